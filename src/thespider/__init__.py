@@ -1,0 +1,3 @@
+"""TheSpider: code audits by several models, and a ledger of the work."""
+
+__version__ = "0.3.0"

@@ -1,0 +1,1 @@
+"""The worker's side of an audit: snapshot, buckets, runners, results."""

@@ -1,0 +1,60 @@
+"""What the worker asks of a runner, and what it gets back."""
+
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from thespider.client.config import Model
+from thespider.wire.plans import FilePart
+from thespider.wire.reports import Report, Usage
+from thespider.wire.vocabulary import FailureKind, Profile
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    """One slice to review."""
+
+    snapshot: Path  # a frozen copy with no symlinks and no .git
+    files: list[FilePart]
+    profile: Profile
+    instructions: str  # the pass's prompt, notes and repository map; the runner adds the answer format
+    estimate_usd: float
+    stop: threading.Event  # once set, the runner ends its whole process group and fails as `cancelled`
+
+
+@dataclass(kw_only=True)
+class Outcome:
+    """A runner's answer. Citations have only a path, line and quote; the worker checks and completes them."""
+
+    reports: list[Report] = field(default_factory=list)
+    reviewed: list[str] = field(default_factory=list)
+    context: list[str] | None = None  # other files that it read; None if unknown
+    rules: list[str] | None = None  # scanner rules that demonstrably ran on the reviewed files
+    failure: FailureKind | None = None
+    message: str | None = None
+    final: bool = False  # another attempt would fail in the same way
+    resets_at: float | None = None  # for `quota`, in epoch seconds
+    raw_output: str = ""
+    usage: Usage = field(default_factory=Usage)
+
+
+class Runner(Protocol):
+    """`review` is called from several threads at once, and reports a failure instead of raising it."""
+
+    @property
+    def model(self) -> Model: ...
+
+    def identity(self) -> str:
+        """Its version and every setting that changes its answers. A new identity ends reuse."""
+
+    def login(self) -> str | None:
+        """Who is billed, in words. None for a reviewer that costs nothing."""
+
+    def takes(self, path: str, profile: Profile) -> bool:
+        """Whether it can review that file."""
+
+    def estimate_usd(self, size: int) -> float:
+        """What a review of so many bytes should cost. Zero only for a scanner."""
+
+    def review(self, review: Review) -> Outcome: ...

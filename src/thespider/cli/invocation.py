@@ -1,0 +1,132 @@
+"""One run of a command: its JSON envelope, its exit code, and the project that it works on."""
+
+import functools
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec
+
+import click
+import msgspec
+
+from thespider import __version__
+from thespider.client.api import Api
+from thespider.client.config import Checkout, require_checkout
+from thespider.client.connect import connect
+from thespider.client.errors import Exit, Failure
+from thespider.client.logins import Logins
+from thespider.wire.text import printable, storable
+from thespider.wire.vocabulary import PROFILES, Profile
+
+if TYPE_CHECKING:
+    from thespider.wire.campaigns import Project
+
+P = ParamSpec("P")
+
+profile_option = click.option("--profile", type=click.Choice(PROFILES), help="What to look for.")
+
+
+class Invocation:
+    """Collects the envelope as the command learns it, so that an error carries what was resolved by then."""
+
+    api: Api
+    project: "Project"
+    checkout: Checkout
+
+    def __init__(self, name: str, as_json: bool) -> None:
+        self.name = name
+        self.as_json = as_json
+        self.logins = Logins(click.get_current_context().find_root().params.get("auth"))
+        self._resolved: dict[str, Any] = {}
+
+    def connect(self, server: str, *, create_local_account: bool = False) -> Api:
+        self.api = connect(server, self.logins, create_local_account=create_local_account)
+        self._resolved["server"] = self.api.url
+        return self.api
+
+    def open_project(self, checkout: Checkout | None = None, *, create_local_account: bool = False) -> "Project":
+        """Connect to the checkout's server and look its project up. By default, the checkout that we are in."""
+        self.checkout = checkout or require_checkout(Path.cwd())
+        self.connect(self.checkout.config.server, create_local_account=create_local_account)
+        self.project = self.api.get("/v1/project", {"selector": self.checkout.config.project})
+        self._resolved |= {
+            "server": self.api.url,
+            "project": {"id": self.project["id"], "slug": self.project["slug"], "selector": self.project["selector"]},
+        }
+        return self.project
+
+    def path(self, rest: str = "") -> str:
+        """That path under the open project."""
+        return f"/v1/projects/{self.project['id']}{rest}"
+
+    def resolve_profile(self, flag: Profile | None, campaign: Profile | None = None) -> Profile:
+        candidates: dict[str, Profile | None] = {
+            "flag": flag,
+            "campaign": campaign,
+            "project-config": self.checkout.config.profile,
+            "project-default": self.project.get("mode"),
+            "fallback": "security",
+        }
+        source, profile = next((source, profile) for source, profile in candidates.items() if profile)
+        self._resolved |= {"profile": profile, "profileSource": source}
+        return profile
+
+    def finish(self, payload: dict[str, Any], exit_code: Exit = Exit.CLEAN, message: str = "") -> NoReturn:
+        """End with a result. For a verdict other than clean, `message` says why."""
+        code = {Exit.TIMEOUT: "timeout", Exit.INTERRUPTED: "interrupted"}.get(exit_code)
+        self._end(payload, exit_code, Failure(message, code) if exit_code else None)
+
+    def fail(self, failure: Failure, exit_code: Exit | None = None) -> NoReturn:
+        click.echo(f"error: {printable(failure.message, keep=chr(10))}", err=True)
+        self._end({}, exit_code or failure.exit, failure)
+
+    def _end(self, payload: dict[str, Any], exit_code: Exit, failure: Failure | None) -> NoReturn:
+        if self.as_json:
+            document = {
+                "schemaVersion": 1,
+                "command": self.name,
+                "generatedAt": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+                "agentVersion": __version__,
+                "ok": not exit_code,
+                "exitCode": exit_code,
+                **self._resolved,
+                **payload,
+            }
+            if failure:
+                error = {"kind": failure.kind, "code": failure.code, "httpStatus": failure.http_status}
+                document["error"] = error | {"message": storable(failure.message)}
+            sys.stdout.buffer.write(msgspec.json.encode(document) + b"\n")
+        sys.stdout.flush()
+        sys.exit(int(exit_code))
+
+
+def invoked(name: str) -> Callable[[Callable[Concatenate[Invocation, P], None]], Callable[..., None]]:
+    """Give a command `--json` and an Invocation, and turn whatever ends it into the contract's exit code."""
+
+    def decorate(body: Callable[Concatenate[Invocation, P], None]) -> Callable[..., None]:
+        @click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
+        @functools.wraps(body)
+        def command(*args: Any, as_json: bool, **kwargs: Any) -> None:
+            invocation = Invocation(name, as_json)
+            try:
+                body(invocation, *args, **kwargs)
+                invocation.finish({})
+            except BrokenPipeError:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nobody reads the rest
+            except Failure as failure:
+                invocation.fail(failure)
+            except (KeyboardInterrupt, click.Abort):
+                invocation.fail(Failure("interrupted", "interrupted"), Exit.INTERRUPTED)
+            except OSError as error:
+                invocation.fail(Failure(str(error)))
+            except (click.ClickException, click.exceptions.Exit):
+                raise
+            except Exception as error:  # exit 1 would read as "findings"
+                sys.excepthook(type(error), error, error.__traceback__)
+                invocation.fail(Failure(f"unexpected {type(error).__name__}: {error}"))
+
+        return command
+
+    return decorate

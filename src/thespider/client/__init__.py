@@ -1,0 +1,1 @@
+"""What every command needs to reach a server: logins, project config, HTTP."""

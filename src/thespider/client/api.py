@@ -1,0 +1,120 @@
+"""The HTTP client."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlencode
+
+import msgspec
+import urllib3
+
+from thespider import __version__
+from thespider.client.errors import Failure, Unreachable, UsageFailure
+from thespider.wire.text import storable
+
+Query = Mapping[str, object]
+
+# Refusals by the server that the contract counts as the user's mistake.
+_USAGE_CODES = {
+    "invalid_limit",
+    "reason_required_for_false_positive",
+    "commit_requires_fixed_status",
+    "merged_finding_not_triageable",
+    "export_too_large",
+}
+
+
+class Api:
+    """One server and one token. Safe to share between threads. It follows no redirect, so the token stays put."""
+
+    def __init__(self, url: str, token: str | None, *, client: str = "cli", wake: Callable[[], str] | None = None):
+        self.url = url.rstrip("/")
+        self.token = token
+        self._wake = wake  # starts the local server if it is down, and gives its URL
+        self._headers = {"User-Agent": f"thespider/{__version__}", "X-Spantail-Client": client}
+        if token:
+            if not (token.isascii() and token.isprintable()):
+                raise Failure(f"the token for {self.url} has characters that no token has", "invalid_token")
+            self._headers["Authorization"] = f"Bearer {token}"
+        self._pool = _pool_for(self.url)
+
+    def get(self, path: str, query: Query | None = None, *, timeout: float = 60) -> Any:
+        return self.call("GET", path, query=query, timeout=timeout)
+
+    def post(self, path: str, body: object = None, *, timeout: float = 300) -> Any:
+        return self.call("POST", path, body, timeout=timeout)
+
+    def call(
+        self, method: str, path: str, body: object = None, *, query: Query | None = None, timeout: float = 300
+    ) -> Any:
+        """The decoded reply, or None if it is empty. Query values that are None are left out."""
+        with self._request(method, path, body, query, timeout) as response:
+            content = response.read()
+        try:
+            return msgspec.json.decode(content) if content else None
+        except msgspec.DecodeError as error:
+            raise Failure(f"{self.url} did not answer with JSON; is it a TheSpider server?") from error
+
+    def stream(self, path: str, query: Query | None = None, *, timeout: float = 300) -> Iterator[bytes]:
+        with self._request("GET", path, None, query, timeout) as response:
+            yield from response.stream(1 << 18)
+
+    @contextmanager
+    def _request(
+        self, method: str, path: str, body: object, query: Query | None, timeout: float
+    ) -> Iterator[urllib3.BaseHTTPResponse]:
+        if self._wake:
+            self.url = self._wake()
+        if given := {key: value for key, value in (query or {}).items() if value is not None}:
+            path += "?" + urlencode(given, errors="replace")
+        try:
+            response = self._pool.request(
+                method,
+                self.url + path,
+                body=None if body is None else _encode(body),
+                headers=self._headers | ({} if body is None else {"Content-Type": "application/json"}),
+                timeout=urllib3.Timeout(connect=min(10, timeout), read=timeout),
+                retries=False,
+                preload_content=False,
+            )
+            if response.status >= 300:
+                raise self._refusal(response)
+            yield response
+            response.release_conn()
+        except (urllib3.exceptions.LocationValueError, urllib3.exceptions.SSLError) as error:
+            raise Failure(f"cannot use the server {self.url}: {error}") from error
+        except urllib3.exceptions.HTTPError as error:
+            raise Unreachable(f"cannot reach {self.url}: {error.__cause__ or error}") from error
+
+    def _refusal(self, response: urllib3.BaseHTTPResponse) -> Failure:
+        status, code = response.status, None
+        try:
+            error = json.loads(response.read(1 << 16))["error"]
+            code, detail = (error, "") if isinstance(error, str) else (error["code"], error["message"])
+            message = f"HTTP {status}: {code}" + (f": {detail}" if detail else "")
+        except (ValueError, KeyError, TypeError):
+            moved = response.headers.get("Location")
+            message = f"HTTP {status} from {self.url}: " + (f"moved to {moved}" if moved else "no TheSpider reply")
+        response.close()
+        if code in _USAGE_CODES:
+            return UsageFailure(message, code, status)
+        return (Unreachable if status in (429, 502, 503, 504) else Failure)(message, code, status)
+
+
+def _encode(body: object) -> bytes:
+    try:
+        return msgspec.json.encode(body)
+    except UnicodeEncodeError:  # a lone surrogate
+        return msgspec.json.encode(storable(msgspec.to_builtins(body)))
+
+
+def _pool_for(url: str) -> urllib3.PoolManager:
+    if not url.startswith(("http://127.0.0.1:", "http://localhost:")):
+        from urllib.request import getproxies, proxy_bypass
+
+        scheme, _, rest = url.partition("://")
+        if (proxy := getproxies().get(scheme)) and not proxy_bypass(rest.partition("/")[0]):
+            login = urllib3.util.parse_url(proxy).auth
+            return urllib3.ProxyManager(proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=login), maxsize=64)
+    return urllib3.PoolManager(maxsize=64)

@@ -1,0 +1,123 @@
+"""A project's config: `.thespider/config.toml`, or the one that `run` keeps for that folder in the user's home."""
+
+import hashlib
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from thespider.client.errors import UsageFailure
+from thespider.client.home import home
+from thespider.wire.vocabulary import Profile
+
+CONFIG_PATH = Path(".thespider/config.toml")
+MAX_CONFIG_BYTES = 1 << 20
+
+Code = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+Positive = Annotated[int, msgspec.Meta(ge=1)]
+
+
+class _Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class Model(_Table, frozen=True, kw_only=True):
+    code: Code
+    agent: Literal["claude", "codex", "gemini", "opencode", "api", "scanner", "command"]
+    effort: str | None = None
+    timeout_seconds: Positive = 900
+    command: str | None = None  # a shell line that replaces the preset
+    concurrency: Positive | None = None  # slices at once on one worker
+    env: tuple[str, ...] = ()  # names of further variables that the runner may see
+    files: tuple[str, ...] = ()  # what it reviews, in gitignore syntax; by default all that it can
+    base_url: str | None = None
+    api_key_env: str | None = None
+    inline: bool = False  # `api`: the files go in the prompt and there are no tools
+    input_usd_per_million: Annotated[float, msgspec.Meta(ge=0)] | None = None
+    output_usd_per_million: Annotated[float, msgspec.Meta(ge=0)] | None = None
+
+
+class Bucket(_Table, frozen=True, kw_only=True):
+    code: Code
+    paths: tuple[str, ...]
+
+
+class Pass(_Table, frozen=True, kw_only=True):
+    """A review focus of the team's own, run under `--depth deep`."""
+
+    code: Code
+    prompt: str
+    name: Code | None = None
+    profile: Profile | None = None  # by default both
+    paths: tuple[str, ...] = ()  # by default every bucket
+
+
+class Config(_Table, frozen=True, kw_only=True):
+    server: str = "local"
+    project: Annotated[str, msgspec.Meta(pattern=r"^[^/\s]+/[^/\s]+$")]
+    profile: Profile | None = None
+    exclude: tuple[str, ...] = ()
+    notes: str | None = None  # the team's threat model, sent with each bucket
+    models: tuple[Model, ...] = msgspec.field(default=(), name="model")
+    buckets: tuple[Bucket, ...] = msgspec.field(default=(), name="bucket")
+    passes: tuple[Pass, ...] = msgspec.field(default=(), name="pass")
+
+
+class Checkout(msgspec.Struct, frozen=True):
+    """A folder with a config."""
+
+    root: Path
+    config: Config
+    path: Path  # of the config file
+
+    @property
+    def config_in_home(self) -> bool:
+        return self.path == home_config_path(self.root)
+
+
+def folder_key(root: Path) -> str:
+    return hashlib.sha256(os.fsencode(root)).hexdigest()[:32]
+
+
+def home_config_path(root: Path) -> Path:
+    return home() / "projects" / f"{folder_key(root)}.toml"
+
+
+def parse_config(content: bytes, origin: object) -> Config:
+    try:
+        if len(content) > MAX_CONFIG_BYTES:
+            raise ValueError("it is larger than 1 MiB")
+        config = msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), Config)
+        for name, tables in (("model", config.models), ("bucket", config.buckets), ("pass", config.passes)):
+            codes = [table.code for table in tables]
+            if repeated := {code for code in codes if codes.count(code) > 1}:
+                raise ValueError(f"two [[{name}]] tables have the code {min(repeated)!r}")
+    except UnicodeDecodeError as error:
+        raise UsageFailure(f"{origin} is not UTF-8 text; save it as UTF-8", "invalid_file") from error
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise UsageFailure(f"{origin} is not a valid config: {error}", "invalid_file") from error
+    return config
+
+
+def find_checkout(start: Path) -> Checkout | None:
+    """The nearest folder with a config, from `start` up to its repository's root."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        for path in (folder / CONFIG_PATH, home_config_path(folder)):
+            if path.is_file():
+                with path.open("rb") as file:
+                    return Checkout(folder, parse_config(file.read(MAX_CONFIG_BYTES + 1), path), path)
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+def require_checkout(start: Path) -> Checkout:
+    if checkout := find_checkout(start):
+        return checkout
+    raise UsageFailure(
+        f"no project is set up in {start.resolve()}; start with `thespider run` or `thespider init`",
+        "missing_project_config",
+    )

@@ -1,0 +1,48 @@
+"""From a server's name to a client that holds the right token."""
+
+from thespider.client import local
+from thespider.client.api import Api
+from thespider.client.errors import Failure
+from thespider.client.logins import LOCAL, Login, Logins, environment_login, server_key
+
+
+def default_server(logins: Logins) -> str:
+    """The server to use where no config names one: the environment's, the only team server, or the local one."""
+    if login := environment_login():
+        return login.url
+    remote = [key for key in logins.read() if key != LOCAL]
+    if len(remote) > 1:
+        raise Failure(f"you are logged in to several servers; choose one with --server: {', '.join(remote)}")
+    return remote[0] if remote else LOCAL
+
+
+def connect(server: str, logins: Logins, *, create_local_account: bool = False, client: str = "cli") -> Api:
+    """A token goes only to the server that it was issued for, whatever a config names."""
+    server = server_key(server)
+    if (login := environment_login()) and server in (LOCAL, login.url):
+        return Api(login.url, login.token, client=client)
+    login = logins.read().get(server)
+    known = local.last_known() if server == LOCAL else None
+    if server == LOCAL and create_local_account and not (login and known):
+        known = local.ensure_running()
+        login = _open_local_account(known, logins)
+    if login is None:
+        remedy = "`thespider run` or `thespider init`" if server == LOCAL else f"`thespider login {server}`"
+        raise Failure(f"{logins.path} has no login for {server}; {remedy} adds one", "auth_store_unreadable")
+    if known and (logins.is_default or login.url == known.url):
+        return Api(login.url, login.token, client=client, wake=lambda: local.ensure_running().url)
+    return Api(login.url, login.token, client=client)
+
+
+def _open_local_account(server: local.LocalServer, logins: Logins) -> Login:
+    import getpass
+
+    try:
+        name = getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        name = "local"
+    login = Login(
+        server.url, Api(server.url, None).post("/v1/local-account", {"key": server.key, "name": name})["token"]
+    )
+    logins.save(LOCAL, login)
+    return login

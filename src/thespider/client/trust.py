@@ -1,0 +1,26 @@
+"""Consent to a config's server, project and models. A config that came with a clone has none."""
+
+import hashlib
+
+import msgspec
+
+from thespider.client.config import Checkout, Config, folder_key
+from thespider.client.home import home, private_folder, write_private
+
+
+def consequential(config: Config) -> dict[str, object]:
+    """The parts of a config that decide what runs and where code and reports go."""
+    return {"server": config.server, "project": config.project, "model": msgspec.to_builtins(config.models)}
+
+
+def _digest(config: Config) -> bytes:
+    return hashlib.sha256(msgspec.json.encode(consequential(config), order="sorted")).hexdigest().encode()
+
+
+def is_trusted(checkout: Checkout) -> bool:
+    record = home() / "trust" / folder_key(checkout.root)
+    return checkout.config_in_home or (record.is_file() and record.read_bytes() == _digest(checkout.config))
+
+
+def record_trust(checkout: Checkout) -> None:
+    write_private(private_folder("trust") / folder_key(checkout.root), _digest(checkout.config))

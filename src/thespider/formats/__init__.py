@@ -1,0 +1,1 @@
+"""File formats that we read and write. Pure."""

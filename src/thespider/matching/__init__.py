@@ -1,0 +1,1 @@
+"""Which reports are one finding, and how likely that finding is to be real. Pure."""

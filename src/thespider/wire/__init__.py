@@ -1,0 +1,1 @@
+"""Vocabulary and wire types shared by client and server. No I/O."""

@@ -1,0 +1,24 @@
+"""Making other people's text safe to store and to print."""
+
+import re
+from typing import Any
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# C0 and C1 controls, and the characters that break a line or reorder it.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def storable(value: Any) -> Any:
+    """A JSON value with U+FFFD for each NUL and lone surrogate, which PostgreSQL and UTF-8 cannot hold."""
+    if isinstance(value, str):
+        return _UNSTORABLE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {storable(key): storable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable(item) for item in value]
+    return value
+
+
+def printable(text: str, keep: str = "") -> str:
+    """The text with each control character, except those in `keep`, written as its `\\u{…}` escape."""
+    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else f"\\u{{{ord(found[0]):x}}}", text)

@@ -1,0 +1,17 @@
+"""The words of an audit. Every command imports this, so it stays light."""
+
+from typing import Literal, get_args
+
+Severity = Literal["critical", "high", "medium", "low", "info"]
+Status = Literal["new", "triaged", "needs_retest", "accepted", "wont_fix", "fixed", "false_positive"]
+Profile = Literal["security", "bugs"]
+Sort = Literal["priority", "updated_desc", "updated_asc", "title"]
+Task = Literal["review", "verify", "retest", "fix"]
+FailureKind = Literal[
+    "timeout", "auth", "quota", "refused", "invalid_output", "crashed", "budget", "cancelled", "stalled", "no_reviewer"
+]
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # most severe first
+STATUSES: tuple[Status, ...] = get_args(Status)
+PROFILES: tuple[Profile, ...] = get_args(Profile)
+SORTS: tuple[Sort, ...] = get_args(Sort)
