@@ -1,0 +1,54 @@
+"""The one title, severity and place that stand for a finding's reports."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from thespider.matching.gists import Gist
+from thespider.wire.reports import Citation
+from thespider.wire.vocabulary import SEVERITIES, Severity
+
+
+@dataclass(slots=True)
+class Canonical:
+    title: str
+    severity: Severity
+    place: Citation | None
+
+
+def canonical(reports: Sequence[Gist]) -> Canonical:
+    """Severity is the upper median, one vote a reviewer. The place is the most cited in the newest campaign."""
+    if len(reports) == 1:
+        (only,) = reports
+        return Canonical(only.title, only.severity, only.files[0] if only.files else None)
+    ratings = sorted(SEVERITIES.index(vote.severity) for vote in votes(reports))
+    typical = _typical(reports)
+    return Canonical(typical.title, SEVERITIES[ratings[(len(ratings) - 1) // 2]], next(iter(typical.files), None))
+
+
+def votes(reports: Sequence[Gist]) -> list[Gist]:
+    """Each reviewer's gravest report, from the newest campaign in which it made one."""
+    ranked = sorted(reports, key=lambda gist: (gist.campaign_id, -SEVERITIES.index(gist.severity)))
+    return list({gist.reviewer: gist for gist in ranked}.values())
+
+
+def _typical(reports: Sequence[Gist]) -> Gist:
+    lines = Counter((gist.campaign_id, gist.files[0].path, gist.files[0].line) for gist in reports if gist.files)
+    cwes = Counter(cwe for gist in reports for cwe in gist.cwes[:1])
+
+    def rank(gist: Gist) -> tuple[object, ...]:
+        if not gist.files:
+            return (False, gist.campaign_id, gist.title)
+        place = gist.files[0]
+        return (
+            True,
+            gist.campaign_id,
+            place.grounded is not False,
+            lines[gist.campaign_id, place.path, place.line],
+            cwes[gist.cwes[0]] if gist.cwes else 0,
+            not gist.scanner,
+            -abs(len(gist.title) - 60),  # long enough to be specific, short enough for a list
+            gist.title,
+        )
+
+    return max(reports, key=rank)

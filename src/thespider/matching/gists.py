@@ -1,0 +1,70 @@
+"""What the matcher is given, and what it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from thespider.wire.reports import Citation, Report
+from thespider.wire.vocabulary import Severity, Status
+
+TEXT_LIMIT = 1000
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Gist:
+    """The part of a report that this package reads, and who made it. A citation's excerpt is never read."""
+
+    reviewer: str  # the model's code
+    scanner: bool  # for an imported file, pass True: one that reads like a model's is told apart by its content
+    slice_id: int  # one run of one reviewer
+    campaign_id: int  # one snapshot; a later campaign has a higher id
+    title: str
+    severity: Severity
+    text: str = ""  # the first TEXT_LIMIT characters of `evidence`, or failing that of `root_cause`
+    confidence: str | None = None
+    cwes: Sequence[str] = ()
+    categories: Sequence[str] = ()
+    files: Sequence[Citation] = ()
+    rule: str | None = None
+    tool_fingerprint: str | None = None
+
+    @classmethod
+    def of(cls, report: Report, *, reviewer: str, scanner: bool, slice_id: int, campaign_id: int) -> "Gist":
+        return cls(
+            reviewer=reviewer,
+            scanner=scanner,
+            slice_id=slice_id,
+            campaign_id=campaign_id,
+            title=report.title,
+            severity=report.severity,
+            text=(report.evidence or report.root_cause or "")[:TEXT_LIMIT],
+            confidence=report.confidence,
+            cwes=report.cwes,
+            categories=report.categories,
+            files=report.files,
+            rule=report.rule,
+            tool_fingerprint=report.tool_fingerprint,
+        )
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Finding:
+    """A finding that exists, and is no tombstone."""
+
+    id: int
+    # Enough: for each reviewer, its reports from the newest campaign in which it reported this finding.
+    reports: Sequence[Gist]
+    # `canonical(...).place`, with the path, line and blob that a worker has since seen its code move to.
+    place: Citation | None = None
+    changed: bool = False  # a worker saw that the code at `place` is no longer in the batch's snapshot
+    status: Status = "new"
+    pinned: bool = False  # a person merged, split or triaged it, so it is never merged automatically
+
+
+@dataclass(slots=True, kw_only=True)
+class Group:
+    """Reports of a batch that belong to one finding."""
+
+    finding_id: int | None  # None: they start a new finding
+    reports: dict[int, str] = field(default_factory=dict)  # position in the batch -> why it belongs here, for people
+    # Findings that prove to be this same problem: id -> why. Each is `new`, unpinned and younger than `finding_id`.
+    absorbed: dict[int, str] = field(default_factory=dict)
