@@ -1,0 +1,90 @@
+"""Reading values out of other tools' JSON, so that whatever they hold fits the wire types."""
+
+import re
+from typing import Any
+
+from thespider.wire.reports import MAX_LINE
+from thespider.wire.text import storable
+from thespider.wire.vocabulary import Severity
+
+Json = dict[str, Any]
+
+_SEVERITY_WORDS: dict[str, Severity] = {
+    "critical": "critical",
+    "high": "high",
+    "error": "high",
+    "medium": "medium",
+    "moderate": "medium",
+    "warning": "medium",
+    "low": "low",
+    "note": "low",
+    "info": "info",
+    "informational": "info",
+    "none": "info",
+}
+_CWE = re.compile(r"\bcwe[-_:/ ]{0,2}0*([1-9]\d{0,4})\b", re.IGNORECASE | re.ASCII)
+
+
+class InvalidFile(ValueError):
+    """A file cannot be imported. The message names the cause; the caller names the file."""
+
+
+def as_object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: Any) -> list[Any]:
+    """An array as it is, and a lone value as an array of one."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def as_text(value: Any, limit: int | None = None) -> str | None:
+    """A string or whole number as text that can be stored. None if it is blank or anything else."""
+    if type(value) is int:
+        value = str(value)
+    if not isinstance(value, str) or not value or value.isspace():
+        return None
+    text: str = value if value.isascii() and "\0" not in value else storable(value)
+    return text[:limit]
+
+
+def as_texts(value: Any) -> list[str]:
+    return [text for item in as_list(value) if (text := as_text(item))]
+
+
+def as_number(value: Any) -> float | None:
+    try:
+        return None if value is None or isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def as_line(value: Any) -> int | None:
+    number = as_number(value)
+    return int(number) if number is not None and 0 <= number <= MAX_LINE else None
+
+
+def as_severity(value: Any) -> Severity | None:
+    return _SEVERITY_WORDS.get(value.strip().lower()) if isinstance(value, str) else None
+
+
+def cwes_in(*values: Any) -> list[str]:
+    """Each CWE that the texts name, once, as `CWE-89`."""
+    return list(
+        dict.fromkeys(f"CWE-{number}" for value in values for text in as_texts(value) for number in _CWE.findall(text))
+    )
+
+
+def listed_cwes(value: Any) -> list[str]:
+    """The CWEs of a field that holds nothing else, where a bare number is one too."""
+    return cwes_in([f"CWE-{text}" if text.isdecimal() else text for text in as_texts(value)])
+
+
+def objects(value: Any, where: str) -> list[Json]:
+    """An array of objects in which nothing may be passed over, because that would lose a result."""
+    if not isinstance(value, list):
+        raise InvalidFile(f"`{where}` is not an array")
+    for index, item in enumerate(value):
+        if not isinstance(item, dict):
+            raise InvalidFile(f"`{where}[{index}]` is not an object")
+    return value
