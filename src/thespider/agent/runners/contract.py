@@ -3,12 +3,12 @@
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from thespider.client.config import Model
 from thespider.wire.plans import FilePart
 from thespider.wire.reports import Report, Usage
-from thespider.wire.vocabulary import FailureKind, Profile
+from thespider.wire.vocabulary import FailureKind, Profile, Task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +35,33 @@ class Outcome:
     message: str | None = None
     final: bool = False  # another attempt would fail in the same way
     resets_at: float | None = None  # for `quota`, in epoch seconds
+    raw_output: str = ""
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """Any task for a language model. Only for `fix` may it write, and then only to the folder's own files."""
+
+    task: Task
+    instructions: str  # the runner adds where the code is and the answer format
+    schema: dict[str, Any]  # JSON Schema of the answer, which is an object
+    folder: Path  # a snapshot, or for `fix` a work tree
+    stop: threading.Event
+    files: list[FilePart] = field(default_factory=list)  # what it is about; all that an `inline` model sees
+
+
+@dataclass(kw_only=True)
+class Reply:
+    """What came of a question: an answer or a failure. The caller checks the answer's fields."""
+
+    answer: dict[str, Any] | None = None
+    text: str = ""  # the model's last message
+    read: list[str] | None = None  # the files that it was seen to read; None if that cannot be seen
+    failure: FailureKind | None = None
+    message: str | None = None
+    final: bool = False
+    resets_at: float | None = None
     raw_output: str = ""
     usage: Usage = field(default_factory=Usage)
 

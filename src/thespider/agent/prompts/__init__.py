@@ -1,0 +1,114 @@
+"""Review passes: which there are, where each applies, and what it tells the model. The texts are the files here."""
+
+import functools
+import hashlib
+import json
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pathspec
+
+from thespider.client import config
+from thespider.wire.plans import FilePart
+from thespider.wire.text import printable
+from thespider.wire.vocabulary import PROFILES, Profile
+
+_FOLDER = Path(__file__).parent
+_WORD_BYTES = bytes(ord(chr(byte).lower()) if bytes([byte]).isalnum() else 32 for byte in range(256))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewPass:
+    code: str
+    name: str
+    text: str
+    words: frozenset[bytes] = frozenset()  # its subject occurs where one of these does,
+    paths: pathspec.GitIgnoreSpec | None = None  # or in these files; with neither, everywhere
+
+    @functools.cached_property
+    def version(self) -> str:
+        return hashlib.sha256(self.instructions((), "map", "notes").encode()).hexdigest()[:12]
+
+    def applies(self, path: str, text: str) -> bool:
+        """Whether its subject occurs in that file."""
+        if self.paths is None and not self.words:
+            return True
+        if self.paths is not None and self.paths.match_file(path):
+            return True
+        return bool(self.words) and not (
+            self.words.isdisjoint(_words(path)) and self.words.isdisjoint(_subject_words(text))
+        )
+
+    def instructions(self, files: Sequence[FilePart], repository_map: str, notes: str | None) -> str:
+        sections = [self.text]
+        if notes:
+            sections.append(f"{_read('notes.md')}\n\n{quoted(notes)}")
+        if repository_map:
+            sections.append(f"{_read('map.md')}\n\n{quoted(repository_map)}")
+        sections.append(f"{_read('files.md')}\n\n" + "\n".join(map(_listed, files)))
+        return "\n\n".join(sections)
+
+
+def quoted(text: str) -> str:
+    """Other people's text in a fence that it cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    shown = printable(text.replace("\r\n", "\n"), keep="\n\t")
+    return f"{fence}text\n{shown}\n{fence}"
+
+
+def _listed(part: FilePart) -> str:
+    # As a JSON string a name stays on its line. Agents would expand a bare `@path` or `$skill`.
+    name = json.dumps(part.path, ensure_ascii=not part.path.isprintable())
+    name = name.replace("@", "\\u0040").replace("$", "\\u0024")
+    return f"- {name}, lines {part.first_line} to {part.last_line}" if part.first_line else f"- {name}"
+
+
+def _words(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_WORD_BYTES).split()
+
+
+@functools.lru_cache(maxsize=256)
+def _subject_words(text: str) -> frozenset[bytes]:
+    """Splitting a file once for all passes is many times faster than a regular expression for each."""
+    return _all_subject_words().intersection(_words(text))
+
+
+@functools.cache
+def _all_subject_words() -> frozenset[bytes]:
+    return frozenset(word for profile in PROFILES for built_in in _built_in(profile) for word in built_in.words)
+
+
+@functools.cache
+def _read(name: str) -> str:
+    return (_FOLDER / name).read_text(encoding="utf-8").strip()
+
+
+def _review_pass(
+    profile: Profile, code: str, name: str, prompt: str, words: str = "", paths: Sequence[str] = ()
+) -> ReviewPass:
+    focus = f"# This pass: {name}\n\n{prompt.strip()}"
+    return ReviewPass(
+        code=code,
+        name=name,
+        text="\n\n".join((_read(f"{profile}.md"), focus, _read("method.md"))),
+        words=frozenset(_words(words)),
+        paths=pathspec.GitIgnoreSpec.from_lines(paths) if paths else None,
+    )
+
+
+@functools.cache
+def _built_in(profile: Profile) -> list[ReviewPass]:
+    files = sorted((_FOLDER / profile).glob("*.toml"), key=lambda file: (file.stem != "general", file.stem))
+    return [_review_pass(profile, file.stem, **tomllib.loads(_read(f"{profile}/{file.name}"))) for file in files]
+
+
+def passes_for(profile: Profile, depth: str, custom: Sequence[config.Pass] = ()) -> list[ReviewPass]:
+    """The general pass first. A team's pass replaces the built-in one of the same code."""
+    passes = {built_in.code: built_in for built_in in _built_in(profile)}
+    for own in custom:
+        if own.profile in (None, profile):
+            passes[own.code] = _review_pass(profile, own.code, own.name or own.code, own.prompt, paths=own.paths)
+    return list(passes.values()) if depth == "deep" else [passes["general"]]

@@ -1,0 +1,71 @@
+"""Asking for one JSON object between two random marker lines, and finding it in what comes back."""
+
+import json
+import re
+import secrets
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from thespider.wire.text import storable
+
+_PLACEHOLDER = "(your JSON object)"
+_FENCED = re.compile(r"```\w*\s(.*)```", re.DOTALL)
+
+
+class Unreadable(ValueError):
+    """The output holds no answer."""
+
+
+@dataclass(frozen=True)
+class Markers:
+    """Random for each attempt, so that no file of the checkout can hold a ready-made answer."""
+
+    begin: str
+    end: str
+
+    @classmethod
+    def fresh(cls) -> "Markers":
+        nonce = secrets.token_hex(8)
+        return cls(f"THESPIDER-BEGIN-{nonce}", f"THESPIDER-END-{nonce}")
+
+    def answer_format(self, schema: dict[str, Any], *, marked: bool = True) -> str:
+        shape = f"# Answer format\n\nYour answer is one JSON object with this JSON Schema:\n\n{json.dumps(schema)}\n\n"
+        if not marked:
+            return shape + "Reply with that object and nothing else."
+        return shape + (
+            "End your last message with it, between these two marker lines. Nothing outside them is read.\n\n"
+            f"{self.begin}\n{_PLACEHOLDER}\n{self.end}\n"
+        )
+
+    def answer_in(self, text: str) -> dict[str, Any]:
+        """The last complete block, not counting the prompt's own."""
+        blocks, start = [], None
+        # A marker that a JSON string quotes is followed by the rest of that string, so it does not end its line.
+        for found in re.finditer(rf"({self.begin}|{self.end})[ \t\r`*]*$", text, re.MULTILINE):
+            if found[1] == self.begin:
+                start = found.end()
+            elif start is not None:
+                blocks.append(text[start : found.start()].strip())
+                start = None
+        if answers := [block for block in blocks if block != _PLACEHOLDER]:
+            return json_object(answers[-1])
+        if start is not None:
+            raise Unreadable("its answer was cut short before the end marker")
+        if blocks:
+            raise Unreadable("it echoed the prompt instead of answering")
+        raise Unreadable("it printed no answer between the markers" if text.strip() else "it printed nothing")
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+def json_object(text: str) -> dict[str, Any]:
+    fenced = _FENCED.fullmatch(text.strip())
+    try:
+        answer = storable(json.loads(fenced[1] if fenced else text, strict=False, parse_constant=_refuse_constant))
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"its answer is not valid JSON: {error}") from error
+    if not isinstance(answer, dict):
+        raise Unreadable("its answer is not a JSON object")
+    return answer

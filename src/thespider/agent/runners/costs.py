@@ -1,0 +1,54 @@
+"""What a model's tokens cost, and what a review should cost."""
+
+import functools
+from dataclasses import astuple, replace
+
+from thespider.client.config import Model
+from thespider.wire.prices import list_price
+from thespider.wire.reports import Usage
+
+# Estimates rest on these assumptions, not on measurements.
+_BYTES_PER_TOKEN = 3.5
+_PROMPT_TOKENS = 3000
+_ANSWER_TOKENS = 1500
+_TOKENS_READ_PER_REQUEST = 3000
+_TOKENS_WRITTEN_PER_REQUEST = 400
+_CACHED_SHARE = 0.1  # of the input price
+_UNKNOWN_RATES = (3.0, 15.0)  # so that a model without a price still uses up a budget
+_LEAST_ESTIMATE = 0.0001
+
+
+def cost_usd(model: Model, usage: Usage) -> float | None:
+    """By the config's prices, else as the runner stated, else at list price."""
+    input_rate, output_rate = model.input_usd_per_million, model.output_usd_per_million
+    if input_rate is None or output_rate is None or usage.input_tokens is None or usage.output_tokens is None:
+        return list_price(model.code, usage) if usage.cost_usd is None else usage.cost_usd
+    read = usage.input_tokens + (usage.cache_write_tokens or 0) + (usage.cache_read_tokens or 0)
+    return (read * input_rate + usage.output_tokens * output_rate) / 1e6
+
+
+@functools.cache
+def rates(model: Model) -> tuple[float, float] | None:
+    """Dollars for a million tokens in, and for a million out."""
+    reading = cost_usd(model, Usage(input_tokens=1000, output_tokens=0))
+    writing = cost_usd(model, Usage(input_tokens=0, output_tokens=1000))
+    return None if reading is None or writing is None else (reading * 1000, writing * 1000)
+
+
+def estimate_usd(model: Model, size: int, requests: int) -> float:
+    """Each further request reads a little more, and sends all that came before again, from the cache."""
+    input_rate, output_rate = rates(model) or _UNKNOWN_RATES
+    further = requests - 1
+    read = _PROMPT_TOKENS + size / _BYTES_PER_TOKEN + further * _TOKENS_READ_PER_REQUEST
+    written = _ANSWER_TOKENS + further * _TOKENS_WRITTEN_PER_REQUEST
+    return max((read * (1 + further * _CACHED_SHARE) * input_rate + written * output_rate) / 1e6, _LEAST_ESTIMATE)
+
+
+def total(*usages: Usage) -> Usage:
+    """A count is unknown if none gave it. The cost is unknown if any is."""
+    *counts, costs = zip(*map(astuple, usages), strict=True) if usages else [(None,)] * 5
+    read, written, cache_read, cache_written = (
+        sum(filter(None, column)) if any(count is not None for count in column) else None for column in counts
+    )
+    tokens = Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cache_read)
+    return replace(tokens, cache_write_tokens=cache_written, cost_usd=None if None in costs else sum(costs))
