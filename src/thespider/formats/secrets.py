@@ -1,0 +1,70 @@
+"""Masking secrets: the one set of rules for `--redact` and for everything that leaves the instance."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import fields, replace
+from typing import TypeVar
+
+from thespider.formats.secret_search import find_secrets, looks_random
+from thespider.wire.reports import Report
+
+MASK = "[REDACTED]"
+_MAX_REPEATED = 50
+# Random text is masked even with no name: a key's middle lines in an excerpt, or a token that a model quotes.
+_LONG_WORD = re.compile(r"(?:(?<![\w+/\\-])|(?<=\\[nrt])|(?<=\\)(?![nrt]))[\w+/-]{32,}+=?=?", re.ASCII)
+_IDENTITY = ("severity", "rule", "tool_fingerprint", "cvss_v4_vector", "model_code", "pass_code")
+
+AnyReport = TypeVar("AnyReport", bound=Report)
+
+
+def mask(text: str) -> str:
+    """The text with each secret replaced by `[REDACTED]`. Its lines stay as they are."""
+    return masker([text])(text)
+
+
+def masker(texts: Iterable[str]) -> Callable[[str], str]:
+    """A `mask` for texts that belong together: a secret found in one is hidden where another just repeats it."""
+    spans = {text: _spans(text) for text in texts}
+    values = dict.fromkeys(text[start:end] for text, found in spans.items() for start, end in found)
+    # A plain word that serves as a password is masked only where it is given as one.
+    repeated = [value for value in values if len(value) >= 6 and not value.isalpha()][:_MAX_REPEATED]
+
+    def hide(text: str) -> str:
+        found = spans[text] if text in spans else _spans(text)
+        again = [place.span() for value in repeated if value in text for place in re.finditer(re.escape(value), text)]
+        pieces, position = [], 0
+        for start, end in sorted(found + again):
+            if start >= position:
+                pieces += [text[position:start], MASK]
+            position = max(position, end)
+        return "".join(pieces) + text[position:]
+
+    return hide
+
+
+def mask_report(report: AnyReport) -> AnyReport:
+    """A copy with its texts and cited code masked. Paths and hashes stay, so that it still joins its finding."""
+    values = {field.name: getattr(report, field.name) for field in fields(report) if field.name not in _IDENTITY}
+    texts = {name: value for name, value in values.items() if isinstance(value, str)}
+    code = [text for citation in report.files for text in (citation.quote, citation.excerpt) if text]
+    hide = masker([*code, *texts.values()])
+    masked = replace(
+        report,
+        categories=[hide(category) for category in report.categories],
+        files=[
+            replace(cited, quote=cited.quote and hide(cited.quote), excerpt=cited.excerpt and hide(cited.excerpt))
+            for cited in report.files
+        ],
+    )
+    for name, text in texts.items():
+        setattr(masked, name, hide(text))
+    return masked
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    spans = [(secret.start, secret.end) for secret in find_secrets(text)]
+    for word in _LONG_WORD.finditer(text):
+        # Hashes and commit ids are hexadecimal, in one case.
+        if word[0] not in (word[0].lower(), word[0].upper()) and looks_random(word[0]):
+            spans.append(word.span())
+    return spans
