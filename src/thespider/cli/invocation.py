@@ -50,12 +50,13 @@ class Invocation:
         """Connect to the checkout's server and look its project up. By default, the checkout that we are in."""
         self.checkout = checkout or require_checkout(Path.cwd())
         self.connect(self.checkout.config.server, create_local_account=create_local_account)
-        self.project = self.api.get("/v1/project", {"selector": self.checkout.config.project})
+        project: Project = self.api.get("/v1/project", {"selector": self.checkout.config.project})
+        self.project = project
         self._resolved |= {
             "server": self.api.url,
             "project": {"id": self.project["id"], "slug": self.project["slug"], "selector": self.project["selector"]},
         }
-        return self.project
+        return project
 
     def path(self, rest: str = "") -> str:
         """That path under the open project."""

@@ -16,7 +16,6 @@ from thespider.client.errors import Failure
 from thespider.client.home import home, private_folder
 
 START_SECONDS = 120
-IDLE_SECONDS = 900
 
 
 class LocalServer(msgspec.Struct, frozen=True):
@@ -25,6 +24,7 @@ class LocalServer(msgspec.Struct, frozen=True):
     pid: int
     url: str
     key: str  # opens the local account; whoever can read the home is that user
+    database_url: str | None = None  # remembered from `server start`; None is the private PostgreSQL
 
 
 def server_folder() -> Path:

@@ -1,0 +1,102 @@
+"""Assembling the application from the subjects' routes and jobs."""
+
+import asyncio
+import functools
+import importlib
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.openapi.utils import get_openapi
+
+from thespider import __version__
+from thespider.server.db.pool import DATABASE_AWAY, Database
+from thespider.server.http.errors import JSON, json_response, not_found
+from thespider.server.http.front import Front
+from thespider.server.http.router import Endpoint, Route
+from thespider.server.logs import set_up_logs
+from thespider.server.processes import die_with_parent
+from thespider.server.services import Services
+from thespider.server.settings import Settings
+
+log = logging.getLogger("thespider")
+
+
+def _modules(ending: str) -> list[ModuleType]:
+    here = Path(__file__).parent
+    names = (".".join(file.relative_to(here).with_suffix("").parts) for file in here.glob(f"*/**/*{ending}.py"))
+    return [importlib.import_module(f"{__package__}.{name}") for name in sorted(names)]
+
+
+def endpoints() -> list[Endpoint]:
+    """The route table. A literal segment comes before a parameter."""
+    found = (endpoint for module in _modules("routes") for endpoint in module.router.endpoints)
+    return sorted(found, key=lambda endpoint: ["{" in segment for segment in endpoint.path.split("/")])
+
+
+@functools.cache
+def openapi() -> dict[str, Any]:
+    documented = sorted((endpoint for endpoint in endpoints() if endpoint.router.documented), key=lambda e: e.path)
+    document = get_openapi(
+        title="TheSpider", version=__version__, routes=[Route(endpoint, for_openapi=True) for endpoint in documented]
+    )
+    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    for endpoint in documented:
+        operation = document["paths"][endpoint.path][endpoint.method.lower()]
+        operation["security"] = [{"token": []}] if endpoint.access.kinds else []
+        # The access rule reads these, so a handler need not name them.
+        parameters = operation.setdefault("parameters", [])
+        for name, kind in (("project_id", "integer"), ("project_uid", "string"), ("workspace_id", "string")):
+            if f"{{{name}}}" in endpoint.path and all(parameter["name"] != name for parameter in parameters):
+                parameters.append({"name": name, "in": "path", "required": True, "schema": {"type": kind}})
+    return document
+
+
+async def _keep_running(job: Callable[[Services], Awaitable[None]], services: Services) -> None:
+    while True:
+        try:
+            return await job(services)
+        except DATABASE_AWAY as error:
+            log.warning("%s waits for the database: %s", job.__module__, error)
+        except Exception:
+            log.exception("%s failed and starts again", job.__module__)
+        await asyncio.sleep(1)
+
+
+def create_app() -> Front:
+    """Each server process calls this."""
+    settings = Settings.inherited()
+    set_up_logs()
+    die_with_parent()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Services]]:
+        services = Services(settings, await Database.open(settings.runtime_url))
+        jobs = [services.hints.listen(settings.listen_url), *(_keep_running(m.run, services) for m in _modules("jobs"))]
+        tasks = [asyncio.create_task(job) for job in jobs]
+        yield {"services": services}
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        await services.database.close()
+
+    async def unknown(request: Request, error: Exception) -> Response:
+        return not_found("Route").response()
+
+    async def health(request: Request) -> Response:
+        return Response(b'{"status":"ok"}', media_type=JSON)
+
+    async def document(request: Request) -> Response:
+        return json_response(await asyncio.to_thread(openapi))
+
+    app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
+    app.add_exception_handler(404, unknown)
+    app.add_exception_handler(405, unknown)
+    app.add_route("/api/health", health)
+    app.add_route("/openapi.json", document)
+    app.router.routes.extend(map(Route, endpoints()))
+    return Front(app, settings)

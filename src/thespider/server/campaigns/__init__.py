@@ -1,0 +1,1 @@
+"""Campaigns, their slices, and the workers' claims on them."""

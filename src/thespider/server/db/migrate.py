@@ -1,0 +1,131 @@
+"""Bringing a database to the newest schema, as its owner, and setting up the role that serves from it."""
+
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+import asyncpg
+
+from thespider.server.settings import StartupError
+
+if TYPE_CHECKING:
+    Connection: TypeAlias = asyncpg.Connection[asyncpg.Record]
+else:
+    Connection = asyncpg.Connection
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+OLDEST_POSTGRESQL = 15
+
+# The runtime role has no right to either table.
+_BOOKKEEPING = """
+CREATE TABLE migrations (name text PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());
+CREATE TABLE server_secrets (name text PRIMARY KEY, secret text NOT NULL);
+COMMENT ON TABLE migrations IS 'instance';
+COMMENT ON TABLE server_secrets IS 'instance';
+"""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    runtime_url: str
+    secret_key: str
+
+
+@asynccontextmanager
+async def connected(url: str) -> AsyncIterator[Connection]:
+    """A single connection whose errors end a start-up with their cause."""
+    try:
+        connection = await asyncpg.connect(url, timeout=15, statement_cache_size=0)
+    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        raise StartupError(f"cannot connect to the database: {str(error) or 'no answer'}") from error
+    try:
+        yield connection
+    except asyncpg.PostgresError as error:
+        raise StartupError(f"the database refused: {error}") from error
+    finally:
+        await connection.close()
+
+
+async def prepare_database(owner_url: str, runtime_url: str | None = None) -> Prepared:
+    """Migrate. Without `runtime_url`, create a role to serve as."""
+    async with connected(owner_url) as owner, owner.transaction():
+        await migrate(owner)
+        runtime_url = runtime_url or await _own_runtime_role(owner, owner_url)
+        secret_key = await _secret(owner, "secret_key")
+    async with connected(runtime_url) as runtime:
+        role, bypasses = await runtime.fetchrow(
+            """SELECT rolname, rolsuper OR rolbypassrls OR pg_has_role(
+                   (SELECT relowner FROM pg_class WHERE relname = 'server_secrets' LIMIT 1), 'USAGE')
+               FROM pg_roles WHERE rolname = current_user"""
+        ) or ("", True)
+    if bypasses:
+        raise StartupError(f"the runtime role {role} bypasses row-level security: it is a superuser or owns the tables")
+    async with connected(owner_url) as owner, owner.transaction():
+        await _take_turn(owner)
+        await _grant(owner, role)
+    return Prepared(runtime_url, secret_key)
+
+
+async def _take_turn(owner: Connection) -> None:
+    await owner.execute("SELECT pg_advisory_xact_lock(hashtext('thespider migrations'), 0)")
+
+
+async def migrate(owner: Connection) -> None:
+    """Apply what is missing, inside the caller's transaction."""
+    if owner.get_server_version().major < OLDEST_POSTGRESQL:
+        raise StartupError(f"the database must be PostgreSQL {OLDEST_POSTGRESQL} or newer")
+    if (encoding := await owner.fetchval("SHOW server_encoding")) != "UTF8":
+        raise StartupError(f"the database's encoding is {encoding}; create it with ENCODING 'UTF8'")
+    await _take_turn(owner)
+    if not await owner.fetchval("SELECT count(*) FROM pg_tables WHERE tablename = 'server_secrets'"):
+        await owner.execute(_BOOKKEEPING)
+    applied = {record["name"] for record in await owner.fetch("SELECT name FROM migrations")}
+    files = {file.stem: file for file in sorted(MIGRATIONS.glob("*.sql"))}
+    if unknown := applied - files.keys():
+        raise StartupError(f"a newer TheSpider has migrated this database ({max(unknown)}); upgrade this one")
+    for name, file in files.items():
+        if name not in applied:
+            await owner.execute(file.read_text("utf-8"))
+            await owner.execute("INSERT INTO migrations (name) VALUES ($1)", name)
+
+
+async def _secret(owner: Connection, name: str) -> str:
+    await owner.execute("INSERT INTO server_secrets VALUES ($1, $2) ON CONFLICT DO NOTHING", name, secrets.token_hex())
+    return str(await owner.fetchval("SELECT secret FROM server_secrets WHERE name = $1", name))
+
+
+async def _own_runtime_role(owner: Connection, owner_url: str) -> str:
+    database = await owner.fetchval("SELECT current_database()")
+    # Roles belong to the whole cluster and outlive a dropped database, so the name is never used twice.
+    role = f"thespider_{(await _secret(owner, 'runtime_role'))[:12]}"
+    password = await _secret(owner, "runtime_password")
+    if not await owner.fetchval("SELECT count(*) FROM pg_roles WHERE rolname = $1", role):
+        try:
+            await owner.execute(f"CREATE ROLE {role} LOGIN PASSWORD '{password}'; ALTER ROLE {role} SET jit = off")
+        except asyncpg.InsufficientPrivilegeError as error:
+            raise StartupError(
+                "the database's owner may not create the role that the server runs as; give it CREATEROLE, "
+                "or create a second role yourself and pass --runtime-database-url"
+            ) from error
+    parts = urlsplit(owner_url)
+    options = [(key, value) for key, value in parse_qsl(parts.query) if key not in ("user", "password")]
+    return (
+        f"postgresql://{role}:{password}@{parts.netloc.rpartition('@')[2]}/{quote(database)}"
+        f"?{urlencode(options, quote_via=quote)}"
+    )
+
+
+async def _grant(owner: Connection, role: str) -> None:
+    role, schema = await owner.fetchrow("SELECT quote_ident($1), quote_ident(current_schema())", role) or ("", "")
+    await owner.execute(f"""
+        GRANT USAGE ON SCHEMA {schema} TO {role};
+        GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA {schema} TO {role};
+        REVOKE ALL ON migrations, server_secrets FROM {role};
+        GRANT USAGE ON ALL SEQUENCES IN SCHEMA {schema} TO {role};
+        REVOKE ALL ON ALL ROUTINES IN SCHEMA {schema} FROM PUBLIC;
+        GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA {schema} TO {role};
+    """)

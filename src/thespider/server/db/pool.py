@@ -1,0 +1,105 @@
+"""Connections, and transactions that act for someone."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import asyncpg
+import msgspec
+
+if TYPE_CHECKING:
+    Db: TypeAlias = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+else:
+    Db = asyncpg.Connection
+
+# What asyncpg raises while PostgreSQL is down, restarting or full.
+DATABASE_AWAY = (
+    OSError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.InterfaceError,
+)
+RECONNECT_SECONDS = 10
+
+
+def rows(records: Iterable[asyncpg.Record]) -> list[Any]:
+    """Records as dicts, ready to be a reply."""
+    return [dict(record.items()) for record in records]
+
+
+def row(record: asyncpg.Record | None) -> Any:
+    return None if record is None else dict(record.items())
+
+
+async def act_as(db: Db, user_id: str | None, workspace_ids: Iterable[str] = (), *, is_admin: bool = False) -> None:
+    """Choose whose rows the rest of this transaction can see and write."""
+    await db.execute("SELECT act_as($1, $2, $3)", user_id, list(workspace_ids), is_admin)
+
+
+async def _prepare(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+    encode, decode = msgspec.json.encode, msgspec.json.decode
+    await connection.set_type_codec("json", schema="pg_catalog", format="binary", encoder=encode, decoder=decode)
+    await connection.set_type_codec(
+        "jsonb",
+        schema="pg_catalog",
+        format="binary",  # a version byte, then the text
+        encoder=lambda value: b"\x01" + encode(value),
+        decoder=lambda data: decode(data[1:]),
+    )
+
+
+async def _keep(connection: object) -> None:
+    """Nothing outlives a transaction, so the pool's reset query would be a wasted round trip."""
+
+
+class Database:
+    """`json` and `jsonb` values pass as Python values; `msgspec.Raw` passes JSON that is already encoded."""
+
+    def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]") -> None:
+        self._pool = pool
+
+    @classmethod
+    async def open(cls, url: str, size: int = 16) -> "Database":
+        pool = await asyncpg.create_pool(
+            url, min_size=0, max_size=size, init=_prepare, reset=_keep, statement_cache_size=512, timeout=10
+        )
+        return cls(pool)
+
+    async def close(self) -> None:
+        await self._pool.close()
+
+    async def acquire(self) -> Db:
+        """A connection, waiting out a restart of PostgreSQL."""
+        deadline = time.monotonic() + RECONNECT_SECONDS
+        while True:
+            try:
+                return await self._pool.acquire()
+            except DATABASE_AWAY:
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(0.1)
+
+    async def release(self, db: Db) -> None:
+        await self._pool.release(db)
+
+    @asynccontextmanager
+    async def transaction(
+        self,
+        user_id: str | None = None,
+        workspace_ids: Iterable[str] = (),
+        *,
+        is_admin: bool = False,
+        snapshot: bool = False,
+    ) -> AsyncIterator[Db]:
+        """A transaction outside a request's own. With `snapshot`, all its queries see the same data."""
+        db = await self.acquire()
+        try:
+            async with db.transaction(isolation="repeatable_read" if snapshot else None):
+                if user_id or workspace_ids or is_admin:
+                    await act_as(db, user_id, workspace_ids, is_admin=is_admin)
+                yield db
+        finally:
+            await self.release(db)

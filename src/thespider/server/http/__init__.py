@@ -1,0 +1,1 @@
+"""What every request goes through: access rules, its transaction, errors."""

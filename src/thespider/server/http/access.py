@@ -1,0 +1,54 @@
+"""The rule that each route declares."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+from thespider.server.http.caller import Kind, Role, Scope
+
+MIB = 1 << 20
+
+USERS: frozenset[Kind] = frozenset({"session", "personal"})
+SESSIONS: frozenset[Kind] = frozenset({"session"})
+AGENTS: frozenset[Kind] = frozenset({"agent"})
+USERS_AND_CI: frozenset[Kind] = USERS | {"ci"}
+AUDITORS: frozenset[Kind] = USERS | {"ci", "worker"}
+
+
+@dataclass(frozen=True)
+class Throttle:
+    """Routes that share a Throttle share its budget."""
+
+    name: str
+    requests: int
+    seconds: int = 60
+
+    @property
+    def allowed(self) -> int:
+        """`THESPIDER_THROTTLE_<NAME>` changes the number of requests."""
+        return int(os.environ.get(f"THESPIDER_THROTTLE_{self.name.upper()}", self.requests))
+
+
+@dataclass(frozen=True)
+class Access:
+    """A path's `{workspace_id}`, `{project_uid}` or `{project_id}` must name something that the caller may see.
+
+    `role` and `live` apply to that workspace. `{project_id}` also needs access to the project itself.
+    """
+
+    scope: Scope | None = None  # that a personal token must hold
+    role: Role = "member"
+    live: bool = False  # the workspace is not archived
+    kinds: frozenset[Kind] = USERS  # of credential; none makes the route public
+    root: bool = False  # an instance admin
+    switch: Literal["agents", "realtime"] | None = None
+    throttle: Throttle | None = None
+    max_body: int = MIB
+    cross_site: bool = False  # other sites may post here; the route must not act on a cookie
+
+
+PUBLIC = Access(kinds=frozenset())
+COOKIE = Access(kinds=SESSIONS)
+READ = Access("read")
+WRITE = Access("write")
+ROOT = Access("admin", root=True)

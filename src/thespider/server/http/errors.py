@@ -1,0 +1,61 @@
+"""Refusals, and how each reaches the client."""
+
+from typing import Any
+
+import msgspec
+from starlette.responses import Response
+from typing_extensions import TypedDict
+
+JSON = "application/json; charset=utf-8"
+
+
+class _Error(TypedDict):
+    code: str
+    message: str
+
+
+class ErrorReply(TypedDict):
+    error: _Error
+
+
+def json_response(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(msgspec.json.encode(content), status, headers, JSON)
+
+
+class Refusal(Exception):
+    """Ends a request and rolls its transaction back."""
+
+    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+        self.message = message
+        self.headers = headers
+
+    def response(self) -> Response:
+        return json_response({"error": {"code": self.code, "message": self.message}}, self.status, self.headers)
+
+
+def bad_request(message: str, code: str = "bad_request") -> Refusal:
+    return Refusal(400, code, message)
+
+
+def unauthorized(message: str, code: str = "unauthorized") -> Refusal:
+    return Refusal(401, code, message, {"WWW-Authenticate": 'Bearer realm="spantail"'})
+
+
+def forbidden(message: str, code: str = "forbidden") -> Refusal:
+    return Refusal(403, code, message)
+
+
+def not_found(what: str, code: str = "not_found") -> Refusal:
+    """Also for what the caller may not see."""
+    return Refusal(404, code, f"{what} not found")
+
+
+def conflict(message: str, code: str = "conflict") -> Refusal:
+    return Refusal(409, code, message)
+
+
+def rate_limited(seconds: int) -> Refusal:
+    return Refusal(429, "rate_limited", f"Too many requests; try again in {seconds} s", {"Retry-After": str(seconds)})

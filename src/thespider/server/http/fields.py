@@ -1,0 +1,63 @@
+"""Field types for request bodies under `/api/v1`, which are validated strictly."""
+
+import re
+from datetime import UTC, date, datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
+from pydantic.alias_generators import to_camel
+
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_INSTANT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?Z")
+
+
+class Body(BaseModel):
+    """Fields are snake_case here and camelCase on the wire. Unknown ones are refused.
+
+    A field that may be left out but not be null is written `name: str = OMITTED`; `model_fields_set` has the given.
+    """
+
+    model_config = ConfigDict(extra="forbid", alias_generator=to_camel, allow_inf_nan=False)
+
+
+OMITTED: Any = Field(default_factory=lambda: None)
+
+
+def length(least: int, most: int) -> Any:
+    """For `Annotated[str, length(1, 100)]`. It counts UTF-16 code units, as JavaScript clients do."""
+
+    def check(text: str) -> str:
+        units = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+        if not least <= units <= most:
+            raise ValueError(f"must have {least} to {most} characters, not {units}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _number(value: object) -> object:
+    if isinstance(value, str | bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def _date(value: object) -> date:
+    if not (isinstance(value, str) and _DATE.fullmatch(value)):
+        raise ValueError("must be a date like 2026-06-01")
+    return date.fromisoformat(value)
+
+
+def _instant(value: object) -> datetime:
+    if not (isinstance(value, str) and _INSTANT.fullmatch(value)):
+        raise ValueError("must be a UTC timestamp like 2026-06-01T09:00:00.000Z")
+    instant = datetime.fromisoformat(value)
+    return instant.replace(microsecond=instant.microsecond // 1000 * 1000, tzinfo=UTC)
+
+
+Bool = StrictBool
+Int = Annotated[int, BeforeValidator(_number)]  # 9.0 passes, "9" does not
+Number = Annotated[float, BeforeValidator(_number)]
+Date = Annotated[date, BeforeValidator(_date)]
+Instant = Annotated[datetime, BeforeValidator(_instant)]
+Slug = Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?$")]
+Title = Annotated[str, length(1, 100)]

@@ -1,0 +1,108 @@
+"""Enforcing a route's access rule, in the order that clients rely on."""
+
+import re
+
+from thespider.server.http.access import AGENTS, MIB, Access
+from thespider.server.http.call import Call
+from thespider.server.http.caller import authenticate, digest
+from thespider.server.http.errors import Refusal, bad_request, forbidden, not_found, rate_limited, unauthorized
+from thespider.server.workspaces.reach import project_by_uid, reachable_projects
+
+_INTEGER = re.compile(r"-?[0-9]+")
+
+
+async def admit(call: Call, access: Access) -> None:
+    """Raise a Refusal, or leave the call with its body read and in a transaction that acts for its caller."""
+    bearer = call.headers.get("authorization")
+    if bearer is None and not access.cross_site:
+        _refuse_cross_site(call)
+    secret = call.cookies.get(call.session_cookie_name) if bearer is None else bearer.removeprefix("Bearer ")
+    oversize = await _read_body(call, access, secret)
+
+    await call.connect()
+    wait = None
+    if (throttle := access.throttle) and secret:  # before the transaction, so that a refused request counts too
+        arguments = digest(secret), throttle.name, throttle.allowed, throttle.seconds
+        wait = await call.db.fetchval("SELECT spend_as($1, $2, $3, $4)", *arguments)
+    await call.begin()
+    await _identify(call, secret)
+    if access.switch and not await call.db.fetchval(f"SELECT {access.switch}_enabled FROM instance"):
+        raise forbidden(f"The {access.switch} switch of this instance is off")
+    if oversize:
+        raise oversize
+    if wait:
+        raise rate_limited(wait)
+    if access.kinds:
+        _check_credential(call, access)
+        await _check_resource(call, access)
+
+
+def _refuse_cross_site(call: Call) -> None:
+    if call.method in ("GET", "HEAD"):
+        return
+    site, origin = call.headers.get("sec-fetch-site"), call.headers.get("origin")
+    foreign = origin is not None and origin != call.origin and origin.partition("://")[2] != call.headers.get("host")
+    if site not in ("same-origin", "none") and (site is not None or foreign):
+        raise forbidden("Requests from other sites are refused")
+
+
+async def _read_body(call: Call, access: Access, secret: str | None) -> Refusal | None:
+    """Read it while holding no connection. Only a known caller can make us hold a large one in memory."""
+    if call.method in ("GET", "HEAD"):
+        return None
+    size = int(call.headers.get("content-length", access.max_body if "transfer-encoding" in call.headers else 0))
+    if access.kinds and 8 * MIB < size <= access.max_body:
+        await call.connect()
+        await _identify(call, secret)
+        await call.end(commit=False)
+        _check_credential(call, access)
+    try:
+        await call.read_body(access.max_body)
+    except Refusal as oversize:
+        return oversize
+    return None
+
+
+async def _identify(call: Call, secret: str | None) -> None:
+    caller = await authenticate(call.db, secret) if secret else None
+    bearer = call.headers.get("authorization")
+    if bearer is None:
+        call.known_caller = caller if caller and caller.kind == "session" else None
+    elif caller and caller.kind != "session" and bearer.startswith("Bearer "):
+        call.known_caller = caller
+    else:
+        code = "invalid_token" if call.scope["path"].startswith("/v1/") else "unauthorized"
+        raise unauthorized("The token is unknown, expired or revoked", code)
+
+
+def _check_credential(call: Call, access: Access) -> None:
+    caller = call.caller
+    if caller.kind not in access.kinds:
+        if access.kinds == AGENTS or access.switch == "realtime":
+            raise unauthorized(f"This route takes only a credential of kind {min(access.kinds)}")
+        raise forbidden(
+            f"A credential of kind {caller.kind} cannot do this; it needs {' or '.join(sorted(access.kinds))}"
+        )
+    if access.scope:
+        caller.require_scope(access.scope)
+    if access.root:
+        caller.require_root()
+
+
+async def _check_resource(call: Call, access: Access) -> None:
+    named = call.path_params
+    if "project_id" in named:
+        if not _INTEGER.fullmatch(named["project_id"]):
+            raise bad_request("The project id is not an integer", "invalid_project_id")
+        project_id = int(named["project_id"]) if len(named["project_id"]) < 19 else 0
+        found = await reachable_projects(call.db, call.caller, ids=[project_id])
+        if not found:
+            raise not_found("Project", "project_not_found")
+        call.project = found[0]
+    elif "project_uid" in named:
+        call.project = await project_by_uid(call.db, named["project_uid"])
+    elif "workspace_id" in named:
+        return call.caller.require_role(named["workspace_id"], access.role, live=access.live)
+    else:
+        return None
+    return call.caller.require_role(call.project["workspace_id"], access.role, live=access.live)

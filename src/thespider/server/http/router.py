@@ -1,0 +1,138 @@
+"""Declaring routes."""
+
+import functools
+import inspect
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_type_hints
+
+import asyncpg
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Match
+from starlette.types import Scope
+
+from thespider.server.db.pool import DATABASE_AWAY
+from thespider.server.http.access import Access
+from thespider.server.http.call import Call
+from thespider.server.http.errors import ErrorReply, Refusal, bad_request, conflict, json_response
+from thespider.server.http.guard import admit
+
+log = logging.getLogger("thespider")
+
+Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+Refuse = Callable[[Call, Refusal], Response]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    method: str
+    path: str
+    access: Access
+    status: int
+    handler: Callable[..., Awaitable[Any]]
+    router: "Router"
+
+
+class Router:
+    """A handler returns plain data of its annotated type, a Response, or None for an empty reply.
+
+    `refuse` shapes the reply to a Refusal, for pages and for routes with an error format of their own.
+    """
+
+    def __init__(self, prefix: str = "", *, documented: bool = True, refuse: Refuse | None = None) -> None:
+        self.prefix = prefix
+        self.documented = documented
+        self.refuse: Refuse = refuse or (lambda _, refusal: refusal.response())
+        self.endpoints: list[Endpoint] = []
+        self.get, self.post, self.put, self.patch, self.delete = (
+            functools.partial(self.route, method) for method in ("GET", "POST", "PUT", "PATCH", "DELETE")
+        )
+
+    def route(self, method: str, path: str, access: Access, status: int = 200) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.endpoints.append(Endpoint(method, self.prefix + path, access, status, handler, self))
+            return handler
+
+        return register
+
+
+class Route(APIRoute):
+    """An endpoint for FastAPI. Reply schemas are slow to build, so only the OpenAPI document's routes have them."""
+
+    def __init__(self, declared: Endpoint, *, for_openapi: bool = False) -> None:
+        self.declared = declared
+        self._literal_start = declared.path.partition("{")[0]
+
+        @functools.wraps(declared.handler)
+        async def answer(**arguments: Any) -> Response:
+            result = await declared.handler(**arguments)
+            if isinstance(result, Response):
+                return result
+            return Response(None, declared.status) if result is None else json_response(result, declared.status)
+
+        reply = get_type_hints(declared.handler, include_extras=True)["return"] if for_openapi else Response
+        is_data = reply is not type(None) and not (inspect.isclass(reply) and issubclass(reply, Response))
+        super().__init__(
+            declared.path,
+            answer,
+            methods=[declared.method],
+            status_code=declared.status,
+            response_model=reply if is_data else None,
+            responses={"4XX": {"model": ErrorReply, "description": "Refused"}} if for_openapi else None,
+            tags=[declared.handler.__module__.split(".")[2]],
+            strict_content_type=False,
+        )
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        # Most of some hundred routes are ruled out here, at a tenth of the cost of their patterns.
+        if not scope["path"].startswith(self._literal_start):
+            return Match.NONE, {}
+        return super().matches(scope)
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        validate_and_answer = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            call = Call(request.scope, request.receive)
+            try:
+                await admit(call, self.declared.access)
+                response = await validate_and_answer(call)
+                await call.end(commit=True)
+            except Exception as error:
+                response = self.declared.router.refuse(call, _as_refusal(error))
+            finally:
+                with suppress(*DATABASE_AWAY):
+                    await call.end(commit=False)
+            return response
+
+        return handle
+
+
+def _as_refusal(error: BaseException) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case RequestValidationError():
+            problem = error.errors()[0]
+            place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
+            return bad_request(f"{place}: {problem['msg'].removeprefix('Value error, ')}")
+        case HTTPException(__cause__=Refusal() as cause):
+            return cause
+        case HTTPException() | ClientDisconnect():
+            return bad_request("The request's body cannot be read")
+        case asyncpg.DeadlockDetectedError() | asyncpg.SerializationError():
+            return Refusal(503, "unavailable", "The request met another; send it again", {"Retry-After": "1"})
+        case asyncpg.ForeignKeyViolationError():
+            return conflict("Something that the request names has just been deleted")
+        case _ if isinstance(error, DATABASE_AWAY) and not isinstance(error, ValueError):
+            log.warning("the database is unavailable: %s", error)
+            cause_text = "its disk is full" if isinstance(error, asyncpg.DiskFullError) else "try again shortly"
+            return Refusal(503, "unavailable", f"The database is unavailable; {cause_text}", {"Retry-After": "1"})
+    log.error("a request failed", exc_info=error)
+    return Refusal(500, "internal", "Unexpected server error")

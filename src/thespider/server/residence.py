@@ -1,0 +1,53 @@
+"""Being the local server of the user's home: the other side of `client.local`."""
+
+import fcntl
+import os
+import secrets
+import time
+from contextlib import suppress
+from typing import Self
+
+import msgspec
+
+from thespider.client import local
+from thespider.client.home import private_folder, write_private
+from thespider.client.logins import LOCAL, Login, Logins
+
+
+class Residence:
+    """Both locks end with this process, however it ends."""
+
+    def __init__(self) -> None:
+        self.folder = private_folder("server")
+        self.previous = local.last_known()
+        self.key = secrets.token_urlsafe()
+        self._process_lock = (self.folder / "process.lock").open("w")
+        self._serving_lock = (self.folder / "serving.lock").open("w")
+
+    @classmethod
+    def take(cls) -> Self | None:
+        """None if another process is the local server."""
+        residence = cls()
+        for _ in range(10):  # a client that looks at the lock holds it for a moment
+            with suppress(BlockingIOError):
+                fcntl.flock(residence._process_lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return residence
+            time.sleep(0.02)
+        return None
+
+    def announce(self, url: str, database_url: str | None) -> None:
+        """Call once the port is ours."""
+        logins = Logins()
+        if self.previous and self.previous.url != url and (login := logins.read().get(LOCAL)):
+            logins.save(LOCAL, Login(url, login.token))
+        server = local.LocalServer(os.getpid(), url, self.key, database_url)
+        write_private(self.folder / "server.json", msgspec.json.encode(server))
+        fcntl.flock(self._serving_lock, fcntl.LOCK_EX)
+
+    def withdraw(self) -> None:
+        """From now on clients wait for this process to end, then start another."""
+        self._serving_lock.close()
+
+    def is_abandoned(self) -> bool:
+        """Whether the home was deleted."""
+        return os.fstat(self._process_lock.fileno()).st_nlink == 0

@@ -1,0 +1,14 @@
+"""What one server process shares between its requests and jobs."""
+
+from dataclasses import dataclass, field
+
+from thespider.server.db.hints import Hints
+from thespider.server.db.pool import Database
+from thespider.server.settings import Settings
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    database: Database
+    hints: Hints = field(default_factory=Hints)
