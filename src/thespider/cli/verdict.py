@@ -1,0 +1,163 @@
+"""Waiting for a campaign, and the payload and exit code that `wait` and `run` end with."""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+import click
+
+from thespider.cli.invocation import Invocation
+from thespider.cli.options import Severities
+from thespider.cli.records import SUMMARY_KEYS, list_record
+from thespider.cli.tables import counted
+from thespider.client.errors import Exit, Failure, Unreachable
+from thespider.wire.text import printable
+
+if TYPE_CHECKING:
+    from thespider.wire.campaigns import Campaign
+
+T = TypeVar("T")
+Reason = Literal["terminal", "timeout", "interrupted"]
+
+VERDICT_ROWS = 20
+LONGEST_HOLD = 25  # seconds for which the server may hold a poll; proxies drop idle requests at 30 or 60
+LONGEST_OUTAGE = 600
+_COUNTS = ("slice_count", "pending", "running", "completed", "failed", "retryable")
+
+fail_on_option = click.option(
+    "--fail-on",
+    type=Severities(off=True),
+    default="critical,high",
+    show_default=True,
+    help="Exit 1 for actionable findings of exactly these severities, or `off`.",
+)
+
+
+class Verdict(NamedTuple):
+    """The arguments of `Invocation.finish`."""
+
+    payload: dict[str, Any]
+    exit_code: Exit
+    message: str
+
+
+def has_ended(campaign: "Campaign") -> bool:
+    return not (campaign["pending"] or campaign["running"] or campaign.get("retryable"))
+
+
+def progress_line(campaign: "Campaign") -> str:
+    counts = {state: campaign.get(state) for state in ("running", "pending", "failed", "retryable")}
+    done = f"campaign {campaign['id']}: {campaign['completed']}/{campaign['slice_count']} slices completed"
+    return ", ".join([done, *(f"{count} {state}" for state, count in counts.items() if count)])
+
+
+class Watch:
+    """A campaign as it was last seen, and the polls and time spent on it.
+
+    `timeout` counts from `started`, a reading of `time.monotonic` that is by default now. 0 is no timeout.
+    """
+
+    def __init__(self, invocation: Invocation, campaign: "Campaign", timeout: float = 0, *, started: float = 0) -> None:
+        self.invocation = invocation
+        self.campaign = campaign
+        self.polls = 1
+        self._started = started or time.monotonic()
+        self._deadline = self._started + timeout if timeout else float("inf")
+
+    def poll(self, hold: float = 0) -> "Campaign":
+        """Look again, after `hold` seconds or as soon as the campaign ends."""
+        until = min(time.monotonic() + hold, self._deadline)
+        path = self.invocation.path(f"/campaigns/{self.campaign['id']}")
+
+        def ask() -> "Campaign":
+            seconds = round(min(max(until - time.monotonic(), 0), LONGEST_HOLD), 3)
+            asked = time.monotonic()
+            campaign: Campaign = self.invocation.api.get(path, {"wait": seconds or None}, timeout=seconds + 30)
+            if not has_ended(campaign):  # a server that is stopping answers early
+                time.sleep(max(asked + seconds - time.monotonic(), 0))
+            return campaign
+
+        while True:
+            self.campaign = self._patiently(ask)
+            if has_ended(self.campaign) or time.monotonic() + 0.01 >= until:
+                self.polls += 1
+                return self.campaign
+
+    def wait(self, interval: float = 15, on_poll: Callable[["Campaign"], object] | None = None) -> Reason:
+        """Poll until the campaign ends, the time is up or a signal comes. It rides out a server restart."""
+        import random
+
+        try:
+            while not has_ended(self.campaign):
+                if time.monotonic() + 0.01 >= self._deadline:
+                    return "timeout"
+                self.poll(max(interval, 0.1) * random.uniform(1, 1.2))
+                if on_poll:
+                    on_poll(self.campaign)
+        except TimeoutError:
+            return "timeout"
+        except KeyboardInterrupt:
+            return "interrupted"
+        return "terminal"
+
+    def verdict(self, reason: Reason, fail_on: Sequence[str]) -> Verdict:
+        """For the campaign as last seen. It warns on stderr of failed slices, and prints nothing else."""
+        page: Any = None
+        if reason == "terminal" and fail_on:
+            try:
+                page = self._patiently(lambda: self._matches(fail_on))
+            except TimeoutError:
+                reason = "timeout"
+            except KeyboardInterrupt:
+                reason = "interrupted"
+        campaign, matched = self.campaign, page and page["summary"]["total"]
+        failures = f"{campaign['failed']} of {counted(campaign['slice_count'], 'slice')} failed"
+        if campaign["failed"]:
+            sys.stderr.write(f"warning: {failures}; `thespider campaigns show {campaign['id']}` says why\n")
+        payload = {
+            "campaign": {key: campaign.get(key) for key in ("id", "status", "profile")}
+            | {key: campaign.get(key, 0) for key in _COUNTS},
+            "degraded": campaign["failed"] > 0,
+            "reason": reason,
+            "waited_seconds": int(time.monotonic() - self._started),
+            "polls": self.polls,
+            "fail_on": list(fail_on),
+            "verdict": {
+                "status_filter": page and "actionable",
+                "matched": matched,
+                "truncated": page and matched > VERDICT_ROWS,
+                "findings": [list_record(finding) for finding in page["findings"]] if page else [],
+            },
+            "summary": {key: page and page["summary"][key] for key in SUMMARY_KEYS},
+        }
+        if reason == "interrupted":
+            return Verdict(payload, Exit.INTERRUPTED, f"interrupted while waiting for campaign {campaign['id']}")
+        if reason == "timeout":
+            return Verdict(payload, Exit.TIMEOUT, f"timed out while waiting for campaign {campaign['id']}")
+        if matched:
+            return Verdict(payload, Exit.FINDINGS, f"{counted(matched, 'actionable finding')} at {','.join(fail_on)}")
+        return Verdict(payload, Exit.DEGRADED, failures) if campaign["failed"] else Verdict(payload, Exit.CLEAN, "")
+
+    def _matches(self, fail_on: Sequence[str]) -> Any:
+        profile = self.campaign["profile"]  # under any other it has sighted nothing, which would read as clean
+        filters = {"campaignId": self.campaign["id"], "profile": profile, "status": "actionable"}
+        query = filters | {"severity": ",".join(fail_on), "limit": VERDICT_ROWS}
+        return self.invocation.api.get(self.invocation.path("/findings"), query)
+
+    def _patiently(self, request: Callable[[], T]) -> T:
+        """Ask until the server is back. TimeoutError if the time runs out first."""
+        began, pause = time.monotonic(), 0.0
+        while True:
+            try:
+                return request()
+            except Failure as failure:
+                now = time.monotonic()
+                if not (isinstance(failure, Unreachable) or failure.http_status == 500) or now > began + LONGEST_OUTAGE:
+                    raise
+                if now >= self._deadline:
+                    raise TimeoutError from failure
+                if not pause:
+                    sys.stderr.write(f"warning: {printable(failure.message)}; trying again\n")
+                pause = min(pause * 2 or 0.25, 5)
+                time.sleep(min(pause, self._deadline - now))
