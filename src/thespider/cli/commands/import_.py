@@ -1,0 +1,134 @@
+"""`thespider import`."""
+
+import gc
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from thespider.cli.consent import require_trust
+from thespider.cli.invocation import Invocation, invoked, profile_option
+from thespider.cli.options import Severities
+from thespider.cli.tables import Column, Styled, counted, print_table
+from thespider.cli.verdict import Watch
+from thespider.client.config import require_checkout
+from thespider.client.errors import UsageFailure
+from thespider.wire.text import printable, storable
+from thespider.wire.vocabulary import Profile
+
+if TYPE_CHECKING:
+    from thespider.wire.plans import ImportedFile
+
+MAX_FILES = 1000
+
+
+@click.command("import")
+@click.argument("sources", nargs=-1, required=True, metavar="[NAME=]FILE...", type=click.Path(readable=False))
+@click.option("--complete", is_flag=True, help="The tools covered the whole repository: close what they no longer see.")
+@click.option("--branch", metavar="NAME", help="The branch that was scanned. By default, the project's default branch.")
+@click.option("--commit", metavar="SHA", help="The commit that was scanned.")
+@click.option(
+    "--fail-on",
+    type=Severities(off=True),
+    default="off",
+    show_default=True,
+    help="Exit 1 for actionable findings of exactly these severities.",
+)
+@click.option("--trust", is_flag=True, help="Accept the checkout's config without asking, for this command only.")
+@profile_option
+@invoked("import")
+def command(
+    invocation: Invocation,
+    sources: tuple[str, ...],
+    complete: bool,
+    branch: str | None,
+    commit: str | None,
+    fail_on: tuple[str, ...],
+    trust: bool,
+    profile: Profile | None,
+) -> None:
+    """Add other tools' results to the findings.
+
+    Reads SARIF 2.1.0, Semgrep JSON and TheSpider exports of up to 256 MiB; `-` is standard input. NAME is the model
+    code, by default the tool's name. If one file cannot be read, nothing is stored. Exits 4 if a log says that its
+    tool failed.
+
+    \b
+    Examples:
+      thespider import codeql.sarif semgrep.json
+      thespider import strict=a.sarif default=b.sarif --complete
+      semgrep scan --json | thespider import -
+    """
+    from thespider.wire.plans import Import
+
+    if len(sources) > MAX_FILES:
+        raise click.UsageError(f"at most {MAX_FILES} files can be imported at once")
+    checkout = require_checkout(Path.cwd())
+    require_trust(checkout, trusted_by_flag=trust)
+    gc.disable()  # a large log is millions of objects, none of them garbage
+    named = [_name_and_path(source) for source in sources]
+    files = [_read(name, path, checkout.root) for name, path in named]
+
+    invocation.open_project(checkout, create_local_account=True)
+    profile = invocation.resolve_profile(profile)
+    upload = Import(profile=profile, branch=branch or None, commit=commit or None, complete=complete, files=files)
+    watch = Watch(invocation, invocation.api.post(invocation.path("/imports"), upload))
+    outcomes = [_outcome(path, file) for (_, path), file in zip(named, files, strict=True)]
+    for outcome in outcomes:
+        if outcome["failure"]:
+            click.echo(printable(f"warning: {outcome['file']}: {outcome['failure']}"), err=True)
+    verdict = watch.verdict(watch.wait(), fail_on)
+
+    if not invocation.as_json:
+        _print_outcomes(outcomes)
+        reports = counted(sum(outcome["reports"] for outcome in outcomes), "report")
+        click.echo(
+            verdict.message or f"Imported {reports}; see `thespider findings list --campaign {watch.campaign['id']}`",
+            err=True,
+        )
+    invocation.finish(verdict.payload | {"files": outcomes}, verdict.exit_code, verdict.message)
+
+
+def _name_and_path(source: str) -> tuple[str | None, str]:
+    name, _, path = source.partition("=")
+    return (name, path) if name and path and not os.path.lexists(source) else (None, source)
+
+
+def _read(name: str | None, path: str, root: Path) -> "ImportedFile":
+    from thespider.formats.imports import MAX_IMPORT_BYTES, InvalidFile, read_import
+
+    try:
+        with sys.stdin.buffer if path == "-" else Path(path).open("rb") as file:
+            if os.fstat(file.fileno()).st_size > MAX_IMPORT_BYTES:
+                raise InvalidFile(f"it is larger than the limit of {MAX_IMPORT_BYTES >> 20} MiB")
+            return read_import(file.read(MAX_IMPORT_BYTES + 1), name, str(root))
+    except (OSError, InvalidFile) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise UsageFailure(f"cannot import {path}: {cause}; nothing was stored", "invalid_file") from error
+
+
+def _outcome(path: str, file: "ImportedFile") -> dict[str, Any]:
+    return {
+        "file": storable(path),
+        "model_code": file.model_code,
+        "reports": len(file.reports) + sum(len(finding.reports) for finding in file.findings),
+        "skipped": file.skipped,
+        "failure": file.failure,
+    }
+
+
+def _print_outcomes(outcomes: list[dict[str, Any]]) -> None:
+    columns = ("FILE", "MODEL", "REPORTS", "SKIPPED", "RESULT")
+    print_table(
+        [Column(title, right=title in ("REPORTS", "SKIPPED"), shrinks=title == "MODEL") for title in columns],
+        (
+            [
+                *(outcome[key] for key in ("file", "model_code", "reports", "skipped")),
+                Styled("tool failed", "red") if outcome["failure"] else Styled("ok", "green"),
+            ]
+            for outcome in outcomes
+        ),
+    )
+    sys.stdout.flush()
