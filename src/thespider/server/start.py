@@ -61,7 +61,7 @@ def serve(options: Options) -> None:
             allowed_hosts=(socket.gethostname().lower(), *map(str.lower, options.allowed_hosts)),
             open_signup=is_private and not options.background,
             local_key=residence.key if residence else None,
-            background=options.background,
+            is_local=is_private and residence is not None and database_url is None,
         ).export()
         if residence:
             residence.announce(own_url, database_url)

@@ -80,6 +80,22 @@ class Slice(TypedDict):
     cost_usd: float | None
 
 
+class Attempt(TypedDict):
+    id: int
+    worker: str
+    started_at: str
+    ended_at: str | None
+    failure: FailureKind | None
+    message: str | None
+    raw_output: str | None
+    duration_ms: int | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cache_read_tokens: int | None
+    cache_write_tokens: int | None
+    cost_usd: float | None
+
+
 class CoverageReport(TypedDict):
     """Every file of the snapshot is reviewed, skipped or failed, or while the campaign runs, pending."""
 

@@ -3,9 +3,14 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+import msgspec
+
+from thespider.server.db.hints import send_hint
 from thespider.server.db.pool import Db
 from thespider.wire.reports import ExportedFinding, Report
 from thespider.wire.vocabulary import FailureKind, Profile
+
+MATCHER_TOPIC = "matcher"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,3 +58,16 @@ class Delivery:
 async def lock_project(db: Db, project_id: int) -> None:
     """Matching, and whatever else regroups a project's findings or ends its slices in bulk, take turns."""
     await db.execute("SELECT pg_advisory_xact_lock($1)", project_id)
+
+
+async def submit(db: Db, workspace_id: str, slice_id: int, submission: Submission) -> None:
+    """Keep reports until they are matched."""
+    if submission.reports or submission.findings:
+        await db.execute(
+            "INSERT INTO submissions (workspace_id, slice_id, payload) VALUES ($1, $2, $3)",
+            *(workspace_id, slice_id, msgspec.json.encode(submission)),
+        )
+
+
+async def wake_matcher(db: Db) -> None:
+    await send_hint(db, MATCHER_TOPIC)

@@ -25,6 +25,11 @@ DATABASE_AWAY = (
 RECONNECT_SECONDS = 10
 
 
+def is_away(error: BaseException) -> bool:
+    """Whether the error is the database's absence. An InterfaceError can also be a mistake in our call."""
+    return isinstance(error, DATABASE_AWAY) and (not isinstance(error, asyncpg.InterfaceError) or "clos" in str(error))
+
+
 def rows(records: Iterable[asyncpg.Record]) -> list[Any]:
     """Records as dicts, ready to be a reply."""
     return [dict(record.items()) for record in records]

@@ -17,7 +17,7 @@ from starlette.responses import Response
 from starlette.routing import Match
 from starlette.types import Scope
 
-from thespider.server.db.pool import DATABASE_AWAY
+from thespider.server.db.pool import DATABASE_AWAY, is_away
 from thespider.server.http.access import Access
 from thespider.server.http.call import Call
 from thespider.server.http.errors import ErrorReply, Refusal, bad_request, conflict, json_response
@@ -130,7 +130,7 @@ def _as_refusal(error: BaseException) -> Refusal:
             return Refusal(503, "unavailable", "The request met another; send it again", {"Retry-After": "1"})
         case asyncpg.ForeignKeyViolationError():
             return conflict("Something that the request names has just been deleted")
-        case _ if isinstance(error, DATABASE_AWAY) and not isinstance(error, ValueError):
+        case _ if is_away(error):
             log.warning("the database is unavailable: %s", error)
             cause_text = "its disk is full" if isinstance(error, asyncpg.DiskFullError) else "try again shortly"
             return Refusal(503, "unavailable", f"The database is unavailable; {cause_text}", {"Retry-After": "1"})

@@ -18,6 +18,7 @@ CREATE TABLE campaigns (
     redact boolean NOT NULL DEFAULT false,
     detached boolean NOT NULL DEFAULT false,
     budget_usd double precision,
+    budget_from_usd double precision NOT NULL DEFAULT 0,  -- what was charged when a retry last renewed the budget
     cancelled boolean NOT NULL DEFAULT false,
     user_id text REFERENCES users ON DELETE SET NULL,
     created_at timestamptz NOT NULL DEFAULT now(),

@@ -1,0 +1,141 @@
+"""The process that turns ended slices into findings, so that no request waits for matching."""
+
+import asyncio
+import gc
+import logging
+import signal
+from collections import Counter, defaultdict
+
+import asyncpg
+import msgspec
+import uvloop
+
+from thespider.server.campaigns.delivery import MATCHER_TOPIC, Audited, Delivery, Submission
+from thespider.server.campaigns.ending import MAX_ATTEMPTS
+from thespider.server.db.hints import Hints, next_hint, send_hint
+from thespider.server.db.pool import DATABASE_AWAY, Database, Db, is_away
+from thespider.server.findings.intake import absorb
+from thespider.server.findings.lifecycle import settle
+from thespider.server.logs import set_up_logs
+from thespider.server.processes import die_with_parent
+from thespider.server.settings import Settings
+
+log = logging.getLogger("thespider")
+
+POLL_SECONDS = 1
+BATCH = 1000  # slices a transaction
+
+_decode = msgspec.json.Decoder(Submission).decode
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server process ends us
+    set_up_logs()
+    die_with_parent()
+    gc.set_threshold(100_000)  # a batch makes many objects and no cycles
+    uvloop.run(_serve(Settings.inherited()))
+
+
+async def _serve(settings: Settings) -> None:
+    database, hints, errors = await Database.open(settings.runtime_url, size=1), Hints(), Counter[int]()
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(hints.listen(settings.listen_url))
+        with hints.subscribe(MATCHER_TOPIC, backlog=1) as woken:
+            while True:
+                try:
+                    async with database.transaction() as db:
+                        waiting = await db.fetch("SELECT * FROM campaigns_to_match()")
+                    worked = [await _try(database, settings, campaign, errors) for campaign in waiting]
+                except DATABASE_AWAY as error:
+                    log.warning("matching waits for the database: %s", error)
+                    waiting, worked = [], []
+                if not any(worked):
+                    await next_hint(woken, POLL_SECONDS)
+
+
+async def _try(database: Database, settings: Settings, waiting: asyncpg.Record, errors: Counter[int]) -> bool:
+    """False if another process has the project just now, or matching failed."""
+    try:
+        async with database.transaction(workspace_ids=[waiting["workspace_id"]]) as db:
+            if not await db.fetchval("SELECT pg_try_advisory_xact_lock($1)", waiting["project_id"]):
+                return False
+            if errors[waiting["id"]] >= MAX_ATTEMPTS:
+                await _give_up(db, waiting["id"])
+            elif campaign := await _load(db, settings, waiting["id"]):
+                await _match(db, campaign)
+        del errors[waiting["id"]]
+    except asyncpg.TransactionRollbackError:  # a deadlock; the next round tries again
+        return False
+    except Exception as error:
+        if is_away(error):
+            raise
+        log.exception("matching campaign %d failed", waiting["id"])
+        errors[waiting["id"]] += 1
+        return False
+    return True
+
+
+async def _load(db: Db, settings: Settings, campaign_id: int) -> Audited | None:
+    found = await db.fetchrow(
+        """SELECT c.id, root_id, c.workspace_id, project_id, default_branch, kind, profile, branch, commit,
+                  committed_at, dirty, pull_request, complete, subfolder, c.created_at
+           FROM campaigns c JOIN projects p ON p.id = c.project_id WHERE c.id = $1""",
+        campaign_id,
+    )
+    return Audited(**dict(found.items()), on_local_server=settings.is_local) if found else None
+
+
+async def _match(db: Db, campaign: Audited) -> None:
+    ended = await db.fetch(
+        """UPDATE slices SET status = CASE WHEN failure IS NULL THEN 'completed'
+                                           WHEN final OR attempts >= $2 THEN 'failed' ELSE 'retryable' END
+           WHERE status = 'matching'
+             AND id IN (SELECT id FROM slices WHERE campaign_id = $1 AND status = 'matching' ORDER BY id LIMIT $3)
+           RETURNING id AS slice_id, bucket_code, pass_code, model_code, scanner, failure, reused_from""",
+        *(campaign.id, MAX_ATTEMPTS, BATCH),
+    )
+    if ended:
+        submitted = await _take_submissions(db, [part["slice_id"] for part in ended])
+        in_order = sorted(ended, key=lambda part: part["slice_id"])
+        await absorb(db, campaign, [Delivery(**dict(p.items()), submission=submitted[p["slice_id"]]) for p in in_order])
+    outstanding, finished = await db.fetchrow(
+        """SELECT EXISTS (SELECT FROM slices WHERE root_id = c.root_id AND campaign_id = c.id AND outstanding),
+                  finished_at IS NOT NULL
+           FROM campaigns c WHERE id = $1""",
+        campaign.id,
+    ) or (True, True)
+    if finished and not ended:  # another process got here first
+        return
+    if not outstanding:
+        await settle(db, campaign)
+        await send_hint(db, f"campaign:{campaign.root_id}")
+    await db.execute(
+        "UPDATE campaigns SET progress_at = now(), finished_at = CASE WHEN NOT $2 THEN now() END WHERE id = $1",
+        *(campaign.id, outstanding),
+    )
+
+
+async def _take_submissions(db: Db, slice_ids: list[int]) -> defaultdict[int, Submission]:
+    submitted = defaultdict[int, Submission](Submission)
+    taken = await db.fetch(
+        "DELETE FROM submissions WHERE slice_id = ANY ($1) RETURNING id, slice_id, payload", slice_ids
+    )
+    for _, slice_id, payload in sorted(taken, key=lambda one: one["id"]):
+        submission = _decode(payload)
+        submitted[slice_id].reports += submission.reports
+        submitted[slice_id].findings += submission.findings
+    return submitted
+
+
+async def _give_up(db: Db, campaign_id: int) -> None:
+    """A fault of ours must not hold a campaign open, or let it look clean. Its submissions are kept for a retry."""
+    await db.execute(
+        """WITH failed AS (
+               UPDATE slices SET status = 'failed', failure = 'crashed', unreviewed = NULL,
+                      message = 'the server could not match its reports; its log says why'
+               WHERE campaign_id = $1 AND status = 'matching' RETURNING id)
+           UPDATE campaigns SET finished_at = now()
+           WHERE id = $1
+             AND NOT EXISTS (SELECT FROM slices WHERE campaign_id = $1 AND outstanding AND status <> 'matching')""",
+        campaign_id,
+    )

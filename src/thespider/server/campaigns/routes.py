@@ -1,0 +1,115 @@
+"""Starting, following and ending campaigns."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from fastapi import Query
+
+from thespider.server.campaigns import ending, planning, progress
+from thespider.server.campaigns.importing import start_import
+from thespider.server.db.hints import next_hint
+from thespider.server.http.access import AUDITORS, MIB, Access
+from thespider.server.http.call import Call
+from thespider.server.http.errors import conflict
+from thespider.server.http.router import Router
+from thespider.wire.campaigns import Attempt, Campaign, CoverageReport, Preview, Slice
+from thespider.wire.plans import CampaignPlan, Import
+from thespider.wire.reports import Dollars, Id
+from thespider.wire.vocabulary import Profile
+
+router = Router("/v1/projects/{project_id}")
+
+FOLLOW = Access("read", kinds=AUDITORS)
+STEER = Access("write", kinds=AUDITORS, live=True)
+START = replace(STEER, max_body=512 * MIB)
+
+
+@dataclass
+class Retry:
+    budget_usd: Dollars | None = None
+
+
+async def _campaign(call: Call, campaign_id: int) -> Campaign:
+    return await progress.get_campaign(call.db, call.origin, call.project["id"], campaign_id)
+
+
+@router.post("/campaigns", START, 201)
+async def start_campaign(call: Call, plan: CampaignPlan) -> Campaign:
+    return await _campaign(call, await planning.start_campaign(call.db, call.project, call.caller.user_id, plan))
+
+
+@router.post("/campaigns/preview", START)
+async def preview_campaign(call: Call, plan: CampaignPlan) -> Preview:
+    """Which slices of a plan would be reused, and what the others should cost. Stores nothing."""
+    return await planning.preview(call.db, call.project, plan)
+
+
+@router.post("/imports", START, 201)
+async def import_files(call: Call, imported: Import) -> Campaign:
+    """The reports are stored at once and matched in the background; the campaign ends when they are."""
+    return await _campaign(call, await start_import(call.db, call.project, call.caller.user_id, imported))
+
+
+@router.get("/campaigns", FOLLOW)
+async def list_campaigns(
+    call: Call,
+    kind: Literal["run", "refine", "import"] | None = None,
+    profile: Profile | None = None,
+    branch: str | None = None,
+    commit: str | None = None,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> list[Campaign]:
+    wanted = progress.CampaignFilter(
+        kind=kind, profile=profile, branch=branch, commit=commit, limit=limit, offset=offset
+    )
+    return await progress.list_campaigns(call.db, call.origin, call.project["id"], wanted)
+
+
+@router.get("/campaigns/{campaign_id}", FOLLOW)
+async def get_campaign(call: Call, campaign_id: Id, wait: Annotated[float, Query(ge=0)] = 0) -> Campaign:
+    """With `wait`, the reply comes when the campaign ends, or after so many seconds, 30 at most."""
+    deadline = time.monotonic() + min(wait, 30)
+    with call.services.hints.subscribe(f"campaign:{campaign_id}") as ended:
+        while (campaign := await _campaign(call, campaign_id))["status"] == "running":
+            if (left := deadline - time.monotonic()) <= 0:
+                break
+            async with call.released():
+                await next_hint(ended, min(left, 2))
+    return campaign
+
+
+@router.get("/campaigns/{campaign_id}/slices", FOLLOW)
+async def list_slices(call: Call, campaign_id: Id) -> list[Slice]:
+    return await progress.list_slices(call.db, await progress.root_of(call.db, call.project["id"], campaign_id))
+
+
+@router.get("/slices/{slice_id}/attempts", Access("read"))
+async def list_attempts(call: Call, slice_id: Id) -> list[Attempt]:
+    """With each runner's raw output, masked, for diagnosis."""
+    return await progress.list_attempts(call.db, call.project["id"], slice_id)
+
+
+@router.get("/campaigns/{campaign_id}/coverage", FOLLOW)
+async def get_coverage(call: Call, campaign_id: Id) -> CoverageReport:
+    await progress.root_of(call.db, call.project["id"], campaign_id)
+    return await progress.coverage(call.db, campaign_id)
+
+
+@router.post("/campaigns/{campaign_id}/cancel", STEER)
+async def cancel_campaign(call: Call, campaign_id: Id) -> Campaign:
+    """Fail the remaining slices for good, and stop their runners."""
+    root_id = await progress.root_of(call.db, call.project["id"], campaign_id)
+    await ending.cancel(call.db, call.project["id"], root_id, f"cancelled by {call.caller.name}")
+    return await _campaign(call, root_id)
+
+
+@router.post("/campaigns/{campaign_id}/retry", STEER)
+async def retry_campaign(call: Call, campaign_id: Id, body: Retry | None = None) -> Campaign:
+    """Offer the failed slices again, with a new budget."""
+    root_id = await progress.root_of(call.db, call.project["id"], campaign_id)
+    if (await _campaign(call, root_id))["kind"] == "import":
+        raise conflict("An import cannot be retried; import the file again")
+    await ending.revive(call.db, call.project["id"], root_id, body.budget_usd if body else None)
+    return await _campaign(call, root_id)
