@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec
 
 import click
-import msgspec
 
 from thespider import __version__
-from thespider.client.api import Api
+from thespider.client.api import Api, encode_json
 from thespider.client.config import Checkout, require_checkout
 from thespider.client.connect import connect
 from thespider.client.errors import Exit, Failure
 from thespider.client.logins import Logins
-from thespider.wire.text import printable, storable
+from thespider.wire.text import printable
 from thespider.wire.vocabulary import PROFILES, Profile
 
 if TYPE_CHECKING:
@@ -26,6 +25,10 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 
 profile_option = click.option("--profile", type=click.Choice(PROFILES), help="What to look for.")
+
+
+def utc_now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 class Invocation:
@@ -40,6 +43,7 @@ class Invocation:
         self.as_json = as_json
         self.logins = Logins(click.get_current_context().find_root().params.get("auth"))
         self._resolved: dict[str, Any] = {}
+        self._ended = False
 
     def connect(self, server: str, *, create_local_account: bool = False) -> Api:
         self.api = connect(server, self.logins, create_local_account=create_local_account)
@@ -50,7 +54,9 @@ class Invocation:
         """Connect to the checkout's server and look its project up. By default, the checkout that we are in."""
         self.checkout = checkout or require_checkout(Path.cwd())
         self.connect(self.checkout.config.server, create_local_account=create_local_account)
-        project: Project = self.api.get("/v1/project", {"selector": self.checkout.config.project})
+        project: Project = self.api.get("/v1/project", {"selector": self.checkout.config.project}, timeout=30)
+        if not (isinstance(project, dict) and {"id", "slug", "selector"} <= project.keys()):
+            raise Failure(f"{self.api.url} did not answer with a project; is it a TheSpider server?")
         self.project = project
         self._resolved |= {
             "server": self.api.url,
@@ -81,14 +87,25 @@ class Invocation:
 
     def fail(self, failure: Failure, exit_code: Exit | None = None) -> NoReturn:
         click.echo(f"error: {printable(failure.message, keep=chr(10))}", err=True)
+        if failure.code == "invalid_token":
+            click.echo("The token is unknown, expired or revoked; `thespider login` stores a new one.", err=True)
         self._end({}, exit_code or failure.exit, failure)
 
+    def surprised(self, error: Exception) -> NoReturn:
+        """End after a fault in the program, or a reply of a shape that it does not know."""
+        message = f"unexpected {type(error).__name__}: {error}"
+        if mismatch := hasattr(self, "api") and self.api.version_mismatch():
+            self.fail(Failure(f"{mismatch} ({message})"))
+        sys.excepthook(type(error), error, error.__traceback__)
+        self.fail(Failure(message))
+
     def _end(self, payload: dict[str, Any], exit_code: Exit, failure: Failure | None) -> NoReturn:
-        if self.as_json:
+        output = b""
+        if self.as_json and not self._ended:  # a signal during the write must not add a second document
             document = {
                 "schemaVersion": 1,
                 "command": self.name,
-                "generatedAt": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+                "generatedAt": utc_now(),
                 "agentVersion": __version__,
                 "ok": not exit_code,
                 "exitCode": exit_code,
@@ -97,9 +114,17 @@ class Invocation:
             }
             if failure:
                 error = {"kind": failure.kind, "code": failure.code, "httpStatus": failure.http_status}
-                document["error"] = error | {"message": storable(failure.message)}
-            sys.stdout.buffer.write(msgspec.json.encode(document) + b"\n")
-        sys.stdout.flush()
+                document["error"] = error | {"message": failure.message}
+            output = encode_json(document) + b"\n"
+        self._ended = True
+        try:
+            sys.stdout.flush()
+            sys.stdout.buffer.write(output)
+            sys.stdout.flush()
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would flush again and exit 120
+            click.echo(f"error: cannot write the output: {error.strerror}", err=True)
+            exit_code = Exit.OPERATIONAL
         sys.exit(int(exit_code))
 
 
@@ -114,8 +139,6 @@ def invoked(name: str) -> Callable[[Callable[Concatenate[Invocation, P], None]],
             try:
                 body(invocation, *args, **kwargs)
                 invocation.finish({})
-            except BrokenPipeError:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nobody reads the rest
             except Failure as failure:
                 invocation.fail(failure)
             except (KeyboardInterrupt, click.Abort):
@@ -125,8 +148,7 @@ def invoked(name: str) -> Callable[[Callable[Concatenate[Invocation, P], None]],
             except (click.ClickException, click.exceptions.Exit):
                 raise
             except Exception as error:  # exit 1 would read as "findings"
-                sys.excepthook(type(error), error, error.__traceback__)
-                invocation.fail(Failure(f"unexpected {type(error).__name__}: {error}"))
+                invocation.surprised(error)
 
         return command
 

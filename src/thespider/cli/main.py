@@ -1,14 +1,18 @@
 """The `thespider` program. It imports only the command that was asked for."""
 
+import atexit
+import gc
 import importlib
 import signal
 from pathlib import Path
+from typing import Any
 
 import click
 
 from thespider import __version__
 from thespider.cli import commands
-from thespider.client.errors import Interrupted
+from thespider.cli.streams import outlast_closed_pipes
+from thespider.client.errors import Exit, Interrupted
 
 _ALIASES = {"finding": "findings"}
 
@@ -26,9 +30,15 @@ class _Commands(click.Group):
         command: click.Command = module.command
         return command
 
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # before a command began or as it ended; click would exit 1, which means findings
+            ctx.exit(Exit.INTERRUPTED)
+
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.option("--auth", type=click.Path(path_type=Path), metavar="PATH", help="Read logins from this auth.toml.")
+@click.option("--auth", type=click.Path(path_type=Path, readable=False), help="Read logins from this auth.toml.")
 @click.version_option(__version__, "-V", "--version")
 def program(auth: Path | None) -> None:
     """Audit code with several models, and work through one short, ranked list of findings.
@@ -48,4 +58,6 @@ def _interrupt(number: int, frame: object) -> None:
 def main() -> None:
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
+    outlast_closed_pipes()
+    atexit.register(gc.freeze)  # spares the collection at exit
     program()

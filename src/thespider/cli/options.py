@@ -1,14 +1,35 @@
 """Kinds of argument that several commands take. What they refuse exits 2, before the command runs."""
 
-import math
 from typing import Any
 
 import click
 
 from thespider.wire.vocabulary import SEVERITIES
 
-ID = click.IntRange(1, 2**63 - 1)
-ID.name = "id"
+
+class _Id(click.ParamType[int]):
+    name = "id"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        digits = str(value).strip().removeprefix("#")
+        if not (digits.isdecimal() and len(digits) < 20 and 0 < int(digits) < 2**63):
+            self.fail(f"{value!r} is not an id, which is a whole number from 1")
+        return int(digits)
+
+
+class Number(click.ParamType[float]):
+    """Unlike click's own range, it refuses `nan`."""
+
+    name = "number"
+
+    def __init__(self, low: int, high: int) -> None:
+        self.low, self.high = low, high
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number: float = click.FLOAT.convert(value, param, ctx)
+        if not self.low <= number <= self.high:
+            self.fail(f"{value!r} is not a number from {self.low} to {self.high}")
+        return number
 
 
 class Severities(click.ParamType[tuple[str, ...]]):
@@ -40,16 +61,5 @@ class Severities(click.ParamType[tuple[str, ...]]):
         return [CompletionItem(before + comma + word) for word in words if word.startswith(last)]
 
 
-class Number(click.FloatRange):
-    """click's own range lets `nan` through."""
-
-    name = "number"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        number: float = super().convert(value, param, ctx)
-        if math.isnan(number):
-            self.fail(f"{value!r} is not a number")
-        return number
-
-
+ID = _Id()
 SECONDS = Number(0, 10**8)

@@ -23,6 +23,8 @@ _USAGE_CODES = {
     "merged_finding_not_triageable",
     "export_too_large",
 }
+# What a server says to a route or field that it does not know.
+_MISUNDERSTOOD_CODES = {None, "not_found", "bad_request", "method_not_allowed", "internal"}
 
 
 class Api:
@@ -38,6 +40,14 @@ class Api:
                 raise Failure(f"the token for {self.url} has characters that no token has", "invalid_token")
             self._headers["Authorization"] = f"Bearer {token}"
         self._pool = _pool_for(self.url)
+        self._server_version: str | None = None
+
+    def version_mismatch(self) -> str | None:
+        """A sentence for an error message, if the server's last reply named a version other than ours."""
+        if self._server_version in (None, __version__):
+            return None
+        remedy = "`thespider server stop` lets the new one start" if self._wake else "upgrade the older one"
+        return f"the server is version {self._server_version} and this program is {__version__}; {remedy}"
 
     def get(self, path: str, query: Query | None = None, *, timeout: float = 60) -> Any:
         return self.call("GET", path, query=query, timeout=timeout)
@@ -72,18 +82,23 @@ class Api:
             response = self._pool.request(
                 method,
                 self.url + path,
-                body=None if body is None else _encode(body),
+                body=None if body is None else encode_json(body),
                 headers=self._headers | ({} if body is None else {"Content-Type": "application/json"}),
                 timeout=urllib3.Timeout(connect=min(10, timeout), read=timeout),
                 retries=False,
                 preload_content=False,
             )
+            self._server_version = response.headers.get("X-Spantail-Version")
             if response.status >= 300:
                 raise self._refusal(response)
             yield response
             response.release_conn()
         except (urllib3.exceptions.LocationValueError, urllib3.exceptions.SSLError) as error:
             raise Failure(f"cannot use the server {self.url}: {error}") from error
+        except urllib3.exceptions.ReadTimeoutError as error:
+            raise Unreachable(f"{self.url} did not answer within {timeout:.0f} s") from error
+        except urllib3.exceptions.ProtocolError as error:
+            raise Unreachable(f"the connection to {self.url} broke: {error.args[-1]!r}") from error
         except urllib3.exceptions.HTTPError as error:
             raise Unreachable(f"cannot reach {self.url}: {error.__cause__ or error}") from error
 
@@ -91,18 +106,20 @@ class Api:
         status, code = response.status, None
         try:
             error = json.loads(response.read(1 << 16))["error"]
-            code, detail = (error, "") if isinstance(error, str) else (error["code"], error["message"])
-            message = f"HTTP {status}: {code}" + (f": {detail}" if detail else "")
-        except (ValueError, KeyError, TypeError):
+            code, detail = (error, "") if isinstance(error, str) else (str(error["code"]), error["message"])
+            message = f"HTTP {status}: {code}" + (f": {detail}" if detail and code != "invalid_token" else "")
+        except (ValueError, KeyError, TypeError, RecursionError):
             moved = response.headers.get("Location")
-            message = f"HTTP {status} from {self.url}: " + (f"moved to {moved}" if moved else "no TheSpider reply")
+            message = f"HTTP {status} from {self.url}: " + (f"moved to {moved}" if moved else "not a TheSpider reply")
+        if code in _MISUNDERSTOOD_CODES and (mismatch := self.version_mismatch()):
+            message += f" ({mismatch})"
         response.close()
         if code in _USAGE_CODES:
             return UsageFailure(message, code, status)
         return (Unreachable if status in (429, 502, 503, 504) else Failure)(message, code, status)
 
 
-def _encode(body: object) -> bytes:
+def encode_json(body: object) -> bytes:
     try:
         return msgspec.json.encode(body)
     except UnicodeEncodeError:  # a lone surrogate

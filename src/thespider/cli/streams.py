@@ -1,0 +1,29 @@
+"""Standard streams that outlast their reader."""
+
+import io
+import sys
+from typing import Any, TextIO
+
+
+class _Outlasting(io.FileIO):
+    def write(self, content: Any, /) -> int:
+        try:
+            return super().write(content)
+        except BrokenPipeError:
+            return len(content)
+
+
+def outlast_closed_pipes() -> None:
+    """Drop what nobody reads, so that `wait | head` is quiet and still exits with its verdict."""
+    sys.stdout, sys.stderr = _reopened(1, sys.stdout), _reopened(2, sys.stderr)
+
+
+def _reopened(number: int, stream: Any) -> TextIO:
+    if stream is None:  # closed by the shell
+        return io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace")
+    return io.TextIOWrapper(
+        io.BufferedWriter(_Outlasting(number, "w", closefd=False)),
+        stream.encoding,
+        "backslashreplace",
+        line_buffering=stream.line_buffering or stream.write_through,
+    )
