@@ -1,8 +1,27 @@
-"""The server's log."""
+"""The server's log: one JSON object a line on stderr, with secrets masked."""
 
+import json
 import logging
+from datetime import UTC, datetime
+
+
+class _Formatter(logging.Formatter):
+    """A record's `fields` are ours, and hold no text from a request. Messages and tracebacks may."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        line = {"time": time, "level": record.levelname.lower(), "message": record.getMessage()}
+        if fields := getattr(record, "fields", None):
+            return json.dumps(line | fields)
+        from thespider.formats.secrets import mask
+
+        if record.exc_info:
+            line["error"] = self.formatException(record.exc_info)
+        return json.dumps({key: mask(text) for key, text in line.items()})
 
 
 def set_up_logs() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("thespider").setLevel(logging.INFO)

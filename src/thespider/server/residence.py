@@ -5,6 +5,7 @@ import os
 import secrets
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Self
 
 import msgspec
@@ -12,6 +13,7 @@ import msgspec
 from thespider.client import local
 from thespider.client.home import private_folder, write_private
 from thespider.client.logins import LOCAL, Login, Logins
+from thespider.server.settings import StartupError
 
 
 class Residence:
@@ -34,6 +36,23 @@ class Residence:
                 return residence
             time.sleep(0.02)
         return None
+
+    @classmethod
+    def take_or_fail(cls) -> Self:
+        if residence := cls.take():
+            return residence
+        raise StartupError("the local server is already running; `thespider server stop` ends it")
+
+    @staticmethod
+    def cluster_folder() -> Path:
+        return local.server_folder() / "postgres"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._serving_lock.close()
+        self._process_lock.close()
 
     def announce(self, url: str, database_url: str | None) -> None:
         """Call once the port is ours."""

@@ -16,6 +16,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     allowed_hosts: tuple[str, ...] = ()  # Host names besides that URL's, `localhost` and addresses
     open_signup: bool = False  # the first account needs no set-up link
     local_key: str | None = None  # set when this is its user's local server
+    background: bool = False  # a command started it, and nobody watches its requests
     is_local: bool = False  # and serves nobody else
 
     def export(self) -> None:

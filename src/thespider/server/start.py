@@ -6,6 +6,7 @@ import os
 import random
 import socket
 import sys
+import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
@@ -47,7 +48,7 @@ def serve(options: Options) -> None:
     database_url = options.database_url or (previous.database_url if previous else None)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(options, previous))
-        owner_url = database_url or stack.enter_context(Cluster(local.server_folder() / "postgres")).url()
+        owner_url = database_url or stack.enter_context(Cluster(Residence.cluster_folder())).url()
         prepared = asyncio.run(prepare_database(owner_url, options.runtime_database_url))
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
         own_url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
@@ -61,11 +62,14 @@ def serve(options: Options) -> None:
             allowed_hosts=(socket.gethostname().lower(), *map(str.lower, options.allowed_hosts)),
             open_signup=is_private and not options.background,
             local_key=residence.key if residence else None,
+            background=options.background,
             is_local=is_private and residence is not None and database_url is None,
         ).export()
         if residence:
             residence.announce(own_url, database_url)
             stack.callback(residence.withdraw)
+        if options.workers > 1:  # where they add up their metrics
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
         print(f"TheSpider listens on {own_url}", file=sys.stderr, flush=True)
         _run(listener, options.workers, residence if options.background else None)
 
@@ -73,13 +77,11 @@ def serve(options: Options) -> None:
 def _residence(options: Options) -> Residence | None:
     """A server on another database is the local one only on loopback, and never in place of a private cluster."""
     if options.database_url:
-        has_cluster = (local.server_folder() / "postgres").exists()
+        has_cluster = Residence.cluster_folder().exists()
         with suppress(OSError):  # it needs no home
             return Residence.take() if options.host in _LOOPBACK and not has_cluster else None
         return None
-    if residence := Residence.take():
-        return residence
-    raise StartupError("the local server is already running; `thespider server stop` ends it")
+    return Residence.take_or_fail()
 
 
 def _listen(options: Options, previous: local.LocalServer | None) -> socket.socket:

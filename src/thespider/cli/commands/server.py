@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import click
 
 from thespider.cli.invocation import Invocation, invoked
 from thespider.client import local
+from thespider.client.connect import connect
 from thespider.client.errors import Failure
+from thespider.client.logins import LOCAL, environment_login
 
 
 @click.group("server")
@@ -109,3 +112,54 @@ def status(invocation: Invocation) -> None:
         click.echo(f"data: {click.format_filename(local.server_folder())}")
     payload = {"running": server is not None, "url": server and server.url, "pid": server and server.pid}
     invocation.finish(payload)
+
+
+def _remembered_database() -> str | None:
+    known = local.last_known()
+    return known.database_url if known else None
+
+
+@command.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@database_option
+@invoked("server.backup")
+def backup(invocation: Invocation, file: Path, database_url: str | None) -> None:
+    """Write all that an instance holds to FILE, while it runs.
+
+    The file holds findings, code excerpts and password hashes; keep it private.
+    """
+    from thespider.server.operation.backup import back_up
+
+    if not (database_url := database_url or _remembered_database()):
+        if not local.last_known():
+            raise Failure("there is no local server to back up; name a database with --database-url")
+        local.ensure_running()
+    with _explained():
+        back_up(database_url, file)
+    click.echo(f"Wrote {click.format_filename(file)}", err=True)
+    invocation.finish({"bytes": file.stat().st_size})
+
+
+@command.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@database_option
+@click.option("--replace", is_flag=True, help="Discard what the database holds now.")
+@invoked("server.restore")
+def restore(invocation: Invocation, file: Path, database_url: str | None, replace: bool) -> None:
+    """Load a backup into the local server, or into a team's database while its servers are stopped.
+
+    \b
+    Examples:
+      thespider server restore audit.backup
+      thespider server restore audit.backup --database-url postgresql://owner@db/thespider
+    """
+    from thespider.server.operation import backup as backups
+
+    if database_url is None:
+        local.stop()
+    with _explained():
+        was_local = backups.restore(database_url or _remembered_database(), file, replace=replace)
+    if was_local and database_url is None and not environment_login():  # our token may be newer than the backup
+        invocation.logins.save(LOCAL, None)
+        connect(LOCAL, invocation.logins, create_local_account=True)
+    click.echo(f"Restored {click.format_filename(file)}", err=True)

@@ -44,6 +44,15 @@ def _unprivileged_account() -> pwd.struct_passwd | None:
     raise StartupError("PostgreSQL does not run as root, and this system has no user `postgres` or `nobody`")
 
 
+def _url(sockets: str, database: str = "postgres") -> str:
+    return f"postgresql://thespider@/{database}?host={quote(sockets)}&port=5432"
+
+
+def url_of_running(folder: Path) -> str:
+    """For a cluster that another process runs."""
+    return _url((folder / "data/postmaster.pid").read_text().splitlines()[4])
+
+
 class Cluster:
     """A context manager that creates the cluster in `folder` if need be, runs it, and restarts it if it dies."""
 
@@ -57,7 +66,7 @@ class Cluster:
         self._changing = threading.Lock()
 
     def url(self, database: str = "postgres") -> str:
-        return f"postgresql://thespider@/{database}?host={quote(str(self._sockets))}&port=5432"
+        return _url(str(self._sockets), database)
 
     def __enter__(self) -> Self:
         self._folder.mkdir(mode=0o700, exist_ok=True)

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import asyncpg
 
+from thespider.server.db.pool import split_pooler
 from thespider.server.settings import StartupError
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ async def prepare_database(owner_url: str, runtime_url: str | None = None) -> Pr
         await migrate(owner)
         runtime_url = runtime_url or await _own_runtime_role(owner, owner_url)
         secret_key = await _secret(owner, "secret_key")
-    async with connected(runtime_url) as runtime:
+    async with connected(split_pooler(runtime_url)[0]) as runtime:
         role, bypasses = await runtime.fetchrow(
             """SELECT rolname, rolsuper OR rolbypassrls OR pg_has_role(
                    (SELECT relowner FROM pg_class WHERE relname = 'server_secrets' LIMIT 1), 'USAGE')
@@ -74,8 +75,8 @@ async def _take_turn(owner: Connection) -> None:
     await owner.execute("SELECT pg_advisory_xact_lock(hashtext('thespider migrations'), 0)")
 
 
-async def migrate(owner: Connection) -> None:
-    """Apply what is missing, inside the caller's transaction."""
+async def migrate(owner: Connection, only: list[str] | None = None) -> None:
+    """Apply what is missing, of all migrations or `only` those, inside the caller's transaction."""
     if owner.get_server_version().major < OLDEST_POSTGRESQL:
         raise StartupError(f"the database must be PostgreSQL {OLDEST_POSTGRESQL} or newer")
     if (encoding := await owner.fetchval("SHOW server_encoding")) != "UTF8":
@@ -85,10 +86,10 @@ async def migrate(owner: Connection) -> None:
         await owner.execute(_BOOKKEEPING)
     applied = {record["name"] for record in await owner.fetch("SELECT name FROM migrations")}
     files = {file.stem: file for file in sorted(MIGRATIONS.glob("*.sql"))}
-    if unknown := applied - files.keys():
-        raise StartupError(f"a newer TheSpider has migrated this database ({max(unknown)}); upgrade this one")
+    if unknown := applied.union(only or ()) - files.keys():
+        raise StartupError(f"a newer TheSpider has written this data ({max(unknown)}); upgrade this one")
     for name, file in files.items():
-        if name not in applied:
+        if name not in applied and (only is None or name in only):
             await owner.execute(file.read_text("utf-8"))
             await owner.execute("INSERT INTO migrations (name) VALUES ($1)", name)
 

@@ -1,7 +1,9 @@
 """Connections, and transactions that act for someone."""
 
 import asyncio
+import re
 import time
+import uuid
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -60,6 +62,18 @@ async def _keep(connection: object) -> None:
     """Nothing outlives a transaction, so the pool's reset query would be a wasted round trip."""
 
 
+def split_pooler(url: str) -> tuple[str, bool]:
+    """The URL without `pgbouncer=true`, which says that prepared statements do not outlive a transaction."""
+    bare = re.sub(r"(?<=[?&])pgbouncer=true(&|$)", "", url)
+    return bare.rstrip("?&"), bare != url
+
+
+class _Connection(asyncpg.Connection):
+    def _get_unique_id(self, prefix: str) -> str:
+        """Behind a pooler, names from a counter would meet those of our other processes."""
+        return f"{prefix}_{uuid.uuid4().hex}"
+
+
 class Database:
     """`json` and `jsonb` values pass as Python values; `msgspec.Raw` passes JSON that is already encoded."""
 
@@ -68,8 +82,16 @@ class Database:
 
     @classmethod
     async def open(cls, url: str, size: int = 16) -> "Database":
+        url, pooled = split_pooler(url)
         pool = await asyncpg.create_pool(
-            url, min_size=0, max_size=size, init=_prepare, reset=_keep, statement_cache_size=512, timeout=10
+            url,
+            min_size=0,
+            max_size=size,
+            init=_prepare,
+            reset=_keep,
+            connection_class=_Connection,
+            statement_cache_size=0 if pooled else 512,
+            timeout=10,
         )
         return cls(pool)
 

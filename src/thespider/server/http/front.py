@@ -3,6 +3,7 @@
 import ipaddress
 import re
 import time
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -20,6 +21,11 @@ class Front:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._names = {"localhost", urlsplit(settings.url).hostname, *settings.allowed_hosts}
+        self._record: Callable[[Scope, int, float], None] | None = None
+        if not settings.background:
+            from thespider.server.operation.requests import record_request
+
+            self._record = record_request
         self._active = 0
         self._last_active = time.monotonic()
 
@@ -30,8 +36,12 @@ class Front:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
 
+        began, status = time.monotonic(), 500
+
         async def send_with_headers(message: Message) -> None:
+            nonlocal status
             if message["type"] == "http.response.start":
+                status = message["status"]
                 given = dict(message["headers"])
                 message["headers"] = [*message["headers"], *(h for h in _EVERY_REPLY.items() if h[0] not in given)]
             await send(message)
@@ -44,6 +54,8 @@ class Front:
         finally:
             self._active -= 1
             self._last_active = time.monotonic()
+            if self._record:
+                self._record(scope, status, self._last_active - began)
 
     def _refusal(self, scope: Scope) -> Refusal | None:
         if "\x00" in scope["path"] or b"%00" in scope["query_string"]:

@@ -107,6 +107,7 @@ class Route(APIRoute):
             except Exception as error:
                 response = self.declared.router.refuse(call, _as_refusal(error))
             finally:
+                request.scope["user_id"] = call.known_caller and call.known_caller.user_id
                 with suppress(*DATABASE_AWAY):
                     await call.end(commit=False)
             return response

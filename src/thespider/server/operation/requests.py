@@ -1,0 +1,32 @@
+"""Counting and logging requests by their route's pattern, since a path or query can hold a token."""
+
+import logging
+
+from prometheus_client import Histogram
+from starlette.types import Scope
+
+log = logging.getLogger("thespider")
+
+_SECONDS = Histogram(
+    "thespider_request_seconds",
+    "Time to answer a request.",
+    ["method", "route", "status"],
+    buckets=(0.005, 0.025, 0.1, 0.5, 2.5, 10),
+)
+
+
+def record_request(scope: Scope, status: int, seconds: float) -> None:
+    route = scope.get("route")
+    if scope["path"] == "/api/health":
+        return
+    method, pattern = (scope["method"], route.path) if route and status != 404 else ("", "")
+    _SECONDS.labels(method, pattern, status).observe(seconds)
+    fields = {
+        "method": scope["method"],
+        "route": route.path if route else None,
+        "status": status,
+        "ms": round(seconds * 1000, 1),
+        "user": scope.get("user_id"),
+        "client": (scope.get("client") or [None])[0],
+    }
+    log.info("request", extra={"fields": fields})
