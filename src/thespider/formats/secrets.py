@@ -1,9 +1,9 @@
 """Masking secrets: the one set of rules for `--redact` and for everything that leaves the instance."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from thespider.formats.secret_search import find_secrets, looks_random
 from thespider.wire.reports import Report
@@ -12,7 +12,11 @@ MASK = "[REDACTED]"
 _MAX_REPEATED = 50
 # Random text is masked even with no name: a key's middle lines in an excerpt, or a token that a model quotes.
 _LONG_WORD = re.compile(r"(?:(?<![\w+/\\-])|(?<=\\[nrt])|(?<=\\)(?![nrt]))[\w+/-]{32,}+=?=?", re.ASCII)
-_IDENTITY = ("severity", "rule", "tool_fingerprint", "cvss_v4_vector", "model_code", "pass_code")
+# Fields that identify or locate: masking one would break matching or a link.
+_IDENTITY = frozenset(
+    {"path", "primary_file", "blob", "anchor", "rule", "fingerprint", "tool_fingerprint", "web_url", "cwes"}
+    | {"severity", "canonical_severity", "status", "model_code", "pass_code", "bucket_code", "cvss_v4_vector"}
+)
 
 AnyReport = TypeVar("AnyReport", bound=Report)
 
@@ -59,6 +63,30 @@ def mask_report(report: AnyReport) -> AnyReport:
     for name, text in texts.items():
         setattr(masked, name, hide(text))
     return masked
+
+
+def mask_document(document: dict[str, Any]) -> dict[str, Any]:
+    """A masked copy of a finding, or of anything else in our JSON shapes."""
+    masked: dict[str, Any] = _masked(document, masker(_texts(document)))
+    return masked
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [item for key, item in value.items() if key not in _IDENTITY]
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+
+
+def _masked(value: Any, hide: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: item if key in _IDENTITY else _masked(item, hide) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, hide) for item in value]
+    return hide(value) if isinstance(value, str) else value
 
 
 def _spans(text: str) -> list[tuple[int, int]]:

@@ -1,0 +1,41 @@
+"""What the SARIF, CSV and Markdown writers each need from a finding of the export document."""
+
+from typing import NamedTuple
+
+from thespider.formats.secrets import masker
+from thespider.formats.values import Json
+
+
+class Prose(NamedTuple):
+    title: str
+    evidence: str
+    impact: str
+    recommendation: str
+    categories: str
+
+
+def place_of(finding: Json) -> tuple[str | None, int | None]:
+    """Where its code is now."""
+    if (location := finding.get("location")) and location.get("path"):
+        return location["path"], location.get("line")
+    return finding.get("primary_file"), finding.get("primary_line")
+
+
+def gathered(finding: Json, key: str) -> list[str]:
+    """The distinct values of one of its reports' arrays, such as `cwes`."""
+    return list(dict.fromkeys(value for report in finding["reports"] for value in report.get(key) or []))
+
+
+def models_of(finding: Json) -> list[str]:
+    return sorted({report["model_code"] for report in finding["reports"]})
+
+
+def masked_prose(finding: Json) -> Prose:
+    """Each text from the first report that has it, starting with the report that gave the finding its title."""
+    title = finding["canonical_title"]
+    reports = sorted(finding["reports"], key=lambda report: report.get("title") != title)
+    keys = ("evidence", "impact", "recommendation")
+    texts = [title, *(next((report[key] for report in reports if report.get(key)), "") for key in keys)]
+    texts.append(", ".join(gathered(finding, "categories")))
+    quotes = [file["quote"] for report in reports for file in report.get("files") or [] if file.get("quote")]
+    return Prose(*map(masker([*quotes, *texts]), texts))

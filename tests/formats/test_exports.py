@@ -1,0 +1,98 @@
+"""The SARIF, CSV and Markdown writers."""
+
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given, settings
+
+from tests.formats.samples import export, finding, headings, hostile, report
+from thespider.formats.csv_export import csv_export
+from thespider.formats.imports import read_import
+from thespider.formats.markdown_export import markdown_export
+from thespider.formats.sarif_export import sarif_export
+from thespider.wire.vocabulary import SEVERITIES
+
+
+def sarif_run(*findings):
+    return json.loads(sarif_export(export(*findings)))["runs"][0]
+
+
+@pytest.mark.parametrize("write", [sarif_export, csv_export, markdown_export])
+def test_a_secret_is_masked(write):
+    written = write(export(finding('password = "tr0ub4dor"', title="tr0ub4dor is committed")))
+    assert "tr0ub4dor" not in written
+    assert "[REDACTED] is committed" in written
+
+
+@pytest.mark.parametrize("write", [sarif_export, csv_export, markdown_export])
+def test_the_current_place_wins_over_the_reported_one(write):
+    assert "src/moved.py" in write(export(finding(location={"path": "src/moved.py", "line": 7})))
+
+
+@pytest.mark.parametrize("severity", SEVERITIES)
+def test_our_sarif_reads_back_with_its_severity_place_and_cwe(severity):
+    written = sarif_export(export(finding(path="src/a b#ü.py", canonical_severity=severity)))
+    (read,) = read_import(written.encode(), None).reports
+    assert (read.title, read.severity, read.cwes) == ("SQL injection", severity, ["CWE-89"])
+    assert (read.files[0].path, read.files[0].line) == ("src/a b#ü.py", 42)
+
+
+def test_sarif_stays_within_githubs_limits():
+    files = [{"path": f"f{number}.py", "line": 0} for number in range(2000)]
+    huge = report("word " * 9000, cwes=[f"CWE-{number}" for number in range(1, 50)], files=files)
+    run = sarif_run(finding(title="long " * 900, reports=[huge]))
+    (rule,), (result,) = run["tool"]["driver"]["rules"], run["results"]
+    assert max(len(rule[key]["text"]) for key in ("shortDescription", "fullDescription")) <= 1024
+    assert len(rule["properties"]["tags"]) == len(result["relatedLocations"]) == 10
+    assert result["relatedLocations"][0]["physicalLocation"]["region"]["startLine"] == 1
+
+
+def test_a_finding_with_no_place_or_text_still_has_what_github_requires():
+    run = sarif_run(finding(primary_file=None, primary_line=None, reports=[report(None, files=[])]))
+    assert run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "."
+    assert run["tool"]["driver"]["rules"][0]["help"]["text"] == "SQL injection"
+
+
+def test_an_alert_keeps_its_identity_when_its_finding_moves_or_is_rated_anew():
+    before, after = (
+        sarif_run(shown)["results"][0] for shown in (finding(), finding("x", "y", "z", canonical_severity="low"))
+    )
+    assert (before["ruleId"], before["partialFingerprints"]) == (after["ruleId"], after["partialFingerprints"])
+
+
+def test_triage_shows_in_sarif():
+    statuses = ("new", "false_positive", "fixed")
+    results = sarif_run(*(finding(status=status, fingerprint=status) for status in statuses))["results"]
+    assert [("suppressions" in result, result.get("baselineState")) for result in results] == [
+        (False, None),
+        (True, None),
+        (False, "absent"),
+    ]
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+@pytest.mark.parametrize(
+    "text", ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=A1", "\r=A1", " =A1", "\n=A1", 'a;"=A1', "a\n=A1"]
+)
+def test_no_csv_cell_is_a_formula(text, separator):
+    rows = list(csv.reader(io.StringIO(csv_export(export(finding(text, text, text)))), delimiter=separator))
+    assert len(rows) >= 2
+    assert not [cell for row in rows for cell in row if cell.lstrip().startswith(("=", "+", "-", "@"))]
+
+
+def test_csv_has_one_row_a_finding():
+    (row,) = csv.DictReader(io.StringIO(csv_export(export(finding('a, "b"\nc')))))
+    assert (row["id"], row["file"], row["line"], row["evidence"]) == ("501", "src/db.py", "42", 'a, "b"\nc')
+
+
+@settings(max_examples=40, deadline=None)
+@given(hostile, hostile)
+def test_no_text_adds_a_finding_to_the_markdown(text, title):
+    found = headings(markdown_export(export(finding(text, title, title), finding(id=502))))
+    assert [(level, words[:11]) for level, words in found] == [
+        ("h1", "Findings of"),
+        ("h2", "Finding 501"),
+        ("h2", "Finding 502"),
+    ]
