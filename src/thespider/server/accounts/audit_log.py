@@ -21,6 +21,10 @@ class LoggedAction(TypedDict):
     createdAt: str
 
 
+def ip_address(call: Call) -> str | None:
+    return call.client.host[:64] if call.client else None
+
+
 async def log_action(
     call: Call, action: str, workspace_id: str | None = None, /, *, as_user: str | None = None, **details: object
 ) -> None:
@@ -34,7 +38,7 @@ async def log_action(
            VALUES ($1, $2, (SELECT email FROM users WHERE id = $2), $3, $4, $5, $6, $7)""",
         action,
         *((caller.user_id, caller.kind, caller.token_id) if caller else (as_user, None, None)),
-        *(call.client and call.client.host, workspace_id, details),
+        *(ip_address(call), workspace_id, details),
     )
 
 

@@ -1,22 +1,25 @@
 """The local account, for whoever can read the key in the server's home. Loopback alone proves nothing."""
 
 import hmac
-import uuid
 from dataclasses import dataclass
+from typing import get_args
 
 from typing_extensions import TypedDict
 
+from thespider.server.accounts.audit_log import log_action
+from thespider.server.accounts.auth_replies import own_path
+from thespider.server.accounts.tickets import issue_ticket
 from thespider.server.accounts.tokens import issue_token
-from thespider.server.db.pool import act_as
+from thespider.server.accounts.users import LOCAL_EMAIL, lock_admins
 from thespider.server.http.access import PUBLIC
 from thespider.server.http.call import Call
-from thespider.server.http.errors import forbidden
+from thespider.server.http.caller import Scope
+from thespider.server.http.errors import forbidden, not_found
 from thespider.server.http.router import Router
+from thespider.server.workspaces.workspaces import found_workspace
 from thespider.wire.reports import Name
 
-router = Router("/v1")
-
-LOCAL_EMAIL = "admin@thespider.localhost"
+router = Router("/v1/local-account")
 
 
 @dataclass
@@ -25,30 +28,50 @@ class LocalKey:
     name: Name
 
 
+@dataclass
+class LinkRequest:
+    key: str
+    path: str = "/"
+
+
 class LocalAccount(TypedDict):
     token: str
 
 
-@router.post("/local-account", PUBLIC, 201)
+class SignInLink(TypedDict):
+    url: str
+
+
+def _require_key(call: Call, given: str) -> None:
+    key = call.services.settings.local_key
+    if not key or not hmac.compare_digest(key.encode(), given.encode()):
+        raise forbidden("This is not your local server")
+
+
+@router.post("", PUBLIC, 201)
 async def open_local_account(call: Call, body: LocalKey) -> LocalAccount:
     """A token with every scope for this instance's local admin, who is created with a workspace on first use."""
-    key = call.services.settings.local_key
-    if not key or not hmac.compare_digest(key.encode(), body.key.encode()):
-        raise forbidden("This is not your local server")
+    _require_key(call, body.key)
     db = call.db
+    await lock_admins(db)
     user_id = await db.fetchval(
-        """INSERT INTO users (name, email, is_admin) VALUES ($1, $2, true)
-           ON CONFLICT (email) DO UPDATE SET is_admin = true, disabled = false RETURNING id""",
+        """INSERT INTO users (name, email, is_admin, is_local) VALUES ($1, $2, true, true)
+           ON CONFLICT (is_local) WHERE is_local DO UPDATE SET is_admin = true, disabled = false RETURNING id""",
         *(body.name[:100], LOCAL_EMAIL),
     )
-    workspace_id = str(uuid.uuid4())
-    await act_as(db, user_id, [workspace_id])
-    await db.execute(
-        """WITH created AS (
-               INSERT INTO workspaces (id, slug, name) VALUES ($1, 'local', 'Local')
-               ON CONFLICT DO NOTHING RETURNING id)
-           INSERT INTO members (workspace_id, user_id, role) SELECT id, $2, 'owner' FROM created""",
-        *(workspace_id, user_id),
-    )
-    _, secret = await issue_token(db, user_id, "personal", "This computer", scopes=("read", "write", "admin"))
+    await found_workspace(db, user_id, "local", "Local")
+    name, scopes = "This computer", get_args(Scope)
+    token_id, secret = await issue_token(db, user_id, "personal", name, scopes=scopes)
+    await log_action(call, "token.create", as_user=user_id, id=token_id, name=name, scopes=scopes)
     return {"token": secret}
+
+
+@router.post("/sign-in-link", PUBLIC, 201)
+async def create_sign_in_link(call: Call, body: LinkRequest) -> SignInLink:
+    """It takes the key, not a token: no token, whatever its scopes, can be traded for a session."""
+    _require_key(call, body.key)
+    user_id = await call.db.fetchval("SELECT id FROM users WHERE is_local")
+    if user_id is None:
+        raise not_found("The local account was")
+    token = await issue_ticket(call.db, "sign_in", user_id, path=own_path(call, body.path))
+    return {"url": f"{call.origin}/api/auth/sign-in/link?token={token}"}

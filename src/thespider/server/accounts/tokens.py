@@ -1,10 +1,13 @@
-"""Issuing credentials."""
+"""Issuing and listing credentials."""
 
 import secrets
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Literal, NotRequired
 
-from thespider.server.db.pool import Db
+from typing_extensions import TypedDict
+
+from thespider.server.db.pool import Db, rows
 from thespider.server.http.caller import Kind, Scope, digest
 
 _PREFIXES: dict[Kind, str] = {
@@ -14,6 +17,17 @@ _PREFIXES: dict[Kind, str] = {
     "worker": "thespider_wrk_",
     "ci": "thespider_cit_",
 }
+
+
+class Token(TypedDict):
+    id: str
+    name: str
+    scopes: list[Scope]
+    lastUsedAt: str | None
+    expiresAt: str | None
+    createdAt: str
+    kind: NotRequired[Literal["worker", "ci"]]  # a personal token has neither this nor the next
+    projectIds: NotRequired[list[str]]
 
 
 def new_secret(kind: Kind) -> str:
@@ -38,3 +52,20 @@ async def issue_token(
         *(user_id, kind, digest(secret), name, list(scopes), project_ids, lifetime),
     )
     return token_id, secret
+
+
+async def tokens_of(db: Db, user_id: str) -> list[Token]:
+    """Personal, worker and CI tokens, oldest first."""
+    tokens = rows(
+        await db.fetch(
+            """SELECT id, name, scopes, iso(last_used_at) AS "lastUsedAt", iso(expires_at) AS "expiresAt",
+                      iso(created_at) AS "createdAt", kind,
+                      ARRAY(SELECT uid FROM projects p WHERE p.id = ANY (project_ids) ORDER BY p.id) AS "projectIds"
+               FROM tokens WHERE user_id = $1 AND kind IN ('personal', 'worker', 'ci') ORDER BY created_at, id""",
+            user_id,
+        )
+    )
+    for token in tokens:
+        if token["kind"] == "personal":
+            del token["kind"], token["projectIds"]
+    return tokens

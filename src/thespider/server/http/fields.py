@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.alias_generators import to_camel
 
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_EMAIL = re.compile(r"[\w'+-]+(\.[\w'+-]+)*@([A-Za-z0-9][A-Za-z0-9-]*\.)+[A-Za-z][A-Za-z0-9-]+", re.ASCII)
 _INSTANT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?Z")
 
 
@@ -19,15 +20,23 @@ class Body(BaseModel):
 
     model_config = ConfigDict(extra="forbid", alias_generator=to_camel, allow_inf_nan=False)
 
+    def given(self) -> dict[str, Any]:
+        """The fields that the request had, under their names on the wire."""
+        return self.model_dump(exclude_unset=True, by_alias=True)
+
 
 OMITTED: Any = Field(default_factory=lambda: None)
+
+
+def utf16_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
 
 
 def length(least: int, most: int) -> Any:
     """For `Annotated[str, length(1, 100)]`. It counts UTF-16 code units, as JavaScript clients do."""
 
     def check(text: str) -> str:
-        units = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+        units = utf16_length(text)
         if not least <= units <= most:
             raise ValueError(f"must have {least} to {most} characters, not {units}")
         return text
@@ -54,10 +63,21 @@ def _instant(value: object) -> datetime:
     return instant.replace(microsecond=instant.microsecond // 1000 * 1000, tzinfo=UTC)
 
 
+def is_email(text: str) -> bool:
+    return len(text) <= 254 and _EMAIL.fullmatch(text) is not None
+
+
+def _email(text: str) -> str:
+    if not is_email(text):
+        raise ValueError("must be an address like member@example.com")
+    return text.lower()
+
+
 Bool = StrictBool
 Int = Annotated[int, BeforeValidator(_number)]  # 9.0 passes, "9" does not
 Number = Annotated[float, BeforeValidator(_number)]
 Date = Annotated[date, BeforeValidator(_date)]
 Instant = Annotated[datetime, BeforeValidator(_instant)]
+Email = Annotated[str, AfterValidator(_email), Field(examples=["member@example.com"])]  # in lower case
 Slug = Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?$")]
 Title = Annotated[str, length(1, 100)]

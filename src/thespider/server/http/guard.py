@@ -41,6 +41,8 @@ def _refuse_cross_site(call: Call) -> None:
     if call.method in ("GET", "HEAD"):
         return
     site, origin = call.headers.get("sec-fetch-site"), call.headers.get("origin")
+    if origin in (None, "null") and "cookie" in call.headers and call.scope["path"].startswith("/api/auth/"):
+        raise forbidden("A request with a cookie needs an Origin header", "MISSING_OR_NULL_ORIGIN")
     foreign = origin is not None and origin != call.origin and origin.partition("://")[2] != call.headers.get("host")
     if site not in ("same-origin", "none") and (site is not None or foreign):
         raise forbidden("Requests from other sites are refused")

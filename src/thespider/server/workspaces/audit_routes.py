@@ -12,7 +12,9 @@ from thespider.server.http.access import AUDITORS, WRITE, Access
 from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, not_found
 from thespider.server.http.router import Router
+from thespider.server.workspaces.projects import announce
 from thespider.server.workspaces.reach import reachable_projects
+from thespider.server.workspaces.repository_urls import web_address
 from thespider.wire.campaigns import Project
 from thespider.wire.reports import Name
 from thespider.wire.vocabulary import Profile
@@ -57,15 +59,18 @@ async def create_project(call: Call, body: NewProject) -> Project:
     ascii_name = unicodedata.normalize("NFKD", body.name).encode("ascii", "ignore").decode().lower()
     stem = re.sub("[^a-z0-9]+", "-", ascii_name)[:42].strip("-") or "project"
     numbered = (f"{stem}-{number}" for number in itertools.count(2))
+    repository_url = web_address(body.repository_url or "")
     slug, project_id = stem, None
     while project_id is None:
         project_id = await call.db.fetchval(
             """INSERT INTO projects (workspace_id, slug, name, default_branch, mode, repository_url)
                VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING RETURNING id""",
-            *(workspace_id, slug, body.name[:100], body.default_branch, body.mode, body.repository_url),
+            *(workspace_id, slug, body.name[:100], body.default_branch, body.mode, repository_url),
         )
         slug = next(numbered)
-    return (await reachable_projects(call.db, call.caller, ids=[project_id]))[0]
+    [project] = await reachable_projects(call.db, call.caller, ids=[project_id])
+    await announce(call, "create", workspace_id, project["uid"], slug=project["slug"])
+    return project
 
 
 async def _chosen_workspace(call: Call, slug: str | None) -> str:

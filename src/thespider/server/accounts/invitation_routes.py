@@ -1,0 +1,99 @@
+"""Inviting people by mail."""
+
+import secrets
+from typing import Annotated
+
+from typing_extensions import TypedDict
+
+from thespider.server.accounts.audit_log import log_action
+from thespider.server.accounts.instance import mail_settings
+from thespider.server.accounts.invitations import (
+    INVITATION,
+    Invitation,
+    invited_address,
+    join_by_invitation,
+    pending_invitations,
+)
+from thespider.server.accounts.mail import MailError, send_mail
+from thespider.server.accounts.passwords import hash_password, store_password
+from thespider.server.accounts.user_routes import Newcomer
+from thespider.server.db.pool import row
+from thespider.server.http.access import PUBLIC, ROOT
+from thespider.server.http.call import Call
+from thespider.server.http.caller import digest
+from thespider.server.http.errors import Refusal, conflict, forbidden, not_found
+from thespider.server.http.fields import Body, Title, length
+from thespider.server.http.router import Router
+
+router = Router("/api/v1/invitations")
+
+_MAIL = """{inviter} invites you to TheSpider. Create your account within seven days:
+
+{link}
+"""
+
+
+class Acceptance(Body):
+    name: Title
+    password: Annotated[str, length(8, 128)]
+
+
+class Invitee(TypedDict):
+    email: str
+
+
+@router.get("", ROOT)
+async def list_invitations(call: Call) -> list[Invitation]:
+    return await pending_invitations(call.db)
+
+
+@router.post("", ROOT, 201)
+async def invite(call: Call, body: Newcomer) -> Invitation:
+    if not (await mail_settings(call.db))["emailEnabled"]:
+        raise forbidden("Mail is off, so create the account directly")
+    if await call.db.fetchval("SELECT true FROM users WHERE email = $1", body.email):
+        raise conflict(f"{body.email} already has an account")
+    secret = secrets.token_urlsafe(32)
+    await call.db.execute("DELETE FROM invitations WHERE email = $1 AND expires_at <= now()", body.email)
+    invitation: Invitation | None = row(
+        await call.db.fetchrow(
+            f"""INSERT INTO invitations (digest, email, grant_admin, grant_template_author) VALUES ($1, $2, $3, $4)
+                ON CONFLICT DO NOTHING RETURNING {INVITATION}""",
+            *(digest(secret), body.email, body.grant_admin, body.grant_template_author),
+        )
+    )
+    if invitation is None:
+        raise conflict(f"{body.email} is already invited")
+    text = _MAIL.format(inviter=call.caller.email, link=f"{call.services.settings.url}/invite/{secret}")
+    try:
+        async with call.released():
+            await send_mail(call.services, body.email, "You are invited to TheSpider", text)
+    except MailError as error:
+        async with call.later() as db:
+            await db.execute("DELETE FROM invitations WHERE id = $1", invitation["id"])
+        raise Refusal(502, "mail_failed", f"The invitation was not sent: {error}") from error
+    await log_action(call, "invitation.create", **body.given())
+    return invitation
+
+
+@router.delete("/{invitation_id}", ROOT, 204)
+async def withdraw_invitation(call: Call, invitation_id: str) -> None:
+    email = await call.db.fetchval("DELETE FROM invitations WHERE id = $1 RETURNING email", invitation_id)
+    if email is None:
+        raise not_found("Invitation")
+    await log_action(call, "invitation.withdraw", email=email)
+
+
+@router.get("/accept/{token}", PUBLIC)
+async def get_invitee(call: Call, token: str) -> Invitee:
+    return {"email": await invited_address(call.db, token)}
+
+
+@router.post("/accept/{token}", PUBLIC, 201)
+async def accept_invitation(call: Call, token: str, body: Acceptance) -> None:
+    await invited_address(call.db, token)  # so that a stranger cannot make us hash
+    password_hash = await hash_password(call, body.password)
+    user_id = await join_by_invitation(call, await invited_address(call.db, token), body.name)
+    if user_id is None:
+        raise not_found("Invitation")
+    await store_password(call.db, user_id, password_hash)

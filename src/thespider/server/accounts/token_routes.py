@@ -1,0 +1,90 @@
+"""Personal, worker and CI tokens."""
+
+from datetime import timedelta
+from typing import Annotated, Literal, Self
+
+from fastapi import Query
+from pydantic import Field, model_validator
+
+from thespider.server.accounts.audit_log import log_action
+from thespider.server.accounts.tokens import Token, issue_token, tokens_of
+from thespider.server.http.access import COOKIE, ROOT, Access
+from thespider.server.http.call import Call
+from thespider.server.http.caller import Scope
+from thespider.server.http.errors import forbidden, not_found
+from thespider.server.http.fields import OMITTED, Body, Int, Title
+from thespider.server.http.router import Router
+from thespider.server.workspaces.reach import reachable_projects
+
+router = Router("/api/v1")
+
+
+class NewToken(Body):
+    name: Title
+    kind: Literal["personal", "worker", "ci"] = "personal"
+    scopes: list[Scope] = Field(default_factory=list)
+    project_ids: list[str] = Field(default_factory=list)
+    expires_in_days: Annotated[Int, Field(ge=1, le=3650)] = OMITTED
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if self.kind == "personal" and (self.project_ids or not self.scopes):
+            raise ValueError("a personal token needs one or more scopes, and takes no projectIds")
+        if self.kind != "personal" and (self.scopes or not self.project_ids):
+            raise ValueError(f"a {self.kind} token needs one or more projectIds, and takes no scopes")
+        return self
+
+
+class IssuedToken(Token):
+    token: str
+
+
+@router.get("/tokens", Access())
+async def list_tokens(call: Call, owner: Annotated[str | None, Query(alias="ownerUserId")] = None) -> list[Token]:
+    """One's own need a cookie. An instance admin can list anyone's with `ownerUserId`."""
+    if owner is not None:
+        call.caller.require_root()
+    elif call.caller.kind != "session":
+        raise forbidden("A token cannot list tokens; sign in with a browser")
+    return await tokens_of(call.db, call.caller.user_id if owner is None else owner)
+
+
+@router.post("/tokens", COOKIE, 201)
+async def create_token(call: Call, body: NewToken) -> IssuedToken:
+    """The reply is the only place where the secret ever appears."""
+    user_id = call.caller.user_id
+    token_id, secret = await issue_token(
+        call.db,
+        user_id,
+        body.kind,
+        body.name,
+        scopes=dict.fromkeys(body.scopes),
+        project_ids=await _project_ids(call, body.project_ids) if body.project_ids else None,
+        lifetime=timedelta(days=body.expires_in_days) if body.expires_in_days else None,
+    )
+    token = next(token for token in await tokens_of(call.db, user_id) if token["id"] == token_id)
+    await log_action(call, "token.create", **token)
+    return {**token, "token": secret}
+
+
+async def _project_ids(call: Call, uids: list[str]) -> list[int]:
+    reachable = {project["uid"]: project["id"] for project in await reachable_projects(call.db, call.caller)}
+    if hidden := set(uids) - reachable.keys():
+        raise not_found(f"Project {min(hidden)[:64]}")
+    return sorted({reachable[uid] for uid in uids})
+
+
+@router.delete("/tokens/{token_id}", COOKIE, 204)
+async def revoke_own_token(call: Call, token_id: str) -> None:
+    await revoke_token(call, call.caller.user_id, token_id)
+
+
+@router.delete("/users/{user_id}/tokens/{token_id}", ROOT, 204)
+async def revoke_token(call: Call, user_id: str, token_id: str) -> None:
+    name = await call.db.fetchval(
+        "DELETE FROM tokens WHERE id = $1 AND user_id = $2 AND kind IN ('personal', 'worker', 'ci') RETURNING name",
+        *(token_id, user_id),
+    )
+    if name is None:
+        raise not_found("Token")
+    await log_action(call, "token.revoke", id=token_id, name=name, userId=user_id)

@@ -1,0 +1,119 @@
+"""Managing the instance's users."""
+
+import secrets
+from datetime import UTC, datetime
+
+import asyncpg
+from typing_extensions import TypedDict
+
+from thespider.server.accounts.audit_log import log_action
+from thespider.server.accounts.instance import mail_settings
+from thespider.server.accounts.passwords import hash_password, store_password
+from thespider.server.accounts.sessions import end_sessions
+from thespider.server.accounts.tickets import reset_link
+from thespider.server.accounts.users import User, all_users, create_user, lock_admins, user_by_id
+from thespider.server.db.updates import update_row
+from thespider.server.http.access import ROOT, SESSIONS, Access
+from thespider.server.http.call import Call
+from thespider.server.http.errors import conflict, forbidden
+from thespider.server.http.fields import OMITTED, Body, Bool, Email, Title
+from thespider.server.http.router import Router
+
+router = Router("/api/v1/users")
+
+
+class Newcomer(Body):
+    email: Email
+    grant_admin: Bool = False
+    grant_template_author: Bool = False
+
+
+class NewUser(Newcomer):
+    name: Title
+
+
+class UserChanges(Body):
+    name: Title = OMITTED
+    email: Email = OMITTED
+    is_admin: Bool = OMITTED
+    can_manage_templates: Bool = OMITTED
+    disabled: Bool = OMITTED
+
+
+class CreatedUser(User):
+    generatedPassword: str
+
+
+class ResetLink(TypedDict):
+    url: str
+
+
+@router.get("", ROOT)
+async def list_users(call: Call) -> list[User]:
+    return await all_users(call.db)
+
+
+@router.post("", ROOT, 201)
+async def add_user(call: Call, body: NewUser) -> CreatedUser:
+    if (await mail_settings(call.db))["emailEnabled"]:
+        raise forbidden("Mail is on, so send an invitation")
+    password = secrets.token_urlsafe(18)
+    password_hash = await hash_password(call, password)
+    grants = {"is_admin": body.grant_admin, "can_manage_templates": body.grant_template_author}
+    user_id = await create_user(call.db, body.name, body.email, **grants)
+    await store_password(call.db, user_id, password_hash)
+    await log_action(call, "user.create", userId=user_id, **body.given())
+    return {**await user_by_id(call.db, user_id), "generatedPassword": password}
+
+
+@router.patch("/{user_id}", ROOT)
+async def change_user(call: Call, user_id: str, body: UserChanges) -> User:
+    """Whoever chooses the address can reset the password, so `email` needs a cookie."""
+    user = await user_by_id(call.db, user_id)
+    changes = body.model_dump(exclude_unset=True) | {"updated_at": datetime.now(UTC)}
+    if body.disabled or body.is_admin is False:
+        await _require_another_admin(call, user_id)
+    if body.email and body.email != user["email"]:
+        if call.caller.kind != "session":
+            raise forbidden("Change an address in the browser; a token cannot")
+        changes["email_verified"] = False
+    try:
+        await update_row(call.db, "users", "id", user_id, changes)
+    except asyncpg.UniqueViolationError as error:
+        raise conflict(f"{body.email} already has an account") from error
+    if body.disabled or "email_verified" in changes:
+        await call.db.execute("DELETE FROM tickets WHERE user_id = $1", user_id)
+    if body.disabled:
+        await end_sessions(call.db, user_id)
+    await log_action(call, "user.change", userId=user_id, **body.given())
+    return await user_by_id(call.db, user_id)
+
+
+@router.delete("/{user_id}", ROOT, 204)
+async def delete_user(call: Call, user_id: str) -> None:
+    user = await user_by_id(call.db, user_id)
+    await _require_another_admin(call, user_id)
+    memberships = await call.db.fetch(
+        "SELECT slug, role FROM members JOIN workspaces ON id = workspace_id WHERE user_id = $1 FOR UPDATE OF members",
+        user_id,
+    )
+    if owned := sorted(slug for slug, role in memberships if role == "owner"):
+        raise conflict(f"First transfer or delete what this user owns: {', '.join(owned)}")
+    await call.db.execute("DELETE FROM users WHERE id = $1", user_id)
+    await log_action(call, "user.delete", userId=user_id, email=user["email"])
+
+
+@router.post("/{user_id}/reset-link", Access(kinds=SESSIONS, root=True), 201)
+async def create_reset_link(call: Call, user_id: str) -> ResetLink:
+    """A link to hand to a user who has lost their password. It works once, within an hour."""
+    user = await user_by_id(call.db, user_id)
+    await log_action(call, "password.issue_reset_link", userId=user_id, email=user["email"])
+    return {"url": await reset_link(call.db, call.origin, user_id)}
+
+
+async def _require_another_admin(call: Call, user_id: str) -> None:
+    if user_id == call.caller.user_id:
+        raise forbidden("You cannot demote, disable or delete yourself")
+    await lock_admins(call.db)  # two admins may be removing each other
+    if not await call.db.fetchval("SELECT true FROM users WHERE is_admin AND NOT disabled AND id <> $1", user_id):
+        raise forbidden("The instance needs an admin")

@@ -1,0 +1,32 @@
+"""Taking and serving avatars and logos."""
+
+import hashlib
+from collections.abc import Sequence
+
+import asyncpg
+from starlette.responses import Response
+
+from thespider.server.http.access import MIB
+from thespider.server.http.call import Call
+from thespider.server.http.errors import bad_request
+
+STILL_IMAGES = ("image/png", "image/jpeg", "image/webp")
+IMAGE_BODY = 8 * MIB  # above an image's own limit, which clients expect to be refused with 400, not 413
+
+
+async def uploaded_image(call: Call, media_types: Sequence[str]) -> tuple[str, bytes]:
+    media_type = call.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type not in media_types:
+        raise bad_request(f"The Content-Type must be one of {', '.join(media_types)}")
+    content = await call.body()
+    if not 0 < len(content) <= MIB:
+        raise bad_request("The image must have 1 byte to 1 MiB")
+    return media_type, content
+
+
+def image_response(call: Call, image: asyncpg.Record, cache_control: str) -> Response:
+    tag = f'"{hashlib.sha256(image["content"]).hexdigest()[:32]}"'
+    headers = {"ETag": tag, "Cache-Control": cache_control}
+    if tag in call.headers.get("if-none-match", ""):
+        return Response(None, 304, headers)
+    return Response(image["content"], 200, headers, image["media_type"])

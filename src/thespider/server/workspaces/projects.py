@@ -1,0 +1,75 @@
+"""Projects as the ledger sees them, and what follows a change to one."""
+
+from typing import Any, Literal
+
+import msgspec
+from typing_extensions import TypedDict
+
+from thespider.server.accounts.audit_log import log_action
+from thespider.server.db.hints import send_hint
+from thespider.server.db.pool import Db, row, rows
+from thespider.server.http.call import Call
+from thespider.server.http.errors import not_found
+from thespider.wire.vocabulary import Profile
+
+Symbol = Literal["circle", "square", "triangle", "diamond", "star", "heart", "spade", "club", "ring"]
+ProjectStatus = Literal["active", "archived"]
+
+
+class LedgerProject(TypedDict):
+    id: str
+    workspaceId: str
+    slug: str
+    name: str
+    description: str | None
+    hue: int
+    symbol: Symbol
+    status: ProjectStatus
+    createdAt: str
+    archivedAt: str | None
+
+
+class AuditSettings(TypedDict):
+    mode: Profile
+    defaultBranch: str
+    repositoryUrl: str | None
+    adminsAcceptRisk: bool
+
+
+_PROJECTS = """
+SELECT uid AS id, workspace_id AS "workspaceId", slug, name, description, hue, symbol,
+       CASE WHEN archived_at IS NULL THEN 'active' ELSE 'archived' END AS status,
+       iso(created_at) AS "createdAt", iso(archived_at) AS "archivedAt"
+FROM projects
+"""
+
+
+async def projects_of(db: Db, workspace_id: str) -> list[LedgerProject]:
+    return rows(await db.fetch(f"{_PROJECTS} WHERE workspace_id = $1 ORDER BY projects.id", workspace_id))
+
+
+async def ledger_project(db: Db, uid: str) -> LedgerProject:
+    found: LedgerProject | None = row(await db.fetchrow(f"{_PROJECTS} WHERE uid = $1", uid))
+    if found is None:
+        raise not_found("Project")
+    return found
+
+
+async def audit_settings(db: Db, uid: str) -> AuditSettings:
+    found: AuditSettings | None = row(
+        await db.fetchrow(
+            """SELECT mode, default_branch AS "defaultBranch", repository_url AS "repositoryUrl",
+                      admins_accept_risk AS "adminsAcceptRisk" FROM projects WHERE uid = $1""",
+            uid,
+        )
+    )
+    if found is None:
+        raise not_found("Project")
+    return found
+
+
+async def announce(call: Call, action: str, workspace_id: str, uid: str, /, **details: Any) -> None:
+    """Put a write to a project in the audit log, and tell open pages."""
+    await log_action(call, f"project.{action}", workspace_id, projectId=uid, **details)
+    hint = msgspec.json.encode({"type": "project", "workspaceId": workspace_id}).decode()
+    await send_hint(call.db, f"workspace:{workspace_id}", hint)
