@@ -101,14 +101,18 @@ def parse_config(content: bytes, origin: object) -> Config:
     return config
 
 
+def read_checkout(root: Path, path: Path) -> Checkout:
+    with path.open("rb") as file:
+        return Checkout(root, parse_config(file.read(MAX_CONFIG_BYTES + 1), path), path)
+
+
 def find_checkout(start: Path) -> Checkout | None:
     """The nearest folder with a config, from `start` up to its repository's root."""
     start = start.resolve()
     for folder in (start, *start.parents):
         for path in (folder / CONFIG_PATH, home_config_path(folder)):
             if path.is_file():
-                with path.open("rb") as file:
-                    return Checkout(folder, parse_config(file.read(MAX_CONFIG_BYTES + 1), path), path)
+                return read_checkout(folder, path)
         if (folder / ".git").exists():
             break
     return None

@@ -1,0 +1,128 @@
+"""What identifies a line of code: a hash of its statement, and the function or class around it."""
+
+import hashlib
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from thespider.agent.languages import suffix_of, syntax_of
+from thespider.agent.statements import Statement, pieces, statements
+
+# An edit anywhere in a long table should not change the identity of every row.
+MAX_STATEMENT_TOKENS = 120
+
+_DEFINITION = re.compile(
+    r"(?:\w+ ){0,4}?(?:def|defp|defmodule|class|function|func|fn|fun|sub|interface|struct|impl|trait|module|enum)"
+    r" (?:\* |self \. |\( [^()]* \) (?=\w+ \())?(\w+)"
+    r"|(?:\w+ (?:\. )?){0,4}?(\w+) [=:] (?:async )?(?:function\b|(?:\([^()]*\)|\w+) (?:: [^=]*)?=>)"
+)
+_METHOD = re.compile(r"(?:[\w<>\[\],*&:?@]+ )*?(\w+) \(")
+_CONTROL = frozenset(
+    [
+        "if",
+        "else",
+        "for",
+        "foreach",
+        "while",
+        "switch",
+        "catch",
+        "with",
+        "using",
+        "lock",
+        "return",
+        "synchronized",
+        "await",
+        "new",
+        "try",
+    ]
+)
+
+
+class Outline:
+    """A file's lines, numbered from 1."""
+
+    def __init__(self, path: str, content: bytes) -> None:
+        self._path = path
+        self._syntax = syntax_of(path, content)
+        self.lines = [line.decode(errors="replace") for line in content.removeprefix(b"\xef\xbb\xbf").splitlines()]
+
+    def anchor(self, line: int) -> str | None:
+        """It survives moving, indenting, wrapping, other quotes, trailing commas and comments. None if blank."""
+        if not 1 <= line <= len(self.lines):
+            return None
+        code = self._code.get(line) or "".join(pieces(self.lines[line - 1])).rstrip(",;")
+        return hashlib.blake2b(code.encode(), digest_size=12).hexdigest() if code else None
+
+    def symbol(self, line: int) -> str | None:
+        return self._symbols[line] if 1 <= line <= len(self.lines) else None
+
+    @cached_property
+    def runs(self) -> list[tuple[str, range]]:
+        """The file as a formatter leaves it alone: each anchor in order, with the lines that it spans."""
+        runs: list[tuple[str, range]] = []
+        for line in range(1, len(self.lines) + 1):
+            if runs and line in self._continued and runs[-1][1].stop == line:
+                runs[-1] = runs[-1][0], range(runs[-1][1].start, line + 1)
+            elif anchor := self.anchor(line):
+                runs.append((anchor, range(line, line + 1)))
+        return runs
+
+    @cached_property
+    def _statements(self) -> list[Statement]:
+        return statements("\n".join(self.lines), self._syntax, suffix_of(self._path)) if self._syntax else []
+
+    @cached_property
+    def _spans(self) -> dict[int, list[Statement]]:
+        spans = defaultdict(list)
+        for statement in self._statements:
+            if len(statement.tokens) - sum(map(statement.tokens.count, "(),")) <= MAX_STATEMENT_TOKENS:
+                for line in range(statement.lines[0], statement.lines[-1] + 1):
+                    spans[line].append(statement)
+        return spans
+
+    @cached_property
+    def _continued(self) -> set[int]:
+        return {line for line, here in self._spans.items() if here == self._spans.get(line - 1)}
+
+    @cached_property
+    def _code(self) -> dict[int, str]:
+        codes = {statement: statement.code() for statement in self._statements}
+        return {line: " ".join(codes[each] for each in here).strip() for line, here in self._spans.items()}
+
+    @cached_property
+    def _symbols(self) -> list[str | None]:
+        """A definition reaches to the next statement that is indented no deeper."""
+        changes: dict[int, str | None] = {}
+        scopes: list[tuple[int, str]] = []
+        decorators: list[int] = []
+        previous_end = 0
+        for statement in self._statements:
+            first, starts_line, previous_end = (
+                statement.lines[0],
+                statement.lines[0] > previous_end,
+                statement.lines[-1],
+            )
+            if not starts_line or statement.tokens[0][0] == "#":
+                continue
+            text = self.lines[first - 1]
+            indent = len(text) - len(text.lstrip())
+            while scopes and scopes[-1][0] >= indent:
+                scopes.pop()
+            if name := _defined_name(statement):
+                scopes.append((indent, name))
+            changes |= dict.fromkeys([*decorators, first], ".".join(name for _, name in scopes)[-255:] or None)
+            decorators = [*decorators[-20:], first] if statement.tokens[0] == "@" else []
+        symbols: list[str | None] = [None]
+        for line in range(1, len(self.lines) + 1):
+            symbols.append(changes.get(line, symbols[-1]))
+        return symbols
+
+
+def _defined_name(statement: Statement) -> str | None:
+    if statement.tokens[0] in _CONTROL:
+        return None
+    head = " ".join(token[:80] for token in statement.tokens[:40])
+    if found := _DEFINITION.match(head):
+        return found[1] or found[2]
+    is_header = statement.opens_block and statement.tokens.count("(") == statement.tokens.count(")")
+    return found[1] if is_header and (found := _METHOD.match(head)) else None

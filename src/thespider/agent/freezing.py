@@ -1,0 +1,136 @@
+"""Making a snapshot of a work tree or of a commit."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from thespider.agent.git import SUBMODULE, SYMLINK, Entry, Repository
+from thespider.agent.languages import syntax_of
+from thespider.agent.listing import list_folder, list_repository
+from thespider.agent.skips import MAX_FILE_BYTES, SkipRules, content_reason, is_usable_name
+from thespider.agent.snapshot import Manifest, Snapshot, blob_hash
+from thespider.client.errors import Failure
+from thespider.client.home import home
+
+
+class _Skip(Exception):
+    """With the reason."""
+
+
+class _Freezer:
+    """Applies the skip rules. With a base, a change cannot hide a file by marking it generated or vendored."""
+
+    def __init__(self, into: Path, commit: str | None, rules: SkipRules, base: Snapshot | None) -> None:
+        self.snapshot = Snapshot(into, Manifest(commit=commit, root=rules.root))
+        self._rules = rules
+        self._base = base
+
+    def take(self, path: str, read: Callable[[], bytes], known: Entry | None) -> None:
+        try:
+            self._check_path(path)
+            content = read()
+            self._check_content(path, content)
+        except _Skip as skip:
+            reason, *folder = skip.args
+            self.snapshot.manifest.skipped[folder[0] if folder else path] = reason
+            return
+        commit = self.snapshot.manifest.commit
+        blob = blob_hash(content, commit)
+        if known and blob != known.blob and b"\r\n" in content:  # git's line-ending conversion is no edit
+            committed = content.replace(b"\r\n", b"\n")
+            if blob_hash(committed, commit) == known.blob:
+                content, blob = committed, known.blob
+        self.snapshot.add(path, content, blob, source=bool(syntax_of(path, content[:2])))
+
+    def _check_path(self, path: str) -> None:
+        if not is_usable_name(path):
+            raise _Skip("unusable name")
+        if self._rules.excludes(path):
+            raise _Skip("excluded")
+        if (foreign := self._rules.foreign_folder(path)) and (not self._base or self._base.skip_reason(path)):
+            raise _Skip(*foreign)
+
+    def _check_content(self, path: str, content: bytes) -> None:
+        reason = content_reason(path, content) if len(content) <= MAX_FILE_BYTES else "too large"
+        if self._base and reason in ("generated", "binary") and self._base.skip_reason(path) != reason:
+            reason = None if syntax_of(path, content[:2]) or path in self._base.files else reason
+        if reason:
+            raise _Skip(reason)
+
+
+def freeze_commit(
+    repository: Repository, commit: str, rules: SkipRules, into: Path, *, base: Snapshot | None = None
+) -> Snapshot:
+    freezer = _Freezer(into, commit, rules, base)
+    with repository.blobs() as read_blob:
+
+        def read(path: str, entry: Entry) -> bytes:
+            if entry.mode == SUBMODULE:
+                raise _Skip("submodule", f"{path}/")
+            if entry.mode == SYMLINK:
+                raise _Skip("symlink")
+            if (content := read_blob(entry.blob)) is None:
+                raise Failure(f"this clone lacks {path} at {commit[:12]}; clone it without --filter")
+            return content
+
+        for path, entry in repository.entries(commit, rules.root).items():
+            freezer.take(path, lambda: read(path, entry), entry)  # noqa: B023
+    return freezer.snapshot
+
+
+def freeze_work_tree(
+    top: Path, repository: Repository | None, rules: SkipRules, into: Path, *, base: Snapshot | None = None
+) -> Snapshot:
+    """`top` is the repository's root, or with no repository the folder itself."""
+    commit = repository.commit("HEAD") if repository else None
+    committed = repository.entries(commit, rules.root) if repository and commit else {}
+    listing = list_repository(repository, rules.root) if repository else list_folder(top, rules)
+    freezer = _Freezer(into, commit, rules, base)
+    snapshot, reader = freezer.snapshot, _Reader(top)
+    snapshot.manifest.skipped |= listing.skipped
+    for path, raw in sorted(listing.files.items()):
+        try:
+            freezer.take(path, lambda: reader.read(raw), committed.get(path))  # noqa: B023
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            continue  # tracked, but deleted
+    edited = any(path not in committed or committed[path].blob != file.blob for path, file in snapshot.files.items())
+    gone = (path for path in committed.keys() - snapshot.files.keys() if not snapshot.skip_reason(f"{path}/"))
+    snapshot.manifest.dirty = not commit or edited or any(path not in snapshot.manifest.skipped for path in gone)
+    return snapshot
+
+
+class _Reader:
+    """Reads plain files below a folder and follows no symlink, not even one that replaced a tracked folder."""
+
+    def __init__(self, top: Path) -> None:
+        self._top = os.fsencode(top).rstrip(b"/") + b"/"
+        self._home = os.fsencode(home().resolve()) + b"/"
+        self._is_linked = cache(lambda folder: os.path.realpath(folder) != os.path.normpath(folder))
+
+    def read(self, raw: bytes) -> bytes:
+        path = self._top + raw
+        if path.startswith(self._home) and not self._top.startswith(self._home):
+            raise _Skip("ignored")  # our logins and database
+        if self._is_linked(path.rpartition(b"/")[0] or b"/"):
+            raise _Skip("symlink")
+        try:
+            descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        except (FileNotFoundError, NotADirectoryError):
+            raise
+        except OSError as error:
+            raise _Skip("symlink" if error.errno == errno.ELOOP else "unreadable") from error
+        try:
+            facts = os.fstat(descriptor)
+            if stat.S_ISDIR(facts.st_mode):
+                raise IsADirectoryError
+            if not stat.S_ISREG(facts.st_mode):
+                raise _Skip("not a file")
+            if facts.st_size > MAX_FILE_BYTES:
+                raise _Skip("too large")
+            with open(descriptor, "rb", buffering=0, closefd=False) as file:
+                return file.readall()
+        finally:
+            os.close(descriptor)

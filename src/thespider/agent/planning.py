@@ -1,0 +1,138 @@
+"""Making a campaign's plan: its slices, and the facts of git and of moved code that the server cannot see."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Literal
+
+from thespider.agent import branches
+from thespider.agent.cited import CitedFiles
+from thespider.agent.pins import Code
+from thespider.agent.scope import Scope
+from thespider.agent.slicing import Panel, Slicer
+from thespider.agent.snapshot import Snapshot
+from thespider.agent.whereabouts import Tracker
+from thespider.client.api import Api
+from thespider.wire.campaigns import Preview, Project
+from thespider.wire.plans import Anchor, CampaignPlan, SlicePlan, SnapshotPlan, Whereabouts
+
+Read = Callable[[str], bytes | None]
+
+
+class Planner:
+    """Its `plan` has the slices at once. The methods add what depends on the project."""
+
+    def __init__(self, scope: Scope, code: Code, panel: Panel, depth: Literal["quick", "deep"]) -> None:
+        self._scope = scope
+        self._code = code
+        self._whole_buckets: list[SlicePlan] = []
+        self.plan = CampaignPlan(
+            profile=panel.profile,
+            depth=depth,
+            head=self._describe(code.head),
+            subfolder=scope.rules.subfolder.rstrip("/") or None,
+            exclude=list(scope.rules.exclude),
+            notes=panel.notes,
+            redact=panel.redact,
+        )
+        head, subfolder, changed = self.plan.head, scope.rules.subfolder, None
+        if code.base:
+            base = self.plan.base = self._describe(code.base)
+            self.plan.renames = self._renames(base, head)
+            changed = {path for path, blob in head.blobs.items() if base.blobs.get(path) != blob}
+            renamed = {old for old, new in self.plan.renames.items() if new in changed}
+            slicer = Slicer(code.base, panel, subfolder, changed | renamed)
+            pairs = slicer.slices()
+            base.slices, self._whole_buckets = [part for part, _ in pairs], [whole for _, whole in pairs]
+        slicer = Slicer(code.head, panel, subfolder, changed)
+        head.coverage, failing = slicer.coverage()
+        head.slices = [*(part for part, _ in slicer.slices()), *failing]
+
+    def _describe(self, snapshot: Snapshot) -> SnapshotPlan:
+        repository, commit = self._scope.repository, snapshot.manifest.commit
+        return SnapshotPlan(
+            commit=commit,
+            committed_at=repository.committed_at(commit) if repository and commit else None,
+            dirty=snapshot.manifest.dirty,
+            blobs={path: file.blob for path, file in snapshot.files.items()},
+            slices=[],
+        )
+
+    def _renames(self, base: SnapshotPlan, head: SnapshotPlan) -> dict[str, str]:
+        assert self._scope.repository and base.commit and head.commit
+        added = {blob: path for path, blob in head.blobs.items() if path not in base.blobs}
+        renames = {path: added[blob] for path, blob in base.blobs.items() if path not in head.blobs and blob in added}
+        renames |= self._scope.repository.renames(base.commit, head.commit)
+        return {old: new for old, new in renames.items() if old in base.blobs and new in head.blobs}
+
+    def name_branches(self, default: str, base: str | None, *, shared_server: bool) -> None:
+        plan, repository = self.plan, self._scope.repository
+        plan.head.branch = branches.current_branch(repository, plan.head.commit, default) if repository else default
+        plan.branches = branches.all_branches(repository, shared_server=shared_server) if repository else None
+        if repository and plan.base and plan.base.commit:
+            on_default = branches.fork_point(repository, plan.base.commit, default) == plan.base.commit
+            plan.base.branch = default if on_default else base or plan.head.branch
+
+    def preview(self, api: Api, project: Project) -> Preview:
+        """Where an earlier campaign reviewed a whole bucket at the merge base, the plan takes that for nothing."""
+        path, plan = f"/v1/projects/{project['id']}/campaigns/preview", self.plan
+        if plan.base and plan.base.slices != self._whole_buckets:
+            wider = replace(
+                plan, head=replace(plan.head, slices=[]), base=replace(plan.base, slices=self._whole_buckets)
+            )
+            for position in api.post(path, wider)["reused"]:
+                plan.base.slices[position] = self._whole_buckets[position]
+        preview: Preview = api.post(path, plan)
+        return preview
+
+    def follow_findings(self, api: Api, project: Project) -> None:
+        """Add what became of the code that the project's findings cite. Call it after `name_branches`."""
+        anchors = [Anchor(**anchor) for anchor in api.get(f"/v1/projects/{project['id']}/anchors")]
+        cited, plan = CitedFiles(project["uid"]), self.plan
+        cited.prune({anchor.blob for anchor in anchors})
+        anchors = [anchor for anchor in anchors if anchor.blob and anchor.path.startswith(self._scope.rules.root)]
+        if not anchors:
+            return
+        backwards = {new: old for old, new in plan.renames.items()}
+        with self._contents(cited) as read:
+            plan.head.whereabouts = _follow(anchors, self._code.head, plan.head.blobs, read, plan.renames)
+            if plan.base and self._code.base:
+                plan.base.whereabouts = _follow(anchors, self._code.base, plan.base.blobs, read, backwards)
+            if plan.head.branch != project["default_branch"]:
+                self._look_in_merge_base(anchors, project["default_branch"], read, backwards)
+        for found in plan.head.whereabouts:
+            if found.path:
+                cited.keep(self._code.head, found.path)
+
+    def _look_in_merge_base(self, anchors: list[Anchor], default: str, read: Read, renames: Mapping[str, str]) -> None:
+        repository, head = self._scope.repository, self.plan.head
+        if not (repository and head.commit and (commit := branches.fork_point(repository, head.commit, default))):
+            return
+        blobs = {path: entry.blob for path, entry in repository.entries(commit, self._scope.rules.root).items()}
+        tracker, by_id = Tracker(anchors, blobs, read, renames), {anchor.finding_id: anchor for anchor in anchors}
+        for found in head.whereabouts:
+            there = tracker.follow(by_id[found.finding_id], across_files=False)
+            found.in_merge_base = there.state == "unchanged" if there else None
+
+    @contextmanager
+    def _contents(self, cited: CitedFiles) -> Iterator[Read]:
+        snapshots = filter(None, (self._code.base, self._code.head))
+        held = {file.blob: (snapshot, path) for snapshot in snapshots for path, file in snapshot.files.items()}
+        with ExitStack() as stack:
+            from_git = stack.enter_context(self._scope.repository.blobs()) if self._scope.repository else None
+
+            def read(blob: str) -> bytes | None:
+                if blob in held:
+                    return held[blob][0].read(held[blob][1])
+                return cited.read(blob) or (from_git(blob) if from_git else None)
+
+            yield read
+
+
+def _follow(
+    anchors: Sequence[Anchor], snapshot: Snapshot, blobs: Mapping[str, str], read: Read, renames: Mapping[str, str]
+) -> list[Whereabouts]:
+    """A file that is only skipped is not gone, so nothing is said of it."""
+    tracker = Tracker(anchors, blobs, read, renames)
+    visible = (one for one in anchors if one.path in blobs or snapshot.skip_reason(one.path) in (None, "empty"))
+    return list(filter(None, map(tracker.follow, sorted(visible, key=lambda one: (one.path, one.blob)))))

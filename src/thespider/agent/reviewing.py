@@ -1,0 +1,86 @@
+"""One attempt at a slice: the prompt, the runner, and the checks on its answer."""
+
+import threading
+import time
+from dataclasses import replace
+from functools import cache
+
+from thespider.agent.citations import Citations
+from thespider.agent.cited import CitedFiles
+from thespider.agent.pins import Code
+from thespider.agent.repository_map import RepositoryMap
+from thespider.agent.runners.contract import Review
+from thespider.agent.slicing import Panel, is_scanner
+from thespider.agent.worker import Attempt
+from thespider.formats.secrets import mask, mask_report
+from thespider.wire.claims import Claim, SliceResult
+
+MAX_RAW_OUTPUT = 20_000
+MAX_MESSAGE = 2000
+
+
+class Reviewer:
+    """Reviews the claims of one campaign, on any number of threads."""
+
+    def __init__(self, code: Code, panel: Panel, project_uid: str) -> None:
+        self._code = code
+        self._panel = panel
+        self._runners = {runner.model.code: runner for runner in panel.runners}
+        self._passes = {review_pass.code: review_pass for review_pass in panel.passes}
+        self._map = cache(RepositoryMap)
+        self._cited = CitedFiles(project_uid)
+
+    def review(self, claim: Claim, stop: threading.Event) -> Attempt:
+        started = time.monotonic()
+        snapshot = self._code.base if claim.at_base and self._code.base else self._code.head
+        runner, review_pass = self._runners[claim.model_code], self._passes.get(claim.pass_code)
+        if review_pass is None:
+            return _refusal(f"this worker's config has no pass {claim.pass_code}")
+        for part in claim.files:
+            if part.path not in snapshot.files or snapshot.files[part.path].blob != part.blob:
+                return _refusal(f"this worker's copy of {part.path} is not the one that was planned")
+
+        paths, scanner = list(dict.fromkeys(part.path for part in claim.files)), is_scanner(runner.model)
+        folder = snapshot.unpack(paths if scanner and not runner.model.command else None)  # ours read nothing else
+        notes = self._panel.notes
+        review = Review(
+            snapshot=folder,
+            files=claim.files,
+            profile=claim.profile,
+            instructions=""
+            if scanner
+            else review_pass.instructions(claim.files, self._map(snapshot).around(paths), notes),
+            estimate_usd=claim.estimate_usd,
+            stop=stop,
+        )
+        outcome = runner.review(review)
+
+        citations = Citations(snapshot, folder, paths, exact=scanner)
+        reports = [replace(report, files=list(map(citations.check, report.files))) for report in outcome.reports]
+        for path in {report.files[0].path for report in reports if report.files} & snapshot.files.keys():
+            self._cited.keep(snapshot, path)
+        if self._code.base and not claim.at_base:  # only the merge base's comments suppress anything
+            reports = [replace(report, suppression=None) for report in reports]
+        read = filter(None, map(citations.resolve, outcome.context or ()))
+        result = SliceResult(
+            reports=list(map(mask_report, reports)) if self._panel.redact else reports,
+            reviewed=outcome.reviewed,
+            context=None if outcome.context is None else {path: snapshot.files[path].blob for path in read},
+            rules=outcome.rules,
+            failure=outcome.failure,
+            message=outcome.message and _masked_end(outcome.message[:MAX_RAW_OUTPUT])[:MAX_MESSAGE],
+            final=outcome.final,
+            raw_output=_masked_end(outcome.raw_output) if outcome.failure else None,
+            usage=outcome.usage,
+            duration_ms=round((time.monotonic() - started) * 1000),
+        )
+        return Attempt(result, outcome.resets_at)
+
+
+def _masked_end(text: str) -> str:
+    """Masked before the last cut, which could otherwise leave half a secret that no rule knows."""
+    return mask(text[-2 * MAX_RAW_OUTPUT :])[-MAX_RAW_OUTPUT:]
+
+
+def _refusal(message: str) -> Attempt:
+    return Attempt(SliceResult(failure="crashed", message=message, final=True))

@@ -1,0 +1,136 @@
+"""From a snapshot's files to slices, and to an account of every file that is in none."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from thespider.agent.buckets import MODEL_BUDGET, SCANNER_BUDGET, Bucket, make_buckets, risk
+from thespider.agent.prompts import ReviewPass
+from thespider.agent.runners.contract import Runner
+from thespider.agent.runners.scanners import SECRET_SCAN
+from thespider.agent.skips import UNCHANGED
+from thespider.agent.snapshot import Snapshot
+from thespider.client import config
+from thespider.wire.plans import Coverage, FilePart, SlicePlan
+from thespider.wire.vocabulary import Profile
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    """Who reviews, and for what."""
+
+    profile: Profile
+    runners: Sequence[Runner]
+    passes: Sequence[ReviewPass]  # the general one first
+    notes: str | None = None
+    buckets: Sequence[config.Bucket] = ()
+    scanners_only: bool = False  # the secret scan is enough for program source
+    redact: bool = False
+
+
+def is_scanner(model: config.Model) -> bool:
+    return model.agent == "scanner"
+
+
+class Slicer:
+    """Plans the files below `subfolder`, or of those only the `changed` ones."""
+
+    def __init__(self, snapshot: Snapshot, panel: Panel, subfolder: str, changed: Collection[str] | None) -> None:
+        self._snapshot = snapshot
+        self._panel = panel
+        self._subfolder = subfolder
+        self._changed = changed
+        paths = [path for path in snapshot.files if path.startswith(subfolder)]
+        self._wanted = [path for path in paths if changed is None or path in changed]
+        self._taken = {
+            runner.model.code: tuple(path for path in paths if runner.takes(path, panel.profile))
+            for runner in panel.runners
+        }
+        self._subjects: dict[str, set[str]] = {}
+
+    def slices(self) -> list[tuple[SlicePlan, SlicePlan]]:
+        """Riskiest first. Beside each, the same slice with its bucket's unchanged files too."""
+        grouped: dict[object, list[Bucket]] = {}
+        ranked = []
+        for runner in self._panel.runners:
+            paths, scanner = self._taken[runner.model.code], is_scanner(runner.model)
+            if (paths, scanner) not in grouped:
+                budget = SCANNER_BUDGET if scanner else MODEL_BUDGET
+                grouped[paths, scanner] = make_buckets(self._snapshot, paths, budget, self._panel.buckets)
+            for bucket in grouped[paths, scanner]:
+                if parts := [part for part in bucket.parts if self._changed is None or part.path in self._changed]:
+                    rank = (not scanner, -risk(self._snapshot, parts), parts[0].path, parts[0].first_line or 0)
+                    ranked += [(rank, pair) for pair in self._for_each_pass(runner, bucket, parts)]
+        return [pair for _, pair in sorted(ranked, key=lambda entry: entry[0])]
+
+    def _for_each_pass(
+        self, runner: Runner, bucket: Bucket, parts: list[FilePart]
+    ) -> Iterator[tuple[SlicePlan, SlicePlan]]:
+        general, *focused = self._panel.passes
+        passes = [general]
+        if focused and not is_scanner(runner.model):
+            passes += [each for each in focused if any(each.code in self._subjects_of(part.path) for part in parts)]
+        for review_pass in passes:
+            whole = self._slice(runner, review_pass, bucket.code, bucket.parts, bucket.size)
+            if len(parts) == len(bucket.parts):
+                yield whole, whole
+            else:
+                size = sum(self._snapshot.files[part.path].size for part in parts)
+                yield self._slice(runner, review_pass, bucket.code, parts, size), whole
+
+    def _subjects_of(self, path: str) -> set[str]:
+        if path not in self._subjects:
+            text, name = (
+                self._snapshot.read(path).decode(errors="replace"),
+                path.removeprefix(self._snapshot.manifest.root),
+            )
+            self._subjects[path] = {each.code for each in self._panel.passes[1:] if each.applies(name, text)}
+        return self._subjects[path]
+
+    def _slice(self, runner: Runner, review_pass: ReviewPass, code: str, parts: list[FilePart], size: int) -> SlicePlan:
+        scanner = is_scanner(runner.model)
+        prompt = None if scanner else (review_pass.version, self._panel.notes)
+        key = msgspec.json.encode((runner.identity(), prompt, self._panel.redact, parts))
+        return SlicePlan(
+            bucket_code=code,
+            pass_code=review_pass.code,
+            pass_name=review_pass.name,
+            model_code=runner.model.code,
+            model_name=runner.model.code,
+            scanner=scanner,
+            files=parts,
+            reuse_key=hashlib.sha256(key).hexdigest(),
+            estimate_usd=runner.estimate_usd(size),
+        )
+
+    def coverage(self) -> tuple[Coverage, list[SlicePlan]]:
+        """With a slice that fails at once, if there is program source that nothing reviews."""
+        files, wanted = self._snapshot.files, set(self._wanted)
+        scanned = set(self._taken.get(SECRET_SCAN.code, ()))
+        reviewed = set[str]().union(*(paths for code, paths in self._taken.items() if code != SECRET_SCAN.code))
+        skipped, secrets_only, unreviewed = defaultdict(list, self._snapshot.skipped_below(self._subfolder)), [], []
+        for path, file in files.items():
+            if path not in wanted:
+                if path.startswith(self._subfolder):
+                    skipped[UNCHANGED].append(path)
+            elif path not in reviewed:
+                if path in scanned:
+                    secrets_only.append(path)
+                if file.source and not (path in scanned and self._panel.scanners_only):
+                    unreviewed.append(FilePart(path=path, blob=file.blob))
+                elif path not in scanned:
+                    skipped["not program source"].append(path)
+        general = self._panel.passes[0]
+        failing = SlicePlan(
+            bucket_code=self._subfolder.rstrip("/") or ".",
+            pass_code=general.code,
+            pass_name=general.name,
+            model_code="none",
+            model_name="No reviewer",
+            files=unreviewed,
+            failure="no_reviewer",
+        )
+        return Coverage(skipped=dict(skipped), secrets_only=secrets_only), [failing] if unreviewed else []

@@ -1,0 +1,113 @@
+"""A frozen copy of the code: one pack of contents, unpacked into a folder only when a reviewer needs it."""
+
+import hashlib
+import os
+import shutil
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+
+class File(NamedTuple):
+    blob: str
+    offset: int  # in the pack
+    size: int
+    source: bool  # a program, as opposed to data or prose
+
+
+class Manifest(msgspec.Struct):
+    """Paths are from the repository's root. A skipped path that ends in a slash is a whole folder."""
+
+    commit: str | None = None
+    dirty: bool = False
+    root: str = ""  # the folder that was copied: "" or with a closing slash
+    files: dict[str, File] = {}
+    skipped: dict[str, str] = {}  # path -> reason
+
+
+def blob_hash(content: bytes, commit: str | None) -> str:
+    """As git hashes it in the repository that has this commit."""
+    digest = hashlib.new("sha256" if len(commit or "") == 64 else "sha1", b"blob %d\0" % len(content))
+    digest.update(content)
+    return digest.hexdigest()
+
+
+class Snapshot:
+    """Filled by one thread, then read by many. It lives in `folder`, which its creator deletes."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        folder.mkdir(exist_ok=True)
+        self.manifest = manifest
+        self.files = manifest.files
+        self._folder = folder
+        self._pack = os.open(folder / "pack", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+        self._size = os.fstat(self._pack).st_size
+        self._unpacked: set[str] = set()
+        self._unpacking = threading.Lock()
+
+    def __del__(self) -> None:
+        if hasattr(self, "_pack"):
+            os.close(self._pack)
+
+    def save(self, place: Path) -> None:
+        place.mkdir(parents=True)
+        _share(self._folder / "pack", place / "pack")
+        (place / "manifest.json").write_bytes(msgspec.json.encode(self.manifest))
+
+    @classmethod
+    def load(cls, place: Path, folder: Path) -> "Snapshot":
+        folder.mkdir()
+        _share(place / "pack", folder / "pack")
+        return cls(folder, msgspec.json.decode((place / "manifest.json").read_bytes(), type=Manifest))
+
+    def add(self, path: str, content: bytes, blob: str, *, source: bool) -> None:
+        if os.write(self._pack, content) != len(content):
+            raise OSError(f"the disk is full at {self._folder}")
+        self.files[path] = File(blob, self._size, len(content), source)
+        self._size += len(content)
+
+    def read(self, path: str) -> bytes:
+        file = self.files[path]
+        return os.pread(self._pack, file.size, file.offset)
+
+    def skip_reason(self, path: str) -> str | None:
+        skipped = self.manifest.skipped
+        folders = (path[: end + 1] for end, character in enumerate(path) if character == "/")
+        return skipped.get(path) or next((skipped[folder] for folder in folders if folder in skipped), None)
+
+    def skipped_below(self, folder: str) -> dict[str, list[str]]:
+        """The paths for each reason."""
+        by_reason: dict[str, list[str]] = {}
+        for path, reason in sorted(self.manifest.skipped.items()):
+            if path.startswith(folder) or (path.endswith("/") and folder.startswith(path)):
+                by_reason.setdefault(reason, []).append(path)
+        return by_reason
+
+    def unpack(self, paths: Iterable[str] | None = None) -> Path:
+        """The folder of read-only plain files, once it has these; by default all."""
+        tree = self._folder / "tree"
+        with self._unpacking:
+            if paths is None and len(self._unpacked) == len(self.files):
+                return tree
+            missing = [path for path in (self.files if paths is None else paths) if path not in self._unpacked]
+            for folder in {path.rpartition("/")[0] for path in missing}:
+                (tree / folder).mkdir(parents=True, exist_ok=True)
+            for path in missing:
+                with open(f"{tree}/{path}", "wb", opener=_read_only) as file:
+                    file.write(self.read(path))
+            self._unpacked.update(missing)
+        return tree
+
+
+def _read_only(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW, 0o400)
+
+
+def _share(source: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(source)
+    except OSError:  # a file system without hard links
+        shutil.copyfile(source, target)

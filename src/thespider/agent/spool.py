@@ -1,0 +1,70 @@
+"""Results on the worker's disk, until the server has them."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from thespider.agent.scratch import abandoned_folders, own_folder, project_folder
+from thespider.client.api import Api
+from thespider.client.errors import Failure
+from thespider.client.home import write_private
+from thespider.wire.campaigns import Project
+from thespider.wire.claims import SliceResult
+from thespider.wire.text import storable
+
+_HAND_BACK = msgspec.json.encode(SliceResult(failure="cancelled", message="its worker was killed"))
+
+
+class Spool:
+    """One worker's results for one project. Each attempt has a file from its claim on.
+
+    Until the result replaces it, that file hands the slice back. So whoever comes after a killed worker sends what it
+    finds, and need not wait for the leases to expire.
+    """
+
+    def __init__(self, api: Api, project: Project, folder: Path) -> None:
+        self._api = api
+        self._project = project
+        self._folder = folder
+
+    @classmethod
+    @contextmanager
+    def open(cls, api: Api, project: Project) -> Iterator["Spool"]:
+        send_abandoned(api, project)
+        with own_folder(project_folder(project["uid"], "spool")) as folder:
+            try:
+                yield cls(api, project, folder)
+            finally:
+                with suppress(OSError):  # it is not empty
+                    folder.rmdir()
+
+    def begin(self, attempt_id: int) -> None:
+        (self._folder / str(attempt_id)).write_bytes(_HAND_BACK)
+
+    def store(self, attempt_id: int, result: SliceResult) -> None:
+        write_private(self._folder / str(attempt_id), msgspec.json.encode(storable(msgspec.to_builtins(result))))
+
+    def send(self, attempt_id: int) -> None:
+        file = self._folder / str(attempt_id)
+        path = f"/v1/projects/{self._project['id']}/attempts/{attempt_id}/result"
+        try:
+            self._api.call("PUT", path, msgspec.Raw(file.read_bytes() or _HAND_BACK))
+        except Failure as failure:
+            if failure.http_status in (400, 413, 422):
+                kept = shutil.copy(file, project_folder(self._project["uid"], "refused"))
+                message = f"the server refused the result, which is kept in {kept}: {failure.message[:500]}"
+                self._api.call("PUT", path, SliceResult(failure="invalid_output", message=message, final=True))
+            elif failure.code != "attempt_not_found":
+                raise
+        file.unlink()
+
+
+def send_abandoned(api: Api, project: Project) -> None:
+    """Hand in what workers that have ended left behind."""
+    for folder in abandoned_folders(project_folder(project["uid"], "spool")):
+        for file in folder.glob("[0-9]*"):
+            Spool(api, project, folder).send(int(file.name))
+        shutil.rmtree(folder)

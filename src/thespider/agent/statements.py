@@ -1,0 +1,102 @@
+"""Cutting source in any language into statements, roughly, and in the same way however it is formatted."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from thespider.agent.languages import Syntax
+
+_COMMENTS: dict[Syntax, str] = {
+    "hash": r"(?<![$\w{])\#.*",
+    "slash": r"//.*|/\*(?s:.*?)(?:\*/|\Z)",
+    "dash": r"--.*|/\*(?s:.*?)(?:\*/|\Z)",
+    "other": r"(?!)",
+}
+_PIECE = re.compile(r"\w+|[^\w\s\\'\"`]")  # of a string: its quotes and their escapes are a formatter's to change
+_SECRET_LIKE = re.compile(r"\b(?=[A-Za-z_]{0,80}+\d)\w{12,}")
+_REGEX_LITERAL = r"(?:(?<=[(,=:!&|?])|(?<=[(,=:!&|?n] ))/(?![/*\s])(?:\\.|\[(?:\\.|[^]\\\n]){0,80}+]|[^/\\\n]){1,200}+/"
+
+_LINE_GOES_ON = frozenset({*",=+-*%|.\\?", "&&", "||", "=>", "==", "!=", "??", "+="})
+_LINE_CONTINUES = frozenset({*".?+", "&&", "||", "??", "?."})
+_BINDING = frozenset({*"+-*/%!.", "&&", "||", "and", "or", "not"})  # beside these, a parenthesis has a meaning
+_BEFORE_LITERAL = frozenset({*"=([,:?", "&&", "||", "??", "...", "return", "import", "export", "const", "let", "var"})
+
+
+@dataclass(slots=True, eq=False)
+class Statement:
+    tokens: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)  # of each token
+    opens_block: bool = False
+
+    def code(self) -> str:
+        """Its tokens, less those that formatters add and remove."""
+        around = zip(["", *self.tokens], self.tokens, [*self.tokens[1:], ""], strict=False)
+        return " ".join(
+            token
+            for before, token, after in around
+            if token not in ("(", ")", ",", ";", "\\") or {"(": before, ")": after}.get(token) in _BINDING
+        )
+
+
+def pieces(text: str) -> list[str]:
+    """The tokens of text that is not code."""
+    return _PIECE.findall(text)
+
+
+@cache
+def _lexer(syntax: Syntax, suffix: str) -> re.Pattern[str]:
+    long_strings = [r'"""(?s:\\.|.)*?(?:"""|\Z)', r"'''(?s:\\.|.)*?(?:'''|\Z)"]
+    if syntax == "slash":
+        long_strings += [r"`[^`]*+`" if suffix == "go" else r"`(?:\\(?s:.)|[^`\\])*+`?", _REGEX_LITERAL]
+    # In these, a lone apostrophe is a lifetime, a symbol or a prime.
+    lone = suffix in ("rs", "scala", "hs", "ml", "jl", "v") or syntax == "other"
+    single = r"'(?:\\.|[^'\\\n])'" if lone else r"'(?:\\.|[^'\\\n])*+'?"
+    strings = "|".join([*long_strings, r'"(?:\\.|[^"\\\n])*+"?', single])
+    return re.compile(
+        rf"(?P<end>\n)|(?P<comment>{_COMMENTS[syntax]})|(?:[uUrRbBfF]{{1,2}}(?=['\"]))?(?P<string>{strings})"
+        r"|\w+|&&|\|\||=>|[=!+]=|\?[?.]|\.\.\.|\S"
+    )
+
+
+def _tokens(text: str, syntax: Syntax, suffix: str) -> Iterator[tuple[str, int, bool]]:
+    """Each token, its line, and whether it is code. A comment counts only for what may be a secret."""
+    line = 1
+    for found in _lexer(syntax, suffix).finditer(text):
+        if not (kind := found.lastgroup):
+            yield found[0].lower() if found[0][0].isdigit() else found[0], line, True
+        elif kind == "end":
+            line += 1
+        else:
+            first = line
+            for line, part in enumerate(found[kind].split("\n"), first):
+                words = _PIECE.findall(part) if kind == "string" else _SECRET_LIKE.findall(part)
+                if kind == "string" and (words or line == first):
+                    yield '"' + "".join(words), line, line == first
+                elif words:
+                    yield "#" + "".join(words), line, False
+
+
+def statements(text: str, syntax: Syntax, suffix: str) -> list[Statement]:
+    found, current = [], Statement()
+    brackets: list[str] = []  # "block" for a brace that holds statements
+    last, last_line = "", 0
+    for token, line, is_code in _tokens(text, syntax, suffix):
+        open_ended = bool(brackets) and brackets[-1] != "block"
+        ends = is_code and line > last_line and not (open_ended or last in _LINE_GOES_ON or token in _LINE_CONTINUES)
+        boundary = token == ";" and not open_ended
+        if token == "{" and syntax == "slash" and last not in _BEFORE_LITERAL:
+            brackets.append("block")
+            boundary = current.opens_block = True
+        elif token in ("(", "[", "{"):
+            brackets.append(token)
+        elif token in (")", "]", "}") and brackets:
+            boundary = brackets.pop() == "block"
+        if (ends or boundary or (token[0] == "#" and line > last_line and not open_ended)) and current.tokens:
+            found.append(current)
+            current = Statement()
+        if not boundary:
+            current.tokens.append(token)
+            current.lines.append(line)
+        last, last_line = token, line
+    return [*found, current] if current.tokens else found

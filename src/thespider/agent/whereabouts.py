@@ -1,0 +1,188 @@
+"""What became of the code that findings cite: still there, moved, changed or gone."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import Literal
+
+from rapidfuzz.distance import LCSseq
+
+from thespider.agent.anchors import Outline
+from thespider.agent.languages import suffix_of
+from thespider.wire.plans import Anchor, Whereabouts
+
+MIN_RENAME_SIMILARITY = 0.5
+MAX_CANDIDATES = 50
+
+_WORD = re.compile(rb"\w{4,}")
+
+
+class Tracker:
+    """Follows anchors into one tree of files.
+
+    `blobs` maps the tree's paths to their hashes, and `read` gives the content of one of those or of an anchor's blob,
+    or None. `renames` has those that git saw.
+    """
+
+    def __init__(
+        self,
+        anchors: Sequence[Anchor],
+        blobs: Mapping[str, str],
+        read: Callable[[str], bytes | None],
+        renames: Mapping[str, str],
+    ) -> None:
+        self._blobs = blobs
+        self._read = read
+        self._renames = renames
+        self._cited = {(anchor.path, anchor.anchor) for anchor in anchors}
+        self._outline = lru_cache(64)(self._make_outline)
+        self._alignment = lru_cache(8)(self._align)
+        self._words = lru_cache(1000)(lambda blob: frozenset(_WORD.findall(read(blob) or b"")))
+        self._files_with = cache(self._search)
+        self._successors = cache(self._rank_successors)
+
+    def follow(self, anchor: Anchor, *, across_files: bool = True) -> Whereabouts | None:
+        """None if that cannot be told."""
+        if not anchor.blob:
+            return None
+        path = anchor.path if anchor.path in self._blobs else self._renames.get(anchor.path)
+        if path not in self._blobs and across_files:
+            path = self._successor(anchor)
+        line = None
+        if path and path in self._blobs:
+            if self._blobs[path] == anchor.blob:
+                return self._at(anchor, "unchanged", path, anchor.line)
+            if not self._outline(path, self._blobs[path]):
+                return None
+            found, line = self._within(anchor, path)
+            if found:
+                return self._at(anchor, "unchanged", path, line)
+        if across_files and (moved := self._in_another_file(anchor, path)):
+            return moved
+        if path and path in self._blobs:
+            return self._at(anchor, "changed", path, line)
+        return Whereabouts(finding_id=anchor.finding_id, state="file_gone")
+
+    def _at(self, anchor: Anchor, state: Literal["unchanged", "changed"], path: str, line: int | None) -> Whereabouts:
+        return Whereabouts(finding_id=anchor.finding_id, state=state, path=path, line=line, blob=self._blobs[path])
+
+    def _make_outline(self, path: str, blob: str | None) -> Outline | None:
+        content = self._read(blob) if blob else None
+        return None if content is None else Outline(path, content)
+
+    def _align(self, old: Outline, new: Outline) -> dict[int, int]:
+        """A diff of statements: the position of each old one that the new file kept, and its new position."""
+        numbers: dict[object, int] = {}
+        kept: dict[int, int] = {}
+        # First with the enclosing symbols, which tell identical lines apart; then without, for renamed functions.
+        for with_symbols in (True, False):
+            left = (set(range(len(old.runs))) - kept.keys(), set(range(len(new.runs))) - set(kept.values()))
+            was, now = sorted(left[0]), sorted(left[1])
+            keys = [
+                [
+                    numbers.setdefault(
+                        (side.runs[at][0], with_symbols and side.symbol(side.runs[at][1][0])), len(numbers)
+                    )
+                    for at in positions
+                ]
+                for side, positions in ((old, was), (new, now))
+            ]
+            for block in LCSseq.editops(*keys).as_matching_blocks():
+                kept |= zip(was[block.a : block.a + block.size], now[block.b : block.b + block.size], strict=True)
+        return kept
+
+    def _within(self, anchor: Anchor, path: str) -> tuple[bool, int | None]:
+        """Whether the file has the cited code, and its line, or else the line that took its place."""
+        old, new = self._outline(anchor.path, anchor.blob), self._outline(path, self._blobs[path])
+        if not (anchor.line and new and new.runs):
+            return False, None
+        same = [at for at, (code, _) in enumerate(new.runs) if code == anchor.anchor]
+        position = _position(old, anchor.line) if old else None
+        expected, offset = anchor.line, 0
+        if old and position is not None:
+            kept, offset = self._alignment(old, new), anchor.line - old.runs[position][1][0]
+            if kept.get(position) in same:
+                return True, _line(new, kept[position], offset)
+            taken = set(kept.values())
+            same = [at for at in same if at not in taken]
+            before = next((at for at in range(position, -1, -1) if at in kept), -1)
+            expected = _line(new, min(kept.get(before, -1) + position - before, len(new.runs) - 1), offset)
+        in_symbol = [at for at in same if new.symbol(new.runs[at][1][0]) == anchor.symbol]
+        if not (in_symbol or old) and any(new.symbol(lines[0]) == anchor.symbol for _, lines in new.runs):
+            same = []  # its function is still there without it, so the twin elsewhere is another line
+        if candidates := in_symbol or same:
+            nearest = min(candidates, key=lambda at: abs(new.runs[at][1][0] - expected))
+            return True, anchor.line if anchor.line in new.runs[nearest][1] and not old else _line(new, nearest, offset)
+        return False, min(expected, len(new.lines))
+
+    @cached_property
+    def _paths_by_name(self) -> dict[str, list[str]]:
+        """By blob and by file name."""
+        paths = defaultdict(list)
+        for path, blob in self._blobs.items():
+            paths[blob].append(path)
+            paths[path.rpartition("/")[2]].append(path)
+        return paths
+
+    def _search(self, word: bytes, suffix: str) -> list[str]:
+        alike = (path for path in self._blobs if suffix_of(path) == suffix)
+        return [path for path in alike if word in (self._read(self._blobs[path]) or b"")]
+
+    def _rank_successors(self, path: str, blob: str) -> list[str]:
+        """The files that a vanished one may have become, likeliest first."""
+        if copies := self._paths_by_name.get(blob):
+            return _closest(copies, path)
+        words = self._words(blob)
+
+        def similar(candidates: Iterable[str]) -> list[str]:
+            others = {other: self._words(self._blobs[other]) for other in _closest(candidates, path)}
+            scores = {other: len(words & theirs) / len(words | theirs) for other, theirs in others.items()}
+            return sorted(
+                (other for other in scores if scores[other] >= MIN_RENAME_SIMILARITY), key=lambda p: -scores[p]
+            )
+
+        if not words:
+            return []
+        rare = sorted(words, key=lambda word: (-len(word), word))[:3]
+        return similar(self._paths_by_name.get(path.rpartition("/")[2], [])) or similar(
+            {other for word in rare for other in self._files_with(word, suffix_of(path))}
+        )
+
+    def _successor(self, anchor: Anchor) -> str | None:
+        """A file that has a finding on the same code was there before, and is only a twin."""
+        candidates = self._successors(anchor.path, anchor.blob)
+        if not candidates and self._read(anchor.blob or "") is None:
+            namesakes = _closest(self._paths_by_name.get(anchor.path.rpartition("/")[2], []), anchor.path)
+            candidates = [path for path in namesakes if self._within(anchor, path)[0]]
+        return next((path for path in candidates if (path, anchor.anchor) not in self._cited), None)
+
+    def _in_another_file(self, anchor: Anchor, left: str | None) -> Whereabouts | None:
+        """The same code in a function of the same name, if that function has left the file."""
+        here = self._outline(left, self._blobs[left]) if left and left in self._blobs else None
+        if not anchor.symbol or (here and any(here.symbol(lines[0]) == anchor.symbol for _, lines in here.runs)):
+            return None
+        name = max(anchor.symbol.split("."), key=len).encode()
+        for path in _closest(self._files_with(name, suffix_of(anchor.path)), anchor.path):
+            if (path, anchor.anchor) in self._cited or not (new := self._outline(path, self._blobs[path])):
+                continue
+            for code, lines in new.runs:
+                if code == anchor.anchor and new.symbol(lines[0]) == anchor.symbol:
+                    found, line = self._within(anchor, path)
+                    return self._at(anchor, "unchanged", path, line if found else lines[0])
+        return None
+
+
+def _position(outline: Outline, line: int) -> int | None:
+    position = bisect_right(outline.runs, line, key=lambda run: run[1].start) - 1
+    return position if position >= 0 else None
+
+
+def _line(outline: Outline, position: int, offset: int) -> int:
+    lines = outline.runs[position][1]
+    return lines[min(offset, len(lines) - 1)]
+
+
+def _closest(paths: Iterable[str], to: str) -> list[str]:
+    return sorted(paths, key=lambda path: (LCSseq.normalized_distance(path, to), path))[:MAX_CANDIDATES]

@@ -1,0 +1,198 @@
+"""Claiming slices, working on several at once, keeping their leases alive and handing in the results."""
+
+import math
+import os
+import queue
+import socket
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import msgspec
+
+from thespider.agent.spool import Spool
+from thespider.client.api import Api
+from thespider.client.config import Model
+from thespider.client.errors import Failure, Unreachable
+from thespider.wire.campaigns import Project
+from thespider.wire.claims import Claim, ClaimRequest, Heartbeat, SliceResult
+
+DEFAULT_JOBS = 8
+MODEL_CONCURRENCY = 4
+HEARTBEAT_SECONDS = 2  # also how soon a cancelled campaign's runners stop
+STOP_SECONDS = 10
+LONGEST_OUTAGE = 600
+
+
+class Attempt(NamedTuple):
+    result: SliceResult
+    resets_at: float | None = None  # for `quota`, in epoch seconds
+
+
+@dataclass
+class Pause:
+    """Why a model is not claimed for. After `auth` it never ends."""
+
+    until: float  # epoch seconds
+    message: str
+    strikes: int = 1
+
+
+def concurrency(models: Sequence[Model], jobs: int | None = None) -> dict[str, int]:
+    """Each model's slices at once. A scanner gets the processors; `jobs` lifts a model's default."""
+    processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return {
+        model.code: model.concurrency or (processors if model.agent == "scanner" else jobs or MODEL_CONCURRENCY)
+        for model in models
+    }
+
+
+class Worker:
+    """Enter it, and call `step` for as long as there may be work. Leaving stops the runners and hands back slices.
+
+    `review` runs on a thread for each claim, and ends early once its event is set. `limits` names the models to claim
+    for. Without a campaign, it claims from the detached campaigns of the projects.
+    """
+
+    def __init__(
+        self,
+        api: Api,
+        projects: Sequence[Project],
+        limits: Mapping[str, int],
+        review: Callable[[Claim, threading.Event], Attempt],
+        *,
+        jobs: int | None = None,
+        campaign_id: int | None = None,
+    ) -> None:
+        self.pauses: dict[str, Pause] = {}
+        self._api = api
+        self._projects = projects
+        self._limits = limits
+        self._review = review
+        self._jobs = jobs or DEFAULT_JOBS
+        self._campaign_id = campaign_id
+        self._name = f"{socket.gethostname()[:200]}:{os.getpid()}"
+        self._running: dict[int, tuple[Claim, threading.Event]] = {}
+        self._ended = queue.SimpleQueue[tuple[Claim, Exception | None]]()
+        self._leaving = threading.Event()
+        self._away_since: float | None = None
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self._spools = {one["id"]: stack.enter_context(Spool.open(self._api, one)) for one in self._projects}
+            self._resources = stack.pop_all()
+        threading.Thread(target=self._beat, daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self._resources:
+            self._leaving.set()
+            for _, stop in self._running.values():
+                stop.set()
+            deadline = time.monotonic() + STOP_SECONDS
+            with suppress(queue.Empty):
+                while self._running:
+                    claim, _ = self._ended.get(timeout=max(deadline - time.monotonic(), 0))
+                    self._running.pop(claim.attempt_id, None)
+
+    def step(self, patience: float, *, claim: bool = True) -> bool:
+        """Claim what fits, and wait so many seconds for a slice to end. False at once if there is nothing to do."""
+        while claim and (claims := self._claim()):
+            for granted in claims:
+                self._spools[granted.project_id].begin(granted.attempt_id)
+            for granted in claims:
+                self._running[granted.attempt_id] = granted, threading.Event()
+                threading.Thread(target=self._work, args=self._running[granted.attempt_id], daemon=True).start()
+        if not self._running:
+            return False
+        with suppress(queue.Empty):
+            self._settle(*self._ended.get(timeout=patience))
+            while True:
+                self._settle(*self._ended.get_nowait())
+        return True
+
+    def _claim(self) -> list[Claim]:
+        busy, now = Counter(claim.model_code for claim, _ in self._running.values()), time.time()
+        room = {
+            code: limit - busy[code]
+            for code, limit in self._limits.items()
+            if limit > busy[code] and not (code in self.pauses and self.pauses[code].until > now)
+        }
+        if not room or len(self._running) >= self._jobs:
+            return []
+        request = ClaimRequest(
+            worker=self._name,
+            models=list(room),
+            project_ids=list(self._spools),
+            campaign_id=self._campaign_id,
+            limit=min(self._jobs - len(self._running), *room.values(), 100),
+        )
+        try:
+            granted = self._api.post("/v1/claims", request, timeout=30)
+        except Failure as failure:
+            self._away_since = self._away_since or time.monotonic()
+            if not _may_pass(failure) or time.monotonic() > self._away_since + LONGEST_OUTAGE:
+                raise
+            return []
+        self._away_since = None
+        return msgspec.convert(granted, list[Claim])
+
+    def _work(self, claim: Claim, stop: threading.Event) -> None:
+        spool = self._spools[claim.project_id]
+        try:
+            attempt = self._review(claim, stop)
+        except Exception as error:  # one slice's trouble, such as a full disk, is not the others'
+            attempt = Attempt(SliceResult(failure="crashed", message=f"{type(error).__name__}: {error}"))
+        try:
+            self._note_pause(claim.model_code, attempt)  # before the server can offer the slice again
+            spool.store(claim.attempt_id, attempt.result)
+            self._deliver(spool, claim.attempt_id)
+            self._ended.put((claim, None))
+        except Exception as error:
+            self._ended.put((claim, error))
+
+    def _deliver(self, spool: Spool, attempt_id: int) -> None:
+        deadline, delay = time.monotonic() + LONGEST_OUTAGE, 0.1
+        while True:
+            try:
+                return spool.send(attempt_id)
+            except Failure as failure:
+                if not _may_pass(failure) or time.monotonic() > deadline or self._leaving.wait(delay):
+                    raise
+                delay = min(delay * 2, 5)
+
+    def _settle(self, claim: Claim, error: Exception | None) -> None:
+        del self._running[claim.attempt_id]
+        if error:
+            raise error
+
+    def _note_pause(self, code: str, attempt: Attempt) -> None:
+        """Refusals in a row wait 2, 4, 8… seconds, or until the provider's reset if that is later."""
+        failure, now = attempt.result.failure, time.time()
+        message, pause = attempt.result.message or str(failure), self.pauses.get(code)
+        paused = pause is not None and pause.until > now
+        if failure == "auth":
+            self.pauses[code] = Pause(math.inf, message)
+        elif failure == "quota":
+            strikes = (pause.strikes if pause else 0) + (not paused)
+            until = max(attempt.resets_at or 0, pause.until if pause and paused else now + min(2**strikes, 900))
+            self.pauses[code] = Pause(until, message, strikes)
+        elif not (failure or paused):
+            self.pauses.pop(code, None)
+
+    def _beat(self) -> None:
+        while not self._leaving.wait(HEARTBEAT_SECONDS):
+            if running := self._running.copy():
+                with suppress(Failure, OSError):  # the next one may get through
+                    for lost in self._api.post("/v1/heartbeats", Heartbeat(attempt_ids=list(running)), timeout=10)[
+                        "lost"
+                    ]:
+                        running[lost][1].set()
+
+
+def _may_pass(failure: Failure) -> bool:
+    return isinstance(failure, Unreachable) or failure.http_status == 500

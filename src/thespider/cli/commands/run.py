@@ -1,0 +1,58 @@
+"""`thespider run`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from thespider.cli.invocation import Invocation, invoked, profile_option
+from thespider.cli.options import ID, SECONDS, Number
+from thespider.cli.verdict import fail_on_option
+
+_FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
+
+
+@click.command("run")
+@click.argument("path", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path), default=".")
+@click.option("--model", "codes", multiple=True, metavar="CODE", help="Also review with this model. Repeatable.")
+@click.option("--scanners-only", is_flag=True, help="Use no language model, and accept the secret scan as a review.")
+@profile_option
+@click.option(
+    "--depth", type=click.Choice(("quick", "deep")), help="One general pass (the default), or focused ones too."
+)
+@click.option("--base", metavar="REF", help="Review only what changed since the merge base with REF.")
+@click.option("--budget-usd", type=Number(0, 10**9), metavar="DOLLARS", help="Start no slice past this.  [default: 20]")
+@click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Slices at once.  [default: 8, and 4 a model]")
+@click.option("--timeout", type=SECONDS, default=0, metavar="SECS", help="Stop and exit 3 after this long.")
+@fail_on_option
+@click.option("--fresh", is_flag=True, help="Review unchanged code again.")
+@click.option("--redact", is_flag=True, help="Mask secrets in reports before they leave this machine.")
+@click.option("--dry-run", is_flag=True, help="Show the buckets, slices and estimate, and run nothing.")
+@click.option("--detach", is_flag=True, help="Leave the campaign to the daemons, and exit at once.")
+@click.option("--resume", type=ID, help="Go on with that campaign, on the code that it began with.")
+@click.option("--trust", is_flag=True, help="Accept the checkout's config without asking, for this command only.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before spending.")
+@invoked("run")
+def command(invocation: Invocation, /, resume: int | None, **options: Any) -> None:
+    """Audit a folder, and print the findings, the coverage and the cost.
+
+    Needs no set-up: with no model named, free scanners review. Code goes only to the models that you name.
+
+    Exits 0 clean, 1 findings, 3 timeout or a long quota pause, 4 something was not reviewed, 7 interrupted.
+
+    \b
+    Examples:
+      thespider run
+      thespider run src/api --model anthropic/claude-sonnet-5 --depth deep
+      thespider run --base origin/main --trust --fail-on off
+    """
+    if resume and (given := [name for name in _FIXED_BY_THE_CAMPAIGN if options[name]]):
+        raise click.UsageError(f"--resume cannot be combined with --{given[0].replace('_', '-')}")
+    if options["base"] == "":
+        raise click.UsageError("--base is empty")
+    from thespider.cli.running import Run
+
+    run = Run(invocation=invocation, **options)
+    if resume:
+        run.resume(resume)
+    run.start()

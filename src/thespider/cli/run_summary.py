@@ -1,0 +1,153 @@
+"""What `run` prints: before it spends, and at the end."""
+
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from thespider.agent.slicing import Panel, is_scanner
+from thespider.cli.campaign_summary import cost_rows, coverage_rows, dollars, print_rows, revision, skip_counts
+from thespider.cli.findings_table import print_findings
+from thespider.cli.invocation import Invocation
+from thespider.cli.tables import Column, counted, paint, print_table
+from thespider.cli.verdict import has_ended
+from thespider.wire.campaigns import Campaign, CoverageReport
+from thespider.wire.plans import CampaignPlan, SlicePlan
+from thespider.wire.text import printable
+
+TOP_FINDINGS = 15
+EXAMPLE_MODEL = "anthropic/claude-sonnet-5"
+
+
+def all_slices(plan: CampaignPlan) -> list[SlicePlan]:
+    """In the order that a preview's positions refer to."""
+    return [*plan.head.slices, *(plan.base.slices if plan.base else ())]
+
+
+def announce(plan: CampaignPlan, name: str) -> None:
+    head = plan.head
+    files = counted(
+        len({part.path for one in head.slices for part in one.files}), "changed file" if plan.base else "file"
+    )
+    where = f"{name}/{plan.subfolder}" if plan.subfolder else name
+    pinned = f", {revision(head.branch, head.commit, head.dirty)}" if head.commit else ""
+    click.echo(printable(f"Auditing {where} for {plan.profile}: {files}{pinned}"), err=True)
+
+
+def show_bill(panel: Panel, to_run: Sequence[tuple[str, float]], budget: float | None) -> float:
+    """Who will be billed for these slices, each a model and an estimate. Gives their sum."""
+    for runner in panel.runners:
+        if estimates := [estimate for code, estimate in to_run if code == runner.model.code and estimate]:
+            work = f"{counted(len(estimates), 'slice')}, about {dollars(sum(estimates))}"
+            click.echo(printable(f"  {runner.model.code}: {work}, billed to {runner.login()}"), err=True)
+    if (total := sum(estimate for _, estimate in to_run)) and budget is not None:
+        short = ", which will run out: the riskiest code goes first, and --budget-usd raises it" * (total > budget)
+        click.echo(f"  Estimate {dollars(total)}; budget {dollars(budget)}{short}", err=True)
+    return total
+
+
+def dry_run_payload(plan: CampaignPlan, reused: Sequence[int]) -> dict[str, Any]:
+    paid_for = set(reused)
+    slices: list[dict[str, Any]] = [
+        {
+            "bucket_code": one.bucket_code,
+            "pass_code": one.pass_code,
+            "model_code": one.model_code,
+            "at_base": position >= len(plan.head.slices),
+            "files": [part.path for part in one.files],
+            "estimate_usd": one.estimate_usd,
+            "reused": position in paid_for,
+            "failure": one.failure,
+        }
+        for position, one in enumerate(all_slices(plan))
+    ]
+    return {
+        "dry_run": True,
+        "slices": slices,
+        "estimate_usd": sum(one["estimate_usd"] for one in slices if not one["reused"]),
+        "budget_usd": plan.budget_usd,
+        "coverage": {"skipped": plan.head.coverage.skipped, "secrets_only": plan.head.coverage.secrets_only},
+    }
+
+
+def print_dry_run(payload: dict[str, Any]) -> None:
+    def state(one: dict[str, Any]) -> str:
+        return one["failure"] or ("reused" if one["reused"] else dollars(one["estimate_usd"]))
+
+    slices = payload["slices"]
+    columns = Column("BUCKET", shrinks=True), Column("PASS"), Column("MODEL", shrinks=True), Column("FILES", right=True)
+    print_table(
+        (*columns, Column("ESTIMATE", right=True)),
+        (
+            (
+                one["bucket_code"] + " (base)" * one["at_base"],
+                one["pass_code"],
+                one["model_code"],
+                len(one["files"]),
+                state(one),
+            )
+            for one in slices
+        ),
+    )
+    reused = sum(one["reused"] for one in slices)
+    rows = [
+        ("Slices", f"{len(slices):,}, of which {reused:,} reused", "bold"),
+        ("Skipped", skip_counts(payload["coverage"]["skipped"]) or "nothing", "bold"),
+        ("Estimate", f"{dollars(payload['estimate_usd'])}; nothing was run", "bold"),
+    ]
+    click.echo()
+    print_rows(rows)
+
+
+def print_summary(
+    invocation: Invocation, campaign: Campaign, coverage: CoverageReport, panel: Panel, top: Path, again: Sequence[str]
+) -> None:
+    """`again` is the command line that runs on the same code."""
+    query = {
+        "campaignId": campaign["id"],
+        "profile": campaign["profile"],
+        "status": "actionable",
+        "limit": TOP_FINDINGS,
+    }
+    page = invocation.api.get(invocation.path("/findings"), query)
+    slices = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}/slices"))
+    findings, total, severe = page["findings"], page["summary"]["total"], page["summary"]["severe_open"]
+    click.echo(err=True)
+    print_findings(findings, top)
+    if total:
+        shown = f"; the first {len(findings)} are above" * (total > len(findings))
+        click.echo()
+        found = f"{total:,} to act on, {severe:,} of them critical or high{shown}"
+    else:
+        found = "none in what was reviewed" if campaign["failed"] or not has_ended(campaign) else "none to act on"
+    print_rows([("Findings", found, "bold"), *coverage_rows(coverage, slices), *cost_rows(campaign)])
+
+    steps = list(_next_steps(invocation.checkout.root, campaign, coverage, panel, findings, shlex.join(again)))
+    width = max(len(command) for command, purpose in steps if purpose)
+    click.echo(f"\n{paint('Next', 'bold')}")
+    for command, purpose in steps:
+        click.echo(f"  {printable(command):<{width}}  {paint(purpose, 'dim')}".rstrip())
+    sys.stdout.flush()
+
+
+def _next_steps(
+    root: Path, campaign: Campaign, coverage: CoverageReport, panel: Panel, findings: Sequence[Any], again: str
+) -> Iterator[tuple[str, str]]:
+    if not Path.cwd().is_relative_to(root):
+        yield f"cd {shlex.quote(click.format_filename(root))}", ""
+    if not has_ended(campaign):
+        yield f"thespider run --resume {campaign['id']}", "go on where this stopped"
+    elif coverage["failed"].keys() - {"no_reviewer"}:
+        yield f"thespider campaigns show {campaign['id']}", "see what failed, and why"
+    if findings:
+        yield f"thespider findings show {findings[0]['id']}", "read the first finding"
+        profile = f" --profile {campaign['profile']}" * (campaign["profile"] != "security")
+        yield f"thespider findings list --actionable{profile}", "list them all"
+    if all(is_scanner(runner.model) for runner in panel.runners):
+        yield f"{again} --model {EXAMPLE_MODEL}", "add a language model, which reads any language"
+    if "no_reviewer" in coverage["failed"] and set(coverage["failed"]["no_reviewer"]) <= set(coverage["secrets_only"]):
+        yield f"{again} --scanners-only", "or accept the secret scan as enough"
+    yield "thespider open", "browse and triage in your browser"

@@ -1,0 +1,230 @@
+"""`run` from start to end: plan or resume a campaign, work on it, and give the verdict."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NoReturn
+
+import click
+
+from thespider.agent import branches
+from thespider.agent.git import Repository
+from thespider.agent.pins import Code, Pin, workroom
+from thespider.agent.planning import Planner
+from thespider.agent.prompts import passes_for
+from thespider.agent.runners.registry import model_from_code, runner_for
+from thespider.agent.runners.scanners import DEFAULT_SCANNERS
+from thespider.agent.scope import Scope
+from thespider.agent.slicing import Panel, is_scanner
+from thespider.agent.spool import send_abandoned
+from thespider.cli import run_summary
+from thespider.cli.base_config import checkout_at
+from thespider.cli.campaign_summary import skip_counts
+from thespider.cli.consent import in_terminal, require_trust
+from thespider.cli.invocation import Invocation
+from thespider.cli.verdict import Reason, Watch, has_ended
+from thespider.cli.working import work_on
+from thespider.client.config import Checkout, Config, Model, find_checkout, require_checkout
+from thespider.client.errors import Unreachable, UsageFailure
+from thespider.client.logins import LOCAL, environment_login
+from thespider.wire.campaigns import Campaign, Slice
+from thespider.wire.vocabulary import Profile
+
+DEFAULT_BUDGET_USD = 20.0
+_NO_CONFIG = Config(project="none/none")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """The command's arguments, and the steps that they steer."""
+
+    invocation: Invocation
+    path: Path
+    codes: Sequence[str]
+    scanners_only: bool
+    trust: bool
+    yes: bool
+    timeout: float
+    profile: Profile | None
+    depth: Literal["quick", "deep"] | None
+    base: str | None
+    jobs: int | None
+    budget_usd: float | None
+    fresh: bool
+    redact: bool
+    fail_on: Sequence[str]
+    dry_run: bool
+    detach: bool
+    started: float = field(default_factory=time.monotonic)
+
+    def start(self) -> NoReturn:
+        invocation, repository = self.invocation, Repository.around(self.path)
+        base = branches.resolve_base(repository, self.base) if self.base else None
+        checkout = checkout_at(repository, base.tip, self.path) if repository and base else find_checkout(self.path)
+        if checkout:
+            require_trust(checkout, trusted_by_flag=self.trust)
+        root = checkout.root if checkout else repository.root if repository else self.path
+        config = checkout.config if checkout else _NO_CONFIG
+        scope, added = Scope.of(root, self.path, config.exclude), self._added_models(config)
+        with workroom() as folder:
+            code = Code.freeze(scope, folder, merge_base=base.merge_base if base else None)
+            self._refuse_unfit(scope, code)
+            if checkout or not self.dry_run:
+                from thespider.cli.projects import set_up_in_home
+
+                invocation.open_project(checkout or set_up_in_home(invocation, root), create_local_account=True)
+                profile, project = invocation.resolve_profile(self.profile), invocation.project
+            else:  # a dry run creates nothing
+                profile, project = self.profile or "security", None
+
+            panel = self._panel(config, added, profile, self.depth or "quick", config.notes, self.redact)
+            planner = Planner(scope, code, panel, self.depth or "quick")
+            plan = planner.plan
+            plan.fresh, plan.detached = self.fresh, self.detach
+            plan.budget_usd = DEFAULT_BUDGET_USD if self.budget_usd is None else self.budget_usd
+            default = project["default_branch"] if project else branches.default_branch(scope.repository)
+            shared = config.server != LOCAL or environment_login() is not None
+            planner.name_branches(default, base.branch if base else None, shared_server=shared)
+            run_summary.announce(plan, root.name)
+
+            reused: list[int] = []
+            if project and not self.dry_run:
+                send_abandoned(invocation.api, project)
+            if project and (self.dry_run or any(one.estimate_usd for one in run_summary.all_slices(plan))):
+                reused = planner.preview(invocation.api, project)["reused"]
+            payload = run_summary.dry_run_payload(plan, reused)
+            to_run = [(one["model_code"], one["estimate_usd"]) for one in payload["slices"] if not one["reused"]]
+            self._agree_to_spend(panel, to_run, plan.budget_usd)
+            if self.dry_run or not project:
+                if not invocation.as_json:
+                    run_summary.print_dry_run(payload)
+                invocation.finish(payload)
+
+            planner.follow_findings(invocation.api, project)
+            campaign: Campaign = invocation.api.post(invocation.path("/campaigns"), plan)
+            if self.detach:
+                if not invocation.as_json:
+                    click.echo(
+                        f"Campaign {campaign['id']} waits for a worker: thespider wait --campaign {campaign['id']}"
+                    )
+                invocation.finish({"campaign": campaign, "detached": True})
+            Pin(project["uid"], campaign["id"]).keep(code, added)
+            self._work(campaign, scope, code, panel)
+
+    def resume(self, campaign_id: int) -> NoReturn:
+        invocation, repository = self.invocation, Repository.around(self.path)
+        tip = branches.resolve_base(repository, self.base).tip if self.base else None
+        campaign = self._open(campaign_id, repository, tip)
+        if campaign["base_commit"] and not tip:  # a pull request's own config still counts for nothing
+            campaign = self._open(campaign_id, repository, campaign["base_commit"])
+        if campaign["kind"] in ("import", "base"):
+            raise UsageFailure(f"campaign {campaign_id} is no run, so it cannot be resumed")
+        path, project, checkout = invocation.path(f"/campaigns/{campaign_id}"), invocation.project, invocation.checkout
+        send_abandoned(invocation.api, project)
+        if self.budget_usd is not None:
+            campaign = invocation.api.post(f"{path}/retry", {"budget_usd": self.budget_usd})
+        profile, pin = invocation.resolve_profile(None, campaign["profile"]), Pin(project["uid"], campaign_id)
+
+        kept = pin.models()
+        added = [*(kept or ()), *self._added_models(checkout.config)]
+        redact = campaign["redact"] or self.redact
+        panel = self._panel(checkout.config, added, profile, campaign["depth"], campaign["notes"], redact)
+        slices: list[Slice] = invocation.api.get(f"{path}/slices")
+        left = [one for one in slices if one["status"] in ("pending", "running", "retryable")]
+        if missing := {one["model_code"] for one in left} - {runner.model.code for runner in panel.runners}:
+            raise UsageFailure(
+                f"campaign {campaign_id} still needs {min(missing)}; name it in the config or by --model"
+            )
+        self._agree_to_spend(panel, [(one["model_code"], one["estimate_usd"]) for one in left], None)
+
+        top = Scope.of(checkout.root, checkout.root, ()).top
+        scope = Scope.of(checkout.root, top / (campaign["subfolder"] or ""), campaign["exclude"])
+        with workroom() as folder:
+            if kept is not None:
+                code = pin.load(folder)
+            elif campaign["commit"] and not campaign["dirty"]:
+                code = Code.freeze(scope, folder, campaign["commit"], campaign["base_commit"])
+            elif has_ended(campaign):
+                self._conclude(Watch(invocation, campaign), "terminal", scope, panel)
+            else:
+                raise UsageFailure(
+                    f"campaign {campaign_id} reviews uncommitted files, and this machine has no copy of them; "
+                    "start a new run, which reuses the finished slices"
+                )
+            self._work(campaign, scope, code, panel)
+
+    def _open(self, campaign_id: int, repository: Repository | None, base: str | None) -> Campaign:
+        checkout: Checkout | None = checkout_at(repository, base, self.path) if repository and base else None
+        checkout = checkout or require_checkout(self.path)
+        require_trust(checkout, trusted_by_flag=self.trust)
+        self.invocation.open_project(checkout)
+        campaign: Campaign = self.invocation.api.get(self.invocation.path(f"/campaigns/{campaign_id}"))
+        return campaign
+
+    def _added_models(self, config: Config) -> list[Model]:
+        listed = {model.code for model in config.models or DEFAULT_SCANNERS}
+        added = [model_from_code(code) for code in dict.fromkeys(self.codes) if code not in listed]
+        if self.scanners_only and not all(map(is_scanner, added)):
+            raise click.UsageError("--scanners-only and --model with a language model exclude each other")
+        return added
+
+    def _panel(
+        self, config: Config, added: list[Model], profile: Profile, depth: str, notes: str | None, redact: bool
+    ) -> Panel:
+        listed = [model for model in config.models if is_scanner(model) or not self.scanners_only] or DEFAULT_SCANNERS
+        return Panel(
+            profile=profile,
+            runners=[runner_for(model) for model in {model.code: model for model in (*added, *listed)}.values()],
+            passes=passes_for(profile, depth, config.passes),
+            notes=notes,
+            buckets=config.buckets,
+            scanners_only=self.scanners_only,
+            redact=redact,
+        )
+
+    def _refuse_unfit(self, scope: Scope, code: Code) -> None:
+        manifest, subfolder = code.head.manifest, scope.rules.subfolder
+        if not any(path.startswith(subfolder) for path in manifest.files):
+            skipped = skip_counts(code.head.skipped_below(subfolder))
+            cause = f"all of it is skipped as {skipped}" if skipped else "it has no files"
+            raise UsageFailure(f"nothing to review in {self.path}: {cause}")
+        if not self.detach:
+            return
+        if manifest.dirty or not (scope.repository and manifest.commit):
+            raise UsageFailure("--detach hands workers a commit, and there are uncommitted files; commit them first")
+        if not branches.is_fetchable(scope.repository, manifest.commit):
+            raise UsageFailure(f"--detach needs a commit that workers can fetch; push {manifest.commit[:12]} first")
+
+    def _agree_to_spend(self, panel: Panel, to_run: Sequence[tuple[str, float]], budget: float | None) -> None:
+        if run_summary.show_bill(panel, to_run, budget) and in_terminal() and not (self.yes or self.dry_run):
+            click.confirm("Go on?", default=True, abort=True, err=True)
+
+    def _work(self, campaign: Campaign, scope: Scope, code: Code, panel: Panel) -> NoReturn:
+        watch = Watch(self.invocation, campaign, self.timeout, started=self.started)
+        deadline = self.started + self.timeout if self.timeout else float("inf")
+        self._conclude(watch, work_on(watch, code, panel, jobs=self.jobs, deadline=deadline), scope, panel)
+
+    def _conclude(self, watch: Watch, reason: Reason, scope: Scope, panel: Panel) -> NoReturn:
+        invocation, campaign = self.invocation, watch.campaign
+        payload, exit_code, message = watch.verdict(reason, self.fail_on)
+        coverage = None
+        try:
+            coverage = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}/coverage"), timeout=30)
+            if not invocation.as_json:
+                again = ["thespider", "run", *self._same_place(), *(("--base", self.base) if self.base else ())]
+                run_summary.print_summary(invocation, campaign, coverage, panel, scope.top, again)
+        except Unreachable:
+            if reason == "terminal":
+                raise
+        if reason != "terminal" and (invocation.as_json or not coverage):
+            click.echo(f"Go on with: thespider run --resume {campaign['id']}", err=True)
+        if coverage and reason == "terminal" and campaign["failed"] <= ("no_reviewer" in coverage["failed"]):
+            Pin(invocation.project["uid"], campaign["id"]).drop()  # there is nothing to retry
+        invocation.finish(payload | {"coverage": coverage, "usage": campaign["usage"]}, exit_code, message)
+
+    def _same_place(self) -> list[str]:
+        root = self.invocation.checkout.root
+        relative = os.path.relpath(self.path, Path.cwd() if Path.cwd().is_relative_to(root) else root)
+        return [] if relative == "." else [click.format_filename(relative)]
