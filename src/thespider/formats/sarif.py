@@ -78,6 +78,10 @@ def notifications(run: Json, root: str | None) -> Iterator[Notification]:
                 )
 
 
+def rule_ids(log: Json) -> list[str]:
+    return sorted({name for run in log["runs"] for name in Rules(run).enabled()})
+
+
 def _tool(run: Json) -> str:
     return (as_text(as_object(as_object(run.get("tool")).get("driver")).get("name")) or "sarif").strip()
 

@@ -110,6 +110,13 @@ class Rules:
             self._read[key] = self._rule(name, *found)
         return self._read[key]
 
+    def enabled(self) -> list[str]:
+        return [
+            name
+            for name, (rule, _) in self._by_id.items()
+            if name and as_object(rule.get("defaultConfiguration")).get("enabled") is not False
+        ]
+
     def taxa_cwes(self, references: list[Any]) -> list[str]:
         cwes = []
         for reference in map(as_object, references):

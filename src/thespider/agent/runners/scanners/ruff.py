@@ -1,0 +1,120 @@
+"""Ruff's security and real-bug rules, for Python."""
+
+import re
+from itertools import accumulate
+
+import msgspec
+
+from thespider.agent.runners.contract import Review
+from thespider.agent.runners.driver import last_words
+from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
+from thespider.agent.runners.scanners.scanner import Scan, ScanFailure, is_test_code
+from thespider.agent.runners.scanners.weaknesses import Weakness, cite, weaknesses
+from thespider.wire.reports import Report
+from thespider.wire.vocabulary import Profile
+
+_FLAGS = (
+    *("check", "--isolated", "--no-cache", "--no-fix", "--ignore-noqa", "--no-respect-gitignore", "--exit-zero"),
+    # With an older target, newer syntax counts as a syntax error.
+    *("--output-format=json", "--target-version=py314"),
+)
+_SUPPRESSION = re.compile(r"#\s*(?:noqa:|ruff:\s*ignore\[)([\w\s,-]+)", re.IGNORECASE)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
+
+
+class _Place(msgspec.Struct):
+    row: int
+    column: int
+
+
+class _Result(msgspec.Struct):
+    code: str | None
+    filename: str
+    location: _Place
+    message: str
+    name: str | None = None
+    noqa_row: int | None = None
+
+
+class _Source:
+    """A file's lines as ruff counts them, where a lone carriage return ends one too."""
+
+    def __init__(self, text: str) -> None:
+        self.lines: list[str] = _LINE.findall(text)
+        self.numbers = list(accumulate((line.endswith("\n") for line in self.lines), initial=1))
+
+
+class Ruff:
+    def version(self) -> str:
+        return installed_version("ruff")
+
+    def takes(self, path: str, profile: Profile) -> bool:
+        return path.endswith((".py", ".pyi", ".pyw"))
+
+    def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
+        table = weaknesses(f"ruff_{review.profile}")
+        scan, texts = Scan(rules=sorted(table)), {}
+        for path in paths:
+            try:
+                texts[path] = (review.snapshot / path).read_bytes().decode("utf-8-sig")
+            except UnicodeDecodeError:
+                scan.unread[path] = "it is not UTF-8"
+        sources: dict[str, _Source] = {}
+        root = f"{review.snapshot.resolve()}/"
+        for result in _run(review, list(texts), scan.rules, deadline) if texts else []:
+            path = result.filename.removeprefix(root)
+            if path not in texts:
+                raise ScanFailure("invalid_output", f"ruff reported on {result.filename}, which it was not given")
+            if result.code not in table:
+                scan.unread.setdefault(path, f"line {result.location.row}: {result.message}")
+                continue
+            source = sources.get(path) or sources.setdefault(path, _Source(texts[path]))
+            if report := _report(result, table[result.code], path, source, review.profile):
+                scan.reports.append(report)
+        return scan
+
+
+def _run(review: Review, paths: list[str], rules: list[str], deadline: float) -> list[_Result]:
+    # `./` keeps a name from being read as a flag, or as `@file` with more flags in it.
+    argv = [installed_program("ruff"), *_FLAGS, f"--select={','.join(rules)}", *(f"./{path}" for path in paths)]
+    finished = run_scanner(argv, review, deadline, review.snapshot)
+    # A file that ruff skips is only a warning.
+    if finished.exit_code or re.search(rb"^(?:warning: Failed to|error)", finished.stderr, re.MULTILINE):
+        cause = last_words(finished.stderr) or f"exit code {finished.exit_code}"
+        raise ScanFailure("crashed", f"ruff failed: {cause}", finished.output)
+    try:
+        return msgspec.json.decode(finished.stdout, type=list[_Result])
+    except msgspec.DecodeError as error:
+        raise ScanFailure("invalid_output", f"ruff's output cannot be read: {error}", finished.output) from error
+
+
+def _report(result: _Result, weakness: Weakness, path: str, source: _Source, profile: Profile) -> Report | None:
+    rule, row = result.code or "", min(result.location.row, len(source.lines))
+    line = source.lines[row - 1]
+    is_noise = (
+        "seems safe" in result.message  # a shell, but with a constant command
+        or (weakness.only_if and not re.search(weakness.only_if, line.lower()))
+        # Tests use weak hashes, raw SQL and pickles on purpose.
+        or (
+            is_test_code(path)
+            and (weakness.severity == "low" or (profile, weakness.severity) == ("security", "medium"))
+        )
+    )
+    if is_noise:
+        return None
+    citation = cite(path, source.numbers[row - 1], line, result.location.column)
+    evidence = f"ruff {rule}: {result.message}"
+    report = weakness.report(rule, citation, evidence, _suppression(result, source))
+    report.title = report.title.format(message=result.message.partition("; ")[0].removesuffix("."))[:120]
+    return report
+
+
+def _suppression(result: _Result, source: _Source) -> str | None:
+    """Only a comment that names the rule counts: a bare `noqa` is nearly always about style."""
+    row = min(result.noqa_row or result.location.row, len(source.lines))
+    above = source.lines[max(result.location.row - 2, 0) : result.location.row - 1]
+    for line in (source.lines[row - 1], *(line for line in above if line.lstrip().startswith("# ruff:"))):
+        for comment in _SUPPRESSION.finditer(line):
+            if {result.code, result.name} & set(re.split(r"[\s,]+", comment[1])):
+                return line[comment.start() :].strip()[:200]
+    return None

@@ -1,0 +1,76 @@
+"""Another scanner, plugged in as a shell line that prints SARIF."""
+
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from thespider.agent.runners.contract import Review
+from thespider.agent.runners.driver import last_words
+from thespider.agent.runners.process import CERTIFICATES, PROXIES, Finished, environment, scratch_folder
+from thespider.agent.runners.scanners.programs import run_scanner
+from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
+from thespider.formats.imports import parse_json
+from thespider.formats.sarif import notifications, read_sarif, rule_ids
+from thespider.formats.values import InvalidFile
+from thespider.wire.vocabulary import Profile
+
+# Files that a scanner would take as its own settings, or run.
+_SETTINGS = re.compile(
+    r"(?:^|/)(?:\.(?!env)[^/]*|\.semgrep/.*|(?:eslint|biome|oxlint)\.[^/]*|(?:trivy|zizmor|semgrep|sgconfig)\.ya?ml"
+    r"|(?:ruff|pyproject|gitleaks)\.toml|setup\.cfg|tox\.ini)$"
+)
+_NOT_STARTED = 126  # and above: the shell could not run it, or a signal ended it
+
+
+class SarifCommand:
+    def __init__(self, line: str, variables: Sequence[str]) -> None:
+        self._line = line
+        self._variables = (*PROXIES, *CERTIFICATES, *variables)
+
+    def version(self) -> str:
+        return self._line
+
+    def takes(self, path: str, profile: Profile) -> bool:
+        return not _SETTINGS.search(path)
+
+    def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
+        """The tool gets a folder with only the slice's files, so it finds none of the checkout's settings."""
+        with scratch_folder() as scratch:
+            code, empty, listing = scratch / "code", scratch / "empty", scratch / "files.json"
+            for path in paths:
+                (code / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(review.snapshot / path, code / path)
+            empty.mkdir()
+            listing.write_text(json.dumps(paths))
+            variables = {"THESPIDER_SNAPSHOT": str(code), "THESPIDER_FILES": str(listing), "THESPIDER_TASK": "review"}
+            env = environment(self._variables) | variables
+            finished = run_scanner(["/bin/sh", "-c", self._line], review, deadline, empty, env)
+        ending = f"exit code {finished.exit_code}: {last_words(finished.stderr)}".removesuffix(": ")
+        try:
+            scan = _read(finished, code, paths)
+        except InvalidFile as error:
+            raise ScanFailure(
+                "invalid_output", f"its output is no SARIF log: {error}; {ending}", finished.output
+            ) from error
+        if not 0 <= finished.exit_code < _NOT_STARTED:
+            scan.failure = scan.failure or ending
+        return scan
+
+
+def _read(finished: Finished, code: Path, paths: list[str]) -> Scan:
+    log = parse_json(finished.stdout)
+    if not log.get("runs"):
+        raise InvalidFile("it has no runs")
+    imported = read_sarif(log, str(code))
+    scan = Scan(rules=rule_ids(log), reports=imported.reports, failure=imported.failure)
+    for citation in (citation for report in scan.reports for citation in report.files):
+        citation.path = citation.path.removeprefix(f"../{code.name}/")
+    for note in (note for run in log["runs"] for note in notifications(run, str(code))):
+        if note.level in ("warning", "error"):
+            # Semgrep names the file only in the message.
+            named = {word.removeprefix(f"{code}/").removeprefix("./") for word in re.split(r"[\s:'\"`]+", note.message)}
+            named |= {path for path in paths if " " in path and path in note.message}
+            scan.unread |= dict.fromkeys({*note.paths, *named} & set(paths), note.message.partition("\n")[0])
+    return scan

@@ -1,0 +1,122 @@
+"""What all scanners share: which files they take, what counts as reviewed, and how test code ranks."""
+
+import functools
+import hashlib
+import re
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import pathspec
+
+from thespider import formats
+from thespider.agent.runners.contract import Outcome, Review
+from thespider.client.config import Model
+from thespider.wire.reports import Report, Usage
+from thespider.wire.vocabulary import FailureKind, Profile, Severity
+
+_TEST_CODE = re.compile(
+    r"(?:^|/)(?:(?:\w+[_-])?tests?|__tests__|__mocks__|specs?|e2e|(?:__)?fixtures?(?:__)?|test[_-]?data)/"
+    r"|(?:^|/)(?:tests?|conftest|test_[^/]*)\.\w+$|[._](?:test|spec)\.\w+$"
+)
+_IN_TEST_CODE: dict[Severity, Severity] = {"critical": "medium", "high": "low"}
+
+
+class ScanFailure(Exception):
+    """Nothing of the slice was reviewed."""
+
+    def __init__(self, kind: FailureKind, message: str, raw_output: str = "") -> None:
+        super().__init__(message)
+        self.kind, self.raw_output = kind, raw_output
+
+
+@dataclass
+class Scan:
+    rules: list[str]
+    reports: list[Report] = field(default_factory=list)
+    unread: dict[str, str] = field(default_factory=dict)  # path -> why the tool could not read it
+    failure: str | None = None  # the tool says that it did not finish
+
+
+class Tool(Protocol):
+    def version(self) -> str: ...
+
+    def takes(self, path: str, profile: Profile) -> bool: ...
+
+    def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
+        """`deadline` is on the monotonic clock. Raises ScanFailure."""
+
+
+class Scanner:
+    def __init__(self, model: Model, tool: Tool) -> None:
+        self.model = model
+        self._tool = tool
+        self._patterns = pathspec.GitIgnoreSpec.from_lines(model.files) if model.files else None
+
+    def identity(self) -> str:
+        return f"{self._tool.version()} {_rules_digest()}"
+
+    def login(self) -> None:
+        return None
+
+    def takes(self, path: str, profile: Profile) -> bool:
+        return self._tool.takes(path, profile) and (self._patterns is None or self._patterns.match_file(path))
+
+    def estimate_usd(self, size: int) -> float:
+        return 0
+
+    def review(self, review: Review) -> Outcome:
+        outcome = Outcome(context=[], usage=Usage(cost_usd=0))
+        paths = list(dict.fromkeys(part.path for part in review.files))
+        try:
+            scan = self._tool.scan(review, paths, time.monotonic() + self.model.timeout_seconds)
+        except ScanFailure as failure:
+            outcome.failure, outcome.message, outcome.raw_output = failure.kind, str(failure), failure.raw_output
+            return outcome
+        except OSError as error:
+            outcome.failure, outcome.message = "crashed", f"{self.model.code} could not run: {error}"
+            return outcome
+        outcome.reports = [_ranked(report) for report in _inside(review, scan.reports)]
+        if scan.failure:
+            outcome.failure, outcome.message = "crashed", scan.failure
+            return outcome
+        outcome.reviewed, outcome.rules = [path for path in paths if path not in scan.unread], scan.rules
+        if scan.unread:
+            causes = [f"{path} ({cause})" for path, cause in scan.unread.items()]
+            more = f" and {len(causes) - 5} more" if len(causes) > 5 else ""
+            outcome.failure, outcome.final = "invalid_output", True
+            outcome.message = f"{self.model.code} could not read {', '.join(causes[:5])}{more}"
+        return outcome
+
+
+def is_test_code(path: str) -> bool:
+    return _TEST_CODE.search(path) is not None and "/.github/workflows/" not in f"/{path}"
+
+
+def _inside(review: Review, reports: list[Report]) -> list[Report]:
+    """Without the reports on other pieces of a split file. One with no line belongs to the first piece."""
+    pieces: dict[str, list[range]] = {}
+    for part in review.files:
+        pieces.setdefault(part.path, []).append(range(part.first_line or 1, (part.last_line or 2**31) + 1))
+    return [
+        report
+        for report in reports
+        if not report.files
+        or report.files[0].path not in pieces
+        or any((report.files[0].line or 1) in piece for piece in pieces[report.files[0].path])
+    ]
+
+
+def _ranked(report: Report) -> Report:
+    if report.files and is_test_code(report.files[0].path):
+        report.severity = _IN_TEST_CODE.get(report.severity, "info")
+    return report
+
+
+@functools.cache
+def _rules_digest() -> str:
+    """Our tables and the code that applies them, so that any change to them ends reuse."""
+    here, readers = Path(__file__).parent, Path(formats.__file__).parent
+    files = [*here.glob("*.py"), *here.glob("*.toml"), *readers.glob("secret_*.py")]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:16]

@@ -1,0 +1,50 @@
+"""Our tables of what each scanner rule means: the TOML files beside this one."""
+
+import functools
+import tomllib
+from pathlib import Path
+
+import msgspec
+
+from thespider.wire.reports import Citation, Report
+from thespider.wire.vocabulary import Severity
+
+MAX_QUOTE = 300
+
+
+class Weakness(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    rules: tuple[str, ...]
+    title: str
+    severity: Severity
+    cwe: int
+    category: str
+    recommendation: str
+    confidence: str = "medium"
+    only_if: str | None = None  # a pattern that the lower-cased line must have
+
+    def report(self, rule: str, citation: Citation, evidence: str, suppression: str | None) -> Report:
+        return Report(
+            title=self.title,
+            severity=self.severity,
+            confidence=self.confidence,
+            categories=[self.category],
+            cwes=[f"CWE-{self.cwe}"],
+            files=[citation],
+            evidence=evidence,
+            recommendation=self.recommendation,
+            rule=rule,
+            suppression=suppression,
+        )
+
+
+@functools.cache
+def weaknesses(table: str) -> dict[str, Weakness]:
+    """By rule."""
+    entries = tomllib.loads((Path(__file__).parent / f"{table}.toml").read_text(encoding="utf-8"))["weakness"]
+    return {rule: weakness for weakness in msgspec.convert(entries, list[Weakness]) for rule in weakness.rules}
+
+
+def cite(path: str, number: int, line: str, column: int = 0) -> Citation:
+    """Quotes the line, or of a very long one the part around the column."""
+    start = max(0, column - MAX_QUOTE // 3) if len(line) > MAX_QUOTE else 0
+    return Citation(path=path, line=number, quote=line[start : start + MAX_QUOTE].strip() or None)

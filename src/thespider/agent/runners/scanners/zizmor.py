@@ -1,0 +1,89 @@
+"""zizmor, for GitHub workflows and actions."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from thespider.agent.runners.contract import Review
+from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
+from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
+from thespider.agent.runners.scanners.weaknesses import Weakness, cite, weaknesses
+from thespider.formats.values import as_severity
+from thespider.wire.reports import Report
+from thespider.wire.vocabulary import SEVERITIES, Profile
+
+_FLAGS = (
+    *("--offline", "--no-config", "--no-ignores", "--strict-collection"),
+    *("--format=json-v1", "--no-exit-codes", "--no-progress", "--color=never", "--quiet"),
+)
+_WORKFLOW = re.compile(r"(?:^|/)\.github/workflows/[^/]+\.ya?ml$")
+_ACTION = re.compile(r"(?:^|/)action\.ya?ml$")
+_GITHUBS_OWN = re.compile(r"""uses: *["']?(?:actions|github)/""")
+
+
+class Zizmor:
+    def version(self) -> str:
+        return installed_version("zizmor")
+
+    def takes(self, path: str, profile: Profile) -> bool:
+        return profile == "security" and bool(_WORKFLOW.search(path) or _ACTION.search(path))
+
+    def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
+        table = weaknesses("zizmor")
+        scan = Scan(rules=sorted(table))
+        texts = {path: (review.snapshot / path).read_bytes().decode("utf-8-sig", "replace") for path in paths}
+        lines = {path: text.split("\n") for path, text in texts.items() if _can_run(path, text)}
+        for result in _run(review, list(lines), deadline, scan.unread) if lines else []:
+            if (weakness := table.get(result["ident"])) and (report := _report(result, weakness, lines)):
+                scan.reports.append(report)
+        return scan
+
+
+def _can_run(path: str, text: str) -> bool:
+    """A workflow that is all comments has nothing to audit, and other products name files `action.yml` too."""
+    if _WORKFLOW.search(path):
+        return any(line.strip() and not line.lstrip().startswith("#") for line in text.splitlines())
+    return "runs" in text
+
+
+def _run(review: Review, paths: list[str], deadline: float, unread: dict[str, str]) -> list[Any]:
+    """One file that it cannot parse stops zizmor, so after a failure each half is tried alone."""
+    # `./` keeps a name from being read as a flag or as a remote repository.
+    argv = [installed_program("zizmor"), *_FLAGS, *(f"./{path}" for path in paths)]
+    finished = run_scanner(argv, review, deadline, review.snapshot)
+    if not finished.exit_code:
+        try:
+            return msgspec.json.decode(finished.stdout, type=list[Any])
+        except msgspec.DecodeError as error:
+            raise ScanFailure("invalid_output", f"zizmor's output cannot be read: {error}", finished.output) from error
+    if half := len(paths) // 2:
+        return _run(review, paths[:half], deadline, unread) + _run(review, paths[half:], deadline, unread)
+    causes = re.findall(r"^ +(?:\d+: )?(\w.*)", finished.output.partition("Caused by:")[2], re.MULTILINE)
+    unread[paths[0]] = causes[0][:200] if causes else f"exit code {finished.exit_code}"
+    return []
+
+
+def _report(result: Any, weakness: Weakness, lines: dict[str, list[str]]) -> Report | None:
+    rule, rating = result["ident"], result["determinations"]
+    shown = [place for place in result["locations"] if place["symbolic"]["kind"] != "Hidden"]
+    primary = next(place for place in shown if place["symbolic"]["kind"] == "Primary")
+    (given,) = (value for key, value in primary["symbolic"]["key"]["Local"].items() if key.endswith("_path"))
+    path, start = given.removeprefix("./"), primary["concrete"]["location"]["start_point"]
+    row = min(start["row"], len(lines[path]) - 1)
+    if rule == "unpinned-uses" and _GITHUBS_OWN.search(lines[path][row]):
+        return None  # whoever can move GitHub's own tags runs the runner anyway
+    notes = [
+        f"- line {place['concrete']['location']['start_point']['row'] + 1}: {place['symbolic']['annotation']}"
+        for place in shown
+    ]
+    report = weakness.report(
+        rule,
+        cite(path, row + 1, lines[path][row], start["column"]),
+        "\n".join([f"zizmor {rule}: {result['desc']}", "", *notes]),
+        f"# zizmor: ignore[{rule}]" if result["ignored"] else None,
+    )
+    report.severity = max(weakness.severity, as_severity(rating["severity"]) or "info", key=SEVERITIES.index)
+    report.confidence = rating["confidence"].lower()
+    report.recommendation = f"{weakness.recommendation} See {result['url']}"
+    return report
