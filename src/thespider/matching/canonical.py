@@ -18,21 +18,23 @@ class Canonical:
 
 def canonical(reports: Sequence[Gist]) -> Canonical:
     """Severity is the upper median, one vote a reviewer. The place is the most cited in the newest campaign."""
-    if len(reports) == 1:
-        (only,) = reports
-        return Canonical(only.title, only.severity, only.files[0] if only.files else None)
     ratings = sorted(SEVERITIES.index(vote.severity) for vote in votes(reports))
-    typical = _typical(reports)
-    return Canonical(typical.title, SEVERITIES[ratings[(len(ratings) - 1) // 2]], next(iter(typical.files), None))
+    chosen = typical(reports)
+    return Canonical(chosen.title, SEVERITIES[ratings[(len(ratings) - 1) // 2]], next(iter(chosen.files), None))
 
 
 def votes(reports: Sequence[Gist]) -> list[Gist]:
     """Each reviewer's gravest report, from the newest campaign in which it made one."""
+    if len(reports) == 1:
+        return list(reports)
     ranked = sorted(reports, key=lambda gist: (gist.campaign_id, -SEVERITIES.index(gist.severity)))
     return list({gist.reviewer: gist for gist in ranked}.values())
 
 
-def _typical(reports: Sequence[Gist]) -> Gist:
+def typical(reports: Sequence[Gist]) -> Gist:
+    """The report that gives the finding its title and place."""
+    if len(reports) == 1:
+        return reports[0]
     lines = Counter((gist.campaign_id, gist.files[0].path, gist.files[0].line) for gist in reports if gist.files)
     cwes = Counter(cwe for gist in reports for cwe in gist.cwes[:1])
 

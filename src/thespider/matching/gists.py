@@ -27,6 +27,15 @@ class Gist:
     rule: str | None = None
     tool_fingerprint: str | None = None
 
+    @property
+    def mechanical(self) -> bool:
+        """Whether a rule made it. A model's imported log states a confidence, and has no code and no fingerprint."""
+        if not self.scanner:
+            return False
+        if self.tool_fingerprint or not self.confidence:
+            return True
+        return any(cited.quote or cited.blob for cited in self.files)
+
     @classmethod
     def of(cls, report: Report, *, reviewer: str, scanner: bool, slice_id: int, campaign_id: int) -> "Gist":
         return cls(

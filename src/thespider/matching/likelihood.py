@@ -1,9 +1,20 @@
 """How likely a finding is to be real, and what that rests on."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import exp, log, log1p
+from typing import NamedTuple
 
+from thespider.matching.canonical import votes
 from thespider.matching.gists import Gist
+from thespider.matching.weights import SHIPPED, Weights, log_odds
+
+_DOUBT = {"medium": 1.0, "low": 2.0}
+# Set by judgement, in log-odds, since the data for the fit has no grounding, verdicts or triage.
+_UNGROUNDED_ODDS = -2.0
+_UPHELD_ODDS, _REFUTED_ODDS = 1.2, -2.5
+_USUAL_PRECISION, _PRIOR_DECISIONS = 0.7, 10  # a record counts for as much as the fit after this many decisions
 
 
 @dataclass(slots=True, frozen=True)
@@ -20,11 +31,21 @@ class Likelihood:
     basis: list[str]  # short statements, for people
 
 
+class Support(NamedTuple):
+    bias: float
+    log_agreeing: float
+    log_silent: float
+    doubt: float  # the mean, from 0 for high confidence to 2 for low
+    cwe_dissent: float  # the share of reviewers that name another CWE than most do
+    mechanical: float  # the share of reviewers that are scanners
+
+
 def likelihood(
     reports: Sequence[Gist],
     reviewers: Mapping[str, bool],
     verdicts: Mapping[str, bool] | None = None,
     records: Mapping[str, Record] | None = None,
+    weights: Weights = SHIPPED,
 ) -> Likelihood:
     """Estimate whether the finding with these reports (those of `Finding.reports` are enough) is real.
 
@@ -33,6 +54,64 @@ def likelihood(
     `verdicts`: verifier's code -> True if it upheld the finding, False if it refuted it with a guard that exists.
     `records`: by reviewer's code.
     """
-    agreeing = {gist.reviewer for gist in reports}
-    asked = len(agreeing | reviewers.keys())
-    return Likelihood(len(agreeing) / (asked + 1), [f"reported by {len(agreeing)} of {asked} reviewers"])
+    voices = votes(reports)
+    silent = count_silent(voices, reviewers)
+    features = support(voices, silent)
+    odds = log_odds(weights.likelihood, features)
+    basis = _describe(features, len(voices), silent)
+    if ungrounded := sum(any(cited.grounded is False for cited in voice.files) for voice in voices):
+        odds += _UNGROUNDED_ODDS * ungrounded / len(voices)
+        basis.append(f"{ungrounded} of {len(voices)} cited code that does not exist")
+    for verifier, upheld in sorted(verdicts.items()) if verdicts else ():
+        odds += _UPHELD_ODDS if upheld else _REFUTED_ODDS
+        basis.append(f"{'upheld' if upheld else 'refuted'} by {verifier}")
+    if records and (known := [record for voice in voices if (record := records.get(voice.reviewer))]):
+        confirmed, dismissed = sum(record.confirmed for record in known), sum(record.dismissed for record in known)
+        if confirmed or dismissed:
+            odds += sum(map(_record_odds, known)) / len(voices)
+            whose = "this reviewer's" if len(voices) == 1 else "these reviewers'"
+            basis.append(f"triage confirmed {confirmed} of {confirmed + dismissed} of {whose} findings")
+    return Likelihood(round(1 / (1 + exp(-max(-5.0, min(5.0, odds)))), 3), basis)
+
+
+def count_silent(voices: Sequence[Gist], reviewers: Mapping[str, bool]) -> int:
+    """Those who reviewed the code and did not report this.
+
+    In a run, a scanner's silence says nothing, as it may have no rule for the problem. An imported file may be a
+    model's, so its silence counts.
+    """
+    agreeing = {voice.reviewer for voice in voices}
+    silent = [scanner for code, scanner in reviewers.items() if code not in agreeing]
+    if silent and any(not voice.scanner or (voice.files and voice.files[0].blob) for voice in voices):
+        return silent.count(False)
+    return len(silent)
+
+
+def support(voices: Sequence[Gist], silent: int) -> Support:
+    doubt = mechanical = 0.0
+    for voice in voices:
+        doubt += _DOUBT.get((voice.confidence or "").lower(), 0.0)
+        mechanical += voice.mechanical
+    named = [voice.cwes[0] for voice in voices if voice.cwes]
+    dissent = len(named) - max(Counter(named).values()) if len(named) > 1 else 0
+    count = len(voices)
+    return Support(1.0, log(count), log1p(silent), doubt / count, dissent / count, mechanical / count)
+
+
+def _describe(features: Support, agreeing: int, silent: int) -> list[str]:
+    asked = agreeing + silent
+    basis = [f"reported by {agreeing} of {asked} reviewer{'s' * (asked > 1)} of this code"]
+    if features.mechanical == 1:
+        basis.append("only scanner rules report it")
+    if features.doubt >= 0.5:
+        basis.append(f"stated confidence is {'low' if features.doubt >= 1.5 else 'medium'}")
+    if features.cwe_dissent >= 0.3:
+        basis.append("reviewers differ on the weakness")
+    return basis
+
+
+def _record_odds(record: Record) -> float:
+    """How much better or worse than usual a reviewer has proved to be here."""
+    confirmed = record.confirmed + _PRIOR_DECISIONS * _USUAL_PRECISION
+    dismissed = record.dismissed + _PRIOR_DECISIONS * (1 - _USUAL_PRECISION)
+    return log(confirmed / dismissed) - log(_USUAL_PRECISION / (1 - _USUAL_PRECISION))

@@ -1,0 +1,149 @@
+"""Joining new reports to each other and to findings, best pair first, by average linkage."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from itertools import count
+from math import inf
+
+from thespider.matching.gists import Finding
+from thespider.matching.pairs import Account, affinity
+from thespider.matching.spots import Spot, flows, gaps, moved, same_code
+from thespider.matching.weights import Weights
+
+# These bounds keep the time linear in a crowded file, and on a finding with many reports.
+_NEIGHBOURS = 12
+_SAMPLE = 8
+_REACH = 40  # lines
+# A model sometimes reports one problem twice. It is overruled only by this many reviews, and by more if others agree.
+_QUORUM = 4
+_SPLIT_ODDS, _SPLIT_SHARE_ODDS = 1.0, 10.0
+
+
+@dataclass(eq=False)
+class Cluster:
+    accounts: list[Account]
+    findings: list[Finding] = field(default_factory=list)  # the first is the keeper
+    slices: dict[int, bool] = field(init=False)  # -> whether its results are a rule's, and so never one problem
+    links: dict["Cluster", float] = field(default_factory=dict)  # to the clusters that it might join
+    merged: bool = False
+
+    def __post_init__(self) -> None:
+        self.slices = {account.gist.slice_id: account.gist.mechanical for account in self.accounts}
+
+
+def agglomerate(clusters: Sequence[Cluster], weights: Weights) -> list[Cluster]:
+    """Join clusters while some pair's average affinity is above zero."""
+    queue: list[tuple[float, int, Cluster, Cluster]] = []
+    turns = count()
+
+    def offer(ours: Cluster, theirs: Cluster, link: float) -> None:
+        ours.links[theirs] = theirs.links[ours] = link
+        if link > 0 and (gain := link - _objection(ours, theirs)) > 0:
+            heappush(queue, (-gain, next(turns), ours, theirs))
+
+    for ours, theirs in _candidates(clusters):
+        if (link := _link(ours, theirs, weights)) > 0:
+            offer(ours, theirs, link)
+    everything = list(clusters)
+    while queue:
+        _, _, ours, theirs = heappop(queue)
+        if ours.merged or theirs.merged:
+            continue
+        ours.merged = theirs.merged = True
+        findings = sorted(ours.findings + theirs.findings, key=lambda finding: finding.id)
+        union = Cluster(ours.accounts + theirs.accounts, findings)
+        everything.append(union)
+        for other in ours.links | theirs.links:
+            if not other.merged:
+                total = sum(
+                    len(part.accounts) * (part.links[other] if other in part.links else _link(part, other, weights))
+                    for part in (ours, theirs)
+                )
+                offer(union, other, total / len(union.accounts))
+    return [cluster for cluster in everything if not cluster.merged]
+
+
+def sample(accounts: list[Account]) -> list[Account]:
+    return accounts[:: -(-len(accounts) // _SAMPLE)]
+
+
+def _candidates(clusters: Sequence[Cluster]) -> Iterator[tuple[Cluster, Cluster]]:
+    """Pairs that are neighbours in a file, or among its citations of one weakness, function or piece of code."""
+    rows: defaultdict[tuple[str, ...], dict[tuple[int, int], Cluster]] = defaultdict(dict)
+    for number, cluster in enumerate(clusters):
+        for account in cluster.accounts:
+            for spot in account.spots:
+                entry = spot.line, number
+                rows[spot.path,][entry] = cluster
+                for trait in (*account.weaknesses[:1], spot.cited.anchor, spot.cited.symbol):
+                    if trait:
+                        rows[spot.path, trait][entry] = cluster
+    seen: set[tuple[int, int]] = set()
+    for key, row in rows.items():
+        entries = sorted(row)
+        for position, (line, number) in enumerate(entries):
+            ours = clusters[number]
+            for other_line, other_number in entries[position + 1 : position + 1 + _NEIGHBOURS]:
+                if line and other_line - line > _REACH and len(key) == 1:
+                    break
+                theirs = clusters[other_number]
+                pair = (number, other_number) if number < other_number else (other_number, number)
+                if number != other_number and not (ours.findings and theirs.findings) and pair not in seen:
+                    seen.add(pair)
+                    if not any(ours.slices.get(shared) for shared in theirs.slices):
+                        yield ours, theirs
+
+
+def _link(ours: Cluster, theirs: Cluster, weights: Weights) -> float:
+    if theirs.findings and not ours.findings:
+        ours, theirs = theirs, ours
+    others = sample(theirs.accounts)
+    if ours.findings and not theirs.findings and ours.findings[0].pinned:
+        # A person may have merged reports that are far apart, and each of them stands for the finding.
+        return max(affinity(one, other, weights) for one in ours.accounts for other in others[:2])
+    scores = [affinity(one, other, weights) for one in sample(ours.accounts) for other in others]
+    return sum(scores) / len(scores)
+
+
+def _objection(ours: Cluster, theirs: Cluster) -> float:
+    """What speaks against joining two clusters that are alike, in log-odds."""
+    if ours.findings and theirs.findings:
+        if any(finding.pinned or finding.status != "new" for finding in ours.findings + theirs.findings):
+            return inf
+    elif (ours.findings and _is_other_flaw(ours, theirs)) or (theirs.findings and _is_other_flaw(theirs, ours)):
+        return inf
+    if not (shared := ours.slices.keys() & theirs.slices.keys()):
+        return 0.0
+    reviews = max(len(ours.slices), len(theirs.slices))
+    if reviews < _QUORUM or any(ours.slices[slice_id] for slice_id in shared):
+        return inf
+    return _SPLIT_ODDS + _SPLIT_SHARE_ODDS * len(shared) / reviews
+
+
+def _is_other_flaw(known: Cluster, new: Cluster) -> bool:
+    """Whether nearness could hide a new flaw in a finding: one that is closed off, or older than the new code."""
+    finding = known.findings[0]
+    if finding.changed:
+        return False
+    settled = finding.status in ("accepted", "wont_fix", "fixed", "false_positive")
+    return not any(
+        _could_be_one(spot, other.spots[0], settled)
+        for other in sample(new.accounts)
+        for account in known.accounts
+        for spot in account.spots
+    )
+
+
+def _could_be_one(known: Spot, new: Spot, settled: bool) -> bool:
+    if known.path != new.path:
+        return False
+    if known.line == new.line or moved(known, new) or flows(known, new):
+        return True
+    if known.version == new.version and not settled:
+        return True
+    if (same := same_code(known.cited, new.cited)) is None:
+        return not settled or gaps(known, new)[1] <= 1
+    # Equal code on another line of one version is another flaw.
+    return same and (known.version != new.version or gaps(known, new)[1] == 0)

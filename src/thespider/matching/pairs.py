@@ -1,0 +1,137 @@
+"""Whether two reports describe one problem: they must be of one kind, and at one place."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf, log1p
+from typing import NamedTuple
+
+from thespider.matching.gists import Gist
+from thespider.matching.spots import Spot, gaps, moved, same_symbol
+from thespider.matching.weaknesses import kinship, weaknesses
+from thespider.matching.weights import Weights, log_odds
+from thespider.matching.wording import Wording, overlap, wording
+
+# The log-odds at which two reports join. They are below zero because the fit counts every pair of reports in a file,
+# whereas a report is only ever joined to its best candidate.
+KIND_BAR = -3.0
+PLACE_BAR = -2.5
+# Set by judgement, since the data for the fit has no source code and one citation a report.
+_SYMBOL_ODDS = {True: 0.5, None: 0.0, False: -3.0}
+_FURTHER_CITATION_ODDS = -3.5  # for each side that cites the place only in passing
+_HOPELESS = -4.0  # a place this far below its bar is not worth reading the text for
+
+
+class KindFeatures(NamedTuple):
+    bias: float
+    shared_heading: float
+    shared_words: float
+    shared_names: float
+    same_cwe: float
+    cwe_kinship: float
+
+
+class PlaceFeatures(NamedTuple):
+    bias: float
+    log_start_gap: float
+    log_range_gap: float
+    shared_names: float
+    only_other_names: float
+
+
+@dataclass(eq=False)
+class Account:
+    """A report, at the spots where its code is now."""
+
+    gist: Gist
+    spots: list[Spot]
+
+    @cached_property
+    def wording(self) -> Wording:
+        return wording(self.gist)
+
+    @cached_property
+    def weaknesses(self) -> tuple[str, ...]:
+        return weaknesses(self.gist)
+
+
+def affinity(ours: Account, theirs: Account, weights: Weights) -> float:
+    """Above zero if they are one problem: the margin of the weaker of the two answers."""
+    nearness, spot, other = nearest(ours, theirs, weights)
+    if spot is None or other is None or nearness - PLACE_BAR < _HOPELESS:
+        return max(nearness - PLACE_BAR, 3 * _HOPELESS)
+    place = nearness + log_odds(weights.place[3:], _naming(ours, theirs)) - PLACE_BAR
+    model = weights.kind if ours.weaknesses and theirs.weaknesses else weights.kind_without_cwe
+    kind = log_odds(model, kind_features(ours, theirs)) - KIND_BAR
+    margin = min(kind, place)
+    # Among candidates that pass, the stronger answer breaks ties, and then the line among equal lines of code.
+    return margin + (kind + place) / 100 + 0.01 / (1 + abs(spot.line - other.line)) if margin > 0 else margin
+
+
+def nearest(ours: Account, theirs: Account, weights: Weights) -> tuple[float, Spot | None, Spot | None]:
+    """The two citations that speak most for one place, and their log-odds before any text is read."""
+    best: tuple[float, Spot | None, Spot | None] = (-inf, None, None)
+    for rank, spot in enumerate(ours.spots):
+        for other_rank, other in enumerate(theirs.spots):
+            if spot.path != other.path:
+                continue
+            odds = log_odds(weights.place, _distance(spot, other))
+            odds += _FURTHER_CITATION_ODDS * (bool(rank) + bool(other_rank))
+            if spot.line != other.line:
+                odds += _SYMBOL_ODDS[same_symbol(spot, other)]
+            if odds > best[0]:
+                best = odds, spot, other
+    return best
+
+
+def kind_features(ours: Account, theirs: Account) -> KindFeatures:
+    one, other = ours.wording, theirs.wording
+    related = kinship(ours.weaknesses, theirs.weaknesses)
+    return KindFeatures(
+        1.0,
+        overlap(one.heading, other.heading),
+        overlap(one.words, other.words),
+        overlap(one.names, other.names),
+        related == 1,
+        related,
+    )
+
+
+def place_features(ours: Account, theirs: Account) -> PlaceFeatures:
+    return PlaceFeatures(*_distance(ours.spots[0], theirs.spots[0]), *_naming(ours, theirs))
+
+
+def _distance(ours: Spot, theirs: Spot) -> tuple[float, float, float]:
+    starts, ranges = gaps(ours, theirs)
+    return 1.0, log1p(starts), log1p(ranges)
+
+
+def _naming(ours: Account, theirs: Account) -> tuple[float, float]:
+    one, other = ours.wording.names, theirs.wording.names
+    shared = overlap(one, other)
+    return shared, bool(one and other and not shared)
+
+
+def explain(ours: Account, theirs: Account, weights: Weights) -> str:
+    """Such as "same line, related weakness, both name get_user"."""
+    _, spot, other = nearest(ours, theirs, weights)
+    parts = [_where(spot, other)] if spot and other else []
+    kind = kind_features(ours, theirs)
+    if kind.cwe_kinship >= 0.3:
+        parts.append("same weakness" if kind.same_cwe else "related weakness")
+    if kind.shared_words >= 0.3 or kind.cwe_kinship < 0.3:
+        parts.append("similar wording")
+    if names := ours.wording.names & theirs.wording.names:
+        parts.append(f"both name {max(sorted(names), key=len)[:60]}")
+    return ", ".join(parts)
+
+
+def _where(ours: Spot, theirs: Spot) -> str:
+    if not (ours.line and theirs.line):
+        return "same file"
+    if not (apart := abs(ours.line - theirs.line)):
+        return "same line"
+    if moved(ours, theirs):
+        return "same code"
+    if ours.line <= theirs.end and theirs.line <= ours.end:
+        return "overlapping lines"
+    return f"{apart} line{'s' * (apart > 1)} apart" + " in one function" * bool(same_symbol(ours, theirs))
