@@ -61,6 +61,7 @@ class CurrentLogin(TypedDict):
     name: str
     email: str
     is_admin: bool
+    is_local: bool
     kind: Kind
     scopes: list[Scope]
     expires_at: str | None
@@ -147,6 +148,7 @@ async def get_login(call: Call) -> CurrentLogin:
         "name": caller.name,
         "email": caller.email,
         "is_admin": caller.is_admin,
+        "is_local": await call.db.fetchval("SELECT is_local FROM users WHERE id = $1", caller.user_id),
         "kind": caller.kind,
         "scopes": sorted(caller.scopes),
         "expires_at": await call.db.fetchval(

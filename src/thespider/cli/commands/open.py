@@ -1,0 +1,47 @@
+"""`thespider open`."""
+
+from pathlib import Path
+
+import click
+
+from thespider.cli.browser import open_in_browser
+from thespider.cli.invocation import Invocation, invoked
+from thespider.client import local
+from thespider.client.api import Api
+from thespider.client.config import find_checkout
+from thespider.client.connect import default_server
+
+
+@click.command("open")
+@click.argument("finding", metavar="[ID]", type=click.IntRange(1), required=False)
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+@invoked("open")
+def command(invocation: Invocation, finding: int | None, no_browser: bool) -> None:
+    """Open this project, or one of its findings, in the browser.
+
+    On the local server the link also signs you in. It works once, within five minutes.
+    """
+    if finding or find_checkout(Path.cwd()):
+        path = f"/projects/{invocation.open_project()['id']}/findings"
+        if finding:
+            invocation.api.get(invocation.path(f"/findings/{finding}"))  # a wrong id is told here, not in the browser
+            path += f"?finding={finding}"
+    else:
+        path = "/"
+        invocation.connect(default_server(invocation.logins)).get("/v1/login")
+    page = invocation.api.url + path
+    url = _sign_in_link(invocation.api, path) or page
+    opened = not no_browser and open_in_browser(url)
+    if opened:
+        click.echo(f"Opened {page}", err=True)
+    elif not invocation.as_json:
+        click.echo(url)
+    invocation.finish({"url": page if opened else url, "opened": opened})
+
+
+def _sign_in_link(api: Api, path: str) -> str | None:
+    """Only the local account's own login is signed in; someone else's token for this server must not become it."""
+    server = local.running()
+    if server is None or server.url != api.url or not api.get("/v1/login")["is_local"]:
+        return None
+    return str(api.post("/v1/local-account/sign-in-link", {"key": server.key, "path": path})["url"])

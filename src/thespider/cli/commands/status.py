@@ -1,0 +1,62 @@
+"""`thespider status`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from thespider.cli.invocation import Invocation, invoked
+from thespider.client import local
+from thespider.client.api import Api
+from thespider.client.config import find_checkout
+from thespider.client.errors import Exit, Failure
+from thespider.client.logins import LOCAL, Login, environment_login, server_key
+from thespider.wire.text import printable
+
+
+@click.command("status")
+@invoked("status")
+def command(invocation: Invocation) -> None:
+    """Show your logins, and this folder's project.
+
+    It starts nothing, and exits 6 if a server cannot be reached or refuses its token.
+    """
+    stored = invocation.logins.read()
+    logins = [(key, login, "auth.toml") for key, login in stored.items()]
+    if overriding := environment_login():
+        kept = (entry for entry in logins if entry[0] not in (LOCAL, overriding.url))
+        logins = [(overriding.url, overriding, "environment"), *kept]
+    servers = [
+        {"server": key, "url": login.url, "source": source, **_check(key, login)} for key, login, source in logins
+    ]
+    checkout = find_checkout(Path.cwd())
+    config = checkout and {"project": checkout.config.project, "server": server_key(checkout.config.server)}
+    if not invocation.as_json:
+        lines = [f"{server['server']}: {_describe(server)}" for server in servers]
+        lines = lines or ["Not logged in. `thespider run` starts a local server; `thespider login URL` joins a team's."]
+        lines += [f"This folder: {config['project']} on {config['server']}"] if config else []
+        click.echo("\n".join(map(printable, lines)))
+    failed = ", ".join(server["server"] for server in servers if server["state"] == "failed")
+    payload = {"servers": servers, "config": config}
+    invocation.finish(payload, Exit.OPERATIONAL if failed else Exit.CLEAN, f"no working login for {failed}")
+
+
+def _check(key: str, login: Login) -> dict[str, Any]:
+    known = local.last_known() if key == LOCAL else None
+    if known and known.url == login.url and not local.running():  # its port may be a stranger's by now
+        return {"state": "stopped", "login": None, "problem": None}
+    try:
+        return {"state": "ok", "login": Api(login.url, login.token).get("/v1/login", timeout=10), "problem": None}
+    except Failure as failure:
+        return {"state": "failed", "login": None, "problem": failure.message}
+
+
+def _describe(server: dict[str, Any]) -> str:
+    if not (login := server["login"]):
+        return str(server["problem"] or "stopped; it starts when a command needs it")
+    traits = [f"{login['kind']} token", *login["scopes"]]
+    if login["expires_at"]:
+        traits.append(f"expires {login['expires_at'][:10]}")
+    if server["source"] == "environment":
+        traits.append("from THESPIDER_TOKEN")
+    return f"logged in as {login['email']} ({', '.join(traits)})"
