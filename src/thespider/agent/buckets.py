@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from os.path import commonprefix
 
 from thespider.agent.skips import patterns
 from thespider.agent.snapshot import Snapshot
@@ -62,17 +63,17 @@ def make_buckets(
 
 def _buckets(snapshot: Snapshot, paths: Sequence[str], budget: Budget, code: str | None) -> Iterator[Bucket]:
     sizes = {path: snapshot.files[path].size for path in paths}
-    for path in [path for path in paths if sizes[path] > budget.size]:
-        del sizes[path]
-        for part, size in _pieces(snapshot, path, budget):
-            yield Bucket(code or path.rpartition("/")[0] or ".", [part], size)
-    waiting = [(list(sizes), "", -1)] if sizes else []
+    waiting = [(list(paths), "", -1)] if paths else []
     while waiting:
         group, folder, bit = waiting.pop()
         size = sum(map(sizes.__getitem__, group))
-        if size <= budget.size and len(group) <= budget.files:
-            parts = [FilePart(path=path, blob=snapshot.files[path].blob) for path in sorted(group)]
-            yield Bucket(code or folder.rstrip("/") or ".", parts, size)
+        if len(group) == 1 or (size <= budget.size and len(group) <= budget.files):
+            own_code = code or commonprefix(group).rpartition("/")[0] or "."
+            if size > budget.size and budget.splits_files:
+                yield from (Bucket(own_code, [part], size) for part, size in _pieces(snapshot, group[0], budget))
+            else:
+                parts = [FilePart(path=path, blob=snapshot.files[path].blob) for path in sorted(group)]
+                yield Bucket(own_code, parts, size)
             continue
         name, slash, _ = group[0][len(folder) :].partition("/")
         if slash and all(path.startswith(f"{folder}{name}/") for path in group):
@@ -95,9 +96,6 @@ def _side(rest: str, bit: int) -> bool:
 
 def _pieces(snapshot: Snapshot, path: str, budget: Budget) -> Iterator[tuple[FilePart, int]]:
     file = snapshot.files[path]
-    if not budget.splits_files:
-        yield FilePart(path=path, blob=file.blob), file.size
-        return
     ends = [0, *accumulate(map(len, snapshot.read(path).splitlines(keepends=True)))]
     done = 0
     while done < len(ends) - 1:

@@ -29,21 +29,28 @@ class _Freezer:
         self._base = base
 
     def take(self, path: str, read: Callable[[], bytes], known: Entry | None) -> None:
+        """`known` is the file at the commit."""
+        manifest = self.snapshot.manifest
         try:
             self._check_path(path)
             content = read()
-            self._check_content(path, content)
         except _Skip as skip:
             reason, *folder = skip.args
-            self.snapshot.manifest.skipped[folder[0] if folder else path] = reason
+            manifest.skipped[folder[0] if folder else path] = reason
             return
-        commit = self.snapshot.manifest.commit
-        blob = blob_hash(content, commit)
+        if (reason := self._content_reason(path, content)) in ("binary", "too large"):
+            manifest.skipped[path] = reason  # never an edit: with Git LFS, a commit holds only a pointer
+            return
+        blob = blob_hash(content, manifest.commit)
         if known and blob != known.blob and b"\r\n" in content:  # git's line-ending conversion is no edit
             committed = content.replace(b"\r\n", b"\n")
-            if blob_hash(committed, commit) == known.blob:
+            if blob_hash(committed, manifest.commit) == known.blob:
                 content, blob = committed, known.blob
-        self.snapshot.add(path, content, blob, source=bool(syntax_of(path, content[:2])))
+        manifest.dirty |= blob != known.blob if known else not reason
+        if reason:
+            manifest.skipped[path] = reason
+        else:
+            self.snapshot.add(path, content, blob, source=bool(syntax_of(path, content[:2])))
 
     def _check_path(self, path: str) -> None:
         if not is_usable_name(path):
@@ -53,12 +60,11 @@ class _Freezer:
         if (foreign := self._rules.foreign_folder(path)) and (not self._base or self._base.skip_reason(path)):
             raise _Skip(*foreign)
 
-    def _check_content(self, path: str, content: bytes) -> None:
+    def _content_reason(self, path: str, content: bytes) -> str | None:
         reason = content_reason(path, content) if len(content) <= MAX_FILE_BYTES else "too large"
         if self._base and reason in ("generated", "binary") and self._base.skip_reason(path) != reason:
-            reason = None if syntax_of(path, content[:2]) or path in self._base.files else reason
-        if reason:
-            raise _Skip(reason)
+            return None if syntax_of(path, content[:2]) or path in self._base.files else reason
+        return reason
 
 
 def freeze_commit(
@@ -96,9 +102,8 @@ def freeze_work_tree(
             freezer.take(path, lambda: reader.read(raw), committed.get(path))  # noqa: B023
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             continue  # tracked, but deleted
-    edited = any(path not in committed or committed[path].blob != file.blob for path, file in snapshot.files.items())
-    gone = (path for path in committed.keys() - snapshot.files.keys() if not snapshot.skip_reason(f"{path}/"))
-    snapshot.manifest.dirty = not commit or edited or any(path not in snapshot.manifest.skipped for path in gone)
+    absent = committed.keys() - snapshot.files.keys() - snapshot.manifest.skipped.keys()
+    snapshot.manifest.dirty |= not commit or any(not snapshot.skip_reason(f"{path}/") for path in absent)
     return snapshot
 
 

@@ -109,8 +109,8 @@ class Slicer:
     def coverage(self) -> tuple[Coverage, list[SlicePlan]]:
         """With a slice that fails at once, if there is program source that nothing reviews."""
         files, wanted = self._snapshot.files, set(self._wanted)
-        scanned = set(self._taken.get(SECRET_SCAN.code, ()))
-        reviewed = set[str]().union(*(paths for code, paths in self._taken.items() if code != SECRET_SCAN.code))
+        scanned = set(self._taken.get(SECRET_SCAN, ()))
+        reviewed = set[str]().union(*(paths for code, paths in self._taken.items() if code != SECRET_SCAN))
         skipped, secrets_only, unreviewed = defaultdict(list, self._snapshot.skipped_below(self._subfolder)), [], []
         for path, file in files.items():
             if path not in wanted:

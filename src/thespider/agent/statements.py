@@ -14,6 +14,7 @@ _COMMENTS: dict[Syntax, str] = {
     "other": r"(?!)",
 }
 _PIECE = re.compile(r"\w+|[^\w\s\\'\"`]")  # of a string: its quotes and their escapes are a formatter's to change
+_CASELESS = re.compile(r"\d|[FRB]{1,2}$")  # numbers, and the prefixes of strings
 _SECRET_LIKE = re.compile(r"\b(?=[A-Za-z_]{0,80}+\d)\w{12,}")
 _REGEX_LITERAL = r"(?:(?<=[(,=:!&|?])|(?<=[(,=:!&|?n] ))/(?![/*\s])(?:\\.|\[(?:\\.|[^]\\\n]){0,80}+]|[^/\\\n]){1,200}+/"
 
@@ -54,7 +55,7 @@ def _lexer(syntax: Syntax, suffix: str) -> re.Pattern[str]:
     single = r"'(?:\\.|[^'\\\n])'" if lone else r"'(?:\\.|[^'\\\n])*+'?"
     strings = "|".join([*long_strings, r'"(?:\\.|[^"\\\n])*+"?', single])
     return re.compile(
-        rf"(?P<end>\n)|(?P<comment>{_COMMENTS[syntax]})|(?:[uUrRbBfF]{{1,2}}(?=['\"]))?(?P<string>{strings})"
+        rf"(?P<end>\n)|(?P<comment>{_COMMENTS[syntax]})|(?:[uU](?=['\"]))?(?P<string>{strings})"
         r"|\w+|&&|\|\||=>|[=!+]=|\?[?.]|\.\.\.|\S"
     )
 
@@ -64,7 +65,7 @@ def _tokens(text: str, syntax: Syntax, suffix: str) -> Iterator[tuple[str, int, 
     line = 1
     for found in _lexer(syntax, suffix).finditer(text):
         if not (kind := found.lastgroup):
-            yield found[0].lower() if found[0][0].isdigit() else found[0], line, True
+            yield found[0].lower() if _CASELESS.match(found[0]) else found[0], line, True
         elif kind == "end":
             line += 1
         else:

@@ -1,0 +1,115 @@
+import pytest
+
+from tests.support.snapshots import snapshot_of
+from thespider.agent.anchors import Outline
+from thespider.agent.citations import Citations
+from thespider.wire.reports import Citation
+
+
+def facts(path, text, word):
+    outline = Outline(path, text.encode())
+    line = next(number for number, line in enumerate(outline.lines, 1) if word in line)
+    return outline.anchor(line), outline.symbol(line)
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "symbol"),
+    [
+        (
+            "a.py",
+            "class A:\n  def run(self, c):\n    return call('it\\'s' + c, shell = True) # why\n",
+            'class A:\n\n    def run(\n        self, c\n    ):\n        return call(\n "it\'s" + c,\n shell=True,\n)\n',
+            "A.run",
+        ),
+        (
+            "a.py",
+            "def f():\n    q = 'a' + \\\n      shell\n",
+            'def f():\r\n    q = (\r\n        "a"\r\n        + shell\r\n    )  # noqa\r\n',
+            "f",
+        ),
+        (
+            "a.js",
+            "const go = x => {\n  y = /[('\"]/.test(x)\n  exec('ls ' + x, {shell: true})\n}\n",
+            'const go = (x) => {\n  y = /[(\'"]/.test(x);\n  exec("ls " + x, {\n    shell: true,\n  });\n};\n',
+            "go",
+        ),
+        (
+            "a.ts",
+            "app.get('/', (req, res) => {\n  log(1)\n  db.query(shell).then(send)\n})\n",
+            'app.get("/", (req, res) => {\n  log(2);\n  db\n    .query(shell)\n    .then(send);\n});\n',
+            None,
+        ),
+        (
+            "A.java",
+            "class A\n{\n  public void run(String c)\n  {\n    if (c != null)\n    {\n      exec(shell, c);\n}}}\n",
+            "class A {\n\tpublic void run(String c) {\n\t\tif (c != null) {\n\t\t\texec(\n\t\t\t\tshell, c);\n}}}\n",
+            "A.run",
+        ),
+        (
+            "a.go",
+            'func (s *Server) Run(c string) error {\n\texec.Command(shell, "-c", c)\n}\n',
+            'func (s *Server) Run(c string) error {\n\texec.Command(\n\t\tshell,\n\t\t"-c", c,\n\t)\n}\n',
+            "Run",
+        ),
+        (
+            "a.rs",
+            "fn run<'a>(c: &'a str) {\n  new(shell).arg(c);\n}\n",
+            "fn run<'a>(c: &'a str) {\n  new(shell)\n .arg(c);\n}",
+            "run",
+        ),
+        ("ci.yml", "steps:\n- run: 'shell ${{ x }}'\n", 'steps:\n    - run: "shell ${{x}}"\n', None),
+    ],
+)
+def test_an_anchor_and_its_symbol_survive_a_formatter(path, before, after, symbol):
+    assert facts(path, before, "shell") == facts(path, after, "shell")
+    assert facts(path, after, "shell")[1] == symbol
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("run(\n  c,\n  shell=True)", "run(\n  c,\n  shell=False)"),
+        ("run(f'{c}')", "run('{c}')"),
+        ("run(a or b and c)", "run((a or b) and c)"),
+        ("run(1)  # key AKIA0123456789ABCDEF", "run(1)  # key"),
+        ("run('a # b')", "run('a # c')"),
+    ],
+)
+def test_a_change_of_meaning_changes_the_anchor(before, after):
+    assert facts("a.py", before, "run")[0] != facts("a.py", after, "run")[0]
+
+
+def test_a_row_of_a_long_table_keeps_its_anchor_when_another_row_changes():
+    table = "T = {\n" + "".join(f"  'k{number}': {number},\n" for number in range(100)) + "}\n"
+    assert facts("a.py", table, "k50") == facts("a.py", table.replace("k7'", "other'"), "k50")
+    assert facts("a.py", table, "k50") != facts("a.py", table, "k51")
+
+
+SOURCE = "import os\n\ndef f(c):\n    os.system(c)\n\ndef g(c):\n    check('it')\n    os.system(c)\n"
+
+
+@pytest.mark.parametrize(
+    ("cited", "expected"),
+    [
+        ({"line": 4, "quote": "os.system(c)"}, (4, True, "f")),
+        ({"line": 7, "quote": "os.system( c )"}, (8, True, "g")),
+        ({"line": 900, "quote": 'check("it")'}, (7, True, "g")),
+        ({"line": 8, "quote": "def g(c): ... os.system(c)"}, (8, True, "g")),
+        ({"quote": "def f(c):\nos.system"}, (3, True, "f")),
+        ({"line": 4, "quote": "eval(c)"}, (4, False, "f")),
+        ({"line": 900}, (None, False, None)),
+        ({}, (None, True, None)),
+    ],
+)
+def test_a_quote_corrects_the_line_and_what_does_not_exist_is_ungrounded(tmp_path, cited, expected):
+    citations = Citations(snapshot_of({"src/a.py": SOURCE}, tmp_path), tmp_path, ["src/a.py"], exact=False)
+    checked = citations.check(Citation(path="src/a.py", **cited))
+    assert (checked.line, checked.grounded, checked.symbol) == expected
+
+
+def test_a_path_is_resolved_within_the_snapshot_only(tmp_path):
+    citations = Citations(snapshot_of({"src/a.py": SOURCE}, tmp_path), tmp_path, ["src/a.py"], exact=False)
+    for written in ("./src/a.py", "src\\a.py", f"{tmp_path}/src/a.py", "a.py"):
+        assert citations.check(Citation(path=written, line=1)).excerpt.startswith("import os")
+    for written in (__file__, "../src/a.py", "b.py"):
+        assert citations.check(Citation(path=written, line=1)) == Citation(path=written, line=1, grounded=False)
