@@ -57,7 +57,7 @@ def test_an_oversized_file_is_split_into_overlapping_pieces_that_cover_it(tmp_pa
 def test_a_bucket_of_the_config_takes_its_files_first(tmp_path):
     files = dict.fromkeys(["src/auth/a.py", "lib/login.py", "src/b.py"], "x")
     buckets = buckets_of(files, tmp_path, [Bucket(code="auth", paths=("src/auth/**", "login.py"))])
-    assert {bucket.code: len(bucket.parts) for bucket in buckets} == {"auth": 2, ".": 1}
+    assert {bucket.code: len(bucket.parts) for bucket in buckets} == {"auth": 2, "src": 1}
 
 
 def test_code_that_faces_attackers_is_riskier_than_other_code_and_tests(tmp_path):

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from os.path import commonprefix
+from posixpath import commonpath
 
 from thespider.agent.skips import patterns
 from thespider.agent.snapshot import Snapshot
@@ -68,7 +68,7 @@ def _buckets(snapshot: Snapshot, paths: Sequence[str], budget: Budget, code: str
         group, folder, bit = waiting.pop()
         size = sum(map(sizes.__getitem__, group))
         if len(group) == 1 or (size <= budget.size and len(group) <= budget.files):
-            own_code = code or commonprefix(group).rpartition("/")[0] or "."
+            own_code = code or commonpath([path.rpartition("/")[0] for path in group]) or "."
             if size > budget.size and budget.splits_files:
                 yield from (Bucket(own_code, [part], size) for part, size in _pieces(snapshot, group[0], budget))
             else:

@@ -1,0 +1,131 @@
+"""`run` with the default scanners, and with folders of every kind."""
+
+import os
+
+import pytest
+
+from tests.support.reviewers import ScriptedReviewer
+
+FLAWED = "import subprocess\n\n\ndef ping(host):\n    subprocess.call('ping ' + host, shell=True)\n"
+
+
+def findings(terminal, **options):
+    return terminal("findings", "list", "--json", **options).json["findings"]
+
+
+@pytest.mark.slow
+def test_a_new_user_gets_findings_with_no_set_up_and_nothing_written_to_the_folder(laptop):
+    laptop.write({"app.py": FLAWED, "README.md": "# App\n"})
+    summary = laptop("run", laptop.folder, cwd=laptop.home, expect=1).stdout
+    [finding] = findings(laptop)
+    assert "app.py:5" in summary
+    assert "1 of them had only the secret scan: README.md" in summary
+    assert f"cd '{laptop.folder}'" in summary
+    assert f"thespider findings show {finding['id']}" in summary
+    assert summary.splitlines()[-1].split()[:2] == ["thespider", "open"]
+    assert sorted(path.name for path in laptop.folder.iterdir()) == ["README.md", "app.py"]
+    assert not list((laptop.home / "thespider/snapshots").iterdir())
+
+
+def test_a_finding_keeps_its_id_through_a_second_run_a_formatter_and_a_move_and_closes_when_fixed(terminal):
+    terminal.commit({"app.py": FLAWED})
+    first = terminal("run", "--json", expect=1).json
+    [finding] = first["verdict"]["findings"]
+    assert (first["command"], first["coverage"]["reviewed"], first["usage"]["cost_usd"]) == ("run", 1, 0)
+    assert "2 of 2 slices reused" in terminal("run", expect=1).stdout
+
+    (terminal.folder / "app.py").unlink()
+    formatted = FLAWED.replace("'", '"').replace("call(", "call(\n        ").replace("True)", "True,\n    )")
+    terminal.commit({"lib/net.py": "import os\n" + formatted})
+    terminal("run", expect=1)
+    assert [(one["id"], one["primary_file"], one["status"]) for one in findings(terminal)] == [
+        (finding["id"], "lib/net.py", "new")
+    ]
+
+    terminal.commit({"lib/net.py": "def ping(host):\n    return host\n"})
+    terminal("run")
+    assert [one["status"] for one in findings(terminal)] == ["fixed"]
+
+
+def test_source_that_had_only_the_secret_scan_is_not_clean_unless_that_is_accepted(terminal):
+    terminal.write({"app.js": "eval(input)\n"})
+    assert "1 source file had only the secret scan: app.js" in terminal("run", expect=4).stdout
+    assert terminal("run", "--scanners-only", "--json").json["coverage"]["secrets_only"] == ["app.js"]
+    unscanned = terminal("run", "--scanners-only", "--profile=bugs", "--json", expect=4).json
+    assert unscanned["coverage"]["failed"] == {"no_reviewer": ["app.js"]}
+
+
+def test_a_file_that_a_scanner_cannot_parse_is_not_reviewed(terminal):
+    terminal.write({"good.py": "x = 1\n", "broken.py": "def (:\n"})
+    coverage = terminal("run", "--json", expect=4).json["coverage"]
+    assert (coverage["reviewed"], coverage["failed"]) == (1, {"invalid_output": ["broken.py"]})
+
+
+def test_a_missing_path_an_empty_folder_and_a_malformed_config_name_the_cause(terminal):
+    missing = terminal("run", "nowhere", "--json", expect=2)
+    assert (missing.stdout, "'nowhere' does not exist" in missing.stderr) == ("", True)
+    assert "it has no files" in terminal("run", expect=5).stderr
+    terminal.write({"logo.png": b"\0\1"})
+    assert "skipped as binary (1 file)" in terminal("run", expect=5).stderr
+    terminal.write({"a.py": FLAWED, ".thespider/config.toml": 'project = "a/b"\n[[model]\n'})
+    error = terminal("run", "--json", expect=5).json["error"]
+    assert (error["code"], "line 2" in error["message"]) == ("invalid_file", True)
+
+
+def test_odd_names_and_submodules_in_a_repository_with_no_commit(terminal):
+    names = ["a b.py", "-rf.py", "new\nline.py", "é✓.py", "$(x)'\".py", "\x1b[2J.py", "@a*[1].py"]
+    terminal.git("init", "-q")
+    terminal.write(dict.fromkeys([*names, os.fsdecode(b"caf\xe9.py"), "nested/inner.py"], FLAWED))
+    terminal.git("init", "-q", "nested")
+    terminal.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},module")
+    assert "\x1b" not in terminal("run", expect=1).stdout
+    assert {one["primary_file"] for one in findings(terminal)} == {*names, "caf\\xe9.py"}
+    shown = terminal("campaigns", "list", "--json").json["campaigns"][0]
+    coverage = terminal("campaigns", "show", shown["id"], "--json").json["coverage"]
+    assert coverage["skipped"] == {"submodule": ["module/", "nested/"]}
+
+
+def test_a_subfolder_has_paths_from_the_root_and_closes_nothing_outside_it(terminal):
+    terminal.commit({"a/app.py": FLAWED, "b/other.py": FLAWED})
+    for subfolder, path in (("a", "a/app.py"), ("b", "b/other.py")):
+        ran = terminal("run", subfolder, "--json", expect=1).json
+        assert [one["primary_file"] for one in ran["verdict"]["findings"]] == [path]
+    assert [one["status"] for one in findings(terminal)] == ["new", "new"]
+
+
+def test_excluding_a_file_does_not_close_its_findings(terminal, project):
+    terminal.commit({"app.py": FLAWED, "other.py": "x = 1\n"})
+    terminal.configure(project)
+    terminal("run", expect=1)
+    terminal.configure(project, 'exclude = ["app.py"]')
+    terminal.commit()
+    assert terminal("run", "--json").json["coverage"]["skipped"] == {"excluded": ["app.py"]}
+    assert [one["status"] for one in findings(terminal)] == ["new"]
+
+
+def test_a_config_that_came_with_a_clone_runs_nothing_until_it_is_trusted(terminal, project, tmp_path):
+    reviewer = ScriptedReviewer(tmp_path / "reviewer")
+    terminal.commit(
+        {"a.py": "x = 1\n", ".thespider/config.toml": f'project = "{project.selector}"\n{reviewer.table()}'}
+    )
+    assert terminal("run", "--json", expect=5).json["error"]["code"] == "untrusted_config"
+    assert not reviewer.calls()
+    terminal("run", "--trust")
+    assert "a.py" in reviewer.seen()
+
+
+def test_a_dry_run_of_a_new_folder_creates_nothing(laptop):
+    laptop.write({"app.py": FLAWED})
+    planned = laptop("run", "--dry-run", "--json").json
+    assert {one["model_code"] for one in planned["slices"]} == {"ruff", "secrets"}
+    assert [path.name for path in (laptop.home / "thespider").iterdir()] == ["snapshots"]
+
+
+def test_detach_takes_only_a_commit_that_workers_can_fetch(terminal, project):
+    terminal.commit({"app.py": FLAWED})
+    terminal.configure(project)
+    assert terminal("run", "--detach", "--json").json["campaign"]["pending"] == 2
+    terminal.git("remote", "add", "origin", "https://git.example.com/app.git")
+    assert "push" in terminal("run", "--detach", expect=5, env={"CI": ""}).stderr
+    terminal.write({"app.py": "x = 1\n"})
+    assert "uncommitted" in terminal("run", "--detach", expect=5).stderr
