@@ -44,28 +44,29 @@ async def send_mail(services: Services, recipient: str, subject: str, text: str)
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = make_msgid(domain=author.domain)
     message.set_content(text)
-    try:
-        await asyncio.to_thread(_deliver, message)
-    except (OSError, ValueError) as error:
-        raise MailError(f"the SMTP server did not take it: {error}") from error
+    await asyncio.to_thread(deliver, os.environ.get("THESPIDER_SMTP_URL", ""), message)
 
 
 def _one_line(text: str) -> str:
     return " ".join("".join(character if character.isprintable() else " " for character in text).split())
 
 
-def _deliver(message: EmailMessage) -> None:
-    url = urlsplit(os.environ.get("THESPIDER_SMTP_URL", ""))
-    if url.scheme not in _PORTS or not url.hostname:
-        raise MailError("start the server with THESPIDER_SMTP_URL, such as smtp://user:password@mail.example.com:587")
-    port = url.port or _PORTS[url.scheme]
-    with (
-        smtplib.SMTP_SSL(url.hostname, port, timeout=_TIMEOUT_SECONDS, context=ssl.create_default_context())
-        if url.scheme == "smtps"
-        else smtplib.SMTP(url.hostname, port, timeout=_TIMEOUT_SECONDS)
-    ) as connection:
-        if url.scheme == "smtp":
-            connection.starttls(context=ssl.create_default_context())
-        if url.username:
-            connection.login(unquote(url.username), unquote(url.password or ""))
-        connection.send_message(message)
+def deliver(smtp_url: str, message: EmailMessage) -> None:
+    try:
+        url = urlsplit(smtp_url)
+        host, port = url.hostname or "", url.port or _PORTS[url.scheme]
+    except (KeyError, ValueError):  # the error may quote the password
+        raise MailError("set THESPIDER_SMTP_URL, such as smtp://user:password@mail.example.com:587") from None
+    try:
+        with (
+            smtplib.SMTP_SSL(host, port, timeout=_TIMEOUT_SECONDS, context=ssl.create_default_context())
+            if url.scheme == "smtps"
+            else smtplib.SMTP(host, port, timeout=_TIMEOUT_SECONDS)
+        ) as connection:
+            if url.scheme == "smtp":
+                connection.starttls(context=ssl.create_default_context())
+            if url.username:
+                connection.login(unquote(url.username), unquote(url.password or ""))
+            connection.send_message(message)
+    except (OSError, ValueError) as error:
+        raise MailError(f"the SMTP server did not take it: {error}") from error
