@@ -1,0 +1,79 @@
+"""Who sees which entries, and who may write into a project."""
+
+from typing import Any
+
+from thespider.server.db.pool import Db
+from thespider.server.http.access import MIB, Access, Throttle
+from thespider.server.http.caller import Caller
+from thespider.server.http.errors import bad_request, forbidden
+
+THROTTLE = Throttle("ledger", 120)
+MAX_BODY = 8 * MIB
+LOG = Access("write", throttle=THROTTLE, max_body=MAX_BODY)
+
+
+class Where:
+    """The conditions of a query, and their arguments. Leaving out the unused ones keeps prepared plans good."""
+
+    def __init__(self) -> None:
+        self._conditions: list[str] = []
+        self.arguments: list[Any] = []
+
+    def __str__(self) -> str:
+        return " AND ".join(self._conditions)
+
+    def bind(self, value: object) -> str:
+        self.arguments.append(value)
+        return f"${len(self.arguments)}"
+
+    def add(self, condition: str, *values: object) -> None:
+        """Each `{}` in the condition stands for a value."""
+        self._conditions.append(condition.format(*map(self.bind, values)))
+
+    def add_given(self, condition: str, value: object) -> None:
+        if value:
+            self.add(condition, value)
+
+
+def visible_work(caller: Caller, workspace_ids: list[str]) -> Where:
+    """For `work_entries e`."""
+    return _visible(caller, workspace_ids, "OR e.project_uid IS NULL")
+
+
+def visible_agent_work(caller: Caller, workspace_ids: list[str]) -> Where:
+    """For `agent_entries e`."""
+    return _visible(caller, workspace_ids, "")
+
+
+def _visible(caller: Caller, workspace_ids: list[str], also: str) -> Where:
+    where = Where()
+    if len(workspace_ids) == 1:  # only so can an index give the order
+        where.add("e.workspace_id = {}", workspace_ids[0])
+    else:
+        where.add("e.workspace_id = ANY ({})", workspace_ids)
+    administered = [workspace_id for workspace_id in workspace_ids if caller.has_role(workspace_id, "admin")]
+    if administered != workspace_ids:
+        where.add(
+            f"""(e.user_id = {{0}} OR e.workspace_id = ANY ({{1}}) {also}
+                 OR e.project_uid = ANY (ARRAY(SELECT project_uid FROM project_members WHERE user_id = {{0}})))""",
+            *(caller.user_id, administered),
+        )
+    if caller.project_ids is not None:
+        where.add("e.project_uid = ANY (ARRAY(SELECT uid FROM projects WHERE id = ANY ({})))", caller.project_ids)
+    return where
+
+
+async def require_projects(db: Db, caller: Caller, workspace_id: str, project_uids: set[str]) -> None:
+    """The projects must be in the workspace, and the caller must have access to them."""
+    found = await db.fetch(
+        """SELECT uid, id, slug, EXISTS (SELECT FROM project_members WHERE project_uid = p.uid AND user_id = $3) joined
+           FROM projects p WHERE workspace_id = $1 AND uid = ANY ($2)""",
+        *(workspace_id, list(project_uids), caller.user_id),
+    )
+    if missing := project_uids - {project["uid"] for project in found}:
+        raise bad_request(f"projectId: the workspace has no project {min(missing)[:100]!r}")
+    for project in found:
+        if not (project["joined"] or caller.has_role(workspace_id, "admin")):
+            raise forbidden(f"You are not a member of the project {project['slug']}")
+        if caller.project_ids is not None and project["id"] not in caller.project_ids:
+            raise forbidden(f"This token does not reach the project {project['slug']}")

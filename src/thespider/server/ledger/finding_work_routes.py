@@ -1,0 +1,39 @@
+"""Logging the time that a finding took."""
+
+from typing import Annotated
+
+from fastapi import Path
+
+from thespider.server.http.call import Call
+from thespider.server.http.errors import not_found
+from thespider.server.http.fields import Body
+from thespider.server.http.router import Router
+from thespider.server.ledger.access import LOG
+from thespider.server.ledger.finding_text import CITATIONS, inert, masked_title
+from thespider.server.ledger.work_entries import log_work, source_of
+from thespider.server.ledger.work_wire import Entry, Minutes, NewEntry, Note
+
+router = Router("/v1/projects/{project_id}")
+
+
+class FindingWork(Body):
+    duration_minutes: Minutes
+    note: Note | None = None
+
+
+@router.post("/findings/{finding_id}/work", LOG, 201)
+async def log_work_on_finding(call: Call, finding_id: Annotated[int, Path(ge=0, lt=2**63)], body: FindingWork) -> Entry:
+    """A work entry for today that is linked to the finding."""
+    query = f"SELECT title, {CITATIONS} FROM findings f WHERE id = $1 AND project_id = $2"
+    finding = await call.db.fetchrow(query, finding_id, call.project["id"])
+    if finding is None:
+        raise not_found(f"Finding {finding_id}", "finding_not_found")
+    title = inert(masked_title(*finding).replace("`", ""))
+    new = NewEntry.model_construct(
+        workspace_id=call.project["workspace_id"],
+        project_id=call.project["uid"],
+        duration_minutes=body.duration_minutes,
+        description=f"Finding {finding_id}: {title}"[:1000],
+        note=body.note,
+    )
+    return await log_work(call.db, call.caller, new, source_of(call), finding_id=finding_id)

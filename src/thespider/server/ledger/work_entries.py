@@ -1,0 +1,114 @@
+"""Reading and writing work entries."""
+
+from collections.abc import Sequence
+
+from thespider.server.db.pool import Db, row, rows
+from thespider.server.http.call import Call
+from thespider.server.http.caller import Caller
+from thespider.server.http.errors import bad_request, not_found
+from thespider.server.ledger.access import Where, require_projects, visible_work
+from thespider.server.ledger.days import today, zone_of
+from thespider.server.ledger.live import tell_workspace
+from thespider.server.ledger.work_wire import Entry, EntryChange, NewEntry, Source, WorkFilter
+
+MAX_LINKS = 50
+
+ENTRY = """e.id, e.workspace_id AS "workspaceId", e.project_uid AS "projectId", e.user_id AS "userId",
+    e.entry_date AS "entryDate", e.duration_minutes AS "durationMinutes", iso(e.started_at) AS "startedAt",
+    iso(e.ended_at) AS "endedAt", e.description, e.note, e.tags, e.source,
+    CASE WHEN e.project_uid IS NOT NULL THEN e.finding_id END AS "findingId",
+    iso(e.created_at) AS "createdAt", iso(e.updated_at) AS "updatedAt" """
+NEWEST_FIRST = "e.entry_date DESC, e.created_at DESC, e.number DESC"
+
+
+def source_of(call: Call) -> Source:
+    if call.caller.kind == "session":
+        return "web"
+    client = call.headers.get("x-spantail-client")
+    return "cli" if client == "cli" else "mcp" if client == "mcp" else "api"
+
+
+def matching(caller: Caller, wanted: WorkFilter) -> Where:
+    caller.require_role(wanted.workspaceId, "member")
+    where = visible_work(caller, [wanted.workspaceId])
+    where.add_given("e.project_uid = {}", wanted.projectId)
+    where.add_given("e.user_id = {}", wanted.userId)
+    where.add_given("{} = ANY (e.tags)", wanted.tag)
+    where.add_given(
+        "e.finding_id = ANY ({0}::bigint || ARRAY(SELECT id FROM findings WHERE merged_into = {0}))", wanted.findingId
+    )
+    where.add_given("e.entry_date >= {}", wanted.first)
+    where.add_given("e.entry_date <= {}", wanted.to)
+    return where
+
+
+async def page_of_entries(db: Db, where: Where, limit: int, offset: int) -> list[Entry]:
+    query = f"""SELECT {ENTRY} FROM (
+                    SELECT * FROM work_entries e WHERE {where}
+                    ORDER BY {NEWEST_FIRST} LIMIT {limit:d} OFFSET {where.bind(offset)}) e
+                ORDER BY {NEWEST_FIRST}"""
+    return rows(await db.fetch(query, *where.arguments))
+
+
+async def visible_entry(db: Db, caller: Caller, entry_id: str) -> Entry:
+    where = visible_work(caller, list(caller.workspaces))
+    where.add("e.id = {}", entry_id)
+    entry: Entry | None = row(await db.fetchrow(f"SELECT {ENTRY} FROM work_entries e WHERE {where}", *where.arguments))
+    if entry is None:
+        raise not_found("Work entry")
+    return entry
+
+
+async def log_work(db: Db, caller: Caller, new: NewEntry, source: Source, *, finding_id: int | None = None) -> Entry:
+    """Create an entry of the caller's, after every check of access."""
+    caller.require_role(new.workspace_id, "member", live=True)
+    await require_projects(db, caller, new.workspace_id, {new.project_id})
+    linked = await _own_agent_entries(db, caller, new) if new.agent_entry_ids or new.session_id else ()
+    entry: Entry = row(
+        await db.fetchrow(
+            f"""INSERT INTO work_entries AS e (workspace_id, project_uid, user_id, entry_date, duration_minutes,
+                                               started_at, ended_at, description, note, tags, source, finding_id)
+                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING {ENTRY}""",
+            *(new.workspace_id, new.project_id, caller.user_id, new.entry_date or today(zone_of(caller))),
+            *(new.duration_minutes, new.started_at, new.ended_at, new.description, new.note, new.tags),
+            *(source, finding_id),
+        )
+    )
+    if linked:
+        await db.execute(
+            "INSERT INTO entry_links SELECT $1, $2, unnest($3::text[])", new.workspace_id, entry["id"], linked
+        )
+    await tell_workspace(db, new.workspace_id, "work-entry")
+    return entry
+
+
+async def _own_agent_entries(db: Db, caller: Caller, new: NewEntry) -> Sequence[str]:
+    found = await db.fetch(
+        """SELECT id FROM agent_entries WHERE workspace_id = $1 AND user_id = $2 AND (id = ANY ($3) OR session_id = $4)
+           ORDER BY id = ANY ($3) DESC, active_at DESC LIMIT $5""",
+        *(new.workspace_id, caller.user_id, new.agent_entry_ids, new.session_id, MAX_LINKS),
+    )
+    ids = [entry["id"] for entry in found]
+    if foreign := set(new.agent_entry_ids).difference(ids):
+        raise bad_request(f"agentEntryIds: {min(foreign)[:100]!r} is not an agent entry of yours in this workspace")
+    return ids
+
+
+async def change_entry(db: Db, caller: Caller, entry: Entry, change: EntryChange) -> Entry:
+    values = {name: getattr(change, name) for name in sorted(change.model_fields_set)}
+    if (project_uid := values.pop("project_id", entry["projectId"])) != entry["projectId"]:
+        if project_uid is None:
+            raise bad_request("projectId: an entry's project can be changed but not removed")
+        await require_projects(db, caller, entry["workspaceId"], {project_uid})
+        values |= {"project_uid": project_uid, "finding_id": None}
+    assignments = "".join(f"{column} = ${number}, " for number, column in enumerate(values, 2))
+    changed: Entry | None = row(
+        await db.fetchrow(
+            f"UPDATE work_entries e SET {assignments} updated_at = now() WHERE id = $1 RETURNING {ENTRY}",
+            *(entry["id"], *values.values()),
+        )
+    )
+    if changed is None:
+        raise not_found("Work entry")
+    await tell_workspace(db, entry["workspaceId"], "work-entry")
+    return changed

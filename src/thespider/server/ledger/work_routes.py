@@ -1,0 +1,102 @@
+"""Work entries."""
+
+from typing import Annotated
+
+from fastapi import Depends, Query
+
+from thespider.server.http.access import READ, WRITE, Access
+from thespider.server.http.call import Call
+from thespider.server.http.errors import forbidden
+from thespider.server.http.router import Router
+from thespider.server.ledger.access import LOG, visible_agent_work
+from thespider.server.ledger.agent_entries import agent_entries
+from thespider.server.ledger.agent_wire import AgentEntry
+from thespider.server.ledger.batches import write_batch
+from thespider.server.ledger.days import zone_of
+from thespider.server.ledger.live import tell_workspace
+from thespider.server.ledger.work_entries import (
+    MAX_LINKS,
+    change_entry,
+    log_work,
+    matching,
+    page_of_entries,
+    source_of,
+    visible_entry,
+)
+from thespider.server.ledger.work_stats import work_stats
+from thespider.server.ledger.work_wire import (
+    Batch,
+    Counted,
+    Entry,
+    EntryChange,
+    NewEntry,
+    WorkFilter,
+    WorkPage,
+    WorkStats,
+)
+
+router = Router("/api/v1/work-entries")
+
+
+async def _own_entry(call: Call, entry_id: str) -> Entry:
+    entry = await visible_entry(call.db, call.caller, entry_id)
+    call.caller.require_role(entry["workspaceId"], "member", live=True)
+    if entry["userId"] != call.caller.user_id:
+        raise forbidden("Only the author can modify a work entry")
+    return entry
+
+
+OwnEntry = Annotated[Entry, Depends(_own_entry)]
+
+
+@router.get("", READ)
+async def list_work_entries(call: Call, page: Annotated[WorkPage, Query()]) -> list[Entry]:
+    return await page_of_entries(call.db, matching(call.caller, page), page.limit, page.offset)
+
+
+@router.post("", LOG, 201)
+async def create_work_entry(call: Call, body: NewEntry) -> Entry:
+    return await log_work(call.db, call.caller, body, source_of(call))
+
+
+@router.post("/batch", LOG, 201)
+async def create_work_entries(call: Call, body: Batch) -> Counted:
+    """All or none. An item whose `externalId` was sent before overwrites that entry."""
+    await write_batch(call.db, call.caller, body, source_of(call))
+    return {"count": len(body.entries)}
+
+
+@router.get("/stats", READ)
+async def get_work_stats(call: Call, wanted: Annotated[WorkFilter, Query()]) -> WorkStats:
+    return await work_stats(call.db, matching(call.caller, wanted))
+
+
+@router.get("/tags", READ)
+async def list_tags(call: Call, wanted: Annotated[WorkFilter, Query()]) -> list[str]:
+    where = matching(call.caller, wanted)
+    query = f"SELECT DISTINCT unnest(tags) FROM (SELECT DISTINCT tags FROM work_entries e WHERE {where}) lists"
+    return sorted(found[0] for found in await call.db.fetch(query, *where.arguments))
+
+
+@router.get("/{entry_id}", READ)
+async def get_work_entry(call: Call, entry_id: str) -> Entry:
+    return await visible_entry(call.db, call.caller, entry_id)
+
+
+@router.get("/{entry_id}/agent-entries", Access("read", switch="agents"))
+async def list_linked_agent_entries(call: Call, entry_id: str) -> list[AgentEntry]:
+    entry = await visible_entry(call.db, call.caller, entry_id)
+    where = visible_agent_work(call.caller, [entry["workspaceId"]])
+    where.add("e.id IN (SELECT agent_entry_id FROM entry_links WHERE work_entry_id = {})", entry_id)
+    return (await agent_entries(call.db, where, zone_of(call.caller), MAX_LINKS))[::-1]
+
+
+@router.patch("/{entry_id}", WRITE)
+async def update_work_entry(call: Call, entry: OwnEntry, body: EntryChange) -> Entry:
+    return await change_entry(call.db, call.caller, entry, body)
+
+
+@router.delete("/{entry_id}", WRITE, 204)
+async def delete_work_entry(call: Call, entry: OwnEntry) -> None:
+    await call.db.execute("DELETE FROM work_entries WHERE id = $1", entry["id"])
+    await tell_workspace(call.db, entry["workspaceId"], "work-entry")

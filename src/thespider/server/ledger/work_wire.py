@@ -1,0 +1,139 @@
+"""Work entries on the wire."""
+
+import re
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field
+from typing_extensions import TypedDict
+
+from thespider.server.http.fields import OMITTED, Body, Date, Instant, Int, length
+from thespider.wire.durations import MAX_MINUTES
+
+Source = Literal["web", "cli", "mcp", "api", "github"]
+
+_LINE_BREAKING = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def _tag(text: str) -> str:
+    if _LINE_BREAKING.search(text):
+        raise ValueError("must have no control character or line break")
+    return text
+
+
+def _external_id(text: str) -> str:
+    if text in ("stats", "tags", "batch", ".", ".."):
+        raise ValueError("is a word that the API's paths use")
+    return text
+
+
+Tag = Annotated[str, length(1, 50), AfterValidator(_tag)]
+Tags = Annotated[list[Tag], Field(max_length=20)]
+Id = Annotated[str, Field(min_length=1)]
+Ids = Annotated[list[Id], Field(max_length=50)]
+Minutes = Annotated[Int, Field(ge=1, le=MAX_MINUTES)]
+Description = Annotated[str, length(1, 2000)]
+Note = Annotated[str, length(0, 10_000)]
+SessionId = Annotated[str, length(1, 200)]
+Limit = Annotated[int, Field(ge=1, le=200)]
+Offset = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class Work(Body):
+    project_id: Id
+    entry_date: Date = OMITTED
+    duration_minutes: Minutes
+    started_at: Instant | None = None
+    ended_at: Instant | None = None
+    description: Description
+    note: Note | None = None
+    tags: Tags = Field(default_factory=list)
+
+
+class NewEntry(Work):
+    workspace_id: Id
+    agent_entry_ids: Ids = Field(default_factory=list)
+    session_id: SessionId = OMITTED
+
+
+class BatchItem(Work):
+    entry_date: Date
+    external_id: Annotated[str, Field(pattern=r"^[A-Za-z0-9._:-]{1,200}$"), AfterValidator(_external_id)] = OMITTED
+    user: Annotated[str, Field(pattern=r"^[^@\s]+@[^@\s]+$", max_length=320)] = OMITTED
+
+
+class Batch(Body):
+    workspace_id: Id
+    entries: Annotated[list[BatchItem], Field(min_length=1, max_length=100)]
+
+
+class EntryChange(Body):
+    project_id: Id | None = None
+    entry_date: Date = OMITTED
+    duration_minutes: Minutes = OMITTED
+    started_at: Instant | None = None
+    ended_at: Instant | None = None
+    description: Description = OMITTED
+    note: Note | None = None
+    tags: Tags = OMITTED
+
+
+class WorkFilter(BaseModel):
+    workspaceId: Id
+    projectId: str | None = None
+    userId: str | None = None
+    tag: str | None = None
+    findingId: Annotated[int, Field(ge=1, lt=2**63)] | None = None
+    first: Date | None = Field(None, alias="from")
+    to: Date | None = None
+
+
+class WorkPage(WorkFilter):
+    limit: Limit = 50
+    offset: Offset = 0
+
+
+class Entry(TypedDict):
+    id: str
+    workspaceId: str
+    projectId: str | None
+    userId: str
+    entryDate: date
+    durationMinutes: int
+    startedAt: str | None
+    endedAt: str | None
+    description: str
+    note: str | None
+    tags: list[str]
+    source: Source
+    findingId: int | None
+    createdAt: str
+    updatedAt: str
+
+
+class Counted(TypedDict):
+    count: int
+
+
+class _Share(Counted):
+    minutes: int
+
+
+class DayShare(_Share):
+    date: date
+
+
+class ProjectShare(_Share):
+    projectId: str | None
+
+
+class UserShare(_Share):
+    userId: str
+
+
+class WorkStats(TypedDict):
+    totalMinutes: int
+    entryCount: int
+    byDate: list[DayShare]
+    byProject: list[ProjectShare]
+    byUser: list[UserShare]
