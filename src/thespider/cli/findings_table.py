@@ -1,12 +1,11 @@
 """The list of findings, as people see it."""
 
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from thespider.cli.tables import GAP, Cell, Column, Styled, display_width, paint, table_lines, terminal_width
+from thespider.cli.tables import GAP, Cell, Column, Styled, display_width, paint, print_lines, table_lines, terminal_width
 from thespider.wire.text import printable
 
 SEVERITY_STYLES = {"critical": "bold red", "high": "red", "medium": "yellow", "low": "blue", "info": "dim"}
@@ -25,6 +24,12 @@ def location(path: str, line: int | None, root: Path | None) -> str:
     return path if line is None else f"{path}:{line}"
 
 
+def place_of(finding: Mapping[str, Any], root: Path | None) -> str:
+    """Where the problem is now, which need not be in the lowest path that its reports cite. Empty if nowhere."""
+    place = finding.get("location") or {"path": finding["primary_file"], "line": finding["primary_line"]}
+    return location(place["path"], place["line"], root) if place["path"] else ""
+
+
 def print_findings(findings: Sequence[Mapping[str, Any]], root: Path | None = None) -> None:
     """List records on stdout, nothing if there are none. `root` is the folder that their paths start from.
 
@@ -35,10 +40,7 @@ def print_findings(findings: Sequence[Mapping[str, Any]], root: Path | None = No
     width = terminal_width()
     facts = [_facts(finding) for finding in findings]
     titles = [finding["canonical_title"] for finding in findings]
-    places = [
-        location(finding["primary_file"], finding["primary_line"], root) if finding["primary_file"] else ""
-        for finding in findings
-    ]
+    places = [place_of(finding, root) for finding in findings]
     indent = len(str(max(10, *(finding["id"] for finding in findings)))) + len(GAP)
     if width is None or _room_for_titles(findings, places, width - indent) >= min(
         READABLE_TITLE, max(map(len, titles))
@@ -52,7 +54,7 @@ def print_findings(findings: Sequence[Mapping[str, Any]], root: Path | None = No
         lines = [header]
         for line, place in zip(first_lines, places, strict=True):
             lines += [line, " " * indent + paint(place, "cyan")] if place else [line]
-    sys.stdout.writelines(f"{line}\n" for line in lines)
+    print_lines(lines)
 
 
 def _facts(finding: Mapping[str, Any]) -> list[Cell]:

@@ -1,10 +1,13 @@
 """Kinds of argument that several commands take. What they refuse exits 2, before the command runs."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import click
 
 from thespider.wire.vocabulary import SEVERITIES
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 class _Id(click.ParamType[int]):
@@ -32,12 +35,12 @@ class Number(click.ParamType[float]):
         return number
 
 
-class Severities(click.ParamType[tuple[str, ...]]):
+class _Severities(click.ParamType[tuple[str, ...]]):
     """A comma-separated list, as a tuple in the order given. With `off`, that word is the empty tuple."""
 
     name = "csv"
 
-    def __init__(self, *, off: bool = False) -> None:
+    def __init__(self, *, off: bool) -> None:
         self.off = off
 
     def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> tuple[str, ...]:
@@ -59,6 +62,19 @@ class Severities(click.ParamType[tuple[str, ...]]):
         before, comma, last = incomplete.rpartition(",")
         words = [word for word in SEVERITIES if word not in before.split(",")] + ["off"] * (self.off and not comma)
         return [CompletionItem(before + comma + word) for word in words if word.startswith(last)]
+
+
+def severities_option(flag: str, *, help: str, default: str | None = None) -> Callable[[Command], Command]:
+    """A list of severities, to which a repeated flag adds. One that has a default also takes `off`."""
+    return click.option(
+        flag,
+        type=_Severities(off=default is not None),
+        multiple=True,
+        default=[default] if default else [],
+        show_default=default is not None,
+        callback=lambda context, parameter, lists: tuple(dict.fromkeys(word for words in lists for word in words)),
+        help=help,
+    )
 
 
 ID = _Id()

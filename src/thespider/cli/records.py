@@ -1,9 +1,10 @@
 """The allow-lists that `--json` documents are built from, so that nothing else of a server's reply gets through."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 Record = dict[str, Any]
+Reply = Mapping[str, Any]
 
 SUMMARY_KEYS = ("total", "open", "severe_open", "needs_retest")
 
@@ -17,12 +18,85 @@ _LIST_RECORD = _keys(
     """id fingerprint canonical_title canonical_severity status bucket_code primary_file primary_line reports models[]
     passes[] profiles_seen[] likelihood first_seen_at last_seen_at updated_at web_url"""
 )
+_SHOWN = _LIST_RECORD | _keys("merged_into_finding_id fixed_at_branch notes created_at")
+_PACKET_FINDING = _keys("id fingerprint canonical_severity status merged_into_finding_id web_url")
+_PLACE = _keys("path line")
+_REPORT = _keys(
+    """id ordinal title severity confidence cvss_v4_score cvss_v4_vector evidence exploit_scenario impact
+    recommendation model_code model_name pass_code pass_name bucket_code profile slice_id slice_status categories[]
+    cwes[] files[] reproduction_steps expected_behavior actual_behavior root_cause test_suggestion"""
+)
+_ARRAYS = {
+    "sightings": _keys("campaign_id profile branch commit first_seen_at last_seen_at"),
+    "history": _keys("id from_status to_status decider actor_user_id notes created_at"),
+    "fixes": _keys("id status description pr_url ticket_url commits[] resolved_at"),
+    "false_positives": _keys("id reason decider applies_until_commit created_at"),
+    "verdicts": _keys("id task verdict counts model_code reasoning branch commit created_at"),
+}
+_CHANGE = _keys("finding_id from_status to_status decider actor_user_id reason notes commits[]")
+_MODEL = _keys(
+    """model_code model_name scanner cost_usd cost_is_partial findings only_findings confirmed dismissed precision
+    cost_per_confirmed_usd"""
+)
 
 
-def _picked(source: Mapping[str, Any], keys: dict[str, bool]) -> Record:
+def _picked(source: Reply, keys: dict[str, bool]) -> Record:
     """Every key: what the source lacks is null, or for an array empty."""
     return {key: source.get(key) or [] if is_array else source.get(key) for key, is_array in keys.items()}
 
 
-def list_record(finding: Mapping[str, Any]) -> Record:
+def list_record(finding: Reply) -> Record:
     return _picked(finding, _LIST_RECORD)
+
+
+def packet_finding(finding: Reply) -> Record:
+    return _picked(finding, _PACKET_FINDING)
+
+
+def change_record(change: Reply) -> Record:
+    return _picked(change, _CHANGE)
+
+
+def model_record(score: Reply) -> Record:
+    return _picked(score, _MODEL)
+
+
+def shown(detail: Reply) -> Record:
+    """The payload of `findings show`."""
+    finding, reports = detail["finding"], detail["reports"]
+    return {
+        "finding": _picked(finding, _SHOWN),
+        "reports": [
+            _picked(report, _REPORT) | {"files": [_picked(file, _PLACE) for file in report.get("files") or []]}
+            for report in reports
+        ],
+        **{name: [_picked(row, keys) for row in detail.get(name) or []] for name, keys in _ARRAYS.items()},
+        "explanation": {
+            "location": finding.get("location") and _picked(finding["location"], _PLACE),
+            **_picked(finding, _keys("home_branch likelihood_basis[] silent_reviewers[]")),
+            "joins": [{"report_id": report["id"], "because": report.get("joined_because")} for report in reports],
+        },
+    }
+
+
+def as_listed(exported: Reply) -> Record:
+    """A finding of the export as the list gives it."""
+    reports = exported["reports"]
+    return {
+        **exported,
+        "reports": len(reports),
+        "models": sorted({report["model_code"] for report in reports}),
+        "passes": sorted({report["pass_code"] for report in reports}),
+        "profiles_seen": sorted({report["profile"] for report in reports}),
+        "primary_file": min((file["path"] for report in reports for file in report["files"]), default=None),
+    }
+
+
+def summary_of(findings: Sequence[Reply]) -> Record:
+    still_open = [finding for finding in findings if finding["status"] not in ("fixed", "false_positive")]
+    return {
+        "total": len(findings),
+        "open": len(still_open),
+        "severe_open": sum(finding["canonical_severity"] in ("critical", "high") for finding in still_open),
+        "needs_retest": sum(finding["status"] == "needs_retest" for finding in findings),
+    }

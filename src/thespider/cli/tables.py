@@ -56,7 +56,13 @@ def terminal_width() -> int | None:
 
 
 def print_table(columns: Sequence[Column], rows: Iterable[Sequence[Cell]]) -> None:
-    sys.stdout.writelines(f"{line}\n" for line in table_lines(columns, rows, terminal_width()))
+    print_lines(table_lines(columns, rows, terminal_width()))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """Lines that are already printable, in one write and before whatever goes to stderr next."""
+    sys.stdout.write("".join(f"{line}\n" for line in lines))
+    sys.stdout.flush()
 
 
 def table_lines(columns: Sequence[Column], rows: Iterable[Sequence[Cell]], width: int | None) -> list[str]:

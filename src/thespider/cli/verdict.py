@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 import click
 
 from thespider.cli.invocation import Invocation
-from thespider.cli.options import Severities
+from thespider.cli.options import severities_option
 from thespider.cli.records import SUMMARY_KEYS, list_record
 from thespider.cli.tables import counted
 from thespider.client.errors import Exit, Failure, Unreachable
@@ -24,14 +24,9 @@ VERDICT_ROWS = 20
 LONGEST_HOLD = 25  # seconds for which the server may hold a poll; proxies drop idle requests at 30 or 60
 LONGEST_OUTAGE = 600
 _COUNTS = ("slice_count", "pending", "running", "completed", "failed", "retryable")
+FAIL_ON_HELP = "Exit 1 for actionable findings of exactly these severities, or `off`."
 
-fail_on_option = click.option(
-    "--fail-on",
-    type=Severities(off=True),
-    default="critical,high",
-    show_default=True,
-    help="Exit 1 for actionable findings of exactly these severities, or `off`.",
-)
+fail_on_option = severities_option("--fail-on", default="critical,high", help=FAIL_ON_HELP)
 
 
 class Verdict(NamedTuple):
@@ -62,6 +57,7 @@ class Watch:
         self.invocation = invocation
         self.campaign = campaign
         self.polls = 1
+        self.matches: list[Any] = []  # the verdict's findings, as the server gave them
         self._started = started or time.monotonic()
         self._deadline = self._started + timeout if timeout else float("inf")
 
@@ -106,11 +102,12 @@ class Watch:
         page: Any = None
         if reason == "terminal" and fail_on:
             try:
-                page = self._patiently(lambda: self._matches(fail_on))
+                page = self._patiently(lambda: self._query(fail_on))
             except TimeoutError:
                 reason = "timeout"
             except KeyboardInterrupt:
                 reason = "interrupted"
+        self.matches = page["findings"] if page else []
         campaign, matched = self.campaign, page and page["summary"]["total"]
         failures = f"{campaign['failed']} of {counted(campaign['slice_count'], 'slice')} failed"
         if campaign["failed"]:
@@ -127,7 +124,7 @@ class Watch:
                 "status_filter": page and "actionable",
                 "matched": matched,
                 "truncated": page and matched > VERDICT_ROWS,
-                "findings": [list_record(finding) for finding in page["findings"]] if page else [],
+                "findings": [list_record(finding) for finding in self.matches],
             },
             "summary": {key: page and page["summary"][key] for key in SUMMARY_KEYS},
         }
@@ -139,7 +136,7 @@ class Watch:
             return Verdict(payload, Exit.FINDINGS, f"{counted(matched, 'actionable finding')} at {','.join(fail_on)}")
         return Verdict(payload, Exit.DEGRADED, failures) if campaign["failed"] else Verdict(payload, Exit.CLEAN, "")
 
-    def _matches(self, fail_on: Sequence[str]) -> Any:
+    def _query(self, fail_on: Sequence[str]) -> Any:
         profile = self.campaign["profile"]  # under any other it has sighted nothing, which would read as clean
         filters = {"campaignId": self.campaign["id"], "profile": profile, "status": "actionable"}
         query = filters | {"severity": ",".join(fail_on), "limit": VERDICT_ROWS}

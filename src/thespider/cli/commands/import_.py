@@ -10,10 +10,10 @@ import click
 
 from thespider.cli.consent import require_trust
 from thespider.cli.invocation import Invocation, invoked, profile_option
-from thespider.cli.options import Severities
+from thespider.cli.options import severities_option
 from thespider.cli.tables import Column, Styled, counted, print_table
-from thespider.cli.verdict import Watch
-from thespider.client.config import require_checkout
+from thespider.cli.verdict import FAIL_ON_HELP, Watch
+from thespider.client.config import find_checkout
 from thespider.client.errors import UsageFailure
 from thespider.wire.text import printable, storable
 from thespider.wire.vocabulary import Profile
@@ -29,13 +29,7 @@ MAX_FILES = 1000
 @click.option("--complete", is_flag=True, help="The tools covered the whole repository: close what they no longer see.")
 @click.option("--branch", metavar="NAME", help="The branch that was scanned. By default, the project's default branch.")
 @click.option("--commit", metavar="SHA", help="The commit that was scanned.")
-@click.option(
-    "--fail-on",
-    type=Severities(off=True),
-    default="off",
-    show_default=True,
-    help="Exit 1 for actionable findings of exactly these severities.",
-)
+@severities_option("--fail-on", default="off", help=FAIL_ON_HELP)
 @click.option("--trust", is_flag=True, help="Accept the checkout's config without asking, for this command only.")
 @profile_option
 @invoked("import")
@@ -53,7 +47,7 @@ def command(
 
     Reads SARIF 2.1.0, Semgrep JSON and TheSpider exports of up to 256 MiB; `-` is standard input. NAME is the model
     code, by default the tool's name. If one file cannot be read, nothing is stored. Exits 4 if a log says that its
-    tool failed.
+    tool failed. A folder with no project gets one, as with `run`.
 
     \b
     Examples:
@@ -65,12 +59,18 @@ def command(
 
     if len(sources) > MAX_FILES:
         raise click.UsageError(f"at most {MAX_FILES} files can be imported at once")
-    checkout = require_checkout(Path.cwd())
-    require_trust(checkout, trusted_by_flag=trust)
+    if checkout := find_checkout(Path.cwd()):
+        require_trust(checkout, trusted_by_flag=trust)
+    root = checkout.root if checkout else _folder_to_set_up()
     gc.disable()  # a large log is millions of objects, none of them garbage
     named = [_name_and_path(source) for source in sources]
-    files = [_read(name, path, checkout.root) for name, path in named]
+    files = [_read(name, path, root) for name, path in named]
 
+    if not checkout:
+        from thespider.cli.projects import set_up_in_home
+
+        checkout = set_up_in_home(invocation, root)
+        click.echo(printable(f"Set up {root} as the project {checkout.config.project}"), err=True)
     invocation.open_project(checkout, create_local_account=True)
     profile = invocation.resolve_profile(profile)
     upload = Import(profile=profile, branch=branch or None, commit=commit or None, complete=complete, files=files)
@@ -89,6 +89,13 @@ def command(
             err=True,
         )
     invocation.finish(verdict.payload | {"files": outcomes}, verdict.exit_code, verdict.message)
+
+
+def _folder_to_set_up() -> Path:
+    from thespider.agent.git import Repository
+
+    repository = Repository.around(Path.cwd())
+    return repository.root if repository else Path.cwd()
 
 
 def _name_and_path(source: str) -> tuple[str | None, str]:
@@ -131,4 +138,3 @@ def _print_outcomes(outcomes: list[dict[str, Any]]) -> None:
             for outcome in outcomes
         ),
     )
-    sys.stdout.flush()

@@ -1,7 +1,6 @@
 """`thespider wait`."""
 
 import signal
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,6 +51,8 @@ def command(
             campaign = invocation.api.get(invocation.path(f"/campaigns/{campaign_id}"))
             watch = Watch(invocation, campaign, timeout, started=started)
             invocation.resolve_profile(profile, campaign["profile"])
+            if profile not in (None, campaign["profile"]):
+                click.echo(f"warning: the verdict is on the campaign's own profile, {campaign['profile']}", err=True)
             click.echo(progress_line(campaign), err=True)
             reason = watch.wait(interval, lambda campaign: click.echo(progress_line(campaign), err=True))
             verdict = watch.verdict(reason, fail_on)
@@ -66,8 +67,7 @@ def command(
     if not invocation.as_json:
         from thespider.cli.findings_table import print_findings
 
-        print_findings(verdict.payload["verdict"]["findings"], invocation.checkout.root)
-        sys.stdout.flush()
+        print_findings(watch.matches, invocation.checkout.root)
     ending = f"no actionable findings at {','.join(fail_on)}" if fail_on else f"campaign {campaign_id} has ended"
     click.echo(verdict.message or ending, err=True)
     invocation.finish(*verdict)

@@ -1,0 +1,50 @@
+"""`thespider models`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from thespider.cli.invocation import Invocation, invoked
+from thespider.cli.records import model_record
+from thespider.cli.tables import Cell, Column, print_table
+
+if TYPE_CHECKING:
+    from thespider.wire.findings import ModelScore
+
+_FIGURES = ("FINDINGS", "ALONE", "CONFIRMED", "DISMISSED", "PRECISION", "COST", "PER CONFIRMED")
+
+
+@click.command("models")
+@invoked("models")
+def command(invocation: Invocation) -> None:
+    """Show what each model has found in this project, and at what cost.
+
+    ALONE counts the findings that no other model reported. PRECISION is the confirmed share of the findings that
+    people have decided on. A cost with + leaves out attempts whose cost is unknown.
+
+    \b
+    Example:
+      thespider models --json | jq '.models[] | {model_code, precision}'
+    """
+    invocation.open_project()
+    scores: list[ModelScore] = invocation.api.get(invocation.path("/models"))["models"]
+    if not scores:
+        click.echo("No model has reviewed this project yet; start with `thespider run`.", err=True)
+    elif not invocation.as_json:
+        print_table([Column("MODEL", shrinks=True), *(Column(title, right=True) for title in _FIGURES)], map(_row, scores))
+    invocation.finish({"models": [model_record(score) for score in scores]})
+
+
+def _row(score: "ModelScore") -> list[Cell]:
+    from thespider.cli.campaign_summary import dollars
+
+    costs = (score["cost_usd"], score["cost_per_confirmed_usd"])
+    return [
+        score["model_code"],
+        score["findings"],
+        score["only_findings"],
+        score["confirmed"],
+        score["dismissed"],
+        None if score["precision"] is None else f"{score['precision']:.0%}",
+        *(None if cost is None else dollars(cost) + "+" * score["cost_is_partial"] for cost in costs),
+    ]

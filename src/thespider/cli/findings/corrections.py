@@ -1,0 +1,58 @@
+"""`findings merge` and `findings split`, which correct the matcher."""
+
+import click
+
+from thespider.cli.findings.showing import finding_argument
+from thespider.cli.findings.triage import decider_option
+from thespider.cli.invocation import Invocation, invoked
+from thespider.cli.options import ID
+from thespider.cli.records import list_record
+from thespider.cli.tables import counted
+
+
+@click.command()
+@click.argument("keeper", type=ID)
+@click.argument("duplicates", type=ID, nargs=-1, required=True, metavar="DUPLICATE...")
+@decider_option
+@invoked("findings.merge")
+def merge(invocation: Invocation, keeper: int, duplicates: tuple[int, ...], decider: str) -> None:
+    """Make several findings one.
+
+    KEEPER takes the reports of each DUPLICATE, which stays as a pointer to it. Later runs keep them together.
+
+    \b
+    Example:
+      thespider findings merge 501 517 522
+    """
+    if keeper in duplicates:
+        raise click.UsageError(f"finding {keeper} cannot be merged into itself")
+    invocation.open_project()
+    request = {"finding_ids": list(dict.fromkeys(duplicates)), "decider": decider}
+    reply = invocation.api.post(invocation.path(f"/findings/{keeper}/merge"), request)
+    if not invocation.as_json:
+        merged, reports = ", ".join(map(str, request["finding_ids"])), counted(reply["finding"]["reports"], "report")
+        click.echo(f"Merged {merged} into finding {keeper}, which now has {reports}")
+    invocation.finish({"finding": list_record(reply["finding"]), "merged": reply["merged"]})
+
+
+@click.command()
+@finding_argument
+@click.argument("reports", type=ID, nargs=-1, required=True, metavar="REPORT...")
+@decider_option
+@invoked("findings.split")
+def split(invocation: Invocation, finding_id: int, reports: tuple[int, ...], decider: str) -> None:
+    """Move some of a finding's reports to a new finding.
+
+    `findings show` gives the ids of the reports. Later runs keep the two findings apart.
+
+    \b
+    Example:
+      thespider findings split 501 702 703
+    """
+    invocation.open_project()
+    request = {"report_ids": list(dict.fromkeys(reports)), "decider": decider}
+    reply = invocation.api.post(invocation.path(f"/findings/{finding_id}/split"), request)
+    new = reply["finding"]
+    if not invocation.as_json:
+        click.echo(f"Moved {counted(new['reports'], 'report')} from finding {finding_id} to new finding {new['id']:d}")
+    invocation.finish({"finding": list_record(new), "split_from": list_record(reply["split_from"])})

@@ -1,0 +1,74 @@
+"""The filters that `findings list` and `findings export` share."""
+
+import functools
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import click
+
+from thespider.cli.invocation import Invocation
+from thespider.cli.options import ID, Number, severities_option
+from thespider.wire.vocabulary import SORTS, STATUSES, Profile
+
+Filters = dict[str, Any]  # by their names in a query and in the `--json` document
+
+
+def _since(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.isdecimal():
+        try:
+            datetime.fromisoformat(value)
+        except ValueError:
+            raise click.BadParameter(f"{value!r} is neither a campaign id nor a date like 2026-07-28") from None
+    return value
+
+
+_OPTIONS = (
+    click.option(
+        "--status",
+        type=click.Choice(("open", "actionable", "closed", *STATUSES)),
+        metavar="STATUS",
+        help=f"open, actionable, closed, or one of {', '.join(STATUSES)}.",
+    ),
+    click.option("--open", "only_open", is_flag=True, help="All but fixed and false_positive."),
+    click.option("--actionable", is_flag=True, help="Open, and neither accepted nor wont_fix."),
+    severities_option("--severity", help="Some of critical, high, medium, low, info."),
+    click.option("--campaign", type=ID, help="Sighted by this campaign."),
+    click.option("--branch", metavar="NAME", help="Sighted on this branch."),
+    click.option("--bucket", metavar="CODE", help="In this bucket."),
+    click.option("--category", metavar="NAME", help="With a report in this category."),
+    click.option("--q", "-q", metavar="TEXT", help="With this text in the title, fingerprint or bucket."),
+    click.option("--since", metavar="WHEN", callback=_since, help="First seen since a campaign id, or an ISO date."),
+    click.option("--min-likelihood", type=Number(0, 1), metavar="0..1", help="At least this likely to be real."),
+    click.option("--sort", type=click.Choice(SORTS), help="By default priority: severity, then likelihood."),
+)
+
+
+def filter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the filter flags, as one argument `filters`."""
+
+    @functools.wraps(command)
+    def with_filters(**given: Any) -> None:
+        shorthands = {"open": given.pop("only_open"), "actionable": given.pop("actionable")}
+        statuses = {given.pop("status"), *(token for token, chosen in shorthands.items() if chosen)} - {None}
+        if len(statuses) > 1:
+            raise click.UsageError("give only one of --status, --open and --actionable")
+        filters = {
+            "status": statuses.pop() if statuses else None,
+            "severity": ",".join(given.pop("severity")) or None,
+            "campaignId": given.pop("campaign"),
+            **{name: given.pop(name) for name in ("branch", "bucket", "category", "q", "sort", "since")},
+            "minLikelihood": given.pop("min_likelihood"),
+        }
+        command(filters=filters, **given)
+
+    for option in reversed(_OPTIONS):
+        option(with_filters)
+    return with_filters
+
+
+def open_query(invocation: Invocation, filters: Filters, profile: Profile | None) -> Filters:
+    """Open the project, and give the filters with the resolved profile. An unknown campaign is an error."""
+    invocation.open_project()
+    campaign = filters["campaignId"] and invocation.api.get(invocation.path(f"/campaigns/{filters['campaignId']}"))
+    return filters | {"profile": invocation.resolve_profile(profile, campaign and campaign["profile"])}

@@ -1,0 +1,45 @@
+"""`findings show`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from thespider.cli.invocation import Invocation, invoked, profile_option
+from thespider.cli.options import ID
+from thespider.cli.records import shown
+from thespider.wire.vocabulary import Profile
+
+if TYPE_CHECKING:
+    from thespider.wire.findings import FindingDetail
+
+finding_argument = click.argument("finding_id", type=ID, metavar="ID")
+
+
+@click.command()
+@finding_argument
+@click.option("--full", is_flag=True, help="Print every report's text, not only the leading one's.")
+@profile_option
+@invoked("findings.show")
+def show(invocation: Invocation, finding_id: int, full: bool, profile: Profile | None) -> None:
+    """Show a finding: its code, reports, history, and what its likelihood rests on.
+
+    \b
+    Examples:
+      thespider findings show 501
+      thespider findings show 501 --json | jq -r '.history[0].decider'
+    """
+    invocation.open_project()
+    invocation.resolve_profile(profile)
+    detail = fetch_detail(invocation, finding_id)
+    if not invocation.as_json:
+        from thespider.cli.findings.detail_page import print_detail
+
+        print_detail(detail, invocation.checkout.root, full=full)
+    invocation.finish(shown(detail))
+
+
+def fetch_detail(invocation: Invocation, finding_id: int) -> "FindingDetail":
+    detail: FindingDetail = invocation.api.get(invocation.path(f"/findings/{finding_id}"))
+    if keeper := detail["finding"].get("merged_into_finding_id"):
+        click.echo(f"warning: finding {finding_id} was merged into finding {keeper:d}", err=True)
+    return detail
