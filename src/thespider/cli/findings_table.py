@@ -5,7 +5,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from thespider.cli.tables import GAP, Cell, Column, Styled, display_width, paint, print_lines, table_lines, terminal_width
+from thespider.cli.tables import (
+    GAP,
+    Cell,
+    Column,
+    Styled,
+    display_width,
+    paint,
+    print_lines,
+    table_lines,
+    terminal_width,
+)
 from thespider.wire.text import printable
 
 SEVERITY_STYLES = {"critical": "bold red", "high": "red", "medium": "yellow", "low": "blue", "info": "dim"}

@@ -31,7 +31,9 @@ def command(invocation: Invocation) -> None:
     if not scores:
         click.echo("No model has reviewed this project yet; start with `thespider run`.", err=True)
     elif not invocation.as_json:
-        print_table([Column("MODEL", shrinks=True), *(Column(title, right=True) for title in _FIGURES)], map(_row, scores))
+        print_table(
+            [Column("MODEL", shrinks=True), *(Column(title, right=True) for title in _FIGURES)], map(_row, scores)
+        )
     invocation.finish({"models": [model_record(score) for score in scores]})
 
 

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from thespider.cli.findings_table import SEVERITY_STYLES, STATUS_STYLES, location, place_of
 from thespider.cli.tables import counted, paint, print_lines, terminal_width
-from thespider.formats.report_markdown import TEXT_LABELS
 from thespider.wire.findings import CitedFile, FindingDetail, ReportRecord
 from thespider.wire.text import printable
 
 WIDEST = 110  # prose is hard to read beyond this
 NEWEST_SIGHTINGS = 5
+_TEXTS = (
+    *("evidence", "root_cause", "exploit_scenario", "reproduction_steps", "expected_behavior", "actual_behavior"),
+    *("impact", "recommendation", "test_suggestion"),
+)
 
 
 def print_detail(detail: FindingDetail, root: Path, *, full: bool) -> None:
@@ -77,7 +80,7 @@ def _code(reports: Sequence[ReportRecord], path: str | None, root: Path) -> Iter
 
 
 def _texts(report: ReportRecord) -> Iterator[tuple[str, str]]:
-    return ((label, str(text)) for key, label in TEXT_LABELS.items() if (text := report.get(key)))
+    return ((key.replace("_", " ").capitalize(), str(text)) for key in _TEXTS if (text := report.get(key)))
 
 
 def _report(report: ReportRecord, root: Path, full: bool) -> Iterator[str]:
@@ -102,7 +105,9 @@ def _cited(file: CitedFile, root: Path) -> str:
 def _checks(detail: FindingDetail) -> Iterator[str]:
     for check in detail["verdicts"]:
         outcome = check["verdict"] + ("" if check["counts"] else ", which does not count")
-        yield from _entry(check["created_at"], f"{check['task']} by {check['model_code']}: {outcome}", check["reasoning"])
+        yield from _entry(
+            check["created_at"], f"{check['task']} by {check['model_code']}: {outcome}", check["reasoning"]
+        )
 
 
 def _sightings(detail: FindingDetail, full: bool) -> Iterator[str]:
