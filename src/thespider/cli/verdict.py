@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
-import click
-
 from thespider.cli.invocation import Invocation
 from thespider.cli.options import severities_option
 from thespider.cli.records import SUMMARY_KEYS, list_record
