@@ -41,7 +41,7 @@ class Reviewer:
                 return _refusal(f"this worker's copy of {part.path} is not the one that was planned")
 
         paths, scanner = list(dict.fromkeys(part.path for part in claim.files)), is_scanner(runner.model)
-        folder = snapshot.unpack(paths if scanner and not runner.model.command else None)  # ours read nothing else
+        folder = snapshot.unpack(paths if scanner else None)
         notes = self._panel.notes
         review = Review(
             snapshot=folder,
