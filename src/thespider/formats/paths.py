@@ -15,7 +15,7 @@ def normal_path(path: str) -> str:
     path = path.replace("\\", "/")
     if drive := _DRIVE.match(path):
         path = f"{drive[1].upper()}:/{path[drive.end() :]}"
-    return posixpath.normpath(path)
+    return posixpath.normpath(path).replace("//", "/")
 
 
 def is_absolute(path: str) -> bool:

@@ -8,7 +8,8 @@ from thespider.formats.paths import MAX_PATH, is_absolute, normal_path, reposito
 from thespider.formats.values import Json, as_line, as_list, as_object, as_text
 from thespider.wire.reports import Citation
 
-_FILE_SCHEME = re.compile(r"file:(?://localhost(?=/)|//(?=/|[A-Za-z]:)|//(?=[^/]))?", re.IGNORECASE)
+# With a host, if that is one: some tools write `file://src/main.tf` for a relative path.
+_FILE_SCHEME = re.compile(r"file:(?://(?:(?:localhost|\w[\w-]*\.[\w.-]+)(?=/))?)?", re.IGNORECASE)
 _OTHER_SCHEME = re.compile(r"[A-Za-z][\w+.-]+://")
 _MAX_BASES = 16  # a longer chain is a loop
 _ROOTED_AT_SCAN = ("grype", "checkov")  # these write a path from the scanned folder with a leading slash
@@ -23,7 +24,7 @@ def element(array: Any, index: Any) -> Json:
 def _local(uri: Any) -> str:
     text = (as_text(uri, 3 * MAX_PATH) or "").strip()
     if scheme := _FILE_SCHEME.match(text):
-        text = "/" + text[scheme.end() :].lstrip("/") if scheme[0].endswith("//") else text[scheme.end() :]
+        text = text[scheme.end() :]
     return unquote(text).replace("\0", "\ufffd")
 
 

@@ -44,11 +44,12 @@ _VALUE = re.compile(
                 [ \t]{0,40}+(?P<sign>={1,3}(?!>)|!==?|:=|=>|:(?!:))[ \t]{0,40}+
             | (?P<default>(?<=["']),[ ]?(?:default=)?|\)?[ ](?:\|\||\?\?|or)[ ])
             | (?P<prose>(?:[ ](?:FILLER)\b){0,5}:?[ ]\(?)
-        )(?:QUOTED|(?P<bare>[^\s"'`,;&<>(){}\[\]\\]{3,200}+)(?![(\[{]))
+        )(?:QUOTED|(?:["'](?=[\w+/=-]{16}))?(?P<bare>[^\s"'`,;&<>(){}\[\]\\]{3,200}+)(?![(\[{]))
         | >(?P<element>[^<\r\n]{1,200}+)</
     )""".replace("FILLER", _FILLER).replace("QUOTED", _QUOTED),
     re.VERBOSE,
 )
+_BARE_REST = re.compile(r"[\w+/=-]+")
 _LOOKUP = re.compile(r"""(?:env|environ\.get|env\.fetch|define|setdefault|property)\(["']$""")
 _REFERENCE = re.compile(r"[$%]?[{(].*[})]s?|\$[A-Za-z_]+|<.*>|\[REDACTED\]|\W+|%s", re.DOTALL)
 _CODE = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|->|::)[A-Za-z_$][\w$]*)+|[\w.]+\(.*\)|[A-Z]+(?:_[A-Z]+)+")
@@ -113,4 +114,6 @@ def _named_value(text: str, lower: str, word: re.Match[str]) -> Secret | None:
             return None
     elif found["quote"] == "`" and _CODE.fullmatch(value):
         return None
+    if group == "bare" and (more := _BARE_REST.match(text, end)):
+        end = more.end()  # the pattern above looks only so far, to stay linear
     return Secret("prose" if found["prose"] else "bare" if group == "bare" else "quoted", name, start, end)

@@ -11,7 +11,7 @@ from thespider.agent.runners.scanners.programs import installed_program, install
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure, is_test_code
 from thespider.agent.runners.scanners.weaknesses import Weakness, cite, weaknesses
 from thespider.wire.reports import Report
-from thespider.wire.vocabulary import Profile
+from thespider.wire.vocabulary import SEVERITIES, Profile
 
 _FLAGS = (
     *("check", "--isolated", "--no-cache", "--no-fix", "--ignore-noqa", "--no-respect-gitignore", "--exit-zero"),
@@ -19,6 +19,7 @@ _FLAGS = (
     *("--output-format=json", "--target-version=py314"),
 )
 _SUPPRESSION = re.compile(r"#\s*(?:noqa:|ruff:\s*ignore\[)([\w\s,-]+)", re.IGNORECASE)
+_BARE_OPENERS = ('"""', 'f"""', "'''", "f'''")  # nothing to recognise the place by
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 
 
@@ -31,6 +32,7 @@ class _Result(msgspec.Struct):
     code: str | None
     filename: str
     location: _Place
+    end_location: _Place
     message: str
     name: str | None = None
     noqa_row: int | None = None
@@ -90,22 +92,27 @@ def _run(review: Review, paths: list[str], rules: list[str], deadline: float) ->
 
 def _report(result: _Result, weakness: Weakness, path: str, source: _Source, profile: Profile) -> Report | None:
     rule, row = result.code or "", min(result.location.row, len(source.lines))
-    line = source.lines[row - 1]
-    is_noise = (
+    # What is flagged is often just a function's name, so the next lines may hold its arguments.
+    last = result.end_location.row + source.lines[row - 1].rstrip().endswith("(")
+    code = "".join(line[:1000] for line in source.lines[row - 1 : min(last, row + 20)]).lower()
+    # Tests use weak hashes, raw SQL and pickles on purpose.
+    expected_in_tests = weakness.severity == "low" or (profile, weakness.severity) == ("security", "medium")
+    if (
         "seems safe" in result.message  # a shell, but with a constant command
-        or (weakness.only_if and not re.search(weakness.only_if, line.lower()))
-        # Tests use weak hashes, raw SQL and pickles on purpose.
-        or (
-            is_test_code(path)
-            and (weakness.severity == "low" or (profile, weakness.severity) == ("security", "medium"))
-        )
-    )
-    if is_noise:
+        or (weakness.only_if and not re.search(weakness.only_if, code))
+        or (expected_in_tests and is_test_code(path))
+    ):
         return None
-    citation = cite(path, source.numbers[row - 1], line, result.location.column)
-    evidence = f"ruff {rule}: {result.message}"
-    report = weakness.report(rule, citation, evidence, _suppression(result, source))
+    if source.lines[row - 1].strip() in _BARE_OPENERS and row < result.end_location.row:
+        row += 1
+    citation = cite(path, source.numbers[row - 1], source.lines[row - 1], result.location.column)
+    report = weakness.report(rule, citation, f"ruff {rule}: {result.message}", _suppression(result, source))
     report.title = report.title.format(message=result.message.partition("; ")[0].removesuffix("."))[:120]
+    rank = SEVERITIES.index(weakness.severity)
+    if weakness.raise_if and re.search(weakness.raise_if, code):
+        report.severity, report.confidence = SEVERITIES[rank - 1], "high"
+    elif weakness.lower_if and re.search(weakness.lower_if, code):
+        report.severity = SEVERITIES[rank + 1]
     return report
 
 

@@ -20,7 +20,10 @@ class Weakness(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     category: str
     recommendation: str
     confidence: str = "medium"
-    only_if: str | None = None  # a pattern that the lower-cased line must have
+    # Patterns for the flagged code in lower case: it is reported only if, or rated a step up or down if, they match.
+    only_if: str | None = None
+    raise_if: str | None = None
+    lower_if: str | None = None
 
     def report(self, rule: str, citation: Citation, evidence: str, suppression: str | None) -> Report:
         return Report(

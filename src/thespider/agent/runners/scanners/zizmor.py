@@ -1,11 +1,14 @@
 """zizmor, for GitHub workflows and actions."""
 
+import codecs
 import re
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 
 from thespider.agent.runners.contract import Review
+from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
 from thespider.agent.runners.scanners.weaknesses import Weakness, cite, weaknesses
@@ -32,9 +35,17 @@ class Zizmor:
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
         table = weaknesses("zizmor")
         scan = Scan(rules=sorted(table))
-        texts = {path: (review.snapshot / path).read_bytes().decode("utf-8-sig", "replace") for path in paths}
-        lines = {path: text.split("\n") for path, text in texts.items() if _can_run(path, text)}
-        for result in _run(review, list(lines), deadline, scan.unread) if lines else []:
+        lines = {}
+        # zizmor gets copies, because it refuses the byte order mark that GitHub accepts.
+        with scratch_folder() as copies:
+            for path in paths:
+                content = (review.snapshot / path).read_bytes().removeprefix(codecs.BOM_UTF8)
+                if _can_run(path, text := content.decode(errors="replace")):
+                    lines[path] = text.split("\n")
+                    (copies / path).parent.mkdir(parents=True, exist_ok=True)
+                    (copies / path).write_bytes(content)
+            results = _run(replace(review, snapshot=copies), list(lines), deadline, scan.unread) if lines else []
+        for result in results:
             if (weakness := table.get(result["ident"])) and (report := _report(result, weakness, lines)):
                 scan.reports.append(report)
         return scan

@@ -1,0 +1,1 @@
+"""A small ticket service."""

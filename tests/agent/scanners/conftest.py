@@ -1,0 +1,31 @@
+"""Running a scanner on a few files."""
+
+import threading
+
+import pytest
+
+from thespider.agent.runners.contract import Review
+from thespider.agent.runners.scanners import scanner_for
+from thespider.client.config import Model
+from thespider.wire.plans import FilePart
+
+
+@pytest.fixture
+def scan(tmp_path):
+    """Writes the files, and has the scanner review those that it takes."""
+
+    def run(code, files, /, profile="security", lines=(None, None), stopped=False, **settings):
+        for path, content in files.items():
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / path).write_bytes(content if isinstance(content, bytes) else content.encode())
+        runner = scanner_for(Model(code=code, agent="scanner", **settings))
+        taken = [path for path in files if runner.takes(path, profile)]
+        parts = [FilePart(path=path, blob="b", first_line=lines[0], last_line=lines[1]) for path in taken]
+        stop = threading.Event()
+        if stopped:
+            stop.set()
+        return runner.review(
+            Review(snapshot=tmp_path, files=parts, profile=profile, instructions="", estimate_usd=0, stop=stop)
+        )
+
+    return run
