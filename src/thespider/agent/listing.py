@@ -9,6 +9,7 @@ from pathspec import GitIgnoreSpec
 from thespider.agent.git import SUBMODULE, Repository, path_name
 from thespider.agent.skips import SkipRules, patterns
 from thespider.client.config import CONFIG_PATH
+from thespider.client.errors import UsageFailure
 
 
 @dataclass
@@ -76,7 +77,7 @@ def _read_ignores(path: bytes) -> GitIgnoreSpec:
     for line in Path(os.fsdecode(path)).read_text("utf-8-sig", errors="replace").splitlines():
         try:
             spec += patterns([line])
-        except ValueError:  # git too passes over a pattern that it cannot read
+        except UsageFailure:  # git too passes over a pattern that it cannot read
             continue
     return spec
 

@@ -7,9 +7,10 @@ from typing import Literal
 
 from thespider.agent import branches
 from thespider.agent.cited import CitedFiles
+from thespider.agent.panel import Panel
 from thespider.agent.pins import Code
 from thespider.agent.scope import Scope
-from thespider.agent.slicing import Panel, Slicer
+from thespider.agent.slicing import Slicer
 from thespider.agent.snapshot import Snapshot
 from thespider.agent.whereabouts import Tracker
 from thespider.client.api import Api

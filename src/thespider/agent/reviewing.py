@@ -7,10 +7,10 @@ from functools import cache
 
 from thespider.agent.citations import Citations
 from thespider.agent.cited import CitedFiles
+from thespider.agent.panel import Panel, is_scanner
 from thespider.agent.pins import Code
 from thespider.agent.repository_map import RepositoryMap
 from thespider.agent.runners.contract import Review
-from thespider.agent.slicing import Panel, is_scanner
 from thespider.agent.worker import Attempt
 from thespider.formats.secrets import mask, mask_report
 from thespider.wire.claims import Claim, SliceResult

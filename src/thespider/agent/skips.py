@@ -2,13 +2,14 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from pathspec import GitIgnoreSpec
 
 from thespider.agent.languages import suffix_of, syntax_of
+from thespider.client.errors import UsageFailure
 
 MAX_FILE_BYTES = 16 << 20
 UNCHANGED = "unchanged"
@@ -57,8 +58,13 @@ _GENERATED_MARK = re.compile(
 )
 
 
-def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(lines)
+def patterns(lines: Sequence[str]) -> GitIgnoreSpec:
+    try:
+        return GitIgnoreSpec.from_lines(lines)
+    except (ValueError, re.error) as error:
+        raise UsageFailure(
+            f"the config's patterns {lines} are not gitignore syntax: {error}", "invalid_file"
+        ) from error
 
 
 @dataclass(frozen=True)

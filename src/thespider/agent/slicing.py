@@ -2,37 +2,28 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 
 import msgspec
 
 from thespider.agent.buckets import MODEL_BUDGET, SCANNER_BUDGET, Bucket, make_buckets, risk
+from thespider.agent.languages import suffix_of
+from thespider.agent.panel import Panel, is_scanner
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.contract import Runner
 from thespider.agent.runners.scanners import SECRET_SCAN
 from thespider.agent.skips import UNCHANGED
 from thespider.agent.snapshot import Snapshot
-from thespider.client import config
 from thespider.wire.plans import Coverage, FilePart, SlicePlan
 from thespider.wire.vocabulary import Profile
 
-
-@dataclass(frozen=True, kw_only=True)
-class Panel:
-    """Who reviews, and for what."""
-
-    profile: Profile
-    runners: Sequence[Runner]
-    passes: Sequence[ReviewPass]  # the general one first
-    notes: str | None = None
-    buckets: Sequence[config.Bucket] = ()
-    scanners_only: bool = False  # the secret scan is enough for program source
-    redact: bool = False
+# Translations and tables: bulky, and the secret scan finds all that a model would.
+_NOT_FOR_MODELS = frozenset(["po", "pot", "xlf", "xliff", "csv", "tsv"])
 
 
-def is_scanner(model: config.Model) -> bool:
-    return model.agent == "scanner"
+def _takes(runner: Runner, path: str, profile: Profile) -> bool:
+    wanted = is_scanner(runner.model) or bool(runner.model.files) or suffix_of(path) not in _NOT_FOR_MODELS
+    return wanted and runner.takes(path, profile)
 
 
 class Slicer:
@@ -46,7 +37,7 @@ class Slicer:
         paths = [path for path in snapshot.files if path.startswith(subfolder)]
         self._wanted = [path for path in paths if changed is None or path in changed]
         self._taken = {
-            runner.model.code: tuple(path for path in paths if runner.takes(path, panel.profile))
+            runner.model.code: tuple(path for path in paths if _takes(runner, path, panel.profile))
             for runner in panel.runners
         }
         self._subjects: dict[str, set[str]] = {}

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from thespider.agent.slicing import Panel, is_scanner
+from thespider.agent.panel import Panel, is_scanner
 from thespider.cli.campaign_summary import cost_rows, coverage_rows, dollars, print_rows, revision, skip_counts
 from thespider.cli.findings_table import print_findings
 from thespider.cli.invocation import Invocation

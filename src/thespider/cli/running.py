@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NoReturn
 
@@ -11,13 +11,12 @@ import click
 
 from thespider.agent import branches
 from thespider.agent.git import Repository
+from thespider.agent.panel import Panel, is_scanner
 from thespider.agent.pins import Code, Pin, workroom
 from thespider.agent.planning import Planner
-from thespider.agent.prompts import passes_for
-from thespider.agent.runners.registry import model_from_code, runner_for
+from thespider.agent.runners.registry import model_from_code
 from thespider.agent.runners.scanners import DEFAULT_SCANNERS
 from thespider.agent.scope import Scope
-from thespider.agent.slicing import Panel, is_scanner
 from thespider.agent.spool import send_abandoned
 from thespider.cli import run_summary
 from thespider.cli.base_config import checkout_at
@@ -79,8 +78,9 @@ class Run:
             else:  # a dry run creates nothing
                 profile, project = self.profile or "security", None
 
-            panel = self._panel(config, added, profile, self.depth or "quick", config.notes, self.redact)
-            planner = Planner(scope, code, panel, self.depth or "quick")
+            depth = self.depth or "quick"
+            panel = Panel.of(config, profile, depth, added=added, scanners_only=self.scanners_only, redact=self.redact)
+            planner = Planner(scope, code, panel, depth)
             plan = planner.plan
             plan.fresh, plan.detached = self.fresh, self.detach
             plan.budget_usd = DEFAULT_BUDGET_USD if self.budget_usd is None else self.budget_usd
@@ -130,7 +130,8 @@ class Run:
         kept = pin.models()
         added = [*(kept or ()), *self._added_models(checkout.config)]
         redact = campaign["redact"] or self.redact
-        panel = self._panel(checkout.config, added, profile, campaign["depth"], campaign["notes"], redact)
+        panel = Panel.of(checkout.config, profile, campaign["depth"], added=added, redact=redact)
+        panel = replace(panel, notes=campaign["notes"])
         slices: list[Slice] = invocation.api.get(f"{path}/slices")
         left = [one for one in slices if one["status"] in ("pending", "running", "retryable")]
         if missing := {one["model_code"] for one in left} - {runner.model.code for runner in panel.runners}:
@@ -169,20 +170,6 @@ class Run:
         if self.scanners_only and not all(map(is_scanner, added)):
             raise click.UsageError("--scanners-only and --model with a language model exclude each other")
         return added
-
-    def _panel(
-        self, config: Config, added: list[Model], profile: Profile, depth: str, notes: str | None, redact: bool
-    ) -> Panel:
-        listed = [model for model in config.models if is_scanner(model) or not self.scanners_only] or DEFAULT_SCANNERS
-        return Panel(
-            profile=profile,
-            runners=[runner_for(model) for model in {model.code: model for model in (*added, *listed)}.values()],
-            passes=passes_for(profile, depth, config.passes),
-            notes=notes,
-            buckets=config.buckets,
-            scanners_only=self.scanners_only,
-            redact=redact,
-        )
 
     def _refuse_unfit(self, scope: Scope, code: Code) -> None:
         manifest, subfolder = code.head.manifest, scope.rules.subfolder

@@ -4,9 +4,9 @@ import math
 import time
 from contextlib import suppress
 
+from thespider.agent.panel import Panel
 from thespider.agent.pins import Code
 from thespider.agent.reviewing import Reviewer
-from thespider.agent.slicing import Panel
 from thespider.agent.worker import Pause, Worker, concurrency
 from thespider.cli.progress import BAR_SECONDS, Progress
 from thespider.cli.verdict import Reason, Watch, has_ended

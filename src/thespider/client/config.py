@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import re
 import tomllib
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -56,7 +58,7 @@ class Pass(_Table, frozen=True, kw_only=True):
 
 class Config(_Table, frozen=True, kw_only=True):
     server: str = "local"
-    project: Annotated[str, msgspec.Meta(pattern=r"^[^/\s]+/[^/\s]+$")]
+    project: str
     profile: Profile | None = None
     exclude: tuple[str, ...] = ()
     notes: str | None = None  # the team's threat model, sent with each bucket
@@ -90,9 +92,12 @@ def parse_config(content: bytes, origin: object) -> Config:
         if len(content) > MAX_CONFIG_BYTES:
             raise ValueError("it is larger than 1 MiB")
         config = msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), Config)
+        if not re.fullmatch(r"local|https?://[!-~]+", config.server):
+            raise ValueError(f'`server` must be "local" or an http(s) URL, not {config.server!r}')
+        if not re.fullmatch(r"[^/\s]+/[^/\s]+", config.project):
+            raise ValueError(f'`project` must be "workspace/slug", not {config.project!r}')
         for name, tables in (("model", config.models), ("bucket", config.buckets), ("pass", config.passes)):
-            codes = [table.code for table in tables]
-            if repeated := {code for code in codes if codes.count(code) > 1}:
+            if repeated := [code for code, count in Counter(table.code for table in tables).items() if count > 1]:
                 raise ValueError(f"two [[{name}]] tables have the code {min(repeated)!r}")
     except UnicodeDecodeError as error:
         raise UsageFailure(f"{origin} is not UTF-8 text; save it as UTF-8", "invalid_file") from error
