@@ -1,0 +1,1 @@
+"""Findings: taking reports in, their lifecycle, lists, triage and export."""

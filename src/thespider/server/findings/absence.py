@@ -1,0 +1,166 @@
+"""What becomes of the findings that a campaign did not report. A fact that is unknown closes nothing."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from thespider.server.findings.sighting import add_reviewers, follow, has_dead_branches_only, has_same_file, sight
+from thespider.server.findings.snapshots import Snapshot
+from thespider.server.findings.stored import PROFILE_BITS, Stored
+from thespider.server.findings.workset import Workset
+from thespider.wire.plans import Whereabouts
+
+_UNSEEN = """
+SELECT ARRAY(
+    SELECT id FROM findings WHERE project_id = $1 AND profiles & $3 > 0 AND is_actionable(status)
+    EXCEPT SELECT finding_id FROM sightings WHERE campaign_id = $2 AND how <> 'carried')"""
+
+
+@dataclass
+class _Review:
+    """What a campaign did with the file of a finding that it did not report."""
+
+    found: Whereabouts
+    planned: set[str]
+    completed: dict[str, bool]  # code -> whether it is a scanner
+    rules: set[tuple[str, str]]  # scanner and rule
+    verified_fix: bool
+    holds_fix: bool  # it is the very commit or file that the fix made
+
+
+async def judge_unseen(work: Workset, snapshot: Snapshot) -> None:
+    """Follow moved code, then carry, send to retest or close each actionable finding that nobody reported."""
+    campaign, facts = snapshot.campaign, snapshot.facts
+    if not facts.whereabouts:
+        return
+    located = await work.load(facts.whereabouts)
+    ids = await work.db.fetchval(_UNSEEN, campaign.project_id, campaign.id, PROFILE_BITS[campaign.profile])
+    unseen = {
+        finding: found
+        for id in sorted(ids)
+        if (finding := work.findings.get(id))
+        and (found := snapshot.whereabouts(finding))
+        and finding.first_campaign_id < campaign.id
+    }
+    await work.read_reports(unseen)
+    if campaign.kind == "refine":
+        await _note_fixed_files(work, snapshot, located)
+    for finding, review in (await _reviews(work, snapshot, unseen)).items():
+        _judge(work, snapshot, finding, review)
+    for finding in located:
+        if snapshot.speaks_for(finding):
+            follow(snapshot, finding)
+
+
+def _judge(work: Workset, snapshot: Snapshot, finding: Stored, review: _Review) -> None:
+    campaign, found = snapshot.campaign, review.found
+    # The snapshot is older than a decision made while it was being reviewed.
+    undecided = finding.status_changed_at is None or finding.status_changed_at < campaign.created_at
+    if undecided and (why := _why_fixed(snapshot, finding, review)):
+        work.move(finding, "fixed", f"Campaign {campaign.id}: {why}.")
+        finding.fixed_at_branch = snapshot.branch or None
+    elif found.state == "unchanged":
+        at_hand = snapshot.on_default_branch and campaign.kind != "base"
+        ours = finding.home_branch in (campaign.default_branch, snapshot.branch) or has_same_file(snapshot, finding)
+        if review.planned and (ours or at_hand):
+            sight(work, snapshot, finding, "carried")
+            add_reviewers(work, finding, review.completed)
+    elif undecided and snapshot.speaks_for(finding) and _is_missed(finding, review):
+        status = finding.status
+        work.move(finding, "needs_retest", f"Campaign {campaign.id}: its code has changed, and nobody reports it.")
+        finding.resumes_as, finding.missing_from = status, found.blob
+
+
+def _why_fixed(snapshot: Snapshot, finding: Stored, review: _Review) -> str | None:
+    state, subfolder = review.found.state, snapshot.campaign.subfolder
+    if subfolder and not (review.found.path or finding.path or "").startswith(f"{subfolder.rstrip('/')}/"):
+        return None
+    if not snapshot.speaks_for(finding):
+        on_side = finding.home_branch != snapshot.branch and snapshot.campaign.id > finding.last_campaign_id
+        lacking = snapshot.newest and snapshot.on_default_branch and state != "unchanged"
+        if on_side and lacking and finding.branches and has_dead_branches_only(snapshot, finding):
+            return f"it was seen only on branches that no longer exist, and {snapshot.branch} lacks its code"
+        return None
+    if state == "file_gone":
+        return "its file is gone"
+    if review.holds_fix or (review.verified_fix and state == "changed" and _is_reviewed(finding, review)):
+        return "its verified fix has arrived"
+    silent = [(gist.reviewer, gist.rule) in review.rules for gist in finding.all_gists()]
+    if all(silent) or (state == "changed" and any(silent) and _is_reviewed(finding, review)):
+        return "the scanner rule that found it ran on its file, and no longer reports it"
+    return None
+
+
+def _is_reviewed(finding: Stored, review: _Review) -> bool:
+    """By a language model or by who reported it, and none of those has failed. Another scanner would not look."""
+    if review.planned.intersection(finding.models) - review.completed.keys():
+        return False
+    return any(code in finding.models or not scanner for code, scanner in review.completed.items())
+
+
+def _is_missed(finding: Stored, review: _Review) -> bool:
+    asked_before = finding.missing_from is not None and finding.missing_from == review.found.blob
+    return finding.status != "needs_retest" and not asked_before and _is_reviewed(finding, review)
+
+
+async def _reviews(work: Workset, snapshot: Snapshot, unseen: dict[Stored, Whereabouts]) -> dict[Stored, _Review]:
+    db, campaign, facts = work.db, snapshot.campaign, snapshot.facts
+    completed = await facts.reviewers(db, [found.path for found in unseen.values()])
+    query = """SELECT s.id, coalesce(s.rules, source.rules, '{}') FROM slices s
+               LEFT JOIN slices source ON source.id = s.reused_from WHERE s.campaign_id = $1 AND s.scanner"""
+    rules = {id: set(ran) for id, ran in await db.fetch(query, campaign.id)}
+    proofs = defaultdict[int, set[str | None]](set)
+    query = """SELECT finding_id, commits || blobs FROM fixes
+               WHERE finding_id = ANY ($1) AND status = 'verified' AND resolved_at IS NULL"""
+    for id, hashes in await db.fetch(query, [finding.id for finding in unseen]):
+        proofs[id].update(hashes)
+    reviews = {}
+    for finding, found in unseen.items():
+        slices = facts.slices_of.get(found.path or "", [])
+        ran = {
+            (each.model_code, gist.rule)
+            for each in slices
+            for gist in finding.all_gists()
+            if gist.rule and each.model_code in completed[found.path] and gist.rule in rules.get(each.slice_id, ())
+        }
+        holds_fix = not proofs.get(finding.id, set()).isdisjoint([found.blob, campaign.commit])
+        planned = {each.model_code for each in slices}
+        reviews[finding] = _Review(found, planned, completed[found.path], ran, finding.id in proofs, holds_fix)
+    return reviews
+
+
+async def _note_fixed_files(work: Workset, snapshot: Snapshot, findings: list[Stored]) -> None:
+    """Later fixes change the same files, so an audit of the fix branch tells which versions hold the earlier ones."""
+    blobs = {each.id: blob for each in findings if (blob := snapshot.facts.whereabouts[each.id].blob) != each.blob}
+    await work.db.execute(
+        """UPDATE fixes SET blobs = blobs || blob FROM unnest($1::bigint[], $2::text[]) seen (id, blob)
+           WHERE finding_id = seen.id AND status = 'verified' AND branch = $3 AND created_at < $4
+             AND blob IS NOT NULL AND blob <> ALL (blobs)""",
+        *(list(blobs), list(blobs.values()), snapshot.branch, snapshot.campaign.created_at),
+    )
+
+
+async def judge_unlisted(work: Workset, snapshot: Snapshot) -> None:
+    """After a complete import: a finding is fixed once each tool that reported it has left it out of a complete log."""
+    campaign = snapshot.campaign
+    if not snapshot.newest:
+        return
+    ids = await work.db.fetchval(_UNSEEN, campaign.project_id, campaign.id, PROFILE_BITS[campaign.profile])
+    logs = await work.db.fetch(
+        """SELECT model_code, c.id FROM campaigns c JOIN slices s ON s.campaign_id = c.id
+           WHERE c.project_id = $1 AND c.complete AND c.branch IS NOT DISTINCT FROM $2 AND c.profile = $3
+           GROUP BY model_code, c.id HAVING bool_and(s.status = 'completed') ORDER BY c.id""",
+        *(campaign.project_id, campaign.branch, campaign.profile),
+    )
+    newest = {log["model_code"]: log["id"] for log in logs}
+    findings = [
+        finding
+        for finding in await work.load(sorted(ids))
+        if snapshot.speaks_for(finding)
+        and finding.last_campaign_id < campaign.id
+        and any(newest.get(code) == campaign.id for code in finding.models)
+        and (finding.status_changed_at is None or finding.status_changed_at < campaign.created_at)
+    ]
+    await work.read_reports(findings)
+    for finding in findings:
+        if all(gist.campaign_id < newest.get(gist.reviewer, 0) for gist in finding.all_gists()):
+            work.move(finding, "fixed", f"Campaign {campaign.id}: a complete import no longer lists it.")

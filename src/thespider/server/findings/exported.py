@@ -1,0 +1,62 @@
+"""Taking in our own export, whose findings keep their grouping and their status."""
+
+from collections import Counter
+from dataclasses import fields
+
+import msgspec
+
+from thespider.server.campaigns.delivery import Delivery
+from thespider.server.findings.arrivals import Arrival, attach
+from thespider.server.findings.sighting import add_reviewers, sight
+from thespider.server.findings.snapshots import Snapshot
+from thespider.server.findings.stored import Stored
+from thespider.server.findings.triage import JUDGEMENTS
+from thespider.server.findings.workset import Workset
+from thespider.wire.reports import ExportedFinding, ExportedReport, Report
+
+_REPORT_FIELDS = [field.name for field in fields(Report)]
+
+
+async def restore(work: Workset, snapshot: Snapshot, delivery: Delivery) -> None:
+    """A finding is known again by its fingerprint, and a report by its reviewer and its every word."""
+    exported, campaign = delivery.submission.findings, snapshot.campaign
+    known = await _known(work, exported)
+    query = "SELECT finding_id, model_code, body FROM reports WHERE finding_id = ANY ($1)"
+    held = Counter(map(tuple, await work.db.fetch(query, [finding.id for finding in known.values()])))
+    finding_ids = iter(await work.new_ids("findings", len({each.fingerprint for each in exported} - known.keys())))
+    report_ids = iter(await work.new_ids("reports", sum(len(each.reports) for each in exported)))
+    reviewers = {report.model_code: delivery.scanner for each in exported for report in each.reports}
+    for each in exported:
+        if each.fingerprint not in known:
+            bucket_code = each.bucket_code or delivery.bucket_code
+            created = work.create(next(finding_ids), campaign.id, each.fingerprint, bucket_code, snapshot.branch)
+            known[each.fingerprint] = created
+        finding, unknown = known[each.fingerprint], []
+        for arrival in (_arrival(report, delivery, campaign.id) for report in each.reports):
+            held[key := (finding.id, arrival.gist.reviewer, arrival.body)] -= 1
+            if held[key] < 0:
+                unknown.append((next(report_ids), arrival, "grouped so in an export"))
+        if unknown:
+            attach(work, snapshot, finding, unknown)
+            add_reviewers(work, finding, reviewers)
+        else:
+            sight(work, snapshot, finding, "reused")
+        finding.pinned, finding.suppression = True, None
+        if finding.status_changed_at is None and each.status != finding.status:
+            work.move(finding, each.status, "Imported from an export.")
+            finding.confirmed, work.taught = JUDGEMENTS.get(each.status), True
+    await work.save()
+
+
+async def _known(work: Workset, exported: list[ExportedFinding]) -> dict[str, Stored]:
+    query = "SELECT ARRAY(SELECT id FROM findings WHERE project_id = $1 AND fingerprint = ANY ($2))"
+    findings = await work.load(await work.db.fetchval(query, work.project_id, [each.fingerprint for each in exported]))
+    await work.read_reports(findings)
+    return {finding.fingerprint: work.keeper(finding) for finding in findings}
+
+
+def _arrival(report: ExportedReport, delivery: Delivery, campaign_id: int) -> Arrival:
+    body = msgspec.json.encode(Report(**{name: getattr(report, name) for name in _REPORT_FIELDS}))
+    arrival = Arrival.of(report, body, delivery, campaign_id)
+    arrival.gist.reviewer, arrival.pass_code = report.model_code, report.pass_code
+    return arrival

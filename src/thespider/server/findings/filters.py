@@ -1,0 +1,108 @@
+"""The filters that the list and the export share, and the SQL that they become."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from thespider.server.findings.stored import PROFILE_BITS
+from thespider.wire.text import storable
+from thespider.wire.vocabulary import SEVERITIES, Profile, Sort, Status
+
+_ALIASES = {"open": "NOT is_closed(status)", "closed": "is_closed(status)", "actionable": "is_actionable(status)"}
+_MAX_ID = 2**63 - 1
+
+
+def _severities(text: str) -> str:
+    if unknown := [name for name in text.split(",") if name.strip() not in SEVERITIES]:
+        raise ValueError(f"{unknown[0]!r} is not one of {', '.join(SEVERITIES)}")
+    return text
+
+
+def _cut_off(text: str) -> int | datetime:
+    if text.isascii() and text.isdigit() and len(text) < 19:
+        return int(text)
+    try:
+        instant = datetime.fromisoformat(text)
+        return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise ValueError("must be a campaign's id, or an ISO date or timestamp") from None
+
+
+def _since(text: str) -> str:
+    _cut_off(text)
+    return text
+
+
+class Filters(BaseModel):
+    """They combine with AND. An empty one is no filter."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    campaignId: int | None = Field(None, ge=0, le=_MAX_ID, description="Sighted in this campaign")
+    status: Status | Literal["open", "closed", "actionable"] | None = None
+    severity: Annotated[str, BeforeValidator(_severities)] | None = Field(None, description="Comma-separated")
+    bucket: str | None = None
+    category: str | None = None
+    branch: str | None = Field(None, description="Sighted on this branch")
+    q: str | None = Field(None, description="In the title, bucket or fingerprint, whatever the case")
+    since: Annotated[str, BeforeValidator(_since)] | None = Field(
+        None, description="First seen after this campaign, or at or after this ISO date or timestamp"
+    )
+    minLikelihood: float | None = Field(None, ge=0, le=1)
+    profile: Profile | None = Field(None, description="Sighted under this profile")
+    sort: Sort = "priority"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: dict[str, Any]) -> Any:
+        return storable({name: value for name, value in given.items() if value not in ("", None)})
+
+
+@dataclass
+class Condition:
+    sql: str = "true"
+    arguments: list[object] = field(default_factory=list)
+    counted: bool = True  # `finding_counts` has every column that it reads
+
+    def add(self, sql: str, argument: object = None, *, counted: bool = False) -> None:
+        if argument is not None:
+            self.arguments.append(argument)
+        self.sql += f" AND {sql.replace('?', f'${len(self.arguments)}')}"
+        self.counted &= counted
+
+
+def condition(project_id: int, filters: Filters) -> Condition:
+    where = Condition()
+    where.add("project_id = ?", project_id, counted=True)
+    where.add(f"profiles & {PROFILE_BITS[filters.profile]} > 0" if filters.profile else "profiles > 0", counted=True)
+    if filters.status:
+        where.add(_ALIASES.get(filters.status) or f"status = '{filters.status}'", counted=True)
+    if filters.severity:
+        ranks = sorted({SEVERITIES.index(name.strip()) for name in filters.severity.split(",")})
+        where.add(f"severity BETWEEN {ranks[0]} AND {ranks[-1]}", counted=True)
+        if len(ranks) <= ranks[-1] - ranks[0]:
+            where.add(f"(1 << severity) & {sum(1 << rank for rank in ranks)} > 0", counted=True)
+    if filters.minLikelihood:
+        where.add("likelihood >= ?", filters.minLikelihood)
+    if filters.since:
+        cut_off = _cut_off(filters.since)
+        after = "first_campaign_id > (SELECT coalesce(max(id), ?::bigint) FROM campaigns WHERE root_id = ?)"
+        where.add(after if isinstance(cut_off, int) else "first_seen_at >= ?", cut_off)
+    if filters.bucket:
+        where.add("bucket_code = ?", filters.bucket)
+    if filters.category:
+        where.add("? = ANY (categories)", filters.category.casefold())
+    if filters.branch:
+        where.add("? = ANY (branches)", filters.branch)
+    if filters.q:
+        where.add("strpos(search, ?) > 0", filters.q.casefold())
+    if filters.campaignId is not None:
+        # The first and the last sighting answer for most findings, and then `sightings` is never read.
+        where.add(
+            """(? IN (last_campaign_id, first_campaign_id) OR (? > first_campaign_id AND ? < last_campaign_id
+                AND id IN (SELECT finding_id FROM sightings WHERE campaign_id = ?)))""",
+            filters.campaignId,
+        )
+    return where

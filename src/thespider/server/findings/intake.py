@@ -1,0 +1,127 @@
+"""Taking the reports of slices that have ended into a project's findings."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import msgspec
+
+from thespider.matching import Finding, Gist, canonical, match
+from thespider.server.campaigns.delivery import Audited, Delivery
+from thespider.server.db.pool import Db
+from thespider.server.findings.arrivals import Arrival, attach
+from thespider.server.findings.exported import restore
+from thespider.server.findings.merging import fold
+from thespider.server.findings.reports import GIST_COLUMNS, gist_of
+from thespider.server.findings.sighting import add_reviewers, path_in, sight
+from thespider.server.findings.snapshots import Snapshot
+from thespider.server.findings.stored import Stored, keys_of, moved, natural_fingerprint
+from thespider.server.findings.workset import SCAN, Workset
+
+
+async def absorb(db: Db, campaign: Audited, deliveries: list[Delivery]) -> None:
+    """Store, match and sight. The caller holds `lock_project`, and has given the slices their new status."""
+    snapshot = await Snapshot.of(db, campaign)
+    for delivery in deliveries:
+        if delivery.submission.findings:
+            await restore(Workset(db, campaign.workspace_id, campaign.project_id), snapshot, delivery)
+    deliveries = [delivery for delivery in deliveries if not delivery.submission.findings]
+    work = Workset(db, campaign.workspace_id, campaign.project_id)
+    sighted = await _match(work, snapshot, await _arrivals(db, campaign, deliveries))
+    sighted += await _sight_reused(work, snapshot, deliveries)
+    sighted += await _reviewed_in_silence(work, snapshot, deliveries)
+    paths = [path_in(snapshot, finding) for finding in sighted]
+    reviewers = await snapshot.facts.reviewers(db, paths)
+    for finding, path in zip(sighted, paths, strict=True):
+        add_reviewers(work, work.keeper(finding), reviewers[path])
+    await work.save()
+
+
+async def _arrivals(db: Db, campaign: Audited, deliveries: list[Delivery]) -> list[Arrival]:
+    """The reports, less those that an earlier attempt at the same slice made word for word."""
+    ids = [delivery.slice_id for delivery in deliveries if delivery.submission.reports]
+    earlier = set(map(tuple, await db.fetch("SELECT slice_id, body FROM reports WHERE slice_id = ANY ($1)", ids)))
+    return [
+        Arrival.of(report, body, delivery, campaign.id)
+        for delivery in deliveries
+        for report in delivery.submission.reports
+        if (delivery.slice_id, body := msgspec.json.encode(report)) not in earlier
+    ]
+
+
+async def _match(work: Workset, snapshot: Snapshot, arrivals: list[Arrival]) -> list[Stored]:
+    if not arrivals:
+        return []
+    batch = [arrival.gist for arrival in arrivals]
+    groups = match([_as_seen_in(work, snapshot, finding) for finding in await _nearby(work, snapshot, batch)], batch)
+    report_ids = await work.new_ids("reports", len(arrivals))
+    finding_ids = iter(await work.new_ids("findings", sum(group.finding_id is None for group in groups)))
+    sighted = []
+    for group in groups:
+        if group.finding_id is None:
+            first = arrivals[min(group.reports)]
+            natural = natural_fingerprint(first.gist)
+            finding = work.create(next(finding_ids), snapshot.campaign.id, natural, first.bucket_code, snapshot.branch)
+        else:
+            finding = work.findings[group.finding_id]
+        for id, why in group.absorbed.items():
+            await fold(work, finding, work.findings[id], SCAN, why)
+        attach(work, snapshot, finding, [(report_ids[at], arrivals[at], why) for at, why in group.reports.items()])
+        sighted.append(finding)
+    return sighted
+
+
+async def _nearby(work: Workset, snapshot: Snapshot, batch: list[Gist]) -> list[Stored]:
+    """The findings that these reports could join, also those whose file has another name here."""
+    keys, facts = keys_of(batch), snapshot.facts
+    other_names = [there for there, here in facts.renames.items() if here in keys]
+    ids = {*await work.ids_with([*keys, *other_names]), *(id for key in keys for id in facts.found_in.get(key, ()))}
+    findings = [finding for finding in await work.load(sorted(ids)) if finding.current_reports]
+    await work.read_reports(findings)
+    return findings
+
+
+def _as_seen_in(work: Workset, snapshot: Snapshot, finding: Stored) -> Finding:
+    """The finding with the paths and lines of this snapshot, which need not be those of its home branch."""
+    gists, place, renames = list(finding.gists.values()), finding.place, snapshot.facts.renames
+    found, changed = snapshot.facts.whereabouts.get(finding.id), False
+    if own := [gist for gist in gists if gist.campaign_id == snapshot.campaign.id]:
+        place = canonical(own).place
+    elif place and found:
+        changed = found.state != "unchanged"
+        path = found.path or place.path
+        place = replace(place, path=path) if changed else moved(place, path, found.line, found.blob)
+    elif place and place.path in renames:
+        place = replace(place, path=renames[place.path])
+    if renames:
+        gists = [gist if gist in own else _renamed(gist, renames) for gist in gists]
+    status, pinned = work.keeper(finding).status, finding.pinned
+    return Finding(id=finding.id, reports=gists, place=place, changed=changed, status=status, pinned=pinned)
+
+
+def _renamed(gist: Gist, renames: dict[str, str]) -> Gist:
+    return replace(gist, files=[replace(file, path=renames.get(file.path, file.path)) for file in gist.files])
+
+
+async def _sight_reused(work: Workset, snapshot: Snapshot, deliveries: list[Delivery]) -> list[Stored]:
+    if not (sources := [delivery.reused_from for delivery in deliveries if delivery.reused_from]):
+        return []
+    reports = defaultdict(list)
+    for record in await work.db.fetch(f"SELECT {GIST_COLUMNS} FROM reports WHERE slice_id = ANY ($1)", sources):
+        reports[record["finding_id"]].append(gist_of(record))
+    findings = await work.load(reports)
+    await work.read_reports(finding for finding in findings if finding.status == "false_positive")
+    for finding in findings:
+        sight(work, snapshot, finding, "reused", reports[finding.id])
+    return findings
+
+
+async def _reviewed_in_silence(work: Workset, snapshot: Snapshot, deliveries: list[Delivery]) -> list[Stored]:
+    """The findings that other slices have sighted in the files that these have now reviewed."""
+    completed = [delivery for delivery in deliveries if not delivery.failure]
+    paths = {path for delivery in completed for path in snapshot.facts.paths_of[delivery.slice_id]}
+    if snapshot.facts.imported:
+        query = "SELECT ARRAY(SELECT finding_id FROM sightings WHERE campaign_id = $1)"
+        return await work.load(await work.db.fetchval(query, snapshot.campaign.id))
+    query = "SELECT ARRAY(SELECT finding_id FROM sightings WHERE campaign_id = $1 AND finding_id = ANY ($2))"
+    ids = await work.ids_with(paths) if paths else []
+    return await work.load(await work.db.fetchval(query, snapshot.campaign.id, ids)) if ids else []

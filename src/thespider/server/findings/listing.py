@@ -1,0 +1,101 @@
+"""Pages of findings, and the list record."""
+
+from typing import cast
+
+import asyncpg
+
+from thespider.server.db.pool import Db, row, rows
+from thespider.server.findings.filters import Condition, Filters, condition
+from thespider.server.findings.stored import PROFILE_BITS
+from thespider.wire.findings import FindingPage, FindingRecord, Summary
+from thespider.wire.plans import Anchor
+from thespider.wire.vocabulary import SEVERITIES, Sort
+
+_ORDERS: dict[Sort, tuple[str, str]] = {  # forwards and backwards
+    "priority": ("severity, likelihood DESC, id", "severity DESC, likelihood, id DESC"),
+    "updated_desc": ("updated_at DESC, id DESC", "updated_at, id"),
+    "updated_asc": ("updated_at, id", "updated_at DESC, id DESC"),
+    "title": ("left(search, 200), id", "left(search, 200) DESC, id DESC"),
+}
+_PROFILES = [sorted(name for name, bit in PROFILE_BITS.items() if bits & bit) for bits in range(1 << len(PROFILE_BITS))]
+_RECORD = """id, fingerprint, title, severity, status, bucket_code, primary_file, primary_line, path, line,
+    report_count, models, passes, profiles, likelihood,
+    iso_seconds(first_seen_at), iso_seconds(last_seen_at), iso_seconds(updated_at)"""
+
+
+def _record(found: asyncpg.Record, url: str) -> FindingRecord:
+    id, fingerprint, title, severity, status, bucket_code, primary_file, primary_line, path, line, *rest = found
+    reports, models, passes, profiles, likelihood, first_seen_at, last_seen_at, updated_at = rest
+    return {
+        "id": id,
+        "fingerprint": fingerprint,
+        "canonical_title": title,
+        "canonical_severity": SEVERITIES[severity],
+        "status": status,
+        "bucket_code": bucket_code,
+        "primary_file": primary_file,
+        "primary_line": primary_line,
+        "location": None if path is None else {"path": path, "line": line},
+        "reports": reports,
+        "models": models,
+        "passes": passes,
+        "profiles_seen": _PROFILES[profiles],
+        "likelihood": likelihood,
+        "first_seen_at": first_seen_at,
+        "last_seen_at": last_seen_at,
+        "updated_at": updated_at,
+        "web_url": f"{url}{id}",
+    }
+
+
+async def records(db: Db, project_id: int, ids: list[int], origin: str) -> list[FindingRecord]:
+    """In the order of `ids`, which are of this project."""
+    url = f"{origin}/projects/{project_id}/findings?finding="
+    found = {each[0]: each for each in await db.fetch(f"SELECT {_RECORD} FROM findings WHERE id = ANY ($1)", ids)}
+    return [_record(found[id], url) for id in ids]
+
+
+async def ordered_ids(
+    db: Db, where: Condition, sort: Sort, limit: int, offset: int = 0, *, back: bool = False
+) -> list[int]:
+    count = len(where.arguments)
+    query = f"""SELECT ARRAY(SELECT id FROM findings WHERE {where.sql} ORDER BY {_ORDERS[sort][back]}
+                             LIMIT ${count + 1} OFFSET ${count + 2})"""
+    return cast(list[int], await db.fetchval(query, *where.arguments, limit, offset))
+
+
+async def summarize(db: Db, where: Condition) -> Summary:
+    total, table = ("sum(findings)", "finding_counts") if where.counted else ("count(*)", "findings")
+    query = f"""
+        SELECT coalesce({total}, 0) AS total,
+               coalesce({total} FILTER (WHERE NOT is_closed(status)), 0) AS open,
+               coalesce({total} FILTER (WHERE severity <= 1 AND NOT is_closed(status)), 0) AS severe_open,
+               coalesce({total} FILTER (WHERE status = 'needs_retest'), 0) AS needs_retest
+        FROM {table} WHERE {where.sql}"""
+    return cast(Summary, row(await db.fetchrow(query, *where.arguments)))
+
+
+async def list_findings(
+    db: Db, project_id: int, filters: Filters, origin: str, *, limit: int = 100, offset: int = 0
+) -> FindingPage:
+    where = condition(project_id, filters)
+    summary = await summarize(db, where)
+    after = summary["total"] - offset
+    if after <= 0:
+        ids = []
+    elif offset <= after:
+        ids = await ordered_ids(db, where, filters.sort, limit, offset)
+    else:  # nearer to the end
+        ids = (await ordered_ids(db, where, filters.sort, min(limit, after), max(after - limit, 0), back=True))[::-1]
+    return {"findings": await records(db, project_id, ids, origin), "summary": summary}
+
+
+async def anchors(db: Db, project_id: int) -> list[Anchor]:
+    """Closed findings too, and those that a person merged away: a report may yet join any of them."""
+    return rows(
+        await db.fetch(
+            """SELECT id AS finding_id, path, line, blob, anchor, symbol FROM findings
+               WHERE project_id = $1 AND path IS NOT NULL AND cardinality(current_reports) > 0""",
+            project_id,
+        )
+    )

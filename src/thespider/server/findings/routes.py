@@ -1,0 +1,121 @@
+"""Findings under `/v1`."""
+
+from dataclasses import dataclass
+from typing import Annotated, cast
+
+from annotated_types import Len
+from fastapi import Query
+from pydantic import Field
+
+from thespider.server.findings import detail, export, listing, regrouping, triage, verdicts
+from thespider.server.findings.filters import Filters
+from thespider.server.findings.scoreboard import scoreboard
+from thespider.server.http.access import AUDITORS, USERS_AND_CI, Access, Throttle
+from thespider.server.http.call import Call
+from thespider.server.http.router import Router
+from thespider.wire.findings import (
+    Export,
+    FindingDetail,
+    FindingPage,
+    Fix,
+    Judged,
+    Merged,
+    Scoreboard,
+    Split,
+    Triaged,
+    TriagedMany,
+)
+from thespider.wire.plans import Anchor
+from thespider.wire.reports import Id, Name
+from thespider.wire.vocabulary import Profile
+
+router = Router("/v1/projects/{project_id}")
+
+SEE = Access("read", kinds=USERS_AND_CI)
+EXPORT = Access("read", kinds=USERS_AND_CI, throttle=Throttle("export", 300))
+DECIDE = Access("write", live=True)
+
+Ids = Annotated[list[Id], Len(1, 1000)]
+
+
+class Paged(Filters):
+    limit: int = Field(100, ge=1, le=500)
+    offset: int = Field(0, ge=0)
+
+
+@dataclass(kw_only=True)
+class BulkDecision(triage.Decision):
+    ids: Ids
+
+
+@dataclass(kw_only=True)
+class NewMerge:
+    keeper: Id
+    ids: Ids
+    decider: Name | None = None
+
+
+@dataclass(kw_only=True)
+class NewSplit:
+    report_ids: Ids
+    decider: Name | None = None
+
+
+@router.get("/findings", SEE)
+async def list_findings(call: Call, query: Annotated[Paged, Query()]) -> FindingPage:
+    project_id = call.project["id"]
+    return await listing.list_findings(call.db, project_id, query, call.origin, limit=query.limit, offset=query.offset)
+
+
+@router.get("/findings/export", EXPORT)
+async def export_findings(call: Call, filters: Annotated[Filters, Query()]) -> Export:
+    """Every finding that matches, with its reports, as of one instant. More than 20,000 are refused with 413."""
+    return cast(Export, await export.download(call, filters))
+
+
+@router.get("/findings/{finding_id}", SEE)
+async def show_finding(call: Call, finding_id: int) -> FindingDetail:
+    return await detail.show_finding(call.db, call.project, finding_id, call.origin)
+
+
+@router.post("/findings/{finding_id}/triage", DECIDE)
+async def triage_finding(call: Call, finding_id: int, body: triage.Decision) -> Triaged:
+    [change] = await triage.triage(call, [finding_id], body)
+    return {"change": change}
+
+
+@router.post("/findings/triage", DECIDE)
+async def triage_findings(call: Call, body: BulkDecision) -> TriagedMany:
+    """One decision for all of the findings, or for none."""
+    return {"changes": await triage.triage(call, body.ids, body)}
+
+
+@router.post("/findings/merge", DECIDE)
+async def merge_findings(call: Call, body: NewMerge) -> Merged:
+    return await regrouping.merge(call, body.keeper, body.ids, body.decider)
+
+
+@router.post("/findings/{finding_id}/split", DECIDE)
+async def split_finding(call: Call, finding_id: int, body: NewSplit) -> Split:
+    return await regrouping.split(call, finding_id, body.report_ids, body.decider)
+
+
+@router.post("/findings/{finding_id}/verdicts", Access("write", kinds=USERS_AND_CI, live=True), 201)
+async def add_verdict(call: Call, finding_id: int, body: verdicts.NewVerdict) -> Judged:
+    return await verdicts.record_verdict(call, finding_id, body)
+
+
+@router.post("/findings/{finding_id}/fixes", DECIDE, 201)
+async def add_verified_fix(call: Call, finding_id: int, body: verdicts.VerifiedFix) -> Fix:
+    return await verdicts.record_fix(call, finding_id, body)
+
+
+@router.get("/anchors", Access("read", kinds=AUDITORS))
+async def list_anchors(call: Call) -> list[Anchor]:
+    """Where each finding's code was last seen, for a worker to look for in its snapshot."""
+    return await listing.anchors(call.db, call.project["id"])
+
+
+@router.get("/models", SEE)
+async def score_models(call: Call, profile: Profile | None = None) -> Scoreboard:
+    return {"models": await scoreboard(call.db, call.project["id"], profile)}

@@ -1,0 +1,109 @@
+"""What it means for a finding that a campaign has seen it. No status changes here."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from thespider.matching import Gist, canonical
+from thespider.server.findings.snapshots import Snapshot
+from thespider.server.findings.stored import PROFILE_BITS, Stored, cited_code, joined, moved
+from thespider.server.findings.workset import Workset
+from thespider.wire.findings import Sighted
+
+
+def sight(work: Workset, snapshot: Snapshot, part: Stored, how: Sighted, gists: Sequence[Gist] = ()) -> None:
+    """`gists` are the reports that see it. Call this before they are added to the finding."""
+    campaign, finding = snapshot.campaign, work.keeper(part)
+    changed = finding.status == "false_positive" and _changed_since_dismissal(snapshot, finding, part, gists)
+    work.sight(finding, campaign.id, how, changed)
+    rehomed = _is_new_home(snapshot, part, how)
+    if rehomed:
+        part.home_branch = finding.home_branch = snapshot.branch
+    if rehomed or part.placed_by in (None, campaign.id) or snapshot.speaks_for(part):
+        _place(snapshot, part, gists, stays=how != "reported" or finding.status == "false_positive")
+    finding.profiles |= PROFILE_BITS[campaign.profile]
+    finding.branches = joined(finding.branches, [campaign.branch] if campaign.branch else [])
+    finding.first_campaign_id = min(finding.first_campaign_id, campaign.id)
+    finding.last_campaign_id = max(finding.last_campaign_id, campaign.id)
+    finding.last_seen_at = work.now
+
+
+def _is_new_home(snapshot: Snapshot, finding: Stored, how: Sighted) -> bool:
+    campaign = snapshot.campaign
+    if finding.home_branch in (campaign.default_branch, snapshot.branch):
+        return False
+    if how == "carried" and not (has_same_file(snapshot, finding) or has_dead_branches_only(snapshot, finding)):
+        return False  # the cited line is here, but what makes it a flaw may be on the other branch only
+    return snapshot.on_default_branch or (
+        campaign.kind in ("run", "import") and campaign.id >= finding.last_campaign_id
+    )
+
+
+def has_same_file(snapshot: Snapshot, finding: Stored) -> bool:
+    found = snapshot.facts.whereabouts.get(finding.id)
+    return found is not None and found.blob is not None and found.blob == finding.blob
+
+
+def has_dead_branches_only(snapshot: Snapshot, finding: Stored) -> bool:
+    living = snapshot.facts.branches
+    return living is not None and not any(branch in living for branch in finding.branches)
+
+
+def _place(snapshot: Snapshot, finding: Stored, gists: Sequence[Gist], *, stays: bool) -> None:
+    """With `stays`, the finding keeps to its code if that is still there, whatever line is cited this time."""
+    campaign = snapshot.campaign
+    found = snapshot.facts.whereabouts.get(finding.id)
+    earlier = [gist for gist in finding.gists.values() if gist.campaign_id == campaign.id]
+    place = canonical([*earlier, *gists]).place if gists else None
+    unchecked = place is None or (finding.anchor is not None and place.anchor is None)
+    if place is None or unchecked or (stays and found is not None and found.state == "unchanged"):
+        follow(snapshot, finding)
+    else:
+        finding.put_at(place)
+        finding.placed_by, finding.missing_from = campaign.id, None
+
+
+def follow(snapshot: Snapshot, finding: Stored) -> None:
+    """Move a finding to where the worker found its code."""
+    found, place = snapshot.facts.whereabouts.get(finding.id), finding.place
+    if not (found and found.path and place) or (finding.placed_by or 0) >= snapshot.campaign.id:
+        return
+    if found.state == "unchanged":
+        # A fixed finding keeps the last version of the file that had the flaw.
+        finding.put_at(moved(place, found.path, found.line, None if finding.status == "fixed" else found.blob))
+    else:
+        finding.path = found.path
+
+
+def _changed_since_dismissal(snapshot: Snapshot, finding: Stored, part: Stored, gists: Sequence[Gist]) -> bool:
+    if finding.dismissed_code is None:  # the first sighting since then, so these are the reports that were dismissed
+        finding.dismissed_code = _code_by_reviewer(finding.all_gists())
+    cited = _code_by_reviewer(gists)
+    dismissed = {code for codes in finding.dismissed_code.values() for code in codes}
+    if any(code in dismissed for codes in cited.values() for code in codes):
+        return False
+    if found := snapshot.facts.whereabouts.get(part.id):
+        return found.state != "unchanged"
+    # Nobody looked for the code. Reviewers cite different lines of one flaw, so only a reviewer's own quotes compare.
+    same_file = any(gist.files and gist.files[0].blob and gist.files[0].blob == part.blob for gist in gists)
+    return not same_file and any(reviewer in finding.dismissed_code for reviewer in cited)
+
+
+def _code_by_reviewer(gists: Iterable[Gist]) -> dict[str, list[str]]:
+    codes = defaultdict(list)
+    for gist in gists:
+        if gist.files and (code := cited_code(gist.files[0])):
+            codes[gist.reviewer].append(code)
+    return dict(codes)
+
+
+def add_reviewers(work: Workset, finding: Stored, reviewers: dict[str, bool]) -> None:
+    if reviewers.keys() - finding.reviewers.keys():
+        finding.reviewers = finding.reviewers | reviewers
+        work.reconsider(finding)
+
+
+def path_in(snapshot: Snapshot, finding: Stored) -> str | None:
+    found = snapshot.facts.whereabouts.get(finding.id)
+    if found and found.path and finding.placed_by != snapshot.campaign.id:
+        return found.path
+    return finding.path and snapshot.facts.renames.get(finding.path, finding.path)

@@ -1,0 +1,173 @@
+"""A finding as the database holds it, and how its columns follow from its reports."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
+
+from thespider.matching import Gist, Likelihood, Record, canonical, likelihood
+from thespider.wire.reports import Citation
+from thespider.wire.vocabulary import PROFILES, SEVERITIES, Status
+
+PROFILE_BITS = {profile: 1 << position for position, profile in enumerate(PROFILES)}  # as `profile_bit` in SQL
+
+
+@dataclass(slots=True, eq=False)
+class Stored:
+    """The columns of `findings`, in their order, and then what is loaded beside them."""
+
+    id: int
+    project_id: int
+    first_campaign_id: int
+    last_campaign_id: int
+    first_seen_at: datetime
+    last_seen_at: datetime
+    created_at: datetime
+    updated_at: datetime
+    likelihood: float = 0
+    severity: int = 0
+    profiles: int = 0
+    workspace_id: str = ""
+    status: Status = "new"
+    bucket_code: str = ""
+    search: str = ""
+    categories: Sequence[str] = ()
+    branches: Sequence[str] = ()
+    fingerprint: str = ""
+    title: str = ""
+    report_count: int = 0
+    models: Sequence[str] = ()
+    passes: Sequence[str] = ()
+    primary_file: str | None = None
+    primary_line: int | None = None
+    home_branch: str = ""
+    placed_by: int | None = None
+    path: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+    quote: str | None = None
+    grounded: bool | None = None
+    blob: str | None = None
+    anchor: str | None = None
+    symbol: str | None = None
+    current_reports: Sequence[int] = ()
+    reviewers: dict[str, bool] = field(default_factory=dict)
+    merged_into: int | None = None
+    pinned: bool = False
+    confirmed: bool | None = None
+    suppression: str | None = None
+    notes: str | None = None
+    status_changed_at: datetime | None = None
+    fixed_at_branch: str | None = None
+    resumes_as: Status | None = None
+    missing_from: str | None = None
+    dismissed_code: dict[str, list[str]] | None = None
+
+    gists: dict[int, Gist] = field(default_factory=dict)  # `current_reports` by id, once they are read
+    # Findings that a person merged into this one. The matcher still sees each alone, so that the merge sticks.
+    parts: Sequence["Stored"] = ()
+
+    @property
+    def place(self) -> Citation | None:
+        if self.path is None:
+            return None
+        return Citation(
+            path=self.path,
+            line=self.line,
+            end_line=self.end_line,
+            quote=self.quote,
+            grounded=self.grounded,
+            blob=self.blob,
+            anchor=self.anchor,
+            symbol=self.symbol,
+        )
+
+    def put_at(self, place: Citation) -> None:
+        self.path, self.line, self.end_line, self.quote = place.path, place.line, place.end_line, place.quote
+        self.grounded, self.blob, self.anchor, self.symbol = place.grounded, place.blob, place.anchor, place.symbol
+        if place.path == self.primary_file:
+            self.primary_line = place.line
+
+    def count(self, gist: Gist, pass_code: str) -> None:
+        """Take a report into the columns that sum up all of them."""
+        self.report_count += 1
+        self.models = joined(self.models, [gist.reviewer])
+        self.passes = joined(self.passes, [pass_code])
+        self.categories = joined(self.categories, [category.casefold() for category in gist.categories])
+        for citation in reversed(gist.files):
+            self.cite(citation.path, citation.line)
+
+    def cite(self, path: str, line: int | None) -> None:
+        if self.primary_file is None or path <= self.primary_file:
+            self.primary_file, self.primary_line = path, self.line if path == self.path else line
+
+    def keep(self, gists: Mapping[int, Gist], campaign_id: int | None = None) -> None:
+        """Add reports, and let go of those that their reviewer has since made again, except in that campaign."""
+        held = self.gists | dict(gists)
+        newest: dict[str, int] = {}
+        for gist in held.values():
+            newest[gist.reviewer] = max(gist.campaign_id, newest.get(gist.reviewer, 0))
+        self.gists = {id: gist for id, gist in held.items() if gist.campaign_id in (newest[gist.reviewer], campaign_id)}
+        self.current_reports = list(self.gists)
+
+    def all_gists(self) -> list[Gist]:
+        return [gist for part in (self, *self.parts) for gist in part.gists.values()]
+
+    def estimate(self, verdicts: Mapping[str, bool] | None, records: Mapping[str, Record]) -> Likelihood:
+        return likelihood(self.all_gists(), self.reviewers, verdicts, records)
+
+    def describe(self) -> None:
+        standing = canonical(self.all_gists())
+        self.title, self.severity = standing.title, SEVERITIES.index(standing.severity)
+        self.search = f"{self.title}\n{self.bucket_code}\n{self.fingerprint}".casefold()
+
+    def keys(self) -> set[str]:
+        return keys_of(self.gists.values()) | {self.path or ""}
+
+
+COLUMNS = [column.name for column in fields(Stored)][:-2]
+
+
+def joined(held: Sequence[str], more: Iterable[str]) -> Sequence[str]:
+    added = [item for item in more if item not in held]
+    return sorted({*held, *added}) if added else held
+
+
+def moved(place: Citation, path: str, line: int | None, blob: str | None) -> Citation:
+    """The same code, somewhere else."""
+    if line is None or place.line is None:
+        return replace(place, path=path, blob=blob or place.blob)
+    end_line = None if place.end_line is None else max(place.end_line + line - place.line, line)
+    return replace(place, path=path, line=line, end_line=end_line, blob=blob or place.blob)
+
+
+def keys_of(gists: Iterable[Gist]) -> set[str]:
+    """What reports and the findings that they could join have in common. '' stands for no place."""
+    keys = set()
+    for gist in gists:
+        keys.update([citation.path for citation in gist.files] or [""])
+        if gist.tool_fingerprint:
+            keys.add(f"\n{gist.tool_fingerprint}")
+    return keys
+
+
+def hashed(key: str) -> int:
+    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
+
+
+def cited_code(citation: Citation) -> str | None:
+    """Equal for the same code, wherever it stands and however it is spaced."""
+    return citation.anchor or "".join((citation.quote or "").split()) or None
+
+
+def fingerprint(*parts: object) -> str:
+    return "sha256:" + hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()
+
+
+def natural_fingerprint(gist: Gist) -> str:
+    """The same on any server, so that a forge knows a finding again when each CI job starts a server of its own."""
+    weakness = gist.rule or (gist.cwes[0] if gist.cwes else gist.title)
+    if not gist.files:
+        return fingerprint(weakness, gist.tool_fingerprint or gist.title)
+    place = gist.files[0]
+    return fingerprint(weakness, place.path, place.symbol, cited_code(place) or gist.tool_fingerprint or place.line)

@@ -1,0 +1,140 @@
+"""A person's decisions on findings."""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from annotated_types import Len
+
+from thespider.server.accounts.audit_log import log_action
+from thespider.server.campaigns.delivery import lock_project
+from thespider.server.findings.stored import Stored
+from thespider.server.findings.workset import Decider, Workset
+from thespider.server.http.call import Call
+from thespider.server.http.errors import bad_request, conflict, forbidden
+from thespider.wire.findings import Change
+from thespider.wire.reports import Name
+from thespider.wire.vocabulary import Status
+
+# Whether a person who chooses a status holds the finding to be real.
+JUDGEMENTS: dict[Status, bool] = {
+    "triaged": True,
+    "accepted": True,
+    "wont_fix": True,
+    "fixed": True,
+    "false_positive": False,
+}
+ACCEPTED_RISKS = ("accepted", "wont_fix")
+QUIETING = (*ACCEPTED_RISKS, "false_positive", "fixed")
+
+Text = Annotated[str, Len(0, 100_000)]
+Link = Annotated[str, Len(1, 2000)]
+
+
+@dataclass(kw_only=True)
+class Decision:
+    status: Status
+    reason: Text | None = None
+    notes: Text | None = None
+    commits: Annotated[list[Name], Len(0, 1000)] = field(default_factory=list)
+    decider: Annotated[str, Len(0, 255)] | None = None  # the caller's email address if it is left out
+    pr_url: Link | None = None
+    ticket_url: Link | None = None
+
+
+def decider_of(call: Call, name: str | None = None) -> Decider:
+    caller = call.caller
+    return Decider(name or caller.email, caller.user_id, caller.user_number if caller.kind == "session" else None)
+
+
+async def open_for_change(call: Call, ids: list[int]) -> tuple[Workset, list[Stored]]:
+    """Wait for the matcher, so that neither overwrites the other, and refuse tombstones."""
+    await lock_project(call.db, call.project["id"])
+    work = Workset(call.db, call.project["workspace_id"], call.project["id"])
+    findings = await work.require(dict.fromkeys(ids))
+    for finding in findings:
+        if finding.merged_into:
+            message = f"Finding {finding.id} was merged into finding {finding.merged_into}; use that one"
+            raise conflict(message, "merged_finding_not_triageable")
+    return work, findings
+
+
+async def require_right_to(call: Call, status: Status) -> None:
+    if status in ACCEPTED_RISKS and not call.caller.has_role(call.project["workspace_id"], "admin"):
+        query = "SELECT admins_accept_risk FROM projects WHERE id = $1"
+        if await call.db.fetchval(query, call.project["id"]):
+            raise forbidden(f"This project reserves `{status}` for the workspace's admins")
+
+
+async def triage(call: Call, ids: list[int], decision: Decision) -> list[Change]:
+    """All of the findings, or none."""
+    _check(decision)
+    await require_right_to(call, decision.status)
+    work, findings = await open_for_change(call, ids)
+    decider, status = decider_of(call, decision.decider), decision.status
+    ids = [finding.id for finding in findings]
+    changes: list[Change] = [
+        {
+            "finding_id": finding.id,
+            "from_status": finding.status,
+            "to_status": status,
+            "decider": decider.name,
+            "actor_user_id": decider.actor_user_id,
+            "reason": decision.reason,
+            "notes": decision.notes,
+            "commits": decision.commits,
+        }
+        for finding in findings
+    ]
+    # A dismissal keeps its own reason. Any other would be lost, so it stands in the history.
+    notes = decision.notes
+    if decision.reason and status != "false_positive":
+        notes = f"{notes}\n\nReason: {decision.reason}" if notes else decision.reason
+    for finding in findings:
+        work.move(finding, status, notes, decider)
+        work.taught |= finding.confirmed != JUDGEMENTS.get(status)
+        finding.pinned, finding.confirmed = True, JUDGEMENTS.get(status)
+        finding.notes = decision.notes or finding.notes
+    if status == "false_positive":
+        await _record_dismissals(work, ids, decision, decider)
+    if decision.commits or decision.pr_url or decision.ticket_url:
+        await _record_fixes(work, ids, decision)
+    await work.save()
+    if status in QUIETING:
+        details = {"project_id": work.project_id, "finding_ids": ids, "status": status, "decider": decider.name}
+        await log_action(call, "finding.triage", work.workspace_id, **details)
+    return changes
+
+
+def _check(decision: Decision) -> None:
+    if decision.status == "false_positive" and not (decision.reason or "").strip():
+        raise bad_request("A false positive needs a reason", "reason_required_for_false_positive")
+    if decision.commits and decision.status != "fixed":
+        raise bad_request("Commits go only with the status `fixed`", "commit_requires_fixed_status")
+    check_links(decision.pr_url, decision.ticket_url)
+
+
+def check_links(*links: str | None) -> None:
+    if any(link and not link.lower().startswith(("https://", "http://")) for link in links):
+        raise bad_request("A link to a pull request or a ticket must start with https:// or http://")
+
+
+async def _record_dismissals(work: Workset, ids: list[int], decision: Decision, decider: Decider) -> None:
+    """It covers the code of every sighting so far, so a gate that failed on changed code now passes."""
+    await work.db.execute(
+        """WITH covered AS (
+               UPDATE sightings SET changed_since_dismissal = false
+               WHERE finding_id = ANY ($2) AND changed_since_dismissal)
+           INSERT INTO dismissals (workspace_id, finding_id, reason, decider, applies_until_commit)
+           SELECT $1, finding, $3, $4, (SELECT commit FROM campaigns WHERE id = campaign)
+           FROM unnest($2::bigint[], $5::bigint[]) dismissed (finding, campaign)""",
+        *(work.workspace_id, ids, decision.reason, decider.name, [work.findings[id].last_campaign_id for id in ids]),
+    )
+
+
+async def _record_fixes(work: Workset, ids: list[int], decision: Decision) -> None:
+    await work.db.execute(
+        """INSERT INTO fixes (workspace_id, finding_id, status, description, pr_url, ticket_url, commits)
+           SELECT $1, unnest($2::bigint[]), $3, $4, $5, $6, $7""",
+        *(work.workspace_id, ids, "resolved" if decision.status == "fixed" else "proposed", decision.notes),
+        *(decision.pr_url, decision.ticket_url, decision.commits),
+    )

@@ -1,0 +1,105 @@
+"""What verify, retest and refine found out about a finding."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from annotated_types import Len
+
+from thespider.server.db.pool import row
+from thespider.server.findings.detail import FIX_COLUMNS, VERDICT_COLUMNS
+from thespider.server.findings.listing import records
+from thespider.server.findings.stored import Stored
+from thespider.server.findings.triage import QUIETING, Link, Text, check_links, decider_of, open_for_change
+from thespider.server.findings.workset import Workset
+from thespider.server.http.call import Call
+from thespider.server.http.errors import bad_request, forbidden
+from thespider.wire.findings import Fix, Judged, Outcome
+from thespider.wire.reports import Citation, Name
+
+_OUTCOMES = {"verify": ("upheld", "refuted", "unknown"), "retest": ("fixed", "still_present", "inconclusive")}
+
+
+@dataclass(kw_only=True)
+class NewVerdict:
+    task: Literal["verify", "retest"]
+    verdict: Outcome
+    model_code: Name
+    reasoning: Text | None = None
+    citation: Citation | None = None  # the guard that refutes it, or where the flaw is now; checked by the worker
+    branch: Name | None = None  # of the snapshot that was judged
+    commit: Name | None = None
+    dirty: bool = False
+
+
+@dataclass(kw_only=True)
+class VerifiedFix:
+    """A fix that passed the tests and a retest."""
+
+    commits: Annotated[list[Name], Len(1, 1000)]
+    branch: Name
+    blob: Name | None = None  # of the finding's file, with the fix
+    description: Text | None = None
+    pr_url: Link | None = None
+
+
+async def record_verdict(call: Call, finding_id: int, given: NewVerdict) -> Judged:
+    """Verify moves the likelihood and never the status. A retest moves the status, on the home branch."""
+    if given.verdict not in _OUTCOMES[given.task]:
+        raise bad_request(f"The verdict of a {given.task} is one of {', '.join(_OUTCOMES[given.task])}")
+    if given.task == "retest" and call.caller.kind == "ci":
+        raise forbidden("A retest can close a finding, which a CI token may not do")
+    work, (finding,) = await open_for_change(call, [finding_id])
+    if given.task == "verify":
+        guard = given.citation
+        counts = given.verdict == "upheld" or (
+            given.verdict == "refuted" and bool(guard and guard.grounded and guard.quote)
+        )
+        work.reconsider(finding)
+    elif (
+        counts := given.verdict != "inconclusive" and finding.status not in QUIETING and _at_home(call, finding, given)
+    ):
+        _apply_retest(call, work, finding, given)
+    verdict = await call.db.fetchrow(
+        f"""INSERT INTO verdicts (workspace_id, finding_id, task, verdict, counts, model_code, reasoning, citation,
+                                  branch, commit)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING {VERDICT_COLUMNS}""",
+        *(work.workspace_id, finding.id, given.task, given.verdict, counts, given.model_code, given.reasoning),
+        *(given.citation, given.branch, given.commit),
+    )
+    await work.save()
+    [record] = await records(call.db, work.project_id, [finding.id], call.origin)
+    return {"verdict": row(verdict), "finding": record}
+
+
+def _at_home(call: Call, finding: Stored, given: NewVerdict) -> bool:
+    if given.commit is None:  # no repository
+        return finding.home_branch == (given.branch or call.project["default_branch"])
+    return finding.home_branch == (given.branch or "") and (call.services.settings.is_local or not given.dirty)
+
+
+def _apply_retest(call: Call, work: Workset, finding: Stored, given: NewVerdict) -> None:
+    decider = decider_of(call, f"retest by {given.model_code}")
+    if given.verdict == "fixed":
+        work.move(finding, "fixed", given.reasoning, decider)
+        return
+    if finding.status == "needs_retest":
+        work.move(finding, finding.resumes_as or "new", given.reasoning, decider)
+    if given.citation and given.citation.grounded:
+        finding.put_at(given.citation)
+
+
+async def record_fix(call: Call, finding_id: int, fix: VerifiedFix) -> Fix:
+    """The finding stays open until a campaign sees that its home branch has the fix."""
+    check_links(fix.pr_url)
+    work, (finding,) = await open_for_change(call, [finding_id])
+    blobs = [fix.blob] if fix.blob and fix.blob != finding.blob else []
+    recorded: Fix = row(
+        await call.db.fetchrow(
+            f"""INSERT INTO fixes (workspace_id, finding_id, status, description, pr_url, commits, branch, blobs)
+                VALUES ($1, $2, 'verified', $3, $4, $5, $6, $7) RETURNING {FIX_COLUMNS}""",
+            *(work.workspace_id, finding.id, fix.description, fix.pr_url, fix.commits, fix.branch, blobs),
+        )
+    )
+    finding.pinned, finding.updated_at = True, work.now
+    await work.save()
+    return recorded
