@@ -6,6 +6,7 @@ from thespider.server.campaigns.delivery import Submission, lock_project, submit
 from thespider.server.campaigns.ending import fail_remaining
 from thespider.server.db.pool import Db
 from thespider.server.http.errors import not_found
+from thespider.server.ledger.audit_entries import record_attempt
 from thespider.wire.claims import SliceResult
 from thespider.wire.vocabulary import FailureKind
 
@@ -36,6 +37,7 @@ async def take_result(db: Db, project_id: int, user_id: str, attempt_id: int, re
     stored = holds_lease or not (result.failure or has_succeeded)
     if not await _end_attempt(db, attempt_id, result, stored):
         return bool(await db.fetchval("SELECT stored FROM attempts WHERE id = $1", attempt_id))
+    await record_attempt(db, attempt_id)
     if stored:
         await _end_slice(db, held, attempt_id, result, unreviewed)
         if result.failure == "auth" and not held["detached"]:  # no other worker will come
