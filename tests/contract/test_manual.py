@@ -1,0 +1,98 @@
+"""The manual's examples and schemas, `--help` and shell completion."""
+
+import json
+import re
+
+import jsonschema
+import pytest
+
+from tests.support.audits import Audit, planned, snapshot
+from tests.support.documents import DOCS, document, validator
+
+EXAMPLES = re.findall(r"```sh\n(.*?)```", (DOCS / "cli-contract.md").read_text(), re.DOTALL)
+
+
+def example(word):
+    [script] = [script for script in EXAMPLES if word in script]
+    return script
+
+
+@pytest.mark.needs("jq", "bash")
+def test_the_manuals_list_examples_run(audited):
+    ran = audited.shell(example("# the work queue"))
+    *lines, page = ran.stdout.split("\n", 4)
+    assert lines == ["3", "2", str(audited.injection), str(audited.keeper)], ran.stderr
+    assert json.loads(page) == {"returned": 7, "total": 7, "truncated": False}
+
+
+@pytest.mark.needs("jq", "bash")
+def test_the_manuals_wait_example_branches_on_the_exit_code(audited, agent):
+    def said(who, campaign):
+        ran = who.shell(example("wait.json").replace("--campaign 81", f"--campaign {campaign}"))
+        return ran.returncode, (ran.stdout or ran.stderr).splitlines()[-1]
+
+    cancelled = Audit(agent.project, snapshot(planned()))
+    agent.project.api.post(f"{cancelled.path}/cancel").raise_for_status()
+    assert said(audited, audited.second.id) == (0, "clean")
+    assert said(audited, audited.first.id) == (0, "Missing check on refunds")
+    assert said(agent, cancelled.id) == (0, "1 slices failed")
+    assert said(agent, "none")[0] == 2
+    code, message = said(agent, audited.first.id)
+    assert code == 6 and message.startswith("HTTP 404: campaign_not_found")
+
+
+@pytest.mark.parametrize("path", sorted(DOCS.glob("schemas/*.json")), ids=lambda path: path.name)
+def test_each_schema_is_valid_and_in_the_manual(path):
+    jsonschema.Draft202012Validator.check_schema(json.loads(path.read_text()))
+    assert f"schemas/{path.name}" in (DOCS / "cli-contract.md").read_text()
+
+
+def test_removing_or_retyping_any_field_breaks_the_schema(audited):
+    def fields(value):
+        for key, item in list(value.items()) if isinstance(value, dict) else ():
+            yield value, key
+            for inner in item[:1] if isinstance(item, list) else [item]:
+                yield from fields(inner)
+
+    for arguments in (["list", "--limit", 1], ["show", audited.fixed], ["packet", audited.fixed]):
+        printed = audited.ask("findings", *arguments)
+        is_valid = validator(printed["command"]).is_valid
+        for holder, key in fields(printed):
+            value = holder.pop(key)
+            assert not is_valid(printed), key
+            holder[key] = [[value]]
+            assert not is_valid(printed), key
+            holder[key] = value
+
+
+@pytest.mark.slow
+def test_runs_documents_fit_their_schema(terminal):
+    terminal.commit({"app.py": "import subprocess\nsubprocess.call(input(), shell=True)\n"})
+    assert document(terminal("run", "--dry-run", "--json"))["slices"]
+    assert document(terminal("run", "--fail-on", "off", "--json"))["coverage"]["reviewed"] == 1
+    terminal.git("clone", "-q", "--bare", ".", terminal.home / "origin.git")
+    terminal.git("remote", "add", "origin", terminal.home / "origin.git")
+    terminal.git("fetch", "-q")
+    assert document(terminal("run", "--detach", "--json"))["detached"]
+
+
+@pytest.mark.parametrize("command", ["findings list", "findings triage", "findings export", "wait", "import"])
+def test_help_has_examples(audited, command):
+    assert f"  thespider {command} " in audited(*command.split(), "--help").stdout
+
+
+@pytest.mark.needs("bash")
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("thespider findings tr", "triage"),
+        ("thespider-agent findings list --act", "--actionable"),
+        ("thespider findings triage 1 --status w", "wont_fix"),
+        ("thespider wait --fail-on critical,h", "critical,high"),
+    ],
+)
+def test_bash_completes_commands_flags_and_values(audited, typed, offered):
+    program, *words = typed.split()
+    script = f"""eval "$(thespider completion bash)"; COMP_WORDS=({typed}); COMP_CWORD={len(words)}
+        _{program.replace("-", "_")}_completion {program}; echo "${{COMPREPLY[@]}}" """
+    assert audited.shell(script).stdout.split() == [offered]
