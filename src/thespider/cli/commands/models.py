@@ -7,6 +7,7 @@ import click
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.records import model_record
 from thespider.cli.tables import Cell, Column, print_table
+from thespider.wire.vocabulary import PROFILES, Profile
 
 if TYPE_CHECKING:
     from thespider.wire.findings import ModelScore
@@ -15,8 +16,9 @@ _FIGURES = ("FINDINGS", "ALONE", "CONFIRMED", "DISMISSED", "PRECISION", "COST", 
 
 
 @click.command("models")
+@click.option("--profile", type=click.Choice(PROFILES), help="Only this profile. By default, both.")
 @invoked("models")
-def command(invocation: Invocation) -> None:
+def command(invocation: Invocation, profile: Profile | None) -> None:
     """Show what each model has found in this project, and at what cost.
 
     ALONE counts the findings that no other model reported. PRECISION is the confirmed share of the findings that
@@ -27,7 +29,7 @@ def command(invocation: Invocation) -> None:
       thespider models --json | jq '.models[] | {model_code, precision}'
     """
     invocation.open_project()
-    scores: list[ModelScore] = invocation.api.get(invocation.path("/models"))["models"]
+    scores: list[ModelScore] = invocation.api.get(invocation.path("/models"), {"profile": profile})["models"]
     if not scores:
         click.echo("No model has reviewed this project yet; start with `thespider run`.", err=True)
     elif not invocation.as_json:

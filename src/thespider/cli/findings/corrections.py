@@ -27,10 +27,10 @@ def merge(invocation: Invocation, keeper: int, duplicates: tuple[int, ...], deci
     if keeper in duplicates:
         raise click.UsageError(f"finding {keeper} cannot be merged into itself")
     invocation.open_project()
-    request = {"finding_ids": list(dict.fromkeys(duplicates)), "decider": decider}
-    reply = invocation.api.post(invocation.path(f"/findings/{keeper}/merge"), request)
+    ids = list(dict.fromkeys(duplicates))
+    reply = invocation.api.post(invocation.path("/findings/merge"), {"keeper": keeper, "ids": ids, "decider": decider})
     if not invocation.as_json:
-        merged, reports = ", ".join(map(str, request["finding_ids"])), counted(reply["finding"]["reports"], "report")
+        merged, reports = ", ".join(map(str, ids)), counted(reply["finding"]["reports"], "report")
         click.echo(f"Merged {merged} into finding {keeper}, which now has {reports}")
     invocation.finish({"finding": list_record(reply["finding"]), "merged": reply["merged"]})
 
