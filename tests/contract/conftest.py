@@ -119,8 +119,8 @@ def audited(server, tmp_path_factory):
     agent.injection, agent.keeper = ids["SQL injection in load_user"], ids["Missing check on refunds"]
     agent.tombstone, agent.fixed = ids["Refund skips its owner test"], ids["Archive paths escape"]
     agent.dismissed = ids["Hardcoded signing key"]
-    merge = f"{agent.project.path}/findings/{agent.keeper}/merge"
-    agent.project.api.post(merge, json={"finding_ids": [agent.tombstone]}).raise_for_status()
+    merge = {"keeper": agent.keeper, "ids": [agent.tombstone]}
+    agent.project.api.post(f"{agent.project.path}/findings/merge", json=merge).raise_for_status()
     agent.triage(ids["Reflected XSS in search"], "accepted")
     agent.triage(ids["Open redirect after login"], "needs_retest")
     agent.triage(agent.fixed, "fixed", commits=["9f2c1ab"], pr_url="https://example.com/pull/1")

@@ -13,7 +13,9 @@ def sarif(*messages, tool="Linter", **run):
             "ruleId": f"rule-{number}",
             "level": "error",
             "message": {"text": message},
-            "locations": [{"physicalLocation": {"artifactLocation": {"uri": f"{number}.py"}, "region": {"startLine": 3}}}],
+            "locations": [
+                {"physicalLocation": {"artifactLocation": {"uri": f"{number}.py"}, "region": {"startLine": 3}}}
+            ],
         }
         for number, message in enumerate(messages)
     ]

@@ -38,7 +38,9 @@ _OPTIONS = (
     click.option("--bucket", metavar="CODE", help="In this bucket."),
     click.option("--category", metavar="NAME", help="With a report in this category."),
     click.option("--q", "-q", metavar="TEXT", help="With this text in the title, fingerprint or bucket."),
-    click.option("--since", metavar="WHEN", callback=_since, help="First seen after this campaign, or from this ISO date."),
+    click.option(
+        "--since", metavar="WHEN", callback=_since, help="First seen after this campaign, or from this ISO date."
+    ),
     click.option("--min-likelihood", type=Number(0, 1), metavar="0..1", help="At least this likely to be real."),
     click.option("--sort", type=click.Choice(SORTS), help="By default priority: severity, then likelihood."),
 )
