@@ -18,7 +18,7 @@ from tests.support.documents import document
 from tests.support.servers import PROGRAM
 from tests.support.terminal import Ran, Terminal
 
-FILES = {path: "blob-1" for path in ("src/db.py", "src/auth.py", "src/web.py", "lib/zip.py", "lib/keys.py")}
+FILES = dict.fromkeys(("src/db.py", "src/auth.py", "src/web.py", "lib/zip.py", "lib/keys.py"), "blob-1")
 
 
 class Agent(Terminal):
