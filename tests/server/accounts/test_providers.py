@@ -138,3 +138,8 @@ def test_linking_and_unlinking_leave_one_way_in(instance, admin, arrive):
     assert unlink("google")["code"] == "ACCOUNT_NOT_FOUND"
     assert unlink("github") == {"status": True}
     assert unlink("credential")["code"] == "FAILED_TO_UNLINK_LAST_ACCOUNT"
+
+
+def test_no_provider_can_vouch_for_the_local_account(instance, arrive):
+    instance.sql("UPDATE users SET email = 'admin@thespider.localhost', is_local = true")
+    assert arrive("oidc", "admin@thespider.localhost")[1] is None

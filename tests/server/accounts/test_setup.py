@@ -69,6 +69,16 @@ def test_a_first_sign_up_through_a_provider_needs_the_link_too(instance, provide
 
 
 @pytest.mark.slow
+def test_servers_on_one_database_print_the_same_link_and_share_throttles(instance, start_server):
+    second = start_server("--allowed-host=team.example", "--workers=2", database_url=instance.database_url)
+    assert setup_token(second) == setup_token(instance)
+    replies = [sign_in(new_browser(server), "nobody@example.com") for server in [instance, second] * 6]
+    assert [reply.status_code for reply in replies] == [401] * 10 + [429] * 2
+    second.stop()
+    assert second.log.read_text().count("/setup?token=") == 1
+
+
+@pytest.mark.slow
 def test_a_private_server_needs_no_link_and_can_capture_mail(start_server):
     server = start_server(THESPIDER_SMTP_URL="capture")
     browser = new_browser(server)

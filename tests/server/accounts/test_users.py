@@ -106,3 +106,13 @@ def test_an_owner_can_be_deleted_only_after_a_transfer(instance, admin):
     admin.api.post(f"/api/v1/workspaces/{workspace.id}/transfer", json={"userId": heir.id})
     assert [admin.api.delete(path).status_code for _ in range(2)] == [204, 404]
     assert workspace.owner.api.get("/api/v1/me").status_code == 401
+
+
+def test_an_invitation_gives_way_to_an_account_and_does_not_outlive_it(instance, admin, mailbox, mail_on):
+    admin.api.post("/api/v1/invitations", json={"email": "member@example.com", "grantAdmin": True})
+    path = mailbox.next_link("member@example.com").replace("/invite/", "/api/v1/invitations/accept/")
+    admin.api.patch("/api/v1/instance/email", json={"emailEnabled": False})
+    user = admin.api.post("/api/v1/users", json={"email": "member@example.com", "name": "Member"}).json()
+    assert instance.anonymous.post(path, json={"name": "Member", "password": PASSWORD}).status_code == 409
+    admin.api.delete(f"/api/v1/users/{user['id']}")
+    assert instance.anonymous.get(path).status_code == 404

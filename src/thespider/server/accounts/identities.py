@@ -7,7 +7,7 @@ from thespider.server.accounts.instance import allowed_domains
 from thespider.server.accounts.invitations import join_by_invitation
 from thespider.server.accounts.providers import Identity, Provider
 from thespider.server.accounts.setup import create_first_user
-from thespider.server.accounts.users import create_user
+from thespider.server.accounts.users import create_user, refuse_local_address
 from thespider.server.db.pool import Db, act_as, rows
 from thespider.server.db.updates import update_row
 from thespider.server.http.call import Call
@@ -62,6 +62,7 @@ async def user_for(call: Call, provider: Provider, identity: Identity, *, may_se
     if not (identity.email and is_email(identity.email)):
         raise forbidden("The provider has not verified this address", "email_not_verified")
     email = identity.email.lower()
+    refuse_local_address(email)
     user_id = await call.db.fetchval("SELECT id FROM users WHERE email = $1", email)
     if user_id is None:
         user_id = await _admit(call, provider, identity, email, may_set_up)

@@ -38,8 +38,8 @@ async def invited_address(db: Db, secret: str) -> str:
 async def join_by_invitation(call: Call, email: str, name: str) -> str | None:
     """The id of a new user with the invitation's grants, or None if that address has no invitation."""
     grants = await call.db.fetchrow(
-        """SELECT grant_admin AS is_admin, grant_template_author AS can_manage_templates
-           FROM invitations WHERE email = $1 AND expires_at > now() FOR UPDATE""",
+        """DELETE FROM invitations WHERE email = $1 AND expires_at > now()
+           RETURNING grant_admin AS is_admin, grant_template_author AS can_manage_templates""",
         email,
     )
     if grants is None:

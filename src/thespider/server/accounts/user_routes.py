@@ -11,7 +11,7 @@ from thespider.server.accounts.instance import mail_settings
 from thespider.server.accounts.passwords import hash_password, store_password
 from thespider.server.accounts.sessions import end_sessions
 from thespider.server.accounts.tickets import reset_link
-from thespider.server.accounts.users import User, all_users, create_user, lock_admins, user_by_id
+from thespider.server.accounts.users import User, all_users, create_user, lock_admins, refuse_local_address, user_by_id
 from thespider.server.db.updates import update_row
 from thespider.server.http.access import ROOT, SESSIONS, Access
 from thespider.server.http.call import Call
@@ -76,6 +76,7 @@ async def change_user(call: Call, user_id: str, body: UserChanges) -> User:
     if body.email and body.email != user["email"]:
         if call.caller.kind != "session":
             raise forbidden("Change an address in the browser; a token cannot")
+        refuse_local_address(body.email)
         changes["email_verified"] = False
     try:
         await update_row(call.db, "users", "id", user_id, changes)
@@ -100,6 +101,7 @@ async def delete_user(call: Call, user_id: str) -> None:
     if owned := sorted(slug for slug, role in memberships if role == "owner"):
         raise conflict(f"First transfer or delete what this user owns: {', '.join(owned)}")
     await call.db.execute("DELETE FROM users WHERE id = $1", user_id)
+    await call.db.execute("DELETE FROM invitations WHERE email = $1", user["email"])  # it would let them back in
     await log_action(call, "user.delete", userId=user_id, email=user["email"])
 
 

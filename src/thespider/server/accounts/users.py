@@ -80,12 +80,17 @@ async def lock_admins(db: Db) -> None:
     await db.execute("SELECT FROM instance FOR NO KEY UPDATE")
 
 
+def refuse_local_address(email: str) -> None:
+    """Nobody can own it, so nobody may claim it."""
+    if email == LOCAL_EMAIL:
+        raise conflict(f"{email} is reserved for the local account")
+
+
 async def create_user(
     db: Db, name: str, email: str, *, is_admin: bool, can_manage_templates: bool = False, verified: bool = False
 ) -> str:
-    """The new user's id. An invitation to that address is used up."""
-    if email == LOCAL_EMAIL:
-        raise conflict(f"{email} is reserved for the local account")
+    """The new user's id."""
+    refuse_local_address(email)
     user_id: str | None = await db.fetchval(
         """INSERT INTO users (name, email, is_admin, can_manage_templates, email_verified) VALUES ($1, $2, $3, $4, $5)
            ON CONFLICT DO NOTHING RETURNING id""",
@@ -93,5 +98,4 @@ async def create_user(
     )
     if user_id is None:
         raise conflict(f"{email} already has an account")
-    await db.execute("DELETE FROM invitations WHERE email = $1", email)
     return user_id
