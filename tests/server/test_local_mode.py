@@ -1,0 +1,127 @@
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+
+from thespider.server.db import programs
+from thespider.server.db.cluster import Cluster
+
+pytestmark = pytest.mark.slow
+
+
+def status(laptop):
+    return laptop("server", "status", "--json").json
+
+
+def postmaster(laptop):
+    return int((laptop.home / "thespider/server/postgres/data/postmaster.pid").read_text().split()[0])
+
+
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return state != "" and not state.startswith("Z")
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_two_commands_that_start_the_server_at_once_share_it(laptop):
+    folders = [laptop.folder / name for name in ("one", "two")]
+    for folder in folders:
+        folder.mkdir()
+    for process in [laptop.start("init", cwd=folder) for folder in folders]:
+        assert process.wait() == 0, process.stderr.read()
+    assert len({laptop("findings", "list", "--json", cwd=folder).json["server"] for folder in folders}) == 1
+
+
+def test_it_keeps_its_port_and_data_through_a_stop_and_a_kill_of_any_part(laptop):
+    laptop("init")
+    url, database = status(laptop)["url"], postmaster(laptop)
+    laptop("server", "stop")
+    assert not status(laptop)["running"]
+    assert not is_alive(database)
+    laptop("findings", "list")
+    for victims in (["server"], ["database"], ["server", "database"]):
+        pids = {"server": status(laptop)["pid"], "database": postmaster(laptop)}
+        for victim in victims:
+            os.kill(pids[victim], signal.SIGKILL)
+        until(lambda: not any(is_alive(pids[victim]) for victim in victims))  # noqa: B023
+        assert laptop("findings", "list", "--json").json["server"] == url
+        assert not is_alive(pids["database"])
+
+
+def test_the_token_never_goes_to_a_stranger_who_took_the_port(laptop):
+    laptop("init")
+    url = status(laptop)["url"]
+    laptop("server", "stop")
+    with socket.create_server(("127.0.0.1", httpx.URL(url).port)) as stranger:
+        assert laptop("findings", "list", "--json").json["server"] != url
+        stranger.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            stranger.accept()
+
+
+def test_loopback_is_not_authentication_and_the_home_is_private(laptop):
+    laptop("init")
+    url = status(laptop)["url"]
+    assert httpx.get(f"{url}/v1/projects").status_code == 401
+    assert httpx.post(f"{url}/v1/local-account", json={"key": "guess", "name": "x"}).status_code == 403
+    for name in ("", "auth.toml", "server", "server/server.json"):
+        assert (laptop.home / "thespider" / name).stat().st_mode & 0o077 == 0
+    assert subprocess.check_output(["ps", "-o", "uid=", "-p", str(postmaster(laptop))]).strip() != b"0"
+
+
+def test_it_stops_when_idle(laptop):
+    laptop("init", env={"THESPIDER_IDLE_SECONDS": "2"})
+    database = postmaster(laptop)
+    until(lambda: not is_alive(database))
+    assert not status(laptop)["running"]
+
+
+def test_a_second_foreground_server_is_refused_with_the_remedy(laptop):
+    laptop("init")
+    assert "server stop" in laptop("server", "start", expect=6).stderr
+
+
+def test_an_unreachable_database_is_named(laptop, tmp_path):
+    ran = laptop("server", "start", "--port=0", "--database-url", f"postgresql:///none?host={tmp_path}", expect=6)
+    assert "cannot connect to the database" in ran.stderr
+
+
+def test_the_bundled_programs_serve_where_the_system_has_none(tmp_path, monkeypatch):
+    import psycopg
+
+    monkeypatch.setattr(programs, "_SYSTEM_FOLDERS", ())
+    monkeypatch.setenv("PATH", "")
+    with Cluster(tmp_path / "postgres") as cluster, psycopg.connect(cluster.url()) as connection:
+        assert connection.execute("SHOW listen_addresses").fetchone() == ("",)
+        assert connection.info.server_version >= 160000
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="every other test already runs as an ordinary user")
+def test_an_ordinary_user_can_run_the_private_database():
+    script = """
+import asyncio, encodings.idna, os, pathlib, stringprep, sys
+from thespider.server.db.cluster import Cluster
+from thespider.server.db import migrate
+migrate.MIGRATIONS = pathlib.Path(sys.argv[1], "migrations")
+os.setgid(65534); os.setuid(65534)
+with Cluster(pathlib.Path(sys.argv[1], "postgres")) as cluster:
+    print(asyncio.run(migrate.prepare_database(cluster.url())).runtime_url)
+"""
+    with tempfile.TemporaryDirectory(prefix="a home ") as home:
+        shutil.copytree(Path(programs.__file__).with_name("migrations"), Path(home, "migrations"))
+        os.chown(home, 65534, 65534)
+        assert "thespider_" in subprocess.check_output([sys.executable, "-c", script, home], text=True, cwd="/")
