@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
-from math import inf
+from math import inf, log
 
 from thespider.matching.gists import Finding
 from thespider.matching.pairs import Account, affinity
-from thespider.matching.spots import Spot, flows, gaps, moved, same_code
+from thespider.matching.spots import Spot, distance, flows, heads, moved, same_code
 from thespider.matching.weights import Weights
 
 # These bounds keep the time linear in a crowded file, and on a finding with many reports.
@@ -19,6 +19,8 @@ _REACH = 40  # lines
 # A model sometimes reports one problem twice. It is overruled only by this many reviews, and by more if others agree.
 _QUORUM = 4
 _SPLIT_ODDS, _SPLIT_SHARE_ODDS = 1.0, 10.0
+_CROWD_ODDS = 0.3
+_FAINT = -1.5  # no crowd makes up for an average affinity below this
 
 
 @dataclass(eq=False)
@@ -40,11 +42,11 @@ def agglomerate(clusters: Sequence[Cluster], weights: Weights) -> list[Cluster]:
 
     def offer(ours: Cluster, theirs: Cluster, link: float) -> None:
         ours.links[theirs] = theirs.links[ours] = link
-        if link > 0 and (gain := link - _objection(ours, theirs)) > 0:
+        if link > _FAINT and (gain := link - _objection(ours, theirs)) > 0:
             heappush(queue, (-gain, next(turns), ours, theirs))
 
     for ours, theirs in _candidates(clusters):
-        if (link := _link(ours, theirs, weights)) > 0:
+        if (link := _link(ours, theirs, weights)) > _FAINT:
             offer(ours, theirs, link)
     everything = list(clusters)
     while queue:
@@ -108,14 +110,15 @@ def _link(ours: Cluster, theirs: Cluster, weights: Weights) -> float:
 
 
 def _objection(ours: Cluster, theirs: Cluster) -> float:
-    """What speaks against joining two clusters that are alike, in log-odds."""
-    if ours.findings and theirs.findings:
-        if any(finding.pinned or finding.status != "new" for finding in ours.findings + theirs.findings):
-            return inf
-    elif (ours.findings and _is_other_flaw(ours, theirs)) or (theirs.findings and _is_other_flaw(theirs, ours)):
+    """What speaks against joining two clusters, apart from their likeness, in log-odds."""
+    ours, theirs = sorted((ours, theirs), key=lambda cluster: cluster.findings[0].id if cluster.findings else inf)
+    if theirs.findings and any(each.pinned or each.status != "new" for each in ours.findings + theirs.findings):
+        return inf
+    if ours.findings and _is_other_flaw(ours, theirs):
         return inf
     if not (shared := ours.slices.keys() & theirs.slices.keys()):
-        return 0.0
+        # Were they two problems, some review would probably have reported both.
+        return max(_FAINT, -_CROWD_ODDS * log(len(ours.slices) * len(theirs.slices)))
     reviews = max(len(ours.slices), len(theirs.slices))
     if reviews < _QUORUM or any(ours.slices[slice_id] for slice_id in shared):
         return inf
@@ -123,27 +126,31 @@ def _objection(ours: Cluster, theirs: Cluster) -> float:
 
 
 def _is_other_flaw(known: Cluster, new: Cluster) -> bool:
-    """Whether nearness could hide a new flaw in a finding: one that is closed off, or older than the new code."""
+    """Nearness is not enough to join a finding that is settled, or older than this version of the file.
+
+    Otherwise a new flaw beside a known one would be dismissed with it, or pass a gate as old.
+    """
     finding = known.findings[0]
-    if finding.changed:
-        return False
     settled = finding.status in ("accepted", "wont_fix", "fixed", "false_positive")
+    if finding.changed or not (settled or _versions(known) - _versions(new)):
+        return False
     return not any(
-        _could_be_one(spot, other.spots[0], settled)
-        for other in sample(new.accounts)
+        spot.path == other.path and _is_same_flaw(spot, other, settled)
+        for newcomer in sample(new.accounts)
+        for other in newcomer.spots
         for account in known.accounts
         for spot in account.spots
     )
 
 
-def _could_be_one(known: Spot, new: Spot, settled: bool) -> bool:
-    if known.path != new.path:
-        return False
-    if known.line == new.line or moved(known, new) or flows(known, new):
-        return True
-    if known.version == new.version and not settled:
+def _versions(cluster: Cluster) -> set[str | int]:
+    return {account.spots[0].cited.blob or account.gist.campaign_id for account in cluster.accounts}
+
+
+def _is_same_flaw(known: Spot, new: Spot, settled: bool) -> bool:
+    if known.line == new.line or moved(known, new) or flows(known, new) or (heads(known, new) and not settled):
         return True
     if (same := same_code(known.cited, new.cited)) is None:
-        return not settled or gaps(known, new)[1] <= 1
+        return not settled or distance(known, new).ranges <= 1
     # Equal code on another line of one version is another flaw.
-    return same and (known.version != new.version or gaps(known, new)[1] == 0)
+    return same and (known.version != new.version or distance(known, new).ranges == 0)

@@ -6,18 +6,18 @@ from math import inf, log1p
 from typing import NamedTuple
 
 from thespider.matching.gists import Gist
-from thespider.matching.spots import Spot, gaps, moved, same_symbol
+from thespider.matching.spots import Distance, Spot, distance, moved, same_symbol
 from thespider.matching.weaknesses import kinship, weaknesses
 from thespider.matching.weights import Weights, log_odds
 from thespider.matching.wording import Wording, overlap, wording
 
 # The log-odds at which two reports join. They are below zero because the fit counts every pair of reports in a file,
-# whereas a report is only ever joined to its best candidate.
-KIND_BAR = -3.0
-PLACE_BAR = -2.5
+# whereas a report only ever joins its best candidate, and reviewers that report both of two problems keep them apart.
+KIND_BAR = -2.0
+PLACE_BAR = -3.0
 # Set by judgement, since the data for the fit has no source code and one citation a report.
-_SYMBOL_ODDS = {True: 0.5, None: 0.0, False: -3.0}
-_FURTHER_CITATION_ODDS = -3.5  # for each side that cites the place only in passing
+_OTHER_CODE_ODDS, _OTHER_SYMBOL_ODDS = -2.7, -3.0
+_FURTHER_CITATION_ODDS = -4.0  # for each side that cites the place only in passing
 _HOPELESS = -4.0  # a place this far below its bar is not worth reading the text for
 
 
@@ -74,10 +74,9 @@ def nearest(ours: Account, theirs: Account, weights: Weights) -> tuple[float, Sp
         for other_rank, other in enumerate(theirs.spots):
             if spot.path != other.path:
                 continue
-            odds = log_odds(weights.place, _distance(spot, other))
-            odds += _FURTHER_CITATION_ODDS * (bool(rank) + bool(other_rank))
-            if spot.line != other.line:
-                odds += _SYMBOL_ODDS[same_symbol(spot, other)]
+            apart = distance(spot, other)
+            odds = log_odds(weights.place, _gaps(apart)) + _FURTHER_CITATION_ODDS * (bool(rank) + bool(other_rank))
+            odds += _OTHER_CODE_ODDS * apart.other_code + _OTHER_SYMBOL_ODDS * apart.other_symbol
             if odds > best[0]:
                 best = odds, spot, other
     return best
@@ -97,12 +96,11 @@ def kind_features(ours: Account, theirs: Account) -> KindFeatures:
 
 
 def place_features(ours: Account, theirs: Account) -> PlaceFeatures:
-    return PlaceFeatures(*_distance(ours.spots[0], theirs.spots[0]), *_naming(ours, theirs))
+    return PlaceFeatures(*_gaps(distance(ours.spots[0], theirs.spots[0])), *_naming(ours, theirs))
 
 
-def _distance(ours: Spot, theirs: Spot) -> tuple[float, float, float]:
-    starts, ranges = gaps(ours, theirs)
-    return 1.0, log1p(starts), log1p(ranges)
+def _gaps(apart: Distance) -> tuple[float, float, float]:
+    return 1.0, log1p(apart.starts), log1p(apart.ranges)
 
 
 def _naming(ours: Account, theirs: Account) -> tuple[float, float]:

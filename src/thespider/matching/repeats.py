@@ -1,31 +1,19 @@
 """Pairing a scanner's results, one to one, with its own earlier results, however the lines have shifted."""
 
 import re
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby, pairwise
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 
+from thespider.matching.alignment import Result, Shifts, pair_equals
 from thespider.matching.gists import Finding, Gist
-from thespider.matching.spots import bare, same_code
+from thespider.matching.spots import bare, current_spots, same_code
 from thespider.wire.reports import Citation
 
 _NUMBER = re.compile(r"\d+")
-_VOTING_REACH = 8  # how many equal results may have come or gone before one
-
-
-@dataclass(slots=True, eq=False)
-class Result:
-    gist: Gist
-    cited: Citation
-    line: int  # for an earlier result, where its code was last known to be
-    finding: Finding | None = None
-    reason: str | None = None  # set once it is paired
+_NOWHERE = Citation(path="")
 
 
 Key = Callable[[Result], Hashable]
-Pairs = list[tuple[Result, Result]]
 # From the strongest evidence down: why, what must be equal, and whether the quoted code may differ.
 _RUNGS: tuple[tuple[str, Key, bool], ...] = (
     ("same rule and scanner fingerprint", lambda result: result.gist.tool_fingerprint, True),
@@ -39,9 +27,39 @@ _RUNGS: tuple[tuple[str, Key, bool], ...] = (
 )
 
 
-def pair_in_file(earlier: list[Result], fresh: list[Result]) -> None:
+def pair_repeats(findings: Sequence[Finding], batch: Sequence[Gist]) -> list[Result]:
+    """The batch, in which each result that repeats an earlier one has that one's finding and a reason."""
+    campaign_id = batch[0].campaign_id
+    results = []
+    fresh: defaultdict[tuple[str, int], defaultdict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for gist in batch:
+        cited = gist.files[0] if gist.files else _NOWHERE
+        results.append(result := Result(gist, cited, cited.line or 0))
+        if gist.scanner:
+            fresh[gist.reviewer, gist.slice_id][cited.path].append(result)
+    if not fresh:
+        return results
+    earlier: defaultdict[str, defaultdict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for finding in findings:
+        for gist, cited_spots in current_spots(finding, campaign_id, finding.place):
+            if gist.campaign_id != campaign_id:
+                spot = cited_spots[0] if cited_spots else None
+                result = Result(gist, spot.cited, spot.line, finding) if spot else Result(gist, _NOWHERE, 0, finding)
+                earlier[gist.reviewer][spot.path if spot else ""].append(result)
+    for (reviewer, _), files in fresh.items():
+        known = earlier[reviewer]
+        for path, news in files.items():
+            if olds := [old for old in known.get(path, ()) if not old.reason]:
+                _pair_in_file(olds, news)
+        # In a run the worker follows renames, and a slice is only a part of the repository.
+        if came := [new for path in files.keys() - known.keys() for new in files[path] if not new.cited.blob]:
+            _pair_across_files([old for path in known.keys() - files.keys() for old in known[path]], came)
+    return results
+
+
+def _pair_in_file(earlier: list[Result], fresh: list[Result]) -> None:
     """Give each fresh result the finding of the earlier one that it repeats. All are one scanner's, in one file."""
-    shifts = _Shifts()
+    shifts = Shifts()
     for reason, key, code_may_differ in _RUNGS:
         alike = _alike(earlier, fresh, key)
         # Results that are the only ones of their sort show how the file has shifted, so they go first.
@@ -50,7 +68,7 @@ def pair_in_file(earlier: list[Result], fresh: list[Result]) -> None:
                 pairs = [(olds[0], news[0])]
             else:
                 shifts.guess(alike)
-                pairs = _pair_equals(olds, news, shifts)
+                pairs = pair_equals(olds, news, shifts)
             for old, new in pairs:
                 if code_may_differ or same_code(old.cited, new.cited) is not False:
                     _settle(old, new, reason)
@@ -60,13 +78,13 @@ def pair_in_file(earlier: list[Result], fresh: list[Result]) -> None:
             earlier, fresh = _unpaired(earlier), _unpaired(fresh)
             if not (earlier and fresh):
                 return
-    lines = {(new.gist.rule, new.line): new for new in fresh if new.line and new.gist.rule}
+    lines: dict[Hashable, Result] = {(new.gist.rule, new.line): new for new in fresh if new.line and new.gist.rule}
     for old in earlier:
         if edited := lines.pop((old.gist.rule, shifts.expected(old)), None):
             _settle(old, edited, "same rule and place")
 
 
-def pair_across_files(earlier: list[Result], fresh: list[Result]) -> None:
+def _pair_across_files(earlier: list[Result], fresh: list[Result]) -> None:
     """Follow a renamed file, by fingerprints that occur once among the files that went and those that came."""
     for olds, news in _alike(earlier, fresh, lambda result: result.gist.tool_fingerprint):
         if len(olds) == len(news) == 1 and same_code(olds[0].cited, news[0].cited) is not False:
@@ -92,94 +110,3 @@ def _alike(earlier: list[Result], fresh: list[Result], key: Key) -> list[tuple[l
             if sort := sorts.get((old.gist.rule, key(old))):
                 sort[0].append(old)
     return [sort for sort in sorts.values() if sort[0]]
-
-
-class _Shifts:
-    """How far the lines of a file have moved, as seen at the results that are already paired."""
-
-    def __init__(self) -> None:
-        self.seen: list[tuple[int, int]] = []
-        self.in_order = True
-        self.overall: int | None = None
-
-    def learn(self, old: Result, new: Result) -> None:
-        self.seen.append((old.line, new.line - old.line))
-        self.in_order = False
-
-    def guess(self, alike: list[tuple[list[Result], list[Result]]]) -> None:
-        """With no paired result to go by, take the shift that explains most of the equal ones."""
-        if self.seen or self.overall is not None:
-            return
-        votes: Counter[int] = Counter()
-        for olds, news in alike:
-            lines = sorted(new.line for new in news)
-            for rank, line in enumerate(sorted(old.line for old in olds)):
-                votes.update(new - line for new in lines[max(0, rank - _VOTING_REACH) : rank + _VOTING_REACH + 1])
-        self.overall = max(votes, key=lambda shift: (votes[shift], -abs(shift)))
-
-    def expected(self, old: Result) -> int:
-        if not self.seen:
-            return old.line + (self.overall or 0)
-        if not self.in_order:
-            self.seen.sort()
-            self.in_order = True
-        after = bisect_left(self.seen, (old.line,))
-        return old.line + min(self.seen[max(0, after - 1) : after + 1], key=lambda at: abs(at[0] - old.line))[1]
-
-
-def _pair_equals(olds: list[Result], news: list[Result], shifts: _Shifts) -> Pairs:
-    """Pair results that only their lines tell apart. Findings whose code is still there, and recent ones, go first."""
-
-    def staleness(old: Result) -> tuple[bool, int]:
-        return bool(old.finding and old.finding.changed), -old.gist.campaign_id
-
-    pairs: Pairs = []
-    news = sorted(news, key=_order)
-    for _, tier in groupby(sorted(olds, key=staleness), staleness):
-        pairs += _align(sorted(tier, key=_order), news, shifts)
-        taken = {new for _, new in pairs}
-        news = [new for new in news if new not in taken]
-    return pairs
-
-
-def _order(result: Result) -> tuple[int, str, str]:
-    return result.line, result.gist.title, result.gist.text
-
-
-def _align(olds: list[Result], news: list[Result], shifts: _Shifts) -> Pairs:
-    """As a diff does: results on their expected lines are fixed points, and those between two are paired in turn."""
-    ranks: defaultdict[int, list[int]] = defaultdict(list)
-    for rank in reversed(range(len(news))):
-        ranks[news[rank].line].append(rank)
-    fixed = [(-1, -1)]
-    for old_rank, old in enumerate(olds):
-        if (there := ranks.get(shifts.expected(old))) and there[-1] > fixed[-1][1]:
-            fixed.append((old_rank, there.pop()))
-    pairs = [(olds[old_rank], news[new_rank]) for old_rank, new_rank in fixed[1:]]
-    for (old_start, new_start), (old_end, new_end) in pairwise([*fixed, (len(olds), len(news))]):
-        pairs += _between(olds[old_start + 1 : old_end], news[new_start + 1 : new_end], shifts)
-    if len(olds) == len(news) > len(pairs):
-        # On neighbouring lines a fixed point can be chance. Keep the order instead, if that takes fewer edits.
-        in_turn = list(zip(olds, news, strict=True))
-        errors = [0, *(new.line - shifts.expected(old) for old, new in in_turn)]
-        if sum(one != other for one, other in pairwise(errors)) < 2 * (len(olds) - len(pairs)):
-            return in_turn
-    return pairs
-
-
-def _between(olds: Sequence[Result], news: Sequence[Result], shifts: _Shifts) -> Iterator[tuple[Result, Result]]:
-    """Pair in turn. While one side has more left, pass over its next if the one after that is nearer."""
-
-    def distance(old_rank: int, new_rank: int) -> int:
-        return abs(shifts.expected(olds[old_rank]) - news[new_rank].line)
-
-    old = new = 0
-    while old < len(olds) and new < len(news):
-        spare = (len(olds) - old) - (len(news) - new)
-        if spare > 0 and distance(old + 1, new) < distance(old, new):
-            old += 1
-        elif spare < 0 and distance(old, new + 1) < distance(old, new):
-            new += 1
-        else:
-            yield olds[old], news[new]
-            old, new = old + 1, new + 1

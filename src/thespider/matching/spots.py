@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from thespider.matching.canonical import typical
 from thespider.matching.gists import Finding, Gist
@@ -12,7 +13,7 @@ _QUOTE_LIMIT = 2000
 _LAYOUT = str.maketrans("", "", " \t\r\n'\"`,;()\\")  # what a formatter adds, drops or swaps
 _ASSIGNED = re.compile(r"(?<!\w)(\w+)\s*(?::[^=()\n]{0,40})?[+.]?=(?![=>])")
 _IDENTIFIER = re.compile(r"\w+")
-_UNKNOWN_GAP = 4  # lines; at this distance it takes shared names to join
+_UNKNOWN_GAP = 5  # lines; at this distance it takes shared names to join
 _FLOW_REACH = 25
 
 
@@ -23,6 +24,14 @@ class Spot:
     end: int
     version: str | int  # the blob, or else the campaign; line numbers are comparable within one version
     cited: Citation
+    edited: bool = False  # its code has changed since, so its line is only a hint
+
+
+class Distance(NamedTuple):
+    starts: int  # lines between their first lines
+    ranges: int  # lines between their ranges
+    other_code: bool = False  # both quote their lines, so neither has merely miscounted
+    other_symbol: bool = False
 
 
 def spots(gist: Gist) -> list[Spot]:
@@ -50,7 +59,7 @@ def current_spots(finding: Finding, campaign_id: int, place: Citation | None) ->
         for spot in cited:
             if spot.path not in (origin.path, place.path):
                 continue
-            spot.path = place.path
+            spot.path, spot.edited = place.path, finding.changed
             if not (spot.line and origin.line and place.line) or spot.version == place.blob:
                 continue
             in_step = gist.campaign_id == reference.campaign_id or spot.version == origin.blob
@@ -84,9 +93,7 @@ def moved(ours: Spot, theirs: Spot) -> bool:
     """Whether they cite one piece of code in two versions of the file. Within one version, equal lines are two."""
     if ours.version == theirs.version or same_symbol(ours, theirs) is False:
         return False
-    if ours.cited.anchor and theirs.cited.anchor:
-        return ours.cited.anchor == theirs.cited.anchor
-    return False
+    return bool(ours.cited.anchor) and ours.cited.anchor == theirs.cited.anchor
 
 
 def flows(ours: Spot, theirs: Spot) -> bool:
@@ -102,22 +109,21 @@ def flows(ours: Spot, theirs: Spot) -> bool:
     return bool(variable and not (again and again[1] == variable[1]) and variable[1] in _IDENTIFIER.findall(second))
 
 
-def gaps(ours: Spot, theirs: Spot) -> tuple[int, int]:
-    """The lines between their starts and between their ranges, or fewer where the code shows that they are close."""
+def heads(ours: Spot, theirs: Spot) -> bool:
+    """Whether the earlier cites the first line of the later one's function, and so that function as a whole."""
+    first = (ours if ours.line < theirs.line else theirs).cited
+    return bool(same_symbol(ours, theirs)) and f"{(first.symbol or '').rpartition('.')[2]}(" in (first.quote or "")
+
+
+def distance(ours: Spot, theirs: Spot) -> Distance:
+    """As the lines say, or less where the code shows that the two belong together."""
     if not (ours.line and theirs.line):
-        return _UNKNOWN_GAP, _UNKNOWN_GAP
-    starts = abs(ours.line - theirs.line)
+        return Distance(_UNKNOWN_GAP, _UNKNOWN_GAP)
+    if not (starts := abs(ours.line - theirs.line)) or moved(ours, theirs):
+        return Distance(0, 0)
     ranges = max(0, ours.line - theirs.end, theirs.line - ours.end)
-    if starts and (ours.cited.anchor or ours.cited.symbol):
-        if moved(ours, theirs):
-            return 0, 0
-        if flows(ours, theirs):
-            return 1, min(ranges, 1)
-        if same_symbol(ours, theirs) and (_declares(ours.cited) or _declares(theirs.cited)):
-            return min(starts, 3), min(ranges, 3)
-    return starts, ranges
-
-
-def _declares(cited: Citation) -> bool:
-    """Whether it cites the first line of its function, and so the function as a whole."""
-    return f"{(cited.symbol or '').rpartition('.')[2]}(" in (cited.quote or "")
+    if (together := same_symbol(ours, theirs)) and flows(ours, theirs):
+        return Distance(1, min(ranges, 1))
+    if together and (ours.edited or theirs.edited or heads(ours, theirs)):
+        return Distance(min(starts, 3), min(ranges, 3))
+    return Distance(starts, ranges, bool(ranges and ours.cited.quote and theirs.cited.quote), together is False)

@@ -9,6 +9,7 @@ from thespider.matching.gists import TEXT_LIMIT, Gist
 _STEM = 6  # letters; enough to tell words apart, and "injected" meets "injection"
 _WORD = re.compile(r"[^\W\d_][^\W\d_A-Z]{2,}|[A-Z]{3,}(?![a-z])")
 _TOKEN = re.compile(r"""([`'"/.$]?)([A-Za-z_]\w+)(\(|\.(?=[A-Za-z_]))?""")
+_CODE = re.compile(r"\b\w*(?:_|[a-z][A-Z])\w*")  # an identifier says where a problem is, not of what kind
 _INNER_CAPITAL = re.compile(r"[a-z][A-Z]")
 _FILLER = frozenset(
     "the and for with that this from into are was not can which any all via its withou allows allow allowi attack "  # noqa: SIM905
@@ -25,8 +26,8 @@ class Wording(NamedTuple):
 def wording(gist: Gist) -> Wording:
     rule_name = (gist.rule or "").split(".")[-2:]  # what comes before names the language and the rule set
     title = gist.title[:TEXT_LIMIT]
-    heading = _stems(" ".join((title, *gist.categories, *rule_name))[:TEXT_LIMIT])
-    return Wording(heading, heading | _stems(gist.text), _names(f"{title} {gist.text}"))
+    heading = _stems(" ".join((_CODE.sub(" ", title), *gist.categories, *rule_name))[:TEXT_LIMIT])
+    return Wording(heading, heading | _stems(_CODE.sub(" ", gist.text)), _names(f"{title} {gist.text}"))
 
 
 def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:

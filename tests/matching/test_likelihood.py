@@ -1,0 +1,66 @@
+import json
+
+import pytest
+
+from tests.matching.reviews import code, report, review, scan
+from thespider.matching import Record, likelihood
+from thespider.matching.likelihood import Support
+from thespider.matching.pairs import KindFeatures, PlaceFeatures
+from thespider.matching.weights import FILE
+
+PANEL = dict.fromkeys("abcdef", False)
+
+
+def by(names, **facts):
+    return [gist for name in names for gist in review(name, report(10, **facts))]
+
+
+def test_each_agreeing_reviewer_raises_it():
+    values = [likelihood(by("abcdef"[:count]), PANEL).value for count in range(1, 7)]
+    assert values == sorted(set(values))
+    assert values[0] < 0.5 < 0.9 < values[-1] < 1
+
+
+def test_a_reviewer_counts_once():
+    assert likelihood(by("aaa"), PANEL) == likelihood(by("a"), PANEL)
+
+
+def test_in_a_run_a_models_silence_counts_and_a_scanners_does_not():
+    alone = likelihood(by("a"), {"a": False})
+    assert likelihood(by("a"), {"a": False, "tool": True}) == alone
+    assert likelihood(by("a"), {"a": False, "b": False}).value < alone.value
+    found = scan(report(10, **code("run(x)")))
+    assert likelihood(found, {"tool": True, "secrets": True}) == likelihood(found, {"tool": True})
+
+
+def test_a_lone_scanner_is_worth_a_look_but_less_than_a_lone_model():
+    lone = likelihood(scan(report(10)), {"tool": True})
+    assert 0.2 < lone.value < 0.5 < likelihood(by("a"), {"a": False}).value
+    assert lone.basis == ["reported by 1 of 1 reviewer of this code", "only scanner rules report it"]
+
+
+@pytest.mark.parametrize(
+    ("facts", "given", "rises", "statement"),
+    [
+        ({"confidence": "Low"}, {}, False, "stated confidence is low"),
+        ({"grounded": False}, {}, False, "2 of 2 cited code that does not exist"),
+        ({}, {"verdicts": {"c": True}}, True, "upheld by c"),
+        ({}, {"verdicts": {"c": False}}, False, "refuted by c"),
+        ({}, {"records": {"a": Record(20, 0)}}, True, "triage confirmed 20 of 20 of these reviewers' findings"),
+        ({}, {"records": {"a": Record(1, 9)}}, False, "triage confirmed 1 of 10 of these reviewers' findings"),
+    ],
+)
+def test_further_evidence_moves_it_and_is_stated(facts, given, rises, statement):
+    plain, informed = likelihood(by("ab"), PANEL), likelihood(by("ab", **facts), PANEL, **given)
+    assert informed.value > plain.value if rises else informed.value < plain.value
+    assert informed.basis == ["reported by 2 of 6 reviewers of this code", statement]
+
+
+def test_the_shipped_weights_are_in_the_order_of_their_features():
+    models = {name: tuple(weights) for name, weights in json.loads(FILE.read_bytes()).items()}
+    assert models == {
+        "kind": KindFeatures._fields,
+        "kind_without_cwe": KindFeatures._fields[:-2],
+        "place": PlaceFeatures._fields,
+        "likelihood": Support._fields,
+    }
