@@ -40,6 +40,8 @@ def test_a_token_is_masked_wherever_it_stands(token, text):
     [
         ('password = "{}"', "correct horse"),
         ("DB_PASSWORD={}", "hunter"),
+        ("DB_PASSWORD={}\nDB_USER=app", "my.pass&word;(x)"),
+        ('secret = """{}"""', "hunter"),
         ("export DB_PASS={} && run", "hunter"),
         ("db:\n  password: {}\n  host: db", "hunter"),
         ('{{"apiKey": "{}"}}', "abc"),
@@ -82,6 +84,7 @@ def test_a_named_value_is_masked_and_nothing_else(text, secret):
         "Hardcoded password: the value stands in the source.",
         "Bearer authentication is missing.",
         'key = "name"',
+        "See the secret `app/settings.py:11`.",
         "https://example.com:8080/a@b",
         "fixed in 9f2c1ab9f2c1ab9f2c1ab9f2c1ab9f2c1ab9f2c1",
         "src/main/java/com/acme/Base64UrlEncodedSha256Digest.java",

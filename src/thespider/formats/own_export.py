@@ -27,7 +27,7 @@ _TEXTS = (
 def read_own_export(document: Json) -> ImportedFile:
     if "command" in document:
         raise InvalidFile("it is a command's `--json` output, which lacks the reports; use `findings export`")
-    if document["schemaVersion"] != 1:
+    if as_number(document["schemaVersion"]) != 1:
         version = as_text(document["schemaVersion"], 20)
         raise InvalidFile(f"it is an export with schemaVersion {version}, and only 1 can be read")
     findings = objects(document["findings"], "findings")

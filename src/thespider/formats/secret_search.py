@@ -1,6 +1,7 @@
 """Finding secrets in text, in linear time. Masking hides all that is found; the secret scan reports the likely."""
 
 import re
+import string
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -33,8 +34,10 @@ _KEY_KINDS = re.compile(
     r"(?:api|access|private|sign|signing|crypt|encryption|auth|app|master|account|licen[sc]e|hmac|jwt|aes|client"
     r"|session|admin|service|subscription|consumer)[_ -]?$"
 )
-_NAME_START = re.compile(r"[\w-]*$")
-_QUOTED = r"""[bru]?(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\[^\r\n]|[^\r\n\\])){1,500}+)(?P=quote)"""
+_NAME_CHARACTERS = string.ascii_lowercase + string.digits + "_-"
+_QUOTED = (
+    r"""[bru]?(?P<quote>"{3}|'{3}|\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\[^\r\n]|[^\r\n\\])){1,500}+)(?P=quote)"""
+)
 _FILLER = "is|was|are|of|to|as|set|the|a|with|value|key|string|literal|default|defaults|equals|hard-?coded|being"
 # What may follow the telling word of a name: the rest of the name, then one of the ways to give it a value.
 _VALUE = re.compile(
@@ -50,9 +53,12 @@ _VALUE = re.compile(
     re.VERBOSE,
 )
 _BARE_REST = re.compile(r"[\w+/=-]+")
+_VARIABLE_REST = re.compile(r"""[^\s"'`\\]+""")
 _LOOKUP = re.compile(r"""(?:env|environ\.get|env\.fetch|define|setdefault|property)\(["']$""")
 _REFERENCE = re.compile(r"[$%]?[{(].*[})]s?|\$[A-Za-z_]+|<.*>|\[REDACTED\]|\W+|%s", re.DOTALL)
-_CODE = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|->|::)[A-Za-z_$][\w$]*)+|[\w.]+\(.*\)|[A-Z]+(?:_[A-Z]+)+")
+_CODE = re.compile(
+    r"[A-Za-z_$][\w$]*(?:(?:\.|->|::)[A-Za-z_$][\w$]*)+|[\w.]+\(.*\)|[A-Z]+(?:_[A-Z]+)+|[\w/.-]+\.\w+:\d+"
+)
 _KEYWORDS = frozenset(
     ["none", "null", "nil", "true", "false", "undefined", "str", "string", "bytes", "int", "await", "new"]
 )
@@ -91,29 +97,33 @@ def looks_random(value: str) -> bool:
 
 
 def _named_value(text: str, lower: str, word: re.Match[str]) -> Secret | None:
-    before = lower[max(0, word.start() - 60) : word.start()]
     if not (found := _VALUE.match(lower, word.end())):
         return None
-    group = "quoted" if found["quoted"] else "bare" if found["bare"] else "element"
-    start, end = found.span(group)
+    start, end = found.span("quoted" if found["quoted"] else "bare" if found["bare"] else "element")
     value = text[start:end]
-    if word[0] == "key" and not _KEY_KINDS.search(before[-14:]) and not looks_random(value):
+    before = lower[max(0, word.start() - 60) : word.start()]
+    lead = before.rstrip(_NAME_CHARACTERS)
+    name = text[word.start() - len(before) + len(lead) : found.end("rest")]
+    is_plain_key = word[0] == "key" and not _KEY_KINDS.search(before[-14:]) and not looks_random(value)
+    is_next_argument = (found["default"] or "").startswith(",") and not _LOOKUP.search(lead)
+    is_code = (found["quote"] == "`" and _CODE.fullmatch(value)) or _REFERENCE.fullmatch(value)
+    if is_plain_key or is_next_argument or is_code:
         return None
-    prefix = _NAME_START.search(before)
-    assert prefix
-    name = text[word.start() - len(prefix[0]) : found.end("rest")]
-    is_next_argument = (found["default"] or "").startswith(",") and not _LOOKUP.search(before[: prefix.start()])
-    if is_next_argument or _REFERENCE.fullmatch(value):
+    if not found["bare"]:
+        return Secret("prose" if found["prose"] else "quoted", name, start, end)
+    is_variable = name.isupper() and text[start - 2 : start] == f"{name[-1]}="  # as in a shell or a .env file
+    if found["default"] or value.lower() in _KEYWORDS or not (is_variable or _is_value(value, found)):
         return None
-    if group == "bare":
-        ends_line = text[end : end + 1] in ("", "\n", "\r", "`", "\\")
-        if value.lower() in _KEYWORDS or _CODE.fullmatch(value.rstrip(".:")) or found["default"]:
-            return None
-        has_digits = any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and len(value) >= 6
-        if not has_digits and not (found["sign"] and (ends_line or (name.isupper() and text[start - 1] == "="))):
-            return None
-    elif found["quote"] == "`" and _CODE.fullmatch(value):
-        return None
-    if group == "bare" and (more := _BARE_REST.match(text, end)):
-        end = more.end()  # the pattern above looks only so far, to stay linear
-    return Secret("prose" if found["prose"] else "bare" if group == "bare" else "quoted", name, start, end)
+    # `_VALUE` looks only so far, to stay linear.
+    if rest := (_VARIABLE_REST if is_variable else _BARE_REST).match(text, end):
+        end = rest.end()
+    return Secret("prose" if found["prose"] else "bare", name, start, end)
+
+
+def _is_value(word: str, found: re.Match[str]) -> bool:
+    """Whether a word without quotes is a value, and not code or the start of a sentence."""
+    if _CODE.fullmatch(word.rstrip(".:")):
+        return False
+    ends_line = found.string[found.end() : found.end() + 1] in ("", "\n", "\r", "`", "\\")
+    is_mixed = len(word) >= 6 and any(map(str.isdigit, word)) and any(map(str.isalpha, word))
+    return is_mixed or bool(found["sign"] and ends_line)
