@@ -109,15 +109,16 @@ def audited(server, tmp_path_factory):
         report("Open redirect after login", path="src/web.py", line=300, severity="medium", cwe="CWE-601"),
         report("Archive paths escape", path="lib/zip.py", line=9, cwe="CWE-22"),
         report("Hardcoded signing key", path="lib/keys.py", line=1, severity="low", cwe="CWE-798"),
-        report("Refund skips its owner test", path="lib/keys.py", line=500, cwe="CWE-639"),
+        report("Missing check on refunds", path="lib/keys.py", line=500, cwe="CWE-639"),
     ]
     answers = {"model-a": [injection, *others], "model-b": [injection]}
     slices = [planned(model, FILES, bucket="core") for model in answers]
     agent.first = Audit(agent.project, snapshot(*slices))
     agent.first.work(lambda claim: answers[claim["model_code"]])
     ids = agent.ids()
-    agent.injection, agent.keeper = ids["SQL injection in load_user"], ids["Missing check on refunds"]
-    agent.tombstone, agent.fixed = ids["Refund skips its owner test"], ids["Archive paths escape"]
+    twins = agent.project.api.get(f"{agent.project.path}/findings?q=refunds").json()["findings"]
+    agent.keeper, agent.tombstone = sorted(finding["id"] for finding in twins)
+    agent.injection, agent.fixed = ids["SQL injection in load_user"], ids["Archive paths escape"]
     agent.dismissed = ids["Hardcoded signing key"]
     merge = {"keeper": agent.keeper, "ids": [agent.tombstone]}
     agent.project.api.post(f"{agent.project.path}/findings/merge", json=merge).raise_for_status()

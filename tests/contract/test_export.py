@@ -23,10 +23,7 @@ def test_the_document_holds_keepers_with_every_report(audited):
     assert exported["total"] == len(findings) == 7
     assert audited.tombstone not in findings
     assert {one["cwes"][0] for one in findings[audited.keeper]["reports"]} == {"CWE-862", "CWE-639"}
-    assert [one["model_code"] for one in findings[audited.injection]["reports"]] in (
-        ["model-a", "model-b"],
-        ["model-b", "model-a"],
-    )
+    assert sorted(one["model_code"] for one in findings[audited.injection]["reports"]) == ["model-a", "model-b"]
 
 
 def test_filters_combine_and_are_echoed_as_strings(audited):
@@ -91,10 +88,11 @@ def test_the_other_formats_are_masked_and_safe_to_open(agent):
 
 def test_export_then_import_into_a_new_project_loses_no_report_and_no_status(audited, agent):
     def substance(exported):
-        local = {"id", "ordinal", "campaign_id", "slice_id", "joined_because", "model_name", "pass_name"}
+        local = {"id", "campaign_id", "slice_id", "bucket_code", "joined_because", "model_name", "pass_name"}
         return {
             finding["fingerprint"]: (
                 finding["status"],
+                finding["bucket_code"],
                 [{key: value for key, value in one.items() if key not in local} for one in finding["reports"]],
             )
             for finding in exported["findings"]

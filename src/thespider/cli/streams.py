@@ -9,7 +9,9 @@ class _Outlasting(io.FileIO):
     def write(self, content: Any, /) -> int:
         try:
             return super().write(content)
-        except BrokenPipeError:
+        except OSError as error:
+            if self.fileno() == 1 and not isinstance(error, BrokenPipeError):  # a full disk loses the result
+                raise
             return len(content)
 
 
