@@ -83,6 +83,12 @@ def test_a_bad_token_is_not_stored(server, newcomer, piped, exit_code):
     assert stored_tokens(newcomer) == []
 
 
+def test_an_empty_token_file_does_not_wait_for_approval(server, newcomer):
+    newcomer.write({"token.txt": ""})
+    with (newcomer.folder / "token.txt").open() as empty:
+        assert "one token" in newcomer.start("login", server.url, stdin=empty).communicate(timeout=60)[1]
+
+
 def test_a_url_with_a_password_is_refused(server, newcomer):
     assert newcomer("login", server.url.replace("//", "//user:secret@"), expect=2).stdout == ""
 

@@ -73,6 +73,7 @@ _AUDITING = routes("""
     POST /v1/claims
     POST /v1/heartbeats
     PUT  ~/attempts/*/result
+    GET  ~/anchors
     POST ~/imports
     POST ~/campaigns
     POST ~/campaigns/preview
@@ -84,7 +85,13 @@ _AUDITING = routes("""
     POST ~/campaigns/*/retry
 """)
 FOR_WORKERS = _AUDITING | routes("GET /metrics")
-FOR_CI = _AUDITING
+FOR_CI = _AUDITING | routes("""
+    GET  ~/models
+    GET  ~/findings
+    GET  ~/findings/export
+    GET  ~/findings/*
+    POST ~/findings/*/verdicts
+""")
 UNSAFE_UNDER_READ = routes("""
     POST /api/v1/reports/preview
 """)

@@ -1,6 +1,8 @@
 """`thespider login`."""
 
+import os
 import socket
+import stat
 import sys
 import time
 from contextlib import suppress
@@ -56,7 +58,7 @@ def _given_token(required: bool) -> str | None:
     if sys.stdin is None or sys.stdin.isatty():
         return str(click.prompt("Token", hide_input=True, err=True)).strip() if required else None
     piped = sys.stdin.buffer.read(4096)
-    if not (piped or required):
+    if not (piped or required or stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)):
         return None
     token = piped.decode("utf-8-sig", "replace").strip()
     if len(token.split()) != 1 or not (token.isascii() and token.isprintable()):
