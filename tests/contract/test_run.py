@@ -37,10 +37,8 @@ def test_a_finding_keeps_its_id_through_a_second_run_a_formatter_and_a_move_and_
     (terminal.folder / "app.py").unlink()
     formatted = FLAWED.replace("'", '"').replace("call(", "call(\n        ").replace("True)", "True,\n    )")
     terminal.commit({"lib/net.py": "import os\n" + formatted})
-    terminal("run", expect=1)
-    assert [(one["id"], one["primary_file"], one["status"]) for one in findings(terminal)] == [
-        (finding["id"], "lib/net.py", "new")
-    ]
+    assert "lib/net.py:6" in terminal("run", expect=1).stdout
+    assert [(one["id"], one["status"]) for one in findings(terminal)] == [(finding["id"], "new")]
 
     terminal.commit({"lib/net.py": "def ping(host):\n    return host\n"})
     terminal("run")
@@ -49,7 +47,7 @@ def test_a_finding_keeps_its_id_through_a_second_run_a_formatter_and_a_move_and_
 
 def test_source_that_had_only_the_secret_scan_is_not_clean_unless_that_is_accepted(terminal):
     terminal.write({"app.js": "eval(input)\n"})
-    assert "1 source file had only the secret scan: app.js" in terminal("run", expect=4).stdout
+    assert "1 source file had no reviewer beyond the secret scan: app.js" in terminal("run", expect=4).stdout
     assert terminal("run", "--scanners-only", "--json").json["coverage"]["secrets_only"] == ["app.js"]
     unscanned = terminal("run", "--scanners-only", "--profile=bugs", "--json", expect=4).json
     assert unscanned["coverage"]["failed"] == {"no_reviewer": ["app.js"]}

@@ -1,10 +1,13 @@
 """Keeping an unfinished campaign's snapshots, so that `--resume` reviews the same code whatever has changed since."""
 
+import os
 import shutil
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -15,6 +18,7 @@ from thespider.agent.snapshot import Snapshot
 from thespider.client.config import Model
 from thespider.client.home import private_folder, write_private
 
+LARGE_TREE = 200
 KEPT_CAMPAIGNS = 10
 KEPT_SECONDS = 14 * 24 * 3600
 
@@ -38,12 +42,29 @@ def workroom() -> Iterator[Path]:
     """A folder for snapshots. It is deleted at the end, or after a kill by the next to come."""
     parent = private_folder("snapshots")
     for abandoned in abandoned_folders(parent):
-        shutil.rmtree(abandoned, ignore_errors=True)
+        _discard(abandoned)
     with own_folder(parent) as folder:
         try:
             yield folder
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            _discard(folder)
+
+
+def _discard(folder: Path) -> None:
+    """Deleting a large tree can take longer than reviewing it, so nobody waits for that."""
+    if any(islice((name for _, folders, files in os.walk(folder) for name in folders + files), LARGE_TREE, None)):
+        quiet = subprocess.DEVNULL
+        subprocess.run(
+            ["/bin/sh", "-c", 'rm -rf -- "$0" &', folder],
+            stdin=quiet,
+            stdout=quiet,
+            stderr=quiet,
+            cwd="/",
+            start_new_session=True,
+            check=False,
+        )
+    else:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 class Pin:

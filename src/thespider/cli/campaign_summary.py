@@ -1,15 +1,18 @@
 """A campaign in words: what it pinned, what was and was not reviewed, and what it cost."""
 
 import sys
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from thespider.cli.tables import counted, paint
+from thespider.cli.tables import counted, paint, terminal_width
+from thespider.wire.text import printable
 
 if TYPE_CHECKING:
     from thespider.wire.campaigns import Campaign, CoverageReport, Slice
 
+LABEL_WIDTH = 14
 NAMED_PATHS = 3
 NAMED_CAUSES = 5
 
@@ -41,7 +44,16 @@ def skip_counts(skipped: dict[str, list[str]]) -> str:
 
 
 def print_rows(rows: Iterable[Row]) -> None:
-    sys.stdout.writelines(f"{paint(f'{label:<14}', style)}{paint(text, '')}\n" for label, text, style in rows)
+    """In a terminal, long texts wrap beside their labels."""
+    width = terminal_width()
+    for label, text, style in rows:
+        shown = printable(text)
+        lines = (
+            textwrap.wrap(shown, max(width - LABEL_WIDTH, 30), break_long_words=False, break_on_hyphens=False)
+            if width
+            else [shown]
+        )
+        sys.stdout.write(paint(f"{label} ".ljust(LABEL_WIDTH), style) + f"\n{'':{LABEL_WIDTH}}".join(lines) + "\n")
 
 
 def coverage_rows(coverage: "CoverageReport", slices: Sequence["Slice"]) -> Iterator[Row]:
@@ -65,8 +77,8 @@ def _gaps(coverage: "CoverageReport", slices: Sequence["Slice"]) -> Iterator[str
         if kind != "no_reviewer":
             yield f"{counted(len(paths), 'file')} ({kind}): {some_paths(paths)}"
         else:
-            had = "had only the secret scan" if set(paths) <= set(coverage["secrets_only"]) else "had no reviewer"
-            yield f"{counted(len(paths), 'source file')} {had}: {some_paths(paths)}"
+            scanned = " beyond the secret scan" * (set(paths) <= set(coverage["secrets_only"]))
+            yield f"{counted(len(paths), 'source file')} had no reviewer{scanned}: {some_paths(paths)}"
     causes = dict.fromkeys(
         f"  {one['model_code']}{' at the merge base' * one['at_base']}: {one['message'] or one['failure']!s:.300}"
         for one in slices
@@ -79,8 +91,10 @@ def _kinds(paths: Sequence[str]) -> str:
     if len(paths) <= NAMED_PATHS:
         return some_paths(paths)
     names = (path.rpartition("/")[2] for path in paths)
-    kinds = Counter(name[max(name.rfind("."), 0) :] for name in names).most_common()
-    return ", ".join(f"{count:,} {kind}" for kind, count in kinds[:4]) + " and others" * (len(kinds) > 4)
+    kinds = Counter(name[name.rfind(".") :] if "." in name[1:] else "" for name in names)
+    named = [(kind, count) for kind, count in kinds.most_common() if kind][:4]
+    rest = len(paths) - sum(count for _, count in named)
+    return ", ".join(f"{count:,} {kind}" for kind, count in [*named, ("other", rest)] if count)
 
 
 def cost_rows(campaign: "Campaign") -> Iterator[Row]:
