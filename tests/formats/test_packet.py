@@ -20,6 +20,7 @@ def body(document):
 @pytest.mark.slow
 @settings(max_examples=150, deadline=None)
 @given(text=hostile, title=hostile, path=hostile)
+@example(text="", title="", path="-----END KEY----------BEGIN " + "PRIVATE KEY-----")
 @example(text="a\n- ", title="#", path="`")
 @example(text="> a\n> ===\n1. ## b", title="", path="\n# a")
 @example(text="\n".join("  " * depth + "- a" for depth in range(15)), title="a", path="a")

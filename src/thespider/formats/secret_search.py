@@ -21,11 +21,9 @@ class Secret:
 
 
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
-# After some separators or headers, a long run of base64, or the short last one.
-_KEY_LINE = re.compile(
-    r"(?:\\[nr]|(?!-----).){0,100}?(?<!\\)([\w+/=]{16,}|\w[\w+/=]*+(?=(?:\\[nr]|\W){0,40}?-----END))",
-    re.DOTALL | re.ASCII,
-)
+# After some separators or headers, a long run of base64; then perhaps a short one, which is never a heading's word.
+_KEY_LINE = re.compile(r"(?:\\[nr]|(?!-----).){0,100}?(?<!\\)([\w+/=]{16,})", re.DOTALL | re.ASCII)
+_KEY_TAIL = re.compile(r"(?:\\[nr]|[^\w#-]){0,40}?(?<!\\)(\w[\w+/=]*+)(?:\\[nr]|[^\w#]){0,40}?-----END", re.ASCII)
 _URL = re.compile(r"://[^\s/:@'\"`<>]{0,100}+:([^\s/'\"`<>]{1,200})@(?=[\w\[$%{])")
 _HEADER = re.compile(r"(?:bearer|authorization\W{1,6}(?:basic|token)) +([\w.~+/=-]{8,}+)")
 _PLAIN_WORDS = re.compile(r"[A-Za-z][a-z./-]*")
@@ -73,6 +71,8 @@ def find_secrets(text: str) -> Iterator[Secret]:
         while line := _KEY_LINE.match(text, position):
             yield Secret("private_key", header[0], *line.span(1))
             position = line.end()
+        if tail := _KEY_TAIL.match(text, position):
+            yield Secret("private_key", header[0], *tail.span(1))
     for url in _URL.finditer(text):
         if not _REFERENCE.fullmatch(url[1]):
             yield Secret("url", "", *url.span(1))

@@ -112,7 +112,7 @@ def _report(result: _Result, weakness: Weakness, path: str, source: _Source, pro
     if weakness.raise_if and re.search(weakness.raise_if, code):
         report.severity, report.confidence = SEVERITIES[rank - 1], "high"
     elif weakness.lower_if and re.search(weakness.lower_if, code):
-        report.severity = SEVERITIES[rank + 1]
+        report.severity, report.confidence = SEVERITIES[rank + 1], "low"
     return report
 
 
