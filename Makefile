@@ -1,7 +1,7 @@
 # Each target sets up what it needs inside this folder: uv in .tools, then the locked packages in .venv.
 PYTHON ?= python3
 UV := .tools/bin/uv
-DIR ?= examples/$(notdir $(patsubst %/,%,$(firstword $(wildcard examples/*/))))
+DIR ?= examples/helpdesk
 export DIR
 
 .PHONY: audit test quick lint install
