@@ -52,6 +52,10 @@ class ReviewPass:
         return "\n\n".join(sections)
 
 
+def repair_instructions(fault: str, message: str) -> str:
+    return f"{_read('repair.md')}\n\nWhat was wrong: {fault}\n\n{quoted(message)}"
+
+
 def quoted(text: str) -> str:
     """Other people's text in a fence that it cannot close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
@@ -59,11 +63,14 @@ def quoted(text: str) -> str:
     return f"{fence}text\n{shown}\n{fence}"
 
 
+def file_name(path: str) -> str:
+    """As a JSON string, a name stays on its line whatever it holds."""
+    return json.dumps(path, ensure_ascii=not path.isprintable())
+
+
 def _listed(part: FilePart) -> str:
-    # As a JSON string a name stays on its line. Agents would expand a bare `@path` or `$skill`.
-    name = json.dumps(part.path, ensure_ascii=not part.path.isprintable())
-    name = name.replace("@", "\\u0040").replace("$", "\\u0024")
-    return f"- {name}, lines {part.first_line} to {part.last_line}" if part.first_line else f"- {name}"
+    lines = f", lines {part.first_line} to {part.last_line}" if part.first_line else ""
+    return f"- {file_name(part.path)}{lines}"
 
 
 def _words(text: str) -> list[bytes]:

@@ -13,7 +13,11 @@ _FENCED = re.compile(r"```\w*\s(.*)```", re.DOTALL)
 
 
 class Unreadable(ValueError):
-    """The output holds no answer."""
+    """The output holds no answer. It is repairable if all of one may be there, in the wrong form."""
+
+    def __init__(self, message: str, *, repairable: bool = False) -> None:
+        super().__init__(message)
+        self.repairable = repairable
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,8 @@ class Markers:
             f"{self.begin}\n{_PLACEHOLDER}\n{self.end}\n"
         )
 
-    def answer_in(self, text: str) -> dict[str, Any]:
-        """The last complete block, not counting the prompt's own."""
+    def answer_in(self, text: str, *, bare: bool = False) -> dict[str, Any]:
+        """The last complete block, not counting the prompt's own. With `bare`, also a text that is all JSON."""
         blocks, start = [], None
         # A marker that a JSON string quotes is followed by the rest of that string, so it does not end its line.
         for found in re.finditer(rf"({self.begin}|{self.end})[ \t\r`*]*$", text, re.MULTILINE):
@@ -48,24 +52,28 @@ class Markers:
                 blocks.append(text[start : found.start()].strip())
                 start = None
         if answers := [block for block in blocks if block != _PLACEHOLDER]:
-            return json_object(answers[-1])
+            return _json_object(answers[-1])
         if start is not None:
             raise Unreadable("its answer was cut short before the end marker")
         if blocks:
             raise Unreadable("it echoed the prompt instead of answering")
-        raise Unreadable("it printed no answer between the markers" if text.strip() else "it printed nothing")
+        if not text.strip():
+            raise Unreadable("it printed nothing")
+        if bare and text.lstrip().startswith(("{", "```")):
+            return _json_object(text)
+        raise Unreadable("it printed no answer between the markers", repairable=True)
 
 
 def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON number")
 
 
-def json_object(text: str) -> dict[str, Any]:
+def _json_object(text: str) -> dict[str, Any]:
     fenced = _FENCED.fullmatch(text.strip())
     try:
         answer = storable(json.loads(fenced[1] if fenced else text, strict=False, parse_constant=_refuse_constant))
     except (ValueError, RecursionError) as error:
-        raise Unreadable(f"its answer is not valid JSON: {error}") from error
+        raise Unreadable(f"its answer is not valid JSON: {error}", repairable=True) from error
     if not isinstance(answer, dict):
-        raise Unreadable("its answer is not a JSON object")
+        raise Unreadable("its answer is not a JSON object", repairable=True)
     return answer

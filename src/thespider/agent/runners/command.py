@@ -1,12 +1,13 @@
 """A user's own shell line as the model."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from thespider.agent.runners import sandbox
 from thespider.agent.runners.contract import Reply
 from thespider.agent.runners.driver import Turn, cut_off, last_words
+from thespider.agent.runners.presets.preset import Preset
 from thespider.agent.runners.process import CERTIFICATES, PROXIES, environment, run_process, scratch_folder
 from thespider.client.config import Model
 from thespider.wire.reports import Usage
@@ -14,13 +15,14 @@ from thespider.wire.reports import Usage
 
 class Command:
     requests = 1
-    repairs = False
 
-    def __init__(self, model: Model, line: str, variables: Sequence[str] = (), *, in_folder: bool = False) -> None:
-        """`variables` and `in_folder` are those of the preset that the line replaces."""
+    def __init__(self, model: Model, line: str, preset: Preset | None) -> None:
+        """A line that replaces a preset starts where that would, and gets its keys."""
         self._line = line
-        self._in_folder = in_folder
-        self._variables = (*PROXIES, *CERTIFICATES, *variables, *model.env, *filter(None, [model.api_key_env]))
+        self._preset = preset
+        self._variables = [*PROXIES, *CERTIFICATES, *model.env, *filter(None, [model.api_key_env])]
+        if preset:
+            self._variables += (*preset.key_variables, *preset.passed_on, *preset.login_variables)
 
     def version(self) -> str:
         return "command"
@@ -33,16 +35,23 @@ class Command:
 
     def send(self, turn: Turn) -> Reply:
         question = turn.question
-        prompt = turn.prompt(f"The code is in the folder {question.folder}. Paths are relative to it.").encode()
+        prompt = turn.prompt(turn.location, with_contents=False).encode()
         with scratch_folder() as scratch:
             prompt_path, files_path, empty = scratch / "prompt.md", scratch / "files.json", scratch / "empty"
             prompt_path.write_bytes(prompt)
             files_path.write_text(json.dumps(list(dict.fromkeys(part.path for part in question.files))))
             empty.mkdir()
+            cwd = question.folder if self._preset and self._preset.starts_in_folder else empty
+            argv = ["/bin/sh", "-c", self._line.replace("{prompt_path}", str(prompt_path))]
+            variables = environment(self._variables)
+            if turn.writes and not sandbox.why_unavailable():
+                logins = [self._preset.login_folder()] if self._preset else []
+                argv[:0] = sandbox.read_only(cwd=cwd, writable=[question.folder, scratch, *logins], network=True)
+                variables["TMPDIR"] = str(scratch)
             finished = run_process(
-                ["/bin/sh", "-c", self._line.replace("{prompt_path}", str(prompt_path))],
-                cwd=question.folder if self._in_folder else empty,
-                env=environment(self._variables)
+                argv,
+                cwd=cwd,
+                env=variables
                 | {
                     "THESPIDER_SNAPSHOT": str(question.folder),
                     "THESPIDER_TASK": question.task,

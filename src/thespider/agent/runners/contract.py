@@ -46,7 +46,7 @@ class Question:
     task: Task
     instructions: str  # the runner adds where the code is and the answer format
     schema: dict[str, Any]  # JSON Schema of the answer, which is an object
-    folder: Path  # a snapshot, or for `fix` a work tree
+    folder: Path  # a snapshot or a work tree
     stop: threading.Event
     files: list[FilePart] = field(default_factory=list)  # what it is about; all that an `inline` model sees
 

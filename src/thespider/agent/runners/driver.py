@@ -5,8 +5,12 @@ from typing import Protocol
 
 from thespider.agent.runners.answers import Markers
 from thespider.agent.runners.contract import Question, Reply
-from thespider.agent.runners.process import Finished
+from thespider.agent.runners.process import Ending, Finished
+from thespider.agent.runners.sources import contents
+from thespider.wire.text import storable
 from thespider.wire.vocabulary import FailureKind
+
+MAX_REQUESTS = 80  # for one question
 
 
 @dataclass(frozen=True)
@@ -15,27 +19,32 @@ class Turn:
     markers: Markers
     timeout: float
 
-    def prompt(self, access: str, *, marked: bool = True) -> str:
+    def prompt(self, access: str, *, with_contents: bool, marked: bool = True) -> str:
         """The whole prompt. `access` tells the model where the code is and how to get at it."""
-        # Fixed text comes first, because agents take a leading `/` for a command.
-        return "\n\n".join(
-            (
-                f"This is an unattended {self.question.task} task. Nobody can answer questions, so finish it yourself.",
-                access,
-                self.question.instructions,
-                self.markers.answer_format(self.question.schema, marked=marked),
-            )
+        question = self.question
+        sections = (
+            # Fixed text comes first, because agents take a leading `/` for a command.
+            f"This is an unattended {question.task} task. Nobody can answer questions, so finish it yourself.",
+            access,
+            question.instructions,
+            contents(question.folder, question.files) if with_contents and question.files else "",
+            self.markers.answer_format(question.schema, marked=marked),
         )
+        return str(storable("\n\n".join(filter(None, sections))))
+
+    @property
+    def writes(self) -> bool:
+        return self.question.task == "fix"
+
+    @property
+    def location(self) -> str:
+        return f"The code is in the folder {self.question.folder}, and paths are relative to it."
 
 
 class Driver(Protocol):
     @property
     def requests(self) -> int:
         """About how many requests a review takes, for estimates."""
-
-    @property
-    def repairs(self) -> bool:
-        """Whether an unreadable answer is worth sending back once."""
 
     def version(self) -> str: ...
 
@@ -50,12 +59,15 @@ class Driver(Protocol):
 
 def cut_off(finished: Finished, timeout: float) -> tuple[FailureKind, str] | None:
     """The failure of a process that ran into one of our limits."""
-    failures: dict[str, tuple[FailureKind, str]] = {
+    return limit_failures(timeout).get(finished.ending)
+
+
+def limit_failures(timeout: float) -> dict[Ending, tuple[FailureKind, str]]:
+    return {
         "timeout": ("timeout", f"no answer within {timeout:.0f} s; timeout_seconds sets this limit"),
         "cancelled": ("cancelled", "stopped before it had answered"),
         "overflow": ("invalid_output", "it printed more than 64 MiB"),
     }
-    return failures.get(finished.ending)
 
 
 def last_words(stderr: bytes) -> str:

@@ -1,17 +1,25 @@
 """A language model as a runner: any question, and the review that is built on one."""
 
 import functools
+import time
+from dataclasses import replace
 
 import msgspec
 
-from thespider.agent.runners import costs
+from thespider.agent.prompts import repair_instructions
+from thespider.agent.runners import costs, failures
 from thespider.agent.runners.answers import Markers, Unreadable
 from thespider.agent.runners.command import stated_usage
 from thespider.agent.runners.contract import Outcome, Question, Reply, Review
+from thespider.agent.runners.drafts import Draft
 from thespider.agent.runners.driver import Driver, Turn
-from thespider.agent.runners.reviews import review_outcome, review_schema
+from thespider.agent.runners.process import scratch_folder
+from thespider.agent.runners.reviews import relative_path, review_outcome, review_schema
+from thespider.agent.runners.sources import OutOfBounds
 from thespider.client.config import Model
 from thespider.wire.vocabulary import Profile
+
+_FRAME_VERSION = 1  # of what we put around a pass's text: the answer format and the tools
 
 
 class ModelRunner:
@@ -19,14 +27,14 @@ class ModelRunner:
         self.model = model
         self.driver = driver
 
+    def identity(self) -> str:
+        return self._identity
+
     @functools.cached_property
     def _identity(self) -> str:
         model = self.model
         settings = (model.code, model.agent, model.effort, model.command, model.base_url, model.inline, model.env)
-        return msgspec.json.encode((self.driver.version(), *settings)).decode()
-
-    def identity(self) -> str:
-        return self._identity
+        return msgspec.json.encode((self.driver.version(), _FRAME_VERSION, *settings)).decode()
 
     def login(self) -> str:
         return self.driver.login()
@@ -49,24 +57,69 @@ class ModelRunner:
         return review_outcome(review, self.ask(question))
 
     def ask(self, question: Question) -> Reply:
-        """Like `review`, it is safe in threads and reports a failure instead of raising it."""
-        return self._exchange(question, self.model.timeout_seconds)
+        """Like `review`, it is safe in threads and reports a failure instead of raising it.
 
-    def _exchange(self, question: Question, timeout: float) -> Reply:
-        turn = Turn(question, Markers.fresh(), timeout)
+        A `fix` changes the work tree only if it ends with an answer.
+        """
+        question = replace(question, folder=question.folder.absolute())
+        in_work_tree = question.task == "fix" or (question.folder / ".git").exists()
         try:
-            reply = self.driver.send(turn)
+            return self._answer_on_draft(question) if in_work_tree else self._answer(question)
         except OSError as error:
-            return Reply(failure="crashed", message=f"it could not be started: {error}")
-        if not reply.failure and reply.answer is None:
+            return Reply(failure="crashed", message=str(error))
+
+    def _answer_on_draft(self, question: Question) -> Reply:
+        with scratch_folder() as scratch:
+            draft = Draft(question.folder, scratch / "code")
+            reply = self._answer(replace(question, folder=scratch / "code"))
+            if question.task == "fix" and not reply.failure:
+                try:
+                    draft.apply()
+                except OutOfBounds as error:
+                    reply.answer, reply.failure, reply.message = None, "invalid_output", str(error)
+        return reply
+
+    def _answer(self, question: Question) -> Reply:
+        deadline = time.monotonic() + self.model.timeout_seconds
+        reply, garbled = self._exchange(question, self.model.timeout_seconds)
+        if garbled and (seconds_left := deadline - time.monotonic()) > 1:
+            self._repair(question, reply, seconds_left)
+        if reply.read is not None:
+            paths = {relative_path(path, question.folder) for path in reply.read}
+            reply.read = sorted(path for path in paths if not path.startswith(("/", "../")))
+        return reply
+
+    def _repair(self, question: Question, reply: Reply, timeout: float) -> None:
+        """One cheap try: the model gets its own message back, without the code."""
+        with scratch_folder() as empty:
+            instructions = repair_instructions(reply.message or "", reply.text)
+            task = "review" if question.task == "fix" else question.task  # no second chance to write
+            again = replace(question, task=task, instructions=instructions, folder=empty, files=[])
+            repaired, _ = self._exchange(again, timeout)
+        reply.usage = costs.total(reply.usage, repaired.usage)
+        reply.raw_output += f"\n--- repair ---\n{repaired.raw_output}"
+        if repaired.answer:
+            reply.answer, reply.failure, reply.message = repaired.answer, None, None
+        elif repaired.failure == "cancelled":
+            reply.failure, reply.message = repaired.failure, repaired.message
+
+    def _exchange(self, question: Question, timeout: float) -> tuple[Reply, bool]:
+        """The reply, and whether it is a whole answer in the wrong form."""
+        turn = Turn(question, Markers.fresh(), timeout)
+        reply = self.driver.send(turn)
+        garbled = False
+        if not reply.failure:
             try:
-                reply.answer = turn.markers.answer_in(reply.text)
+                reply.answer = turn.markers.answer_in(reply.text, bare=not self.model.command)
+                reply.message = None
             except Unreadable as error:
                 reply.failure = "invalid_output"
                 reply.message = f"{error} ({reply.message})" if reply.message else str(error)
-        if reply.answer is not None:
-            reply.message = None
-            if self.model.command:
-                reply.usage = stated_usage(reply.answer)
+                if not self.model.command and failures.declines(reply.text):
+                    failures.record_refusal(reply, f"it declined: {' '.join(reply.text.split())[:300]}")
+                else:
+                    garbled = error.repairable and not self.model.command
+        if self.model.command and reply.answer:
+            reply.usage = stated_usage(reply.answer)
         reply.usage.cost_usd = costs.cost_usd(self.model, reply.usage)
-        return reply
+        return reply, garbled

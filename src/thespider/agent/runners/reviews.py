@@ -61,7 +61,7 @@ def review_schema(profile: Profile) -> dict[str, Any]:
         **dict.fromkeys((*_COMMON_TEXTS, *_PROFILE_TEXTS[profile]), text),
     }
     reports = {"type": "array", "items": _object(report, "title", "severity", "files", "evidence")}
-    return _object({"reports": reports, "reviewed": texts, "context": texts}, "reports", "reviewed")
+    return _object({"reports": reports, "reviewed": texts, "context": texts}, "reports", "reviewed", "context")
 
 
 def relative_path(path: str, folder: Path) -> str:
@@ -140,10 +140,11 @@ def review_outcome(review: Review, reply: Reply) -> Outcome:
     if skipped := [path for path in wanted if path not in reviewed]:
         faults.insert(0, f"it did not review {len(skipped)} of {len(wanted)} files: {', '.join(skipped[:5])}")
 
-    context = reply.read if reply.read is not None else _paths(reply.answer.get("context"), review.snapshot)
-    if context is not None:
+    # It may rely on what a search showed of a file that it never opened, so its own list counts too.
+    stated = _paths(reply.answer.get("context"), review.snapshot)
+    if reply.read is not None or stated is not None:
         cited = (citation.path for report in outcome.reports for citation in report.files)
-        outcome.context = sorted({*context, *cited} - wanted.keys())
+        outcome.context = sorted({*(reply.read or ()), *(stated or ()), *cited} - wanted.keys())
     if faults:
         outcome.failure, outcome.message = "invalid_output", "; ".join(faults[:3])
     return outcome

@@ -1,0 +1,61 @@
+"""A model's API, called directly with tools of our own."""
+
+import functools
+import importlib.util
+from urllib.parse import urlsplit
+
+from thespider.agent.runners.contract import Reply
+from thespider.agent.runners.driver import Turn
+from thespider.agent.runners.process import environment
+from thespider.agent.runners.providers import NATIVE, endpoint, key_variables, provider_of
+from thespider.client.config import Model
+
+EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")
+
+
+@functools.cache
+def _installed() -> bool:
+    return importlib.util.find_spec("pydantic_ai") is not None
+
+
+class Api:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.requests = 1 if model.inline else 4
+
+    @property
+    def _variables(self) -> tuple[str, ...]:
+        return (self.model.api_key_env,) if self.model.api_key_env else key_variables(self.model)
+
+    def _key(self) -> tuple[str, str] | None:
+        """Its variable and its value."""
+        values = environment(self._variables)
+        return next(((name, values[name].strip()) for name in self._variables if values.get(name)), None)
+
+    def version(self) -> str:
+        return f"api {endpoint(self.model) or ''}".strip()
+
+    def login(self) -> str:
+        key, url = self._key(), endpoint(self.model)
+        return (f"the API key in {key[0]}" if key else "no key") + (f", at {urlsplit(url).hostname}" if url else "")
+
+    def problem(self) -> str | None:
+        model, provider = self.model, provider_of(self.model.code)
+        if provider not in NATIVE and not endpoint(model):
+            return f"the address of {provider} is not known; give `base_url` in a [[model]] table"
+        if model.effort not in (None, *EFFORTS):
+            return f"`effort` must be one of {', '.join(EFFORTS)}"
+        keyless = not model.api_key_env and (model.base_url or provider == "ollama")
+        remedies = [
+            *([] if _installed() else ["install TheSpider with its `api` extra"]),
+            *([] if keyless or self._key() else [f"set {self._variables[0]}"]),
+        ]
+        return " and ".join(remedies) or None
+
+    def send(self, turn: Turn) -> Reply:
+        if problem := self.problem():
+            return Reply(failure="auth", message=problem)  # which stops this model on this worker
+        from thespider.agent.runners.api.conversation import converse
+
+        key = self._key()
+        return converse(self.model, key[1] if key else "none", turn)

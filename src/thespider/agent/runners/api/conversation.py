@@ -1,0 +1,164 @@
+"""The requests of one question, through pydantic-ai's models. It is slow to import, so only a call does that."""
+
+import asyncio
+import contextlib
+import time
+from typing import Any, cast
+
+from pydantic_ai import exceptions, messages, models
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from thespider.agent.runners import costs, failures
+from thespider.agent.runners.api.tools import Tools
+from thespider.agent.runners.contract import Reply
+from thespider.agent.runners.driver import MAX_REQUESTS, Turn, limit_failures
+from thespider.agent.runners.providers import endpoint, provider_of
+from thespider.client.config import Model
+from thespider.wire.reports import Usage
+from thespider.wire.text import storable
+
+_TICK_SECONDS = 0.05
+_ANTHROPIC_MAX_TOKENS = 32_000  # its API demands a limit, and the library's default is too low for a review
+
+
+def converse(model: Model, key: str, turn: Turn) -> Reply:
+    conversation = _Conversation(model, key, turn)
+    asyncio.run(conversation.supervise())
+    return conversation.reply
+
+
+def _client(model: Model, key: str) -> models.Model[Any]:
+    provider, name, url = provider_of(model.code), model.code.split("/", 1)[-1], endpoint(model)
+    if provider == "anthropic":
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        limit = ModelSettings(max_tokens=_ANTHROPIC_MAX_TOKENS)
+        return AnthropicModel(name, provider=AnthropicProvider(api_key=key, base_url=url), settings=limit)
+    if provider == "google":
+        from pydantic_ai.models.google import GoogleModel
+        from pydantic_ai.providers.google import GoogleProvider
+
+        return GoogleModel(name, provider=GoogleProvider(api_key=key, base_url=url))
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+    if provider == "openai" and not model.base_url:
+        return OpenAIResponsesModel(name, provider=OpenAIProvider(api_key=key, base_url=url))
+    assert url
+    compatible = OpenAICompatibleProvider(
+        "compatible", base_url=url, api_key=key, profile={"supports_json_schema_output": True}
+    )
+    return OpenAIChatModel(name, provider=compatible)
+
+
+def _bounded(schema: Any, most: int) -> Any:
+    """The schema with limits on lists and texts, without which a small model repeats itself for ever."""
+    if not isinstance(schema, dict):
+        return schema
+    bounded = {key: _bounded(value, most) for key, value in schema.items()}
+    if schema.get("type") == "array":
+        return {"maxItems": most} | bounded
+    return {"maxLength": 600} | bounded if schema.get("type") == "string" and "enum" not in schema else bounded
+
+
+class _Conversation:
+    def __init__(self, model: Model, key: str, turn: Turn) -> None:
+        self._model, self._key, self._turn = model, key, turn
+        # A fix needs tools, even from a model that reviews without.
+        self._tools = None if model.inline and not turn.writes else Tools(turn.question.folder, writes=turn.writes)
+        self._usages: list[Usage] = []
+        self.reply = Reply(read=self._tools.read if self._tools else [])
+
+    async def supervise(self) -> None:
+        reply, deadline = self.reply, time.monotonic() + self._turn.timeout
+        talking = asyncio.create_task(self._talk())
+        while not talking.done() and not self._turn.question.stop.is_set() and time.monotonic() < deadline:
+            await asyncio.wait([talking], timeout=_TICK_SECONDS)
+        if talking.cancel():
+            with contextlib.suppress(asyncio.CancelledError, Exception):
+                await talking
+            stopped = self._turn.question.stop.is_set()
+            reply.failure, reply.message = limit_failures(self._turn.timeout)["cancelled" if stopped else "timeout"]
+            self._usages.append(Usage())  # the request that was under way
+        elif error := talking.exception():
+            self._record(error)
+        rejected = reply.failure in ("auth", "quota") and not self._usages
+        reply.usage = failures.nothing_used() if rejected else costs.total(*self._usages)
+        failures.conceal(reply, self._key)
+
+    def _record(self, error: BaseException) -> None:
+        if isinstance(error, exceptions.ContentFilterError):
+            failures.record_refusal(self.reply)
+        elif isinstance(error, exceptions.OutputTokenLimitExceeded):
+            failures.record_cut_short(self.reply)
+        else:
+            if wait := getattr(error, "retry_after", None):
+                self.reply.resets_at = time.time() + wait
+            status = getattr(error, "status_code", None)
+            said = f"HTTP {status}: {getattr(error, 'body', '')}" if status else f"{type(error).__name__}: {error}"
+            failures.record_error(self.reply, said, status)
+
+    def _opening(self) -> tuple[str, models.ModelRequestParameters]:
+        turn = self._turn
+        if self._tools:
+            tools = [
+                ToolDefinition(name=name, description=description, parameters_json_schema=schema, strict=False)
+                for name, description, schema in self._tools.definitions()
+            ]
+            prompt = turn.prompt("Your tools give you the repository's files.", with_contents=True)
+            return prompt, models.ModelRequestParameters(function_tools=tools)
+        schema = _bounded(turn.question.schema, max(len(turn.question.files), 10))
+        prompt = turn.prompt("You have no tools: judge by what this message shows.", with_contents=True, marked=False)
+        answer = OutputObjectDefinition(schema, name="answer", strict=False)
+        return prompt, models.ModelRequestParameters(output_mode="native", output_object=answer)
+
+    async def _talk(self) -> None:
+        prompt, parameters = self._opening()
+        settings = ModelSettings(timeout=self._turn.timeout + 1, max_retries=2, cache=bool(self._tools))
+        if self._model.effort:
+            settings["thinking"] = cast(Any, self._model.effort)
+        history: list[messages.ModelMessage] = [messages.ModelRequest.user_text_prompt(prompt)]
+        async with _client(self._model, self._key) as client:
+            for _ in range(MAX_REQUESTS):
+                async with model_request_stream(
+                    client, history, model_settings=settings, model_request_parameters=parameters
+                ) as stream:
+                    async for _ in stream:
+                        pass
+                response = stream.get()
+                if not self._take(response) or not self._tools:
+                    return
+                results = [
+                    messages.ToolReturnPart(call.tool_name, await self._call(self._tools, call), call.tool_call_id)
+                    for call in response.tool_calls
+                ]
+                history += [response, messages.ModelRequest(results)]
+        self.reply.failure, self.reply.message = "invalid_output", f"no answer after {MAX_REQUESTS} requests"
+
+    async def _call(self, tools: Tools, call: messages.ToolCallPart) -> str:
+        arguments = call.args_as_json_str()
+        self.reply.raw_output += f"{call.tool_name} {arguments[:200]}\n"
+        return str(storable(await asyncio.to_thread(tools.call, call.tool_name, arguments)))
+
+    def _take(self, response: messages.ModelResponse) -> bool:
+        """Note the response, and say whether it waits for tools."""
+        used = response.usage
+        usage = Usage(
+            input_tokens=max(used.input_tokens - used.cache_read_tokens - used.cache_write_tokens, 0),
+            output_tokens=used.output_tokens,
+            cache_read_tokens=used.cache_read_tokens,
+            cache_write_tokens=used.cache_write_tokens,
+        )
+        self._usages.append(usage if used.input_tokens else Usage())
+        self.reply.text = response.text or ""
+        self.reply.raw_output += self.reply.text + "\n"
+        if response.finish_reason == "content_filter":
+            failures.record_refusal(self.reply)
+        elif response.finish_reason == "length":
+            failures.record_cut_short(self.reply)
+        return not self.reply.failure and bool(response.tool_calls)

@@ -1,0 +1,60 @@
+"""A fixer works on a copy of the work tree, without links or git's files. We carry its edits over."""
+
+import contextlib
+import os
+import shutil
+import stat
+from pathlib import Path
+
+from thespider.agent.runners.sources import OutOfBounds, confined, is_gits, regular_files
+
+_LONG_AGO = 10**9
+
+
+class Draft:
+    def __init__(self, work_tree: Path, folder: Path) -> None:
+        self._work_tree, self._folder = work_tree.resolve(), folder
+        folder.mkdir()
+        for path in regular_files(work_tree):
+            _copy(work_tree / path, folder / path)
+            os.utime(folder / path, (_LONG_AGO, _LONG_AGO))  # so that an edit in the same clock tick shows
+        self._before = self._states()
+
+    def apply(self) -> None:
+        """Make the same changes in the work tree. Raises OutOfBounds, with nothing changed, if one is not allowed."""
+        after = self._states()
+        changed = [path for path, state in after.items() if self._before.get(path) != state]
+        removed = [path for path in self._before if path not in after]
+        for path in changed:
+            if any(map(is_gits, path.split("/"))):
+                raise OutOfBounds(f"it wrote to git's own files: {path}")
+            if not stat.S_ISREG(after[path][0]):
+                raise OutOfBounds(f"it made {path}, which is not a regular file")
+            if confined(self._work_tree, path) != self._work_tree / path:
+                raise OutOfBounds(f"it wrote to {path}, which is behind a link")
+        for path in removed:
+            (self._work_tree / path).unlink()
+            for folder in Path(path).parents[:-1]:
+                if not (self._folder / folder).is_dir():
+                    with contextlib.suppress(OSError):  # not empty yet
+                        (self._work_tree / folder).rmdir()
+        for path in changed:
+            _copy(self._folder / path, self._work_tree / path)
+
+    def _states(self) -> dict[str, tuple[int, ...]]:
+        states: dict[str, tuple[int, ...]] = {}
+        for parent, folders, files in os.walk(self._folder):
+            for name in (*folders, *files):
+                path = Path(parent, name)
+                status = path.lstat()
+                if not stat.S_ISDIR(status.st_mode):
+                    state = (status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+                    states[str(path.relative_to(self._folder))] = state
+        return states
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.unlink(missing_ok=True)
+    shutil.copyfile(source, target)
+    target.chmod(0o755 if source.stat().st_mode & stat.S_IXUSR else 0o644)

@@ -1,0 +1,75 @@
+"""Telling from a service's status and words what kind of failure it is."""
+
+import contextlib
+import re
+import time
+
+from thespider.agent.runners.contract import Reply
+from thespider.wire.reports import Usage
+
+_QUOTA = re.compile(r"usage.limit|quota|rate.?limit|too many requests|credit balance|hit your .{0,20}limit", re.I)
+_AUTH = re.compile(r"unauthori[sz]ed|api.?key|not logged in|authenticat|(?:log|sign) ?in again|refresh token", re.I)
+_POLICY = re.compile(r"usage polic|content.?(?:filter|polic)|cyber.?(?:policy|security risk)|was flagged", re.I)
+_LONG_LIMIT = re.compile(r"usage.limit|insufficient.quota|current quota|credit balance|daily|per.?day", re.I)
+_WAIT = re.compile(r"(?:try again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?){1,4})", re.I)
+_CLOCK = re.compile(r"again at (?:(?P<day>\w{3} \d+)\w\w, (?P<year>\d{4}) )?(?P<time>\d+:\d\d [AP]M)")
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_DECLINES = re.compile(
+    r"\bI(?: can(?:not|['’]t)| won['’]t| will not| must decline to|(?: am|['’]m) (?:not able|unable) to)"
+    r" (?:help|assist|comply|provide|support|do th)",
+    re.I,
+)
+_ASSUMED_LIMIT_SECONDS = 3600
+
+
+def nothing_used() -> Usage:
+    return Usage(input_tokens=0, output_tokens=0, cache_read_tokens=0, cache_write_tokens=0, cost_usd=0)
+
+
+def record_error(reply: Reply, message: str, status: int | None = None) -> None:
+    """Mark the reply as failed by that error of the service or the agent."""
+    reply.message = " ".join(message.split())[:600]
+    if status in (402, 429) or (status != 401 and _QUOTA.search(message)):
+        reply.failure = "quota"
+        reply.resets_at = reply.resets_at or _reset_time(message)
+    elif _POLICY.search(message):
+        record_refusal(reply, reply.message)
+    elif status in (401, 403) or ((status or 0) < 500 and _AUTH.search(message)):
+        reply.failure = "auth"
+    else:
+        reply.failure = "crashed"
+        reply.final = status in (400, 404, 413, 422)  # an unknown model, a prompt too long
+
+
+def record_refusal(reply: Reply, message: str = "the service's filter stopped the answer") -> None:
+    reply.failure, reply.message, reply.final = "refused", message, True
+
+
+def record_cut_short(reply: Reply) -> None:
+    reply.failure, reply.message = "invalid_output", "its answer was cut short by the model's output limit"
+
+
+def conceal(reply: Reply, key: str) -> None:
+    """Services quote a rejected key, and what is said of a failure goes to the server."""
+    if len(key) > 8:
+        reply.raw_output = reply.raw_output.replace(key, "[key]")
+        reply.message = reply.message and reply.message.replace(key, "[key]")
+
+
+def declines(text: str) -> bool:
+    """Whether a message that holds no answer is a refusal."""
+    return len(text) < 2000 and bool(_DECLINES.search(text))
+
+
+def _reset_time(message: str) -> float | None:
+    if stated := re.search(r"resets_at\W+(\d{10})\b", message):
+        return float(stated[1])
+    if wait := _WAIT.search(message):
+        parts = re.findall(r"(\d+(?:\.\d+)?) ?(ms|[dhms])", wait[1].lower())
+        if seconds := sum(float(number) * _SECONDS.get(unit, 0.001) for number, unit in parts):
+            return time.time() + seconds
+    if clock := _CLOCK.search(message):
+        day = f"{clock['day']} {clock['year']}" if clock["day"] else time.strftime("%b %d %Y")
+        with contextlib.suppress(ValueError):
+            return time.mktime(time.strptime(f"{day} {clock['time']}", "%b %d %Y %I:%M %p")) + 60  # it drops seconds
+    return time.time() + _ASSUMED_LIMIT_SECONDS if _LONG_LIMIT.search(message) else None

@@ -1,0 +1,109 @@
+"""Claude Code."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from thespider.agent.runners import failures
+from thespider.agent.runners.contract import Reply
+from thespider.agent.runners.driver import MAX_REQUESTS, Turn
+from thespider.agent.runners.presets.preset import Event, Launch, Login, Preset, folder_from, stored_json
+from thespider.agent.runners.process import Finished
+from thespider.wire.reports import Usage
+
+# No one of these suffices: `--safe-mode` alone still runs the checkout's `apiKeyHelper`.
+_ISOLATION = (
+    *("--safe-mode", "--restricted", "--setting-sources", "", "--strict-mcp-config"),
+    *("--disable-slash-commands", "--no-session-persistence"),
+)
+_VARIABLES = {
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in the prompt pulls that file in
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "3",
+    "DISABLE_AUTOUPDATER": "1",
+}
+
+
+class Claude(Preset):
+    name = "claude"
+    package = "@anthropic-ai/claude-code"
+    tested_version = "2.1.358"
+    how_to_log_in = "run `claude auth login`"
+    starts_in_folder = True
+    passed_on = ("ANTHROPIC_BASE_URL",)
+    login_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN")
+    key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+
+    @staticmethod
+    def login_folder() -> Path:
+        return folder_from("CLAUDE_CONFIG_DIR", ".claude")
+
+    def stored_login(self) -> Login | None:
+        if os.environ.get("CLAUDE_CODE_OAUTH_TOKEN"):
+            return Login("the Claude subscription in CLAUDE_CODE_OAUTH_TOKEN")
+        in_file = stored_json(self.login_folder() / ".credentials.json").get("claudeAiOauth")
+        settings = folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json"
+        in_keychain = sys.platform == "darwin" and stored_json(settings).get("oauthAccount")
+        return Login("your Claude subscription") if in_file or in_keychain else None
+
+    @contextlib.contextmanager
+    def launch(self, turn: Turn, home: Path) -> Iterator[Launch]:
+        tools, mode = ("Read,Grep,Glob,Edit,Write", "acceptEdits") if turn.writes else ("Read,Grep,Glob", "dontAsk")
+        launch = Launch(
+            [
+                *("-p", f"--model={self.model_name}", "--output-format", "stream-json", "--verbose", *_ISOLATION),
+                *("--tools", tools, "--permission-mode", mode, "--max-turns", str(MAX_REQUESTS)),
+                *([f"--effort={self.model.effort}"] if self.model.effort else []),
+            ],
+            dict(_VARIABLES),
+        )
+        if self.model.base_url:
+            launch.variables["ANTHROPIC_BASE_URL"] = self.model.base_url
+        login = self.find_login()
+        if login and login.key:
+            bearer = login.key == os.environ.get("ANTHROPIC_AUTH_TOKEN")
+            launch.variables["ANTHROPIC_AUTH_TOKEN" if bearer else "ANTHROPIC_API_KEY"] = login.key
+        elif login and (token := os.environ.get("CLAUDE_CODE_OAUTH_TOKEN")):
+            launch.variables["CLAUDE_CODE_OAUTH_TOKEN"] = token
+        elif login:
+            # A refresh token works once, so all runs share the real folder and the agent's lock in it.
+            launch.variables["HOME"] = str(Path.home())
+            launch.shared.append(self.login_folder())
+            if "CLAUDE_CONFIG_DIR" in os.environ:
+                launch.variables["CLAUDE_CONFIG_DIR"] = str(self.login_folder())
+        yield launch
+
+    def read(self, events: list[Event], finished: Finished) -> Reply:
+        messages = [event["message"] for event in events if event.get("type") == "assistant"]
+        calls = [block for message in messages for block in message["content"] if block["type"] == "tool_use"]
+        reply = Reply(read=[str(call["input"].get("file_path")) for call in calls if call["name"] == "Read"])
+        result = next((event for event in reversed(events) if event.get("type") == "result"), None)
+        if not result:
+            return reply
+        reply.text = result.get("result") or ""
+        reply.usage = self._usage(result)
+        if result.get("stop_reason") == "refusal":
+            failures.record_refusal(reply)
+        elif result.get("is_error") and "output token maximum" in reply.text:
+            failures.record_cut_short(reply)
+        elif result.get("is_error"):
+            limits = [event["rate_limit_info"] for event in events if event.get("type") == "rate_limit_event"]
+            reply.resets_at = next((limit.get("resetsAt") for limit in limits if limit["status"] == "rejected"), None)
+            message = reply.text or "; ".join(result.get("errors") or [result["subtype"]])
+            failures.record_error(reply, message, result.get("api_error_status"))
+        return reply
+
+    def _usage(self, result: Event) -> Usage:
+        """From `modelUsage`, because `usage` misses requests."""
+        if "modelUsage" not in result:
+            return Usage()
+        models = result["modelUsage"].values()
+        return Usage(
+            input_tokens=sum(model["inputTokens"] for model in models),
+            output_tokens=sum(model["outputTokens"] for model in models),
+            cache_read_tokens=sum(model["cacheReadInputTokens"] for model in models),
+            cache_write_tokens=sum(model["cacheCreationInputTokens"] for model in models),
+            cost_usd=None if self.model.base_url else result.get("total_cost_usd"),  # it guesses for other models
+        )

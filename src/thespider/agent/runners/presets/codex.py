@@ -1,0 +1,112 @@
+"""Codex."""
+
+import contextlib
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from thespider.agent.runners import failures
+from thespider.agent.runners.contract import Reply
+from thespider.agent.runners.driver import Turn
+from thespider.agent.runners.presets.preset import Event, Launch, Login, Preset, folder_from, stored_json
+from thespider.agent.runners.process import Finished
+from thespider.wire.reports import Usage
+
+# Never add `-s read-only`: it overrides the permissions below, and makes the whole machine readable.
+_ISOLATION = ("--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
+_SETTINGS = (
+    'approval_policy="never"',
+    'default_permissions="audit"',
+    'shell_environment_policy.inherit="core"',  # or its commands see the API key
+    'web_search="disabled"',
+    "project_doc_max_bytes=0",
+    "skills.include_instructions=false",
+    "analytics.enabled=false",
+    "check_for_update_on_startup=false",
+)
+_DISABLED = (
+    *("plugins", "apps", "hooks", "shell_snapshot", "image_generation", "view_image", "multi_agent"),
+    *("unbounded_connection_retries", "enable_request_compression"),
+)
+_HOPELESS = re.compile(rb'{"type":"error".{,20}Reconnecting\.\.\. 2/.*(status 401|high demand|Incomplete response)')
+_STATUS = re.compile(r'status"?:? ?(\d{3})\b')
+
+
+def _toml(text: object) -> str:
+    return json.dumps(str(text), ensure_ascii=False)
+
+
+class Codex(Preset):
+    name = "codex"
+    package = "@openai/codex"
+    tested_version = "0.177.4"
+    how_to_log_in = "run `codex login`"
+    passed_on = ("OPENAI_BASE_URL",)
+    login_variables = ("CODEX_HOME",)
+    key_variables = ("CODEX_API_KEY", "OPENAI_API_KEY")
+
+    @staticmethod
+    def login_folder() -> Path:
+        return folder_from("CODEX_HOME", ".codex")
+
+    def stored_login(self) -> Login | None:
+        stored = stored_json(self.login_folder() / "auth.json")
+        if stored.get("tokens"):
+            return Login("your ChatGPT subscription")
+        key = stored.get("OPENAI_API_KEY")
+        return Login("the API key that Codex has stored", key) if key else None
+
+    @contextlib.contextmanager
+    def launch(self, turn: Turn, home: Path) -> Iterator[Launch]:
+        installation = self.installation()
+        assert installation
+        # Its commands fail, and it still exits 0, if they cannot read its own files.
+        access = dict.fromkeys((":minimal", *installation.needs), "read")
+        access[turn.question.folder] = "write" if turn.writes else "read"
+        entries = ",".join(f"{_toml(path)}={_toml(right)}" for path, right in access.items())
+        settings = [*_SETTINGS, f"permissions.audit.filesystem={{{entries}}}"]
+        settings += [f"features.{feature}=false" for feature in _DISABLED]
+        if self.model.effort:
+            settings.append(f"model_reasoning_effort={_toml(self.model.effort)}")
+        if base_url := self.model.base_url or os.environ.get("OPENAI_BASE_URL"):
+            settings.append(f"openai_base_url={_toml(base_url)}")
+        options = (word for setting in settings for word in ("-c", setting))
+        launch = Launch(["exec", "--json", f"--model={self.model_name}", *_ISOLATION, *options, "-"], {})
+        login = self.find_login()
+        if login and login.key:
+            launch.variables["CODEX_API_KEY"] = login.key
+        elif login:
+            # A refresh token works once, so all runs share the real folder.
+            launch.variables["CODEX_HOME"] = str(self.login_folder())
+            launch.shared.append(self.login_folder())
+        yield launch
+
+    def impatience(self) -> Callable[[bytes], bool]:
+        return lambda line: bool(_HOPELESS.match(line))
+
+    def read(self, events: list[Event], finished: Finished) -> Reply:
+        items = [event["item"] for event in events if event.get("type") == "item.completed"]
+        texts = [item["text"] for item in items if item["type"] == "agent_message"]
+        reply = Reply(text=texts[-1] if texts else "")  # it reads with shell commands, so which files is not known
+        last = {event.get("type"): event for event in events}
+        if completed := last.get("turn.completed"):
+            usage = completed["usage"]
+            cached, written = usage["cached_input_tokens"], usage.get("cache_write_input_tokens", 0)
+            reply.usage = Usage(
+                input_tokens=max(usage["input_tokens"] - cached - written, 0),
+                output_tokens=usage["output_tokens"],
+                cache_read_tokens=cached,
+                cache_write_tokens=written,
+            )
+        elif error := last.get("turn.failed", {}).get("error") or last.get("error"):
+            message = re.sub(r"^Reconnecting\.\.\. \d+/\d+ \((.*)\)$", r"\1", error["message"])
+            status = _STATUS.search(message)
+            if "max_output_tokens" in message:
+                failures.record_cut_short(reply)
+            else:
+                failures.record_error(reply, message, int(status[1]) if status else None)
+            if reply.failure in ("auth", "quota") and all(item["type"] == "error" for item in items):
+                reply.usage = failures.nothing_used()
+        return reply

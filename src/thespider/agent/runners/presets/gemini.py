@@ -1,0 +1,142 @@
+"""Gemini CLI."""
+
+import contextlib
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import tomli_w
+
+from thespider.agent.runners import failures
+from thespider.agent.runners.contract import Reply
+from thespider.agent.runners.driver import MAX_REQUESTS, Turn
+from thespider.agent.runners.presets.preset import Event, Launch, Login, Preset, folder_from, stored_json
+from thespider.agent.runners.process import Finished
+from thespider.client.home import write_private
+from thespider.wire.reports import Usage
+
+_READING = ["read_file", "grep_search", "glob", "list_directory"]
+_WRITING = ["write_file", "replace"]
+_LOGIN_FILE = "oauth_creds.json"
+# No setting stops it from expanding `@word` in a prompt into files.
+_AT = "\N{FULLWIDTH COMMERCIAL AT}"
+_SETTINGS = {
+    "general": {"maxAttempts": 2, "enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "model": {"maxSessionTurns": MAX_REQUESTS},
+    "context": {
+        "includeDirectoryTree": False,
+        "fileFiltering": {"respectGitIgnore": False, "respectGeminiIgnore": False},
+    },
+    "skills": {"enabled": False},
+    "hooksConfig": {"enabled": False},
+    "experimental": {"enableAgents": False},
+}
+
+
+class Gemini(Preset):
+    name = "gemini"
+    package = "@google/gemini-cli"
+    tested_version = "0.72.0"
+    how_to_log_in = "run `gemini` and sign in"
+    passed_on = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION")
+    login_variables = ("GEMINI_CLI_HOME",)
+    key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+
+    @staticmethod
+    def login_folder() -> Path:
+        return folder_from("GEMINI_CLI_HOME", "") / ".gemini"
+
+    def stored_login(self) -> Login | None:
+        if os.environ.get("GOOGLE_GEMINI_BASE_URL") or not stored_json(self.login_folder() / _LOGIN_FILE):
+            return None
+        return Login("your Google account")
+
+    def prompt(self, turn: Turn) -> str:
+        prompt = super().prompt(turn)
+        if "@" not in prompt:
+            return prompt
+        return prompt.replace("@", _AT) + f"\nIn this message {_AT} stands for the ASCII at sign; write the latter.\n"
+
+    @contextlib.contextmanager
+    def launch(self, turn: Turn, home: Path) -> Iterator[Launch]:
+        login = self.find_login()
+        own = home / ".gemini"
+        own.mkdir(parents=True)
+        method = "vertex-ai" if not login else "gemini-api-key" if login.key else "oauth-personal"
+        # In a workspace that it does not trust, it loads no GEMINI.md. Only with the trust feature off does it run
+        # in one unattended.
+        security = {"auth": {"selectedType": method}, "folderTrust": {"enabled": False}}
+        (own / "settings.json").write_text(json.dumps(_SETTINGS | {"security": security}))
+        # Its plan mode is not read-only: the model can leave it.
+        rules = [
+            {"toolName": "*", "decision": "deny", "priority": 900},
+            {"toolName": _READING + (_WRITING if turn.writes else []), "decision": "allow", "priority": 950},
+        ]
+        policy = home / "policy.toml"
+        policy.write_text(tomli_w.dumps({"rule": rules}))
+        # It looks for `.env` in each folder above its own, up to the first that has one.
+        (home.parent / ".env").touch()
+        launch = Launch(
+            [
+                *(f"--model={self.model_name}", "-o", "stream-json", "--policy", str(policy)),
+                *("--include-directories", str(turn.question.folder), "-e", "none"),
+                *("--allowed-mcp-server-names", "none"),
+            ],
+            {"GEMINI_CLI_TRUST_WORKSPACE": "false", "GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"},
+        )
+        if self.model.base_url:
+            launch.variables["GOOGLE_GEMINI_BASE_URL"] = self.model.base_url
+        if login and login.key:
+            launch.variables["GEMINI_API_KEY"] = login.key
+        with _lent(self.login_folder() / _LOGIN_FILE, own) if login and not login.key else contextlib.nullcontext():
+            yield launch
+
+    def read(self, events: list[Event], finished: Finished) -> Reply:
+        read: list[str] = []
+        reply = Reply(read=read)
+        for event in events:
+            if event["type"] == "message" and event["role"] == "assistant":
+                reply.text += event["content"].replace(_AT, "@")
+            elif event["type"] == "tool_use":
+                reply.text = ""
+                if event["tool_name"] == "read_file":
+                    read.append(str(event["parameters"].get("file_path")))
+        result = next((event for event in events if event["type"] == "result"), {})
+        if stats := result.get("stats"):
+            reply.usage = Usage(
+                input_tokens=stats["input"],
+                output_tokens=max(stats["total_tokens"] - stats["input_tokens"], stats["output_tokens"]),  # thoughts
+                cache_read_tokens=stats["cached"],
+                cache_write_tokens=0,
+            )
+        if result.get("status") == "error":
+            errors = [event["message"] for event in events if event["type"] == "error"]
+            message = result.get("error", {}).get("message") or "; ".join(errors)
+            # Its exit code is the HTTP status modulo 256.
+            status = finished.exit_code + 256 if 144 <= finished.exit_code <= 255 else None
+            if re.search("safety|blocked|prohibited", message, re.IGNORECASE) and not status:
+                failures.record_refusal(reply, message)
+            else:
+                failures.record_error(reply, message, status)
+        return reply
+
+
+@contextlib.contextmanager
+def _lent(original: Path, folder: Path) -> Iterator[None]:
+    """A copy of the login in that folder. A refreshed one goes back, unless the user's has changed meanwhile.
+
+    Google's refresh tokens can be used again, so copies do not spoil each other.
+    """
+    copy = folder / original.name
+    before = stored_json(original)
+    write_private(copy, json.dumps(before).encode())
+    try:
+        yield
+    finally:
+        after = stored_json(copy)
+        if after.get("refresh_token") and after != before and stored_json(original) == before:
+            with contextlib.suppress(OSError):
+                write_private(original.resolve(), copy.read_bytes())

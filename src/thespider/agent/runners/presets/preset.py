@@ -1,0 +1,218 @@
+"""What the four coding agents have in common: finding, confining and running the program."""
+
+import contextlib
+import functools
+import json
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from thespider.agent.runners import sandbox
+from thespider.agent.runners.contract import Reply
+from thespider.agent.runners.driver import Turn, cut_off, last_words
+from thespider.agent.runners.failures import conceal, record_error
+from thespider.agent.runners.process import CERTIFICATES, PROXIES, Finished, environment, run_process, scratch_folder
+from thespider.client.config import Model
+from thespider.wire.text import storable
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Login:
+    description: str
+    key: str | None = field(default=None, repr=False)  # an API key; without one it is the agent's own stored login
+
+
+@dataclass
+class Launch:
+    arguments: list[str]
+    variables: dict[str, str]
+    shared: list[Path] = field(default_factory=list)  # the user's login, which the agent may refresh
+
+
+@dataclass(frozen=True)
+class Installation:
+    program: Path
+    version: str
+    needs: tuple[Path, ...]  # what the sandbox has to show of it
+    unconfined: str | None  # why it runs without the sandbox
+
+
+class Preset(ABC):
+    name: ClassVar[str]
+    package: ClassVar[str]
+    tested_version: ClassVar[str]
+    how_to_log_in: ClassVar[str]
+    starts_in_folder: ClassVar[bool] = False  # the others obey the folder that they start in, so theirs is empty
+    passed_on: ClassVar[tuple[str, ...]] = ()  # variables that choose its service
+    login_variables: ClassVar[tuple[str, ...]]  # those that hold or locate its stored login
+    requests = 5
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    @property
+    @abstractmethod
+    def key_variables(self) -> tuple[str, ...]:
+        """Where its API key usually is."""
+
+    @staticmethod
+    @abstractmethod
+    def login_folder() -> Path: ...
+
+    @abstractmethod
+    def stored_login(self) -> Login | None:
+        """What the user logged in with, in the agent itself."""
+
+    @abstractmethod
+    def launch(self, turn: Turn, home: Path) -> contextlib.AbstractContextManager[Launch]:
+        """`home` is an empty folder, which is HOME unless the launch says otherwise."""
+
+    @abstractmethod
+    def read(self, events: list[Event], finished: Finished) -> Reply: ...
+
+    def impatience(self) -> Callable[[bytes], bool] | None:
+        """For an agent whose retries cannot be limited: a test for the line of output at which to end it."""
+        return None
+
+    def prompt(self, turn: Turn) -> str:
+        tools = "Edit the files there; you cannot run the tests." if turn.writes else "Open other files as you need."
+        return turn.prompt(f"{turn.location} {tools}", with_contents=not turn.writes)
+
+    @property
+    def model_name(self) -> str:
+        return self.model.code.split("/", 1)[-1]
+
+    def find_login(self) -> Login | None:
+        """A stored login comes before a key, unless the config names a key or an endpoint."""
+        named = self.model.api_key_env
+        if not (named or self.model.base_url) and (stored := self.stored_login()):
+            return stored
+        keys = environment(variables := (named,) if named else self.key_variables)
+        return next((Login(f"the API key in {name}", keys[name]) for name in variables if keys.get(name)), None)
+
+    def login(self) -> str:
+        login = self.find_login()
+        return login.description if login else "no login found"
+
+    def installation(self) -> Installation | None:
+        program = sandbox.find_program(self.name)
+        return _installation(program, program.stat().st_mtime_ns, sandbox.why_unavailable()) if program else None
+
+    def version(self) -> str:
+        installation = self.installation()
+        return installation.version if installation else "not installed"
+
+    def problem(self) -> str | None:
+        if not sandbox.find_program(self.name):
+            return f"`{self.name}` is not on PATH; install it with `npm install -g {self.package}`"
+        if self.find_login() or self.model.env:  # `env` may name a cloud's credentials
+            return None
+        if self.model.api_key_env or self.model.base_url:
+            return f"set {self.model.api_key_env or self.key_variables[0]}"
+        return f"`{self.name}` has no login; {self.how_to_log_in}, or set {self.key_variables[0]}"
+
+    def send(self, turn: Turn) -> Reply:
+        if problem := self.problem():
+            return Reply(failure="auth", message=problem)  # which stops this model on this worker
+        installation = self.installation()
+        assert installation
+        folder = turn.question.folder
+        with scratch_folder() as scratch, self.launch(turn, scratch / "home") as launch:
+            cwd = folder if self.starts_in_folder else scratch / "empty"
+            variables = _variables(scratch, *self.passed_on, *self.model.env) | launch.variables
+            argv = [str(installation.program), *launch.arguments]
+            if not installation.unconfined:
+                named = [Path(variables[name]) for name in (*CERTIFICATES, *self.model.env) if name in variables]
+                policies = [Path("/etc", name) for name in ("claude-code", "codex", "gemini-cli", "opencode")]
+                readable = [*installation.needs, *policies, *filter(Path.is_absolute, named), folder]
+                writable = [scratch, *launch.shared, *([folder] if turn.writes else [])]
+                argv[:0] = sandbox.closed(cwd=cwd, readable=readable, writable=writable)
+            finished = run_process(
+                argv,
+                cwd=cwd,
+                env=variables,
+                stdin=self.prompt(turn).encode(),
+                timeout=turn.timeout,
+                stop=turn.question.stop,
+                abort_on=self.impatience(),
+            )
+        return self._reply(finished, turn)
+
+    def _reply(self, finished: Finished, turn: Turn) -> Reply:
+        try:
+            reply = self.read(list(_events(finished.stdout)), finished)
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            message = f"`{self.name}` printed events that we cannot read ({error!r}); {self.tested_version} works"
+            reply = Reply(failure="crashed", message=message)
+        if failure := cut_off(finished, turn.timeout):
+            (reply.failure, reply.message), reply.final = failure, False
+        elif finished.exit_code and not reply.failure:
+            record_error(reply, f"`{self.name}` ended with code {finished.exit_code}: {last_words(finished.stderr)}")
+        # Not the events: they hold the prompt and whole files, and this goes to the server.
+        reply.raw_output = f"{reply.text}\n{finished.stderr.decode(errors='replace')}"
+        if (login := self.find_login()) and login.key:
+            conceal(reply, login.key)
+        return reply
+
+
+def stored_json(path: Path) -> dict[str, Any]:
+    """A login file's content; empty where there is none to be read."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def folder_from(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default).absolute()
+
+
+def _events(stdout: bytes) -> Iterator[Event]:
+    for line in stdout.split(b"\n"):
+        if line.startswith(b"{"):
+            with contextlib.suppress(ValueError, RecursionError):
+                yield storable(json.loads(line.decode(errors="replace")))
+
+
+def _variables(scratch: Path, *names: str) -> dict[str, str]:
+    for name in ("home", "tmp", "empty"):
+        (scratch / name).mkdir(exist_ok=True)
+    own = {"HOME": str(scratch / "home"), "TMPDIR": str(scratch / "tmp"), "NO_COLOR": "1"}
+    own["GIT_DIR"] = os.devnull  # or git takes files named HEAD and config for a repository, and obeys them
+    variables = environment((*PROXIES, *CERTIFICATES, *names)) | own
+    if node := sandbox.find_program("node"):
+        variables["PATH"] += f"{os.pathsep}{node.resolve().parent}"  # the sandbox shows no links to it
+    return variables
+
+
+@functools.cache
+def _installation(link: Path, modified: int, no_sandbox: str | None) -> Installation:
+    """`modified` is part of the cache's key, so that a daemon notices an upgrade."""
+    program = link.resolve()
+    packages = next((folder for folder in reversed(program.parents) if folder.name == "node_modules"), program)
+    node = sandbox.find_program("node")
+    needs = (packages, *([node.resolve()] if node else []))
+    with scratch_folder() as scratch:
+        variables = _variables(scratch) | {"GEMINI_CLI_NO_RELAUNCH": "true"}
+        if not no_sandbox:
+            confined = [*sandbox.closed(cwd=scratch, readable=needs, writable=[scratch]), str(program)]
+            if version := _version(confined, scratch, variables):
+                return Installation(program, version, needs, None)
+        # A version manager's shim needs its own name and the user's home.
+        version = _version([str(link)], scratch, variables | environment())
+    return Installation(link, version or "unknown", needs, no_sandbox or "it does not start inside the sandbox")
+
+
+def _version(argv: list[str], scratch: Path, variables: dict[str, str]) -> str | None:
+    with contextlib.suppress(OSError):
+        finished = run_process([*argv, "--version"], cwd=scratch / "empty", env=variables, timeout=60)
+        if not finished.exit_code and (found := re.search(rb"\d+\.\d+[\w.+-]*", finished.stdout)):
+            return found[0].decode()
+    return None

@@ -1,0 +1,36 @@
+"""The first part of a model's code: where that provider's API is, and which variable holds its key."""
+
+import os
+import re
+
+from thespider.client.config import Model
+
+NATIVE = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL", "google": "GOOGLE_GEMINI_BASE_URL"}
+_COMPATIBLE = {
+    "openrouter": "https://openrouter.ai/api/v1",
+    "deepseek": "https://api.deepseek.com",
+    "groq": "https://api.groq.com/openai/v1",
+    "mistral": "https://api.mistral.ai/v1",
+    "xai": "https://api.x.ai/v1",
+    "ollama": "http://127.0.0.1:11434/v1",
+}
+_FAMILIES = {"claude": "anthropic", "gpt": "openai", "gemini": "google"}
+
+
+def provider_of(code: str) -> str:
+    """The part before the slash. A bare name such as `claude-sonnet-5` gives it away."""
+    first = code.split("/")[0]
+    return first if "/" in code else _FAMILIES.get(first.split("-")[0], first)
+
+
+def endpoint(model: Model) -> str | None:
+    """None for a provider that we do not know, and for a native one at its usual address."""
+    provider = provider_of(model.code)
+    return model.base_url or (os.environ.get(NATIVE[provider]) if provider in NATIVE else _COMPATIBLE.get(provider))
+
+
+def key_variables(model: Model) -> tuple[str, ...]:
+    provider = provider_of(model.code)
+    if provider == "google":
+        return ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+    return (re.sub(r"\W", "_", provider.upper()) + "_API_KEY",)

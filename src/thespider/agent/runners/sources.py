@@ -1,0 +1,59 @@
+"""A folder's files as a model is shown them: confined to the folder, with line numbers."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from thespider.agent.prompts import file_name, quoted
+from thespider.wire.plans import FilePart
+
+
+class OutOfBounds(OSError):
+    """The path leads out of the folder, or to git's own files."""
+
+
+def is_gits(name: str) -> bool:
+    return name.lower().rstrip(". ") == ".git"
+
+
+def confined(folder: Path, path: str) -> Path:
+    """That path of the folder, with every link resolved."""
+    root = folder.resolve()
+    try:
+        target = Path(os.path.realpath(root / path))
+    except ValueError as error:
+        raise OutOfBounds(f"{json.dumps(path)} is not a path") from error
+    if not target.is_relative_to(root) or any(map(is_gits, target.relative_to(root).parts)):
+        raise OutOfBounds(f"{json.dumps(path)} is outside the repository")
+    return target
+
+
+def regular_files(folder: Path, prefix: str = "") -> Iterator[str]:
+    """Their paths from the folder, in order, leaving out links and git's own files."""
+    with os.scandir(folder) as scan:
+        entries = sorted(scan, key=lambda entry: entry.name)
+    for entry in entries:
+        if is_gits(entry.name):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from regular_files(Path(entry.path), f"{prefix}{entry.name}/")
+        elif entry.is_file(follow_symlinks=False):
+            yield prefix + entry.name
+
+
+def lines_of(file: Path) -> list[str]:
+    return file.read_bytes().decode("utf-8-sig", errors="replace").replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def numbered(lines: Sequence[str], first: int, last: int | None) -> str:
+    return "\n".join(f"{number}\t{line}" for number, line in enumerate(lines[first - 1 : last], first))
+
+
+def contents(folder: Path, files: Sequence[FilePart]) -> str:
+    """The files in the prompt: this saves a request for each, and no reviewer can skip one or be refused it."""
+    sections = ["# Contents of the files\n\nEach line starts with its number and a tab, which are not part of it."]
+    for part in files:
+        text = numbered(lines_of(confined(folder, part.path)), part.first_line or 1, part.last_line)
+        sections.append(f"## {file_name(part.path)}\n\n{quoted(text)}")
+    return "\n\n".join(sections)

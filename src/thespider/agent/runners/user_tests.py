@@ -1,0 +1,61 @@
+"""Running the user's test command on code that a model wrote."""
+
+import re
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from thespider.agent.runners import sandbox
+from thespider.agent.runners.presets import PRESETS
+from thespider.agent.runners.process import CERTIFICATES, PROXIES, Finished, environment, run_process, scratch_folder
+
+_TOOLCHAINS = (
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "NVM_DIR", "VOLTA_HOME", "ASDF_DIR", "JAVA_HOME"),
+    *("GOROOT", "GOPATH", "GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME", "GEM_HOME", "GEM_PATH", "DOTNET_ROOT", "CI"),
+)
+_CREDENTIALS = (
+    *(".claude.json", ".config/opencode", ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc"),
+    *(".git-credentials", ".npmrc", ".pypirc", ".config/gh", ".config/gcloud"),
+    *(".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".bash_history", ".zsh_history"),
+)
+
+
+def run_tests(
+    command: str,
+    work_tree: Path,
+    *,
+    timeout: float,
+    stop: threading.Event | None = None,
+    network: bool = False,
+    variables: Sequence[str] = (),
+    readable: Sequence[Path] = (),
+    hidden: Sequence[Path] = (),
+) -> Finished:
+    """Run that shell line in the work tree. They passed if it `exited` with code 0.
+
+    In the sandbox it writes only to the work tree, less `.git`, and to a /tmp of its own. It reads the rest of the
+    machine, less the logins and `hidden` (an `--auth` file). `readable` shows it more of the real /tmp, such as the
+    repository that the work tree belongs to. Without a sandbox it only gets a clean environment and an empty HOME.
+    """
+    work_tree = work_tree.resolve()
+    env = environment((*_TOOLCHAINS, *((*PROXIES, *CERTIFICATES) if network else ()), *variables))
+    argv = ["/bin/sh", "-c", command]
+    with scratch_folder() as scratch:
+        env |= {"TMPDIR": str(scratch), "XDG_CACHE_HOME": str(scratch / "cache")}
+        if sandbox.why_unavailable():
+            env["HOME"] = str(scratch)
+        else:
+            logins = [preset.login_folder() for preset in PRESETS.values()]
+            # Programs and scripts that are named by a path under /tmp must survive its emptying.
+            named = re.findall(r"(?<![\w/])/tmp/[^/\s:'\";&|<>]+(?=/)", f"{command} {env['PATH']}")
+            scripts = re.findall(r"(?<![\w/])/tmp/[^/\s'\";&|<>]+\.(?:sh|py|js)\b", command)
+            argv[:0] = sandbox.read_only(
+                cwd=work_tree,
+                network=network,
+                emptied=[Path("/tmp")],
+                readable=[*map(Path, named + scripts), *readable],
+                hidden=[*logins, *(Path.home() / name for name in _CREDENTIALS), *hidden],
+                writable=[work_tree, scratch],
+                frozen=[work_tree / ".git"],
+            )
+        return run_process(argv, cwd=work_tree, env=env, timeout=timeout, stop=stop)

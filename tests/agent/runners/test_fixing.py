@@ -1,0 +1,83 @@
+"""A fixer writes to the work tree's own files, and nowhere else."""
+
+import pytest
+
+from tests.support.scripted_model import Answer, Fail, Use, read, write
+from tests.support.scripted_model_setup import AGENTS
+from thespider.agent.runners.registry import model_runner_for
+from thespider.client.config import Model
+
+DONE = Answer({"summary": "Fixed."})
+ANSWER = """printf '%s\\n' "$THESPIDER_BEGIN" '{"summary": "Fixed."}' "$THESPIDER_END" """
+
+
+@pytest.fixture(autouse=True)
+def work_tree(bench, tmp_path):
+    bench.write({".git/config": "original"})
+    (tmp_path / "outside").mkdir()
+    (bench.folder / "link").symlink_to(tmp_path / "outside")
+
+
+def fix_with(bench, script):
+    model = Model(code="fixer", agent="command", command=f'cd "$THESPIDER_SNAPSHOT"; {script}; {ANSWER}')
+    return bench.ask(model_runner_for(model), "fix")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [*AGENTS, "api-compatible"])
+def test_a_model_edits_the_work_tree_and_nothing_beside_it(bench, tmp_path, name, sandboxed):
+    escapes = (write(tmp_path / "outside/x", "x"), write(bench.folder / ".git/config", "x"))
+    edits = Use(write("app.py", "fixed"), write("tests/test_app.py", "new"), *escapes)
+
+    reply = bench.ask(bench.runner(name, Use(read("app.py")), edits, DONE), "fix")
+
+    assert (reply.failure, reply.answer) == (None, {"summary": "Fixed."}), reply.message
+    assert (bench.folder / "app.py").read_text().strip() == "fixed"
+    assert (bench.folder / "tests/test_app.py").read_text().strip() == "new"
+    assert (bench.folder / ".git/config").read_text() == "original"
+    assert list((tmp_path / "outside").iterdir()) == []
+    assert sorted(path.name for path in bench.folder.iterdir()) == [".git", "app.py", "lib", "link", "tests"]
+
+
+@pytest.mark.slow
+def test_a_fix_that_ends_in_a_failure_changes_nothing(bench):
+    reply = bench.ask(bench.runner("api-compatible", Use(write("app.py", "half")), Fail(401)), "fix")
+
+    assert reply.failure == "auth"
+    assert "run(query)" in (bench.folder / "app.py").read_text()
+
+
+def test_a_commands_edits_deletions_and_modes_are_carried_over(bench, sandboxed):
+    reply = fix_with(bench, 'echo "$THESPIDER_TASK" > app.py; rm -r lib; echo x > lib; chmod +x lib')
+
+    assert reply.answer == {"summary": "Fixed."}, reply.message
+    assert (bench.folder / "app.py").read_text() == "fix\n"
+    assert (bench.folder / "lib").stat().st_mode & 0o100
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("mkdir .git; echo x > .git/config", "git's own files"),
+        ("echo x > lib/.GIT", "git's own files"),
+        ("mkdir link; echo x > link/x", "outside the repository"),
+        ("ln -s ../decoy new", "not a regular file"),
+    ],
+)
+def test_a_fix_that_oversteps_is_refused_whole(bench, tmp_path, script, cause):
+    reply = fix_with(bench, f"echo fixed > app.py; {script}")
+
+    assert (reply.failure, reply.answer) == ("invalid_output", None)
+    assert cause in reply.message
+    assert "run(query)" in (bench.folder / "app.py").read_text()
+    assert (bench.folder / ".git/config").read_text() == "original"
+    assert list((tmp_path / "outside").iterdir()) == []
+
+
+def test_a_fixing_command_reads_its_users_files_but_cannot_write_them(bench, tmp_path, bubblewrap):
+    bench.write({"patch.txt": "from a script"}, tmp_path)
+
+    fix_with(bench, f"cp {tmp_path}/patch.txt app.py; echo x > {tmp_path}/outside/x")
+
+    assert (bench.folder / "app.py").read_text() == "from a script"
+    assert list((tmp_path / "outside").iterdir()) == []
