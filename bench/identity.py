@@ -18,6 +18,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from tests.support.terminal import Terminal
+from thespider.client.api import Api
+from thespider.client.logins import Logins
 
 RUFF = Path(sys.executable).with_name("ruff")
 RULES = "S,BLE,B904,PLR2004,TRY003"
@@ -30,8 +32,12 @@ def audit(user):
     """Each finding that this commit has: id -> path, line and title."""
     ran = user("run", "--json", "--fail-on=off", expect=None).json
     assert ran["exitCode"] in (0, 4), ran
-    listed = user("findings", "list", "--all", "--open", "--json", "--campaign", ran["campaign"]["id"]).json
-    return {one["id"]: (one["primary_file"], one["primary_line"], one["canonical_title"]) for one in listed["findings"]}
+    login = Logins(user.home / "thespider/auth.toml").read()["local"]
+    api, found = Api(login.url, login.token), {}
+    query = {"campaignId": ran["campaign"]["id"], "status": "open", "limit": 500}
+    while page := api.get(f"/v1/projects/{ran['project']['id']}/findings", query | {"offset": len(found)})["findings"]:
+        found |= {one["id"]: (*one["location"].values(), one["canonical_title"]) for one in page}
+    return found
 
 
 def line_map(user):
@@ -60,10 +66,10 @@ def line_map(user):
 
 
 def by_diff(user, before, after):
-    """For each finding whose line lives on and is reported again: whether it kept its id."""
-    follow, reported = line_map(user), set(after.values())
-    expected = {id_: (*place, title) for id_, (path, line, title) in before.items() if (place := follow(path, line))}
-    return {id_: after.get(id_) == place for id_, place in expected.items() if place in reported}
+    """For each finding whose line lives on: whether it kept its id. One that ruff no longer reports counts as lost."""
+    follow = line_map(user)
+    expected = {id_: place for id_, (path, line, _) in before.items() if (place := follow(path, line))}
+    return {id_: after.get(id_, ())[:2] == place for id_, place in expected.items()}
 
 
 def by_order(before, after):

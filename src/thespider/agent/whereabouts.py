@@ -38,7 +38,7 @@ class Tracker:
         self._renames = renames
         self._cited = {(anchor.path, anchor.anchor) for anchor in anchors}
         self._outline = lru_cache(64)(self._make_outline)
-        self._alignment = lru_cache(8)(self._align)
+        self._alignment = lru_cache(8)(_align)
         self._words = lru_cache(1000)(lambda blob: frozenset(_WORD.findall(read(blob) or b"")))
         self._files_with = cache(self._search)
         self._successors = cache(self._rank_successors)
@@ -72,27 +72,6 @@ class Tracker:
         content = self._read(blob) if blob else None
         return None if content is None else Outline(path, content)
 
-    def _align(self, old: Outline, new: Outline) -> dict[int, int]:
-        """A diff of statements: the position of each old one that the new file kept, and its new position."""
-        numbers: dict[object, int] = {}
-        kept: dict[int, int] = {}
-        # First with the enclosing symbols, which tell identical lines apart; then without, for renamed functions.
-        for with_symbols in (True, False):
-            left = (set(range(len(old.runs))) - kept.keys(), set(range(len(new.runs))) - set(kept.values()))
-            was, now = sorted(left[0]), sorted(left[1])
-            keys = [
-                [
-                    numbers.setdefault(
-                        (side.runs[at][0], with_symbols and side.symbol(side.runs[at][1][0])), len(numbers)
-                    )
-                    for at in positions
-                ]
-                for side, positions in ((old, was), (new, now))
-            ]
-            for block in LCSseq.editops(*keys).as_matching_blocks():
-                kept |= zip(was[block.a : block.a + block.size], now[block.b : block.b + block.size], strict=True)
-        return kept
-
     def _within(self, anchor: Anchor, path: str) -> tuple[bool, int | None]:
         """Whether the file has the cited code, and its line, or else the line that took its place."""
         old, new = self._outline(anchor.path, anchor.blob), self._outline(path, self._blobs[path])
@@ -102,13 +81,13 @@ class Tracker:
         position = _position(old, anchor.line) if old else None
         expected, offset = anchor.line, 0
         if old and position is not None:
-            kept, offset = self._alignment(old, new), anchor.line - old.runs[position][1][0]
+            (in_order, kept), offset = self._alignment(old, new), anchor.line - old.runs[position][1][0]
             if kept.get(position) in same:
                 return True, _line(new, kept[position], offset)
             taken = set(kept.values())
             same = [at for at in same if at not in taken]
-            before = next((at for at in range(position, -1, -1) if at in kept), -1)
-            expected = _line(new, min(kept.get(before, -1) + position - before, len(new.runs) - 1), offset)
+            before = next((at for at in range(position, -1, -1) if at in in_order), -1)
+            expected = _line(new, min(in_order.get(before, -1) + position - before, len(new.runs) - 1), offset)
         in_symbol = [at for at in same if new.symbol(new.runs[at][1][0]) == anchor.symbol]
         if not (in_symbol or old) and any(new.symbol(lines[0]) == anchor.symbol for _, lines in new.runs):
             same = []  # its function is still there without it, so the twin elsewhere is another line
@@ -172,6 +151,30 @@ class Tracker:
                     found, line = self._within(anchor, path)
                     return self._at(anchor, "unchanged", path, line if found else lines[0])
         return None
+
+
+def _align(old: Outline, new: Outline) -> tuple[dict[int, int], dict[int, int]]:
+    """Two diffs of statements, each from the position of an old one to its position in the new file.
+
+    The first also compares symbols, which tell identical lines apart. The second adds moved and renamed functions.
+    """
+    numbers: dict[object, int] = {}
+
+    def diff(was: Sequence[int], now: Sequence[int], key: Callable[[Outline, int], object]) -> dict[int, int]:
+        keys = [
+            [numbers.setdefault(key(side, at), len(numbers)) for at in ats] for side, ats in ((old, was), (new, now))
+        ]
+        blocks = LCSseq.editops(*keys).as_matching_blocks()
+        return {was[block.a + step]: now[block.b + step] for block in blocks for step in range(block.size)}
+
+    def with_symbol(side: Outline, at: int) -> object:
+        return side.runs[at][0], side.symbol(side.runs[at][1][0])
+
+    kept = in_order = diff(range(len(old.runs)), range(len(new.runs)), with_symbol)
+    for key in (with_symbol, lambda side, at: side.runs[at][0]):
+        rest = set(range(len(old.runs))) - kept.keys(), set(range(len(new.runs))) - set(kept.values())
+        kept = kept | diff(sorted(rest[0]), sorted(rest[1]), key)
+    return in_order, kept
 
 
 def _position(outline: Outline, line: int) -> int | None:
