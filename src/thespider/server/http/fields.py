@@ -1,14 +1,26 @@
 """Field types for request bodies under `/api/v1`, which are validated strictly."""
 
 import re
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+    StrictBool,
+    WithJsonSchema,
+)
 from pydantic.alias_generators import to_camel
 
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_EMAIL = re.compile(r"[\w'+-]+(\.[\w'+-]+)*@([A-Za-z0-9][A-Za-z0-9-]*\.)+[A-Za-z][A-Za-z0-9-]+", re.ASCII)
+_WORD = "[A-Za-z0-9_'+-]+"
+_EMAIL = re.compile(rf"^{_WORD}(\.{_WORD})*@([A-Za-z0-9][A-Za-z0-9-]*\.)+[A-Za-z][A-Za-z0-9-]+$")
 _INSTANT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?Z")
 
 
@@ -32,16 +44,26 @@ def utf16_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
 
 
-def length(least: int, most: int) -> Any:
-    """For `Annotated[str, length(1, 100)]`. It counts UTF-16 code units, as JavaScript clients do."""
+@dataclass(frozen=True)
+class _Length:
+    least: int
+    most: int
 
-    def check(text: str) -> str:
-        units = utf16_length(text)
-        if not least <= units <= most:
-            raise ValueError(f"must have {least} to {most} characters, not {units}")
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        return AfterValidator(self._check).__get_pydantic_core_schema__(source, handler)
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return handler(schema) | {"minLength": self.least, "maxLength": self.most}
+
+    def _check(self, text: str) -> str:
+        if not self.least <= (units := utf16_length(text)) <= self.most:
+            raise ValueError(f"must have {self.least} to {self.most} characters, not {units}")
         return text
 
-    return AfterValidator(check)
+
+def length(least: int, most: int) -> Any:
+    """For `Annotated[str, length(1, 100)]`. It counts UTF-16 code units, as JavaScript clients do."""
+    return _Length(least, most)
 
 
 def _number(value: object) -> object:
@@ -77,7 +99,9 @@ Bool = StrictBool
 Int = Annotated[int, BeforeValidator(_number)]  # 9.0 passes, "9" does not
 Number = Annotated[float, BeforeValidator(_number)]
 Date = Annotated[date, BeforeValidator(_date)]
-Instant = Annotated[datetime, BeforeValidator(_instant)]
-Email = Annotated[str, AfterValidator(_email), Field(examples=["member@example.com"])]  # in lower case
+Instant = Annotated[
+    datetime, BeforeValidator(_instant), WithJsonSchema({"type": "string", "format": "date-time", "pattern": "Z$"})
+]
+Email = Annotated[str, AfterValidator(_email), WithJsonSchema({"type": "string", "pattern": _EMAIL.pattern})]
 Slug = Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?$")]
 Title = Annotated[str, length(1, 100)]
