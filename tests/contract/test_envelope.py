@@ -2,11 +2,14 @@
 
 import socket
 import subprocess
+import time
 
 import pytest
 
 from tests.support.servers import PROGRAM
 from thespider import __version__
+from thespider.client.api import Api
+from thespider.client.errors import Unreachable
 
 COMMANDS = {
     "findings.list": ("findings", "list"),
@@ -140,6 +143,12 @@ def test_a_wrong_server_is_named_as_such(agent, other_server, answer, said):
     ran = agent("findings", "list", "--json", expect=6)
     assert said in ran.json["error"]["message"]
     assert "Traceback" not in ran.stderr
+
+
+def test_a_slow_server_is_named_as_such(other_server):
+    url = other_server(lambda request: time.sleep(5) or (200, {}, {}))
+    with pytest.raises(Unreachable, match=f"{url} did not answer within 1 s"):
+        Api(url, "token").get("/v1/project", timeout=0.6)
 
 
 def test_documents_are_an_allow_list_with_no_key_omitted(agent, other_server):

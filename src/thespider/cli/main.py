@@ -59,5 +59,6 @@ def main() -> None:
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     outlast_closed_pipes()
+    gc.set_threshold(50_000)  # a short command then never collects, which saves 5 ms of imports
     atexit.register(gc.freeze)  # spares the collection at exit
     program()

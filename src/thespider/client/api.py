@@ -15,6 +15,8 @@ from thespider.wire.text import storable
 
 Query = Mapping[str, object]
 
+_PIECE = 1 << 17
+
 # Refusals by the server that the contract counts as the user's mistake.
 _USAGE_CODES = {
     "invalid_limit",
@@ -68,7 +70,7 @@ class Api:
 
     def stream(self, path: str, query: Query | None = None, *, timeout: float = 300) -> Iterator[bytes]:
         with self._request("GET", path, None, query, timeout) as response:
-            yield from response.stream(1 << 18)
+            yield from response.stream(_PIECE)
 
     @contextmanager
     def _request(
@@ -78,12 +80,14 @@ class Api:
             self.url = self._wake()
         if given := {key: value for key, value in (query or {}).items() if value is not None}:
             path += "?" + urlencode(given, errors="replace")
+        content = None if body is None else encode_json(body)
+        described = {"Content-Type": "application/json", "Content-Length": str(len(content))} if content else {}
         try:
             response = self._pool.request(
                 method,
                 self.url + path,
-                body=None if body is None else encode_json(body),
-                headers=self._headers | ({} if body is None else {"Content-Type": "application/json"}),
+                body=content and _in_pieces(content),
+                headers=self._headers | described,
                 timeout=urllib3.Timeout(connect=min(10, timeout), read=timeout),
                 retries=False,
                 preload_content=False,
@@ -124,6 +128,11 @@ def encode_json(body: object) -> bytes:
         return msgspec.json.encode(body)
     except UnicodeEncodeError:  # a lone surrogate
         return msgspec.json.encode(storable(msgspec.to_builtins(body)))
+
+
+def _in_pieces(content: bytes) -> Iterator[bytes]:
+    """The socket's timeout covers one whole write, and a large upload on a slow link takes longer than that."""
+    return (content[start : start + _PIECE] for start in range(0, len(content), _PIECE))
 
 
 def _pool_for(url: str) -> urllib3.PoolManager:

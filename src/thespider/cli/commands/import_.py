@@ -14,7 +14,7 @@ from thespider.cli.options import severities_option
 from thespider.cli.tables import Column, Styled, counted, print_table
 from thespider.cli.verdict import FAIL_ON_HELP, Watch
 from thespider.client.config import find_checkout
-from thespider.client.errors import UsageFailure
+from thespider.client.errors import Exit, UsageFailure
 from thespider.wire.text import printable, storable
 from thespider.wire.vocabulary import Profile
 
@@ -84,10 +84,9 @@ def command(
     if not invocation.as_json:
         _print_outcomes(outcomes)
         reports = counted(sum(outcome["reports"] for outcome in outcomes), "report")
-        click.echo(
-            verdict.message or f"Imported {reports}; see `thespider findings list --campaign {watch.campaign['id']}`",
-            err=True,
-        )
+        click.echo(f"Imported {reports}; see `thespider findings list --campaign {watch.campaign['id']}`", err=True)
+        if verdict.exit_code not in (Exit.CLEAN, Exit.DEGRADED):
+            click.echo(verdict.message, err=True)
     invocation.finish(verdict.payload | {"files": outcomes}, verdict.exit_code, verdict.message)
 
 
