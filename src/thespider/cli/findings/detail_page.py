@@ -23,7 +23,7 @@ def print_detail(detail: FindingDetail, root: Path, *, full: bool) -> None:
     leading = next((report for report in reports if report["title"] == finding["canonical_title"]), None)
     told = reports if full else [leading] if leading else reports[:1]
     sections = {
-        "Code": _code(reports, finding.get("location") and finding["location"]["path"], root),
+        "Code": _code(reports, finding["location"]["path"] if finding["location"] else None, root),
         **({} if full or not told else {label: _prose(text) for label, text in _texts(told[0])}),
         "Notes": _prose(finding["notes"] or ""),
         f"Likelihood {finding['likelihood']:.0%}": _bullets(finding["likelihood_basis"]),

@@ -68,7 +68,7 @@ def _payload(invocation: Invocation, finding_id: int, redact: bool, flag: Profil
     profile = invocation.resolve_profile(flag)
     detail = fetch_detail(invocation, finding_id)
     document = render_packet(
-        detail,
+        dict(detail),
         project=project["selector"],
         project_id=project["id"],
         profile=profile,
