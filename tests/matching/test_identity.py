@@ -137,3 +137,14 @@ def test_a_dismissed_finding_is_reported_again_when_its_code_has_changed():
     project = known("false_positive")
     project.findings[1].changed = True
     assert project.submit(review("a", report(16, **code("db.get(a + id + 1)", "v2")), campaign=2)) == [1]
+
+
+def test_twins_on_one_line_do_not_take_a_new_result_into_their_finding():
+    project = Project()
+    assert project.submit(scan(report(10), report(10))) == [1, 1]
+    assert project.submit(scan(report(10), report(12), campaign=2)) == [1, 2]
+
+
+def test_blocks_of_equal_results_that_swap_places_are_told_apart_by_their_spacing():
+    before, after = [10, 11, 14, 50, 57, 59], [10, 17, 19, 70, 71, 74]
+    assert rescan(list(map(report, before)), list(map(report, after))) == [4, 5, 6, 1, 2, 3]

@@ -168,8 +168,7 @@ def test_every_report_gets_one_finding_and_a_scanners_lines_never_share_one(batc
         assert len(named) == len(set(named))
         assert all(id > group.finding_id for group in groups for id in group.absorbed)
         assert all(reason for group in groups for reason in (*group.reports.values(), *group.absorbed.values()))
-        known = {gist.reviewer for finding in project.findings.values() for gist in finding.reports}
         lines = {}
         for gist, id in zip(batch, project.submit(batch), strict=True):
-            if gist.scanner and gist.reviewer not in known and gist.files and gist.files[0].line:
+            if gist.scanner and gist.files and gist.files[0].line:
                 assert lines.setdefault((gist.slice_id, id), gist.files[0].line) == gist.files[0].line

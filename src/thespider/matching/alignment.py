@@ -2,11 +2,13 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby, pairwise
 
 from thespider.matching.gists import Finding, Gist
+from thespider.matching.spots import bare
 from thespider.wire.reports import Citation
 
 _VOTING_REACH = 8  # how many equal results may have come or gone before one
@@ -25,36 +27,54 @@ Pairs = list[tuple[Result, Result]]
 
 
 class Shifts:
-    """How far the lines of a file have moved, as seen at the results that are already paired."""
+    """How far the lines of a file have moved between two scans. Most files never ask, so it is worked out late."""
 
-    def __init__(self) -> None:
-        self.seen: list[tuple[int, int]] = []
-        self.in_order = True
-        self.overall: int | None = None
+    def __init__(self, earlier: list[Result], fresh: list[Result]) -> None:
+        self._earlier, self._fresh = earlier, fresh
 
-    def learn(self, old: Result, new: Result) -> None:
-        self.seen.append((old.line, new.line - old.line))
-        self.in_order = False
+    def expected(self, old: Result) -> list[int]:
+        """Its new line if it moved as the nearest landmark did, and as the landmark on its other side did."""
+        if not self.landmarks:
+            return [old.line + self._commonest_shift]
+        after = bisect_left(self.landmarks, (old.line,))
+        around = sorted(self.landmarks[max(0, after - 1) : after + 1], key=lambda mark: abs(mark[0] - old.line))
+        return [old.line + shift for _, shift in around]
 
-    def guess(self, alike: list[tuple[list[Result], list[Result]]]) -> None:
-        """With no paired result to go by, take the shift that explains most of the equal ones."""
-        if self.seen or self.overall is not None:
-            return
-        votes: Counter[int] = Counter()
-        for olds, news in alike:
-            lines = sorted(new.line for new in news)
-            for rank, line in enumerate(sorted(old.line for old in olds)):
-                votes.update(new - line for new in lines[max(0, rank - _VOTING_REACH) : rank + _VOTING_REACH + 1])
-        self.overall = max(votes, key=lambda shift: (votes[shift], -abs(shift)))
+    @cached_property
+    def landmarks(self) -> list[tuple[int, int]]:
+        """Old lines and their shifts: of results, and pairs of neighbours, that occur once in both scans."""
+        olds, news = _patterns(self._earlier), _patterns(self._fresh)
+        marks = {
+            (line, there[0][0] - here[0][0])
+            for pattern, here in olds.items()
+            if len(here) == 1 and len(there := news.get(pattern, [])) == 1
+            for line in here[0]
+        }
+        # Where two patterns disagree about a line, one of them is chance.
+        claims = Counter(line for line, _ in marks)
+        return sorted(mark for mark in marks if claims[mark[0]] == 1)
 
-    def expected(self, old: Result) -> int:
-        if not self.seen:
-            return old.line + (self.overall or 0)
-        if not self.in_order:
-            self.seen.sort()
-            self.in_order = True
-        after = bisect_left(self.seen, (old.line,))
-        return old.line + min(self.seen[max(0, after - 1) : after + 1], key=lambda at: abs(at[0] - old.line))[1]
+    @cached_property
+    def _commonest_shift(self) -> int:
+        votes = Counter({0: 0})
+        lines = sorted(new.line for new in self._fresh)
+        for rank, line in enumerate(sorted(old.line for old in self._earlier)):
+            votes.update(new - line for new in lines[max(0, rank - _VOTING_REACH) : rank + _VOTING_REACH + 1])
+        return max(votes, key=lambda shift: (votes[shift], -abs(shift)))
+
+
+def _patterns(results: list[Result]) -> dict[Hashable, list[tuple[int, ...]]]:
+    """The lines at which each result, and each pair of neighbours with its spacing, occurs."""
+    ordered = sorted(results, key=_order)
+    lines = [result.line for result in ordered]
+    texts = [(result.gist.rule, result.gist.text, bare(result.cited.quote)) for result in ordered]
+    steps = [later - line for line, later in pairwise(lines)]
+    patterns: defaultdict[Hashable, list[tuple[int, ...]]] = defaultdict(list)
+    for length in (1, 2):
+        for start in range(len(ordered) - length + 1):
+            stop = start + length
+            patterns[*texts[start:stop], *steps[start : stop - 1]].append(tuple(lines[start:stop]))
+    return patterns
 
 
 def pair_equals(olds: list[Result], news: list[Result], shifts: Shifts) -> Pairs:
@@ -78,30 +98,44 @@ def _order(result: Result) -> tuple[int, str, str]:
 
 def _align(olds: list[Result], news: list[Result], shifts: Shifts) -> Pairs:
     """As a diff does: results on their expected lines are fixed points, and those between two are paired in turn."""
-    ranks: defaultdict[int, list[int]] = defaultdict(list)
-    for rank in reversed(range(len(news))):
-        ranks[news[rank].line].append(rank)
-    fixed = [(-1, -1)]
-    for old_rank, old in enumerate(olds):
-        if (there := ranks.get(shifts.expected(old))) and there[-1] > fixed[-1][1]:
-            fixed.append((old_rank, there.pop()))
-    pairs = [(olds[old_rank], news[new_rank]) for old_rank, new_rank in fixed[1:]]
-    for (old_start, new_start), (old_end, new_end) in pairwise([*fixed, (len(olds), len(news))]):
-        pairs += _between(olds[old_start + 1 : old_end], news[new_start + 1 : new_end], shifts)
+    waiting: defaultdict[int, list[Result]] = defaultdict(list)
+    for new in reversed(news):
+        waiting[new.line].append(new)
+    partners: dict[Result, Result] = {}
+    for choice in (0, -1):
+        for old in olds:
+            if old not in partners and (there := waiting.get(shifts.expected(old)[choice])):
+                partners[old] = there.pop()
+    pairs = list(partners.items())
+    stretches = _stretches(news, set(partners.values()))
+    for fixed, stretch in _stretches(olds, partners).items():
+        pairs += _between(stretch, stretches.get(partners[fixed] if fixed else None, ()), shifts)
     if len(olds) == len(news) > len(pairs):
         # On neighbouring lines a fixed point can be chance. Keep the order instead, if that takes fewer edits.
         in_turn = list(zip(olds, news, strict=True))
-        errors = [0, *(new.line - shifts.expected(old) for old, new in in_turn)]
+        errors = [0, *(new.line - shifts.expected(old)[0] for old, new in in_turn)]
         if sum(one != other for one, other in pairwise(errors)) < 2 * (len(olds) - len(pairs)):
             return in_turn
     return pairs
+
+
+def _stretches(results: list[Result], fixed: Container[Result]) -> dict[Result | None, list[Result]]:
+    """The results that are no fixed points, by the fixed point before them."""
+    stretches: defaultdict[Result | None, list[Result]] = defaultdict(list)
+    last = None
+    for result in results:
+        if result in fixed:
+            last = result
+        else:
+            stretches[last].append(result)
+    return stretches
 
 
 def _between(olds: Sequence[Result], news: Sequence[Result], shifts: Shifts) -> Iterator[tuple[Result, Result]]:
     """Pair in turn. While one side has more left, pass over its next if the one after that is nearer."""
 
     def distance(old_rank: int, new_rank: int) -> int:
-        return abs(shifts.expected(olds[old_rank]) - news[new_rank].line)
+        return abs(shifts.expected(olds[old_rank])[0] - news[new_rank].line)
 
     old = new = 0
     while old < len(olds) and new < len(news):

@@ -59,35 +59,39 @@ def pair_repeats(findings: Sequence[Finding], batch: Sequence[Gist]) -> list[Res
 
 def _pair_in_file(earlier: list[Result], fresh: list[Result]) -> None:
     """Give each fresh result the finding of the earlier one that it repeats. All are one scanner's, in one file."""
-    shifts = Shifts()
+    shifts = Shifts(earlier, fresh)
+    went_to: dict[tuple[Finding | None, int], int] = {}
+
+    def settle(old: Result, new: Result, reason: str) -> None:
+        # A finding follows its results to one line, unless a person or a crowd of models has joined several.
+        several = (old.finding and old.finding.pinned) or not old.gist.mechanical
+        if went_to.setdefault((old.finding, old.line if several else 0), new.line) == new.line:
+            _settle(old, new, reason)
+
     for reason, key, code_may_differ in _RUNGS:
         alike = _alike(earlier, fresh, key)
-        # Results that are the only ones of their sort show how the file has shifted, so they go first.
-        for olds, news in sorted(alike, key=lambda sort: len(sort[0]) + len(sort[1])):
-            if len(olds) == len(news) == 1:
-                pairs = [(olds[0], news[0])]
-            else:
-                shifts.guess(alike)
-                pairs = pair_equals(olds, news, shifts)
-            for old, new in pairs:
+        for olds, news in alike:
+            for old, new in [(olds[0], news[0])] if len(olds) == len(news) == 1 else pair_equals(olds, news, shifts):
                 if code_may_differ or same_code(old.cited, new.cited) is not False:
-                    _settle(old, new, reason)
-                    if len(olds) == len(news) == 1:
-                        shifts.learn(old, new)
+                    settle(old, new, reason)
         if alike:
             earlier, fresh = _unpaired(earlier), _unpaired(fresh)
             if not (earlier and fresh):
                 return
     lines: dict[Hashable, Result] = {(new.gist.rule, new.line): new for new in fresh if new.line and new.gist.rule}
     for old in earlier:
-        if edited := lines.pop((old.gist.rule, shifts.expected(old)), None):
-            _settle(old, edited, "same rule and place")
+        line = shifts.expected(old)[0] if shifts.landmarks else old.line
+        if edited := lines.pop((old.gist.rule, line), None):
+            settle(old, edited, "same rule and place")
 
 
 def _pair_across_files(earlier: list[Result], fresh: list[Result]) -> None:
     """Follow a renamed file, by fingerprints that occur once among the files that went and those that came."""
+    followed = set()
     for olds, news in _alike(earlier, fresh, lambda result: result.gist.tool_fingerprint):
-        if len(olds) == len(news) == 1 and same_code(olds[0].cited, news[0].cited) is not False:
+        unique = len(olds) == len(news) == 1 and olds[0].finding not in followed
+        if unique and same_code(olds[0].cited, news[0].cited) is not False:
+            followed.add(olds[0].finding)
             _settle(olds[0], news[0], "same rule and scanner fingerprint, in a renamed file")
 
 
