@@ -52,6 +52,7 @@ class Target:
         self.ids |= {"selector": project.selector, "project_ids": [project.id], "projectIds": [project.uid]}
         self.ids |= {"user_id": member.id, "userId": member.id, "campaign_id": audit.id}
         self.ids |= dict.fromkeys(("finding_id", "slice_id", "attempt_id"), 1) | {"wait": 0}
+        self.ids |= {"timestamp": "2026-06-01T09:00:00Z"}
         self.created = {}
         self.tokens = {"personal": self.user.token, "agent": self._agent_token()}
         self.schema = schemathesis.openapi.from_dict(app.openapi())

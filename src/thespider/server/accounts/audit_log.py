@@ -7,6 +7,11 @@ from typing_extensions import TypedDict
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.call import Call
 
+_APPEND = """
+INSERT INTO audit_log (action, user_id, user_email, credential, token_id, ip_address, workspace_id, details)
+VALUES ($1, $2, (SELECT email FROM users WHERE id = $2), $3, $4, $5, $6, $7)
+"""
+
 
 class LoggedAction(TypedDict):
     id: str
@@ -25,21 +30,19 @@ def ip_address(call: Call) -> str | None:
     return call.client.host[:64] if call.client else None
 
 
-async def log_action(
-    call: Call, action: str, workspace_id: str | None = None, /, *, as_user: str | None = None, **details: object
-) -> None:
+async def log_action(call: Call, action: str, workspace_id: str | None = None, /, **details: object) -> None:
     """Record `action`, such as `finding.triage`, under the owner of the call's credential, in its transaction.
 
-    `as_user` names who acted on a public route. The workspace's admins can read `details`, so pass no secret.
+    The workspace's admins can read `details`, so pass no secret.
     """
-    caller = None if as_user else call.known_caller
-    await call.db.execute(
-        """INSERT INTO audit_log (action, user_id, user_email, credential, token_id, ip_address, workspace_id, details)
-           VALUES ($1, $2, (SELECT email FROM users WHERE id = $2), $3, $4, $5, $6, $7)""",
-        action,
-        *((caller.user_id, caller.kind, caller.token_id) if caller else (as_user, None, None)),
-        *(ip_address(call), workspace_id, details),
-    )
+    caller = call.known_caller
+    actor = (caller.user_id, caller.kind, caller.token_id) if caller else (None, None, None)
+    await call.db.execute(_APPEND, action, *actor, ip_address(call), workspace_id, details)
+
+
+async def log_action_by(call: Call, user_id: str | None, action: str, /, **details: object) -> None:
+    """For a public route, where the request itself shows who acts."""
+    await call.db.execute(_APPEND, action, user_id, None, None, ip_address(call), None, details)
 
 
 async def logged_actions(

@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from thespider.server.accounts.audit_log import log_action
+from thespider.server.accounts.audit_log import log_action_by
 from thespider.server.accounts.instance import allowed_domains
 from thespider.server.accounts.invitations import join_by_invitation
 from thespider.server.accounts.providers import Identity, Provider
@@ -50,7 +50,7 @@ async def link_identity(call: Call, user_id: str, provider: Provider, identity: 
            ON CONFLICT DO NOTHING RETURNING true""",
         *(user_id, provider.name, provider.issuer, identity.account_id, provider.scopes),
     ):
-        await log_action(call, "identity.link", as_user=user_id, provider=provider.name, accountId=identity.account_id)
+        await log_action_by(call, user_id, "identity.link", provider=provider.name, accountId=identity.account_id)
     elif await _holder(call.db, provider, identity) != user_id:
         raise conflict("One of the two accounts is already linked to another", "already_linked")
 
@@ -84,5 +84,5 @@ async def _admit(call: Call, provider: Provider, identity: Identity, email: str,
     if not identity.is_managed or domain not in await allowed_domains(call.db, provider.name):
         raise forbidden("This address has no account and no invitation", "signup_disabled")
     user_id = await create_user(call.db, name, email, is_admin=False, verified=True)
-    await log_action(call, "user.join", as_user=user_id, domain=domain)
+    await log_action_by(call, user_id, "user.join", domain=domain)
     return user_id

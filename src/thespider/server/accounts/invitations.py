@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from thespider.server.accounts.audit_log import log_action
+from thespider.server.accounts.audit_log import log_action_by
 from thespider.server.accounts.users import create_user
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.call import Call
@@ -45,5 +45,5 @@ async def join_by_invitation(call: Call, email: str, name: str) -> str | None:
     if grants is None:
         return None
     user_id = await create_user(call.db, name, email, verified=True, **dict(grants.items()))
-    await log_action(call, "invitation.accept", as_user=user_id, isAdmin=grants["is_admin"])
+    await log_action_by(call, user_id, "invitation.accept", isAdmin=grants["is_admin"])
     return user_id

@@ -6,7 +6,7 @@ from typing import get_args
 
 from typing_extensions import TypedDict
 
-from thespider.server.accounts.audit_log import log_action
+from thespider.server.accounts.audit_log import log_action_by
 from thespider.server.accounts.auth_replies import own_path
 from thespider.server.accounts.tickets import issue_ticket
 from thespider.server.accounts.tokens import issue_token
@@ -62,7 +62,7 @@ async def open_local_account(call: Call, body: LocalKey) -> LocalAccount:
     await found_workspace(db, user_id, "local", "Local")
     name, scopes = "This computer", get_args(Scope)
     token_id, secret = await issue_token(db, user_id, "personal", name, scopes=scopes)
-    await log_action(call, "token.create", as_user=user_id, id=token_id, name=name, scopes=scopes)
+    await log_action_by(call, user_id, "token.create", id=token_id, name=name, scopes=scopes)
     return {"token": secret}
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from thespider import __version__
-from thespider.server.accounts.audit_log import ip_address, log_action
+from thespider.server.accounts.audit_log import ip_address, log_action, log_action_by
 from thespider.server.accounts.throttles import spend_anonymously
 from thespider.server.accounts.tokens import issue_token
 from thespider.server.db.pool import Db, act_as, row
@@ -117,7 +117,7 @@ async def collect_login(call: Call, body: LoginSecret) -> CollectedLogin:
     name, scopes = request["name"], request["scopes"]
     token_id, token = await issue_token(db, user_id, "personal", name, scopes=scopes, lifetime=TOKEN_LIFETIME)
     await update_row(db, "tokens", "id", token_id, {"from_login": True})
-    await log_action(call, "token.create", as_user=user_id, id=token_id, name=name, scopes=scopes)
+    await log_action_by(call, user_id, "token.create", id=token_id, name=name, scopes=scopes)
     return {"token": token}
 
 

@@ -6,7 +6,7 @@ from starlette.background import BackgroundTask
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
-from thespider.server.accounts.audit_log import log_action
+from thespider.server.accounts.audit_log import log_action, log_action_by
 from thespider.server.accounts.auth_replies import Done, flat_error, private_response, with_session
 from thespider.server.accounts.instance import mail_settings
 from thespider.server.accounts.mail import MailError, send_mail
@@ -126,5 +126,5 @@ async def reset_password(call: Call, body: PasswordReset) -> Done:
     await store_password(call.db, ticket.user_id, password_hash)
     await end_sessions(call.db, ticket.user_id)
     await forgive_sign_ins(call, (await auth_user(call.db, ticket.user_id))["email"])
-    await log_action(call, "password.reset", as_user=ticket.user_id)
+    await log_action_by(call, ticket.user_id, "password.reset")
     return {"status": True}

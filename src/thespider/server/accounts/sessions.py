@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from thespider.server.accounts.audit_log import ip_address, log_action
+from thespider.server.accounts.audit_log import ip_address, log_action_by
 from thespider.server.accounts.tokens import issue_token
 from thespider.server.db.pool import Db, act_as
 from thespider.server.db.updates import update_row
@@ -29,7 +29,7 @@ async def start_session(call: Call, user_id: str, method: str) -> Session:
     session = Session(*await issue_token(db, user_id, "session", method, lifetime=LIFETIME))
     browser = {"ip_address": ip_address(call), "user_agent": call.headers.get("user-agent", "")[:500]}
     await update_row(db, "tokens", "id", session.id, browser)
-    await log_action(call, "session.start", as_user=user_id, method=method)
+    await log_action_by(call, user_id, "session.start", method=method)
     return session
 
 

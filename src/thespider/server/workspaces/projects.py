@@ -1,6 +1,6 @@
 """Projects as the ledger sees them, and what follows a change to one."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from typing_extensions import TypedDict
@@ -68,7 +68,7 @@ async def audit_settings(db: Db, uid: str) -> AuditSettings:
     return found
 
 
-async def announce(call: Call, action: str, workspace_id: str, uid: str, /, **details: Any) -> None:
+async def announce(call: Call, action: str, workspace_id: str, uid: str, /, **details: object) -> None:
     """Put a write to a project in the audit log, and tell open pages."""
     await log_action(call, f"project.{action}", workspace_id, projectId=uid, **details)
     hint = msgspec.json.encode({"type": "project", "workspaceId": workspace_id}).decode()
