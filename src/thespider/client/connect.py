@@ -8,7 +8,7 @@ from thespider.client.logins import LOCAL, Login, Logins, environment_login, ser
 
 def default_server(logins: Logins) -> str:
     """The server to use where no config names one: the environment's, the only team server, or the local one."""
-    if login := environment_login():
+    if logins.is_default and (login := environment_login()):
         return login.url
     remote = [key for key in logins.read() if key != LOCAL]
     if len(remote) > 1:
@@ -19,7 +19,7 @@ def default_server(logins: Logins) -> str:
 def connect(server: str, logins: Logins, *, create_local_account: bool = False, client: str = "cli") -> Api:
     """A token goes only to the server that it was issued for, whatever a config names."""
     server = server_key(server)
-    if (login := environment_login()) and server in (LOCAL, login.url):
+    if logins.is_default and (login := environment_login()) and server in (LOCAL, login.url):
         return Api(login.url, login.token, client=client)
     login = logins.read().get(server)
     known = local.last_known() if server == LOCAL else None
