@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.snapshots import snapshot_of
+from tests.support.frozen import snapshot_of
 from thespider.agent.anchors import Outline
 from thespider.agent.citations import Citations
 from thespider.wire.reports import Citation
@@ -57,6 +57,7 @@ def facts(path, text, word):
             "fn run<'a>(c: &'a str) {\n  new(shell)\n .arg(c);\n}",
             "run",
         ),
+        ("b.js", "i++\nif (ok) run(shell)\n", "i++;\nif (ok)\n  run(shell);\n", None),
         ("ci.yml", "steps:\n- run: 'shell ${{ x }}'\n", 'steps:\n    - run: "shell ${{x}}"\n', None),
     ],
 )

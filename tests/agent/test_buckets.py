@@ -1,6 +1,6 @@
 import random
 
-from tests.support.snapshots import snapshot_of
+from tests.support.frozen import snapshot_of
 from thespider.agent.buckets import Budget, make_buckets, risk
 from thespider.client.config import Bucket
 

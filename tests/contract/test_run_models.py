@@ -121,6 +121,22 @@ def test_cancelling_and_a_timeout_stop_the_runners(terminal, project, reviewer):
     assert "cancelled" in terminal("campaigns", "list").stdout
 
 
+@pytest.mark.slow
+def test_a_long_quota_pause_exits_3_and_resume_works_even_after_the_server_gave_up(terminal, project, reviewer, server):
+    reviewer.hold.touch()
+    terminal.write({"a.py": "# LIMITED\n", "b.py": "FLAW()\n"})
+    terminal.configure(project, reviewer.table() + buckets("a", "b"))
+    paused = terminal("run", expect=3)
+    campaign = newest(project)["id"]
+    assert "test/reviewer is paused until" in paused.stderr
+    assert "Flaw in FLAW()" in paused.stdout
+    assert f"thespider run --resume {campaign}" in paused.stdout
+    server.sql("UPDATE campaigns SET progress_at = now() - interval '2 hours' WHERE id = %s", campaign)
+    eventually(lambda: newest(project)["status"] == "completed")
+    reviewer.hold.unlink()
+    assert terminal("run", "--resume", campaign, "--json", expect=1).json["degraded"] is False
+
+
 def test_redact_keeps_a_secret_on_the_worker(terminal, project, reviewer, server):
     secret = "ghp_" + "Zq8Lw3Xc7Vb1Nm5Kd9Fg2Hj6Rt4Yp0Sa8Ue3"
     terminal.write({"a.py": f"FLAW('{secret}')\n"})

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 
 from thespider.agent.languages import suffix_of, syntax_of
 from thespider.agent.statements import Statement, pieces, statements
@@ -75,9 +75,9 @@ class Outline:
     def _spans(self) -> dict[int, list[Statement]]:
         spans = defaultdict(list)
         for statement in self._statements:
-            if len(statement.tokens) - sum(map(statement.tokens.count, "(),")) <= MAX_STATEMENT_TOKENS:
-                for line in range(statement.lines[0], statement.lines[-1] + 1):
-                    spans[line].append(statement)
+            for part in [statement] if _is_short(statement) else filter(_is_short, statement.elements()):
+                for line in range(part.lines[0], part.lines[-1] + 1):
+                    spans[line].append(part)
         return spans
 
     @cached_property
@@ -86,8 +86,8 @@ class Outline:
 
     @cached_property
     def _code(self) -> dict[int, str]:
-        codes = {statement: statement.code() for statement in self._statements}
-        return {line: " ".join(codes[each] for each in here).strip() for line, here in self._spans.items()}
+        code = cache(Statement.code)
+        return {line: "".join(map(code, here)) for line, here in self._spans.items()}
 
     @cached_property
     def _symbols(self) -> list[str | None]:
@@ -116,6 +116,10 @@ class Outline:
         for line in range(1, len(self.lines) + 1):
             symbols.append(changes.get(line, symbols[-1]))
         return symbols
+
+
+def _is_short(statement: Statement) -> bool:
+    return len(statement.tokens) - sum(map(statement.tokens.count, "(),")) <= MAX_STATEMENT_TOKENS
 
 
 def _defined_name(statement: Statement) -> str | None:

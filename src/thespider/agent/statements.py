@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 
 from thespider.agent.languages import Syntax
 
@@ -16,10 +17,12 @@ _COMMENTS: dict[Syntax, str] = {
 _PIECE = re.compile(r"\w+|[^\w\s\\'\"`]")  # of a string: its quotes and their escapes are a formatter's to change
 _CASELESS = re.compile(r"\d|[FRB]{1,2}$")  # numbers, and the prefixes of strings
 _SECRET_LIKE = re.compile(r"\b(?=[A-Za-z_]{0,80}+\d)\w{12,}")
-_REGEX_LITERAL = r"(?:(?<=[(,=:!&|?])|(?<=[(,=:!&|?n] ))/(?![/*\s])(?:\\.|\[(?:\\.|[^]\\\n]){0,80}+]|[^/\\\n]){1,200}+/"
+_REGEX_LITERAL = r"(?<=[\s(,=:!&|?\[])/(?![/*\s=])(?:\\.|\[(?:\\.|[^]\\\n]){0,200}+]|[^/\\\n]){1,400}+/"
 
-_LINE_GOES_ON = frozenset({*",=+-*%|.\\?", "&&", "||", "=>", "==", "!=", "??", "+="})
-_LINE_CONTINUES = frozenset({*".?+", "&&", "||", "??", "?."})
+_MORE_STRING = "`"  # starts the token for a later line of a string
+_HEADERS = frozenset(["if", "else", "for", "foreach", "while"])
+_LINE_GOES_ON = frozenset({*",=+-*%|.\\?", "&&", "||", "=>", "==", "!=", "??", "+=", "/"})
+_LINE_CONTINUES = frozenset({*".?:+", "&&", "||", "??", "?."})
 _BINDING = frozenset({*"+-*/%!.", "&&", "||", "and", "or", "not"})  # beside these, a parenthesis has a meaning
 _BEFORE_LITERAL = frozenset({*"=([,:?", "&&", "||", "??", "...", "return", "import", "export", "const", "let", "var"})
 
@@ -33,11 +36,19 @@ class Statement:
     def code(self) -> str:
         """Its tokens, less those that formatters add and remove."""
         around = zip(["", *self.tokens], self.tokens, [*self.tokens[1:], ""], strict=False)
-        return " ".join(
-            token
+        kept = "".join(
+            token.removeprefix(_MORE_STRING)
             for before, token, after in around
             if token not in ("(", ")", ",", ";", "\\") or {"(": before, ")": after}.get(token) in _BINDING
         )
+        return kept.replace(",)", ")")  # also in the code within a template string
+
+    def elements(self) -> "list[Statement]":
+        """Cut at each comma."""
+        cuts = [0, *(at + 1 for at, token in enumerate(self.tokens) if token == ","), len(self.tokens)]
+        return [
+            Statement(self.tokens[start:end], self.lines[start:end]) for start, end in pairwise(cuts) if start < end
+        ]
 
 
 def pieces(text: str) -> list[str]:
@@ -56,7 +67,7 @@ def _lexer(syntax: Syntax, suffix: str) -> re.Pattern[str]:
     strings = "|".join([*long_strings, r'"(?:\\.|[^"\\\n])*+"?', single])
     return re.compile(
         rf"(?P<end>\n)|(?P<comment>{_COMMENTS[syntax]})|(?:[uU](?=['\"]))?(?P<string>{strings})"
-        r"|\w+|&&|\|\||=>|[=!+]=|\?[?.]|\.\.\.|\S"
+        r"|\w+|&&|\|\||=>|\+\+|--|[=!+]=|\?[?.]|\.\.\.|\S"
     )
 
 
@@ -73,31 +84,36 @@ def _tokens(text: str, syntax: Syntax, suffix: str) -> Iterator[tuple[str, int, 
             for line, part in enumerate(found[kind].split("\n"), first):
                 words = _PIECE.findall(part) if kind == "string" else _SECRET_LIKE.findall(part)
                 if kind == "string" and (words or line == first):
-                    yield '"' + "".join(words), line, line == first
+                    yield ('"' if line == first else _MORE_STRING) + "".join(words), line, line == first
                 elif words:
                     yield "#" + "".join(words), line, False
 
 
 def statements(text: str, syntax: Syntax, suffix: str) -> list[Statement]:
     found, current = [], Statement()
-    brackets: list[str] = []  # "block" for a brace that holds statements
-    last, last_line = "", 0
+    brackets: list[str] = []  # "block" for a brace that holds statements, "header" for the condition of an `if`
+    before_last, last, last_line, in_header = "", "", 0, False
     for token, line, is_code in _tokens(text, syntax, suffix):
         open_ended = bool(brackets) and brackets[-1] != "block"
-        ends = is_code and line > last_line and not (open_ended or last in _LINE_GOES_ON or token in _LINE_CONTINUES)
+        awaits_body = syntax == "slash" and (last in (":", "else") or in_header)
+        goes_on = open_ended or awaits_body or last in _LINE_GOES_ON or token in _LINE_CONTINUES
+        ends = is_code and line > last_line and not goes_on
+        in_header = False
         boundary = token == ";" and not open_ended
         if token == "{" and syntax == "slash" and last not in _BEFORE_LITERAL:
             brackets.append("block")
             boundary = current.opens_block = True
         elif token in ("(", "[", "{"):
-            brackets.append(token)
+            is_header = token == "(" and last in _HEADERS and (before_last, last) != ("}", "while")
+            brackets.append("header" if is_header else token)
         elif token in (")", "]", "}") and brackets:
-            boundary = brackets.pop() == "block"
+            closed = brackets.pop()
+            boundary, in_header = closed == "block", closed == "header"
         if (ends or boundary or (token[0] == "#" and line > last_line and not open_ended)) and current.tokens:
             found.append(current)
             current = Statement()
         if not boundary:
             current.tokens.append(token)
             current.lines.append(line)
-        last, last_line = token, line
+        before_last, last, last_line = last, token, line
     return [*found, current] if current.tokens else found

@@ -140,11 +140,13 @@ def _next_steps(
         yield f"cd {shlex.quote(click.format_filename(root))}", ""
     if not has_ended(campaign):
         yield f"thespider run --resume {campaign['id']}", "go on where this stopped"
-    elif coverage["failed"].keys() - {"no_reviewer"}:
+    elif "budget" in coverage["failed"]:
+        yield f"thespider run --resume {campaign['id']} --budget-usd 20", "spend more, and review the rest"
+    elif campaign["failed"] > ("no_reviewer" in coverage["failed"]):
         yield f"thespider campaigns show {campaign['id']}", "see what failed, and why"
     if findings:
         yield f"thespider findings show {findings[0]['id']}", "read the first finding"
-        profile = f" --profile {campaign['profile']}" * (campaign["profile"] != "security")
+        profile = f" --profile {campaign['profile']}" * (campaign["profile"] != "security" or "--profile=" in again)
         yield f"thespider findings list --actionable{profile}", "list them all"
     if all(is_scanner(runner.model) for runner in panel.runners):
         yield f"{again} --model {EXAMPLE_MODEL}", "add a language model, which reads any language"

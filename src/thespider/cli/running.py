@@ -123,8 +123,11 @@ class Run:
             raise UsageFailure(f"campaign {campaign_id} is no run, so it cannot be resumed")
         path, project, checkout = invocation.path(f"/campaigns/{campaign_id}"), invocation.project, invocation.checkout
         send_abandoned(invocation.api, project)
-        if self.budget_usd is not None:
+        slices: list[Slice] = invocation.api.get(f"{path}/slices")
+        # A quota pause can outlast the hour after which the server gives a campaign up.
+        if self.budget_usd is not None or any(one["failure"] == "stalled" for one in slices):
             campaign = invocation.api.post(f"{path}/retry", {"budget_usd": self.budget_usd})
+            slices = invocation.api.get(f"{path}/slices")
         profile, pin = invocation.resolve_profile(None, campaign["profile"]), Pin(project["uid"], campaign_id)
 
         kept = pin.models()
@@ -132,7 +135,6 @@ class Run:
         redact = campaign["redact"] or self.redact
         panel = Panel.of(checkout.config, profile, campaign["depth"], added=added, redact=redact)
         panel = replace(panel, notes=campaign["notes"])
-        slices: list[Slice] = invocation.api.get(f"{path}/slices")
         left = [one for one in slices if one["status"] in ("pending", "running", "retryable")]
         if missing := {one["model_code"] for one in left} - {runner.model.code for runner in panel.runners}:
             raise UsageFailure(
@@ -200,8 +202,7 @@ class Run:
         try:
             coverage = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}/coverage"), timeout=30)
             if not invocation.as_json:
-                again = ["thespider", "run", *self._same_place(), *(("--base", self.base) if self.base else ())]
-                run_summary.print_summary(invocation, campaign, coverage, panel, scope.top, again)
+                run_summary.print_summary(invocation, campaign, coverage, panel, scope.top, self._again())
         except Unreachable:
             if reason == "terminal":
                 raise
@@ -211,7 +212,9 @@ class Run:
             Pin(invocation.project["uid"], campaign["id"]).drop()  # there is nothing to retry
         invocation.finish(payload | {"coverage": coverage, "usage": campaign["usage"]}, exit_code, message)
 
-    def _same_place(self) -> list[str]:
+    def _again(self) -> list[str]:
+        """The command that audits the same code, from here or else from the config's folder."""
         root = self.invocation.checkout.root
         relative = os.path.relpath(self.path, Path.cwd() if Path.cwd().is_relative_to(root) else root)
-        return [] if relative == "." else [click.format_filename(relative)]
+        flags = [f"--{name}={value}" for name, value in (("base", self.base), ("profile", self.profile)) if value]
+        return ["thespider", "run", *([] if relative == "." else [click.format_filename(relative)]), *flags]
