@@ -1,10 +1,15 @@
 """`run` with a model: failures, reuse, money, interruptions and pull requests."""
 
+import os
+import pty
 import signal
+import subprocess
 
 import pytest
 
 from tests.support.reviewers import ScriptedReviewer, buckets, eventually
+from tests.support.scripted_model import Answer, Fail, ScriptedModel
+from tests.support.servers import PROGRAM
 
 
 @pytest.fixture
@@ -12,6 +17,13 @@ def reviewer(tmp_path):
     scripted = ScriptedReviewer(tmp_path / "reviewer")
     yield scripted
     scripted.hold.unlink(missing_ok=True)
+
+
+def read_until(descriptor, text):
+    seen = b""
+    while text.encode() not in seen:
+        seen += os.read(descriptor, 4096)
+    return seen.decode(errors="replace")
 
 
 def newest(project):
@@ -123,18 +135,41 @@ def test_cancelling_and_a_timeout_stop_the_runners(terminal, project, reviewer):
 
 @pytest.mark.slow
 def test_a_long_quota_pause_exits_3_and_resume_works_even_after_the_server_gave_up(terminal, project, reviewer, server):
+    with ScriptedModel(Fail(429, usage_limit=True)) as service:
+        limited = f'[[model]]\ncode = "local/coder"\nagent = "api"\nbase_url = "{service.url}/v1"\nfiles = ["a.py"]\n'
+        terminal.write({"a.py": "x = 1\n", "b.py": "FLAW()\n"})
+        terminal.configure(project, reviewer.table() + limited)
+        paused, campaign = terminal("run", expect=3), newest(project)["id"]
+        assert "local/coder is paused until" in paused.stderr
+        assert "Flaw in FLAW()" in paused.stdout
+        assert f"thespider run --resume {campaign}" in paused.stdout
+        server.sql("UPDATE campaigns SET progress_at = now() - interval '2 hours' WHERE id = %s", campaign)
+        eventually(lambda: newest(project)["status"] == "completed")
+        service.steps = [Answer({"reviewed": ["a.py"], "reports": []})]
+        assert terminal("run", "--resume", campaign, "--json", expect=1).json["degraded"] is False
+
+
+@pytest.mark.slow
+def test_in_a_terminal_it_asks_before_it_spends_and_shows_a_bar(terminal, project, reviewer):
+    terminal.write({"a.py": "# SLOW\n"})
+    terminal.configure(project, reviewer.table())
     reviewer.hold.touch()
-    terminal.write({"a.py": "# LIMITED\n", "b.py": "FLAW()\n"})
-    terminal.configure(project, reviewer.table() + buckets("a", "b"))
-    paused = terminal("run", expect=3)
-    campaign = newest(project)["id"]
-    assert "test/reviewer is paused until" in paused.stderr
-    assert "Flaw in FLAW()" in paused.stdout
-    assert f"thespider run --resume {campaign}" in paused.stdout
-    server.sql("UPDATE campaigns SET progress_at = now() - interval '2 hours' WHERE id = %s", campaign)
-    eventually(lambda: newest(project)["status"] == "completed")
-    reviewer.hold.unlink()
-    assert terminal("run", "--resume", campaign, "--json", expect=1).json["degraded"] is False
+    for answer, exit_code in ((b"n\n", 7), (b"y\n", 0)):
+        ours, theirs = pty.openpty()
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        running = subprocess.Popen(
+            [PROGRAM, "run"], cwd=terminal.folder, env=terminal.env | {"TERM": "xterm"}, **streams
+        )
+        assert "billed to" in read_until(ours, "Go on?")
+        assert not reviewer.calls()
+        os.write(ours, answer)
+        if not exit_code:
+            read_until(ours, "0/1 slices")
+            reviewer.hold.unlink()
+            read_until(ours, "thespider open")
+        assert running.wait() == exit_code
+        os.close(ours)
+        os.close(theirs)
 
 
 def test_redact_keeps_a_secret_on_the_worker(terminal, project, reviewer, server):

@@ -12,7 +12,7 @@ from thespider.agent.panel import Panel, is_scanner
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.contract import Runner
 from thespider.agent.runners.scanners import SECRET_SCAN
-from thespider.agent.skips import UNCHANGED
+from thespider.agent.skips import UNCHANGED, patterns
 from thespider.agent.snapshot import Snapshot
 from thespider.wire.plans import Coverage, FilePart, SlicePlan
 from thespider.wire.vocabulary import Profile
@@ -21,9 +21,15 @@ from thespider.wire.vocabulary import Profile
 _NOT_FOR_MODELS = frozenset(["po", "pot", "xlf", "xliff", "csv", "tsv"])
 
 
-def _takes(runner: Runner, path: str, profile: Profile) -> bool:
-    wanted = is_scanner(runner.model) or bool(runner.model.files) or suffix_of(path) not in _NOT_FOR_MODELS
-    return wanted and runner.takes(path, profile)
+def _taken_by(runner: Runner, paths: list[str], profile: Profile) -> tuple[str, ...]:
+    if not is_scanner(runner.model):  # a scanner applies its own `files`
+        chosen = patterns(runner.model.files).match_file if runner.model.files else _is_for_models
+        paths = list(filter(chosen, paths))
+    return tuple(path for path in paths if runner.takes(path, profile))
+
+
+def _is_for_models(path: str) -> bool:
+    return suffix_of(path) not in _NOT_FOR_MODELS
 
 
 class Slicer:
@@ -36,10 +42,7 @@ class Slicer:
         self._changed = changed
         paths = [path for path in snapshot.files if path.startswith(subfolder)]
         self._wanted = [path for path in paths if changed is None or path in changed]
-        self._taken = {
-            runner.model.code: tuple(path for path in paths if _takes(runner, path, panel.profile))
-            for runner in panel.runners
-        }
+        self._taken = {runner.model.code: _taken_by(runner, paths, panel.profile) for runner in panel.runners}
         self._subjects: dict[str, set[str]] = {}
 
     def slices(self) -> list[tuple[SlicePlan, SlicePlan]]:
