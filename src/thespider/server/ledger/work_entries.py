@@ -50,6 +50,18 @@ async def page_of_entries(db: Db, where: Where, limit: int, offset: int) -> list
     return rows(await db.fetch(query, *where.arguments))
 
 
+async def search_entries(db: Db, caller: Caller, folded_term: str, limit: int, offset: int) -> list[Entry]:
+    where = visible_work(caller, list(caller.workspaces))
+    where.add("strpos(e.folded, {}) > 0", folded_term)
+    # Walking the index in list order is quick for a common term, but three times slower than a scan for a rare one.
+    query = f"""SELECT {ENTRY} FROM work_entries e WHERE id = ANY (ARRAY(
+                    SELECT id FROM work_entries e WHERE {where}
+                    ORDER BY e.entry_date + 0 DESC, e.created_at DESC, e.number DESC
+                    LIMIT {limit:d} OFFSET {where.bind(offset)}))
+                ORDER BY {NEWEST_FIRST}"""
+    return rows(await db.fetch(query, *where.arguments))
+
+
 async def visible_entry(db: Db, caller: Caller, entry_id: str) -> Entry:
     where = visible_work(caller, list(caller.workspaces))
     where.add("e.id = {}", entry_id)

@@ -1,0 +1,1 @@
+"""Reports from templates, and sharing, sending and discussing them."""

@@ -1,0 +1,1 @@
+"""The LiquidJS dialect, on python-liquid. Only a renderer process imports this."""

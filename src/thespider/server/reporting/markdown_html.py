@@ -1,0 +1,34 @@
+"""A report's Markdown as HTML that is safe to put in a page. This runs in a renderer process."""
+
+import nh3
+from markdown_it import MarkdownIt
+
+from thespider.formats.secret_search import find_secrets
+from thespider.formats.secrets import MASK
+
+_MARKDOWN = MarkdownIt("gfm-like2", {"alerts": False})
+for _rule in ("html_block", "html_inline"):
+    _MARKDOWN.add_render_rule(_rule, lambda *_: "")
+assert _MARKDOWN.linkify
+_MARKDOWN.linkify.set({"fuzzy_link": False})  # or `setup.py` would link to Paraguay
+
+_CLEANER = nh3.Cleaner(
+    tags=nh3.ALLOWED_TAGS | {"input"},
+    attributes=nh3.ALLOWED_ATTRIBUTES | {"input": {"type", "checked", "disabled"}, "td": {"style"}, "th": {"style"}},
+    filter_style_properties={"text-align"},
+    url_schemes={"http", "https", "mailto", "data"},  # the parser lets only images through as `data:`
+    link_rel="noopener noreferrer nofollow",
+)
+
+
+def to_html(markdown: str, *, public: bool) -> str:
+    return _CLEANER.clean(_MARKDOWN.render(_without_secrets(markdown) if public else markdown))
+
+
+def _without_secrets(markdown: str) -> str:
+    """Less eager than `mask`, which would also hide the ids in people's links to documents."""
+    quoted = markdown.replace("&#34;", '"').replace("&#39;", "'")
+    secrets = {quoted[secret.start : secret.end] for secret in find_secrets(quoted)}
+    for secret in sorted(secrets, key=len, reverse=True):
+        markdown = markdown.replace(secret.replace('"', "&#34;").replace("'", "&#39;"), MASK)
+    return markdown

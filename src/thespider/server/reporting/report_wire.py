@@ -1,0 +1,149 @@
+"""Templates and reports on the wire."""
+
+from typing import Annotated, NotRequired, Self
+
+from pydantic import BaseModel, Discriminator, Field, model_validator
+from pydantic import Tag as Variant
+from typing_extensions import TypedDict
+
+from thespider.server.http.fields import OMITTED, Body, Date, Title, length
+from thespider.server.ledger.work_wire import Id, Ids, Limit, Offset, Tags
+from thespider.server.reporting.periods import Preset
+
+MAX_DAYS = 366
+MAX_NOTE = 20_000
+
+LongText = Annotated[str, length(0, MAX_NOTE)]
+LiquidBody = Annotated[str, length(1, 50_000)]
+
+
+class NewTemplate(Body):
+    name: Title
+    body: LiquidBody
+    description: Annotated[str, length(0, 1000)] | None = None
+    name_template: Annotated[str, length(0, 2000)] | None = None
+    note_template: LongText | None = None
+    default_date_range: Preset | None = None
+
+
+class TemplateChange(NewTemplate):
+    name: Title = OMITTED
+    body: LiquidBody = OMITTED
+
+
+class Template(TypedDict):
+    id: str
+    name: str
+    description: str | None
+    body: str
+    enabled: bool
+    isDefault: bool
+    nameTemplate: str | None
+    noteTemplate: str | None
+    defaultDateRange: Preset | None
+    createdBy: str | None
+    createdAt: str
+    updatedAt: str
+
+
+class DayRange(Body):
+    first: Date = Field(alias="from")
+    to: Date
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if not 0 <= (self.to - self.first).days < MAX_DAYS:
+            raise ValueError(f"`from` must not be after `to`, and they may cover {MAX_DAYS} days")
+        return self
+
+
+class Filters(Body):
+    workspace_ids: Annotated[list[Id], Field(max_length=1)]
+    project_ids: Ids = OMITTED
+    user_ids: Ids = OMITTED
+    tags: Tags = OMITTED
+    date_range: Annotated[
+        Annotated[Preset, Variant("preset")] | Annotated[DayRange, Variant("days")],
+        Discriminator(lambda value: "preset" if isinstance(value, str) else "days"),
+    ]
+
+    @model_validator(mode="after")
+    def _projects_have_a_workspace(self) -> Self:
+        if self.project_ids and not self.workspace_ids:
+            raise ValueError("projectIds needs a workspace in workspaceIds")
+        return self
+
+
+class UnnamedDraft(Body):
+    name: Annotated[str, length(0, 100)] = ""
+    template_id: Id
+    filters: Filters
+    note: LongText = ""
+
+    @property
+    def kept_note(self) -> str | None:
+        return self.note if self.note.strip() else None
+
+
+class Draft(UnnamedDraft):
+    name: Title
+
+
+class Preview(TypedDict):
+    content: str
+    totalMinutes: int
+    entryCount: int
+    projectCount: int
+    suggestedName: str
+    suggestedNote: str
+
+
+StoredRange = TypedDict("StoredRange", {"from": str, "to": str})
+
+
+class StoredFilters(TypedDict):
+    workspaceIds: list[str]
+    projectIds: NotRequired[list[str]]
+    userIds: NotRequired[list[str]]
+    tags: NotRequired[list[str]]
+    dateRange: StoredRange
+
+
+class ReportMeta(TypedDict):
+    id: str
+    name: str
+    ownerUserId: str
+    templateId: str
+    filters: StoredFilters
+    note: str | None
+    totalMinutes: int | None
+    snapshotProjectIds: list[str]
+    snapshotWorkspaceIds: list[str]
+    version: int
+    createdAt: str
+    updatedAt: str
+
+
+class RenderedReport(ReportMeta):
+    reportContentId: str
+    renderedMarkdown: str
+
+
+class Listing(BaseModel):
+    """The caller's own items, or an admin's view of a user's or a workspace's. Without `limit`, all of them."""
+
+    ownerUserId: str | None = None
+    workspaceId: str | None = None
+    limit: Limit | None = None
+    offset: Offset = 0
+
+    @property
+    def paging(self) -> str:
+        return f"LIMIT {self.limit:d} OFFSET {self.offset:d}" if self.limit else ""
+
+
+class ReportListing(Listing):
+    templateId: str | None = None
+    projectId: str | None = None
+    first: Date | None = Field(None, alias="from")
+    to: Date | None = None

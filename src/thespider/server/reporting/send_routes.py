@@ -1,0 +1,96 @@
+"""Sending a report to other users' mailboxes."""
+
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from thespider.server.db.pool import Db, rows
+from thespider.server.http.access import READ, WRITE
+from thespider.server.http.call import Call
+from thespider.server.http.errors import bad_request
+from thespider.server.http.fields import Body, Bool, length
+from thespider.server.http.router import Router
+from thespider.server.ledger.live import tell_users
+from thespider.server.ledger.work_wire import Ids
+from thespider.server.reporting.mailbox import BY_NAME, OTHERS, RECIPIENT, Recipient
+from thespider.server.reporting.report_wire import RenderedReport
+from thespider.server.reporting.reports import OwnReport, ReadableReport
+
+router = Router("/api/v1/reports/{report_id}")
+
+# A project that has been deleted has no workspace to look up, so it takes an admin of them all.
+_ELIGIBLE = f"""
+SELECT {RECIPIENT} FROM users u JOIN (
+    SELECT user_id, array_agg(workspace_id) FILTER (WHERE role <> 'member') AS administered
+    FROM members WHERE workspace_id = ANY ($1) GROUP BY user_id HAVING count(*) = cardinality($1)
+) m ON m.user_id = u.id
+WHERE u.id <> $3 AND (u.is_admin OR m.administered @> $1 OR NOT EXISTS (
+    SELECT FROM unnest($2::text[]) covered (uid)
+    WHERE NOT EXISTS (SELECT FROM project_members WHERE project_uid = covered.uid AND user_id = u.id)
+      AND NOT EXISTS (SELECT FROM projects WHERE uid = covered.uid AND workspace_id = ANY (m.administered))))
+ORDER BY {BY_NAME}
+"""
+_SENDS = f"""
+SELECT s.id, iso(s.created_at) AS "createdAt", s.message, others.*
+FROM sends s JOIN report_versions v ON v.id = s.version_id CROSS JOIN LATERAL (
+    SELECT coalesce(array_agg(u.name ORDER BY {BY_NAME}), '{{}}') AS "recipientNames", count(*) AS "recipientCount",
+           count(d.read_at) FILTER (WHERE s.user_id = $2) AS "readCount"
+    FROM {OTHERS}) others
+WHERE v.report_id = $1 ORDER BY s.created_at DESC
+"""
+
+
+class NewSend(Body):
+    recipient_user_ids: Ids = Field(default_factory=list)
+    send_to_self: Bool = False
+    message: Annotated[str, length(0, 1000)] = ""
+
+
+class Delivered(TypedDict):
+    delivered: int
+
+
+class Send(TypedDict):
+    id: str
+    createdAt: str
+    message: str | None
+    recipientNames: list[str]
+    recipientCount: int
+    readCount: int
+
+
+async def _eligible(db: Db, report: RenderedReport) -> list[Recipient]:
+    snapshot = report["snapshotWorkspaceIds"], report["snapshotProjectIds"]
+    return rows(await db.fetch(_ELIGIBLE, *snapshot, report["ownerUserId"]))
+
+
+@router.get("/recipients", READ)
+async def list_recipients(call: Call, report: OwnReport) -> list[Recipient]:
+    """Those who have access to every workspace and project that the report covers."""
+    return await _eligible(call.db, report)
+
+
+@router.post("/send", WRITE, 201)
+async def send_report(call: Call, report: OwnReport, body: NewSend) -> Delivered:
+    caller, chosen = call.caller, set(body.recipient_user_ids)
+    if not chosen and not body.send_to_self:
+        raise bad_request("Choose a recipient, or send the report to yourself")
+    if refused := chosen - {recipient["id"] for recipient in await _eligible(call.db, report)}:
+        raise bad_request(f"recipientUserIds: {min(refused)[:100]} is not another user who may see all of this report")
+    send_id = await call.db.fetchval(
+        """INSERT INTO sends (version_id, user_id, sender_name, sender_email, message)
+           VALUES ($1, $2, $3, $4, $5) RETURNING id""",
+        *(report["reportContentId"], caller.user_id, caller.name, caller.email, body.message.strip() or None),
+    )
+    await call.db.execute(
+        "INSERT INTO deliveries (send_id, report_id, version_id, user_id) SELECT $1, $2, $3, unnest($4::text[])",
+        *(send_id, report["id"], report["reportContentId"], [*chosen, *[caller.user_id] * body.send_to_self]),
+    )
+    await tell_users(call.db, [*chosen, caller.user_id], "message")
+    return {"delivered": len(chosen)}
+
+
+@router.get("/sends", READ)
+async def list_sends(call: Call, report: ReadableReport) -> list[Send]:
+    return rows(await call.db.fetch(_SENDS, report["id"], call.caller.user_id))
