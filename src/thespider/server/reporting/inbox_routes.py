@@ -1,6 +1,6 @@
 """The mailbox."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, cast
 
 from fastapi import Query
 
@@ -85,7 +85,7 @@ async def open_mail(call: Call, delivery_id: str) -> OpenedMail:
     if item is None:
         raise not_found("Message")
     markdown = await call.db.fetchval("SELECT markdown FROM report_versions WHERE id = $1", item["reportContentId"])
-    opened: OpenedMail = {**item, "renderedMarkdown": markdown}
+    opened = cast(OpenedMail, {**item, "renderedMarkdown": markdown})
     if item["scope"] == "sent":
         query = f"SELECT {RECIPIENT} FROM sends s, {OTHERS} AND s.id = $1 ORDER BY {BY_NAME}"
         opened["recipients"] = rows(await call.db.fetch(query, item["batchId"]))

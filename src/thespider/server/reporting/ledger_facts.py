@@ -14,7 +14,9 @@ from thespider.server.reporting.report_wire import Filters
 MAX_ENTRIES = 100_000
 MAX_TEXT = 32 << 20
 
-_COMMON = "e.id, e.workspace_id, coalesce(e.project_uid, '') AS project_id, e.user_id, e.duration_minutes, e.description"
+_COMMON = (
+    "e.id, e.workspace_id, coalesce(e.project_uid, '') AS project_id, e.user_id, e.duration_minutes, e.description"
+)
 _WORK = f"""SELECT {_COMMON}, e.entry_date, e.note, e.tags, e.finding_id
             FROM work_entries e WHERE {{}} ORDER BY entry_date, created_at, number"""
 _AGENT_WORK = f"""
@@ -49,7 +51,9 @@ async def pick_agent_work(db: Db, caller: Caller, workspace_ids: list[str], filt
     where = visible_agent_work(caller, workspace_ids)
     _narrow(where, caller, filters)
     started_within(where, period.first, period.last, zone_of(caller))
-    return await _pick(db, _AGENT_WORK, where, "octet_length(description)", "ARRAY(SELECT DISTINCT agent_id FROM picked)")
+    return await _pick(
+        db, _AGENT_WORK, where, "octet_length(description)", "ARRAY(SELECT DISTINCT agent_id FROM picked)"
+    )
 
 
 def _narrow(where: Where, caller: Caller, filters: Filters) -> None:

@@ -62,7 +62,7 @@ _SENT = """SELECT first.id, 'sent', s.id, NULL::timestamptz, starred, archived, 
                          ORDER BY id COLLATE "C" LIMIT 1) first ON true"""
 _COLUMNS = "m (id, scope, send_id, read_at, starred, archived, trashed)"
 _MAILBOX = f"{_RECEIVED} WHERE user_id = $1 UNION ALL {_SENT} WHERE s.user_id = $1"
-_FOLDERS: dict[Folder, str] = {
+_FOLDERS = {
     "inbox": "m.scope = 'received' AND NOT m.archived AND NOT m.trashed",
     "sent": "m.scope = 'sent' AND NOT m.archived AND NOT m.trashed",
     "starred": "m.starred AND NOT m.trashed",

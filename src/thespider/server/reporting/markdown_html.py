@@ -1,5 +1,7 @@
 """A report's Markdown as HTML that is safe to put in a page. This runs in a renderer process."""
 
+import re
+
 import nh3
 from markdown_it import MarkdownIt
 
@@ -27,8 +29,9 @@ def to_html(markdown: str, *, public: bool) -> str:
 
 def _without_secrets(markdown: str) -> str:
     """Less eager than `mask`, which would also hide the ids in people's links to documents."""
-    quoted = markdown.replace("&#34;", '"').replace("&#39;", "'")
-    secrets = {quoted[secret.start : secret.end] for secret in find_secrets(quoted)}
-    for secret in sorted(secrets, key=len, reverse=True):
-        markdown = markdown.replace(secret.replace('"', "&#34;").replace("'", "&#39;"), MASK)
-    return markdown
+    quoted = markdown.replace("&#34;", '"').replace("&#39;", "'")  # as they were before the template escaped them
+    hidden = list(quoted)
+    for secret in find_secrets(quoted):
+        hidden[secret.start : secret.end] = "\0" * (secret.end - secret.start)
+    lines = zip(markdown.split("\n"), "".join(hidden).split("\n"), strict=True)
+    return "\n".join(re.sub("\0+", MASK, masked) if "\0" in masked else line for line, masked in lines)

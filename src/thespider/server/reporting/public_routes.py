@@ -36,16 +36,21 @@ _VERIFYING = ThreadPoolExecutor(1, "passcodes")  # the public gets no more of th
 
 @functools.cache
 def _layout() -> jinja2.Template:
-    return jinja2.Template(Path(__file__).with_name("share_page.html").read_text("utf-8"), autoescape=True)
+    source = Path(__file__).with_name("share_page.html").read_text("utf-8")
+    return jinja2.Environment(autoescape=True).from_string(source)
 
 
-def _page(call: Call, view: str, status: int = 200, headers: dict[str, str] | None = None, **values: str) -> HTMLResponse:
+def _page(
+    call: Call, view: str, status: int = 200, headers: dict[str, str] | None = None, **values: str
+) -> HTMLResponse:
     html = _layout().render(view=view, locale=locale_of(call.headers.get("accept-language")), **values)
     return HTMLResponse(html, status, _HEADERS | (headers or {}))
 
 
 def _refused(call: Call, refusal: Refusal) -> HTMLResponse:
-    return _page(call, {404: "missing", 429: "throttled"}.get(refusal.status, "failed"), refusal.status, refusal.headers)
+    return _page(
+        call, {404: "missing", 429: "throttled"}.get(refusal.status, "failed"), refusal.status, refusal.headers
+    )
 
 
 router = Router("/share", documented=False, refuse=_refused)

@@ -13,8 +13,9 @@ from thespider.server.reporting.drafts import Rendered, joined_workspaces
 from thespider.server.reporting.report_wire import Listing, RenderedReport, ReportListing, ReportMeta
 
 _META = """r.id, r.name, r.user_id AS "ownerUserId", r.template_id AS "templateId", r.filters, r.note,
-    r.total_minutes AS "totalMinutes", r.project_uids AS "snapshotProjectIds", r.workspace_ids AS "snapshotWorkspaceIds",
-    r.version, iso(r.created_at) AS "createdAt", iso(r.updated_at) AS "updatedAt" """
+    r.total_minutes AS "totalMinutes", r.project_uids AS "snapshotProjectIds",
+    r.workspace_ids AS "snapshotWorkspaceIds", r.version, iso(r.created_at) AS "createdAt",
+    iso(r.updated_at) AS "updatedAt" """
 _COLUMNS = "template_id, name, note, filters, total_minutes, project_uids, workspace_ids"
 
 

@@ -1,30 +1,26 @@
 """Parsing and rendering a template."""
 
 import functools
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from io import StringIO
 from typing import Any, TextIO
 
 from liquid import BoundTemplate, Environment, RenderContext
 from liquid.ast import Node
-from liquid.builtin.expressions import FilteredExpression, StringLiteral
+from liquid.builtin.expressions import FilteredExpression
 from liquid.builtin.output import Output, OutputNode
 from liquid.builtin.tags.echo_tag import EchoTag
 from liquid.exceptions import LiquidError, UnknownFilterError
 from liquid.expression import Expression
 
 from thespider.server.reporting.dialect import list_filters, number_filters, text_filters
+from thespider.server.reporting.dialect.expressions import adapt
 from thespider.server.reporting.dialect.values import escaped, member, text
-
-_BACKSLASHED = re.compile(r"\\(u(?![dD][89a-fA-F]|0000)[0-9a-fA-F]{4}|.)", re.DOTALL)
-_CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
-
 
 class _Context(RenderContext):
     escaping = True
 
-    def get(self, path: list[Any], **_: object) -> object:  # type: ignore[override]
+    def get(self, path: list[Any], **_: object) -> object:
         """What is unknown is nil."""
         value = None
         for scope in self.scope._maps:
@@ -36,20 +32,15 @@ class _Context(RenderContext):
         return value
 
 
-class _EchoNode(OutputNode):
-    def render_to_output(self, context: RenderContext, buffer: TextIO) -> int:
-        return buffer.write(text(self.expression.evaluate(context)))
-
-
 class _OutputNode(OutputNode):
     def render_to_output(self, context: Any, buffer: TextIO) -> int:
-        expression: Any = self.expression
-        is_raw = not context.escaping or (expression.filters and expression.filters[-1].name == "raw")
-        return buffer.write((text if is_raw else escaped)(expression.evaluate(context)))
+        filters = getattr(self.expression, "filters", None)
+        is_raw = not context.escaping or (filters and filters[-1].name == "raw")
+        return buffer.write((text if is_raw else escaped)(self.expression.evaluate(context)))
 
 
 class _Echo(EchoTag):
-    node_class = _EchoNode  # type: ignore[assignment]
+    node_class = _OutputNode  # type: ignore[assignment]
 
 
 class _Output(Output):
@@ -59,6 +50,7 @@ class _Output(Output):
 class _Dialect(Environment):
     suppress_blank_control_flow_blocks = False
     logical_not_operator = True
+    shorthand_indexes = True
 
     def setup_tags_and_filters(self, *, extra: bool = False) -> None:
         super().setup_tags_and_filters()
@@ -76,16 +68,11 @@ def parse(source: str) -> BoundTemplate:
     """Raises LiquidError, also for an unknown filter in a branch that may never run."""
     template = _DIALECT.from_string(source)
     for expression in _expressions(template.nodes, _Context(template)):
-        if isinstance(expression, StringLiteral):
-            expression.value = _BACKSLASHED.sub(_unescape, expression.token.value)
+        adapt(expression)
         for used in (expression.filters or ()) if isinstance(expression, FilteredExpression) else ():
             if used.name not in _DIALECT.filters:
                 raise UnknownFilterError(f"unknown filter '{used.name}'", token=used.token)
     return template
-
-
-def _unescape(found: re.Match[str]) -> str:
-    return chr(int(found[1][1:], 16)) if len(found[1]) > 1 else _CONTROLS.get(found[1], found[1])
 
 
 def _expressions(parts: Iterable[Node | Expression], context: RenderContext) -> Iterator[Expression]:

@@ -111,5 +111,5 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "plus": _arithmetic(operator.add),
     "round": _round,
     "times": _arithmetic(operator.mul),
-    "to_integer": lambda value: int(number(value)),
+    "to_integer": lambda value: tidy(number(value)),
 }

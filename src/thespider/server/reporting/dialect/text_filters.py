@@ -20,12 +20,8 @@ def _replace_last(value: object, old: object, new: object = "") -> str:
     return head + text(new) + tail if found or not text(old) else tail
 
 
-def _replace(value: object, old: object, new: object = "") -> str:
-    return text(new).join(text(value).split(text(old)) if text(old) else text(value))
-
-
 def _split(value: object, separator: object = "") -> list[str]:
-    parts = text(value).split(text(separator)) if text(separator) else list(text(value))
+    parts = text(value).split(None if separator == " " else text(separator)) if text(separator) else list(text(value))
     while parts and not parts[-1]:
         parts.pop()
     return parts
@@ -38,7 +34,7 @@ def _truncate(value: object, size: object = 50, end: object = "...") -> str:
 
 def _truncate_words(value: object, size: object = 15, end: object = "...") -> str:
     words, most = re.split(r"\s+", text(value)), max(1, int(number(size)))
-    return " ".join(words[:most]) + (text(end) if len(words) >= most else "")
+    return " ".join(words[:most]) + (text(end) if len(words) > most else "")
 
 
 def _escape_once(value: object) -> str:
@@ -77,10 +73,10 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "number_of_words": lambda value: len(text(value).split()),
     "prepend": lambda value, start: text(start) + text(value),
     "raw": lambda value: value,
-    "remove": _replace,
+    "remove": lambda value, old: text(value).replace(text(old), ""),
     "remove_first": lambda value, old: text(value).replace(text(old), "", 1),
     "remove_last": _replace_last,
-    "replace": _replace,
+    "replace": lambda value, old, new="": text(value).replace(text(old), text(new)),
     "replace_first": lambda value, old, new="": text(value).replace(text(old), text(new), 1),
     "replace_last": _replace_last,
     "rstrip": lambda value, characters=None: text(value).rstrip(text(characters) or None),

@@ -39,13 +39,13 @@ def escaped(value: object) -> str:
     return result
 
 
-def number(value: object) -> float:
-    """What is no number counts as 0."""
+def number(value: object, otherwise: float = 0.0) -> float:
+    """Nil and empty text are 0."""
     try:
-        result = float(value) if isinstance(value, int | float | str) else 0.0
+        result = float(value or 0) if isinstance(value, int | float | str | None) else otherwise
     except ValueError:
-        return 0.0
-    return 0.0 if math.isnan(result) else result
+        return otherwise
+    return otherwise if math.isnan(result) else result
 
 
 def tidy(value: float) -> float:
