@@ -84,7 +84,7 @@ def test_a_greedy_template_fails_alone(author, workspace, body, cause):
 
 @pytest.mark.slow
 def test_the_first_sign_up_chooses_the_starters_language_and_renderers_die_with_the_server(start_server):
-    server = start_server("--open-signup")
+    server = start_server()
     account = {"name": "Owner", "email": "owner@example.com", "password": "correct horse battery"}
     ok(server.anonymous.post("/api/auth/sign-up/email", json=account, headers={"Accept-Language": "ja"}))
     workspace = server.workspace()

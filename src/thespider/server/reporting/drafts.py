@@ -22,7 +22,7 @@ from thespider.server.reporting.templates import template
 
 MAX_WORKSPACES = 100
 
-_MARKUP = re.compile(r"\{[{%](?:(?!\{[{%]|[}%]\}).)*", re.DOTALL)
+_MARKUP = re.compile(r"\{[{%](?:(?![}%]\}).)*", re.DOTALL)
 _AUDIT_NAMES = re.compile(r"\b(?:findings|campaigns)\b")
 
 

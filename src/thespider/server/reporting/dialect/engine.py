@@ -10,7 +10,7 @@ from liquid.ast import Node
 from liquid.builtin.expressions import FilteredExpression
 from liquid.builtin.output import Output, OutputNode
 from liquid.builtin.tags.echo_tag import EchoTag
-from liquid.exceptions import LiquidError, UnknownFilterError
+from liquid.exceptions import LiquidError
 from liquid.expression import Expression
 
 from thespider.server.reporting.dialect import list_filters, number_filters, text_filters
@@ -70,18 +70,14 @@ def parse(source: str) -> BoundTemplate:
     for expression in _expressions(template.nodes, _Context(template)):
         adapt(expression)
         for used in (expression.filters or ()) if isinstance(expression, FilteredExpression) else ():
-            if used.name not in _DIALECT.filters:
-                raise UnknownFilterError(f"unknown filter '{used.name}'", token=used.token)
+            used.validate_filter_arguments(_DIALECT)
     return template
 
 
-def _expressions(parts: Iterable[Node | Expression], context: RenderContext) -> Iterator[Expression]:
-    for part in parts:
-        if isinstance(part, Node):
-            yield from _expressions([*part.expressions(), *part.children(context)], context)
-        else:
-            yield part
-            yield from _expressions(part.children(), context)
+def _expressions(nodes: Iterable[Node], context: RenderContext) -> Iterator[Expression]:
+    for node in nodes:
+        yield from node.expressions()
+        yield from _expressions(node.children(context), context)
 
 
 def render(source: str, variables: Mapping[str, object], *, escaping: bool) -> str:

@@ -78,9 +78,12 @@ _OURS: dict[type, type] = {
 
 
 def adapt(expression: Expression) -> None:
+    """Make it, and what it contains, ours."""
     expression.__class__ = _OURS.get(type(expression), type(expression))
     if isinstance(expression, primitive.StringLiteral):
         expression.value = _BACKSLASHED.sub(_unescape, expression.token.value)
+    for part in expression.children():
+        adapt(part)
 
 
 def _unescape(found: re.Match[str]) -> str:

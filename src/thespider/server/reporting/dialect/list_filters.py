@@ -8,10 +8,12 @@ from typing import Any
 from liquid import RenderContext
 from liquid.builtin.expressions import BooleanExpression, FilteredExpression, tokenize
 from liquid.exceptions import LiquidSyntaxError
+from liquid.expression import Expression
 from liquid.filter import with_context
 from liquid.stream import TokenStream
 from liquid.token import TOKEN_EXPRESSION, Token
 
+from thespider.server.reporting.dialect.expressions import adapt
 from thespider.server.reporting.dialect.values import items, member, number, property_of, text, tidy, truthy
 
 Tested = Iterator[tuple[Any, bool]]
@@ -59,11 +61,12 @@ def _grouped(keyed: Iterable[tuple[Any, object]], label: str) -> list[dict[str, 
 def _evaluated(value: object, name: object, source: object, context: RenderContext) -> Iterator[tuple[Any, object]]:
     """Each item, with the value of an expression in which `name` stands for it."""
     token = Token(TOKEN_EXPRESSION, text(source), 0, text(source))
-    expression: FilteredExpression | BooleanExpression | Any
+    expression: Expression
     try:
         expression = FilteredExpression.parse(context.env, TokenStream(tokenize(token.value, token)))
     except LiquidSyntaxError:
         expression = BooleanExpression.parse(context.env, TokenStream(tokenize(token.value, token)))
+    adapt(expression)
     for item in items(value):
         with context.extend({text(name): item}):
             result = expression.evaluate(context)
