@@ -1,7 +1,9 @@
 import re
+import shutil
 
 import pytest
 from markdown_it import MarkdownIt
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support.audits import Audit, planned, report, snapshot
 from tests.support.ledger import ENTRIES, ok, refusal
@@ -15,9 +17,12 @@ RECENT = {"dateRange": "last_7_days"}
 def audited(project, *reports, **result):
     """The campaign, and its findings' ids."""
     campaign = Audit(project, snapshot(planned())).work(lambda _: reports, **result)
-    return campaign, [found["id"] for found in project.workspace.server.sql(
-        "SELECT id FROM findings WHERE project_id = %s ORDER BY id", project.id
-    )]
+    return campaign, [
+        found["id"]
+        for found in project.workspace.server.sql(
+            "SELECT id FROM findings WHERE project_id = %s ORDER BY id", project.id
+        )
+    ]
 
 
 def test_a_campaigns_attempts_are_agent_entries_of_who_started_it_and_sum_to_its_cost(workspace, project):
@@ -38,7 +43,10 @@ def test_a_campaigns_attempts_are_agent_entries_of_who_started_it_and_sum_to_its
         for entry in entries
     } == {(owner.id, project.uid, 2, 111)}
     agents = ok(owner.api.get("/api/v1/agent-entries/agents", params=query))
-    assert ([agent["name"] for agent in agents], ok(owner.browser.get("/api/v1/agents"))) == (["model-a", "model-b"], [])
+    assert ([agent["name"] for agent in agents], ok(owner.browser.get("/api/v1/agents"))) == (
+        ["model-a", "model-b"],
+        [],
+    )
 
 
 def test_time_spent_on_a_finding_is_a_linked_work_entry(server, workspace, project):
@@ -69,12 +77,14 @@ def test_findings_stay_with_those_who_can_reach_their_project(workspace, project
 def test_findings_are_loaded_only_for_a_template_that_names_them(author, workspace, project):
     audited(project, report())
     for body, projects in (("No findings here {{ user.name }}", []), ("{{ findings.size }}", [project.uid])):
-        saved = new_report(workspace.owner, workspace, new_template(author, body), **RECENT)
+        saved = new_report(workspace.member("admin"), workspace, new_template(author, body), **RECENT)
         assert saved["snapshotProjectIds"] == projects
 
 
 def test_a_models_text_forges_no_markdown(author, workspace, project):
-    title = "# a\n## b | [c](https://e.example) ![d](//e.example) `f` *g* _h_ <i> &amp; ~j~ www.e.example k@e.example \\"
+    title = (
+        "# a\n## b | [c](https://e.example) ![d](//e.example) `f` *g* _h_ <i> &amp; ~j~ www.e.example k@e.example \\"
+    )
     audited(project, report(title, path="__init__.py"))
     template = new_template(author, "{{ findings[0].title }} {{ findings[0].file }}")
     tokens = MarkdownIt("gfm-like2").parse(output(preview(workspace.owner, workspace, template, **RECENT)))
@@ -87,10 +97,6 @@ def test_a_models_text_forges_no_markdown(author, workspace, project):
 @pytest.mark.slow
 @pytest.mark.needs("chromium")
 def test_an_audit_report_opens_in_a_browser_with_no_account_until_it_is_revoked(server, workspace, project):
-    import shutil
-
-    from playwright.sync_api import expect, sync_playwright
-
     audited(project, LEAK, report(), usage={"cost_usd": 1.25})
     saved = new_report(workspace.owner, workspace, "audit", name="Audit", **RECENT)
     link = ok(workspace.owner.api.post(f"{REPORTS}/{saved['id']}/shares", json={"passcode": "open sesame"}), 201)

@@ -19,12 +19,24 @@ VARIABLES = {
     ("source", "expected"),
     [
         ("{{ text }}", "&lt;a&gt; &amp; &#34;b&#34; &#39;c&#39;"),
-        ("{{ text | raw }}|{{ '<' | raw | upcase }}|{{ '<' | escape }}|{% echo '<' %}", "<a> & \"b\" 'c'|&lt;|&amp;lt;|&lt;"),
+        (
+            "{{ text | raw }}|{{ '<' | raw | upcase }}|{{ '<' | escape }}|{% echo '<' %}",
+            "<a> & \"b\" 'c'|&lt;|&amp;lt;|&lt;",
+        ),
         ("{% capture x %}{{ '<' }}{% endcapture %}{{ x }}", "&amp;lt;"),
         ("{{ unknown.thing }}{{ text.__class__ }}{{ text.upper }}{{ rows[0].keys }}{{ now }}", ""),
-        ("{{ list }} {{ (1..3) }} {{ rows[0] }} {{ true }} {{ list.size }}{{ list.last }}", "312 123 [object Object] true 32"),
-        ("{{ 7 | divided_by: 2 }} {{ 8 | divided_by: 2 }} {{ 1.5 | times: 2 }} {{ 1 | divided_by: 0 }}", "3.5 4 3 Infinity"),
-        ("{{ 2.5 | round }} {{ 1.005 | round: 2 }} {{ 1 | divided_by: 100000 }} {{ 'x' | plus: 1 }}", "3 1.01 0.00001 1"),
+        (
+            "{{ list }} {{ (1..3) }} {{ rows[0] }} {{ true }} {{ list.size }}{{ list.last }}",
+            "312 123 [object Object] true 32",
+        ),
+        (
+            "{{ 7 | divided_by: 2 }} {{ 8 | divided_by: 2 }} {{ 1.5 | times: 2 }} {{ 1 | divided_by: 0 }}",
+            "3.5 4 3 Infinity",
+        ),
+        (
+            "{{ 2.5 | round }} {{ 1.005 | round: 2 }} {{ 1 | divided_by: 100000 }} {{ 'x' | plus: 1 }}",
+            "3 1.01 0.00001 1",
+        ),
         ("{% if 0 and '' %}a{% endif %}{% if nothing or unknown or false %}b{% endif %}", "a"),
         ("{% if nothing == blank %}a{% endif %}{% if '12' > 3 %}b{% endif %}{% if text > 3 %}c{% endif %}", "ab"),
         ("{% if not true or true %}a{% endif %}{% if 7 contains 7 %}b{% endif %}", "a"),
@@ -37,7 +49,10 @@ VARIABLES = {
         ("{{ rows | group_by: 'kind' | map: 'key' | json | raw }}", '["x","1",""]'),
         ("{{ 65 | format_duration }} {{ 'x' | format_duration }} {{ 1234.5 | format_usd }}", "1h 05m 0m $1,234.50"),
         ("{{ '2026-06-01T09:00Z' | format_date }}|{{ '2025-06-01' | format_date }}", "Mon, Jun 1|Sun, Jun 1, 2025"),
-        ("{{ '2026-06-01' | format_date: 'year' }}|{{ '2025-06-01' | format_date: 'no-year' }}", "Mon, Jun 1, 2026|Sun, Jun 1"),
+        (
+            "{{ '2026-06-01' | format_date: 'year' }}|{{ '2025-06-01' | format_date: 'no-year' }}",
+            "Mon, Jun 1, 2026|Sun, Jun 1",
+        ),
         ("{{ 'soon' | format_date }} {{ '2026-02-30' | format_date }}", "soon 2026-02-30"),
     ],
 )
@@ -52,7 +67,14 @@ def test_dates_are_japanese_in_that_locale():
 
 @pytest.mark.parametrize(
     "source",
-    ["{% include 'x' %}", "{% render 'x' %}", "{% layout 'x' %}", "{% block x %}{% endblock %}", "{{ x", "{{ x | no }}"],
+    [
+        "{% include 'x' %}",
+        "{% render 'x' %}",
+        "{% layout 'x' %}",
+        "{% block x %}{% endblock %}",
+        "{{ x",
+        "{{ x | no }}",
+    ],
 )
 def test_what_is_not_in_the_dialect_is_refused_with_its_line(source):
     with pytest.raises(LiquidError) as refused:

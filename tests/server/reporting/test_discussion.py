@@ -56,7 +56,10 @@ def test_reactions_toggle_and_keep_the_order_of_the_emoji(server, workspace):
     thumbs = {"emoji": "+1", "count": 1, "reactedByMe": True, "userNames": ["Member"]}
     rockets = {"emoji": "rocket", "count": 2, "reactedByMe": True, "userNames": ["Admin", "Member"]}
     assert ok(toggle(sender, "+1")) == [thumbs, rockets]
-    assert ok(toggle(sender, "rocket")) == [thumbs, rockets | {"count": 1, "reactedByMe": False, "userNames": ["Admin"]}]
+    assert ok(toggle(sender, "rocket")) == [
+        thumbs,
+        rockets | {"count": 1, "reactedByMe": False, "userNames": ["Admin"]},
+    ]
     comment = ok(admin.api.post(f"{thread}/comments", json={"body": "Hi"}), 201)
     assert ok(toggle(sender, "+1", f"{thread}/comments/{comment['id']}")) == [thumbs]
     assert ok(sender.api.get(f"{thread}/discussion"))["comments"][0]["reactions"] == [thumbs]

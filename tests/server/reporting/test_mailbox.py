@@ -34,10 +34,14 @@ def test_a_send_is_one_item_for_each_recipient_and_one_for_the_sender(server, wo
     [received], [sent], [copy] = mail(member), mail(sender, "sent"), mail(sender)
     expected = {"reportName": "June", "dateTo": "2026-06-30", "senderName": "Member", "message": "Hi"}
     assert received.items() >= (expected | {"scope": "received", "recipientNames": [], "recipientCount": 0}).items()
-    assert sent.items() >= (expected | {"recipientNames": ["Admin", "Member"], "recipientImageUrls": [None, None]}).items()
+    assert (
+        sent.items() >= (expected | {"recipientNames": ["Admin", "Member"], "recipientImageUrls": [None, None]}).items()
+    )
     assert sent["id"] == min(received["id"], mail(admin)[0]["id"])
     assert copy["batchId"] == sent["batchId"] == received["batchId"]
-    assert ok(member.api.get(f"{INBOX}/{received['id']}")) == received | {"renderedMarkdown": report["renderedMarkdown"]}
+    assert ok(member.api.get(f"{INBOX}/{received['id']}")) == received | {
+        "renderedMarkdown": report["renderedMarkdown"]
+    }
     opened = ok(sender.api.get(f"{INBOX}/{received['id']}"))
     assert (opened["scope"], [user["id"] for user in opened["recipients"]]) == ("sent", [admin.id, member.id])
     assert member.api.get(f"{INBOX}/{copy['id']}").status_code == 404
@@ -58,7 +62,9 @@ def test_fifty_people_can_get_a_report(server, workspace):
         workspace.id,
     )
     report = new_report(workspace.owner, workspace)
-    assert ok(send(workspace.owner, report, recipientUserIds=[each["user_id"] for each in added]), 201)["delivered"] == 50
+    assert (
+        ok(send(workspace.owner, report, recipientUserIds=[each["user_id"] for each in added]), 201)["delivered"] == 50
+    )
 
 
 def test_reading_is_the_recipients_and_only_the_sender_learns_of_it(server, workspace):

@@ -52,7 +52,16 @@ def test_the_front_matter_is_yaml_whatever_the_name(workspace, name):
     content = ok(preview(workspace.owner, workspace, name=name, tags=["- x"], userIds=[]))["content"]
     text = content[4:].split("\n---\n")[0]
     header = yaml.safe_load(text)
-    assert list(header) == ["name", "version", "templateId", "period", "filters", "totalMinutes", "timezone", "generatedAt"]
+    assert list(header) == [
+        "name",
+        "version",
+        "templateId",
+        "period",
+        "filters",
+        "totalMinutes",
+        "timezone",
+        "generatedAt",
+    ]
     assert (header["name"], header["filters"]) == (name, {"workspaceIds": [workspace.id], "tags": ["- x"]})
     assert "period:\n  from: 2026-06-01\n  to: 2026-06-30\n  preset: null\n" in text
 
@@ -143,7 +152,9 @@ def test_suggestions_are_plain_text_and_see_only_what_the_filters_name(server, a
     assert (found["entryCount"], found["projectCount"]) == (1, 1)
     note = " {{ entries.size }}{{ report.name }} {{ projects | map: 'name' }} {{ users | map: 'name' }} "
     template = new_template(author, "x", nameTemplate="😀" * 51, noteTemplate=note)
-    found = ok(preview(owner, workspace, template, projectIds=[project.uid, stranger.uid], userIds=[owner.id, author.id]))
+    found = ok(
+        preview(owner, workspace, template, projectIds=[project.uid, stranger.uid], userIds=[owner.id, author.id])
+    )
     assert (found["suggestedName"], found["suggestedNote"]) == ("😀" * 50, "0 Payments API Owner")
     failing = new_template(author, "x", nameTemplate="{{ 'now' | date: '%Y', 'No/Where' }}")
     assert ok(preview(owner, workspace, failing))["suggestedName"] == ""
@@ -193,7 +204,9 @@ def test_reports_are_filtered_paged_and_searched(workspace, project):
     owner, other = workspace.owner, workspace.project("Other")
     new_report(owner, workspace, name="Whole", note="The BUDGET")
     new_report(owner, workspace, "weekly", name="One", projectIds=[project.uid])
-    new_report(owner, workspace, name="May", projectIds=[other.uid], dateRange={"from": "2026-05-01", "to": "2026-05-31"})
+    new_report(
+        owner, workspace, name="May", projectIds=[other.uid], dateRange={"from": "2026-05-01", "to": "2026-05-31"}
+    )
     assert listed(owner, offset=2) == ["May", "One", "Whole"]
     assert listed(owner, limit=1, offset=1) == listed(owner, templateId="weekly") == ["One"]
     assert listed(owner, projectId=project.uid) == listed(owner, **{"from": "2026-06-30"}) == ["One", "Whole"]

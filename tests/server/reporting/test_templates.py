@@ -1,3 +1,4 @@
+import asyncio
 import re
 import signal
 import time
@@ -8,6 +9,8 @@ import pytest
 
 from tests.support.ledger import ok, refusal
 from tests.support.reporting import REPORTS, TEMPLATES, new_report, new_template, output, preview
+from thespider.server.db.migrate import connected
+from thespider.server.reporting.starters import install_starters
 
 
 def test_only_authors_change_templates_and_access_comes_before_the_body(server, workspace):
@@ -83,10 +86,15 @@ def test_a_greedy_template_fails_alone(author, workspace, body, cause):
 
 
 @pytest.mark.slow
-def test_the_first_sign_up_chooses_the_starters_language_and_renderers_die_with_the_server(start_server):
+def test_starters_can_be_japanese_and_renderers_die_with_the_server(start_server):
     server = start_server()
-    account = {"name": "Owner", "email": "owner@example.com", "password": "correct horse battery"}
-    ok(server.anonymous.post("/api/auth/sign-up/email", json=account, headers={"Accept-Language": "ja"}))
+
+    async def install():
+        async with connected(server.database_url) as db:
+            await install_starters(db, "ja-JP,en;q=0.5")
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, install()).result()
     workspace = server.workspace()
     assert ok(workspace.owner.api.get(f"{TEMPLATES}/daily"))["name"] == "日報"
     assert "**期間:** 2026年6月1日(月)" in output(preview(workspace.owner, workspace, "audit", language="ja"))

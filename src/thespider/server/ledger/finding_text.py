@@ -12,7 +12,7 @@ CITATIONS = """(SELECT coalesce(json_agg(convert_from(body, 'UTF8')::json -> 'fi
 
 # What starts Markdown or an automatic link. A template's output escaping sees to `<`, `>` and `&`.
 _ACTIVE = re.compile(
-    r"[\\`*\[\]|~#@]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|:(?=//)|(?<=www)\.|(?<=\d)[.)](?= |$)", re.IGNORECASE
+    r"[\\`*\[\]|~#@]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=/)/|(?<=www)\.|(?<=\d)[.)](?= |$)", re.IGNORECASE
 )
 
 

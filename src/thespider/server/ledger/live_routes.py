@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator
 
 from starlette.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from thespider.server.db.hints import next_hint
 from thespider.server.db.pool import DATABASE_AWAY
@@ -20,11 +21,21 @@ _RECHECK_SECONDS = 5
 _GATHER_SECONDS = 0.25  # an audit changes entries a hundred times a second
 
 
+class _Events(StreamingResponse):
+    media_type = "text/event-stream"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        except asyncio.CancelledError:  # the server is stopping, which for an endless reply is no fault
+            await send({"type": "http.response.body"})
+
+
 @router.get("/realtime", Access(kinds=SESSIONS, switch="realtime"))
 async def follow_changes(call: Call) -> StreamingResponse:
     """Server-sent events that name what has changed."""
     headers = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
-    return StreamingResponse(_stream(call), headers=headers, media_type="text/event-stream")
+    return _Events(_stream(call), headers=headers)
 
 
 async def _stream(call: Call) -> AsyncIterator[str]:

@@ -17,6 +17,7 @@ from thespider.server.reporting.dialect import list_filters, number_filters, tex
 from thespider.server.reporting.dialect.expressions import adapt
 from thespider.server.reporting.dialect.values import escaped, member, text
 
+
 class _Context(RenderContext):
     escaping = True
 
