@@ -73,6 +73,13 @@ def test_code_is_followed_into_other_files(after, remembered, expected):
     assert follow({"a.py": FIRST}, after, [("a.py", 3)], remembered=remembered) == [expected]
 
 
+def test_many_functions_that_moved_at_once_are_all_found():
+    functions = [f"def handle_{number}(command):\n    os.system(command + '{number}')\n" for number in range(30)]
+    after = {"a.py": "import os\n"} | {f"part_{number}.py": text for number, text in enumerate(functions)}
+    found = follow({"a.py": "".join(functions)}, after, [("a.py", 2 * number + 2) for number in range(30)])
+    assert found == [("unchanged", f"part_{number}.py", 2) for number in range(30)]
+
+
 def test_a_deleted_file_is_not_taken_for_a_copy_that_has_its_own_finding():
     found = follow({"a.py": FIRST, "b.py": FIRST}, {"b.py": FIRST}, [("a.py", 3), ("b.py", 3)])
     assert found == [("file_gone", None, None), ("unchanged", "b.py", 3)]

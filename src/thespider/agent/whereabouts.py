@@ -1,22 +1,22 @@
 """What became of the code that findings cite: still there, moved, changed or gone."""
 
-import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import islice
 from typing import Literal
 
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import LCSseq, Levenshtein
 
 from thespider.agent.anchors import Outline
 from thespider.agent.languages import suffix_of
+from thespider.agent.word_search import WordSearch, words_of
 from thespider.wire.plans import Anchor, Whereabouts
 
 MIN_RENAME_SIMILARITY = 0.5
 MAX_CANDIDATES = 50
-
-_WORD = re.compile(rb"\w{4,}")
+MAX_DIFF_CELLS = 2 * 10**9  # beyond this, a diff that needs less memory
 
 
 class Tracker:
@@ -39,8 +39,8 @@ class Tracker:
         self._cited = {(anchor.path, anchor.anchor) for anchor in anchors}
         self._outline = lru_cache(64)(self._make_outline)
         self._alignment = lru_cache(8)(_align)
-        self._words = lru_cache(1000)(lambda blob: frozenset(_WORD.findall(read(blob) or b"")))
-        self._files_with = cache(self._search)
+        self._words = lru_cache(1000)(lambda blob: {word for word in words_of(read(blob) or b"") if len(word) > 3})
+        self._files_with = WordSearch(blobs, read, lambda: self._telling_words(anchors)).files_with
         self._successors = cache(self._rank_successors)
 
     def follow(self, anchor: Anchor, *, across_files: bool = True) -> Whereabouts | None:
@@ -105,9 +105,13 @@ class Tracker:
             paths[path.rpartition("/")[2]].append(path)
         return paths
 
-    def _search(self, word: bytes, suffix: str) -> list[str]:
-        alike = (path for path in self._blobs if suffix_of(path) == suffix)
-        return [path for path in alike if word in (self._read(self._blobs[path]) or b"")]
+    def _rare_words(self, blob: str) -> list[bytes]:
+        return sorted(self._words(blob), key=lambda word: (-len(word), word))[:3]
+
+    def _telling_words(self, anchors: Sequence[Anchor]) -> set[bytes]:
+        vanished = {anchor.blob for anchor in anchors if anchor.blob and anchor.path not in self._blobs}
+        symbols = " ".join(anchor.symbol for anchor in anchors if anchor.symbol)
+        return words_of(symbols.encode()).union(*map(self._rare_words, vanished))
 
     def _rank_successors(self, path: str, blob: str) -> list[str]:
         """The files that a vanished one may have become, likeliest first."""
@@ -124,9 +128,8 @@ class Tracker:
 
         if not words:
             return []
-        rare = sorted(words, key=lambda word: (-len(word), word))[:3]
         return similar(self._paths_by_name.get(path.rpartition("/")[2], [])) or similar(
-            {other for word in rare for other in self._files_with(word, suffix_of(path))}
+            {other for word in self._rare_words(blob) for other in self._files_with(word, suffix_of(path))}
         )
 
     def _successor(self, anchor: Anchor) -> str | None:
@@ -142,8 +145,12 @@ class Tracker:
         here = self._outline(left, self._blobs[left]) if left and left in self._blobs else None
         if not anchor.symbol or (here and any(here.symbol(lines[0]) == anchor.symbol for _, lines in here.runs)):
             return None
-        name = max(anchor.symbol.split("."), key=len).encode()
-        for path in _closest(self._files_with(name, suffix_of(anchor.path)), anchor.path):
+        suffix, old = suffix_of(anchor.path), self._outline(anchor.path, anchor.blob)
+        named = set.intersection(*(self._files_with(name.encode(), suffix) for name in anchor.symbol.split(".")))
+        cited = old.lines[anchor.line - 1 : anchor.line] if old and anchor.line else []
+        longest = max(words_of(" ".join(cited).partition("#")[0].partition("//")[0].encode()), key=len, default=b"")
+        likely = (path for path in _closest(named, anchor.path) if longest in (self._read(self._blobs[path]) or b""))
+        for path in islice(likely, 5):
             if (path, anchor.anchor) in self._cited or not (new := self._outline(path, self._blobs[path])):
                 continue
             for code, lines in new.runs:
@@ -164,7 +171,7 @@ def _align(old: Outline, new: Outline) -> tuple[dict[int, int], dict[int, int]]:
         keys = [
             [numbers.setdefault(key(side, at), len(numbers)) for at in ats] for side, ats in ((old, was), (new, now))
         ]
-        blocks = LCSseq.editops(*keys).as_matching_blocks()
+        blocks = (LCSseq if len(was) * len(now) <= MAX_DIFF_CELLS else Levenshtein).editops(*keys).as_matching_blocks()
         return {was[block.a + step]: now[block.b + step] for block in blocks for step in range(block.size)}
 
     def with_symbol(side: Outline, at: int) -> object:

@@ -12,7 +12,7 @@ from thespider.agent.panel import Panel, is_scanner
 from thespider.cli.campaign_summary import cost_rows, coverage_rows, dollars, print_rows, revision, skip_counts
 from thespider.cli.findings_table import print_findings
 from thespider.cli.invocation import Invocation
-from thespider.cli.tables import Column, counted, paint, print_table
+from thespider.cli.tables import Column, counted, paint, print_table, terminal_width
 from thespider.cli.verdict import has_ended
 from thespider.wire.campaigns import Campaign, CoverageReport
 from thespider.wire.plans import CampaignPlan, SlicePlan
@@ -129,7 +129,8 @@ def print_summary(
     width = max(len(command) for command, purpose in steps if purpose)
     click.echo(f"\n{paint('Next', 'bold')}")
     for command, purpose in steps:
-        click.echo(f"  {printable(command):<{width}}  {paint(purpose, 'dim')}".rstrip())
+        fits = width + len(purpose) + 4 <= (terminal_width() or sys.maxsize)
+        click.echo(f"  {printable(command):<{width}}  {paint(purpose * fits, 'dim')}".rstrip())
     sys.stdout.flush()
 
 
@@ -149,7 +150,7 @@ def _next_steps(
         profile = f" --profile {campaign['profile']}" * (campaign["profile"] != "security" or "--profile=" in again)
         yield f"thespider findings list --actionable{profile}", "list them all"
     if all(is_scanner(runner.model) for runner in panel.runners):
-        yield f"{again} --model {EXAMPLE_MODEL}", "add a language model, which reads any language"
+        yield f"{again} --model {EXAMPLE_MODEL}", "add a model, for any language"
     if "no_reviewer" in coverage["failed"] and set(coverage["failed"]["no_reviewer"]) <= set(coverage["secrets_only"]):
         yield f"{again} --scanners-only", "or accept the secret scan as enough"
     yield "thespider open", "browse and triage in your browser"
