@@ -12,6 +12,7 @@ import pytest
 from tests.support.replies import checked_client
 from tests.support.snapshots import snapshot_of_accounts
 from thespider.server import app
+from thespider.server.http.access import COOKIE, READ
 from thespider.server.http.call import SESSION_COOKIE
 from thespider.server.http.router import Route
 from thespider.server.settings import Settings
@@ -53,6 +54,7 @@ PUBLIC = routes("""
     POST /v1/login-requests
     POST /v1/login-requests/collect
     GET  /share/*
+    HEAD /share/*
     POST /share/*
     GET  /api/github/setup
     GET  /api/github/connect
@@ -95,11 +97,16 @@ FOR_CI = _AUDITING | routes("""
 UNSAFE_UNDER_READ = routes("""
     POST /api/v1/reports/preview
 """)
-WITHOUT_SCOPE = routes("""
+# Their rule depends on the query, so the handler checks it. This is what holds for one's own items.
+RULES_IN_HANDLERS = {
+    "GET /api/v1/tokens": COOKIE,
+    "GET /api/v1/agents": COOKIE,
+    "GET /api/v1/inbox": READ,
+    "GET /api/v1/reports": READ,
+}
+WITHOUT_SCOPE = RULES_IN_HANDLERS.keys() | routes("""
     GET  /api/v1/instance/version
     GET  /api/v1/instance/github/enabled
-    GET  /api/v1/tokens
-    GET  /api/v1/agents
     GET  /v1/login
     DELETE /v1/login
     POST /mcp
@@ -109,14 +116,21 @@ WITHOUT_SCOPE = routes("""
 CROSS_SITE = routes("""
     POST /mcp
     DELETE /mcp
+    GET  /mcp
     OPTIONS /mcp
+    GET  /share/*
+    HEAD /share/*
+    POST /share/*
     POST /api/github/webhook
 """)
 # The handler refuses some of those whom the rule admits.
 STRICTER_THAN_THEIR_RULE = routes("""
-    GET  /api/v1/tokens
-    GET  /api/v1/agents
     GET  /api/v1/projects/*/audit-settings
+    POST /api/v1/report-templates
+    PATCH /api/v1/report-templates/*
+    DELETE /api/v1/report-templates/*
+    PATCH /api/v1/report-templates/*/state
+    PATCH /api/v1/report-templates/*/default
 """)
 
 
@@ -203,7 +217,7 @@ CALLERS = {
 
 def refusal_for(who, endpoint, *, archived):
     """The status that the rule calls for, or None if it admits the caller."""
-    rule, path = endpoint.access, endpoint.path
+    rule, path = RULES_IN_HANDLERS.get(name_of(endpoint), endpoint.access), endpoint.path
     if not rule.kinds:
         return None
     if who.kind not in rule.kinds:
@@ -250,7 +264,8 @@ class Scene:
         """The reply's status and text. The body is invalid, since access is checked before it."""
         ids = {"workspace_id": self.workspace.id, "project_uid": self.project.uid, "project_id": self.project.id}
         path = re.sub(r"{(\w+)[^}]*}", lambda found: str(ids.get(found[1], 999_999)), endpoint.path)
-        request = {"params": {"workspaceId": self.workspace.id}, "headers": self.headers[name]}
+        query = {} if name_of(endpoint) in RULES_IN_HANDLERS else {"workspaceId": self.workspace.id}
+        request = {"params": query, "headers": self.headers[name]}
         self.client.cookies.clear()
         with self.client.stream(
             endpoint.method, path, json=None if endpoint.method == "GET" else [], **request

@@ -42,6 +42,14 @@ def test_the_first_account_is_an_admin_and_closes_sign_up(instance):
     assert options == {"google": False, "github": False, "selfSignupAvailable": False}
 
 
+def test_the_starter_templates_speak_the_first_browsers_language(instance):
+    instance.sql("DELETE FROM report_templates")
+    browser = new_browser(instance)
+    browser.headers["Accept-Language"] = "ja,en;q=0.8"
+    sign_up(browser, setupToken=setup_token(instance))
+    assert not browser.get("/api/v1/report-templates/daily").json()["name"].isascii()
+
+
 def test_racing_first_sign_ups_give_one_admin(instance):
     token = setup_token(instance)
     with ThreadPoolExecutor(6) as pool:

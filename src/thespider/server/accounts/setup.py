@@ -5,6 +5,7 @@ import hmac
 from thespider.server.accounts.audit_log import log_action_by
 from thespider.server.accounts.users import create_user, has_users, lock_admins
 from thespider.server.http.call import Call
+from thespider.server.reporting.starters import install_starters
 from thespider.server.settings import Settings
 
 
@@ -23,5 +24,6 @@ async def create_first_user(call: Call, name: str, email: str, *, verified: bool
     if await has_users(call.db):
         return None
     user_id = await create_user(call.db, name, email, is_admin=True, verified=verified)
+    await install_starters(call.db, call.headers.get("accept-language"))
     await log_action_by(call, user_id, "instance.set_up")
     return user_id
