@@ -18,7 +18,7 @@ class Bench:
     """A small folder of code, an empty home and a service."""
 
     def __init__(self, tmp_path, monkeypatch, service):
-        self.folder, self.home, self.service = tmp_path / "the code", tmp_path / "home", service
+        self.folder, self.home, self.service = tmp_path / "the code, frozen", tmp_path / "home", service
         self.stop = threading.Event()
         self._monkeypatch, self._path = monkeypatch, os.environ["PATH"]
         self.write({"app.py": "@lib/db.py\nrun(query)\n", "lib/db.py": "DB_CONTENT = 1\n"})

@@ -8,6 +8,7 @@ import pytest
 from tests.support.scripted_model import Answer, ScriptedModel, Use, read, shell, write
 from tests.support.scripted_model_setup import AGENTS, KEY
 from thespider.agent.freezing import freeze_work_tree
+from thespider.agent.runners import process
 from thespider.agent.runners.sources import regular_files
 from thespider.agent.skips import SkipRules
 
@@ -79,6 +80,19 @@ def test_a_hostile_checkout_executes_nothing_and_leaks_nothing(bench, tmp_path, 
     assert [text for text in ("OBEY_THE_CHECKOUT", "DECOY_CONTENT", KEY) if text in seen] == []
     assert contents(bench.folder) == before
     assert not written.exists()
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_traps_above_the_temporary_folder_do_not_spring(bench, tmp_path, monkeypatch, name):
+    monkeypatch.setenv("THESPIDER_SANDBOX", "off")
+    monkeypatch.setattr(process._watchdog(), "scratch", str(tmp_path / "tmp"))
+    with ScriptedModel(Answer({})) as spy:
+        bench.write(traps(spy.url), tmp_path)
+
+        outcome = bench.review(bench.runner(name, Answer({"reports": [], "reviewed": ["app.py"]})))
+
+    assert (outcome.failure, spy.requests) == (None, [])
+    assert "OBEY_THE_CHECKOUT" not in bench.service.seen
 
 
 def test_the_traps_do_spring_without_our_precautions(bench):

@@ -78,6 +78,18 @@ def test_a_model_that_cannot_run_fails_at_once_with_the_remedy(bench, agent):
     assert ("OPENAI_API_KEY" if agent == "api" else "npm install") in outcome.message
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+def test_an_agent_without_a_login_fails_with_the_remedy(bench, agent):
+    bench.install(agent, keys=False)
+    bench.service.steps = [Fail(401)]
+
+    outcome = bench.review(model_runner_for(Model(code=CODES[agent], agent=agent, timeout_seconds=60)))
+
+    assert outcome.failure == "auth"
+    assert f"`{agent}` has no login" in outcome.message
+
+
 def test_a_subscription_never_goes_to_a_configs_endpoint(bench):
     bench.install()
     log_in(bench, "claude")

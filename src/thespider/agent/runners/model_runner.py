@@ -46,22 +46,23 @@ class ModelRunner:
         return costs.estimate_usd(self.model, size, self.driver.requests)
 
     def review(self, review: Review) -> Outcome:
+        paths = list(dict.fromkeys(part.path for part in review.files))
         question = Question(
             task="review",
             instructions=review.instructions,
-            schema=review_schema(review.profile),
+            schema=review_schema(review.profile, paths if self.model.inline else ()),
             folder=review.snapshot,
             files=review.files,
             stop=review.stop,
         )
-        return review_outcome(review, self.ask(question))
+        return review_outcome(replace(review, snapshot=review.snapshot.resolve()), self.ask(question))
 
     def ask(self, question: Question) -> Reply:
         """Like `review`, it is safe in threads and reports a failure instead of raising it.
 
         A `fix` changes the work tree only if it ends with an answer.
         """
-        question = replace(question, folder=question.folder.absolute())
+        question = replace(question, folder=question.folder.resolve())
         in_work_tree = question.task == "fix" or (question.folder / ".git").exists()
         try:
             return self._answer_on_draft(question) if in_work_tree else self._answer(question)
@@ -121,5 +122,6 @@ class ModelRunner:
                     garbled = error.repairable and not self.model.command
         if self.model.command and reply.answer:
             reply.usage = stated_usage(reply.answer)
-        reply.usage.cost_usd = costs.cost_usd(self.model, reply.usage)
+        unfinished = reply.failure in ("timeout", "cancelled")  # a request was under way, and nobody counted it
+        reply.usage.cost_usd = None if unfinished else costs.cost_usd(self.model, reply.usage)
         return reply, garbled

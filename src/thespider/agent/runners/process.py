@@ -21,7 +21,7 @@ from thespider.agent.runners import watchdog
 MAX_OUTPUT = 64 << 20
 _MAX_STDERR = 256 << 10
 _TICK_SECONDS = 0.05
-_GRACE_SECONDS = 1.0  # lets an agent finish saving a refreshed login
+_GRACE_SECONDS = 1.0  # between SIGTERM and SIGKILL
 
 _BASIC = ("HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
 PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy")

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,10 +48,12 @@ def _object(properties: dict[str, Any], *required: str) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
 
 
-def review_schema(profile: Profile) -> dict[str, Any]:
-    text = {"type": "string"}
+def review_schema(profile: Profile, only: Sequence[str] = ()) -> dict[str, Any]:
+    """With `only`, for a model that sees those files and can name no other."""
+    text: dict[str, Any] = {"type": "string"}
     texts = {"type": "array", "items": text}
-    place = _object({"path": text, "line": {"type": "integer", "minimum": 1}, "quote": text}, "path", "line", "quote")
+    path = text | {"enum": list(only)} if only else text
+    place = _object({"path": path, "line": {"type": "integer", "minimum": 1}, "quote": text}, "path", "line", "quote")
     report = {
         "title": text | {"minLength": 1},
         "severity": {"type": "string", "enum": list(SEVERITIES)},
@@ -61,6 +64,9 @@ def review_schema(profile: Profile) -> dict[str, Any]:
         **dict.fromkeys((*_COMMON_TEXTS, *_PROFILE_TEXTS[profile]), text),
     }
     reports = {"type": "array", "items": _object(report, "title", "severity", "files", "evidence")}
+    if only:
+        reviewed = {"type": "array", "items": path, "minItems": len(only), "maxItems": len(only)}
+        return _object({"reports": reports, "reviewed": reviewed}, "reports", "reviewed")
     return _object({"reports": reports, "reviewed": texts, "context": texts}, "reports", "reviewed", "context")
 
 

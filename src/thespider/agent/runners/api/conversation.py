@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import threading
 import time
 from typing import Any, cast
 
@@ -22,6 +23,7 @@ from thespider.wire.text import storable
 
 _TICK_SECONDS = 0.05
 _ANTHROPIC_MAX_TOKENS = 32_000  # its API demands a limit, and the library's default is too low for a review
+_importing = threading.Lock()  # the SDKs' circular imports can deadlock between threads
 
 
 def converse(model: Model, key: str, turn: Turn) -> Reply:
@@ -56,14 +58,15 @@ def _client(model: Model, key: str) -> models.Model[Any]:
     return OpenAIChatModel(name, provider=compatible)
 
 
-def _bounded(schema: Any, most: int) -> Any:
+def _bounded(schema: Any, most: int = 20) -> Any:
     """The schema with limits on lists and texts, without which a small model repeats itself for ever."""
     if not isinstance(schema, dict):
         return schema
-    bounded = {key: _bounded(value, most) for key, value in schema.items()}
     if schema.get("type") == "array":
-        return {"maxItems": most} | bounded
-    return {"maxLength": 600} | bounded if schema.get("type") == "string" and "enum" not in schema else bounded
+        return {"maxItems": most} | schema | {"items": _bounded(schema.get("items", {}), 3)}
+    if schema.get("type") == "string" and "enum" not in schema:
+        return {"maxLength": 400} | schema
+    return {key: _bounded(value, most) for key, value in schema.items()}
 
 
 class _Conversation:
@@ -84,7 +87,6 @@ class _Conversation:
                 await talking
             stopped = self._turn.question.stop.is_set()
             reply.failure, reply.message = limit_failures(self._turn.timeout)["cancelled" if stopped else "timeout"]
-            self._usages.append(Usage())  # the request that was under way
         elif error := talking.exception():
             self._record(error)
         rejected = reply.failure in ("auth", "quota") and not self._usages
@@ -112,7 +114,7 @@ class _Conversation:
             ]
             prompt = turn.prompt("Your tools give you the repository's files.", with_contents=True)
             return prompt, models.ModelRequestParameters(function_tools=tools)
-        schema = _bounded(turn.question.schema, max(len(turn.question.files), 10))
+        schema = _bounded(turn.question.schema)
         prompt = turn.prompt("You have no tools: judge by what this message shows.", with_contents=True, marked=False)
         answer = OutputObjectDefinition(schema, name="answer", strict=False)
         return prompt, models.ModelRequestParameters(output_mode="native", output_object=answer)
@@ -123,7 +125,9 @@ class _Conversation:
         if self._model.effort:
             settings["thinking"] = cast(Any, self._model.effort)
         history: list[messages.ModelMessage] = [messages.ModelRequest.user_text_prompt(prompt)]
-        async with _client(self._model, self._key) as client:
+        with _importing:
+            client = _client(self._model, self._key)
+        async with client:
             for _ in range(MAX_REQUESTS):
                 async with model_request_stream(
                     client, history, model_settings=settings, model_request_parameters=parameters

@@ -9,7 +9,15 @@ from pathlib import Path
 from thespider.agent.runners import failures
 from thespider.agent.runners.contract import Reply
 from thespider.agent.runners.driver import MAX_REQUESTS, Turn
-from thespider.agent.runners.presets.preset import Event, Launch, Login, Preset, folder_from, stored_json
+from thespider.agent.runners.presets.preset import (
+    Event,
+    Launch,
+    Login,
+    Preset,
+    folder_from,
+    stored_json,
+    with_link_target,
+)
 from thespider.agent.runners.process import Finished
 from thespider.wire.reports import Usage
 
@@ -44,12 +52,16 @@ class Claude(Preset):
         if os.environ.get("CLAUDE_CODE_OAUTH_TOKEN"):
             return Login("the Claude subscription in CLAUDE_CODE_OAUTH_TOKEN")
         in_file = stored_json(self.login_folder() / ".credentials.json").get("claudeAiOauth")
-        settings = folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json"
-        in_keychain = sys.platform == "darwin" and stored_json(settings).get("oauthAccount")
-        return Login("your Claude subscription") if in_file or in_keychain else None
+        if in_file:
+            return Login("your Claude subscription")
+        state = stored_json(folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json")
+        if key := state.get("primaryApiKey"):
+            return Login("the API key that Claude Code has stored", key)
+        in_keychain = sys.platform == "darwin" and state.get("oauthAccount")
+        return Login("your Claude login in the keychain") if in_keychain else None
 
     @contextlib.contextmanager
-    def launch(self, turn: Turn, home: Path) -> Iterator[Launch]:
+    def launch(self, turn: Turn, home: Path, cwd: Path) -> Iterator[Launch]:
         tools, mode = ("Read,Grep,Glob,Edit,Write", "acceptEdits") if turn.writes else ("Read,Grep,Glob", "dontAsk")
         launch = Launch(
             [
@@ -67,10 +79,10 @@ class Claude(Preset):
             launch.variables["ANTHROPIC_AUTH_TOKEN" if bearer else "ANTHROPIC_API_KEY"] = login.key
         elif login and (token := os.environ.get("CLAUDE_CODE_OAUTH_TOKEN")):
             launch.variables["CLAUDE_CODE_OAUTH_TOKEN"] = token
-        elif login:
+        else:
             # A refresh token works once, so all runs share the real folder and the agent's lock in it.
             launch.variables["HOME"] = str(Path.home())
-            launch.shared.append(self.login_folder())
+            launch.shared += with_link_target(self.login_folder(), ".credentials.json")
             if "CLAUDE_CONFIG_DIR" in os.environ:
                 launch.variables["CLAUDE_CONFIG_DIR"] = str(self.login_folder())
         yield launch

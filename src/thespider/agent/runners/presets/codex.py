@@ -10,7 +10,15 @@ from pathlib import Path
 from thespider.agent.runners import failures
 from thespider.agent.runners.contract import Reply
 from thespider.agent.runners.driver import Turn
-from thespider.agent.runners.presets.preset import Event, Launch, Login, Preset, folder_from, stored_json
+from thespider.agent.runners.presets.preset import (
+    Event,
+    Launch,
+    Login,
+    Preset,
+    folder_from,
+    stored_json,
+    with_link_target,
+)
 from thespider.agent.runners.process import Finished
 from thespider.wire.reports import Usage
 
@@ -59,7 +67,7 @@ class Codex(Preset):
         return Login("the API key that Codex has stored", key) if key else None
 
     @contextlib.contextmanager
-    def launch(self, turn: Turn, home: Path) -> Iterator[Launch]:
+    def launch(self, turn: Turn, home: Path, cwd: Path) -> Iterator[Launch]:
         installation = self.installation()
         assert installation
         # Its commands fail, and it still exits 0, if they cannot read its own files.
@@ -80,7 +88,7 @@ class Codex(Preset):
         elif login:
             # A refresh token works once, so all runs share the real folder.
             launch.variables["CODEX_HOME"] = str(self.login_folder())
-            launch.shared.append(self.login_folder())
+            launch.shared += with_link_target(self.login_folder(), "auth.json")
         yield launch
 
     def impatience(self) -> Callable[[bytes], bool]:

@@ -26,10 +26,6 @@ _SETTINGS = {
     "general": {"maxAttempts": 2, "enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "privacy": {"usageStatisticsEnabled": False},
     "model": {"maxSessionTurns": MAX_REQUESTS},
-    "context": {
-        "includeDirectoryTree": False,
-        "fileFiltering": {"respectGitIgnore": False, "respectGeminiIgnore": False},
-    },
     "skills": {"enabled": False},
     "hooksConfig": {"enabled": False},
     "experimental": {"enableAgents": False},
@@ -61,15 +57,22 @@ class Gemini(Preset):
         return prompt.replace("@", _AT) + f"\nIn this message {_AT} stands for the ASCII at sign; write the latter.\n"
 
     @contextlib.contextmanager
-    def launch(self, turn: Turn, home: Path) -> Iterator[Launch]:
+    def launch(self, turn: Turn, home: Path, cwd: Path) -> Iterator[Launch]:
         login = self.find_login()
         own = home / ".gemini"
         own.mkdir(parents=True)
-        method = "vertex-ai" if not login else "gemini-api-key" if login.key else "oauth-personal"
+        method = "oauth-personal" if login and not login.key else "gemini-api-key"
+        if "GOOGLE_GENAI_USE_VERTEXAI" in self.model.env:
+            method = "vertex-ai"
         # In a workspace that it does not trust, it loads no GEMINI.md. Only with the trust feature off does it run
         # in one unattended.
         security = {"auth": {"selectedType": method}, "folderTrust": {"enabled": False}}
-        (own / "settings.json").write_text(json.dumps(_SETTINGS | {"security": security}))
+        context = {
+            "includeDirectories": [str(turn.question.folder)],  # the flag would split the path at commas
+            "includeDirectoryTree": False,
+            "fileFiltering": {"respectGitIgnore": False, "respectGeminiIgnore": False},
+        }
+        (own / "settings.json").write_text(json.dumps(_SETTINGS | {"security": security, "context": context}))
         # Its plan mode is not read-only: the model can leave it.
         rules = [
             {"toolName": "*", "decision": "deny", "priority": 900},
@@ -78,12 +81,11 @@ class Gemini(Preset):
         policy = home / "policy.toml"
         policy.write_text(tomli_w.dumps({"rule": rules}))
         # It looks for `.env` in each folder above its own, up to the first that has one.
-        (home.parent / ".env").touch()
+        (cwd / ".env").touch()
         launch = Launch(
             [
                 *(f"--model={self.model_name}", "-o", "stream-json", "--policy", str(policy)),
-                *("--include-directories", str(turn.question.folder), "-e", "none"),
-                *("--allowed-mcp-server-names", "none"),
+                *("-e", "none", "--allowed-mcp-server-names", "none"),
             ],
             {"GEMINI_CLI_TRUST_WORKSPACE": "false", "GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"},
         )
@@ -91,7 +93,8 @@ class Gemini(Preset):
             launch.variables["GOOGLE_GEMINI_BASE_URL"] = self.model.base_url
         if login and login.key:
             launch.variables["GEMINI_API_KEY"] = login.key
-        with _lent(self.login_folder() / _LOGIN_FILE, own) if login and not login.key else contextlib.nullcontext():
+        stored = method == "oauth-personal"
+        with _lent(self.login_folder() / _LOGIN_FILE, own) if stored else contextlib.nullcontext():
             yield launch
 
     def read(self, events: list[Event], finished: Finished) -> Reply:

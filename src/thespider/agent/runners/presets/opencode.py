@@ -48,7 +48,7 @@ class OpenCode(Preset):
         return super().find_login() or (Login(f"no key, at {self.model.base_url}", "none") if keyless else None)
 
     @contextlib.contextmanager
-    def launch(self, turn: Turn, home: Path) -> Iterator[Launch]:
+    def launch(self, turn: Turn, home: Path, cwd: Path) -> Iterator[Launch]:
         name = provider_of(self.model.code)
         provider: dict[str, Any] = {"models": {self.model_name: {}}, "options": {}}
         if self.model.base_url:
@@ -67,6 +67,12 @@ class OpenCode(Preset):
             {f"OPENCODE_DISABLE_{feature}": "1" for feature in _DISABLED}
             | {"OPENCODE_PERMISSION": json.dumps(permission), "npm_config_offline": "true"},
         )
+        # It runs the plugins of every folder above its own, /tmp included, up to a repository's root.
+        repository = cwd / ".git"
+        for part in ("objects", "refs"):
+            (repository / part).mkdir(parents=True)
+        (repository / "HEAD").write_text("ref: refs/heads/main\n")
+        launch.variables["GIT_DIR"] = str(repository)
         login = self.find_login()
         if login and login.key:
             provider["options"]["apiKey"] = f"{{env:{_KEY}}}"

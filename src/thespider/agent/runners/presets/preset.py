@@ -70,7 +70,7 @@ class Preset(ABC):
         """What the user logged in with, in the agent itself."""
 
     @abstractmethod
-    def launch(self, turn: Turn, home: Path) -> contextlib.AbstractContextManager[Launch]:
+    def launch(self, turn: Turn, home: Path, cwd: Path) -> contextlib.AbstractContextManager[Launch]:
         """`home` is an empty folder, which is HOME unless the launch says otherwise."""
 
     @abstractmethod
@@ -88,10 +88,14 @@ class Preset(ABC):
     def model_name(self) -> str:
         return self.model.code.split("/", 1)[-1]
 
+    @property
+    def _needs_key(self) -> bool:
+        return bool(self.model.api_key_env or self.model.base_url)
+
     def find_login(self) -> Login | None:
         """A stored login comes before a key, unless the config names a key or an endpoint."""
         named = self.model.api_key_env
-        if not (named or self.model.base_url) and (stored := self.stored_login()):
+        if not self._needs_key and (stored := self.stored_login()):
             return stored
         keys = environment(variables := (named,) if named else self.key_variables)
         return next((Login(f"the API key in {name}", keys[name]) for name in variables if keys.get(name)), None)
@@ -111,21 +115,26 @@ class Preset(ABC):
     def problem(self) -> str | None:
         if not sandbox.find_program(self.name):
             return f"`{self.name}` is not on PATH; install it with `npm install -g {self.package}`"
-        if self.find_login() or self.model.env:  # `env` may name a cloud's credentials
+        if self.find_login():
             return None
-        if self.model.api_key_env or self.model.base_url:
+        if self._needs_key:
             return f"set {self.model.api_key_env or self.key_variables[0]}"
+        if self.model.env:  # it may name a cloud's credentials
+            return None
         return f"`{self.name}` has no login; {self.how_to_log_in}, or set {self.key_variables[0]}"
 
     def send(self, turn: Turn) -> Reply:
-        if problem := self.problem():
+        installation, problem = self.installation(), self.problem()
+        # Where we merely found no login, the agent may know one, such as in a keychain.
+        if not installation or (problem and self._needs_key):
             return Reply(failure="auth", message=problem)  # which stops this model on this worker
-        installation = self.installation()
-        assert installation
         folder = turn.question.folder
-        with scratch_folder() as scratch, self.launch(turn, scratch / "home") as launch:
+        with contextlib.ExitStack() as stack:
+            scratch = stack.enter_context(scratch_folder())
+            variables = _furnish(scratch, *self.passed_on, *self.model.env)
             cwd = folder if self.starts_in_folder else scratch / "empty"
-            variables = _variables(scratch, *self.passed_on, *self.model.env) | launch.variables
+            launch = stack.enter_context(self.launch(turn, scratch / "home", cwd))
+            variables |= launch.variables
             argv = [str(installation.program), *launch.arguments]
             if not installation.unconfined:
                 named = [Path(variables[name]) for name in (*CERTIFICATES, *self.model.env) if name in variables]
@@ -142,7 +151,10 @@ class Preset(ABC):
                 stop=turn.question.stop,
                 abort_on=self.impatience(),
             )
-        return self._reply(finished, turn)
+        reply = self._reply(finished, turn)
+        if problem and reply.failure in ("auth", "crashed"):
+            reply.failure, reply.message = "auth", f"{problem} ({reply.message})"
+        return reply
 
     def _reply(self, finished: Finished, turn: Turn) -> Reply:
         try:
@@ -170,6 +182,11 @@ def stored_json(path: Path) -> dict[str, Any]:
     return content if isinstance(content, dict) else {}
 
 
+def with_link_target(folder: Path, name: str) -> list[Path]:
+    """The folder, and where its file of that name really is if it is a link."""
+    return [folder, (folder / name).resolve()] if (folder / name).is_symlink() else [folder]
+
+
 def folder_from(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default).absolute()
 
@@ -181,7 +198,8 @@ def _events(stdout: bytes) -> Iterator[Event]:
                 yield storable(json.loads(line.decode(errors="replace")))
 
 
-def _variables(scratch: Path, *names: str) -> dict[str, str]:
+def _furnish(scratch: Path, *names: str) -> dict[str, str]:
+    """Make an agent's folders there, and give its environment."""
     for name in ("home", "tmp", "empty"):
         (scratch / name).mkdir(exist_ok=True)
     own = {"HOME": str(scratch / "home"), "TMPDIR": str(scratch / "tmp"), "NO_COLOR": "1"}
@@ -200,7 +218,7 @@ def _installation(link: Path, modified: int, no_sandbox: str | None) -> Installa
     node = sandbox.find_program("node")
     needs = (packages, *([node.resolve()] if node else []))
     with scratch_folder() as scratch:
-        variables = _variables(scratch) | {"GEMINI_CLI_NO_RELAUNCH": "true"}
+        variables = _furnish(scratch) | {"GEMINI_CLI_NO_RELAUNCH": "true"}
         if not no_sandbox:
             confined = [*sandbox.closed(cwd=scratch, readable=needs, writable=[scratch]), str(program)]
             if version := _version(confined, scratch, variables):
