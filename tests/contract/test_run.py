@@ -112,6 +112,13 @@ def test_a_config_that_came_with_a_clone_runs_nothing_until_it_is_trusted(termin
     assert "a.py" in reviewer.seen()
 
 
+def test_a_pull_request_cannot_hide_source_by_its_size_or_by_a_comment(terminal):
+    terminal.commit({"app.py": "x = 1\n", "big.py": "x = 1\n"})
+    terminal.git("checkout", "-qb", "feature")
+    terminal.commit({"app.py": FLAWED.replace("True)", "True)  # noqa: S602"), "big.py": FLAWED + "\n" * (16 << 20)})
+    assert terminal("run", "--base=main", "--json", expect=1).json["coverage"]["failed"] == {"no_reviewer": ["big.py"]}
+
+
 def test_a_dry_run_of_a_new_folder_creates_nothing(laptop):
     laptop.write({"app.py": FLAWED})
     planned = laptop("run", "--dry-run", "--json").json

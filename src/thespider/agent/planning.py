@@ -41,6 +41,7 @@ class Planner:
             base = self.plan.base = self._describe(code.base)
             self.plan.renames = self._renames(base, head)
             changed = {path for path, blob in head.blobs.items() if base.blobs.get(path) != blob}
+            changed |= {path for path, _ in code.head.manifest.skipped.items() - code.base.manifest.skipped.items()}
             renamed = {old for old, new in self.plan.renames.items() if new in changed}
             slicer = Slicer(code.base, panel, subfolder, changed | renamed)
             pairs = slicer.slices()

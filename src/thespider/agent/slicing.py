@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 import msgspec
 
 from thespider.agent.buckets import MODEL_BUDGET, SCANNER_BUDGET, Bucket, make_buckets, risk
-from thespider.agent.languages import suffix_of
+from thespider.agent.languages import suffix_of, syntax_of
 from thespider.agent.panel import Panel, is_scanner
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.contract import Runner
@@ -117,6 +117,9 @@ class Slicer:
                     unreviewed.append(FilePart(path=path, blob=file.blob))
                 elif path not in scanned:
                     skipped["not program source"].append(path)
+        for reason in ("too large", "unusable name"):  # a pull request must not pass by padding or naming its source
+            hidden = (path for path in skipped.get(reason, ()) if path in (self._changed or ()) and syntax_of(path))
+            unreviewed += [FilePart(path=path[:4096], blob="unread") for path in hidden]
         general = self._panel.passes[0]
         failing = SlicePlan(
             bucket_code=self._subfolder.rstrip("/") or ".",
