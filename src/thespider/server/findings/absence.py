@@ -37,9 +37,7 @@ async def judge_unseen(work: Workset, snapshot: Snapshot) -> None:
     unseen = {
         finding: found
         for id in sorted(ids)
-        if (finding := work.findings.get(id))
-        and (found := snapshot.whereabouts(finding))
-        and finding.first_campaign_id < campaign.id
+        if (finding := work.findings.get(id)) and (found := snapshot.whereabouts(finding))
     }
     await work.read_reports(unseen)
     if campaign.kind == "refine":
@@ -77,7 +75,7 @@ def _why_fixed(snapshot: Snapshot, finding: Stored, review: _Review) -> str | No
     if not snapshot.speaks_for(finding):
         on_side = finding.home_branch != snapshot.branch and snapshot.campaign.id > finding.last_campaign_id
         lacking = snapshot.newest and snapshot.on_default_branch and state != "unchanged"
-        if on_side and lacking and finding.branches and has_dead_branches_only(snapshot, finding):
+        if on_side and lacking and has_dead_branches_only(snapshot, finding):
             return f"it was seen only on branches that no longer exist, and {snapshot.branch} lacks its code"
         return None
     if state == "file_gone":

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from thespider.server.findings.stored import PROFILE_BITS
-from thespider.wire.text import storable
 from thespider.wire.vocabulary import SEVERITIES, Profile, Sort, Status
 
 _ALIASES = {"open": "NOT is_closed(status)", "closed": "is_closed(status)", "actionable": "is_actionable(status)"}
@@ -41,7 +40,7 @@ class Filters(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     campaignId: int | None = Field(None, ge=0, le=_MAX_ID, description="Sighted in this campaign")
-    status: Status | Literal["open", "closed", "actionable"] | None = None
+    status: Literal[Status, "open", "closed", "actionable"] | None = None
     severity: Annotated[str, BeforeValidator(_severities)] | None = Field(None, description="Comma-separated")
     bucket: str | None = None
     category: str | None = None
@@ -57,7 +56,7 @@ class Filters(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, given: dict[str, Any]) -> Any:
-        return storable({name: value for name, value in given.items() if value not in ("", None)})
+        return {name: value for name, value in given.items() if value not in ("", None)}
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from thespider.server.campaigns.delivery import Audited
 from thespider.server.db.pool import Db
 from thespider.server.findings.absence import judge_unlisted, judge_unseen
+from thespider.server.findings.sighting import take_place
 from thespider.server.findings.snapshots import Snapshot, facts_of
 from thespider.server.findings.stored import Stored
 from thespider.server.findings.workset import Workset, end_reuse
@@ -11,7 +12,8 @@ from thespider.server.findings.workset import Workset, end_reuse
 _REPORTED = """
 SELECT s.finding_id, s.changed_since_dismissal FROM sightings s JOIN findings f ON f.id = s.finding_id
 WHERE s.campaign_id = $1 AND s.how = 'reported' AND s.last_seen_at > coalesce(f.status_changed_at, '-infinity')
-  AND (f.status = 'fixed' OR s.changed_since_dismissal OR f.resumes_as IS NOT NULL OR f.suppression IS NOT NULL)"""
+  AND (f.status = 'fixed' OR s.changed_since_dismissal OR f.resumes_as IS NOT NULL
+       OR (f.suppression IS NOT NULL AND f.status_changed_at IS NULL))"""
 
 
 async def settle(db: Db, campaign: Audited) -> None:
@@ -32,6 +34,7 @@ async def _judge_reported(work: Workset, snapshot: Snapshot) -> None:
     campaign = snapshot.campaign
     changed = {id: changed for id, changed in await work.db.fetch(_REPORTED, campaign.id)}  # noqa: C416
     findings = await work.load(changed)
+    await work.read_reports(finding for finding in findings if changed[finding.id])
     for finding in findings:
         at_home = snapshot.speaks_for(finding)
         if finding.status == "fixed" and not campaign.pull_request and campaign.kind != "base":
@@ -40,6 +43,7 @@ async def _judge_reported(work: Workset, snapshot: Snapshot) -> None:
                 _reopen(work, finding, campaign.id)
         elif finding.status == "false_positive" and changed[finding.id] and at_home:
             work.move(finding, "needs_retest", f"Campaign {campaign.id} reported it again, and its code has changed.")
+            take_place(snapshot, finding)
         elif finding.resumes_as and at_home:
             work.move(finding, finding.resumes_as, f"Campaign {campaign.id} reported it again.")
         elif finding.suppression is not None and _starts_suppressed(finding, campaign):

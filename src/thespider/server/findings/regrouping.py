@@ -41,8 +41,9 @@ async def merge(call: Call, keeper_id: int, ids: list[int], decider_name: str | 
         await fold(work, keeper, other, decider, f"merged by {decider.name}")
     keeper.dismissed_code = None
     await work.save()
-    details = {"project_id": work.project_id, "keeper": keeper.id, "finding_ids": merged, "status": keeper.status}
-    await log_action(call, "finding.merge", work.workspace_id, **details)
+    await log_action(
+        call, "finding.merge", work.workspace_id, project_id=work.project_id, keeper=keeper.id, finding_ids=merged
+    )
     [record] = await records(call.db, work.project_id, [keeper.id], call.origin)
     return {"finding": record, "merged": merged}
 

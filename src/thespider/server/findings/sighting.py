@@ -18,8 +18,9 @@ def sight(work: Workset, snapshot: Snapshot, part: Stored, how: Sighted, gists: 
     rehomed = _is_new_home(snapshot, part, how)
     if rehomed:
         part.home_branch = finding.home_branch = snapshot.branch
-    if rehomed or part.placed_by in (None, campaign.id) or snapshot.speaks_for(part):
-        _place(snapshot, part, gists, stays=how != "reported" or finding.status == "false_positive")
+    # A false positive keeps to the code that was dismissed until its status changes.
+    if not changed and (rehomed or part.placed_by in (None, campaign.id) or snapshot.speaks_for(part)):
+        take_place(snapshot, part, gists, stays=how != "reported" or finding.status == "false_positive")
     finding.profiles |= PROFILE_BITS[campaign.profile]
     finding.branches = joined(finding.branches, [campaign.branch] if campaign.branch else [])
     finding.first_campaign_id = min(finding.first_campaign_id, campaign.id)
@@ -44,18 +45,18 @@ def has_same_file(snapshot: Snapshot, finding: Stored) -> bool:
 
 
 def has_dead_branches_only(snapshot: Snapshot, finding: Stored) -> bool:
-    living = snapshot.facts.branches
-    return living is not None and not any(branch in living for branch in finding.branches)
+    """Apart from the default branch, onto which it may have been carried."""
+    living, sides = snapshot.facts.branches, set(finding.branches) - {snapshot.campaign.default_branch}
+    return living is not None and bool(sides) and sides.isdisjoint(living)
 
 
-def _place(snapshot: Snapshot, finding: Stored, gists: Sequence[Gist], *, stays: bool) -> None:
+def take_place(snapshot: Snapshot, finding: Stored, gists: Sequence[Gist] = (), *, stays: bool = False) -> None:
     """With `stays`, the finding keeps to its code if that is still there, whatever line is cited this time."""
     campaign = snapshot.campaign
     found = snapshot.facts.whereabouts.get(finding.id)
     earlier = [gist for gist in finding.gists.values() if gist.campaign_id == campaign.id]
-    place = canonical([*earlier, *gists]).place if gists else None
-    unchecked = place is None or (finding.anchor is not None and place.anchor is None)
-    if place is None or unchecked or (stays and found is not None and found.state == "unchanged"):
+    place = canonical([*earlier, *gists]).place if earlier or gists else None
+    if not place or (finding.anchor and not place.anchor) or (stays and found and found.state == "unchanged"):
         follow(snapshot, finding)
     else:
         finding.put_at(place)
@@ -67,10 +68,9 @@ def follow(snapshot: Snapshot, finding: Stored) -> None:
     found, place = snapshot.facts.whereabouts.get(finding.id), finding.place
     if not (found and found.path and place) or (finding.placed_by or 0) >= snapshot.campaign.id:
         return
-    if found.state == "unchanged":
-        # A fixed finding keeps the last version of the file that had the flaw.
-        finding.put_at(moved(place, found.path, found.line, None if finding.status == "fixed" else found.blob))
-    else:
+    if found.state == "unchanged" and finding.status != "fixed":
+        finding.put_at(moved(place, found.path, found.line, found.blob))
+    else:  # it keeps the line and the blob that last had the flaw
         finding.path = found.path
 
 

@@ -101,7 +101,7 @@ class Snapshot:
         newest = (
             campaign.kind != "base"
             and not (campaign.pull_request and not branch)
-            and (campaign.on_local_server or not campaign.dirty or campaign.commit is None)
+            and (campaign.on_local_server or not campaign.dirty)
             and not await _superseded(db, campaign)
         )
         return cls(campaign, await facts_of(db, campaign.workspace_id, campaign.id), branch, newest)
@@ -128,7 +128,7 @@ async def _superseded(db: Db, campaign: Audited) -> bool:
             """SELECT EXISTS (
                    SELECT FROM campaigns
                    WHERE project_id = $1 AND id <> $2 AND branch IS NOT DISTINCT FROM $3 AND kind <> 'base'
-                     AND (kind = 'import') = $4 AND ($5 OR NOT dirty OR commit IS NULL)
+                     AND (kind = 'import') = $4 AND ($5 OR NOT dirty)
                      AND CASE WHEN committed_at <> $6 THEN committed_at > $6
                               ELSE id > $2 AND (dirty OR $7 OR commit IS DISTINCT FROM $8) END)""",
             *(campaign.project_id, campaign.id, campaign.branch, campaign.kind == "import", campaign.on_local_server),

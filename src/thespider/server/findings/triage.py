@@ -1,7 +1,7 @@
 """A person's decisions on findings."""
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
 from annotated_types import Len
 
@@ -100,8 +100,8 @@ async def triage(call: Call, ids: list[int], decision: Decision) -> list[Change]
         await _record_fixes(work, ids, decision)
     await work.save()
     if status in QUIETING:
-        details = {"project_id": work.project_id, "finding_ids": ids, "status": status, "decider": decider.name}
-        await log_action(call, "finding.triage", work.workspace_id, **details)
+        details: dict[str, Any] = {"finding_ids": ids, "status": status, "decider": decider.name}
+        await log_action(call, "finding.triage", work.workspace_id, project_id=work.project_id, **details)
     return changes
 
 
