@@ -1,6 +1,7 @@
 """Lists and exports: filters, order, counts, and the way back in."""
 
 import dataclasses
+import random
 
 import pytest
 
@@ -79,11 +80,27 @@ def test_a_fingerprint_can_be_searched_for(stocked):
     assert stocked.ids(q=finding["fingerprint"][10:30].upper()) == [finding["id"]]
 
 
+def test_a_short_word_is_not_looked_for_in_fingerprints(stocked):
+    assert stocked.ids(q=next(c for c in stocked.list()[0]["fingerprint"][7:] if c in "3456789")) == []
+
+
+def test_a_finding_with_a_huge_title_and_hundreds_of_categories_is_stored_and_found(findings):
+    def noise(seed, size):
+        return "".join(map(chr, random.Random(seed).choices(range(0x4E00, 0x9FFF), k=size)))
+
+    categories, bucket = [noise(seed, 50) for seed in range(300)], noise(0, 4000)
+    id = findings.found(flaw(noise(1, 10_000)) | {"categories": categories}, slices=[planned(bucket=bucket)])
+    for query in ({"category": max(categories)}, {"branch": "main"}, {"bucket": bucket}, {"q": noise(1, 20)}):
+        assert findings.ids(**query) == [id]
+    assert findings.ids(branch="other") == []
+
+
 @pytest.mark.parametrize("sort", SORTS)
-def test_pages_join_up_at_every_offset(stocked, sort):
+@pytest.mark.parametrize("query", [{}, {"since": 0}])
+def test_pages_join_up_at_every_offset(stocked, sort, query):
     everything = stocked.ids(sort=sort)
     for offset in (*range(7), 10**30):
-        assert stocked.ids(sort=sort, limit=2, offset=offset) == everything[offset : offset + 2]
+        assert stocked.ids(sort=sort, limit=2, offset=offset, **query) == everything[offset : offset + 2]
 
 
 def test_the_list_record_follows_from_the_exported_reports(stocked):
@@ -155,7 +172,7 @@ def test_the_counts_equal_a_recount_after_merges_splits_and_triage(findings):
     findings.triage(ids[2], "needs_retest")
     findings.post(f"/findings/{ids[5]}/split", report_ids=[findings.show(ids[5])["reports"][0]["id"]])
     findings.triage(ids[3], "fixed")
-    assert findings.get("/findings")["summary"] == findings.get("/findings", q="sha256")["summary"]
+    assert findings.get("/findings")["summary"] == findings.get("/findings", q="sha256:")["summary"]
 
 
 @pytest.mark.slow

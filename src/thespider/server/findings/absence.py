@@ -103,8 +103,7 @@ def _is_missed(finding: Stored, review: _Review) -> bool:
 async def _reviews(work: Workset, snapshot: Snapshot, unseen: dict[Stored, Whereabouts]) -> dict[Stored, _Review]:
     db, campaign, facts = work.db, snapshot.campaign, snapshot.facts
     completed = await facts.reviewers(db, [found.path for found in unseen.values()])
-    query = """SELECT s.id, coalesce(s.rules, source.rules, '{}') FROM slices s
-               LEFT JOIN slices source ON source.id = s.reused_from WHERE s.campaign_id = $1 AND s.scanner"""
+    query = "SELECT id, rules FROM slices WHERE campaign_id = $1 AND scanner AND rules IS NOT NULL"
     rules = {id: set(ran) for id, ran in await db.fetch(query, campaign.id)}
     proofs = defaultdict[int, set[str | None]](set)
     query = """SELECT finding_id, commits || blobs FROM fixes

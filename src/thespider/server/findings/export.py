@@ -10,6 +10,7 @@ from thespider.server.db.pool import Db
 from thespider.server.findings.filters import Filters, condition
 from thespider.server.findings.listing import ordered_ids, records
 from thespider.server.findings.report_records import encoded_reports
+from thespider.server.findings.workset import plan_afresh
 from thespider.server.http.access import MIB
 from thespider.server.http.call import Call
 from thespider.server.http.errors import JSON, Refusal
@@ -44,6 +45,7 @@ async def download(call: Call, filters: Filters) -> StreamingResponse:
 
 async def _pieces(call: Call, db: Db, filters: Filters, sent: Mapping[str, str]) -> AsyncIterator[bytes]:
     project = call.project
+    await plan_afresh(db)
     ids = await ordered_ids(db, condition(project["id"], filters), filters.sort, EXPORT_LIMIT + 1)
     if len(ids) > EXPORT_LIMIT:
         raise Refusal(413, "export_too_large", f"More than {EXPORT_LIMIT:,} findings match; narrow them with a filter")

@@ -1,15 +1,18 @@
 """The filters that the list and the export share, and the SQL that they become."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from thespider.server.findings.stored import PROFILE_BITS
+from thespider.server.findings.stored import MAX_LABELS, PROFILE_BITS, label
 from thespider.wire.vocabulary import SEVERITIES, Profile, Sort, Status
 
 _ALIASES = {"open": "NOT is_closed(status)", "closed": "is_closed(status)", "actionable": "is_actionable(status)"}
+# Shorter ones, such as "db", are words: they would match a fifth of all fingerprints.
+_PART_OF_A_FINGERPRINT = re.compile(r"[0-9a-f]{6,}|\w*:[0-9a-f]*")
 _MAX_ID = 2**63 - 1
 
 
@@ -90,18 +93,29 @@ def condition(project_id: int, filters: Filters) -> Condition:
         after = "first_campaign_id > (SELECT coalesce(max(id), ?::bigint) FROM campaigns WHERE root_id = ?)"
         where.add(after if isinstance(cut_off, int) else "first_seen_at >= ?", cut_off)
     if filters.bucket:
-        where.add("bucket_code = ?", filters.bucket)
+        where.add("labels[1] = ?", label("bucket", filters.bucket))
     if filters.category:
-        where.add("? = ANY (categories)", filters.category.casefold())
+        _add_label(where, "category", "categories", filters.category.casefold())
     if filters.branch:
-        where.add("? = ANY (branches)", filters.branch)
+        _add_label(where, "branch", "branches", filters.branch)
     if filters.q:
-        where.add("strpos(search, ?) > 0", filters.q.casefold())
+        text = filters.q.casefold()
+        pattern = "%" + re.sub(r"[\\%_]", r"\\\g<0>", text) + "%"
+        also = " OR fingerprint LIKE ?" if _PART_OF_A_FINGERPRINT.fullmatch(text) else ""
+        where.add(f"(search LIKE ?{also})", pattern)
     if filters.campaignId is not None:
         # The first and the last sighting answer for most findings, and then `sightings` is never read.
         where.add(
             """(? IN (last_campaign_id, first_campaign_id) OR (? > first_campaign_id AND ? < last_campaign_id
-                AND id IN (SELECT finding_id FROM sightings WHERE campaign_id = ?)))""",
+                AND EXISTS (SELECT FROM sightings WHERE campaign_id = ? AND finding_id = findings.id)))""",
             filters.campaignId,
         )
     return where
+
+
+def _add_label(where: Condition, kind: str, column: str, name: str) -> None:
+    where.add(
+        f"""({label(kind, name)} = ANY (labels) OR (cardinality(labels) = {MAX_LABELS}
+             AND EXISTS (SELECT FROM findings whole WHERE whole.id = findings.id AND ? = ANY ({column}) OFFSET 0)))""",
+        name,
+    )

@@ -14,12 +14,14 @@ from thespider.server.findings.merging import fold
 from thespider.server.findings.reports import GIST_COLUMNS, gist_of
 from thespider.server.findings.sighting import add_reviewers, path_in, sight
 from thespider.server.findings.snapshots import Snapshot
+from thespider.server.findings.splits import honour_splits
 from thespider.server.findings.stored import Stored, keys_of, moved, natural_fingerprint
-from thespider.server.findings.workset import SCAN, Workset
+from thespider.server.findings.workset import SCAN, Workset, plan_afresh
 
 
 async def absorb(db: Db, campaign: Audited, deliveries: list[Delivery]) -> None:
     """Store, match and sight. The caller holds `lock_project`, and has given the slices their new status."""
+    await plan_afresh(db)
     snapshot = await Snapshot.of(db, campaign)
     for delivery in deliveries:
         if delivery.submission.findings:
@@ -52,7 +54,8 @@ async def _match(work: Workset, snapshot: Snapshot, arrivals: list[Arrival]) -> 
     if not arrivals:
         return []
     batch = [arrival.gist for arrival in arrivals]
-    groups = match([_as_seen_in(work, snapshot, finding) for finding in await _nearby(work, snapshot, batch)], batch)
+    nearby = [_as_seen_in(work, snapshot, finding) for finding in await _nearby(work, snapshot, batch)]
+    groups = honour_splits(nearby, batch, match(nearby, batch))
     report_ids = await work.new_ids("reports", len(arrivals))
     finding_ids = iter(await work.new_ids("findings", sum(group.finding_id is None for group in groups)))
     sighted = []

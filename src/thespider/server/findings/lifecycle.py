@@ -6,7 +6,7 @@ from thespider.server.findings.absence import judge_unlisted, judge_unseen
 from thespider.server.findings.sighting import take_place
 from thespider.server.findings.snapshots import Snapshot, facts_of
 from thespider.server.findings.stored import Stored
-from thespider.server.findings.workset import Workset, end_reuse
+from thespider.server.findings.workset import Workset, end_reuse, plan_afresh
 
 # Those that the campaign reported after their status last changed, and whose status that may bear on.
 _REPORTED = """
@@ -18,6 +18,7 @@ WHERE s.campaign_id = $1 AND s.how = 'reported' AND s.last_seen_at > coalesce(f.
 
 async def settle(db: Db, campaign: Audited) -> None:
     """Once no slice of the campaign is outstanding. The caller holds `lock_project`. A second call changes nothing."""
+    await plan_afresh(db)
     snapshot = await Snapshot.of(db, campaign)
     work = Workset(db, campaign.workspace_id, campaign.project_id)
     await _judge_reported(work, snapshot)

@@ -15,7 +15,7 @@ _ORDERS: dict[Sort, tuple[str, str]] = {  # forwards and backwards
     "priority": ("severity, likelihood DESC, id", "severity DESC, likelihood, id DESC"),
     "updated_desc": ("updated_at DESC, id DESC", "updated_at, id"),
     "updated_asc": ("updated_at, id", "updated_at DESC, id DESC"),
-    "title": ("left(search, 200), id", "left(search, 200) DESC, id DESC"),
+    "title": ("search, id", "search DESC, id DESC"),
 }
 _PROFILES = [sorted(name for name, bit in PROFILE_BITS.items() if bits & bit) for bits in range(1 << len(PROFILE_BITS))]
 _RECORD = """id, fingerprint, title, severity, status, bucket_code, primary_file, primary_line, path, line,
@@ -64,30 +64,44 @@ async def ordered_ids(
     return cast(list[int], await db.fetchval(query, *where.arguments, limit, offset))
 
 
-async def summarize(db: Db, where: Condition) -> Summary:
-    total, table = ("sum(findings)", "finding_counts") if where.counted else ("count(*)", "findings")
-    query = f"""
-        SELECT coalesce({total}, 0) AS total,
-               coalesce({total} FILTER (WHERE NOT is_closed(status)), 0) AS open,
-               coalesce({total} FILTER (WHERE severity <= 1 AND NOT is_closed(status)), 0) AS severe_open,
-               coalesce({total} FILTER (WHERE status = 'needs_retest'), 0) AS needs_retest
-        FROM {table} WHERE {where.sql}"""
-    return cast(Summary, row(await db.fetchrow(query, *where.arguments)))
-
-
 async def list_findings(
     db: Db, project_id: int, filters: Filters, origin: str, *, limit: int = 100, offset: int = 0
 ) -> FindingPage:
     where = condition(project_id, filters)
-    summary = await summarize(db, where)
-    after = summary["total"] - offset
-    if after <= 0:
-        ids = []
-    elif offset <= after:
-        ids = await ordered_ids(db, where, filters.sort, limit, offset)
-    else:  # nearer to the end
-        ids = (await ordered_ids(db, where, filters.sort, min(limit, after), max(after - limit, 0), back=True))[::-1]
+    summary, ids = await (_counted_page if where.counted else _scanned_page)(db, where, filters.sort, limit, offset)
     return {"findings": await records(db, project_id, ids, origin), "summary": summary}
+
+
+def _summary(total: str) -> str:
+    return f"""coalesce({total}, 0) AS total,
+               coalesce({total} FILTER (WHERE NOT is_closed(status)), 0) AS open,
+               coalesce({total} FILTER (WHERE severity <= 1 AND NOT is_closed(status)), 0) AS severe_open,
+               coalesce({total} FILTER (WHERE status = 'needs_retest'), 0) AS needs_retest"""
+
+
+async def _counted_page(db: Db, where: Condition, sort: Sort, limit: int, offset: int) -> tuple[Summary, list[int]]:
+    """The total is known at once, so the page is sought from whichever end is nearer."""
+    query = f"SELECT {_summary('sum(findings)')} FROM finding_counts WHERE {where.sql}"
+    summary = row(await db.fetchrow(query, *where.arguments))
+    if (rest := summary["total"] - offset) <= 0:
+        return summary, []
+    if offset <= rest:
+        return summary, await ordered_ids(db, where, sort, min(limit, rest), offset)
+    return summary, (await ordered_ids(db, where, sort, min(limit, rest), max(rest - limit, 0), back=True))[::-1]
+
+
+async def _scanned_page(db: Db, where: Condition, sort: Sort, limit: int, offset: int) -> tuple[Summary, list[int]]:
+    """Counting reads the whole index, so the page is taken on the way. Sorting would take four times as long."""
+    first, count = min(offset, 2**30) + 1, len(where.arguments)
+    await db.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_sort = off")
+    found = await db.fetchrow(
+        f"""SELECT {_summary("count(*)")}, (array_agg(id))[${count + 1}:${count + 2}] AS ids
+            FROM (SELECT id, status, severity FROM findings WHERE {where.sql} ORDER BY {_ORDERS[sort][0]}) matching""",
+        *(*where.arguments, first, first + limit - 1),
+    )
+    await db.execute("SET LOCAL enable_sort = DEFAULT")
+    summary = row(found)
+    return summary, summary.pop("ids") or []
 
 
 async def anchors(db: Db, project_id: int) -> list[Anchor]:

@@ -4,11 +4,13 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
+from functools import lru_cache
 
 from thespider.matching import Gist, Likelihood, Record, canonical, likelihood
 from thespider.wire.reports import Citation
 from thespider.wire.vocabulary import PROFILES, SEVERITIES, Status
 
+MAX_LABELS = 64
 PROFILE_BITS = {profile: 1 << position for position, profile in enumerate(PROFILES)}  # as `profile_bit` in SQL
 
 
@@ -29,8 +31,9 @@ class Stored:
     profiles: int = 0
     workspace_id: str = ""
     status: Status = "new"
-    bucket_code: str = ""
     search: str = ""
+    labels: Sequence[int] = ()
+    bucket_code: str = ""
     categories: Sequence[str] = ()
     branches: Sequence[str] = ()
     fingerprint: str = ""
@@ -119,7 +122,14 @@ class Stored:
     def describe(self) -> None:
         standing = canonical(self.all_gists())
         self.title, self.severity = standing.title, SEVERITIES.index(standing.severity)
-        self.search = f"{self.title}\n{self.bucket_code}\n{self.fingerprint}".casefold()
+        foreign = "" if self.fingerprint.startswith("sha256:") else self.fingerprint  # from another tool's export
+        self.search = "\n".join(_start(text.casefold(), 600) for text in (self.title, self.bucket_code, foreign))
+
+    def label(self) -> None:
+        labels = [label("bucket", self.bucket_code)]
+        labels += [label("category", category) for category in self.categories[:MAX_LABELS]]
+        labels += [label("branch", branch) for branch in self.branches[:MAX_LABELS]]
+        self.labels = labels[:MAX_LABELS]
 
     def keys(self) -> set[str]:
         return keys_of(self.gists.values()) | {self.path or ""}
@@ -153,6 +163,15 @@ def keys_of(gists: Iterable[Gist]) -> set[str]:
 
 def hashed(key: str) -> int:
     return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
+
+
+@lru_cache(10_000)
+def label(kind: str, name: str) -> int:
+    return hashed(f"{kind} {name}")
+
+
+def _start(text: str, size: int) -> str:
+    return text.encode()[:size].decode(errors="ignore")
 
 
 def cited_code(citation: Citation) -> str | None:

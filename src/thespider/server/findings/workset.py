@@ -147,6 +147,8 @@ class Workset:
         await self._make_fingerprints_unique(new)
         await self._reconsider_stale()
         changed = [self.findings[id] for id, saved in self._saved.items() if _row(self.findings[id]) != saved]
+        for finding in (*new, *changed):
+            finding.label()
         if new:
             await self.db.execute("INSERT INTO findings SELECT * FROM unnest($1::findings[])", list(map(_row, new)))
         if changed:
@@ -237,12 +239,15 @@ class Workset:
             await note_triage(self.db, self.workspace_id, self.project_id)
 
 
+async def plan_afresh(db: Db) -> None:
+    """For the rest of the transaction. A plan that was kept from a small project can take minutes on a large one."""
+    await db.execute("SET LOCAL plan_cache_mode = force_custom_plan")
+
+
 async def end_reuse(db: Db, finding_ids: list[int]) -> None:
     """Only a fresh report reopens a fixed finding, so the slices that reported it must run again."""
     await db.execute(
-        """UPDATE slices SET reuse_key = NULL
-           WHERE reuse_key IS NOT NULL
-             AND campaign_id = ANY (ARRAY(SELECT DISTINCT campaign_id FROM sightings WHERE finding_id = ANY ($1)))
-             AND coalesce(reused_from, id) IN (SELECT slice_id FROM reports WHERE finding_id = ANY ($1))""",
+        """UPDATE slices SET reuse_key = NULL WHERE reuse_key IS NOT NULL
+           AND id = ANY (ARRAY(SELECT DISTINCT slice_id FROM reports WHERE finding_id = ANY ($1)))""",
         finding_ids,
     )

@@ -14,8 +14,9 @@ CREATE TABLE findings (
     profiles smallint NOT NULL,  -- the sum of `profile_bit` over its sightings; 0 for a tombstone
     workspace_id text NOT NULL,
     status text NOT NULL,
+    search text COLLATE "C" NOT NULL,  -- the start of the title and of the bucket, case-folded
+    labels bigint[] NOT NULL,  -- hashes of the first 64 of its bucket, categories and branches
     bucket_code text NOT NULL,
-    search text COLLATE "C" NOT NULL,  -- title, bucket and fingerprint, case-folded
     categories text[] NOT NULL,
     branches text[] NOT NULL,
     fingerprint text COLLATE "C" NOT NULL,
@@ -52,9 +53,16 @@ CREATE TABLE findings (
     UNIQUE (project_id, fingerprint),
     FOREIGN KEY (project_id, workspace_id) REFERENCES projects (id, workspace_id) ON DELETE CASCADE
 ) WITH (toast_tuple_target = 4000, autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.02);
-CREATE INDEX findings_by_priority ON findings (project_id, severity, likelihood DESC, id);
-CREATE INDEX findings_by_update ON findings (project_id, updated_at, id);
-CREATE INDEX findings_by_title ON findings (project_id, left(search, 200), id);
+-- Each order's index holds all that the filters read, so a deep page never visits the table. `search` and `labels` are
+-- cut short because an index entry must stay under 2,700 bytes.
+CREATE INDEX findings_by_priority ON findings (project_id, severity, likelihood DESC, id)
+    INCLUDE (first_campaign_id, last_campaign_id, first_seen_at, profiles, workspace_id, status, labels, search);
+CREATE INDEX findings_by_update ON findings (project_id, updated_at, id)
+    INCLUDE (likelihood, severity, first_campaign_id, last_campaign_id, first_seen_at, profiles, workspace_id, status,
+             labels, search);
+CREATE INDEX findings_by_title ON findings (project_id, search, id)
+    INCLUDE (likelihood, severity, first_campaign_id, last_campaign_id, first_seen_at, profiles, workspace_id, status,
+             labels);
 CREATE INDEX findings_merged ON findings (merged_into) WHERE merged_into IS NOT NULL;
 CALL workspace_table('findings');
 
