@@ -41,8 +41,9 @@ def test_a_scan_never_overrides_a_person(findings, status):
 
 def test_a_false_positive_stays_while_its_code_is_unchanged(findings, dismissed, flagged):
     next_line = flaw(line=11, anchor="execute-1", blob="blob-2")
+    next_line["files"] += flaw(blob="blob-2")["files"]
     audit = findings.scan(next_line, slices=[planned("model-b")], whereabouts=[where(dismissed)])
-    assert (findings.ids(status="false_positive"), flagged(audit)) == ([dismissed], False)
+    assert (findings.ids(), findings.status(dismissed), flagged(audit)) == ([dismissed], "false_positive", False)
     assert findings.get("/anchors")[0]["anchor"] == "query-1"
 
 

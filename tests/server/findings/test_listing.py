@@ -151,6 +151,14 @@ def test_an_export_imported_twice_loses_and_doubles_nothing(stocked, findings):
         assert substance(findings.get("/findings/export")) == substance(export)
 
 
+def test_an_imported_finding_stands_where_it_was_last_reported(findings, workspace):
+    for line in (10, 10, 25):
+        findings.imported([report(line=line, quote="run(query)")])
+    copy = Findings(workspace.project("Copy"))
+    copy.imported(dataclasses.asdict(read_own_export(findings.get("/findings/export"))))
+    assert [(each["reports"], each["primary_line"]) for each in copy.list()] == [(3, 25)]
+
+
 def test_an_import_keeps_a_merge_and_overrides_no_later_decision(findings, workspace):
     findings.scan(flaw(), other_flaw())
     keeper, other = findings.ids()

@@ -9,8 +9,14 @@ def test_a_decision_is_answered_and_kept_in_the_history(findings, workspace):
     id = findings.found()
     change = findings.triage(id, "accepted", notes="until the next release", decider="agent@build")
     assert change == {
-        **{"finding_id": id, "from_status": "new", "to_status": "accepted", "decider": "agent@build"},
-        **{"actor_user_id": None, "reason": None, "notes": "until the next release", "commits": []},
+        "finding_id": id,
+        "from_status": "new",
+        "to_status": "accepted",
+        "decider": "agent@build",
+        "actor_user_id": None,
+        "reason": None,
+        "notes": "until the next release",
+        "commits": [],
     }
     findings.triage(id, "wont_fix", reason="the service is being retired")
     shown = findings.show(id)

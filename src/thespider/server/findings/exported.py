@@ -7,9 +7,9 @@ import msgspec
 
 from thespider.server.campaigns.delivery import Delivery
 from thespider.server.findings.arrivals import Arrival, attach
-from thespider.server.findings.sighting import add_reviewers, sight
+from thespider.server.findings.sighting import add_reviewers, sight, take_place
 from thespider.server.findings.snapshots import Snapshot
-from thespider.server.findings.stored import Stored
+from thespider.server.findings.stored import Stored, cited_code
 from thespider.server.findings.triage import JUDGEMENTS
 from thespider.server.findings.workset import Workset
 from thespider.wire.reports import ExportedFinding, ExportedReport, Report
@@ -38,6 +38,7 @@ async def restore(work: Workset, snapshot: Snapshot, delivery: Delivery) -> None
                 unknown.append((next(report_ids), arrival, "grouped so in an export"))
         if unknown:
             attach(work, snapshot, finding, unknown)
+            _keep_newest(snapshot, finding)
             add_reviewers(work, finding, reviewers)
         else:
             sight(work, snapshot, finding, "reused")
@@ -46,6 +47,19 @@ async def restore(work: Workset, snapshot: Snapshot, delivery: Delivery) -> None
             work.move(finding, each.status, "Imported from an export.")
             finding.confirmed, work.taught = JUDGEMENTS.get(each.status), True
     await work.save()
+
+
+def _keep_newest(snapshot: Snapshot, finding: Stored) -> None:
+    """An export holds the reports of many campaigns, oldest first, and the older ones cite lines that have moved."""
+    newest = {
+        (gist.reviewer, gist.files[0].path, cited_code(gist.files[0]) or gist.title) if gist.files else id: id
+        for id, gist in finding.gists.items()
+    }
+    if len(newest) < len(finding.gists):
+        finding.current_reports = sorted(newest.values())
+        finding.gists = {id: finding.gists[id] for id in finding.current_reports}
+        if finding.placed_by == snapshot.campaign.id:
+            take_place(snapshot, finding)
 
 
 async def _known(work: Workset, exported: list[ExportedFinding]) -> dict[str, Stored]:

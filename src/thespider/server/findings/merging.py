@@ -53,6 +53,3 @@ async def _move_rows(work: Workset, keeper: Stored, other: Stored, why: str) -> 
             {KEEP_STRONGER_SIGHTING}""",
         *(keeper.id, other.id, why),
     )
-    for finding in work.findings.values():
-        if finding.merged_into == other.id:
-            finding.merged_into = keeper.id

@@ -95,9 +95,7 @@ class Snapshot:
 
     @classmethod
     async def of(cls, db: Db, campaign: Audited) -> "Snapshot":
-        # A folder that is no repository has only the one line of history, and so has an import that names no branch.
-        unversioned = campaign.commit is None or campaign.kind in ("base", "import")
-        branch = campaign.branch or (campaign.default_branch if unversioned else "")
+        branch = campaign.branch or ""
         newest = (
             campaign.kind != "base"
             and not (campaign.pull_request and not branch)

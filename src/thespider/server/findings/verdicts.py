@@ -72,8 +72,7 @@ async def record_verdict(call: Call, finding_id: int, given: NewVerdict) -> Judg
 
 
 def _at_home(call: Call, finding: Stored, given: NewVerdict) -> bool:
-    branch = given.branch or ("" if given.commit else call.project["default_branch"])
-    return finding.home_branch == branch and (call.services.settings.is_local or not given.dirty)
+    return finding.home_branch == (given.branch or "") and (call.services.settings.is_local or not given.dirty)
 
 
 def _apply_retest(call: Call, work: Workset, finding: Stored, given: NewVerdict) -> None:
