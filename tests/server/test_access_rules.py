@@ -53,6 +53,12 @@ PUBLIC = routes("""
     POST /v1/local-account/sign-in-link
     POST /v1/login-requests
     POST /v1/login-requests/collect
+    GET  /static/*/*
+    GET  /login
+    GET  /setup
+    GET  /invite/*
+    GET  /forgot-password
+    GET  /reset-password/*
     GET  /share/*
     HEAD /share/*
     POST /share/*
@@ -118,6 +124,12 @@ CROSS_SITE = routes("""
     DELETE /mcp
     GET  /mcp
     OPTIONS /mcp
+    GET  /static/*/*
+    GET  /login
+    GET  /setup
+    GET  /invite/*
+    GET  /forgot-password
+    GET  /reset-password/*
     GET  /share/*
     HEAD /share/*
     POST /share/*

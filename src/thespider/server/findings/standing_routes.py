@@ -1,0 +1,28 @@
+"""The dashboard's figures under `/v1`."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from thespider.server.findings.standing import Standing, TrendDay, standings, trend
+from thespider.server.http.access import READ
+from thespider.server.http.call import Call
+from thespider.server.http.router import Router
+from thespider.wire.vocabulary import Profile
+
+router = Router("/v1/projects/{project_id}")
+
+
+@router.get("/standing", READ)
+async def get_standing(call: Call, profile: Profile | None = None) -> Standing:
+    """Open and actionable findings by severity, and all by status. The profile is the project's unless named."""
+    project_id = call.project["id"]
+    return (await standings(call.db, {project_id: profile or call.project["mode"]}))[project_id]
+
+
+@router.get("/trend", READ)
+async def get_trend(
+    call: Call, profile: Profile | None = None, days: Annotated[int, Query(ge=1, le=366)] = 30
+) -> list[TrendDay]:
+    """Open findings at the end of each day, in the caller's time zone."""
+    return await trend(call.db, call.project["id"], profile or call.project["mode"], call.caller.timezone, days)

@@ -1,0 +1,39 @@
+"""One's own settings."""
+
+import functools
+import zoneinfo
+
+from starlette.responses import Response
+
+from thespider.server.accounts.identities import linked_accounts
+from thespider.server.accounts.tokens import tokens_of
+from thespider.server.http.access import COOKIE
+from thespider.server.http.call import Call
+from thespider.server.web.door_routes import offered_providers
+from thespider.server.web.pages import page, page_router
+from thespider.server.workspaces.reach import reachable_projects
+
+router = page_router("/settings")
+
+
+@functools.cache
+def _zones() -> list[str]:
+    return sorted(zoneinfo.available_timezones() - {"Factory", "localtime"})
+
+
+@router.get("/account", COOKIE)
+async def show_account(call: Call) -> Response:
+    return await page(call, "account/profile.html", zones=_zones())
+
+
+@router.get("/authentication", COOKIE)
+async def show_ways_to_sign_in(call: Call) -> Response:
+    linked = [account["providerId"] for account in await linked_accounts(call.db, call.caller.user_id)]
+    return await page(call, "account/authentication.html", linked=linked, offered=await offered_providers(call))
+
+
+@router.get("/tokens", COOKIE)
+async def show_tokens(call: Call) -> Response:
+    projects = {project["uid"]: project["selector"] for project in await reachable_projects(call.db, call.caller)}
+    tokens = await tokens_of(call.db, call.caller.user_id)
+    return await page(call, "account/tokens.html", tokens=tokens, projects=projects)

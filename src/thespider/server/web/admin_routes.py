@@ -1,0 +1,56 @@
+"""Administering the instance."""
+
+from starlette.responses import Response
+
+from thespider import __version__
+from thespider.server.accounts.audit_log import logged_actions
+from thespider.server.accounts.instance import mail_settings, oauth_settings, openid_settings
+from thespider.server.accounts.instance_routes import are_agents_on, are_live_updates_on
+from thespider.server.accounts.invitations import pending_invitations
+from thespider.server.accounts.tokens import tokens_of
+from thespider.server.accounts.users import all_users, user_by_id
+from thespider.server.http.call import Call
+from thespider.server.web.pages import INSTANCE_ADMIN, PAGE_SIZE, Offset, page, page_router, render
+
+router = page_router("/admin")
+
+
+@router.get("/users", INSTANCE_ADMIN)
+async def show_users(call: Call) -> Response:
+    users, invitations = await all_users(call.db), await pending_invitations(call.db)
+    return await page(call, "admin/users.html", users=users, invitations=invitations, mail=await mail_settings(call.db))
+
+
+@router.get("/users/{user_id}", INSTANCE_ADMIN)
+async def show_user(call: Call, user_id: str) -> Response:
+    user = await user_by_id(call.db, user_id)
+    return render(call, "admin/user.html", user=user, tokens=await tokens_of(call.db, user_id))
+
+
+@router.get("/workspaces", INSTANCE_ADMIN)
+async def show_workspaces(call: Call) -> Response:
+    return await page(call, "admin/workspaces.html")
+
+
+@router.get("/instance", INSTANCE_ADMIN)
+async def show_instance(call: Call) -> Response:
+    return await page(
+        call,
+        "admin/instance.html",
+        mail=await mail_settings(call.db),
+        agents=await are_agents_on(call),
+        realtime=await are_live_updates_on(call),
+        version=__version__,
+    )
+
+
+@router.get("/sign-in", INSTANCE_ADMIN)
+async def show_providers(call: Call) -> Response:
+    oauth, openid = await oauth_settings(call.db), await openid_settings(call.db)
+    return await page(call, "admin/providers.html", oauth=oauth, openid=openid)
+
+
+@router.get("/audit-log", INSTANCE_ADMIN)
+async def show_audit_log(call: Call, action: str = "", offset: Offset = 0) -> Response:
+    actions = await logged_actions(call.db, action=action or None, limit=PAGE_SIZE + 1, offset=offset)
+    return await page(call, "admin/audit_log.html", actions=actions, offset=offset)

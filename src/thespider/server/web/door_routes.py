@@ -1,0 +1,75 @@
+"""The pages on the way in: set-up, sign-in, invitations, lost passwords, and approving a terminal's login."""
+
+from typing import cast
+
+from starlette.responses import Response
+
+from thespider.server.accounts.auth_replies import own_path, redirect
+from thespider.server.accounts.instance import mail_settings, sign_in_options
+from thespider.server.accounts.invitations import invited_address
+from thespider.server.accounts.login_routes import APPROVE, waiting_login
+from thespider.server.accounts.providers import PROVIDERS, configured_provider
+from thespider.server.accounts.setup import may_set_up
+from thespider.server.accounts.users import has_users
+from thespider.server.http.access import PUBLIC
+from thespider.server.http.call import Call
+from thespider.server.http.errors import Refusal
+from thespider.server.web.pages import page_router, render
+
+router = page_router()
+
+
+async def offered_providers(call: Call) -> list[str]:
+    options = cast(dict[str, bool], await sign_in_options(call.db))
+    return [name for name in PROVIDERS if options.get(name)]
+
+
+@router.get("/login", PUBLIC)
+async def show_sign_in(call: Call, next: str = "/") -> Response:
+    try:
+        next = own_path(call, next)
+    except Refusal:
+        next = "/"
+    if not await has_users(call.db):
+        return redirect(call, "/setup")
+    if call.known_caller and not call.query_params.keys() & {"error", "notice"}:
+        return redirect(call, next)
+    return render(call, "door/sign_in.html", next=next, providers=await offered_providers(call))
+
+
+@router.get("/setup", PUBLIC)
+async def show_set_up(call: Call, token: str = "") -> Response:
+    if await has_users(call.db):
+        return redirect(call, "/login")
+    providers = [name for name in PROVIDERS if configured_provider(name)]
+    allowed = may_set_up(call.services.settings, token)
+    return render(call, "door/set_up.html", token=token, allowed=allowed, providers=providers)
+
+
+@router.get("/invite/{token}", PUBLIC)
+async def show_invitation(call: Call, token: str) -> Response:
+    try:
+        email = await invited_address(call.db, token)
+    except Refusal as refusal:
+        refusal.message = "This invitation was used, was withdrawn, or has expired. Ask an admin for a new one."
+        raise
+    return render(call, "door/invitation.html", token=token, email=email, providers=await offered_providers(call))
+
+
+@router.get("/forgot-password", PUBLIC)
+async def show_lost_password(call: Call) -> Response:
+    return render(call, "door/lost_password.html", mail=(await mail_settings(call.db))["emailEnabled"])
+
+
+@router.get("/reset-password/{token}", PUBLIC)
+async def show_password_reset(call: Call, token: str) -> Response:
+    return render(call, "door/reset_password.html", token=token)
+
+
+@router.get("/approve", APPROVE)
+async def show_approval(call: Call, code: str = "") -> Response:
+    try:
+        login = await waiting_login(call.db, code)
+    except Refusal:
+        login = None
+    return render(call, "door/approval.html", login=login, code=code)

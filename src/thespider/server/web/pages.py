@@ -1,0 +1,93 @@
+"""Rendering a page, a part of one, or a refusal."""
+
+import functools
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlencode
+
+from fastapi import Query
+from starlette.responses import HTMLResponse, Response
+
+from thespider.server.accounts.auth_replies import redirect
+from thespider.server.accounts.sessions import set_cookie
+from thespider.server.http.access import SESSIONS, Access
+from thespider.server.http.call import Call
+from thespider.server.http.errors import Refusal
+from thespider.server.http.router import Router
+from thespider.server.web.assets import HERE, asset_url
+from thespider.server.web.frame import WORKSPACE_COOKIE, frame_of
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+WORKSPACE_ADMIN = Access(kinds=SESSIONS, role="admin")
+INSTANCE_ADMIN = Access(kinds=SESSIONS, root=True)
+
+PAGE_SIZE = 50
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",  # some paths hold a secret
+}
+
+
+@functools.cache
+def templates() -> "Environment":
+    """Built on the first page, since most local servers never show one."""
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    from thespider.server.web import charts, wording
+    from thespider.wire.vocabulary import PROFILES, SEVERITIES, STATUSES
+
+    environment = Environment(
+        loader=FileSystemLoader(sorted(HERE.glob("**/templates"))),
+        autoescape=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = ("ago", "counted", "dollars", "elapsed", "label", "number", "percent", "seconds_between")
+    environment.filters.update({name: getattr(wording, name) for name in filters})
+    environment.globals.update(asset=asset_url, charts=charts, link=link, PAGE_SIZE=PAGE_SIZE)
+    environment.globals.update(PROFILES=PROFILES, SEVERITIES=SEVERITIES, STATUSES=STATUSES)
+    environment.globals["ui"] = environment.get_template("components.html").module
+    return environment
+
+
+def link(call: Call, path: str | None = None, /, **changes: object) -> str:
+    """This page's URL, or `path`, with its query changed. None drops a parameter."""
+    query = {name: value for name, value in {**call.query_params, **changes}.items() if value not in (None, "")}
+    return (path or call.url.path) + (f"?{urlencode(query)}" if query else "")
+
+
+def render(call: Call, template: str, status: int = 200, /, **values: object) -> Response:
+    """A page with no sidebar, or a part of one that a script asked for."""
+    return HTMLResponse(templates().get_template(template).render(call=call, **values), status, HEADERS)
+
+
+async def page(call: Call, template: str, /, **values: object) -> Response:
+    """A template that extends `layout.html`. It also gets `call` and `frame`."""
+    frame = await frame_of(call)
+    response = render(call, template, frame=frame, **values)
+    if frame.workspace and frame.workspace["id"] != call.cookies.get(WORKSPACE_COOKIE):
+        set_cookie(call, response, WORKSPACE_COOKIE, frame.workspace["id"], timedelta(days=365))
+    return response
+
+
+def refusal_page(call: Call, refusal: Refusal) -> Response:
+    if refusal.status == 401:
+        here = call.url.path + (f"?{call.url.query}" if call.url.query else "")
+        return redirect(call, "/login" if here == "/" else f"/login?{urlencode({'next': here})}")
+    response = render(call, "refusal.html", refusal.status, refusal=refusal)
+    response.headers.update(refusal.headers or {})
+    return response
+
+
+def page_router(prefix: str = "") -> Router:
+    return Router(prefix, documented=False, refuse=refusal_page)

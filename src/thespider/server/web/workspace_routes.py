@@ -1,0 +1,50 @@
+"""A workspace's overview and settings."""
+
+from typing import get_args
+
+from starlette.responses import Response
+
+from thespider.server.accounts.audit_log import logged_actions
+from thespider.server.accounts.auth_replies import redirect
+from thespider.server.http.access import COOKIE
+from thespider.server.http.call import Call
+from thespider.server.web.frame import frame_of
+from thespider.server.web.pages import PAGE_SIZE, WORKSPACE_ADMIN, Offset, page, page_router
+from thespider.server.workspaces.members import members_of
+from thespider.server.workspaces.overview_routes import get_overview
+from thespider.server.workspaces.workspace_routes import get_budget
+from thespider.server.workspaces.workspaces import AccentColor
+
+router = page_router()
+
+
+@router.get("/", COOKIE)
+async def show_home(call: Call) -> Response:
+    if workspace := (await frame_of(call)).workspace:
+        return redirect(call, f"/workspaces/{workspace['id']}")
+    return await page(call, "workspace/none.html")
+
+
+@router.get("/workspaces/{workspace_id}", COOKIE)
+async def show_overview(call: Call, workspace_id: str) -> Response:
+    projects, budget = await get_overview(call, workspace_id), await get_budget(call, workspace_id)
+    return await page(call, "workspace/overview.html", projects=projects, budget=budget["monthlyBudgetUsd"])
+
+
+@router.get("/workspaces/{workspace_id}/settings", COOKIE)
+async def show_members(call: Call, workspace_id: str) -> Response:
+    return await page(call, "workspace/members.html", members=await members_of(call.db, workspace_id))
+
+
+@router.get("/workspaces/{workspace_id}/settings/general", WORKSPACE_ADMIN)
+async def show_workspace_settings(call: Call, workspace_id: str) -> Response:
+    budget = (await get_budget(call, workspace_id))["monthlyBudgetUsd"]
+    return await page(call, "workspace/general.html", budget=budget, colours=get_args(AccentColor))
+
+
+@router.get("/workspaces/{workspace_id}/settings/audit-log", WORKSPACE_ADMIN)
+async def show_workspace_audit_log(call: Call, workspace_id: str, action: str = "", offset: Offset = 0) -> Response:
+    actions = await logged_actions(
+        call.db, workspace_id=workspace_id, action=action or None, limit=PAGE_SIZE + 1, offset=offset
+    )
+    return await page(call, "workspace/audit_log.html", actions=actions, offset=offset)
