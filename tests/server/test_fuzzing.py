@@ -13,6 +13,7 @@ from schemathesis import GenerationMode
 from schemathesis.core.control import SkipTest
 
 from tests.support.audits import Audit, planned, report, snapshot
+from tests.support.reporting import mail, new_report, send
 from tests.support.snapshots import snapshot_of_accounts
 from thespider.server import app
 
@@ -38,7 +39,7 @@ ENDPOINTS = sorted(
 
 
 class Target:
-    """An instance admin with a workspace, an audited project, an agent, and what their requests have created."""
+    """An instance admin with a workspace, an audited project, a report, an agent, and what they have created."""
 
     def __init__(self, server):
         self.server, workspace = server, server.workspace()
@@ -53,6 +54,10 @@ class Target:
         self.ids |= {"user_id": member.id, "userId": member.id, "campaign_id": audit.id}
         self.ids |= dict.fromkeys(("finding_id", "slice_id", "attempt_id"), 1) | {"wait": 0}
         self.ids |= {"timestamp": "2026-06-01T09:00:00Z"}
+        written = new_report(self.user, workspace)
+        send(self.user, written, member, sendToSelf=True).raise_for_status()
+        self.ids |= {"report_id": written["id"], "version_id": written["reportContentId"], "templateId": "daily"}
+        self.ids |= {"delivery_id": mail(self.user)[0]["id"], "workspaceIds": [workspace.id]}
         self.created = {}
         self.tokens = {"personal": self.user.token, "agent": self._agent_token()}
         self.schema = schemathesis.openapi.from_dict(app.openapi())
@@ -74,8 +79,11 @@ class Target:
             return {key: self.ids[key] if key in self.ids else self.with_real_ids(item) for key, item in value.items()}
         return [self.with_real_ids(item) for item in value] if isinstance(value, list) else value
 
-    def send(self, endpoint, case, *, real_body):
+    def send(self, endpoint, case, *, real_path, real_body):
+        """The workspace and project in a path are always real, since nothing gets past the access rule otherwise."""
         for name in case.path_parameters or ():
+            if not real_path and name not in ("workspace_id", "project_id", "project_uid"):
+                continue
             known = self.ids.get(name) or self.created.get(endpoint.path.partition(f"/{{{name}}}")[0])
             case.path_parameters[name] = known or case.path_parameters[name]
         if real_body:
@@ -122,8 +130,8 @@ def test_no_generated_request_makes_the_server_fail(target, endpoint):
     operation = target.schema[endpoint.path][endpoint.method]
     valid, invalid = (generated_cases(operation, mode) for mode in (GenerationMode.POSITIVE, GenerationMode.NEGATIVE))
     assert valid
-    for case, real_body in [*((case, True) for case in valid), *((case, False) for case in invalid)]:
-        reply = target.send(endpoint, case, real_body=real_body)
+    for number, case in enumerate(valid + invalid):
+        reply = target.send(endpoint, case, real_path=number % 3 != 2, real_body=number < len(valid))
         if endpoint.method != "GET":
             target.restore()
         sent = f"{reply.request.url} {reply.request.body!r:.2000}"
