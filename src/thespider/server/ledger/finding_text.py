@@ -23,4 +23,4 @@ def inert(text: str) -> str:
 
 def masked_title(title: str, citations: list[list[dict[str, Any]] | None]) -> str:
     code = [cited.get(part) or "" for files in citations for cited in files or () for part in ("quote", "excerpt")]
-    return masker([*code, title])(title)[:500]
+    return masker([*code, title])(title)[:300]

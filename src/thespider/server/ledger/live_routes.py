@@ -51,9 +51,10 @@ async def _stream(call: Call) -> AsyncIterator[str]:
                 topics = await asyncio.shield(_topics_now(call))
                 if first and topics:
                     for message in dict.fromkeys([first, *(queue.get_nowait() for _ in range(queue.qsize()))]):
-                        if subscribed <= topics or not _concerns(message, subscribed - topics):
+                        if not _concerns(message, subscribed - topics):
                             yield f"data: {message}\n\n"
-                    await asyncio.sleep(_GATHER_SECONDS if topics == subscribed else 0)
+                if first and topics == subscribed:
+                    await asyncio.sleep(_GATHER_SECONDS)
                 if time.monotonic() - pinged >= PING_SECONDS:
                     pinged = time.monotonic()
                     yield ": ping\n\n"

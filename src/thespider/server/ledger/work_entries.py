@@ -53,7 +53,7 @@ async def page_of_entries(db: Db, where: Where, limit: int, offset: int) -> list
 async def search_entries(db: Db, caller: Caller, folded_term: str, limit: int, offset: int) -> list[Entry]:
     where = visible_work(caller, list(caller.workspaces))
     where.add("strpos(e.folded, {}) > 0", folded_term)
-    # Walking the index in list order is quick for a common term, but three times slower than a scan for a rare one.
+    # Walking the index in list order is quick for a common term, but slower than a scan for a rare one.
     query = f"""SELECT {ENTRY} FROM work_entries e WHERE id = ANY (ARRAY(
                     SELECT id FROM work_entries e WHERE {where}
                     ORDER BY e.entry_date + 0 DESC, e.created_at DESC, e.number DESC

@@ -22,7 +22,7 @@ from thespider.server.reporting.languages import locale_of
 VISIT = Access(kinds=frozenset(), cross_site=True, max_body=1 << 14)
 # Wrong passcodes for one link: from one address, and from all together.
 FROM_ONE = Throttle("passcodes", 10, 300)
-FROM_ALL = Throttle("all_passcodes", 100, 3600)
+FROM_ALL = Throttle("all_passcodes", 200, 3600)
 
 _HEADERS = {
     "Cache-Control": "no-store",

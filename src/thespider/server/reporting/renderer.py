@@ -37,22 +37,20 @@ def _answer(message: bytes) -> str | RenderError:
     try:
         with _memory_limit(_MEMORY + _MEMORY_A_BYTE * len(message)):
             return _perform(pickle.loads(message))
-    except LiquidError as error:
-        return RenderError(engine.explain(error))
+    except RenderError as error:
+        return error
     except MemoryError:
         return RenderError("it needs too much memory")
-    except Exception as error:  # a filter was given something that it cannot take
-        return RenderError(str(error) or type(error).__name__)
 
 
 def _perform(task: Task) -> str:
     if isinstance(task, Check):
-        with _time_limit(LIQUID_SECONDS):
+        with _template_at_fault(), _time_limit(LIQUID_SECONDS):
             engine.parse(task.source)
         return ""
     if isinstance(task, Render):
         variables = variables_of(task.facts)
-        with _time_limit(LIQUID_SECONDS):
+        with _template_at_fault(), _time_limit(LIQUID_SECONDS):
             output = engine.render(task.source, variables, escaping=task.escaping)
         if len(output) > MAX_OUTPUT:
             raise RenderError(f"its output has {len(output):,} characters, and {MAX_OUTPUT:,} are allowed")
@@ -61,6 +59,18 @@ def _perform(task: Task) -> str:
 
     with _time_limit(MARKDOWN_SECONDS):
         return to_html(task.markdown, public=task.public)
+
+
+@contextmanager
+def _template_at_fault() -> Iterator[None]:
+    try:
+        yield
+    except LiquidError as error:
+        raise RenderError(engine.explain(error)) from None
+    except MemoryError:
+        raise
+    except Exception as error:  # a filter was given something that it cannot take
+        raise RenderError(str(error)[:300] or type(error).__name__) from None
 
 
 @contextmanager

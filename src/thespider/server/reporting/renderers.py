@@ -48,11 +48,13 @@ class _Renderer(threading.local):
             answer = self.pipe.recv() if self.pipe.poll(_PATIENCE_SECONDS) else None
         except (EOFError, OSError):
             answer = None
+            process.join(1)  # for its own exit status
         if answer is None or len(message) > _LARGE_TASK:
             self._restart()
         if answer is None:
-            ran_out = process.exitcode in (-signal.SIGPROF, -signal.SIGKILL)
-            raise RenderError("it takes too long" if ran_out else f"its renderer ended with status {process.exitcode}")
+            if process.exitcode in (-signal.SIGPROF, -signal.SIGKILL):
+                raise RenderError("it takes too long")
+            raise RuntimeError(f"a renderer ended with status {process.exitcode}")
         if isinstance(answer, RenderError):
             raise answer
         return str(answer)

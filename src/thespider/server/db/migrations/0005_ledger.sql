@@ -24,7 +24,8 @@ CREATE TABLE work_entries (
     FOREIGN KEY (project_uid, workspace_id) REFERENCES projects (uid, workspace_id) ON DELETE SET NULL (project_uid)
 );
 CREATE INDEX work_entries_listed ON work_entries (workspace_id, entry_date, created_at, number);
-CREATE INDEX ON work_entries (project_uid, entry_date);
+CREATE INDEX work_entries_summed ON work_entries (workspace_id, project_uid, user_id, entry_date)
+INCLUDE (duration_minutes);
 CREATE INDEX ON work_entries (user_id, entry_date);
 CREATE INDEX ON work_entries (finding_id) WHERE finding_id IS NOT NULL;
 CALL workspace_table('work_entries');

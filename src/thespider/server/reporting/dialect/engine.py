@@ -92,4 +92,4 @@ def render(source: str, variables: Mapping[str, object], *, escaping: bool) -> s
 def explain(error: LiquidError) -> str:
     token = error.token
     line = token.source.count("\n", 0, token.start_index) + 1 if token and token.start_index >= 0 else None
-    return f"{error.message}" + (f" (line {line})" if line else "")
+    return f"{error.message}"[:300] + (f" (line {line})" if line else "")
