@@ -21,7 +21,8 @@ HTTP = urllib3.PoolManager()
 # Two years of twenty people on ten projects, which makes about 4,100 entries a month.
 FILL = """
 SELECT setseed(0);
-INSERT INTO work_entries (workspace_id, project_uid, user_id, entry_date, duration_minutes, description, note, tags, source)
+INSERT INTO work_entries (workspace_id, project_uid, user_id, entry_date, duration_minutes, description, note, tags,
+                          source)
 SELECT '{workspace}', (ARRAY{projects})[1 + floor(random() * 10)], (ARRAY{users})[1 + floor(random() * 20)],
        date '2025-01-01' + floor(random() * 730)::int, 15 + n % 200, 'Reviewed the change to module ' || md5(n::text),
        CASE WHEN n % 3 = 0 THEN repeat('A note on what is left. ', 5) END, ARRAY['tag' || n % 12, 'review'], 'api'
