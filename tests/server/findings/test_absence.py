@@ -197,3 +197,15 @@ def test_a_finding_of_two_tools_is_fixed_once_both_have_left_it_out(findings):
     assert findings.status(id) == "new"
     findings.imported(tool("other", []), complete=True)
     assert findings.status(id) == "fixed"
+
+
+@pytest.mark.slow
+def test_on_a_local_server_an_uncommitted_fix_closes_a_finding_and_undoing_it_reopens_the_same_one(laptop):
+    def statuses(code):
+        laptop.write({"app.py": f"import pickle\n\n\ndef thaw(data):\n    return {code}\n"})
+        laptop("run", "--scanners-only", "--fail-on", "off")
+        return {each["id"]: each["status"] for each in laptop("findings", "list", "--json").json["findings"]}
+
+    laptop.commit({"app.py": ""})
+    [(id, status)] = statuses("pickle.loads(data)").items()
+    assert (status, statuses("data"), statuses("pickle.loads(data)")) == ("new", {id: "fixed"}, {id: "new"})

@@ -173,6 +173,15 @@ def test_an_import_keeps_a_merge_and_overrides_no_later_decision(findings, works
     assert [(each["status"], each["reports"]) for each in copy.list()] == [("fixed", 2)]
 
 
+def test_importing_an_edited_export_is_no_way_to_triage(findings):
+    id = findings.found()
+    export = findings.get("/findings/export")
+    export["findings"][0]["status"] = "accepted"
+    findings.imported(dataclasses.asdict(read_own_export(export)))
+    assert findings.ids(status="new") == [id]
+    assert findings.show(id)["history"][0]["notes"] == "An imported export has it as accepted."
+
+
 def test_the_counts_equal_a_recount_after_merges_splits_and_triage(findings):
     findings.scan(*(flaw(path=f"{n}.py", severity=("high", "low")[n % 2]) for n in range(6)))
     ids = findings.ids()

@@ -27,7 +27,7 @@ async def restore(work: Workset, snapshot: Snapshot, delivery: Delivery) -> None
     report_ids = iter(await work.new_ids("reports", sum(len(each.reports) for each in exported)))
     reviewers = {report.model_code: delivery.scanner for each in exported for report in each.reports}
     for each in exported:
-        if each.fingerprint not in known:
+        if is_new := each.fingerprint not in known:
             bucket_code = each.bucket_code or delivery.bucket_code
             created = work.create(next(finding_ids), campaign.id, each.fingerprint, bucket_code, snapshot.branch)
             known[each.fingerprint] = created
@@ -43,9 +43,12 @@ async def restore(work: Workset, snapshot: Snapshot, delivery: Delivery) -> None
         else:
             sight(work, snapshot, finding, "reused")
         finding.pinned, finding.suppression = True, None
-        if finding.status_changed_at is None and each.status != finding.status:
+        if is_new and each.status != "new":
             work.move(finding, each.status, "Imported from an export.")
             finding.confirmed, work.taught = JUDGEMENTS.get(each.status), True
+        elif finding.status_changed_at is None and each.status != "new":
+            # Else whoever may import, such as a CI token, could triage.
+            work.note(finding, f"An imported export has it as {each.status}.")
     await work.save()
 
 
