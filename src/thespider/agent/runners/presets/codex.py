@@ -31,6 +31,7 @@ _SETTINGS = (
     'web_search="disabled"',
     "project_doc_max_bytes=0",
     "skills.include_instructions=false",
+    "agents.enabled=false",  # newer models get sub-agents even with the feature below off
     "analytics.enabled=false",
     "check_for_update_on_startup=false",
 )
