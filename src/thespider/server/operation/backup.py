@@ -15,7 +15,6 @@ from typing import BinaryIO, cast
 
 import msgspec
 
-from thespider.server.accounts.local_routes import LOCAL_EMAIL
 from thespider.server.db.cluster import Cluster, url_of_running
 from thespider.server.db.migrate import Connection, connected, migrate
 from thespider.server.residence import Residence
@@ -121,7 +120,7 @@ async def _load(url: str, archive: zipfile.ZipFile, manifest: _Manifest, replace
             manifest.secret_key,
         )
         await migrate(owner)
-        return bool(await owner.fetchval("SELECT count(*) FROM users WHERE email = $1", LOCAL_EMAIL))
+        return bool(await owner.fetchval("SELECT count(*) FROM users WHERE is_local"))
 
 
 async def _chunks(archive: zipfile.ZipFile, name: str) -> AsyncIterator[bytes]:
