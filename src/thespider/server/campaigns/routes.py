@@ -9,9 +9,10 @@ from fastapi import Query
 from thespider.server.campaigns import ending, planning, progress
 from thespider.server.campaigns.importing import start_import
 from thespider.server.db.hints import next_hint
-from thespider.server.http.access import AUDITORS, MIB, Access
+from thespider.server.findings.triage import require_right_to
+from thespider.server.http.access import AUDITORS, MIB, USERS, Access
 from thespider.server.http.call import Call
-from thespider.server.http.errors import conflict
+from thespider.server.http.errors import conflict, forbidden
 from thespider.server.http.router import Router
 from thespider.wire.campaigns import Attempt, Campaign, CoverageReport, Preview, Slice
 from thespider.wire.plans import CampaignPlan, Import
@@ -48,6 +49,10 @@ async def preview_campaign(call: Call, plan: CampaignPlan) -> Preview:
 @router.post("/imports", START, 201)
 async def import_files(call: Call, imported: Import) -> Campaign:
     """The reports are stored at once and matched in the background; the campaign ends when they are."""
+    for status in {finding.status for file in imported.files for finding in file.findings} - {"new"}:
+        if call.caller.kind not in USERS:
+            raise forbidden("This export holds triage decisions, which only a user may import")
+        await require_right_to(call, status)
     return await _campaign(call, await start_import(call.db, call.project, call.caller.user_id, imported))
 
 

@@ -63,6 +63,7 @@ async def split(call: Call, finding_id: int, report_ids: list[int], decider_name
     first = gist_of(leaving[0])
     new = work.create(new_id, first.campaign_id, natural_fingerprint(first), old.bucket_code, old.home_branch)
     new.reviewers = old.reviewers
+    await work.insert_early(new)
     query = "UPDATE reports SET finding_id = $1, joined_because = $2 WHERE id = ANY ($3)"
     await call.db.execute(query, new.id, f"split from finding {old.id} by {decider.name}", report_ids)
     await call.db.execute(_SHARE_SIGHTINGS, old.id, new.id)

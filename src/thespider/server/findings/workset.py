@@ -19,6 +19,7 @@ MANY_ROWS = 2000  # after writing this many, the planner's statistics are renewe
 _row = attrgetter(*COLUMNS)
 _tally = attrgetter("profiles", "status", "severity")
 _CHANGING = [name for name in COLUMNS if name not in ("id", "project_id", "workspace_id", "fingerprint")]
+_INSERT = "INSERT INTO findings SELECT * FROM unnest($1::findings[])"
 _UPDATE = f"""
 UPDATE findings f SET {", ".join(f"{name} = n.{name}" for name in _CHANGING)}
 FROM unnest($1::findings[]) n WHERE f.id = n.id"""
@@ -120,6 +121,12 @@ class Workset:
         self._keys[id] = set()
         return finding
 
+    async def insert_early(self, finding: Stored) -> None:
+        """For a new finding that other rows must refer to before `save`."""
+        await self._make_fingerprints_unique([finding])
+        await self.db.execute(_INSERT, [_row(finding)])
+        self._saved[finding.id], self._tallies[finding.id] = _row(finding), _tally(finding)
+
     def reconsider(self, finding: Stored) -> None:
         """Its title, severity and likelihood are to be worked out again."""
         self._stale.add(finding)
@@ -150,7 +157,7 @@ class Workset:
         for finding in (*new, *changed):
             finding.label()
         if new:
-            await self.db.execute("INSERT INTO findings SELECT * FROM unnest($1::findings[])", list(map(_row, new)))
+            await self.db.execute(_INSERT, list(map(_row, new)))
         if changed:
             await self.db.execute(_UPDATE, list(map(_row, changed)))
         if self.reports:
