@@ -41,7 +41,8 @@ def templates() -> "Environment":
     """Built on the first page, since most local servers never show one."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-    from thespider.server.web import charts, wording
+    from thespider.server.web import charts, forge, model_text, wording
+    from thespider.wire.text import printable
     from thespider.wire.vocabulary import PROFILES, SEVERITIES, STATUSES
 
     environment = Environment(
@@ -54,6 +55,9 @@ def templates() -> "Environment":
     )
     filters = ("ago", "counted", "dollars", "elapsed", "label", "number", "percent", "seconds_between")
     environment.filters.update({name: getattr(wording, name) for name in filters})
+    environment.filters.update(
+        code_lines=model_text.code_lines, cwe_link=forge.cwe_link, printable=printable, prose=model_text.prose
+    )
     environment.globals.update(asset=asset_url, charts=charts, link=link, PAGE_SIZE=PAGE_SIZE)
     environment.globals.update(PROFILES=PROFILES, SEVERITIES=SEVERITIES, STATUSES=STATUSES)
     environment.globals["ui"] = environment.get_template("components.html").module

@@ -12,12 +12,18 @@ export function bind(key, label, run, applies = () => true) {
   bound.set(key, { label, run, applies });
 }
 
+function activate(control) {
+  if (!control.matches("input, textarea")) return control.click();
+  control.focus();
+  control.select();
+}
+
 function shortcuts() {
   const found = new Map([...bound].filter(([, binding]) => binding.applies()));
   for (const each of [...all("main [data-key]"), ...all("[data-key]")]) {
     if (found.has(each.dataset.key) || each.disabled || each.closest("[hidden]")) continue;
     const label = each.dataset.keyLabel ?? each.ariaLabel ?? each.textContent.trim();
-    found.set(each.dataset.key, { label, run: () => (each.matches("input, textarea") ? (each.focus(), each.select()) : each.click()) });
+    found.set(each.dataset.key, { label, run: (event) => event.repeat || activate(each) });
   }
   return found;
 }

@@ -1,0 +1,21 @@
+"""Comparing a campaign with the one before, under `/v1`."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from thespider.server.campaigns.comparison import Comparison, compare
+from thespider.server.campaigns.progress import get_campaign
+from thespider.server.http.access import READ
+from thespider.server.http.call import Call
+from thespider.server.http.router import Router
+from thespider.wire.reports import Id
+
+router = Router("/v1/projects/{project_id}")
+
+
+@router.get("/campaigns/{campaign_id}/comparison", READ)
+async def compare_campaign(call: Call, campaign_id: Id, limit: Annotated[int, Query(ge=1, le=500)] = 100) -> Comparison:
+    """`limit` is for each group."""
+    campaign = await get_campaign(call.db, call.origin, call.project["id"], campaign_id)
+    return await compare(call.db, call.origin, campaign, limit)

@@ -1,0 +1,62 @@
+"""A project's campaigns, and one campaign as it runs."""
+
+from collections import Counter, defaultdict
+
+from starlette.responses import Response
+
+from thespider.server.campaigns import progress
+from thespider.server.campaigns.comparison import compare
+from thespider.server.http.access import COOKIE
+from thespider.server.http.call import Call
+from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router, render
+from thespider.wire.campaigns import Slice
+from thespider.wire.reports import Id
+
+router = page_router("/projects/{project_id}")
+
+
+@router.get("/campaigns", COOKIE)
+async def show_campaigns(call: Call, offset: Offset = 0) -> Response:
+    wanted = progress.CampaignFilter(limit=PAGE_SIZE + 1, offset=offset)
+    campaigns = await progress.list_campaigns(call.db, call.origin, call.project["id"], wanted)
+    return await page(call, "campaigns/list.html", campaigns=campaigns, offset=offset)
+
+
+@router.get("/campaigns/{campaign_id}", COOKIE)
+async def show_campaign(call: Call, campaign_id: Id) -> Response:
+    """A merge base's campaign is shown as part of its pull request's."""
+    db, project_id = call.db, call.project["id"]
+    campaign = await progress.get_campaign(db, call.origin, project_id, await progress.root_of(db, project_id, campaign_id))
+    slices = await progress.list_slices(db, campaign["id"])
+    columns, grid = _grid(slices)
+    failures = defaultdict[tuple[str, str], list[Slice]](list)
+    for each in slices:
+        if each["failure"] and each["status"] in ("failed", "retryable"):
+            failures[each["failure"], each["model_code"]].append(each)
+    return await page(
+        call,
+        "campaigns/campaign.html",
+        campaign=campaign,
+        columns=columns,
+        passes=Counter(pass_code for pass_code, _ in columns),
+        grid=grid,
+        failures=failures,
+        coverage=None if campaign["kind"] == "import" else await progress.coverage(db, campaign["id"]),
+        comparison=await compare(db, call.origin, campaign, 8),
+    )
+
+
+def _grid(slices: list[Slice]) -> tuple[list[tuple[str, str]], dict[tuple[bool, str], list[list[Slice]]]]:
+    """Columns of pass and model, and a row of cells for each bucket."""
+    columns = sorted({(each["pass_code"], each["model_code"]) for each in slices}, key=lambda c: (c[0] != "general", c))
+    places = {column: place for place, column in enumerate(columns)}
+    grid = defaultdict[tuple[bool, str], list[list[Slice]]](lambda: [[] for _ in columns])
+    for each in slices:
+        grid[each["at_base"], each["bucket_code"]][places[each["pass_code"], each["model_code"]]].append(each)
+    return columns, grid
+
+
+@router.get("/slices/{slice_id}", COOKIE)
+async def show_attempts(call: Call, slice_id: Id) -> Response:
+    attempts = await progress.list_attempts(call.db, call.project["id"], slice_id)
+    return render(call, "campaigns/attempts.html", attempts=attempts)

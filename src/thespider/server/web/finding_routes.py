@@ -1,0 +1,120 @@
+"""The findings page, and the parts of it that its script fetches."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from urllib.parse import urlencode
+
+from pydantic import ValidationError
+from starlette.responses import PlainTextResponse, Response
+
+from thespider.server.findings.detail import show_finding
+from thespider.server.findings.filters import Filters, condition
+from thespider.server.findings.listing import list_findings, ordered_ids, records
+from thespider.server.findings.standing import standings
+from thespider.server.http.access import COOKIE
+from thespider.server.http.call import Call
+from thespider.server.http.errors import Refusal, bad_request
+from thespider.server.web.finding_view import FindingView
+from thespider.server.web.pages import HEADERS, PAGE_SIZE, Offset, page, page_router, render
+from thespider.server.workspaces.projects import audit_settings
+from thespider.server.workspaces.reach import reachable_projects
+from thespider.wire.campaigns import Project
+from thespider.wire.findings import EXPORT_LIMIT, FindingRecord
+from thespider.wire.reports import Id
+from thespider.wire.vocabulary import PROFILES
+
+router = page_router()
+
+_SUGGESTIONS = 8
+
+
+def _filters(call: Call) -> Filters:
+    """The list's own, except that the page starts with the actionable findings of the project's profile."""
+    given = {"status": "actionable", "profile": call.project["mode"], **call.query_params}
+    try:
+        return Filters.model_validate(given | {"status": None} if given["status"] == "all" else given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise bad_request(f"{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from error
+
+
+async def _view(call: Call, finding_id: int) -> FindingView:
+    return FindingView(call.project, await show_finding(call.db, call.project, finding_id, call.origin))
+
+
+@router.get("/projects/{project_id}/findings", COOKIE)
+async def show_findings(call: Call, finding: Id | None = None) -> Response:
+    db, project, filters = call.db, call.project, _filters(call)
+    listed = await list_findings(db, project["id"], filters, call.origin, limit=PAGE_SIZE)
+    shown = finding or next((each["id"] for each in listed["findings"]), None)
+    totals = {}
+    if not listed["findings"]:
+        for profile in PROFILES:
+            totals[profile] = sum((await standings(db, {project["id"]: profile}))[project["id"]]["by_status"].values())
+    is_reserved = (await audit_settings(db, project["uid"]))["adminsAcceptRisk"]
+    query = urlencode(filters.model_dump(exclude_defaults=True))
+    return await page(
+        call,
+        "findings/page.html",
+        **listed,
+        filters=filters,
+        view=shown and await _view(call, shown),
+        totals=totals,
+        may_accept=not is_reserved or call.caller.has_role(project["workspace_id"], "admin"),
+        export_url=f"/v1/projects/{project['id']}/findings/export?{query}",
+        export_limit=EXPORT_LIMIT,
+    )
+
+
+@router.get("/projects/{project_id}/findings/rows", COOKIE)
+async def show_rows(call: Call, offset: Offset = 0) -> Response:
+    filters = _filters(call)
+    listed = await list_findings(call.db, call.project["id"], filters, call.origin, limit=2 * PAGE_SIZE, offset=offset)
+    return render(call, "findings/rows.html", **listed)
+
+
+@router.get("/projects/{project_id}/findings/{finding_id}/detail", COOKIE)
+async def show_detail(call: Call, finding_id: Id) -> Response:
+    return render(call, "findings/detail.html", view=await _view(call, finding_id))
+
+
+@router.get("/projects/{project_id}/findings/{finding_id}/packet", COOKIE)
+async def show_packet(call: Call, finding_id: Id) -> Response:
+    """What `findings packet` prints."""
+    from thespider.formats.packet import render_packet
+
+    project = call.project
+    packet = render_packet(
+        dict(await show_finding(call.db, project, finding_id, call.origin)),
+        project=project["selector"],
+        project_id=project["id"],
+        profile=_filters(call).profile or project["mode"],
+        server=call.origin,
+        generated_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        redact=False,
+    )
+    return PlainTextResponse(packet, headers=HEADERS)
+
+
+@router.get("/projects/{project_id}/finding-search", COOKIE)
+async def search_project(call: Call, q: str = "") -> Response:
+    return await _suggest(call, [call.project], q)
+
+
+@router.get("/workspaces/{workspace_id}/finding-search", COOKIE)
+async def search_workspace(call: Call, workspace_id: str, q: str = "") -> Response:
+    projects = await reachable_projects(call.db, call.caller)
+    return await _suggest(call, [project for project in projects if project["workspace_id"] == workspace_id], q)
+
+
+async def _suggest(call: Call, projects: list[Project], typed: str) -> Response:
+    """A number is also tried as a finding's id."""
+    number, found = typed.removeprefix("#"), list[tuple[Project, FindingRecord]]()
+    for project in projects:
+        if number.isascii() and number.isdigit() and len(number) < 19:
+            with suppress(Refusal):
+                found.insert(0, (project, (await show_finding(call.db, project, int(number), call.origin))["finding"]))
+        if (room := _SUGGESTIONS - len(found)) > 0:
+            ids = await ordered_ids(call.db, condition(project["id"], Filters.model_validate({"q": typed})), "priority", room)
+            found += [(project, each) for each in await records(call.db, project["id"], ids, call.origin)]
+    return render(call, "findings/suggestions.html", found=found)

@@ -1,0 +1,71 @@
+"""A project's dashboard, scoreboard and settings."""
+
+from datetime import date
+from typing import get_args
+
+from starlette.responses import Response
+
+from thespider.server.campaigns.progress import CampaignFilter, coverage, list_campaigns
+from thespider.server.findings.filters import Filters, condition
+from thespider.server.findings.listing import ordered_ids, records
+from thespider.server.findings.scoreboard import scoreboard
+from thespider.server.findings.standing import standings, trend
+from thespider.server.http.access import COOKIE
+from thespider.server.http.call import Call
+from thespider.server.web.charts import Point
+from thespider.server.web.pages import WORKSPACE_ADMIN, page, page_router
+from thespider.server.web.wording import dollars
+from thespider.server.workspaces.members import members_of, project_members_of
+from thespider.server.workspaces.overview import overview
+from thespider.server.workspaces.projects import Symbol, audit_settings
+from thespider.wire.vocabulary import SEVERITIES, Profile
+
+router = page_router("/projects/{project_id}")
+
+
+@router.get("", COOKIE)
+async def show_dashboard(call: Call, profile: Profile | None = None) -> Response:
+    db, project_id, profile = call.db, call.project["id"], profile or call.project["mode"]
+    days = await trend(db, project_id, profile, call.caller.timezone)
+    actionable = condition(project_id, Filters.model_validate({"status": "actionable", "profile": profile}))
+    campaigns = await list_campaigns(db, call.origin, project_id, CampaignFilter(profile=profile, limit=5))
+    whole = CampaignFilter(kind="run", profile=profile, branch=call.project["default_branch"], limit=1)
+    audits = [each for each in campaigns if each["kind"] == "run" and not each["base_commit"]]
+    audit = next(iter(audits or await list_campaigns(db, call.origin, project_id, whole)), None)
+    return await page(
+        call,
+        "project/dashboard.html",
+        profile=profile,
+        standing=(await standings(db, {project_id: profile}))[project_id],
+        activity=(await overview(db, [call.project]))[0],
+        dates=[f"{date.fromisoformat(day['date']):%b %-d}" for day in days],
+        trend={severity: [day["open"][severity] for day in days] for severity in SEVERITIES},
+        urgent=await records(db, project_id, await ordered_ids(db, actionable, "priority", 5), call.origin),
+        campaigns=campaigns,
+        audit=audit,
+        coverage=audit and await coverage(db, audit["id"]),
+    )
+
+
+@router.get("/models", COOKIE)
+async def show_scoreboard(call: Call, profile: Profile | None = None) -> Response:
+    models = await scoreboard(call.db, call.project["id"], profile)
+    points = [
+        Point(model["model_name"], model["cost_usd"], model["confirmed"])
+        for model in models
+        if model["cost_usd"] is not None
+    ]
+    return await page(call, "project/models.html", profile=profile, models=models, points=points, dollars=dollars)
+
+
+@router.get("/settings", WORKSPACE_ADMIN)
+async def show_project_settings(call: Call) -> Response:
+    db, project = call.db, call.project
+    return await page(
+        call,
+        "project/settings.html",
+        audit=await audit_settings(db, project["uid"]),
+        members=await project_members_of(db, project["uid"]),
+        colleagues=await members_of(db, project["workspace_id"]),
+        symbols=get_args(Symbol),
+    )

@@ -1,0 +1,125 @@
+// The findings page: deciding, undoing, merging, and copying the packet.
+import { api } from "./api.js";
+import { copy, open } from "./dialogs.js";
+import * as list from "./finding-list.js";
+import { fieldsOf } from "./forms.js";
+import { bind } from "./keys.js";
+import { all, element, loadText, on, one } from "./page.js";
+import { complain, toast } from "./toasts.js";
+
+const AT_ONCE = 1000; // the API's limit
+const undoable = []; // for each decision, the promise of its changes
+let queue = Promise.resolve();
+let unsent = 0;
+
+const chosenIds = () => (list.ticked().length ? list.ticked().map((row) => Number(row.dataset.id)) : [list.openId]);
+const statusMark = (status) => one(`[data-tone="${status}"]`, one("#statuses").content);
+const named = (ids) => (ids.length === 1 ? `#${ids[0]}` : `${ids.length} findings`);
+
+function paint(id, status) {
+  const row = list.rowOf(id);
+  if (!row) return;
+  row.dataset.served ??= row.dataset.status;
+  row.dataset.status = status;
+  row.classList.toggle("decided", status !== row.dataset.served);
+  one(".status", row).replaceWith(statusMark(status).cloneNode(true));
+}
+
+function countDecided() {
+  const count = all("#rows .decided").length;
+  if (one("#decided")) one("#decided").textContent = count ? `${count} decided` : "";
+}
+
+// The rows change at once. Requests go one after another, and a refused one puts its rows back.
+function send(ids, decision) {
+  const before = new Map(ids.map((id) => [id, list.rowOf(id)?.dataset.status]));
+  for (const id of ids) paint(id, decision.status);
+  countDecided();
+  unsent++;
+  queue = queue.then(async () => {
+    const changes = [];
+    try {
+      for (let start = 0; start < ids.length; start += AT_ONCE) {
+        const reply = await api("POST", `/v1${list.base}/triage`, { ...decision, ids: ids.slice(start, start + AT_ONCE) });
+        changes.push(...reply.changes);
+      }
+    } catch (error) {
+      const refused = ids.slice(changes.length);
+      for (const id of refused) if (before.get(id)) paint(id, before.get(id));
+      countDecided();
+      one(".toast:not(.failed)")?.remove();
+      complain(new Error(`Not saved for ${named(refused)}: ${error.message}`));
+    }
+    unsent--;
+    return changes;
+  });
+  list.changing(ids, queue);
+  return queue;
+}
+
+function decide(decision, { advance = true } = {}) {
+  const [ids, isBulk] = [chosenIds(), list.ticked().length > 0];
+  undoable.push(send(ids, decision));
+  list.tick(list.ticked(), false);
+  toast(`${named(ids)}: ${statusMark(decision.status).textContent}`, { action: "Undo", run: undo });
+  list.show((advance && !isBulk && list.neighbour(1)) || list.openId);
+}
+
+// The history keeps both the decision and its undoing.
+async function undo() {
+  const last = undoable.pop();
+  if (!last) return toast("Nothing to undo");
+  const changes = await last;
+  if (!changes.length) return;
+  for (const [status, alike] of Map.groupBy(changes, (change) => change.from_status)) {
+    send(alike.map((change) => change.finding_id), { status, reason: "Undo" });
+  }
+  toast(`Undone for ${named(changes.map((change) => change.finding_id))}`);
+  if (list.openId) list.show(changes[0].finding_id);
+}
+
+// Only the chosen status's fields are shown and sent.
+function fitToStatus(form) {
+  for (const part of all("[data-for]", form)) {
+    one("input", part).disabled = part.hidden = part.dataset.for !== form.elements.status.value;
+  }
+}
+
+on("click", "[data-decide]", ({ dataset }) => (dataset.decide === "false_positive" ? open("dismissal") : decide({ status: dataset.decide })));
+on("opening", "#dismissal", (dialog) => one("[name=reason]", dialog).select());
+on("click", "[data-reason]", ({ form, textContent }) => {
+  form.elements.reason.value = textContent;
+  form.requestSubmit();
+});
+on("opening", "#decision", (dialog) => {
+  const form = one("form", dialog);
+  form.reset();
+  form.elements.status.value = (list.rowOf(list.openId) ?? one("#detail article")).dataset.status;
+  fitToStatus(form);
+});
+on("change", "#decision form", fitToStatus);
+on("submit", "form[data-decision]", (form, event) => {
+  event.preventDefault();
+  const dialog = form.closest("dialog");
+  dialog.close();
+  decide(fieldsOf(form), { advance: dialog.id === "dismissal" });
+});
+
+on("opening", "#merge", (dialog) => {
+  const [ids, choice, number] = [chosenIds(), one("select", dialog), one("[type=number]", dialog)];
+  one("[name=ids]", dialog).value = JSON.stringify(ids);
+  one("h2", dialog).textContent = `Merge ${named(ids)}`;
+  choice.replaceChildren(...list.ticked().map(({ dataset: { id } }) => element("option", { value: id }, `#${id} ${one(".title", list.rowOf(id)).textContent}`)));
+  choice.disabled = choice.parentElement.hidden = ids.length < 2;
+  number.disabled = number.parentElement.hidden = !choice.disabled;
+});
+on("sent", "[data-regroups]", (form, { detail }) => list.reloadAt(detail.finding.id));
+on("click", "[data-packet]", () =>
+  queue
+    .then(() => loadText(`${list.base}/${list.openId}/packet${location.search}`))
+    .then((packet) => copy(packet, "The packet is on the clipboard"), complain),
+);
+
+bind("u", "Undo", undo);
+bind("mod+z", "", undo);
+addEventListener("beforeunload", (event) => unsent && event.preventDefault());
