@@ -26,7 +26,9 @@ async def show_campaigns(call: Call, offset: Offset = 0) -> Response:
 async def show_campaign(call: Call, campaign_id: Id) -> Response:
     """A merge base's campaign is shown as part of its pull request's."""
     db, project_id = call.db, call.project["id"]
-    campaign = await progress.get_campaign(db, call.origin, project_id, await progress.root_of(db, project_id, campaign_id))
+    campaign = await progress.get_campaign(
+        db, call.origin, project_id, await progress.root_of(db, project_id, campaign_id)
+    )
     slices = await progress.list_slices(db, campaign["id"])
     columns, grid = _grid(slices)
     failures = defaultdict[tuple[str, str], list[Slice]](list)

@@ -115,6 +115,8 @@ async def _suggest(call: Call, projects: list[Project], typed: str) -> Response:
             with suppress(Refusal):
                 found.insert(0, (project, (await show_finding(call.db, project, int(number), call.origin))["finding"]))
         if (room := _SUGGESTIONS - len(found)) > 0:
-            ids = await ordered_ids(call.db, condition(project["id"], Filters.model_validate({"q": typed})), "priority", room)
+            ids = await ordered_ids(
+                call.db, condition(project["id"], Filters.model_validate({"q": typed})), "priority", room
+            )
             found += [(project, each) for each in await records(call.db, project["id"], ids, call.origin)]
     return render(call, "findings/suggestions.html", found=found)
