@@ -1,0 +1,80 @@
+import json
+
+import pytest
+
+from tests.support.audits import Audit, planned, report, snapshot
+from tests.support.populated import STORED_BACKUP, STORED_READINGS, populate, readings
+from tests.support.terminal import Terminal
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def operator(tmp_path):
+    return Terminal(tmp_path / "work", tmp_path / "operator")
+
+
+def still_holds(now, then):
+    """Fields may have been added."""
+    if isinstance(then, dict):
+        return {key: still_holds(now[key], value) for key, value in then.items()}
+    if isinstance(then, list):
+        return [still_holds(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+def test_a_backup_restores_to_identical_replies_and_the_instance_goes_on(start_server, new_database, operator):
+    original, target = start_server(), new_database()
+    user_id, paths = populate(original)
+    operator("server", "backup", "all.backup", "--database-url", original.database_url)
+    assert (operator.folder / "all.backup").stat().st_mode & 0o077 == 0
+    operator("server", "restore", "all.backup", "--database-url", target)
+    restored = start_server(database_url=target)
+    assert readings(restored, user_id, paths) == readings(original, user_id, paths)
+    assert Audit(restored.workspace().project(), snapshot(planned())).work(lambda _: [report()])["open_findings"] == 1
+
+
+def test_the_stored_backup_migrates_to_the_newest_schema_and_says_the_same(start_server, new_database, operator):
+    stored, target = json.loads(STORED_READINGS.read_text()), new_database()
+    operator("server", "restore", STORED_BACKUP, "--database-url", target)
+    now = readings(start_server(database_url=target), stored["user_id"], stored["readings"])
+    assert still_holds(now, stored["readings"]) == stored["readings"]
+
+
+def test_restoring_loses_nothing_unless_told_to_replace(start_server, operator):
+    server = start_server()
+    email = server.user().email
+    server.stop()
+    restore = "server", "restore", "--database-url", server.database_url
+    assert "--replace" in operator(*restore, STORED_BACKUP, expect=6).stderr
+    content = bytearray(STORED_BACKUP.read_bytes())
+    content[content.index(b"users.tsv") + 60] ^= 0xFF
+    operator.write({"damaged.backup": bytes(content), "text.backup": "no zip"})
+    for name in ("damaged.backup", "text.backup"):
+        assert "no whole TheSpider backup" in operator(*restore, name, "--replace", expect=6).stderr
+    assert server.sql("SELECT email FROM users") == [{"email": email}]
+    operator(*restore, STORED_BACKUP, "--replace")
+    assert {"email": email} not in server.sql("SELECT email FROM users")
+
+
+def test_a_local_instance_is_rolled_back_and_then_moved_to_a_team_server(laptop, start_server, new_database):
+    def findings(**options):
+        return [
+            (finding["id"], finding["status"])
+            for finding in laptop("findings", "list", "--json", **options).json["findings"]
+        ]
+
+    laptop.write({"app.py": "import sys\n\neval(sys.argv[1])\n"})
+    laptop("run", expect=1)
+    before = findings()
+    laptop("server", "backup", laptop.home / "local.backup")
+    laptop("findings", "triage", before[0][0], "--status", "accepted")
+    laptop("server", "restore", laptop.home / "local.backup", "--replace")
+    assert findings() == before
+
+    team = new_database()
+    laptop("server", "restore", laptop.home / "local.backup", "--database-url", team)
+    server = start_server(database_url=team)
+    [local] = server.sql("SELECT id FROM users WHERE is_local")
+    [[finding]] = [reply["findings"] for reply in readings(server, local["id"], ["/v1/projects/1/findings"]).values()]
+    assert [(finding["id"], finding["status"])] == before
