@@ -66,6 +66,7 @@ PUBLIC = routes("""
     GET  /api/github/connect
     GET  /api/github/connect/callback
     POST /api/github/webhook
+    OPTIONS /mcp
 """)
 FOR_AGENTS = routes("""
     POST /api/v1/agent-entries
@@ -233,7 +234,7 @@ def refusal_for(who, endpoint, *, archived):
     if not rule.kinds:
         return None
     if who.kind not in rule.kinds:
-        takes_one_kind = rule.kinds == {"agent"} or rule.switch == "realtime"
+        takes_one_kind = rule.kinds == {"agent"} or rule.switch == "realtime" or path == "/mcp"
         return 401 if who.kind is None or takes_one_kind else 403
     needed = {rule.scope, "admin" if rule.root else None} - {None}
     if (who.kind == "personal" and not needed <= set(who.scopes)) or (rule.root and not who.is_root):

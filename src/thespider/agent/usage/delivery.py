@@ -1,0 +1,90 @@
+"""Sending the spool to the server. Whatever is refused or cannot be sent stays in it."""
+
+import json
+import sqlite3
+import time
+
+from thespider.agent.usage.installation import Installation, installation_of
+from thespider.agent.usage.spool import Spool, turn_to_send
+from thespider.client import local
+from thespider.client.api import Api
+from thespider.client.connect import connect
+from thespider.client.errors import Failure, Unreachable
+from thespider.client.logins import LOCAL, Logins
+
+_BATCH = 2000
+
+
+def deliver(installation: Installation, spool: Spool, logins: Logins) -> None:
+    with turn_to_send(installation):
+        current = installation_of(installation.program)  # whoever had the turn may have renewed the token
+        if not (current and current.token and current.server == installation.server):
+            return
+        delivery, problem = _Delivery(current, spool, logins), None
+        for session in spool.due():
+            try:
+                delivery.send(session)
+            except Failure as failure:
+                problem = failure.message
+                if isinstance(failure, Unreachable):
+                    break
+        spool.note("problem", problem)
+
+
+class _Delivery:
+    def __init__(self, installation: Installation, spool: Spool, logins: Logins) -> None:
+        self._installation, self._spool, self._logins = installation, spool, logins
+
+    def send(self, session: sqlite3.Row) -> None:
+        workspace_id, project_id = self._place(session["project"])
+        about = {"workspaceId": workspace_id, "sessionId": session["id"]}
+        while events := self._spool.unsent(session["id"], _BATCH):
+            try:
+                self._post(
+                    "agent-events", about | {"events": events} | ({"projectId": project_id} if project_id else {})
+                )
+            except Failure as failure:
+                if "belongs to another session" not in failure.message:  # a fork's copies of what the server has
+                    raise
+            self._spool.mark_sent(events)
+            self._spool.note("last_sent_at", time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
+        if session["ending"]:
+            ending = {"endedAt": session["latest"]} if session["latest"] else {}
+            ending |= {"context": {"refs": refs}} if (refs := json.loads(session["refs"])) else {}
+            try:
+                self._post("agent-events/finalize", about | ending)
+            except Failure as failure:
+                if failure.code != "not_found":  # a session without a response has no entry
+                    raise
+            self._spool.mark_ended(session["id"])
+
+    def _place(self, selector: str | None) -> tuple[str, str | None]:
+        if selector:
+            try:
+                project = self._personal().get("/v1/project", {"selector": selector}, timeout=30)
+                return project["workspace_id"], project["uid"]
+            except Failure as failure:
+                if failure.code not in ("project_not_found", "auth_store_unreadable"):
+                    raise
+        return self._installation.workspace_id, self._installation.project_id
+
+    def _post(self, path: str, body: object) -> None:
+        try:
+            self._as_agent().post(f"/api/v1/{path}", body, timeout=30)
+        except Failure as failure:
+            if failure.http_status != 401:
+                raise
+            self._installation.renew_token(self._personal())  # it ended with a login, and there may be a new one
+            self._installation.save()
+            self._as_agent().post(f"/api/v1/{path}", body, timeout=30)
+
+    def _personal(self) -> Api:
+        if self._installation.server == LOCAL:  # a login in the environment must not stand in for it
+            return Api(self._url(), getattr(self._logins.read().get(LOCAL), "token", None))
+        return connect(self._installation.server, self._logins)
+
+    def _as_agent(self) -> Api:
+        return Api(self._url(), self._installation.token)
+
+    def _url(self) -> str:
+        return local.ensure_running().url if self._installation.server == LOCAL else self._installation.server

@@ -1,0 +1,95 @@
+"""The `report` commands for a report's discussion. Their ID is a report's or a message's."""
+
+import textwrap
+
+import click
+
+from thespider.cli.ledger.books import Books, tell, with_books
+from thespider.cli.ledger.options import confirm, id_argument, yes_option
+from thespider.cli.ledger.report_lines import minute
+from thespider.client.errors import Failure
+from thespider.client.ledger import Record, at
+from thespider.wire.text import printable
+
+commands = click.Group()
+
+_SPELLED = {"thumbs-up": "+1", "thumbs-down": "-1"}
+EMOJI = (*_SPELLED, "+1", "-1", "laugh", "hooray", "confused", "heart", "rocket", "eyes")
+
+
+def _version(books: Books, id_: str) -> str:
+    try:
+        return str(books.get("reports/{}", id_)["reportContentId"])
+    except Failure as failure:
+        if failure.http_status != 404:
+            raise
+    return str(books.get("inbox/{}", id_)["reportContentId"])
+
+
+def _reactions(reactions: list[Record]) -> str:
+    return printable("; ".join(f"{one['emoji']} from {', '.join(one['userNames'])}" for one in reactions))
+
+
+def _comment(one: Record) -> str:
+    edited = ", edited" * (one["updatedAt"] != one["createdAt"])
+    heading = printable(f"{one['authorName']}, {minute(one['createdAt'])}{edited} ({one['id']})")
+    # Indented, so that no comment can pass for another person's.
+    body = textwrap.indent(printable(one["body"].replace("\r\n", "\n"), keep="\n"), "  | ", lambda line: True)
+    return "\n".join(filter(None, (heading, body, _reactions(one["reactions"]))))
+
+
+@commands.command()
+@id_argument
+@with_books("report.discussion")
+def discussion(books: Books, id_: str) -> None:
+    """The comments on a report, or on a message in your inbox."""
+    thread = books.get("report-contents/{}/discussion", _version(books, id_))
+    if parts := [*filter(None, [_reactions(thread["reactions"])]), *map(_comment, thread["comments"])]:
+        books.say("\n\n".join(parts))
+    else:
+        tell("No comments yet." if thread["shared"] else "A discussion opens once this version has been sent.")
+    books.finish(discussion=thread)
+
+
+@commands.command()
+@id_argument
+@click.argument("body", required=False)
+@click.option("--edit", "edited", metavar="COMMENT", help="Replace that comment of yours with BODY.")
+@click.option("--delete", "deleted", metavar="COMMENT", help="Delete that comment of yours.")
+@yes_option
+@with_books("report.comment")
+def comment(books: Books, id_: str, body: str | None, edited: str | None, deleted: str | None, yes: bool) -> None:
+    """Comment on a report, or on a message in your inbox."""
+    if bool(deleted) == bool(body) or (deleted and edited):
+        raise click.UsageError("give BODY, --edit with BODY, or --delete alone")
+    version = _version(books, id_)
+    if deleted:
+        confirm(f"Delete the comment {deleted}?", yes)
+        books.api.call("DELETE", at("report-contents/{}/comments/{}", version, deleted))
+        books.say(f"Deleted comment {deleted}")
+        books.finish(deleted=deleted)
+    if edited:
+        saved = books.api.call("PATCH", at("report-contents/{}/comments/{}", version, edited), {"body": body})
+    else:
+        saved = books.api.post(at("report-contents/{}/comments", version), {"body": body})
+    books.say(f"Saved comment {saved['id']}")
+    books.finish(comment=saved)
+
+
+@commands.command(context_settings={"ignore_unknown_options": True})  # so that -1 is an argument
+@id_argument
+@click.argument("emoji", type=click.Choice(EMOJI), metavar="EMOJI")
+@click.option("--comment", "comment_id", metavar="COMMENT", help="React to that comment, not to the report.")
+@with_books("report.react")
+def react(books: Books, id_: str, emoji: str, comment_id: str | None) -> None:
+    """Add a reaction, or take yours back.
+
+    EMOJI is +1 or thumbs-up, -1 or thumbs-down, laugh, hooray, confused, heart, rocket or eyes.
+    """
+    version = _version(books, id_)
+    path = (
+        at("report-contents/{}/comments/{}", version, comment_id) if comment_id else at("report-contents/{}", version)
+    )
+    reactions = books.api.call("PUT", f"{path}/reactions", {"emoji": _SPELLED.get(emoji, emoji)})
+    books.say(_reactions(reactions) or "No reactions.")
+    books.finish(reactions=reactions)

@@ -1,0 +1,188 @@
+"""The `report` commands that make, show and delete reports."""
+
+from typing import Any
+
+import click
+
+from thespider.cli.ledger import options
+from thespider.cli.ledger.books import Books, person, tell, with_books
+from thespider.cli.ledger.options import given, id_argument, set_or_cleared
+from thespider.cli.ledger.report_lines import period
+from thespider.cli.options import Command
+from thespider.client import drafts
+from thespider.client.ledger import Record, at
+from thespider.wire.durations import format_duration
+
+commands = click.Group()
+
+RANGES = ("today", "yesterday", "last-7-days", "last-30-days", "this-week", "last-week", "this-month", "last-month")
+
+template_option = click.option("--template", required=True, metavar="ID", help="One of `report templates`.")
+
+_DRAFT_OPTIONS = (
+    click.option("--name", help="For a new report, by default what the template suggests."),
+    click.option("--note"),
+    options.workspace_option,
+    click.option("--all-workspaces", is_flag=True, help="Cover every workspace that you are in."),
+    click.option("--project", "projects", multiple=True, metavar="SLUG", help="Only this project's work. Repeatable."),
+    click.option("--user", "users", multiple=True, metavar="ADDRESS", help="Whose work; by default yours. Repeatable."),
+    click.option("--tag", "tags", multiple=True, help="Only work with one of these tags. Repeatable."),
+    click.option("--range", "preset", type=click.Choice(RANGES), metavar="RANGE", help=f"{', '.join(RANGES)}."),
+    options.from_option,
+    options.to_option,
+)
+
+
+def draft_options(body: Command) -> Command:
+    for option in reversed(_DRAFT_OPTIONS):
+        option(body)
+    return body
+
+
+def _wishes(books: Books, flags: dict[str, Any], report: Record | None = None) -> Record:
+    """What the flags say about a new report, or about that one."""
+    first, last, preset = flags["first"], flags["last"], flags["preset"]
+    if bool(first) != bool(last) or (first and preset):
+        raise click.UsageError("give either --range, or both --from and --to")
+    if flags["all_workspaces"] and flags["workspace"]:
+        raise click.UsageError("give only one of --workspace and --all-workspaces")
+    if flags["all_workspaces"]:
+        workspace_ids = []
+    elif report and not flags["workspace"]:
+        workspace_ids = report["filters"]["workspaceIds"]
+    else:
+        workspace_ids = [books.workspace(flags["workspace"])["id"]]
+    if flags["projects"] and not workspace_ids:
+        raise click.UsageError("--project needs one --workspace")
+    projects, users, tags = (
+        set_or_cleared(flags[name], flags.get(f"clear_{name}", False), f"--{name[:-1]} and --clear-{name}", [])
+        for name in ("projects", "users", "tags")
+    )
+    return given(
+        templateId=flags["template"],
+        name=flags["name"],
+        note=set_or_cleared(flags["note"], flags.get("clear_note", False), "--note and --clear-note", ""),
+        workspaceIds=workspace_ids,
+        projectIds=projects and [books.project_id(workspace_ids[0], slug) for slug in projects],
+        userIds=users and _user_ids(books, workspace_ids, users),
+        tags=tags,
+        dateRange=preset.replace("-", "_") if preset else first and {"from": first, "to": last},
+    )
+
+
+def _user_ids(books: Books, workspace_ids: list[str], users: list[str]) -> list[str]:
+    covered = workspace_ids or [workspace["id"] for workspace in books.workspaces() if workspace["role"]]
+    members = [member for workspace_id in covered for member in books.members(workspace_id)]
+    return [person(members, user, "userId", "member") for user in users]
+
+
+def _period(report: Record) -> str:
+    days = report["filters"]["dateRange"]
+    return period(days["from"], days["to"])
+
+
+def _time(report: Record) -> str | None:
+    return None if report["totalMinutes"] is None else format_duration(report["totalMinutes"])
+
+
+@commands.command()
+@with_books("report.templates")
+def templates(books: Books) -> None:
+    """The templates that a report can be made from."""
+    found = books.get("report-templates")
+    rows = (
+        (
+            *(one["id"], one["name"], one["defaultDateRange"] and one["defaultDateRange"].replace("_", "-")),
+            *("default" * one["isDefault"] if one["enabled"] else "disabled", one["description"] or ""),
+        )
+        for one in found
+    )
+    books.table("ID NAME RANGE STATE DESCRIPTION", rows, "No templates.")
+    books.finish(templates=found)
+
+
+@commands.command("list")
+@click.option("--template", metavar="ID", help="Only from this template.")
+@click.option("--workspace", metavar="SLUG", help="Only those that cover this workspace.")
+@options.project_option
+@options.from_option
+@options.to_option
+@options.limit_option(20)
+@options.offset_option
+@with_books("report.list")
+def list_(books: Books, /, workspace: str | None, project: str | None, limit: int, offset: int, **flags: Any) -> None:
+    """Your reports, newest first."""
+    query = {"templateId": flags["template"], "from": flags["first"], "to": flags["last"]}
+    if project:
+        query["projectId"] = books.project_id(books.workspace(workspace)["id"], project)
+    if workspace and not project:  # the API's own `workspaceId` is the admins' view of everyone's reports
+        workspace_id = books.workspace(workspace)["id"]
+        covering = [one for one in books.get("reports", query=query) if workspace_id in one["snapshotWorkspaceIds"]]
+        reports = covering[offset : offset + limit]
+    else:
+        reports = books.get("reports", query=query | {"limit": limit, "offset": offset})
+    rows = ((one["id"], one["name"], one["templateId"], _period(one), _time(one), one["version"]) for one in reports)
+    books.table("ID NAME TEMPLATE PERIOD TIME VERSION", rows, "No reports.")
+    books.finish(reports=reports)
+
+
+@commands.command()
+@template_option
+@draft_options
+@with_books("report.preview")
+def preview(books: Books, /, **flags: Any) -> None:
+    """Print a report without saving it."""
+    shown = drafts.preview_report(books.api, _wishes(books, flags))
+    books.say(shown["content"])
+    books.finish(preview=shown)
+
+
+@commands.command()
+@template_option
+@draft_options
+@with_books("report.create")
+def create(books: Books, /, **flags: Any) -> None:
+    """Save a report. By default it covers your own work in the template's period."""
+    report = drafts.create_report(books.api, _wishes(books, flags))
+    tell(f"Created {report['name']!r}: {_time(report)}, {_period(report)}")
+    books.say(report["id"])
+    books.finish(report=report)
+
+
+@commands.command()
+@id_argument
+@click.option("--template", metavar="ID")
+@draft_options
+@click.option("--clear-note", is_flag=True)
+@click.option("--clear-projects", is_flag=True)
+@click.option("--clear-users", is_flag=True)
+@click.option("--clear-tags", is_flag=True)
+@with_books("report.edit")
+def edit(books: Books, /, id_: str, **flags: Any) -> None:
+    """Render a report again as its next version. What you leave out stays."""
+    report = books.get("reports/{}", id_)
+    report = drafts.revise_report(books.api, report, _wishes(books, flags, report))
+    books.say(f"Saved version {report['version']} of {report['name']!r}: {_time(report)}, {_period(report)}")
+    books.finish(report=report)
+
+
+@commands.command()
+@id_argument
+@with_books("report.view")
+def view(books: Books, id_: str) -> None:
+    """Print a report's Markdown, with its front matter."""
+    report = books.get("reports/{}", id_)
+    books.say(report["renderedMarkdown"])
+    books.finish(report=report)
+
+
+@commands.command()
+@id_argument
+@options.yes_option
+@with_books("report.delete")
+def delete(books: Books, id_: str, yes: bool) -> None:
+    """Delete a report, with its links, deliveries and discussions."""
+    options.confirm(f"Delete the report {id_}, with its links, deliveries and discussions?", yes)
+    books.api.call("DELETE", at("reports/{}", id_))
+    books.say(f"Deleted report {id_}")
+    books.finish(deleted=id_)

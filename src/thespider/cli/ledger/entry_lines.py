@@ -1,0 +1,42 @@
+"""Work entries, for people."""
+
+from collections.abc import Iterator
+
+from thespider.cli.ledger.books import Books
+from thespider.cli.tables import Cell
+from thespider.client.ledger import Record
+from thespider.wire.durations import format_duration
+from thespider.wire.text import printable
+
+
+def print_entries(books: Books, entries: list[Record], empty: str) -> None:
+    def rows() -> Iterator[list[Cell]]:
+        for entry in entries:
+            project, author = _project_and_author(books, entry)
+            time, description = format_duration(entry["durationMinutes"]), " ".join(entry["description"].split())
+            yield [entry["id"], entry["entryDate"], time, project, author, description, ", ".join(entry["tags"])]
+
+    books.table("ID DATE TIME PROJECT BY DESCRIPTION TAGS", rows(), empty)
+
+
+def entry_page(books: Books, entry: Record) -> str:
+    project, author = _project_and_author(books, entry)
+    facts = {
+        "Id": entry["id"],
+        "Date": entry["entryDate"],
+        "Time": format_duration(entry["durationMinutes"]),
+        "Project": project,
+        "By": author,
+        "Tags": ", ".join(entry["tags"]),
+        "Started": entry["startedAt"],
+        "Ended": entry["endedAt"],
+        "Finding": entry.get("findingId"),
+        "Source": entry["source"],
+    }
+    lines = "\n".join(f"{name:<9}{printable(str(value))}" for name, value in facts.items() if value)
+    return "\n\n".join(filter(None, (lines, entry["description"], entry["note"])))
+
+
+def _project_and_author(books: Books, entry: Record) -> tuple[str | None, str | None]:
+    workspace_id = entry["workspaceId"]
+    return books.slugs(workspace_id).get(entry["projectId"]), books.names(workspace_id).get(entry["userId"])

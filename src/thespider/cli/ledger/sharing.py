@@ -1,0 +1,108 @@
+"""The `report` commands that send a report or link to it."""
+
+import click
+
+from thespider.cli.invocation import utc_now
+from thespider.cli.ledger.books import Books, person, with_books
+from thespider.cli.ledger.options import confirm, given, id_argument, yes_option
+from thespider.cli.ledger.report_lines import minute
+from thespider.cli.tables import counted
+from thespider.client.ledger import Record, at
+
+commands = click.Group()
+
+
+def _with_url(books: Books, link: Record) -> Record:
+    return link | {"url": f"{books.api.url}/share/{link['token']}"}
+
+
+def _state(link: Record) -> str:
+    if link["revokedAt"]:
+        return "revoked"
+    if link["expiresAt"] and link["expiresAt"] <= utc_now():
+        return "expired"
+    return "passcode" if link["hasPasscode"] else "open"
+
+
+@commands.command()
+@id_argument
+@with_books("report.recipients")
+def recipients(books: Books, id_: str) -> None:
+    """Who may be sent this report: those who can see all the work in it."""
+    people = books.get("reports/{}/recipients", id_)
+    books.table(
+        "ID NAME ADDRESS", ((one["id"], one["name"], one["email"]) for one in people), "Nobody else may see it."
+    )
+    books.finish(recipients=people)
+
+
+@commands.command()
+@id_argument
+@click.option("--to", "users", multiple=True, metavar="ADDRESS", help="One of `report recipients`. Repeatable.")
+@click.option("--self", "to_self", is_flag=True, help="Put a copy in your own inbox.")
+@click.option("--message")
+@with_books("report.send")
+def send(books: Books, id_: str, users: tuple[str, ...], to_self: bool, message: str | None) -> None:
+    """Put a report's newest version in people's inboxes."""
+    if not (users or to_self):
+        raise click.UsageError("give --to or --self")
+    people = books.get("reports/{}/recipients", id_)
+    user_ids = [person(people, user, "id", "one who may see this report") for user in users]
+    sent = books.api.post(
+        at("reports/{}/send", id_), given(recipientUserIds=user_ids, sendToSelf=to_self, message=message)
+    )
+    books.say(f"Sent to {' and '.join([counted(sent['delivered'], 'recipient')] * bool(users) + ['you'] * to_self)}")
+    books.finish(**sent)
+
+
+@commands.command()
+@id_argument
+@with_books("report.sends")
+def sends(books: Books, id_: str) -> None:
+    """When a report was sent, and how many have read it."""
+    batches = books.get("reports/{}/sends", id_)
+    rows = (
+        (
+            *(one["id"], minute(one["createdAt"]), ", ".join(one["recipientNames"]) or "you"),
+            *(f"{one['readCount']}/{one['recipientCount']}", one["message"] or ""),
+        )
+        for one in batches
+    )
+    books.table("ID SENT TO READ MESSAGE", rows, "It was never sent.")
+    books.finish(sends=batches)
+
+
+@commands.command()
+@id_argument
+@click.option("--expires-in", type=click.IntRange(1, 365), metavar="DAYS", help="By default never.")
+@click.option("--passcode", help="That a reader must type.")
+@with_books("report.share")
+def share(books: Books, id_: str, expires_in: int | None, passcode: str | None) -> None:
+    """Print a new link that shows a report's newest version to anyone who has it."""
+    link = books.api.post(at("reports/{}/shares", id_), given(expiresInDays=expires_in, passcode=passcode))
+    link = _with_url(books, link)
+    books.say(link["url"])
+    books.finish(share=link)
+
+
+@commands.command()
+@id_argument
+@with_books("report.shares")
+def shares(books: Books, id_: str) -> None:
+    """A report's links."""
+    links = [_with_url(books, link) for link in books.get("reports/{}/shares", id_)]
+    rows = ((one["id"], _state(one), minute(one["expiresAt"]), one["viewCount"], one["url"]) for one in links)
+    books.table("ID STATE EXPIRES VIEWS URL", rows, "It has no links.")
+    books.finish(shares=links)
+
+
+@commands.command()
+@id_argument
+@yes_option
+@with_books("report.unshare")
+def unshare(books: Books, id_: str, yes: bool) -> None:
+    """Revoke a link, by its ID in `report shares`."""
+    confirm(f"Revoke the link {id_}?", yes)
+    link = books.api.post(at("report-shares/{}/revoke", id_))
+    books.say(f"Revoked link {id_}")
+    books.finish(share=_with_url(books, link))

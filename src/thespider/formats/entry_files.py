@@ -1,0 +1,163 @@
+"""Reading work entries from JSON lines or CSV."""
+
+import csv
+import functools
+import io
+import itertools
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from thespider.formats import entry_values as values
+from thespider.formats.entry_csv import unguarded
+from thespider.formats.values import InvalidFile, Json
+
+MAX_BYTES = 128 << 20
+_SHOWN_PROBLEMS = 10
+_REQUIRED = ("entryDate", "durationMinutes", "description")
+_PROSE = ("description", "note")
+_DERIVED = ("userid", "source", "findingid", "createdat", "updatedat")  # the API's entries have them
+
+Pairs = list[tuple[str, Any]]
+Readers = dict[str, tuple[str, Callable[[Any], Any]]]  # a heading's letters -> its field, and how to read it
+
+
+def read_entries(content: bytes, order: values.DateOrder | None) -> tuple[list[tuple[int, Json]], list[str]]:
+    """Each entry with its line, and the headings that were ignored. An entry has only the fields that are filled."""
+    if len(content) > MAX_BYTES:
+        raise InvalidFile(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidFile('it is not UTF-8 text; save it as UTF-8, in a spreadsheet as "CSV UTF-8"') from error
+    if "\x00" in text:
+        raise InvalidFile("it has NUL bytes, so it is not UTF-8 text; save it as UTF-8")
+    readers = _readers(order)
+    is_json = re.match(r"\s*(\{|\[\s*[{\]])", text)
+    entries, problems = [], []
+    ignored: dict[str, None] = {}
+    for line, pairs in _objects(text) if is_json else _rows(text, readers):
+        try:
+            entries.append((line, _entry(pairs, readers, ignored)))
+        except ValueError as error:
+            problems.append((line, str(error)))
+    if problems:
+        raise invalid_lines(problems)
+    if not entries:
+        raise InvalidFile("it has no entries")
+    return entries, list(ignored)
+
+
+def invalid_lines(problems: list[tuple[int, str]]) -> InvalidFile:
+    lines = [f"line {line}: {problem}" for line, problem in problems[:_SHOWN_PROBLEMS]]
+    if len(problems) > _SHOWN_PROBLEMS:
+        lines.append(f"and {len(problems) - _SHOWN_PROBLEMS:,} more")
+    return InvalidFile(lines[0] if len(lines) == 1 else "\n  ".join([f"{len(problems):,} entries are wrong", *lines]))
+
+
+def _readers(order: values.DateOrder | None) -> Readers:
+    name = values.text(320)
+    spellings: list[tuple[str, str, Callable[[Any], Any]]] = [
+        ("entrydate date day", "entryDate", functools.partial(values.day, order=order)),
+        ("durationminutes minutes", "durationMinutes", values.minutes),
+        ("duration", "durationMinutes", values.duration),
+        ("hours durationhours", "durationMinutes", values.hours),
+        ("description", "description", values.text(2000)),
+        ("note notes", "note", values.text(10_000)),
+        ("tags tag", "tags", values.tags),
+        ("project projectid", "project", name),
+        ("user email", "user", name),
+        ("startedat", "startedAt", values.instant),
+        ("endedat", "endedAt", values.instant),
+        ("externalid", "externalId", values.identifier),
+        ("id", "id", str),
+        ("workspaceid", "workspaceId", name),
+    ]
+    return {heading: (field, read) for headings, field, read in spellings for heading in headings.split()}
+
+
+@functools.lru_cache(1024)
+def _letters(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def _entry(pairs: Pairs, readers: Readers, ignored: dict[str, None]) -> Json:
+    entry: Json = {}
+    for heading, value in pairs:
+        if value in (None, "", []):
+            continue
+        if (letters := _letters(heading)) not in readers:
+            if not heading:
+                raise ValueError(f"{values.shown(value)} has no heading; quote a cell that holds the separator")
+            if letters not in _DERIVED:
+                ignored[heading] = None
+            continue
+        field, read = readers[letters]
+        try:
+            value = read(value.strip() if isinstance(value, str) and field not in _PROSE else value)
+        except ValueError as error:
+            raise ValueError(f"{heading}: {error}") from error
+        if entry.setdefault(field, value) != value:
+            raise ValueError(f"it gives {field} twice, differently")
+    if missing := [field for field in _REQUIRED if field not in entry]:
+        raise ValueError(f"it has no {' or '.join(missing)}")
+    if "id" in entry and "workspaceId" in entry:
+        values.identifier(entry["id"])
+    elif entry.pop("id", None):  # another tool's row numbers would make two files overwrite each other
+        ignored["id"] = None
+    return entry
+
+
+def _objects(text: str) -> Iterator[tuple[int, Pairs]]:
+    """One a line, or spread over lines, or in an array."""
+    decode = json.JSONDecoder(object_pairs_hook=tuple).raw_decode
+    start, end = 0, len(text.rstrip())
+    if text.lstrip().startswith("["):
+        if text[end - 1] != "]":
+            raise InvalidFile("its JSON array does not end")
+        start, end = text.index("[") + 1, end - 1
+    line, counted, next_value = 1, 0, re.compile(r"[^\s,\ufeff]").search
+    while found := next_value(text, start, end):
+        line, counted = line + text.count("\n", counted, found.start()), found.start()
+        try:
+            pairs, start = decode(text, found.start())
+        except (ValueError, RecursionError) as error:
+            raise InvalidFile(f"line {line}: it is not valid JSON: {getattr(error, 'msg', error)}") from error
+        if not isinstance(pairs, tuple):
+            raise InvalidFile(f"line {line}: it is not a JSON object")
+        yield line, list(pairs)
+
+
+def _rows(text: str, readers: Readers) -> Iterator[tuple[int, Pairs]]:
+    if not text.strip():
+        return
+    lines = io.StringIO(text, newline="")
+    above, separator, headings = _header(lines, readers)
+    # Our own export says exactly what the entry holds; in any other file, space around a cell is an accident.
+    is_export = "workspaceId" in headings
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=not is_export)
+    line = above + 1
+    try:
+        for row in reader:
+            cells = [cell.strip().replace("\r\n", "\n") for cell in row]
+            if any(cells) and cells != headings:
+                named = itertools.zip_longest(headings, row if is_export else cells, fillvalue="")
+                yield line, [(heading, unguarded(cell)) for heading, cell in named]
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        raise InvalidFile(f"line {line}: it is not valid CSV ({error}); check its quotation marks") from error
+
+
+def _header(lines: Iterable[str], readers: Readers) -> tuple[int, str, list[str]]:
+    """Its line, its separator and its headings. A title may stand above it."""
+    missing = list(_REQUIRED)
+    for (number, line), separator in (
+        (pair, one) for pair in zip(range(1, 51), lines, strict=False) for one in ",;\t|"
+    ):
+        headings = [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator), [])]
+        fields = {readers[letters][0] for letters in map(_letters, headings) if letters in readers}
+        missing = min(missing, [field for field in _REQUIRED if field not in fields], key=len)
+        if not missing:
+            return number, separator, headings
+    raise InvalidFile(f"it is neither JSON lines nor CSV with a heading for {' and '.join(missing)}")

@@ -1,0 +1,47 @@
+"""The MCP server on stdin and stdout. Running on the user's machine, it can also import a file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import anyio
+from mcp.server.stdio import stdio_server
+from pydantic import Field
+
+from thespider.client.entry_import import check_import
+from thespider.client.ledger import Rest, at, by_slug
+from thespider.formats.entry_values import DateOrder
+from thespider.mcp.server import INSTRUCTIONS, TOOLS, mcp_server
+from thespider.mcp.tool import OMITTED, Arguments, Id, Tools
+
+tools = Tools(TOOLS)
+
+
+class EntryFile(Arguments):
+    file: Annotated[Id, Field(description="The path of a JSON lines or CSV file")]
+    workspace: Annotated[Id, Field(description="Its slug")]
+    project: Annotated[Id, Field(description="The slug for entries that name no project")] = OMITTED
+    date_order: Annotated[DateOrder, Field(description="For dates like 01/02/2026")] = OMITTED
+
+
+@tools.add("changes")
+def import_work_entries(rest: Rest, arguments: EntryFile) -> object:
+    """Import work entries from a file, each with entryDate, durationMinutes, description and a project slug.
+
+    The whole file is checked first. Importing it again doubles nothing.
+    """
+    workspace = by_slug(rest.call("GET", at("workspaces")), arguments.workspace, "workspace")
+    path = Path(arguments.file).expanduser()
+    checked = check_import(rest, path, workspace, arguments.project, None, arguments.date_order)
+    outcome = {"imported": len(checked.items), "requests": checked.send(rest), "workspace": workspace["slug"]}
+    return outcome | ({"ignored": checked.ignored} if checked.ignored else {})
+
+
+def serve(rest: Rest, project: str | None) -> None:
+    """Until stdin closes. `project` is that of the folder that we were started in."""
+    server = mcp_server(rest, tools, INSTRUCTIONS + (f" This folder's project is {project}." if project else ""))
+
+    async def run() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(run)

@@ -1,0 +1,1 @@
+"""`/mcp`: the MCP server over Streamable HTTP."""

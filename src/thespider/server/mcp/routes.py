@@ -1,0 +1,92 @@
+"""`/mcp`, which is stateless and takes only personal tokens."""
+
+import asyncio
+import importlib
+from contextlib import suppress
+from dataclasses import replace
+
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from thespider.server.http.access import MIB, PUBLIC, Access
+from thespider.server.http.call import Call
+from thespider.server.http.errors import Refusal, json_response, unauthorized
+from thespider.server.http.router import Router
+
+# Any origin may call, because no cookie counts here.
+CORS = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "WWW-Authenticate, Mcp-Protocol-Version"}
+LISTEN = Access(kinds=frozenset({"personal"}))
+SPEAK = replace(LISTEN, cross_site=True, max_body=8 * MIB)
+_PING_SECONDS = 30
+
+
+def _refuse(call: Call, refusal: Refusal) -> Response:
+    if refusal.status in (401, 403):
+        refusal = unauthorized("Send a valid personal token as `Authorization: Bearer …`")
+    response = refusal.response()
+    response.headers.update(CORS)
+    return response
+
+
+router = Router("/mcp", documented=False, refuse=_refuse)
+
+
+def _not_acceptable(call: Call, *types: str) -> Response | None:
+    if all(one in call.headers.get("accept", "").lower() for one in types):
+        return None
+    error = {"code": -32000, "message": f"Not Acceptable: Accept must list {' and '.join(types)}"}
+    return json_response({"jsonrpc": "2.0", "error": error, "id": None}, 406, CORS)
+
+
+class _Exchange(Response):
+    """A reply is sent once the request's transaction has ended, so the tool runs while we hold no connection."""
+
+    def __init__(self, call: Call, body: bytes) -> None:
+        super().__init__()
+        self._call, self._body = call, body
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # The SDK takes a second to import: not at start, and not on the event loop.
+        exchange = await asyncio.to_thread(importlib.import_module, f"{__package__}.exchange")
+        await exchange.answer(self._call, self._body, send, CORS)
+
+
+class _IdleStream(Response):
+    """A stateless server has nothing to say by itself."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = {"Content-Type": "text/event-stream", "Cache-Control": "no-cache", "X-Accel-Buffering": "no"} | CORS
+        raw = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
+        await send({"type": "http.response.start", "status": 200, "headers": raw})
+        with suppress(asyncio.CancelledError):  # the server is stopping
+            while True:
+                with suppress(TimeoutError):
+                    if (await asyncio.wait_for(receive(), _PING_SECONDS))["type"] == "http.disconnect":
+                        return
+                await send({"type": "http.response.body", "body": b": ping\n\n", "more_body": True})
+        await send({"type": "http.response.body"})
+
+
+@router.post("", SPEAK)
+async def exchange_messages(call: Call) -> Response:
+    return _not_acceptable(call, "application/json", "text/event-stream") or _Exchange(call, await call.body())
+
+
+@router.get("", LISTEN)
+async def listen(call: Call) -> Response:
+    return _not_acceptable(call, "text/event-stream") or _IdleStream()
+
+
+@router.delete("", SPEAK)
+async def end_session() -> Response:
+    return Response(headers=CORS)
+
+
+@router.route("OPTIONS", "", replace(PUBLIC, cross_site=True))
+async def allow_any_origin(call: Call) -> Response:
+    allowed = {
+        "Access-Control-Allow-Methods": "GET, POST, DELETE, OPTIONS",
+        "Access-Control-Allow-Headers": call.headers.get("access-control-request-headers", "Authorization"),
+        "Access-Control-Max-Age": "86400",
+    }
+    return Response(status_code=204, headers=CORS | allowed)
