@@ -1,0 +1,1 @@
+"""Logging work on GitHub's issues, and the GitHub App."""

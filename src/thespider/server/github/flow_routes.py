@@ -1,0 +1,92 @@
+"""Where browsers leave for GitHub and come back: registering the App, and connecting one's account."""
+
+import logging
+from urllib.parse import urlencode
+
+import asyncpg
+from starlette.responses import Response
+
+from thespider.server.accounts.audit_log import log_action
+from thespider.server.accounts.auth_replies import redirect
+from thespider.server.github import rest
+from thespider.server.github.places import installation_url, web_url
+from thespider.server.github.registration import register, usable_app
+from thespider.server.github.states import is_own_state, new_state, with_state
+from thespider.server.http.access import PUBLIC
+from thespider.server.http.call import Call
+from thespider.server.http.router import Router
+
+log = logging.getLogger("thespider")
+router = Router("/api/github", documented=False)
+
+
+def callback_url(call: Call) -> str:
+    return f"{call.origin}/api/github/connect/callback"
+
+
+def _has_cookie(call: Call) -> bool:
+    return call.known_caller is not None and call.known_caller.kind == "session"
+
+
+@router.get("/setup", PUBLIC, 302)
+async def finish_registration(call: Call, state: str = "", code: str = "") -> Response:
+    def failure(reason: str) -> Response:
+        return with_state(call, redirect(call, f"/settings/github?github_error={reason}"), "")
+
+    if not (_has_cookie(call) and call.caller.is_admin):
+        return failure("forbidden")
+    if not await is_own_state(call, "github manifest", state):
+        return failure("state")
+    if not code:
+        return failure("code")
+    async with call.released(), rest.connect() as github:
+        try:
+            app = await github.convert_manifest(code)
+        except rest.GitHubError as error:
+            log.warning("cannot register the GitHub App: %s", error)
+            return failure("conversion")
+    await register(call.db, call.services.settings, app)
+    await log_action(call, "github_app.register", slug=app.slug)
+    return with_state(call, redirect(call, installation_url(app.slug)), "")
+
+
+@router.get("/connect", PUBLIC, 302)
+async def start_connecting(call: Call) -> Response:
+    if not _has_cookie(call):
+        return redirect(call, "/login")
+    if (app := await usable_app(call.db, call.services.settings)) is None:
+        return redirect(call, "/settings/authentication?github=no_app")
+    state = await new_state(call, "github connect")
+    query = urlencode({"client_id": app.client_id, "redirect_uri": callback_url(call), "state": state})
+    return with_state(call, redirect(call, f"{web_url()}/login/oauth/authorize?{query}"), state)
+
+
+@router.get("/connect/callback", PUBLIC, 302)
+async def finish_connecting(call: Call, state: str = "", code: str = "") -> Response:
+    if not _has_cookie(call):
+        return redirect(call, "/login")
+    outcome = await _connect(call, code) if await is_own_state(call, "github connect", state) else "state"
+    return with_state(call, redirect(call, f"/settings/authentication?github={outcome}"), "")
+
+
+async def _connect(call: Call, code: str) -> str:
+    app = await usable_app(call.db, call.services.settings)
+    if not (app and code):
+        return "error"
+    async with call.released(), rest.connect() as github:
+        try:
+            account = await github.authorized_user(app, code, callback_url(call))
+        except rest.GitHubError as error:
+            log.warning("cannot connect a GitHub account: %s", error)
+            return "error"
+    try:
+        async with call.db.transaction():
+            await call.db.execute(
+                """INSERT INTO github_accounts VALUES ($1, $2, $3)
+                   ON CONFLICT (user_id) DO UPDATE SET account_id = $2, login = $3""",
+                *(call.caller.user_id, account.id, account.login),
+            )
+    except asyncpg.UniqueViolationError:
+        return "already_linked"
+    await log_action(call, "github_account.connect", login=account.login)
+    return "linked"

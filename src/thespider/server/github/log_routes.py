@@ -1,0 +1,95 @@
+"""Logging work on an issue of the repository that the caller has checked out."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from thespider.server.github import rest
+from thespider.server.github.agent_sessions import Candidates
+from thespider.server.github.issue_entries import checked_work, log_on_issue
+from thespider.server.github.mappings import Mapped, find_mapped
+from thespider.server.github.places import host, repository_of
+from thespider.server.github.registration import usable_app
+from thespider.server.http.access import Access
+from thespider.server.http.call import Call
+from thespider.server.http.errors import Refusal, bad_request
+from thespider.server.http.fields import OMITTED, Body, Int, length
+from thespider.server.http.router import Router
+from thespider.server.ledger.access import THROTTLE
+from thespider.server.ledger.days import today, zone_of
+from thespider.server.ledger.work_entries import source_of
+from thespider.server.ledger.work_wire import Entry, SessionId
+from thespider.server.workspaces.reach import project_by_uid
+
+router = Router("/api/v1/github")
+
+
+class WorkOnIssue(Body):
+    remotes: Annotated[list[Annotated[str, length(1, 500)]], Field(min_length=1, max_length=10)]
+    issue_number: Annotated[Int, Field(ge=1, le=10_000_000)]
+    args: Annotated[str, length(0, 200)]
+    session_id: SessionId = OMITTED
+
+
+class ResolvedIssue(TypedDict):
+    number: int
+    title: str | None
+    url: str
+
+
+class Resolved(TypedDict):
+    repo: str
+    workspaceId: str
+    projectId: str
+    projectName: str
+    issue: ResolvedIssue
+    tags: list[str]
+    linkedAgentEntryIds: list[str]
+    degraded: bool
+
+
+class LoggedOnIssue(TypedDict):
+    entry: Entry
+    resolved: Resolved
+
+
+async def _mapped(call: Call, remotes: list[str]) -> Mapped:
+    names = list(dict.fromkeys(filter(None, map(repository_of, remotes))))
+    if not names:
+        raise bad_request(f"remotes: none is a repository on {host()}; add one with `git remote add`")
+    found = await find_mapped(call.db, names)
+    if not found or found[0].workspace_id not in call.caller.workspaces:
+        advice = f"An admin can map it, or add you, in the workspace's settings: {call.origin}/settings/github"
+        raise Refusal(404, "not_found", f"{' or '.join(names)} is not mapped in a workspace of yours. {advice}")
+    return found[0]
+
+
+@router.post("/log-work", Access("write", throttle=THROTTLE), 201)
+async def log_work_on_issue(call: Call, body: WorkOnIssue) -> LoggedOnIssue:
+    """`args` is a duration and at most one date word. `degraded` says that the issue could not be fetched."""
+    caller, number, issue = call.caller, body.issue_number, None
+    mapped = await _mapped(call, body.remotes)
+    work = await checked_work(call.db, caller, mapped, number, body.args, today(zone_of(caller)))
+    candidates = await Candidates.load(call.db, caller.user_id, mapped, number, body.session_id)
+    if app := await usable_app(call.db, call.services.settings):
+        async with call.released(), rest.connect() as github:
+            with suppress(rest.GitHubError):
+                await github.act_on(app, mapped.repository)
+                await candidates.ask_about_branches(github)
+                issue = await github.issue(mapped.repository, number)
+    entry = await log_on_issue(call.db, work, issue, candidates.linked, source_of(call))
+    return {
+        "entry": entry,
+        "resolved": {
+            "repo": mapped.repository,
+            "workspaceId": mapped.workspace_id,
+            "projectId": mapped.project_uid,
+            "projectName": (await project_by_uid(call.db, mapped.project_uid))["name"],
+            "issue": {"number": number, "title": issue.title if issue else None, "url": work.url},
+            "tags": entry["tags"],
+            "linkedAgentEntryIds": [session.id for session in candidates.linked],
+            "degraded": issue is None,
+        },
+    }
