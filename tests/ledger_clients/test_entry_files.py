@@ -38,6 +38,7 @@ def total(workspace):
         "\ufeffsep=;\r\nJune\r\n\r\nDate;Hours;Description;Tags;\r\n13.06.2026;1,5; Café, then tea ;a,b;\r\n;;;;\r\n",
         "DATE\tDuration\tdescription\ttags\r6/13/2026\t1:30:00\tCafé, then tea\ta; b",
         'day, minutes, description, tag\n"Jun 13, 2026", 90.0, "Café, then tea", "[""a"",""b""]"',
+        'date,hours,description,tags\n２０２６/6/13,1.5E+00,"Café, then tea","a,b"',
         "\ufeff" + json.dumps(CLEAN) + "\r\n\r\n",
         json.dumps([CLEAN | {"durationMinutes": 90.0, "note": None}], indent=2),
     ],

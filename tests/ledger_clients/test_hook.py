@@ -11,7 +11,7 @@ import pytest
 from tests.support.ledger import ok, refusal
 from tests.support.replies import checked_client
 from tests.support.scripted_model import ScriptedModel, Use, read
-from tests.support.scripted_model_dialects import CACHED, INPUT, OUTPUT, Response
+from tests.support.scripted_model_dialects import CACHED, INPUT, OUTPUT, STREAMS, Response
 from tests.support.scripted_model_setup import KEY, scripted_environment
 from thespider.agent.usage.transcripts import read_transcript
 
@@ -122,6 +122,27 @@ def test_codex_sessions_are_recorded_and_the_users_own_notifier_still_runs(desk,
     desk.run(*CODEX, "fork", entry["sessionId"], PRIVATE)
     desk.expect(1, 2)
     assert PRIVATE.encode() not in desk.spooled()
+
+
+@pytest.mark.slow
+@pytest.mark.needs("node")
+def test_a_codex_subagent_counts_toward_its_session(desk, owner, model, monkeypatch):
+    def in_namespace(*arguments, plain=STREAMS["/responses"]):
+        return plain(*arguments).replace(
+            '"type": "function_call"', '"type": "function_call", "namespace": "collaboration"'
+        )
+
+    def script(request):
+        if request.body.count('"function_call_output"') == 1:
+            return Response(calls=(("wait_agent", {}),))
+        return Response(f"Said {PRIVATE}")
+
+    monkeypatch.setitem(STREAMS, "/responses", in_namespace)
+    model.steps = [Response(calls=(("spawn_agent", {"message": PRIVATE, "task_name": "look"}),)), script]
+    owner("hook", "install", "codex")
+    desk.run(*CODEX, "--enable", "multi_agent_v2", PRIVATE)
+    assert len(list(owner.home.glob(".codex/sessions/**/*.jsonl"))) == 2
+    desk.expect(len(model.requests))
 
 
 @pytest.mark.slow

@@ -23,8 +23,8 @@ _GUARD = re.compile(rf"{_START}'{_FORMULA}|^'(?='*+[\t\r])")
 def entries_csv(entries: Iterable[Json]) -> str:
     """Each entry has `project` and `user` beside the API's fields."""
     output = io.StringIO()
-    writer = csv.writer(output)
-    writer.writerow(COLUMNS)
+    csv.writer(output).writerow(COLUMNS)
+    writer = csv.writer(output, quoting=csv.QUOTE_NONNUMERIC)  # which keeps a space at the start of a cell
     for entry in entries:
         cells = map((entry | {"tags": _tags_cell(entry["tags"])}).get, COLUMNS)
         writer.writerow(_TO_GUARD.sub("'", cell) if isinstance(cell, str) else cell for cell in cells)

@@ -85,9 +85,12 @@ def _letters(heading: str) -> str:
 def _entry(pairs: Pairs, readers: Readers, ignored: dict[str, None]) -> Json:
     entry: Json = {}
     for heading, value in pairs:
+        letters = _letters(heading)
+        if isinstance(value, str) and letters not in _PROSE:
+            value = value.strip()
         if value in (None, "", []):
             continue
-        if (letters := _letters(heading)) not in readers:
+        if letters not in readers:
             if not heading:
                 raise ValueError(f"{values.shown(value)} has no heading; quote a cell that holds the separator")
             if letters not in _DERIVED:
@@ -95,7 +98,7 @@ def _entry(pairs: Pairs, readers: Readers, ignored: dict[str, None]) -> Json:
             continue
         field, read = readers[letters]
         try:
-            value = read(value.strip() if isinstance(value, str) and field not in _PROSE else value)
+            value = read(value)
         except ValueError as error:
             raise ValueError(f"{heading}: {error}") from error
         if entry.setdefault(field, value) != value:
@@ -136,7 +139,7 @@ def _rows(text: str, readers: Readers) -> Iterator[tuple[int, Pairs]]:
     above, separator, headings = _header(lines, readers)
     # Our own export says exactly what the entry holds; in any other file, space around a cell is an accident.
     is_export = "workspaceId" in headings
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=not is_export)
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
     line = above + 1
     try:
         for row in reader:
@@ -160,4 +163,4 @@ def _header(lines: Iterable[str], readers: Readers) -> tuple[int, str, list[str]
         missing = min(missing, [field for field in _REQUIRED if field not in fields], key=len)
         if not missing:
             return number, separator, headings
-    raise InvalidFile(f"it is neither JSON lines nor CSV with a heading for {' and '.join(missing)}")
+    raise InvalidFile(f"it is neither JSON lines nor CSV with a heading for {', '.join(missing)}")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -15,6 +16,7 @@ _MIDNIGHT = re.compile(r"[T ]0?0:00(:00(\.0+)?)?Z?$")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 _WORDED = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
+_EXPONENT = re.compile(r"\d(\.\d+)?[eE][+-]?\d\d?")
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d))?")
 _ID = re.compile(r"(?!(stats|tags|batch|\.\.?)\Z)[A-Za-z0-9._:-]{1,200}")
 _LINE_BREAKING = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -36,7 +38,7 @@ def text(most: int) -> Callable[[Any], str]:
 
 
 def day(value: Any, order: DateOrder | None) -> str:
-    written = _MIDNIGHT.sub("", text(100)(value))
+    written = _MIDNIGHT.sub("", unicodedata.normalize("NFKC", text(100)(value)))
     if found := _YEAR_FIRST.fullmatch(written):
         year, month, number = map(int, found.groups())
     elif found := _YEAR_LAST.fullmatch(written):
@@ -76,7 +78,8 @@ def hours(value: Any) -> int:
 
 
 def _number_or_text(value: Any) -> str:
-    return str(value) if type(value) in (int, float) else text(100)(value)
+    written = unicodedata.normalize("NFKC", str(value) if type(value) in (int, float) else text(100)(value))
+    return f"{float(written):f}".rstrip("0").rstrip(".") if _EXPONENT.fullmatch(written) else written
 
 
 def instant(value: Any) -> str:
