@@ -180,6 +180,17 @@ def test_a_response_that_is_still_being_written_waits_for_its_last_row(tmp_path)
     assert {name: event.usage.output_tokens for name, event in second.events.items()} == {"b": 9}
 
 
+def test_an_event_is_sent_only_once(server, owner, workspace):
+    owner("hook", "install", "claude")
+    payload = json.dumps({"session_id": "s", "transcript_path": str(owner.folder / "s.jsonl"), "cwd": "/"})
+    for transcript, tokens in ((row("a", 1), 1), (row("a", 1) + row("b", 20) + row("a", 1), 20)):
+        owner.write({"s.jsonl": transcript})
+        owner("hook", "capture", "claude", input=payload)
+        # With the entry gone, the server would take an old event for new.
+        taken = server.sql("DELETE FROM agent_entries WHERE workspace_id = %s RETURNING total_tokens", workspace.id)
+        assert taken == [{"total_tokens": tokens}]
+
+
 def test_the_hooks_token_ends_with_the_login_and_a_new_login_renews_it(server, owner, workspace):
     owner("hook", "install", "claude")
     token = json.loads((owner.home / "thespider/hook/claude.json").read_text())["token"]

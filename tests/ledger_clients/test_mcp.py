@@ -186,6 +186,16 @@ def test_entries_are_batched_listed_changed_found_and_deleted(project):
     assert [one["entryDate"] for one in called(api, "search", q="needle")["workEntries"]] == ["2026-06-01"]
 
 
+def test_work_on_an_issue_finds_its_project_by_the_remote(project):
+    repository = f"acme/{project.workspace.slug}"
+    issue = {"remotes": [f"git@github.com:{repository}.git"], "issueNumber": 12, "args": "1h 30m"}
+    assert called(project.api, "log_work_github", **issue).startswith("API error 404 (not_found): ")
+    mapping = {"repoFullName": repository, "projectId": project.uid}
+    ok(project.api.post(f"/api/v1/workspaces/{project.workspace.id}/github-mappings", json=mapping), 201)
+    entry = called(project.api, "log_work_github", **issue)["entry"]
+    assert (entry["projectId"], entry["durationMinutes"], entry["description"]) == (project.uid, 90, "#12")
+
+
 def test_agents_activity_is_read(workspace):
     api, agent = workspace.owner.api, Agent(workspace.owner, workspace)
     ok(agent.events(event("a")))
