@@ -6,7 +6,7 @@ from tests.support.browser import chromium, visit  # noqa: F401
 
 @pytest.fixture
 def with_findings(project):
-    """Call it to give the project that many findings, each in a file of its own. Gives their ids in the list's order."""
+    """Call it for that many findings, each in a file of its own. Gives their ids in the order of the list."""
 
     def audit(count):
         files = {f"module_{number}.py": f"blob-{number}" for number in range(count)}

@@ -112,7 +112,8 @@ def test_the_policy_would_stop_an_inline_script_and_another_origin(scene, server
     blocked = page.evaluate(
         """origin => new Promise(resolve => {
             const seen = [];
-            addEventListener("securitypolicyviolation", event => seen.push(event.effectiveDirective) > 1 && resolve(seen));
+            const note = event => seen.push(event.effectiveDirective) > 1 && resolve(seen);
+            addEventListener("securitypolicyviolation", note);
             document.body.append(Object.assign(document.createElement("script"), {text: "window.ran = true"}));
             document.body.append(Object.assign(new Image(), {src: `${origin}/api/health`}));
         })""",
