@@ -95,6 +95,7 @@ _AUDITING = routes("""
 """)
 FOR_WORKERS = _AUDITING | routes("GET /metrics")
 FOR_CI = _AUDITING | routes("""
+    GET  ~/campaigns/*/gate
     GET  ~/models
     GET  ~/findings
     GET  ~/findings/export

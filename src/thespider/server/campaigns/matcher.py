@@ -19,6 +19,7 @@ from thespider.server.findings.lifecycle import settle
 from thespider.server.logs import set_up_logs
 from thespider.server.processes import die_with_parent
 from thespider.server.settings import Settings
+from thespider.server.webhooks.events import queue_campaign_events
 
 log = logging.getLogger("thespider")
 
@@ -62,7 +63,7 @@ async def _try(database: Database, settings: Settings, waiting: asyncpg.Record, 
             if errors[waiting["id"]] >= MAX_ATTEMPTS:
                 await _give_up(db, waiting["id"])
             elif campaign := await _load(db, settings, waiting["id"]):
-                await _match(db, campaign)
+                await _match(db, settings, campaign)
         del errors[waiting["id"]]
     except asyncpg.TransactionRollbackError:  # a deadlock; the next round tries again
         return False
@@ -85,7 +86,7 @@ async def _load(db: Db, settings: Settings, campaign_id: int) -> Audited | None:
     return Audited(**dict(found.items()), on_local_server=settings.is_local) if found else None
 
 
-async def _match(db: Db, campaign: Audited) -> None:
+async def _match(db: Db, settings: Settings, campaign: Audited) -> None:
     ended = await db.fetch(
         """UPDATE slices SET status = CASE WHEN failure IS NULL THEN 'completed'
                                            WHEN final OR attempts >= $2 THEN 'failed' ELSE 'retryable' END
@@ -113,6 +114,8 @@ async def _match(db: Db, campaign: Audited) -> None:
         "UPDATE campaigns SET progress_at = now(), finished_at = CASE WHEN NOT $2 THEN now() END WHERE id = $1",
         *(campaign.id, outstanding),
     )
+    if not outstanding:
+        await queue_campaign_events(db, settings, campaign)
 
 
 async def _take_submissions(db: Db, slice_ids: list[int]) -> defaultdict[int, Submission]:

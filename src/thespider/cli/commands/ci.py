@@ -1,0 +1,34 @@
+"""`thespider ci`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from thespider.cli.gating.options import FOLDER, GateCommand, report_options
+from thespider.cli.invocation import Invocation, invoked
+
+
+@click.command("ci", cls=GateCommand, context_settings={"ignore_unknown_options": True})
+@click.option("--path", type=FOLDER, default=".", help="The folder to review.")
+@click.option("--base", metavar="REF", help="By default the pull request's target. Outside one, every finding is new.")
+@report_options
+@click.argument("run_flags", nargs=-1, type=click.UNPROCESSED)
+@invoked("ci")
+def command(
+    invocation: Invocation, /, path: Path, base: str | None, run_flags: tuple[str, ...], **outputs: Any
+) -> None:
+    """A whole job in GitHub Actions or GitLab CI: fetch the base, run, gate and publish.
+
+    Other flags go to `run`. It trusts the config at the base, as `run --trust` does. With no login, the local server
+    stands in for the config's. Exits as `gate` does, but never 2, and 3 for a timeout.
+
+    \b
+    Examples:
+      thespider ci --sarif thespider.sarif
+      thespider ci --path services/api --scanners-only
+    """
+    from thespider.cli.gating.concluding import Outputs
+    from thespider.cli.gating.job import run_job
+
+    run_job(invocation, path, base, run_flags, Outputs(publish=True, **outputs))

@@ -1,0 +1,121 @@
+"""`thespider webhooks`."""
+
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from thespider.cli.invocation import Invocation, invoked
+from thespider.cli.options import ID
+from thespider.cli.tables import Column, Styled, print_table
+from thespider.client.errors import Failure
+from thespider.wire.webhooks import EVENTS
+
+if TYPE_CHECKING:
+    from thespider.wire.webhooks import WebhookDelivery
+
+PING_SECONDS = 30
+_STYLES = {"delivered": "green", "pending": "yellow", "failed": "red"}
+
+webhook_argument = click.argument("webhook_id", type=ID, metavar="ID")
+
+
+@click.group("webhooks")
+def command() -> None:
+    """Tell other systems of finished campaigns and new severe findings. For a workspace's admins.
+
+    \b
+    Examples:
+      thespider webhooks add https://hooks.example.com/spider --event findings.severe
+      thespider webhooks ping 3
+    """
+
+
+@command.command("add")
+@click.argument("url")
+@click.option("--event", "events", type=click.Choice(EVENTS), multiple=True, help="Repeatable. By default, all.")
+@click.option("--all-projects", is_flag=True, help="For the whole workspace, not only this project.")
+@invoked("webhooks.add")
+def add(invocation: Invocation, url: str, events: tuple[str, ...], all_projects: bool) -> None:
+    """Register a URL, and print its signing secret. The secret is not shown again."""
+    path = _open(invocation)
+    project_id = None if all_projects else invocation.project["uid"]
+    webhook = invocation.api.post(path, {"url": url, "events": events or EVENTS, "projectId": project_id})
+    secret = webhook.pop("secret")
+    click.echo(f"Webhook {webhook['id']} is registered. Keep its signing secret; it is not shown again.", err=True)
+    if not invocation.as_json:
+        click.echo(secret)
+    invocation.finish({"webhook": webhook, "secret": secret})
+
+
+@command.command("list")
+@invoked("webhooks.list")
+def list_(invocation: Invocation) -> None:
+    """The workspace's webhooks."""
+    path = _open(invocation)
+    webhooks = invocation.api.get(path)
+    if not webhooks:
+        click.echo("No webhooks; `thespider webhooks add URL` registers one.", err=True)
+    elif not invocation.as_json:
+        print_table(
+            (Column("ID", right=True), Column("PROJECT"), Column("EVENTS"), Column("URL", shrinks=True)),
+            ((one["id"], one["projectSlug"] or "(all)", ",".join(one["events"]), one["url"]) for one in webhooks),
+        )
+    invocation.finish({"webhooks": webhooks})
+
+
+@command.command("remove")
+@webhook_argument
+@invoked("webhooks.remove")
+def remove(invocation: Invocation, webhook_id: int) -> None:
+    """Delete a webhook and its pending deliveries."""
+    path = _open(invocation)
+    invocation.api.call("DELETE", f"{path}/{webhook_id}")
+    click.echo(f"Webhook {webhook_id} is removed.", err=True)
+    invocation.finish({"removed": webhook_id})
+
+
+@command.command("ping")
+@webhook_argument
+@invoked("webhooks.ping")
+def ping(invocation: Invocation, webhook_id: int) -> None:
+    """Send a test event, and say how its first attempt went."""
+    path = f"{_open(invocation)}/{webhook_id}"
+    delivery: WebhookDelivery = invocation.api.post(f"{path}/ping")
+    deadline = time.monotonic() + PING_SECONDS
+    while delivery["status"] == "pending" and not delivery["error"] and time.monotonic() < deadline:
+        time.sleep(0.2)
+        newest = invocation.api.get(f"{path}/deliveries")
+        delivery = next((one for one in newest if one["id"] == delivery["id"]), delivery)
+    if delivery["status"] != "delivered":
+        raise Failure(f"the ping was not delivered: {delivery['error'] or 'it is still in the queue'}")
+    click.echo(f"Delivered, with HTTP {delivery['httpStatus']}.", err=True)
+    invocation.finish({"deliveries": [delivery]})
+
+
+@command.command("deliveries")
+@webhook_argument
+@invoked("webhooks.deliveries")
+def deliveries(invocation: Invocation, webhook_id: int) -> None:
+    """A webhook's newest 100 deliveries."""
+    path = _open(invocation)
+    newest: list[WebhookDelivery] = invocation.api.get(f"{path}/{webhook_id}/deliveries")
+    if not newest:
+        click.echo(f"No deliveries; `thespider webhooks ping {webhook_id}` sends one.", err=True)
+    elif not invocation.as_json:
+        titles = "ID", "QUEUED", "EVENT", "STATUS", "TRIES", "CAUSE"
+        print_table(
+            [Column(title, right=title == "TRIES", shrinks=title == "CAUSE") for title in titles],
+            (
+                (
+                    *(one["id"], one["createdAt"][:16].replace("T", " ") + "Z", one["event"]),
+                    *(Styled(one["status"], _STYLES.get(one["status"], "")), one["attempts"], one["error"] or ""),
+                )
+                for one in newest
+            ),
+        )
+    invocation.finish({"deliveries": newest})
+
+
+def _open(invocation: Invocation) -> str:
+    return f"/api/v1/workspaces/{invocation.open_project()['workspace_id']}/webhooks"

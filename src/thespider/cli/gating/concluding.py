@@ -1,0 +1,98 @@
+"""Printing the gate's answer, writing its reports, and exiting with its code."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from thespider.cli.findings_table import SEVERITY_STYLES, location
+from thespider.cli.invocation import Invocation
+from thespider.cli.tables import Column, Styled, counted, print_table
+from thespider.client.errors import Exit
+from thespider.wire.text import printable
+
+if TYPE_CHECKING:
+    from thespider.wire.gate import Gate
+
+POLL_AGAIN = Exit(2)
+
+_EXITS = {"outstanding": POLL_AGAIN, "findings": Exit.FINDINGS, "degraded": Exit.DEGRADED, "passed": Exit.CLEAN}
+_CAMPAIGN_KEYS = (
+    *("id", "kind", "status", "profile", "branch", "commit", "base_commit", "dirty", "subfolder"),
+    *("slice_count", "pending", "running", "completed", "failed", "retryable", "web_url"),
+)
+_FINDING_KEYS = (
+    *("id", "fingerprint", "title", "severity", "status", "path", "line"),
+    *("cwes", "models", "likelihood", "web_url"),
+)
+_COLUMNS = Column("ID", right=True), Column("SEVERITY"), Column("TITLE", shrinks=True), Column("LOCATION")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    sarif: Path | None
+    code_quality: Path | None
+    publish: bool  # to the CI system that runs us
+    comment: bool
+
+
+def conclude(
+    invocation: Invocation, gate: "Gate", outputs: Outputs, *, instead: tuple[Exit, str] | None = None
+) -> NoReturn:
+    """`instead` is a reason not to pass that the server does not know."""
+    exit_code, headline = instead or (_EXITS[gate["result"]], _headline(gate))
+    for finding in gate["findings"]:
+        # GitHub's runner obeys `##[command]` anywhere in a line of the log.
+        finding["title"] = finding["title"].replace("##[", "## [")
+        finding["path"] = finding["path"] and finding["path"].replace("##[", "## [")
+    if gate["findings"] and not invocation.as_json:
+        _print_findings(gate, invocation.checkout.root)
+    click.echo(headline, err=True)
+    if exit_code != POLL_AGAIN and (outputs.sarif or outputs.code_quality or outputs.publish):
+        from thespider.cli.gating.publishing import publish
+
+        publish(gate, headline, exit_code, outputs)
+    campaign: Any = gate["campaign"]
+    findings: list[Any] = gate["findings"]
+    payload = {
+        "result": "degraded" if exit_code == Exit.DEGRADED else gate["result"],
+        "campaign": {key: campaign[key] for key in _CAMPAIGN_KEYS},
+        "new": gate["new"],
+        "truncated": len(findings) < (gate["new"] or 0),
+        "findings": [{key: finding[key] for key in _FINDING_KEYS} for finding in findings],
+        "failures": [{"kind": kind, "slices": slices} for kind, slices in gate["failures"].items()],
+    }
+    invocation.finish(payload, exit_code, headline)
+
+
+def conclude_without_run(invocation: Invocation, why: str) -> NoReturn:
+    click.echo(printable(why), err=True)
+    payload = {"result": "no_run", "campaign": None, "new": None, "truncated": False, "findings": [], "failures": []}
+    invocation.finish(payload, Exit.DEGRADED, why)
+
+
+def _headline(gate: "Gate") -> str:
+    """It holds no text of a model or of the checkout."""
+    campaign = gate["campaign"]
+    slices = counted(campaign["slice_count"], "slice")
+    if gate["result"] == "outstanding":
+        return f"Campaign {campaign['id']} is not finished: {campaign['completed']} of {slices} completed"
+    failures = f"{campaign['failed']} of {slices} failed ({', '.join(gate['failures'])})"
+    if gate["new"]:
+        return counted(gate["new"], "new finding") + (f", and {failures}" if campaign["failed"] else "")
+    return f"Not fully reviewed: {failures}" if campaign["failed"] else "No new findings"
+
+
+def _print_findings(gate: "Gate", root: Path) -> None:
+    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    print_table(
+        _COLUMNS,
+        (
+            (
+                *(one["id"], Styled(one["severity"], SEVERITY_STYLES.get(one["severity"], "")), one["title"]),
+                Styled(location(one["path"], one["line"], top), "cyan") if one["path"] else None,
+            )
+            for one in gate["findings"]
+        ),
+    )

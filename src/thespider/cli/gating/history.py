@@ -1,0 +1,46 @@
+"""Giving a CI job's clone the history that a review of a change needs."""
+
+import os
+import subprocess
+
+import click
+
+from thespider.agent.git import Repository
+from thespider.cli.gating.forges import PullRequest
+from thespider.client.errors import Failure, UsageFailure
+from thespider.wire.text import printable
+
+
+def fetch_history(repository: Repository, request: PullRequest | None) -> None:
+    """The CI system made this clone, so its git config is not the pull request's, and may be obeyed."""
+    branch, shallow = request and request.base_branch, repository.is_shallow()
+    if branch or shallow:
+        wanted = f"+refs/heads/{branch}:refs/remotes/origin/{branch}" if branch else repository.commit("HEAD") or "HEAD"
+        error = _fetch(
+            repository, [*["--unshallow"] * shallow, "origin", wanted], request.git_config if request else []
+        )
+        if error and shallow:
+            raise Failure(f"this clone is shallow, and its history cannot be fetched: {error}")
+        if error:
+            click.echo(printable(f"warning: the base may be out of date: {error}"), err=True)
+    # `pull_request_target` checks out the base by default, and comparing that with itself would pass.
+    if request and repository.ask("merge-base", "--end-of-options", "HEAD", request.head) != request.head:
+        raise UsageFailure(f"the checkout does not hold the request's commit {request.head[:12]}")
+
+
+def _fetch(repository: Repository, arguments: list[str], config: list[tuple[str, str]]) -> str | None:
+    """Gives git's complaint. The config goes by the environment, since it holds a token."""
+    env = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
+    first = int(env.get("GIT_CONFIG_COUNT") or 0)
+    config = [("core.hooksPath", "/dev/null"), ("safe.directory", str(repository.root)), *config]
+    for number, (key, value) in enumerate(config, first):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    fetched = subprocess.run(
+        ["git", "-C", repository.root, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *arguments],
+        env=env | {"GIT_CONFIG_COUNT": str(first + len(config))},
+        cwd="/",
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=False,
+    )
+    return (" ".join(fetched.stderr.decode(errors="replace").split()) or "git failed") if fetched.returncode else None

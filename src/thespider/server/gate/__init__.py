@@ -1,0 +1,1 @@
+"""Whether a campaign brings a new finding."""

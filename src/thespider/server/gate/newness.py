@@ -1,0 +1,68 @@
+"""Which of a campaign's findings count against it."""
+
+from thespider.server.db.pool import Db
+from thespider.wire.campaigns import Campaign
+from thespider.wire.gate import Result
+
+# When a person last gave the finding its present status. Scans, suppression comments and imports have no user.
+_DECIDED_AT = """(SELECT max(created_at) FROM finding_history h
+                  WHERE h.finding_id = f.id AND h.to_status = f.status
+                    AND (h.user_id IS NOT NULL OR h.decider <> 'thespider'))"""
+
+# A pull request can bring a status about without a person: by a suppression comment in a plain run or an import of
+# its branch, or by a later push that mends the flaw. So there, only a person's decision quiets a finding.
+_SIGHTED = f"""
+SELECT f.id, s.changed_since_dismissal FROM sightings s JOIN findings f ON f.id = s.finding_id
+WHERE s.campaign_id = $1 AND CASE
+    WHEN is_actionable(f.status) THEN true
+    WHEN f.status = 'false_positive' AND s.changed_since_dismissal AND s.last_seen_at > f.status_changed_at THEN true
+    WHEN NOT $2 THEN false
+    WHEN f.status = 'fixed' THEN coalesce({_DECIDED_AT}, '-infinity') < s.last_seen_at
+    ELSE {_DECIDED_AT} IS NULL END
+ORDER BY f.severity, f.likelihood DESC, f.id"""
+
+# Conditions on a report `r` and its campaign `c`.
+_REPORTS = """
+SELECT FROM reports r JOIN campaigns c ON c.id = r.campaign_id
+LEFT JOIN campaign_facts facts ON facts.campaign_id = c.id
+WHERE r.finding_id = there.finding_id"""
+_ON_THE_SAME_CODE = "facts.tree = (SELECT tree FROM campaign_facts WHERE campaign_id = base.id)"
+_REUSED_AT_BASE = """(r.scanner OR NOT c.pull_request)
+    AND r.slice_id = ANY (ARRAY(SELECT reused_from FROM slices WHERE campaign_id = base.id))"""
+_ON_THE_TARGET_BRANCH = """c.kind IN ('run', 'base') AND NOT c.pull_request AND NOT c.dirty
+    AND c.branch IN (base.branch, p.default_branch) AND c.created_at > last_fix
+    AND (c.branch IS DISTINCT FROM head.branch OR c.committed_at < base.committed_at)"""
+_ON_THIS_CHANGE = """c.branch IS NOT DISTINCT FROM head.branch OR c.commit = head.commit
+    OR convert_from(r.body, 'UTF8')::json #>> '{files,0,blob}' = ANY (ARRAY(
+        SELECT json_array_elements(files) ->> 'blob' FROM slices WHERE campaign_id = head.id))"""
+
+# A carried sighting says only that the cited line is there. What makes it a flaw, such as a guard that was removed,
+# may be the pull request's doing. So it takes a report that speaks for the merge base, or none on this change at all.
+_AT_THE_MERGE_BASE = f"""
+SELECT there.finding_id, there.changed_since_dismissal
+FROM campaigns head JOIN projects p ON p.id = head.project_id
+JOIN campaigns base ON base.root_id = head.id AND base.kind = 'base'
+JOIN sightings there ON there.campaign_id = base.id
+JOIN sightings here ON here.campaign_id = head.id AND here.finding_id = there.finding_id
+CROSS JOIN LATERAL (
+    SELECT coalesce(max(created_at), '-infinity') AS last_fix FROM finding_history
+    WHERE finding_id = there.finding_id AND to_status = 'fixed') history
+WHERE head.id = $1 AND CASE
+    WHEN there.how = 'reported' THEN true
+    WHEN EXISTS ({_REPORTS} AND (({_REUSED_AT_BASE}) OR {_ON_THE_SAME_CODE} OR ({_ON_THE_TARGET_BRANCH}))) THEN true
+    ELSE here.how = 'carried' AND NOT EXISTS ({_REPORTS} AND ({_ON_THIS_CHANGE})) END"""
+
+
+async def judge(db: Db, campaign: Campaign) -> tuple[Result, list[int]]:
+    """The gate's result, and the ids of the new findings, most severe first."""
+    if campaign["status"] == "running":
+        return "outstanding", []
+    new = await _new_findings(db, campaign["id"], has_base=campaign["base_commit"] is not None)
+    return "findings" if new else "degraded" if campaign["failed"] else "passed", new
+
+
+async def _new_findings(db: Db, campaign_id: int, *, has_base: bool) -> list[int]:
+    sighted = await db.fetch(_SIGHTED, campaign_id, has_base)
+    old = {id: changed for id, changed in await db.fetch(_AT_THE_MERGE_BASE, campaign_id)} if has_base else {}  # noqa: C416
+    # The merge base may have a false positive as it was dismissed, and the head have it on other code.
+    return [id for id, changed in sighted if id not in old or (changed and not old[id])]

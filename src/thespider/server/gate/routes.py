@@ -1,0 +1,34 @@
+"""Asking the gate."""
+
+from thespider.server.campaigns.progress import get_campaign, root_of
+from thespider.server.gate.briefs import briefs
+from thespider.server.gate.newness import judge
+from thespider.server.http.access import USERS_AND_CI, Access
+from thespider.server.http.call import Call
+from thespider.server.http.router import Router
+from thespider.wire.gate import Gate
+from thespider.wire.reports import Id
+
+router = Router("/v1/projects/{project_id}")
+
+MAX_FINDINGS = 1000
+
+_FAILURES = "SELECT failure, count(*) FROM slices WHERE root_id = $1 AND status = 'failed' GROUP BY 1 ORDER BY 1"
+
+
+@router.get("/campaigns/{campaign_id}/gate", Access("read", kinds=USERS_AND_CI))
+async def ask_gate(call: Call, campaign_id: Id) -> Gate:
+    """The id of a merge base's campaign stands for its pull request."""
+    project_id = call.project["id"]
+    await call.end(commit=True)
+    async with call.later(snapshot=True) as db:  # a retry or a merge must not come between the questions
+        root_id = await root_of(db, project_id, campaign_id)
+        campaign = await get_campaign(db, call.origin, project_id, root_id)
+        result, new = await judge(db, campaign)
+        return {
+            "campaign": campaign,
+            "result": result,
+            "new": None if result == "outstanding" else len(new),
+            "findings": await briefs(db, call.origin, project_id, root_id, new[:MAX_FINDINGS]),
+            "failures": {failure: count for failure, count in await db.fetch(_FAILURES, root_id)},  # noqa: C416
+        }

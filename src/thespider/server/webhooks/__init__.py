@@ -1,0 +1,1 @@
+"""Telling other systems of finished campaigns and new severe findings."""
