@@ -55,7 +55,7 @@ def conclude(
         publish(gate, headline, exit_code, outputs)
     campaign: Any = gate["campaign"]
     findings: list[Any] = gate["findings"]
-    payload = {
+    payload: dict[str, Any] = {
         "result": "degraded" if exit_code == Exit.DEGRADED else gate["result"],
         "campaign": {key: campaign[key] for key in _CAMPAIGN_KEYS},
         "new": gate["new"],
@@ -68,7 +68,14 @@ def conclude(
 
 def conclude_without_run(invocation: Invocation, why: str) -> NoReturn:
     click.echo(printable(why), err=True)
-    payload = {"result": "no_run", "campaign": None, "new": None, "truncated": False, "findings": [], "failures": []}
+    payload: dict[str, Any] = {
+        "result": "no_run",
+        "campaign": None,
+        "new": None,
+        "truncated": False,
+        "findings": [],
+        "failures": [],
+    }
     invocation.finish(payload, Exit.DEGRADED, why)
 
 
