@@ -161,7 +161,7 @@ def test_a_pull_request_cannot_mark_its_files_as_generated_or_vendored(user):
     mark = "# @generated\n"
     base = user.commit({"a.py": CODE, "old.py": mark + CODE, "vendor/old.py": CODE})
     user.commit({"a.py": mark + CODE, "old.py": mark + CODE * 2, "x.min.js": CODE, "third_party/new.py": CODE})
-    assert set(freeze(user, merge_base=base).files) == {"a.py", "x.min.js", "third_party/new.py"}
+    assert set(freeze(user, merge_base=base).files) == {"a.py", "old.py", "x.min.js", "third_party/new.py"}
 
 
 def test_a_hand_made_tree_cannot_write_outside_the_copy(user):

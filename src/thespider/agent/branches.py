@@ -84,7 +84,10 @@ def resolve_base(repository: Repository | None, reference: str) -> Base:
     if repository is None or not (head := repository.commit("HEAD")):
         raise UsageFailure("--base needs a git repository with a commit")
     shallow = repository.is_shallow()
-    tip = repository.commit(reference) or repository.commit(f"origin/{reference}")
+    # Branches first: git itself prefers a tag, which anyone who can push could name `origin/main`.
+    full_names = f"refs/remotes/{reference}", f"refs/heads/{reference}"
+    exact = (repository.ask("show-ref", "--verify", "--hash", name) for name in full_names)
+    tip = next(filter(None, exact), None) or repository.commit(reference) or repository.commit(f"origin/{reference}")
     if not tip:
         raise UsageFailure(f"--base {reference} names no commit" + (f": {_DEEPEN}" if shallow else ""))
     merge_base = repository.ask("merge-base", head, tip)
@@ -92,6 +95,6 @@ def resolve_base(repository: Repository | None, reference: str) -> Base:
         raise UsageFailure(f"cannot tell what changed since {reference}: {_DEEPEN}")
     if not merge_base:
         raise UsageFailure(f"HEAD and {reference} have no commit in common")
-    names = [name for name, commit in _tips(repository) if commit == tip]
-    named = [name for name in names if reference == name or reference.endswith(f"/{name}")]
-    return Base(min(named or names, default=None), tip, merge_base)
+    at_tip = [name for name, commit in _tips(repository) if commit == tip]
+    named = [name for name in at_tip if reference == name or reference.endswith(f"/{name}")]
+    return Base(min(named or at_tip, default=None), tip, merge_base)

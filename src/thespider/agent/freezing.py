@@ -57,11 +57,15 @@ class _Freezer:
             raise _Skip("unusable name")
         if self._rules.excludes(path):
             raise _Skip("excluded")
+        if path in self._rules.changed_source:
+            return
         if (foreign := self._rules.foreign_folder(path)) and (not self._base or self._base.skip_reason(path)):
             raise _Skip(*foreign)
 
     def _content_reason(self, path: str, content: bytes) -> str | None:
         reason = content_reason(path, content) if len(content) <= MAX_FILE_BYTES else "too large"
+        if reason == "generated" and path in self._rules.changed_source:
+            return None
         if self._base and reason in ("generated", "binary") and self._base.skip_reason(path) != reason:
             return None if syntax_of(path, content[:2]) or path in self._base.files else reason
         return reason

@@ -33,6 +33,7 @@ class Code:
     @classmethod
     def freeze(cls, scope: Scope, folder: Path, commit: str | None = None, merge_base: str | None = None) -> "Code":
         """Without a commit, the head is the work tree."""
+        scope = scope.of_change(merge_base, commit) if merge_base else scope
         base = scope.freeze(merge_base, folder / "base") if merge_base else None
         return cls(scope.freeze(commit, folder / "head", base=base), base)
 

@@ -1,11 +1,12 @@
 """Where an audit's code lies: the repository, the config's folder in it, and the subfolder to review."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from thespider.agent.freezing import freeze_commit, freeze_work_tree
 from thespider.agent.git import Repository, path_name
+from thespider.agent.languages import syntax_of
 from thespider.agent.skips import SkipRules
 from thespider.agent.snapshot import Snapshot
 from thespider.client.errors import UsageFailure
@@ -30,6 +31,14 @@ class Scope:
         repository = Repository.around(root)
         top = repository.root if repository else root
         return cls(top, repository, SkipRules(exclude, folder_prefix(root, top), folder_prefix(folder, top)))
+
+    def of_change(self, merge_base: str, commit: str | None) -> "Scope":
+        """For both sides of a pull request, which could otherwise hide its code in `vendor/` or a generated file."""
+        repository, sides = self.repository, (merge_base, commit or "HEAD")
+        if not (repository and all(map(repository.commit, sides))):
+            return self  # `freeze` names what is missing
+        changed = map(path_name, repository.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", *sides, "--"))
+        return replace(self, rules=replace(self.rules, changed_source=frozenset(filter(syntax_of, changed))))
 
     def freeze(self, commit: str | None, into: Path, *, base: Snapshot | None = None) -> Snapshot:
         """That commit, or with None the work tree."""

@@ -74,6 +74,7 @@ class SkipRules:
     exclude: Sequence[str] = ()
     root: str = ""
     subfolder: str = ""
+    changed_source: frozenset[str] = frozenset()  # by a pull request, so it does not count as vendored or generated
 
     @cached_property
     def _excluded(self) -> GitIgnoreSpec:
