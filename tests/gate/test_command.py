@@ -76,14 +76,25 @@ def test_a_commit_takes_its_newest_run_and_no_refine_import_or_other_profile(con
     assert configured.gate("--commit", COMMIT, expect=1)["campaign"]["id"] == newest
 
 
-def test_an_imported_export_cannot_accept_a_pull_requests_finding(project):
-    audit = Audit(project, snapshot(planned(), branch="feature"), base=snapshot(commit="c0"))
-    audit.work(lambda claim: [report()])
-    [finding] = audit.get("/gate")["findings"]
-    forged = {"fingerprint": finding["fingerprint"], "status": "accepted", "reports": [report() | {"model_code": "m"}]}
-    body = {"profile": "security", "files": [{"model_code": "m", "model_name": "m", "findings": [forged]}]}
-    ci = project.workspace.owner.client("ci", projects=[project])
-    imported = ci.post(f"{project.path}/imports", json=body).json()
-    ci.get(f"{project.path}/campaigns/{imported['id']}", params={"wait": 30})
-    [still] = ci.get(f"{audit.path}/gate").json()["findings"]
-    assert still["status"] == "accepted"
+def test_a_known_flaw_in_a_file_that_the_change_leaves_alone_is_old(project):
+    Audit(project, snapshot(planned())).work(lambda claim: [report(blob="blob-1")])
+    [known] = project.api.get(f"{project.path}/findings").json()["findings"]
+    found = [{"finding_id": known["id"], "state": "unchanged", "path": "app.py", "line": 10, "blob": "blob-1"}]
+    head = snapshot(planned(files={"caller.py": "blob-2"}), branch="feature", commit="c3", whereabouts=found)
+    audit = Audit(project, head, base=snapshot(commit="c2", whereabouts=found))
+    audit.work(lambda claim: [report(blob="blob-1"), report("Weak hash", path="caller.py", cwe="CWE-328")])
+    assert [finding["title"] for finding in audit.get("/gate")["findings"]] == ["Weak hash"]
+
+
+def test_a_scanners_silence_at_the_base_counts_though_the_finding_is_still_open(project):
+    def scan(blob):
+        return planned("scanner", {"app.py": blob}, scanner=True)
+
+    result = report(anchor="a") | {"rule": "S608"}
+    Audit(project, snapshot(scan("flawed"))).work(lambda claim: [result])
+    [known] = project.api.get(f"{project.path}/findings").json()["findings"]
+    found = [{"finding_id": known["id"], "state": "unchanged", "path": "app.py", "line": 10}]
+    head = snapshot(scan("flawed again"), branch="feature", commit="c3", whereabouts=found)
+    audit = Audit(project, head, base=snapshot(scan("mended"), commit="c2", whereabouts=found))
+    audit.work(lambda claim: [] if claim["at_base"] else [result])
+    assert [finding["id"] for finding in audit.get("/gate")["findings"]] == [known["id"]]

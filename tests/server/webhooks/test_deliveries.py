@@ -148,7 +148,8 @@ def test_two_servers_send_each_delivery_once_and_take_over_a_lease_that_ran_out(
     hook = Hook(workspace, receiver.url)
     workspace.server.sql(
         """INSERT INTO webhook_deliveries (workspace_id, webhook_id, event, payload, attempts)
-           SELECT %s, %s, 'ping', '{"type": "ping", "timestamp": "", "data": {}}', n %% 2 FROM generate_series(1, 200) n""",
+           SELECT %s, %s, 'ping', '{"type": "ping", "timestamp": "", "data": {}}', n %% 2
+           FROM generate_series(1, 200) n""",
         *(workspace.id, hook.id),
     )
     workspace.server.sql("SELECT pg_notify('thespider', 'webhooks')")

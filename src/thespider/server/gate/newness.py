@@ -25,29 +25,37 @@ ORDER BY f.severity, f.likelihood DESC, f.id"""
 _REPORTS = """
 SELECT FROM reports r JOIN campaigns c ON c.id = r.campaign_id
 LEFT JOIN campaign_facts facts ON facts.campaign_id = c.id
-WHERE r.finding_id = there.finding_id"""
+WHERE r.finding_id = here.finding_id"""
 _ON_THE_SAME_CODE = "facts.tree = (SELECT tree FROM campaign_facts WHERE campaign_id = base.id)"
 _REUSED_AT_BASE = """(r.scanner OR NOT c.pull_request)
     AND r.slice_id = ANY (ARRAY(SELECT reused_from FROM slices WHERE campaign_id = base.id))"""
 _ON_THE_TARGET_BRANCH = """c.kind IN ('run', 'base') AND NOT c.pull_request AND NOT c.dirty
     AND c.branch IN (base.branch, p.default_branch) AND c.created_at > last_fix
-    AND (c.branch IS DISTINCT FROM head.branch OR c.committed_at < base.committed_at)"""
+    AND (c.branch IS DISTINCT FROM head.branch OR c.committed_at < base.committed_at)
+    AND NOT (r.scanner AND there.how IS NOT NULL)"""  # a scanner is not flaky, so its silence at the base counts
 _ON_THIS_CHANGE = """c.branch IS NOT DISTINCT FROM head.branch OR c.commit = head.commit
     OR convert_from(r.body, 'UTF8')::json #>> '{files,0,blob}' = ANY (ARRAY(
         SELECT json_array_elements(files) ->> 'blob' FROM slices WHERE campaign_id = head.id))"""
 
-# A carried sighting says only that the cited line is there. What makes it a flaw, such as a guard that was removed,
-# may be the pull request's doing. So it takes a report that speaks for the merge base, or none on this change at all.
+# Also in the files that the change leaves alone, which nobody reviews at the base but a model may cite.
+_CITED_CODE_AT_BASE = """
+SELECT found.finding_id FROM campaigns c JOIN campaign_facts ON campaign_id = c.id,
+     json_to_recordset(whereabouts) found (finding_id bigint, state text)
+WHERE c.root_id = $1 AND c.kind = 'base' AND found.state = 'unchanged'"""
+
+# That the cited line is at the merge base, which is all that a carried sighting says, does not put the flaw there:
+# the pull request may have removed its guard. It takes a report that speaks for the base, or none on this change.
 _AT_THE_MERGE_BASE = f"""
-SELECT there.finding_id, there.changed_since_dismissal
+SELECT here.finding_id, coalesce(there.changed_since_dismissal, false)
 FROM campaigns head JOIN projects p ON p.id = head.project_id
 JOIN campaigns base ON base.root_id = head.id AND base.kind = 'base'
-JOIN sightings there ON there.campaign_id = base.id
-JOIN sightings here ON here.campaign_id = head.id AND here.finding_id = there.finding_id
+JOIN sightings here ON here.campaign_id = head.id
+LEFT JOIN sightings there ON there.campaign_id = base.id AND there.finding_id = here.finding_id
 CROSS JOIN LATERAL (
     SELECT coalesce(max(created_at), '-infinity') AS last_fix FROM finding_history
-    WHERE finding_id = there.finding_id AND to_status = 'fixed') history
+    WHERE finding_id = here.finding_id AND to_status = 'fixed') history
 WHERE head.id = $1 AND CASE
+    WHEN there.how IS NULL AND here.finding_id NOT IN ({_CITED_CODE_AT_BASE}) THEN false
     WHEN there.how = 'reported' THEN true
     WHEN EXISTS ({_REPORTS} AND (({_REUSED_AT_BASE}) OR {_ON_THE_SAME_CODE} OR ({_ON_THE_TARGET_BRANCH}))) THEN true
     ELSE here.how = 'carried' AND NOT EXISTS ({_REPORTS} AND ({_ON_THIS_CHANGE})) END"""

@@ -1,0 +1,44 @@
+# Gates merge requests. docs/gate.md says how to include it.
+spec:
+  inputs:
+    repository:
+      description: The URL of TheSpider's git repository.
+    ref:
+      description: The tag or commit of TheSpider to install.
+    job:
+      default: thespider
+    stage:
+      default: test
+    image:
+      description: It needs git and Python 3.11 or newer.
+      default: python:3.13
+    path:
+      description: The folder to review.
+      default: .
+    args:
+      description: Further flags for `thespider ci`.
+      default: ""
+---
+"$[[ inputs.job ]]":
+  stage: $[[ inputs.stage ]]
+  image: $[[ inputs.image ]]
+  interruptible: true
+  inherit:
+    default: false
+  dependencies: []
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - work="$(mktemp -d)"
+    - git init --quiet "$work/source"
+    - git -C "$work/source" fetch --quiet --depth=1 "$[[ inputs.repository ]]" "$[[ inputs.ref ]]"
+    - git -C "$work/source" checkout --quiet FETCH_HEAD
+    - sh "$work/source/deploy/install.sh" "$work/thespider"
+    - >-
+      "$work/thespider/bin/thespider" ci --path "$[[ inputs.path ]]"
+      --code-quality gl-code-quality-report.json --sarif thespider.sarif $[[ inputs.args ]]
+  artifacts:
+    when: always
+    paths: [thespider.sarif]
+    reports:
+      codequality: gl-code-quality-report.json
