@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from tests.matching.reviews import report, review
+from tests.matching.reviews import report, review, scan
 from thespider.matching import canonical
 
 
@@ -31,6 +31,11 @@ def test_title_and_place_are_those_of_the_most_cited_line_in_any_order():
     specific = "SQL injection through the id parameter of get_user"
     reports = review("a", report(9)) + review("b", report(10, "SQLi")) + review("c", report(10, specific))
     assert {(each.title, each.place.line) for each in map(canonical, permutations(reports))} == {(specific, 10)}
+
+
+def test_a_models_title_outlasts_a_campaign_in_which_only_a_rule_reports_it():
+    standing = canonical(review("a", report(9)) + scan(report(12, "Query is formatted"), campaign=2))
+    assert (standing.title, standing.place.line) == ("SQL injection in get_user", 12)
 
 
 def test_a_place_that_exists_beats_one_that_does_not():

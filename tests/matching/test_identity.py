@@ -116,6 +116,27 @@ def test_new_code_with_the_same_flaw_beside_a_known_one_is_a_new_finding(status,
     assert project.submit(review("a", report(line, **code("db.all(b + id)", "v2")), campaign=2)) == [2]
 
 
+def line_of_call(line, text, blob="v2"):
+    return report(line, **code(text, blob) | {"anchor": "call"}, excerpt=f"\n{text}\n", excerpt_line=line - 1)
+
+
+@pytest.mark.parametrize("status", ["new", "false_positive"])
+@pytest.mark.parametrize(
+    ("text", "finding"),
+    [("    a + id,", 1), ("    a + id", 1), ("db.all(a + id)", 2), ("db.all(a + id)  // again", 2)],
+)
+def test_a_line_of_the_wrapped_statement_is_the_same_flaw_and_a_copy_is_not(status, text, finding):
+    project = Project()
+    project.submit(review("a", line_of_call(10, "db.all(a + id)", "v1")))
+    project.findings[1].status, project.findings[1].place = status, replace(project.findings[1].place, blob="v2")
+    assert project.submit(review("a", line_of_call(12, text), campaign=2)) == [finding]
+
+
+def test_distant_rows_of_one_table_are_two_findings():
+    rows = review("a", line_of_call(10, "users: raw(id),")) + review("b", line_of_call(18, "teams: raw(name),"))
+    assert Project().submit(rows) == [1, 2]
+
+
 @pytest.mark.parametrize("old_is_listed", [True, False])
 def test_a_scanners_new_result_beside_a_dismissed_one_is_a_new_finding(old_is_listed):
     project = Project()

@@ -39,10 +39,33 @@ def test_a_lone_scanner_is_worth_a_look_but_less_than_a_lone_model():
     assert lone.basis == ["reported by 1 of 1 reviewer of this code", "only scanner rules report it"]
 
 
+def rule(**facts):
+    return scan(report(10, **code("eval(text)"), **facts))
+
+
+def test_a_rule_is_weighed_by_its_severity_and_its_confidence_word_is_no_models_doubt():
+    def value(**facts):
+        return likelihood(rule(**facts), {"tool": True}).value
+
+    assert value(confidence="low") < value(confidence="medium") == value() < value(confidence="high")
+    assert value(severity="low") < value(severity="medium") < 0.3 < value(confidence="low")
+
+
+@pytest.mark.parametrize("facts", [{"severity": "low", "confidence": "low"}, {"cwe": 943}])
+def test_a_rule_that_agrees_with_a_model_raises_it(facts):
+    assert likelihood(by("a") + rule(**facts), PANEL).value > likelihood(by("a"), PANEL).value
+
+
+def test_semgreps_log_is_a_scanners_also_when_it_withholds_the_code():
+    withheld = scan(report(10, confidence="high"), tool="semgrep")
+    assert "only scanner rules report it" in likelihood(withheld, {"semgrep": True}).basis
+
+
 @pytest.mark.parametrize(
     ("facts", "given", "rises", "statement"),
     [
         ({"confidence": "Low"}, {}, False, "stated confidence is low"),
+        ({"title": "SQL injection"}, {}, False, "the reports neither quote nor name any code"),
         ({"grounded": False}, {}, False, "2 of 2 cited code that does not exist"),
         ({}, {"verdicts": {"c": True}}, True, "upheld by c"),
         ({}, {"verdicts": {"c": False}}, False, "refuted by c"),

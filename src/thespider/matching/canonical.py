@@ -20,7 +20,14 @@ def canonical(reports: Sequence[Gist]) -> Canonical:
     """Severity is the upper median, one vote a reviewer. The place is the most cited in the newest campaign."""
     ratings = sorted(SEVERITIES.index(vote.severity) for vote in votes(reports))
     chosen = typical(reports)
-    return Canonical(chosen.title, SEVERITIES[ratings[(len(ratings) - 1) // 2]], next(iter(chosen.files), None))
+    title = _title(reports) if chosen.scanner and len(reports) > 1 else chosen.title
+    return Canonical(title, SEVERITIES[ratings[(len(ratings) - 1) // 2]], next(iter(chosen.files), None))
+
+
+def _title(reports: Sequence[Gist]) -> str:
+    """A model's says more than a rule's, also after a campaign in which only the rule spoke."""
+    written = [gist for gist in reports if not gist.mechanical and gist.files and gist.files[0].grounded is not False]
+    return typical(written or reports).title
 
 
 def votes(reports: Sequence[Gist]) -> list[Gist]:
@@ -32,7 +39,7 @@ def votes(reports: Sequence[Gist]) -> list[Gist]:
 
 
 def typical(reports: Sequence[Gist]) -> Gist:
-    """The report that gives the finding its title and place."""
+    """The report that gives the finding its place."""
     if len(reports) == 1:
         return reports[0]
     lines = Counter((gist.campaign_id, gist.files[0].path, gist.files[0].line) for gist in reports if gist.files)

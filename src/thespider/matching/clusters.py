@@ -9,7 +9,7 @@ from math import inf, log
 
 from thespider.matching.gists import Finding
 from thespider.matching.pairs import Account, affinity
-from thespider.matching.spots import Spot, distance, flows, heads, moved, same_code
+from thespider.matching.spots import Spot, distance, flows, heads, moved, one_statement, same_code
 from thespider.matching.weights import Weights
 
 # These bounds keep the time linear in a crowded file, and on a finding with many reports.
@@ -148,7 +148,9 @@ def _versions(cluster: Cluster) -> set[str | int]:
 
 
 def _is_same_flaw(known: Spot, new: Spot, settled: bool) -> bool:
-    if known.line == new.line or moved(known, new) or flows(known, new) or (heads(known, new) and not settled):
+    if known.line == new.line or moved(known, new) or one_statement(known, new):
+        return True
+    if flows(known, new) or (heads(known, new) and not settled):
         return True
     if (same := same_code(known.cited, new.cited)) is None:
         return not settled or distance(known, new).ranges <= 1

@@ -11,7 +11,7 @@ TEXT_LIMIT = 1000
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Gist:
-    """The part of a report that this package reads, and who made it. A citation's excerpt is never read."""
+    """The part of a report that this package reads, and who made it."""
 
     reviewer: str  # the model's code
     scanner: bool  # for an imported file, pass True: one that reads like a model's is told apart by its content
@@ -32,7 +32,7 @@ class Gist:
         """Whether a rule made it. A model's imported log states a confidence, and has no code and no fingerprint."""
         if not self.scanner:
             return False
-        if self.tool_fingerprint or not self.confidence:
+        if self.tool_fingerprint or not self.confidence or self.reviewer == "semgrep":  # it withholds both, logged out
             return True
         return any(cited.quote or cited.blob for cited in self.files)
 

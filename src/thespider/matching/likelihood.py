@@ -8,9 +8,14 @@ from typing import NamedTuple
 
 from thespider.matching.canonical import votes
 from thespider.matching.gists import Gist
+from thespider.matching.weaknesses import kinship
 from thespider.matching.weights import SHIPPED, Weights, log_odds
+from thespider.matching.wording import names
 
 _DOUBT = {"medium": 1.0, "low": 2.0}
+_RULE_CONFIDENCE = {"high": 1.0, "low": -1.0}
+_MILDNESS = {"medium": 1.0, "low": 2.0, "info": 3.0}
+_CLOSE_KIN = 0.85  # as are a narrow weakness and its parent
 # Set by judgement, in log-odds, since the data for the fit has no grounding, verdicts or triage.
 _UNGROUNDED_ODDS = -2.0
 _UPHELD_ODDS, _REFUTED_ODDS = 1.2, -2.5
@@ -35,9 +40,12 @@ class Support(NamedTuple):
     bias: float
     log_agreeing: float
     log_silent: float
-    doubt: float  # the mean, from 0 for high confidence to 2 for low
-    cwe_dissent: float  # the share of reviewers that name another CWE than most do
-    mechanical: float  # the share of reviewers that are scanners
+    cwe_dissent: float  # the share of reviewers that name another weakness than most do
+    doubt: float = 0.0  # the models' mean, from 0 for high confidence to 2 for low
+    vague: float = 0.0  # the share of models that neither quote nor name any code
+    rules_only: float = 0.0  # 1 if no model reports it, and only then do the next two count
+    rule_mildness: float = 0.0
+    rule_confidence: float = 0.0
 
 
 def likelihood(
@@ -88,26 +96,43 @@ def count_silent(voices: Sequence[Gist], reviewers: Mapping[str, bool]) -> int:
 
 
 def support(voices: Sequence[Gist], silent: int) -> Support:
-    doubt = mechanical = 0.0
-    for voice in voices:
-        doubt += _DOUBT.get((voice.confidence or "").lower(), 0.0)
-        mechanical += voice.mechanical
-    named = [voice.cwes[0] for voice in voices if voice.cwes]
-    dissent = len(named) - max(Counter(named).values()) if len(named) > 1 else 0
-    count = len(voices)
-    return Support(1.0, log(count), log1p(silent), doubt / count, dissent / count, mechanical / count)
+    """A rule's confidence word rates the rule, and a model's the claim, so they are weighed apart."""
+    count, models = len(voices), [voice for voice in voices if not voice.mechanical]
+    agreement = (1.0, log(count), log1p(silent), _dissent(voices) / count)
+    if models:
+        doubt = sum(_DOUBT.get(_confidence(voice), 0.0) for voice in models)
+        vague = sum(not (any(cited.quote for cited in voice.files) or names(voice)) for voice in models)
+        return Support(*agreement, doubt=doubt / len(models), vague=vague / len(models))
+    mildness = sum(_MILDNESS.get(voice.severity, 0.0) for voice in voices)
+    confidence = sum(_RULE_CONFIDENCE.get(_confidence(voice), 0.0) for voice in voices)
+    return Support(*agreement, rules_only=1.0, rule_mildness=mildness / count, rule_confidence=confidence / count)
+
+
+def _confidence(voice: Gist) -> str:
+    return (voice.confidence or "").lower()
+
+
+def _dissent(voices: Sequence[Gist]) -> int:
+    """How many name a weakness that is neither the most named one nor its close kin."""
+    if len(named := [voice.cwes[0] for voice in voices if voice.cwes]) < 2:
+        return 0
+    counts = Counter(named)
+    usual = max(sorted(counts), key=counts.__getitem__)
+    return sum(kinship((usual,), (cwe,)) < _CLOSE_KIN for cwe in named)
 
 
 def _describe(features: Support, agreeing: int, silent: int) -> list[str]:
     asked = agreeing + silent
-    basis = [f"reported by {agreeing} of {asked} reviewer{'s' * (asked > 1)} of this code"]
-    if features.mechanical == 1:
-        basis.append("only scanner rules report it")
-    if features.doubt >= 0.5:
-        basis.append(f"stated confidence is {'low' if features.doubt >= 1.5 else 'medium'}")
-    if features.cwe_dissent >= 0.3:
-        basis.append("reviewers differ on the weakness")
-    return basis
+    statements = {
+        f"reported by {agreeing} of {asked} reviewer{'s' * (asked > 1)} of this code": True,
+        "only scanner rules report it": features.rules_only,
+        "a rule of less than high severity is more often wrong": features.rule_mildness >= 0.5,
+        f"the rule's confidence is {'high' if features.rule_confidence > 0 else 'low'}": features.rule_confidence,
+        f"stated confidence is {'low' if features.doubt >= 1.5 else 'medium'}": features.doubt >= 0.5,
+        "the reports neither quote nor name any code": features.vague == 1,
+        "reviewers differ on the weakness": features.cwe_dissent >= 0.3,
+    }
+    return [statement for statement, holds in statements.items() if holds]
 
 
 def _record_odds(record: Record) -> float:

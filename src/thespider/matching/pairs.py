@@ -6,7 +6,7 @@ from math import inf, log1p
 from typing import NamedTuple
 
 from thespider.matching.gists import Gist
-from thespider.matching.spots import Distance, Spot, distance, moved, same_symbol
+from thespider.matching.spots import Distance, Spot, distance, flows, moved, one_statement, same_symbol
 from thespider.matching.weaknesses import kinship, weaknesses
 from thespider.matching.weights import Weights, log_odds
 from thespider.matching.wording import Wording, overlap, wording
@@ -130,6 +130,10 @@ def _where(ours: Spot, theirs: Spot) -> str:
         return "same line"
     if moved(ours, theirs):
         return "same code"
+    if one_statement(ours, theirs):
+        return "same statement"
+    if flows(ours, theirs):
+        return "one line sets what the other uses"
     if ours.line <= theirs.end and theirs.line <= ours.end:
         return "overlapping lines"
     return f"{apart} line{'s' * (apart > 1)} apart" + " in one function" * bool(same_symbol(ours, theirs))

@@ -15,6 +15,8 @@ _ASSIGNED = re.compile(r"(?<!\w)(\w+)\s*(?::[^=()\n]{0,40})?[+.]?=(?![=>])")
 _IDENTIFIER = re.compile(r"\w+")
 _UNKNOWN_GAP = 5  # lines; at this distance it takes shared names to join
 _FLOW_REACH = 25
+_STATEMENT_REACH = 15
+_COMMENT = re.compile(r"\s(?:#|//|--\s|/\*)")
 
 
 @dataclass(slots=True)
@@ -96,6 +98,23 @@ def moved(ours: Spot, theirs: Spot) -> bool:
     return bool(ours.cited.anchor) and ours.cited.anchor == theirs.cited.anchor
 
 
+def one_statement(ours: Spot, theirs: Spot) -> bool:
+    """Whether they cite two lines of one wrapped statement. A copy has the same anchor too, but also the same lines."""
+    if not ours.cited.anchor or ours.cited.anchor != theirs.cited.anchor or same_symbol(ours, theirs) is False:
+        return False
+    one, other = _cited_line(ours.cited), _cited_line(theirs.cited)
+    if abs(ours.line - theirs.line) > _STATEMENT_REACH or not (one and other):
+        return False
+    are_rows = one.endswith(",") and other.endswith(",")  # of a table, where each can have a flaw of its own
+    return bare(one) != bare(other) and not are_rows
+
+
+def _cited_line(cited: Citation) -> str:
+    """As the file has it, less a comment."""
+    lines, at = (cited.excerpt or "").split("\n"), (cited.line or 0) - (cited.excerpt_line or 0)
+    return _COMMENT.split(lines[at], maxsplit=1)[0].strip() if 0 <= at < len(lines) else ""
+
+
 def flows(ours: Spot, theirs: Spot) -> bool:
     """Whether, in one function, the later line uses a variable that the earlier one sets: a source and its sink."""
     if not (same_symbol(ours, theirs) and ours.cited.quote and theirs.cited.quote):
@@ -119,7 +138,7 @@ def distance(ours: Spot, theirs: Spot) -> Distance:
     """As the lines say, or less where the code shows that the two belong together."""
     if not (ours.line and theirs.line):
         return Distance(_UNKNOWN_GAP, _UNKNOWN_GAP)
-    if not (starts := abs(ours.line - theirs.line)) or moved(ours, theirs):
+    if not (starts := abs(ours.line - theirs.line)) or moved(ours, theirs) or one_statement(ours, theirs):
         return Distance(0, 0)
     ranges = max(0, ours.line - theirs.end, theirs.line - ours.end)
     if (together := same_symbol(ours, theirs)) and flows(ours, theirs):

@@ -27,7 +27,7 @@ def wording(gist: Gist) -> Wording:
     rule_name = (gist.rule or "").split(".")[-2:]  # what comes before names the language and the rule set
     title = gist.title[:TEXT_LIMIT]
     heading = _stems(" ".join((_CODE.sub(" ", title), *gist.categories, *rule_name))[:TEXT_LIMIT])
-    return Wording(heading, heading | _stems(_CODE.sub(" ", gist.text)), _names(f"{title} {gist.text}"))
+    return Wording(heading, heading | _stems(_CODE.sub(" ", gist.text)), names(gist))
 
 
 def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
@@ -39,12 +39,12 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset([word[:_STEM].lower() for word in _WORD.findall(text)]) - _FILLER
 
 
-def _names(text: str) -> frozenset[str]:
+def names(gist: Gist) -> frozenset[str]:
     """Tokens that are written as code is: quoted, called, dotted, in a route, snake_case or camelCase."""
     return frozenset(
         [
             token
-            for before, token, after in _TOKEN.findall(text)
+            for before, token, after in _TOKEN.findall(f"{gist.title[:TEXT_LIMIT]} {gist.text}")
             if before or after or "_" in token or (not token.islower() and _INNER_CAPITAL.search(token))
         ]
     )

@@ -136,6 +136,16 @@ def test_the_inline_mode_sends_the_files_a_schema_and_no_tools(bench):
     assert '"tools"' not in request.body
 
 
+@pytest.mark.parametrize(("lines", "counted", "cut"), [(5000, 2050, True), (500, 4096, True), (500, 5000, False)])
+def test_a_prompt_that_ollama_cut_to_its_context_is_no_review(bench, monkeypatch, lines, counted, cut):
+    monkeypatch.setattr("tests.support.scripted_model_dialects.INPUT", counted - CACHED)
+    bench.write({"app.py": "run(query)\n" * lines})
+
+    outcome = bench.review(bench.runner("api-compatible", Answer(ANSWER), code="ollama/coder", inline=True))
+
+    assert (outcome.reviewed, "OLLAMA_CONTEXT_LENGTH" in str(outcome.message)) == ([] if cut else ["app.py"], cut)
+
+
 def test_the_configs_prices_come_before_the_list(bench):
     runner = bench.runner("api-anthropic", Answer(ANSWER), input_usd_per_million=1000, output_usd_per_million=2000)
 

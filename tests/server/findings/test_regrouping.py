@@ -33,6 +33,16 @@ def test_a_merge_sticks_when_its_parts_are_reported_in_turn(findings, merged, sc
     assert [(each["id"], each["reports"]) for each in findings.list()] == [(merged[0], 6)]
 
 
+@pytest.mark.parametrize("kept", [0, 1])
+def test_the_keeper_keeps_its_title(findings, kept):
+    findings.scan(*BOTH)
+    before = findings.list()
+    findings.post("/findings/merge", keeper=before[kept]["id"], ids=[before[1 - kept]["id"]])
+    titles = [each["canonical_title"] for each in findings.list()]
+    findings.scan(*BOTH)
+    assert titles == [each["canonical_title"] for each in findings.list()] == [before[kept]["canonical_title"]]
+
+
 def test_a_tombstone_names_the_keeper_of_its_keeper(findings, merged):
     last = findings.found(flaw("Weak hash", path="z.py", cwe="CWE-328", anchor="md5"))
     findings.post("/findings/merge", keeper=last, ids=[merged[0]])

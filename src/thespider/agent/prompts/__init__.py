@@ -17,6 +17,7 @@ from thespider.wire.text import printable
 from thespider.wire.vocabulary import PROFILES, Profile
 
 _FOLDER = Path(__file__).parent
+_NOT_PLAIN = re.compile(r"\[.*\]|[*?/!\\\s]")
 _WORD_BYTES = bytes(ord(chr(byte).lower()) if bytes([byte]).isalnum() else 32 for byte in range(256))
 
 
@@ -26,7 +27,7 @@ class ReviewPass:
     name: str
     text: str
     words: frozenset[bytes] = frozenset()  # its subject occurs where one of these does,
-    paths: pathspec.GitIgnoreSpec | None = None  # or in these files; with neither, everywhere
+    paths: Sequence[str] = ()  # or in these files; with neither, everywhere
 
     @functools.cached_property
     def version(self) -> str:
@@ -34,13 +35,20 @@ class ReviewPass:
 
     def applies(self, path: str, text: str) -> bool:
         """Whether its subject occurs in that file."""
-        if self.paths is None and not self.words:
+        if not (self.paths or self.words):
             return True
-        if self.paths is not None and self.paths.match_file(path):
+        if self.words and not self.words.isdisjoint(_subject_words(path, text)):
             return True
-        return bool(self.words) and not (
-            self.words.isdisjoint(_words(path)) and self.words.isdisjoint(_subject_words(text))
-        )
+        return bool(self.paths and self._literals.search(path)) and self._patterns.match_file(path)
+
+    @functools.cached_property
+    def _patterns(self) -> pathspec.GitIgnoreSpec:
+        return pathspec.GitIgnoreSpec.from_lines(self.paths)
+
+    @functools.cached_property
+    def _literals(self) -> re.Pattern[str]:
+        """A path that matches holds the longest plain part of a pattern. Seeking those first is many times faster."""
+        return re.compile("|".join(re.escape(max(_NOT_PLAIN.split(pattern), key=len)) for pattern in self.paths))
 
     def instructions(self, files: Sequence[FilePart], repository_map: str, notes: str | None) -> str:
         sections = [self.text]
@@ -77,10 +85,10 @@ def _words(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_WORD_BYTES).split()
 
 
-@functools.lru_cache(maxsize=256)
-def _subject_words(text: str) -> frozenset[bytes]:
+@functools.lru_cache(maxsize=1)
+def _subject_words(path: str, text: str) -> frozenset[bytes]:
     """Splitting a file once for all passes is many times faster than a regular expression for each."""
-    return _all_subject_words().intersection(_words(text))
+    return _all_subject_words().intersection(_words(f"{path} {text}"))
 
 
 @functools.cache
@@ -102,7 +110,7 @@ def _review_pass(
         name=name,
         text="\n\n".join((_read(f"{profile}.md"), focus, _read("method.md"))),
         words=frozenset(_words(words)),
-        paths=pathspec.GitIgnoreSpec.from_lines(paths) if paths else None,
+        paths=paths,
     )
 
 

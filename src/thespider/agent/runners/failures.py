@@ -49,6 +49,11 @@ def record_cut_short(reply: Reply) -> None:
     reply.failure, reply.message = "invalid_output", "its answer was cut short by the model's output limit"
 
 
+def record_prompt_cut(reply: Reply, tokens: int) -> None:
+    reply.failure, reply.final = "crashed", True
+    reply.message = f"Ollama read only {tokens} tokens of the prompt; start it with OLLAMA_CONTEXT_LENGTH=65536"
+
+
 def conceal(reply: Reply, key: str) -> None:
     """Services quote a rejected key, and what is said of a failure goes to the server."""
     if len(key) > 8:

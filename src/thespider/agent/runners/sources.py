@@ -2,6 +2,7 @@
 
 import json
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -43,7 +44,8 @@ def regular_files(folder: Path, prefix: str = "") -> Iterator[str]:
 
 
 def lines_of(file: Path) -> list[str]:
-    return file.read_bytes().decode("utf-8-sig", errors="replace").replace("\r\n", "\n").removesuffix("\n").split("\n")
+    """Split as bytes, as buckets and citations split them: a lone CR ends a line, and a form feed does not."""
+    return [line.decode(errors="replace") for line in file.read_bytes().removeprefix(BOM_UTF8).splitlines()]
 
 
 def numbered(lines: Sequence[str], first: int, last: int | None) -> str:

@@ -121,7 +121,9 @@ class Stored:
 
     def describe(self) -> None:
         standing = canonical(self.all_gists())
-        self.title, self.severity = standing.title, SEVERITIES.index(standing.severity)
+        self.severity = SEVERITIES.index(standing.severity)
+        # Who merges findings chooses the keeper, and with it the title.
+        self.title = (canonical(list(self.gists.values())) if self.parts and self.gists else standing).title
         foreign = "" if self.fingerprint.startswith("sha256:") else self.fingerprint  # from another tool's export
         self.search = "\n".join(_start(text.casefold(), 600) for text in (self.title, self.bucket_code, foreign))
 

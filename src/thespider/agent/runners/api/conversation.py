@@ -23,6 +23,7 @@ from thespider.wire.text import storable
 
 _TICK_SECONDS = 0.05
 _ANTHROPIC_MAX_TOKENS = 32_000  # its API demands a limit, and the library's default is too low for a review
+_LEAST_CONTEXT, _MOST_CHARACTERS_A_TOKEN = 2000, 6
 _importing = threading.Lock()  # the SDKs' circular imports can deadlock between threads
 
 
@@ -67,6 +68,12 @@ def _bounded(schema: Any, most: int = 20) -> Any:
     if schema.get("type") == "string" and "enum" not in schema:
         return {"maxLength": 400} | schema
     return {key: _bounded(value, most) for key, value in schema.items()}
+
+
+def _was_cut(prompt: str, tokens: int) -> bool:
+    """Ollama drops what exceeds its context and answers all the same. Only its count of tokens gives that away."""
+    fills_context = tokens.bit_count() == 1
+    return tokens >= _LEAST_CONTEXT and (fills_context or len(prompt) > _MOST_CHARACTERS_A_TOKEN * tokens)
 
 
 class _Conversation:
@@ -135,7 +142,11 @@ class _Conversation:
                     async for _ in stream:
                         pass
                 response = stream.get()
-                if not self._take(response) or not self._tools:
+                waits = self._take(response)
+                if provider_of(self._model.code) == "ollama" and _was_cut(prompt, response.usage.input_tokens):
+                    failures.record_prompt_cut(self.reply, response.usage.input_tokens)
+                    return
+                if not (waits and self._tools):
                     return
                 results = [
                     messages.ToolReturnPart(call.tool_name, await self._call(self._tools, call), call.tool_call_id)
