@@ -72,12 +72,20 @@ def time_keys(project):
     with sync_playwright() as playwright:
         page = new_page(launch(playwright), project.workspace.server.url, project.workspace.owner.session)
         page.goto(f"/projects/{project.id}/findings", wait_until="networkidle")
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy_ms():
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            return next(each["value"] for each in metrics if each["name"] == "TaskDuration") * 1000
+
         for key, name in (("j", "next finding"), ("t", "confirm, and next finding")):
-            times = []
+            times, began = [], busy_ms()
             for _ in range(60):
                 times.append(page.evaluate(_STEP, key))
                 time.sleep(0.15)
-            print(f"{name:48} median {statistics.median(times):6.1f} ms, most  {max(times):6.1f} ms")
+            cpu = (busy_ms() - began) / len(times)
+            print(f"{name:48} median {statistics.median(times):6.1f} ms, most  {max(times):6.1f} ms, CPU {cpu:.0f} ms")
 
 
 def main(count):

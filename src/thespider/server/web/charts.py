@@ -11,12 +11,22 @@ from thespider.server.web.wording import number
 Write = Callable[[float], str]
 
 _TOP, _BOTTOM = 12, 22
+_PHONE, _DESK, _LETTER = 270, 760, 6  # widths in pixels, roughly
 
 
 class Point(NamedTuple):
     name: str
     x: float
     y: float
+
+
+class _Name(NamedTuple):
+    text: str
+    x: float
+    y: float
+
+    def covers(self, other: "_Name", width: int) -> bool:
+        return abs(self.y - other.y) < 12 and abs(self.x - other.x) * width < len(self.text + other.text) * _LETTER / 2
 
 
 def _tag(name: str, content: str = "", **attributes: object) -> Markup:
@@ -70,24 +80,24 @@ def bars(
 
 
 def scatter(name: str, points: Sequence[Point], write_x: Write, write_y: Write = number, height: int = 280) -> Markup:
-    """Named points. A name that would cover another moves down."""
+    """Named points. A name with no free place near its point is left to the tooltip."""
     across = _ticks(max(point.x for point in points), 0.01)
     up = _ticks(max(point.y for point in points))
     marks = [
         _tag("text", write_x(tick), x=_across(tick / across[-1]), y=height - 4, text_anchor="middle") for tick in across
     ]
-    taken: list[tuple[float, float]] = []
+    names: list[_Name] = []
     for point in sorted(points, key=lambda point: -point.y):
         x, y = point.x / across[-1], _TOP + (height - _TOP - _BOTTOM) * (1 - point.y / up[-1])
-        line, on_left = y + 4, x > 0.6
-        while any(abs(x - other_x) < 0.22 and abs(line - other_line) < 13 for other_x, other_line in taken):
-            line += 4
-        taken.append((x, line))
         tooltip = _tag("title", f"{point.name}: {write_x(point.x)}, {write_y(point.y)}")
         marks.append(_tag("circle", tooltip, cx=_across(x), cy=y, r=5, class_="series-0"))
-        if line < height - _BOTTOM + 6:
-            side = {"dx": -10, "text_anchor": "end"} if on_left else {"dx": 10}
-            marks.append(_tag("text", point.name, x=_across(x), y=line, class_="name", **side))
+        places = [_Name(point.name.rpartition("/")[2][:30], x, y + shift) for shift in (-9, 18, -22, 31)]
+        for width, shown in ((_PHONE, "name"), (_DESK, "name roomy")):
+            free = (each for each in places[: 2 if width == _PHONE else 4] if 0 < each.y < height - _BOTTOM)
+            if found := next((each for each in free if not any(each.covers(other, width) for other in names)), None):
+                names.append(found)
+                marks.append(_tag("text", found.text, x=_across(x), y=found.y, class_=shown, text_anchor="middle"))
+                break
     return _chart(name, height, up, write_y, marks)
 
 

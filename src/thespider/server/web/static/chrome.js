@@ -29,10 +29,11 @@ const nameModifier = () => all("[data-mod]").forEach((key) => (key.textContent =
 document.addEventListener("refreshed", nameModifier);
 nameModifier();
 
+const isQuiet = () => !document.hidden && !one("main :is(dialog[open], .menu[open], :active)") && getSelection().isCollapsed;
+
 // A failed poll is followed by the next, so a server's restart goes unnoticed.
 async function poll() {
-  const isQuiet = !document.hidden && !one("main dialog[open], main .menu[open]") && getSelection().isCollapsed;
-  if (one("main[data-live]") && isQuiet) await refresh(["main"]).catch(() => {});
+  if (one("main[data-live]") && isQuiet()) await refresh(["main"], location.href, isQuiet).catch(() => {});
   setTimeout(poll, 1500);
 }
 setTimeout(poll, 1500);

@@ -8,11 +8,13 @@ const FRESH_MS = 30_000;
 const details = new Map(); // id -> { html: a promise, at }
 let saved = Promise.resolve(); // the decisions so far have reached the server
 let listing; // how far the rows are loaded
+let shownHtml;
 let anchor; // the row last ticked
 let typing;
+let pointedAt;
 
 export let openId;
-export const rows = () => all("#rows li");
+const rows = () => all("#rows li");
 export const rowOf = (id) => one(`#rows li[data-id="${id}"]`);
 export const ticked = () => all("#rows li:has(:checked)");
 const idOf = (row) => Number(row.dataset.id);
@@ -75,20 +77,20 @@ export async function show(id) {
   const wanted = freshDetail(id);
   const html = await wanted.catch((error) => element("p", { className: "notice" }, error.message).outerHTML);
   if (openId !== id || (details.has(id) && details.get(id).html !== wanted)) return;
-  pane.innerHTML = html;
+  if (isAnother || html !== shownHtml) pane.innerHTML = shownHtml = html;
   pane.ariaBusy = null;
   if (isAnother) pane.scrollTop = 0;
 }
 
-export function neighbour(by, from = openId) {
+function neighbour(by) {
   const shown = rows();
-  const row = shown[shown.indexOf(rowOf(from)) + by];
+  const row = shown[shown.indexOf(rowOf(openId)) + by];
   return row && idOf(row);
 }
 
-async function move(by) {
+export async function move(by) {
   if (by > 0 && !neighbour(by)) await loadMore();
-  if (neighbour(by)) show(neighbour(by));
+  show(neighbour(by) ?? openId);
 }
 
 // On a narrow screen the detail is a page of its own, which the browser's Back leaves.
@@ -147,6 +149,7 @@ const nearEnd = new IntersectionObserver((seen) => seen.some((each) => each.isIn
 
 function start() {
   details.clear();
+  shownHtml = null;
   nearEnd.disconnect();
   openId = one("#detail article") && idOf(one("#detail article"));
   listing = { offset: rows().length, ended: !openId || rows().length >= one("#total").dataset.total };
@@ -155,10 +158,9 @@ function start() {
   markOpen();
 }
 
-export async function reload(url) {
+async function reload(url) {
   await saved;
-  await refresh(["panes", "export", "narrowings"], url);
-  history.replaceState(history.state, "", url);
+  if (await refresh(["panes", "export", "narrowings"], url)) history.replaceState(history.state, "", url);
 }
 
 export const reloadAt = (id) => reload(urlWith(id)).catch(complain);
@@ -174,8 +176,9 @@ on("input", "#filters [name=q]", ({ form }) => {
   clearTimeout(typing);
   typing = setTimeout(filter, 150, form);
 });
+on("pointerdown", "#filters > select", (select) => (pointedAt = select));
 on("change", "#filters :not([name=q]):is(input, select)", (field) => {
-  if (!field.closest(".menu")) field.blur(); // or the next key would choose another option
+  if (field === pointedAt) field.blur(); // or the next shortcut would choose another option
   filter(field.form);
 });
 on("keydown", "#filters input", async (field, event) => {
@@ -202,7 +205,7 @@ on("click", "[data-back]", backToList);
 addEventListener("popstate", () => one("main").classList.toggle("reading", history.state === "reading"));
 document.addEventListener("refreshed", start);
 
-export const isOpen = () => openId;
+const isOpen = () => openId;
 const isListing = () => openId && !document.activeElement.closest("#detail");
 bind("j", "Next finding", () => move(1), isOpen);
 bind("k", "Previous finding", () => move(-1), isOpen);

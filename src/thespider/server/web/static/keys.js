@@ -45,8 +45,8 @@ document.addEventListener("keydown", (event) => {
 
 on("opening", "#keys", (dialog) => {
   const lines = [...shortcuts(), ["mod+Enter", { label: "Submit the form" }]].filter(([, { label }]) => label);
-  const keycaps = (key) => key.split(/[ +]/).map((part) => element("kbd", {}, SHOWN[part] ?? part));
+  const keycaps = (key) => key.split(/[ +]/).flatMap((part) => (/^[A-Z]$/.test(part) ? ["Shift", part] : [SHOWN[part] ?? part]));
   one("dl", dialog).replaceChildren(
-    ...lines.map(([key, { label }]) => element("div", {}, element("dt", {}, label), element("dd", {}, ...keycaps(key)))),
+    ...lines.map(([key, { label }]) => element("div", {}, element("dt", {}, label), element("dd", {}, ...keycaps(key).map((cap) => element("kbd", {}, cap))))),
   );
 });

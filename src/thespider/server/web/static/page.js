@@ -49,12 +49,20 @@ export const load = async (url) => parse(await loadText(url));
 
 let latest = 0;
 
-// Fetch the page again and replace the parts with these ids. Elements with an id keep focus, scroll and openness.
-export async function refresh(ids = ["main", "sidebar"], url = location.href) {
+// Gives a function that focuses the same element after a refresh: by its id, or else by its place among its like.
+function rememberFocus() {
+  const focused = document.activeElement;
+  const alike = () => all("a, summary, .scroll");
+  const place = alike().indexOf(focused);
+  return () => focused.isConnected || (focused.id ? document.getElementById(focused.id) : alike()[place])?.focus({ preventScroll: true });
+}
+
+// Fetch the page again and replace the parts with these ids. Elements with an id keep their scroll and openness.
+export async function refresh(ids = ["main", "sidebar"], url = location.href, isWanted = () => true) {
   const turn = ++latest;
   const fresh = await load(url);
-  if (turn !== latest) return;
-  const focused = document.activeElement?.id;
+  if (turn !== latest || !isWanted()) return false;
+  const restoreFocus = rememberFocus();
   for (const id of ids) {
     const [old, next] = [document.getElementById(id), fresh.getElementById(id)];
     if (!old || !next) continue;
@@ -64,6 +72,7 @@ export async function refresh(ids = ["main", "sidebar"], url = location.href) {
       Object.assign(document.getElementById(keptId) ?? {}, { open, scrollLeft, scrollTop });
     }
   }
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  restoreFocus();
   document.dispatchEvent(new Event("refreshed"));
+  return true;
 }

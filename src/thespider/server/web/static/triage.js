@@ -62,7 +62,8 @@ function decide(decision, { advance = true } = {}) {
   undoable.push(send(ids, decision));
   list.tick(list.ticked(), false);
   toast(`${named(ids)}: ${statusMark(decision.status).textContent}`, { action: "Undo", run: undo });
-  list.show((advance && !isBulk && list.neighbour(1)) || list.openId);
+  if (advance && !isBulk && list.rowOf(list.openId)) list.move(1);
+  else list.show(list.openId);
 }
 
 // The history keeps both the decision and its undoing.
