@@ -1,6 +1,7 @@
 """Making a snapshot of a work tree or of a commit."""
 
 import errno
+import hashlib
 import os
 import stat
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from pathlib import Path
 from thespider.agent.git import SUBMODULE, SYMLINK, Entry, Repository
 from thespider.agent.languages import syntax_of
 from thespider.agent.listing import list_folder, list_repository
-from thespider.agent.skips import MAX_FILE_BYTES, SkipRules, content_reason, is_usable_name
+from thespider.agent.skips import LFS_POINTER, MAX_FILE_BYTES, UTF_16_MARKS, SkipRules, content_reason, is_usable_name
 from thespider.agent.snapshot import Manifest, Snapshot, blob_hash
 from thespider.client.errors import Failure
 from thespider.client.home import home
@@ -46,10 +47,15 @@ class _Freezer:
             committed = content.replace(b"\r\n", b"\n")
             if blob_hash(committed, manifest.commit) == known.blob:
                 content, blob = committed, known.blob
-        manifest.dirty |= blob != known.blob if known else not reason
+        if known is None:
+            manifest.dirty |= not reason
+        elif blob != known.blob:
+            manifest.dirty |= blob_hash(_lfs_pointer(content), manifest.commit) != known.blob
         if reason:
             manifest.skipped[path] = reason
         else:
+            if content.startswith(UTF_16_MARKS):  # as PowerShell saves; every reviewer reads UTF-8
+                content = content.decode("utf-16", "replace").encode()
             self.snapshot.add(path, content, blob, source=bool(syntax_of(path, content[:2])))
 
     def _check_path(self, path: str) -> None:
@@ -69,6 +75,11 @@ class _Freezer:
         if self._base and reason in ("generated", "binary") and self._base.skip_reason(path) != reason:
             return None if syntax_of(path, content[:2]) or path in self._base.files else reason
         return reason
+
+
+def _lfs_pointer(content: bytes) -> bytes:
+    """What a commit holds in place of this content, if Git LFS keeps it."""
+    return LFS_POINTER + f"{hashlib.sha256(content).hexdigest()}\nsize {len(content)}\n".encode()
 
 
 def freeze_commit(

@@ -13,6 +13,8 @@ from thespider.client.errors import UsageFailure
 
 MAX_FILE_BYTES = 16 << 20
 UNCHANGED = "unchanged"
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:"
+UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _VENDORED = frozenset(
     [
@@ -103,8 +105,10 @@ def is_usable_name(path: str) -> bool:
 def content_reason(path: str, content: bytes) -> str | None:
     if not content or content.isspace():
         return "empty"
+    if content.startswith(LFS_POINTER) and len(content) < 200 and not syntax_of(path):
+        return "not checked out"
     start = content[:8000]
-    if b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if b"\0" in start and not start.startswith(UTF_16_MARKS):
         # One NUL in a comment hides no source.
         return "binary" if not syntax_of(path) or start.count(0) > max(8, len(start) // 500) else None
     if _GENERATED_NAME.search(path.rpartition("/")[2]):

@@ -26,6 +26,16 @@ _FACTS = (Column("ID", right=True), Column("SEVERITY"), Column("STATUS"), Column
 _TITLE = Column("TITLE", shrinks=True)
 
 
+def paths_start(folder: Path) -> Path:
+    """What findings' paths are relative to, for a config in that folder: its repository's root, if it has one."""
+    if (folder / ".git").exists():
+        return folder
+    from thespider.agent.git import Repository
+
+    repository = Repository.around(folder)
+    return repository.root if repository else folder
+
+
 def location(path: str, line: int | None, root: Path | None) -> str:
     """`path:line`, from the working folder if that lies below `root`, so that an editor can open it."""
     here = Path.cwd()

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -23,6 +24,11 @@ if TYPE_CHECKING:
     from thespider.wire.campaigns import Project
 
 P = ParamSpec("P")
+
+_LOCAL_REMEDIES: dict[str | None, str] = {
+    "invalid_token": "The local server does not know this token; `thespider run` gets a new one.",
+    "project_not_found": "The local server has no such project; `thespider run` creates the config's.",
+}
 
 profile_option = click.option("--profile", type=click.Choice(PROFILES), help="What to look for.")
 
@@ -51,17 +57,35 @@ class Invocation:
         return self.api
 
     def open_project(self, checkout: Checkout | None = None, *, create_local_account: bool = False) -> "Project":
-        """Connect to the checkout's server and look its project up. By default, the checkout that we are in."""
+        """Connect to the checkout's server and look its project up. By default, the checkout that we are in.
+
+        A command that may create the local account also creates a project that the local server lacks.
+        """
         self.checkout = checkout or require_checkout(Path.cwd())
-        self.connect(self.checkout.config.server, create_local_account=create_local_account)
-        project: Project = self.api.get("/v1/project", {"selector": self.checkout.config.project}, timeout=30)
-        if not (isinstance(project, dict) and {"id", "slug", "selector"} <= project.keys()):
-            raise Failure(f"{self.api.url} did not answer with a project; is it a TheSpider server?")
+        api = self.connect(self.checkout.config.server, create_local_account=create_local_account)
+        try:
+            project = self._look_up_project()
+        except Failure as failure:
+            if not (failure.code == "project_not_found" and create_local_account and api.is_local):
+                raise
+            from thespider.cli.projects import set_up_again
+
+            self.checkout = set_up_again(api, self.checkout)
+            project = self._look_up_project()
         self.project = project
         self._resolved |= {
-            "server": self.api.url,
-            "project": {"id": self.project["id"], "slug": self.project["slug"], "selector": self.project["selector"]},
+            "server": api.url,
+            "project": {"id": project["id"], "slug": project["slug"], "selector": project["selector"]},
         }
+        return project
+
+    def _look_up_project(self) -> "Project":
+        config = self.checkout.config
+        project: Project = self.api.get("/v1/project", {"selector": config.project}, timeout=30)
+        if not (isinstance(project, dict) and {"id", "slug", "selector"} <= project.keys()):
+            raise Failure(f"{self.api.url} did not answer with a project; is it a TheSpider server?")
+        if config.project_uid not in (None, project.get("uid")):
+            raise Failure(f"this folder's project is gone, and {config.project} is now another", "project_not_found")
         return project
 
     def path(self, rest: str = "") -> str:
@@ -87,7 +111,9 @@ class Invocation:
 
     def fail(self, failure: Failure, exit_code: Exit | None = None) -> NoReturn:
         click.echo(f"error: {printable(failure.message, keep=chr(10))}", err=True)
-        if failure.code == "invalid_token":
+        if failure.code in _LOCAL_REMEDIES and hasattr(self, "api") and self.api.is_local:
+            click.echo(_LOCAL_REMEDIES[failure.code], err=True)
+        elif failure.code == "invalid_token":
             click.echo("The token is unknown, expired or revoked; `thespider login` stores a new one.", err=True)
         self._end({}, exit_code or failure.exit, failure)
 
@@ -137,6 +163,7 @@ def invoked(name: str) -> Callable[[Callable[Concatenate[Invocation, P], None]],
         def command(*args: Any, as_json: bool, **kwargs: Any) -> None:
             invocation = Invocation(name, as_json)
             try:
+                signal.pthread_sigmask(signal.SIG_UNBLOCK, (signal.SIGINT, signal.SIGTERM))  # held since `main`
                 body(invocation, *args, **kwargs)
                 invocation.finish({})
             except Failure as failure:

@@ -1,54 +1,13 @@
-"""The `thespider` program. It imports only the command that was asked for."""
+"""The process's entry: signals and streams are set up before anything slow is imported."""
 
 import atexit
 import gc
-import importlib
 import signal
-from pathlib import Path
-from typing import Any
+import sys
 
-import click
-
-from thespider import __version__
-from thespider.cli import commands
-from thespider.cli.streams import outlast_closed_pipes
 from thespider.client.errors import Exit, Interrupted
 
-_ALIASES = {"finding": "findings"}
-
-
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        # `import_.py` is the command `import`.
-        return sorted(file.stem.rstrip("_") for file in Path(commands.__file__).parent.glob("[a-z]*.py"))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        name = _ALIASES.get(cmd_name, cmd_name)
-        if name not in self.list_commands(ctx):
-            return None
-        module = importlib.import_module(f"{commands.__name__}.{'import_' if name == 'import' else name}")
-        command: click.Command = module.command
-        return command
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except KeyboardInterrupt:  # before a command began or as it ended; click would exit 1, which means findings
-            ctx.exit(Exit.INTERRUPTED)
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.option("--auth", type=click.Path(path_type=Path, readable=False), help="Read logins from this auth.toml.")
-@click.version_option(__version__, "-V", "--version")
-def program(auth: Path | None) -> None:
-    """Audit code with several models, and work through one short, ranked list of findings.
-
-    \b
-    Examples:
-      thespider run .
-      thespider findings list --actionable
-      thespider findings show 12
-    """
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def _interrupt(number: int, frame: object) -> None:
@@ -56,9 +15,17 @@ def _interrupt(number: int, frame: object) -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, _interrupt)
-    signal.signal(signal.SIGTERM, _interrupt)
-    outlast_closed_pipes()
+    if "--json" in sys.argv:  # a signal waits until the command can answer it with a document
+        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+    for number in _SIGNALS:
+        signal.signal(number, _interrupt)
     gc.set_threshold(50_000)  # a short command then never collects, which saves 5 ms of imports
     atexit.register(gc.freeze)  # spares the collection at exit
-    program()
+    try:
+        from thespider.cli.program import program
+        from thespider.cli.streams import outlast_closed_pipes
+
+        outlast_closed_pipes()
+        program()
+    except KeyboardInterrupt:
+        sys.exit(Exit.INTERRUPTED)

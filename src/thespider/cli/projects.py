@@ -1,38 +1,56 @@
 """Setting a folder up as a project: creating it on the server, and writing its config."""
 
 import fcntl
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import click
 import msgspec
 import tomli_w
+from msgspec.structs import replace
 
 from thespider.agent import branches
 from thespider.agent.git import Repository
-from thespider.cli.invocation import Invocation
-from thespider.client.config import Checkout, Config, Model, find_checkout, home_config_path
+from thespider.client.api import Api
+from thespider.client.config import Checkout, Config, Model, find_checkout, home_config_path, read_checkout
 from thespider.client.connect import default_server
+from thespider.client.errors import Failure, UsageFailure
 from thespider.client.home import private_folder, write_private
-from thespider.wire.text import storable
+from thespider.wire.campaigns import Project
+from thespider.wire.text import printable, storable
 from thespider.wire.vocabulary import Profile
 
+if TYPE_CHECKING:
+    from thespider.cli.invocation import Invocation
 
-def create_project(invocation: Invocation, root: Path, server: str, workspace: str | None, mode: Profile | None) -> str:
-    """Gives its selector."""
+_SLUG = re.compile(r"(?=.{1,42}$)[a-z0-9]+(-[a-z0-9]+)*")  # a name that the server keeps as the slug
+
+
+def create_project(api: Api, root: Path, workspace: str | None, mode: Profile | None, name: str = "") -> Project:
+    """By default it is named after the folder."""
     repository = Repository.around(root)
     url = branches.origin_url(repository)
-    project = {
-        "name": storable(root.name)[:100].strip() or "project",
+    request = {
+        "name": name or storable(root.name)[:100].strip() or "project",
         "workspace": workspace,
         "default_branch": branches.default_branch(repository),
         "mode": mode or "security",
         "repository_url": url if url and len(url) <= 500 else None,
     }
-    return str(invocation.connect(server, create_local_account=True).post("/v1/projects", project)["selector"])
+    try:
+        project: Project = api.post("/v1/projects", request)
+    except Failure as failure:
+        if not (failure.code == "workspace_required" and api.is_local):
+            raise
+        project = api.post("/v1/projects", request | {"workspace": "local"})
+    return project
 
 
 def config_text(config: Config) -> str:
-    settings = {"server": config.server} | msgspec.to_builtins(msgspec.structs.replace(config, models=()))
+    settings = {"server": config.server} | msgspec.to_builtins(replace(config, models=()))
     return tomli_w.dumps(settings) + model_tables(config.models)
 
 
@@ -40,13 +58,48 @@ def model_tables(models: Sequence[Model]) -> str:
     return "".join(f"\n[[model]]\n{tomli_w.dumps(msgspec.to_builtins(model))}" for model in models)
 
 
-def set_up_in_home(invocation: Invocation, root: Path) -> Checkout:
+def set_up_in_home(invocation: "Invocation", root: Path) -> Checkout:
     """What `init` does, without writing into the folder. It lists no model, so the default scanners review."""
-    with (private_folder("projects") / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # two first runs of one folder make one project
+    with _turn():
         if (checkout := find_checkout(root)) and checkout.config_in_home and checkout.root == root:
             return checkout
         server = default_server(invocation.logins)
-        config = Config(server=server, project=create_project(invocation, root, server, None, None))
-        write_private(home_config_path(root), config_text(config).encode())
+        project = create_project(invocation.connect(server, create_local_account=True), root, None, None)
+        return _keep_in_home(root, Config(server=server, project=project["selector"], project_uid=project["uid"]))
+
+
+def set_up_again(api: Api, checkout: Checkout) -> Checkout:
+    """Create the project that the local server lacks: its data was deleted, or the config came with a clone."""
+    root, config = checkout.root, checkout.config
+    with _turn():
+        if checkout.config_in_home:
+            if (current := read_checkout(root, checkout.path)) != checkout:
+                return current
+            project = create_project(api, root, None, config.profile)
+            checkout = _keep_in_home(root, replace(config, project=project["selector"], project_uid=project["uid"]))
+        elif all(project["selector"] != config.project for project in api.get("/v1/projects")):
+            _create_as_named(api, checkout)
+    click.echo(printable(f"The local server had no project for {root}; it is now {checkout.config.project}"), err=True)
+    return checkout
+
+
+def _create_as_named(api: Api, checkout: Checkout) -> None:
+    workspace, slug = checkout.config.project.split("/")
+    if not (_SLUG.fullmatch(workspace) and _SLUG.fullmatch(slug)):
+        raise UsageFailure(f"the project in {checkout.path} is not made of small letters, digits and hyphens")
+    if all(known["slug"] != workspace for known in api.get("/api/v1/workspaces")):
+        api.post("/api/v1/workspaces", {"slug": workspace, "name": workspace})
+    create_project(api, checkout.root, workspace, checkout.config.profile, slug)
+
+
+def _keep_in_home(root: Path, config: Config) -> Checkout:
+    write_private(home_config_path(root), config_text(config).encode())
     return Checkout(root, config, home_config_path(root))
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Two first runs of one folder make one project."""
+    with (private_folder("projects") / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

@@ -18,7 +18,7 @@ _LIST_RECORD = _keys(
     """id fingerprint canonical_title canonical_severity status bucket_code primary_file primary_line reports models[]
     passes[] profiles_seen[] likelihood first_seen_at last_seen_at updated_at web_url"""
 )
-_SHOWN = _LIST_RECORD | _keys("merged_into_finding_id fixed_at_branch notes created_at")
+_SHOWN = _keys("merged_into_finding_id fixed_at_branch notes created_at")
 _PACKET_FINDING = _keys("id fingerprint canonical_severity status merged_into_finding_id web_url")
 _PLACE = _keys("path line")
 _REPORT = _keys(
@@ -46,7 +46,9 @@ def _picked(source: Reply, keys: dict[str, bool]) -> Record:
 
 
 def list_record(finding: Reply) -> Record:
-    return _picked(finding, _LIST_RECORD)
+    return _picked(finding, _LIST_RECORD) | {
+        "location": finding.get("location") and _picked(finding["location"], _PLACE)
+    }
 
 
 def packet_finding(finding: Reply) -> Record:
@@ -65,14 +67,13 @@ def shown(detail: Reply) -> Record:
     """The payload of `findings show`."""
     finding, reports = detail["finding"], detail["reports"]
     return {
-        "finding": _picked(finding, _SHOWN),
+        "finding": list_record(finding) | _picked(finding, _SHOWN),
         "reports": [
             _picked(report, _REPORT) | {"files": [_picked(file, _PLACE) for file in report.get("files") or []]}
             for report in reports
         ],
         **{name: [_picked(row, keys) for row in detail.get(name) or []] for name, keys in _ARRAYS.items()},
         "explanation": {
-            "location": finding.get("location") and _picked(finding["location"], _PLACE),
             **_picked(finding, _keys("home_branch likelihood_basis[] silent_reviewers[]")),
             "joins": [{"report_id": report["id"], "because": report.get("joined_because")} for report in reports],
         },

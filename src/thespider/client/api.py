@@ -44,11 +44,16 @@ class Api:
         self._pool = _pool_for(self.url)
         self._server_version: str | None = None
 
+    @property
+    def is_local(self) -> bool:
+        """Whether this is the server of the user's own home."""
+        return self._wake is not None
+
     def version_mismatch(self) -> str | None:
         """A sentence for an error message, if the server's last reply named a version other than ours."""
         if self._server_version in (None, __version__):
             return None
-        remedy = "`thespider server stop` lets the new one start" if self._wake else "upgrade the older one"
+        remedy = "`thespider server stop` lets the new one start" if self.is_local else "upgrade the older one"
         return f"the server is version {self._server_version} and this program is {__version__}; {remedy}"
 
     def get(self, path: str, query: Query | None = None, *, timeout: float = 60) -> Any:

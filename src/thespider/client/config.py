@@ -59,6 +59,7 @@ class Pass(_Table, frozen=True, kw_only=True):
 class Config(_Table, frozen=True, kw_only=True):
     server: str = "local"
     project: str
+    project_uid: str | None = None  # in the home only: a name can pass to another folder's project
     profile: Profile | None = None
     exclude: tuple[str, ...] = ()
     notes: str | None = None  # the team's threat model, sent with each bucket

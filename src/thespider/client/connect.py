@@ -23,15 +23,31 @@ def connect(server: str, logins: Logins, *, create_local_account: bool = False, 
         return Api(login.url, login.token, client=client)
     login = logins.read().get(server)
     known = local.last_known() if server == LOCAL else None
-    if server == LOCAL and create_local_account and not (login and known):
+    if server == LOCAL and create_local_account and not (login and known and _still_works(login, known, logins)):
         known = local.ensure_running()
         login = _open_local_account(known, logins)
     if login is None:
         remedy = "`thespider run` or `thespider init`" if server == LOCAL else f"`thespider login {server}`"
         raise Failure(f"{logins.path} has no login for {server}; {remedy} adds one", "auth_store_unreadable")
-    if known and (logins.is_default or login.url == known.url):
+    if known and _is_for(login, known, logins):
         return Api(login.url, login.token, client=client, wake=lambda: local.ensure_running().url)
     return Api(login.url, login.token, client=client)
+
+
+def _is_for(login: Login, server: local.LocalServer, logins: Logins) -> bool:
+    return logins.is_default or login.url == server.url
+
+
+def _still_works(login: Login, server: local.LocalServer, logins: Logins) -> bool:
+    """False if the local server refuses its token, as it does once its data was deleted or replaced."""
+    try:
+        if _is_for(login, server, logins):
+            Api(local.ensure_running().url, login.token).get("/v1/login")
+    except Failure as failure:
+        if failure.code != "invalid_token":
+            raise
+        return False
+    return True
 
 
 def _open_local_account(server: local.LocalServer, logins: Logins) -> Login:

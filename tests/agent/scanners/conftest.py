@@ -14,13 +14,13 @@ from thespider.wire.plans import FilePart
 def scan(tmp_path):
     """Writes the files, and has the scanner review those that it takes."""
 
-    def run(code, files, /, profile="security", lines=(None, None), stopped=False, **settings):
+    def run(code, files, /, profile="security", stopped=False, **settings):
         for path, content in files.items():
             (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_bytes(content if isinstance(content, bytes) else content.encode())
         runner = scanner_for(Model(code=code, agent="scanner", **settings))
         taken = [path for path in files if runner.takes(path, profile)]
-        parts = [FilePart(path=path, blob="b", first_line=lines[0], last_line=lines[1]) for path in taken]
+        parts = [FilePart(path=path, blob="b") for path in taken]
         stop = threading.Event()
         if stopped:
             stop.set()

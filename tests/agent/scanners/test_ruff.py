@@ -71,10 +71,6 @@ def test_lines_are_counted_by_line_feeds(scan, start):
     )
 
 
-def test_a_piece_of_a_file_has_only_its_own_reports(scan):
-    assert [line for *_, line in places(scan("ruff", {"a.py": "eval(x)\n" * 5}, lines=(2, 3)))] == [2, 3]
-
-
 def test_the_bugs_profile_has_real_bugs_and_no_style(scan):
     outcome = scan("ruff", {"a.py": "import os\neval('1')\nprint(missing)\n"}, "bugs")
     assert (outcome.failure, [report.title for report in outcome.reports]) == (None, ["Undefined name `missing`"])

@@ -51,10 +51,9 @@ def test_names_templates_and_test_passwords_are_not_reported(scan, path, line):
     assert (outcome.reports, outcome.reviewed) == ([], [path])
 
 
-@pytest.mark.parametrize(("lines", "cited"), [((None, None), [2]), ((1, 2), [2]), ((2, 2), [2]), ((3, 4), [])])
-def test_a_private_key_is_reported_by_the_piece_that_has_its_header(scan, lines, cited):
-    outcome = scan("secrets", {"id": f"\n{HEADER}\n{RANDOM * 2}\n{RANDOM * 2}\n"}, lines=lines)
-    assert [report.files[0].line for report in outcome.reports] == cited
+def test_a_private_key_is_reported_once_at_its_header(scan):
+    outcome = scan("secrets", {"id": f"\n{HEADER}\n{RANDOM * 2}\n{RANDOM * 2}\n"})
+    assert [report.files[0].line for report in outcome.reports] == [2]
 
 
 def test_latin_1_is_scanned_and_an_allow_comment_is_passed_on(scan):

@@ -1,5 +1,6 @@
 """`thespider import`."""
 
+import functools
 import gc
 import os
 import sys
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from thespider.cli.consent import require_trust
+from thespider.cli.findings_table import paths_start
 from thespider.cli.invocation import Invocation, invoked, profile_option
 from thespider.cli.options import severities_option
 from thespider.cli.tables import Column, Styled, counted, print_table
@@ -64,7 +66,9 @@ def command(
     root = checkout.root if checkout else _folder_to_set_up()
     gc.disable()  # a large log is millions of objects, none of them garbage
     named = [_name_and_path(source) for source in sources]
-    files = [_read(name, path, root) for name, path in named]
+    top = paths_start(root)
+    files = [_read(name, path, top) for name, path in named]
+    _start_paths_at(top, files)
 
     if not checkout:
         from thespider.cli.projects import set_up_in_home
@@ -113,6 +117,20 @@ def _read(name: str | None, path: str, root: Path) -> "ImportedFile":
     except (OSError, InvalidFile) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise UsageFailure(f"cannot import {path}: {cause}; nothing was stored", "invalid_file") from error
+
+
+def _start_paths_at(top: Path, files: "list[ImportedFile]") -> None:
+    """A tool that ran in the working folder wrote its paths from there."""
+    here = Path.cwd()
+
+    @functools.cache
+    def from_top(path: str) -> str:
+        is_from_here = not path.startswith("/") and os.path.lexists(here / path)
+        return storable(os.path.relpath(here / path, top)) if is_from_here and not os.path.lexists(top / path) else path
+
+    if here != top:
+        for citation in (citation for file in files for report in file.reports for citation in report.files):
+            citation.path = from_top(citation.path)
 
 
 def _outcome(path: str, file: "ImportedFile") -> dict[str, Any]:

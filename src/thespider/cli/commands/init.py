@@ -71,14 +71,21 @@ def command(
         # The project that `run` made for this folder has its findings, so it stays unless another is asked for.
         kept = known.config if known and not workspace and asked["server"] in (None, known.config.server) else None
         server = asked["server"] or (kept.server if kept else default_server(invocation.logins))
-        project = project or (kept.project if kept else create_project(invocation, root, server, workspace, profile))
+        if not project and kept and known:
+            project = invocation.open_project(known, create_local_account=True)["selector"]
+        api = invocation.connect(server, create_local_account=True)
+        project = project or create_project(api, root, workspace, profile)["selector"]
         config = msgspec.structs.replace(
-            known.config if known else Config(project=project), server=server, project=project, models=(*listed, *added)
+            known.config if known else Config(project=project),
+            server=server,
+            project=project,
+            project_uid=None,
+            models=(*listed, *added),
         )
         content = config_text(msgspec.structs.replace(config, profile=profile or config.profile)).encode()
 
     checkout = Checkout(root, parse_config(content, file), file)
-    invocation.open_project(checkout, create_local_account=True)
+    invocation.open_project(checkout, create_local_account=not asked["project"])  # a project to join must exist
     invocation.resolve_profile(profile)
     file.parent.mkdir(exist_ok=True)
     file.write_bytes(content)

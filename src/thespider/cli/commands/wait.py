@@ -65,9 +65,9 @@ def command(
             raise
         verdict = watch.verdict("interrupted", fail_on)
     if not invocation.as_json:
-        from thespider.cli.findings_table import print_findings
+        from thespider.cli.findings_table import paths_start, print_findings
 
-        print_findings(watch.matches, invocation.checkout.root)
+        print_findings(watch.matches, paths_start(invocation.checkout.root))
     ending = f"no actionable findings at {','.join(fail_on)}" if fail_on else f"campaign {campaign_id} has ended"
     click.echo(verdict.message or ending, err=True)
     invocation.finish(*verdict)

@@ -57,9 +57,9 @@ def list_findings(
         "mode": "all" if everything else "page",
     }
     if not invocation.as_json:
-        from thespider.cli.findings_table import print_findings
+        from thespider.cli.findings_table import paths_start, print_findings
 
-        print_findings(findings, invocation.checkout.root)
+        print_findings(findings, paths_start(invocation.checkout.root))
         click.echo(_footer(pagination, summary, query), err=True)
     records = [list_record(finding) for finding in findings]
     invocation.finish({"filters": filters, "pagination": pagination, "summary": summary, "findings": records})

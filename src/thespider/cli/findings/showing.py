@@ -33,8 +33,9 @@ def show(invocation: Invocation, finding_id: int, full: bool, profile: Profile |
     detail = fetch_detail(invocation, finding_id)
     if not invocation.as_json:
         from thespider.cli.findings.detail_page import print_detail
+        from thespider.cli.findings_table import paths_start
 
-        print_detail(detail, invocation.checkout.root, full=full)
+        print_detail(detail, paths_start(invocation.checkout.root), full=full)
     invocation.finish(shown(detail))
 
 

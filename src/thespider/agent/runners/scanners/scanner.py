@@ -68,7 +68,7 @@ class Scanner:
 
     def review(self, review: Review) -> Outcome:
         outcome = Outcome(context=[], usage=Usage(cost_usd=0))
-        paths = list(dict.fromkeys(part.path for part in review.files))
+        paths = [part.path for part in review.files]
         try:
             scan = self._tool.scan(review, paths, time.monotonic() + self.model.timeout_seconds)
         except ScanFailure as failure:
@@ -77,7 +77,7 @@ class Scanner:
         except OSError as error:
             outcome.failure, outcome.message = "crashed", f"{self.model.code} could not run: {error}"
             return outcome
-        outcome.reports = [_ranked(report) for report in _inside(review, scan.reports)]
+        outcome.reports = list(map(_ranked, scan.reports))
         if scan.failure:
             outcome.failure, outcome.message = "crashed", scan.failure
             return outcome
@@ -92,20 +92,6 @@ class Scanner:
 
 def is_test_code(path: str) -> bool:
     return _TEST_CODE.search(path) is not None and "/.github/workflows/" not in f"/{path}"
-
-
-def _inside(review: Review, reports: list[Report]) -> list[Report]:
-    """Without the reports on other pieces of a split file. One with no line belongs to the first piece."""
-    pieces: dict[str, list[range]] = {}
-    for part in review.files:
-        pieces.setdefault(part.path, []).append(range(part.first_line or 1, (part.last_line or 2**31) + 1))
-    return [
-        report
-        for report in reports
-        if not report.files
-        or report.files[0].path not in pieces
-        or any((report.files[0].line or 1) in piece for piece in pieces[report.files[0].path])
-    ]
 
 
 def _ranked(report: Report) -> Report:

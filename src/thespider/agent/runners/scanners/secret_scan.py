@@ -11,12 +11,10 @@ from thespider.agent.runners.scanners.credentials import is_documentation, rule_
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
 from thespider.agent.runners.scanners.weaknesses import cite, weaknesses
 from thespider.formats.secret_search import find_secrets
-from thespider.wire.plans import FilePart
 from thespider.wire.reports import Report
 from thespider.wire.vocabulary import Profile
 
 _ALLOWED = re.compile(r"gitleaks:allow|pragma: allowlist secret|noqa:[\w ,]{0,60}S10[567]")
-_KEY_HEADER_LINES = 6
 
 
 class SecretScan:
@@ -28,38 +26,34 @@ class SecretScan:
 
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
         scan = Scan(rules=sorted(weaknesses("secrets")))
-        for part in review.files:
+        for path in paths:
             if review.stop.is_set():
                 raise ScanFailure("cancelled", "stopped before it had finished")
             if time.monotonic() > deadline:
                 raise ScanFailure("timeout", "the secret scan ran out of time; timeout_seconds sets this limit")
-            scan.reports += _reports(part, (review.snapshot / part.path).read_bytes().decode("utf-8-sig", "replace"))
+            scan.reports += _reports(path, (review.snapshot / path).read_bytes().decode("utf-8-sig", "replace"))
         return scan
 
 
-def _reports(part: FilePart, text: str) -> Iterator[Report]:
-    first = part.first_line or 1
-    if part.last_line:
-        # A few lines more, to see whether a key follows a header at the piece's end.
-        text = "\n".join(text.split("\n")[first - 1 : part.last_line + _KEY_HEADER_LINES])
-    likely = [(secret, rule) for secret in find_secrets(text) if (rule := rule_for(secret, text, part.path))]
+def _reports(path: str, text: str) -> Iterator[Report]:
+    likely = [(secret, rule) for secret in find_secrets(text) if (rule := rule_for(secret, text, path))]
     lines = text.split("\n") if likely else []
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
-    is_python = likely and part.path.endswith(".py")
+    is_python = likely and path.endswith(".py")
     triple_quotes = [found.start() for found in re.finditer('"""', text)] if is_python else []
     reported = set()
     for secret, rule in likely:
         position = text.rfind(secret.name, 0, secret.start) if rule == "private-key" else secret.start
         row = bisect_right(starts, position) - 1
-        if row in reported or first + row > (part.last_line or first + row):
+        if row in reported:
             continue
         reported.add(row)
-        citation = cite(part.path, first + row, lines[row], position - starts[row])
+        citation = cite(path, row + 1, lines[row], position - starts[row])
         allowed = _ALLOWED.search(lines[row])
         report = weaknesses("secrets")[rule].report(rule, citation, "", allowed and allowed[0])
         report.title = report.title.format(name=secret.name)
         report.evidence = f"Anyone who can read the repository or its history can read this value: {citation.quote}"
         in_docstring = bisect_right(triple_quotes, position) % 2
-        if rule not in ("provider-token", "private-key") and (in_docstring or is_documentation(part.path)):
+        if rule not in ("provider-token", "private-key") and (in_docstring or is_documentation(path)):
             report.severity = "low"
         yield report

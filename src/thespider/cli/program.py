@@ -1,0 +1,47 @@
+"""The `thespider` program. It imports only the command that was asked for."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+import click
+
+from thespider import __version__
+from thespider.cli import commands
+from thespider.client.errors import Exit
+
+_ALIASES = {"finding": "findings"}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        # `import_.py` is the command `import`.
+        return sorted(file.stem.rstrip("_") for file in Path(commands.__file__).parent.glob("[a-z]*.py"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = _ALIASES.get(cmd_name, cmd_name)
+        if name not in self.list_commands(ctx):
+            return None
+        module = importlib.import_module(f"{commands.__name__}.{'import_' if name == 'import' else name}")
+        command: click.Command = module.command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # before a command began or as it ended; click would exit 1, which means findings
+            ctx.exit(Exit.INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.option("--auth", type=click.Path(path_type=Path, readable=False), help="Read logins from this auth.toml.")
+@click.version_option(__version__, "-V", "--version")
+def program(auth: Path | None) -> None:
+    """Audit code with several models, and work through one short, ranked list of findings.
+
+    \b
+    Examples:
+      thespider run .
+      thespider findings list --actionable
+      thespider findings show 12
+    """
