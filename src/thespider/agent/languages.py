@@ -10,7 +10,7 @@ _SUFFIXES: dict[Syntax, str] = {
     "dart php phtml zig sol d v vue svelte astro fs cls move",
     "dash": "lua hs elm sql adb ads",
     "other": "clj cljs cljc lisp el scm rkt erl hrl ml mli vb vbs bas bat cmd asm f f90 f95 pas cob cbl jsp asp aspx "
-    "cshtml razor erb ejs cgi",
+    "cshtml razor erb ejs cgi ipynb",
 }
 _SYNTAX = {suffix: syntax for syntax, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 

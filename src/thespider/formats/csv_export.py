@@ -44,5 +44,7 @@ def _row(finding: Json) -> list[object]:
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
-    text = _FORMULA.sub("'", printable(value.replace("\r\n", "\n").replace("\t", "    "), keep="\n").lstrip("\n"))
+    text = value
+    if not (text[:1].isalnum() and text.isprintable() and ";" not in text):
+        text = _FORMULA.sub("'", printable(text.replace("\r\n", "\n").replace("\t", "    "), keep="\n").lstrip("\n"))
     return text if len(text) <= MAX_CELL else text[:MAX_CELL] + "…"

@@ -14,11 +14,11 @@ MAX_IMPORT_BYTES = 256 << 20
 _KINDS = "SARIF 2.1.0, Semgrep JSON or a TheSpider export"
 
 
-def read_import(content: bytes, name: str | None, root: str | None = None) -> ImportedFile:
+def read_import(content: bytes, name: str | None, root: str | None = None, *, complete: bool = False) -> ImportedFile:
     """`name` replaces the tool's name as the model code. Absolute paths under `root` become relative to it."""
     document = parse_json(content)
     if "runs" in document:
-        imported = read_sarif(document, root)
+        imported = read_sarif(document, root, complete=complete)
     elif "findings" in document and "schemaVersion" in document:
         imported = read_own_export(document)
     elif _is_semgrep(document):

@@ -17,11 +17,14 @@ _DEEPEST_MARKER = 14
 
 def block(text: str) -> str:
     """Free text, which may keep its own lists, quotes and lesser headings."""
+    if text[:1].isalpha() and text.isprintable():  # one plain line, as most are
+        return text
     return "\n".join(map(_defused, _lines(text))).strip("\n")
 
 
 def heading(level: int, text: str) -> str:
-    return "#" * level + " " + re.sub(r"(?<= )(?=#++ *+$)", r"\\", printable(text))
+    text = printable(text)
+    return "#" * level + " " + (re.sub(r"(?<= )(?=#++ *+$)", r"\\", text) if "#" in text else text)
 
 
 def code(text: str) -> str:
@@ -59,7 +62,8 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _cell(value: object) -> str:
-    return "" if value is None else re.sub(r"(?<!\\)(\\*+)\|", r"\1\1\\|", printable(str(value)))
+    text = "" if value is None else printable(str(value))
+    return re.sub(r"(?<!\\)(\\*+)\|", r"\1\1\\|", text) if "|" in text else text
 
 
 def _lines(text: str) -> list[str]:

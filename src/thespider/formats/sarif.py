@@ -42,7 +42,8 @@ class Notification:
     paths: list[str]
 
 
-def read_sarif(log: Json, root: str | None) -> ImportedFile:
+def read_sarif(log: Json, root: str | None, *, complete: bool = False) -> ImportedFile:
+    """A log that is to be `complete` fails on any error, such as a file that its tool could not parse."""
     if not str(log.get("version", "2.1")).startswith("2.1"):
         raise InvalidFile(f"it is SARIF {as_text(log['version'], 20)}, and only 2.1.0 can be read")
     if log["runs"] is None:
@@ -53,7 +54,7 @@ def read_sarif(log: Json, root: str | None) -> ImportedFile:
     tools = "+".join(dict.fromkeys(map(_tool, runs)))[:255] or "sarif"
     imported = ImportedFile(model_code=tools, model_name=tools)
     for number, run in enumerate(runs):
-        imported.failure = imported.failure or _failure(run)
+        imported.failure = imported.failure or _failure(run, complete)
         if run.get("results") is None:
             continue
         rules, locations = Rules(run), Locations(run, _tool(run), root)
@@ -86,11 +87,11 @@ def _tool(run: Json) -> str:
     return (as_text(as_object(as_object(run.get("tool")).get("driver")).get("name")) or "sarif").strip()
 
 
-def _failure(run: Json) -> str | None:
+def _failure(run: Json, complete: bool) -> str | None:
     verdicts = [as_object(call).get("executionSuccessful") for call in as_list(run.get("invocations"))]
-    if run.get("results") is not None and all(verdict is True for verdict in verdicts):
+    if not complete and run.get("results") is not None and all(verdict is True for verdict in verdicts):
         return None
-    errors = [note.message for note in notifications(run, None) if note.level == "error"]
+    errors = [": ".join([*note.paths[:1], note.message]) for note in notifications(run, None) if note.level == "error"]
     if errors or False in verdicts:
         return f"{_tool(run)} failed: {' '.join(errors[:3]) or 'its log gives no cause'}"
     return None if run.get("results") is not None else f"{_tool(run)} did not finish: its log has no `results`"

@@ -1,10 +1,11 @@
 """The shapes of tokens whose prefix names their issuer."""
 
 import re
+import string
 from collections.abc import Iterator
 
 # Each shape starts with a literal, which keeps the joint search fast. Only its last repeat may be unbounded, which
-# keeps the search linear.
+# keeps the search linear. Each is 15 or more of `_TOKEN_CHARACTERS`.
 _SHAPES = {
     "1Password token": [r"ops_eyJ[\w+/=-]{40,}"],
     "age secret key": [r"AGE-SECRET-KEY-1[A-Z0-9]{58}"],
@@ -63,13 +64,22 @@ _SHAPES = {
 }
 _ANY = re.compile("|".join(shape for shapes in _SHAPES.values() for shape in shapes), re.ASCII)
 _INSIDE_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%[0-9A-F]{2})[A-Za-z]")
+_TOKEN_CHARACTERS = string.ascii_letters + string.digits + "_+/=.:-"
+_AS_X = bytes(ord("x" if chr(byte) in _TOKEN_CHARACTERS else " ") for byte in range(256))
+_LONG_RUN = re.compile(b"x" * 15 + b"+")
 
 
 def find_tokens(text: str) -> Iterator[tuple[str, int, int]]:
     """Each token's kind, start and end."""
-    for found in _ANY.finditer(text):
-        if not _INSIDE_WORD.match(text, found.start()):
-            yield _kind(text, found.start()), *found.span()
+    for start, end in long_runs(text):
+        for found in _ANY.finditer(text, start, end):
+            if not _INSIDE_WORD.match(text, found.start()):
+                yield _kind(text, found.start()), *found.span()
+
+
+def long_runs(text: str) -> list[tuple[int, int]]:
+    """The few places with room for a token, found many times faster than by trying the shapes."""
+    return [run.span() for run in _LONG_RUN.finditer(text.encode("ascii", "replace").translate(_AS_X))]
 
 
 def _kind(text: str, start: int) -> str:

@@ -1,15 +1,18 @@
 """Masking secrets: the one set of rules for `--redact` and for everything that leaves the instance."""
 
+import functools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from thespider.formats.secret_search import find_secrets, looks_random
+from thespider.formats.secret_tokens import long_runs
 from thespider.wire.reports import Report
 
 MASK = "[REDACTED]"
 _MAX_REPEATED = 50
+_MAX_REMEMBERED = 2000  # characters of a text
 # Random text is masked even with no name: a key's middle lines in an excerpt, or a token that a model quotes.
 _LONG_WORD = re.compile(r"(?:(?<![\w+/\\-])|(?<=\\[nrt])|(?<=\\)(?![nrt]))[\w+/-]{32,}+=?=?", re.ASCII)
 # Fields that identify or locate: masking one would break matching or a link.
@@ -35,6 +38,8 @@ def masker(texts: Iterable[str]) -> Callable[[str], str]:
 
     def hide(text: str) -> str:
         found = spans[text] if text in spans else _spans(text)
+        if not (found or repeated):
+            return text
         again = [place.span() for value in repeated if value in text for place in re.finditer(re.escape(value), text)]
         pieces, position = [], 0
         for start, end in sorted(found + again):
@@ -66,19 +71,20 @@ def mask_report(report: AnyReport) -> AnyReport:
 
 
 def mask_document(document: dict[str, Any]) -> dict[str, Any]:
-    """A masked copy of a finding, or of anything else in our JSON shapes."""
-    masked: dict[str, Any] = _masked(document, masker(_texts(document)))
+    """A finding, or anything else in our JSON shapes, with its secrets masked. The original is not changed."""
+    texts = _texts(document, [])
+    masked: dict[str, Any] = _masked(document, masker(texts)) if any(map(_spans, texts)) else document
     return masked
 
 
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        value = [item for key, item in value.items() if key not in _IDENTITY]
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item)
+def _texts(value: dict[str, Any] | list[Any], found: list[str]) -> list[str]:
+    items = [item for key, item in value.items() if item and key not in _IDENTITY] if isinstance(value, dict) else value
+    for item in items:
+        if isinstance(item, str):
+            found.append(item)
+        elif isinstance(item, (dict, list)):
+            _texts(item, found)
+    return found
 
 
 def _masked(value: Any, hide: Callable[[str], str]) -> Any:
@@ -90,9 +96,17 @@ def _masked(value: Any, hide: Callable[[str], str]) -> Any:
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
+    return _remembered_search(text) if len(text) <= _MAX_REMEMBERED else _search(text)
+
+
+def _search(text: str) -> list[tuple[int, int]]:
     spans = [(secret.start, secret.end) for secret in find_secrets(text)]
-    for word in _LONG_WORD.finditer(text):
-        # Hashes and commit ids are hexadecimal, in one case.
-        if word[0] not in (word[0].lower(), word[0].upper()) and looks_random(word[0]):
-            spans.append(word.span())
+    for start, end in long_runs(text):
+        for word in _LONG_WORD.finditer(text, start, end):
+            # Hashes and commit ids are hexadecimal, in one case.
+            if word[0] not in (word[0].lower(), word[0].upper()) and looks_random(word[0]):
+                spans.append(word.span())
     return spans
+
+
+_remembered_search = functools.lru_cache(4096)(_search)  # a rule's texts recur in each of its findings

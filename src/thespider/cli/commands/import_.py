@@ -67,7 +67,7 @@ def command(
     gc.disable()  # a large log is millions of objects, none of them garbage
     named = [_name_and_path(source) for source in sources]
     top = paths_start(root)
-    files = [_read(name, path, top) for name, path in named]
+    files = [_read(name, path, top, complete) for name, path in named]
     _start_paths_at(top, files)
 
     if not checkout:
@@ -106,14 +106,14 @@ def _name_and_path(source: str) -> tuple[str | None, str]:
     return (name, path) if name and path and not os.path.lexists(source) else (None, source)
 
 
-def _read(name: str | None, path: str, root: Path) -> "ImportedFile":
+def _read(name: str | None, path: str, root: Path, complete: bool) -> "ImportedFile":
     from thespider.formats.imports import MAX_IMPORT_BYTES, InvalidFile, read_import
 
     try:
         with sys.stdin.buffer if path == "-" else Path(path).open("rb") as file:
             if os.fstat(file.fileno()).st_size > MAX_IMPORT_BYTES:
                 raise InvalidFile(f"it is larger than the limit of {MAX_IMPORT_BYTES >> 20} MiB")
-            return read_import(file.read(MAX_IMPORT_BYTES + 1), name, str(root))
+            return read_import(file.read(MAX_IMPORT_BYTES + 1), name, str(root), complete=complete)
     except (OSError, InvalidFile) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise UsageFailure(f"cannot import {path}: {cause}; nothing was stored", "invalid_file") from error
