@@ -1,3 +1,4 @@
+import hashlib
 import os
 import subprocess
 import tempfile
@@ -205,3 +206,24 @@ def test_the_origin_is_reported_without_its_token(user):
     user.commit()
     user.git("remote", "add", "origin", "https://ci:token@git.example.com/a/b.git")
     assert branches.origin_url(Repository.around(user.folder)) == "https://git.example.com/a/b.git"
+
+
+def test_a_text_file_in_git_lfs_is_no_edit_and_its_pointer_is_not_reviewed(user):
+    table = "id,name\n1,first\n"
+    digest = hashlib.sha256(table.encode()).hexdigest()
+    user.commit({"a.csv": f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize {len(table)}\n"})
+    assert freeze(user).manifest.skipped == {"a.csv": "not checked out"}
+    user.write({"a.csv": table})
+    assert (freeze(user).manifest.dirty, freeze(user).read("a.csv")) == (False, table.encode())
+    user.write({"a.csv": table + "2,second\n"})
+    assert freeze(user).manifest.dirty
+
+
+def test_reviewers_get_utf_16_as_utf_8(user):
+    user.commit({"deploy.ps1": "$name = 'é'\r\n".encode("utf-16")})
+    assert (freeze(user).manifest.dirty, freeze(user).read("deploy.ps1").decode()) == (False, "$name = 'é'\r\n")
+
+
+def test_a_notebook_is_program_source(user):
+    user.write({"train.ipynb": '{"cells": []}'})
+    assert freeze(user).files["train.ipynb"].source

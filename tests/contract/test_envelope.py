@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from tests.support.documents import document
 from tests.support.servers import PROGRAM
 from thespider import __version__
 from thespider.client.api import Api
@@ -161,7 +162,7 @@ def test_documents_are_an_allow_list_with_no_key_omitted(agent, other_server):
     ran = agent("findings", "list", "--actionable", "--json")
     [finding] = ran.json["findings"]
     assert "internal" not in ran.stdout
-    assert (finding["primary_file"], finding["models"], len(finding)) == (None, [], 17)
+    assert (finding["primary_file"], finding["models"], len(finding)) == (None, [], 18)
     assert ran.json["profileSource"] == "fallback"
     assert "status=actionable" in asked[1]
 
@@ -211,3 +212,11 @@ def test_the_json_path_imports_no_heavy_library(audited):
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "urllib3" in imported
     assert not imported & {"rich", "pydantic", "httpx", "asyncio", "annotated_types", "thespider.formats"}
+
+
+def test_a_signal_while_the_program_loads_still_gives_a_document(agent, tmp_path):
+    hook = "sys.addaudithook(lambda e, given: e == 'import' and given[0] == 'click' and os.kill(os.getpid(), 15))"
+    (tmp_path / "sitecustomize.py").write_text(f"import os, sys\n{hook}")
+    ran = agent("findings", "list", "--json", expect=7, env={"PYTHONPATH": str(tmp_path)})
+    assert document(ran, "error")["error"]["code"] == "interrupted"
+    assert agent("findings", "list", expect=7, env={"PYTHONPATH": str(tmp_path)}).stderr == ""

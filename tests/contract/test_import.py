@@ -115,3 +115,27 @@ def test_a_first_import_sets_up_the_local_server(laptop):
     laptop.write({"a.sarif": sarif("First")})
     laptop("import", "a.sarif")
     assert "First" in laptop("findings", "list").stdout
+
+
+def test_a_log_with_a_file_that_its_tool_could_not_parse_is_not_complete(agent):
+    place = {"physicalLocation": {"artifactLocation": {"uri": "0.py"}}}
+    error = {"level": "error", "message": {"text": "syntax error"}, "locations": [place]}
+    invocation = {"executionSuccessful": True, "toolConfigurationNotifications": [error]}
+    agent.write({"first.sarif": sarif("Unsafe call"), "second.sarif": sarif(invocations=[invocation])})
+    agent.ask("import", "--trust", "first.sarif", "second.sarif")
+    [file] = agent.ask("import", "--trust", "--complete", "second.sarif", expect=4)["files"]
+    assert "0.py: syntax error" in file["failure"]
+    assert agent.titles("--status=new") == ["Unsafe call"]
+
+
+@pytest.mark.slow
+def test_in_a_monorepo_paths_are_stored_from_its_root_and_shown_from_the_working_folder(terminal):
+    terminal.commit({"services/api/0.py": "\n\neval(x)\n"})
+    api = terminal.folder / "services/api"
+    terminal("init", cwd=api)
+    for log in (sarif("Unsafe call"), sarif("Unsafe call").replace("0.py", (api / "0.py").as_uri())):
+        campaign = terminal("import", "-", "--json", cwd=api, input=log).json["campaign"]["id"]
+    [finding] = terminal("findings", "list", "--json", cwd=api).json["findings"]
+    assert finding["location"] == {"path": "services/api/0.py", "line": 3}
+    for arguments in (["findings", "list"], ["findings", "show", finding["id"]], ["wait", "--campaign", campaign]):
+        assert "0.py:3" in terminal(*arguments, cwd=api, expect=None).stdout.split()

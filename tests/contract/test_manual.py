@@ -76,6 +76,27 @@ def test_runs_documents_fit_their_schema(terminal):
     assert document(terminal("run", "--detach", "--json"))["detached"]
 
 
+@pytest.mark.slow
+def test_the_documents_of_campaigns_and_logins_fit_their_schemas(agent):
+    audit, workspace = Audit(agent.project, snapshot(planned())), agent.project.workspace
+    for arguments in (["trust", "--yes"], ["init"], ["status"], ["campaigns", "list"]):
+        agent.ask(*arguments)
+    for verb in ("cancel", "retry"):
+        assert agent.ask("campaigns", verb, audit.id)["campaign"]["id"] == audit.id
+    audit.work(lambda claim: [])
+    [done] = agent.ask("campaigns", "show", audit.id)["slices"]
+    assert agent.ask("campaigns", "show", audit.id, "--output", done["id"])["attempts"]
+    assert agent.ask("logout")["logged_out"]
+    assert agent.ask("login", workspace.server.url, input=workspace.owner.token)["login"]["scopes"]
+
+
+@pytest.mark.slow
+def test_the_documents_of_the_server_fit_their_schemas(laptop):
+    laptop("init")
+    for arguments in (["status"], ["backup", "b"], ["restore", "b", "--replace"], ["stop"], ["status"]):
+        document(laptop("server", *arguments, "--json"))
+
+
 @pytest.mark.parametrize("command", ["findings list", "findings triage", "findings export", "wait", "import"])
 def test_help_has_examples(audited, command):
     assert f"  thespider {command} " in audited(*command.split(), "--help").stdout

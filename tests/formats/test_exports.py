@@ -7,7 +7,7 @@ import json
 import pytest
 from hypothesis import given, settings
 
-from tests.formats.samples import export, finding, headings, hostile, report
+from tests.formats.samples import export, finding, headings, hostile, packet, report
 from thespider.formats.csv_export import csv_export
 from thespider.formats.imports import read_import
 from thespider.formats.markdown_export import markdown_export
@@ -96,3 +96,11 @@ def test_no_text_adds_a_finding_to_the_markdown(text, title):
         ("h2", "Finding 501"),
         ("h2", "Finding 502"),
     ]
+
+
+@pytest.mark.parametrize("secret", ["ghp_" + "q7Rk2Lm9Zx4Tb8Wc1Vn6Hd3P", "hunter2x"])
+def test_a_secret_in_the_url_that_stands_for_a_path_is_masked(secret):
+    shown = finding(path=f"https://deploy:{secret}@app.example/login")
+    exports = [write(export(shown)) for write in (sarif_export, csv_export, markdown_export)]
+    for written in (*exports, packet(shown, redact=True)):
+        assert secret not in written and "app.example/login" in written

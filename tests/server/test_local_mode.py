@@ -125,3 +125,25 @@ with Cluster(pathlib.Path(sys.argv[1], "postgres")) as cluster:
         shutil.copytree(Path(programs.__file__).with_name("migrations"), Path(home, "migrations"))
         os.chown(home, 65534, 65534)
         assert "thespider_" in subprocess.check_output([sys.executable, "-c", script, home], text=True, cwd="/")
+
+
+def test_after_the_local_data_is_deleted_each_folder_gets_a_project_of_its_own_again(laptop):
+    laptop.write({"one/app/a.py": "eval(x)\n", "two/app/b.py": "x = 1\n"})
+    one, two = laptop.folder / "one/app", laptop.folder / "two/app"
+    assert laptop("run", "--json", cwd=one, expect=1).json["project"]["selector"] == "local/app"
+    laptop("server", "stop")
+    shutil.rmtree(laptop.home / "thespider/server/postgres")
+    assert "thespider run" in laptop("findings", "list", cwd=one, expect=6).stderr
+    assert laptop("run", "--json", cwd=two).json["project"]["selector"] == "local/app"
+    assert laptop("findings", "list", "--json", cwd=one, expect=6).json["error"]["code"] == "project_not_found"
+    assert laptop("run", "--json", cwd=one, expect=1).json["project"]["selector"] == "local/app-2"
+    assert laptop("init", "--json", cwd=one).json["project"]["selector"] == "local/app-2"
+    assert "uid" not in (one / ".thespider/config.toml").read_text()
+
+
+def test_a_cloned_config_gets_its_local_project_once_it_is_trusted(laptop):
+    laptop.write({"clone/.thespider/config.toml": 'project = "acme/pay"', "clone/a.py": "x = 1", "own/a.py": "x = 1"})
+    laptop("run", "clone", expect=5)
+    assert laptop("run", "clone", "--trust", "--json").json["project"]["selector"] == "acme/pay"
+    assert laptop("run", "own", "--json").json["project"]["selector"] == "local/own"
+    assert laptop("init", "own", "--project=no/such", "--json", expect=6).json["error"]["code"] == "project_not_found"

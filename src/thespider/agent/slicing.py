@@ -117,9 +117,10 @@ class Slicer:
                     unreviewed.append(FilePart(path=path, blob=file.blob))
                 elif path not in scanned:
                     skipped["not program source"].append(path)
-        for reason in ("too large", "unusable name"):  # a pull request must not pass by padding or naming its source
-            hidden = (path for path in skipped.get(reason, ()) if path in (self._changed or ()) and syntax_of(path))
-            unreviewed += [FilePart(path=path[:4096], blob="unread") for path in hidden]
+        # A pull request must not pass by padding or naming its source, nor any run by lacking the right to read it.
+        hidden = {*skipped.get("too large", ()), *skipped.get("unusable name", ())}.intersection(self._changed or ())
+        hidden.update(skipped.get("unreadable", ()))
+        unreviewed += [FilePart(path=path[:4096], blob="unread") for path in sorted(hidden) if syntax_of(path)]
         general = self._panel.passes[0]
         failing = SlicePlan(
             bucket_code=self._subfolder.rstrip("/") or ".",

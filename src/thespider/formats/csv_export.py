@@ -5,6 +5,7 @@ import io
 import re
 
 from thespider.formats.exported import gathered, masked_prose, models_of, place_of
+from thespider.formats.secrets import mask_name
 from thespider.formats.values import Json
 from thespider.wire.text import printable
 
@@ -35,7 +36,8 @@ def _row(finding: Json) -> list[object]:
         categories,
         ", ".join(models_of(finding)),
         len(finding["reports"]),
-        *(finding.get(key) for key in ("bucket_code", "first_seen_at", "last_seen_at")),
+        mask_name(finding.get("bucket_code") or ""),
+        *(finding.get(key) for key in ("first_seen_at", "last_seen_at")),
         *texts,
         *(finding.get(key) for key in ("fingerprint", "web_url")),
     ]

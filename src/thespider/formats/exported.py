@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from thespider.formats.secrets import masker
+from thespider.formats.secrets import mask_name, masker
 from thespider.formats.values import Json
 
 
@@ -15,10 +15,9 @@ class Prose(NamedTuple):
 
 
 def place_of(finding: Json) -> tuple[str | None, int | None]:
-    """Where its code is now."""
-    if (location := finding.get("location")) and location.get("path"):
-        return location["path"], location.get("line")
-    return finding.get("primary_file"), finding.get("primary_line")
+    """Where its code is now, masked."""
+    place = finding.get("location") or {"path": finding.get("primary_file"), "line": finding.get("primary_line")}
+    return place["path"] and mask_name(place["path"]), place.get("line")
 
 
 def gathered(finding: Json, key: str) -> list[str]:
@@ -27,7 +26,7 @@ def gathered(finding: Json, key: str) -> list[str]:
 
 
 def models_of(finding: Json) -> list[str]:
-    return sorted({report["model_code"] for report in finding["reports"]})
+    return sorted({mask_name(report["model_code"]) for report in finding["reports"]})
 
 
 def masked_prose(finding: Json) -> Prose:

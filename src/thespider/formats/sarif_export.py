@@ -7,6 +7,7 @@ import msgspec
 
 from thespider import __version__
 from thespider.formats.exported import gathered, masked_prose, models_of, place_of
+from thespider.formats.secrets import mask_name
 from thespider.formats.values import Json
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -69,7 +70,8 @@ def _rule_and_result(finding: Json, index: int, room: int) -> tuple[Json, Json]:
             "webUrl": finding.get("web_url"),
         },
     }
-    others = {file["path"]: file.get("line") for report in finding["reports"] for file in report.get("files") or []}
+    cited = (file for report in finding["reports"] for file in report.get("files") or [])
+    others = {mask_name(file["path"]): file.get("line") for file in cited}
     if related := [_location(*place) for place in others.items() if place[0] != path][:_MAX_RELATED]:
         result["relatedLocations"] = [{"id": number, **place} for number, place in enumerate(related, 1)]
     if status in _DISMISSED:

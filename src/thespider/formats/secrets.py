@@ -15,11 +15,11 @@ _MAX_REPEATED = 50
 _MAX_REMEMBERED = 2000  # characters of a text
 # Random text is masked even with no name: a key's middle lines in an excerpt, or a token that a model quotes.
 _LONG_WORD = re.compile(r"(?:(?<![\w+/\\-])|(?<=\\[nrt])|(?<=\\)(?![nrt]))[\w+/-]{32,}+=?=?", re.ASCII)
-# Fields that identify or locate: masking one would break matching or a link.
-_IDENTITY = frozenset(
-    {"path", "primary_file", "blob", "anchor", "rule", "fingerprint", "tool_fingerprint", "web_url", "cwes"}
-    | {"severity", "canonical_severity", "status", "model_code", "pass_code", "bucket_code", "cvss_v4_vector"}
-)
+# Fields that identify or locate: masking one would break matching or a link. Where it is only shown, a name loses
+# what is surely a secret, as in the URL that a web scanner gives for a path.
+_NAMES = frozenset({"path", "primary_file", "rule", "model_code", "pass_code", "bucket_code"})
+_IDENTITY = _NAMES | {"blob", "anchor", "fingerprint", "tool_fingerprint", "web_url", "cwes", "cvss_v4_vector"}
+_IDENTITY |= {"severity", "canonical_severity", "status"}
 
 AnyReport = TypeVar("AnyReport", bound=Report)
 
@@ -41,14 +41,24 @@ def masker(texts: Iterable[str]) -> Callable[[str], str]:
         if not (found or repeated):
             return text
         again = [place.span() for value in repeated if value in text for place in re.finditer(re.escape(value), text)]
-        pieces, position = [], 0
-        for start, end in sorted(found + again):
-            if start >= position:
-                pieces += [text[position:start], MASK]
-            position = max(position, end)
-        return "".join(pieces) + text[position:]
+        return _hidden(text, found + again)
 
     return hide
+
+
+@functools.lru_cache(4096)
+def mask_name(name: str) -> str:
+    """A path, rule or code without the tokens and URL passwords in it."""
+    return _hidden(name, [(found.start, found.end) for found in find_secrets(name) if found.form in ("token", "url")])
+
+
+def _hidden(text: str, spans: list[tuple[int, int]]) -> str:
+    pieces, position = [], 0
+    for start, end in sorted(spans):
+        if start >= position:
+            pieces += [text[position:start], MASK]
+        position = max(position, end)
+    return "".join(pieces) + text[position:]
 
 
 def mask_report(report: AnyReport) -> AnyReport:
@@ -72,24 +82,31 @@ def mask_report(report: AnyReport) -> AnyReport:
 
 def mask_document(document: dict[str, Any]) -> dict[str, Any]:
     """A finding, or anything else in our JSON shapes, with its secrets masked. The original is not changed."""
-    texts = _texts(document, [])
-    masked: dict[str, Any] = _masked(document, masker(texts)) if any(map(_spans, texts)) else document
+    texts, names = list[str](), list[str]()
+    _gather(document, texts, names)
+    if not any(map(_spans, texts)) and all(mask_name(name) == name for name in names):
+        return document
+    masked: dict[str, Any] = _masked(document, masker(texts))
     return masked
 
 
-def _texts(value: dict[str, Any] | list[Any], found: list[str]) -> list[str]:
-    items = [item for key, item in value.items() if item and key not in _IDENTITY] if isinstance(value, dict) else value
-    for item in items:
+def _gather(value: dict[str, Any] | list[Any], texts: list[str], names: list[str]) -> None:
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
         if isinstance(item, str):
-            found.append(item)
-        elif isinstance(item, (dict, list)):
-            _texts(item, found)
-    return found
+            if key in _NAMES:
+                names.append(item)
+            elif key not in _IDENTITY:
+                texts.append(item)
+        elif item and isinstance(item, (dict, list)) and key not in _IDENTITY:
+            _gather(item, texts, names)
 
 
 def _masked(value: Any, hide: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: item if key in _IDENTITY else _masked(item, hide) for key, item in value.items()}
+        return {
+            key: _masked(item, mask_name) if key in _NAMES else item if key in _IDENTITY else _masked(item, hide)
+            for key, item in value.items()
+        }
     if isinstance(value, list):
         return [_masked(item, hide) for item in value]
     return hide(value) if isinstance(value, str) else value
