@@ -81,6 +81,9 @@ _AUDITING = routes("""
     GET  ~
     POST /v1/claims
     POST /v1/heartbeats
+    POST /v1/presence
+    GET  ~/fleet
+    GET  ~/campaigns/*/brief
     PUT  ~/attempts/*/result
     GET  ~/anchors
     POST ~/imports

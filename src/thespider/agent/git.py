@@ -1,14 +1,17 @@
-"""The one way to call git: read-only plumbing, which runs nothing that a repository's config or attributes name."""
+"""The one way to call git: plumbing and fetching, which run nothing that a repository's config or attributes name."""
 
 import os
 import shutil
 import subprocess
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from thespider.agent.runners.driver import last_words
+from thespider.agent.runners.process import run_process
 from thespider.client.errors import Failure
 
 SYMLINK, SUBMODULE = b"120000", b"160000"
@@ -28,6 +31,15 @@ _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
+_TRANSFER_OPTIONS = (
+    *("-c", "fetch.unpackLimit=1"),  # a pack arrives whole or not at all
+    *("-c", "gc.autoDetach=false"),
+    *("-c", "gc.pruneExpire=1.day.ago"),
+    *("-c", "http.lowSpeedLimit=1"),
+    *("-c", "http.lowSpeedTime=120"),
+)
+_LOGIN_VARIABLES = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_PROXY_", "GIT_CONFIG_")
+TRANSFER_SECONDS = 3600
 
 
 class Entry(NamedTuple):
@@ -40,6 +52,21 @@ class Entry(NamedTuple):
 def path_name(raw: bytes) -> str:
     r"""A file's name as reports give it. A byte that is not UTF-8 is spelled out, as in `caf\xe9.py`."""
     return raw.decode(errors="backslashreplace")
+
+
+def transfer(*arguments: str | Path, stop: threading.Event) -> str | None:
+    """Clone or fetch into a bare repository of our own, with the user's git logins. Gives the error, if any."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(_LOGIN_VARIABLES) or not name.startswith(("GIT_", "THESPIDER_"))
+    }
+    variables = inherited | _ENVIRONMENT | {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
+    argv = ["git", *_OPTIONS, *_TRANSFER_OPTIONS, *arguments]
+    finished = run_process(argv, cwd=Path("/"), env=variables, timeout=TRANSFER_SECONDS, stop=stop)
+    if finished.ending != "exited":
+        return finished.ending
+    return (last_words(finished.stderr) or f"exit code {finished.exit_code}") if finished.exit_code else None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Who reviews a campaign, and for what."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,11 @@ from thespider.wire.vocabulary import Profile
 
 def is_scanner(model: Model) -> bool:
     return model.agent == "scanner"
+
+
+def runner_key(runner: Runner) -> str:
+    """Its version and settings, of which the server learns only whether they have changed."""
+    return hashlib.sha256(runner.identity().encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,6 +31,7 @@ class Planner:
             profile=panel.profile,
             depth=depth,
             head=self._describe(code.head),
+            root=scope.rules.root,
             subfolder=scope.rules.subfolder.rstrip("/") or None,
             exclude=list(scope.rules.exclude),
             notes=panel.notes,

@@ -7,7 +7,7 @@ from functools import cache
 
 from thespider.agent.citations import Citations
 from thespider.agent.cited import CitedFiles
-from thespider.agent.panel import Panel, is_scanner
+from thespider.agent.panel import Panel, is_scanner, runner_key
 from thespider.agent.pins import Code
 from thespider.agent.repository_map import RepositoryMap
 from thespider.agent.runners.contract import Review
@@ -22,13 +22,14 @@ MAX_MESSAGE = 2000
 class Reviewer:
     """Reviews the claims of one campaign, on any number of threads."""
 
-    def __init__(self, code: Code, panel: Panel, project_uid: str) -> None:
+    def __init__(self, code: Code, panel: Panel, project_uid: str | None) -> None:
+        """With `project_uid` it keeps a copy of each cited file, which a daemon has in its mirror anyway."""
         self._code = code
         self._panel = panel
         self._runners = {runner.model.code: runner for runner in panel.runners}
         self._passes = {review_pass.code: review_pass for review_pass in panel.passes}
         self._map = cache(RepositoryMap)
-        self._cited = CitedFiles(project_uid)
+        self._cited = CitedFiles(project_uid) if project_uid else None
 
     def review(self, claim: Claim, stop: threading.Event) -> Attempt:
         started = time.monotonic()
@@ -57,8 +58,9 @@ class Reviewer:
 
         citations = Citations(snapshot, folder, paths, exact=scanner)
         reports = [replace(report, files=list(map(citations.check, report.files))) for report in outcome.reports]
-        for path in {report.files[0].path for report in reports if report.files} & snapshot.files.keys():
-            self._cited.keep(snapshot, path)
+        if self._cited:
+            for path in {report.files[0].path for report in reports if report.files} & snapshot.files.keys():
+                self._cited.keep(snapshot, path)
         if self._code.base and not claim.at_base:  # only the merge base's comments suppress anything
             reports = [replace(report, suppression=None) for report in reports]
         read = filter(None, map(citations.resolve, outcome.context or ()))
@@ -67,6 +69,7 @@ class Reviewer:
             reviewed=outcome.reviewed,
             context=None if outcome.context is None else {path: snapshot.files[path].blob for path in read},
             rules=outcome.rules,
+            runner=runner_key(runner),
             failure=outcome.failure,
             message=outcome.message and _masked_end(outcome.message[:MAX_RAW_OUTPUT])[:MAX_MESSAGE],
             final=outcome.final,

@@ -8,7 +8,7 @@ import msgspec
 
 from thespider.agent.buckets import MODEL_BUDGET, SCANNER_BUDGET, Bucket, make_buckets, risk
 from thespider.agent.languages import suffix_of, syntax_of
-from thespider.agent.panel import Panel, is_scanner
+from thespider.agent.panel import Panel, is_scanner, runner_key
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.contract import Runner
 from thespider.agent.runners.scanners import SECRET_SCAN
@@ -87,7 +87,7 @@ class Slicer:
     def _slice(self, runner: Runner, review_pass: ReviewPass, code: str, parts: list[FilePart], size: int) -> SlicePlan:
         scanner = is_scanner(runner.model)
         prompt = None if scanner else (review_pass.version, self._panel.notes)
-        key = msgspec.json.encode((runner.identity(), prompt, self._panel.redact, parts))
+        key = msgspec.json.encode((prompt, self._panel.redact, parts))
         return SlicePlan(
             bucket_code=code,
             pass_code=review_pass.code,
@@ -97,6 +97,7 @@ class Slicer:
             scanner=scanner,
             files=parts,
             reuse_key=hashlib.sha256(key).hexdigest(),
+            runner=runner_key(runner),
             estimate_usd=runner.estimate_usd(size),
         )
 

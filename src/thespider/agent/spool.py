@@ -45,11 +45,17 @@ class Spool:
         (self._folder / str(attempt_id)).write_bytes(_HAND_BACK)
 
     def store(self, attempt_id: int, result: SliceResult) -> None:
-        write_private(self._folder / str(attempt_id), msgspec.json.encode(storable(msgspec.to_builtins(result))))
+        content = msgspec.json.encode(storable(msgspec.to_builtins(result)))
+        try:
+            write_private(self._folder / str(attempt_id), content)
+        except OSError:  # the disk is full, so only the server can keep it; the hand-back then changes nothing
+            self._api.call("PUT", self._path(attempt_id), msgspec.Raw(content))
+
+    def _path(self, attempt_id: int) -> str:
+        return f"/v1/projects/{self._project['id']}/attempts/{attempt_id}/result"
 
     def send(self, attempt_id: int) -> None:
-        file = self._folder / str(attempt_id)
-        path = f"/v1/projects/{self._project['id']}/attempts/{attempt_id}/result"
+        file, path = self._folder / str(attempt_id), self._path(attempt_id)
         try:
             self._api.call("PUT", path, msgspec.Raw(file.read_bytes() or _HAND_BACK))
         except Failure as failure:

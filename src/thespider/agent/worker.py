@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -55,7 +55,8 @@ class Worker:
     """Enter it, and call `step` for as long as there may be work. Leaving stops the runners and hands back slices.
 
     `review` runs on a thread for each claim, and ends early once its event is set. `limits` names the models to claim
-    for. Without a campaign, it claims from the detached campaigns of the projects.
+    for. Without a campaign, it claims from the detached campaigns of the projects, or of those that `open_projects`
+    gives for the claims that are running, and it outlasts any outage.
     """
 
     def __init__(
@@ -67,14 +68,20 @@ class Worker:
         *,
         jobs: int | None = None,
         campaign_id: int | None = None,
+        lease_seconds: int = 60,
+        open_projects: Callable[[Collection[Claim]], list[int]] | None = None,
     ) -> None:
         self.pauses: dict[str, Pause] = {}
+        self.outage: Failure | None = None  # what the last claim met
         self._api = api
         self._projects = projects
         self._limits = limits
         self._review = review
         self._jobs = jobs or DEFAULT_JOBS
         self._campaign_id = campaign_id
+        self._lease_seconds = lease_seconds
+        self._open_projects = open_projects or (lambda _: list(self._spools))
+        self._longest_outage = LONGEST_OUTAGE if campaign_id else math.inf
         self._name = f"{socket.gethostname()[:200]}:{os.getpid()}"
         self._running: dict[int, tuple[Claim, threading.Event]] = {}
         self._ended = queue.SimpleQueue[tuple[Claim, Exception | None]]()
@@ -116,29 +123,33 @@ class Worker:
         return True
 
     def _claim(self) -> list[Claim]:
-        busy, now = Counter(claim.model_code for claim, _ in self._running.values()), time.time()
+        running = [claim for claim, _ in self._running.values()]
+        busy, now = Counter(claim.model_code for claim in running), time.time()
+        project_ids = self._open_projects(running)
         room = {
             code: limit - busy[code]
             for code, limit in self._limits.items()
             if limit > busy[code] and not (code in self.pauses and self.pauses[code].until > now)
         }
-        if not room or len(self._running) >= self._jobs:
+        if not (room and project_ids) or len(running) >= self._jobs:
             return []
         request = ClaimRequest(
             worker=self._name,
             models=list(room),
-            project_ids=list(self._spools),
+            project_ids=project_ids,
             campaign_id=self._campaign_id,
-            limit=min(self._jobs - len(self._running), *room.values(), 100),
+            # The server is fair from one claim to the next, so a daemon takes one slice at a time.
+            limit=min(self._jobs - len(running), *room.values(), 100 if self._campaign_id else 1),
+            lease_seconds=self._lease_seconds,
         )
         try:
             granted = self._api.post("/v1/claims", request, timeout=30)
         except Failure as failure:
-            self._away_since = self._away_since or time.monotonic()
-            if not _may_pass(failure) or time.monotonic() > self._away_since + LONGEST_OUTAGE:
+            self.outage, self._away_since = failure, self._away_since or time.monotonic()
+            if not may_pass(failure) or time.monotonic() > self._away_since + self._longest_outage:
                 raise
             return []
-        self._away_since = None
+        self.outage = self._away_since = None
         return msgspec.convert(granted, list[Claim])
 
     def _work(self, claim: Claim, stop: threading.Event) -> None:
@@ -156,12 +167,12 @@ class Worker:
             self._ended.put((claim, error))
 
     def _deliver(self, spool: Spool, attempt_id: int) -> None:
-        deadline, delay = time.monotonic() + LONGEST_OUTAGE, 0.1
+        deadline, delay = time.monotonic() + self._longest_outage, 0.1
         while True:
             try:
                 return spool.send(attempt_id)
             except Failure as failure:
-                if not _may_pass(failure) or time.monotonic() > deadline or self._leaving.wait(delay):
+                if not may_pass(failure) or time.monotonic() > deadline or self._leaving.wait(delay):
                     raise
                 delay = min(delay * 2, 5)
 
@@ -187,12 +198,14 @@ class Worker:
     def _beat(self) -> None:
         while not self._leaving.wait(HEARTBEAT_SECONDS):
             if running := self._running.copy():
+                heartbeat = Heartbeat(attempt_ids=list(running), lease_seconds=self._lease_seconds)
                 with suppress(Failure, OSError):  # the next one may get through
-                    for lost in self._api.post("/v1/heartbeats", Heartbeat(attempt_ids=list(running)), timeout=10)[
-                        "lost"
-                    ]:
+                    for lost in self._api.post("/v1/heartbeats", heartbeat, timeout=10)["lost"]:
                         running[lost][1].set()
 
 
-def _may_pass(failure: Failure) -> bool:
-    return isinstance(failure, Unreachable) or failure.http_status == 500
+def may_pass(failure: Failure) -> bool:
+    """A reply without an error code is a proxy's, such as its 404 while no server stands behind it."""
+    return (
+        isinstance(failure, Unreachable) or failure.http_status == 500 or bool(failure.http_status and not failure.code)
+    )

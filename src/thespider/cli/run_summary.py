@@ -37,12 +37,15 @@ def announce(plan: CampaignPlan, name: str) -> None:
     click.echo(printable(f"Auditing {where} for {plan.profile}: {files}{pinned}"), err=True)
 
 
-def show_bill(panel: Panel, to_run: Sequence[tuple[str, float]], budget: float | None) -> float:
+def show_bill(
+    panel: Panel, to_run: Sequence[tuple[str, float]], budget: float | None, *, detached: bool = False
+) -> float:
     """Who will be billed for these slices, each a model and an estimate. Gives their sum."""
     for runner in panel.runners:
         if estimates := [estimate for code, estimate in to_run if code == runner.model.code and estimate]:
             work = f"{counted(len(estimates), 'slice')}, about {dollars(sum(estimates))}"
-            click.echo(printable(f"  {runner.model.code}: {work}, billed to {runner.login()}"), err=True)
+            login = "the daemons' login" if detached else runner.login()
+            click.echo(printable(f"  {runner.model.code}: {work}, billed to {login}"), err=True)
     if (total := sum(estimate for _, estimate in to_run)) and budget is not None:
         short = ", which will run out: the riskiest code goes first, and --budget-usd raises it" * (total > budget)
         click.echo(f"  Estimate {dollars(total)}; budget {dollars(budget)}{short}", err=True)

@@ -22,6 +22,7 @@ from thespider.cli import run_summary
 from thespider.cli.base_config import checkout_at
 from thespider.cli.campaign_summary import skip_counts
 from thespider.cli.consent import in_terminal, require_trust
+from thespider.cli.detaching import leave_to_the_fleet, own_passes
 from thespider.cli.invocation import Invocation
 from thespider.cli.verdict import Reason, Watch, has_ended
 from thespider.cli.working import work_on
@@ -83,6 +84,7 @@ class Run:
             planner = Planner(scope, code, panel, depth)
             plan = planner.plan
             plan.fresh, plan.detached = self.fresh, self.detach
+            plan.passes = own_passes(config, plan)
             plan.budget_usd = DEFAULT_BUDGET_USD if self.budget_usd is None else self.budget_usd
             default = project["default_branch"] if project else branches.default_branch(scope.repository)
             shared = config.server != LOCAL or environment_login() is not None
@@ -105,11 +107,7 @@ class Run:
             planner.follow_findings(invocation.api, project)
             campaign: Campaign = invocation.api.post(invocation.path("/campaigns"), plan)
             if self.detach:
-                if not invocation.as_json:
-                    click.echo(
-                        f"Campaign {campaign['id']} waits for a worker: thespider wait --campaign {campaign['id']}"
-                    )
-                invocation.finish({"campaign": campaign, "detached": True})
+                leave_to_the_fleet(invocation, campaign)
             Pin(project["uid"], campaign["id"]).keep(code, added)
             self._work(campaign, scope, code, panel)
 
@@ -168,7 +166,9 @@ class Run:
 
     def _added_models(self, config: Config) -> list[Model]:
         listed = {model.code for model in config.models or DEFAULT_SCANNERS}
-        added = [model_from_code(code) for code in dict.fromkeys(self.codes) if code not in listed]
+        added = [
+            model_from_code(code, elsewhere=self.detach) for code in dict.fromkeys(self.codes) if code not in listed
+        ]
         if self.scanners_only and not all(map(is_scanner, added)):
             raise click.UsageError("--scanners-only and --model with a language model exclude each other")
         return added
@@ -187,7 +187,8 @@ class Run:
             raise UsageFailure(f"--detach needs a commit that workers can fetch; push {manifest.commit[:12]} first")
 
     def _agree_to_spend(self, panel: Panel, to_run: Sequence[tuple[str, float]], budget: float | None) -> None:
-        if run_summary.show_bill(panel, to_run, budget) and in_terminal() and not (self.yes or self.dry_run):
+        total = run_summary.show_bill(panel, to_run, budget, detached=self.detach)
+        if total and in_terminal() and not (self.yes or self.dry_run):
             click.confirm("Go on?", default=True, abort=True, err=True)
 
     def _work(self, campaign: Campaign, scope: Scope, code: Code, panel: Panel) -> NoReturn:

@@ -59,6 +59,7 @@ class SliceResult:
     reviewed: list[str] = field(default_factory=list)  # the slice fails if one of its files is missing here
     context: dict[str, str] | None = None  # other files that were read: path -> blob; None if unknown
     rules: list[str] | None = None  # the scanner rules that demonstrably ran on the reviewed files
+    runner: Name | None = None  # a hash of the settings and version that reviewed; None if they are the planner's
     failure: FailureKind | None = None
     message: str | None = None  # the cause, for people
     final: bool = False  # another attempt would fail in the same way

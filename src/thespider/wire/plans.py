@@ -1,6 +1,7 @@
 """What a client sends to start a campaign: a plan for a run, or the contents of imported files."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Annotated, Literal
 
 from annotated_types import Len
@@ -28,7 +29,8 @@ class SlicePlan:
     model_name: Name
     scanner: bool = False
     files: list[FilePart]  # those of the bucket that this reviewer takes
-    reuse_key: Name | None = None  # a hash of the files, prompt version, notes, and runner settings and version
+    reuse_key: Name | None = None  # a hash of the files, prompt version and notes
+    runner: Name | None = None  # a hash of the planner's runner settings and version
     estimate_usd: Dollars = 0  # above zero for every language model, priced or not
     failure: FailureKind | None = None  # `no_reviewer`: the slice fails without being offered
 
@@ -80,6 +82,15 @@ class SnapshotPlan:
 
 
 @dataclass(slots=True, kw_only=True)
+class OwnPass:
+    """A review focus from the planner's config."""
+
+    code: Name
+    name: Name | None = None
+    prompt: str
+
+
+@dataclass(slots=True, kw_only=True)
 class CampaignPlan:
     profile: Profile
     depth: Literal["quick", "deep"] = "quick"
@@ -87,12 +98,15 @@ class CampaignPlan:
     head: SnapshotPlan
     base: SnapshotPlan | None = None  # a pull request: the same buckets at the merge base
     renames: dict[str, str] = field(default_factory=dict)  # path at the merge base -> path at the head
+    root: Annotated[str, Len(0, 4096)] = ""  # the config's folder, where `exclude` applies: "" or with a closing slash
     subfolder: FilePath | None = None
     exclude: list[str] = field(default_factory=list)
     notes: str | None = None  # the team's notes on its threat model
+    passes: list[OwnPass] = field(default_factory=list)  # for the fleet, which does not have that config
     branches: list[str] | None = None  # every branch that still exists; None if this clone cannot tell
     budget_usd: Dollars | None = None
     detached: bool = False  # for the fleet; other campaigns are offered only to who names them
+    scheduled_for: date | None = None  # a project has at most one such campaign for each day and profile
     fresh: bool = False
     redact: bool = False
 

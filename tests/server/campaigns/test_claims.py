@@ -95,7 +95,8 @@ def test_a_refused_login_fails_that_models_other_slices(project):
 
 def test_a_refused_login_leaves_a_detached_campaign_to_other_workers(project):
     audit = Audit(project, snapshot(*buckets(2)), detached=True)
-    audit.submit(audit.claim()[0], failure="auth")
+    for _ in range(4):
+        audit.submit(audit.claim()[0], failure="auth")
     assert audit.work()["completed"] == 2
 
 
@@ -190,6 +191,39 @@ def test_the_fleet_gets_only_detached_campaigns_and_projects_take_turns(workspac
     ids = [large.id, small.id, private.id]
     turns = [audit.claim(campaign_id=None, project_ids=ids)[0]["project_id"] for _ in range(6)]
     assert turns == [large.id, small.id, large.id, small.id, large.id, large.id]
+
+
+def test_a_projects_campaigns_take_turns(project):
+    nightly, urgent = (Audit(project, snapshot(*buckets(3)), detached=True) for _ in range(2))
+    turns = []
+    for _ in range(4):
+        [claim] = nightly.claim(campaign_id=None)
+        nightly.submit(claim)
+        turns.append(claim["campaign_id"])
+    assert turns == [nightly.id, urgent.id] * 2
+
+
+@pytest.mark.slow
+def test_waiting_for_a_daemon_that_serves_it_is_no_stall_for_a_day(project):
+    served, forgotten, unserved = (Audit(project, snapshot(planned(model)), detached=True) for model in "aab")
+    unserved.submit(unserved.claim()[0], failure="cancelled", message="cannot fetch")
+    project.api.post("/v1/presence", json={"project_ids": [project.id], "runners": {"a": "1"}}).raise_for_status()
+    for audit, hours in ((served, 23), (forgotten, 25), (unserved, 2)):
+        query = "UPDATE campaigns SET progress_at = now() - %s * interval '1 hour' WHERE id = %s"
+        project.workspace.server.sql(query, hours, audit.id)
+    assert (forgotten.ended()["failed"], unserved.ended()["failed"], served.get()["pending"]) == (1, 1, 1)
+    assert unserved.get("/slices")[0]["message"].endswith("one said: cannot fetch")
+
+
+def test_a_days_audit_is_planned_once_for_each_profile(project):
+    def plan(day, profile="security"):
+        body = {"profile": profile, "head": snapshot(planned()), "scheduled_for": day}
+        return project.api.post(f"{project.path}/campaigns", json=body).status_code
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(plan, ["2030-01-01"] * 4)) == [201, 409, 409, 409]
+    assert plan("2030-01-02") == plan("2030-01-01", "bugs") == 201
+    assert len(project.api.get(f"{project.path}/campaigns", params={"scheduled_for": "2030-01-01"}).json()) == 2
 
 
 def test_a_newer_push_cancels_its_pull_requests_older_campaign(project):

@@ -35,13 +35,18 @@ def model_runner_for(model: Model) -> ModelRunner:
     raise UsageFailure(f'the model {model.code} has agent = "command" but no `command`', "invalid_file")
 
 
-def model_from_code(code: str) -> Model:
-    """The way to run `--model CODE` here: an installed agent's stored login first, then an API key."""
+def model_from_code(code: str, *, elsewhere: bool = False) -> Model:
+    """The way to run `--model CODE` here: an installed agent's stored login first, then an API key.
+
+    A model that runs `elsewhere` needs nothing on this machine.
+    """
     if scanner := next((scanner for scanner in DEFAULT_SCANNERS if scanner.code == code), None):
         return scanner
     provider = provider_of(code)
     if not 0 < len(code) <= 200 or not provider or code.endswith("/") or provider == code:
         raise UsageFailure(f"{code!r} is not a model's code; write it as PROVIDER/NAME, like anthropic/claude-sonnet-5")
+    if elsewhere:
+        return Model(code=code, agent="api")
     agents = [*filter(None, [_OWN_AGENTS.get(provider)]), "opencode"]
     presets = [PRESETS[agent](convert({"code": code, "agent": agent}, Model)) for agent in agents]
     ready = [preset for preset in presets if not preset.problem()]

@@ -6,15 +6,19 @@ from thespider.server.campaigns.delivery import wake_matcher
 from thespider.server.db.pool import Db, rows
 from thespider.wire.claims import Claim, ClaimRequest, Heartbeat
 
-# The project with the fewest slices running goes first; among equals, the one that has waited longest.
+# The project with the fewest slices running goes first; among equals, the one that has waited longest. A project's
+# campaigns take turns in the same way, so that a pull request does not wait for the nightly audit.
 _CAMPAIGNS = """
 SELECT c.id, c.workspace_id, c.budget_usd, w.monthly_budget_usd
 FROM campaigns c JOIN workspaces w ON w.id = c.workspace_id
 WHERE c.project_id = ANY ($1) AND c.id = c.root_id AND w.archived_at IS NULL AND {}
+  AND EXISTS (SELECT FROM slices WHERE root_id = c.id AND status IN ('pending', 'retryable') AND model_code = ANY ($2))
 ORDER BY (SELECT count(*) FROM slices WHERE project_id = c.project_id AND status = 'running'),
-         (SELECT max(id) FROM attempts WHERE project_id = c.project_id) NULLS FIRST, c.id
+         (SELECT max(id) FROM attempts WHERE project_id = c.project_id) NULLS FIRST,
+         (SELECT count(*) FROM slices WHERE project_id = c.project_id AND status = 'running' AND root_id = c.id),
+         (SELECT max(id) FROM attempts WHERE root_id = c.id) NULLS FIRST, c.id
 """
-_NAMED = _CAMPAIGNS.format("c.id = $2")
+_NAMED = _CAMPAIGNS.format("c.id = $3")
 _DETACHED = _CAMPAIGNS.format(
     "c.detached AND c.id IN (SELECT root_id FROM campaigns WHERE project_id = ANY ($1) AND finished_at IS NULL)"
 )
@@ -43,9 +47,9 @@ RETURNING s.attempt_id, s.id AS slice_id, s.project_id, s.root_id AS campaign_id
 async def claim(db: Db, user_id: str, project_ids: list[int], request: ClaimRequest) -> list[Claim]:
     """Slices of one campaign, so that a worker has one snapshot to prepare."""
     if request.campaign_id is None:
-        campaigns = await db.fetch(_DETACHED, project_ids)
+        campaigns = await db.fetch(_DETACHED, project_ids, request.models)
     else:
-        campaigns = await db.fetch(_NAMED, project_ids, request.campaign_id)
+        campaigns = await db.fetch(_NAMED, project_ids, request.models, request.campaign_id)
     for campaign in campaigns:
         offered = await db.fetch(_OFFER, campaign["id"], request.models, request.limit, True)
         slice_ids = await _affordable(db, campaign, offered)

@@ -1,10 +1,20 @@
 """How every campaign comes to an end, and how one is revived."""
 
 from thespider.server.campaigns.delivery import lock_project, wake_matcher
+from thespider.server.campaigns.fleet import IS_PRESENT
 from thespider.server.db.pool import Db
 from thespider.wire.vocabulary import FailureKind
 
 MAX_ATTEMPTS = 3
+
+# Waiting for its turn with a daemon that serves it is no stall, for up to a day.
+_STALLED = f"""
+SELECT max(progress_at) < now() - CASE WHEN bool_or(detached) AND EXISTS (
+           SELECT FROM slices JOIN fleet_models USING (project_id, model_code)
+           WHERE root_id = $1 AND outstanding AND {IS_PRESENT}) THEN interval '1 day' ELSE interval '1 hour' END
+       AND NOT EXISTS (SELECT FROM slices WHERE root_id = $1 AND outstanding AND status IN ('running', 'matching'))
+FROM campaigns WHERE root_id = $1 HAVING max(progress_at) < now() - interval '1 hour'
+"""
 
 
 async def fail_remaining(
@@ -83,10 +93,11 @@ async def expire_leases(db: Db, project_id: int) -> None:
 
 
 async def end_if_stalled(db: Db, project_id: int, root_id: int) -> None:
-    stalled = """SELECT max(progress_at) < now() - interval '1 hour' AND NOT EXISTS (
-                     SELECT FROM slices WHERE root_id = $1 AND outstanding AND status IN ('running', 'matching'))
-                 FROM campaigns WHERE root_id = $1"""
-    if await db.fetchval(stalled, root_id):
+    if await db.fetchval(_STALLED, root_id):
         await lock_project(db, project_id)
-        if await db.fetchval(stalled, root_id):
-            await fail_remaining(db, root_id, "stalled", "no worker made progress for an hour")
+        if await db.fetchval(_STALLED, root_id):
+            hindrance = await db.fetchval(
+                "SELECT max(message) FROM slices WHERE root_id = $1 AND status = 'pending'", root_id
+            )
+            message = "no worker made progress for an hour" + (f"; one said: {hindrance}" if hindrance else "")
+            await fail_remaining(db, root_id, "stalled", message)

@@ -8,7 +8,7 @@ from thespider.server.campaigns.delivery import wake_matcher
 from thespider.server.campaigns.ending import cancel_superseded
 from thespider.server.campaigns.reuse import find_reusable, reuse_branch, reuse_key, tree_hash
 from thespider.server.db.pool import Db
-from thespider.server.http.errors import bad_request
+from thespider.server.http.errors import bad_request, conflict
 from thespider.wire.campaigns import Preview, Project
 from thespider.wire.plans import CampaignPlan, SnapshotPlan
 
@@ -34,16 +34,20 @@ async def start_campaign(db: Db, project: Project, user_id: str, plan: CampaignP
     snapshots = {root_id: plan.head} | ({await next_campaign_id(db): plan.base} if plan.base else {})
     for campaign_id, snapshot in snapshots.items():
         is_head = campaign_id == root_id
-        await db.execute(
+        inserted = await db.fetchval(
             """INSERT INTO campaigns (id, workspace_id, project_id, root_id, kind, profile, depth, branch, commit,
                                       committed_at, dirty, pull_request, subfolder, exclude, notes, redact, detached,
-                                      budget_usd, user_id)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)""",
+                                      budget_usd, user_id, root, passes, scheduled_for)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21,
+                       $22)
+               ON CONFLICT DO NOTHING RETURNING true""",
             *(campaign_id, project["workspace_id"], project["id"], root_id, plan.purpose if is_head else "base"),
             *(plan.profile, plan.depth, snapshot.branch, snapshot.commit, _committed_at(snapshot), snapshot.dirty),
             *(is_head and plan.base is not None, plan.subfolder, plan.exclude, plan.notes, plan.redact),
-            *(plan.detached, plan.budget_usd, user_id),
+            *(plan.detached, plan.budget_usd, user_id, plan.root, plan.passes, plan.scheduled_for if is_head else None),
         )
+        if not inserted:
+            raise conflict(f"The audit of {plan.scheduled_for} is planned already", "already_planned")
         await db.execute(
             "INSERT INTO campaign_facts VALUES ($1, $2, $3, $4, $5, $6, $7)",
             *(campaign_id, project["workspace_id"], tree_hash(snapshot), snapshot.coverage, snapshot.whereabouts),
@@ -76,7 +80,7 @@ async def _store_slices(
         (
             *(part.bucket_code, part.pass_code, part.pass_name, part.model_code, part.model_name, part.scanner),
             *(msgspec.json.encode(part.files).decode(), part.estimate_usd, part.failure),
-            *(None if source else reuse_key(plan, part), source),
+            *(None if source else reuse_key(plan, part), part.runner, source),
         )
         for part, source in zip(snapshot.slices, sources, strict=True)
     ]
@@ -85,16 +89,16 @@ async def _store_slices(
     await db.execute(
         """INSERT INTO slices (workspace_id, project_id, campaign_id, root_id, bucket_code, pass_code, pass_name,
                                model_code, model_name, scanner, files, estimate_usd, status, failure, message, final,
-                               reuse_key, reuse_branch, reused_from, rules, report_count)
+                               reuse_key, runner, reuse_branch, reused_from, rules, report_count)
            SELECT $1, $2, $3, $4, p.bucket_code, p.pass_code, p.pass_name, p.model_code, p.model_name, p.scanner,
                   p.files::json, p.estimate_usd,
                   CASE WHEN p.failure IS NULL AND p.source IS NULL THEN 'pending' ELSE 'matching' END,
                   p.failure, CASE p.failure WHEN 'no_reviewer' THEN $5 END, p.failure IS NOT NULL,
-                  p.reuse_key, $6, p.source, source.rules, coalesce(source.report_count, 0)
+                  p.reuse_key, p.runner, $6, p.source, source.rules, coalesce(source.report_count, 0)
            FROM unnest($7::text[], $8::text[], $9::text[], $10::text[], $11::text[], $12::boolean[], $13::text[],
-                       $14::float8[], $15::text[], $16::text[], $17::bigint[]) WITH ORDINALITY
+                       $14::float8[], $15::text[], $16::text[], $17::text[], $18::bigint[]) WITH ORDINALITY
                 AS p (bucket_code, pass_code, pass_name, model_code, model_name, scanner, files, estimate_usd, failure,
-                      reuse_key, source, position)
+                      reuse_key, runner, source, position)
            LEFT JOIN slices source ON source.id = p.source
            ORDER BY p.position""",
         *(project["workspace_id"], project["id"], campaign_id, root_id, _NO_REVIEWER),

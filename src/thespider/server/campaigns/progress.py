@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import date
 
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.errors import not_found
@@ -39,7 +40,8 @@ ORDER BY c.id DESC
 _ONE = _CAMPAIGNS.format("id = $2")
 _MANY = _CAMPAIGNS.format(
     """id = root_id AND (kind = $2 OR $2 IS NULL) AND (profile = $3 OR $3 IS NULL) AND (branch = $4 OR $4 IS NULL)
-       AND (starts_with(commit, $5) OR $5 IS NULL) ORDER BY id DESC LIMIT $6 OFFSET $7"""
+       AND (starts_with(commit, $5) OR $5 IS NULL) AND (scheduled_for = $8 OR $8 IS NULL)
+       ORDER BY id DESC LIMIT $6 OFFSET $7"""
 )
 
 
@@ -49,6 +51,7 @@ class CampaignFilter:
     profile: str | None = None
     branch: str | None = None
     commit: str | None = None  # or its first characters
+    scheduled_for: date | None = None
     limit: int = 50
     offset: int = 0
 
@@ -63,7 +66,8 @@ async def get_campaign(db: Db, origin: str, project_id: int, campaign_id: int) -
 async def list_campaigns(db: Db, origin: str, project_id: int, wanted: CampaignFilter) -> list[Campaign]:
     """Newest first."""
     arguments = wanted.kind, wanted.profile, wanted.branch, wanted.commit, wanted.limit, wanted.offset
-    return await _completed(db, origin, project_id, rows(await db.fetch(_MANY, project_id, *arguments)))
+    found = await db.fetch(_MANY, project_id, *arguments, wanted.scheduled_for)
+    return await _completed(db, origin, project_id, rows(found))
 
 
 async def _completed(db: Db, origin: str, project_id: int, campaigns: list[Campaign]) -> list[Campaign]:

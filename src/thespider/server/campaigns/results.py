@@ -11,7 +11,7 @@ from thespider.wire.claims import SliceResult
 from thespider.wire.vocabulary import FailureKind
 
 _HANDED_BACK: set[FailureKind] = {"quota", "cancelled"}
-_RETRIED: set[FailureKind] = {"timeout", "crashed", "invalid_output", "stalled", *_HANDED_BACK}
+_RETRIED: set[FailureKind] = {"timeout", "crashed", "invalid_output", "stalled"}
 
 
 async def take_result(db: Db, project_id: int, user_id: str, attempt_id: int, result: SliceResult) -> bool:
@@ -64,7 +64,8 @@ async def _end_attempt(db: Db, attempt_id: int, result: SliceResult, stored: boo
 
 
 async def _end_slice(db: Db, held: asyncpg.Record, attempt_id: int, result: SliceResult, unreviewed: list[str]) -> None:
-    handed_back = result.failure in _HANDED_BACK
+    # One daemon's refused login says nothing of the slice, or of the other daemons.
+    handed_back = result.failure in _HANDED_BACK or (result.failure == "auth" and held["detached"])
     if handed_back and not result.reports:
         await db.execute(
             """UPDATE slices SET status = 'pending', attempts = attempts - 1, lease_until = NULL, message = $2
@@ -72,15 +73,15 @@ async def _end_slice(db: Db, held: asyncpg.Record, attempt_id: int, result: Slic
             *(held["id"], result.message),
         )
         return
-    retried = result.failure in _RETRIED or (result.failure == "auth" and held["detached"])
+    retried = handed_back or result.failure in _RETRIED
     await db.execute(
         """UPDATE slices
            SET status = 'matching', attempt_id = $2, lease_until = NULL, attempts = attempts - $3, failure = $4,
                message = $5, final = $6, unreviewed = $7, rules = $8, context = $9,
-               report_count = greatest(report_count, $10)
+               report_count = greatest(report_count, $10), runner = coalesce($11, runner)
            WHERE id = $1""",
         *(held["id"], attempt_id, int(handed_back), result.failure, result.message, result.final or not retried),
-        *(unreviewed or None, result.rules, result.context, len(result.reports)),
+        *(unreviewed or None, result.rules, result.context, len(result.reports), result.runner),
     )
     await submit(db, held["workspace_id"], held["id"], Submission(reports=result.reports))
     await wake_matcher(db)

@@ -4,6 +4,7 @@ import hashlib
 
 import msgspec
 
+from thespider.server.campaigns.fleet import fleet_runners
 from thespider.server.db.pool import Db
 from thespider.wire.plans import CampaignPlan, SlicePlan, SnapshotPlan
 
@@ -29,10 +30,14 @@ def reuse_branch(plan: CampaignPlan) -> str:
 
 
 async def find_reusable(db: Db, project_id: int, plan: CampaignPlan, snapshot: SnapshotPlan) -> list[int | None]:
-    """For each slice of the snapshot, the newest completed one whose files and context are unchanged."""
+    """For each slice of the snapshot, the newest completed one whose files, context and runner are unchanged.
+
+    A detached campaign runs on the daemons' runners, whatever its planner has installed.
+    """
+    runners = await fleet_runners(db, project_id) if plan.detached else {}
     keys = [None if plan.fresh else reuse_key(plan, part) for part in snapshot.slices]
     candidates = await db.fetch(
-        """SELECT s.id, s.reuse_key, s.context
+        """SELECT s.id, s.reuse_key, s.runner, s.context
            FROM slices s JOIN campaign_facts f USING (campaign_id, workspace_id)
            WHERE s.project_id = $1 AND s.reuse_key = ANY ($2) AND s.status = 'completed'
              AND (s.reuse_branch IS NULL OR s.reuse_branch = $3) AND (s.context IS NOT NULL OR f.tree = $4)
@@ -40,8 +45,11 @@ async def find_reusable(db: Db, project_id: int, plan: CampaignPlan, snapshot: S
         *(project_id, [key for key in keys if key], reuse_branch(plan), tree_hash(snapshot)),
     )
     newest = {
-        candidate["reuse_key"]: candidate["id"]
+        (candidate["reuse_key"], candidate["runner"]): candidate["id"]
         for candidate in candidates
         if (candidate["context"] or {}).items() <= snapshot.blobs.items()
     }
-    return [newest.get(key) for key in keys]
+    return [
+        newest.get((key, runners.get(part.model_code, part.runner)))
+        for key, part in zip(keys, snapshot.slices, strict=True)
+    ]

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Annotated, Literal
 
 from fastapi import Query
@@ -63,11 +64,18 @@ async def list_campaigns(
     profile: Profile | None = None,
     branch: str | None = None,
     commit: str | None = None,
+    scheduled_for: date | None = None,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> list[Campaign]:
     wanted = progress.CampaignFilter(
-        kind=kind, profile=profile, branch=branch, commit=commit, limit=limit, offset=offset
+        kind=kind,
+        profile=profile,
+        branch=branch,
+        commit=commit,
+        scheduled_for=scheduled_for,
+        limit=limit,
+        offset=offset,
     )
     return await progress.list_campaigns(call.db, call.origin, call.project["id"], wanted)
 

@@ -1,19 +1,21 @@
-"""What a worker calls: claim, heartbeat, result."""
+"""What a worker calls: claim, heartbeat, result, and what only daemons need."""
 
 from dataclasses import replace
 
-from thespider.server.campaigns import claims
+from thespider.server.campaigns import claims, fleet
 from thespider.server.campaigns.results import take_result
 from thespider.server.http.access import AUDITORS, MIB, Access
 from thespider.server.http.call import Call
 from thespider.server.http.router import Router
 from thespider.server.workspaces.reach import reachable_projects
 from thespider.wire.claims import Claim, ClaimRequest, Heartbeat, HeartbeatReply, Receipt, SliceResult
+from thespider.wire.fleet import Brief, Presence, ServedModel
 from thespider.wire.reports import Id
 
 router = Router("/v1")
 
 WORK = Access("write", kinds=AUDITORS)
+SEE = Access("read", kinds=AUDITORS)
 
 
 @router.post("/claims", WORK)
@@ -33,3 +35,20 @@ async def extend_leases(call: Call, heartbeat: Heartbeat) -> HeartbeatReply:
 async def submit_result(call: Call, attempt_id: Id, result: SliceResult) -> Receipt:
     """Idempotent. Once it is answered, the reports are durable."""
     return Receipt(stored=await take_result(call.db, call.project["id"], call.caller.user_id, attempt_id, result))
+
+
+@router.post("/presence", WORK, 204)
+async def note_presence(call: Call, presence: Presence) -> None:
+    """A daemon says what it can run. That decides what detached campaigns reuse, and how long they wait."""
+    projects = await reachable_projects(call.db, call.caller, ids=presence.project_ids)
+    await fleet.note_presence(call.db, [project["id"] for project in projects], presence.runners)
+
+
+@router.get("/projects/{project_id}/fleet", SEE)
+async def list_served_models(call: Call) -> list[ServedModel]:
+    return await fleet.served_models(call.db, call.project["id"])
+
+
+@router.get("/projects/{project_id}/campaigns/{campaign_id}/brief", SEE)
+async def get_brief(call: Call, campaign_id: Id) -> Brief:
+    return await fleet.brief(call.db, call.project["id"], campaign_id)

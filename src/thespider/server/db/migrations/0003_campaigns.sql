@@ -12,11 +12,14 @@ CREATE TABLE campaigns (
     dirty boolean NOT NULL DEFAULT false,
     pull_request boolean NOT NULL DEFAULT false,  -- a campaign of kind 'base' belongs to it
     complete boolean NOT NULL DEFAULT false,  -- an import that covers the whole repository
+    root text NOT NULL DEFAULT '',
     subfolder text,
     exclude text[] NOT NULL DEFAULT '{}',
     notes text,
+    passes json NOT NULL DEFAULT '[]',  -- [OwnPass]
     redact boolean NOT NULL DEFAULT false,
     detached boolean NOT NULL DEFAULT false,
+    scheduled_for date,
     budget_usd double precision,
     budget_from_usd double precision NOT NULL DEFAULT 0,  -- what was charged when a retry last renewed the budget
     cancelled boolean NOT NULL DEFAULT false,
@@ -31,6 +34,8 @@ CREATE TABLE campaigns (
 CREATE INDEX ON campaigns (project_id, id);
 CREATE INDEX ON campaigns (root_id);
 CREATE INDEX campaigns_unfinished ON campaigns (project_id) WHERE finished_at IS NULL;
+CREATE UNIQUE INDEX campaigns_scheduled ON campaigns (project_id, scheduled_for, profile)
+    WHERE scheduled_for IS NOT NULL;
 CALL workspace_table('campaigns');
 
 -- The bulky parts of a plan, in the shapes of `wire.plans`. An import has none.
@@ -74,6 +79,7 @@ CREATE TABLE slices (
     report_count integer NOT NULL DEFAULT 0,
     context json,  -- other files that were read: path -> blob. NULL is the whole snapshot
     reuse_key text,  -- NULL once it may not be reused
+    runner text,  -- a hash of the settings and version that reviewed it
     reuse_branch text,  -- a pull request's results serve only its own branch
     reused_from bigint,  -- the slice that holds the reports
     UNIQUE (id, workspace_id),
@@ -117,7 +123,7 @@ CREATE TABLE attempts (
     FOREIGN KEY (project_id, workspace_id) REFERENCES projects (id, workspace_id) ON DELETE CASCADE,
     FOREIGN KEY (slice_id, workspace_id) REFERENCES slices (id, workspace_id) ON DELETE CASCADE
 );
-CREATE INDEX ON attempts (root_id);
+CREATE INDEX ON attempts (root_id, id);
 CREATE INDEX ON attempts (slice_id);
 CREATE INDEX ON attempts (project_id, id);
 CREATE INDEX ON attempts (workspace_id, started_at);
@@ -134,6 +140,18 @@ CREATE TABLE submissions (
 ALTER TABLE submissions ALTER payload SET STORAGE EXTERNAL;  -- too short-lived to be worth compressing
 CREATE INDEX ON submissions (slice_id);
 CALL workspace_table('submissions');
+
+-- What the daemons last said that they can run.
+CREATE TABLE fleet_models (
+    workspace_id text NOT NULL,
+    project_id bigint NOT NULL,
+    model_code text NOT NULL,
+    runner text NOT NULL,
+    seen_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (project_id, model_code),
+    FOREIGN KEY (project_id, workspace_id) REFERENCES projects (id, workspace_id) ON DELETE CASCADE
+);
+CALL workspace_table('fleet_models');
 
 -- Background jobs act for no user. These tell them which workspace to enter, and nothing of its contents.
 CREATE FUNCTION campaigns_to_match() RETURNS TABLE (id bigint, workspace_id text, project_id bigint)

@@ -1,0 +1,1 @@
+"""The daemon: a worker for many repositories, of which it needs no checkout."""

@@ -1,0 +1,28 @@
+"""Leaving a campaign to the daemons, whose models the planner need not have."""
+
+from typing import NoReturn
+
+import click
+
+from thespider.cli.invocation import Invocation
+from thespider.client.config import Config
+from thespider.wire.campaigns import Campaign, Slice
+from thespider.wire.plans import CampaignPlan, OwnPass
+from thespider.wire.text import printable
+
+
+def own_passes(config: Config, plan: CampaignPlan) -> list[OwnPass]:
+    """Those of the config that a daemon will need, since it reads no checkout's."""
+    wanted = [own for own in config.passes if plan.detached and own.profile in (None, plan.profile)]
+    return [OwnPass(code=own.code, name=own.name, prompt=own.prompt) for own in wanted]
+
+
+def leave_to_the_fleet(invocation: Invocation, campaign: Campaign) -> NoReturn:
+    slices: list[Slice] = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}/slices"))
+    present = {model["model_code"] for model in invocation.api.get(invocation.path("/fleet")) if model["present"]}
+    if unserved := sorted({one["model_code"] for one in slices if one["status"] == "pending"} - present):
+        warning = f"no daemon serves {', '.join(unserved)} for this project just now; after an hour, their slices fail"
+        click.echo(f"warning: {printable(warning)}", err=True)
+    if not invocation.as_json:
+        click.echo(f"Campaign {campaign['id']} waits for a worker: thespider wait --campaign {campaign['id']}")
+    invocation.finish({"campaign": campaign, "detached": True})
