@@ -54,6 +54,7 @@ PUBLIC = routes("""
     POST /v1/login-requests
     POST /v1/login-requests/collect
     GET  /static/*/*
+    GET  /*
     GET  /login
     GET  /setup
     GET  /invite/*
@@ -130,6 +131,7 @@ CROSS_SITE = routes("""
     GET  /mcp
     OPTIONS /mcp
     GET  /static/*/*
+    GET  /*
     GET  /login
     GET  /setup
     GET  /invite/*

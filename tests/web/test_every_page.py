@@ -56,7 +56,7 @@ def scene(server):
         *(f"/projects/{project.id}{rest}" for rest in of_project),
         *(
             f"/workspaces/{workspace.id}{rest}"
-            for rest in ("", "/settings", "/settings/general", "/settings/audit-log")
+            for rest in ("", "/settings", "/settings/general", "/settings/webhooks", "/settings/audit-log")
         ),
         *(f"/settings/{name}" for name in ("account", "authentication", "tokens")),
         *(f"/admin/{name}" for name in ("users", "workspaces", "instance", "sign-in", "audit-log")),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.audits import Audit, planned, report, snapshot
 from thespider.server.web.forge import forge_link
 from thespider.server.web.model_text import code_lines, prose
 
@@ -73,3 +74,19 @@ def test_prose_draws_only_code_and_loses_no_character():
 def test_code_keeps_its_lines_so_that_their_numbers_hold(path):
     lines = code_lines('\n\r\nx = """<a>\nb"""\rc\n', path)
     assert [line.striptags() for line in lines] == ["", "", 'x = """<a>', 'b"""\\u{d}c']
+
+
+def test_an_unknown_path_is_a_page_only_for_a_browser(server):
+    html = {"Accept": "text/html"}
+    assert "<h1>Nothing here</h1>" in server.anonymous.get("/nowhere/at/all", headers=html).text
+    for reply in (server.anonymous.get("/nowhere"), server.anonymous.get("/v1/nowhere", headers=html)):
+        assert (reply.status_code, reply.json()["error"]["code"]) == (404, "not_found")
+
+
+def test_a_pull_request_shows_the_gate_with_only_the_flaw_that_it_brings(project):
+    old, new = report("An old flaw", path="a.py"), report("A new flaw", path="b.py")
+    head, base = (planned(files={"a.py": blob, "b.py": blob}) for blob in ("head", "base"))
+    audit = Audit(project, snapshot(head, branch="feature", commit="c2"), base=snapshot(base))
+    audit.work(lambda claim: [old, new] if claim["files"][0]["blob"] == "head" else [old])
+    text = project.workspace.owner.browser.get(f"/projects/{project.id}/campaigns/{audit.id}").text
+    assert [part in text for part in ("<h2>Gate</h2>", "A new flaw", "An old flaw")] == [True, True, False]

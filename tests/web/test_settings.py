@@ -70,3 +70,18 @@ def test_a_workspace_gets_a_logo_a_budget_and_a_new_admin(workspace, visit):
     page.get_by_label("Role of Member").select_option("admin")
     expect(page.get_by_role("status")).to_have_text("Saved")
     assert member.api.get("/api/v1/workspaces").json()[0]["role"] == "admin"
+
+
+def test_a_webhook_is_added_and_pinged(start_server, visit):
+    server = start_server(THESPIDER_WEBHOOK_ALLOW="127.0.0.1")
+    workspace = server.workspace()
+    page = visit(workspace.owner, f"/workspaces/{workspace.id}/settings/webhooks")
+    page.keyboard.press("c")
+    page.keyboard.type(f"{server.url}/hook\n")
+    expect(page.get_by_text("This secret signs the events")).to_be_visible()
+    page.keyboard.press("Escape")
+    page.get_by_label("More for this webhook").click()
+    page.get_by_role("button", name="Send a ping").click()
+    expect(page.get_by_role("status")).to_have_text("A ping is on its way")
+    page.get_by_role("button", name="Deliveries").click()
+    expect(page.locator("#sheet code")).to_have_text("ping")

@@ -6,13 +6,17 @@ from starlette.responses import Response
 
 from thespider.server.campaigns import progress
 from thespider.server.campaigns.comparison import compare
+from thespider.server.findings.listing import records
+from thespider.server.gate.newness import judge
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router, render
-from thespider.wire.campaigns import Slice
+from thespider.wire.campaigns import Campaign, Slice
 from thespider.wire.reports import Id
 
 router = page_router("/projects/{project_id}")
+
+_LISTED = 10  # findings of a group
 
 
 @router.get("/campaigns", COOKIE)
@@ -44,8 +48,15 @@ async def show_campaign(call: Call, campaign_id: Id) -> Response:
         grid=grid,
         failures=failures,
         coverage=None if campaign["kind"] == "import" else await progress.coverage(db, campaign["id"]),
-        comparison=await compare(db, call.origin, campaign, 8),
+        comparison=await compare(db, call.origin, campaign, _LISTED),
+        gate=await _gate(call, campaign) if campaign["base_commit"] else None,
     )
+
+
+async def _gate(call: Call, campaign: Campaign) -> dict[str, object]:
+    result, new = await judge(call.db, campaign)
+    findings = await records(call.db, campaign["project_id"], new[:_LISTED], call.origin)
+    return {"result": result, "total": len(new), "findings": findings}
 
 
 def _grid(slices: list[Slice]) -> tuple[list[tuple[str, str]], dict[tuple[bool, str], list[list[Slice]]]]:

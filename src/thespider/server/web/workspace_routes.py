@@ -9,11 +9,13 @@ from thespider.server.accounts.auth_replies import redirect
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
 from thespider.server.web.frame import frame_of
-from thespider.server.web.pages import PAGE_SIZE, WORKSPACE_ADMIN, Offset, page, page_router
+from thespider.server.web.pages import PAGE_SIZE, WORKSPACE_ADMIN, Offset, page, page_router, render
+from thespider.server.webhooks.routes import list_deliveries, list_webhooks
 from thespider.server.workspaces.members import members_of
 from thespider.server.workspaces.overview_routes import get_overview
 from thespider.server.workspaces.workspace_routes import get_budget
 from thespider.server.workspaces.workspaces import AccentColor
+from thespider.wire.reports import Id
 
 router = page_router()
 
@@ -48,3 +50,13 @@ async def show_workspace_audit_log(call: Call, workspace_id: str, action: str = 
         call.db, workspace_id=workspace_id, action=action or None, limit=PAGE_SIZE + 1, offset=offset
     )
     return await page(call, "workspace/audit_log.html", actions=actions, offset=offset)
+
+
+@router.get("/workspaces/{workspace_id}/settings/webhooks", WORKSPACE_ADMIN)
+async def show_webhooks(call: Call, workspace_id: str) -> Response:
+    return await page(call, "workspace/webhooks.html", webhooks=await list_webhooks(call, workspace_id))
+
+
+@router.get("/workspaces/{workspace_id}/settings/webhooks/{webhook_id}", WORKSPACE_ADMIN)
+async def show_deliveries(call: Call, workspace_id: str, webhook_id: Id) -> Response:
+    return render(call, "workspace/deliveries.html", deliveries=await list_deliveries(call, workspace_id, webhook_id))
