@@ -155,6 +155,7 @@ function start() {
   listing = { offset: rows().length, ended: !openId || rows().length >= one("#total").dataset.total };
   if (!openId) return;
   nearEnd.observe(one("#rows-end"));
+  markRowsTicked(); // a browser may restore ticks after a reload
   markOpen();
 }
 

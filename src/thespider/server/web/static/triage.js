@@ -87,13 +87,17 @@ function fitToStatus(form) {
 }
 
 on("click", "[data-decide]", ({ dataset }) => (dataset.decide === "false_positive" ? open("dismissal") : decide({ status: dataset.decide })));
-on("opening", "#dismissal", (dialog) => one("[name=reason]", dialog).select());
+on("opening", "#dismissal", (dialog) => {
+  one("h2", dialog).textContent = `Dismiss ${named(chosenIds())} as false positive`;
+  one("[name=reason]", dialog).select();
+});
 on("click", "[data-reason]", ({ form, textContent }) => {
   form.elements.reason.value = textContent;
   form.requestSubmit();
 });
 on("opening", "#decision", (dialog) => {
   const form = one("form", dialog);
+  one("h2", dialog).textContent = `Decide on ${named(chosenIds())}`;
   form.reset();
   form.elements.status.value = (list.rowOf(list.openId) ?? one("#detail article")).dataset.status;
   fitToStatus(form);
