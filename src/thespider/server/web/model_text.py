@@ -12,9 +12,14 @@ from thespider.wire.text import printable
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-_CODE = re.compile(r"\n*^```[\w+#-]*+\n([^`]*+(?:`(?!``)[^`]*+)*+)```$\n*|`([^`\n]++)`", re.MULTILINE)
+_CODE = re.compile(r"\n{0,2}^```[\w+#-]*+\n([^`]*+(?:`(?!``)[^`]*+)*+)```$\n*|`([^`\n]++)`", re.MULTILINE)
 _COLOURED = ("Comment", "String", "Number", "Keyword", "Function", "Class", "Builtin", "Tag", "Decorator")
-# Lexers are regular expressions, and hostile code can keep those busy. Longer code goes uncoloured.
+# Lexers are regular expressions, and hostile code can keep those busy. So only short code in a common language is
+# coloured: these are suffixes, and whole names.
+_LANGUAGES = re.compile(
+    r"\.(py|[cm]?js|jsx|tsx?|go|rs|java|kt|scala|rb|php|c|h|cc|[ch]pp|cs|swift|dart|exs?|lua|sh|sql|html|css|xml|json"
+    r"|ya?ml|toml|ini|tf|sol|vue)|Dockerfile"
+)
 _LONGEST_LINE, _LONGEST_EXCERPT = 300, 3000
 
 
@@ -32,7 +37,7 @@ def prose(text: str) -> Markup:
     return Markup("").join(pieces)
 
 
-@functools.lru_cache(200)
+@functools.cache
 def _lexer(suffix: str) -> "Lexer | None":
     from pygments.lexers import find_lexer_class_for_filename
 
@@ -44,7 +49,8 @@ def code_lines(code: str, path: str) -> list[Markup]:
     code, file = _visible(code).rstrip("\n"), PurePosixPath(path)
     lines = code.split("\n")
     is_short = len(code) <= _LONGEST_EXCERPT and max(map(len, lines)) <= _LONGEST_LINE
-    if not (lexer := is_short and _lexer(file.suffix or file.name)):
+    language = _LANGUAGES.fullmatch(file.suffix or file.name)
+    if not (lexer := is_short and language and _lexer(language[0])):
         return [escape(line) for line in lines]
     coloured = [Markup()]
     for token, text in lexer.get_tokens(code):
