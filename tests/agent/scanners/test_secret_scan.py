@@ -64,3 +64,8 @@ def test_latin_1_is_scanned_and_an_allow_comment_is_passed_on(scan):
 def test_a_stopped_scan_reviews_nothing(scan):
     outcome = scan("secrets", {"a.py": ""}, stopped=True)
     assert (outcome.failure, outcome.reviewed) == ("cancelled", [])
+
+
+@pytest.mark.parametrize("rest", ["User Id=sa;Password=tr0ub4dor;", f"AccountName=files;AccountKey={RANDOM}==;Port=1"])
+def test_a_password_in_a_connection_string_is_reported(scan, rest):
+    assert len(scan("secrets", {"Db.cs": f'var connection = "Server=db;{rest}";'}).reports) == 1

@@ -13,7 +13,7 @@ _PLACEHOLDER = re.compile(
 _SECRET_NAME = re.compile(r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|key(?:_base)?)(?:_?(?:\d|prod))?$")
 _PUBLIC_NAME = re.compile(r"public|publishable|pubkey|csrf|xsrf|(?:page|next|sync)_?token|site_?key|fake|mock")
 _PASSWORD_NAME = re.compile(r"pass|pwd|secret")
-_KEY_NAME = re.compile(r"api|access|secret|private|sign|crypt|auth|master")
+_KEY_NAME = re.compile(r"api|access|secret|private|sign|crypt|auth|master|account")
 # A path, a selector, a sentence, a file name, an expression, a size, or a password's hash.
 _NOT_A_VALUE = re.compile(r"^[./~#@$:\\^-]|://|[^!-~]|\.[a-z]{2,4}$|[\[(].*[\])]|^[\d.]{1,5}[a-z]{0,2}$|^\w+\$\w+\$")
 _DEFAULT_PASSWORDS = frozenset(["admin", "root", "changeme", "letmein", "qwerty", "postgres", "toor", "supersecret"])
@@ -53,7 +53,8 @@ def rule_for(secret: Secret, text: str, path: str) -> str | None:
         return None if _GENERIC.fullmatch(value) or _NO_REAL_HOST.match(text, secret.end) else "url-password"
     if secret.form == "header":
         return "random-value" if is_random else None
-    if secret.form == "bare" and not _SETTINGS.search(path):
+    in_connection_string = text.endswith(f";{secret.name}=", 0, secret.start) and secret.name[0].isupper()
+    if secret.form == "bare" and not (in_connection_string or _SETTINGS.search(path)):
         return None
     return _rule_for_named(secret.name, value, is_random)
 
