@@ -1,9 +1,13 @@
 """Masking. Tokens are put together here, so that no file of the repository holds one."""
 
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import thespider
 from thespider.formats.secrets import MASK, mask, mask_report
 from thespider.wire.reports import Citation, Report
 
@@ -128,3 +132,9 @@ def test_masking_keeps_the_lines(text):
 @pytest.mark.parametrize("piece", ["eyJ", "password", 'secret="\\', "://a:", BEGIN, "a", "SG.", "bearer ", "key: "])
 def test_hostile_text_does_not_hang_the_masking(piece):
     assert mask(piece * (200_000 // len(piece)) + "\npassword = 'x1'").endswith(f"'{MASK}'")
+
+
+def test_no_pattern_repeats_a_group_possessively_which_debian_12s_python_gets_wrong():
+    sources = [path for folder in ("agent", "formats") for path in Path(*thespider.__path__, folder).rglob("*.py")]
+    assert sources
+    assert [path.name for path in sources if re.search(r"(?<!\\)\)(\{[\d,]+\}|[*+?])\+", path.read_text())] == []

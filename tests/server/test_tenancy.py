@@ -38,7 +38,7 @@ NAMES = {
     "attempts": ["attempt_id"],
     "findings": ["finding_id", "merged_into"],
     "webhooks": ["webhook_id"],
-    None: ["actor_user_id", "repo_id", "comment_id", "installation_id"],  # no row of a workspace
+    None: ["actor_user_id", "repo_id", "repository_id", "comment_id", "installation_id"],  # no row of a workspace
 }
 INTEGERS = """
 SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = 'public' AND udt_name = 'int8'
@@ -64,7 +64,7 @@ def populate(owner, tables, references):
         name: own if name in ("users", "workspaces") else own | {"users", "workspaces"} for name, own in parents.items()
     }
     for name, tenant in itertools.product(graphlib.TopologicalSorter(parents).static_order(), ("ours", "theirs")):
-        if name == "instance":
+        if name in ("instance", "github_app"):  # these hold one row
             continue
         values = {
             column["name"]: "{}" if column["type"][0] == "_" else SAMPLES.get(column["type"], str(next(numbers)))

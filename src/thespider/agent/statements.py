@@ -17,7 +17,7 @@ _COMMENTS: dict[Syntax, str] = {
 _PIECE = re.compile(r"\w+|[^\w\s\\'\"`]")  # of a string: its quotes and their escapes are a formatter's to change
 _CASELESS = re.compile(r"\d|[FRB]{1,2}$")  # numbers, and the prefixes of strings
 _SECRET_LIKE = re.compile(r"\b(?=[A-Za-z_]{0,80}+\d)\w{12,}")
-_REGEX_LITERAL = r"(?<=[\s(,=:!&|?\[])/(?![/*\s=])(?:\\.|\[(?:\\.|[^]\\\n]){0,200}+]|[^/\\\n]){1,400}+/"
+_REGEX_LITERAL = r"(?<=[\s(,=:!&|?\[])/(?![/*\s=])(?>(?:\\.|\[(?>(?:\\.|[^]\\\n]){0,200})]|[^/\\\n]){1,400})/"
 
 _MORE_STRING = "`"  # starts the token for a later line of a string
 _HEADERS = frozenset(["if", "else", "for", "foreach", "while"])
@@ -60,11 +60,11 @@ def pieces(text: str) -> list[str]:
 def _lexer(syntax: Syntax, suffix: str) -> re.Pattern[str]:
     long_strings = [r'"""(?s:\\.|.)*?(?:"""|\Z)', r"'''(?s:\\.|.)*?(?:'''|\Z)"]
     if syntax == "slash":
-        long_strings += [r"`[^`]*+`" if suffix == "go" else r"`(?:\\(?s:.)|[^`\\])*+`?", _REGEX_LITERAL]
+        long_strings += [r"`[^`]*+`" if suffix == "go" else r"`(?>(?:\\(?s:.)|[^`\\])*)`?", _REGEX_LITERAL]
     # In these, a lone apostrophe is a lifetime, a symbol or a prime.
     lone = suffix in ("rs", "scala", "hs", "ml", "jl", "v") or syntax == "other"
-    single = r"'(?:\\.|[^'\\\n])'" if lone else r"'(?:\\.|[^'\\\n])*+'?"
-    strings = "|".join([*long_strings, r'"(?:\\.|[^"\\\n])*+"?', single])
+    single = r"'(?:\\.|[^'\\\n])'" if lone else r"'(?>(?:\\.|[^'\\\n])*)'?"
+    strings = "|".join([*long_strings, r'"(?>(?:\\.|[^"\\\n])*)"?', single])
     return re.compile(
         rf"(?P<end>\n)|(?P<comment>{_COMMENTS[syntax]})|(?:[uU](?=['\"]))?(?P<string>{strings})"
         r"|\w+|&&|\|\||=>|\+\+|--|[=!+]=|\?[?.]|\.\.\.|\S"

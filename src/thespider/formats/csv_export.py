@@ -15,7 +15,7 @@ COLUMNS = (
 )
 MAX_CELL = 32_000  # Excel spills a longer cell into the next row
 # Also after a semicolon or a line break, where a spreadsheet with another separator starts a cell.
-_FORMULA = re.compile(r"""(?:^|(?<=[;\n]))(?=(?:[^\S\n]|")*+[=+\-@＝＋－＠])""")
+_FORMULA = re.compile(r"""(?:^|(?<=[;\n]))(?=(?>(?:[^\S\n]|")*)[=+\-@＝＋－＠])""")
 
 
 def csv_export(document: Json) -> str:

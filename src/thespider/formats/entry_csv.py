@@ -15,7 +15,7 @@ COLUMNS = (
 # A spreadsheet with another separator also starts a cell after a semicolon, a tab or a line break. Text that has an
 # apostrophe there already gets a second one, so that taking one away always gives the text back.
 _START = r"(?:^|(?<=[;\t\r\n]))"
-_FORMULA = r"""(?=(?:[^\S\t\r\n]|["'])*+[=+\-@＝＋－＠])"""
+_FORMULA = r"""(?=(?>(?:[^\S\t\r\n]|["'])*)[=+\-@＝＋－＠])"""
 _TO_GUARD = re.compile(rf"{_START}{_FORMULA}|^(?='*+[\t\r])")
 _GUARD = re.compile(rf"{_START}'{_FORMULA}|^'(?='*+[\t\r])")
 

@@ -33,14 +33,16 @@ _KEY_KINDS = re.compile(
     r"|session|admin|service|subscription|consumer)[_ -]?$"
 )
 _NAME_CHARACTERS = string.ascii_lowercase + string.digits + "_-"
+# Atomic groups, because a possessive repeat of a group matches wrongly before Python 3.11.5.
 _QUOTED = (
-    r"""[bru]?(?P<quote>"{3}|'{3}|\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\[^\r\n]|[^\r\n\\])){1,500}+)(?P=quote)"""
+    r"""[bru]?(?P<quote>"{3}|'{3}|\\?["'`])"""
+    r"(?P<quoted>(?>(?:(?!(?P=quote))(?:\\[^\r\n]|[^\r\n\\])){1,500}))(?P=quote)"
 )
 _FILLER = "is|was|are|of|to|as|set|the|a|with|value|key|string|literal|default|defaults|equals|hard-?coded|being"
 # What may follow the telling word of a name: the rest of the name, then one of the ways to give it a value.
 _VALUE = re.compile(
     r"""(?P<rest>[\w-]{0,30}+)(?:
-        (?:\\?["'`\]*]){0,3}+ (?:
+        (?>(?:\\?["'`\]*]){0,3}) (?:
             (?:[ ]?:[ ]?[\w\[\]|&]{1,20}+[ ]?(?==)|[ ]string[ ](?==))?
                 [ \t]{0,40}+(?P<sign>={1,3}(?!>)|!==?|:=|=>|:(?!:))[ \t]{0,40}+
             | (?P<default>(?<=["']),[ ]?(?:default=)?|\)?[ ](?:\|\||\?\?|or)[ ])
