@@ -1,14 +1,18 @@
-"""The comment APIs of GitHub and GitLab on loopback, and a CI job's environment."""
+"""The comment APIs of GitHub and GitLab and a private repository on loopback, and a CI job's environment."""
 
 import json
+import os
 import re
+import subprocess
 import threading
+from base64 import b64encode
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.terminal import Terminal
 
 TOKEN = "forge-token"
+GIT_LOGIN = "Basic " + b64encode(f"x-access-token:{TOKEN}".encode()).decode()
 _ROUTES = {
     "github": (
         "/repos/acme/app/pulls/7",
@@ -103,6 +107,9 @@ class Forge(ThreadingHTTPServer):
         job.git("remote", "add", "origin", f"file://{origin.folder}")
         job.git("fetch", "-q", "--depth=1", "origin", "+refs/requests/7:refs/remotes/pull/7/merge")
         job.git("checkout", "-q", "--detach", "pull/7/merge")
+        if self.kind == "github":
+            self.repository = origin.folder
+            job.git("remote", "set-url", "origin", f"{self.url}/acme/app.git")
         return job
 
 
@@ -113,13 +120,28 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
         status, reply = 401, {"message": "Bad credentials"}
+        if url.path.startswith("/acme/app.git/") and self.headers.get_all("Authorization") == [GIT_LOGIN]:
+            return self.serve_git(url, body)
         if self.headers["Authorization"] == f"Bearer {TOKEN}" and self.headers["User-Agent"]:
             status, reply = self.server.answer(
                 self.command, url.path, dict(parse_qsl(url.query)), json.loads(body or "{}")
             )
         self.send_response(status)
         self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
+        return self.wfile.write(json.dumps(reply).encode())
+
+    def serve_git(self, url, body):
+        request = {
+            "PATH": os.environ["PATH"],
+            "GIT_PROJECT_ROOT": self.server.repository,
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "PATH_INFO": url.path.replace("/acme/app", "/", 1),
+            "QUERY_STRING": url.query,
+            "REQUEST_METHOD": self.command,
+            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+        }
+        reply = subprocess.check_output(["git", "http-backend"], input=body, env=request)
+        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply)
 
     do_POST = do_PUT = do_PATCH = do_GET
 

@@ -47,6 +47,10 @@ class Repository:
     def findings(self):
         return self.project.api.get(f"{self.project.path}/findings").json()["findings"]
 
+    def sightings(self):
+        [finding] = self.findings()
+        return self.project.api.get(f"{self.project.path}/findings/{finding['id']}").json()["sightings"]
+
     def triage(self, status):
         [finding] = self.findings()
         reason = ["--reason", "Only admins call it"] * (status == "false_positive")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.gate.forges import obeyed
+from tests.gate.forges import GIT_LOGIN, obeyed
 from tests.gate.repositories import CLEAN, CONFIG, MODEL, MORE, SHELL, places
 from tests.support.documents import document
 from tests.support.servers import PROGRAM
@@ -85,6 +85,17 @@ def test_the_action_gates_a_fork_with_no_secrets_and_a_read_only_token(repositor
     assert repository.findings() == forge.comments == []
 
 
+def test_a_job_needs_neither_a_server_nor_a_config(repository, forge, login, tmp_path):
+    repository.commit({"old.py": SHELL})
+    repository.branch({"old.py": SHELL + MORE})
+    job = forge.job(repository.terminal, tmp_path / "job")
+    assert job("ci", "--json", env=login, expect=5).json["error"]["code"] == "missing_project_config"
+    try:
+        assert job("ci").stderr.endswith("No new findings\n")
+    finally:
+        job("server", "stop")
+
+
 @pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
 def test_gitlabs_template_gates_a_clone_of_depth_1(repository, forge, login, tmp_path):
     repository.main({"old.py": SHELL})
@@ -108,6 +119,8 @@ def test_a_job_that_does_not_review_the_pushed_commit_never_passes(repository, f
     repository.branch({"app.py": SHELL})
     job = forge.job(repository.terminal, tmp_path / "job", **login)
     assert "shallow" in job("run", "--base", "origin/main", "--trust", expect=5).stderr
+    assert "cannot be fetched" in job("ci", env={"GITHUB_TOKEN": ""}, expect=6).stderr
+    job.git("config", f"http.{forge.url}/.extraheader", f"AUTHORIZATION: {GIT_LOGIN}")  # `persist-credentials: true`
     job.write({"app.py": CLEAN + MORE})
     assert "differ from the commit" in document(job("ci", "--json", expect=4), "gate")["error"]["message"]
     job.git("checkout", "-q", "--force", "origin/main")  # as `pull_request_target` does by default
@@ -115,6 +128,20 @@ def test_a_job_that_does_not_review_the_pushed_commit_never_passes(repository, f
     job.git("checkout", "-q", "pull/7/merge")
     job("ci", "--scanner-only", expect=5)
     assert places(document(job("ci", "--json", expect=1), "gate")) == ["app.py:5"]
+
+
+def test_a_push_and_a_merge_queue_are_gated_and_close_no_other_branchs_finding(repository, forge, login, tmp_path):
+    before = repository.main({"old.py": SHELL})
+    repository.branch({"open.py": "import pickle\n\npickle.loads(input())\n"}, "open")
+    repository.run("--base", "main")
+    repository.branch({"old.py": SHELL + MORE})
+    job = forge.job(repository.terminal, tmp_path / "job", **login)
+    event, head = Path(job.env["GITHUB_EVENT_PATH"]), job.git("rev-parse", "HEAD")
+    event.write_text(json.dumps({"before": before}))
+    job("ci", "--base", before, env={"GITHUB_HEAD_REF": "", "GITHUB_REF_NAME": "main"})
+    assert [finding["status"] for finding in repository.findings()] == ["new", "new"]
+    event.write_text(json.dumps({"merge_group": {"head_sha": head, "base_sha": before}}))
+    assert job("ci", "--json").json["campaign"]["base_commit"] == before
 
 
 def test_a_job_that_times_out_says_so(repository, forge, login, tmp_path):

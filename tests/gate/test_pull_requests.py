@@ -3,6 +3,7 @@
 import pytest
 
 from tests.gate.repositories import CLEAN, CONFIG, GUARDED, MODEL, MORE, QUERY, SHELL, places
+from tests.support.reviewers import buckets
 
 pytestmark = pytest.mark.slow
 
@@ -23,6 +24,30 @@ def test_on_a_base_that_was_never_audited_an_old_flaw_passes_and_its_copy_fails(
     assert repository.check(0) == []
     repository.commit({"app.py": SHELL + "\n\ndef trace(host):\n    subprocess.call(host, shell=True)\n"})
     assert repository.check(1) == ["app.py:9"]
+
+
+def test_a_models_flaw_does_not_hide_its_copies(repository):
+    repository.main({"app.py": QUERY, "moved.py": QUERY + MORE}, MODEL)
+    repository.run()
+    repository.branch({"app.py": QUERY + "    return run_query(name + other)\n", "copy.py": QUERY})
+    repository.git("mv", "moved.py", "one.py")
+    repository.commit({"two.py": QUERY + MORE})
+    *beside, twin = repository.check(1)
+    assert beside == ["app.py:3", "copy.py:2"] and twin in ("one.py:2", "two.py:2")
+
+
+@pytest.mark.parametrize("reviewer", ["scanner", "model"])
+def test_a_copy_of_a_flaw_stays_new_once_the_original_is_found(repository, reviewer):
+    flaw, line, config = (SHELL, 5, "") if reviewer == "scanner" else (QUERY, 2, MODEL + buckets("copy"))
+    repository.main({"app.py": flaw}, config)
+    repository.branch({"copy.py": flaw})
+    assert repository.check(1) == [f"copy.py:{line}"]
+    repository.git("checkout", "-q", "main")
+    repository.run()
+    repository.git("checkout", "-q", "feature")
+    assert repository.check(1) == [f"copy.py:{line}"]
+    repository.commit({"app.py": flaw + MORE})
+    assert repository.check(1) == [f"copy.py:{line}"]
 
 
 def test_a_known_flaw_is_old_also_when_the_model_misses_it_at_the_base(repository):
@@ -73,7 +98,9 @@ def test_a_removed_guard_fails_on_every_push_though_the_cited_line_is_at_the_bas
     if audited_between:  # the audit of main carries the finding, and adopts it since its branch is gone
         repository.git("checkout", "-q", "main")
         repository.git("branch", "-m", "feature", "second")
-        repository.run()
+        repository.git("remote", "add", "origin", ".")
+        repository.run(env={"CI": "true"})
+        assert "main" in {one["branch"] for one in repository.sightings()}
         repository.git("checkout", "-q", "second")
     repository.commit({"app.py": QUERY + MORE})
     assert repository.check(1) == ["app.py:2"]
@@ -84,7 +111,7 @@ def test_a_removed_guard_fails_on_every_push_though_the_cited_line_is_at_the_bas
 
 
 def test_a_pull_requests_own_review_that_is_reused_at_the_base_makes_nothing_old(repository):
-    repository.main({"app.py": CLEAN, "guard.py": "# GUARD\n"}, MODEL + '[[bucket]]\ncode = "a"\npaths = ["app.py"]\n')
+    repository.main({"app.py": CLEAN, "guard.py": "# GUARD\n"}, MODEL + buckets("app"))
     repository.branch({"app.py": QUERY, "guard.py": CLEAN})
     assert repository.check(1) == ["app.py:2"]
     repository.git("checkout", "-q", "main")

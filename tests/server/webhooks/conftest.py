@@ -7,6 +7,8 @@ import pytest
 class Receiver(ThreadingHTTPServer):
     """On loopback. It answers with `statuses` in turn, and then with 204."""
 
+    request_queue_size = 64  # two servers connect 16 times at once
+
     def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         if tls:

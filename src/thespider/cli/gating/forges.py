@@ -3,7 +3,7 @@
 import json
 import os
 from base64 import b64encode
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from thespider.client.errors import UsageFailure
@@ -13,8 +13,6 @@ from thespider.client.errors import UsageFailure
 class PullRequest:
     head: str  # the commit that was pushed; the checkout may be its merge with the base
     base: str  # a full reference or a commit
-    base_branch: str | None  # to fetch from the origin
-    git_config: list[tuple[str, str]] = field(default_factory=list)  # for that fetch
     api_url: str
     token_variable: str
     path: str | None = None  # in the API; None where there is nothing to comment on
@@ -25,6 +23,15 @@ class PullRequest:
 
 def on_github() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def git_login() -> list[tuple[str, str]]:
+    """Git config for fetching from the origin. GitLab's is in the origin's URL."""
+    token, server = os.environ.get("GITHUB_TOKEN"), os.environ.get("GITHUB_SERVER_URL")
+    if not (on_github() and token and server):
+        return []
+    header, login = f"http.{server}/.extraheader", b64encode(f"x-access-token:{token}".encode()).decode()
+    return [(header, ""), (header, f"Authorization: Basic {login}")]  # the first drops the checkout's own
 
 
 def pull_request() -> PullRequest | None:
@@ -39,17 +46,10 @@ def pull_request() -> PullRequest | None:
 def _on_github() -> PullRequest | None:
     env = os.environ
     event, api_url = json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes()), env["GITHUB_API_URL"]
-    git_config = []
-    if token := env.get("GITHUB_TOKEN"):
-        header = f"http.{env['GITHUB_SERVER_URL']}/.extraheader"
-        login = b64encode(f"x-access-token:{token}".encode()).decode()
-        git_config = [(header, ""), (header, f"Authorization: Basic {login}")]  # the first drops the checkout's own
     if group := event.get("merge_group"):
         return PullRequest(
             head=group["head_sha"],
             base=group["base_sha"],
-            base_branch=group["base_ref"].removeprefix("refs/heads/"),
-            git_config=git_config,
             api_url=api_url,
             token_variable="GITHUB_TOKEN",
         )
@@ -59,8 +59,6 @@ def _on_github() -> PullRequest | None:
     return PullRequest(
         head=request["head"]["sha"],
         base=f"refs/remotes/origin/{request['base']['ref']}",
-        base_branch=request["base"]["ref"],
-        git_config=git_config,
         api_url=api_url,
         token_variable="GITHUB_TOKEN",
         path=f"{repository}/pulls/{number}",
@@ -78,7 +76,6 @@ def _on_gitlab() -> PullRequest:
     return PullRequest(
         head=env.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or env["CI_COMMIT_SHA"],
         base=env["CI_MERGE_REQUEST_DIFF_BASE_SHA"] if in_fork else f"refs/remotes/origin/{target}",
-        base_branch=None if in_fork else target,
         api_url=env["CI_API_V4_URL"],
         token_variable="THESPIDER_GITLAB_TOKEN",
         path=path,

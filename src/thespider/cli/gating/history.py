@@ -6,19 +6,18 @@ import subprocess
 import click
 
 from thespider.agent.git import Repository
-from thespider.cli.gating.forges import PullRequest
+from thespider.cli.gating import forges
 from thespider.client.errors import Failure, UsageFailure
 from thespider.wire.text import printable
 
 
-def fetch_history(repository: Repository, request: PullRequest | None) -> None:
+def fetch_history(repository: Repository, request: forges.PullRequest | None) -> None:
     """The CI system made this clone, so its git config is not the pull request's, and may be obeyed."""
-    branch, shallow = request and request.base_branch, repository.is_shallow()
-    if branch or shallow:
-        wanted = f"+refs/heads/{branch}:refs/remotes/origin/{branch}" if branch else repository.commit("HEAD") or "HEAD"
-        error = _fetch(
-            repository, [*["--unshallow"] * shallow, "origin", wanted], request.git_config if request else []
-        )
+    shallow = repository.is_shallow()
+    if request or shallow:
+        # Every branch, because `run` takes one that a deep clone in CI lacks for deleted.
+        arguments = [*["--unshallow"] * shallow, "--prune", "origin", "+refs/heads/*:refs/remotes/origin/*"]
+        error = _fetch(repository, arguments, forges.git_login())
         if error and shallow:
             raise Failure(f"this clone is shallow, and its history cannot be fetched: {error}")
         if error:

@@ -6,6 +6,7 @@ from thespider.formats.secrets import masker
 from thespider.server.db.pool import Db
 from thespider.server.findings.listing import records
 from thespider.server.findings.reports import decode_report
+from thespider.server.gate.newness import CITED_CODE
 from thespider.wire.findings import FindingRecord
 from thespider.wire.gate import Brief
 from thespider.wire.reports import Report
@@ -23,7 +24,7 @@ ORDER BY r.id"""
 
 
 async def briefs(db: Db, origin: str, project_id: int, campaign_id: int, ids: list[int]) -> list[Brief]:
-    """In the order of `ids`, each at the place where that campaign reported it, if it did."""
+    """In the order of `ids`, each where that campaign reported it, or else found its code."""
     if not ids:
         return []
     reports = defaultdict[int, list[Report]](list)
@@ -32,6 +33,11 @@ async def briefs(db: Db, origin: str, project_id: int, campaign_id: int, ids: li
         reports[id].append(report := decode_report(body))
         if own and report.files:
             places.setdefault(id, (report.files[0].path, report.files[0].line))
+    if unplaced := [id for id in ids if id not in places]:
+        query = f"{CITED_CODE} AND campaign_id = $1 AND finding_id = ANY ($2)"
+        places |= {
+            one["finding_id"]: (one["path"], one["line"]) for one in await db.fetch(query, campaign_id, unplaced)
+        }
     findings = await records(db, project_id, ids, origin)
     return [_brief(finding, reports[finding["id"]], places.get(finding["id"])) for finding in findings]
 

@@ -37,11 +37,11 @@ _ON_THIS_CHANGE = """c.branch IS NOT DISTINCT FROM head.branch OR c.commit = hea
     OR convert_from(r.body, 'UTF8')::json #>> '{files,0,blob}' = ANY (ARRAY(
         SELECT json_array_elements(files) ->> 'blob' FROM slices WHERE campaign_id = head.id))"""
 
-# Also in the files that the change leaves alone, which nobody reviews at the base but a model may cite.
-_CITED_CODE_AT_BASE = """
-SELECT found.finding_id FROM campaigns c JOIN campaign_facts ON campaign_id = c.id,
-     json_to_recordset(whereabouts) found (finding_id bigint, state text)
-WHERE c.root_id = $1 AND c.kind = 'base' AND found.state = 'unchanged'"""
+# Where each side has a finding's cited code. Also in files that the change leaves alone, which a model may cite.
+CITED_CODE = """
+SELECT campaign_id, found.* FROM campaigns c JOIN campaign_facts ON campaign_id = c.id,
+     json_to_recordset(whereabouts) found (finding_id bigint, state text, path text, line integer)
+WHERE c.root_id = $1 AND found.state = 'unchanged'"""
 
 # That the cited line is at the merge base, which is all that a carried sighting says, does not put the flaw there:
 # the pull request may have removed its guard. It takes a report that speaks for the base, or none on this change.
@@ -55,10 +55,24 @@ CROSS JOIN LATERAL (
     SELECT coalesce(max(created_at), '-infinity') AS last_fix FROM finding_history
     WHERE finding_id = here.finding_id AND to_status = 'fixed') history
 WHERE head.id = $1 AND CASE
-    WHEN there.how IS NULL AND here.finding_id NOT IN ({_CITED_CODE_AT_BASE}) THEN false
+    WHEN there.how IS NULL AND here.finding_id NOT IN (
+        SELECT finding_id FROM ({CITED_CODE}) cited WHERE campaign_id <> $1) THEN false
     WHEN there.how = 'reported' THEN true
     WHEN EXISTS ({_REPORTS} AND (({_REUSED_AT_BASE}) OR {_ON_THE_SAME_CODE} OR ({_ON_THE_TARGET_BRANCH}))) THEN true
     ELSE here.how = 'carried' AND NOT EXISTS ({_REPORTS} AND ({_ON_THIS_CHANGE})) END"""
+
+# Across branches, a copy of flawed code looks as if the code had moved, and so can share the original's finding.
+_COPIED = f"""
+SELECT finding_id FROM (
+    SELECT s.campaign_id, r.finding_id, cited ->> 'anchor', cited ->> 'path'
+    FROM slices s JOIN reports r ON r.slice_id = coalesce(s.reused_from, s.id),
+         json_extract_path(convert_from(r.body, 'UTF8')::json, 'files', '0') cited
+    WHERE s.root_id = $1
+    UNION
+    SELECT campaign_id, f.id, f.anchor, cited.path FROM ({CITED_CODE}) cited JOIN findings f ON f.id = finding_id
+) places (campaign_id, finding_id, anchor, path)
+WHERE anchor IS NOT NULL GROUP BY finding_id, anchor
+HAVING count(*) FILTER (WHERE campaign_id = $1) > greatest(1, count(*) FILTER (WHERE campaign_id <> $1))"""
 
 
 async def judge(db: Db, campaign: Campaign) -> tuple[Result, list[int]]:
@@ -71,6 +85,9 @@ async def judge(db: Db, campaign: Campaign) -> tuple[Result, list[int]]:
 
 async def _new_findings(db: Db, campaign_id: int, *, has_base: bool) -> list[int]:
     sighted = await db.fetch(_SIGHTED, campaign_id, has_base)
-    old = {id: changed for id, changed in await db.fetch(_AT_THE_MERGE_BASE, campaign_id)} if has_base else {}  # noqa: C416
+    old: dict[int, bool] = {}
+    if has_base and sighted:
+        copied = {id for (id,) in await db.fetch(_COPIED, campaign_id)}
+        old = {id: changed for id, changed in await db.fetch(_AT_THE_MERGE_BASE, campaign_id) if id not in copied}
     # The merge base may have a false positive as it was dismissed, and the head have it on other code.
     return [id for id, changed in sighted if id not in old or (changed and not old[id])]

@@ -21,7 +21,16 @@ GONE = 410
 
 
 async def run(services: Services) -> None:
-    sending, forgotten_at = set[asyncio.Task[None]](), float("-inf")
+    sending = set[asyncio.Task[None]]()
+    try:
+        await _keep_claiming(services, sending)
+    finally:
+        for task in sending:
+            task.cancel()
+
+
+async def _keep_claiming(services: Services, sending: set[asyncio.Task[None]]) -> None:
+    forgotten_at = float("-inf")
     with services.hints.subscribe(OUTBOX_TOPIC, backlog=1) as woken:
         while True:
             async with services.database.transaction() as db:
@@ -34,7 +43,7 @@ async def run(services: Services) -> None:
                 await next_hint(woken, POLL_SECONDS)
             else:
                 await asyncio.wait(sending, return_when=asyncio.FIRST_COMPLETED)
-            sending = {task for task in sending if not task.done()}
+            sending -= {task for task in sending if task.done()}
 
 
 async def _attempt(services: Services, id: str, workspace_id: str, attempt: int) -> None:
