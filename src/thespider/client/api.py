@@ -1,10 +1,12 @@
 """The HTTP client."""
 
 import json
+import math
+import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 import msgspec
 import urllib3
@@ -16,6 +18,7 @@ from thespider.wire.text import storable
 Query = Mapping[str, object]
 
 _PIECE = 1 << 17
+_SLOWEST = 8 << 10  # bytes a second; a reply that trickles in more slowly uses up the timeout
 
 # Refusals by the server that the contract counts as the user's mistake.
 _USAGE_CODES = {
@@ -27,6 +30,10 @@ _USAGE_CODES = {
 }
 # What a server says to a route or field that it does not know.
 _MISUNDERSTOOD_CODES = {None, "not_found", "bad_request", "method_not_allowed", "internal"}
+_FROM_PROXIES = {
+    407: "the proxy wants a login; put it in the proxy's URL",
+    413: "a proxy on the way refuses a request of this size; raise its limit",
+}
 
 
 class Api:
@@ -41,7 +48,8 @@ class Api:
             if not (token.isascii() and token.isprintable()):
                 raise Failure(f"the token for {self.url} has characters that no token has", "invalid_token")
             self._headers["Authorization"] = f"Bearer {token}"
-        self._pool = _pool_for(self.url)
+        self._proxy = _proxy_for(self.url)
+        self._pool = _pool_through(self._proxy)
         self._server_version: str | None = None
 
     @property
@@ -56,6 +64,11 @@ class Api:
         remedy = "`thespider server stop` lets the new one start" if self.is_local else "upgrade the older one"
         return f"the server is version {self._server_version} and this program is {__version__}; {remedy}"
 
+    @property
+    def _peer(self) -> str:
+        """For messages. The proxy's login stays out."""
+        return f"{self.url} (through the proxy {self._proxy.netloc})" if self._proxy else self.url
+
     def get(self, path: str, query: Query | None = None, *, timeout: float = 60) -> Any:
         return self.call("GET", path, query=query, timeout=timeout)
 
@@ -67,11 +80,16 @@ class Api:
     ) -> Any:
         """The decoded reply, or None if it is empty. Query values that are None are left out."""
         with self._request(method, path, body, query, timeout) as response:
-            content = response.read()
+            content, deadline = bytearray(), time.monotonic() + timeout
+            while piece := response.read1(_PIECE):
+                content += piece
+                if time.monotonic() > deadline + len(content) / _SLOWEST:
+                    response.close()
+                    raise Unreachable(f"{self._peer} did not finish its answer within {timeout:.0f} s")
         try:
             return msgspec.json.decode(content) if content else None
-        except msgspec.DecodeError as error:
-            raise Failure(f"{self.url} did not answer with JSON; is it a TheSpider server?") from error
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise Failure(f"{self._peer} did not answer with JSON; is it a TheSpider server?") from error
 
     def stream(self, path: str, query: Query | None = None, *, timeout: float = 300) -> Iterator[bytes]:
         with self._request("GET", path, None, query, timeout) as response:
@@ -93,7 +111,9 @@ class Api:
                 self.url + path,
                 body=content and _in_pieces(content),
                 headers=self._headers | described,
-                timeout=urllib3.Timeout(connect=min(10, timeout), read=timeout),
+                timeout=urllib3.Timeout(
+                    connect=min(60 if content and len(content) > _PIECE else 10, timeout), read=timeout
+                ),
                 retries=False,
                 preload_content=False,
             )
@@ -103,13 +123,16 @@ class Api:
             yield response
             response.release_conn()
         except (urllib3.exceptions.LocationValueError, urllib3.exceptions.SSLError) as error:
-            raise Failure(f"cannot use the server {self.url}: {error}") from error
+            raise Failure(f"cannot use the server {self._peer}: {error}") from error
         except urllib3.exceptions.ReadTimeoutError as error:
-            raise Unreachable(f"{self.url} did not answer within {timeout:.0f} s") from error
+            raise Unreachable(f"{self._peer} did not answer within {timeout:.0f} s") from error
+        except urllib3.exceptions.ProxyError as error:
+            cause = error.original_error.__cause__ or error.original_error
+            raise Unreachable(f"cannot reach {self._peer}: the proxy failed: {cause}") from error
         except urllib3.exceptions.ProtocolError as error:
-            raise Unreachable(f"the connection to {self.url} broke: {error.args[-1]!r}") from error
+            raise Unreachable(f"the connection to {self._peer} broke: {error.args[-1]!r}") from error
         except urllib3.exceptions.HTTPError as error:
-            raise Unreachable(f"cannot reach {self.url}: {error.__cause__ or error}") from error
+            raise Unreachable(f"cannot reach {self._peer}: {error.__cause__ or error}") from error
 
     def _refusal(self, response: urllib3.BaseHTTPResponse) -> Failure:
         status, code = response.status, None
@@ -119,13 +142,18 @@ class Api:
             message = f"HTTP {status}: {code}" + (f": {detail}" if detail and code != "invalid_token" else "")
         except (ValueError, KeyError, TypeError, RecursionError):
             moved = response.headers.get("Location")
-            message = f"HTTP {status} from {self.url}: " + (f"moved to {moved}" if moved else "not a TheSpider reply")
+            cause = f"moved to {moved}" if moved else _FROM_PROXIES.get(status, "not a TheSpider reply")
+            message = f"HTTP {status} from {self._peer}: {cause}"
         if code in _MISUNDERSTOOD_CODES and (mismatch := self.version_mismatch()):
             message += f" ({mismatch})"
         response.close()
         if code in _USAGE_CODES:
             return UsageFailure(message, code, status)
-        return (Unreachable if status in (429, 502, 503, 504) else Failure)(message, code, status)
+        failure = (Unreachable if status in (408, 429, 502, 503, 504) else Failure)(message, code, status)
+        with suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+            if (seconds := urllib3.Retry().get_retry_after(response)) is not None:
+                failure.retry_after = math.ceil(seconds)
+        return failure
 
 
 def encode_json(body: object) -> bytes:
@@ -140,12 +168,23 @@ def _in_pieces(content: bytes) -> Iterator[bytes]:
     return (content[start : start + _PIECE] for start in range(0, len(content), _PIECE))
 
 
-def _pool_for(url: str) -> urllib3.PoolManager:
-    if not url.startswith(("http://127.0.0.1:", "http://localhost:")):
-        from urllib.request import getproxies, proxy_bypass
+def _proxy_for(url: str) -> urllib3.util.Url | None:
+    if url.startswith(("http://127.0.0.1:", "http://localhost:")):
+        return None
+    from urllib.request import getproxies, proxy_bypass
 
-        scheme, _, rest = url.partition("://")
-        if (proxy := getproxies().get(scheme)) and not proxy_bypass(rest.partition("/")[0]):
-            login = urllib3.util.parse_url(proxy).auth
-            return urllib3.ProxyManager(proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=login), maxsize=64)
-    return urllib3.PoolManager(maxsize=64)
+    scheme, _, rest = url.partition("://")
+    if not (named := getproxies().get(scheme)) or proxy_bypass(rest.partition("/")[0]):
+        return None
+    with suppress(ValueError):  # its message would show the password
+        proxy = urllib3.util.parse_url(named if "://" in named else f"http://{named}")
+        if proxy.scheme in ("http", "https") and proxy.host:
+            return proxy
+    raise Failure(f"{scheme.upper()}_PROXY must name an HTTP proxy, like http://proxy.example.com:3128")
+
+
+def _pool_through(proxy: urllib3.util.Url | None) -> urllib3.PoolManager:
+    if proxy is None:
+        return urllib3.PoolManager(maxsize=64)
+    login = urllib3.make_headers(proxy_basic_auth=proxy.auth and unquote(proxy.auth), proxy_basic_auth_encoding="utf-8")
+    return urllib3.ProxyManager(proxy.url, proxy_headers=login, maxsize=64)

@@ -1,7 +1,6 @@
 """Importing a file of work entries: check all of it, then send it in batches that are safe to send again."""
 
 import json
-import re
 import time
 import uuid
 from collections import Counter
@@ -56,8 +55,7 @@ class EntryImport:
             except Unreachable as failure:
                 if attempt == _TRIES:
                     raise
-                asked = re.search(r"try again in (\d+) s", failure.message)
-                seconds = min(int(asked[1]), 120) if asked else 2 ** (attempt - 1)
+                seconds = max(min(failure.retry_after or 0, 120), 2 ** (attempt - 1))
                 why = "the server's rate limit" if failure.http_status == 429 else "the server"
                 tell(f"{sent:,} of {len(self.items):,} entries sent; waiting {seconds} s for {why}")
                 time.sleep(seconds)

@@ -19,6 +19,7 @@ class Failure(Exception):
 
     kind = "operational"
     exit = Exit.OPERATIONAL
+    retry_after: int | None = None  # the seconds that the server asked us to wait
 
     def __init__(self, message: str, code: str | None = None, http_status: int | None = None) -> None:
         super().__init__(message)

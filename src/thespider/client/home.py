@@ -1,6 +1,8 @@
 """The user's private folder: logins, trust records, the spool and the local server's data."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -15,10 +17,11 @@ def home() -> Path:
 def private_folder(*names: str) -> Path:
     """That folder of the home, created so that only the user can enter it."""
     folder = home()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for name in names:
-        folder /= name
-        folder.mkdir(mode=0o700, exist_ok=True)
+    with _explained(folder.joinpath(*names)):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in names:
+            folder /= name
+            folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 
 
@@ -26,12 +29,29 @@ def write_private(path: Path, content: bytes) -> None:
     """Replace the file in one step, durably, readable by the user alone."""
     import tempfile
 
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+    with _explained(path):
+        number, name = tempfile.mkstemp(dir=path.parent, prefix=".")
         try:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        except OSError:
-            Path(file.name).unlink()
+            with os.fdopen(number, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(number)
+            Path(name).replace(path)
+        except BaseException:
+            Path(name).unlink(missing_ok=True)
             raise
-    Path(file.name).replace(path)
+
+
+class _Unwritable(OSError):
+    def __str__(self) -> str:
+        remedy = "; THESPIDER_HOME can name another folder" if Path(self.filename).is_relative_to(home()) else ""
+        return f"cannot write {self.filename}: {self.strerror}{remedy}"
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    """The error of a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        raise _Unwritable(error.errno, error.strerror, str(path)) from error

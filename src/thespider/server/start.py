@@ -113,6 +113,7 @@ def _run(listener: socket.socket, workers: int, stop_when_idle: Residence | None
         log_config=None,
         access_log=False,
         server_header=False,
+        http="thespider.server.http.connections:Connection",
         ws="none",
         timeout_keep_alive=75,
         timeout_graceful_shutdown=3,

@@ -3,11 +3,18 @@
 from thespider.server.campaigns.delivery import Submission, submit, wake_matcher
 from thespider.server.campaigns.planning import next_campaign_id
 from thespider.server.db.pool import Db
+from thespider.server.http.errors import Refusal
 from thespider.wire.campaigns import Project
 from thespider.wire.plans import Import
 
+MAX_REPORTS = 250_000  # one transaction matches them all, in memory
+
 
 async def start_import(db: Db, project: Project, user_id: str, imported: Import) -> int:
+    counts = [len(file.reports) + sum(len(finding.reports) for finding in file.findings) for file in imported.files]
+    if sum(counts) > MAX_REPORTS:
+        message = f"An import holds at most {MAX_REPORTS:,} reports, and this has {sum(counts):,}; import it in parts"
+        raise Refusal(413, "bad_request", message)
     campaign_id, workspace_id = await next_campaign_id(db), project["workspace_id"]
     await db.execute(
         """INSERT INTO campaigns (id, workspace_id, project_id, root_id, kind, profile, branch, commit, complete,
@@ -16,8 +23,7 @@ async def start_import(db: Db, project: Project, user_id: str, imported: Import)
         *(campaign_id, workspace_id, project["id"], imported.profile, imported.branch or project["default_branch"]),
         *(imported.commit, imported.complete, user_id),
     )
-    for file in imported.files:
-        count = len(file.reports) + sum(len(finding.reports) for finding in file.findings)
+    for file, count in zip(imported.files, counts, strict=True):
         slice_id = await db.fetchval(
             """INSERT INTO slices (workspace_id, project_id, campaign_id, root_id, bucket_code, pass_code, pass_name,
                                    model_code, model_name, scanner, files, status, failure, message, final,

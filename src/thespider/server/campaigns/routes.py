@@ -24,7 +24,7 @@ router = Router("/v1/projects/{project_id}")
 
 FOLLOW = Access("read", kinds=AUDITORS)
 STEER = Access("write", kinds=AUDITORS, live=True)
-START = replace(STEER, max_body=512 * MIB)
+START = replace(STEER, max_body=256 * MIB)
 
 
 @dataclass

@@ -1,35 +1,45 @@
 """Connections, and transactions that act for someone."""
 
 import asyncio
+import logging
 import re
 import time
 import uuid
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
+from weakref import WeakSet
 
 import asyncpg
 import msgspec
+
+from thespider.server.db.watchdog import SILENT_SECONDS, watch
+
+log = logging.getLogger("thespider")
 
 if TYPE_CHECKING:
     Db: TypeAlias = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
 else:
     Db = asyncpg.Connection
 
-# What asyncpg raises while PostgreSQL is down, restarting or full.
+# What asyncpg raises while PostgreSQL is down, restarting, full or read-only.
 DATABASE_AWAY = (
     OSError,
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
+    asyncpg.ReadOnlySQLTransactionError,
     asyncpg.InterfaceError,
 )
-RECONNECT_SECONDS = 10
+RECONNECT_SECONDS = SILENT_SECONDS * 2 / 3
+_WAIT_SECONDS = 2 * SILENT_SECONDS  # for a free connection
 
 
 def is_away(error: BaseException) -> bool:
     """Whether the error is the database's absence. An InterfaceError can also be a mistake in our call."""
-    return isinstance(error, DATABASE_AWAY) and (not isinstance(error, asyncpg.InterfaceError) or "clos" in str(error))
+    if isinstance(error, asyncpg.InterfaceError):
+        return "clos" in str(error) or "released back to the pool" in str(error)  # as a lost connection is
+    return isinstance(error, DATABASE_AWAY)
 
 
 def rows(records: Iterable[asyncpg.Record]) -> list[Any]:
@@ -77,37 +87,54 @@ class _Connection(asyncpg.Connection):
 class Database:
     """`json` and `jsonb` values pass as Python values; `msgspec.Raw` passes JSON that is already encoded."""
 
-    def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]") -> None:
-        self._pool = pool
+    _pool: "asyncpg.Pool[asyncpg.Record]"
+    _watching: "asyncio.Task[None]"
+
+    def __init__(self) -> None:
+        self._connections = WeakSet["asyncpg.Connection[asyncpg.Record]"]()
 
     @classmethod
     async def open(cls, url: str, size: int = 16) -> "Database":
+        database = cls()
         url, pooled = split_pooler(url)
-        pool = await asyncpg.create_pool(
+        database._pool = await asyncpg.create_pool(
             url,
             min_size=0,
             max_size=size,
-            init=_prepare,
+            init=database._adopt,
             reset=_keep,
             connection_class=_Connection,
             statement_cache_size=0 if pooled else 512,
-            timeout=10,
+            timeout=RECONNECT_SECONDS,
         )
-        return cls(pool)
+        database._watching = asyncio.create_task(watch(url, database._hang_up))
+        return database
+
+    async def _adopt(self, connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+        self._connections.add(connection)
+        await _prepare(connection)
+
+    def _hang_up(self) -> None:
+        """Whoever waits for a reply then gets an error, and what was not committed is rolled back."""
+        log.warning("the database has not answered for %g s; closing its connections", SILENT_SECONDS)
+        for connection in list(self._connections):
+            connection.terminate()
 
     async def close(self) -> None:
         await self._pool.close()
+        self._watching.cancel()
 
     async def acquire(self) -> Db:
         """A connection, waiting out a restart of PostgreSQL."""
         deadline = time.monotonic() + RECONNECT_SECONDS
-        while True:
-            try:
-                return await self._pool.acquire()
-            except DATABASE_AWAY:
-                if time.monotonic() > deadline:
-                    raise
-                await asyncio.sleep(0.1)
+        async with asyncio.timeout(_WAIT_SECONDS):
+            while True:
+                try:
+                    return await self._pool.acquire()
+                except DATABASE_AWAY:
+                    if time.monotonic() > deadline:
+                        raise
+                    await asyncio.sleep(0.1)
 
     async def release(self, db: Db) -> None:
         await self._pool.release(db)

@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager
 from typing import Any
 
 import msgspec
 from starlette.requests import Request
 
 from thespider.server.db.pool import Db, act_as
+from thespider.server.http.bodies import Room, declared_size, pieces, too_large
 from thespider.server.http.caller import Caller
-from thespider.server.http.errors import Refusal, bad_request, rate_limited, unauthorized
+from thespider.server.http.errors import bad_request, rate_limited, unauthorized
 from thespider.server.services import Services
 from thespider.wire.campaigns import Project
 from thespider.wire.text import storable
@@ -29,6 +30,7 @@ class Call(Request):
     """A handler gets this by naming it as a parameter's type."""
 
     db: Db
+    held: ExitStack  # until the handler has answered
     known_caller: Caller | None = None  # on a public route there may be none
     project: Project  # on a route whose path names one
     _in_transaction = False
@@ -54,16 +56,11 @@ class Call(Request):
     def session_cookie_name(self) -> str:
         return f"__Secure-{SESSION_COOKIE}" if self.origin.startswith("https:") else SESSION_COOKIE
 
-    async def read_body(self, limit: int) -> None:
-        too_large = Refusal(413, "bad_request", f"The request's body is larger than {limit / (1 << 20):g} MiB")
-        if int(self.headers.get("content-length", 0)) > limit:
-            raise too_large
-        chunks, size = [], 0
-        async for chunk in self.stream():
-            chunks.append(chunk)
-            if (size := size + len(chunk)) > limit:
-                raise too_large
-        self._body = b"".join(chunks)
+    async def read_body(self, limit: int, room: Room) -> None:
+        if (size := declared_size(self, limit)) > limit:
+            raise too_large(limit)
+        self.held.enter_context(room.taken(size))
+        self._body = b"".join([piece async for piece in pieces(self, limit)])
 
     async def json(self) -> Any:
         body = await self.body()

@@ -57,5 +57,9 @@ def conflict(message: str, code: str = "conflict") -> Refusal:
     return Refusal(409, code, message)
 
 
+def unavailable(message: str, seconds: int = 1) -> Refusal:
+    return Refusal(503, "unavailable", message, {"Retry-After": str(seconds)})
+
+
 def rate_limited(seconds: int) -> Refusal:
     return Refusal(429, "rate_limited", f"Too many requests; try again in {seconds} s", {"Retry-After": str(seconds)})

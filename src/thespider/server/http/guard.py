@@ -2,7 +2,8 @@
 
 import re
 
-from thespider.server.http.access import AGENTS, MIB, Access
+from thespider.server.http.access import AGENTS, Access
+from thespider.server.http.bodies import FOR_STRANGERS, IN_MEMORY, SMALL, declared_size
 from thespider.server.http.call import Call
 from thespider.server.http.caller import authenticate, digest
 from thespider.server.http.errors import Refusal, bad_request, forbidden, not_found, rate_limited, unauthorized
@@ -13,11 +14,8 @@ _INTEGER = re.compile(r"-?[0-9]+")
 
 async def admit(call: Call, access: Access) -> None:
     """Raise a Refusal, or leave the call with its body read and in a transaction that acts for its caller."""
-    bearer = call.headers.get("authorization")
-    if bearer is None and not access.cross_site:
-        _refuse_cross_site(call)
-    secret = call.cookies.get(call.session_cookie_name) if bearer is None else bearer.removeprefix("Bearer ")
-    oversize = await _read_body(call, access, secret)
+    secret = _secret(call, access)
+    oversize = await _read_body(call, access)
 
     await call.connect()
     wait = None
@@ -37,6 +35,22 @@ async def admit(call: Call, access: Access) -> None:
         await _check_resource(call, access)
 
 
+async def know_caller(call: Call, access: Access) -> None:
+    """Check the credential alone, before a body is read."""
+    secret = _secret(call, access)
+    await call.connect()
+    await _identify(call, secret)
+    await call.end(commit=False)
+    _check_credential(call, access)
+
+
+def _secret(call: Call, access: Access) -> str | None:
+    bearer = call.headers.get("authorization")
+    if bearer is None and not access.cross_site:
+        _refuse_cross_site(call)
+    return call.cookies.get(call.session_cookie_name) if bearer is None else bearer.removeprefix("Bearer ")
+
+
 def _refuse_cross_site(call: Call) -> None:
     if call.method in ("GET", "HEAD"):
         return
@@ -48,20 +62,18 @@ def _refuse_cross_site(call: Call) -> None:
         raise forbidden("Requests from other sites are refused")
 
 
-async def _read_body(call: Call, access: Access, secret: str | None) -> Refusal | None:
+async def _read_body(call: Call, access: Access) -> Refusal | None:
     """Read it while holding no connection. Only a known caller can make us hold a large one in memory."""
     if call.method in ("GET", "HEAD"):
         return None
-    size = int(call.headers.get("content-length", access.max_body if "transfer-encoding" in call.headers else 0))
-    if access.kinds and 8 * MIB < size <= access.max_body:
-        await call.connect()
-        await _identify(call, secret)
-        await call.end(commit=False)
-        _check_credential(call, access)
+    if access.kinds and SMALL < declared_size(call, access.max_body) <= access.max_body:
+        await know_caller(call, access)
     try:
-        await call.read_body(access.max_body)
-    except Refusal as oversize:
-        return oversize
+        await call.read_body(access.max_body, IN_MEMORY if access.kinds else FOR_STRANGERS)
+    except Refusal as refusal:
+        if refusal.status != 413:
+            raise
+        return refusal
     return None
 
 

@@ -1,16 +1,18 @@
 """Declaring routes."""
 
+import errno
 import functools
 import inspect
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
 import asyncpg
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from pydantic_core import SchemaValidator
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -19,11 +21,21 @@ from starlette.types import Scope
 
 from thespider.server.db.pool import DATABASE_AWAY, is_away
 from thespider.server.http.access import Access
+from thespider.server.http.apart import answer_apart, is_large, out_of_memory
 from thespider.server.http.call import Call
-from thespider.server.http.errors import ErrorReply, Refusal, bad_request, conflict, json_response
+from thespider.server.http.errors import ErrorReply, Refusal, bad_request, conflict, json_response, unavailable
 from thespider.server.http.guard import admit
 
 log = logging.getLogger("thespider")
+
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+_DATABASE_CAUSES: dict[type[BaseException], str] = {
+    asyncpg.DiskFullError: "its disk is full",
+    asyncpg.OutOfMemoryError: "it is out of memory",
+    asyncpg.TooManyConnectionsError: "it has no connection left",
+    asyncpg.ReadOnlySQLTransactionError: "it is read-only",
+    TimeoutError: "it does not answer in time",
+}
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 Refuse = Callable[[Call, Refusal], Response]
@@ -88,6 +100,9 @@ class Route(APIRoute):
             tags=[declared.handler.__module__.split(".")[2]],
             strict_content_type=False,
         )
+        if self.body_field and not for_openapi:
+            adapter = self.body_field._type_adapter
+            adapter.validator = SchemaValidator(_failing_fast(adapter.core_schema))
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
         # Most of some hundred routes are ruled out here, at a tenth of the cost of their patterns.
@@ -100,19 +115,33 @@ class Route(APIRoute):
 
         async def handle(request: Request) -> Response:
             call = Call(request.scope, request.receive)
+            call.held, declared = ExitStack(), self.declared
             try:
-                await admit(call, self.declared.access)
+                if is_large(call, declared.access):
+                    return await answer_apart(call, declared.access, declared.handler.__module__, declared.path)
+                await admit(call, declared.access)
                 response = await validate_and_answer(call)
                 await call.end(commit=True)
             except Exception as error:
-                response = self.declared.router.refuse(call, _as_refusal(error))
+                response = declared.router.refuse(call, _as_refusal(error))
             finally:
+                call.held.close()
                 request.scope["user_id"] = call.known_caller and call.known_caller.user_id
                 with suppress(*DATABASE_AWAY):
                     await call.end(commit=False)
             return response
 
         return handle
+
+
+def _failing_fast(schema: Any) -> Any:
+    """Stop at a collection's first bad item. Describing a million of them would take gigabytes, and we name one."""
+    if type(schema) is list:
+        return [_failing_fast(item) for item in schema]
+    if type(schema) is not dict:
+        return schema
+    is_collection = schema.get("type") in ("list", "set", "frozenset", "tuple", "dict")
+    return {key: _failing_fast(value) for key, value in schema.items()} | ({"fail_fast": True} if is_collection else {})
 
 
 def _as_refusal(error: BaseException) -> Refusal:
@@ -125,15 +154,20 @@ def _as_refusal(error: BaseException) -> Refusal:
             return bad_request(f"{place}: {problem['msg'].removeprefix('Value error, ')}")
         case HTTPException(__cause__=Refusal() as cause):
             return cause
+        case MemoryError() | HTTPException(__cause__=MemoryError()):
+            return out_of_memory()
         case HTTPException() | ClientDisconnect():
             return bad_request("The request's body cannot be read")
         case asyncpg.DeadlockDetectedError() | asyncpg.SerializationError():
-            return Refusal(503, "unavailable", "The request met another; send it again", {"Retry-After": "1"})
+            return unavailable("The request met another; send it again")
         case asyncpg.ForeignKeyViolationError():
             return conflict("Something that the request names has just been deleted")
+        case OSError() if error.errno in _DISK_ERRORS or "temporary directory" in str(error):
+            log.warning("cannot write a temporary file: %s", error)
+            cause_text = "it has no folder for them" if error.errno == errno.ENOENT else error.strerror
+            return unavailable(f"The server cannot write a temporary file: {cause_text}", 30)
         case _ if is_away(error):
-            log.warning("the database is unavailable: %s", error)
-            cause_text = "its disk is full" if isinstance(error, asyncpg.DiskFullError) else "try again shortly"
-            return Refusal(503, "unavailable", f"The database is unavailable; {cause_text}", {"Retry-After": "1"})
+            log.warning("the database is unavailable: %r", error)
+            return unavailable(f"The database is unavailable; {_DATABASE_CAUSES.get(type(error), 'try again shortly')}")
     log.error("a request failed", exc_info=error)
     return Refusal(500, "internal", "Unexpected server error")

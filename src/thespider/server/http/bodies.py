@@ -1,0 +1,63 @@
+"""Reading request bodies within limits of size, time and memory."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+
+from starlette.requests import Request
+
+from thespider.server.http.access import MIB
+from thespider.server.http.connections import PATIENCE
+from thespider.server.http.errors import Refusal, unavailable
+
+SMALL = 64 << 10  # a heartbeat, a claim or a sign-in always finds room
+SLOWEST = 8 << 10  # bytes a second
+
+
+class Room:
+    """The bytes that this process's requests may hold together."""
+
+    def __init__(self, size: int) -> None:
+        self._free = size
+
+    @contextmanager
+    def taken(self, size: int) -> Iterator[None]:
+        size = size if size > SMALL else 0
+        if size > self._free:
+            raise unavailable("The server is busy with other uploads; nothing was stored, so send it again", 5)
+        self._free -= size
+        try:
+            yield
+        finally:
+            self._free += size
+
+
+IN_MEMORY, ON_DISK = Room(256 * MIB), Room(1024 * MIB)
+FOR_STRANGERS = Room(64 * MIB)  # public routes, whose callers must not crowd out a worker's results
+
+
+def declared_size(request: Request, limit: int) -> int:
+    """A chunked body may be as large as its limit."""
+    return limit if "transfer-encoding" in request.headers else int(request.headers.get("content-length", 0))
+
+
+def too_large(limit: int) -> Refusal:
+    size = f"{limit // MIB} MiB" if limit >= MIB else f"{limit >> 10} KiB"
+    return Refusal(413, "bad_request", f"The request's body is larger than the limit of {size}")
+
+
+async def pieces(request: Request, limit: int) -> AsyncIterator[bytes]:
+    stream, size, began = request.stream(), 0, time.monotonic()
+    while True:
+        try:
+            async with asyncio.timeout(PATIENCE + min(0, began + size / SLOWEST - time.monotonic())):
+                piece = await anext(stream, None)
+        except TimeoutError as error:
+            message = f"The request's body came too slowly, after {size:,} bytes"
+            raise Refusal(408, "bad_request", message, {"Connection": "close"}) from error
+        if piece is None:
+            return
+        if (size := size + len(piece)) > limit:
+            raise too_large(limit)
+        yield piece
