@@ -154,6 +154,49 @@ def test_without_code_only_the_next_line_joins_a_dismissed_finding():
     assert project.submit(review("c", report(9), campaign=2)) == [1]
 
 
+def test_new_code_that_builds_on_a_dismissed_line_is_a_new_finding():
+    project = Project()
+    project.submit(review("a", report(10, **code("sql = a + id"))))
+    project.findings[1].status = "false_positive"
+    assert project.submit(review("a", report(11, **code("sorted = sql + order", "v2")), campaign=2)) == [2]
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        report(3, **code("function get_user(id) {")),
+        report(11, **code("return rows") | {"quote": None}),
+        report(11, **code("return rows") | {"quote": "db.any(id)", "grounded": False}),
+    ],
+)
+@pytest.mark.parametrize(("blob", "finding"), [("v1", 1), ("v2", 2)])
+def test_a_loose_citation_joins_a_dismissed_finding_only_while_its_file_is_untouched(again, blob, finding):
+    again = replace(again, files=[replace(again.files[0], blob=blob)])
+    assert known("false_positive", {"blob": blob}).submit(review("a", again, campaign=2)) == [finding]
+
+
+def test_a_dismissed_finding_keeps_to_its_code_after_its_reviewer_cited_the_source():
+    project = Project()
+    project.submit(review("a", report(9, **code("id = request.id"))))
+    finding = project.findings[1]
+    finding.status, finding.place = "false_positive", report(10, **code("rows = db.all(a + id)")).files[0]
+    assert project.submit(review("a", report(11, **code("send(rows)")), campaign=2)) == [1]
+
+
+@pytest.mark.parametrize(
+    ("reviewer", "category", "with_first", "ids"),
+    [("a", "Logic", False, [1]), ("a", "logic", True, [2, 1]), ("a", "errors", False, [2]), ("b", "logic", False, [2])],
+)
+def test_without_cwes_a_model_that_rewords_its_report_of_a_statement_means_the_same(
+    reviewer, category, with_first, ids
+):
+    first = replace(report(4, "Off-by-one drops the last page", None, **code("n = a / b")), categories=["logic"])
+    reworded = replace(first, title="Rounding down makes trailing items unreachable", categories=[category])
+    project = Project()
+    project.submit(review("a", first))
+    assert project.submit(review(reviewer, reworded, *[first] * with_first, campaign=2)) == ids
+
+
 def test_a_dismissed_finding_is_reported_again_when_its_code_has_changed():
     project = known("false_positive")
     project.findings[1].changed = True

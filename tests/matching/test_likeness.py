@@ -29,6 +29,7 @@ def joined(one, other):
         (report(10), report(12, "Query is built by concatenation")),
         (report(10, end_line=30), report(24)),
         (report(10, "Hard-coded password for the database", 798), report(10, "Database password is hard-coded", 259)),
+        (report(10), report(10, "Unsanitised name reaches the database", 943)),
         (report(10), report(10, "Unescaped id allows SQL injection", None)),
         (report(10, **code(BUILD)), report(22, **code("return db.all(query)"))),
         (report(3, **code("function get_user(id) {")), report(22, **code("return db.all(query)"))),
@@ -54,6 +55,7 @@ def test_two_reports_of_one_problem_join(one, other):
         (report(10, **code("db.all(a + id)")), report(13, "SQL injection by sortBy", **code("db.all(b + sortBy)"))),
         (report(10, **code("db.all(q)")), report(12, **code("db.all(q)", symbol="get_team"))),
         (report(10, **code("rows = db.all(a + id)")), report(18, **code("rows = db.all(b + rows)"))),
+        (report(10, **code("rows = db.all(a + id)")), report(18, **code("teams = db.all(b + rows)"))),
         (report(10, also=[Citation(path="in.ts", line=3)]), report(90, also=[Citation(path="in.ts", line=3)])),
         (
             report(7, "Off-by-one in pageCount drops the last page", None),

@@ -150,9 +150,11 @@ def _versions(cluster: Cluster) -> set[str | int]:
 def _is_same_flaw(known: Spot, new: Spot, settled: bool) -> bool:
     if known.line == new.line or moved(known, new) or one_statement(known, new):
         return True
-    if flows(known, new) or (heads(known, new) and not settled):
+    untouched = bool(new.cited.blob) and new.cited.blob == known.cited.blob  # so nobody has added a flaw
+    if (untouched or not settled) and (flows(known, new) or heads(known, new)):
         return True
-    if (same := same_code(known.cited, new.cited)) is None:
+    miscounted = untouched and not (new.cited.quote and new.cited.grounded)  # its anchor is then of the wrong line
+    if miscounted or (same := same_code(known.cited, new.cited)) is None:
         return not settled or distance(known, new).ranges <= 1
     # Equal code on another line of one version is another flaw.
     return same and (known.version != new.version or distance(known, new).ranges == 0)

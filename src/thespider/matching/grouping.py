@@ -7,7 +7,7 @@ from thespider.matching.clusters import Cluster, agglomerate, sample
 from thespider.matching.gists import Finding, Gist, Group
 from thespider.matching.pairs import Account, affinity, explain
 from thespider.matching.repeats import pair_repeats
-from thespider.matching.spots import current_spots, spots
+from thespider.matching.spots import current_spots, kept_spot, spots
 from thespider.matching.twins import join_twins, twin_key, twin_reason
 from thespider.matching.weights import SHIPPED, Weights
 
@@ -92,7 +92,8 @@ def _clusters(
         place = next((gist.files[0] for gist in joined if gist.files and not finding.pinned), finding.place)
         cited = [cited.path for gist in finding.reports for cited in gist.files]
         if (place and place.path in paths) or not paths.isdisjoint(cited):
-            located = current_spots(finding, batch[0].campaign_id, place) + [(gist, spots(gist)) for gist in joined]
+            located = kept_spot(finding, place) or current_spots(finding, batch[0].campaign_id, place)
+            located += [(gist, spots(gist)) for gist in joined]
             if accounts := [Account(gist, where) for gist, where in located if where]:
                 clusters.append(Cluster(accounts, [finding]))
     return clusters

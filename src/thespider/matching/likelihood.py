@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from thespider.matching.canonical import votes
 from thespider.matching.gists import Gist
-from thespider.matching.weaknesses import kinship
+from thespider.matching.weaknesses import CLOSE_KIN, kinship
 from thespider.matching.weights import SHIPPED, Weights, log_odds
 from thespider.matching.wording import names
 
 _DOUBT = {"medium": 1.0, "low": 2.0}
 _RULE_CONFIDENCE = {"high": 1.0, "low": -1.0}
 _MILDNESS = {"medium": 1.0, "low": 2.0, "info": 3.0}
-_CLOSE_KIN = 0.85  # as are a narrow weakness and its parent
 # Set by judgement, in log-odds, since the data for the fit has no grounding, verdicts or triage.
 _UNGROUNDED_ODDS = -2.0
 _UPHELD_ODDS, _REFUTED_ODDS = 1.2, -2.5
@@ -118,7 +117,7 @@ def _dissent(voices: Sequence[Gist]) -> int:
         return 0
     counts = Counter(named)
     usual = max(sorted(counts), key=counts.__getitem__)
-    return sum(kinship((usual,), (cwe,)) < _CLOSE_KIN for cwe in named)
+    return sum(kinship((usual,), (cwe,)) < CLOSE_KIN for cwe in named)
 
 
 def _describe(features: Support, agreeing: int, silent: int) -> list[str]:

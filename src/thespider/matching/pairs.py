@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from thespider.matching.gists import Gist
 from thespider.matching.spots import Distance, Spot, distance, flows, moved, one_statement, same_symbol
-from thespider.matching.weaknesses import kinship, weaknesses
+from thespider.matching.weaknesses import CLOSE_KIN, kinship, weaknesses
 from thespider.matching.weights import Weights, log_odds
 from thespider.matching.wording import Wording, overlap, wording
 
@@ -18,6 +18,7 @@ PLACE_BAR = -3.0
 # Set by judgement, since the data for the fit has no source code and one citation a report.
 _OTHER_CODE_ODDS, _OTHER_SYMBOL_ODDS = -2.7, -3.0
 _FURTHER_CITATION_ODDS = -4.0  # for each side that cites the place only in passing
+_WORDLESS_MARGIN = 0.01  # of one kind despite their words; a report that shares those too goes first
 _HOPELESS = -4.0  # a place this far below its bar is not worth reading the text for
 
 
@@ -61,10 +62,25 @@ def affinity(ours: Account, theirs: Account, weights: Weights) -> float:
         return max(nearness - PLACE_BAR, 3 * _HOPELESS)
     place = nearness + log_odds(weights.place[3:], _naming(ours, theirs)) - PLACE_BAR
     model = weights.kind if ours.weaknesses and theirs.weaknesses else weights.kind_without_cwe
-    kind = log_odds(model, kind_features(ours, theirs)) - KIND_BAR
+    features = kind_features(ours, theirs)
+    if (kind := log_odds(model, features) - KIND_BAR) <= 0:
+        akin = features.cwe_kinship >= CLOSE_KIN and distance(spot, other).starts <= 1
+        kind = _WORDLESS_MARGIN if akin or _is_reworded(ours, theirs, spot, other) else kind
     margin = min(kind, place)
     # Among candidates that pass, the stronger answer breaks ties, and then the line among equal lines of code.
     return margin + (kind + place) / 100 + 0.01 / (1 + abs(spot.line - other.line)) if margin > 0 else margin
+
+
+def _is_reworded(ours: Account, theirs: Account, spot: Spot, other: Spot) -> bool:
+    """A model that comes back to a statement mostly means the same, unless its CWEs or categories say otherwise."""
+    one, two = ours.gist, theirs.gist
+    if one.reviewer != two.reviewer or one.campaign_id == two.campaign_id or one.scanner:
+        return False
+    categories, others = ({name.casefold() for name in gist.categories} for gist in (one, two))
+    if (ours.weaknesses and theirs.weaknesses) or (categories and others and categories.isdisjoint(others)):
+        return False
+    are_first = spot is ours.spots[0] and other is theirs.spots[0]
+    return are_first and bool(spot.cited.anchor) and spot.cited.anchor == other.cited.anchor
 
 
 def nearest(ours: Account, theirs: Account, weights: Weights) -> tuple[float, Spot | None, Spot | None]:
@@ -116,7 +132,9 @@ def explain(ours: Account, theirs: Account, weights: Weights) -> str:
     kind = kind_features(ours, theirs)
     if kind.cwe_kinship >= 0.3:
         parts.append("same weakness" if kind.same_cwe else "related weakness")
-    if kind.shared_words >= 0.3 or kind.cwe_kinship < 0.3:
+    if kind.shared_words < 0.3 and spot and other and _is_reworded(ours, theirs, spot, other):
+        parts.append("the same model in other words")
+    elif kind.shared_words >= 0.3 or kind.cwe_kinship < 0.3:
         parts.append("similar wording")
     if names := ours.wording.names & theirs.wording.names:
         parts.append(f"both name {max(sorted(names), key=len)[:60]}")

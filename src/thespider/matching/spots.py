@@ -1,7 +1,7 @@
 """Where a report points in the batch's snapshot, and how near two such spots are."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from thespider.matching.canonical import typical
@@ -12,6 +12,7 @@ MAX_CITATIONS = 4
 _QUOTE_LIMIT = 2000
 _LAYOUT = str.maketrans("", "", " \t\r\n'\"`,;()\\")  # what a formatter adds, drops or swaps
 _ASSIGNED = re.compile(r"(?<!\w)(\w+)\s*(?::[^=()\n]{0,40})?[+.]?=(?![=>])")
+_CALLED = re.compile(r"(?<!\w)(\w+)\(")
 _IDENTIFIER = re.compile(r"\w+")
 _UNKNOWN_GAP = 5  # lines; at this distance it takes shared names to join
 _FLOW_REACH = 25
@@ -73,6 +74,16 @@ def current_spots(finding: Finding, campaign_id: int, place: Citation | None) ->
     return located
 
 
+def kept_spot(finding: Finding, place: Citation | None) -> list[tuple[Gist, list[Spot]]]:
+    """A dismissed finding keeps to the dismissed code, also once its reviewers have turned to lines nearby."""
+    if not (place and place.anchor and finding.status == "false_positive") or finding.changed:
+        return []
+    if any(gist.files and gist.files[0].anchor == place.anchor for gist in finding.reports):
+        return []
+    gist = typical(finding.reports)
+    return [(gist, spots(replace(gist, files=[place])))]
+
+
 def bare(quote: str | None) -> str:
     """The quote without its layout."""
     return quote[:_QUOTE_LIMIT].translate(_LAYOUT) if quote else ""
@@ -110,7 +121,7 @@ def one_statement(ours: Spot, theirs: Spot) -> bool:
 
 
 def _cited_line(cited: Citation) -> str:
-    """As the file has it, less a comment."""
+    """As the file has it, less a comment. Empty if that is not known."""
     lines, at = (cited.excerpt or "").split("\n"), (cited.line or 0) - (cited.excerpt_line or 0)
     return _COMMENT.split(lines[at], maxsplit=1)[0].strip() if 0 <= at < len(lines) else ""
 
@@ -124,6 +135,8 @@ def flows(ours: Spot, theirs: Spot) -> bool:
     first, second = ours.cited.quote[:_QUOTE_LIMIT], theirs.cited.quote[:_QUOTE_LIMIT]
     if ours.line > theirs.line:
         first, second = second, first
+    if not set(_CALLED.findall(first)).isdisjoint(_CALLED.findall(second)):
+        return False  # two sinks, one of which takes the other's result
     variable, again = _ASSIGNED.search(first), _ASSIGNED.search(second)
     return bool(variable and not (again and again[1] == variable[1]) and variable[1] in _IDENTIFIER.findall(second))
 

@@ -11,6 +11,7 @@ from thespider.matching.gists import Gist
 
 _ADVISORY = re.compile(r"\b(?:CVE|GHSA|PYSEC|RUSTSEC|GO|SNYK)-[\w-]*\d[\w-]*")
 _PEER_KINSHIP = 0.5
+CLOSE_KIN = 0.85  # as are a narrow weakness and its parent, which reviewers use for one another
 
 
 def weaknesses(gist: Gist) -> tuple[str, ...]:

@@ -37,6 +37,17 @@ def test_a_finding_follows_its_code_to_another_line_and_file(findings):
     assert finding["primary_file"] == "app.py"  # the lowest path that a report cites
 
 
+def test_a_dismissed_finding_moves_to_the_cited_line_of_its_own_statement(findings):
+    id = findings.found()
+    findings.post(f"/findings/{id}/triage", status="false_positive", reason="The id is a number")
+    findings.scan(
+        flaw(line=21, blob="blob-2", excerpt="run(a + id)", excerpt_line=21), whereabouts=[where(id, line=21)]
+    )
+    wrapped = flaw(line=31, blob="blob-3", excerpt="    a + id,", excerpt_line=31)
+    findings.scan(wrapped, whereabouts=[where(id, line=30, blob="blob-3")])
+    assert [(each["status"], each["location"]["line"]) for each in findings.list()] == [("false_positive", 31)]
+
+
 def test_moved_code_is_followed_when_nobody_reports_it(findings):
     id = findings.found()
     findings.scan(whereabouts=[where(id, line=25)])

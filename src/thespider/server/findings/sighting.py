@@ -56,7 +56,8 @@ def take_place(snapshot: Snapshot, finding: Stored, gists: Sequence[Gist] = (), 
     found = snapshot.facts.whereabouts.get(finding.id)
     earlier = [gist for gist in finding.gists.values() if gist.campaign_id == campaign.id]
     place = canonical([*earlier, *gists]).place if earlier or gists else None
-    if not place or (finding.anchor and not place.anchor) or (stays and found and found.state == "unchanged"):
+    is_held = stays and found and found.state == "unchanged"
+    if not place or (finding.anchor and not place.anchor) or (is_held and place.anchor != finding.anchor):
         follow(snapshot, finding)
     else:
         finding.put_at(place)
