@@ -105,6 +105,8 @@ FOR_CI = _AUDITING | routes("""
     GET  ~/findings/export
     GET  ~/findings/*
     POST ~/findings/*/verdicts
+    POST ~/calls
+    PUT  ~/calls/*
 """)
 UNSAFE_UNDER_READ = routes("""
     POST /api/v1/reports/preview

@@ -100,9 +100,9 @@ class Repository:
             env=inherited | _ENVIRONMENT,
         )
 
-    def run(self, *arguments: str) -> bytes:
+    def run(self, *arguments: str, stdin: bytes | None = None) -> bytes:
         with self._start(*arguments) as process:
-            output, errors = process.communicate()
+            output, errors = process.communicate(stdin)
         if process.returncode:
             raise Failure(f"git {arguments[0]} failed in {self.root}: {errors.decode(errors='replace').strip()}")
         return output

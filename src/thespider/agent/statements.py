@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 
-from thespider.agent.languages import Syntax
+from thespider.agent.languages import Syntax, suffix_of, syntax_of
 
 _COMMENTS: dict[Syntax, str] = {
     "hash": r"(?<![$\w{])\#.*",
@@ -69,6 +69,20 @@ def _lexer(syntax: Syntax, suffix: str) -> re.Pattern[str]:
         rf"(?P<end>\n)|(?P<comment>{_COMMENTS[syntax]})|(?:[uU](?=['\"]))?(?P<string>{strings})"
         r"|\w+|&&|\|\||=>|\+\+|--|[=!+]=|\?[?.]|\.\.\.|\S"
     )
+
+
+def without_comments(path: str, text: str) -> str:
+    """Also without docstrings. Nothing is left of a document, and settings have `#` comments."""
+    suffix = suffix_of(path)
+    if suffix in ("md", "markdown", "rst", "adoc"):
+        return ""
+
+    def kept(found: re.Match[str]) -> str:
+        is_long_string = found[0].startswith(('"""', "'''"))
+        before = text[max(found.start() - 200, 0) : found.start()].rstrip() if is_long_string else "("
+        return "" if found.lastgroup == "comment" or before[-1:] in ("", ":") else found[0]
+
+    return _lexer(syntax_of(path) or "hash", suffix).sub(kept, text)
 
 
 def _tokens(text: str, syntax: Syntax, suffix: str) -> Iterator[tuple[str, int, bool]]:

@@ -1,7 +1,10 @@
 """The allow-lists that `--json` documents are built from, so that nothing else of a server's reply gets through."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from thespider.agent.judging import Judgement
 
 Record = dict[str, Any]
 Reply = Mapping[str, Any]
@@ -21,6 +24,7 @@ _LIST_RECORD = _keys(
 _SHOWN = _keys("merged_into_finding_id fixed_at_branch notes created_at")
 _PACKET_FINDING = _keys("id fingerprint canonical_severity status merged_into_finding_id web_url")
 _PLACE = _keys("path line")
+_QUOTED = _keys("path line quote grounded")
 _REPORT = _keys(
     """id ordinal title severity confidence cvss_v4_score cvss_v4_vector evidence exploit_scenario impact
     recommendation model_code model_name pass_code pass_name bucket_code profile slice_id slice_status categories[]
@@ -31,8 +35,8 @@ _ARRAYS = {
     "history": _keys("id from_status to_status decider actor_user_id notes created_at"),
     "fixes": _keys("id status description pr_url ticket_url commits[] resolved_at"),
     "false_positives": _keys("id reason decider applies_until_commit created_at"),
-    "verdicts": _keys("id task verdict counts model_code reasoning branch commit created_at"),
 }
+_VERDICT = _keys("id task verdict counts model_code reasoning branch commit created_at")
 _CHANGE = _keys("finding_id from_status to_status decider actor_user_id reason notes commits[]")
 _MODEL = _keys(
     """model_code model_name scanner cost_usd cost_is_partial findings only_findings confirmed dismissed precision
@@ -63,6 +67,20 @@ def model_record(score: Reply) -> Record:
     return _picked(score, _MODEL)
 
 
+def check_record(finding: Reply, judgement: "Judgement", judged: Reply | None) -> Record:
+    """A verify or retest of that finding. `judged` is the server's reply, if there was a verdict to send."""
+    cited = judgement.citation
+    return {
+        "finding": list_record(judged["finding"] if judged else finding),
+        "verdict": judgement.verdict,
+        "counts": bool(judged and judged["verdict"]["counts"]),
+        "model_code": judgement.model_code or None,
+        "reasoning": judgement.reasoning,
+        "citation": cited and {key: getattr(cited, key) for key in _QUOTED},
+        "failure": judgement.failure,
+    }
+
+
 def shown(detail: Reply) -> Record:
     """The payload of `findings show`."""
     finding, reports = detail["finding"], detail["reports"]
@@ -73,6 +91,10 @@ def shown(detail: Reply) -> Record:
             for report in reports
         ],
         **{name: [_picked(row, keys) for row in detail.get(name) or []] for name, keys in _ARRAYS.items()},
+        "verdicts": [
+            _picked(row, _VERDICT) | {"citation": row.get("citation") and _picked(row["citation"], _QUOTED)}
+            for row in detail.get("verdicts") or []
+        ],
         "explanation": {
             **_picked(finding, _keys("home_branch likelihood_basis[] silent_reviewers[]")),
             "joins": [{"report_id": report["id"], "because": report.get("joined_because")} for report in reports],

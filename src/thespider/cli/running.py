@@ -24,6 +24,7 @@ from thespider.cli.campaign_summary import skip_counts
 from thespider.cli.consent import in_terminal, require_trust
 from thespider.cli.detaching import leave_to_the_fleet, own_passes
 from thespider.cli.invocation import Invocation
+from thespider.cli.records import Record
 from thespider.cli.verdict import Reason, Watch, has_ended
 from thespider.cli.working import work_on
 from thespider.client.config import Checkout, Config, Model, find_checkout, require_checkout
@@ -52,6 +53,7 @@ class Run:
     base: str | None
     jobs: int | None
     budget_usd: float | None
+    verify: bool
     fresh: bool
     redact: bool
     fail_on: Sequence[str]
@@ -187,6 +189,8 @@ class Run:
             raise UsageFailure(f"--detach needs a commit that workers can fetch; push {manifest.commit[:12]} first")
 
     def _agree_to_spend(self, panel: Panel, to_run: Sequence[tuple[str, float]], budget: float | None) -> None:
+        if self.verify and all(is_scanner(runner.model) for runner in panel.runners):
+            raise UsageFailure(f"--verify needs a language model, as in --model {run_summary.EXAMPLE_MODEL}")
         total = run_summary.show_bill(panel, to_run, budget, detached=self.detach)
         if total and in_terminal() and not (self.yes or self.dry_run):
             click.confirm("Go on?", default=True, abort=True, err=True)
@@ -194,9 +198,16 @@ class Run:
     def _work(self, campaign: Campaign, scope: Scope, code: Code, panel: Panel) -> NoReturn:
         watch = Watch(self.invocation, campaign, self.timeout, started=self.started)
         deadline = self.started + self.timeout if self.timeout else float("inf")
-        self._conclude(watch, work_on(watch, code, panel, jobs=self.jobs, deadline=deadline), scope, panel)
+        reason, verdicts = work_on(watch, code, panel, jobs=self.jobs, deadline=deadline), list[Record]()
+        if self.verify and reason == "terminal":
+            from thespider.cli.verifying import verify_findings
 
-    def _conclude(self, watch: Watch, reason: Reason, scope: Scope, panel: Panel) -> NoReturn:
+            reason, verdicts = verify_findings(watch, code.head, panel, self.fail_on, jobs=self.jobs, deadline=deadline)
+        self._conclude(watch, reason, scope, panel, verdicts)
+
+    def _conclude(
+        self, watch: Watch, reason: Reason, scope: Scope, panel: Panel, verdicts: Sequence[Record] = ()
+    ) -> NoReturn:
         invocation, campaign = self.invocation, watch.campaign
         payload, exit_code, message = watch.verdict(reason, self.fail_on)
         coverage = None
@@ -211,7 +222,8 @@ class Run:
             click.echo(f"Go on with: thespider run --resume {campaign['id']}", err=True)
         if coverage and reason == "terminal" and campaign["failed"] <= ("no_reviewer" in coverage["failed"]):
             Pin(invocation.project["uid"], campaign["id"]).drop()  # there is nothing to retry
-        invocation.finish(payload | {"coverage": coverage, "usage": campaign["usage"]}, exit_code, message)
+        payload |= {"coverage": coverage, "usage": campaign["usage"], "verifications": list(verdicts)}
+        invocation.finish(payload, exit_code, message)
 
     def _again(self) -> list[str]:
         """The command that audits the same code, from here or else from the config's folder."""

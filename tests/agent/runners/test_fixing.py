@@ -77,7 +77,9 @@ def test_a_fix_that_oversteps_is_refused_whole(bench, tmp_path, script, cause):
 def test_a_fixing_command_reads_its_users_files_but_cannot_write_them(bench, tmp_path, bubblewrap):
     bench.write({"patch.txt": "from a script"}, tmp_path)
 
-    fix_with(bench, f"cp {tmp_path}/patch.txt app.py; echo x > {tmp_path}/outside/x")
+    fix_with(bench, f"cp {tmp_path}/patch.txt app.py")
+    refused = fix_with(bench, f"echo other > app.py; echo x > {tmp_path}/outside/x")
 
+    assert refused.overstepped and "outside/x" in refused.message
     assert (bench.folder / "app.py").read_text() == "from a script"
     assert list((tmp_path / "outside").iterdir()) == []

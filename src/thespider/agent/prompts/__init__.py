@@ -12,6 +12,7 @@ from pathlib import Path
 import pathspec
 
 from thespider.client import config
+from thespider.wire.calls import CallTask
 from thespider.wire.plans import FilePart
 from thespider.wire.text import printable
 from thespider.wire.vocabulary import PROFILES, Profile
@@ -62,6 +63,11 @@ class ReviewPass:
 
 def repair_instructions(fault: str, message: str) -> str:
     return f"{_read('repair.md')}\n\nWhat was wrong: {fault}\n\n{quoted(message)}"
+
+
+def task_instructions(task: CallTask, notes: str | None, *sections: str) -> str:
+    team = [_read("notes.md"), quoted(notes)] if notes else []
+    return "\n\n".join([_read(f"{task}.md"), *team, *filter(None, sections)])
 
 
 def quoted(text: str) -> str:

@@ -58,6 +58,7 @@ class Reply:
     answer: dict[str, Any] | None = None
     text: str = ""  # the model's last message
     read: list[str] | None = None  # the files that it was seen to read; None if that cannot be seen
+    overstepped: bool = False  # a fixer wrote, or tried to write, where it may not
     failure: FailureKind | None = None
     message: str | None = None
     final: bool = False

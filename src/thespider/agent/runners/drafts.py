@@ -13,6 +13,7 @@ _LONG_AGO = 10**9
 
 class Draft:
     def __init__(self, work_tree: Path, folder: Path) -> None:
+        """`folder` is to be made, alone in its parent."""
         self._work_tree, self._folder = work_tree.resolve(), folder
         folder.mkdir()
         for path in regular_files(work_tree):
@@ -25,6 +26,8 @@ class Draft:
         after = self._states()
         changed = [path for path, state in after.items() if self._before.get(path) != state]
         removed = [path for path in self._before if path not in after]
+        if beside := [path.name for path in self._folder.parent.iterdir() if path != self._folder]:
+            raise OutOfBounds(f"it wrote to ../{min(beside)}, which is outside the repository")
         for path in changed:
             if any(map(is_gits, path.split("/"))):
                 raise OutOfBounds(f"it wrote to git's own files: {path}")

@@ -60,7 +60,7 @@ class ModelRunner:
     def ask(self, question: Question) -> Reply:
         """Like `review`, it is safe in threads and reports a failure instead of raising it.
 
-        A `fix` changes the work tree only if it ends with an answer.
+        A `fix` changes the work tree only if it ends without a failure.
         """
         question = replace(question, folder=question.folder.resolve())
         in_work_tree = question.task == "fix" or (question.folder / ".git").exists()
@@ -78,6 +78,7 @@ class ModelRunner:
                     draft.apply()
                 except OutOfBounds as error:
                     reply.answer, reply.failure, reply.message = None, "invalid_output", str(error)
+                    reply.overstepped = True
         return reply
 
     def _answer(self, question: Question) -> Reply:
@@ -94,8 +95,7 @@ class ModelRunner:
         """One cheap try: the model gets its own message back, without the code."""
         with scratch_folder() as empty:
             instructions = repair_instructions(reply.message or "", reply.text)
-            task = "review" if question.task == "fix" else question.task  # no second chance to write
-            again = replace(question, task=task, instructions=instructions, folder=empty, files=[])
+            again = replace(question, instructions=instructions, folder=empty, files=[])
             repaired, _ = self._exchange(again, timeout)
         reply.usage = costs.total(reply.usage, repaired.usage)
         reply.raw_output += f"\n--- repair ---\n{repaired.raw_output}"
@@ -114,12 +114,15 @@ class ModelRunner:
                 reply.answer = turn.markers.answer_in(reply.text, bare=not self.model.command)
                 reply.message = None
             except Unreadable as error:
-                reply.failure = "invalid_output"
+                reply.failure, exited_badly = "invalid_output", bool(reply.message)
                 reply.message = f"{error} ({reply.message})" if reply.message else str(error)
                 if not self.model.command and failures.declines(reply.text):
                     failures.record_refusal(reply, f"it declined: {' '.join(reply.text.split())[:300]}")
+                elif turn.writes and not exited_badly:  # the edits are a fix's real answer
+                    reply.answer = {} if self.model.command else {"summary": reply.text}
+                    reply.failure = reply.message = None
                 else:
-                    garbled = error.repairable and not self.model.command
+                    garbled = error.repairable and not (self.model.command or turn.writes)
         if self.model.command and reply.answer:
             reply.usage = stated_usage(reply.answer)
         unfinished = reply.failure in ("timeout", "cancelled")  # a request was under way, and nobody counted it

@@ -68,12 +68,14 @@ def read_only(
     emptied: Sequence[Path] = (),
     readable: Sequence[Path] = (),
     hidden: Sequence[Path] = (),
+    covering: Sequence[tuple[Path, Path]] = (),
     frozen: Sequence[Path] = (),
 ) -> list[str]:
     """Arguments to put before a command, which then reads the whole machine but writes only to `writable`.
 
-    Each of `emptied`, `readable`, `hidden`, `writable` and `frozen` overrides those before it. Our own home and the
-    folders of sockets, through which a read-only process could still act, are always hidden.
+    Each of `emptied`, `readable`, `hidden`, `writable`, `covering` and `frozen` overrides those before it. `covering`
+    shows a writable folder in another's place. Our own home and the folders of sockets, through which a read-only
+    process could still act, are always hidden.
     """
     sockets = [Path("/run"), *Path("/tmp").glob("thespider-pg-*")]
     masks = [
@@ -84,10 +86,11 @@ def read_only(
     return [
         *(str(find_program("bwrap")), *_ISOLATION, *(["--share-net"] if network else []), "--ro-bind", "/", "/"),
         *_DEVICES,
-        *(word for path in (*sockets, *emptied) if path.is_dir() for word in ("--tmpfs", str(path))),
+        *(word for path in (*emptied, *sockets) if path.is_dir() for word in ("--tmpfs", str(path))),
         *_binds("--ro-bind-try", (Path("/etc/resolv.conf").resolve(), "/run/current-system", *readable)),
         *masks,
         *_binds("--bind-try", writable),
+        *(word for folder, place in covering for word in ("--bind", str(folder), str(place))),
         *_binds("--ro-bind-try", frozen),
         *("--chdir", str(cwd), "--"),
     ]

@@ -1,5 +1,6 @@
 """Running the user's test command on code that a model wrote."""
 
+import os
 import re
 import threading
 from collections.abc import Sequence
@@ -30,12 +31,18 @@ def run_tests(
     variables: Sequence[str] = (),
     readable: Sequence[Path] = (),
     hidden: Sequence[Path] = (),
+    subfolder: str = "",
+    checkout: Path | None = None,
+    borrowed: Sequence[str] = (),
 ) -> Finished:
     """Run that shell line in the work tree. They passed if it `exited` with code 0.
 
     In the sandbox it writes only to the work tree, less `.git`, and to a /tmp of its own. It reads the rest of the
     machine, less the logins and `hidden` (an `--auth` file). `readable` shows it more of the real /tmp, such as the
     repository that the work tree belongs to. Without a sandbox it only gets a clean environment and an empty HOME.
+
+    In the sandbox the work tree takes the place of `checkout`, so that an editable install tests the work tree's code.
+    `borrowed` names the checkout's folders of dependencies, which it reads there, or without a sandbox through links.
     """
     work_tree = work_tree.resolve()
     env = environment((*_TOOLCHAINS, *((*PROXIES, *CERTIFICATES) if network else ()), *variables))
@@ -44,18 +51,22 @@ def run_tests(
         env |= {"TMPDIR": str(scratch), "XDG_CACHE_HOME": str(scratch / "cache")}
         if sandbox.why_unavailable():
             env["HOME"] = str(scratch)
+            for name in borrowed:
+                if checkout and (link := work_tree / name).parent.is_dir() and not os.path.lexists(link):
+                    link.symlink_to(checkout / name)
         else:
             logins = [preset.login_folder() for preset in PRESETS.values()]
             # Programs and scripts that are named by a path under /tmp must survive its emptying.
             named = re.findall(r"(?<![\w/])/tmp/[^/\s:'\";&|<>]+(?=/)", f"{command} {env['PATH']}")
             scripts = re.findall(r"(?<![\w/])/tmp/[^/\s'\";&|<>]+\.(?:sh|py|js)\b", command)
             argv[:0] = sandbox.read_only(
-                cwd=work_tree,
+                cwd=(checkout or work_tree) / subfolder,
                 network=network,
                 emptied=[Path("/tmp")],
                 readable=[*map(Path, named + scripts), *readable],
                 hidden=[*logins, *(Path.home() / name for name in _CREDENTIALS), *hidden],
                 writable=[work_tree, scratch],
-                frozen=[work_tree / ".git"],
+                covering=[(work_tree, checkout)] if checkout else [],
+                frozen=[work_tree / ".git", *(checkout / name for name in borrowed if checkout)],
             )
-        return run_process(argv, cwd=work_tree, env=env, timeout=timeout, stop=stop)
+        return run_process(argv, cwd=work_tree / subfolder, env=env, timeout=timeout, stop=stop)

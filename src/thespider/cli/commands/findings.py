@@ -2,7 +2,7 @@
 
 import click
 
-from thespider.cli.findings import corrections, listing, packets, showing, triage
+from thespider.cli.findings import corrections, listing, packets, retest, showing, triage
 
 _ALIASES = {"set-status": "triage"}
 
@@ -33,3 +33,4 @@ command.add_command(packets.packet)
 command.add_command(packets.copy)
 command.add_command(corrections.merge)
 command.add_command(corrections.split)
+command.add_command(retest.retest)

@@ -25,6 +25,7 @@ _FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
 @click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Slices at once.  [default: 8, and 4 a model]")
 @click.option("--timeout", type=SECONDS, default=0, metavar="SECS", help="Stop and exit 3 after this long.")
 @fail_on_option
+@click.option("--verify", is_flag=True, help="Then have another model try to refute the severe findings.")
 @click.option("--fresh", is_flag=True, help="Review unchanged code again.")
 @click.option("--redact", is_flag=True, help="Mask secrets in reports before they leave this machine.")
 @click.option("--dry-run", is_flag=True, help="Show the buckets, slices and estimate, and run nothing.")
@@ -48,6 +49,8 @@ def command(invocation: Invocation, /, resume: int | None, **options: Any) -> No
     """
     if resume and (given := [name for name in _FIXED_BY_THE_CAMPAIGN if options[name]]):
         raise click.UsageError(f"--resume cannot be combined with --{given[0].replace('_', '-')}")
+    if options["verify"] and (given := [name for name in ("detach", "scanners_only") if options[name]]):
+        raise click.UsageError(f"--verify cannot be combined with --{given[0].replace('_', '-')}")
     if options["base"] == "":
         raise click.UsageError("--base is empty")
     from thespider.cli.running import Run

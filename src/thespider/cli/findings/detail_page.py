@@ -108,6 +108,9 @@ def _checks(detail: FindingDetail) -> Iterator[str]:
         yield from _entry(
             check["created_at"], f"{check['task']} by {check['model_code']}: {outcome}", check["reasoning"]
         )
+        if cited := check["citation"]:
+            place = f"{cited['path']}:{cited['line']}" if cited["grounded"] else f"{cited['path']} has no such code"
+            yield from _prose(f"{place}: {(cited['quote'] or '').strip()}", 4, "dim")
 
 
 def _sightings(detail: FindingDetail, full: bool) -> Iterator[str]:

@@ -66,8 +66,8 @@ async def _affordable(db: Db, campaign: asyncpg.Record, offered: list[asyncpg.Re
     unlimited = campaign["budget_usd"] is None and campaign["monthly_budget_usd"] is None
     if unlimited or not any(part["estimate_usd"] for part in offered):
         return [part["id"] for part in offered]
-    await db.execute("SELECT pg_advisory_xact_lock(hashtext($1), 1)", campaign["workspace_id"])
-    left, message = await _budget_left(db, campaign)
+    await lock_budgets(db, campaign["workspace_id"])
+    left, message = await budget_left(db, campaign)
     if left <= 0:
         await _fail_unaffordable(db, campaign["id"], message)
     granted = []
@@ -78,7 +78,11 @@ async def _affordable(db: Db, campaign: asyncpg.Record, offered: list[asyncpg.Re
     return granted
 
 
-async def _budget_left(db: Db, campaign: asyncpg.Record) -> tuple[float, str]:
+async def lock_budgets(db: Db, workspace_id: str) -> None:
+    await db.execute("SELECT pg_advisory_xact_lock(hashtext($1), 1)", workspace_id)
+
+
+async def budget_left(db: Db, campaign: asyncpg.Record) -> tuple[float, str]:
     """Under the tighter of the campaign's and the workspace's budgets, with what to say once it is spent."""
     budgets, charged = [], "SELECT coalesce(sum(charged_usd), 0) FROM attempts WHERE "
     if (budget := campaign["budget_usd"]) is not None:

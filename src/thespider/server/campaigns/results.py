@@ -35,7 +35,7 @@ async def take_result(db: Db, project_id: int, user_id: str, attempt_id: int, re
     has_succeeded = held["status"] in ("matching", "completed") and held["failure"] is None
     # A review that comes late has been paid for, so it counts unless the slice already has one.
     stored = holds_lease or not (result.failure or has_succeeded)
-    if not await _end_attempt(db, attempt_id, result, stored):
+    if not await end_attempt(db, attempt_id, result, stored):
         return bool(await db.fetchval("SELECT stored FROM attempts WHERE id = $1", attempt_id))
     await record_attempt(db, attempt_id)
     if stored:
@@ -46,7 +46,7 @@ async def take_result(db: Db, project_id: int, user_id: str, attempt_id: int, re
     return stored
 
 
-async def _end_attempt(db: Db, attempt_id: int, result: SliceResult, stored: bool) -> bool:
+async def end_attempt(db: Db, attempt_id: int, result: SliceResult, stored: bool) -> bool:
     usage = result.usage
     # A request that the provider turned away reserves nothing, or a long pause would eat the budget.
     turned_away = result.failure in ("quota", "auth") and not (usage.input_tokens or usage.output_tokens)

@@ -106,10 +106,12 @@ async def _reviews(work: Workset, snapshot: Snapshot, unseen: dict[Stored, Where
     query = "SELECT id, rules FROM slices WHERE campaign_id = $1 AND scanner AND rules IS NOT NULL"
     rules = {id: set(ran) for id, ran in await db.fetch(query, campaign.id)}
     proofs = defaultdict[int, set[str | None]](set)
-    query = """SELECT finding_id, commits || blobs FROM fixes
+    holders = defaultdict[int, list[str]](list)  # the files that hold a fix, other than the cited one
+    query = """SELECT finding_id, commits || blobs, path FROM fixes
                WHERE finding_id = ANY ($1) AND status = 'verified' AND resolved_at IS NULL"""
-    for id, hashes in await db.fetch(query, [finding.id for finding in unseen]):
+    for id, hashes, path in await db.fetch(query, [finding.id for finding in unseen]):
         proofs[id].update(hashes)
+        holders[id] += [path] if path else []
     reviews = {}
     for finding, found in unseen.items():
         slices = facts.slices_of.get(found.path or "", [])
@@ -119,7 +121,8 @@ async def _reviews(work: Workset, snapshot: Snapshot, unseen: dict[Stored, Where
             for gist in finding.all_gists()
             if gist.rule and each.model_code in completed[found.path] and gist.rule in rules.get(each.slice_id, ())
         }
-        holds_fix = not proofs.get(finding.id, set()).isdisjoint([found.blob, campaign.commit])
+        elsewhere = map(facts.blobs.get, holders.get(finding.id, ()))
+        holds_fix = not proofs.get(finding.id, set()).isdisjoint([found.blob, campaign.commit, *elsewhere])
         planned = {each.model_code for each in slices}
         reviews[finding] = _Review(found, planned, completed[found.path], ran, finding.id in proofs, holds_fix)
     return reviews
@@ -128,11 +131,16 @@ async def _reviews(work: Workset, snapshot: Snapshot, unseen: dict[Stored, Where
 async def _note_fixed_files(work: Workset, snapshot: Snapshot, findings: list[Stored]) -> None:
     """Later fixes change the same files, so an audit of the fix branch tells which versions hold the earlier ones."""
     blobs = {each.id: blob for each in findings if (blob := snapshot.facts.whereabouts[each.id].blob) != each.blob}
+    fixes = await work.db.fetch(
+        """SELECT id, finding_id, path FROM fixes
+           WHERE finding_id = ANY ($1) AND status = 'verified' AND branch = $2 AND created_at < $3""",
+        *([finding.id for finding in findings], snapshot.branch, snapshot.campaign.created_at),
+    )
+    seen = {id: snapshot.facts.blobs.get(path) if path else blobs.get(finding_id) for id, finding_id, path in fixes}
     await work.db.execute(
         """UPDATE fixes SET blobs = blobs || blob FROM unnest($1::bigint[], $2::text[]) seen (id, blob)
-           WHERE finding_id = seen.id AND status = 'verified' AND branch = $3 AND created_at < $4
-             AND blob IS NOT NULL AND blob <> ALL (blobs)""",
-        *(list(blobs), list(blobs.values()), snapshot.branch, snapshot.campaign.created_at),
+           WHERE fixes.id = seen.id AND blob IS NOT NULL AND blob <> ALL (blobs)""",
+        *(list(seen), list(seen.values())),
     )
 
 

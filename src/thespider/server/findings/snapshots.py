@@ -32,6 +32,7 @@ class Facts:
     branches: list[str] | None = None
     slices_of: dict[str, list[Planned]] = field(default_factory=lambda: defaultdict(list))
     paths_of: dict[int, list[str]] = field(default_factory=dict)
+    blobs: dict[str, str] = field(default_factory=dict)  # by path, of the files that slices hold
     imported: list[Planned] = field(default_factory=list)  # each counts as a review of every file
 
     async def reviewers(self, db: Db, paths: Iterable[str | None]) -> dict[str | None, dict[str, bool]]:
@@ -79,6 +80,7 @@ async def _read_facts(db: Db, campaign_id: int) -> Facts:
         if not plan:
             facts.imported.append(planned)
         facts.paths_of[planned.slice_id] = paths = [part["path"] for part in files]
+        facts.blobs |= {part["path"]: part["blob"] for part in files}
         for path in paths:
             facts.slices_of[path].append(planned)
     return facts

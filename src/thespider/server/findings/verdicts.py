@@ -10,11 +10,11 @@ from thespider.server.findings.detail import FIX_COLUMNS, VERDICT_COLUMNS
 from thespider.server.findings.listing import records
 from thespider.server.findings.stored import Stored
 from thespider.server.findings.triage import QUIETING, Link, Text, check_links, decider_of, open_for_change
-from thespider.server.findings.workset import Workset
+from thespider.server.findings.workset import Workset, end_reuse
 from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, forbidden
 from thespider.wire.findings import Fix, Judged, Outcome
-from thespider.wire.reports import Citation, Name
+from thespider.wire.reports import Citation, FilePath, Name
 
 _OUTCOMES = {"verify": ("upheld", "refuted", "unknown"), "retest": ("fixed", "still_present", "inconclusive")}
 
@@ -37,7 +37,8 @@ class VerifiedFix:
 
     commits: Annotated[list[Name], Len(1, 1000)]
     branch: Name
-    blob: Name | None = None  # of the finding's file, with the fix
+    path: FilePath | None = None  # the file that holds the fix; by default the finding's
+    blob: Name | None = None  # of that file, with the fix
     description: Text | None = None
     pr_url: Link | None = None
 
@@ -91,11 +92,14 @@ async def record_fix(call: Call, finding_id: int, fix: VerifiedFix) -> Fix:
     check_links(fix.pr_url)
     work, (finding,) = await open_for_change(call, [finding_id])
     blobs = [fix.blob] if fix.blob and fix.blob != finding.blob else []
+    elsewhere = fix.path if fix.path != finding.path else None
+    if elsewhere:  # the cited file is as it was, so a reused review would keep the finding alive
+        await end_reuse(call.db, [finding.id])
     recorded: Fix = row(
         await call.db.fetchrow(
-            f"""INSERT INTO fixes (workspace_id, finding_id, status, description, pr_url, commits, branch, blobs)
-                VALUES ($1, $2, 'verified', $3, $4, $5, $6, $7) RETURNING {FIX_COLUMNS}""",
-            *(work.workspace_id, finding.id, fix.description, fix.pr_url, fix.commits, fix.branch, blobs),
+            f"""INSERT INTO fixes (workspace_id, finding_id, status, description, pr_url, commits, branch, path, blobs)
+                VALUES ($1, $2, 'verified', $3, $4, $5, $6, $7, $8) RETURNING {FIX_COLUMNS}""",
+            *(work.workspace_id, finding.id, fix.description, fix.pr_url, fix.commits, fix.branch, elsewhere, blobs),
         )
     )
     finding.pinned, finding.updated_at = True, work.now

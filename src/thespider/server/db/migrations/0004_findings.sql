@@ -159,7 +159,8 @@ CREATE TABLE fixes (
     ticket_url text,
     commits text[] NOT NULL,
     branch text,
-    blobs text[] NOT NULL DEFAULT '{}',  -- versions of the cited file that hold the fix
+    path text,  -- the file that holds the fix, if that is not the cited one
+    blobs text[] NOT NULL DEFAULT '{}',  -- versions of that file that hold the fix
     created_at timestamptz NOT NULL DEFAULT now(),
     resolved_at timestamptz  -- when the finding became `fixed`
 );

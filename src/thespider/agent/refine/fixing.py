@@ -1,0 +1,231 @@
+"""One try at one finding: fix, test, retest, and then a commit or nothing."""
+
+import os
+import shutil
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from thespider.agent.calls import Calls
+from thespider.agent.git import path_name
+from thespider.agent.judging import Judgement, cited_paths, masked, parts_of, with_masked_title
+from thespider.agent.prompts import quoted, task_instructions
+from thespider.agent.refine import descriptions
+from thespider.agent.refine.attempts import Attempt, Outcome, RegressionTest
+from thespider.agent.refine.branch import FixBranch
+from thespider.agent.refine.objections import objection_to, without_tests
+from thespider.agent.refine.suite import Suite
+from thespider.agent.refine.trespass import Trespass, watching
+from thespider.agent.refine.work_tree import Change, WorkTree
+from thespider.agent.retest import Retester
+from thespider.agent.runners.contract import Question
+from thespider.agent.runners.model_runner import ModelRunner
+from thespider.agent.scope import Scope
+from thespider.agent.snapshot import Snapshot, blob_hash
+from thespider.formats.packet import render_packet
+from thespider.wire.findings import FindingDetail
+from thespider.wire.vocabulary import FailureKind
+
+_SCHEMA = {"type": "object", "properties": {"summary": {"type": "string"}}, "required": ["summary"]}
+_SHOWN_REPORTS = 5
+_MAX_SUMMARY = 1500
+
+
+class _RolledBack(Exception):
+    def __init__(self, outcome: Outcome, cause: str | None, failure: FailureKind | None = None) -> None:
+        self.outcome, self.cause, self.failure = outcome, cause, failure
+
+
+class Workbench:
+    """The branch's tip, as a work tree for the fixer and the tests, and as a snapshot for retests."""
+
+    def __init__(
+        self,
+        calls: Calls,
+        fixer: ModelRunner,
+        suite: Suite | None,
+        branch: FixBranch,
+        scope: Scope,
+        folder: Path,
+        notes: str | None,
+    ) -> None:
+        self._calls, self._fixer, self._suite, self._branch, self._notes = calls, fixer, suite, branch, notes
+        self._folders = (folder / f"snapshot-{number}" for number in count())
+        self._tree = WorkTree(branch.repository, branch.tip, folder / "work")
+        self._snapshot = scope.freeze(branch.tip, next(self._folders))
+
+    def failing_tests(self) -> str | None:
+        """Their output, if they fail before any fix."""
+        return self._suite.failure(self._tree, {}) if self._suite else None
+
+    def work_on(self, detail: FindingDetail, retester: Retester, earlier: Attempt | None, done: list[Attempt]) -> None:
+        """Adds to `done`, in one step with the commit, so that no signal comes between them."""
+        attempt = Attempt(finding=with_masked_title(detail), outcome="fixed")
+        try:
+            if not (earlier and earlier.outcome == "reported_again") and self._is_gone(attempt, detail, retester):
+                done.append(attempt)
+                return
+            change = self._fix(attempt, detail, retester, earlier)
+            cited = self._cited(detail, retester)[:1]
+            if objection := objection_to(change, cited, self._suite.command if self._suite else ""):
+                raise _RolledBack(*objection)
+            self._test(attempt, change, without_tests(change, cited))
+            candidate = self._snapshot_with(change)
+            try:
+                judgement = retester.retest(detail, candidate, self._snapshot, attempt.files)
+            finally:
+                shutil.rmtree(candidate.unpack([]), ignore_errors=True)
+            _require_fixed(attempt, judgement)
+        except Trespass as trespass:
+            done.append(replace(attempt, outcome="outside_tree", cause=str(trespass)))
+        except _RolledBack as why:
+            done.append(replace(attempt, outcome=why.outcome, cause=why.cause, failure=why.failure))
+        else:
+            with _signals_held():
+                attempt.commit = self._branch.commit(
+                    change, descriptions.commit_message(attempt, self._fixer.model.code)
+                )
+                self._snapshot = self._snapshot_with(change)
+                self._tree.move_to(attempt.commit)
+                self._record(attempt, judgement, self._cited(detail, retester)[:1], list(without_tests(change, cited)))
+                done.append(attempt)
+
+    def _cited(self, detail: FindingDetail, retester: Retester) -> list[str]:
+        found = retester.locate(detail, self._snapshot)
+        return list(dict.fromkeys([*([found.path] if found and found.path else []), *cited_paths(detail)]))
+
+    def _is_gone(self, attempt: Attempt, detail: FindingDetail, retester: Retester) -> bool:
+        """Whether a commit of the branch has already fixed it, as when two findings share a line."""
+        branch, found, paths = self._branch, retester.locate(detail, self._snapshot), self._cited(detail, retester)[:1]
+        own = [commit for commit, id in branch.commits().items() if id == attempt.finding["id"]]
+        if not own and (found.state == "unchanged" if found else all(path in self._tree for path in paths)):
+            return False
+        commit = own[-1] if own else next(filter(None, map(branch.last_commit_to, paths)), None)
+        absent = _RolledBack("not_on_branch", "the commit that the fixes build on does not have it")
+        if not commit and not any(path in self._tree for path in paths):
+            raise absent
+        judgement = retester.retest(detail, self._snapshot)
+        if judgement.verdict != "fixed":
+            return False
+        if not commit:
+            raise absent
+        attempt.commit, attempt.retested_by = commit, judgement.model_code
+        attempt.summary = "An earlier commit of this branch fixes it."
+        self._record(attempt, judgement, paths, [])
+        return True
+
+    def _fix(self, attempt: Attempt, detail: FindingDetail, retester: Retester, earlier: Attempt | None) -> Change:
+        self._tree.reset()
+        question = Question(
+            task="fix",
+            instructions=self._instructions(detail, earlier),
+            schema=_SCHEMA,
+            folder=self._tree.folder,
+            files=parts_of(self._snapshot, [path for path in self._cited(detail, retester) if path in self._tree]),
+            stop=self._calls.stop,
+        )
+        # An agent's own permissions confine it. A command has none.
+        with watching(self._branch.repository, "the fixer") if self._fixer.model.command else nullcontext():
+            reply = self._calls.ask(self._fixer, question)
+        if reply.overstepped:
+            raise _RolledBack("outside_tree", reply.message)
+        if reply.answer is None:
+            raise _RolledBack("failed", f"{self._fixer.model.code}: {reply.message}", reply.failure)
+        change = self._tree.change()
+        attempt.files = [path_name(os.fsencode(path)) for path in change]
+        if isinstance(summary := reply.answer.get("summary") or reply.answer.get("description"), str):
+            attempt.summary = descriptions.one_line(masked(summary[: 4 * _MAX_SUMMARY], detail))[:_MAX_SUMMARY] or None
+        return change
+
+    def _instructions(self, detail: FindingDetail, earlier: Attempt | None) -> str:
+        project, finding = self._calls.project, detail["finding"]
+        packet = render_packet(
+            {**detail, "reports": detail["reports"][-_SHOWN_REPORTS:], "sightings": detail["sightings"][-1:]},
+            project=project["selector"],
+            project_id=project["id"],
+            profile=finding["profiles_seen"][0],
+            server=self._calls.api.url,
+            generated_at=finding["updated_at"],
+            redact=False,
+        )
+        sections = [f"# The finding\n\n{quoted(packet.rpartition('## Task')[0].strip())}"]  # that task is a person's
+        if self._suite:
+            sections.append(f"# The test command\n\n{quoted(self._suite.command)}")
+        if earlier:
+            kept = "It is in the code" if earlier.outcome == "reported_again" else "It was thrown away"
+            told = "\n\n".join(filter(None, (earlier.cause, earlier.test_output, earlier.summary)))
+            sections.append(f"# An earlier try\n\n{kept}, and it did not do. Why, and what it was:\n\n{quoted(told)}")
+        return task_instructions("fix", self._notes, *sections)
+
+    def _test(self, attempt: Attempt, change: Change, code: Change) -> None:
+        attempt.regression_test = "not_run"
+        if not (suite := self._suite):
+            return
+        tests = {path: edit for path, edit in change.items() if path not in code}
+        with watching(self._branch.repository, "the tests"):
+            attempt.regression_test = None
+            attempt.test_output = suite.failure(self._tree, change)
+            if attempt.test_output:
+                raise _RolledBack("tests_failed", "the tests fail with it")
+            # An addition to the suite's own files could be what lets the old tests pass.
+            if any(edit.before or Path(path).stem in ("conftest", "__init__") for path, edit in tests.items()):
+                attempt.test_output = suite.failure(self._tree, code)
+                if attempt.test_output:
+                    raise _RolledBack("weakens_tests", "the tests pass only with its changes to them")
+            proof: RegressionTest = "none"
+            if tests:
+                proof = "confirmed" if suite.failure(self._tree, tests) else "passes_without_fix"
+            attempt.regression_test = proof
+
+    def _snapshot_with(self, change: Change) -> Snapshot:
+        """No skip rule applies to the change, so a fix cannot hide a file from its retest."""
+        self._snapshot.save(saved := next(self._folders))
+        snapshot = Snapshot.load(saved, next(self._folders))
+        for raw, (_, after) in change.items():
+            snapshot.files.pop(path := path_name(os.fsencode(raw)), None)
+            if after:
+                snapshot.add(path, after.content, blob_hash(after.content, self._branch.tip), source=True)
+        shutil.rmtree(saved)
+        return snapshot
+
+    def _record(self, attempt: Attempt, judgement: Judgement, cited: list[str], edited: list[str]) -> None:
+        """The file that holds the fix tells the server when the home branch has it."""
+        calls, name, finding_id = self._calls, self._branch.name, attempt.finding["id"]
+        paths = sorted(edited, key=lambda path: path not in cited) or cited
+        path = next((path for path in paths if path in self._snapshot.files), None)
+        fix: dict[str, Any] = {
+            "commits": [attempt.commit],
+            "branch": name,
+            "path": path,
+            "blob": path and self._snapshot.files[path].blob,
+            "description": f"{attempt.summary or ''} {descriptions.evidence(attempt, self._fixer.model.code)}".strip(),
+        }
+        calls.api.post(f"{calls.path}/findings/{finding_id}/fixes", fix, timeout=60)
+        judgement.record(calls, finding_id, name, self._branch.tip, dirty=False)
+
+
+def _require_fixed(attempt: Attempt, judgement: Judgement) -> None:
+    attempt.retested_by = judgement.model_code or None
+    if judgement.failure:
+        raise _RolledBack("failed", f"it could not be retested: {judgement.reasoning}", judgement.failure)
+    if judgement.verdict != "fixed":
+        outcome: Outcome = "still_present" if judgement.verdict == "still_present" else "inconclusive"
+        raise _RolledBack(outcome, judgement.reasoning or f"so says {judgement.model_code}")
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    held: list[int] = []
+    numbers = signal.SIGINT, signal.SIGTERM
+    handlers = [signal.signal(number, lambda number, _: held.append(number)) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, handlers, strict=True):
+            signal.signal(number, handler)
+        if held:
+            signal.raise_signal(held[0])

@@ -1,0 +1,140 @@
+"""A commit's files in a private folder. Git does not check them out, so no filter or hook of the repository runs."""
+
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from thespider.agent.git import SUBMODULE, SYMLINK, Repository, path_name
+from thespider.agent.listing import list_folder
+from thespider.agent.skips import SkipRules, is_usable_name
+from thespider.client.errors import Failure, UsageFailure
+
+PLAIN, EXECUTABLE = b"100644", b"100755"
+
+
+class Version(NamedTuple):
+    """A file as a commit holds it."""
+
+    mode: bytes
+    content: bytes
+
+
+class Edit(NamedTuple):
+    before: Version | None
+    after: Version | None
+
+
+Change = dict[str, Edit]  # by path
+State = tuple[int, ...]
+
+
+def state_of(status: os.stat_result) -> State:
+    return status.st_mode, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+
+
+class WorkTree:
+    def __init__(self, repository: Repository, commit: str, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.submodules: list[str] = []
+        self._repository = repository
+        self._entries: dict[str, tuple[bytes, str]] = {}  # mode and blob
+        self._states: dict[str, State] = {}  # of the files that are as the commit has them
+        self.folder.mkdir()
+        self.move_to(commit)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._entries
+
+    def move_to(self, commit: str) -> None:
+        entries, self.submodules = {}, []
+        for record in self._repository.names("ls-tree", "-r", "-z", commit):
+            facts, _, raw = record.partition(b"\t")
+            mode, _, blob = facts.split()
+            if not is_usable_name(path_name(raw)):
+                raise UsageFailure(f"the commit {commit[:12]} has a file that cannot be checked out: {path_name(raw)}")
+            if mode == SUBMODULE:
+                self.submodules.append(os.fsdecode(raw))
+            else:
+                entries[os.fsdecode(raw)] = mode, blob.decode()
+        self._states = {path: state for path, state in self._states.items() if entries.get(path) == self._entries[path]}
+        self._entries = entries
+
+    def reset(self, change: Mapping[str, Edit] | None = None) -> None:
+        """Make the folder hold the commit with that change, and nothing that an earlier fix or test run left."""
+        change = change or {}
+        kept = {}
+        for path, state in _walk(self.folder, "", sweep=True):
+            if self._states.get(path) == state and path not in change:
+                kept[path] = state
+            else:
+                (self.folder / path).unlink()
+        self._states = kept
+        missing = [path for path in self._entries if path not in kept and path not in change]
+        folders = {""}
+        with self._repository.blobs() as read:
+            for path in missing:
+                mode, blob = self._entries[path]
+                if (content := read(blob)) is None:
+                    raise Failure(f"this clone lacks the content of {path}; clone it without --filter")
+                self._write(path, Version(mode, content), folders)
+                self._states[path] = state_of(os.lstat(f"{self.folder}/{path}"))
+        for path, edit in change.items():
+            if edit.after:
+                self._write(path, edit.after, folders)
+
+    def change(self) -> Change:
+        """What was edited since the last reset. A new file that git would ignore, such as a cache, is no edit."""
+        now = dict(_walk(self.folder, ""))
+        touched = {path for path in now.keys() | self._entries.keys() if now.get(path) != self._states.get(path)}
+        if added := touched - self._entries.keys():
+            wanted = set(map(os.fsdecode, list_folder(self.folder, SkipRules()).files.values()))
+            touched -= added - wanted
+        change = {}
+        with self._repository.blobs() as read:
+            for path in sorted(touched):
+                before = after = None
+                if entry := self._entries.get(path):
+                    before = Version(entry[0], read(entry[1]) or b"")
+                if state := now.get(path):
+                    mode = EXECUTABLE if state[0] & stat.S_IXUSR else PLAIN
+                    after = Version(mode, (self.folder / path).read_bytes())
+                if before != after:
+                    change[path] = Edit(before, after)
+        return change
+
+    def _write(self, path: str, version: Version, folders: set[str]) -> None:
+        """`folders` are those known to be real. A hand-made tree can put a link where a later file's folder is."""
+        self._make_folder(path.rpartition("/")[0], folders)
+        target = f"{self.folder}/{path}"
+        Path(target).unlink(missing_ok=True)  # two names that differ only in case may be one file here
+        if version.mode == SYMLINK:
+            Path(target).symlink_to(os.fsdecode(version.content))
+            return
+        permissions = 0o755 if version.mode == EXECUTABLE else 0o644
+        with open(target, "xb", opener=lambda name, flags: os.open(name, flags, permissions)) as file:
+            file.write(version.content)
+
+    def _make_folder(self, path: str, folders: set[str]) -> None:
+        if path not in folders:
+            self._make_folder(path.rpartition("/")[0], folders)
+            if (self.folder / path).is_symlink():
+                raise UsageFailure(f"the commit has {path} both as a link and as a folder")
+            (self.folder / path).mkdir(exist_ok=True)
+            folders.add(path)
+
+
+def _walk(folder: Path, prefix: str, *, sweep: bool = False) -> Iterator[tuple[str, State]]:
+    """All but the folders. With `sweep`, it unlocks each folder, and removes those that are empty afterwards."""
+    if sweep:
+        folder.chmod(0o755)
+    with os.scandir(folder) as scan:
+        entries = list(scan)
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _walk(Path(entry.path), f"{prefix}{entry.name}/", sweep=sweep)
+        else:
+            yield prefix + entry.name, state_of(entry.stat(follow_symlinks=False))
+    if sweep and prefix and not any(folder.iterdir()):
+        folder.rmdir()

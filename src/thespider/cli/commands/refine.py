@@ -1,0 +1,47 @@
+"""`thespider refine`."""
+
+from typing import Any
+
+import click
+
+from thespider.cli.invocation import Invocation, invoked, profile_option
+from thespider.cli.options import ID, SECONDS, Number, severities_option
+
+
+@click.command("refine")
+@click.option("--fixer", metavar="CODE", help="The model that fixes.  [default: the config's first]")
+@click.option("--test", metavar="COMMAND", help="The shell line that runs the project's tests.")
+@click.option("--test-network", is_flag=True, help="Let the tests reach the network.")
+@click.option("--test-env", multiple=True, metavar="NAME", help="Let the tests see this variable. Repeatable.")
+@click.option("--campaign", "campaign_id", type=ID, help="Fix only what that campaign sighted.")
+@click.option("--finding", "finding_ids", type=ID, multiple=True, help="Fix only this finding. Repeatable.")
+@click.option("--model", "codes", multiple=True, metavar="CODE", help="Also review and retest with this. Repeatable.")
+@click.option("--scanners-only", is_flag=True, help="Audit with no language model.")
+@profile_option
+@click.option("--max-rounds", type=click.IntRange(1, 100), default=3, show_default=True, help="Rounds of fixing.")
+@severities_option(
+    "--fail-on", default="critical,high", help="Exit 1 if findings of these severities have no verified fix, or `off`."
+)
+@click.option("--budget-usd", type=Number(0, 10**9), metavar="DOLLARS", help="Start no call past this.  [default: 20]")
+@click.option("--timeout", type=SECONDS, default=0, metavar="SECS", help="Stop and exit 3 after this long.")
+@click.option("--trust", is_flag=True, help="Accept the checkout's config without asking, for this command only.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before spending.")
+@invoked("refine")
+def command(invocation: Invocation, /, **options: Any) -> None:
+    """Have a model fix the findings, and leave a branch with one tested commit for each.
+
+    A fix is kept only if your tests pass and a retest finds the flaw gone. It starts from your last commit, never
+    touches your work tree, and never pushes. Run it again to go on from the same branch.
+
+    Exits 7 interrupted, 3 timeout, 4 a slice or the fixer failed, 1 findings have no verified fix, 0 otherwise.
+
+    \b
+    Examples:
+      thespider refine --fixer anthropic/claude-sonnet-5 --test "python -m pytest -q"
+      thespider refine --finding 501 --test "npm test" --budget-usd 2
+    """
+    if options["test"] is not None and not options["test"].strip():
+        raise click.UsageError("--test is empty")
+    from thespider.cli.refining import Refine
+
+    Refine(invocation=invocation, **options).start()

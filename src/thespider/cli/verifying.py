@@ -1,0 +1,67 @@
+"""`run --verify`: the step between a campaign's end and its verdict."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from thespider.agent.calls import Calls
+from thespider.agent.panel import Panel
+from thespider.agent.snapshot import Snapshot
+from thespider.agent.verify import Batch, Verified, batches
+from thespider.agent.worker import MODEL_CONCURRENCY
+from thespider.cli.paid_checks import say
+from thespider.cli.records import Record, check_record
+from thespider.cli.tables import counted
+from thespider.cli.verdict import Reason, Watch
+
+
+def verify_findings(
+    watch: Watch, snapshot: Snapshot, panel: Panel, fail_on: Sequence[str], *, jobs: int | None, deadline: float
+) -> tuple[Reason, list[Record]]:
+    """Within what the campaign has left of its budget. Gives a record for each finding that was put to a model."""
+    invocation, campaign = watch.invocation, watch.campaign
+    calls = Calls(invocation.api, invocation.project, campaign["budget_usd"] or 0)
+    calls.count(campaign["usage"])
+    calls.campaign_id = campaign["id"]
+    results: list[Verified] = []
+    reason: Reason = "terminal"
+
+    def verify(batch: Batch) -> None:
+        results.extend(batch.verify(calls, campaign, snapshot, panel.notes))
+
+    try:
+        with calls.until(deadline):
+            planned = batches(calls, campaign, panel, fail_on)
+            if verifiers := sorted({batch.verifier.model.code for batch in planned}):
+                say(f"Verifying findings with {', '.join(verifiers)}")
+            limits = [batch.verifier.model.concurrency or jobs or MODEL_CONCURRENCY for batch in planned]
+            list(calls.side_by_side(verify, planned, min(limits, default=1)))
+    except TimeoutError:
+        reason = "timeout"
+    except KeyboardInterrupt:
+        reason = "interrupted"
+    _report(results)
+    watch.campaign = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}"), timeout=10)
+    results.sort(key=lambda one: one.finding["id"])
+    return reason, [check_record(one.finding, one.judgement, one.judged) for one in results]
+
+
+def _report(results: Sequence[Verified]) -> None:
+    tally, unasked = Counter[str](), Counter[str]()
+    for one in results:
+        judgement, guard = one.judgement, one.judgement.citation
+        if not one.judged:
+            unasked[f"{judgement.model_code}: {judgement.reasoning}"] += 1
+        elif judgement.verdict != "refuted":
+            tally[judgement.verdict] += 1
+        elif guard and one.judged["verdict"]["counts"]:
+            tally["refuted"] += 1
+            quote = " ".join((guard.quote or "").split())
+            say(f"  finding {one.finding['id']} is refuted by {guard.path}:{guard.line}: {quote:.100}")
+        else:
+            tally["refuted with no guard that exists, which counts for nothing"] += 1
+    outcomes = "; ".join(f"{count:,} {outcome}" for outcome, count in sorted(tally.items()))
+    say(f"Verified {counted(tally.total(), 'finding')}" + f": {outcomes}" * bool(outcomes))
+    if own := sum(one.judgement.model_code in one.finding["models"] for one in results if one.judged):
+        say(f"  With no other model, {own:,} of them went to the model that reported them; --model adds one")
+    for cause, count in unasked.items():
+        say(f"warning: {counted(count, 'finding')} could not be verified by {cause}")

@@ -1,0 +1,78 @@
+"""The real coding agents and the `api` runner mend the example application, driven by a scripted model."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import tomli_w
+from msgspec import to_builtins
+
+from tests.support.scripted_model import Answer, ScriptedModel, Use, read, write
+from tests.support.scripted_model_setup import AGENTS, scripted_environment, scripted_model_config
+
+HELPDESK = Path(__file__).parents[2] / "examples/helpdesk"
+# No single quotes: the scripted model writes through Codex's shell.
+FIXES = {
+    "helpdesk/attachments.py": (
+        'subprocess.run(f"tar czf attachments-{label}.tar.gz {settings.ATTACHMENTS}", shell=True, check=True)',
+        'subprocess.run(["tar", "czf", f"attachments-{label}.tar.gz", str(settings.ATTACHMENTS)], check=True)',
+        'with mock.patch.object(attachments.subprocess, "run") as run:\n'
+        '            attachments.archive("a; b")\n'
+        '        self.assertNotIn("shell", run.call_args.kwargs)',
+    ),
+    "helpdesk/settings.py": (
+        '"not-a-real-password-1"',
+        'os.environ.get("HELPDESK_ADMIN_PASSWORD") or os.urandom(16).hex()',
+        'self.assertFalse(settings.ADMIN_PASSWORD.startswith("not"))',
+    ),
+}
+TEST = """import unittest
+from unittest import mock
+
+from helpdesk import attachments, settings
+
+
+class Regression(unittest.TestCase):
+    def test_it_is_fixed(self):
+        {}
+"""
+
+
+def steps_for(path):
+    flawed, sound, check = FIXES[path]
+    mended = (HELPDESK / path).read_text().replace(flawed, sound)
+    edits = Use(write(path, mended), write(f"tests/test_{Path(path).name}", TEST.format(check)))
+    return [Use(read(path)), edits, Answer({"summary": f"Mended {path}."})]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [*AGENTS, "api-compatible"])
+def test_an_agent_leaves_one_commit_for_each_finding_and_the_checkout_as_it_was(developer, name):
+    shutil.copytree(HELPDESK, developer.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    with ScriptedModel() as service:
+        model = to_builtins(scripted_model_config(name, service, files=("!*",)))
+        scanners = [{"code": code, "agent": "scanner"} for code in ("ruff", "secrets")]
+        developer.configure(developer.project, tomli_w.dumps({"model": [*scanners, model]}))
+        developer.commit()
+        developer.env |= scripted_environment(service, developer.home, *[name] * (name in AGENTS))
+        found = developer.ask("run", "--fail-on", "critical,high,medium", expect=1)["verdict"]["findings"]
+        chosen = [one for one in found if one["primary_file"] in FIXES]
+        service.steps = [step for one in chosen for step in steps_for(one["primary_file"])]
+        developer.write({"notes.txt": "Not committed.\n"})
+        before = developer.own_files()
+
+        flags = [word for one in chosen for word in ("--finding", one["id"])]
+        refined = developer.ask("refine", "--test", f"{sys.executable} -m unittest", *flags, expect=None)
+
+    assert (refined["remaining"], refined["exitCode"]) == ([], 0)
+    assert [one["commit"] for one in refined["fixed"]] == developer.commits(refined["branch"])
+    assert {one["primary_file"]: one["regression_test"] for one in refined["fixed"]} == dict.fromkeys(
+        FIXES, "confirmed"
+    )
+    for one in refined["fixed"]:
+        path = one["primary_file"]
+        changed = developer.git("show", "--name-only", "--format=", one["commit"]).split()
+        assert changed == [path, f"tests/test_{Path(path).name}"]
+    assert refined["usage"]["output_tokens"] > 0
+    assert developer.own_files() == before
