@@ -1,5 +1,6 @@
 """`run --verify`: the step between a campaign's end and its verdict."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -19,7 +20,8 @@ def verify_findings(
 ) -> tuple[Reason, list[Record]]:
     """Within what the campaign has left of its budget. Gives a record for each finding that was put to a model."""
     invocation, campaign = watch.invocation, watch.campaign
-    calls = Calls(invocation.api, invocation.project, campaign["budget_usd"] or 0)
+    budget = campaign["budget_usd"]
+    calls = Calls(invocation.api, invocation.project, math.inf if budget is None else budget)
     calls.count(campaign["usage"])
     calls.campaign_id = campaign["id"]
     results: list[Verified] = []

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from thespider.agent.refine.attempts import Attempt
 from thespider.agent.refine.branch import TRAILER
@@ -26,10 +26,10 @@ def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
-def evidence(attempt: Attempt, fixer: str) -> str:
+def evidence(attempt: Attempt, fixer: str, shown: Callable[[str], str] = str) -> str:
     own = ", which also wrote the fix" * (attempt.retested_by == fixer)
     tests = _REGRESSION_TESTS.get(attempt.regression_test or "", "")
-    return f"{tests} Retested by {attempt.retested_by}{own}.".strip()
+    return f"{tests} Retested by {shown(attempt.retested_by or fixer)}{own}.".strip()
 
 
 def commit_message(attempt: Attempt, fixer: str) -> str:
@@ -67,7 +67,7 @@ def pull_request(fixed: Sequence[Attempt], remaining: Sequence[Attempt], fixer: 
         if attempt.summary:
             lines.append(f"  - {span(attempt.summary)}")
         if attempt.retested_by:
-            lines.append(f"  - {evidence(attempt, fixer).replace(attempt.retested_by, span(attempt.retested_by))}")
+            lines.append(f"  - {evidence(attempt, fixer, span)}")
         blocks.append("\n".join(lines))
     if len(fixed) > _LISTED:
         blocks.append(f"The commits describe {len(fixed) - _LISTED:,} more.")
