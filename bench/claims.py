@@ -1,7 +1,8 @@
-"""Times claim plus submit, until the reports are matched: `python -m bench.claims [SLICES] [PROJECTS]`.
+"""Times claim plus submit, until the reports are matched: `python -m bench.claims [SLICES] [PROJECTS] [EARLIER]`.
 
 32 workers take one slice at a time from a server whose database syncs to disk, under a campaign's and a monthly
-budget. Two models review each bucket and agree on three of their five reports. The target is 100 slices a second.
+budget that the work nearly spends. Two models review each bucket and agree on three of their five reports. EARLIER attempts of this month
+count against the budget too. The target is 100 slices a second.
 """
 
 import os
@@ -19,6 +20,7 @@ from thespider.client.api import Api
 from thespider.server.db.cluster import Cluster
 
 WORKERS = 32
+COST = 0.1
 MODELS = ["model-a", "model-b"]
 
 
@@ -41,7 +43,7 @@ def reports(claim):
 def plan(count):
     for number in range(count // len(MODELS)):
         files = {f"src/part{number}/{word}.py": f"blob-{number}-{word}" for word in WORDS[:4]}
-        yield from (planned(model, files, bucket=f"src/part{number}", estimate_usd=0.1) for model in MODELS)
+        yield from (planned(model, files, bucket=f"src/part{number}", estimate_usd=COST) for model in MODELS)
 
 
 def work(api, project_ids):
@@ -50,7 +52,7 @@ def work(api, project_ids):
         result = {
             "reports": list(reports(claim)),
             "reviewed": [part["path"] for part in claim["files"]],
-            "usage": {"input_tokens": 9000, "output_tokens": 900, "cost_usd": 0.05},
+            "usage": {"input_tokens": 9000, "output_tokens": 900, "cost_usd": COST},
         }
         api.call("PUT", f"/v1/projects/{claim['project_id']}/attempts/{claim['attempt_id']}/result", result)
 
@@ -62,11 +64,17 @@ def cpu_seconds(pid):
     return ticks / os.sysconf("SC_CLK_TCK") + sum(map(cpu_seconds, children))
 
 
-def measure(server, postgres, slices, project_count):
+def measure(server, postgres, slices, project_count, earlier):
     workspace = server.workspace()
-    server.sql("UPDATE workspaces SET monthly_budget_usd = 1e6")
+    server.sql("UPDATE workspaces SET monthly_budget_usd = %s", COST * (earlier + 1.25 * slices))
     projects = [workspace.project() for _ in range(project_count)]
-    audits = [Audit(one, snapshot(*plan(slices // project_count)), detached=True, budget_usd=1e6) for one in projects]
+    server.sql(
+        """INSERT INTO attempts (workspace_id, project_id, model_code, worker, estimate_usd, ended_at)
+           SELECT %s, %s, 'model-a', 'bench', %s, now() FROM generate_series(1, %s)""",
+        *(workspace.id, projects[0].id, COST, earlier),
+    )
+    each = slices // project_count
+    audits = [Audit(one, snapshot(*plan(each)), detached=True, budget_usd=1.25 * COST * each) for one in projects]
     api = Api(server.url, workspace.owner.secret("worker", projects=projects))
 
     def clocks():
@@ -85,12 +93,12 @@ def measure(server, postgres, slices, project_count):
     print("CPU a slice:", ", ".join(f"{name} {1000 * one / done:.1f} ms" for name, one in zip(names, cpu, strict=True)))
 
 
-def main(slices=4000, project_count=4):
+def main(slices=4000, project_count=4, earlier=0):
     with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder, "postgres")) as cluster:
         server = Server(cluster.url(), Path(folder)).start()
         try:
             postgres = Path(folder, "postgres/data/postmaster.pid").read_text().split()[0]
-            measure(server, postgres, slices, project_count)
+            measure(server, postgres, slices, project_count, earlier)
         finally:
             server.stop()
 

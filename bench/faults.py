@@ -1,6 +1,6 @@
 """Kills daemons, servers and PostgreSQL during an audit: `python -m bench.faults [SLICES] [KILLS] [SEED]`.
 
-Two servers stand behind a balancer, and eight daemons work on four repositories. It fails unless every slice completes,
+Two servers stand behind a lossy balancer, and eight daemons work on four repositories. It fails unless every slice completes,
 every acknowledged report is stored exactly once, and `wait` ends only when all is done. The seed fixes who is killed,
 at what progress and for how long. It needs Linux, and signals only processes that it started.
 """
@@ -52,7 +52,7 @@ class Fleet:
     def __init__(self, folder, stack, seconds):
         self.folder, self.deadline = folder, time.monotonic() + seconds
         self.cluster = stack.enter_context(Cluster(folder / "postgres"))
-        self.balancer = stack.enter_context(Balancer())
+        self.balancer = stack.enter_context(Balancer(lost_receipts=0.03))
         self.servers, self.daemons, self.clients, self.logs = {}, {}, [], []
         stack.callback(self.end)
         for number in range(SERVERS):

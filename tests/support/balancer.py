@@ -10,14 +10,18 @@ import urllib3
 
 
 class Balancer(ThreadingHTTPServer):
-    """It forwards to any URL in `backends`, and hangs up if there is none or that one fails."""
+    """It forwards to any URL in `backends`, and hangs up if there is none or that one fails.
+
+    It also drops the share `lost_receipts` of the replies to results, after the server has committed them.
+    """
 
     request_queue_size = 256
 
-    def __init__(self, *backends):
+    def __init__(self, *backends, lost_receipts=0):
         super().__init__(("127.0.0.1", 0), _Forward)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.backends = list(backends)
+        self.lost_receipts = lost_receipts
         self.pool = urllib3.PoolManager(maxsize=64, retries=False)
         self.answered = []  # paths
         self.receipts = []  # a result, and whether the server said that it stored it
@@ -47,6 +51,8 @@ class _Forward(BaseHTTPRequestHandler):
         self.server.answered.append(self.path)
         if self.path.endswith("/result") and reply.status == 200:
             self.server.receipts.append((json.loads(body), reply.json()["stored"]))
+            if random.random() < self.server.lost_receipts:
+                raise ConnectionAbortedError
         self.send_response_only(reply.status)
         self.send_header("Content-Length", str(len(reply.data)))
         self.end_headers()

@@ -183,6 +183,12 @@ def test_a_workspaces_monthly_budget_holds_across_campaigns(project):
     assert completed == [2, 1, 0]
 
 
+def test_claims_that_come_together_stop_at_a_large_budget_too(project):
+    audit = Audit(project, snapshot(*buckets(150, estimate_usd=1)), budget_usd=120)
+    with ThreadPoolExecutor(12) as pool:
+        assert sum(map(len, pool.map(audit.claim, [1] * 150))) == 120
+
+
 def test_the_fleet_gets_only_detached_campaigns_and_projects_take_turns(workspace):
     large, small, private = (workspace.project() for _ in range(3))
     audit = Audit(large, snapshot(*buckets(6)), detached=True)

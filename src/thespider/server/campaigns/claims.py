@@ -1,8 +1,6 @@
 """Leasing slices to workers, fairly and within budgets."""
 
-import asyncpg
-
-from thespider.server.campaigns.delivery import wake_matcher
+from thespider.server.campaigns.budgets import affordable
 from thespider.server.db.pool import Db, rows
 from thespider.wire.claims import Claim, ClaimRequest, Heartbeat
 
@@ -52,63 +50,13 @@ async def claim(db: Db, user_id: str, project_ids: list[int], request: ClaimRequ
         campaigns = await db.fetch(_NAMED, project_ids, request.models, request.campaign_id)
     for campaign in campaigns:
         offered = await db.fetch(_OFFER, campaign["id"], request.models, request.limit, True)
-        slice_ids = await _affordable(db, campaign, offered)
+        slice_ids = await affordable(db, campaign, offered)
         if offered and not slice_ids:  # scanners need no budget
             slice_ids = [free["id"] for free in await db.fetch(_OFFER, campaign["id"], request.models, 1, False)]
         if slice_ids:
             leased = await db.fetch(_LEASE, slice_ids, request.worker, user_id, request.lease_seconds)
             return rows(sorted(leased, key=lambda one: one["slice_id"]))
     return []
-
-
-async def _affordable(db: Db, campaign: asyncpg.Record, offered: list[asyncpg.Record]) -> list[int]:
-    """A claim reserves its estimate, and is granted while any budget is left."""
-    unlimited = campaign["budget_usd"] is None and campaign["monthly_budget_usd"] is None
-    if unlimited or not any(part["estimate_usd"] for part in offered):
-        return [part["id"] for part in offered]
-    await lock_budgets(db, campaign["workspace_id"])
-    left, message = await budget_left(db, campaign)
-    if left <= 0:
-        await _fail_unaffordable(db, campaign["id"], message)
-    granted = []
-    for part in offered:
-        if left > 0 or not part["estimate_usd"]:
-            granted.append(part["id"])
-            left -= part["estimate_usd"]
-    return granted
-
-
-async def lock_budgets(db: Db, workspace_id: str) -> None:
-    await db.execute("SELECT pg_advisory_xact_lock(hashtext($1), 1)", workspace_id)
-
-
-async def budget_left(db: Db, campaign: asyncpg.Record) -> tuple[float, str]:
-    """Under the tighter of the campaign's and the workspace's budgets, with what to say once it is spent."""
-    budgets, charged = [], "SELECT coalesce(sum(charged_usd), 0) FROM attempts WHERE "
-    if (budget := campaign["budget_usd"]) is not None:
-        spent = await db.fetchval(charged + "root_id = $1", campaign["id"])
-        budgets.append((round(budget - spent, 9), f"the budget of ${budget:.2f} is spent"))
-    if (budget := campaign["monthly_budget_usd"]) is not None:
-        this_month = "workspace_id = $1 AND started_at >= date_trunc('month', now(), 'UTC')"
-        spent = await db.fetchval(charged + this_month, campaign["workspace_id"])
-        budgets.append((round(budget - spent, 9), f"the workspace's monthly budget of ${budget:.2f} is spent"))
-    return min(budgets)
-
-
-async def _fail_unaffordable(db: Db, root_id: int, message: str) -> None:
-    """Not while a paid slice runs: it may cost less than it reserved."""
-    failed = await db.fetch(
-        """UPDATE slices SET status = 'matching', failure = 'budget', message = $2, final = true
-           WHERE id IN (SELECT id FROM slices
-                        WHERE root_id = $1 AND status IN ('pending', 'retryable') AND estimate_usd > 0
-                        FOR NO KEY UPDATE SKIP LOCKED)
-             AND NOT EXISTS (SELECT FROM slices
-                             WHERE root_id = $1 AND outstanding AND status = 'running' AND estimate_usd > 0)
-           RETURNING id""",
-        *(root_id, message),
-    )
-    if failed:
-        await wake_matcher(db)
 
 
 async def extend_leases(db: Db, user_id: str, project_ids: list[int], heartbeat: Heartbeat) -> list[int]:

@@ -1,11 +1,11 @@
 """Verify, retest and fix calls as attempts, so that budgets, the scoreboard and the ledger count them."""
 
-from thespider.server.campaigns.claims import budget_left, lock_budgets
+from thespider.server.campaigns.budgets import require_monthly_budget
 from thespider.server.campaigns.progress import root_of
 from thespider.server.campaigns.results import end_attempt
 from thespider.server.http.access import USERS_AND_CI, Access
 from thespider.server.http.call import Call
-from thespider.server.http.errors import conflict, not_found
+from thespider.server.http.errors import not_found
 from thespider.server.http.router import Router
 from thespider.server.ledger.audit_entries import record_attempt
 from thespider.wire.calls import BegunCall, NewCall
@@ -20,14 +20,7 @@ async def begin_call(call: Call, body: NewCall) -> BegunCall:
     """Reserve its estimate. Refused with 409 `budget_spent` once the workspace's monthly budget is spent."""
     db, project_id, workspace_id = call.db, call.project["id"], call.project["workspace_id"]
     root_id = body.campaign_id and await root_of(db, project_id, body.campaign_id)
-    budgets = await db.fetchrow(
-        "SELECT id AS workspace_id, monthly_budget_usd, NULL AS budget_usd FROM workspaces WHERE id = $1", workspace_id
-    )
-    if budgets and budgets["monthly_budget_usd"] is not None:
-        await lock_budgets(db, workspace_id)
-        left, message = await budget_left(db, budgets)
-        if left <= 0:
-            raise conflict(message, "budget_spent")
+    await require_monthly_budget(db, workspace_id)
     attempt_id = await db.fetchval(
         """INSERT INTO attempts (workspace_id, project_id, root_id, task, model_code, worker, user_id, estimate_usd)
            VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id""",
