@@ -1,8 +1,8 @@
 """Times claim plus submit, until the reports are matched: `python -m bench.claims [SLICES] [PROJECTS] [EARLIER]`.
 
-32 workers take one slice at a time from a server whose database syncs to disk, under a campaign's and a monthly
-budget that the work nearly spends. Two models review each bucket and agree on three of their five reports. EARLIER attempts of this month
-count against the budget too. The target is 100 slices a second.
+32 workers take one slice at a time from a server whose database syncs to disk, under a campaign's and a monthly budget
+that the work nearly spends. Two models review each bucket and agree on three of their five reports. EARLIER attempts of
+this month count against the budget too. The target is 100 slices a second.
 """
 
 import os

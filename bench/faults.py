@@ -1,8 +1,8 @@
 """Kills daemons, servers and PostgreSQL during an audit: `python -m bench.faults [SLICES] [KILLS] [SEED]`.
 
-Two servers stand behind a lossy balancer, and eight daemons work on four repositories. It fails unless every slice completes,
-every acknowledged report is stored exactly once, and `wait` ends only when all is done. The seed fixes who is killed,
-at what progress and for how long. It needs Linux, and signals only processes that it started.
+Two servers stand behind a lossy balancer, and eight daemons work on four repositories. It fails unless every slice
+completes, every acknowledged report is stored exactly once, and `wait` ends only when all is done. The seed fixes who
+is killed, at what progress and for how long. It needs Linux, and signals only processes that it started.
 """
 
 import json
