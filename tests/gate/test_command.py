@@ -33,6 +33,10 @@ def test_bad_flags_exit_5_and_never_2(configured, flags):
     assert document(ran)["error"]["kind"] == "usage"
 
 
+def test_a_bad_flag_before_the_word_gate_exits_5_too(configured):
+    assert "--json" in configured.terminal("--json", "gate", "--campaign=1", expect=5).stderr
+
+
 def test_it_says_ask_again_until_both_sides_have_ended(configured, project):
     audit = Audit(project, snapshot(planned(), branch="feature"), base=snapshot(planned(), commit="c0"))
     at_base, at_head = audit.claim(2)

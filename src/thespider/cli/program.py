@@ -26,6 +26,16 @@ class _Commands(click.Group):
         command: click.Command = module.command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_gate = "gate" in args
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            if not is_gate:
+                raise
+            error.show()
+            ctx.exit(Exit.USAGE)  # from `gate`, 2 means "ask again"
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -91,7 +91,7 @@ class Run:
             default = project["default_branch"] if project else branches.default_branch(scope.repository)
             shared = config.server != LOCAL or environment_login() is not None
             planner.name_branches(default, base.branch if base else None, shared_server=shared)
-            run_summary.announce(plan, root.name)
+            run_summary.announce(plan, scope.top.name)
 
             reused: list[int] = []
             if project and not self.dry_run:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from thespider.cli.findings_table import SEVERITY_STYLES, location
+from thespider.cli.findings_table import SEVERITY_STYLES, location, paths_start
 from thespider.cli.invocation import Invocation
 from thespider.cli.tables import Column, Styled, counted, print_table
 from thespider.client.errors import Exit
@@ -47,7 +47,7 @@ def conclude(
         finding["title"] = finding["title"].replace("##[", "## [")
         finding["path"] = finding["path"] and finding["path"].replace("##[", "## [")
     if gate["findings"] and not invocation.as_json:
-        _print_findings(gate, invocation.checkout.root)
+        _print_findings(gate, paths_start(invocation.checkout.root))
     click.echo(headline, err=True)
     if exit_code != POLL_AGAIN and (outputs.sarif or outputs.code_quality or outputs.publish):
         from thespider.cli.gating.publishing import publish
