@@ -1,0 +1,40 @@
+"""The mailbox, with the open message beside it."""
+
+from contextlib import suppress
+from typing import Any
+
+from starlette.responses import Response
+
+from thespider.server.http.access import COOKIE
+from thespider.server.http.call import Call
+from thespider.server.http.errors import Refusal
+from thespider.server.reporting.inbox_routes import MailListing, count_mail, list_mail, open_mail
+from thespider.server.reporting.mailbox import Folder
+from thespider.server.reporting.share_routes import list_mail_shares
+from thespider.server.web.ledger.documents import document_html
+from thespider.server.web.ledger.report_routes import discussion_of
+from thespider.server.web.ledger.words import words_for
+from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
+
+router = page_router()
+
+
+async def _opened(call: Call, delivery_id: str) -> dict[str, Any] | None:
+    with suppress(Refusal):
+        mail = await open_mail(call, delivery_id)
+        version_id = mail["reportContentId"]
+        related = {
+            "discussion": await discussion_of(call, version_id),
+            "shares": await list_mail_shares(call, version_id),
+        }
+        async with call.released():
+            return {**mail, **related, "html": await document_html(mail["renderedMarkdown"])}
+    return None
+
+
+@router.get("/inbox", COOKIE)
+async def show_mailbox(call: Call, folder: Folder = "inbox", message: str = "", offset: Offset = 0) -> Response:
+    mail = await _opened(call, message) if message else None
+    items = await list_mail(call, MailListing(folder=folder, limit=PAGE_SIZE + 1, offset=offset))
+    values = {"folder": folder, "items": items, "mail": mail, "offset": offset, "counts": await count_mail(call)}
+    return await page(call, "ledger/inbox.html", **words_for(call.caller), **values)

@@ -1,0 +1,103 @@
+"""Reports, their editor, and their templates."""
+
+from typing import Any
+
+from starlette.responses import Response
+
+from thespider.server.http.access import COOKIE
+from thespider.server.http.call import Call
+from thespider.server.reporting.discussion import Thread
+from thespider.server.reporting.discussion_routes import get_discussion
+from thespider.server.reporting.report_wire import RenderedReport, ReportListing
+from thespider.server.reporting.reports import OwnReport, ReadableReport, listed_reports
+from thespider.server.reporting.send_routes import list_recipients, list_sends
+from thespider.server.reporting.share_routes import list_report_shares
+from thespider.server.reporting.templates import template, templates
+from thespider.server.web.frame import frame_of
+from thespider.server.web.ledger.documents import document_html
+from thespider.server.web.ledger.words import words_for
+from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
+from thespider.server.workspaces.members import members_of
+from thespider.server.workspaces.projects import projects_of
+
+router = page_router()
+
+
+async def discussion_of(call: Call, version_id: str) -> dict[str, Any]:
+    participants = (await Thread.open(call.db, version_id, call.caller.user_id)).participants
+    return {**await get_discussion(call, version_id), "id": version_id, "joined": call.caller.user_id in participants}
+
+
+@router.get("/reports", COOKIE)
+async def show_reports(call: Call, offset: Offset = 0) -> Response:
+    reports = await listed_reports(
+        call.db, call.caller, ReportListing.model_construct(limit=PAGE_SIZE + 1, offset=offset)
+    )
+    names = {each["id"]: each["name"] for each in await templates(call.db)}
+    values = {"reports": reports, "template_names": names, "offset": offset}
+    return await page(call, "ledger/reports.html", **words_for(call.caller), **values)
+
+
+@router.get("/reports/new", COOKIE)
+async def show_new_report(call: Call, template: str = "") -> Response:
+    return await _editor(call, None, template)
+
+
+@router.get("/reports/{report_id}/edit", COOKIE)
+async def show_report_editor(call: Call, report: OwnReport) -> Response:
+    return await _editor(call, report, report["templateId"])
+
+
+async def _editor(call: Call, report: RenderedReport | None, template_id: str) -> Response:
+    frame, named = await frame_of(call), report["filters"]["workspaceIds"] if report else []
+    scope = next((each for each in frame.workspaces if each["id"] in named), frame.workspace)
+    if scope is None:
+        return await page(call, "workspace/none.html")
+    offered = [each for each in await templates(call.db) if each["enabled"] or each["id"] == template_id]
+    return await page(
+        call,
+        "ledger/report_editor.html",
+        **words_for(call.caller),
+        report=report,
+        scope=scope,
+        offered=offered,
+        chosen=min(offered, key=lambda each: (each["id"] != template_id, not each["isDefault"])),
+        projects=await projects_of(call.db, scope["id"]),
+        members=await members_of(call.db, scope["id"]),
+    )
+
+
+@router.get("/reports/{report_id}", COOKIE)
+async def show_report(call: Call, report: ReadableReport) -> Response:
+    async with call.released():
+        html = await document_html(report["renderedMarkdown"])
+    is_own = report["ownerUserId"] == call.caller.user_id
+    return await page(
+        call,
+        "ledger/report.html",
+        **words_for(call.caller),
+        report=report,
+        html=html,
+        is_own=is_own,
+        recipients=await list_recipients(call, report) if is_own else [],
+        sends=await list_sends(call, report),
+        shares=await list_report_shares(call, report),
+        discussion=await discussion_of(call, report["reportContentId"]),
+    )
+
+
+@router.get("/report-templates", COOKIE)
+async def show_templates(call: Call) -> Response:
+    return await page(call, "ledger/templates.html", **words_for(call.caller), listed=await templates(call.db))
+
+
+@router.get("/report-templates/new", COOKIE)
+async def show_new_template(call: Call, copy: str = "") -> Response:
+    source = await template(call.db, copy) if copy else None
+    return await page(call, "ledger/template_editor.html", **words_for(call.caller), saved=None, source=source)
+
+
+@router.get("/report-templates/{template_id}", COOKIE)
+async def show_template(call: Call, template_id: str) -> Response:
+    saved = await template(call.db, template_id)
+    return await page(call, "ledger/template_editor.html", **words_for(call.caller), saved=saved, source=saved)

@@ -1,0 +1,31 @@
+"""Searching entries and reports: a page, and the first few for Ctrl+K."""
+
+from starlette.responses import Response
+
+from thespider.server.http.access import COOKIE
+from thespider.server.http.call import Call
+from thespider.server.reporting.search_routes import Found, search
+from thespider.server.web.ledger.words import words_for
+from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router, render
+
+router = page_router("/search")
+
+_SUGGESTED = 5
+
+
+async def _found(call: Call, typed: str, limit: int, offset: int = 0) -> Found:
+    """With one more than `limit`, if there is more."""
+    term = typed.strip()
+    return await search(call, term, limit + 1, offset) if term else {"workEntries": [], "reports": []}
+
+
+@router.get("", COOKIE)
+async def show_search(call: Call, q: str = "", offset: Offset = 0) -> Response:
+    found = await _found(call, q, PAGE_SIZE, offset)
+    return await page(call, "ledger/search.html", **words_for(call.caller), **found, q=q, offset=offset)
+
+
+@router.get("/suggestions", COOKIE)
+async def suggest(call: Call, q: str = "") -> Response:
+    found = await _found(call, q, _SUGGESTED)
+    return render(call, "ledger/suggestions.html", **words_for(call.caller), **found, limit=_SUGGESTED)

@@ -1,0 +1,34 @@
+// Reading a report or a message: marking it read, its links, and an unsent comment.
+import { api } from "./api.js";
+import { copy, reveal } from "./dialogs.js";
+import { all, on, one } from "./page.js";
+import { complain } from "./toasts.js";
+
+const unsent = new Map();
+
+async function markRead() {
+  const header = one("[data-unread]");
+  if (!header) return;
+  const { unread: id } = header.dataset;
+  delete header.dataset.unread;
+  // It fails for an admin who looks at someone else's message, and that is as it should be.
+  await api("POST", `/api/v1/inbox/${id}/read`).catch(() => {});
+  document.dispatchEvent(new CustomEvent("changed", { detail: { type: "message" } }));
+}
+
+on("input", "[data-kept]", (field) => unsent.set(field.id, field.value));
+on("sent", "form:has([data-kept])", (form) => unsent.delete(one("[data-kept]", form).id));
+document.addEventListener("refreshed", () => {
+  for (const field of all("[data-kept]")) field.value ||= unsent.get(field.id) ?? "";
+  markRead();
+});
+markRead();
+
+on("sent", "[data-share]", (form, { detail: share }) => {
+  form.closest("dialog").close();
+  reveal(form.dataset.share + share.token, "You can copy it again, or revoke it, under Links.");
+});
+on("click", "[data-print]", () => print());
+on("click", "[data-copy-markdown]", (button) =>
+  api("GET", button.dataset.copyMarkdown).then(({ renderedMarkdown }) => copy(renderedMarkdown.replace(/^---\n.*?\n---\n/s, "")), complain),
+);

@@ -1,0 +1,43 @@
+// Ticking agent sessions, to log work from them or to delete them.
+import { logWork } from "./ledger-entry.js";
+import { all, on, one } from "./page.js";
+
+const ticked = new Set();
+const boxes = () => all(".tick input");
+const chosen = () => boxes().filter((box) => box.checked);
+
+function show() {
+  for (const box of boxes()) box.checked = ticked.has(box.value);
+  const [bar, ids] = [one("#ticked"), chosen().map((box) => box.value)];
+  const counted = ids.length === 1 ? "1 session" : `${ids.length} sessions`;
+  bar.hidden = !ids.length;
+  one("strong", bar).textContent = counted;
+  Object.assign(one("#delete-ticked").dataset, {
+    body: JSON.stringify({ workspaceId: bar.dataset.workspace, ids }),
+    confirm: `Delete ${counted}? Work entries that were made from them stay.`,
+  });
+}
+
+function untick() {
+  ticked.clear();
+  show();
+}
+
+on("change", ".tick input", (box) => {
+  ticked[box.checked ? "add" : "delete"](box.value);
+  show();
+});
+on("click", "#untick", untick);
+on("sent", "#new-entry form", untick);
+document.addEventListener("refreshed", show);
+
+on("click", "#log-ticked", () => {
+  const sessions = chosen().map((box) => ({ id: box.value, ...box.dataset }));
+  logWork({
+    agentEntryIds: sessions.map((each) => each.id).join(" "),
+    description: [...new Set(sessions.map((each) => each.description).filter(Boolean))].join("; ").replace(/\s+/g, " ").slice(0, 2000),
+    minutes: sessions.reduce((sum, each) => sum + Number(each.minutes), 0),
+    projectId: sessions.find((each) => each.project)?.project,
+    entryDate: sessions[0].day,
+  });
+});

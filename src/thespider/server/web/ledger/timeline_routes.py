@@ -1,0 +1,58 @@
+"""The timeline, with its detail panel."""
+
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import Query
+from starlette.responses import Response
+
+from thespider.server.accounts.instance_routes import are_agents_on
+from thespider.server.http.access import COOKIE
+from thespider.server.http.call import Call
+from thespider.server.http.errors import Refusal
+from thespider.server.ledger.access import visible_agent_work
+from thespider.server.ledger.agent_entries import agent_entries
+from thespider.server.ledger.days import zone_of
+from thespider.server.ledger.work_entries import visible_entry
+from thespider.server.ledger.work_routes import list_linked_agent_entries
+from thespider.server.web.ledger.names import names_of
+from thespider.server.web.ledger.timeline import TimelineQuery, timeline
+from thespider.server.web.ledger.words import words_for
+from thespider.server.web.pages import page, page_router
+from thespider.server.workspaces.members import members_of
+
+router = page_router("/workspaces/{workspace_id}")
+
+
+async def _opened(call: Call, workspace_id: str, query: TimelineQuery, agents_on: bool) -> tuple[Any, list[Any]]:
+    """The entry with its sessions, or no entry and the one session."""
+    if query.entry:
+        with suppress(Refusal):
+            if (entry := await visible_entry(call.db, call.caller, query.entry))["workspaceId"] == workspace_id:
+                return entry, await list_linked_agent_entries(call, entry["id"]) if agents_on else []
+    elif query.session and agents_on:
+        where = visible_agent_work(call.caller, [workspace_id])
+        where.add("e.id = {}", query.session)
+        return None, await agent_entries(call.db, where, zone_of(call.caller), 1)
+    return None, []
+
+
+@router.get("/timeline", COOKIE)
+async def show_timeline(call: Call, workspace_id: str, query: Annotated[TimelineQuery, Query()]) -> Response:
+    agents_on = (await are_agents_on(call))["enabled"]
+    found = await timeline(call.db, call.caller, workspace_id, query, agents_on=agents_on)
+    entry, sessions = await _opened(call, workspace_id, query, agents_on)
+    items = [*(row.item for row in found.rows), entry or {}, *sessions]
+    ids = (item[key] for item in items for key in ("userId", "ownerUserId", "agentId") if key in item)
+    return await page(
+        call,
+        "ledger/timeline.html",
+        **words_for(call.caller),
+        query=query,
+        timeline=found,
+        entry=entry,
+        sessions=sessions,
+        agents_on=agents_on,
+        names=await names_of(call.db, ids),
+        members=await members_of(call.db, workspace_id),
+    )
