@@ -24,10 +24,11 @@ def test_work_is_logged_edited_and_deleted_by_keyboard(workspace, project, visit
     press(page, "g", "t")
     page.wait_for_url("**/timeline")
     press(page, "c")
-    page.keyboard.type("Reviewed the refund flow\tsoon\n")
+    page.keyboard.type("Reviewed the refund flow")
+    press(page, "Tab", *"soon", "Enter")
     expect(page.locator("#new-entry [data-duration]:invalid")).to_be_focused()
     press(page, "Control+a")
-    page.keyboard.type("1h 30m\t\tgood first issue, review\n")
+    press(page, *"1h 30m", "Tab", "Tab", *"good first issue, review", "Enter")
     expect(page.locator("#listing section").first).to_contain_text("Today1h 30m logged")
     expected = {"durationMinutes": 90, "tags": ["good first issue", "review"], "source": "web", "note": None}
     assert entries(workspace)[0].items() >= expected.items()
