@@ -80,6 +80,16 @@ def test_a_result_that_the_server_never_got_is_sent_by_the_next_worker(api, proj
     assert api.get(f"{audit.path}/slices")[0]["reports"] == 1
 
 
+def test_a_result_that_cannot_be_written_goes_straight_to_the_server(api, project, monkeypatch):
+    def full_disk(path, content):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("thespider.agent.spool.write_private", full_disk)
+    audit = Audit(project, snapshot(planned()))
+    work(api, audit, {"model-a": 1}, lambda claim, stop: DONE)
+    assert audit.ended()["completed"] == 1
+
+
 def test_a_result_that_the_server_refuses_fails_its_slice_and_stays_on_disk(api, project, tmp_path):
     invalid = Attempt(SliceResult(reviewed=["app.py"], reports=[Report(title="", severity="low")]))
     _, [refused] = work(api, Audit(project, snapshot(planned())), {"model-a": 1}, lambda claim, stop: invalid)

@@ -172,6 +172,14 @@ def test_projects_take_turns_until_the_months_budget_is_spent(terminal, workspac
     assert all("monthly budget of $9.00 is spent" in messages(audit) for audit in audits)
 
 
+def test_only_a_few_finished_campaigns_keep_their_snapshots(terminal, project, machine, reviewer):
+    terminal.commit({"app.py": "x = 1\n"})
+    audits = [detached(project, terminal) for _ in range(12)]
+    daemon = machine(project).serve(reviewer.table() + repo_table(project, terminal.folder))
+    assert [audit.ended()["completed"] for audit in audits] == [1] * 12
+    eventually(lambda: len(list(daemon.home.glob("thespider/snapshots/*"))) == 8)
+
+
 def test_a_revoked_token_ends_it(terminal, workspace, project, machine):
     daemon = machine(project).serve(repo_table(project, terminal.folder))
     eventually(lambda: daemon.has_said("serving"))

@@ -1,5 +1,10 @@
-import pytest
+import re
 
+import pytest
+import yaml
+
+from tests.support.audits import Audit, planned, snapshot
+from tests.support.documents import DOCS
 from thespider.agent.fleet.settings import read_settings
 from thespider.client.errors import UsageFailure
 
@@ -31,7 +36,20 @@ def test_a_worker_token_joins_a_project_and_creates_none(terminal, project, mach
     terminal.commit({"app.py": "x = 1\n"})
     worker = machine(project)
     assert "--project" in worker("daemon", "add-repo", terminal.folder, expect=6).stderr
-    assert project.selector in worker("daemon", "add-repo", terminal.folder, "--project", project.selector).stdout
+    printed = worker("daemon", "add-repo", terminal.folder, "--project", project.selector).stdout.splitlines()
+    assert printed[1] == "Reviewers  ruff, zizmor, secrets" and printed[-1].startswith(project.selector)
+
+
+def test_the_kubernetes_workers_have_a_valid_config_and_scale_on_metrics_that_exist(tmp_path, project):
+    manifests = yaml.safe_load_all((DOCS.parent / "deploy/kubernetes/workers.yaml").read_text())
+    objects = {manifest["kind"]: manifest for manifest in manifests}
+    (tmp_path / "daemon.toml").write_text(objects["ConfigMap"]["data"]["daemon.toml"])
+    trigger = objects["ScaledObject"]["spec"]["triggers"][0]["metadata"]
+    assert read_settings(tmp_path / "daemon.toml").jobs == int(trigger["threshold"])
+    Audit(project, snapshot(planned()), detached=True)
+    scraped = project.workspace.owner.client("worker", projects=[project]).get("/metrics").text
+    names = re.findall(r"thespider_\w+", trigger["query"])
+    assert sum(float(re.search(rf'^{name}{{model="model-a"}} (.+)', scraped, re.M)[1]) for name in names) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -111,6 +112,17 @@ def test_an_expired_lease_is_offered_again_and_its_late_result_doubles_nothing(p
     assert audit.submit(second, [report()], usage={"cost_usd": 1}) == {"stored": True}
     assert audit.submit(first, [report("Other words")], usage={"cost_usd": 2}) == {"stored": False}
     assert (audit.ended()["usage"]["cost_usd"], stored_reports(project)) == (3, 1)
+
+
+@pytest.mark.slow
+def test_a_lease_that_ran_out_while_the_server_was_away_can_still_be_renewed(start_server):
+    project = start_server().workspace().project()
+    [claim] = Audit(project, snapshot(planned())).claim(lease_seconds=5)
+    project.workspace.server.process.send_signal(signal.SIGSTOP)
+    time.sleep(6.5)
+    project.workspace.server.process.send_signal(signal.SIGCONT)
+    time.sleep(1)
+    assert project.api.post("/v1/heartbeats", json={"attempt_ids": [claim["attempt_id"]]}).json() == {"lost": []}
 
 
 def test_a_heartbeat_extends_the_lease(project):

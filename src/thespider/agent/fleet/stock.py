@@ -67,10 +67,11 @@ class Stock:
         """Those to claim for. One that is being fetched takes no second job, so a slow host holds up nobody else."""
         now, used = time.monotonic(), {(claim.project_id, claim.campaign_id) for claim in running}
         with self._lock:
-            ready = {key for key, prepared in self._prepared.items() if prepared.done.is_set()}
-            closed = {project_id for project_id, _ in (used | self._prepared.keys()) - ready}
+            idle = {key for key, prepared in self._prepared.items() if prepared.done.is_set()} - used
+            dropped = [self._prepared.pop(key) for key in self._worn_out(idle, now)]
+            settled = {key for key, prepared in self._prepared.items() if prepared.reviewer or prepared.unfit}
+            closed = {project_id for project_id, _ in (used | self._prepared.keys()) - settled}
             closed |= {project_id for project_id, (_, until) in self._setbacks.items() if until > now}
-            dropped = [self._prepared.pop(key) for key in self._worn_out(ready - used, now)]
         for prepared in dropped:
             prepared.snapshots.close()
         return [project_id for project_id in self._repos if project_id not in closed]

@@ -120,7 +120,7 @@ def list_(invocation: Invocation, config: Path | None) -> None:
 def _finish(invocation: Invocation, setup: "Setup") -> None:
     listing = setup.listing()
     if not invocation.as_json:
-        click.echo(printable(f"Config     {listing['config']}\nReviewers  {', '.join(listing['models'])}\n"))
+        click.echo(f"Config     {listing['config']}\nReviewers  {printable(', '.join(listing['models']))}\n")
         if listing["repos"]:
             print_table(
                 [Column("PROJECT"), Column("REPOSITORY", shrinks=True), Column("FOLDER"), Column("DAILY AT (UTC)")],
