@@ -18,7 +18,11 @@ class CitedFiles:
     def keep(self, snapshot: Snapshot, path: str) -> None:
         copy = self._folder / snapshot.files[path].blob
         if not copy.exists():
-            copy.write_bytes(zlib.compress(snapshot.read(path), 1))
+            try:
+                copy.write_bytes(zlib.compress(snapshot.read(path), 1))
+            except OSError:  # a full disk must not cost the review that was just paid for
+                with suppress(OSError):
+                    copy.unlink()
 
     def read(self, blob: str) -> bytes | None:
         try:

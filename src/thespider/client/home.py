@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -40,6 +40,17 @@ def write_private(path: Path, content: bytes) -> None:
         except BaseException:
             Path(name).unlink(missing_ok=True)
             raise
+
+
+def full_disk_note() -> str:
+    """For the end of an error message: which of our folders has no room, if any."""
+    import shutil
+
+    for folder in (home(), Path(os.environ.get("TMPDIR") or "/tmp")):
+        with suppress(OSError):
+            if shutil.disk_usage(folder).free < 4 << 20:
+                return f"; the disk that holds {folder} is full"
+    return ""
 
 
 class _Unwritable(OSError):

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from thespider.client.errors import Failure
-from thespider.client.home import home, private_folder
+from thespider.client.home import full_disk_note, home, private_folder
 
 START_SECONDS = 120
 
@@ -80,7 +80,7 @@ def _start() -> LocalServer:
                     )
             if (process and process.poll() is not None) or time.monotonic() > deadline:
                 cause = "\n".join(log_path.read_text(errors="replace").splitlines()[-8:]) if process else "timed out"
-                raise Failure(f"the local server did not start (log: {log_path}):\n{cause}")
+                raise Failure(f"the local server did not start (log: {log_path}){full_disk_note()}:\n{cause}")
             time.sleep(0.02)
         return server
 

@@ -5,21 +5,25 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 
 Program = Literal["claude", "codex"]
-Row = TypeVar("Row")
+Row = TypeVar("Row", "_ClaudeRow", "_CodexRow")
+
+# The server refuses a whole batch for one absurd event, and would so hold up its session for good.
+_Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
+_YEARS = range(2021, 2100)
 
 
 class Tokens(msgspec.Struct):
     """As the ledger counts them: the input is without what was cached."""
 
-    input_tokens: int | None = 0
-    output_tokens: int | None = 0
-    cache_creation_input_tokens: int | None = 0
-    cache_read_input_tokens: int | None = 0
+    input_tokens: _Count | None = 0
+    output_tokens: _Count | None = 0
+    cache_creation_input_tokens: _Count | None = 0
+    cache_read_input_tokens: _Count | None = 0
 
 
 class Event(msgspec.Struct, rename="camel", omit_defaults=True):
@@ -56,10 +60,10 @@ class _ClaudeRow(msgspec.Struct, rename="camel"):
 
 
 class _CodexTokens(msgspec.Struct):
-    input_tokens: int = 0
-    cached_input_tokens: int = 0
-    cache_write_input_tokens: int = 0
-    output_tokens: int = 0
+    input_tokens: _Count = 0
+    cached_input_tokens: _Count = 0
+    cache_write_input_tokens: _Count = 0
+    output_tokens: _Count = 0
 
 
 class _Git(msgspec.Struct):
@@ -150,6 +154,8 @@ def _rows(path: Path, offset: int, shape: type[Row]) -> Iterator[tuple[int, int,
             with suppress(msgspec.DecodeError, ValueError, RecursionError):
                 # JavaScript writes half of a surrogate pair where it cuts text short, and the decoder refuses that.
                 row = decode(line.replace(b"\\ud", b"\\ue"))
+            if row and row.timestamp and row.timestamp.year not in _YEARS:
+                row = None
             yield offset, offset + len(line), row
             offset += len(line)
 

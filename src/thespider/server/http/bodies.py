@@ -19,7 +19,7 @@ class Room:
     """The bytes that this process's requests may hold together."""
 
     def __init__(self, size: int) -> None:
-        self._free = size
+        self.size = self._free = size
 
     @contextmanager
     def taken(self, size: int) -> Iterator[None]:

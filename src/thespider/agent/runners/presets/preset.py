@@ -7,9 +7,11 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
+
+import msgspec
 
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.contract import Reply
@@ -20,6 +22,10 @@ from thespider.client.config import Model
 from thespider.wire.text import storable
 
 Event = dict[str, Any]
+
+_Tokens = Annotated[int, msgspec.Meta(ge=0, le=10**15)] | None
+_Cost = Annotated[float, msgspec.Meta(ge=0, le=10**9)] | None
+_WELL_FORMED = tuple[str, str | None, float | None, _Tokens, _Tokens, _Tokens, _Tokens, _Cost]
 
 
 @dataclass(frozen=True)
@@ -159,7 +165,8 @@ class Preset(ABC):
     def _reply(self, finished: Finished, turn: Turn) -> Reply:
         try:
             reply = self.read(list(_events(finished.stdout)), finished)
-        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            msgspec.convert([reply.text, reply.message, reply.resets_at, *astuple(reply.usage)], _WELL_FORMED)
+        except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
             message = f"`{self.name}` printed events that we cannot read ({error!r}); {self.tested_version} works"
             reply = Reply(failure="crashed", message=message)
         if failure := cut_off(finished, turn.timeout):
