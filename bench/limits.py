@@ -52,7 +52,7 @@ def watched(server):
     seen, done = {"stall": 0.0, "server": 0, "child": 0}, threading.Event()
 
     def watch():
-        while not done.wait(0.05):
+        while not done.wait(0.02):
             began = time.perf_counter()
             HTTP.request("GET", f"{server.url}/api/health")
             own, *children = map(resident, family(server.process.pid))
@@ -100,11 +100,15 @@ class Trials:
         with tempfile.TemporaryFile("w+") as said:
             process = subprocess.Popen(
                 [PROGRAM, *map(str, arguments)],
-                **{"cwd": self.user.folder, "env": self.user.env},
-                **{"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": said},
+                cwd=self.user.folder,
+                env=self.user.env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=said,
             )
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode, self.client_memory = os.waitstatus_to_exitcode(status), usage.ru_maxrss << 10
+            while process.poll() is None:
+                self.client_memory = max(self.client_memory, resident(process.pid))
+                time.sleep(0.05)
             said.seek(0)
             return process.returncode, said.read().strip().rpartition("\n")[2]
 

@@ -5,6 +5,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Literal
 
+import msgspec
+
 from thespider.agent import branches
 from thespider.agent.cited import CitedFiles
 from thespider.agent.panel import Panel
@@ -90,7 +92,7 @@ class Planner:
 
     def follow_findings(self, api: Api, project: Project) -> None:
         """Add what became of the code that the project's findings cite. Call it after `name_branches`."""
-        anchors = [Anchor(**anchor) for anchor in api.get(f"/v1/projects/{project['id']}/anchors")]
+        anchors = msgspec.convert(api.get(f"/v1/projects/{project['id']}/anchors"), list[Anchor])
         cited, plan = CitedFiles(project["uid"]), self.plan
         cited.prune({anchor.blob for anchor in anchors})
         anchors = [anchor for anchor in anchors if anchor.blob and anchor.path.startswith(self._scope.rules.root)]

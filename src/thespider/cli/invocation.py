@@ -16,6 +16,7 @@ from thespider.client.api import Api, encode_json
 from thespider.client.config import Checkout, require_checkout
 from thespider.client.connect import connect
 from thespider.client.errors import Exit, Failure
+from thespider.client.home import full_disk_note
 from thespider.client.logins import Logins
 from thespider.wire.text import printable
 from thespider.wire.vocabulary import PROFILES, Profile
@@ -171,7 +172,7 @@ def invoked(name: str) -> Callable[[Callable[Concatenate[Invocation, P], None]],
             except (KeyboardInterrupt, click.Abort):
                 invocation.fail(Failure("interrupted", "interrupted"), Exit.INTERRUPTED)
             except OSError as error:
-                invocation.fail(Failure(str(error)))
+                invocation.fail(Failure(f"{error}{'' if error.filename else full_disk_note()}"))
             except (click.ClickException, click.exceptions.Exit):
                 raise
             except Exception as error:  # exit 1 would read as "findings"

@@ -16,6 +16,8 @@ from thespider.wire.vocabulary import Profile
 
 CONFIG_PATH = Path(".thespider/config.toml")
 MAX_CONFIG_BYTES = 1 << 20
+# tomllib's memory grows with the square of a dotted key's length: 30 kB of one take a gigabyte.
+_LONG_KEY = rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){20}"""
 
 Code = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
 Positive = Annotated[int, msgspec.Meta(ge=1)]
@@ -92,6 +94,8 @@ def parse_config(content: bytes, origin: object) -> Config:
     try:
         if len(content) > MAX_CONFIG_BYTES:
             raise ValueError("it is larger than 1 MiB")
+        if re.search(_LONG_KEY, content):
+            raise ValueError("a key has too many parts")
         config = msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), Config)
         if not re.fullmatch(r"local|https?://[!-~]+", config.server):
             raise ValueError(f'`server` must be "local" or an http(s) URL, not {config.server!r}')
