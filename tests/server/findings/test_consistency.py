@@ -17,6 +17,7 @@ def some_reports(chance):
         title = chance.choice(["SQL injection in", "Unescaped input reaches the query of"]) + f" handler_{number}"
         place = {"path": "ab"[number % 2] + ".py", "line": 40 * number + chance.randrange(1, 6)}
         made = flaw(title, **place, anchor=f"code-{number}-{chance.randrange(2)}", symbol=f"handler_{number}")
+        made["categories"] = ["injection", "odd"][: 1 + number % 2]
         return made | {"files": []} if number == 5 else made
 
     return [one() for _ in range(chance.randrange(4))]
@@ -81,6 +82,7 @@ def test_records_stay_true_through_random_scans_decisions_merges_and_splits(find
     assert set(findings.ids(branch="one")) == {id for each in seen if each["branch"] == "one" for id in each["ids"]}
     [stored] = server.sql("SELECT count(*) FROM reports WHERE workspace_id = %s", project.workspace.id)
     assert sum(record["reports"] for record in listed) == stored["count"]
-    for profile in ("security", "bugs"):
-        counted, scanned = (findings.get("/findings", profile=profile, since=since) for since in ("", 0))
+    labels = [{}, {"branch": "one"}, {"category": "Odd"}, *({"bucket": each["bucket_code"]} for each in listed)]
+    for query in (label | {"profile": profile} for label in labels for profile in ("security", "bugs")):
+        counted, scanned = (findings.get("/findings", **query, since=since) for since in ("", 0))
         assert counted == scanned

@@ -116,7 +116,8 @@ def test_deleting_a_project_deletes_all_that_its_findings_had(findings, project,
     findings.triage(id := findings.found(), "false_positive", ticket_url="https://tracker.example/7")
     findings.post(f"/findings/{id}/verdicts", task="verify", verdict="unknown", model_code="model-b")
     tables = "findings reports sightings finding_keys finding_history fixes dismissals verdicts finding_counts"
+    tables += " label_counts"
     query = " UNION ".join(f"SELECT '{t}' FROM {t} WHERE workspace_id = '{workspace.id}'" for t in tables.split())
-    assert len(server.sql(query)) == 9
+    assert len(server.sql(query)) == 10
     server.sql("DELETE FROM projects WHERE id = %s", project.id)
     assert server.sql(query) == []

@@ -66,26 +66,42 @@ class Filters(BaseModel):
 class Condition:
     sql: str = "true"
     arguments: list[object] = field(default_factory=list)
-    counted: bool = True  # `finding_counts` has every column that it reads
 
-    def add(self, sql: str, argument: object = None, *, counted: bool = False) -> None:
+    def add(self, sql: str, argument: object = None) -> None:
         if argument is not None:
             self.arguments.append(argument)
         self.sql += f" AND {sql.replace('?', f'${len(self.arguments)}')}"
-        self.counted &= counted
+
+
+def counted(project_id: int, filters: Filters) -> tuple[str, Condition] | None:
+    """The table of counts that holds these filters' summary, and which of its rows. None if there is none."""
+    names = {"bucket": filters.bucket, "category": (filters.category or "").casefold(), "branch": filters.branch}
+    labels = [(kind, name) for kind, name in names.items() if name]
+    if len(labels) > 1 or filters.minLikelihood or filters.since or filters.q or filters.campaignId is not None:
+        return None
+    where = _by_standing(project_id, filters)
+    for kind, name in labels:
+        where.add(f"label = label_key('{kind}', ?)", name)
+    return "label_counts" if labels else "finding_counts", where
+
+
+def _by_standing(project_id: int, filters: Filters) -> Condition:
+    """Reads only columns that the tables of counts have too."""
+    where = Condition()
+    where.add("project_id = ?", project_id)
+    where.add(f"profiles & {PROFILE_BITS[filters.profile]} > 0" if filters.profile else "profiles > 0")
+    if filters.status:
+        where.add(_ALIASES.get(filters.status) or f"status = '{filters.status}'")
+    if filters.severity:
+        ranks = sorted({SEVERITIES.index(name.strip()) for name in filters.severity.split(",")})
+        where.add(f"severity BETWEEN {ranks[0]} AND {ranks[-1]}")
+        if len(ranks) <= ranks[-1] - ranks[0]:
+            where.add(f"(1 << severity) & {sum(1 << rank for rank in ranks)} > 0")
+    return where
 
 
 def condition(project_id: int, filters: Filters) -> Condition:
-    where = Condition()
-    where.add("project_id = ?", project_id, counted=True)
-    where.add(f"profiles & {PROFILE_BITS[filters.profile]} > 0" if filters.profile else "profiles > 0", counted=True)
-    if filters.status:
-        where.add(_ALIASES.get(filters.status) or f"status = '{filters.status}'", counted=True)
-    if filters.severity:
-        ranks = sorted({SEVERITIES.index(name.strip()) for name in filters.severity.split(",")})
-        where.add(f"severity BETWEEN {ranks[0]} AND {ranks[-1]}", counted=True)
-        if len(ranks) <= ranks[-1] - ranks[0]:
-            where.add(f"(1 << severity) & {sum(1 << rank for rank in ranks)} > 0", counted=True)
+    where = _by_standing(project_id, filters)
     if filters.minLikelihood:
         where.add("likelihood >= ?", filters.minLikelihood)
     if filters.since:

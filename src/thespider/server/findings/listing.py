@@ -5,7 +5,7 @@ from typing import cast
 import asyncpg
 
 from thespider.server.db.pool import Db, row, rows
-from thespider.server.findings.filters import Condition, Filters, condition
+from thespider.server.findings.filters import Condition, Filters, condition, counted
 from thespider.server.findings.stored import PROFILE_BITS
 from thespider.wire.findings import FindingPage, FindingRecord, Summary
 from thespider.wire.plans import Anchor
@@ -68,7 +68,13 @@ async def list_findings(
     db: Db, project_id: int, filters: Filters, origin: str, *, limit: int = 100, offset: int = 0
 ) -> FindingPage:
     where = condition(project_id, filters)
-    summary, ids = await (_counted_page if where.counted else _scanned_page)(db, where, filters.sort, limit, offset)
+    if counts := counted(project_id, filters):
+        table, which = counts
+        query = f"SELECT {_summary('sum(findings)')} FROM {table} WHERE {which.sql}"
+        summary: Summary = row(await db.fetchrow(query, *which.arguments))
+        ids = await _counted_page(db, where, filters.sort, limit, offset, summary["total"])
+    else:
+        summary, ids = await _scanned_page(db, where, filters.sort, limit, offset)
     return {"findings": await records(db, project_id, ids, origin), "summary": summary}
 
 
@@ -79,15 +85,13 @@ def _summary(total: str) -> str:
                coalesce({total} FILTER (WHERE status = 'needs_retest'), 0) AS needs_retest"""
 
 
-async def _counted_page(db: Db, where: Condition, sort: Sort, limit: int, offset: int) -> tuple[Summary, list[int]]:
-    """The total is known at once, so the page is sought from whichever end is nearer."""
-    query = f"SELECT {_summary('sum(findings)')} FROM finding_counts WHERE {where.sql}"
-    summary = row(await db.fetchrow(query, *where.arguments))
-    if (rest := summary["total"] - offset) <= 0:
-        return summary, []
+async def _counted_page(db: Db, where: Condition, sort: Sort, limit: int, offset: int, total: int) -> list[int]:
+    """The total is known, so the page is sought from whichever end is nearer."""
+    if (rest := total - offset) <= 0:
+        return []
     if offset <= rest:
-        return summary, await ordered_ids(db, where, sort, min(limit, rest), offset)
-    return summary, (await ordered_ids(db, where, sort, min(limit, rest), max(rest - limit, 0), back=True))[::-1]
+        return await ordered_ids(db, where, sort, min(limit, rest), offset)
+    return (await ordered_ids(db, where, sort, min(limit, rest), max(rest - limit, 0), back=True))[::-1]
 
 
 async def _scanned_page(db: Db, where: Condition, sort: Sort, limit: int, offset: int) -> tuple[Summary, list[int]]:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from operator import attrgetter
 
 from thespider.server.db.pool import Db
+from thespider.server.findings.counts import Tally, recount, tally
 from thespider.server.findings.reports import GIST_COLUMNS, gist_of
 from thespider.server.findings.scoring import counted_verdicts, note_triage, reviewer_records
 from thespider.server.findings.stored import COLUMNS, Stored, fingerprint, hashed
@@ -17,7 +18,6 @@ from thespider.wire.vocabulary import Status
 MANY_ROWS = 2000  # after writing this many, the planner's statistics are renewed
 
 _row = attrgetter(*COLUMNS)
-_tally = attrgetter("profiles", "status", "severity")
 _CHANGING = [name for name in COLUMNS if name not in ("id", "project_id", "workspace_id", "fingerprint")]
 _INSERT = "INSERT INTO findings SELECT * FROM unnest($1::findings[])"
 _UPDATE = f"""
@@ -53,7 +53,7 @@ class Workset:
         self.reports: list[tuple[object, ...]] = []  # new rows
         self.taught = False  # a person's judgement has changed
         self._saved: dict[int, tuple[object, ...]] = {}  # the rows as they were read
-        self._tallies: dict[int, tuple[int, str, int]] = {}
+        self._tallies: dict[int, Tally] = {}
         self._keys: dict[int, set[str]] = {}  # of the findings whose reports were read
         self._stale: set[Stored] = set()
         self._sightings: dict[tuple[int, int], tuple[Sighted, bool]] = {}
@@ -75,7 +75,7 @@ class Workset:
                 if record[1] == self.project_id and record[0] not in self.findings:
                     self._saved[record[0]] = values = tuple(record)
                     self.findings[record[0]] = finding = Stored(*values)
-                    self._tallies[finding.id] = _tally(finding)
+                    self._tallies[finding.id] = tally(finding)
                     read.append(finding)
             wanted = [f.merged_into for f in read if f.merged_into and f.merged_into not in self.findings]
         for part in self.findings.values():
@@ -125,7 +125,7 @@ class Workset:
         """For a new finding that other rows must refer to before `save`."""
         await self._make_fingerprints_unique([finding])
         await self.db.execute(_INSERT, [_row(finding)])
-        self._saved[finding.id], self._tallies[finding.id] = _row(finding), _tally(finding)
+        self._saved[finding.id], self._tallies[finding.id] = _row(finding), tally(finding)
 
     def reconsider(self, finding: Stored) -> None:
         """Its title, severity and likelihood are to be worked out again."""
@@ -163,7 +163,8 @@ class Workset:
         if self.reports:
             await self.db.execute("INSERT INTO reports SELECT * FROM unnest($1::reports[])", self.reports)
         await self._save_keys(new + changed)
-        await self._save_counts(new + changed)
+        before = [self._tallies[finding.id] for finding in changed]
+        await recount(self.db, self.project_id, self.workspace_id, before, map(tally, new + changed))
         await self._save_events()
         if len(new) + len(self.reports) + len(self._sightings) >= MANY_ROWS:
             await self.db.execute("SELECT analyze_findings()")
@@ -204,18 +205,6 @@ class Workset:
                 """INSERT INTO finding_keys SELECT $1, *, $2 FROM unnest($3::bigint[], $4::bigint[])
                    ON CONFLICT DO NOTHING""",
                 *(self.project_id, self.workspace_id, *zip(*added, strict=True)),
-            )
-
-    async def _save_counts(self, findings: list[Stored]) -> None:
-        counts = Counter(map(_tally, findings))
-        counts.subtract(self._tallies[finding.id] for finding in findings if finding.id in self._tallies)
-        if changes := [(*tally, count) for tally, count in counts.items() if count and tally[0]]:
-            await self.db.execute(
-                """INSERT INTO finding_counts AS c
-                   SELECT $1, $2, * FROM unnest($3::smallint[], $4::text[], $5::smallint[], $6::integer[])
-                   ON CONFLICT (project_id, workspace_id, profiles, status, severity)
-                   DO UPDATE SET findings = c.findings + excluded.findings""",
-                *(self.project_id, self.workspace_id, *zip(*changes, strict=True)),
             )
 
     async def _save_events(self) -> None:
