@@ -154,6 +154,16 @@ def test_without_code_only_the_next_line_joins_a_dismissed_finding():
     assert project.submit(review("c", report(9), campaign=2)) == [1]
 
 
+def test_a_quote_that_does_not_exist_is_not_new_code_when_it_comes_again_a_line_off():
+    def invented(line, blob):
+        return report(line, **code("db.any(id)", blob) | {"anchor": f"line {line}", "grounded": False})
+
+    project = Project()
+    project.submit(review("a", invented(10, "v1")))
+    project.findings[1].place = replace(project.findings[1].place, blob="v2")
+    assert project.submit(review("a", invented(11, "v2"), campaign=2)) == [1]
+
+
 def test_new_code_that_builds_on_a_dismissed_line_is_a_new_finding():
     project = Project()
     project.submit(review("a", report(10, **code("sql = a + id"))))

@@ -156,5 +156,5 @@ def _is_same_flaw(known: Spot, new: Spot, settled: bool) -> bool:
     miscounted = untouched and not (new.cited.quote and new.cited.grounded)  # its anchor is then of the wrong line
     if miscounted or (same := same_code(known.cited, new.cited)) is None:
         return not settled or distance(known, new).ranges <= 1
-    # Equal code on another line of one version is another flaw.
-    return same and (known.version != new.version or distance(known, new).ranges == 0)
+    # Equal code on another line of one version is another flaw, if that code is there at all.
+    return same and (known.version != new.version or new.cited.grounded is False or distance(known, new).ranges == 0)
