@@ -45,6 +45,16 @@ VARIABLES = {
         ("{{ list | sort | join: '\\n' }}", "1\n2\n3"),
         ("{{ rows | where: 'n' | size }} {{ rows | where_exp: 'row', 'row.n > 1' | map: 'n' | join }}", "4 2 1.5"),
         ("{{ '2026-06-01T23:00:00.000Z' | date: '%b %-d%q %H:%M', 'Asia/Tokyo' }}", "Jun 2nd 08:00"),
+        ("{% assign many = list.size > 2 %}{{ many }} {{ nothing or list contains 7 | upcase }}", "true FALSE"),
+        ("{% if rows | has: 'n', 2 %}a{% endif %}{% unless nothing | first %}b{% endunless %}", "ab"),
+        ("{{ 'it\\'s' | raw }} {{ 'a\\\\' }}", "it's a\\"),
+        (
+            "{% assign limit = 2 %}{% assign reversed = list | reverse %}{{ rows[0].in }}"
+            "{% for n in reversed limit: limit %}{{ n }}{% endfor %}{% for n in reversed offset: continue %}{{ n }}"
+            "{% endfor %}{% for n in list reversed %}{{ n }}{% endfor %}",
+            "213213",
+        ),
+        ("{{ list | push: list | join: '-' }} {{ rows[0] | size }} {{ 'abc' | slice: -9, 2 }}", "3-1-2-3,1,2 2 "),
         ("{{ list | sum }} {{ rows | sum: 'n' }} {{ nothing | sum }}", "6 3.5 0"),
         ("{{ rows | group_by: 'kind' | map: 'key' | json | raw }}", '["x","1",""]'),
         ("{{ 65 | format_duration }} {{ 'x' | format_duration }} {{ 1234.5 | format_usd }}", "1h 05m 0m $1,234.50"),
@@ -74,6 +84,7 @@ def test_dates_are_japanese_in_that_locale():
         "{% block x %}{% endblock %}",
         "{{ x",
         "{{ x | no }}",
+        "{% if x | no %}{% endif %}",
     ],
 )
 def test_what_is_not_in_the_dialect_is_refused_with_its_line(source):

@@ -7,7 +7,6 @@ from typing import Any, TextIO
 
 from liquid import BoundTemplate, Environment, RenderContext
 from liquid.ast import Node
-from liquid.builtin.expressions import FilteredExpression
 from liquid.builtin.output import Output, OutputNode
 from liquid.builtin.tags.echo_tag import EchoTag
 from liquid.exceptions import LiquidError
@@ -15,6 +14,7 @@ from liquid.expression import Expression
 
 from thespider.server.reporting.dialect import list_filters, number_filters, text_filters
 from thespider.server.reporting.dialect.expressions import adapt
+from thespider.server.reporting.dialect.grammar import install_grammar
 from thespider.server.reporting.dialect.values import escaped, member, text
 
 
@@ -61,17 +61,16 @@ class _Dialect(Environment):
         self.filters = text_filters.FILTERS | list_filters.FILTERS | number_filters.FILTERS
 
 
+install_grammar()
 _DIALECT = _Dialect()
 
 
 @functools.lru_cache(32)
 def parse(source: str) -> BoundTemplate:
-    """Raises LiquidError, also for an unknown filter in a branch that may never run."""
+    """Raises LiquidError."""
     template = _DIALECT.from_string(source)
     for expression in _expressions(template.nodes, _Context(template)):
         adapt(expression)
-        for used in (expression.filters or ()) if isinstance(expression, FilteredExpression) else ():
-            used.validate_filter_arguments(_DIALECT)
     return template
 
 

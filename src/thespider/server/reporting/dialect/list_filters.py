@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
 from liquid import RenderContext
-from liquid.builtin.expressions import BooleanExpression, FilteredExpression, tokenize
-from liquid.exceptions import LiquidSyntaxError
-from liquid.expression import Expression
+from liquid.builtin.expressions import tokenize
 from liquid.filter import with_context
 from liquid.stream import TokenStream
 from liquid.token import TOKEN_EXPRESSION, Token
 
 from thespider.server.reporting.dialect.expressions import adapt
+from thespider.server.reporting.dialect.grammar import parse_value
 from thespider.server.reporting.dialect.values import items, member, number, property_of, text, tidy, truthy
 
 Tested = Iterator[tuple[Any, bool]]
@@ -34,7 +33,13 @@ def _sort(value: object, path: object = None, *, natural: bool = False) -> list[
 def _slice(value: object, start: object, size: object = 1) -> object:
     whole = items(value) if isinstance(value, list | tuple | range) else text(value)
     first = int(number(start)) + (len(whole) if number(start) < 0 else 0)
-    return whole[first : first + int(number(size))]
+    return whole[first : first + int(number(size))] if first >= 0 else whole[:0]
+
+
+def _join(value: object, separator: object = None) -> str:
+    """A list within the list keeps its commas."""
+    parts = (_join(item, ",") if isinstance(item, list) else text(item) for item in items(value))
+    return (" " if separator is None else text(separator)).join(parts)
 
 
 def _unique(value: object) -> list[Any]:
@@ -61,11 +66,7 @@ def _grouped(keyed: Iterable[tuple[Any, object]], label: str) -> list[dict[str, 
 def _evaluated(value: object, name: object, source: object, context: RenderContext) -> Iterator[tuple[Any, object]]:
     """Each item, with the value of an expression in which `name` stands for it."""
     token = Token(TOKEN_EXPRESSION, text(source), 0, text(source))
-    expression: Expression
-    try:
-        expression = FilteredExpression.parse(context.env, TokenStream(tokenize(token.value, token)))
-    except LiquidSyntaxError:
-        expression = BooleanExpression.parse(context.env, TokenStream(tokenize(token.value, token)))
+    expression = parse_value(context.env, TokenStream(tokenize(token.value, token)))
     adapt(expression)
     for item in items(value):
         with context.extend({text(name): item}):
@@ -99,7 +100,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "first": lambda value: member(value, 0),
     "group_by": lambda value, path: _grouped(((item, text(property_of(item, path))) for item in items(value)), "key"),
     "group_by_exp": _group_by_expression,
-    "join": lambda value, separator=None: (" " if separator is None else text(separator)).join(map(text, items(value))),
+    "join": _join,
     "last": lambda value: member(value, -1),
     "map": lambda value, path: [property_of(item, path) for item in items(value)],
     "pop": lambda value: items(value)[:-1],
@@ -107,7 +108,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "reverse": lambda value: items(value)[::-1],
     "sample": _sample,
     "shift": lambda value: items(value)[1:],
-    "size": lambda value: len(value) if isinstance(value, Sized) and not isinstance(value, dict) else 0,
+    "size": lambda value: len(value) if isinstance(value, Sized) else 0,
     "slice": _slice,
     "sort": _sort,
     "sort_natural": functools.partial(_sort, natural=True),
