@@ -1,4 +1,5 @@
 import json
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -65,6 +66,8 @@ def test_updates_cross_server_processes_hold_no_connection_and_obey_the_switches
     for path in (REALTIME, "/api/v1/agents", "/api/v1/agent-entries", "/api/v1/work-entries/x/agent-entries"):
         assert refusal(owner.browser.get(path)) == (403, "forbidden")
     first.sql("UPDATE instance SET realtime_enabled = true")
-    with following(owner, second.url):
+    listening = owner.api.stream("GET", f"{second.url}/mcp", headers={"Accept": "text/event-stream"})
+    with following(owner, second.url) as messages, listening as idle:
         second.stop()
-    assert "Traceback" not in second.log.read_text()
+        assert (list(messages), idle.read()) == ([], b": ping\n\n")
+    assert not re.search("Traceback|graceful shutdown exceeded", second.log.read_text())

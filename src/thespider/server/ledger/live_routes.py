@@ -5,7 +5,6 @@ import time
 from collections.abc import AsyncIterator
 
 from starlette.responses import StreamingResponse
-from starlette.types import Receive, Scope, Send
 
 from thespider.server.db.hints import next_hint
 from thespider.server.db.pool import DATABASE_AWAY
@@ -13,29 +12,18 @@ from thespider.server.http.access import SESSIONS, Access
 from thespider.server.http.call import Call
 from thespider.server.http.caller import Caller, authenticate
 from thespider.server.http.router import Router
+from thespider.server.ledger.endless import PING, PING_SECONDS, EventStream
 
 router = Router("/api/v1")
 
-PING_SECONDS = 30
 _RECHECK_SECONDS = 5
 _GATHER_SECONDS = 0.25  # an audit changes entries a hundred times a second
-
-
-class _Events(StreamingResponse):
-    media_type = "text/event-stream"
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            await super().__call__(scope, receive, send)
-        except asyncio.CancelledError:  # the server is stopping, which for an endless reply is no fault
-            await send({"type": "http.response.body"})
 
 
 @router.get("/realtime", Access(kinds=SESSIONS, switch="realtime"))
 async def follow_changes(call: Call) -> StreamingResponse:
     """Server-sent events that name what has changed."""
-    headers = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
-    return _Events(_stream(call), headers=headers)
+    return EventStream(_stream(call))
 
 
 async def _stream(call: Call) -> AsyncIterator[str]:
@@ -57,7 +45,7 @@ async def _stream(call: Call) -> AsyncIterator[str]:
                     await asyncio.sleep(_GATHER_SECONDS)
                 if time.monotonic() - pinged >= PING_SECONDS:
                     pinged = time.monotonic()
-                    yield ": ping\n\n"
+                    yield PING
 
 
 def _topics(caller: Caller) -> set[str]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import importlib
-from contextlib import suppress
+from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from starlette.responses import Response
@@ -12,12 +12,12 @@ from thespider.server.http.access import MIB, PUBLIC, Access
 from thespider.server.http.call import Call
 from thespider.server.http.errors import Refusal, json_response, unauthorized
 from thespider.server.http.router import Router
+from thespider.server.ledger.endless import PING, PING_SECONDS, EventStream
 
 # Any origin may call, because no cookie counts here.
 CORS = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "WWW-Authenticate, Mcp-Protocol-Version"}
 LISTEN = Access(kinds=frozenset({"personal"}))
 SPEAK = replace(LISTEN, cross_site=True, max_body=8 * MIB)
-_PING_SECONDS = 30
 
 
 def _refuse(call: Call, refusal: Refusal) -> Response:
@@ -51,20 +51,11 @@ class _Exchange(Response):
         await exchange.answer(self._call, self._body, send, CORS)
 
 
-class _IdleStream(Response):
+async def _pings() -> AsyncIterator[str]:
     """A stateless server has nothing to say by itself."""
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = {"Content-Type": "text/event-stream", "Cache-Control": "no-cache", "X-Accel-Buffering": "no"} | CORS
-        raw = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
-        await send({"type": "http.response.start", "status": 200, "headers": raw})
-        with suppress(asyncio.CancelledError):  # the server is stopping
-            while True:
-                with suppress(TimeoutError):
-                    if (await asyncio.wait_for(receive(), _PING_SECONDS))["type"] == "http.disconnect":
-                        return
-                await send({"type": "http.response.body", "body": b": ping\n\n", "more_body": True})
-        await send({"type": "http.response.body"})
+    while True:
+        yield PING
+        await asyncio.sleep(PING_SECONDS)
 
 
 @router.post("", SPEAK)
@@ -74,7 +65,7 @@ async def exchange_messages(call: Call) -> Response:
 
 @router.get("", LISTEN)
 async def listen(call: Call) -> Response:
-    return _not_acceptable(call, "text/event-stream") or _IdleStream()
+    return _not_acceptable(call, "text/event-stream") or EventStream(_pings(), CORS)
 
 
 @router.delete("", SPEAK)
