@@ -1,6 +1,6 @@
 """Tools for the ledger's reports."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -8,12 +8,10 @@ from thespider.client import drafts
 from thespider.client.ledger import Record, Rest, at
 from thespider.mcp.tool import OMITTED, Arguments, Day, Id, Tags, Tools
 from thespider.mcp.work_tools import One
+from thespider.wire.ledger import Preset
 
 tools = Tools()
 
-Preset = Literal[
-    "today", "yesterday", "last_7_days", "last_30_days", "this_week", "last_week", "this_month", "last_month"
-]
 Ids = Annotated[list[Id], Field(max_length=50)]
 
 

@@ -2,7 +2,6 @@
 
 import glob
 import json
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,10 +14,7 @@ from thespider.client.config import find_checkout
 from thespider.client.errors import Failure
 from thespider.client.logins import server_key
 from thespider.client.trust import is_trusted
-
-_REMOTE = re.compile(
-    r"(?:(https?)://(?:[^/]*@)?([^/]+)|ssh://(?:[^/]*@)?([^/:]+)(?::\d+)?|[^/@:]+@([^/:]+):)/?([^?#]+)"
-)
+from thespider.wire.remotes import web_address
 
 
 def capture(installation: Installation, spool: Spool, content: bytes) -> None:
@@ -53,8 +49,5 @@ def _project(installation: Installation, folder: Path) -> str | None:
 
 
 def _repository(folder: Path) -> str | None:
-    """The origin as a web address, without credentials."""
-    if found := _REMOTE.match(origin_url(Repository.around(folder)) or ""):
-        path = found[5].rstrip("/").removesuffix(".git")
-        return f"{found[1] or 'https'}://{found[2] or found[3] or found[4]}/{path}"[:200]
-    return None
+    address = web_address(origin_url(Repository.around(folder)) or "")
+    return address and address[:200]

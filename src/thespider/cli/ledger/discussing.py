@@ -1,6 +1,7 @@
 """The `report` commands for a report's discussion. Their ID is a report's or a message's."""
 
 import textwrap
+from typing import get_args
 
 import click
 
@@ -9,12 +10,13 @@ from thespider.cli.ledger.options import confirm, id_argument, yes_option
 from thespider.cli.ledger.report_lines import minute
 from thespider.client.errors import Failure
 from thespider.client.ledger import Record, at
+from thespider.wire.ledger import Emoji
 from thespider.wire.text import printable
 
 commands = click.Group()
 
 _SPELLED = {"thumbs-up": "+1", "thumbs-down": "-1"}
-EMOJI = (*_SPELLED, "+1", "-1", "laugh", "hooray", "confused", "heart", "rocket", "eyes")
+EMOJI = (*_SPELLED, *get_args(Emoji))
 
 
 def _version(books: Books, id_: str) -> str:

@@ -22,17 +22,22 @@ def require_usable(password: str) -> None:
         raise bad_request("A password has at most 128 characters", "PASSWORD_TOO_LONG")
 
 
+def _hash(password: str) -> str:
+    return _HASHER.hash(_normal(password))
+
+
 def _normal(password: str) -> str:
     """Keyboards differ in how they compose an accent."""
-    return unicodedata.normalize("NFKC", password)
+    return unicodedata.normalize("NFKC", password[:256])
 
 
-def _matches(password: str, password_hash: str | None) -> bool:
+def matches(password: str, password_hash: str | None) -> bool:
+    """Slow on purpose, so call it in a thread."""
     if password_hash is None:
-        _HASHER.hash(password)  # so that an unknown address takes as long
+        _hash(password)  # so that an unknown address takes as long
         return False
     try:
-        return _HASHER.verify(password_hash, password)
+        return _HASHER.verify(password_hash, _normal(password))
     except argon2.exceptions.VerifyMismatchError:
         return False
 
@@ -40,7 +45,7 @@ def _matches(password: str, password_hash: str | None) -> bool:
 async def hash_password(call: Call, password: str) -> str:
     """Commits the call's transaction."""
     async with call.released():
-        return await asyncio.wrap_future(_THREADS.submit(_HASHER.hash, _normal(password)))
+        return await asyncio.wrap_future(_THREADS.submit(_hash, password))
 
 
 async def stored_hash(db: Db, user_id: str | None) -> str | None:
@@ -56,8 +61,8 @@ async def is_password_of(call: Call, user_id: str | None, password: str) -> bool
     """Commits the call's transaction. A password that was changed meanwhile no longer counts."""
     password_hash = await stored_hash(call.db, user_id)
     async with call.released():
-        matches = await asyncio.wrap_future(_THREADS.submit(_matches, _normal(password[:256]), password_hash))
-    return matches and await stored_hash(call.db, user_id) == password_hash
+        is_right = await asyncio.wrap_future(_THREADS.submit(matches, password, password_hash))
+    return is_right and await stored_hash(call.db, user_id) == password_hash
 
 
 async def store_password(db: Db, user_id: str, password_hash: str) -> None:

@@ -12,7 +12,7 @@ SIGN_IN_ANYWHERE = Throttle("sign_in_anywhere", 200, 3600)  # for an address
 RESET = Throttle("reset", 5, 3600)  # for an address
 
 
-def _network(call: Call) -> str:
+def network_of(call: Call) -> str:
     """One IPv6 subscriber has a whole /64."""
     address = ip_address(call) or ""
     try:
@@ -23,7 +23,7 @@ def _network(call: Call) -> str:
 
 
 def _sign_in_keys(call: Call, email: str) -> dict[Throttle, str]:
-    return {SIGN_IN: f"{email}:{_network(call)}", SIGN_IN_ANYWHERE: email}
+    return {SIGN_IN: f"{email}:{network_of(call)}", SIGN_IN_ANYWHERE: email}
 
 
 async def spend(call: Call, throttle: Throttle, key: str) -> None:
@@ -32,7 +32,7 @@ async def spend(call: Call, throttle: Throttle, key: str) -> None:
 
 
 async def spend_anonymously(call: Call) -> None:
-    await spend(call, ANONYMOUS, _network(call))
+    await spend(call, ANONYMOUS, network_of(call))
 
 
 async def spend_sign_in(call: Call, email: str) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import urlsplit
 
-from thespider.server.workspaces.repository_urls import web_address
+from thespider.wire.remotes import web_address
 
 ACCOUNT = r"[A-Za-z0-9](?:[A-Za-z0-9-]*[A-Za-z0-9])?"
 REPOSITORY = rf"{ACCOUNT}/[A-Za-z0-9._-]+"

@@ -1,15 +1,14 @@
 """The comments and reactions on one version of a report."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
 from typing_extensions import TypedDict
 
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.errors import not_found
 from thespider.server.ledger.live import tell_users
-
-Emoji = Literal["+1", "-1", "laugh", "hooray", "confused", "heart", "rocket", "eyes"]
+from thespider.wire.ledger import Emoji
 
 
 class Reaction(TypedDict):

@@ -10,7 +10,8 @@ from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, not_found
 from thespider.server.http.fields import Body, length
 from thespider.server.http.router import Router
-from thespider.server.reporting.discussion import Comment, Emoji, Reaction, Thread
+from thespider.server.reporting.discussion import Comment, Reaction, Thread
+from thespider.wire.ledger import Emoji
 
 router = Router("/api/v1/report-contents/{version_id}")
 

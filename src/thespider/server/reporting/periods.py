@@ -3,13 +3,9 @@
 import calendar
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
 
 from thespider.server.ledger.days import DAY
-
-Preset = Literal[
-    "today", "yesterday", "last_7_days", "last_30_days", "this_week", "last_week", "this_month", "last_month"
-]
+from thespider.wire.ledger import Preset
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,16 @@
 
 import asyncio
 import functools
-import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import argon2
 import asyncpg
 import jinja2
 from starlette.responses import HTMLResponse
 
 from thespider.formats.secrets import mask
+from thespider.server.accounts.passwords import matches
+from thespider.server.accounts.throttles import network_of
 from thespider.server.http.access import Access, Throttle
 from thespider.server.http.call import Call
 from thespider.server.http.errors import Refusal, not_found
@@ -20,7 +20,7 @@ from thespider.server.reporting.languages import locale_of
 
 # With no referrer a browser's form says `Origin: null`, which looks like another site. No cookie counts here.
 VISIT = Access(kinds=frozenset(), cross_site=True, max_body=1 << 14)
-# Wrong passcodes for one link: from one address, and from all together.
+# Wrong passcodes for one link: from one network, and from all together.
 FROM_ONE = Throttle("passcodes", 10, 300)
 FROM_ALL = Throttle("all_passcodes", 200, 3600)
 
@@ -83,19 +83,12 @@ async def unlock_share(call: Call, token: str) -> HTMLResponse:
         async with call.form() as form:
             passcode = str(form.get("passcode", ""))
         link = f"passcodes:{share['id']}"
-        budgets = {f"{link}:{call.client and call.client.host}": FROM_ONE, link: FROM_ALL}
+        budgets = {f"{link}:{network_of(call)}": FROM_ONE, link: FROM_ALL}
         for key, throttle in budgets.items():  # before the check, so that guesses sent at once count too
             await call.spend(key, throttle.allowed, throttle.seconds)
         async with call.released():
-            is_right = await asyncio.wrap_future(_VERIFYING.submit(_matches, passcode, share["passcode_hash"]))
+            is_right = await asyncio.wrap_future(_VERIFYING.submit(matches, passcode, share["passcode_hash"]))
         if not is_right:
             return _page(call, "wrong", 401)
         await call.db.execute("UPDATE throttles SET spent = spent - 1 WHERE key = ANY ($1)", list(budgets))
     return await _show(call, token)
-
-
-def _matches(passcode: str, passcode_hash: str) -> bool:
-    try:
-        return argon2.PasswordHasher().verify(passcode_hash, unicodedata.normalize("NFKC", passcode))
-    except argon2.exceptions.VerifyMismatchError:
-        return False

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from thespider.server.http.fields import OMITTED, Body, Date, Title, length
 from thespider.server.ledger.work_wire import Id, Ids, Limit, Offset, Tags
-from thespider.server.reporting.periods import Preset
+from thespider.wire.ledger import Preset
 
 MAX_DAYS = 366
 MAX_NOTE = 20_000

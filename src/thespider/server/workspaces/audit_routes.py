@@ -14,8 +14,8 @@ from thespider.server.http.errors import bad_request, not_found
 from thespider.server.http.router import Router
 from thespider.server.workspaces.projects import announce
 from thespider.server.workspaces.reach import reachable_projects
-from thespider.server.workspaces.repository_urls import web_address
 from thespider.wire.campaigns import Project
+from thespider.wire.remotes import web_address
 from thespider.wire.reports import Name
 from thespider.wire.vocabulary import Profile
 

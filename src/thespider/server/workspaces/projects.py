@@ -2,14 +2,13 @@
 
 from typing import Literal
 
-import msgspec
 from typing_extensions import TypedDict
 
 from thespider.server.accounts.audit_log import log_action
-from thespider.server.db.hints import send_hint
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.http.call import Call
 from thespider.server.http.errors import not_found
+from thespider.server.ledger.live import tell_workspace
 from thespider.wire.vocabulary import Profile
 
 Symbol = Literal["circle", "square", "triangle", "diamond", "star", "heart", "spade", "club", "ring"]
@@ -71,5 +70,4 @@ async def audit_settings(db: Db, uid: str) -> AuditSettings:
 async def announce(call: Call, action: str, workspace_id: str, uid: str, /, **details: object) -> None:
     """Put a write to a project in the audit log, and tell open pages."""
     await log_action(call, f"project.{action}", workspace_id, projectId=uid, **details)
-    hint = msgspec.json.encode({"type": "project", "workspaceId": workspace_id}).decode()
-    await send_hint(call.db, f"workspace:{workspace_id}", hint)
+    await tell_workspace(call.db, workspace_id, "project")

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from thespider.server.http.caller import Caller
 from thespider.server.http.fields import Date
 from thespider.server.ledger.days import today, zone_of
-from thespider.server.reporting.periods import Preset, preset_period
+from thespider.server.reporting.periods import preset_period
+from thespider.wire.ledger import Preset
 
 
 class Narrowing(BaseModel):

@@ -5,9 +5,9 @@ from typing import get_args
 
 from thespider.server.http.caller import Caller
 from thespider.server.ledger.days import DAY, today, zone_of
-from thespider.server.reporting.periods import Preset
 from thespider.server.web.wording import label
 from thespider.wire.durations import format_duration
+from thespider.wire.ledger import Preset
 
 _PRESETS = {preset: label(preset) for preset in get_args(Preset)}
 
