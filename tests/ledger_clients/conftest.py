@@ -2,12 +2,14 @@
 
 import pytest
 
+from tests.support.documents import document
 from tests.support.terminal import Terminal
 
 
 class Member(Terminal):
     def ask(self, *arguments, **options):
-        return self(*arguments, "--json", **options).json
+        ran = self(*arguments, "--json", **options)
+        return document(ran, "ledger" if ran.returncode == 0 or "hooks" in ran.json else "error")
 
 
 @pytest.fixture

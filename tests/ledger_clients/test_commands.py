@@ -2,9 +2,12 @@
 
 import subprocess
 import sys
+from datetime import date, timedelta
 
 import pytest
 
+from tests.support.audits import Audit, planned, snapshot
+from tests.support.audits import report as flaw
 from tests.support.ledger import ENTRIES, log, ok
 from tests.support.reporting import mail, new_report, send
 
@@ -85,6 +88,25 @@ def test_a_config_names_the_project_only_once_it_is_trusted(owner, project):
     assert owner.ask("log", "Work", "--duration", "5")["entry"]["projectId"] == project.uid
 
 
+def test_a_day_can_be_yesterday(owner, project):
+    before = date.today()
+    entry = owner.ask("log", "Work", "--project", project.slug, "--duration", "5", "--date", "yesterday")["entry"]
+    assert date.fromisoformat(entry["entryDate"]) + timedelta(1) in (before, date.today())
+
+
+@pytest.mark.slow
+def test_an_audit_report_from_a_projects_folder_shows_no_other_project(owner, project):
+    workspace = project.workspace
+    for place in (project, workspace.project("Other client")):
+        Audit(place, snapshot(planned())).work(lambda _, place=place: [flaw(f"Flaw in {place.slug}")])
+    owner.write({".thespider/config.toml": f'server = "{workspace.server.url}"\nproject = "{project.selector}"'})
+    owner("trust", "--yes")
+    shown = owner.ask("report", "create", "--template", "audit")["report"]["renderedMarkdown"]
+    assert "Flaw in payments-api" in shown and "other-client" not in shown
+    whole = owner("report", "create", "--template", "audit", "--workspace", workspace.slug)
+    assert whole.stderr.endswith(", in payments-api, other-client\n")
+
+
 @pytest.mark.slow
 def test_a_report_is_drafted_revised_shared_and_deleted(server, owner, project):
     member = project.workspace.member(projects=[project])
@@ -160,3 +182,20 @@ def test_no_ledger_command_loads_a_heavy_library():
 for name in {names.split()}: __import__("thespider.cli.commands." + name)
 print(*{{"pydantic", "rich", "httpx", "mcp", "anyio"}} & sys.modules.keys())"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
+
+
+@pytest.mark.slow
+def test_every_kind_of_document_fits_the_schema(owner, project):
+    workspace = project.workspace
+    entry = log(workspace.owner, project, entryDate="2026-06-02", tags=["june"], description="June")
+    report = new_report(workspace.owner, workspace, tags=["june"])["id"]
+    assert owner.ask("report", "send", report, "--to", workspace.member("admin").email, "--self")["delivered"] == 1
+    [sent] = owner.ask("inbox", "list", "--folder", "sent")["items"]
+    for command in (
+        *(f"report {verb} {report}" for verb in ("recipients", "sends", "share", "shares", "discussion")),
+        *(f"report react {report} eyes", "report list", "report templates", "report preview --template daily"),
+        *(f"inbox view {sent['id']}", f"inbox flag {sent['id']} --star", "inbox read-all", "search june"),
+        *("entries stats", "entries tags", "entries export", f"entries delete {entry['id']} --yes"),
+        *(f"workspaces use {workspace.slug}", "projects create second"),
+    ):
+        assert owner.ask(*command.split())["ok"]

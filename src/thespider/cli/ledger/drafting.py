@@ -1,6 +1,6 @@
 """The `report` commands that make, show and delete reports."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -12,10 +12,11 @@ from thespider.cli.options import Command
 from thespider.client import drafts
 from thespider.client.ledger import Record, at
 from thespider.wire.durations import format_duration
+from thespider.wire.ledger import Preset
 
 commands = click.Group()
 
-RANGES = ("today", "yesterday", "last-7-days", "last-30-days", "this-week", "last-week", "this-month", "last-month")
+RANGES = [preset.replace("_", "-") for preset in get_args(Preset)]
 
 template_option = click.option("--template", required=True, metavar="ID", help="One of `report templates`.")
 
@@ -58,6 +59,9 @@ def _wishes(books: Books, flags: dict[str, Any], report: Record | None = None) -
         set_or_cleared(flags[name], flags.get(f"clear_{name}", False), f"--{name[:-1]} and --clear-{name}", [])
         for name in ("projects", "users", "tags")
     )
+    # An audit is made to be handed to one client, and the workspace may hold the findings of others.
+    if flags["template"] == "audit" and not (report or projects or flags["workspace"] or flags["all_workspaces"]):
+        projects = list(filter(None, [books.folder_project(books.workspace(None))])) or None
     return given(
         templateId=flags["template"],
         name=flags["name"],
@@ -83,6 +87,12 @@ def _period(report: Record) -> str:
 
 def _time(report: Record) -> str | None:
     return None if report["totalMinutes"] is None else format_duration(report["totalMinutes"])
+
+
+def _projects(books: Books, report: Record) -> str:
+    slugs = {key: slug for place in report["snapshotWorkspaceIds"] for key, slug in books.slugs(place).items()}
+    covered = [slug for key, slug in slugs.items() if key in report["snapshotProjectIds"]]
+    return f", in {', '.join(covered)}" * bool(covered)
 
 
 @commands.command()
@@ -144,7 +154,7 @@ def preview(books: Books, /, **flags: Any) -> None:
 def create(books: Books, /, **flags: Any) -> None:
     """Save a report. By default it covers your own work in the template's period."""
     report = drafts.create_report(books.api, _wishes(books, flags))
-    tell(f"Created {report['name']!r}: {_time(report)}, {_period(report)}")
+    tell(f"Created {report['name']!r}: {_time(report)}, {_period(report)}{_projects(books, report)}")
     books.say(report["id"])
     books.finish(report=report)
 

@@ -1,7 +1,7 @@
 """Arguments that several ledger commands take."""
 
 from collections.abc import Callable
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 import click
@@ -12,15 +12,19 @@ from thespider.client.ledger import Record
 from thespider.wire.durations import parse_duration
 from thespider.wire.text import printable
 
+_DAYS_AGO = {"today": 0, "yesterday": 1}
+
 
 class _Day(click.ParamType[str]):
     name = "YYYY-MM-DD"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if value in _DAYS_AGO:
+            return (date.today() - timedelta(_DAYS_AGO[value])).isoformat()
         try:
             return date.fromisoformat(value).isoformat()
         except ValueError:
-            self.fail(f"{value!r} is not a day like 2026-06-01")
+            self.fail(f"{value!r} is not a day like 2026-06-01, today or yesterday")
 
 
 class _Duration(click.ParamType[int]):
