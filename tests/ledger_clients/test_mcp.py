@@ -138,7 +138,7 @@ def test_the_endpoint_is_stateless_plain_json_for_any_origin(server, workspace):
     reply = rpc(api, "initialize", hello, {"Origin": "https://tools.example.com", "Host": "localhost:8443"})
     result = ok(reply)["result"]
     assert (result["protocolVersion"], list(result["capabilities"])) == ("2025-03-26", ["tools"])
-    assert (result["serverInfo"]["name"], result["serverInfo"]["version"]) == ("spantail", "0.1.0")
+    assert result["serverInfo"] == {"name": "spantail", "version": "0.1.0"}
     assert reply.headers["content-type"].startswith("application/json") and "mcp-session-id" not in reply.headers
     assert reply.headers["access-control-allow-origin"] == "*"
 

@@ -40,7 +40,6 @@ def mcp_server(rest: Rest, tools: Mapping[str, Tool] = TOOLS, instructions: str 
     return Server(
         "spantail",
         version="0.1.0",
-        title="TheSpider",
         instructions=instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,

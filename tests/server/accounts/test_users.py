@@ -116,3 +116,8 @@ def test_an_invitation_gives_way_to_an_account_and_does_not_outlive_it(instance,
     assert instance.anonymous.post(path, json={"name": "Member", "password": PASSWORD}).status_code == 409
     admin.api.delete(f"/api/v1/users/{user['id']}")
     assert instance.anonymous.get(path).status_code == 404
+
+
+def test_an_unknown_user_or_invitation_is_not_found_whatever_the_body(instance, admin):
+    assert admin.api.patch("/api/v1/users/nobody", json={"name": ""}).status_code == 404
+    assert instance.anonymous.post("/api/v1/invitations/accept/nothing", json={}).status_code == 404

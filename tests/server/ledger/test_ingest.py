@@ -42,7 +42,7 @@ def test_the_entry_sums_up_every_stored_event(agent):
     }
     on_main = {"vcs.ref.head.name": "main", "vcs.repository.url.full": "x" * 201}
     ok(agent.events(event("z", "09:00:00", model="first", costUsd=0.25, attributes=on_main)))
-    ok(agent.finalize(description="Fix", context={"refs": ["github:a/b#1"], "models": ["ignored"]}))
+    ok(agent.finalize(description="Fix", context={"refs": ["github:a/b#1"], "models": ["ignored"], "other": 1}))
     entry = ok(agent.events(event("a", "09:01:00", model="second", usage=usage), event("b", "09:02:00", costUsd=0.5)))
     assert entry["usage"] == {
         "totalTokens": 351,
@@ -139,3 +139,8 @@ def test_a_summary_replaces_the_entry_and_smaller_events_leave_it(agent):
     assert ok(agent.events(event("b"))) == summary
     assert minutes(ok(agent.finalize(endedAt="2026-06-01T23:35Z"))) == (10, None)
     ok(agent.summary(startedAt="2026-06-02T09:00Z", endedAt="2026-06-01T09:00Z"), 400)
+
+
+@pytest.mark.parametrize("field", ["model", "costUsd", "attributes"])
+def test_an_optional_field_of_an_event_may_not_be_null(agent, field):
+    assert ok(agent.events(event("a", **{field: None})), 400)["error"]["message"].startswith(f"events.0.{field}: ")

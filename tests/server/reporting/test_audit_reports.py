@@ -112,3 +112,13 @@ def test_an_audit_report_opens_in_a_browser_with_no_account_until_it_is_revoked(
         ok(workspace.owner.api.post(f"/api/v1/report-shares/{link['id']}/revoke"))
         assert page.goto(page.url).status == 404
         expect(page.get_by_role("heading")).to_have_text("This link does not work")
+
+
+def test_work_that_a_batch_moves_to_another_project_no_longer_counts_for_the_finding(workspace, project):
+    _, [finding_id] = audited(project, LEAK)
+    entry = ok(project.api.post(f"{project.path}/findings/{finding_id}/work", json={"durationMinutes": 30}), 201)
+    item = {name: entry[name] for name in ("entryDate", "durationMinutes", "description")} | {"externalId": entry["id"]}
+    for place, linked in ((project, finding_id), (workspace.project("Other"), None)):
+        batch = {"workspaceId": workspace.id, "entries": [item | {"projectId": place.uid}]}
+        ok(project.api.post(f"{ENTRIES}/batch", json=batch), 201)
+        assert ok(project.api.get(f"{ENTRIES}/{entry['id']}"))["findingId"] == linked

@@ -28,11 +28,11 @@ def test_only_those_with_access_to_every_project_of_a_report_can_get_it(server, 
 def test_a_send_is_one_item_for_each_recipient_and_one_for_the_sender(server, workspace):
     sender, member, admin = workspace.member(), workspace.member(), workspace.member("admin")
     report = new_report(sender, workspace)
-    assert ok(send(sender, report, member, admin, member, sendToSelf=True, message="Hi"), 201) == {"delivered": 2}
+    assert ok(send(sender, report, member, admin, member, sendToSelf=True, message=" Hi\n"), 201) == {"delivered": 2}
     ok(sender.api.patch(f"{REPORTS}/{report['id']}", json=draft(workspace, name="Renamed")))
     server.sql("UPDATE users SET name = 'Changed' WHERE id = %s", sender.id)
     [received], [sent], [copy] = mail(member), mail(sender, "sent"), mail(sender)
-    expected = {"reportName": "June", "dateTo": "2026-06-30", "senderName": "Member", "message": "Hi"}
+    expected = {"reportName": "June", "dateTo": "2026-06-30", "senderName": "Member", "message": " Hi\n"}
     assert received.items() >= (expected | {"scope": "received", "recipientNames": [], "recipientCount": 0}).items()
     assert (
         sent.items() >= (expected | {"recipientNames": ["Admin", "Member"], "recipientImageUrls": [None, None]}).items()

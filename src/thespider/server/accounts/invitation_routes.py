@@ -3,6 +3,7 @@
 import secrets
 from typing import Annotated
 
+from fastapi import Depends
 from typing_extensions import TypedDict
 
 from thespider.server.accounts.audit_log import log_action
@@ -40,6 +41,13 @@ class Acceptance(Body):
 
 class Invitee(TypedDict):
     email: str
+
+
+async def _invited(call: Call, token: str) -> str:
+    return await invited_address(call.db, token)
+
+
+InvitedAddress = Annotated[str, Depends(_invited)]  # before the body, and so that a stranger cannot make us hash
 
 
 @router.get("", ROOT)
@@ -85,13 +93,12 @@ async def withdraw_invitation(call: Call, invitation_id: str) -> None:
 
 
 @router.get("/accept/{token}", PUBLIC)
-async def get_invitee(call: Call, token: str) -> Invitee:
-    return {"email": await invited_address(call.db, token)}
+async def get_invitee(email: InvitedAddress) -> Invitee:
+    return {"email": email}
 
 
 @router.post("/accept/{token}", PUBLIC, 201)
-async def accept_invitation(call: Call, token: str, body: Acceptance) -> None:
-    await invited_address(call.db, token)  # so that a stranger cannot make us hash
+async def accept_invitation(call: Call, token: str, _: InvitedAddress, body: Acceptance) -> None:
     password_hash = await hash_password(call, body.password)
     user_id = await join_by_invitation(call, await invited_address(call.db, token), body.name)
     if user_id is None:

@@ -2,8 +2,10 @@
 
 import secrets
 from datetime import UTC, datetime
+from typing import Annotated
 
 import asyncpg
+from fastapi import Depends
 from typing_extensions import TypedDict
 
 from thespider.server.accounts.audit_log import log_action
@@ -48,6 +50,13 @@ class ResetLink(TypedDict):
     url: str
 
 
+async def _named(call: Call, user_id: str) -> User:
+    return await user_by_id(call.db, user_id)
+
+
+NamedUser = Annotated[User, Depends(_named)]
+
+
 @router.get("", ROOT)
 async def list_users(call: Call) -> list[User]:
     return await all_users(call.db)
@@ -67,9 +76,8 @@ async def add_user(call: Call, body: NewUser) -> CreatedUser:
 
 
 @router.patch("/{user_id}", ROOT)
-async def change_user(call: Call, user_id: str, body: UserChanges) -> User:
+async def change_user(call: Call, user_id: str, user: NamedUser, body: UserChanges) -> User:
     """Whoever chooses the address can reset the password, so `email` needs a cookie."""
-    user = await user_by_id(call.db, user_id)
     changes = body.model_dump(exclude_unset=True) | {"updated_at": datetime.now(UTC)}
     if body.disabled or body.is_admin is False:
         await _require_another_admin(call, user_id)
@@ -91,8 +99,7 @@ async def change_user(call: Call, user_id: str, body: UserChanges) -> User:
 
 
 @router.delete("/{user_id}", ROOT, 204)
-async def delete_user(call: Call, user_id: str) -> None:
-    user = await user_by_id(call.db, user_id)
+async def delete_user(call: Call, user_id: str, user: NamedUser) -> None:
     await _require_another_admin(call, user_id)
     memberships = await call.db.fetch(
         "SELECT slug, role FROM members JOIN workspaces ON id = workspace_id WHERE user_id = $1 FOR UPDATE OF members",
@@ -106,9 +113,8 @@ async def delete_user(call: Call, user_id: str) -> None:
 
 
 @router.post("/{user_id}/reset-link", Access(kinds=SESSIONS, root=True), 201)
-async def create_reset_link(call: Call, user_id: str) -> ResetLink:
+async def create_reset_link(call: Call, user_id: str, user: NamedUser) -> ResetLink:
     """A link to hand to a user who has lost their password. It works once, within an hour."""
-    user = await user_by_id(call.db, user_id)
     await log_action(call, "password.issue_reset_link", userId=user_id, email=user["email"])
     return {"url": await reset_link(call.db, call.origin, user_id)}
 

@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any, NotRequired, Self
 
-from pydantic import AfterValidator, BaseModel, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 from typing_extensions import TypedDict
 
 from thespider.server.http.fields import OMITTED, Body, Date, Instant, Int, Number, length
@@ -74,6 +74,14 @@ class GivenUsage(Body):
     cost_usd: Dollars = OMITTED
 
 
+class GivenRefs(Body):
+    """A session's end can set nothing else of its context."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    refs: Facet = OMITTED
+
+
 class GivenContext(Body):
     models: Facet = OMITTED
     branches: Facet = OMITTED
@@ -86,8 +94,8 @@ class GivenEvent(Body):
     timestamp: Moment
     usage: Annotated[dict[str, Any], AfterValidator(_provider_usage)]
     operation: Annotated[str, length(1, 100)] = "chat"
-    model: Model | None = None
-    cost_usd: Dollars | None = None
+    model: Model = OMITTED
+    cost_usd: Dollars = OMITTED
     attributes: Annotated[dict[str, Any], AfterValidator(_attributes)] = OMITTED
 
 
@@ -104,10 +112,13 @@ class SessionEvents(Session):
 class SessionEnd(Session):
     ended_at: Moment = OMITTED
     description: About = OMITTED
+    context: GivenRefs = OMITTED
+
+
+class SessionSummary(Session):
+    ended_at: Moment = OMITTED
+    description: About = OMITTED
     context: GivenContext = OMITTED
-
-
-class SessionSummary(SessionEnd):
     project_id: ProjectId = OMITTED
     duration_minutes: Annotated[Int, Field(ge=0, le=MAX_MINUTES)]
     usage: GivenUsage = OMITTED

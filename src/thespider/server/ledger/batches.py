@@ -20,7 +20,8 @@ SELECT $1, $2, id, user_id, {_CONTENT} FROM json_populate_recordset(NULL::work_e
 ON CONFLICT DO NOTHING RETURNING id
 """
 _OVERWRITE = f"""
-UPDATE work_entries e SET ({_CONTENT}) = (SELECT {_CONTENT} FROM (SELECT item.*) given), source = $2, updated_at = now()
+UPDATE work_entries e SET ({_CONTENT}) = (SELECT {_CONTENT} FROM (SELECT item.*) given), source = $2,
+    updated_at = now(), finding_id = CASE WHEN e.project_uid = item.project_uid THEN e.finding_id END
 FROM json_populate_recordset(NULL::work_entries, $3) item
 WHERE e.id = item.id AND e.user_id = item.user_id AND e.workspace_id = $1 RETURNING e.id
 """

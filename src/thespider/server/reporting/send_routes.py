@@ -78,10 +78,11 @@ async def send_report(call: Call, report: OwnReport, body: NewSend) -> Delivered
         raise bad_request("Choose a recipient, or send the report to yourself")
     if refused := chosen - {recipient["id"] for recipient in await _eligible(call.db, report)}:
         raise bad_request(f"recipientUserIds: {min(refused)[:100]} is not another user who may see all of this report")
+    message = body.message if body.message.strip() else None
     send_id = await call.db.fetchval(
         """INSERT INTO sends (version_id, user_id, sender_name, sender_email, message)
            VALUES ($1, $2, $3, $4, $5) RETURNING id""",
-        *(report["reportContentId"], caller.user_id, caller.name, caller.email, body.message.strip() or None),
+        *(report["reportContentId"], caller.user_id, caller.name, caller.email, message),
     )
     await call.db.execute(
         "INSERT INTO deliveries (send_id, report_id, version_id, user_id) SELECT $1, $2, $3, unnest($4::text[])",
