@@ -118,9 +118,8 @@ class Trials:
         return self.send(f"{self.project.path}/imports", with_items(document, item, size))
 
     def empty_objects(self, size):
-        return self.send(
-            f"{self.project.path}/imports", import_body(0).replace(b"[]", b"[%s{}]" % (b"{}," * (size // 3 - 99)))
-        )
+        body = import_body(0).replace(b"[]", b"[%s{}]" % (b"{}," * (size // 3 - 99)))
+        return self.send(f"{self.project.path}/imports", body.ljust(size))
 
     def import_reports(self, count):
         return self.send(f"{self.project.path}/imports", import_body(count))

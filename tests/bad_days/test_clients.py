@@ -72,6 +72,18 @@ def test_a_head_has_a_limit(server, size, status):
         assert connection.recv(1000).split()[1] == status
 
 
+def test_trailing_headers_have_a_limit_too(server):
+    head = b"POST /api/auth/sign-in/email HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
+    with opened(server, head + b"0\r\nPadding: ") as connection, pytest.raises(ConnectionError):
+        connection.sendall(b"a" * 32 * MIB)
+
+
+@pytest.mark.slow
+def test_a_body_of_unknown_length_is_taken_up_to_its_limit(project):
+    assert project.api.post(f"{project.path}/imports", content=iter([import_body()]), timeout=60).status_code == 201
+    assert project.api.post("/v1/projects", content=iter([bytes(MIB), b" "])).status_code == 413
+
+
 def test_strangers_who_hold_uploads_open_crowd_out_no_member(server, project):
     with ExitStack() as stack:
         for _ in range(64):

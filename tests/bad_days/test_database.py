@@ -78,3 +78,17 @@ def test_a_run_pays_for_nothing_twice(relayed, project, user_of, reviewer, how):
     stdout, stderr = running.communicate(timeout=90)
     assert (running.returncode, reviewer.seen()) == (1, ["app.py"]), stderr
     assert "Flaw in" in stdout
+
+
+def test_a_database_that_turns_read_only_is_named(relayed, project):
+    def switch(state):
+        relayed.sql(f"""BEGIN READ WRITE; ALTER DATABASE {name} SET default_transaction_read_only = {state}; COMMIT;
+                        SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+                        WHERE datname = current_database() AND pid <> pg_backend_pid()""")
+
+    name = relayed.sql("SELECT current_database() AS name")[0]["name"]
+    switch("on")
+    eventually(lambda: "it is read-only" in project.api.post(f"{project.path}/imports", content=import_body()).text)
+    switch("off")
+    eventually(lambda: project.api.post(f"{project.path}/imports", content=import_body()).status_code == 201)
+    assert len(campaigns(project)) == 1

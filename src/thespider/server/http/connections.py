@@ -16,6 +16,7 @@ class Connection(HttpToolsProtocol):
     """uvicorn limits neither the size of a head nor the time that it takes."""
 
     _head: int | None = 0  # the bytes of the awaited head so far; None within a body
+    _framing = 0  # the bytes since the last of a body's, such as trailing headers
     _head_timer: asyncio.TimerHandle | None = None
     _write_timer: asyncio.TimerHandle | None = None
 
@@ -36,8 +37,15 @@ class Connection(HttpToolsProtocol):
             super().data_received(data[:size])
             data = data[size:]
         if data and not self.transport.is_closing():
+            self._framing += len(data)
             super().data_received(data)
+            if self._framing > MAX_HEAD:
+                self.transport.abort()
         return None
+
+    def on_body(self, body: bytes) -> None:
+        self._framing = 0
+        super().on_body(body)
 
     def on_headers_complete(self) -> None:
         self._head = None
@@ -45,7 +53,7 @@ class Connection(HttpToolsProtocol):
         super().on_headers_complete()
 
     def on_message_complete(self) -> None:
-        self._head = 0
+        self._head = self._framing = 0
         super().on_message_complete()
 
     def on_response_complete(self) -> None:
