@@ -1,6 +1,7 @@
 """The real coding agents and the `api` runner mend the example application, driven by a scripted model."""
 
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import pytest
 import tomli_w
 from msgspec import to_builtins
 
-from tests.support.scripted_model import Answer, ScriptedModel, Use, read, write
+from tests.support.reviewers import eventually
+from tests.support.scripted_model import HANG, Answer, ScriptedModel, Use, read, write
 from tests.support.scripted_model_setup import AGENTS, scripted_environment, scripted_model_config
 
 HELPDESK = Path(__file__).parents[2] / "examples/helpdesk"
@@ -76,3 +78,27 @@ def test_an_agent_leaves_one_commit_for_each_finding_and_the_checkout_as_it_was(
         assert changed == [path, f"tests/test_{Path(path).name}"]
     assert refined["usage"]["output_tokens"] > 0
     assert developer.own_files() == before
+
+
+@pytest.mark.slow
+def test_a_model_that_only_a_flag_names_verifies_fixes_retests_and_audits(developer):
+    code, place = "anthropic/claude-sonnet-5", {"path": "app.js", "line": 1, "quote": "run(input)"}
+    developer.configure(developer.project)
+    developer.commit({"app.js": "run(input)\n"})
+
+    def review(*reports):
+        return Answer({"reviewed": ["app.js"], "reports": reports})
+
+    with ScriptedModel(review({"title": "Input is run", "severity": "high", "files": [place]})) as service:
+        developer.env |= scripted_environment(service, developer.home)
+        service.steps += [Answer({"F1": "upheld"}), HANG]
+        assert "went to the model that reported them" in developer("run", "--model", code, "--verify", expect=1).stderr
+        process = developer.start("refine", "--fixer", code)
+        eventually(lambda: len(service.requests) == 3)
+        process.send_signal(signal.SIGINT)
+        assert "not attempted" in process.communicate(timeout=30)[0] and process.returncode == 7
+
+        service.steps = [Use(write("app.js", "show(input)\n")), Answer("Done."), Answer({"verdict": "fixed"}), review()]
+        [fixed] = developer.ask("refine", "--fixer", code)["fixed"]
+
+    assert (fixed["retested_by"], fixed["regression_test"], len(service.requests)) == (code, "not_run", 7)

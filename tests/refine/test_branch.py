@@ -1,5 +1,7 @@
 """The branch that `refine` leaves, and what becomes of its findings."""
 
+import json
+
 import pytest
 from markdown_it import MarkdownIt
 
@@ -79,6 +81,26 @@ def test_a_fix_that_brings_a_finding_is_caught_in_the_next_round(developer):
 def test_a_fix_that_the_next_audit_does_not_believe_is_not_counted(developer):
     developer.begin("a", fix={"flaw_a": ["echo 'x = 1' >> a.py"]}, retest={"flaw_a": {"verdict": "fixed"}})
     assert developer.outcomes(developer.refine("--max-rounds", 1, expect=1)) == {"a": "reported_again"}
+    developer.script()
+    again = developer.refine()
+    assert [one["commit"] for one in again["fixed"]] == developer.commits(BRANCH)[1:]
+
+
+def test_an_imported_finding_is_fixed_and_retested_by_a_model(developer, tmp_path):
+    developer.begin("a", "b", blind="flaw_a")
+    place = {"physicalLocation": {"artifactLocation": {"uri": "a.py"}, "region": {"startLine": 2}}}
+    result = {"ruleId": "x", "level": "error", "message": {"text": "Unchecked flaw_a"}, "locations": [place]}
+    log = {"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "other"}}, "results": [result]}]}
+    (tmp_path / "log.sarif").write_text(json.dumps(log))
+    campaign = developer("import", tmp_path / "log.sarif", "--json", expect=None).json["campaign"]["id"]
+
+    [fixed] = developer.refine("--campaign", campaign)["fixed"]
+
+    assert (fixed["primary_file"], fixed["retested_by"]) == ("a.py", "test/mender")
+    assert developer.outcomes(developer.refine()) == {"a": "fixed", "b": "fixed"}
+    developer.git("merge", "-q", BRANCH)
+    developer("run")
+    assert developer.statuses() == {"a": "fixed", "b": "fixed"}
 
 
 def test_one_commit_can_fix_two_findings(developer):

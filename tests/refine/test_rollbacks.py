@@ -1,6 +1,7 @@
 """Fixes that are rolled back, and the tests that decide it."""
 
 import json
+import sys
 
 import pytest
 
@@ -109,3 +110,12 @@ def test_a_command_that_only_edits_fixes_a_scanners_finding_and_that_scanner_ret
     outcomes = {one["primary_file"]: one["outcome"] for one in refined["fixed"] + refined["remaining"]}
     assert outcomes == {"mended.py": "fixed", "moved.py": "still_present", "silenced.py": "silences_scanner"}
     assert refined["fixed"][0]["retested_by"] == "ruff"
+
+
+def test_without_a_sandbox_the_tests_still_find_the_fixed_code_and_the_dependencies(developer):
+    check = f"{sys.executable} -S -c 'import lib' && [ -f node_modules/left.js ]"
+    fix = {"flaw_a": ["rename; echo 'raise SystemExit(1)' > src/lib.py"]}
+    developer.begin("a", files={"src/lib.py": "x = 1\n", "check.sh": check, ".gitignore": "node_modules\n"}, fix=fix)
+    developer.write({"node_modules/left.js": ""})
+    refined = developer.refine("--max-rounds", 1, expect=1, env={"THESPIDER_SANDBOX": "off"})
+    assert developer.outcomes(refined) == {"a": "tests_failed"}

@@ -149,7 +149,7 @@ class Loop:
         sighted, changed = self._actionable(campaignId=campaign["id"]), self.branch.changed_paths()
         for fix in self.fixed:
             if (id := fix.finding["id"]) in sighted and any(
-                (seen["campaign_id"], seen["how"]) == (campaign["id"], "reported")
+                seen["campaign_id"] == campaign["id"] and seen["how"] != "carried"
                 for seen in fetch_detail(self.calls, id)["sightings"]
             ):
                 cause = f"campaign {campaign['id']} reports it in spite of the commit {fix.commit!s:.7}"

@@ -51,6 +51,8 @@ def run_tests(
         env |= {"TMPDIR": str(scratch), "XDG_CACHE_HOME": str(scratch / "cache")}
         if sandbox.why_unavailable():
             env["HOME"] = str(scratch)
+            if checkout:  # ahead of an editable install, which leads to the checkout's code
+                env.setdefault("PYTHONPATH", os.pathsep.join(str(work_tree / subfolder / name) for name in ("src", "")))
             for name in borrowed:
                 if checkout and (link := work_tree / name).parent.is_dir() and not os.path.lexists(link):
                     link.symlink_to(checkout / name)

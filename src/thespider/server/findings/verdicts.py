@@ -10,13 +10,20 @@ from thespider.server.findings.detail import FIX_COLUMNS, VERDICT_COLUMNS
 from thespider.server.findings.listing import records
 from thespider.server.findings.stored import Stored
 from thespider.server.findings.triage import QUIETING, Link, Text, check_links, decider_of, open_for_change
-from thespider.server.findings.workset import Workset, end_reuse
+from thespider.server.findings.workset import Workset
 from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, forbidden
 from thespider.wire.findings import Fix, Judged, Outcome
 from thespider.wire.reports import Citation, FilePath, Name
 
 _OUTCOMES = {"verify": ("upheld", "refuted", "unknown"), "retest": ("fixed", "still_present", "inconclusive")}
+
+# A review that reported the finding without reading the fixed file would be reused, and keep the finding alive.
+_END_BLIND_REUSE = """
+UPDATE slices SET reuse_key = NULL
+WHERE id = ANY (ARRAY(SELECT DISTINCT slice_id FROM reports WHERE finding_id = $1))
+  AND reuse_key IS NOT NULL AND context IS NOT NULL AND context -> $2::text IS NULL
+  AND NOT EXISTS (SELECT FROM json_array_elements(files) part WHERE part ->> 'path' = $2)"""
 
 
 @dataclass(kw_only=True)
@@ -93,8 +100,7 @@ async def record_fix(call: Call, finding_id: int, fix: VerifiedFix) -> Fix:
     work, (finding,) = await open_for_change(call, [finding_id])
     blobs = [fix.blob] if fix.blob and fix.blob != finding.blob else []
     elsewhere = fix.path if fix.path != finding.path else None
-    if elsewhere:  # the cited file is as it was, so a reused review would keep the finding alive
-        await end_reuse(call.db, [finding.id])
+    await call.db.execute(_END_BLIND_REUSE, finding.id, elsewhere or finding.path)
     recorded: Fix = row(
         await call.db.fetchrow(
             f"""INSERT INTO fixes (workspace_id, finding_id, status, description, pr_url, commits, branch, path, blobs)
