@@ -87,7 +87,7 @@ def test_a_model_that_only_a_flag_names_verifies_fixes_retests_and_audits(develo
     developer.commit({"app.js": "run(input)\n"})
 
     def review(*reports):
-        return Answer({"reviewed": ["app.js"], "reports": reports})
+        return Answer({"reviewed": ["app.js", ".thespider/config.toml"], "reports": reports})
 
     with ScriptedModel(review({"title": "Input is run", "severity": "high", "files": [place]})) as service:
         developer.env |= scripted_environment(service, developer.home)

@@ -30,9 +30,12 @@ class _Review:
 async def judge_unseen(work: Workset, snapshot: Snapshot) -> None:
     """Follow moved code, then carry, send to retest or close each actionable finding that nobody reported."""
     campaign, facts = snapshot.campaign, snapshot.facts
+    located = await work.load(facts.whereabouts)
+    if campaign.kind == "refine":
+        await _note_fixed_files(work, snapshot, located)
+    await _close_imported(work, snapshot)
     if not facts.whereabouts:
         return
-    located = await work.load(facts.whereabouts)
     ids = await work.db.fetchval(_UNSEEN, campaign.project_id, campaign.id, PROFILE_BITS[campaign.profile])
     unseen = {
         finding: found
@@ -40,8 +43,6 @@ async def judge_unseen(work: Workset, snapshot: Snapshot) -> None:
         if (finding := work.findings.get(id)) and (found := snapshot.whereabouts(finding))
     }
     await work.read_reports(unseen)
-    if campaign.kind == "refine":
-        await _note_fixed_files(work, snapshot, located)
     for finding, review in (await _reviews(work, snapshot, unseen)).items():
         _judge(work, snapshot, finding, review)
     for finding in located:
@@ -128,13 +129,28 @@ async def _reviews(work: Workset, snapshot: Snapshot, unseen: dict[Stored, Where
     return reviews
 
 
+async def _close_imported(work: Workset, snapshot: Snapshot) -> None:
+    """No worker can follow their code, but a version of a file that holds their verified fix is proof enough."""
+    campaign = snapshot.campaign
+    fixes = await work.db.fetch(
+        """SELECT finding_id, x.path, blobs FROM fixes x JOIN findings f ON f.id = finding_id
+           WHERE project_id = $1 AND f.blob IS NULL AND is_actionable(f.status)
+             AND x.status = 'verified' AND resolved_at IS NULL AND coalesce(status_changed_at, '-infinity') < $3
+             AND NOT EXISTS (SELECT FROM sightings s WHERE campaign_id = $2 AND s.finding_id = f.id)""",
+        *(work.project_id, campaign.id, campaign.created_at),
+    )
+    for finding in await work.load({id for id, path, blobs in fixes if snapshot.facts.blobs.get(path) in blobs}):
+        if snapshot.speaks_for(finding) and not finding.merged_into:
+            work.move(finding, "fixed", f"Campaign {campaign.id}: its verified fix has arrived.")
+
+
 async def _note_fixed_files(work: Workset, snapshot: Snapshot, findings: list[Stored]) -> None:
     """Later fixes change the same files, so an audit of the fix branch tells which versions hold the earlier ones."""
     blobs = {each.id: blob for each in findings if (blob := snapshot.facts.whereabouts[each.id].blob) != each.blob}
     fixes = await work.db.fetch(
-        """SELECT id, finding_id, path FROM fixes
-           WHERE finding_id = ANY ($1) AND status = 'verified' AND branch = $2 AND created_at < $3""",
-        *([finding.id for finding in findings], snapshot.branch, snapshot.campaign.created_at),
+        """SELECT x.id, finding_id, x.path FROM fixes x JOIN findings f ON f.id = finding_id
+           WHERE project_id = $1 AND x.status = 'verified' AND branch = $2 AND x.created_at < $3""",
+        *(work.project_id, snapshot.branch, snapshot.campaign.created_at),
     )
     seen = {id: snapshot.facts.blobs.get(path) if path else blobs.get(finding_id) for id, finding_id, path in fixes}
     await work.db.execute(

@@ -99,7 +99,7 @@ async def record_fix(call: Call, finding_id: int, fix: VerifiedFix) -> Fix:
     check_links(fix.pr_url)
     work, (finding,) = await open_for_change(call, [finding_id])
     blobs = [fix.blob] if fix.blob and fix.blob != finding.blob else []
-    elsewhere = fix.path if fix.path != finding.path else None
+    elsewhere = fix.path if fix.path != finding.path or not finding.blob else None
     await call.db.execute(_END_BLIND_REUSE, finding.id, elsewhere or finding.path)
     recorded: Fix = row(
         await call.db.fetchrow(

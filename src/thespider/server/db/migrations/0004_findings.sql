@@ -159,7 +159,7 @@ CREATE TABLE fixes (
     ticket_url text,
     commits text[] NOT NULL,
     branch text,
-    path text,  -- the file that holds the fix, if that is not the cited one
+    path text,  -- the file that holds the fix, unless it is the cited one and workers follow that
     blobs text[] NOT NULL DEFAULT '{}',  -- versions of that file that hold the fix
     created_at timestamptz NOT NULL DEFAULT now(),
     resolved_at timestamptz  -- when the finding became `fixed`
