@@ -191,6 +191,16 @@ def test_an_event_is_sent_only_once(server, owner, workspace):
         assert taken == [{"total_tokens": tokens}]
 
 
+def test_the_origin_is_sent_without_its_credentials(server, owner, workspace):
+    owner.commit({"s.jsonl": row("a", 1)})
+    owner.git("remote", "add", "origin", "https://ci:secret@example.com/acme/payments.git")
+    owner("hook", "install", "claude")
+    payload = {"session_id": "s", "transcript_path": str(owner.folder / "s.jsonl"), "cwd": str(owner.folder)}
+    owner("hook", "capture", "claude", input=json.dumps(payload))
+    [entry] = server.sql("SELECT context FROM agent_entries WHERE workspace_id = %s", workspace.id)
+    assert entry["context"]["repositories"] == ["https://example.com/acme/payments"]
+
+
 def test_the_hooks_token_ends_with_the_login_and_a_new_login_renews_it(server, owner, workspace):
     owner("hook", "install", "claude")
     token = json.loads((owner.home / "thespider/hook/claude.json").read_text())["token"]
