@@ -174,3 +174,19 @@ def test_every_report_gets_one_finding_and_a_scanners_lines_never_share_one(batc
         for gist, id in zip(batch, project.submit(batch), strict=True):
             if gist.scanner and gist.files and gist.files[0].line:
                 assert lines.setdefault((gist.slice_id, id), gist.files[0].line) == gist.files[0].line
+
+
+def test_two_tools_checks_of_one_resource_join_only_if_they_check_the_same():
+    def findings(one, other):
+        logs = [
+            scan(report(1, title, None, confidence="high", rule=id), tool=id)
+            for id, title in (("A1", one), ("B1", other))
+        ]
+        return len(match([], logs[0] + logs[1]))
+
+    versioning = "Storage buckets should have versioning enabled"
+    assert findings(versioning, "Ensure versioning is enabled for storage buckets") == 1
+    assert (
+        findings("Storage buckets need access logs", "Storage buckets get event notifications by queue, topic or mail")
+        == 2
+    )

@@ -129,7 +129,7 @@ class Watch:
         if reason == "interrupted":
             return Verdict(payload, Exit.INTERRUPTED, f"interrupted while waiting for campaign {campaign['id']}")
         if reason == "timeout":
-            return Verdict(payload, Exit.TIMEOUT, f"timed out while waiting for campaign {campaign['id']}")
+            return Verdict(payload, Exit.TIMEOUT, f"campaign {campaign['id']} has not ended in time")
         if matched:
             return Verdict(payload, Exit.FINDINGS, f"{counted(matched, 'actionable finding')} at {','.join(fail_on)}")
         return Verdict(payload, Exit.DEGRADED, failures) if campaign["failed"] else Verdict(payload, Exit.CLEAN, "")

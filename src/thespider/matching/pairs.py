@@ -18,6 +18,7 @@ PLACE_BAR = -3.0
 # Set by judgement, since the data for the fit has no source code and one citation a report.
 _OTHER_CODE_ODDS, _OTHER_SYMBOL_ODDS = -2.7, -3.0
 _FURTHER_CITATION_ODDS = -4.0  # for each side that cites the place only in passing
+_TWO_RULES_ODDS = -1.0  # with no CWE: checks of one resource share its name, whatever each of them checks
 _WORDLESS_MARGIN = 0.01  # of one kind despite their words; a report that shares those too goes first
 _HOPELESS = -4.0  # a place this far below its bar is not worth reading the text for
 
@@ -61,9 +62,13 @@ def affinity(ours: Account, theirs: Account, weights: Weights) -> float:
     if spot is None or other is None or nearness - PLACE_BAR < _HOPELESS:
         return max(nearness - PLACE_BAR, 3 * _HOPELESS)
     place = nearness + log_odds(weights.place[3:], _naming(ours, theirs)) - PLACE_BAR
-    model = weights.kind if ours.weaknesses and theirs.weaknesses else weights.kind_without_cwe
     features = kind_features(ours, theirs)
-    if (kind := log_odds(model, features) - KIND_BAR) <= 0:
+    if ours.weaknesses and theirs.weaknesses:
+        kind = log_odds(weights.kind, features) - KIND_BAR
+    else:
+        two_rules = ours.gist.mechanical and theirs.gist.mechanical
+        kind = log_odds(weights.kind_without_cwe, features) - KIND_BAR + _TWO_RULES_ODDS * two_rules
+    if kind <= 0:
         akin = features.cwe_kinship >= CLOSE_KIN and distance(spot, other).starts <= 1
         kind = _WORDLESS_MARGIN if akin or _is_reworded(ours, theirs, spot, other) else kind
     margin = min(kind, place)
