@@ -202,3 +202,9 @@ def test_deleting_a_user_or_a_workspace_takes_the_entries_along(server, workspac
     assert server.sql(count, workspace.id) == [{"work": 1, "agent": 1}]
     server.sql("DELETE FROM workspaces WHERE id = %s", workspace.id)
     assert server.sql(count, workspace.id) == [{"work": 0, "agent": 0}]
+
+
+def test_a_body_is_json_whatever_its_content_type(project):
+    body = project.api.build_request("POST", ENTRIES, json=work(project)).content
+    for label in ("text/plain", "application/x-www-form-urlencoded"):
+        ok(project.api.post(ENTRIES, content=body, headers={"Content-Type": label}), 201)

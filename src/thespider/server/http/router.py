@@ -120,6 +120,9 @@ class Route(APIRoute):
                 if is_large(call, declared.access):
                     return await answer_apart(call, declared.access, declared.handler.__module__, declared.path)
                 await admit(call, declared.access)
+                if self.body_field:  # it is JSON whatever its label, as `curl -d` sends it
+                    call._headers = call.headers.mutablecopy()
+                    del call._headers["content-type"]
                 response = await validate_and_answer(call)
                 await call.end(commit=True)
             except Exception as error:
