@@ -13,6 +13,7 @@ from tests.support.uploads import import_body
 from thespider.server.http.access import MIB
 from thespider.server.http.apart import LARGE
 from thespider.server.http.connections import MAX_HEAD
+from thespider.wire.claims import MAX_REPORTS
 
 HEALTH = b"GET /api/health HTTP/1.1\r\nHost: localhost\r\n"
 
@@ -82,6 +83,16 @@ def test_trailing_headers_have_a_limit_too(server):
 def test_a_body_of_unknown_length_is_taken_up_to_its_limit(project):
     assert project.api.post(f"{project.path}/imports", content=iter([import_body()]), timeout=60).status_code == 201
     assert project.api.post("/v1/projects", content=iter([bytes(MIB), b" "])).status_code == 413
+
+
+@pytest.mark.slow
+def test_more_reports_than_can_be_matched_at_once_are_refused(project):
+    reports = [{"title": "a", "severity": "low"}] * (MAX_REPORTS + 1)
+    upload = {"profile": "security", "files": [{"model_code": "tool", "model_name": "Tool", "reports": reports}]}
+    assert "at most 250,000" in project.api.post(f"{project.path}/imports", json=upload, timeout=60).text
+    result = project.api.put(f"{project.path}/attempts/1/result", json={"reports": reports}, timeout=60)
+    assert "at most 250000" in result.text
+    assert project.api.get(f"{project.path}/campaigns").json() == []
 
 
 def test_strangers_who_hold_uploads_open_crowd_out_no_member(server, project):

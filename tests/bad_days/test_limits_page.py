@@ -17,7 +17,7 @@ STATED = {
 CONSTANTS = {
     "An imported log or export": "formats.imports.MAX_IMPORT_BYTES",
     "Files in one import": "cli.commands.import_.MAX_FILES",
-    "Reports in one import": "server.campaigns.importing.MAX_REPORTS",
+    "Reports in one import, or in one slice's result": "wire.claims.MAX_REPORTS",
     "Findings in one export": "wire.findings.EXPORT_LIMIT",
     "A file of work entries": "formats.entry_files.MAX_BYTES",
     "A config": "client.config.MAX_CONFIG_BYTES",

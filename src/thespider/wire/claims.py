@@ -9,6 +9,7 @@ from thespider.wire.plans import FilePart
 from thespider.wire.reports import Count, Id, Name, Report, Usage
 from thespider.wire.vocabulary import FailureKind, Profile
 
+MAX_REPORTS = 250_000  # of a result or an import; one transaction matches them all, in memory
 LeaseSeconds = Annotated[int, Interval(ge=1, le=3600)]
 
 
@@ -55,7 +56,7 @@ class HeartbeatReply:
 class SliceResult:
     """The end of an attempt. `quota` and `cancelled` hand the slice back and spend no attempt."""
 
-    reports: list[Report] = field(default_factory=list)
+    reports: Annotated[list[Report], Len(0, MAX_REPORTS)] = field(default_factory=list)
     reviewed: list[str] = field(default_factory=list)  # the slice fails if one of its files is missing here
     context: dict[str, str] | None = None  # other files that were read: path -> blob; None if unknown
     rules: list[str] | None = None  # the scanner rules that demonstrably ran on the reviewed files

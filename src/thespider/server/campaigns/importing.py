@@ -5,9 +5,8 @@ from thespider.server.campaigns.planning import next_campaign_id
 from thespider.server.db.pool import Db
 from thespider.server.http.errors import Refusal
 from thespider.wire.campaigns import Project
+from thespider.wire.claims import MAX_REPORTS
 from thespider.wire.plans import Import
-
-MAX_REPORTS = 250_000  # one transaction matches them all, in memory
 
 
 async def start_import(db: Db, project: Project, user_id: str, imported: Import) -> int:
