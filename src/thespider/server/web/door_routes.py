@@ -27,7 +27,7 @@ async def offered_providers(call: Call) -> list[str]:
 @router.get("/login", PUBLIC)
 async def show_sign_in(call: Call, next: str = "/") -> Response:
     try:
-        next = own_path(call, next)
+        next = own_path(call, next).replace("{", "%7B")  # or forms.js would fill it in
     except Refusal:
         next = "/"
     if not await has_users(call.db):

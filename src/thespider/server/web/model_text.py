@@ -12,7 +12,7 @@ from thespider.wire.text import printable
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-_CODE = re.compile(r"\n{0,2}^```[\w+#-]*+\n([^`]*+(?:`(?!``)[^`]*+)*+)```$\n*|`([^`\n]++)`", re.MULTILINE)
+_CODE = re.compile(r"\n{0,2}^```[\w+#-]*+\n([^`]*+(?>(?:`(?!``)[^`]*+)*))```$\n*|`([^`\n]++)`", re.MULTILINE)
 _COLOURED = ("Comment", "String", "Number", "Keyword", "Function", "Class", "Builtin", "Tag", "Decorator")
 # Lexers are regular expressions, and hostile code can keep those busy. So only short code in a common language is
 # coloured: these are suffixes, and whole names.

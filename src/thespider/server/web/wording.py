@@ -46,6 +46,12 @@ def elapsed(seconds: float) -> str:
     return next((f"{int(seconds // size)} {unit}" for unit, size in _UNITS if seconds >= size), f"{seconds:.0f} s")
 
 
+def _remaining(seconds: float) -> str:
+    """To the nearest unit, so that a week has seven days left also a moment later."""
+    size = next(size for _, size in _UNITS if seconds >= size)
+    return elapsed(round(seconds / size) * size)
+
+
 def seconds_between(start: str, end: str) -> float:
     return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
 
@@ -57,7 +63,9 @@ def ago(context: Context, instant: str | None, otherwise: str = "–") -> str:
         return otherwise
     moment = datetime.fromisoformat(instant)
     seconds = (datetime.now(UTC) - moment).total_seconds()
-    text = "just now" if abs(seconds) < 60 else f"{elapsed(seconds)} ago" if seconds > 0 else f"in {elapsed(-seconds)}"
+    text = (
+        f"{elapsed(seconds)} ago" if seconds >= 60 else f"in {_remaining(-seconds)}" if seconds <= -60 else "just now"
+    )
     caller = context["call"].known_caller
     exact = moment.astimezone(ZoneInfo(caller.timezone) if caller and caller.timezone else UTC)
     return Markup('<time datetime="{}" title="{}">{}</time>').format(instant, f"{exact:%Y-%m-%d %H:%M:%S %Z}", text)

@@ -43,7 +43,7 @@ async function perform(source) {
     const reply = await api(method, path, source.matches("form") ? fieldsOf(source) : JSON.parse(body ?? "{}"));
     source.dispatchEvent(new CustomEvent("sent", { detail: reply, bubbles: true }));
     if (follow) return location.assign(reply[follow]);
-    if (then?.startsWith("/")) return location.assign(then.replace(/\{(\w+)\}/g, (_, key) => encodeURIComponent(reply?.[key])));
+    if (then?.startsWith("/")) return location.assign(then.replace("{id}", encodeURIComponent(reply?.id)));
     if (then === "reload") return location.reload();
     source.closest("dialog")?.close();
     // The secret comes first: it is shown only once, and a refresh may fail.

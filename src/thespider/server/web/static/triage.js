@@ -57,9 +57,23 @@ function send(ids, decision) {
   return queue;
 }
 
-function decide(decision, { advance = true } = {}) {
+// Only once the decision is saved.
+function logTime(id, work) {
+  unsent++;
+  queue = queue.then(async (changes) => {
+    try {
+      if (changes.length) await api("POST", `/v1${list.base}/${id}/work`, work);
+    } catch (error) {
+      complain(new Error(`#${id} is decided, but the time was not logged: ${error.message}`));
+    }
+    unsent--;
+  });
+}
+
+function decide({ durationMinutes, ...decision }, { advance = true } = {}) {
   const [ids, isBulk] = [chosenIds(), list.ticked().length > 0];
   undoable.push(send(ids, decision));
+  if (durationMinutes) logTime(ids[0], { durationMinutes, note: decision.notes ?? decision.reason });
   list.tick(list.ticked(), false);
   toast(`${named(ids)}: ${statusMark(decision.status).textContent}`, { action: "Undo", run: undo });
   if (advance && !isBulk && list.rowOf(list.openId)) list.move(1);
@@ -99,6 +113,7 @@ on("opening", "#decision", (dialog) => {
   const form = one("form", dialog);
   one("h2", dialog).textContent = `Decide on ${named(chosenIds())}`;
   form.reset();
+  one("[data-duration]", form).parentElement.hidden = chosenIds().length > 1; // an entry is linked to one finding
   form.elements.status.value = (list.rowOf(list.openId) ?? one("#detail article")).dataset.status;
   fitToStatus(form);
 });

@@ -16,11 +16,16 @@ export function minutesOf(text) {
 export const durationOf = (minutes) => [minutes >= 60 && `${Math.floor(minutes / 60)}h`, minutes % 60 && `${minutes % 60}m`].filter(Boolean).join(" ");
 
 function readDuration(field) {
-  const minutes = (field.nextElementSibling.value = minutesOf(field.value));
-  field.setCustomValidity(minutes ? "" : "Write it like 90, 45m, 1.5h or 1h 30m, and stay within a year.");
+  const minutes = minutesOf(field.value);
+  field.nextElementSibling.value = minutes || "";
+  field.setCustomValidity(minutes || !field.value ? "" : "Write it like 90, 45m, 1.5h or 1h 30m, and stay within a year.");
 }
 
 on("input", "[data-duration]", readDuration);
+on("reset", "form:has([data-duration])", (form) => {
+  const field = one("[data-duration]", form);
+  readDuration(Object.assign(field, { value: field.defaultValue }));
+});
 on("input", "[data-tags]", (field) => {
   field.nextElementSibling.value = JSON.stringify(field.value.split(",").map((tag) => tag.trim()).filter(Boolean));
 });
