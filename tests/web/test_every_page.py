@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.audits import Audit, planned, report, snapshot
-from tests.support.browser import IN_BROWSER, PHONE, serious_violations
+from tests.support.browser import IN_BROWSER, PHONE, assert_harmless, faults_in_both_looks, serious_violations
 
 pytestmark = IN_BROWSER
 
@@ -15,7 +15,8 @@ HOSTILE = f"{TAGS} [link](javascript:alert(2)) ![image](https://remote.example/b
 
 
 @pytest.fixture(scope="module")
-def scene(server):
+def scene(start_server):
+    server = start_server()  # on the shared one, the admin's pages would list all that other tests have made
     workspace = server.workspace()
     owner, project = workspace.owner, workspace.project(TAGS)
     workspace.member(projects=[project])
@@ -65,33 +66,24 @@ def scene(server):
     return SimpleNamespace(owner=owner, base=f"/projects/{project.id}", campaign=audit.id, paths=paths)
 
 
-def assert_harmless(page):
-    planted = ".planted, script:not([src^='/static/']), [href^='javascript' i], [style], img:not([src^='/'])"
-    assert page.locator(planted).count() == 0, page.url
-
-
-@pytest.mark.parametrize("look", [{"color_scheme": "light"}, {"color_scheme": "dark", **PHONE}], ids=["desk", "phone"])
-def test_each_page_is_harmless_fits_and_passes_axe(scene, visit, look):
-    page, faults = visit(scene.owner, "/", **look), []
+def test_each_page_is_harmless_fits_and_passes_axe(scene, visit):
+    page, faults = visit(scene.owner, "/", **PHONE), []
     for path in scene.paths:
         assert page.goto(path).status == 200, path
-        assert_harmless(page)
-        if page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]:
-            faults.append(f"{path} is wider than the window")
-        faults += serious_violations(page)
+        faults += faults_in_both_looks(page)
     assert not faults, "\n".join(faults)
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_a_hostile_report_shows_as_text_and_its_dialogs_pass_axe(scene, visit, theme):
-    page = visit(scene.owner, f"{scene.base}/findings", color_scheme=theme)
+def test_a_hostile_report_shows_as_text_and_its_dialogs_pass_axe(scene, visit):
+    page = visit(scene.owner, f"{scene.base}/findings", color_scheme="dark")
     page.keyboard.press("j")
     page.keyboard.press("k")
     expect(page.locator("#detail .excerpt").first).to_have_text(HOSTILE)
     expect(page.locator(".report[open] .prose").first).to_have_text(HOSTILE.replace("`", ""))
     faults = serious_violations(page)
-    for key in ("p", "e", "m", "s", "?") if theme == "dark" else ():
+    for key in ("p", "e", "m", "s", "?"):
         page.keyboard.press(key)
+        expect(page.locator("dialog[open]")).to_be_visible()
         faults += serious_violations(page)
         page.keyboard.press("Escape")
     page.keyboard.press("Control+k")
@@ -106,9 +98,9 @@ def test_a_hostile_report_shows_as_text_and_its_dialogs_pass_axe(scene, visit, t
     assert not faults, "\n".join(faults)
 
 
-def test_the_policy_would_stop_an_inline_script_and_another_origin(scene, server, visit):
+def test_the_policy_would_stop_an_inline_script_and_another_origin(scene, visit):
     page = visit(scene.owner, scene.base)
-    other_origin = server.url.replace("127.0.0.1", "localhost")
+    other_origin = scene.owner.server.url.replace("127.0.0.1", "localhost")
     blocked = page.evaluate(
         """origin => new Promise(resolve => {
             const seen = [];

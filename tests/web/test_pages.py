@@ -63,6 +63,10 @@ def test_a_forge_link_stays_in_the_repository(repository, path, link):
     assert forge_link(repository, "c1", path, 3) == link
 
 
+def test_a_token_for_seven_days_has_seven_days_left(workspace):
+    assert ">in 7 d<" in workspace.owner.browser.get("/settings/tokens").text
+
+
 def test_prose_draws_only_code_and_loses_no_character():
     text = "In __init__, `a<b` and **kwargs \\* \u202e\n```py\nx = `1`\n```\nend ` alone"
     assert prose(text) == (
@@ -89,4 +93,8 @@ def test_a_pull_request_shows_the_gate_with_only_the_flaw_that_it_brings(project
     audit = Audit(project, snapshot(head, branch="feature", commit="c2"), base=snapshot(base))
     audit.work(lambda claim: [old, new] if claim["files"][0]["blob"] == "head" else [old])
     text = project.workspace.owner.browser.get(f"/projects/{project.id}/campaigns/{audit.id}").text
-    assert [part in text for part in ("<h2>Gate</h2>", "A new flaw", "An old flaw")] == [True, True, False]
+    assert [part in text for part in ("brings 1 new actionable finding.", "A new flaw", "An old flaw")] == [
+        True,
+        True,
+        False,
+    ]

@@ -7,11 +7,13 @@ from playwright.sync_api import expect
 
 from tests.support.audits import Audit, planned, report, snapshot
 from tests.support.browser import IN_BROWSER, PHONE
+from tests.support.ledger import ENTRIES
 from tests.support.reviewers import eventually
 
 pytestmark = IN_BROWSER
 
 KEYS = {"t": "triaged", "a": "accepted", "w": "wont_fix", "f": "fixed", "r": "needs_retest", "p": "false_positive"}
+HAS_LOADED = "url => performance.getEntriesByName(url).length > 0"
 
 
 def findings_page(visit, project, query="", user=None, **options):
@@ -77,17 +79,16 @@ def test_no_finding_is_skipped_when_decided_ones_leave_the_filter(project, with_
     with_findings(170)
     page = findings_page(visit, project)
     press(page, "X", "f")
-    for _ in range(3):
+    while (count := page.locator("#rows li").count()) < 170:
         page.locator("#rows-end").scroll_into_view_if_needed()
-        page.wait_for_timeout(200)
-        page.wait_for_load_state("networkidle")
-    expect(page.locator("#rows li")).to_have_count(170)
+        expect(page.locator("#rows li")).not_to_have_count(count)
+    assert count == 170
 
 
 def test_the_next_finding_shows_without_asking_the_server(project, with_findings, visit):
     ids = with_findings(3)
     page = findings_page(visit, project)
-    page.wait_for_load_state("networkidle")
+    eventually(lambda: page.evaluate(HAS_LOADED, f"{page.url}/{ids[1]}/detail"))
     page.context.set_offline(True)
     press(page, "j")
     shows_finding(page, ids[1])
@@ -126,7 +127,7 @@ def test_findings_are_merged_and_split_again(project, with_findings, visit):
     expect(page.get_by_role("link", name=f"finding {ids[0]}")).to_be_visible()
 
 
-def test_a_fix_is_recorded_with_its_links_and_the_packet_is_copied(project, with_findings, visit):
+def test_a_fix_is_recorded_with_its_links_and_time_and_the_packet_is_copied(project, with_findings, visit):
     [id] = with_findings(1)
     page = findings_page(visit, project, permissions=["clipboard-read", "clipboard-write"])
     press(page, "e")
@@ -134,24 +135,29 @@ def test_a_fix_is_recorded_with_its_links_and_the_packet_is_copied(project, with
     dialog.get_by_label("Status").select_option("fixed")
     dialog.get_by_label("Commits").fill("9f2c1ab, c4d5e6f")
     dialog.get_by_label("Pull request").fill("https://forge.example/pull/7")
+    dialog.get_by_label("Time spent").fill("1h 30m")
     press(page, "Control+Enter")
     expect(page.get_by_role("link", name="Pull request")).to_have_attribute("href", "https://forge.example/pull/7")
+    press(page, "e", *"Again", "Control+Enter")  # logs no time again
+    expect(page.locator("#detail")).to_contain_text("Again")
     press(page, "c")
     expect(page.get_by_role("status")).to_have_text("The packet is on the clipboard")
     packet = page.evaluate("navigator.clipboard.readText()")
     assert f"# Finding {id}: Flaw in module_0.py" in packet
     assert "9f2c1ab, c4d5e6f" in packet
+    [entry] = project.api.get(ENTRIES, params={"workspaceId": project.workspace.id}).json()
+    assert (entry["durationMinutes"], entry["description"]) == (90, f"Finding {id}: Flaw in module_0.py")
 
 
 def test_the_detail_names_who_agreed_and_who_did_not_and_links_to_the_code(server, project, visit):
     server.sql("UPDATE projects SET repository_url = 'https://github.com/acme/pay' WHERE id = %s", project.id)
     found = report(blob="blob-1", excerpt="def load(name):\n    return run(name)\n", excerpt_line=9)
-    Audit(project, snapshot(*map(planned, ("model-a", "model-b", "model-c")))).work(
-        lambda claim: [] if claim["model_code"] == "model-c" else [found]
-    )
+    slices = [*map(planned, ("model-a", "model-b", "model-c")), planned("secrets", scanner=True)]
+    Audit(project, snapshot(*slices)).work(lambda claim: [found] if claim["model_code"] < "model-c" else [])
     page = findings_page(visit, project)
     expect(page.locator("#detail .chip:not(.silent)")).to_have_text(["model-a", "model-b"])
     expect(page.locator("#detail .chip.silent")).to_have_text(["model-c"])
+    expect(page.locator("#detail")).to_contain_text("2 of 3 reviewers")  # a scanner's silence says nothing
     expect(page.locator(".line.cited .keyword")).to_have_text("return")
     link = page.get_by_role("link", name="Open in the repository")
     expect(link).to_have_attribute("href", "https://github.com/acme/pay/blob/c1/app.py#L10")

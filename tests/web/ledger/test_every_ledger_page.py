@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import IN_BROWSER, PHONE, serious_violations
+from tests.support.browser import IN_BROWSER, PHONE, faults_in_both_looks
 from tests.support.ledger import Agent, log, ok
 from tests.support.reporting import REPORTS, mail, new_report, send
 
@@ -26,6 +26,9 @@ def scene(server):
     entry = log(owner, project, description=MARKUP, note=MARKUP, tags=[TAG], sessionId=TAG)
     report = new_report(owner, workspace, name=TAG, note=f"{MARKUP}\n\n- [ ] open", dateRange="last_7_days")
     ok(send(owner, report, member, sendToSelf=True, message=MARKUP), 201)
+    opened = mail(owner)[0]["id"]
+    owner.api.post(f"/api/v1/inbox/{opened}/read").raise_for_status()  # or the page would redraw itself under axe
+    ok(send(owner, report, sendToSelf=True), 201)
     ok(owner.api.post(f"{REPORTS}/{report['id']}/shares"), 201)
     thread = f"/api/v1/report-contents/{report['reportContentId']}"
     ok(owner.api.post(f"{thread}/comments", json={"body": MARKUP}), 201)
@@ -37,24 +40,19 @@ def scene(server):
     paths = [f"{base}/timeline?period=custom|c", f"{base}/timeline?entry={entry['id']}", f"{base}/stats"]
     paths += [f"{base}/timeline?session={session['id']}", "/reports", f"/reports/{report['id']}|s"]
     paths += [f"/reports/{report['id']}/edit", "/report-templates", "/report-templates/daily", "/inbox?folder=sent"]
-    paths += [f"/inbox?message={mail(owner)[0]['id']}", "/search?q=planted", "/settings/agents", "/settings/github"]
+    paths += [f"/inbox?message={opened}", "/search?q=planted", "/settings/agents", "/settings/github"]
     return SimpleNamespace(owner=owner, paths=paths)
 
 
-@pytest.mark.parametrize("look", [{"color_scheme": "light"}, {"color_scheme": "dark", **PHONE}], ids=["desk", "phone"])
-def test_each_page_is_harmless_fits_and_passes_axe(scene, visit, look):
-    page, faults = visit(scene.owner, "/reports", **look), []
-    planted = ".planted, script:not([src^='/static/']), [href^='javascript' i], [style], main img"
+def test_each_page_is_harmless_fits_and_passes_axe(scene, visit):
+    page, faults = visit(scene.owner, "/reports", **PHONE), []
     for path, _, key in (each.partition("|") for each in scene.paths):
         assert page.goto(path).status == 200, path
         if page.locator("#preview").count():
             expect(page.locator("#preview h1")).to_be_visible()
-        assert page.locator(planted).count() == 0, path
-        if page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]:
-            faults.append(f"{path} is wider than the window")
-        faults += serious_violations(page)
+        faults += faults_in_both_looks(page)
         if key:
             page.keyboard.press(key)
             expect(page.locator("dialog[open]")).to_be_visible()
-            faults += serious_violations(page)
+            faults += faults_in_both_looks(page)
     assert not faults, "\n".join(faults)
