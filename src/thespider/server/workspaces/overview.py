@@ -1,6 +1,5 @@
 """Each project's findings, spend and last audit, at a glance."""
 
-
 from thespider.server.db.pool import Db
 from thespider.server.findings.standing import Standing, standings
 from thespider.wire.campaigns import Project
