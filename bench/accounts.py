@@ -1,65 +1,57 @@
-"""Times sign-in and the lists that every client starts with: `python -m bench.accounts`."""
+"""Sign-in, and the account and workspace routes and pages, with 2,000 members and 2,000 projects."""
 
-import os
-import statistics
-import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-import urllib3
-
+from bench.harness import Floor
 from tests.support.browsers import PASSWORD, with_password
-from tests.support.servers import Server
-from thespider.server.db.cluster import Cluster
 
-HTTP = urllib3.PoolManager(maxsize=16)
-UNTHROTTLED = {f"THESPIDER_THROTTLE_{name}": 10**6 for name in ("ANONYMOUS", "SIGN_IN", "SIGN_IN_ANYWHERE")}
-
-
-def timed(label, call, times=100):
-    took = []
-    for _ in range(times):
-        start = time.perf_counter()
-        assert call().status == 200
-        took.append(time.perf_counter() - start)
-    print(f"{label:44} median {statistics.median(took) * 1000:6.1f} ms")
+FILL = """
+WITH added AS (INSERT INTO users (name, email) SELECT 'Member', n || '@example.com' FROM generate_series(1, 2000) n
+               RETURNING id)
+INSERT INTO members SELECT '{workspace}', id, 'member' FROM added;
+INSERT INTO projects (workspace_id, slug, name) SELECT '{workspace}', n, n FROM generate_series(1, 2000) n;
+UPDATE users SET is_admin = true WHERE id = '{owner}';
+ANALYZE users, members, projects"""
 
 
-def measure(server):
-    workspace = server.workspace()
-    owner = with_password(workspace.owner)
-    path = f"/api/v1/workspaces/{workspace.id}"
-
-    def get(path):
-        return lambda: HTTP.request("GET", server.url + path, headers={"Authorization": f"Bearer {owner.token}"})
-
-    def sign_in(_=None):
-        body = {"email": owner.email, "password": PASSWORD}
-        return HTTP.request("POST", f"{server.url}/api/auth/sign-in/email", json=body)
-
-    timed("me", get("/api/v1/me"))
-    timed("sign in", sign_in, 20)
+def measure(bench):
+    workspace = bench.server.workspace()
+    owner, base = with_password(workspace.owner), f"/api/v1/workspaces/{workspace.id}"
+    login = (None, "POST", "/api/auth/sign-in/email", {"email": owner.email, "password": PASSWORD})
+    bench.get("Me", owner, "/api/v1/me")
+    bench.time("Sign in", lambda: bench.send(*login), Floor(commit=True), note=lambda *_: "the hash is slow on purpose")
     with ThreadPoolExecutor(8) as pool:
-        flood = pool.map(sign_in, range(200))
-        timed("me, beside 8 clients that sign in", get("/api/v1/me"))
-        assert {reply.status for reply in flood} == {200}
-    for size in (10, 2000):
-        server.sql(f"""
-            INSERT INTO users (name, email) SELECT 'Member', n || '@example.com' FROM generate_series(2, {size}) n
-            ON CONFLICT DO NOTHING;
-            INSERT INTO members SELECT '{workspace.id}', id, 'member' FROM users ON CONFLICT DO NOTHING;
-            INSERT INTO projects (workspace_id, slug, name) SELECT '{workspace.id}', n, n
-            FROM generate_series(1, {size}) n ON CONFLICT DO NOTHING; ANALYZE""")
-        timed(f"list {size} members", get(f"{path}/members"))
-        timed(f"list {size} projects", get(f"{path}/projects"))
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder) / "postgres") as cluster:
-        running = Server(cluster.url(), Path(folder), **UNTHROTTLED).start()
-        try:
-            measure(running)
-        finally:
-            running.stop()
-    print(f"load average {os.getloadavg()[0]:.1f}")
+        flood = pool.map(lambda _: bench.send(*login), range(24))
+        bench.get("Me, beside 8 clients that sign in", owner, "/api/v1/me")
+        list(flood)
+    bench.write("Ask for a login code", None, "/v1/login-requests", {"name": "bench", "scopes": ["read"]})
+    bench.write("Ask for a password reset", None, "/api/auth/request-password-reset", {"email": owner.email}, once=True)
+    bench.server.sql(FILL.format(workspace=workspace.id, owner=owner.id))
+    members, projects = "SELECT * FROM users", "SELECT * FROM projects"
+    for label, path, sql in (
+        ("Members", f"{base}/members", members),
+        ("Users", "/api/v1/users", members),
+        ("Projects", f"{base}/projects", projects),
+        ("Projects, under /v1", "/v1/projects", projects),
+        ("Overview", f"/v1/workspaces/{workspace.id}/overview", projects),
+        ("Page: workspace", f"/workspaces/{workspace.id}", projects),
+        ("Page: its members", f"/workspaces/{workspace.id}/settings", members),
+        ("Page: users", "/admin/users", members),
+    ):
+        bench.get(label, owner, path, browser=True, sql=sql)
+    for label, path in {
+        "Workspaces": "/api/v1/workspaces",
+        "Tokens": "/api/v1/tokens",
+        "Agents": "/api/v1/agents",
+        "Invitations": "/api/v1/invitations",
+        "Audit log": "/api/v1/audit-log",
+        "Webhooks": f"{base}/webhooks",
+        "Linked accounts": "/api/auth/list-accounts",
+        "Ways to sign in": "/api/v1/instance/auth-providers",
+        "The GitHub App": "/api/v1/instance/github",
+        "Page: account": "/settings/account",
+    }.items():
+        bench.get(label, owner, path, browser=True)
+    bench.get("Page: sign in", None, "/login")
+    style = bench.last.output.partition(b'"/static/')[2].partition(b'"')[0].decode()
+    bench.get("A static file", None, f"/static/{style}")

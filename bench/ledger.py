@@ -1,22 +1,14 @@
-"""Times the ledger with 100,000 work entries and 20,000 agent entries: `python -m bench.ledger`."""
+"""The ledger's routes, tools and pages, with 100,000 work entries and 20,000 agent entries."""
 
 import itertools
 import json
-import os
-import statistics
-import tempfile
-import time
-from pathlib import Path
+from functools import partial
 
-import urllib3
-
-from tests.support.audits import Audit, planned, report, snapshot
+from bench.harness import Floor
+from bench.project import finished
+from bench.shapes import scanned, upload
 from tests.support.ledger import Agent, event, work
-from tests.support.reporting import draft
-from tests.support.servers import Server
-from thespider.server.db.cluster import Cluster
-
-HTTP = urllib3.PoolManager()
+from tests.support.reporting import JUNE, draft
 
 # Two years of twenty people on ten projects, which makes about 4,100 entries a month.
 FILL = """
@@ -35,78 +27,127 @@ FROM generate_series(1, 20000) n, LATERAL (SELECT timestamptz '2025-01-01Z' + n 
 """
 
 
-def timed(label, target, call, times=100):
-    took = []
-    for _ in range(times + 1):
-        start = time.perf_counter()
-        reply = call()
-        took.append((time.perf_counter() - start) * 1000)
-        assert reply.status < 300, reply.data
-    first, *warm = took
-    goal = f"target {target}" if target else ""
-    print(f"{label:42} median {statistics.median(warm):7.1f} ms   least {min(warm):7.1f}   first {first:7.1f}   {goal}")
-    return reply.json()
-
-
-def measure(server):
-    workspace = server.workspace()
+def measure(bench):
+    workspace = bench.server.workspace()
     owner, projects = workspace.owner, [workspace.project(f"Project {number}") for number in range(10)]
     users = [owner, *(workspace.member(projects=projects[:5]) for _ in range(19))]
-    agent, user_ids = Agent(owner, workspace), [user.id for user in users]
-    uids = [project.uid for project in projects]
-    server.sql(FILL.format(workspace=workspace.id, projects=uids, users=user_ids, owner=owner.id, agent=agent.id))
-    server.sql("VACUUM ANALYZE")
+    agent, ids = (
+        Agent(owner, workspace),
+        {"projects": [one.uid for one in projects], "users": [one.id for one in users]},
+    )
+    bench.server.sql(FILL.format(workspace=workspace.id, owner=owner.id, agent=agent.id, **ids))
+    bench.server.sql("VACUUM ANALYZE work_entries, agent_entries")
+    _reading(bench, workspace, users[1])
+    monthly = _reports(bench, workspace, users, projects[0])
+    _pages(bench, workspace, users[1], monthly)
+    _tools(bench, workspace, projects[0])
+    _writing(bench, projects[0], agent.api.headers["authorization"].removeprefix("Bearer "))
 
-    def request(method, path, client=owner.api, bodies=None):
-        headers = {"Authorization": client.headers["authorization"], "Content-Type": "application/json"}
-        url = f"{server.url}/api/v1/{path}"
-        return lambda: HTTP.request(method, url, headers=headers, body=bodies and next(bodies))
 
-    def get(path, client=owner.api, query=""):
-        return request("GET", f"{path}?workspaceId={workspace.id}{query}", client)
+def _reading(bench, workspace, member):
+    def get(label, path, query="", user=workspace.owner, **options):
+        bench.get(label, user, f"/api/v1/{path}?workspaceId={workspace.id}{query}", **options)
 
-    def post(path, *bodies, client=owner.api):
-        return request("POST", path, client, itertools.cycle([json.dumps(body) for body in bodies]))
+    page, total = "SELECT * FROM work_entries LIMIT 50", "SELECT sum(duration_minutes) FROM work_entries"
+    get("List 50 entries", "work-entries", sql=page, target=3)
+    get("List 50, as a member of half the projects", "work-entries", user=member, sql=page)
+    get("Stats, all time", "work-entries/stats", sql=total, target=50)
+    get("Stats, as a member of half the projects", "work-entries/stats", user=member, sql=total)
+    get("Tags", "work-entries/tags", sql=total)
+    get("List 50 agent entries", "agent-entries", sql="SELECT * FROM agent_entries LIMIT 50", target=5)
+    tokens = "SELECT sum(total_tokens) FROM agent_entries"
+    get("Agent stats, all time", "agent-entries/stats", "&from=2025-01-01&to=2026-12-31", sql=tokens)
+    nowhere = "SELECT count(*) FROM work_entries WHERE description LIKE '%nowhere%'"
+    get("Search with no match", "search", "&q=nowhere", sql=nowhere, target=50)
+    get("Search that matches everything", "search", "&q=review", sql=page)
 
+
+def _reports(bench, workspace, users, project):
+    owner, member, reports = workspace.owner, users[1], "/api/v1/reports"
+    asked = draft(workspace, "monthly", userIds=[user.id for user in users])
+    bench.time(
+        "Monthly report",
+        lambda: bench.send(owner, "POST", reports, asked),
+        Floor(sql="SELECT * FROM work_entries WHERE entry_date BETWEEN '2026-06-01' AND '2026-06-30'", commit=True),
+        target=330,
+        note=lambda outcome, *_: f"{outcome.json['renderedMarkdown'].count('Reviewed the change'):,} entries",
+    )
+    monthly = bench.last.json
+    bench.write("A link to it", owner, f"{reports}/{monthly['id']}/shares", {})
+    bench.get("The shared page", None, f"/share/{bench.last.json['token']}")
+    own = bench.send(owner, "POST", reports, draft(workspace, "monthly", projectIds=[project.uid])).json
+    bench.write("Send a report", owner, f"{reports}/{own['id']}/send", {"recipientUserIds": [member.id]})
+    discussion = f"/api/v1/report-contents/{own['reportContentId']}"
+    bench.write("Comment on it", member, f"{discussion}/comments", {"body": "Thanks. " * 50})
+    bench.get("Its discussion", member, f"{discussion}/discussion")
+    bench.get("Inbox", member, "/api/v1/inbox?folder=inbox")
+    bench.get("Reports", owner, reports)
+    bench.get("Templates", owner, "/api/v1/report-templates")
+    finished(bench, project, "/imports", upload(scanned(2000)))
+    bench.write("Audit report of 2,000 findings", owner, reports, draft(workspace, "audit", dateRange="last_7_days"))
+    return monthly
+
+
+def _pages(bench, workspace, member, monthly):
+    base, page = f"/workspaces/{workspace.id}", partial(bench.get, browser=True)
+    page("Page: timeline of a member of half the projects", member, f"{base}/timeline")
+    page("Page: inbox", member, "/inbox")
+    for label, path in {
+        "timeline": f"{base}/timeline",
+        "timeline by a tag that nothing has": f"{base}/timeline?tag=nowhere",
+        "stats of a month": f"{base}/stats?from=2026-06-01&to=2026-06-30",
+        "stats of two years": f"{base}/stats?from=2025-01-01&to=2026-12-31",
+        "reports": "/reports",
+        "the monthly report": f"/reports/{monthly['id']}",
+        "report editor": "/reports/new",
+        "search": "/search?q=review",
+        "agents": "/settings/agents",
+    }.items():
+        page(f"Page: {label}", workspace.owner, path)
+
+
+def _tools(bench, workspace, project):
+    tool, place, entry = partial(bench.tool, workspace.owner), {"workspaceId": workspace.id}, work(project)
+
+    def made():
+        return json.loads(bench.last.json["result"]["content"][0]["text"])
+
+    tool("list_workspaces", label=", the server's first call", once=True)
+    for name in ("list_workspaces", "list_report_templates", "list_reports"):
+        tool(name)
+    for name in ("list_projects", "list_entries", "list_agents", "list_agent_entries"):
+        tool(name, place)
+    tool("get_agent_stats", place | JUNE)
+    tool("search", {"q": "nowhere"})
+    tool("log_work", entry)
+    tool("update_entry", {"id": made()["id"], "durationMinutes": 45})
+    dated = {"projectId": project.uid, "durationMinutes": 30, "description": "Review", "entryDate": "2024-01-01"}
+    tool("log_work_batch", place | {"entries": [dated] * 100}, label=", 100 entries")
+    doomed = iter(bench.server.sql("SELECT id FROM work_entries WHERE entry_date = '2024-01-01'"))
+    tool("delete_entry", doomed.__next__)
+    for name in ("preview_report", "create_report"):
+        tool(name, place | JUNE | {"templateId": "monthly", "name": "June"})
+    report = {"id": made()["id"]}
+    tool("get_report", report)
+    tool("update_report", report | {"note": "Corrected"})
+    mapping = {"repoFullName": "example/payments", "projectId": project.uid}
+    bench.write(
+        "Map a repository", workspace.owner, f"/api/v1/workspaces/{workspace.id}/github-mappings", mapping, once=True
+    )
+    issue = {"remotes": ["https://github.com/example/payments"], "issueNumber": 1, "args": "30m"}
+    tool("log_work_github", issue)
+    bench.write("Log work on an issue", workspace.owner, "/api/v1/github/log-work", issue)
+
+
+def _writing(bench, project, agent_token):
     def session(name, size):
         usage = {"input_tokens": 3, "output_tokens": 200, "cache_read_input_tokens": 40_000, "service_tier": "standard"}
         facts = {"usage": usage, "model": "claude-sonnet-4-5", "attributes": {"vcs.ref.head.name": "main"}}
         events = [event(f"{name}-{n}", f"09:{n % 60:02}:00", day="2024-06-01", **facts) for n in range(size)]
-        return {"workspaceId": workspace.id, "projectId": uids[0], "sessionId": name, "events": events}
+        place = {"workspaceId": project.workspace.id, "projectId": project.uid}
+        return json.dumps(place | {"sessionId": name, "events": events}).encode()
 
-    timed("List 50 entries", 3, get("work-entries"))
-    timed("  as a member of half the projects", None, get("work-entries", users[1].api))
-    timed("Stats, all time", 50, get("work-entries/stats"), 30)
-    timed("  as a member of half the projects", None, get("work-entries/stats", users[1].api), 30)
-    timed("Tags", None, get("work-entries/tags"), 30)
-    timed("List 50 agent entries", 5, get("agent-entries"))
-    timed("Agent stats, all time", None, get("agent-entries/stats", query="&from=2025-01-01&to=2026-12-31"), 30)
-    timed("Search with no match", 50, get("search", query="&q=nowhere"), 30)
-    timed("Search that matches everything", None, get("search", query="&q=review"), 30)
-    monthly = timed("Monthly report", 330, post("reports", draft(workspace, "monthly", userIds=user_ids)), 20)
-    print(f"  of {monthly['renderedMarkdown'].count('Reviewed the change'):,} entries")
-    timed("A link to it", None, post(f"reports/{monthly['id']}/shares", {}), 3)
-    timed("Create an entry", 6, post("work-entries", work(projects[0])))
-    timed("Ingest 50 events", 12, post("agent-events", *(session(f"s{n}", 50) for n in range(101)), client=agent.api))
-    timed("Resend 5,000 events", None, post("agent-events", session("long", 5000), client=agent.api), 10)
-    found = [
-        report(f"Flaw {n} in load_user", path=f"src/m{n}.py", excerpt="row = query(sql)\n" * 9) for n in range(2000)
-    ]
-    Audit(projects[0], snapshot(planned())).work(lambda _: found)
-    timed(
-        "Audit report of 2,000 findings", None, post("reports", draft(workspace, "audit", dateRange="last_7_days")), 5
-    )
-    print("load average", os.getloadavg())
-
-
-def main():
-    with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder) / "postgres") as cluster:
-        server = Server(cluster.url(), Path(folder), THESPIDER_THROTTLE_LEDGER=10**6).start()
-        try:
-            measure(server)
-        finally:
-            server.stop()
-
-
-if __name__ == "__main__":
-    main()
+    bench.write("Create an entry", project.workspace.owner, "/api/v1/work-entries", work(project), target=6)
+    sessions = itertools.cycle([session(f"s{n}", 50) for n in range(50)])
+    bench.write("Ingest 50 events", agent_token, "/api/v1/agent-events", sessions.__next__, target=12)
+    bench.write("Resend 5,000 events", agent_token, "/api/v1/agent-events", session("long", 5000))

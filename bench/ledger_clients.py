@@ -1,96 +1,103 @@
-"""Times the ledger's commands, MCP calls and the usage hook, against a server of its own.
-
-python -m bench.ledger_clients
-"""
+"""The ledger's commands, `thespider mcp` and the usage hook."""
 
 import json
 import os
-import resource
-import statistics
-import subprocess
-import tempfile
 import time
-from pathlib import Path
+from functools import partial
 
-from tests.support.servers import Server
-from tests.support.terminal import Terminal
-from thespider.server.db.cluster import Cluster
+from bench.harness import Floor, Outcome
 
 ENTRIES, RESPONSES = 20_000, 5_000
 
 
-def measure(name, action, times=9):
-    walls, used = [], resource.getrusage(resource.RUSAGE_CHILDREN)
-    for _ in range(times):
-        began = time.perf_counter()
-        action()
-        walls.append(time.perf_counter() - began)
-    now = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = (now.ru_utime + now.ru_stime - used.ru_utime - used.ru_stime) / times
-    print(f"{name:<44}{statistics.median(walls) * 1000:>9.1f} ms{cpu * 1000:>9.0f} ms of the command's CPU")
+def measure(bench):
+    workspace = bench.server.workspace()
+    project, terminal = workspace.project(), bench.terminal(workspace.owner)
+    workspace.member(projects=[project])
+    # Most of these take one short request, so one run of each says enough.
+    command = partial(bench.command, terminal, once=True)
+    _entries(bench, command, terminal, project)
+    _reports(bench, command, workspace)
+    _stdio(bench, terminal)
+    _hook(bench, command, terminal)
+    for line in ("workspaces list", "projects list", "projects create other", f"workspaces use {workspace.slug}"):
+        command(" ".join(line.split()[:2]), *line.split()[2:])
+    bench.command(bench.terminal(bench.server.user(admin=True)), "workspaces create", "another", once=True)
 
 
-def commands(run, project):
+def _entries(bench, command, terminal, project):
     rows = (f"2026-{1 + n % 12:02}-{1 + n % 28:02},{project.slug},{1 + n % 90},Task {n}\n" for n in range(ENTRIES))
-    run.write({"work.csv": "date,project,minutes,description\n" + "".join(rows)})
-    measure("--version", lambda: run("--version"))
-    measure(f"entries import, {ENTRIES:,}", lambda: run("entries", "import", "work.csv"), 1)
-    measure(f"entries export, {ENTRIES:,}", lambda: run("entries", "export"), 3)
-    measure("entries list", lambda: run("entries", "list"))
-    measure("log", lambda: run("log", "Work", "--project", project.slug, "--duration", "5"))
+    terminal.write({"work.csv": (sheet := "date,project,minutes,description\n" + "".join(rows))})
+    command("entries import", "work.csv", label=f"{ENTRIES:,}", floor=Floor(python=True, commit=True), sent=len(sheet))
+    stored = Floor(python=True, sql=f"SELECT * FROM work_entries WHERE project_uid = '{project.uid}'")
+    command("entries export", label=f"{ENTRIES:,}", floor=stored)
+    command("log", "Work", "--project", project.slug, "--duration", "5")
+    for line in ("entries list", "entries stats", "entries tags", "search task"):
+        command(line)
+    [entry] = bench.server.sql("SELECT id FROM work_entries WHERE project_uid = %s LIMIT 1", project.uid)
+    for line in ("entries view", "entries edit --duration 10", "entries delete -y"):
+        command(line, entry["id"])
 
 
-def tools(workspace):
-    called = {"name": "list_entries", "arguments": {"workspaceId": workspace.id}}
-    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": called}
+def _reports(bench, command, workspace):
+    june = ("--template", "monthly", "--from", "2026-06-01", "--to", "2026-06-30")
+    command("report preview", *june)
+    command("report create", *june)
+    report = bench.last.output.decode().strip()
+    for line in ("report list", "report templates"):
+        command(line)
+    for line in ("edit --note Corrected", "view", "recipients", "send --self", "sends", "share", "shares"):
+        command(f"report {line}", report)
+    command("report comment", report, "Thanks")
+    command("report react", report, "+1")
+    command("report discussion", report)
+    [share] = bench.send(workspace.owner, "GET", f"/api/v1/reports/{report}/shares").json
+    command("report unshare -y", share["id"])
+    [delivery] = bench.send(workspace.owner, "GET", "/api/v1/inbox?folder=inbox").json
+    for line in ("list", "counts", "read-all"):
+        command(f"inbox {line}")
+    for line in ("view", "unread", "read", "flag --star"):
+        command(f"inbox {line}", delivery["id"])
+    command("report delete -y", report)
 
-    def call():
-        reply = workspace.owner.api.post(
-            "/mcp", json=message, headers={"Accept": "application/json, text/event-stream"}
+
+def _stdio(bench, terminal):
+    def ask(method, **parameters):
+        message = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters})
+        print(message, file=process.stdin, flush=True)
+        reply = process.stdout.readline()
+        assert not json.loads(reply)["result"].get("isError"), reply
+        return Outcome(reply.encode(), len(message))
+
+    client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+    bench.timed_commands.add("mcp")
+    with terminal.start("mcp", stdin=-1) as process:
+        bench.time(
+            "thespider mcp, until it answers", lambda: ask("initialize", **client), Floor(python=True), once=True
         )
-        assert not reply.json()["result"].get("isError")
-
-    measure("/mcp, first call", call, 1)
-    measure("/mcp, list_entries of 50", call, 101)
+        print('{"jsonrpc": "2.0", "method": "notifications/initialized"}', file=process.stdin, flush=True)
+        bench.time("thespider mcp, a call", lambda: ask("tools/call", name="list_workspaces"), Floor(sql="SELECT 1"))
 
 
-def hook(run):
-    run("hook", "install", "claude")
-    transcript = run.folder / "session.jsonl"
-    payload = json.dumps({"session_id": "s", "transcript_path": str(transcript), "cwd": str(run.folder)})
-
-    def turn(responses):
+def _hook(bench, command, terminal):
+    command("hook install claude")
+    transcript = terminal.folder / "session.jsonl"
+    payload = json.dumps({"session_id": "s", "transcript_path": str(transcript), "cwd": str(terminal.folder)}).encode()
+    for responses, label in ((RESPONSES, f"{RESPONSES:,} responses in 50 MB"), (1, "the next turn")):
         with transcript.open("a") as file:
             for _ in range(responses):
                 message = {"id": os.urandom(8).hex(), "content": "x" * 10_000, "usage": {"output_tokens": 9}}
                 row = {"type": "assistant", "timestamp": "2026-06-01T09:00:00Z"}
                 print(json.dumps(row | {"message": message | {"stop_reason": "end_turn"}}), file=file)
-        run("hook", "capture", "claude", input=payload)
-
-    measure(f"hook's background, {RESPONSES:,} responses, 50 MB", lambda: turn(RESPONSES), 1)
-    measure("hook's background, the next turn", lambda: turn(1))
-    assert run("hook", "status", "--json").json["hooks"][0]["sent"] == RESPONSES + 9
-    script = [run.home / "thespider/hook/thespider-capture", "claude"]
-    measure("hook, as the agent waits for it", lambda: subprocess.run(script, input=payload, text=True, check=True), 5)
-    time.sleep(4)  # for those five to end
-
-
-def main():
-    with tempfile.TemporaryDirectory() as name, Cluster(Path(name) / "postgres") as cluster:
-        folder = Path(name)
-        folder.chmod(0o755)
-        server = Server(cluster.url(), folder, THESPIDER_THROTTLE_LEDGER=10**6).start()
-        try:
-            workspace = server.workspace()
-            login = {"THESPIDER_SERVER": server.url, "THESPIDER_TOKEN": workspace.owner.token}
-            run = Terminal(folder / "work", folder / "user", **login)
-            commands(run, workspace.project())
-            tools(workspace)
-            hook(run)
-        finally:
-            server.stop()
-    print(f"load average {os.getloadavg()[0]:.1f}")
-
-
-if __name__ == "__main__":
-    main()
+        command("hook capture claude", label=label, input=payload, sent=10_000 * responses)
+    command("hook status --json")
+    assert bench.last.json["hooks"][0]["sent"] == RESPONSES + 1
+    script = [terminal.home / "thespider/hook/thespider-capture", "claude"]
+    bench.time(
+        "The hook, as the agent waits for it",
+        lambda: bench.launch(script, terminal, input=payload),
+        Floor(python=True),
+        once=True,
+    )
+    time.sleep(1)  # for its background process to end
+    command("hook uninstall claude")
