@@ -118,7 +118,7 @@ def test_a_job_that_does_not_review_the_pushed_commit_never_passes(repository, f
     repository.main({"app.py": CLEAN})
     repository.branch({"app.py": SHELL})
     job = forge.job(repository.terminal, tmp_path / "job", **login)
-    assert "shallow" in job("run", "--base", "origin/main", "--trust", expect=5).stderr
+    assert "could not be fetched" in job("run", "--base", "origin/main", "--trust", expect=5).stderr
     assert "cannot be fetched" in job("ci", env={"GITHUB_TOKEN": ""}, expect=6).stderr
     job.git("config", f"http.{forge.url}/.extraheader", f"AUTHORIZATION: {GIT_LOGIN}")  # `persist-credentials: true`
     job.write({"app.py": CLEAN + MORE})

@@ -28,6 +28,7 @@ class _Freezer:
         self.snapshot = Snapshot(into, Manifest(commit=commit, root=rules.root))
         self._rules = rules
         self._base = base
+        self.at_base: dict[str, Entry] = {}
 
     def take(self, path: str, read: Callable[[], bytes], known: Entry | None) -> None:
         """`known` is the file at the commit."""
@@ -50,7 +51,11 @@ class _Freezer:
         if known is None:
             manifest.dirty |= not reason
         elif blob != known.blob:
-            manifest.dirty |= blob_hash(_lfs_pointer(content), manifest.commit) != known.blob
+            if blob_hash(pointer := _lfs_pointer(content), manifest.commit) != known.blob:
+                manifest.dirty = True
+            elif self.at_base.get(path) == known:  # the base has only the pointer, so the content would seem new
+                self.take(path, lambda: pointer, known)
+                return
         if reason:
             manifest.skipped[path] = reason
         else:
@@ -110,6 +115,8 @@ def freeze_work_tree(
     committed = repository.entries(commit, rules.root) if repository and commit else {}
     listing = list_repository(repository, rules.root) if repository else list_folder(top, rules)
     freezer = _Freezer(into, commit, rules, base)
+    if repository and base and base.manifest.commit:
+        freezer.at_base = repository.entries(base.manifest.commit, rules.root)
     snapshot, reader = freezer.snapshot, _Reader(top)
     snapshot.manifest.skipped |= listing.skipped
     for path, raw in sorted(listing.files.items()):

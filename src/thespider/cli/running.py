@@ -10,6 +10,7 @@ from typing import Literal, NoReturn
 import click
 
 from thespider.agent import branches
+from thespider.agent.deepening import deepen
 from thespider.agent.git import Repository
 from thespider.agent.panel import Panel, is_scanner
 from thespider.agent.pins import Code, Pin, workroom
@@ -30,6 +31,7 @@ from thespider.cli.working import work_on
 from thespider.client.config import Checkout, Config, Model, find_checkout, require_checkout
 from thespider.client.errors import Unreachable, UsageFailure
 from thespider.client.logins import LOCAL, environment_login
+from thespider.client.trust import is_trusted
 from thespider.wire.campaigns import Campaign, Slice
 from thespider.wire.vocabulary import Profile
 
@@ -63,7 +65,7 @@ class Run:
 
     def start(self) -> NoReturn:
         invocation, repository = self.invocation, Repository.around(self.path)
-        base = branches.resolve_base(repository, self.base) if self.base else None
+        base = self._find_base(repository, self.base) if self.base else None
         checkout = checkout_at(repository, base.tip, self.path) if repository and base else find_checkout(self.path)
         if checkout:
             require_trust(checkout, trusted_by_flag=self.trust)
@@ -71,8 +73,12 @@ class Run:
         config = checkout.config if checkout else _NO_CONFIG
         scope, added = Scope.of(root, self.path, config.exclude), self._added_models(config)
         with workroom() as folder:
-            code = Code.freeze(scope, folder, merge_base=base.merge_base if base else None)
+            merge_base = base.merge_base if base else None
+            code = Code.freeze(scope, folder, merge_base=merge_base)
             self._refuse_unfit(scope, code)
+            if self.detach:  # daemons see the commit, which differs from a clean work tree where Git LFS keeps a file
+                (committed := folder / "committed").mkdir()
+                code = Code.freeze(scope, committed, code.head.manifest.commit, merge_base)
             if checkout or not self.dry_run:
                 from thespider.cli.projects import set_up_in_home
 
@@ -157,6 +163,20 @@ class Run:
                     "start a new run, which reuses the finished slices"
                 )
             self._work(campaign, scope, code, panel)
+
+    def _find_base(self, repository: Repository | None, reference: str) -> branches.Base:
+        """The origin's address is the checkout's own word, so only a trusted one is deepened."""
+        try:
+            return branches.resolve_base(repository, reference)
+        except UsageFailure as refusal:
+            if self.dry_run or not (repository and repository.is_shallow()):
+                raise
+            if not (self.trust or ((checkout := find_checkout(self.path)) and is_trusted(checkout))):
+                raise UsageFailure(f"{refusal.message}, or pass --trust to have it fetched") from refusal
+            click.echo("This clone is shallow; fetching its history", err=True)
+            if error := deepen(repository):
+                raise UsageFailure(f"{refusal.message}. It could not be fetched here: {error}") from refusal
+        return branches.resolve_base(repository, reference)
 
     def _open(self, campaign_id: int, repository: Repository | None, base: str | None) -> Campaign:
         checkout: Checkout | None = checkout_at(repository, base, self.path) if repository and base else None

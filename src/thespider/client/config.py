@@ -5,8 +5,10 @@ import os
 import re
 import tomllib
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -90,13 +92,24 @@ def home_config_path(root: Path) -> Path:
     return home() / "projects" / f"{folder_key(root)}.toml"
 
 
-def parse_config(content: bytes, origin: object) -> Config:
+@contextmanager
+def reading_toml(content: bytes, origin: object) -> Iterator[dict[str, Any]]:
+    """The file's tables. A ValueError in the block also counts as a fault of the file."""
     try:
         if len(content) > MAX_CONFIG_BYTES:
             raise ValueError("it is larger than 1 MiB")
         if re.search(_LONG_KEY, content):
             raise ValueError("a key has too many parts")
-        config = msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), Config)
+        yield tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise UsageFailure(f"{origin} is not UTF-8 text; save it as UTF-8", "invalid_file") from error
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise UsageFailure(f"{origin} is not a valid config: {error}", "invalid_file") from error
+
+
+def parse_config(content: bytes, origin: object) -> Config:
+    with reading_toml(content, origin) as document:
+        config = msgspec.convert(document, Config)
         if not re.fullmatch(r"local|https?://[!-~]+", config.server):
             raise ValueError(f'`server` must be "local" or an http(s) URL, not {config.server!r}')
         if not re.fullmatch(r"[^/\s]+/[^/\s]+", config.project):
@@ -104,10 +117,6 @@ def parse_config(content: bytes, origin: object) -> Config:
         for name, tables in (("model", config.models), ("bucket", config.buckets), ("pass", config.passes)):
             if repeated := [code for code, count in Counter(table.code for table in tables).items() if count > 1]:
                 raise ValueError(f"two [[{name}]] tables have the code {min(repeated)!r}")
-    except UnicodeDecodeError as error:
-        raise UsageFailure(f"{origin} is not UTF-8 text; save it as UTF-8", "invalid_file") from error
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise UsageFailure(f"{origin} is not a valid config: {error}", "invalid_file") from error
     return config
 
 

@@ -202,3 +202,11 @@ def test_an_admin_manages_webhooks_at_the_terminal_and_the_audit_log_says_so(ter
     logged = workspace.owner.api.get(f"/api/v1/workspaces/{workspace.id}/audit-log", params={"action": "webhook"})
     assert [entry["action"] for entry in logged.json()] == ["webhook.delete", "webhook.create"]
     assert receiver.url[7:] in logged.text and "private-path" not in logged.text and "whsec" not in logged.text
+
+
+def test_a_campaign_whose_reports_cannot_be_matched_is_announced_as_degraded(permissive, workspace, project, receiver):
+    hook = Hook(workspace, receiver.url)
+    permissive.sql(f"ALTER TABLE reports ADD CHECK (workspace_id <> '{workspace.id}')")
+    Audit(project, snapshot(planned())).work(lambda claim: [report()])
+    [finished] = hook.events(receiver)["campaign.finished"]
+    assert (finished["campaign"]["failed"], finished["gate"]["result"]) == (1, "degraded")

@@ -1,7 +1,6 @@
 """`daemon.toml`: the models and repositories that a machine serves. Nothing in it comes from a server or a clone."""
 
 import re
-import tomllib
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,7 +13,7 @@ from thespider.agent.git import Repository
 from thespider.agent.runners.scanners import DEFAULT_SCANNERS
 from thespider.agent.scope import folder_prefix
 from thespider.agent.skips import is_usable_name
-from thespider.client.config import Checkout, Model, Positive
+from thespider.client.config import Checkout, Model, Positive, reading_toml
 from thespider.client.errors import UsageFailure
 from thespider.client.home import write_private
 from thespider.wire.vocabulary import Profile
@@ -74,12 +73,8 @@ def shown(text: str) -> str:
 
 
 def read_settings(path: Path) -> Settings:
-    try:
-        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Settings)
-    except UnicodeDecodeError as error:
-        raise UsageFailure(f"{path} is not UTF-8 text; save it as UTF-8", "invalid_file") from error
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise UsageFailure(f"{path} is not a valid daemon config: {error}", "invalid_file") from error
+    with reading_toml(path.read_bytes(), path) as document:
+        return msgspec.convert(document, Settings)
 
 
 def write_settings(path: Path, settings: Settings) -> None:

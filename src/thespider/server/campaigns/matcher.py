@@ -60,10 +60,8 @@ async def _try(database: Database, settings: Settings, waiting: asyncpg.Record, 
         async with database.transaction(workspace_ids=[waiting["workspace_id"]]) as db:
             if not await db.fetchval("SELECT pg_try_advisory_xact_lock($1)", waiting["project_id"]):
                 return False
-            if errors[waiting["id"]] >= MAX_ATTEMPTS:
-                await _give_up(db, waiting["id"])
-            elif campaign := await _load(db, settings, waiting["id"]):
-                await _match(db, settings, campaign)
+            if campaign := await _load(db, settings, waiting["id"]):
+                await (_match if errors[campaign.id] < MAX_ATTEMPTS else _give_up)(db, settings, campaign)
         del errors[waiting["id"]]
     except asyncpg.TransactionRollbackError:  # a deadlock; the next round tries again
         return False
@@ -130,7 +128,7 @@ async def _take_submissions(db: Db, slice_ids: list[int]) -> defaultdict[int, Su
     return submitted
 
 
-async def _give_up(db: Db, campaign_id: int) -> None:
+async def _give_up(db: Db, settings: Settings, campaign: Audited) -> None:
     """A fault of ours must not hold a campaign open, or let it look clean. Its submissions are kept for a retry."""
     await db.execute(
         """WITH failed AS (
@@ -140,5 +138,11 @@ async def _give_up(db: Db, campaign_id: int) -> None:
            UPDATE campaigns SET finished_at = now()
            WHERE id = $1
              AND NOT EXISTS (SELECT FROM slices WHERE campaign_id = $1 AND outstanding AND status <> 'matching')""",
-        campaign_id,
+        campaign.id,
     )
+    await send_hint(db, f"campaign:{campaign.root_id}")
+    try:
+        async with db.transaction():  # the fault may lie here, and must not undo the ending
+            await queue_campaign_events(db, settings, campaign)
+    except Exception:
+        log.exception("campaign %d ends without its webhook events", campaign.id)

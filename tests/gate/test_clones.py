@@ -1,0 +1,64 @@
+"""Pull requests in clones that hold less than the repository: shallow ones, and those with Git LFS."""
+
+import hashlib
+
+import pytest
+
+from tests.gate.repositories import CLEAN, MORE, SHELL, places
+from tests.support.terminal import Terminal
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def shallow(repository, login, tmp_path):
+    repository.main({"app.py": SHELL})
+    repository.branch({"app.py": SHELL + MORE})
+    repository.commit({"new.py": CLEAN + "eval(input())\n"})
+    job = Terminal(tmp_path / "job", tmp_path / "job home", **login)
+    job.git("clone", "-q", "--depth=1", f"file://{repository.terminal.folder}", ".")
+    return job
+
+
+def test_a_trusted_shallow_clone_is_deepened_without_obeying_its_git_config(shallow, tmp_path):
+    marker = tmp_path / "obeyed"
+    shallow.git("config", "remote.origin.uploadpack", f"touch {marker}; git-upload-pack")
+    shallow.git("config", "core.alternateRefsCommand", f"touch {marker}")
+    shallow.write({".git/hooks/reference-transaction": f"#!/bin/sh\ntouch {marker}\n"})
+    head = shallow.commit({"unpushed.py": CLEAN})
+    (shallow.folder / ".git/hooks/reference-transaction").chmod(0o755)
+    shallow("trust", "--yes")
+
+    shallow("run", "--base", "origin/main", "--fail-on", "off")
+
+    gate = shallow("gate", "--base", "origin/main", "--commit", "HEAD", "--json", expect=1).json
+    assert places(gate) == ["new.py:3"] and not marker.exists()
+    assert (shallow.git("rev-parse", "HEAD"), shallow.git("rev-list", "--count", "HEAD")) == (head, "4")
+    shallow.git("fsck", "--no-dangling")
+
+
+def test_a_clone_stays_shallow_without_trust_in_a_dry_run_and_if_its_origin_is_gone(shallow, tmp_path):
+    run = "run", "--base", "origin/main"
+    assert "or pass --trust" in shallow(*run, expect=5).stderr
+    assert "--unshallow" in shallow(*run, "--trust", "--dry-run", expect=5).stderr
+    shallow.git("remote", "set-url", "origin", tmp_path / "gone")
+    assert "could not be fetched" in shallow(*run, "--trust", expect=5).stderr
+    assert shallow.git("rev-parse", "--is-shallow-repository") == "true"
+
+
+def test_a_text_file_in_git_lfs_is_reviewed_only_by_the_change_that_edits_it(repository):
+    def pointer(text):
+        digest = hashlib.sha256(text.encode()).hexdigest()
+        return f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize {len(text)}\n"
+
+    def planned(*flags):
+        query = "SELECT files FROM slices WHERE root_id = %s"
+        slices = repository.project.workspace.server.sql(query, repository.run(*flags))
+        return {part["path"] for one in slices for part in one["files"]}
+
+    texts = {"old.csv": "id\n1\n", "new.csv": "id\n2\n"}
+    repository.main({"app.py": CLEAN, "old.csv": pointer(texts["old.csv"])})
+    repository.branch({"app.py": CLEAN + MORE, "new.csv": pointer(texts["new.csv"])})
+    repository.terminal.write(texts)  # as the filter checks them out
+    assert planned("--base", "main") == {"app.py", "new.csv"}
+    assert planned("--detach").isdisjoint(texts), "a daemon has only the pointers"
