@@ -115,3 +115,8 @@ def test_a_scanner_retests_its_own_findings_and_tells_twins_apart(developer):
     developer.commit({"app.py": "def broken(:\n"})
     [broken] = developer.ask("findings", "retest", ids[0], expect=4)["retests"]
     assert (broken["verdict"], broken["finding"]["status"]) == ("inconclusive", "new")
+
+
+def test_verifying_tells_of_the_findings_that_no_model_may_take(developer):
+    developer.begin("shared", models=("test/first", "test/second"))
+    assert "No model can verify 1 finding" in developer("run", "--verify", expect=1).stderr

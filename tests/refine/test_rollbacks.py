@@ -119,3 +119,15 @@ def test_without_a_sandbox_the_tests_still_find_the_fixed_code_and_the_dependenc
     developer.write({"node_modules/left.js": ""})
     refined = developer.refine("--max-rounds", 1, expect=1, env={"THESPIDER_SANDBOX": "off"})
     assert developer.outcomes(refined) == {"a": "tests_failed"}
+
+
+def test_in_a_monorepo_a_fix_stays_in_the_folder_that_is_audited(developer):
+    developer.begin("strays", "works", fix={"flaw_strays": ["rename; echo 'flaw_unseen(x)' > shared.py"]})
+    (folder := developer.folder / "api").mkdir()
+    developer.git("mv", *developer.git("ls-tree", "--name-only", "HEAD").split(), "api")
+    developer.commit()
+
+    ran = developer("refine", "--trust", "--json", cwd=folder, expect=1)
+
+    assert developer.outcomes(ran.json) == {"strays": "outside_tree", "works": "fixed"}
+    assert "Auditing my checkout/api " in ran.stderr

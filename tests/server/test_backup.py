@@ -78,3 +78,8 @@ def test_a_local_instance_is_rolled_back_and_then_moved_to_a_team_server(laptop,
     [local] = server.sql("SELECT id FROM users WHERE is_local")
     [[finding]] = [reply["findings"] for reply in readings(server, local["id"], ["/v1/projects/1/findings"]).values()]
     assert [(finding["id"], finding["status"])] == before
+
+
+def test_a_backup_into_a_missing_folder_names_the_file(server, operator):
+    ran = operator("server", "backup", "missing/audit.backup", "--database-url", server.database_url, expect=6)
+    assert "cannot write missing/audit.backup" in ran.stderr

@@ -40,22 +40,24 @@ class Batch:
             yield Verified(finding, judgement, judged)
 
 
-def batches(calls: Calls, campaign: Campaign, panel: Panel, fail_on: Sequence[str]) -> list[Batch]:
-    """The most severe first, and among those the least corroborated."""
+def batches(calls: Calls, campaign: Campaign, panel: Panel, fail_on: Sequence[str]) -> tuple[list[Batch], int]:
+    """The most severe first, and among those the least corroborated. Also counts those that no model may take."""
     severities = ",".join(dict.fromkeys((*WORTH_VERIFYING, *fail_on)))
     findings = list_findings(
         calls, campaignId=campaign["id"], profile=campaign["profile"], status="actionable", severity=severities
     )
     grouped = defaultdict[tuple[ModelRunner, str, str | None], list[FindingRecord]](list)
-    for finding in sorted(findings, key=_urgency):
-        if len(finding["models"]) < CORROBORATED and (verifier := _verifier(panel, finding)):
+    doubtful = sorted((finding for finding in findings if len(finding["models"]) < CORROBORATED), key=_urgency)
+    for finding in doubtful:
+        if verifier := _verifier(panel, finding):
             place = finding["location"]
             grouped[verifier, finding["canonical_severity"], place["path"] if place else None].append(finding)
-    return [
+    planned = [
         Batch(verifier, alike[start : start + BATCH])
         for (verifier, _, _), alike in grouped.items()
         for start in range(0, len(alike), BATCH)
     ]
+    return planned, len(doubtful) - sum(map(len, grouped.values()))
 
 
 def _urgency(finding: FindingRecord) -> tuple[int, int, float]:

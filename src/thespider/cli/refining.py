@@ -218,7 +218,7 @@ class Refine:
         planner.name_branches(project["default_branch"], None, shared_server=shared)
         if fix_branch:
             plan.purpose, plan.head.branch = "refine", fix_branch
-        run_summary.announce(plan, checkout.root.name)
+        run_summary.announce(plan, self.scope.top.name)
         send_abandoned(api, project)
         planner.follow_findings(api, project)
         watch = Watch(invocation, api.post(invocation.path("/campaigns"), plan), self.timeout, started=self.started)

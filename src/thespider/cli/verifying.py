@@ -32,7 +32,10 @@ def verify_findings(
 
     try:
         with calls.until(deadline):
-            planned = batches(calls, campaign, panel, fail_on)
+            planned, untaken = batches(calls, campaign, panel, fail_on)
+            if untaken:
+                why = "that takes one that did not report it, and whose `files` allow it"
+                say(f"No model can verify {counted(untaken, 'finding')}: {why}")
             if verifiers := sorted({batch.verifier.model.code for batch in planned}):
                 say(f"Verifying findings with {', '.join(verifiers)}")
             limits = [batch.verifier.model.concurrency or jobs or MODEL_CONCURRENCY for batch in planned]

@@ -54,6 +54,7 @@ class Workbench:
         notes: str | None,
     ) -> None:
         self._calls, self._fixer, self._suite, self._branch, self._notes = calls, fixer, suite, branch, notes
+        self._root = scope.rules.root
         self._folders = (folder / f"snapshot-{number}" for number in count())
         self._tree = WorkTree(branch.repository, branch.tip, folder / "work")
         self._snapshot = scope.freeze(branch.tip, next(self._folders))
@@ -73,7 +74,10 @@ class Workbench:
             cited = self._cited(detail, retester)[:1]
             if objection := objection_to(change, cited, self._suite.command if self._suite else ""):
                 raise _RolledBack(*objection)
-            self._test(attempt, change, without_tests(change, cited))
+            code = without_tests(change, cited)
+            if beside := [path for path in code if not path.startswith(self._root) and path not in cited]:
+                raise _RolledBack("outside_tree", f"it changes {beside[0]}, and audits see only {self._root}")
+            self._test(attempt, change, code)
             candidate = self._snapshot_with(change)
             try:
                 judgement = retester.retest(detail, candidate, self._snapshot, attempt.files)
@@ -91,7 +95,7 @@ class Workbench:
                 )
                 self._snapshot = self._snapshot_with(change)
                 self._tree.move_to(attempt.commit)
-                self._record(attempt, judgement, self._cited(detail, retester)[:1], list(without_tests(change, cited)))
+                self._record(attempt, judgement, self._cited(detail, retester)[:1], list(code))
                 done.append(attempt)
 
     def _cited(self, detail: FindingDetail, retester: Retester) -> list[str]:
@@ -153,6 +157,8 @@ class Workbench:
             redact=False,
         )
         sections = [f"# The finding\n\n{quoted(packet.rpartition('## Task')[0].strip())}"]  # that task is a person's
+        if self._root:
+            sections.append(f"# The project's folder\n\nOutside it, change nothing but tests.\n\n{quoted(self._root)}")
         if self._suite:
             sections.append(f"# The test command\n\n{quoted(self._suite.command)}")
         if earlier:

@@ -44,6 +44,8 @@ class _Manifest(msgspec.Struct):
 
 def back_up(database_url: str | None, target: Path) -> None:
     """From one snapshot, while the servers run. Without a URL, the running local server's database."""
+    if not os.access(target.parent, os.W_OK):
+        raise StartupError(f"cannot write {target}: its folder is missing or read-only")
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
         partial = Path(scratch, "backup")
         partial.touch(0o600)
