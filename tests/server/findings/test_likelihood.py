@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.audits import planned
 from tests.support.findings import flaw, other_flaw, where
+from tests.support.reviewers import eventually
 
 GUARD = {"path": "app.py", "line": 8, "quote": "user_id = int(user_id)", "grounded": True}
 FIX = {"commits": ["f1"], "branch": "fixes"}
@@ -44,6 +45,24 @@ def test_dismissals_lower_the_likelihood_of_that_models_other_findings(findings)
     assert findings.one(last)["likelihood"] < before[last]
     assert "triage confirmed 0 of 10" in findings.one(last)["likelihood_basis"][-1]
     assert findings.one(trusted)["likelihood"] == before[trusted]
+
+
+@pytest.mark.slow
+def test_one_reviewers_new_record_leaves_the_findings_of_another_untouched(findings, server):
+    def dismiss(ids):
+        findings.post("/findings/triage", ids=ids, status="false_positive", reason="generated code")
+        waiting = "SELECT 1 FROM reviewer_records WHERE project_id = %s AND (triaged_at, rescored_to) IS DISTINCT FROM (NULL, NULL)"
+        eventually(lambda: not server.sql(waiting, findings.project.id))
+        return {each["id"]: each["likelihood"] for each in findings.list()}
+
+    findings.scan(*(flaw(path=f"file{n}.py") for n in range(22)))
+    *many, late, untouched = sorted(findings.ids())
+    findings.scan(*(other_flaw(path=f"page{n}.py") for n in range(2)), slices=[planned("model-b")])
+    *_, judged, affected = sorted(findings.ids())
+    before = dismiss(many)
+    after = dismiss([late, judged])  # a twentieth of one record, and all of the other
+    assert after[affected] < before[affected]
+    assert after[untouched] == before[untouched]
 
 
 def test_verdicts_move_the_likelihood_and_never_the_status(findings):

@@ -21,7 +21,7 @@ async def run(services: Services) -> None:
                 if await db.fetchval("SELECT pg_try_advisory_xact_lock($1)", project_id):
                     await _learn(db, project_id)
                     await _rescore_some(Workset(db, workspace_id, project_id))
-        await asyncio.sleep(0.02 if waiting else 1)
+        await asyncio.sleep(0.005 if waiting else 1)
 
 
 async def _learn(db: Db, project_id: int) -> None:
@@ -35,9 +35,15 @@ async def _learn(db: Db, project_id: int) -> None:
     )
     now = {code: Record(confirmed, dismissed) for code, confirmed, dismissed in counted}
     held = await reviewer_records(db, project_id)
-    if any(_has_moved(held.get(code, Record()), now.get(code, Record())) for code in held | now):
-        query = "UPDATE reviewer_records SET records = $2, rescored_to = 0 WHERE project_id = $1"
-        await db.execute(query, project_id, now)
+    moved = [code for code in held | now if _has_moved(held.get(code, Record()), now.get(code, Record()))]
+    if moved:
+        # The other records stay as they are, or a few decisions on a new reviewer would rewrite every finding.
+        await db.execute(
+            """UPDATE reviewer_records SET records = $2, rescored_to = 0, moved = ARRAY(
+                   SELECT unnest($3::text[]) UNION SELECT unnest(moved) WHERE rescored_to IS NOT NULL)
+               WHERE project_id = $1""",
+            *(project_id, held | {code: now.get(code, Record()) for code in moved}, moved),
+        )
 
 
 def _has_moved(old: Record, new: Record) -> bool:
@@ -47,7 +53,8 @@ def _has_moved(old: Record, new: Record) -> bool:
 
 async def _rescore_some(work: Workset) -> None:
     ids = await work.db.fetchval(
-        """SELECT ARRAY(SELECT id FROM findings WHERE project_id = $1 AND id > rescored_to ORDER BY id LIMIT $2)
+        """SELECT ARRAY(SELECT id FROM findings WHERE project_id = $1 AND id > rescored_to AND models && moved
+                        ORDER BY id LIMIT $2)
            FROM reviewer_records WHERE project_id = $1""",
         *(work.project_id, STEP),
     )

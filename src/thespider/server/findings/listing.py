@@ -1,5 +1,7 @@
 """Pages of findings, and the list record."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
 from typing import cast
 
 import asyncpg
@@ -7,6 +9,7 @@ import asyncpg
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.findings.filters import Condition, Filters, condition, counted
 from thespider.server.findings.stored import PROFILE_BITS
+from thespider.server.findings.workset import plan_afresh
 from thespider.wire.findings import FindingPage, FindingRecord, Summary
 from thespider.wire.plans import Anchor
 from thespider.wire.vocabulary import SEVERITIES, Sort
@@ -17,6 +20,7 @@ _ORDERS: dict[Sort, tuple[str, str]] = {  # forwards and backwards
     "updated_asc": ("updated_at, id", "updated_at DESC, id DESC"),
     "title": ("search, id", "search DESC, id DESC"),
 }
+_FEW_SIGHTINGS = 5000  # up to here, looking each finding up is quicker than reading a project's index
 _PROFILES = [sorted(name for name, bit in PROFILE_BITS.items() if bits & bit) for bits in range(1 << len(PROFILE_BITS))]
 _RECORD = """id, fingerprint, title, severity, status, bucket_code, primary_file, primary_line, path, line,
     report_count, models, passes, profiles, likelihood,
@@ -72,10 +76,33 @@ async def list_findings(
         table, which = counts
         query = f"SELECT {_summary('sum(findings)')} FROM {table} WHERE {which.sql}"
         summary: Summary = row(await db.fetchrow(query, *which.arguments))
-        ids = await _counted_page(db, where, filters.sort, limit, offset, summary["total"])
-    else:
+        # The planner takes any bucket for a small one, and would sort it.
+        async with _in_index_order(db) if filters.bucket else nullcontext():
+            ids = await _counted_page(db, where, filters.sort, limit, offset, summary["total"])
+    elif (sighted := await _few_sighted(db, filters.campaignId)) is not None:
+        where.add("id = ANY (?)", sighted)
+        await plan_afresh(db)
         summary, ids = await _scanned_page(db, where, filters.sort, limit, offset)
+    else:
+        async with _in_index_order(db):
+            summary, ids = await _scanned_page(db, where, filters.sort, limit, offset)
     return {"findings": await records(db, project_id, ids, origin), "summary": summary}
+
+
+@asynccontextmanager
+async def _in_index_order(db: Db) -> AsyncIterator[None]:
+    """Sorting a large project takes four times as long as reading it from the order's index."""
+    await db.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_sort = off")
+    yield
+    await db.execute("SET LOCAL enable_sort = DEFAULT")
+
+
+async def _few_sighted(db: Db, campaign_id: int | None) -> list[int] | None:
+    if campaign_id is None:
+        return None
+    query = "SELECT ARRAY(SELECT finding_id FROM sightings WHERE campaign_id = $1 LIMIT $2)"
+    ids: list[int] = await db.fetchval(query, campaign_id, _FEW_SIGHTINGS + 1)
+    return ids if len(ids) <= _FEW_SIGHTINGS else None
 
 
 def _summary(total: str) -> str:
@@ -95,15 +122,13 @@ async def _counted_page(db: Db, where: Condition, sort: Sort, limit: int, offset
 
 
 async def _scanned_page(db: Db, where: Condition, sort: Sort, limit: int, offset: int) -> tuple[Summary, list[int]]:
-    """Counting reads the whole index, so the page is taken on the way. Sorting would take four times as long."""
+    """Counting reads all that match, so the page is taken on the way."""
     first, count = min(offset, 2**30) + 1, len(where.arguments)
-    await db.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_sort = off")
     found = await db.fetchrow(
         f"""SELECT {_summary("count(*)")}, (array_agg(id))[${count + 1}:${count + 2}] AS ids
             FROM (SELECT id, status, severity FROM findings WHERE {where.sql} ORDER BY {_ORDERS[sort][0]}) matching""",
         *(*where.arguments, first, first + limit - 1),
     )
-    await db.execute("SET LOCAL enable_sort = DEFAULT")
     summary = row(found)
     return summary, summary.pop("ids") or []
 
