@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench import accounts, cli, findings_api, fleet, formats, growth, journey, ledger, ledger_clients, pages, planning
+from bench import accounts, claims, cli, findings_api, formats, growth, journey, ledger, ledger_clients, pages, planning
 from bench.coverage import untimed
 from bench.harness import running
 from bench.project import SIZES, Filled
@@ -29,7 +29,7 @@ SIZED = {
 UNSIZED = {
     "ledger": ledger.measure,
     "ledger-clients": ledger_clients.measure,
-    "claims": fleet.measure,
+    "claims": claims.measure,
     "planning": planning.measure,
     "growth": growth.measure,
     "journey": journey.measure,

@@ -1,25 +1,18 @@
-"""Times claim plus submit, until the reports are matched: `python -m bench.claims [SLICES] [PROJECTS] [EARLIER]`.
+"""Claim plus submit, until the reports are matched.
 
-32 workers take one slice at a time from a server whose database syncs to disk, under a campaign's and a monthly budget
-that the work nearly spends. Two models review each bucket and agree on three of their five reports. EARLIER attempts of
-this month count against the budget too. The target is 100 slices a second.
+Workers take one slice at a time, under a campaign's and a monthly budget that the work nearly spends. Two models review
+each bucket and agree on three of their five reports. Earlier attempts of this month count against the budget too.
 """
 
-import os
 import random
-import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from bench.findings import WORDS
+from bench.harness import Floor, Outcome, rate
+from bench.shapes import WORDS
 from tests.support.audits import Audit, planned, report, snapshot
-from tests.support.servers import Server
-from thespider.client.api import Api
-from thespider.server.db.cluster import Cluster
 
-WORKERS = 32
+WORKERS, SLICES, PROJECTS, EARLIER = 32, 1200, 4, 20_000
 COST = 0.1
 MODELS = ["model-a", "model-b"]
 
@@ -46,62 +39,44 @@ def plan(count):
         yield from (planned(model, files, bucket=f"src/part{number}", estimate_usd=COST) for model in MODELS)
 
 
-def work(api, project_ids):
-    while claims := api.post("/v1/claims", {"worker": "bench", "models": MODELS, "project_ids": project_ids}):
-        [claim] = claims
-        result = {
-            "reports": list(reports(claim)),
-            "reviewed": [part["path"] for part in claim["files"]],
-            "usage": {"input_tokens": 9000, "output_tokens": 900, "cost_usd": COST},
-        }
-        api.call("PUT", f"/v1/projects/{claim['project_id']}/attempts/{claim['attempt_id']}/result", result)
-
-
-def cpu_seconds(pid):
-    """Of that process, its living descendants and those that it has waited for."""
-    ticks = sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
-    children = (child for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split())
-    return ticks / os.sysconf("SC_CLK_TCK") + sum(map(cpu_seconds, children))
-
-
-def measure(server, postgres, slices, project_count, earlier):
-    workspace = server.workspace()
-    server.sql("UPDATE workspaces SET monthly_budget_usd = %s", COST * (earlier + 1.25 * slices))
-    projects = [workspace.project() for _ in range(project_count)]
+def measure(bench):
+    server, workspace = bench.server, bench.server.workspace()
+    budget = COST * (EARLIER + 1.25 * SLICES)
+    server.sql("UPDATE workspaces SET monthly_budget_usd = %s WHERE id = %s", budget, workspace.id)
+    projects = [workspace.project() for _ in range(PROJECTS)]
     server.sql(
         """INSERT INTO attempts (workspace_id, project_id, model_code, worker, estimate_usd, ended_at)
            SELECT %s, %s, 'model-a', 'bench', %s, now() FROM generate_series(1, %s)""",
-        *(workspace.id, projects[0].id, COST, earlier),
+        *(workspace.id, projects[0].id, COST, EARLIER),
     )
-    each = slices // project_count
+    each = SLICES // PROJECTS
     audits = [Audit(one, snapshot(*plan(each)), detached=True, budget_usd=1.25 * COST * each) for one in projects]
-    api = Api(server.url, workspace.owner.secret("worker", projects=projects))
+    token = workspace.owner.secret("worker", projects=projects)
+    asked = {"worker": "bench", "models": MODELS, "project_ids": [project.id for project in projects]}
 
-    def clocks():
-        return time.perf_counter(), cpu_seconds(server.process.pid), cpu_seconds(postgres), time.process_time()
+    def work(_):
+        sent = 0
+        while claims := bench.send(token, "POST", "/v1/claims", asked).json:
+            [claim] = claims
+            result = {
+                "reports": list(reports(claim)),
+                "reviewed": [part["path"] for part in claim["files"]],
+                "usage": {"input_tokens": 9000, "output_tokens": 900, "cost_usd": COST},
+            }
+            path = f"/v1/projects/{claim['project_id']}/attempts/{claim['attempt_id']}/result"
+            sent += bench.send(token, "PUT", path, result).sent
+        return sent, time.thread_time()
 
-    before = clocks()
-    with ThreadPoolExecutor(WORKERS) as pool:
-        list(pool.map(work, [api] * WORKERS, [[project.id for project in projects]] * WORKERS))
-    done = sum(audit.ended()["completed"] for audit in audits)
-    wall, *cpu = (after - then for after, then in zip(clocks(), before, strict=True))
-    [stored] = server.sql("SELECT count(*) AS reports, count(DISTINCT finding_id) AS findings FROM reports")
-    assert stored["reports"] == 5 * done == 5 * sum(audit.get()["slice_count"] for audit in audits)
-    print(f"{done} slices in {project_count} projects: {stored['reports']} reports, {stored['findings']} findings")
-    print(f"{done / wall:.0f} slices/s at a load average of {os.getloadavg()[0]:.1f}")
-    names = "server and matcher", "PostgreSQL", "workers"
-    print("CPU a slice:", ", ".join(f"{name} {1000 * one / done:.1f} ms" for name, one in zip(names, cpu, strict=True)))
+    def everything():
+        with ThreadPoolExecutor(WORKERS) as pool:
+            sent, cpu = map(sum, zip(*pool.map(work, range(WORKERS)), strict=True))
+        assert sum(audit.ended()["completed"] for audit in audits) == SLICES
+        return Outcome(sent=sent, cpu_seconds=cpu)
 
-
-def main(slices=4000, project_count=4, earlier=0):
-    with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder, "postgres")) as cluster:
-        server = Server(cluster.url(), Path(folder)).start()
-        try:
-            postgres = Path(folder, "postgres/data/postmaster.pid").read_text().split()[0]
-            measure(server, postgres, slices, project_count, earlier)
-        finally:
-            server.stop()
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    label = f"A slice, with {WORKERS} workers on {SLICES:,}"
+    bench.time(label, everything, Floor(commit=True), target=10, once=True, each=SLICES, note=rate)
+    [stored] = server.sql("SELECT count(*) FROM reports WHERE workspace_id = %s", workspace.id)
+    assert stored["count"] == 5 * SLICES
+    bench.get("A claim's brief", token, f"{audits[0].path}/brief")
+    bench.get(f"A campaign's {each} slices", workspace.owner, f"{audits[0].path}/slices")
+    bench.write("A claim that finds no work", token, "/v1/claims", asked)

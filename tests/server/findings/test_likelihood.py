@@ -51,7 +51,7 @@ def test_dismissals_lower_the_likelihood_of_that_models_other_findings(findings)
 def test_one_reviewers_new_record_leaves_the_findings_of_another_untouched(findings, server):
     def dismiss(ids):
         findings.post("/findings/triage", ids=ids, status="false_positive", reason="generated code")
-        waiting = "SELECT 1 FROM reviewer_records WHERE project_id = %s AND (triaged_at, rescored_to) IS DISTINCT FROM (NULL, NULL)"
+        waiting = "SELECT 1 FROM reviewer_records WHERE project_id = %s AND num_nonnulls(triaged_at, rescored_to) > 0"
         eventually(lambda: not server.sql(waiting, findings.project.id))
         return {each["id"]: each["likelihood"] for each in findings.list()}
 
