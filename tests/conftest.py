@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import signal
 
 import psycopg
 import pytest
@@ -10,6 +11,12 @@ import pytest
 from tests.support.servers import Server
 from tests.support.terminal import Terminal
 from thespider.server.db.cluster import Cluster
+
+
+def pytest_configure():
+    # Started in the background or under nohup, we ignore these, and so would the programs that tests send them to.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_runtest_setup(item):
