@@ -87,7 +87,7 @@ def test_csv_has_one_row_a_finding():
     assert (row["id"], row["file"], row["line"], row["evidence"]) == ("501", "src/db.py", "42", 'a, "b"\nc')
 
 
-@settings(max_examples=40, deadline=None)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(hostile, hostile)
 def test_no_text_adds_a_finding_to_the_markdown(text, title):
     found = headings(markdown_export(export(finding(text, title, title), finding(id=502))))

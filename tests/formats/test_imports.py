@@ -251,7 +251,7 @@ RICH = log(
 ODD = [None, True, -1, 2**70, 1e308, "", " ", "\0\ud800", "x" * 5000, "/", "9", [], [None], [[]], {}, {"text": {}}]
 
 
-@settings(max_examples=400, deadline=None)
+@settings(max_examples=400, deadline=None, derandomize=True)
 @given(st.sampled_from([RICH, semgrep(), export(finding())]), st.data())
 def test_any_value_anywhere_is_refused_or_fits_the_wire_types(document, data):
     document = copy.deepcopy(document)

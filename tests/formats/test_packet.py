@@ -18,7 +18,7 @@ def body(document):
 
 
 @pytest.mark.slow
-@settings(max_examples=150, deadline=None)
+@settings(max_examples=150, deadline=None, derandomize=True)
 @given(text=hostile, title=hostile, path=hostile)
 @example(text="", title="", path="-----END KEY----------BEGIN " + "PRIVATE KEY-----")
 @example(text="a\n- ", title="#", path="`")

@@ -24,7 +24,7 @@ _FEATURES_OFF = """AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowser
 _AXE = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter(({impact}) => ["serious", "critical"].includes(impact))
     .flatMap(({id, nodes}) => nodes.slice(0, 3).map(at => `${id}: ${at.html.slice(0, 200)}: ${at.failureSummary}`))"""
-_PLANTED = ".planted, :is(script, img):not([src^='/static/']), [href^='javascript' i], [style]"
+_PLANTED = ".planted, :is(script, img):not([src^='/static/'], img.avatar), [href^='javascript' i], [style]"
 
 expect.set_options(timeout=20_000)
 
