@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench import accounts, claims, cli, findings_api, formats, growth, journey, ledger, ledger_clients, pages, planning
+from bench import accounts, claims, cli, findings, formats, growth, journey, ledger, ledger_clients, pages, planning
 from bench.coverage import untimed
 from bench.harness import running
 from bench.project import SIZES, Filled
@@ -19,11 +19,11 @@ from bench.table import Tables
 # Triage comes last, because it sets off work in the background.
 SIZED = {
     "import": None,
-    "api": findings_api.reading,
-    "mcp": findings_api.tools,
+    "api": findings.reading,
+    "mcp": findings.tools,
     "pages": pages.served,
     "cli": cli.reading,
-    "triage": findings_api.deciding,
+    "triage": findings.deciding,
     "browser": pages.keys,
 }
 UNSIZED = {

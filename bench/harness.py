@@ -193,7 +193,7 @@ class Bench:
                 input=input,
                 stdout=file,
                 stderr=subprocess.PIPE,
-                timeout=600,
+                timeout=120,
             )
         assert process.returncode in exits, (process.returncode, process.stderr[-300:], output.read_bytes()[-300:])
         seconds, cpu, kilobytes = map(float, figures.read_text().split())

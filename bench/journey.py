@@ -42,7 +42,8 @@ def _alone(bench):
             command(line)
         command("server restore --replace ../all.backup")
         command("server stop")
-        command("server start --background --port 0")
+        command("findings list", label="which starts the server again")
+        bench.timed_commands.add("server start")
     finally:
         terminal("server", "stop", expect=None)
 
