@@ -134,3 +134,24 @@ def test_detach_takes_only_a_commit_that_workers_can_fetch(terminal, project):
     assert "push" in terminal("run", "--detach", expect=5, env={"CI": ""}).stderr
     terminal.write({"app.py": "x = 1\n"})
     assert "uncommitted" in terminal("run", "--detach", expect=5).stderr
+
+
+def test_python_in_a_declared_encoding_gives_the_findings_of_its_utf_8_twin(terminal, project):
+    def cited(path):
+        [report] = project.api.get(f"{project.path}/findings/{ids[path]}").json()["reports"]
+        return [report["title"], *(report["files"][0][key] for key in ("line", "quote", "excerpt"))]
+
+    terminal.configure(project)
+    words = {"latin-1": "café", "cp1252": "€uro", "shift_jis": "表示"}
+    for encoding, word in words.items():
+        text = f"# coding: {encoding}\n{FLAWED.replace('ping ', word)}".replace("\n", "\r\n")
+        (terminal.folder / f"{encoding}.py").write_bytes(text.encode(encoding))
+        (terminal.folder / f"{encoding}-twin.py").write_bytes(text.replace(encoding, "utf-8").encode())
+    (terminal.folder / "wrong.py").write_bytes(b"# coding: ascii\nx = '\xe9'\n")
+    (terminal.folder / "unknown.py").write_bytes(b"# coding: hex\nx = '\xe9'\n")
+    failed = terminal("run", "--json", expect=1).json["coverage"]["failed"]
+    assert failed == {"invalid_output": ["unknown.py", "wrong.py"]}
+    ids = {one["location"]["path"]: one["id"] for one in findings(terminal)}
+    for encoding, word in words.items():
+        assert cited(f"{encoding}.py") == cited(f"{encoding}-twin.py")
+        assert word in cited(f"{encoding}.py")[-1]

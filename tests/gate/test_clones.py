@@ -46,11 +46,12 @@ def test_a_clone_stays_shallow_without_trust_in_a_dry_run_and_if_its_origin_is_g
     assert shallow.git("rev-parse", "--is-shallow-repository") == "true"
 
 
-def test_a_text_file_in_git_lfs_is_reviewed_only_by_the_change_that_edits_it(repository):
-    def pointer(text):
-        digest = hashlib.sha256(text.encode()).hexdigest()
-        return f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize {len(text)}\n"
+def pointer(text):
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    return f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize {len(text)}\n"
 
+
+def test_a_text_file_in_git_lfs_is_reviewed_only_by_the_change_that_edits_it(repository):
     def planned(*flags):
         query = "SELECT files FROM slices WHERE root_id = %s"
         slices = repository.project.workspace.server.sql(query, repository.run(*flags))
@@ -62,3 +63,14 @@ def test_a_text_file_in_git_lfs_is_reviewed_only_by_the_change_that_edits_it(rep
     repository.terminal.write(texts)  # as the filter checks them out
     assert planned("--base", "main") == {"app.py", "new.csv"}
     assert planned("--detach").isdisjoint(texts), "a daemon has only the pointers"
+
+
+def test_unchanged_source_in_git_lfs_over_the_size_limit_fails_no_pull_request(repository):
+    huge = "#" * (17 << 20)
+    repository.main({"app.py": CLEAN, "huge.py": pointer(huge)})
+    repository.branch({"app.py": CLEAN + MORE})
+    repository.terminal.write({"huge.py": huge})
+    repository.run("--base", "main")
+    repository.commit({"huge.py": pointer(huge + "#")})
+    repository.terminal.write({"huge.py": huge + "#"})
+    repository.run("--base", "main", expect=4)

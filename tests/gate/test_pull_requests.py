@@ -238,3 +238,21 @@ def test_a_detached_head_and_a_monorepo_subfolder_work(repository, terminal):
     assert places(repository.gate("api", "--base", "main", "--commit", "HEAD", expect=1)) == ["api/new.py:5"]
     shown = terminal("gate", "--commit", "HEAD", cwd=terminal.folder / "api", expect=1)
     assert shown.stdout.splitlines()[1].endswith("  new.py:5") and shown.stderr == "1 new finding\n"
+
+
+def test_a_link_with_a_source_name_passes_only_if_its_target_is_reviewed_as_source(repository):
+    def link(links):
+        for name, target in links.items():
+            (terminal.folder / name).unlink(missing_ok=True)
+            (terminal.folder / name).symlink_to(target)
+
+    terminal = repository.terminal
+    terminal.write({"old.txt": CLEAN, "kept.txt": CLEAN})
+    link({"moved.py": "app.py", "edited.py": "old.txt", "kept.py": "kept.txt"})
+    repository.main({"app.py": CLEAN})
+    repository.branch({"x.txt": SHELL, "old.txt": SHELL})
+    hiding = {"x.py": "x.txt", "moved.py": "x.txt", "out.py": "../app.py", "loop.py": "loop.py", "up.py": "d/../app.py"}
+    link(hiding | {"alias.py": "./app.py", "chain.py": "alias.py", "notes.md": "x.txt"})
+    repository.commit({"app.py": CLEAN + MORE})
+    failed = terminal("run", "--base=main", "--trust", "--json", expect=4).json["coverage"]["failed"]
+    assert failed == {"no_reviewer": sorted([*hiding, "edited.py"])}

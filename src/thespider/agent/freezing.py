@@ -3,15 +3,17 @@
 import errno
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from thespider.agent.git import SUBMODULE, SYMLINK, Entry, Repository
+from thespider.agent.encodings import as_utf_8
+from thespider.agent.git import SUBMODULE, SYMLINK, Entry, Repository, path_name
 from thespider.agent.languages import syntax_of
 from thespider.agent.listing import list_folder, list_repository
-from thespider.agent.skips import LFS_POINTER, MAX_FILE_BYTES, UTF_16_MARKS, SkipRules, content_reason, is_usable_name
+from thespider.agent.skips import LFS_POINTER, MAX_FILE_BYTES, SkipRules, content_reason, is_usable_name
 from thespider.agent.snapshot import Manifest, Snapshot, blob_hash
 from thespider.client.errors import Failure
 from thespider.client.home import home
@@ -19,6 +21,10 @@ from thespider.client.home import home
 
 class _Skip(Exception):
     """With the reason."""
+
+
+class _Link(Exception):
+    """With the link's text."""
 
 
 class _Freezer:
@@ -36,9 +42,17 @@ class _Freezer:
         try:
             self._check_path(path)
             content = read()
+            if known and known.mode == SYMLINK and blob_hash(content, manifest.commit) == known.blob:
+                raise _Link(content)  # in a commit, or checked out as a plain file
+        except _Link as link:
+            manifest.skipped[path], manifest.links[path] = "symlink", path_name(link.args[0])
+            return
         except _Skip as skip:
             reason, *folder = skip.args
-            manifest.skipped[folder[0] if folder else path] = reason
+            if reason == "too large" and (large := self._unchanged_large_pointer(path, known)):
+                self.take(path, lambda: large, known)
+            else:
+                manifest.skipped[folder[0] if folder else path] = reason
             return
         if (reason := self._content_reason(path, content)) in ("binary", "too large"):
             manifest.skipped[path] = reason  # never an edit: with Git LFS, a commit holds only a pointer
@@ -59,9 +73,16 @@ class _Freezer:
         if reason:
             manifest.skipped[path] = reason
         else:
-            if content.startswith(UTF_16_MARKS):  # as PowerShell saves; every reviewer reads UTF-8
-                content = content.decode("utf-16", "replace").encode()
+            content = as_utf_8(path, content)
             self.snapshot.add(path, content, blob, source=bool(syntax_of(path, content[:2])))
+
+    def _unchanged_large_pointer(self, path: str, known: Entry | None) -> bytes | None:
+        """The base's Git LFS pointer, if the commit has it too and it stands for a file over the limit."""
+        if not (self._base and path in self._base.files and known and self.at_base.get(path) == known):
+            return None
+        pointer = self._base.read(path)
+        size = re.fullmatch(re.escape(LFS_POINTER) + rb"\w{64}\nsize (\d{1,20})\n", pointer)
+        return pointer if size and int(size[1]) > MAX_FILE_BYTES else None
 
     def _check_path(self, path: str) -> None:
         if not is_usable_name(path):
@@ -96,8 +117,6 @@ def freeze_commit(
         def read(path: str, entry: Entry) -> bytes:
             if entry.mode == SUBMODULE:
                 raise _Skip("submodule", f"{path}/")
-            if entry.mode == SYMLINK:
-                raise _Skip("symlink")
             if (content := read_blob(entry.blob)) is None:
                 raise Failure(f"this clone lacks {path} at {commit[:12]}; clone it without --filter")
             return content
@@ -148,7 +167,9 @@ class _Reader:
         except (FileNotFoundError, NotADirectoryError):
             raise
         except OSError as error:
-            raise _Skip("symlink" if error.errno == errno.ELOOP else "unreadable") from error
+            if error.errno == errno.ELOOP:
+                raise _Link(os.readlink(path)) from error  # noqa: PTH115
+            raise _Skip("unreadable") from error
         try:
             facts = os.fstat(descriptor)
             if stat.S_ISDIR(facts.st_mode):

@@ -22,6 +22,17 @@ from thespider.wire.plans import Anchor, CampaignPlan, SlicePlan, SnapshotPlan, 
 Read = Callable[[str], bytes | None]
 
 
+def _changed_links(base: Snapshot, head: Snapshot, changed: set[str]) -> set[str]:
+    """Those that lead elsewhere now, or to a changed file."""
+    return {
+        path
+        for path, text in head.manifest.links.items()
+        if text != base.manifest.links.get(path)
+        or (target := head.link_target(path)) != base.link_target(path)
+        or target in changed
+    }
+
+
 class Planner:
     """Its `plan` has the slices at once. The methods add what depends on the project."""
 
@@ -45,6 +56,7 @@ class Planner:
             self.plan.renames = self._renames(base, head)
             changed = {path for path, blob in head.blobs.items() if base.blobs.get(path) != blob}
             changed |= {path for path, _ in code.head.manifest.skipped.items() - code.base.manifest.skipped.items()}
+            changed |= _changed_links(code.base, code.head, changed)
             renamed = {old for old, new in self.plan.renames.items() if new in changed}
             slicer = Slicer(code.base, panel, subfolder, changed | renamed)
             pairs = slicer.slices()

@@ -101,6 +101,18 @@ class Slicer:
             estimate_usd=runner.estimate_usd(size),
         )
 
+    def _is_reviewed_at_target(self, link: str, covered: set[str]) -> bool:
+        """Whether it leads to source, which goes to every reviewer that a file of the link's name would go to."""
+        if (target := self._snapshot.link_target(link)) is None:
+            return False
+        if target not in covered:
+            return self._snapshot.manifest.skipped.get(target) == "empty"
+        return self._snapshot.files[target].source and all(
+            _taken_by(runner, [target], self._panel.profile)
+            for runner in self._panel.runners
+            if _taken_by(runner, [link], self._panel.profile)
+        )
+
     def coverage(self) -> tuple[Coverage, list[SlicePlan]]:
         """With a slice that fails at once, if there is program source that nothing reviews."""
         files, wanted = self._snapshot.files, set(self._wanted)
@@ -118,9 +130,12 @@ class Slicer:
                     unreviewed.append(FilePart(path=path, blob=file.blob))
                 elif path not in scanned:
                     skipped["not program source"].append(path)
-        # A pull request must not pass by padding or naming its source, nor any run by lacking the right to read it.
+        # A pull request must not pass by padding, naming or linking its source, nor a run by lacking the right to read.
         hidden = {*skipped.get("too large", ()), *skipped.get("unusable name", ())}.intersection(self._changed or ())
         hidden.update(skipped.get("unreadable", ()))
+        links = set(skipped.get("symlink", ())).intersection(self._changed or ())
+        covered = reviewed | scanned if self._panel.scanners_only else reviewed
+        hidden.update(link for link in links if not self._is_reviewed_at_target(link, covered))
         unreviewed += [FilePart(path=path[:4096], blob="unread") for path in sorted(hidden) if syntax_of(path)]
         general = self._panel.passes[0]
         failing = SlicePlan(

@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import posixpath
 import shutil
 import threading
 from collections.abc import Iterable
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +28,7 @@ class Manifest(msgspec.Struct):
     root: str = ""  # the folder that was copied: "" or with a closing slash
     files: dict[str, File] = {}
     skipped: dict[str, str] = {}  # path -> reason
+    links: dict[str, str] = {}  # a skipped symlink -> its text
 
 
 def blob_hash(content: bytes, commit: str | None) -> str:
@@ -77,6 +80,16 @@ class Snapshot:
         skipped = self.manifest.skipped
         folders = (path[: end + 1] for end, character in enumerate(path) if character == "/")
         return skipped.get(path) or next((skipped[folder] for folder in folders if folder in skipped), None)
+
+    def link_target(self, path: str) -> str | None:
+        """The path that a link names, by the manifest alone. None for a loop, or a way back out of a folder."""
+        for _ in range(40):
+            if (text := self.manifest.links.get(path)) is None:
+                return path
+            if ".." in dropwhile({".", ".."}.__contains__, text.split("/")):  # that folder could be a link
+                return None
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
+        return None
 
     def skipped_below(self, folder: str) -> dict[str, list[str]]:
         """The paths for each reason."""

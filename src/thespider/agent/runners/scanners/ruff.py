@@ -60,7 +60,7 @@ class Ruff:
             try:
                 texts[path] = (review.snapshot / path).read_bytes().decode("utf-8-sig")
             except UnicodeDecodeError:
-                scan.unread[path] = "it is not UTF-8"
+                scan.unread[path] = "it is not UTF-8, nor in an encoding that it declares"
         sources: dict[str, _Source] = {}
         root = f"{review.snapshot.resolve()}/"
         for result in _run(review, list(texts), scan.rules, deadline) if texts else []:

@@ -1,0 +1,24 @@
+"""Every reviewer reads UTF-8, so a file that declares another encoding is converted."""
+
+import codecs
+import io
+import tokenize
+from contextlib import suppress
+
+from thespider.agent.languages import suffix_of
+from thespider.agent.skips import UTF_16_MARKS
+
+# The last two are for host names, and take quadratic time.
+_LEFT_ALONE = ("utf-8", "utf-8-sig", "idna", "punycode")
+
+
+def as_utf_8(path: str, content: bytes) -> bytes:
+    """Line endings stay. So does all of a Python file that is not what its coding line says."""
+    if content.startswith(UTF_16_MARKS):  # as PowerShell saves
+        return content.decode("utf-16", "replace").encode()
+    if suffix_of(path) in ("py", "pyi", "pyw"):
+        with suppress(SyntaxError, LookupError, ValueError):
+            encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+            if codecs.lookup(encoding).name not in _LEFT_ALONE:
+                return content.decode(encoding).encode()
+    return content
