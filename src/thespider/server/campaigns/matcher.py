@@ -5,6 +5,7 @@ import gc
 import logging
 import signal
 from collections import Counter, defaultdict
+from ctypes import c_int64
 
 import asyncpg
 import msgspec
@@ -25,20 +26,22 @@ log = logging.getLogger("thespider")
 
 POLL_SECONDS = 1
 BATCH = 1000  # slices a transaction
+BATCH_BYTES = 32 << 20  # of their submissions; one slice alone may have more
 
 _decode = msgspec.json.Decoder(Submission).decode
 
 
-def main() -> None:
+def main(at_work: c_int64, errors: Counter[int]) -> None:
+    """`at_work` is shared, and holds the campaign being matched, or 0. `errors` counts each campaign's failed tries."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server process ends us
     set_up_logs()
     die_with_parent()
     gc.set_threshold(100_000)  # a batch makes many objects and no cycles
-    uvloop.run(_serve(Settings.inherited()))
+    uvloop.run(_serve(Settings.inherited(), at_work, errors))
 
 
-async def _serve(settings: Settings) -> None:
-    database, hints, errors = await Database.open(settings.runtime_url, size=1), Hints(), Counter[int]()
+async def _serve(settings: Settings, at_work: c_int64, errors: Counter[int]) -> None:
+    database, hints = await Database.open(settings.runtime_url, size=1), Hints()
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(hints.listen(settings.listen_url))
         with hints.subscribe(MATCHER_TOPIC, backlog=1) as woken:
@@ -46,7 +49,7 @@ async def _serve(settings: Settings) -> None:
                 try:
                     async with database.transaction() as db:
                         waiting = await db.fetch("SELECT * FROM campaigns_to_match()")
-                    worked = [await _try(database, settings, campaign, errors) for campaign in waiting]
+                    worked = [await _try(database, settings, campaign, at_work, errors) for campaign in waiting]
                 except DATABASE_AWAY as error:
                     log.warning("matching waits for the database: %s", error)
                     waiting, worked = [], []
@@ -54,8 +57,11 @@ async def _serve(settings: Settings) -> None:
                     await next_hint(woken, POLL_SECONDS)
 
 
-async def _try(database: Database, settings: Settings, waiting: asyncpg.Record, errors: Counter[int]) -> bool:
+async def _try(
+    database: Database, settings: Settings, waiting: asyncpg.Record, at_work: c_int64, errors: Counter[int]
+) -> bool:
     """False if another process has the project just now, or matching failed."""
+    at_work.value = waiting["id"]
     try:
         async with database.transaction(workspace_ids=[waiting["workspace_id"]]) as db:
             if not await db.fetchval("SELECT pg_try_advisory_xact_lock($1)", waiting["project_id"]):
@@ -71,6 +77,8 @@ async def _try(database: Database, settings: Settings, waiting: asyncpg.Record, 
         log.exception("matching campaign %d failed", waiting["id"])
         errors[waiting["id"]] += 1
         return False
+    finally:
+        at_work.value = 0
     return True
 
 
@@ -89,9 +97,15 @@ async def _match(db: Db, settings: Settings, campaign: Audited) -> None:
         """UPDATE slices SET status = CASE WHEN failure IS NULL THEN 'completed'
                                            WHEN final OR attempts >= $2 THEN 'failed' ELSE 'retryable' END
            WHERE status = 'matching'
-             AND id IN (SELECT id FROM slices WHERE campaign_id = $1 AND status = 'matching' ORDER BY id LIMIT $3)
+             AND id IN (
+                 SELECT id FROM (
+                     SELECT id, sum(bytes) OVER (ORDER BY id) AS so_far, row_number() OVER (ORDER BY id) AS place
+                     FROM (SELECT id, (SELECT coalesce(sum(octet_length(payload)), 0) FROM submissions
+                                       WHERE slice_id = s.id) AS bytes
+                           FROM slices s WHERE campaign_id = $1 AND status = 'matching' ORDER BY id LIMIT $3) sized
+                 ) summed WHERE place = 1 OR so_far <= $4::bigint)
            RETURNING id AS slice_id, bucket_code, pass_code, model_code, scanner, failure, reused_from""",
-        *(campaign.id, MAX_ATTEMPTS, BATCH),
+        *(campaign.id, MAX_ATTEMPTS, BATCH, BATCH_BYTES),
     )
     if ended:
         submitted = await _take_submissions(db, [part["slice_id"] for part in ended])
