@@ -8,6 +8,7 @@ from tests.support.audits import Audit, planned, snapshot
 from thespider.agent.spool import Spool, send_abandoned
 from thespider.agent.worker import Attempt, Worker
 from thespider.client.api import Api
+from thespider.client.errors import Unreachable
 from thespider.wire.claims import SliceResult
 from thespider.wire.reports import Report
 
@@ -80,14 +81,22 @@ def test_a_result_that_the_server_never_got_is_sent_by_the_next_worker(api, proj
     assert api.get(f"{audit.path}/slices")[0]["reports"] == 1
 
 
-def test_a_result_that_cannot_be_written_goes_straight_to_the_server(api, project, monkeypatch):
+def test_a_result_that_cannot_be_written_waits_in_memory_for_the_server(api, project, monkeypatch):
     def full_disk(path, content):
         raise OSError("No space left on device")
 
+    def away_at_first(method, *arguments, **options):
+        if method == "PUT" and outages:
+            raise outages.pop()
+        return call(method, *arguments, **options)
+
+    call, outages = api.call, [Unreachable("the server is away")] * 3
+    monkeypatch.setattr(api, "call", away_at_first)
+    monkeypatch.setattr("thespider.agent.worker.LONGEST_OUTAGE", 0)
     monkeypatch.setattr("thespider.agent.spool.write_private", full_disk)
     audit = Audit(project, snapshot(planned()))
     work(api, audit, {"model-a": 1}, lambda claim, stop: DONE)
-    assert audit.ended()["completed"] == 1
+    assert (audit.ended()["completed"], outages) == (1, [])
 
 
 def test_a_result_that_the_server_refuses_fails_its_slice_and_stays_on_disk(api, project, tmp_path):

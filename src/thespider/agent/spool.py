@@ -29,6 +29,7 @@ class Spool:
         self._api = api
         self._project = project
         self._folder = folder
+        self.in_memory: dict[int, bytes] = {}  # by attempt, the results that the disk had no room for
 
     @classmethod
     @contextmanager
@@ -48,24 +49,29 @@ class Spool:
         content = msgspec.json.encode(storable(msgspec.to_builtins(result)))
         try:
             write_private(self._folder / str(attempt_id), content)
-        except OSError:  # the disk is full, so only the server can keep it; the hand-back then changes nothing
-            self._api.call("PUT", self._path(attempt_id), msgspec.Raw(content))
-
-    def _path(self, attempt_id: int) -> str:
-        return f"/v1/projects/{self._project['id']}/attempts/{attempt_id}/result"
+        except OSError:
+            self.in_memory[attempt_id] = content
 
     def send(self, attempt_id: int) -> None:
-        file, path = self._folder / str(attempt_id), self._path(attempt_id)
+        file, path = self._folder / str(attempt_id), f"/v1/projects/{self._project['id']}/attempts/{attempt_id}/result"
+        content = self.in_memory.get(attempt_id) or file.read_bytes() or _HAND_BACK
         try:
-            self._api.call("PUT", path, msgspec.Raw(file.read_bytes() or _HAND_BACK))
+            self._api.call("PUT", path, msgspec.Raw(content))
         except Failure as failure:
             if failure.http_status in (400, 413, 422):
-                kept = shutil.copy(file, project_folder(self._project["uid"], "refused"))
-                message = f"the server refused the result, which is kept in {kept}: {failure.message[:500]}"
+                message = f"the server refused the result, {self._keep(file.name, content)}: {failure.message[:500]}"
                 self._api.call("PUT", path, SliceResult(failure="invalid_output", message=message, final=True))
             elif failure.code != "attempt_not_found":
                 raise
+        self.in_memory.pop(attempt_id, None)
         file.unlink()
+
+    def _keep(self, name: str, refused: bytes) -> str:
+        try:
+            write_private(kept := project_folder(self._project["uid"], "refused") / name, refused)
+        except OSError:
+            return "which the worker's disk could not keep"
+        return f"which is kept in {kept}"
 
 
 def send_abandoned(api: Api, project: Project) -> None:

@@ -167,7 +167,8 @@ class Worker:
             self._ended.put((claim, error))
 
     def _deliver(self, spool: Spool, attempt_id: int) -> None:
-        deadline, delay = time.monotonic() + self._longest_outage, 0.1
+        patience = math.inf if attempt_id in spool.in_memory else self._longest_outage  # no later worker could send it
+        deadline, delay = time.monotonic() + patience, 0.1
         while True:
             try:
                 return spool.send(attempt_id)
