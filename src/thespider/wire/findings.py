@@ -112,7 +112,7 @@ class ShownFinding(FindingRecord):
     created_at: str
     home_branch: str | None
     likelihood_basis: list[str]
-    silent_reviewers: list[str]  # those that reviewed its file and did not report it
+    silent_reviewers: list[str]  # those whose silence on its file lowers the likelihood
 
 
 class Sighting(TypedDict):

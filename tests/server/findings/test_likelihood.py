@@ -32,6 +32,20 @@ def test_a_reviewer_who_finishes_in_silence_lowers_it_and_one_who_agrees_raises_
     assert "2 of 3" in shown["likelihood_basis"][0]
 
 
+def test_a_scanners_silence_is_not_listed_since_it_does_not_count(findings):
+    audit = findings.start(planned("model-a"), planned("model-b"), planned("ruff", scanner=True))
+    audit.work(lambda claim: [flaw()] * (claim["model_code"] == "model-a"))
+    [id] = findings.ids()
+    assert findings.one(id)["silent_reviewers"] == ["model-b"]
+
+
+def test_a_retest_on_another_branch_is_shown_with_that_branch(findings, terminal):
+    id = findings.found()
+    judge(findings, id, "retest", "fixed", branch="fixes")
+    terminal.configure(findings.project)
+    assert "fixed on fixes, which left the status as it was" in terminal("findings", "show", id).stdout
+
+
 @pytest.mark.slow
 def test_dismissals_lower_the_likelihood_of_that_models_other_findings(findings):
     findings.scan(*(flaw(path=f"file{n}.py") for n in range(120)))

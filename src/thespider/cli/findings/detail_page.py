@@ -104,7 +104,11 @@ def _cited(file: CitedFile, root: Path) -> str:
 
 def _checks(detail: FindingDetail) -> Iterator[str]:
     for check in detail["verdicts"]:
-        outcome = check["verdict"] + ("" if check["counts"] else ", which does not count")
+        outcome: str = check["verdict"]
+        if check["task"] == "retest" and check["branch"]:
+            outcome += f" on {check['branch']}"
+        if not check["counts"]:
+            outcome += ", which left the status as it was" if check["task"] == "retest" else ", which does not count"
         yield from _entry(
             check["created_at"], f"{check['task']} by {check['model_code']}: {outcome}", check["reasoning"]
         )

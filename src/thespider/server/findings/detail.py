@@ -2,6 +2,8 @@
 
 import msgspec
 
+from thespider.matching.canonical import votes
+from thespider.matching.likelihood import count_silent
 from thespider.server.db.pool import Db, rows
 from thespider.server.findings.listing import records
 from thespider.server.findings.report_records import encoded_reports
@@ -36,7 +38,8 @@ async def show_finding(db: Db, project: Project, id: int, origin: str) -> Findin
         await work.read_reports([finding])
         verdicts = await counted_verdicts(db, [id])
         basis = finding.estimate(verdicts.get(id), await reviewer_records(db, project["id"])).basis
-        silent = sorted(finding.reviewers.keys() - set(finding.models))
+        voices = votes(finding.all_gists())
+        silent = [code for code, scanner in sorted(finding.reviewers.items()) if count_silent(voices, {code: scanner})]
     [record] = await records(db, project["id"], [id], origin)
     shown: ShownFinding = {
         **record,

@@ -14,7 +14,7 @@ from thespider.server.findings.standing import standings
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
 from thespider.server.http.errors import Refusal, bad_request
-from thespider.server.web.finding_view import FindingView, counted_silent
+from thespider.server.web.finding_view import FindingView
 from thespider.server.web.pages import HEADERS, PAGE_SIZE, Offset, page, page_router, render
 from thespider.server.workspaces.projects import audit_settings
 from thespider.server.workspaces.reach import reachable_projects
@@ -39,9 +39,7 @@ def _filters(call: Call) -> Filters:
 
 
 async def _view(call: Call, finding_id: int) -> FindingView:
-    detail = await show_finding(call.db, call.project, finding_id, call.origin)
-    silent = await counted_silent(call.db, call.project, detail["finding"])
-    return FindingView(call.project, detail, silent)
+    return FindingView(call.project, await show_finding(call.db, call.project, finding_id, call.origin))
 
 
 @router.get("/projects/{project_id}/findings", COOKIE)

@@ -2,31 +2,15 @@
 
 from dataclasses import dataclass
 
-from thespider.matching.canonical import votes
-from thespider.matching.likelihood import count_silent
-from thespider.server.db.pool import Db
-from thespider.server.findings.workset import Workset
 from thespider.server.web.forge import forge_link
 from thespider.wire.campaigns import Project
-from thespider.wire.findings import CitedFile, FindingDetail, ReportRecord, ShownFinding
-
-
-async def counted_silent(db: Db, project: Project, shown: ShownFinding) -> list[str]:
-    """Of those who reviewed the file without reporting this, the ones that the likelihood counts."""
-    if not shown["silent_reviewers"]:
-        return []
-    work = Workset(db, project["workspace_id"], project["id"])
-    [finding] = await work.require([shown["id"]])
-    await work.read_reports([finding])
-    voices = votes(finding.all_gists())
-    return [code for code, scanner in sorted(finding.reviewers.items()) if count_silent(voices, {code: scanner})]
+from thespider.wire.findings import CitedFile, FindingDetail, ReportRecord
 
 
 @dataclass(frozen=True)
 class FindingView:
     project: Project
     detail: FindingDetail
-    silent: list[str]
 
     @property
     def latest_reports(self) -> list[ReportRecord]:
