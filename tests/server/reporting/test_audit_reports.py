@@ -90,7 +90,7 @@ def test_a_models_text_forges_no_markdown(author, workspace, project):
     tokens = MarkdownIt("gfm-like2").parse(output(preview(workspace.owner, workspace, template, **RECENT)))
     assert [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"]
     assert [(child.type, child.content) for child in tokens[1].children] == [
-        ("text", " ".join(title.split()) + " __init__.py")
+        ("text", " ".join(title.replace("`", "").split()) + " __init__.py")
     ]
 
 

@@ -7,6 +7,7 @@ import yaml
 
 from tests.support.ledger import Agent, log, ok, refusal
 from tests.support.reporting import JUNE, REPORTS, draft, new_report, new_template, output, preview
+from thespider.server.reporting.markdown_html import to_html
 
 
 @pytest.fixture(scope="module")
@@ -137,10 +138,22 @@ def test_each_starter_shows_the_work_the_agents_and_the_note(workspace, project,
     log(workspace.owner, project, entryDate="2026-06-01", durationMinutes=65, description="Fix\n<b>login</b>")
     ok(Agent(workspace.owner, workspace).summary(startedAt="2026-06-01T09:00Z", usage={"totalTokens": 4321}))
     text = output(preview(workspace.owner, workspace, starter, note="All well"))
-    for part in ("# June\n", "Mon, Jun 1, 2026", "1h 05m", "Fix &lt;b&gt;login", "Payments API", "4321", "All well"):
+    for part in ("# June\n", "Mon, Jun 1, 2026", "1h 05m", "Fix &lt;b&gt;login", "Payments API", "4,321", "All well"):
         assert part in text
     assert "\n\n\n" not in text
     assert "  - " not in text
+
+
+@pytest.mark.parametrize("starter", ["daily", "weekly", "monthly"])
+def test_a_description_stays_text_in_a_starter_and_its_secrets_are_masked_when_shared(workspace, project, starter):
+    links = "[a](https://a.example) ![b](https://b.example/b.png) `c` https://c.example"
+    secrets = (
+        "postgres://app:Zq8vLm3xRt7w@db.internal/app !ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6" + "(//d.example)"
+    )
+    log(workspace.owner, project, entryDate="2026-06-01", description=rf"{links} \_once {secrets}")
+    html = to_html(output(preview(workspace.owner, workspace, starter)), public=True)
+    assert f"{links} _once" in html
+    assert [part for part in ("<a", "<img", "<code", "Zq8vLm3xRt7w", "aB3dE6") if part in html] == []
 
 
 def test_suggestions_are_plain_text_and_see_only_what_the_filters_name(server, author, workspace, project):

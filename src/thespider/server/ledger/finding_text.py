@@ -14,6 +14,7 @@ CITATIONS = """(SELECT coalesce(json_agg(convert_from(body, 'UTF8')::json -> 'fi
 _ACTIVE = re.compile(
     r"[\\`*\[\]|~#@]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=/)/|(?<=www)\.|(?<=\d)[.)](?= |$)", re.IGNORECASE
 )
+MARKDOWN_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
 def inert(text: str) -> str:
@@ -21,6 +22,7 @@ def inert(text: str) -> str:
     return _ACTIVE.sub(r"\\\g<0>", printable(" ".join(text.split())))
 
 
-def masked_title(title: str, citations: list[list[dict[str, Any]] | None]) -> str:
+def inert_title(title: str, citations: list[list[dict[str, Any]] | None]) -> str:
+    """With secrets masked, and without the backticks that models put around code."""
     code = [cited.get(part) or "" for files in citations for cited in files or () for part in ("quote", "excerpt")]
-    return masker([*code, title])(title)[:300]
+    return inert(masker([*code, title])(title)[:300].replace("`", ""))

@@ -9,7 +9,7 @@ from thespider.server.http.errors import not_found
 from thespider.server.http.fields import Body
 from thespider.server.http.router import Router
 from thespider.server.ledger.access import LOG
-from thespider.server.ledger.finding_text import CITATIONS, inert, masked_title
+from thespider.server.ledger.finding_text import CITATIONS, inert_title
 from thespider.server.ledger.work_entries import log_work, source_of
 from thespider.server.ledger.work_wire import Entry, Minutes, NewEntry, Note
 
@@ -28,7 +28,7 @@ async def log_work_on_finding(call: Call, finding_id: Annotated[int, Path(ge=0, 
     finding = await call.db.fetchrow(query, finding_id, call.project["id"])
     if finding is None:
         raise not_found(f"Finding {finding_id}", "finding_not_found")
-    title = inert(masked_title(*finding).replace("`", ""))
+    title = inert_title(*finding)
     new = NewEntry.model_construct(
         workspace_id=call.project["workspace_id"],
         project_id=call.project["uid"],

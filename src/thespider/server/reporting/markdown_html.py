@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from thespider.formats.secret_search import find_secrets
 from thespider.formats.secrets import MASK
+from thespider.server.ledger.finding_text import MARKDOWN_ESCAPE
 
 _MARKDOWN = MarkdownIt("gfm-like2", {"alerts": False})
 for _rule in ("html_block", "html_inline"):
@@ -31,7 +32,20 @@ def _without_secrets(markdown: str) -> str:
     """Less eager than `mask`, which would also hide the ids in people's links to documents."""
     quoted = markdown.replace("&#34;", '"').replace("&#39;", "'")  # as they were before the template escaped them
     hidden = list(quoted)
-    for secret in find_secrets(quoted):
-        hidden[secret.start : secret.end] = "\0" * (secret.end - secret.start)
+    spans = [(secret.start, secret.end) for secret in find_secrets(quoted)]
+    if backslashes := {
+        escape.start() for escape in MARKDOWN_ESCAPE.finditer(quoted)
+    }:  # they would break a secret's pattern
+        shown = [place for place in range(len(quoted)) if place not in backslashes]
+        spans += [
+            (shown[one.start], shown[one.end - 1] + 1) for one in find_secrets(MARKDOWN_ESCAPE.sub(r"\1", quoted))
+        ]
+    for start, end in spans:
+        hidden[start:end] = "\0" * (end - start)
     lines = zip(markdown.split("\n"), "".join(hidden).split("\n"), strict=True)
-    return "\n".join(re.sub("\0+", MASK, masked) if "\0" in masked else line for line, masked in lines)
+    return "\n".join(_with_masks(masked) if "\0" in masked else line for line, masked in lines)
+
+
+def _with_masks(line: str) -> str:
+    """A mask is in brackets, so a parenthesis right after it would make a link."""
+    return re.sub("\0+", MASK, line.replace("\0(", "\0 ("))

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from thespider.server.ledger.finding_text import inert, masked_title
+from thespider.server.ledger.finding_text import inert, inert_title
 from thespider.server.reporting.languages import name_order
 from thespider.server.reporting.tasks import Facts
 
@@ -29,7 +29,7 @@ def variables_of(facts: Facts) -> dict[str, Any]:
     for session in sessions:
         session["entry_date"] = datetime.fromisoformat(session["started_at"]).astimezone(zone).date().isoformat()
     for finding in findings:
-        finding["title"] = inert(masked_title(finding["title"], finding.pop("citations")))
+        finding["title"] = inert_title(finding["title"], finding.pop("citations"))
         finding |= {name: finding[name] and inert(finding[name]) for name in ("file", "project_name")}
         finding["models"] = [inert(model) for model in finding["models"]]
     agent_totals = {

@@ -105,6 +105,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "floor": lambda value: tidy(number(value) // 1),
     "format_date": _format_date,
     "format_duration": lambda value: format_duration(int(_round(value)) if math.isfinite(number(value)) else 0),
+    "format_number": lambda value: f"{tidy(number(value)):,}",
     "format_usd": _format_usd,
     "minus": _arithmetic(operator.sub),
     "modulo": _arithmetic(lambda value, other: value % other if other else math.nan),

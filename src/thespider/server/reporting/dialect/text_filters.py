@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from thespider.server.ledger.finding_text import MARKDOWN_ESCAPE, inert
 from thespider.server.reporting.dialect.values import escaped, number, text, truthy
 
 _ENTITY = re.compile("&(?:amp|lt|gt|#34|#39);")
@@ -42,6 +43,11 @@ def _escape_once(value: object) -> str:
     return escaped(_ENTITY.sub(lambda entity: characters[entity[0]], text(value)))
 
 
+def _escape_markdown(value: object) -> str:
+    """Not twice: work on a finding is logged with its title escaped."""
+    return inert(MARKDOWN_ESCAPE.sub(r"\1", text(value)))
+
+
 def _json(value: object, indent: object = 0) -> str:
     spaces = min(int(number(indent)), 10) or None
     return json.dumps(value, ensure_ascii=False, indent=spaces, separators=(",", ": " if spaces else ":"), default=list)
@@ -62,6 +68,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "default": _default,
     "downcase": lambda value: text(value).lower(),
     "escape": escaped,
+    "escape_markdown": _escape_markdown,
     "escape_once": _escape_once,
     "hmac_sha256": lambda value, key: hmac.new(text(key).encode(), text(value).encode(), "sha256").hexdigest(),
     "inspect": _json,
