@@ -143,6 +143,9 @@ def test_a_long_quota_pause_exits_3_and_resume_works_even_after_the_server_gave_
         assert "local/coder is paused until" in paused.stderr
         assert "Flaw in FLAW()" in paused.stdout
         assert f"thespider run --resume {campaign}" in paused.stdout
+        service.steps = [Fail(429, usage_limit=True)]
+        message = terminal("run", "--resume", campaign, "--json", expect=3).json["error"]["message"]
+        assert message.startswith(f"campaign {campaign} cannot go on: local/coder is paused until 2")
         server.sql("UPDATE campaigns SET progress_at = now() - interval '2 hours' WHERE id = %s", campaign)
         eventually(lambda: newest(project)["status"] == "completed")
         service.steps = [Answer({"reviewed": ["a.py"], "reports": []})]

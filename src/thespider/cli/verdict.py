@@ -56,6 +56,7 @@ class Watch:
         self.campaign = campaign
         self.polls = 1
         self.matches: list[Any] = []  # the verdict's findings, as the server gave them
+        self.pause: str | None = None  # the long pauses that ended the work
         self._started = started or time.monotonic()
         self._deadline = self._started + timeout if timeout else float("inf")
 
@@ -129,7 +130,8 @@ class Watch:
         if reason == "interrupted":
             return Verdict(payload, Exit.INTERRUPTED, f"interrupted while waiting for campaign {campaign['id']}")
         if reason == "timeout":
-            return Verdict(payload, Exit.TIMEOUT, f"campaign {campaign['id']} has not ended in time")
+            cause = f"cannot go on: {self.pause}" if self.pause else "has not ended in time"
+            return Verdict(payload, Exit.TIMEOUT, f"campaign {campaign['id']} {cause}")
         if matched:
             return Verdict(payload, Exit.FINDINGS, f"{counted(matched, 'actionable finding')} at {','.join(fail_on)}")
         return Verdict(payload, Exit.DEGRADED, failures) if campaign["failed"] else Verdict(payload, Exit.CLEAN, "")

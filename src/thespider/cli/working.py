@@ -47,13 +47,15 @@ def _until_the_end(watch: Watch, worker: Worker, progress: Progress, deadline: f
             if progress.is_due():
                 watch.poll()
         elif quiet and _all_long(worker.pauses):
+            paused = [(model, pause) for model, pause in worker.pauses.copy().items() if pause.until > time.time()]
+            watch.pause = "; ".join(_told(model, pause) for model, pause in paused)
             return "timeout"
         else:  # reports are being matched, a model is paused, or another worker has the rest
             quiet, hold = not watch.poll(hold)["running"], min(hold * 2, 1)
         for model, pause in worker.pauses.copy().items():
             if pause.until > told.get(model, 0) + 1 and pause.until > time.time():
                 told[model] = pause.until
-                progress.say(f"{model} {_state(pause)}: {pause.message}")
+                progress.say(_told(model, pause))
         if progress.is_due():
             progress.show(watch.campaign)
     return "terminal"
@@ -62,6 +64,10 @@ def _until_the_end(watch: Watch, worker: Worker, progress: Progress, deadline: f
 def _all_long(pauses: dict[str, Pause]) -> bool:
     left = [pause.until - time.time() for pause in pauses.copy().values() if pause.until > time.time()]
     return bool(left) and min(left) > LONG_PAUSE_SECONDS
+
+
+def _told(model: str, pause: Pause) -> str:
+    return f"{model} {_state(pause)}: {pause.message}"
 
 
 def _state(pause: Pause) -> str:
