@@ -49,7 +49,7 @@ class Peak:
         self._watcher.join()
         self._latest |= self._peaks()
         self.megabytes = max(self._latest.values())
-        self.added = sum(peak - self._at_first.get(pid, 0) for pid, peak in self._latest.items())
+        self.added = sum(max(peak - self._at_first.get(pid, 0), 0) for pid, peak in self._latest.items())
 
     def _watch(self):
         while not self._closed.wait(0.2):  # for the processes that end before we do
