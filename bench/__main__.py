@@ -68,7 +68,7 @@ def section(bench, title):
 
 def at_size(bench, size, groups):
     filled = None
-    bench.settle()
+    bench.server.await_rescoring()
     with section(bench, f"import, {size}"):
         filled = Filled(bench, SIZES[size])
     for name, measure in SIZED.items():

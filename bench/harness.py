@@ -211,11 +211,6 @@ class Bench:
         name = f"thespider {line}" + (f", {label}" if label else "")
         return self.time(name, action, floor or Floor(python=True), **options)
 
-    def settle(self):
-        """Waits until triage has reached the likelihoods, which happens in the background."""
-        while self.server.sql("SELECT 1 FROM reviewer_records WHERE triaged_at IS NOT NULL OR rescored_to IS NOT NULL"):
-            time.sleep(0.1)
-
 
 def rate(outcome, seconds, peak):
     return f"{1 / seconds:,.0f} a second"

@@ -95,6 +95,7 @@ def test_from_an_empty_database_to_a_gate_and_a_restored_backup(start_server, ne
     def export():
         return json.loads(lead("findings", "export", cwd=api).stdout)["findings"]
 
+    server.await_rescoring()
     before = export()
     lead("server", "backup", tmp_path / "backup", "--database-url", server.database_url)
     server.stop()

@@ -5,7 +5,6 @@
 
 import json
 import tempfile
-import time
 from pathlib import Path
 
 from tests.support import ledger, reporting
@@ -41,8 +40,7 @@ def populate(server):
     ledger.ok(owner.api.post(f"/api/v1/reports/{summary['id']}/shares", json={}), 201)
     discussion = f"/api/v1/report-contents/{summary['reportContentId']}"
     ledger.ok(member.api.post(f"{discussion}/comments", json={"body": "Thanks"}), 201)
-    while server.sql("SELECT 1 FROM reviewer_records WHERE triaged_at IS NOT NULL OR rescored_to IS NOT NULL"):
-        time.sleep(0.1)  # triage reaches the likelihoods in the background
+    server.await_rescoring()
     return owner.id, [
         f"{findings}/export",
         *(f"{findings}/{id}" for id in ids),

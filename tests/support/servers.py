@@ -72,6 +72,11 @@ class Server:
             cursor = connection.execute(query, values or None)
             return cursor.fetchall() if cursor.description else []
 
+    def await_rescoring(self):
+        """Triage reaches the likelihoods in the background."""
+        while self.sql("SELECT 1 FROM reviewer_records WHERE triaged_at IS NOT NULL OR rescored_to IS NOT NULL"):
+            time.sleep(0.1)
+
     def user(self, name="Member", *, admin=False, timezone=None):
         email = f"{secrets.token_hex(6)}@example.com"
         [created] = self.sql(

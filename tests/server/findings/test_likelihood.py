@@ -6,7 +6,6 @@ import pytest
 
 from tests.support.audits import planned
 from tests.support.findings import flaw, other_flaw, where
-from tests.support.reviewers import eventually
 
 GUARD = {"path": "app.py", "line": 8, "quote": "user_id = int(user_id)", "grounded": True}
 FIX = {"commits": ["f1"], "branch": "fixes"}
@@ -65,8 +64,7 @@ def test_dismissals_lower_the_likelihood_of_that_models_other_findings(findings)
 def test_one_reviewers_new_record_leaves_the_findings_of_another_untouched(findings, server):
     def dismiss(ids):
         findings.post("/findings/triage", ids=ids, status="false_positive", reason="generated code")
-        waiting = "SELECT 1 FROM reviewer_records WHERE project_id = %s AND num_nonnulls(triaged_at, rescored_to) > 0"
-        eventually(lambda: not server.sql(waiting, findings.project.id))
+        server.await_rescoring()
         return {each["id"]: each["likelihood"] for each in findings.list()}
 
     findings.scan(*(flaw(path=f"file{n}.py") for n in range(22)))
@@ -77,6 +75,14 @@ def test_one_reviewers_new_record_leaves_the_findings_of_another_untouched(findi
     after = dismiss([late, judged])  # a twentieth of one record, and all of the other
     assert after[affected] < before[affected]
     assert after[untouched] == before[untouched]
+
+
+def test_in_a_small_project_a_decision_has_its_whole_effect_when_it_is_answered(findings):
+    findings.scan(*(flaw(path=f"file{n}.py") for n in range(3)))
+    dismissed, _, other = sorted(findings.ids())
+    before = findings.one(other)["likelihood"]
+    findings.post("/findings/triage", ids=[dismissed], status="false_positive", reason="generated code")
+    assert findings.one(other)["likelihood"] < before
 
 
 def test_verdicts_move_the_likelihood_and_never_the_status(findings):

@@ -7,7 +7,6 @@ import pytest
 
 from tests.support.audits import planned, report
 from tests.support.findings import Findings, flaw, other_flaw
-from tests.support.reviewers import eventually
 from thespider.formats.own_export import read_own_export
 from thespider.wire.vocabulary import SORTS
 
@@ -27,9 +26,7 @@ def stocked(server):
     ids = {each["canonical_title"][0]: each["id"] for each in findings.list()}
     for letter, status in (("E", "fixed"), ("C", "needs_retest"), ("b", "accepted")):
         findings.triage(ids[letter], status)
-    # Triage moves the likelihoods in the background, which must not fall between a list and its export.
-    rescoring = "SELECT 1 FROM reviewer_records WHERE triaged_at IS NOT NULL OR rescored_to IS NOT NULL"
-    eventually(lambda: not server.sql(rescoring))
+    server.await_rescoring()  # or it could fall between a list and its export
     return findings
 
 

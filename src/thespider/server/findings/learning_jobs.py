@@ -1,15 +1,9 @@
-"""Bringing likelihoods up to date with what triage has taught about each reviewer."""
+"""Letting large projects' likelihoods catch up with triage, a step at a time."""
 
 import asyncio
 
-from thespider.matching import Record
-from thespider.server.db.pool import Db
-from thespider.server.findings.scoring import reviewer_records
-from thespider.server.findings.workset import Workset
+from thespider.server.findings.learning import catch_up
 from thespider.server.services import Services
-
-STEP = 100  # findings a transaction, so that neither requests nor triage wait long
-NOTICEABLE = 0.1  # a record is renewed once it has moved by this share, so n decisions cost about log n passes
 
 
 async def run(services: Services) -> None:
@@ -19,47 +13,5 @@ async def run(services: Services) -> None:
         for project_id, workspace_id in waiting:
             async with services.database.transaction(workspace_ids=[workspace_id]) as db:
                 if await db.fetchval("SELECT pg_try_advisory_xact_lock($1)", project_id):
-                    await _learn(db, project_id)
-                    await _rescore_some(Workset(db, workspace_id, project_id))
+                    await catch_up(db, workspace_id, project_id)
         await asyncio.sleep(0.005 if waiting else 1)
-
-
-async def _learn(db: Db, project_id: int) -> None:
-    query = "UPDATE reviewer_records SET triaged_at = NULL WHERE project_id = $1 AND triaged_at IS NOT NULL RETURNING 1"
-    if not await db.fetchval(query, project_id):
-        return
-    counted = await db.fetch(
-        """SELECT code, count(*) FILTER (WHERE confirmed), count(*) FILTER (WHERE NOT confirmed)
-           FROM findings, unnest(models) code WHERE project_id = $1 AND confirmed IS NOT NULL GROUP BY code""",
-        project_id,
-    )
-    now = {code: Record(confirmed, dismissed) for code, confirmed, dismissed in counted}
-    held = await reviewer_records(db, project_id)
-    moved = [code for code in held | now if _has_moved(held.get(code, Record()), now.get(code, Record()))]
-    if moved:
-        # The other records stay as they are, or a few decisions on a new reviewer would rewrite every finding.
-        await db.execute(
-            """UPDATE reviewer_records SET records = $2, rescored_to = 0, moved = ARRAY(
-                   SELECT unnest($3::text[]) UNION SELECT unnest(moved) WHERE rescored_to IS NOT NULL)
-               WHERE project_id = $1""",
-            *(project_id, held | {code: now.get(code, Record()) for code in moved}, moved),
-        )
-
-
-def _has_moved(old: Record, new: Record) -> bool:
-    moved = abs(new.confirmed - old.confirmed) + abs(new.dismissed - old.dismissed)
-    return moved > NOTICEABLE * (old.confirmed + old.dismissed)
-
-
-async def _rescore_some(work: Workset) -> None:
-    ids = await work.db.fetchval(
-        """SELECT ARRAY(SELECT id FROM findings WHERE project_id = $1 AND id > rescored_to AND models && moved
-                        ORDER BY id LIMIT $2)
-           FROM reviewer_records WHERE project_id = $1""",
-        *(work.project_id, STEP),
-    )
-    for finding in await work.load(ids):
-        work.reconsider(finding)
-    await work.save()
-    query = "UPDATE reviewer_records SET rescored_to = $2 WHERE project_id = $1"
-    await work.db.execute(query, work.project_id, ids[-1] if len(ids) == STEP else None)

@@ -7,6 +7,7 @@ from annotated_types import Len
 
 from thespider.server.accounts.audit_log import log_action
 from thespider.server.campaigns.delivery import lock_project
+from thespider.server.findings.learning import catch_up_if_small
 from thespider.server.findings.stored import Stored
 from thespider.server.findings.workset import Decider, Workset
 from thespider.server.http.call import Call
@@ -99,6 +100,7 @@ async def triage(call: Call, ids: list[int], decision: Decision) -> list[Change]
     if decision.commits or decision.pr_url or decision.ticket_url:
         await _record_fixes(work, ids, decision)
     await work.save()
+    await catch_up_if_small(work)
     if status in QUIETING:
         details: dict[str, Any] = {"finding_ids": ids, "status": status, "decider": decider.name}
         await log_action(call, "finding.triage", work.workspace_id, project_id=work.project_id, **details)
