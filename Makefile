@@ -7,7 +7,8 @@ export DIR
 .PHONY: audit test quick lint install
 
 audit: install
-	@.venv/bin/thespider run "$$DIR" --fail-on off $(ARGS)
+	@.venv/bin/thespider run "$$DIR" --fail-on off $(ARGS); status=$$?; \
+	printf "\nTo put thespider on this shell's PATH: . .venv/bin/activate\n"; exit $$status
 
 test: install
 	.venv/bin/pytest -n auto --dist loadfile $(ARGS)
