@@ -178,10 +178,7 @@ def test_every_report_gets_one_finding_and_a_scanners_lines_never_share_one(batc
 
 def test_two_tools_checks_of_one_resource_join_only_if_they_check_the_same():
     def findings(one, other):
-        logs = [
-            scan(report(1, title, None, confidence="high", rule=id), tool=id)
-            for id, title in (("A1", one), ("B1", other))
-        ]
+        logs = [scan(report(1, title, None, rule=id), tool=id) for id, title in (("A1", one), ("B1", other))]
         return len(match([], logs[0] + logs[1]))
 
     versioning = "Storage buckets should have versioning enabled"

@@ -85,7 +85,7 @@ class Watch:
 
         try:
             while not has_ended(self.campaign):
-                if time.monotonic() + 0.01 >= self._deadline:
+                if time.monotonic() >= self._deadline:
                     return "timeout"
                 self.poll(max(interval, 0.1) * random.uniform(1, 1.2))
                 if on_poll:

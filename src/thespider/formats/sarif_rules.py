@@ -70,7 +70,8 @@ def security_severity(properties: Json) -> Severity | None:
 
 
 def confidence(properties: Json) -> str | None:
-    word = properties.get("issue_confidence") or properties.get("confidence") or properties.get("precision")
+    """Not `precision`: Trivy gives that with no snippet or fingerprint, and its log would pass for a model's."""
+    word = properties.get("issue_confidence") or properties.get("confidence")
     return (as_text(word, 40) or "").lower().removeprefix("very-") or None
 
 

@@ -29,12 +29,10 @@ class Gist:
 
     @property
     def mechanical(self) -> bool:
-        """Whether a rule made it. A model's imported log states a confidence and a CWE, with no code or fingerprint."""
+        """Whether a rule made it. A model's imported log states a confidence, and has no code and no fingerprint."""
         if not self.scanner:
             return False
-        if self.tool_fingerprint or not (self.confidence and self.cwes):
-            return True
-        if self.reviewer == "semgrep":  # logged out, it withholds both
+        if self.tool_fingerprint or not self.confidence or self.reviewer == "semgrep":  # it withholds both, logged out
             return True
         return any(cited.quote or cited.blob for cited in self.files)
 
