@@ -125,7 +125,7 @@ def test_with_only_osc_52_people_also_get_the_packet(audited, tools):
 
 
 def test_the_packet_is_there_when_nothing_could_be_copied(audited):
-    script = f"program=$(command -v thespider); PATH= $program findings copy {audited.injection} --json 2</dev/null"
+    script = f'program=$(command -v thespider); PATH= "$program" findings copy {audited.injection} --json 2</dev/null'
     printed = json.loads(audited.shell(script).stdout)
     assert printed["copied"] is False
     assert parts(printed["packet"])[1][1:] == SECTIONS

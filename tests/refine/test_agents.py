@@ -65,7 +65,7 @@ def test_an_agent_leaves_one_commit_for_each_finding_and_the_checkout_as_it_was(
         before = developer.own_files()
 
         flags = [word for one in chosen for word in ("--finding", one["id"])]
-        refined = developer.ask("refine", "--test", f"{sys.executable} -m unittest", *flags, expect=None)
+        refined = developer.ask("refine", "--test", f"'{sys.executable}' -m unittest", *flags, expect=None)
 
     assert (refined["remaining"], refined["exitCode"]) == ([], 0)
     assert [one["commit"] for one in refined["fixed"]] == developer.commits(refined["branch"])

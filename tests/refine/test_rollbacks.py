@@ -113,7 +113,7 @@ def test_a_command_that_only_edits_fixes_a_scanners_finding_and_that_scanner_ret
 
 
 def test_without_a_sandbox_the_tests_still_find_the_fixed_code_and_the_dependencies(developer):
-    check = f"{sys.executable} -S -c 'import lib' && [ -f node_modules/left.js ]"
+    check = f"'{sys.executable}' -S -c 'import lib' && [ -f node_modules/left.js ]"
     fix = {"flaw_a": ["rename; echo 'raise SystemExit(1)' > src/lib.py"]}
     developer.begin("a", files={"src/lib.py": "x = 1\n", "check.sh": check, ".gitignore": "node_modules\n"}, fix=fix)
     developer.write({"node_modules/left.js": ""})

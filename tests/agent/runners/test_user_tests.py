@@ -42,7 +42,7 @@ def test_in_the_sandbox_it_reads_tools_but_no_login_and_writes_only_the_work_tre
 @pytest.mark.parametrize("network", [False, True])
 def test_in_the_sandbox_it_has_a_network_only_on_request(bench, bubblewrap, network):
     port = bench.service.url.rsplit(":", 1)[1]
-    connect = f"{sys.executable} -c 'import socket; socket.create_connection((\"127.0.0.1\", {port}))'"
+    connect = f"'{sys.executable}' -c 'import socket; socket.create_connection((\"127.0.0.1\", {port}))'"
 
     finished = run_tests(connect, bench.folder, timeout=60, network=network)
 
