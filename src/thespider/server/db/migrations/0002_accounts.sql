@@ -112,6 +112,7 @@ CREATE TABLE tokens (
     project_ids bigint[],  -- NULL: every project of its user
     disabled boolean NOT NULL DEFAULT false,
     from_login boolean NOT NULL DEFAULT false,  -- `thespider login` got it, so `logout` revokes it
+    parent_id text REFERENCES tokens ON DELETE CASCADE,  -- the personal token to which a hook's token was issued
     ip_address text,  -- of a session
     user_agent text,
     expires_at timestamptz,
@@ -119,6 +120,7 @@ CREATE TABLE tokens (
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON tokens (user_id);
+CREATE INDEX ON tokens (parent_id) WHERE parent_id IS NOT NULL;
 CALL user_table('tokens');
 
 CREATE TABLE workspaces (

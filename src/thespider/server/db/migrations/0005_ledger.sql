@@ -37,9 +37,11 @@ CREATE TABLE agents (
     name text NOT NULL,
     token_id text UNIQUE REFERENCES tokens ON DELETE SET NULL,
     auditor boolean NOT NULL DEFAULT false,  -- stands for a model in its user's audits, and has no token
+    hook_key text,  -- chosen by the machine, so that a hook that is installed again finds its agent and its events
     created_at timestamptz NOT NULL DEFAULT now(),
     disabled_at timestamptz,
-    archived_at timestamptz
+    archived_at timestamptz,
+    UNIQUE (user_id, hook_key)
 );
 CREATE INDEX ON agents (user_id);
 CREATE UNIQUE INDEX ON agents (user_id, name) WHERE auditor;
