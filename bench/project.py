@@ -126,7 +126,7 @@ class Filled:
         label = "Until the likelihoods follow, in the background"
         self.bench.time(
             label,
-            self.bench.settle,
+            self.bench.server.await_rescoring,
             Floor(sql=f"SELECT sum(likelihood) FROM findings WHERE project_id = {self.id}"),
             once=True,
         )
