@@ -45,7 +45,7 @@ class Application:
 
     @property
     def scanners(self) -> list[str]:
-        return [reviewer for reviewer, runs in self.logs.items() if any(gist.mechanical for gist in runs[0])]
+        return [reviewer for reviewer, runs in self.logs.items() if any(gist.by_rule for gist in runs[0])]
 
     def slices(self, panel: list[str], run: int) -> list[list[Gist]]:
         """That run of each member that has any; one with fewer runs starts again from its first."""

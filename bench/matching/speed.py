@@ -25,6 +25,7 @@ def log(size: int, files: int, *, turn: int = 1, shift: int = 0, name: str = "to
             Gist(
                 reviewer=name,
                 scanner=not name.startswith("model"),
+                by_rule=not name.startswith("model"),
                 slice_id=hash((name, turn)),
                 campaign_id=turn,
                 title=KINDS[cwe],
@@ -44,6 +45,7 @@ def crowd(size: int) -> list[Gist]:
         Gist(
             reviewer=f"model-{number}",
             scanner=False,
+            by_rule=False,
             slice_id=number,
             campaign_id=1,
             title=f"Refund is paid twice on retry, case {number}",

@@ -127,12 +127,14 @@ def test_a_failure_knows_how_long_the_server_asked_to_wait(between, asked, secon
 
 
 def with_more(value):
-    """Each record with a field that a later version might add."""
+    """Each record with a field that a later version might add. A request leaves a later option unused."""
     if isinstance(value, list):
         return [with_more(item) for item in value]
     if isinstance(value, dict):
         is_record = value.keys() & {"id", "attempt_id", "title", "path", "model_code", "worker", "profile", "stored"}
-        return {key: with_more(item) for key, item in value.items()} | ({"later": [1]} if is_record else {})
+        is_record |= value.keys() & {"reviewed", "blobs"}
+        later = [] if value.keys() & {"head", "complete", "worker"} else [1]
+        return {key: with_more(item) for key, item in value.items()} | ({"later": later} if is_record else {})
     return value
 
 
@@ -167,3 +169,16 @@ def test_a_route_that_the_server_lacks_names_both_versions_and_the_result_is_kep
     missing.clear()
     user("run", "--trust", expect=1)
     assert reviewer.seen().count("app.py") == 1
+
+
+@pytest.mark.slow
+def test_an_option_that_the_server_does_not_know_is_refused_by_name(server, between, user_at, reviewer):
+    def older(request):
+        request.body = request.body.replace(b'"budget_usd":', b'"later_budget":')
+        reply = request.forward(server)
+        request.reply(reply.status, reply.data, X_Spantail_Version="0.0.1")
+
+    refused = user_at(f"http://{between(older)}", reviewer.table())("run", "--trust", "--budget-usd=0", expect=6)
+    assert "does not know the option 'later_budget'" in refused.stderr
+    assert "the server is version 0.0.1" in refused.stderr
+    assert not reviewer.seen()

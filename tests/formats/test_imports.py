@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import json
+import tracemalloc
 
 import pytest
 from hypothesis import given, settings
@@ -57,6 +58,53 @@ def test_semgreps_severities(word, severity):
 @pytest.mark.parametrize(("level", "failure"), [("warn", None), ("error", "Semgrep failed: no rules")])
 def test_only_semgreps_errors_fail_the_file(level, failure):
     assert read(semgrep() | {"errors": [{"level": level, "message": "no rules"}]}).failure == failure
+
+
+@pytest.mark.parametrize(
+    ("kind", "complete", "fails"),
+    [
+        ("Syntax error", True, True),
+        ("Timeout", True, True),
+        ("Timeout", False, False),
+        (["PartialParsing"], True, False),
+    ],
+)
+def test_a_file_that_semgrep_gave_up_on_fails_a_log_that_is_to_be_complete(kind, complete, fails):
+    document = semgrep() | {"errors": [{"level": "warn", "type": kind, "path": "b.py", "message": "in b.py"}]}
+    imported = read_import(json.dumps(document).encode(), None, complete=complete)
+    assert imported.failure == ("Semgrep failed: in b.py" if fails else None)
+
+
+@pytest.mark.parametrize(
+    ("document", "by_model"),
+    [
+        (semgrep(), True),
+        (semgrep(lines="requires login", fingerprint="requires login"), False),
+        (semgrep(metadata={}), False),
+        (log(result(locations=[], properties={"confidence": "high"})), False),
+        (export(finding(reports=[report() | {"by_model": True}])), True),
+    ],
+)
+def test_the_reader_says_whether_a_model_wrote_a_report_whatever_the_files_name(document, by_model):
+    imported = read(document, "mine")
+    assert (imported.reports or imported.findings[0].reports)[0].by_model is by_model
+
+
+@pytest.mark.parametrize(("tags", "confidence"), [([], "high"), (["LOW CONFIDENCE"], "low")])
+def test_a_rules_precision_is_its_confidence_unless_it_states_one(tags, confidence):
+    rule = {"id": "R1", "properties": {"precision": "very-high", "tags": tags}}
+    assert read(log(result(), rules=[rule])).reports[0].confidence == confidence
+
+
+def test_a_large_log_is_never_decoded_whole():
+    flow = {"threadFlows": [{"locations": [{"location": {"id": step}} for step in range(100)]}]}
+    content = json.dumps(log(*[result(codeFlows=[flow])] * 500)).encode()
+    tracemalloc.start()
+    try:
+        assert len(read_import(content, None).reports) == 500
+        assert tracemalloc.get_traced_memory()[1] < len(content)
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(

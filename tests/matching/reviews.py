@@ -14,6 +14,7 @@ def report(line, title="SQL injection in get_user", cwe=89, *, path="db.ts", tex
     return Gist(
         reviewer="",
         scanner=False,
+        by_rule=False,
         slice_id=0,
         campaign_id=0,
         title=title,
@@ -36,4 +37,4 @@ def review(reviewer, *reports, campaign=1):
 
 def scan(*reports, campaign=1, tool="tool"):
     results = review(tool, *reports, campaign=campaign)
-    return [replace(each, scanner=True, rule=each.rule or "rule") for each in results]
+    return [replace(each, scanner=True, by_rule=True, rule=each.rule or "rule") for each in results]

@@ -56,11 +56,6 @@ def test_a_rule_that_agrees_with_a_model_raises_it(facts):
     assert likelihood(by("a") + rule(**facts), PANEL).value > likelihood(by("a"), PANEL).value
 
 
-def test_semgreps_log_is_a_scanners_also_when_it_withholds_the_code():
-    withheld = scan(report(10, confidence="high"), tool="semgrep")
-    assert "only scanner rules report it" in likelihood(withheld, {"semgrep": True}).basis
-
-
 @pytest.mark.parametrize(
     ("facts", "given", "rises", "statement"),
     [

@@ -11,8 +11,13 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 def _closed(schema):
-    """The published schemas allow fields that a later version adds. Ours must all be listed."""
-    return {"additionalProperties": False} | schema if "required" in schema else schema
+    """The published schemas allow fields that a later version adds. Ours must all be listed.
+
+    A part is closed where it is used, so that one object can be made of several.
+    """
+    for part in (*schema.get("allOf", ()), *schema.get("$defs", {}).values()):
+        part.pop("unevaluatedProperties", None)
+    return {"unevaluatedProperties": False} | schema if schema.keys() & {"required", "$ref", "allOf"} else schema
 
 
 @functools.cache

@@ -44,7 +44,7 @@ def _finding(finding: Json, where: str) -> ExportedFinding:
     if (status := finding.get("status")) not in STATUSES:
         raise InvalidFile(f"`{where}.status` is {as_text(status, 40)!r}, not one of {', '.join(STATUSES)}")
     # A finding with no report is kept as one report, made from its own title and severity.
-    reports = objects(finding.get("reports"), f"{where}.reports") or [{}]
+    reports = list(objects(finding.get("reports"), f"{where}.reports")) or [{}]
     return ExportedFinding(
         fingerprint=fingerprint,
         status=status,
@@ -67,6 +67,7 @@ def _report(report: Json, finding: Json, where: str) -> ExportedReport:
         cvss_v4_score=score if score is not None and 0 <= score <= 10 else None,
         model_code=as_text(report.get("model_code"), 255) or _MODEL,
         pass_code=as_text(report.get("pass_code"), 255) or "general",
+        by_model=report.get("by_model") is True,
     )
     for key in _TEXTS:
         if value := report.get(key):

@@ -50,7 +50,7 @@ def read_sarif(log: Json, root: str | None, *, complete: bool = False) -> Import
         return ImportedFile(
             model_code="sarif", model_name="sarif", failure="the log has no runs: its tool did not start"
         )
-    runs = objects(log["runs"], "runs")
+    runs = list(objects(log["runs"], "runs"))
     tools = "+".join(dict.fromkeys(map(_tool, runs)))[:255] or "sarif"
     imported = ImportedFile(model_code=tools, model_name=tools)
     for number, run in enumerate(runs):

@@ -20,6 +20,7 @@ from thespider.wire.vocabulary import Severity
 
 MAX_RULE_TEXT = 2000  # it is copied into each of the rule's reports
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,4})\}")
+_CONFIDENCE_TAGS = ("HIGH CONFIDENCE", "MEDIUM CONFIDENCE", "LOW CONFIDENCE")
 _CATEGORY = re.compile(r"[a-z][a-z -]{1,39}")
 
 
@@ -70,8 +71,11 @@ def security_severity(properties: Json) -> Severity | None:
 
 
 def confidence(properties: Json) -> str | None:
-    """Not `precision`: Trivy gives that with no snippet or fingerprint, and its log would pass for a model's."""
-    word = properties.get("issue_confidence") or properties.get("confidence")
+    """Semgrep gives every rule the same `precision`, and its real confidence as a tag."""
+    tagged = (tag.removesuffix(" CONFIDENCE") for tag in as_texts(properties.get("tags")) if tag in _CONFIDENCE_TAGS)
+    word = (
+        properties.get("issue_confidence") or properties.get("confidence") or next(tagged, properties.get("precision"))
+    )
     return (as_text(word, 40) or "").lower().removeprefix("very-") or None
 
 

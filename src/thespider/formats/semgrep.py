@@ -1,4 +1,4 @@
-"""Reading the output of `semgrep --json`."""
+"""Reading the output of `semgrep --json`, a format in which other tools and models answer too."""
 
 from thespider.formats.paths import repository_path
 from thespider.formats.titles import title_for
@@ -20,17 +20,21 @@ from thespider.wire.reports import Citation, Report
 WITHHELD = "requires login"  # stands for the code and the fingerprint when Semgrep has no account
 
 
-def read_semgrep(document: Json, root: str | None) -> ImportedFile:
-    errors = [as_object(error) for error in as_list(document.get("errors"))]
-    fatal = [
-        as_text(error.get("message"), 300) or "no cause given" for error in errors if error.get("level") == "error"
-    ]
+def read_semgrep(document: Json, root: str | None, *, complete: bool = False) -> ImportedFile:
+    errors = map(as_object, as_list(document.get("errors")))
+    causes = [as_text(error.get("message"), 300) or "no cause given" for error in errors if _fails(error, complete)]
     return ImportedFile(
         model_code="semgrep",
         model_name="Semgrep",
         reports=[_report(result, root) for result in objects(document["results"], "results")],
-        failure=f"Semgrep failed: {'; '.join(fatal[:3])}" if fatal else None,
+        failure=f"Semgrep failed: {'; '.join(causes[:3])}" if causes else None,
     )
+
+
+def _fails(error: Json, complete: bool) -> bool:
+    """Semgrep only warns when it gives up on a file, but a log that is to be `complete` would close its findings."""
+    gave_up = error.get("level") == "warn" and "path" in error and "PartialParsing" not in as_list(error.get("type"))
+    return error.get("level") == "error" or (complete and gave_up)
 
 
 def _report(result: Json, root: str | None) -> Report:
@@ -38,11 +42,11 @@ def _report(result: Json, root: str | None) -> Report:
     metadata = as_object(extra.get("metadata"))
     rule, message = as_text(result.get("check_id"), 1000), as_text(extra.get("message"))
     word = (as_text(extra.get("severity")) or "").upper()
-    fix = as_text(extra.get("fix"))
+    fix, confidence = as_text(extra.get("fix")), as_text(metadata.get("confidence"), 40)
     return Report(
         title=title_for(message, rule),
         severity="low" if word in ("INFO", "INVENTORY", "EXPERIMENT") else as_severity(word) or "medium",
-        confidence=(as_text(metadata.get("confidence"), 40) or "").lower() or None,
+        confidence=confidence and confidence.lower(),
         categories=[name.lower() for name in as_texts(metadata.get("vulnerability_class") or metadata.get("category"))],
         cwes=listed_cwes(metadata.get("cwe")) or cwes_in(rule),
         files=_citations(result, extra, root),
@@ -51,6 +55,8 @@ def _report(result: Json, root: str | None) -> Report:
         rule=rule,
         tool_fingerprint=_unless_withheld(extra.get("fingerprint")),
         suppression="a `nosemgrep` comment in the code" if extra.get("is_ignored") is True else None,
+        # Semgrep always writes these two, if only to withhold them. A converted scanner's log rates nothing.
+        by_model=bool(confidence) and not (extra.get("lines") or extra.get("fingerprint")),
     )
 
 

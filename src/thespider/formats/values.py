@@ -1,7 +1,12 @@
 """Reading values out of other tools' JSON, so that whatever they hold fits the wire types."""
 
+import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from thespider.wire.reports import MAX_LINE
 from thespider.wire.text import storable
@@ -80,11 +85,28 @@ def listed_cwes(value: Any) -> list[str]:
     return cwes_in([f"CWE-{text}" if text.isdecimal() else text for text in as_texts(value)])
 
 
-def objects(value: Any, where: str) -> list[Json]:
+def decoded(content: bytes | msgspec.Raw, outline: Any = Any) -> Any:
+    """As much as the outline names. What msgspec refuses, such as a bare tab or a lone surrogate, is decoded whole."""
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return msgspec.json.decode(content, type=outline)
+    try:
+        return json.loads(bytes(content), strict=False)
+    except UnicodeDecodeError as error:
+        near = error.object[max(error.start - 20, 0) : error.end].decode(errors="replace")
+        raise InvalidFile(f"it is not UTF-8 or UTF-16 text (at {near!r}); save it as UTF-8") from error
+    except RecursionError as error:
+        raise InvalidFile("its JSON is nested too deeply") from error
+    except ValueError as error:
+        raise InvalidFile(f"it is not valid JSON: {error}") from error
+
+
+def objects(value: Any, where: str) -> Iterator[Json]:
     """An array of objects in which nothing may be passed over, because that would lose a result."""
     if not isinstance(value, list):
         raise InvalidFile(f"`{where}` is not an array")
     for index, item in enumerate(value):
+        if isinstance(item, msgspec.Raw):
+            item = decoded(item)
         if not isinstance(item, dict):
             raise InvalidFile(f"`{where}[{index}]` is not an object")
-    return value
+        yield item

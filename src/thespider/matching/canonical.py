@@ -26,7 +26,7 @@ def canonical(reports: Sequence[Gist]) -> Canonical:
 
 def _title(reports: Sequence[Gist]) -> str:
     """A model's says more than a rule's, also after a campaign in which only the rule spoke."""
-    written = [gist for gist in reports if not gist.mechanical and gist.files and gist.files[0].grounded is not False]
+    written = [gist for gist in reports if not gist.by_rule and gist.files and gist.files[0].grounded is not False]
     return typical(written or reports).title
 
 

@@ -32,7 +32,7 @@ class Cluster:
     merged: bool = False
 
     def __post_init__(self) -> None:
-        self.slices = {account.gist.slice_id: account.gist.mechanical for account in self.accounts}
+        self.slices = {account.gist.slice_id: account.gist.by_rule for account in self.accounts}
 
 
 def agglomerate(clusters: Sequence[Cluster], weights: Weights) -> list[Cluster]:

@@ -14,7 +14,8 @@ class Gist:
     """The part of a report that this package reads, and who made it."""
 
     reviewer: str  # the model's code
-    scanner: bool  # for an imported file, pass True: one that reads like a model's is told apart by its content
+    scanner: bool  # or an imported file: its results are paired, one to one, with its own earlier ones
+    by_rule: bool  # False for a model's, also in an imported file
     slice_id: int  # one run of one reviewer
     campaign_id: int  # one snapshot; a later campaign has a higher id
     title: str
@@ -27,20 +28,12 @@ class Gist:
     rule: str | None = None
     tool_fingerprint: str | None = None
 
-    @property
-    def mechanical(self) -> bool:
-        """Whether a rule made it. A model's imported log states a confidence, and has no code and no fingerprint."""
-        if not self.scanner:
-            return False
-        if self.tool_fingerprint or not self.confidence or self.reviewer == "semgrep":  # it withholds both, logged out
-            return True
-        return any(cited.quote or cited.blob for cited in self.files)
-
     @classmethod
     def of(cls, report: Report, *, reviewer: str, scanner: bool, slice_id: int, campaign_id: int) -> "Gist":
         return cls(
             reviewer=reviewer,
             scanner=scanner,
+            by_rule=scanner and not report.by_model,
             slice_id=slice_id,
             campaign_id=campaign_id,
             title=report.title,

@@ -51,7 +51,7 @@ def _join_alike(
     for positions in twins:
         gist = batch[positions[0]]
         # With no line, a scanner's result has nothing but its text to tell it from the others in its file.
-        if any(cited.path in contested for cited in gist.files) and (gist.files[0].line or not gist.mechanical):
+        if any(cited.path in contested for cited in gist.files) and (gist.files[0].line or not gist.by_rule):
             comparable.append(positions)
         else:
             reasons = dict.fromkeys(positions, twin_reason(gist)) | {positions[0]: FIRST}

@@ -96,7 +96,7 @@ def count_silent(voices: Sequence[Gist], reviewers: Mapping[str, bool]) -> int:
 
 def support(voices: Sequence[Gist], silent: int) -> Support:
     """A rule's confidence word rates the rule, and a model's the claim, so they are weighed apart."""
-    count, models = len(voices), [voice for voice in voices if not voice.mechanical]
+    count, models = len(voices), [voice for voice in voices if not voice.by_rule]
     agreement = (1.0, log(count), log1p(silent), _dissent(voices) / count)
     if models:
         doubt = sum(_DOUBT.get(_confidence(voice), 0.0) for voice in models)

@@ -66,7 +66,7 @@ def affinity(ours: Account, theirs: Account, weights: Weights) -> float:
     if ours.weaknesses and theirs.weaknesses:
         kind = log_odds(weights.kind, features) - KIND_BAR
     else:
-        two_rules = ours.gist.mechanical and theirs.gist.mechanical
+        two_rules = ours.gist.by_rule and theirs.gist.by_rule
         kind = log_odds(weights.kind_without_cwe, features) - KIND_BAR + _TWO_RULES_ODDS * two_rules
     if kind <= 0:
         akin = features.cwe_kinship >= CLOSE_KIN and distance(spot, other).starts <= 1

@@ -64,7 +64,7 @@ def _pair_in_file(earlier: list[Result], fresh: list[Result]) -> None:
 
     def settle(old: Result, new: Result, reason: str) -> None:
         # A finding follows its results to one line, unless a person or a crowd of models has joined several.
-        several = (old.finding and old.finding.pinned) or not old.gist.mechanical
+        several = (old.finding and old.finding.pinned) or not old.gist.by_rule
         if went_to.setdefault((old.finding, old.line if several else 0), new.line) == new.line:
             _settle(old, new, reason)
 

@@ -27,7 +27,7 @@ def join_twins(findings: Sequence[Finding], results: list[Result]) -> None:
 
     def key(gist: Gist) -> Hashable:
         # A scanner's result follows only its own run's, as another reviewer's finding may span two of its results.
-        return twin_key(gist), gist.slice_id if _has_line(gist) and gist.mechanical else None
+        return twin_key(gist), gist.slice_id if _has_line(gist) and gist.by_rule else None
 
     held = [(result.gist, result.finding) for result in results if result.finding]
     held += [

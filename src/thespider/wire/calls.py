@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from thespider.wire.options import Options
 from thespider.wire.reports import Dollars, Id, Name
 
 CallTask = Literal["verify", "retest", "fix"]
 
 
 @dataclass(slots=True, kw_only=True)
-class NewCall:
+class NewCall(Options):
     task: CallTask
     model_code: Name
     worker: Name

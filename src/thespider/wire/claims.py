@@ -5,6 +5,7 @@ from typing import Annotated
 
 from annotated_types import Interval, Len
 
+from thespider.wire.options import Options
 from thespider.wire.plans import FilePart
 from thespider.wire.reports import Count, Id, Name, Report, Usage
 from thespider.wire.vocabulary import FailureKind, Profile
@@ -14,7 +15,7 @@ LeaseSeconds = Annotated[int, Interval(ge=1, le=3600)]
 
 
 @dataclass(slots=True, kw_only=True)
-class ClaimRequest:
+class ClaimRequest(Options):
     worker: Name
     models: Annotated[list[Name], Len(0, 1000)]  # the codes that this worker can run right now
     project_ids: Annotated[list[Id], Len(1, 10_000)]

@@ -103,6 +103,7 @@ class ReportRecord(TypedDict):
     rule: str | None
     tool_fingerprint: str | None
     suppression: str | None
+    by_model: bool
 
 
 class ShownFinding(FindingRecord):

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from annotated_types import Len
 
+from thespider.wire.options import Options
 from thespider.wire.reports import Dollars, ExportedFinding, FilePath, Id, Line, Name, Report
 from thespider.wire.vocabulary import FailureKind, Profile
 
@@ -82,7 +83,7 @@ class SnapshotPlan:
 
 
 @dataclass(slots=True, kw_only=True)
-class OwnPass:
+class OwnPass(Options):
     """A review focus from the planner's config."""
 
     code: Name
@@ -91,7 +92,7 @@ class OwnPass:
 
 
 @dataclass(slots=True, kw_only=True)
-class CampaignPlan:
+class CampaignPlan(Options):
     profile: Profile
     depth: Literal["quick", "deep"] = "quick"
     purpose: Literal["run", "refine"] = "run"  # `gate --commit` takes only a run
@@ -124,7 +125,7 @@ class ImportedFile:
 
 
 @dataclass(slots=True, kw_only=True)
-class Import:
+class Import(Options):
     profile: Profile
     branch: Name | None = None  # None is the project's default branch
     commit: Name | None = None

@@ -56,6 +56,7 @@ class Report:
     rule: str | None = None  # a scanner's rule id
     tool_fingerprint: str | None = None  # a scanner's own line-independent identity for the result
     suppression: str | None = None  # why the tool or a comment in the code suppresses it; None if nothing does
+    by_model: bool = False  # a language model wrote it, and no rule; in a run, the server knows that from the slice
 
 
 @dataclass(slots=True, kw_only=True)

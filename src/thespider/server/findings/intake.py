@@ -42,12 +42,13 @@ async def _arrivals(db: Db, campaign: Audited, deliveries: list[Delivery]) -> li
     """The reports, less those that an earlier attempt at the same slice made word for word."""
     ids = [delivery.slice_id for delivery in deliveries if delivery.submission.reports]
     earlier = set(map(tuple, await db.fetch("SELECT slice_id, body FROM reports WHERE slice_id = ANY ($1)", ids)))
-    return [
-        Arrival.of(report, body, delivery, campaign.id)
-        for delivery in deliveries
-        for report in delivery.submission.reports
-        if (delivery.slice_id, body := msgspec.json.encode(report)) not in earlier
-    ]
+    arrivals = []
+    for delivery in deliveries:
+        for report in delivery.submission.reports:
+            report.by_model |= not delivery.scanner
+            if (delivery.slice_id, body := msgspec.json.encode(report)) not in earlier:
+                arrivals.append(Arrival.of(report, body, delivery, campaign.id))
+    return arrivals
 
 
 async def _match(work: Workset, snapshot: Snapshot, arrivals: list[Arrival]) -> list[Stored]:
