@@ -84,3 +84,8 @@ def test_another_site_cannot_use_a_cookie(workspace, headers):
     browser = workspace.owner.browser
     assert browser.post("/v1/projects", json={"name": "x"}, headers=headers).status_code == 403
     assert browser.post("/v1/projects", json={"name": "x"}).status_code == 201
+
+
+def test_the_openapi_document_gives_a_number_s_bounds_as_json_schema_does(server):
+    entry = server.anonymous.get("/openapi.json").json()["components"]["schemas"]["NewEntry"]
+    assert entry["properties"]["durationMinutes"].items() >= {"minimum": 1, "maximum": 525_600}.items()

@@ -25,6 +25,8 @@ from thespider.server.settings import Settings
 
 log = logging.getLogger("thespider")
 
+_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
+
 
 def _modules(ending: str) -> list[ModuleType]:
     here = Path(__file__).parent
@@ -53,7 +55,18 @@ def openapi() -> dict[str, Any]:
         for name, kind in (("project_id", "integer"), ("project_uid", "string"), ("workspace_id", "string")):
             if f"{{{name}}}" in endpoint.path and all(parameter["name"] != name for parameter in parameters):
                 parameters.append({"name": name, "in": "path", "required": True, "schema": {"type": kind}})
+    _name_bounds(document)
     return document
+
+
+def _name_bounds(schema: object) -> None:
+    """After a validator of ours, pydantic writes a number's bounds under its own names, which no client knows."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("integer", "number"):
+            schema.update({name: schema.pop(short) for short, name in _BOUNDS.items() if short in schema})
+        schema = list(schema.values())
+    for part in schema if isinstance(schema, list) else ():
+        _name_bounds(part)
 
 
 async def _keep_running(job: Callable[[Services], Awaitable[None]], services: Services) -> None:
