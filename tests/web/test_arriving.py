@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.support.browser import IN_BROWSER, new_page, serious_violations
 from tests.support.browsers import PASSWORD, with_password
 from tests.support.mailboxes import Mailbox
+from tests.support.providers import Providers
 from tests.support.reviewers import eventually
 
 pytestmark = IN_BROWSER
@@ -86,6 +87,43 @@ def test_signing_in_leads_back_to_the_page_that_was_asked_for(server, project, v
     shows(page, "Sign in")
     page.goto(path)
     shows(page, "Sign in")
+
+
+def test_the_buttons_of_providers_set_up_link_and_sign_in(start_server, visit):
+    with Providers() as providers:
+        server = start_server(**providers.variables)
+        page = visit(server, "/")
+        claims = {"sub": "42", "email": "owner@example.com", "email_verified": True}
+
+        def agree(route):
+            route.fulfill(status=302, headers={"Location": providers.consent(route.request.url, **claims)})
+
+        page.route(f"{providers.url}/**", agree)
+        page.get_by_role("button", name="Continue with Google").click()
+        shows(page, "Welcome")
+
+        page.goto("/admin/sign-in")
+        card = page.locator(".card", has_text="Single sign-on")
+        card.get_by_label("Offer it").check()
+        card.get_by_role("button", name="Save").click()
+        expect(page.get_by_role("status")).to_have_text("Saved")
+        page.goto("/settings/authentication")
+        row = page.get_by_role("listitem").filter(has_text="Single sign-on")
+        row.get_by_role("button", name="Link").click()
+        expect(row).to_contain_text("Linked")
+
+        page.context.clear_cookies()
+        page.goto("/settings/tokens")
+        assert serious_violations(page) == []
+        claims |= {"sub": "43", "email": "stranger@example.com"}
+        page.get_by_role("button", name="Continue with single sign-on").click()
+        expect(page.get_by_role("alert")).to_contain_text("Your address has no account here")
+        claims |= {"sub": "42"}
+        page.goto("/settings/tokens")
+        page.get_by_role("button", name="Continue with single sign-on").click()
+        shows(page, "Tokens")
+        providers.shutdown()
+    page.problems[:] = [problem for problem in page.problems if providers.url not in problem]
 
 
 def test_an_admin_hands_out_a_reset_link(server, visit):
