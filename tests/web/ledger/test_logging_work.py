@@ -1,10 +1,7 @@
-from contextlib import suppress
-
 from playwright.sync_api import expect
 
 from tests.support.browser import IN_BROWSER
 from tests.support.ledger import ENTRIES, Agent, log, ok
-from thespider.wire.durations import parse_duration
 
 pytestmark = IN_BROWSER
 
@@ -26,7 +23,7 @@ def test_work_is_logged_edited_and_deleted_by_keyboard(workspace, project, visit
     press(page, "c")
     page.keyboard.type("Reviewed the refund flow")
     press(page, "Tab", *"soon", "Enter")
-    expect(page.locator("#new-entry [data-duration]:invalid")).to_be_focused()
+    expect(page.locator("#new-entry").get_by_role("alert")).to_contain_text("'soon' is not a duration")
     press(page, "Control+a")
     press(page, *"1h 30m", "Tab", "Tab", *"good first issue, review", "Enter")
     expect(page.locator("#listing section").first).to_contain_text("Today1h 30m logged")
@@ -47,17 +44,6 @@ def test_work_is_logged_edited_and_deleted_by_keyboard(workspace, project, visit
     press(page, "Tab", "Enter")
     expect(page.locator("#panel")).to_have_count(0)
     assert len(entries(workspace)) == 1
-
-    texts = ["90", " 1H 5M ", "1.5h", "0.025h", "0.008h", "1h30m", "8760h", "8761h", "0", "1h 30", "30m 1h", "1.h", ""]
-    minutes = dict.fromkeys(texts, 0)
-    for text in texts:
-        with suppress(ValueError):
-            minutes[text] = parse_duration(text)
-    script = """async texts => {
-        const { minutesOf } = await import(new URL("ledger-entry.js", document.scripts[0].src));
-        return texts.map(minutesOf);
-    }"""
-    assert page.evaluate(script, texts) == list(minutes.values())
 
 
 def test_ticked_sessions_become_an_entry_or_are_deleted_while_the_list_stays_live(workspace, project, visit):

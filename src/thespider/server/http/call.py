@@ -33,6 +33,7 @@ class Call(Request):
     held: ExitStack  # until the handler has answered
     known_caller: Caller | None = None  # on a public route there may be none
     project: Project  # on a route whose path names one
+    _connected = False
     _in_transaction = False
 
     @property
@@ -87,7 +88,7 @@ class Call(Request):
                 self._in_transaction = False
                 await (self._transaction.commit() if commit else self._transaction.rollback())
         finally:
-            if getattr(self, "_connected", False):
+            if self._connected:
                 self._connected = False
                 await self.services.database.release(self.db)
 

@@ -1,5 +1,6 @@
 """Refusals, and how each reaches the client."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -38,6 +39,11 @@ class Refusal(Exception):
 
 def bad_request(message: str, code: str = "bad_request") -> Refusal:
     return Refusal(400, code, message)
+
+
+def invalid(place: Sequence[object], problem: str) -> Refusal:
+    """For one of pydantic's errors."""
+    return bad_request(f"{'.'.join(map(str, place))}: {problem.removeprefix('Value error, ')}")
 
 
 def unauthorized(message: str, code: str = "unauthorized") -> Refusal:

@@ -23,7 +23,7 @@ from thespider.server.db.pool import DATABASE_AWAY, is_away
 from thespider.server.http.access import Access
 from thespider.server.http.apart import answer_apart, is_large, out_of_memory
 from thespider.server.http.call import Call
-from thespider.server.http.errors import ErrorReply, Refusal, bad_request, conflict, json_response, unavailable
+from thespider.server.http.errors import ErrorReply, Refusal, bad_request, conflict, invalid, json_response, unavailable
 from thespider.server.http.guard import admit
 
 log = logging.getLogger("thespider")
@@ -153,8 +153,7 @@ def _as_refusal(error: BaseException) -> Refusal:
             return error
         case RequestValidationError():
             problem = error.errors()[0]
-            place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
-            return bad_request(f"{place}: {problem['msg'].removeprefix('Value error, ')}")
+            return invalid(problem["loc"][1:] or problem["loc"], problem["msg"])
         case HTTPException(__cause__=Refusal() as cause):
             return cause
         case MemoryError() | HTTPException(__cause__=MemoryError()):

@@ -13,7 +13,7 @@ from thespider.server.findings.listing import list_findings, ordered_ids, record
 from thespider.server.findings.standing import standings
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
-from thespider.server.http.errors import Refusal, bad_request
+from thespider.server.http.errors import Refusal, invalid
 from thespider.server.web.finding_view import FindingView
 from thespider.server.web.pages import HEADERS, PAGE_SIZE, Offset, page, page_router, render
 from thespider.server.workspaces.projects import audit_settings
@@ -35,7 +35,7 @@ def _filters(call: Call) -> Filters:
         return Filters.model_validate(given | {"status": None} if given["status"] == "all" else given)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise bad_request(f"{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from error
+        raise invalid(problem["loc"][:1], problem["msg"]) from error
 
 
 async def _view(call: Call, finding_id: int) -> FindingView:

@@ -31,8 +31,19 @@ export function fieldsOf(form) {
   return body;
 }
 
+// The API takes minutes, and only the server knows how a duration may be written.
+export const minutesOf = (typed) => api("GET", `/minutes?${new URLSearchParams({ typed })}`);
+
+async function bodyOf(source) {
+  if (!source.matches("form")) return JSON.parse(source.dataset.body ?? "{}");
+  const fields = fieldsOf(source);
+  if (!fields?.duration) return fields;
+  const { duration, ...others } = fields;
+  return { ...others, durationMinutes: await minutesOf(duration) };
+}
+
 async function perform(source) {
-  const { then, follow, done, confirm, body } = source.dataset;
+  const { then, follow, done, confirm } = source.dataset;
   const problem = source.matches("form") ? one(".error", source) : null;
   if (source.ariaBusy === "true") return;
   if (confirm && !(await confirmed(confirm, (one(".buttons > :last-child", source) ?? source).textContent))) return;
@@ -40,7 +51,7 @@ async function perform(source) {
   if (problem) problem.textContent = "";
   try {
     const [method, path] = source.dataset.api.split(" ");
-    const reply = await api(method, path, source.matches("form") ? fieldsOf(source) : JSON.parse(body ?? "{}"));
+    const reply = await api(method, path, await bodyOf(source));
     source.dispatchEvent(new CustomEvent("sent", { detail: reply, bubbles: true }));
     if (follow) return location.assign(reply[follow]);
     if (then?.startsWith("/")) return location.assign(then.replace("{id}", encodeURIComponent(reply?.id)));

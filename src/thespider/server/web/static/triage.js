@@ -2,7 +2,7 @@
 import { api } from "./api.js";
 import { copy, open } from "./dialogs.js";
 import * as list from "./finding-list.js";
-import { fieldsOf } from "./forms.js";
+import { fieldsOf, minutesOf } from "./forms.js";
 import { bind } from "./keys.js";
 import { all, element, loadText, on, one } from "./page.js";
 import { complain, toast } from "./toasts.js";
@@ -70,7 +70,7 @@ function logTime(id, work) {
   });
 }
 
-function decide({ durationMinutes, ...decision }, { advance = true } = {}) {
+function decide(decision, { advance = true, durationMinutes } = {}) {
   const [ids, isBulk] = [chosenIds(), list.ticked().length > 0];
   undoable.push(send(ids, decision));
   if (durationMinutes) logTime(ids[0], { durationMinutes, note: decision.notes ?? decision.reason });
@@ -113,16 +113,23 @@ on("opening", "#decision", (dialog) => {
   const form = one("form", dialog);
   one("h2", dialog).textContent = `Decide on ${named(chosenIds())}`;
   form.reset();
-  one("[data-duration]", form).parentElement.hidden = chosenIds().length > 1; // an entry is linked to one finding
+  one(".error", form).textContent = "";
+  form.elements.duration.parentElement.hidden = chosenIds().length > 1; // an entry is linked to one finding
   form.elements.status.value = (list.rowOf(list.openId) ?? one("#detail article")).dataset.status;
   fitToStatus(form);
 });
 on("change", "#decision form", fitToStatus);
-on("submit", "form[data-decision]", (form, event) => {
+on("submit", "form[data-decision]", async (form, event) => {
   event.preventDefault();
-  const dialog = form.closest("dialog");
-  dialog.close();
-  decide(fieldsOf(form), { advance: dialog.id === "dismissal" });
+  const [dialog, { duration, ...decision }] = [form.closest("dialog"), fieldsOf(form)];
+  try {
+    const durationMinutes = duration && (await minutesOf(duration));
+    if (!dialog.open) return; // it was cancelled meanwhile, or submitted twice
+    dialog.close();
+    decide(decision, { advance: dialog.id === "dismissal", durationMinutes });
+  } catch (error) {
+    one(".error", form).textContent = error.message;
+  }
 });
 
 on("opening", "#merge", (dialog) => {

@@ -1,7 +1,6 @@
 // The report editor, and the preview beside both editors.
 import { api } from "./api.js";
 import { fieldsOf } from "./forms.js";
-import { durationOf } from "./ledger-entry.js";
 import { on, one, parse } from "./page.js";
 
 const TYPING_MS = 200;
@@ -25,8 +24,7 @@ async function preview({ suggest = true } = {}) {
     if (mine !== turn) return;
     if (suggest && "suggest" in form.dataset && takeSuggestions(form, reply)) return preview({ suggest: false });
     one("#preview").replaceChildren(parse(reply.content));
-    const entries = reply.entryCount === 1 ? "1 entry" : `${reply.entryCount.toLocaleString("en")} entries`;
-    status.textContent = [form.dataset.previewed || "Preview", entries, durationOf(reply.totalMinutes)].filter(Boolean).join(" · ");
+    status.textContent = `${form.dataset.previewed || "Preview"} · ${reply.summary}`;
     status.className = "muted";
   } catch (error) {
     if (mine !== turn) return;

@@ -33,10 +33,11 @@ document.addEventListener("refreshed", show);
 
 on("click", "#log-ticked", () => {
   const sessions = chosen().map((box) => ({ id: box.value, ...box.dataset }));
+  const minutes = sessions.reduce((sum, each) => sum + Number(each.minutes), 0);
   logWork({
     agentEntryIds: sessions.map((each) => each.id).join(" "),
     description: [...new Set(sessions.map((each) => each.description).filter(Boolean))].join("; ").replace(/\s+/g, " ").slice(0, 2000),
-    minutes: sessions.reduce((sum, each) => sum + Number(each.minutes), 0),
+    duration: minutes ? `${minutes}m` : "",
     projectId: sessions.find((each) => each.project)?.project,
     entryDate: sessions[0].day,
   });

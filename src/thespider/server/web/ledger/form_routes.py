@@ -1,0 +1,31 @@
+"""What forms ask while they are filled in: a report's preview, and the minutes of a typed duration."""
+
+from thespider.server.http.access import COOKIE
+from thespider.server.http.call import Call
+from thespider.server.http.errors import bad_request
+from thespider.server.http.router import Router
+from thespider.server.reporting.drafts import preview_draft
+from thespider.server.reporting.report_wire import UnnamedDraft
+from thespider.server.web.ledger.documents import document_html
+from thespider.server.web.wording import counted
+from thespider.wire.durations import format_duration, parse_duration
+
+router = Router(documented=False)
+
+
+@router.post("/reports/preview", COOKIE)
+async def preview_as_html(call: Call, body: UnnamedDraft) -> dict[str, object]:
+    """As the API's preview, but `content` is HTML, and `summary` has its totals in words."""
+    preview = await preview_draft(call, body)
+    summary = counted(preview["entryCount"], "entry", "entries")
+    if preview["totalMinutes"]:
+        summary += f" · {format_duration(preview['totalMinutes'])}"
+    return {**preview, "content": str(await document_html(preview["content"])), "summary": summary}
+
+
+@router.get("/minutes", COOKIE)
+async def read_duration(typed: str) -> int:
+    try:
+        return parse_duration(typed)
+    except ValueError as error:
+        raise bad_request(str(error)) from error
