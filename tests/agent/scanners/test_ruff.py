@@ -61,8 +61,8 @@ def test_a_file_that_ruff_cannot_read_is_not_reviewed(scan, content, cause):
     assert places(outcome) == [("S307", "good.py", 1)]
 
 
-@pytest.mark.parametrize("start", ["\ufeffa = 1\r\n", "a = 1\rb = 2\n", "type A[T] = list[T]\n", "a = '\u2028\f'\n"])
-def test_lines_are_counted_by_line_feeds(scan, start):
+@pytest.mark.parametrize("start", ["\ufeffa = 1\r\n", "a = 1\r", "type A[T] = list[T]\n", "a = '\u2028\f'\n"])
+def test_lines_are_counted_as_citations_count_them(scan, start):
     outcome = scan("ruff", {"a.py": start + "eval(x)"})
     assert (outcome.failure, places(outcome), outcome.reports[0].files[0].quote) == (
         None,

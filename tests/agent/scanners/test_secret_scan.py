@@ -24,7 +24,7 @@ HEADER = "-----BEGIN " + "PRIVATE KEY-----"
     ],
 )
 def test_a_credential_is_reported_once_and_masking_hides_it(scan, path, line, secret, severity):
-    (report,) = scan("secrets", {path: f"first\r\n{line.format(secret)}\r\n"}).reports
+    (report,) = scan("secrets", {path: f"first\r{line.format(secret)}\r\n"}).reports
     assert (report.severity, report.files[0].line) == (severity, 2)
     assert secret[:20] in report.files[0].quote
     assert secret[:20] not in report.title + repr(mask_report(report))

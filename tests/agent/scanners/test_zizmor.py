@@ -20,7 +20,7 @@ def found(outcome):
     return sorted((report.files[0].line, report.rule, report.severity) for report in outcome.reports)
 
 
-@pytest.mark.parametrize("text", [WORKFLOW, "\ufeff" + WORKFLOW.replace("\n", "\r\n")])
+@pytest.mark.parametrize("text", [WORKFLOW, "\ufeff" + WORKFLOW.replace("\n", "\r\n"), WORKFLOW.replace("\n", "\r")])
 def test_injection_ranks_above_pinning_whatever_the_checkout_says(scan, text):
     config = "rules:\n  template-injection:\n    disable: true\n"
     outcome = scan("zizmor", {PATH: text, "zizmor.yml": config, ".github/zizmor.yml": config, ".gitignore": "*"})

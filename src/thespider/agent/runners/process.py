@@ -41,6 +41,15 @@ class Finished:
     def output(self) -> str:
         return (self.stdout + self.stderr).decode(errors="replace")
 
+    @property
+    def last_words(self) -> str:
+        """The end of stderr, on one line."""
+        return " ".join(self.stderr.decode(errors="replace").split())[-400:]
+
+    @property
+    def complaint(self) -> str:
+        return f"exit code {self.exit_code}: {self.last_words}".removesuffix(": ")
+
 
 def environment(names: Iterable[str] = ()) -> dict[str, str]:
     """The basic variables and those named, but never one that holds a token of ours."""

@@ -1,12 +1,10 @@
 """Ruff's security and real-bug rules, for Python."""
 
 import re
-from itertools import accumulate
 
 import msgspec
 
 from thespider.agent.runners.contract import Review
-from thespider.agent.runners.driver import last_words
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure, is_test_code
 from thespider.agent.runners.scanners.weaknesses import Weakness, cite, weaknesses
@@ -20,7 +18,6 @@ _FLAGS = (
 )
 _SUPPRESSION = re.compile(r"#\s*(?:noqa:|ruff:\s*ignore\[)([\w\s,-]+)", re.IGNORECASE)
 _BARE_OPENERS = ('"""', 'f"""', "'''", "f'''")  # nothing to recognise the place by
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 
 
 class _Place(msgspec.Struct):
@@ -38,14 +35,6 @@ class _Result(msgspec.Struct):
     noqa_row: int | None = None
 
 
-class _Source:
-    """A file's lines as ruff counts them, where a lone carriage return ends one too."""
-
-    def __init__(self, text: str) -> None:
-        self.lines: list[str] = _LINE.findall(text)
-        self.numbers = list(accumulate((line.endswith("\n") for line in self.lines), initial=1))
-
-
 class Ruff:
     def version(self) -> str:
         return installed_version("ruff")
@@ -55,23 +44,20 @@ class Ruff:
 
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
         table = weaknesses(f"ruff_{review.profile}")
-        scan, texts = Scan(rules=sorted(table)), {}
+        scan, lines = Scan(rules=sorted(table)), {}
         for path in paths:
             try:
-                texts[path] = (review.snapshot / path).read_bytes().decode("utf-8-sig")
+                lines[path] = (review.snapshot / path).read_text("utf-8-sig").split("\n")
             except UnicodeDecodeError:
                 scan.unread[path] = "it is not UTF-8, nor in an encoding that it declares"
-        sources: dict[str, _Source] = {}
         root = f"{review.snapshot.resolve()}/"
-        for result in _run(review, list(texts), scan.rules, deadline) if texts else []:
+        for result in _run(review, list(lines), scan.rules, deadline) if lines else []:
             path = result.filename.removeprefix(root)
-            if path not in texts:
+            if path not in lines:
                 raise ScanFailure("invalid_output", f"ruff reported on {result.filename}, which it was not given")
             if result.code not in table:
                 scan.unread.setdefault(path, f"line {result.location.row}: {result.message}")
-                continue
-            source = sources.get(path) or sources.setdefault(path, _Source(texts[path]))
-            if report := _report(result, table[result.code], path, source, review.profile):
+            elif report := _report(result, table[result.code], path, lines[path], review.profile):
                 scan.reports.append(report)
         return scan
 
@@ -82,19 +68,18 @@ def _run(review: Review, paths: list[str], rules: list[str], deadline: float) ->
     finished = run_scanner(argv, review, deadline, review.snapshot)
     # A file that ruff skips is only a warning.
     if finished.exit_code or re.search(rb"^(?:warning: Failed to|error)", finished.stderr, re.MULTILINE):
-        cause = last_words(finished.stderr) or f"exit code {finished.exit_code}"
-        raise ScanFailure("crashed", f"ruff failed: {cause}", finished.output)
+        raise ScanFailure("crashed", f"ruff failed with {finished.complaint}", finished.output)
     try:
         return msgspec.json.decode(finished.stdout, type=list[_Result])
     except msgspec.DecodeError as error:
         raise ScanFailure("invalid_output", f"ruff's output cannot be read: {error}", finished.output) from error
 
 
-def _report(result: _Result, weakness: Weakness, path: str, source: _Source, profile: Profile) -> Report | None:
-    rule, row = result.code or "", min(result.location.row, len(source.lines))
+def _report(result: _Result, weakness: Weakness, path: str, lines: list[str], profile: Profile) -> Report | None:
+    rule, row = result.code or "", min(result.location.row, len(lines))
     # What is flagged is often just a function's name, so the next lines may hold its arguments.
-    last = result.end_location.row + source.lines[row - 1].rstrip().endswith("(")
-    code = "".join(line[:1000] for line in source.lines[row - 1 : min(last, row + 20)]).lower()
+    last = result.end_location.row + lines[row - 1].rstrip().endswith("(")
+    code = "".join(f"{line[:1000]}\n" for line in lines[row - 1 : min(last, row + 20)]).lower()
     # Tests use weak hashes, raw SQL and pickles on purpose.
     expected_in_tests = weakness.severity == "low" or (profile, weakness.severity) == ("security", "medium")
     if (
@@ -103,10 +88,10 @@ def _report(result: _Result, weakness: Weakness, path: str, source: _Source, pro
         or (expected_in_tests and is_test_code(path))
     ):
         return None
-    if source.lines[row - 1].strip() in _BARE_OPENERS and row < result.end_location.row:
+    if lines[row - 1].strip() in _BARE_OPENERS and row < result.end_location.row:
         row += 1
-    citation = cite(path, source.numbers[row - 1], source.lines[row - 1], result.location.column)
-    report = weakness.report(rule, citation, f"ruff {rule}: {result.message}", _suppression(result, source))
+    citation = cite(path, row, lines[row - 1], result.location.column)
+    report = weakness.report(rule, citation, f"ruff {rule}: {result.message}", _suppression(result, lines))
     report.title = report.title.format(message=result.message.partition("; ")[0].removesuffix("."))[:120]
     rank = SEVERITIES.index(weakness.severity)
     if weakness.raise_if and re.search(weakness.raise_if, code):
@@ -116,11 +101,11 @@ def _report(result: _Result, weakness: Weakness, path: str, source: _Source, pro
     return report
 
 
-def _suppression(result: _Result, source: _Source) -> str | None:
+def _suppression(result: _Result, lines: list[str]) -> str | None:
     """Only a comment that names the rule counts: a bare `noqa` is nearly always about style."""
-    row = min(result.noqa_row or result.location.row, len(source.lines))
-    above = source.lines[max(result.location.row - 2, 0) : result.location.row - 1]
-    for line in (source.lines[row - 1], *(line for line in above if line.lstrip().startswith("# ruff:"))):
+    row = min(result.noqa_row or result.location.row, len(lines))
+    above = lines[max(result.location.row - 2, 0) : result.location.row - 1]
+    for line in (lines[row - 1], *(line for line in above if line.lstrip().startswith("# ruff:"))):
         for comment in _SUPPRESSION.finditer(line):
             if {result.code, result.name} & set(re.split(r"[\s,]+", comment[1])):
                 return line[comment.start() :].strip()[:200]

@@ -31,7 +31,7 @@ class SecretScan:
                 raise ScanFailure("cancelled", "stopped before it had finished")
             if time.monotonic() > deadline:
                 raise ScanFailure("timeout", "the secret scan ran out of time; timeout_seconds sets this limit")
-            scan.reports += _reports(path, (review.snapshot / path).read_bytes().decode("utf-8-sig", "replace"))
+            scan.reports += _reports(path, (review.snapshot / path).read_text("utf-8-sig", "replace"))
         return scan
 
 

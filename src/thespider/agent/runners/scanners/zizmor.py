@@ -1,6 +1,5 @@
 """zizmor, for GitHub workflows and actions."""
 
-import codecs
 import re
 from dataclasses import replace
 from typing import Any
@@ -39,11 +38,10 @@ class Zizmor:
         # zizmor gets copies, because it refuses the byte order mark that GitHub accepts.
         with scratch_folder() as copies:
             for path in paths:
-                content = (review.snapshot / path).read_bytes().removeprefix(codecs.BOM_UTF8)
-                if _can_run(path, text := content.decode(errors="replace")):
+                if _can_run(path, text := (review.snapshot / path).read_text("utf-8-sig", "replace")):
                     lines[path] = text.split("\n")
                     (copies / path).parent.mkdir(parents=True, exist_ok=True)
-                    (copies / path).write_bytes(content)
+                    (copies / path).write_text(text, "utf-8")
             results = _run(replace(review, snapshot=copies), list(lines), deadline, scan.unread) if lines else []
         for result in results:
             if (weakness := table.get(result["ident"])) and (report := _report(result, weakness, lines)):
