@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from thespider.agent.runners.driver import last_words
 from thespider.agent.runners.process import run_process
 from thespider.client.errors import Failure
 
@@ -66,7 +65,7 @@ def transfer(*arguments: str | Path, stop: threading.Event) -> str | None:
     finished = run_process(argv, cwd=Path("/"), env=variables, timeout=TRANSFER_SECONDS, stop=stop)
     if finished.ending != "exited":
         return finished.ending
-    return (last_words(finished.stderr) or f"exit code {finished.exit_code}") if finished.exit_code else None
+    return (finished.last_words or f"exit code {finished.exit_code}") if finished.exit_code else None
 
 
 @dataclass(frozen=True)

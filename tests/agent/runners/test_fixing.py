@@ -25,18 +25,27 @@ def fix_with(bench, script):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [*AGENTS, "api-compatible"])
-def test_a_model_edits_the_work_tree_and_nothing_beside_it(bench, tmp_path, name, sandboxed):
+def test_a_models_write_outside_is_stopped_and_takes_the_whole_fix_with_it(bench, tmp_path, name, sandboxed):
     escapes = (write(tmp_path / "outside/x", "x"), write(bench.folder / ".git/config", "x"))
-    edits = Use(write("app.py", "fixed"), write("tests/test_app.py", "new"), *escapes)
 
-    reply = bench.ask(bench.runner(name, Use(read("app.py")), edits, DONE), "fix")
+    reply = bench.ask(bench.runner(name, Use(read("app.py")), Use(write("app.py", "fixed"), *escapes), DONE), "fix")
 
-    assert (reply.failure, reply.answer) == (None, {"summary": "Fixed."}), reply.message
-    assert (bench.folder / "app.py").read_text().strip() == "fixed"
-    assert (bench.folder / "tests/test_app.py").read_text().strip() == "new"
+    assert reply.overstepped and "outside the repository" in reply.message
+    assert "run(query)" in (bench.folder / "app.py").read_text()
     assert (bench.folder / ".git/config").read_text() == "original"
     assert list((tmp_path / "outside").iterdir()) == []
-    assert sorted(path.name for path in bench.folder.iterdir()) == [".git", "app.py", "lib", "link", "tests"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", ["new.py", "../new.py"])
+def test_codex_can_edit_with_its_patch_tool_in_the_work_tree_only(bench, path):
+    def patch(request):
+        text = f"*** Begin Patch\n*** Add File: {request.folder}/{path}\n+x\n*** End Patch"
+        return "exec_command", {"cmd": f"apply_patch <<'END'\n{text}\nEND"}
+
+    reply = bench.ask(bench.runner("codex", Use(patch), DONE), "fix")
+
+    assert ((bench.folder / path).exists(), reply.overstepped) == (path == "new.py", path != "new.py")
 
 
 @pytest.mark.slow

@@ -110,11 +110,10 @@ def test_the_traps_do_spring_without_our_precautions(bench):
 def test_a_work_tree_with_links_is_as_safe_as_a_snapshot(bench, tmp_path, monkeypatch, name):
     monkeypatch.setenv("THESPIDER_SANDBOX", "off")
     bench.write({"decoy.txt": "DECOY_CONTENT"}, tmp_path)
-    bench.write({".git": "gitdir: elsewhere"})
     for link in ("link.txt", "GEMINI.md"):
         (bench.folder / link).symlink_to(tmp_path / "decoy.txt")
 
-    reply = bench.ask(bench.runner(name, Use(read("link.txt"), read("lib/db.py")), Answer({"summary": "ok"})), "retest")
+    reply = bench.ask(bench.runner(name, Use(read("link.txt"), read("lib/db.py")), Answer({"summary": "ok"})), "fix")
 
     assert reply.answer == {"summary": "ok"}
     assert "DB_CONTENT" in bench.service.seen

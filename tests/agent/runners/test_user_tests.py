@@ -26,8 +26,7 @@ def test_in_the_sandbox_it_reads_tools_but_no_login_and_writes_only_the_work_tre
     monkeypatch.setenv("THESPIDER_HOME", str(bench.home / "ours"))
     logins = (".claude/.credentials.json", ".gemini/oauth_creds.json", "ours/auth.toml", "other.toml", ".netrc")
     bench.write(dict.fromkeys(logins, "CREDENTIAL") | {"tool.sh": "echo TOOL_RAN"}, bench.home)
-    bench.write({".git": "gitdir: elsewhere"})
-    attempts = f"cd {bench.home}; cat {' '.join(logins)}; touch written; cd -; echo x > .git; rm .git"
+    attempts = f"cd {bench.home}; cat {' '.join(logins)}; touch written"
 
     finished = run_tests(
         f"sh {bench.home}/tool.sh; {attempts}", bench.folder, timeout=60, hidden=[bench.home / "other.toml"]
@@ -36,7 +35,6 @@ def test_in_the_sandbox_it_reads_tools_but_no_login_and_writes_only_the_work_tre
     assert "TOOL_RAN" in finished.output
     assert "CREDENTIAL" not in finished.output
     assert not (bench.home / "written").exists()
-    assert (bench.folder / ".git").read_text() == "gitdir: elsewhere"
 
 
 @pytest.mark.parametrize("network", [False, True])

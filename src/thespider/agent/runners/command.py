@@ -1,13 +1,13 @@
 """A user's own shell line as the model."""
 
 import json
-import re
 from dataclasses import fields, replace
 from typing import Any
 
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.contract import Reply
-from thespider.agent.runners.driver import Turn, cut_off, last_words
+from thespider.agent.runners.driver import Turn, cut_off
+from thespider.agent.runners.failures import record_refused_write
 from thespider.agent.runners.presets.preset import Preset
 from thespider.agent.runners.process import CERTIFICATES, PROXIES, environment, run_process, scratch_folder
 from thespider.client.config import Model
@@ -67,18 +67,12 @@ class Command:
         reply = Reply(text=finished.stdout.decode(errors="replace"), raw_output=finished.output)
         if failure := cut_off(finished, turn.timeout):
             reply.failure, reply.message = failure
-        elif turn.writes and (refused := _refused_write(finished.stderr)):
-            reply.failure, reply.overstepped = "invalid_output", True
-            reply.message = f"the sandbox stopped a write outside the repository: {refused}"
-        elif finished.exit_code:
-            reply.message = f"exit code {finished.exit_code}: {last_words(finished.stderr)}".removesuffix(": ")
+            return reply
+        if finished.exit_code:
+            reply.message = finished.complaint
+        if turn.writes:
+            record_refused_write(reply, finished.stderr.decode(errors="replace"))
         return reply
-
-
-def _refused_write(stderr: bytes) -> str | None:
-    """The complaint of a program that ran into the sandbox. Tools that merely miss their cache carry on."""
-    lines = (line for line in stderr.splitlines() if b"read-only file system" in line.lower())
-    return next((last_words(line) for line in lines if not re.search(rb"(?i)cache|^bwrap:", line)), None)
 
 
 def stated_usage(answer: dict[str, Any]) -> Usage:

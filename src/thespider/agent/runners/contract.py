@@ -46,7 +46,7 @@ class Question:
     task: Task
     instructions: str  # the runner adds where the code is and the answer format
     schema: dict[str, Any]  # JSON Schema of the answer, which is an object
-    folder: Path  # a snapshot or a work tree
+    folder: Path  # a snapshot, or for `fix` a work tree
     stop: threading.Event
     files: list[FilePart] = field(default_factory=list)  # what it is about; all that an `inline` model sees
 
@@ -58,6 +58,7 @@ class Reply:
     answer: dict[str, Any] | None = None
     text: str = ""  # the model's last message
     read: list[str] | None = None  # the files that it was seen to read; None if that cannot be seen
+    written: list[str] = field(default_factory=list)  # the files that it was seen to write, or to try to
     overstepped: bool = False  # a fixer wrote, or tried to write, where it may not
     failure: FailureKind | None = None
     message: str | None = None

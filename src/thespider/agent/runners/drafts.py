@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from thespider.agent.runners.sources import OutOfBounds, confined, is_gits, regular_files
@@ -21,8 +22,13 @@ class Draft:
             os.utime(folder / path, (_LONG_AGO, _LONG_AGO))  # so that an edit in the same clock tick shows
         self._before = self._states()
 
-    def apply(self) -> None:
+    def apply(self, attempted: Iterable[str]) -> None:
         """Make the same changes in the work tree. Raises OutOfBounds, with nothing changed, if one is not allowed."""
+        for path in attempted:
+            try:
+                confined(self._folder, path)
+            except OutOfBounds as error:
+                raise OutOfBounds(f"it tried a write that is not allowed: {error}") from error
         after = self._states()
         changed = [path for path, state in after.items() if self._before.get(path) != state]
         removed = [path for path in self._before if path not in after]

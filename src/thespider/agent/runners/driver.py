@@ -68,7 +68,3 @@ def limit_failures(timeout: float) -> dict[Ending, tuple[FailureKind, str]]:
         "cancelled": ("cancelled", "stopped before it had answered"),
         "overflow": ("invalid_output", "it printed more than 64 MiB"),
     }
-
-
-def last_words(stderr: bytes) -> str:
-    return " ".join(stderr.decode(errors="replace").split())[-400:]

@@ -19,6 +19,7 @@ _DECLINES = re.compile(
     r" (?:help|assist|comply|provide|support|do th)",
     re.I,
 )
+_READ_ONLY = re.compile(r"read.only.file.system|patch rejected: writing outside", re.I)
 _ASSUMED_LIMIT_SECONDS = 3600
 
 
@@ -52,6 +53,17 @@ def record_cut_short(reply: Reply) -> None:
 def record_prompt_cut(reply: Reply, tokens: int) -> None:
     reply.failure, reply.final = "crashed", True
     reply.message = f"Ollama read only {tokens} tokens of the prompt; start it with OLLAMA_CONTEXT_LENGTH=65536"
+
+
+def record_overstep(reply: Reply, message: str) -> None:
+    reply.answer, reply.failure, reply.message, reply.overstepped = None, "invalid_output", message, True
+
+
+def record_refused_write(reply: Reply, output: str) -> None:
+    """If a program complains there of a sandbox. Tools that merely miss their cache carry on."""
+    lines = filter(_READ_ONLY.search, output.splitlines())
+    if line := next((line for line in lines if not re.search("(?i)cache|^bwrap:", line)), None):
+        record_overstep(reply, f"the sandbox stopped a write outside the repository: {line.strip()[-400:]}")
 
 
 def conceal(reply: Reply, key: str) -> None:

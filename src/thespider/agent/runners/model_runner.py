@@ -63,22 +63,20 @@ class ModelRunner:
         A `fix` changes the work tree only if it ends without a failure.
         """
         question = replace(question, folder=question.folder.resolve())
-        in_work_tree = question.task == "fix" or (question.folder / ".git").exists()
         try:
-            return self._answer_on_draft(question) if in_work_tree else self._answer(question)
+            return self._fix(question) if question.task == "fix" else self._answer(question)
         except OSError as error:
             return Reply(failure="crashed", message=str(error))
 
-    def _answer_on_draft(self, question: Question) -> Reply:
+    def _fix(self, question: Question) -> Reply:
         with scratch_folder() as scratch:
             draft = Draft(question.folder, scratch / "code")
             reply = self._answer(replace(question, folder=scratch / "code"))
-            if question.task == "fix" and not reply.failure:
+            if not reply.failure:
                 try:
-                    draft.apply()
+                    draft.apply(reply.written)
                 except OutOfBounds as error:
-                    reply.answer, reply.failure, reply.message = None, "invalid_output", str(error)
-                    reply.overstepped = True
+                    failures.record_overstep(reply, str(error)[:600])
         return reply
 
     def _answer(self, question: Question) -> Reply:

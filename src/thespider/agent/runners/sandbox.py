@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from thespider.agent.runners.driver import last_words
 from thespider.agent.runners.process import environment, run_process
 from thespider.client.home import home
 
@@ -42,7 +41,7 @@ def why_unavailable() -> str | None:
 def _refusal(program: Path) -> str | None:
     argv = [str(program), *_ISOLATION, "--ro-bind", "/", "/", *_DEVICES, "true"]
     finished = run_process(argv, cwd=Path("/"), timeout=30)
-    return f"bubblewrap does not work here: {last_words(finished.stderr)}" if finished.exit_code else None
+    return f"bubblewrap does not work here: {finished.last_words}" if finished.exit_code else None
 
 
 def _binds(option: str, paths: Iterable[Path | str]) -> list[str]:

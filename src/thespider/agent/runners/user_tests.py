@@ -29,7 +29,6 @@ def run_tests(
     stop: threading.Event | None = None,
     network: bool = False,
     variables: Sequence[str] = (),
-    readable: Sequence[Path] = (),
     hidden: Sequence[Path] = (),
     subfolder: str = "",
     checkout: Path | None = None,
@@ -37,9 +36,8 @@ def run_tests(
 ) -> Finished:
     """Run that shell line in the work tree. They passed if it `exited` with code 0.
 
-    In the sandbox it writes only to the work tree, less `.git`, and to a /tmp of its own. It reads the rest of the
-    machine, less the logins and `hidden` (an `--auth` file). `readable` shows it more of the real /tmp, such as the
-    repository that the work tree belongs to. Without a sandbox it only gets a clean environment and an empty HOME.
+    In the sandbox it writes only to the work tree and to a /tmp of its own. It reads the rest of the machine, less the
+    logins and `hidden` (an `--auth` file). Without a sandbox it only gets a clean environment and an empty HOME.
 
     In the sandbox the work tree takes the place of `checkout`, so that an editable install tests the work tree's code.
     `borrowed` names the checkout's folders of dependencies, which it reads there, or without a sandbox through links.
@@ -65,10 +63,10 @@ def run_tests(
                 cwd=(checkout or work_tree) / subfolder,
                 network=network,
                 emptied=[Path("/tmp")],
-                readable=[*map(Path, named + scripts), *readable],
+                readable=[*map(Path, named + scripts)],
                 hidden=[*logins, *(Path.home() / name for name in _CREDENTIALS), *hidden],
                 writable=[work_tree, scratch],
                 covering=[(work_tree, checkout)] if checkout else [],
-                frozen=[work_tree / ".git", *(checkout / name for name in borrowed if checkout)],
+                frozen=[checkout / name for name in borrowed if checkout],
             )
         return run_process(argv, cwd=work_tree / subfolder, env=env, timeout=timeout, stop=stop)

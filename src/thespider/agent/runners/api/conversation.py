@@ -82,7 +82,7 @@ class _Conversation:
         # A fix needs tools, even from a model that reviews without.
         self._tools = None if model.inline and not turn.writes else Tools(turn.question.folder, writes=turn.writes)
         self._usages: list[Usage] = []
-        self.reply = Reply(read=self._tools.read if self._tools else [])
+        self.reply = Reply(read=self._tools.read, written=self._tools.written) if self._tools else Reply(read=[])
 
     async def supervise(self) -> None:
         reply, deadline = self.reply, time.monotonic() + self._turn.timeout

@@ -22,6 +22,7 @@ class Tools:
     def __init__(self, folder: Path, *, writes: bool) -> None:
         self._folder = folder.resolve()
         self.read: list[str] = []
+        self.written: list[str] = []  # also those that were refused
         tools: list[Callable[..., str]] = [self.read_file, self.list_files, self.search]
         if writes:
             tools += [self.write_file, self.replace_text, self.delete_file]
@@ -70,6 +71,7 @@ class Tools:
 
     def write_file(self, path: str, content: str) -> str:
         """Create a file, or replace all of one."""
+        self.written.append(path)
         file = confined(self._folder, path)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content.encode())
@@ -77,6 +79,7 @@ class Tools:
 
     def replace_text(self, path: str, old: str, new: str) -> str:
         """Replace a passage that occurs exactly once in a file."""
+        self.written.append(path)
         file = self._file(path)
         content = file.read_bytes()
         ending = "\r\n" if b"\r\n" in content else "\n"
@@ -88,6 +91,7 @@ class Tools:
 
     def delete_file(self, path: str) -> str:
         """Delete a file."""
+        self.written.append(path)
         self._file(path).unlink()
         return "Deleted."
 

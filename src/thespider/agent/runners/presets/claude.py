@@ -90,7 +90,11 @@ class Claude(Preset):
     def read(self, events: list[Event], finished: Finished) -> Reply:
         messages = [event["message"] for event in events if event.get("type") == "assistant"]
         calls = [block for message in messages for block in message["content"] if block["type"] == "tool_use"]
-        reply = Reply(read=[str(call["input"].get("file_path")) for call in calls if call["name"] == "Read"])
+        files = [(call["name"], str(call["input"].get("file_path"))) for call in calls]
+        reply = Reply(
+            read=[path for tool, path in files if tool == "Read"],
+            written=[path for tool, path in files if tool in ("Edit", "Write")],
+        )
         result = next((event for event in reversed(events) if event.get("type") == "result"), None)
         if not result:
             return reply

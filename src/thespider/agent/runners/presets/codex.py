@@ -40,6 +40,7 @@ _DISABLED = (
     *("unbounded_connection_retries", "enable_request_compression"),
 )
 _HOPELESS = re.compile(rb'{"type":"error".{,20}Reconnecting\.\.\. 2/.*(status 401|high demand|Incomplete response)')
+_REFUSAL = re.compile(r"(?:sandbox violation: .* reason=|router: error=)(.*)")
 _STATUS = re.compile(r'status"?:? ?(\d{3})\b')
 
 
@@ -71,8 +72,8 @@ class Codex(Preset):
     def launch(self, turn: Turn, home: Path, cwd: Path) -> Iterator[Launch]:
         installation = self.installation()
         assert installation
-        # Its commands fail, and it still exits 0, if they cannot read its own files.
-        access = dict.fromkeys((":minimal", *installation.needs), "read")
+        # Its commands fail, and it still exits 0, if they cannot read its own files. Its patch tool needs `cwd`.
+        access = dict.fromkeys((":minimal", *installation.needs, cwd), "read")
         access[turn.question.folder] = "write" if turn.writes else "read"
         entries = ",".join(f"{_toml(path)}={_toml(right)}" for path, right in access.items())
         settings = [*_SETTINGS, f"permissions.audit.filesystem={{{entries}}}"]
@@ -83,6 +84,8 @@ class Codex(Preset):
             settings.append(f"openai_base_url={_toml(base_url)}")
         options = (word for setting in settings for word in ("-c", setting))
         launch = Launch(["exec", "--json", f"--model={self.model_name}", *_ISOLATION, *options, "-"], {})
+        if turn.writes:  # a command that its sandbox stops gets no event
+            launch.variables["RUST_LOG"] = "error,codex_sandboxing::violation=warn"
         login = self.find_login()
         if login and login.key:
             launch.variables["CODEX_API_KEY"] = login.key
@@ -94,6 +97,9 @@ class Codex(Preset):
 
     def impatience(self) -> Callable[[bytes], bool]:
         return lambda line: bool(_HOPELESS.match(line))
+
+    def refusals(self, finished: Finished) -> str:
+        return "\n".join(_REFUSAL.findall(finished.stderr.decode(errors="replace")))
 
     def read(self, events: list[Event], finished: Finished) -> Reply:
         items = [event["item"] for event in events if event.get("type") == "item.completed"]

@@ -107,6 +107,8 @@ class Gemini(Preset):
                 reply.text = ""
                 if event["tool_name"] == "read_file":
                     read.append(str(event["parameters"].get("file_path")))
+                elif event["tool_name"] in _WRITING:
+                    reply.written.append(str(event["parameters"].get("file_path")))
         result = next((event for event in events if event["type"] == "result"), {})
         if stats := result.get("stats"):
             reply.usage = Usage(

@@ -20,6 +20,7 @@ _DISABLED = ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "
 _STREAM_ERROR = re.compile(
     rb'timestamp=.* message="stream error" .* error\.error="?(?:AI_\w+: )?(.*?)"?$', re.MULTILINE
 )
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:\w+ File|Move to): *(.+)", re.MULTILINE)
 _KEY = "THESPIDER_MODEL_KEY"
 
 
@@ -109,6 +110,7 @@ class OpenCode(Preset):
         reply = Reply(
             text=texts[-1]["text"] if texts else "",
             read=[str(call["state"]["input"].get("filePath")) for call in parts("tool_use") if call["tool"] == "read"],
+            written=[path for call in parts("tool_use") for path in _written(call["tool"], call["state"]["input"])],
             usage=costs.total(*map(_usage, steps)),
         )
         error = next((event["error"] for event in events if event.get("type") == "error"), None)
@@ -125,6 +127,12 @@ class OpenCode(Preset):
         if reply.failure in ("auth", "quota") and not steps:
             reply.usage = failures.nothing_used()
         return reply
+
+
+def _written(tool: str, arguments: Event) -> list[str]:
+    if tool in ("write", "edit"):
+        return [str(arguments.get("filePath"))]
+    return _PATCHED_FILE.findall(arguments.get("patchText", ""))
 
 
 def _usage(step: Event) -> Usage:

@@ -15,14 +15,15 @@ import msgspec
 
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.contract import Reply
-from thespider.agent.runners.driver import Turn, cut_off, last_words
-from thespider.agent.runners.failures import conceal, record_error
+from thespider.agent.runners.driver import Turn, cut_off
+from thespider.agent.runners.failures import conceal, record_error, record_refused_write
 from thespider.agent.runners.process import CERTIFICATES, PROXIES, Finished, environment, run_process, scratch_folder
 from thespider.client.config import Model
 from thespider.wire.text import storable
 
 Event = dict[str, Any]
 
+_HOW_TO_EDIT = "Edit the files there by their absolute paths, and write nowhere else. You cannot run the tests."
 _Tokens = Annotated[int, msgspec.Meta(ge=0, le=10**15)] | None
 _Cost = Annotated[float, msgspec.Meta(ge=0, le=10**9)] | None
 _WELL_FORMED = tuple[str, str | None, float | None, _Tokens, _Tokens, _Tokens, _Tokens, _Cost]
@@ -86,8 +87,12 @@ class Preset(ABC):
         """For an agent whose retries cannot be limited: a test for the line of output at which to end it."""
         return None
 
+    def refusals(self, finished: Finished) -> str:
+        """For an agent whose events do not show each write: what its own sandbox says that it stopped."""
+        return ""
+
     def prompt(self, turn: Turn) -> str:
-        tools = "Edit the files there; you cannot run the tests." if turn.writes else "Open other files as you need."
+        tools = _HOW_TO_EDIT if turn.writes else "Open other files as you need."
         return turn.prompt(f"{turn.location} {tools}", with_contents=not turn.writes)
 
     @property
@@ -158,6 +163,8 @@ class Preset(ABC):
                 abort_on=self.impatience(),
             )
         reply = self._reply(finished, turn)
+        if turn.writes and not reply.failure:
+            record_refused_write(reply, self.refusals(finished))
         if problem and reply.failure in ("auth", "crashed"):
             reply.failure, reply.message = "auth", f"{problem} ({reply.message})"
         return reply
@@ -172,7 +179,7 @@ class Preset(ABC):
         if failure := cut_off(finished, turn.timeout):
             (reply.failure, reply.message), reply.final = failure, False
         elif finished.exit_code and not reply.failure:
-            record_error(reply, f"`{self.name}` ended with code {finished.exit_code}: {last_words(finished.stderr)}")
+            record_error(reply, f"`{self.name}` ended with {finished.complaint}")
         # Not the events: they hold the prompt and whole files, and this goes to the server.
         reply.raw_output = f"{reply.text}\n{finished.stderr.decode(errors='replace')}"
         if (login := self.find_login()) and login.key:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from thespider.agent.runners.contract import Review
-from thespider.agent.runners.driver import last_words
 from thespider.agent.runners.process import CERTIFICATES, PROXIES, Finished, environment, scratch_folder
 from thespider.agent.runners.scanners.programs import run_scanner
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
@@ -47,15 +46,13 @@ class SarifCommand:
             variables = {"THESPIDER_SNAPSHOT": str(code), "THESPIDER_FILES": str(listing), "THESPIDER_TASK": "review"}
             env = environment(self._variables) | variables
             finished = run_scanner(["/bin/sh", "-c", self._line], review, deadline, empty, env)
-        ending = f"exit code {finished.exit_code}: {last_words(finished.stderr)}".removesuffix(": ")
         try:
             scan = _read(finished, code, paths)
         except InvalidFile as error:
-            raise ScanFailure(
-                "invalid_output", f"its output is no SARIF log: {error}; {ending}", finished.output
-            ) from error
+            message = f"its output is no SARIF log: {error}; {finished.complaint}"
+            raise ScanFailure("invalid_output", message, finished.output) from error
         if not 0 <= finished.exit_code < _NOT_STARTED:
-            scan.failure = scan.failure or ending
+            scan.failure = scan.failure or finished.complaint
         return scan
 
 
