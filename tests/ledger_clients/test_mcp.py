@@ -158,6 +158,24 @@ def test_the_endpoint_is_stateless_plain_json_for_any_origin(server, workspace):
     assert (allowed.status_code, allowed.headers["access-control-allow-headers"]) == (204, "authorization,content-type")
 
 
+def test_a_batch_is_answered_in_order_under_the_one_protocol_version_that_has_them(workspace):
+    def post(*messages, **headers):
+        batch = [{"jsonrpc": "2.0"} | message for message in messages]
+        return workspace.owner.api.post("/mcp", json=batch, headers=ACCEPT | headers)
+
+    ping, notice = {"id": "a", "method": "ping"}, {"method": "notifications/initialized"}
+    listing = {"id": 2, "method": "tools/call", "params": {"name": "list_workspaces"}}
+    pong, listed, invalid = ok(post(ping, notice, listing, {"method": 1}))
+    assert pong == {"jsonrpc": "2.0", "id": "a", "result": {}}
+    assert (listed["id"], workspace.id in listed["result"]["content"][0]["text"]) == (2, True)
+    assert (invalid["id"], "error" in invalid) == (None, True)
+    ok(post(notice), 202)
+    assert ok(post(ping, **{"Mcp-Protocol-Version": "2025-03-26"})) == [pong]
+    ok(post(ping, **{"Mcp-Protocol-Version": "2025-06-18"}), 400)
+    for size in (0, 51):
+        assert "1 to 50 messages" in ok(post(*[ping] * size), 400)["error"]["message"]
+
+
 def test_failures_are_results_that_name_the_cause(project):
     api, place = project.api, {"workspaceId": project.workspace.id, "projectId": project.uid}
     reader = project.workspace.owner.client(scopes=["read"])

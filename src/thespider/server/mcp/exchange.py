@@ -1,6 +1,7 @@
 """One MCP request, whose tool calls this same process's REST API."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
@@ -9,12 +10,17 @@ import msgspec
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import MutableHeaders
-from starlette.types import Message, Receive, Scope, Send
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from thespider.client.api import Query, encode_json
 from thespider.client.errors import Failure
 from thespider.mcp.server import TOOLS, mcp_server
 from thespider.server.http.call import Call
+from thespider.server.http.errors import json_response
+
+MAX_BATCH = 50
+_VERSION_WITH_BATCHES = "2025-03-26"
 
 # The server's front has checked the Host already, and knows its public names.
 _ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -39,7 +45,39 @@ async def answer(call: Call, body: bytes, send: Send, headers: dict[str, str]) -
         max_request_body_size=len(body) + 1,  # the route's rule has limited it
     )
     async with manager.run():
-        await manager.handle_request(call.scope, _delivering(body), send_with_headers)
+        batch = _batch_in(call, body)
+        app = manager.handle_request if batch is None else await _answer_batch(manager, call.scope, batch)
+        await app(call.scope, _delivering(body), send_with_headers)
+
+
+def _batch_in(call: Call, body: bytes) -> list[msgspec.Raw] | None:
+    """Only one version of the protocol has batches, and the SDK takes none. Its clients need not name it."""
+    if call.headers.get("mcp-protocol-version", _VERSION_WITH_BATCHES) == _VERSION_WITH_BATCHES:
+        with suppress(msgspec.DecodeError, RecursionError):
+            return msgspec.json.decode(body, type=list[msgspec.Raw])
+    return None
+
+
+async def _answer_batch(manager: StreamableHTTPSessionManager, scope: Scope, batch: list[msgspec.Raw]) -> Response:
+    if not 1 <= len(batch) <= MAX_BATCH:
+        error = {"code": -32600, "message": f"A batch must have 1 to {MAX_BATCH} messages, not {len(batch)}"}
+        return json_response({"jsonrpc": "2.0", "error": error, "id": None}, 400)
+    exchanges = [await _exchange(manager.handle_request, scope, bytes(message)) for message in batch]
+    replies = [msgspec.Raw(content) for _, content in exchanges if content]  # a notification gets none
+    return json_response(replies) if replies else Response(None, 202)
+
+
+async def _exchange(app: ASGIApp, scope: Scope, body: bytes) -> tuple[int, bytes]:
+    """The status and the body of the reply."""
+    messages: list[Message] = []
+
+    async def keep(message: Message) -> None:
+        messages.append(message)
+
+    with anyio.CancelScope(shield=True):  # a cancelled tool must not leave a connection in mid-transaction
+        await app(scope, _delivering(body), keep)
+    start, *pieces = messages
+    return start["status"], b"".join(piece.get("body", b"") for piece in pieces)
 
 
 def _delivering(body: bytes) -> Receive:
@@ -67,19 +105,9 @@ class _OwnApi:
             ).encode(),
             "headers": [*self._headers, (b"x-spantail-client", b"mcp"), (b"content-type", b"application/json")],
         }
-        start, *pieces = anyio.from_thread.run(self._messages, scope, b"" if body is None else encode_json(body))
-        content = b"".join(piece.get("body", b"") for piece in pieces)
+        sent = b"" if body is None else encode_json(body)
+        status, content = anyio.from_thread.run(_exchange, self._app, scope, sent)
         reply: Any = msgspec.json.decode(content) if content else None
-        if start["status"] >= 300:
-            raise Failure(reply["error"]["message"], reply["error"]["code"], start["status"])
+        if status >= 300:
+            raise Failure(reply["error"]["message"], reply["error"]["code"], status)
         return reply
-
-    async def _messages(self, scope: Scope, body: bytes) -> list[Message]:
-        messages: list[Message] = []
-
-        async def keep(message: Message) -> None:
-            messages.append(message)
-
-        with anyio.CancelScope(shield=True):  # a cancelled tool must not leave a connection in mid-transaction
-            await self._app(scope, _delivering(body), keep)
-        return messages
