@@ -55,6 +55,9 @@ VARIABLES = {
             "213213",
         ),
         ("{{ list | push: list | join: '-' }} {{ rows[0] | size }} {{ 'abc' | slice: -9, 2 }}", "3-1-2-3,1,2 2 "),
+        ("{% cycle text, 'b' %} {% cycle 2.0, 3 %}", "&lt;a&gt; &amp; &#34;b&#34; &#39;c&#39; 2"),
+        ("{{ rows | where: 'kind', blank | size }} {{ rows | reject: 'kind', empty | size }}", "1 4"),
+        ("{{ 2.0 | json }} {{ 2.5 | json }}", "2 2.5"),
         ("{{ list | sum }} {{ rows | sum: 'n' }} {{ nothing | sum }}", "6 3.5 0"),
         ("{{ rows | group_by: 'kind' | map: 'key' | json | raw }}", '["x","1",""]'),
         ("{{ 65 | format_duration }} {{ 'x' | format_duration }} {{ 1234.5 | format_usd }}", "1h 05m 0m $1,234.50"),
@@ -91,3 +94,10 @@ def test_what_is_not_in_the_dialect_is_refused_with_its_line(source):
     with pytest.raises(LiquidError) as refused:
         parse("{% if false %}\n" + source + "{% endif %}")
     assert explain(refused.value).endswith("(line 2)")
+
+
+@pytest.mark.parametrize("used", ["append", "upcase: 1", "round: places: 1, x: 2"])
+def test_a_filter_with_the_wrong_arguments_is_named_without_pythons_words(used):
+    with pytest.raises(LiquidError) as refused:
+        render(f"{{{{ text | {used} }}}}", VARIABLES, escaping=True)
+    assert explain(refused.value) == f"{used.partition(':')[0]}: wrong arguments (line 1)"

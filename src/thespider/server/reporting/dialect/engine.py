@@ -1,6 +1,7 @@
 """Parsing and rendering a template."""
 
 import functools
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from io import StringIO
 from typing import Any, TextIO
@@ -8,6 +9,7 @@ from typing import Any, TextIO
 from liquid import BoundTemplate, Environment, RenderContext
 from liquid.ast import Node
 from liquid.builtin.output import Output, OutputNode
+from liquid.builtin.tags.cycle_tag import CycleNode, CycleTag
 from liquid.builtin.tags.echo_tag import EchoTag
 from liquid.exceptions import LiquidError
 from liquid.expression import Expression
@@ -16,6 +18,8 @@ from thespider.server.reporting.dialect import list_filters, number_filters, tex
 from thespider.server.reporting.dialect.expressions import adapt
 from thespider.server.reporting.dialect.grammar import install_grammar
 from thespider.server.reporting.dialect.values import escaped, member, text
+
+_PYTHONS_COMPLAINT = re.compile(r"\S+\(\) (takes|missing|got) .*")
 
 
 class _Context(RenderContext):
@@ -40,6 +44,17 @@ class _OutputNode(OutputNode):
         return buffer.write((text if is_raw else escaped)(self.expression.evaluate(context)))
 
 
+class _CycleNode(CycleNode):
+    def render_to_output(self, context: Any, buffer: TextIO) -> int:
+        group = text(self.group.evaluate(context)) if self.group else ""
+        chosen = self.args[context.cycle((group, *map(str, self.args)), len(self.args))]
+        return buffer.write((escaped if context.escaping else text)(chosen.evaluate(context)))
+
+
+class _Cycle(CycleTag):
+    node_class = _CycleNode
+
+
 class _Echo(EchoTag):
     node_class = _OutputNode  # type: ignore[assignment]
 
@@ -56,8 +71,8 @@ class _Dialect(Environment):
     def setup_tags_and_filters(self, *, extra: bool = False) -> None:
         super().setup_tags_and_filters()
         del self.tags["include"], self.tags["render"]
-        self.add_tag(_Output)
-        self.add_tag(_Echo)
+        for tag in (_Cycle, _Echo, _Output):
+            self.add_tag(tag)
         self.filters = text_filters.FILTERS | list_filters.FILTERS | number_filters.FILTERS
 
 
@@ -91,4 +106,4 @@ def render(source: str, variables: Mapping[str, object], *, escaping: bool) -> s
 def explain(error: LiquidError) -> str:
     token = error.token
     line = token.source.count("\n", 0, token.start_index) + 1 if token and token.start_index >= 0 else None
-    return f"{error.message}"[:300] + (f" (line {line})" if line else "")
+    return _PYTHONS_COMPLAINT.sub("wrong arguments", f"{error.message}"[:300]) + (f" (line {line})" if line else "")

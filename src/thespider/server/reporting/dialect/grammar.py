@@ -4,11 +4,11 @@ import re
 
 from liquid import Environment
 from liquid.builtin.expressions import BooleanExpression, FilteredExpression, LoopExpression, _tokenize
-from liquid.builtin.expressions.filtered import Filter
+from liquid.builtin.expressions.filtered import FILTER_TOKENS, Filter
 from liquid.builtin.expressions.logical import parse_boolean_primitive
 from liquid.exceptions import LiquidSyntaxError
 from liquid.stream import TokenStream
-from liquid.token import TOKEN_COLON, TOKEN_DOT, TOKEN_EOF, TOKEN_PIPE, TOKEN_WORD
+from liquid.token import TOKEN_BLANK, TOKEN_COLON, TOKEN_DOT, TOKEN_EMPTY, TOKEN_EOF, TOKEN_PIPE, TOKEN_WORD
 
 _RESERVED = frozenset(["true", "false", "nil", "null", "empty", "blank", "and", "or", "not", "contains"])
 _library_loop = LoopExpression.parse
@@ -47,6 +47,7 @@ def _parse_loop(env: Environment, tokens: TokenStream) -> LoopExpression:
 
 def install_grammar() -> None:
     _tokenize._keywords = _RESERVED
+    FILTER_TOKENS.update((TOKEN_BLANK, TOKEN_EMPTY))  # as in `reject: 'tags', empty`
     with_backslashes = _tokenize._RE.pattern.replace("(?P<quoted>.*?)", r"(?P<quoted>(?:\\.|[^\\])*?)")
     _tokenize._RE = re.compile(with_backslashes, _tokenize._RE.flags)
     parsers = {FilteredExpression: parse_value, BooleanExpression: _parse_condition, LoopExpression: _parse_loop}

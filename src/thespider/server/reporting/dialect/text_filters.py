@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from thespider.server.ledger.finding_text import MARKDOWN_ESCAPE, inert
-from thespider.server.reporting.dialect.values import escaped, number, text, truthy
+from thespider.server.reporting.dialect.values import escaped, number, text, tidy, truthy
 
 _ENTITY = re.compile("&(?:amp|lt|gt|#34|#39);")
 _HTML = re.compile(r"<script.*?</script>|<style.*?</style>|<!--.*?-->|<.*?>", re.DOTALL)
@@ -50,7 +50,8 @@ def _escape_markdown(value: object) -> str:
 
 def _json(value: object, indent: object = 0) -> str:
     spaces = min(int(number(indent)), 10) or None
-    return json.dumps(value, ensure_ascii=False, indent=spaces, separators=(",", ": " if spaces else ":"), default=list)
+    tidied = json.loads(json.dumps(value, default=list), parse_float=lambda written: tidy(float(written)))
+    return json.dumps(tidied, ensure_ascii=False, indent=spaces, separators=(",", ": " if spaces else ":"))
 
 
 def _default(value: object, fallback: object = None, allow_false: object = False) -> object:
