@@ -56,3 +56,17 @@ def test_archiving_ends_the_token_and_keeps_the_entries(workspace):
     assert [found["name"] for found in ok(owner.browser.get(AGENTS))] == ["Idle"]
     assert ok(owner.api.get("/api/v1/agent-entries/agents", params=query)) == []
     assert ok(owner.api.get("/api/v1/agent-entries", params=query)) == [entry]
+
+
+def test_a_disabled_agent_can_be_enabled_again_after_its_hook_was_uninstalled(workspace):
+    owner, hook = workspace.owner, {"type": "codex", "name": "Codex"}
+    ok(owner.api.put("/v1/hooks/laptop", json=hook))
+    [agent] = ok(owner.browser.get(AGENTS))
+    disabled = ok(owner.browser.patch(f"{AGENTS}/{agent['id']}", json={"disabled": True}))
+    ok(owner.api.delete("/v1/hooks/laptop"), 204)
+    assert refusal(owner.api.put("/v1/hooks/laptop", json=hook)) == (409, "agent_disabled")
+    assert ok(owner.browser.get(AGENTS)) == [disabled | {"token": {"lastUsedAt": None, "expiresAt": None}}]
+    ok(owner.browser.post(f"{AGENTS}/{agent['id']}/token/rotate"), 409)
+    ok(owner.browser.patch(f"{AGENTS}/{agent['id']}", json={"disabled": False}))
+    ok(owner.api.put("/v1/hooks/laptop", json=hook))
+    assert [found["id"] for found in ok(owner.browser.get(AGENTS))] == [agent["id"]]

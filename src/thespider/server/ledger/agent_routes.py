@@ -12,7 +12,7 @@ from thespider.server.db.pool import Db, row, rows
 from thespider.server.http.access import SESSIONS, Access
 from thespider.server.http.call import Call
 from thespider.server.http.caller import digest
-from thespider.server.http.errors import forbidden, not_found
+from thespider.server.http.errors import conflict, forbidden, not_found
 from thespider.server.http.fields import OMITTED, Body, Bool, Int, Title
 from thespider.server.http.router import Router
 from thespider.server.ledger.agent_wire import AgentName
@@ -23,6 +23,8 @@ MANAGE = Access(kinds=SESSIONS, switch="agents")
 
 _AGENT = """a.id, a.type, a.name, iso(a.created_at) AS "createdAt", iso(a.disabled_at) AS "disabledAt",
     iso(a.archived_at) AS "archivedAt" """
+# A hook's agent goes out of sight with its token, unless it is disabled: the hook then waits for its user to enable it.
+_MANAGED = "a.archived_at IS NULL AND (a.token_id IS NOT NULL OR a.disabled_at IS NOT NULL)"
 
 
 class NewAgent(Body):
@@ -62,23 +64,23 @@ async def _agents(db: Db, user_id: str, agent_id: str | None = None) -> list[Any
     return rows(
         await db.fetch(
             f"""SELECT {_AGENT}, json_build_object('lastUsedAt', iso(last_used_at), 'expiresAt', iso(expires_at)) token
-                FROM agents a JOIN tokens t ON t.id = a.token_id
-                WHERE a.user_id = $1 AND a.id = coalesce($2, a.id) ORDER BY a.created_at DESC""",
+                FROM agents a LEFT JOIN tokens t ON t.id = a.token_id
+                WHERE a.user_id = $1 AND {_MANAGED} AND a.id = coalesce($2, a.id) ORDER BY a.created_at DESC""",
             *(user_id, agent_id),
         )
     )
 
 
-async def _own_token_id(call: Call, agent_id: str) -> str:
-    """An archived agent has no token."""
-    query = "SELECT token_id FROM agents WHERE id = $1 AND user_id = $2 FOR NO KEY UPDATE"
-    token_id: str | None = await call.db.fetchval(query, agent_id, call.caller.user_id)
-    if token_id is None:
+async def _own_token_id(call: Call, agent_id: str) -> str | None:
+    query = f"SELECT token_id FROM agents a WHERE id = $1 AND user_id = $2 AND {_MANAGED} FOR NO KEY UPDATE"
+    agent = await call.db.fetchrow(query, agent_id, call.caller.user_id)
+    if agent is None:
         raise not_found("Agent")
+    token_id: str | None = agent["token_id"]
     return token_id
 
 
-OwnTokenId = Annotated[str, Depends(_own_token_id)]
+OwnTokenId = Annotated[str | None, Depends(_own_token_id)]
 
 
 @router.get("", Access(switch="agents"))
@@ -105,22 +107,24 @@ async def create_agent(call: Call, body: NewAgent) -> CreatedAgent:
 
 
 @router.patch("/{agent_id}", MANAGE)
-async def update_agent(call: Call, token_id: OwnTokenId, body: AgentChange) -> Agent:
+async def update_agent(call: Call, agent_id: str, token_id: OwnTokenId, body: AgentChange) -> Agent:
     await call.db.execute("UPDATE tokens SET disabled = $2 WHERE id = $1", token_id, body.disabled)
-    query = f"UPDATE agents a SET disabled_at = CASE WHEN $2 THEN now() END WHERE token_id = $1 RETURNING {_AGENT}"
-    agent: Agent = row(await call.db.fetchrow(query, token_id, body.disabled))
+    query = f"UPDATE agents a SET disabled_at = CASE WHEN $2 THEN now() END WHERE id = $1 RETURNING {_AGENT}"
+    agent: Agent = row(await call.db.fetchrow(query, agent_id, body.disabled))
     return agent
 
 
 @router.delete("/{agent_id}", MANAGE, 204)
-async def archive_agent(call: Call, token_id: OwnTokenId) -> None:
+async def archive_agent(call: Call, agent_id: str, token_id: OwnTokenId) -> None:
     """Its token stops working. Its entries stay."""
-    await call.db.execute("UPDATE agents SET archived_at = now() WHERE token_id = $1", token_id)
+    await call.db.execute("UPDATE agents SET archived_at = now() WHERE id = $1", agent_id)
     await call.db.execute("DELETE FROM tokens WHERE id = $1", token_id)
 
 
 @router.post("/{agent_id}/token/rotate", MANAGE)
 async def rotate_agent_token(call: Call, token_id: OwnTokenId) -> AgentSecret:
+    if token_id is None:
+        raise conflict("The agent has no token; enable it, then run `thespider hook install`")
     secret = new_secret("agent")
     await call.db.execute("UPDATE tokens SET digest = $2, last_used_at = NULL WHERE id = $1", token_id, digest(secret))
     return {"secret": secret}
