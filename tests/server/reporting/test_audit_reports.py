@@ -81,6 +81,11 @@ def test_findings_are_loaded_only_for_a_template_that_names_them(author, workspa
         assert saved["snapshotProjectIds"] == projects
 
 
+def test_files_that_have_no_reviewer_leave_a_campaign_incomplete_and_add_no_model(workspace, project):
+    Audit(project, snapshot(planned(), planned("none", bucket="other", failure="no_reviewer"))).work(lambda _: [])
+    assert "| model-a | 1 / 2 **incomplete** |" in output(preview(workspace.owner, workspace, "audit", **RECENT))
+
+
 def test_a_models_text_forges_no_markdown(author, workspace, project):
     title = (
         "# a\n## b | [c](https://e.example) ![d](//e.example) `f` *g* _h_ <i> &amp; ~j~ www.e.example k@e.example \\"

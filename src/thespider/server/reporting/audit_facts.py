@@ -42,7 +42,8 @@ JOIN projects p ON p.id = c.project_id
 CROSS JOIN LATERAL (
     SELECT count(*) AS slices, count(*) FILTER (WHERE status = 'completed') AS completed_slices,
            count(*) FILTER (WHERE status = 'failed') AS failed_slices,
-           coalesce(array_agg(DISTINCT model_code), '{{}}') AS models
+           coalesce(array_agg(DISTINCT model_code) FILTER (WHERE failure IS DISTINCT FROM 'no_reviewer'), '{{}}')
+               AS models
     FROM slices WHERE root_id = c.id) s
 ORDER BY c.id
 """
