@@ -63,7 +63,7 @@ def test_reactions_toggle_and_keep_the_order_of_the_emoji(server, workspace):
     comment = ok(admin.api.post(f"{thread}/comments", json={"body": "Hi"}), 201)
     assert ok(toggle(sender, "+1", f"{thread}/comments/{comment['id']}")) == [thumbs]
     assert ok(sender.api.get(f"{thread}/discussion"))["comments"][0]["reactions"] == [thumbs]
-    ok(toggle(sender, "+1", f"{thread}/comments/none"), 404)
+    ok(toggle(sender, "wave", f"{thread}/comments/none"), 404)
     ok(toggle(sender, "wave"), 400)
     server.sql("DELETE FROM users WHERE id = %s", sender.id)
     assert mail(admin) == []

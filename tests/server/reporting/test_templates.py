@@ -49,6 +49,17 @@ def test_a_template_is_edited_disabled_and_deleted_unless_a_report_uses_it(autho
     ok(preview(workspace.owner, workspace, template_id), 404)
 
 
+def test_a_new_template_takes_null_only_for_its_period(author):
+    def create(field):
+        return author.api.post(TEMPLATES, json={"name": "Custom", "body": "x", field: None})
+
+    for field in ("description", "nameTemplate", "noteTemplate"):
+        assert ok(create(field), 400)["error"]["message"].startswith(f"{field}: ")
+    created = ok(create("defaultDateRange"), 201)
+    unset = dict.fromkeys(("description", "nameTemplate", "noteTemplate", "defaultDateRange"))
+    assert created.items() >= (unset | {"enabled": True, "isDefault": False}).items()
+
+
 def test_one_template_is_the_default_and_stays_usable(author):
     template_id = new_template(author, "x")
     path = f"{TEMPLATES}/{template_id}"

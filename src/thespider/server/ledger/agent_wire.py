@@ -6,7 +6,7 @@ from typing import Annotated, Any, NotRequired, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 from typing_extensions import TypedDict
 
-from thespider.server.http.fields import OMITTED, Body, Date, Instant, Int, Number, length
+from thespider.server.http.fields import OMITTED, Body, Date, Instant, Int, Number, length, utf16_length
 from thespider.server.ledger.work_wire import Id, Ids, Limit, Offset, SessionId
 from thespider.wire.durations import MAX_MINUTES
 
@@ -25,14 +25,10 @@ def _bounded(values: dict[str, Any], longest: int) -> None:
     if len(values) > MAX_KEYS:
         raise ValueError(f"may have {MAX_KEYS} keys, not {len(values)}")
     for key, value in values.items():
-        if not key or _is_longer(key, 100):
+        if not 1 <= utf16_length(key) <= 100:
             raise ValueError("keys must have 1 to 100 characters")
-        if type(value) is str and _is_longer(value, longest):
+        if type(value) is str and utf16_length(value) > longest:
             raise ValueError(f"{key} may have {longest} characters")
-
-
-def _is_longer(text: str, units: int) -> bool:
-    return len(text) * 2 > units and len(text.encode("utf-16-le")) > units * 2
 
 
 def _provider_usage(usage: dict[str, Any]) -> dict[str, Any]:

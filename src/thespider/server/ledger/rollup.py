@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from thespider.server.http.fields import utf16_length
 from thespider.server.ledger.agent_wire import GivenEvent
 from thespider.server.ledger.pricing import price_of
 
@@ -45,7 +46,7 @@ def _count(value: Any) -> int:
 
 
 def _facet(value: object) -> str | None:
-    return value if isinstance(value, str) and 1 <= len(value) <= 200 else None
+    return value if isinstance(value, str) and 1 <= utf16_length(value) <= 200 else None
 
 
 def whole_minutes(span: timedelta) -> int:

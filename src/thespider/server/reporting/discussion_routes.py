@@ -42,10 +42,17 @@ async def _joined(call: Call, version_id: str) -> Thread:
 Joined = Annotated[Thread, Depends(_joined)]
 
 
-async def _own_comment_id(thread: Joined, comment_id: str) -> str:
-    if not (await thread.comment(comment_id))["editable"]:
+async def _named_comment(thread: Joined, comment_id: str) -> Comment:
+    return await thread.comment(comment_id)
+
+
+NamedComment = Annotated[Comment, Depends(_named_comment)]
+
+
+async def _own_comment_id(comment: NamedComment) -> str:
+    if not comment["editable"]:
         raise not_found("Comment")
-    return comment_id
+    return comment["id"]
 
 
 OwnCommentId = Annotated[str, Depends(_own_comment_id)]
@@ -87,6 +94,5 @@ async def delete_comment(call: Call, thread: Joined, own_id: OwnCommentId) -> No
 
 
 @router.put("/comments/{comment_id}/reactions", WRITE)
-async def toggle_comment_reaction(thread: Joined, comment_id: str, body: Toggle) -> list[Reaction]:
-    await thread.comment(comment_id)
-    return await thread.toggle(body.emoji, comment_id)
+async def toggle_comment_reaction(thread: Joined, comment: NamedComment, body: Toggle) -> list[Reaction]:
+    return await thread.toggle(body.emoji, comment["id"])

@@ -33,13 +33,11 @@ def _without_secrets(markdown: str) -> str:
     quoted = markdown.replace("&#34;", '"').replace("&#39;", "'")  # as they were before the template escaped them
     hidden = list(quoted)
     spans = [(secret.start, secret.end) for secret in find_secrets(quoted)]
-    if backslashes := {
-        escape.start() for escape in MARKDOWN_ESCAPE.finditer(quoted)
-    }:  # they would break a secret's pattern
-        shown = [place for place in range(len(quoted)) if place not in backslashes]
-        spans += [
-            (shown[one.start], shown[one.end - 1] + 1) for one in find_secrets(MARKDOWN_ESCAPE.sub(r"\1", quoted))
-        ]
+    # An escape's backslash would break a secret's pattern, so look again without them.
+    if backslashes := {escape.start() for escape in MARKDOWN_ESCAPE.finditer(quoted)}:
+        unescaped = MARKDOWN_ESCAPE.sub(r"\1", quoted)
+        places = [place for place in range(len(quoted)) if place not in backslashes]  # of its characters, in `quoted`
+        spans += [(places[secret.start], places[secret.end - 1] + 1) for secret in find_secrets(unescaped)]
     for start, end in spans:
         hidden[start:end] = "\0" * (end - start)
     lines = zip(markdown.split("\n"), "".join(hidden).split("\n"), strict=True)

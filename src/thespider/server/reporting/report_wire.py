@@ -15,20 +15,26 @@ MAX_NOTE = 20_000
 
 LongText = Annotated[str, length(0, MAX_NOTE)]
 LiquidBody = Annotated[str, length(1, 50_000)]
+Description = Annotated[str, length(0, 1000)]
+NameTemplate = Annotated[str, length(0, 2000)]
 
 
 class NewTemplate(Body):
     name: Title
     body: LiquidBody
-    description: Annotated[str, length(0, 1000)] | None = None
-    name_template: Annotated[str, length(0, 2000)] | None = None
-    note_template: LongText | None = None
+    description: Description = OMITTED
+    name_template: NameTemplate = OMITTED
+    note_template: LongText = OMITTED
     default_date_range: Preset | None = None
 
 
-class TemplateChange(NewTemplate):
+class TemplateChange(Body):
     name: Title = OMITTED
     body: LiquidBody = OMITTED
+    description: Description | None = None
+    name_template: NameTemplate | None = None
+    note_template: LongText | None = None
+    default_date_range: Preset | None = None
 
 
 class Template(TypedDict):

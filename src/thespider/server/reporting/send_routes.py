@@ -84,9 +84,10 @@ async def send_report(call: Call, report: OwnReport, body: NewSend) -> Delivered
            VALUES ($1, $2, $3, $4, $5) RETURNING id""",
         *(report["reportContentId"], caller.user_id, caller.name, caller.email, message),
     )
+    recipients = [*chosen, caller.user_id] if body.send_to_self else list(chosen)
     await call.db.execute(
         "INSERT INTO deliveries (send_id, report_id, version_id, user_id) SELECT $1, $2, $3, unnest($4::text[])",
-        *(send_id, report["id"], report["reportContentId"], [*chosen, *[caller.user_id] * body.send_to_self]),
+        *(send_id, report["id"], report["reportContentId"], recipients),
     )
     await tell_users(call.db, [*chosen, caller.user_id], "message")
     return {"delivered": len(chosen)}

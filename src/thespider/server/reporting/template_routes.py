@@ -1,5 +1,6 @@
 """Report templates, which the whole instance shares."""
 
+from datetime import UTC, datetime
 from typing import Annotated
 
 import asyncpg
@@ -7,6 +8,7 @@ from fastapi import Depends
 from pydantic.alias_generators import to_camel
 
 from thespider.server.db.pool import Db
+from thespider.server.db.updates import update_row
 from thespider.server.http.access import READ, WRITE
 from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, conflict, forbidden
@@ -42,7 +44,7 @@ async def _editable(call: Call, template_id: str) -> Template:
 Editable = Annotated[Template, Depends(_editable)]
 
 
-async def _check_syntax(call: Call, given: NewTemplate) -> None:
+async def _check_syntax(call: Call, given: NewTemplate | TemplateChange) -> None:
     async with call.released():
         for name in ("body", "name_template", "note_template"):
             try:
@@ -53,9 +55,7 @@ async def _check_syntax(call: Call, given: NewTemplate) -> None:
 
 
 async def _update(db: Db, template_id: str, values: dict[str, object]) -> Template:
-    assignments = "".join(f"{column} = ${number}, " for number, column in enumerate(values, 2))
-    query = f"UPDATE report_templates SET {assignments} updated_at = now() WHERE id = $1"
-    await db.execute(query, template_id, *values.values())
+    await update_row(db, "report_templates", "id", template_id, values | {"updated_at": datetime.now(UTC)})
     return await template(db, template_id)
 
 
