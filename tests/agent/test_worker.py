@@ -5,10 +5,11 @@ from collections import Counter
 import pytest
 
 from tests.support.audits import Audit, planned, snapshot
-from thespider.agent.spool import Spool, send_abandoned
+from thespider.agent.spool import RESERVED, Spool, send_abandoned
 from thespider.agent.worker import Attempt, Worker
 from thespider.client.api import Api
 from thespider.client.errors import Unreachable
+from thespider.client.home import write_private
 from thespider.wire.claims import SliceResult
 from thespider.wire.reports import Report
 
@@ -81,22 +82,67 @@ def test_a_result_that_the_server_never_got_is_sent_by_the_next_worker(api, proj
     assert api.get(f"{audit.path}/slices")[0]["reports"] == 1
 
 
-def test_a_result_that_cannot_be_written_waits_in_memory_for_the_server(api, project, monkeypatch):
-    def full_disk(path, content):
-        raise OSError("No space left on device")
+class BadDay:
+    """From the end of a review on, the disk is full and the server is away."""
 
-    def away_at_first(method, *arguments, **options):
-        if method == "PUT" and outages:
-            raise outages.pop()
-        return call(method, *arguments, **options)
+    def __init__(self, api, project, monkeypatch):
+        self.api, self.project, self.audit = api, api.get(project.path), Audit(project, snapshot(planned()))
+        self.full = self.away = False
+        self.refused = threading.Event()
+        self._call = api.call
+        monkeypatch.setattr(api, "call", self.call)
+        monkeypatch.setattr("thespider.agent.spool.write_private", self.write)
 
-    call, outages = api.call, [Unreachable("the server is away")] * 3
-    monkeypatch.setattr(api, "call", away_at_first)
-    monkeypatch.setattr("thespider.agent.worker.LONGEST_OUTAGE", 0)
-    monkeypatch.setattr("thespider.agent.spool.write_private", full_disk)
-    audit = Audit(project, snapshot(planned()))
-    work(api, audit, {"model-a": 1}, lambda claim, stop: DONE)
-    assert (audit.ended()["completed"], outages) == (1, [])
+    def call(self, method, *arguments, **options):
+        if self.away:
+            if method == "PUT":
+                self.refused.set()
+            raise Unreachable("the server is away")
+        return self._call(method, *arguments, **options)
+
+    def write(self, path, content):
+        if self.full:
+            raise OSError("No space left on device")
+        write_private(path, content)
+
+    def end_with(self, error, evidence):
+        def review(claim, stop):
+            self.full = self.away = True
+            reports = [Report(title="Flaw", severity="low", evidence=evidence)]
+            return Attempt(SliceResult(reviewed=["app.py"], reports=reports))
+
+        worker = Worker(self.api, [self.project], {"model-a": 1}, review, campaign_id=self.audit.id)
+        with pytest.raises(type(error)), worker:
+            worker.step(0)
+            assert self.refused.wait(20)
+            raise error
+
+    def completed_later(self):
+        self.away = False
+        send_abandoned(self.api, self.project)
+        return self.audit.ended()["completed"]
+
+
+@pytest.fixture
+def day(api, project, monkeypatch):
+    return BadDay(api, project, monkeypatch)
+
+
+def test_on_a_full_disk_a_result_takes_the_room_that_its_claim_reserved(day):
+    day.end_with(KeyboardInterrupt(), "Short")
+    assert day.completed_later() == 1
+
+
+@pytest.mark.parametrize("trouble", ["full", "away"])
+def test_a_worker_that_gives_up_stays_until_the_disk_or_the_server_has_a_larger_result(day, monkeypatch, trouble):
+    monkeypatch.setattr("thespider.agent.worker.log.warning", lambda *_: setattr(day, trouble, False))
+    day.end_with(Unreachable("the server is away"), "x" * RESERVED)
+    assert day.completed_later() == 1
+
+
+def test_an_interrupt_says_what_it_loses(day, caplog):
+    day.end_with(KeyboardInterrupt(), "x" * RESERVED)
+    assert "reviewed again: 1" in caplog.text
 
 
 def test_a_result_that_the_server_refuses_fails_its_slice_and_stays_on_disk(api, project, tmp_path):

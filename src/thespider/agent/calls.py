@@ -1,7 +1,5 @@
 """Verify, retest and fix calls: each is within the budget and on the server's record."""
 
-import os
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +11,7 @@ from typing import Any, TypeVar
 from thespider.agent.runners import costs
 from thespider.agent.runners.contract import Question, Reply
 from thespider.agent.runners.model_runner import ModelRunner
+from thespider.agent.worker import worker_name
 from thespider.client.api import Api
 from thespider.client.errors import Failure
 from thespider.formats.secrets import mask
@@ -110,7 +109,7 @@ class Calls:
         call = NewCall(
             task=question.task,
             model_code=runner.model.code,
-            worker=f"{socket.gethostname()[:200]}:{os.getpid()}",
+            worker=worker_name(),
             estimate_usd=estimate,
             campaign_id=self.campaign_id,
         )

@@ -15,6 +15,8 @@ from thespider.wire.campaigns import Project
 from thespider.wire.claims import SliceResult
 from thespider.wire.text import storable
 
+RESERVED = 256 << 10  # for each result, in case the disk fills up meanwhile
+
 _HAND_BACK = msgspec.json.encode(SliceResult(failure="cancelled", message="its worker was killed"))
 
 
@@ -29,7 +31,8 @@ class Spool:
         self._api = api
         self._project = project
         self._folder = folder
-        self.in_memory: dict[int, bytes] = {}  # by attempt, the results that the disk had no room for
+        self._in_memory: dict[int, bytes] = {}  # by attempt, the results that the disk had no room for
+        self.at_risk: set[int] = set()  # those of them that were paid for
 
     @classmethod
     @contextmanager
@@ -43,18 +46,30 @@ class Spool:
                     folder.rmdir()
 
     def begin(self, attempt_id: int) -> None:
-        (self._folder / str(attempt_id)).write_bytes(_HAND_BACK)
+        with suppress(OSError):  # the server can still get the result
+            (self._folder / str(attempt_id)).write_bytes(_HAND_BACK.ljust(RESERVED))
 
     def store(self, attempt_id: int, result: SliceResult) -> None:
-        content = msgspec.json.encode(storable(msgspec.to_builtins(result)))
-        try:
-            write_private(self._folder / str(attempt_id), content)
-        except OSError:
-            self.in_memory[attempt_id] = content
+        self._in_memory[attempt_id] = msgspec.json.encode(storable(msgspec.to_builtins(result)))
+        if result.usage.cost_usd != 0 and (result.reports or not result.failure):
+            self.at_risk.add(attempt_id)
+        self.save(attempt_id)
+
+    def save(self, attempt_id: int) -> None:
+        """Move it from memory to the disk, if there is room."""
+        file, content = self._folder / str(attempt_id), self._in_memory.get(attempt_id)
+        with suppress(OSError):
+            if content:
+                _write(file, content)
+                self._forget(attempt_id)
+
+    def _forget(self, attempt_id: int) -> None:
+        self._in_memory.pop(attempt_id, None)
+        self.at_risk.discard(attempt_id)
 
     def send(self, attempt_id: int) -> None:
         file, path = self._folder / str(attempt_id), f"/v1/projects/{self._project['id']}/attempts/{attempt_id}/result"
-        content = self.in_memory.get(attempt_id) or file.read_bytes() or _HAND_BACK
+        content = self._in_memory.get(attempt_id) or file.read_bytes().rstrip() or _HAND_BACK
         try:
             self._api.call("PUT", path, msgspec.Raw(content))
         except Failure as failure:
@@ -63,8 +78,9 @@ class Spool:
                 self._api.call("PUT", path, SliceResult(failure="invalid_output", message=message, final=True))
             elif failure.code != "attempt_not_found":
                 raise
-        self.in_memory.pop(attempt_id, None)
-        file.unlink()
+        self._forget(attempt_id)
+        with suppress(OSError):  # sending it again does no harm
+            file.unlink()
 
     def _keep(self, name: str, refused: bytes) -> str:
         try:
@@ -72,6 +88,17 @@ class Spool:
         except OSError:
             return "which the worker's disk could not keep"
         return f"which is kept in {kept}"
+
+
+def _write(file: Path, content: bytes) -> None:
+    try:
+        write_private(file, content)
+    except OSError:
+        if len(content) > file.stat().st_size:
+            raise
+        with file.open("r+b") as reserved:
+            reserved.write(content)
+            reserved.truncate()
 
 
 def send_abandoned(api: Api, project: Project) -> None:

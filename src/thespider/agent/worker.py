@@ -1,5 +1,6 @@
 """Claiming slices, working on several at once, keeping their leases alive and handing in the results."""
 
+import logging
 import math
 import os
 import queue
@@ -18,8 +19,12 @@ from thespider.agent.spool import Spool
 from thespider.client.api import Api
 from thespider.client.config import Model
 from thespider.client.errors import Failure, Unreachable
+from thespider.client.home import home
 from thespider.wire.campaigns import Project
 from thespider.wire.claims import Claim, ClaimRequest, Heartbeat, SliceResult
+from thespider.wire.text import printable
+
+log = logging.getLogger("thespider")
 
 DEFAULT_JOBS = 8
 MODEL_CONCURRENCY = 4
@@ -42,6 +47,10 @@ class Pause:
     strikes: int = 1
 
 
+def worker_name() -> str:
+    return f"{socket.gethostname()[:200]}:{os.getpid()}"
+
+
 def concurrency(models: Sequence[Model], jobs: int | None = None) -> dict[str, int]:
     """Each model's slices at once. A scanner gets the processors; `jobs` lifts a model's default."""
     processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -56,7 +65,7 @@ class Worker:
 
     `review` runs on a thread for each claim, and ends early once its event is set. `limits` names the models to claim
     for. Without a campaign, it claims from the detached campaigns of the projects, or of those that `open_projects`
-    gives for the claims that are running, and it outlasts any outage.
+    gives for the claims that are running, and it outlasts any outage. `deadline` is a reading of `time.monotonic`.
     """
 
     def __init__(
@@ -68,6 +77,7 @@ class Worker:
         *,
         jobs: int | None = None,
         campaign_id: int | None = None,
+        deadline: float = math.inf,
         lease_seconds: int = 60,
         open_projects: Callable[[Collection[Claim]], list[int]] | None = None,
     ) -> None:
@@ -79,10 +89,10 @@ class Worker:
         self._review = review
         self._jobs = jobs or DEFAULT_JOBS
         self._campaign_id = campaign_id
+        self._deadline = deadline
         self._lease_seconds = lease_seconds
         self._open_projects = open_projects or (lambda _: list(self._spools))
         self._longest_outage = LONGEST_OUTAGE if campaign_id else math.inf
-        self._name = f"{socket.gethostname()[:200]}:{os.getpid()}"
         self._running: dict[int, tuple[Claim, threading.Event]] = {}
         self._ended = queue.SimpleQueue[tuple[Claim, Exception | None]]()
         self._leaving = threading.Event()
@@ -95,16 +105,40 @@ class Worker:
         threading.Thread(target=self._beat, daemon=True).start()
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with self._resources:
-            self._leaving.set()
             for _, stop in self._running.values():
                 stop.set()
-            deadline = time.monotonic() + STOP_SECONDS
-            with suppress(queue.Empty):
-                while self._running:
-                    claim, _ = self._ended.get(timeout=max(deadline - time.monotonic(), 0))
-                    self._running.pop(claim.attempt_id, None)
+            try:
+                if isinstance(error, Failure) and may_pass(error):
+                    self._outwait_full_disk(error)
+            finally:
+                self._leaving.set()
+                self._await_threads(time.monotonic() + STOP_SECONDS)
+                if lost := self._at_risk():
+                    log.error(
+                        "Neither the disk nor the server took some results. Slices to be reviewed again: %d", lost
+                    )
+
+    def _at_risk(self) -> int:
+        return sum(len(spool.at_risk) for spool in self._spools.values())
+
+    def _outwait_full_disk(self, outage: Failure) -> None:
+        """No later worker could send a result that is only in memory."""
+        if self._at_risk():
+            log.warning(
+                "%s, and there is no room in %s for reviews that you have paid for. "
+                "Waiting until you free some or the server is back; Ctrl-C gives them up",
+                *(printable(outage.message), home()),
+            )
+        while self._at_risk() and self._running and time.monotonic() < self._deadline:
+            self._await_threads(time.monotonic() + 0.1)
+
+    def _await_threads(self, deadline: float) -> None:
+        with suppress(queue.Empty):
+            while self._running:
+                claim, _ = self._ended.get(timeout=max(deadline - time.monotonic(), 0))
+                self._running.pop(claim.attempt_id, None)
 
     def step(self, patience: float, *, claim: bool = True) -> bool:
         """Claim what fits, and wait so many seconds for a slice to end. False at once if there is nothing to do."""
@@ -134,7 +168,7 @@ class Worker:
         if not (room and project_ids) or len(running) >= self._jobs:
             return []
         request = ClaimRequest(
-            worker=self._name,
+            worker=worker_name(),
             models=list(room),
             project_ids=project_ids,
             campaign_id=self._campaign_id,
@@ -167,13 +201,15 @@ class Worker:
             self._ended.put((claim, error))
 
     def _deliver(self, spool: Spool, attempt_id: int) -> None:
-        patience = math.inf if attempt_id in spool.in_memory else self._longest_outage  # no later worker could send it
-        deadline, delay = time.monotonic() + patience, 0.1
+        deadline, delay = time.monotonic() + self._longest_outage, 0.1
         while True:
             try:
                 return spool.send(attempt_id)
             except Failure as failure:
-                if not may_pass(failure) or time.monotonic() > deadline or self._leaving.wait(delay):
+                is_over = time.monotonic() > deadline and attempt_id not in spool.at_risk
+                gives_up = not may_pass(failure) or is_over or self._leaving.wait(delay)
+                spool.save(attempt_id)
+                if gives_up:
                     raise
                 delay = min(delay * 2, 5)
 
