@@ -17,7 +17,8 @@ INSERT INTO work_entries (workspace_id, project_uid, user_id, entry_date, durati
                           source)
 SELECT '{workspace}', (ARRAY{projects})[1 + floor(random() * 10)], (ARRAY{users})[1 + floor(random() * 20)],
        date '2025-01-01' + floor(random() * 730)::int, 15 + n % 200, 'Reviewed the change to module ' || md5(n::text),
-       CASE WHEN n % 3 = 0 THEN repeat('A note on what is left. ', 5) END, ARRAY['tag' || n % 12, 'review'], 'api'
+       CASE WHEN n % 3 = 0 THEN repeat('A note on what is left. ', 5) END,
+       ARRAY['tag' || n % 12, 'review', 'ticket' || n % 500], 'api'
 FROM generate_series(1, 100000) n;
 INSERT INTO agent_entries (workspace_id, project_uid, user_id, agent_id, session_id, duration_minutes, active_minutes,
                            event_count, total_tokens, input_tokens, output_tokens, model, context, started_at, ended_at)
@@ -51,6 +52,8 @@ def _reading(bench, workspace, member):
     page, total = "SELECT * FROM work_entries LIMIT 50", "SELECT sum(duration_minutes) FROM work_entries"
     get("List 50 entries", "work-entries", sql=page, target=3)
     get("List 50, as a member of half the projects", "work-entries", user=member, sql=page)
+    for label, tag in (("every entry", "review"), ("one in 12", "tag7"), ("one in 500", "ticket7"), ("none", "none")):
+        get(f"List 50 by a tag that {label} has", "work-entries", f"&tag={tag}", sql=page)
     get("Stats, all time", "work-entries/stats", sql=total, target=50)
     get("Stats, as a member of half the projects", "work-entries/stats", user=member, sql=total)
     get("Tags", "work-entries/tags", sql=total)

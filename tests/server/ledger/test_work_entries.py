@@ -183,6 +183,22 @@ def test_search_is_literal_ignores_ascii_case_and_pages(workspace, project):
         assert project.api.get("/api/v1/search", params={"q": term}).status_code == 400
 
 
+def test_common_and_rare_tags_and_terms_are_found_among_thousands_of_entries(server, workspace, project):
+    server.sql(
+        """INSERT INTO work_entries (workspace_id, project_uid, user_id, entry_date, duration_minutes, description,
+                                     tags, source)
+           SELECT %s, %s, %s, date '2026-06-01' - n / 10, n, word || ' common', ARRAY[word, 'common'], 'api'
+           FROM generate_series(1200, 1, -1) n, lower(CASE WHEN n IN (5, 1199) THEN 'rare' ELSE 'other' END) word""",
+        *(workspace.id, project.uid, workspace.owner.id),
+    )
+    for word, offset, minutes in (("common", 0, [1, 2]), ("common", 1100, [1101, 1102]), ("rare", 0, [5, 1199])):
+        page = {"limit": 2, "offset": offset}
+        searched = ok(project.api.get("/api/v1/search", params={"q": word} | page))["workEntries"]
+        assert [entry["durationMinutes"] for entry in searched] == minutes
+        assert listed(workspace.owner, workspace, tag=word, **page) == searched
+    assert listed(workspace.member(), workspace, tag="rare") == []
+
+
 def test_writes_share_one_budget_in_which_invalid_requests_count(server, workspace, project):
     assert {project.api.post(ENTRIES, json={}).status_code for _ in range(120)} == {400}
     reply = project.api.post(f"{ENTRIES}/batch", json={})

@@ -1,6 +1,7 @@
 """Reading and writing work entries."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.http.call import Call
@@ -12,6 +13,7 @@ from thespider.server.ledger.live import tell_workspace
 from thespider.server.ledger.work_wire import Entry, EntryChange, NewEntry, Source, WorkFilter
 
 MAX_LINKS = 50
+_FEW = 1000  # entries that take about a millisecond to go through
 
 ENTRY = """e.id, e.workspace_id AS "workspaceId", e.project_uid AS "projectId", e.user_id AS "userId",
     e.entry_date AS "entryDate", e.duration_minutes AS "durationMinutes", iso(e.started_at) AS "startedAt",
@@ -19,6 +21,8 @@ ENTRY = """e.id, e.workspace_id AS "workspaceId", e.project_uid AS "projectId", 
     CASE WHEN e.project_uid IS NOT NULL THEN e.finding_id END AS "findingId",
     iso(e.created_at) AS "createdAt", iso(e.updated_at) AS "updatedAt" """
 NEWEST_FIRST = "e.entry_date DESC, e.created_at DESC, e.number DESC"
+_RECENTLY = f"""SELECT max((SELECT entry_date FROM work_entries WHERE workspace_id = w
+                            ORDER BY entry_date DESC OFFSET {_FEW} LIMIT 1)) FROM unnest($1::text[]) w"""
 
 
 def source_of(call: Call) -> Source:
@@ -50,16 +54,34 @@ async def page_of_entries(db: Db, where: Where, limit: int, offset: int) -> list
     return rows(await db.fetch(query, *where.arguments))
 
 
+async def listed_entries(db: Db, caller: Caller, wanted: WorkFilter, limit: int, offset: int) -> list[Entry]:
+    where = matching(caller, wanted)
+    # Going through the entries in list order soon fills a page for a common tag, but reads them all for a rare one.
+    if wanted.tag and len(tagged := await db.fetchval("SELECT entries_tagged($1, $2)", wanted.tag, _FEW)) < _FEW:
+        where.add("e.id = ANY ({})", tagged)
+    return await page_of_entries(db, where, limit, offset)
+
+
 async def search_entries(db: Db, caller: Caller, folded_term: str, limit: int, offset: int) -> list[Entry]:
-    where = visible_work(caller, list(caller.workspaces))
-    where.add("strpos(e.folded, {}) > 0", folded_term)
-    # Walking the index in list order is quick for a common term, but slower than a scan for a rare one.
-    query = f"""SELECT {ENTRY} FROM work_entries e WHERE id = ANY (ARRAY(
-                    SELECT id FROM work_entries e WHERE {where}
-                    ORDER BY e.entry_date + 0 DESC, e.created_at DESC, e.number DESC
-                    LIMIT {limit:d} OFFSET {where.bind(offset)}))
-                ORDER BY {NEWEST_FIRST}"""
-    return rows(await db.fetch(query, *where.arguments))
+    """A common term fills the page from the last few days. For a rare one, every entry is read."""
+    workspace_ids = list(caller.workspaces)
+
+    async def found_since(day: date | None) -> list[Entry]:
+        where = visible_work(caller, workspace_ids)
+        where.add("strpos(e.folded, {}) > 0", folded_term)
+        where.add_given("e.entry_date >= {}", day)
+        # With `+ 0` the index cannot give the order. Walking all of it is slower than a scan.
+        query = f"""SELECT {ENTRY} FROM work_entries e WHERE id = ANY (ARRAY(
+                        SELECT id FROM work_entries e WHERE {where}
+                        ORDER BY e.entry_date + 0 DESC, e.created_at DESC, e.number DESC
+                        LIMIT {limit:d} OFFSET {where.bind(offset)}))
+                    ORDER BY {NEWEST_FIRST}"""
+        return rows(await db.fetch(query, *where.arguments))
+
+    recently = await db.fetchval(_RECENTLY, workspace_ids)
+    if recently and len(found := await found_since(recently)) == limit:
+        return found
+    return await found_since(None)
 
 
 async def visible_entry(db: Db, caller: Caller, entry_id: str) -> Entry:

@@ -17,9 +17,9 @@ from thespider.server.ledger.live import tell_workspace
 from thespider.server.ledger.work_entries import (
     MAX_LINKS,
     change_entry,
+    listed_entries,
     log_work,
     matching,
-    page_of_entries,
     source_of,
     visible_entry,
 )
@@ -51,7 +51,7 @@ OwnEntry = Annotated[Entry, Depends(_own_entry)]
 
 @router.get("", READ)
 async def list_work_entries(call: Call, page: Annotated[WorkPage, Query()]) -> list[Entry]:
-    return await page_of_entries(call.db, matching(call.caller, page), page.limit, page.offset)
+    return await listed_entries(call.db, call.caller, page, page.limit, page.offset)
 
 
 @router.post("", LOG, 201)

@@ -28,7 +28,14 @@ CREATE INDEX work_entries_summed ON work_entries (workspace_id, project_uid, use
 INCLUDE (duration_minutes);
 CREATE INDEX ON work_entries (user_id, entry_date);
 CREATE INDEX ON work_entries (finding_id) WHERE finding_id IS NOT NULL;
+CREATE INDEX ON work_entries USING gin (tags);
 CALL workspace_table('work_entries');
+
+-- Under row-level security a query cannot use the index on tags.
+CREATE FUNCTION entries_tagged(tag text, most integer) RETURNS text[]
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT
+RETURN ARRAY(SELECT id FROM work_entries
+             WHERE tags @> ARRAY[tag] AND workspace_id = ANY ((SELECT my_workspaces())::text[]) LIMIT most);
 
 CREATE TABLE agents (
     id text PRIMARY KEY DEFAULT new_uid(),
