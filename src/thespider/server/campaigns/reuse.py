@@ -32,17 +32,22 @@ def reuse_branch(plan: CampaignPlan) -> str:
 async def find_reusable(db: Db, project_id: int, plan: CampaignPlan, snapshot: SnapshotPlan) -> list[int | None]:
     """For each slice of the snapshot, the newest completed one whose files, context and runner are unchanged.
 
-    A detached campaign runs on the daemons' runners, whatever its planner has installed.
+    A detached campaign runs on the daemons' runners, whatever its planner has installed. At a merge base, what a
+    model said on a side branch is of no use: unseen by us, it may rest on the very change that is to be judged.
     """
     runners = await fleet_runners(db, project_id) if plan.detached else {}
     keys = [None if plan.fresh else reuse_key(plan, part) for part in snapshot.slices]
     candidates = await db.fetch(
         """SELECT s.id, s.reuse_key, s.runner, s.context
            FROM slices s JOIN campaign_facts f USING (campaign_id, workspace_id)
+           JOIN campaigns c ON c.id = s.campaign_id JOIN projects p ON p.id = s.project_id
            WHERE s.project_id = $1 AND s.reuse_key = ANY ($2) AND s.status = 'completed'
              AND (s.reuse_branch IS NULL OR s.reuse_branch = $3) AND (s.context IS NOT NULL OR f.tree = $4)
+             AND (NOT $5 OR s.scanner OR f.tree = $4 OR c.kind = 'base'
+                  OR (c.branch IN ($6, p.default_branch) AND NOT c.pull_request AND NOT c.dirty))
            ORDER BY s.id""",
         *(project_id, [key for key in keys if key], reuse_branch(plan), tree_hash(snapshot)),
+        *(snapshot is plan.base, snapshot.branch),
     )
     newest = {
         (candidate["reuse_key"], candidate["runner"]): candidate["id"]
