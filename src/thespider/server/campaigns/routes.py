@@ -16,6 +16,7 @@ from thespider.server.http.call import Call
 from thespider.server.http.errors import conflict, forbidden
 from thespider.server.http.router import Router
 from thespider.wire.campaigns import Attempt, Campaign, CoverageReport, Preview, Slice
+from thespider.wire.options import Options
 from thespider.wire.plans import CampaignPlan, Import
 from thespider.wire.reports import Dollars, Id
 from thespider.wire.vocabulary import Profile
@@ -28,7 +29,7 @@ START = replace(STEER, max_body=256 * MIB)
 
 
 @dataclass
-class Retry:
+class Retry(Options):
     budget_usd: Dollars | None = None
 
 
