@@ -98,7 +98,6 @@ class Route(APIRoute):
             response_model=reply if is_data else None,
             responses={"4XX": {"model": ErrorReply, "description": "Refused"}} if for_openapi else None,
             tags=[declared.handler.__module__.split(".")[2]],
-            strict_content_type=False,
         )
         if self.body_field and not for_openapi:
             adapter = self.body_field._type_adapter
@@ -120,10 +119,7 @@ class Route(APIRoute):
                 if is_large(call, declared.access):
                     return await answer_apart(call, declared.access, declared.handler.__module__, declared.path)
                 await admit(call, declared.access)
-                if self.body_field:  # it is JSON whatever its label, as `curl -d` sends it
-                    call._headers = call.headers.mutablecopy()
-                    del call._headers["content-type"]
-                response = await validate_and_answer(call)
+                response = await (_as_json(call, validate_and_answer) if self.body_field else validate_and_answer(call))
                 await call.end(commit=True)
             except Exception as error:
                 response = declared.router.refuse(call, _as_refusal(error))
@@ -135,6 +131,23 @@ class Route(APIRoute):
             return response
 
         return handle
+
+
+async def _as_json(call: Call, validate_and_answer: Callable[[Request], Awaitable[Response]]) -> Response:
+    """The body is JSON whatever its label, as `curl -d` sends it."""
+    call._headers = headers = call.headers.mutablecopy()
+    headers["content-type"] = "application/json"
+    try:
+        return await validate_and_answer(call)
+    except HTTPException as error:
+        if not isinstance(error.__cause__, Refusal):
+            raise
+        # FastAPI parses before it runs the route's own checks of access, whose refusals must come first. Raw bytes
+        # fail only after them.
+        headers["content-type"] = "application/octet-stream"
+        with suppress(RequestValidationError):
+            await validate_and_answer(call)
+        raise error.__cause__ from None
 
 
 def _failing_fast(schema: Any) -> Any:
@@ -154,8 +167,6 @@ def _as_refusal(error: BaseException) -> Refusal:
         case RequestValidationError():
             problem = error.errors()[0]
             return invalid(problem["loc"][1:] or problem["loc"], problem["msg"])
-        case HTTPException(__cause__=Refusal() as cause):
-            return cause
         case MemoryError() | HTTPException(__cause__=MemoryError()):
             return out_of_memory()
         case HTTPException() | ClientDisconnect():
