@@ -97,13 +97,13 @@ async def _match(db: Db, settings: Settings, campaign: Audited) -> None:
         """UPDATE slices SET status = CASE WHEN failure IS NULL THEN 'completed'
                                            WHEN final OR attempts >= $2 THEN 'failed' ELSE 'retryable' END
            WHERE status = 'matching'
-             AND id IN (
+             AND id = ANY (ARRAY(  -- as a join it would run for each slice, until a new plan's rows are analysed
                  SELECT id FROM (
                      SELECT id, sum(bytes) OVER (ORDER BY id) AS so_far, row_number() OVER (ORDER BY id) AS place
                      FROM (SELECT id, (SELECT coalesce(sum(octet_length(payload)), 0) FROM submissions
                                        WHERE slice_id = s.id) AS bytes
                            FROM slices s WHERE campaign_id = $1 AND status = 'matching' ORDER BY id LIMIT $3) sized
-                 ) summed WHERE place = 1 OR so_far <= $4::bigint)
+                 ) summed WHERE place = 1 OR so_far <= $4::bigint))
            RETURNING id AS slice_id, bucket_code, pass_code, model_code, scanner, failure, reused_from""",
         *(campaign.id, MAX_ATTEMPTS, BATCH, BATCH_BYTES),
     )
