@@ -77,7 +77,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.asked.append(self.path)
         self.server.on_request()
         content = None if self.server.is_down else self.answer(f"{self.command} {urlsplit(self.path).path}")
-        self.send_response(503 if self.server.is_down else 404 if content is None else 200)
+        success = 201 if self.command == "POST" and self.path.startswith("/api/") else 200
+        self.send_response(503 if self.server.is_down else 404 if content is None else success)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
         self.wfile.write(json.dumps({"message": "Not Found"} if content is None else content).encode())
@@ -98,9 +99,8 @@ class _Handler(BaseHTTPRequestHandler):
             return github.codes.pop(found[1], None) and app | {"pem": github.key.as_pem(private=True).decode()}
         if request == "POST /login/oauth/access_token" and self.headers["Accept"] == "application/json":
             form = dict(parse_qsl(self.body))
-            if (form["client_id"], form["client_secret"]) != (CLIENT_ID, CLIENT_SECRET) or not github.codes.get(
-                form["code"]
-            ):
+            is_our_app = (form["client_id"], form["client_secret"]) == (CLIENT_ID, CLIENT_SECRET)
+            if not (is_our_app and github.codes.get(form["code"])):
                 return {"error": "bad_verification_code"}
             github.users[token := f"ghu_{secrets.token_hex()}"] = github.codes.pop(form["code"])
             return {"access_token": token, "token_type": "bearer"}

@@ -1,6 +1,7 @@
 """Calling GitHub. Hold no database connection meanwhile."""
 
 import asyncio
+import functools
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -15,7 +16,10 @@ from thespider.server.github.registration import Account, App, Id
 from thespider.wire.text import storable
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx
+    from joserfc.jwk import RSAKey
 
 T = TypeVar("T")
 
@@ -131,13 +135,27 @@ class GitHub:
 
 
 def _app_token(app: App) -> str:
-    """Loading an RSA key takes tens of milliseconds. The token is backdated, against clock drift."""
+    """It is backdated, against clock drift."""
     from joserfc import jwt
-    from joserfc.jwk import RSAKey
 
     now = int(time.time())
     claims = {"iat": now - 60, "exp": now + 540, "iss": str(app.id)}
-    return jwt.encode({"alg": "RS256"}, claims, RSAKey.import_key(app.pem))
+    return jwt.encode({"alg": "RS256"}, claims, _private_key(app.pem))
+
+
+# Each of these two takes tens of milliseconds to load.
+@functools.lru_cache(1)
+def _private_key(pem: str) -> "RSAKey":
+    from joserfc.jwk import RSAKey
+
+    return RSAKey.import_key(pem)
+
+
+@functools.cache
+def _tls_context() -> "ssl.SSLContext":
+    import httpx
+
+    return httpx.create_ssl_context()
 
 
 @asynccontextmanager
@@ -146,5 +164,7 @@ async def connect() -> AsyncIterator[GitHub]:
 
     headers = {"Accept": "application/vnd.github+json", "User-Agent": f"thespider/{__version__}"}
     # A renamed repository answers with a redirect. httpx sends the token along only within one origin.
-    async with httpx.AsyncClient(base_url=api_url(), headers=headers, timeout=5, follow_redirects=True) as client:
+    async with httpx.AsyncClient(
+        base_url=api_url(), headers=headers, verify=_tls_context(), timeout=5, follow_redirects=True
+    ) as client:
         yield GitHub(client)
