@@ -42,6 +42,7 @@ def measure(bench):
     monthly = _reports(bench, workspace, users, projects[0])
     _pages(bench, workspace, users[1], monthly)
     _tools(bench, workspace, projects[0])
+    _live(bench, projects[0])
     _writing(bench, projects[0], agent.api.headers["authorization"].removeprefix("Bearer "))
 
 
@@ -76,6 +77,7 @@ def _reports(bench, workspace, users, project):
         note=lambda outcome, *_: f"{outcome.json['renderedMarkdown'].count('Reviewed the change'):,} entries",
     )
     monthly = bench.last.json
+    bench.write("Its preview in the editor", owner, "/reports/preview", asked, browser=True)
     bench.write("A link to it", owner, f"{reports}/{monthly['id']}/shares", {})
     bench.get("The shared page", None, f"/share/{bench.last.json['token']}")
     own = bench.send(owner, "POST", reports, draft(workspace, "monthly", projectIds=[project.uid])).json
@@ -142,6 +144,20 @@ def _tools(bench, workspace, project):
     bench.write("Log work on an issue", workspace.owner, "/api/v1/github/log-work", issue)
 
 
+def _live(bench, project):
+    def hear():
+        bench.send(owner, "POST", "/api/v1/work-entries", work(project))
+        assert "work-entry" in next(lines)
+
+    owner = project.workspace.owner
+    bench.timed_routes.add(("GET", "/api/v1/realtime"))
+    with owner.browser.stream("GET", "/api/v1/realtime") as stream:
+        lines = filter(None, stream.iter_lines())
+        assert next(lines) == ": connected"
+        # Once, because the stream gathers the messages that follow for a quarter of a second.
+        bench.time("Create an entry, until a page hears of it", hear, Floor(commit=True), once=True)
+
+
 def _writing(bench, project, agent_token):
     def session(name, size):
         usage = {"input_tokens": 3, "output_tokens": 200, "cache_read_input_tokens": 40_000, "service_tier": "standard"}
@@ -151,6 +167,8 @@ def _writing(bench, project, agent_token):
         return json.dumps(place | {"sessionId": name, "events": events}).encode()
 
     bench.write("Create an entry", project.workspace.owner, "/api/v1/work-entries", work(project), target=6)
+    hook = {"type": "codex", "name": "Codex"}
+    bench.write("A token for the hook", project.workspace.owner, "/v1/hooks/laptop", hook, method="PUT")
     sessions = itertools.cycle([session(f"s{n}", 50) for n in range(50)])
     bench.write("Ingest 50 events", agent_token, "/api/v1/agent-events", sessions.__next__, target=12)
     bench.write("Resend 5,000 events", agent_token, "/api/v1/agent-events", session("long", 5000))

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from dataclasses import replace
 from functools import partial
 
 from bench.harness import Floor, Outcome
@@ -18,16 +19,20 @@ def measure(bench):
     command = partial(bench.command, terminal, once=True)
     _entries(bench, command, terminal, project)
     _reports(bench, command, workspace)
-    _stdio(bench, terminal)
+    _stdio(bench, terminal, project)
     _hook(bench, command, terminal)
     for line in ("workspaces list", "projects list", "projects create other", f"workspaces use {workspace.slug}"):
         command(" ".join(line.split()[:2]), *line.split()[2:])
     bench.command(bench.terminal(bench.server.user(admin=True)), "workspaces create", "another", once=True)
 
 
+def _sheet(project, word):
+    rows = (f"2026-{1 + n % 12:02}-{1 + n % 28:02},{project.slug},{1 + n % 90},{word} {n}\n" for n in range(ENTRIES))
+    return "date,project,minutes,description\n" + "".join(rows)
+
+
 def _entries(bench, command, terminal, project):
-    rows = (f"2026-{1 + n % 12:02}-{1 + n % 28:02},{project.slug},{1 + n % 90},Task {n}\n" for n in range(ENTRIES))
-    terminal.write({"work.csv": (sheet := "date,project,minutes,description\n" + "".join(rows))})
+    terminal.write({"work.csv": (sheet := _sheet(project, "Task"))})
     command("entries import", "work.csv", label=f"{ENTRIES:,}", floor=Floor(python=True, commit=True), sent=len(sheet))
     stored = Floor(python=True, sql=f"SELECT * FROM work_entries WHERE project_uid = '{project.uid}'")
     command("entries export", label=f"{ENTRIES:,}", floor=stored)
@@ -61,7 +66,7 @@ def _reports(bench, command, workspace):
     command("report delete -y", report)
 
 
-def _stdio(bench, terminal):
+def _stdio(bench, terminal, project):
     def ask(method, **parameters):
         message = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters})
         print(message, file=process.stdin, flush=True)
@@ -77,6 +82,16 @@ def _stdio(bench, terminal):
         )
         print('{"jsonrpc": "2.0", "method": "notifications/initialized"}', file=process.stdin, flush=True)
         bench.time("thespider mcp, a call", lambda: ask("tools/call", name="list_workspaces"), Floor(sql="SELECT 1"))
+        sheet = _sheet(project, "Imported")
+        terminal.write({"more.csv": sheet})
+        given = {"file": "more.csv", "workspace": project.workspace.slug}
+        bench.timed_tools.add("import_work_entries")
+        bench.time(
+            f"MCP import_work_entries, {ENTRIES:,}",
+            lambda: replace(ask("tools/call", name="import_work_entries", arguments=given), sent=len(sheet)),
+            Floor(commit=True),
+            once=True,
+        )
 
 
 def _hook(bench, command, terminal):
