@@ -24,7 +24,9 @@ def arrive(instance, providers):
     def go(provider, email, browser=None, route="sign-in/social", **claims):
         browser = browser or new_browser(instance)
         claims = {"sub": "42", "email": email, "email_verified": True} | claims
-        back = providers.consent(start(browser, provider, route).json()["url"], **claims)
+        started = start(browser, provider, route).json()
+        back = providers.consent(started.pop("url"), **claims)
+        assert started == {"redirect": True}
         return browser.get(back).headers["location"], signed_in_user(browser)
 
     return go

@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import pytest
 
 from tests.support.browsers import PASSWORD, new_address, new_browser, sign_in, signed_in_user, with_password
@@ -16,7 +18,8 @@ def test_signing_in_sets_a_cookie_that_scripts_cannot_learn(instance, member):
     assert name.startswith("better-auth.session_token=")
     assert set(attributes) == {"httponly", "max-age=604800", "path=/", "samesite=lax"}
     session = browser.get("/api/auth/get-session")
-    assert session.json()["session"]["token"] == reply.json()["token"]
+    assert reply.json() == {"redirect": False, "token": session.json()["session"]["token"], "user": ANY}
+    assert (session.json()["session"]["userId"], session.json()["user"]) == (member.id, reply.json()["user"])
     assert session.json()["session"]["ipAddress"] == "127.0.0.1"
     assert browser.cookies["better-auth.session_token"] not in reply.text + session.text
 
@@ -106,7 +109,7 @@ def reset(server, link, password="a new password"):
 
 def test_a_reset_link_works_once_and_signs_the_user_out(instance, member, mailbox, mail_on):
     replies = [request_reset(instance, new_address()), request_reset(instance, member.email, Host="192.0.2.1")]
-    assert replies[0].text == replies[1].text
+    assert replies[0].json() == replies[1].json() == {"status": True, "message": ANY}
     link = mailbox.next_link(member.email)
     assert link.startswith(f"{instance.url}/reset-password/")
     assert reset(instance, link, "short").json()["code"] == "PASSWORD_TOO_SHORT"

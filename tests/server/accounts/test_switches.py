@@ -25,11 +25,14 @@ def test_mail_needs_a_sender_and_keeps_what_is_omitted(instance, admin):
 
 def test_allowed_domains_are_tidied(admin):
     domains = [" @Team.Example ", "team.example", "", "other.example"]
-    assert admin.api.patch("/api/v1/instance/oauth", json={"googleAllowedDomains": domains}).json() == {
-        "google": {"enabled": False, "configured": True},
-        "github": {"enabled": False, "configured": True},
-        "googleAllowedDomains": ["team.example", "other.example"],
-    }
+    switch, tidied = {"enabled": False, "configured": True}, ["team.example", "other.example"]
+    for name, field, expected in (
+        ("oauth", "googleAllowedDomains", {"google": switch, "github": switch}),
+        ("oidc", "allowedDomains", switch),
+    ):
+        path = f"/api/v1/instance/{name}"
+        changed = admin.api.patch(path, json={field: domains}).json()
+        assert changed == admin.api.get(path).json() == expected | {field: tidied}
 
 
 def test_a_provider_must_be_configured_before_it_is_switched_on(server):

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -20,6 +21,9 @@ def test_with_mail_on_an_admin_invites(instance, admin, mailbox, mail_on):
     assert admin.api.post("/api/v1/users", json={"email": "member@example.com", "name": "Member"}).status_code == 403
     invitation = admin.api.post("/api/v1/invitations", json={"email": "Member@example.com", "grantAdmin": True}).json()
     assert admin.api.get("/api/v1/invitations").json() == [invitation]
+    granted = {"email": "member@example.com", "grantAdmin": True, "grantTemplateAuthor": False, "acceptedAt": None}
+    created, expires = (datetime.fromisoformat(invitation[name]) for name in ("createdAt", "expiresAt"))
+    assert (invitation.items() >= granted.items(), round((expires - created) / timedelta(days=1))) == (True, 7)
     for taken in ("member@example.com", admin.email):
         assert admin.api.post("/api/v1/invitations", json={"email": taken}).status_code == 409
     path = mailbox.next_link("member@example.com").replace("/invite/", "/api/v1/invitations/accept/")
@@ -72,9 +76,11 @@ def test_disabling_signs_a_user_out_and_suspends_their_tokens(instance, admin):
     assert member.api.get("/api/v1/me").status_code == 200
 
 
-def test_an_empty_change_changes_nothing(admin):
+def test_a_change_touches_only_the_given_fields(instance, admin):
     assert [admin.api.patch(f"/api/v1/users/{admin.id}", json={}).json()] == admin.api.get("/api/v1/users").json()
-    assert admin.api.patch("/api/v1/users/unknown", json={}).status_code == 404
+    path, changes = f"/api/v1/users/{instance.user().id}", {"name": "Author", "canManageTemplates": True}
+    before = admin.api.get("/api/v1/users").json()[1]
+    assert admin.api.patch(path, json=changes).json() == before | changes
 
 
 def test_only_a_browser_can_change_an_address(instance, admin):

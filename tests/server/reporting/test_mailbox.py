@@ -22,7 +22,7 @@ def test_only_those_with_access_to_every_project_of_a_report_can_get_it(server, 
     assert [admin.api.get(path).status_code, send(admin, report, inside).status_code] == [404, 404]
     assert mail(inside) == []
     server.sql("DELETE FROM projects WHERE id = %s", second.id)
-    assert [user["id"] for user in ok(owner.api.get(path))] == [admin.id]
+    assert ok(owner.api.get(path)) == [{"id": admin.id, "name": "Admin", "email": admin.email, "imageUrl": None}]
 
 
 def test_a_send_is_one_item_for_each_recipient_and_one_for_the_sender(server, workspace):
@@ -82,6 +82,7 @@ def test_reading_is_the_recipients_and_only_the_sender_learns_of_it(server, work
         (read["batchId"], 1, 1),
         (read["batchId"], 1, 0),
     ]
+    assert sends[0].items() >= {"recipientNames": ["Member"], "message": None, "createdAt": read["createdAt"]}.items()
     neutral = read | {"readAt": None, "starred": False}
     assert ok(admin.api.get(path)).items() >= neutral.items()
     assert neutral in mail(admin, workspaceId=workspace.id)

@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 import pytest
 
 from tests.support.ledger import ok
@@ -28,7 +30,9 @@ def test_a_link_shows_its_version_and_counts_views(server, workspace, report):
     assert "templateId" not in page.text
     newer = share(owner, report)
     assert [(each["id"], each["viewCount"]) for each in shares(owner, report)] == [(newer["id"], 0), (link["id"], 1)]
-    assert len(link["token"]) == 22
+    assert (len(link["token"]), link["reportContentId"], link["hasPasscode"]) == (22, report["reportContentId"], False)
+    assert datetime.fromisoformat(link["expiresAt"]) - datetime.fromisoformat(link["createdAt"]) == timedelta(days=1)
+    assert [bool(each["lastViewedAt"]) for each in shares(owner, report)] == [False, True]
 
 
 def test_every_dead_link_gets_the_same_page_and_every_page_the_same_headers(server, workspace, report):
@@ -59,7 +63,7 @@ def test_a_passcode_guards_a_link_and_only_wrong_ones_are_throttled(server, work
     assert visitor.post(url).status_code == 401
     refused = visitor.post(url, data={"passcode": "café"})
     assert (refused.status_code, "retry-after" in refused.headers, "June" in refused.text) == (429, True, False)
-    assert shares(workspace.owner, report)[0]["viewCount"] == 2
+    assert shares(workspace.owner, report)[0].items() >= {"viewCount": 2, "hasPasscode": True}.items()
 
 
 def test_a_page_is_github_markdown_without_html_scripts_or_secrets(server, author, workspace):
