@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.terminal import Terminal
 from thespider.agent import branches
+from thespider.agent.cited import CitedFiles
 from thespider.agent.git import Repository
 from thespider.agent.pins import Code
 from thespider.agent.scope import Scope
@@ -227,3 +228,11 @@ def test_reviewers_get_utf_16_as_utf_8(user):
 def test_a_notebook_is_program_source(user):
     user.write({"train.ipynb": '{"cells": []}'})
     assert freeze(user).files["train.ipynb"].source
+
+
+@pytest.mark.parametrize(("path", "encoding"), [("a.ps1", "utf-16"), ("a.py", "latin-1")])
+def test_a_version_that_only_git_has_reads_as_the_work_tree_did(user, path, encoding):
+    user.commit({path: f"# coding: {encoding}\nname = 'é'\n".encode(encoding)})
+    snapshot = freeze(user)
+    with CitedFiles("project").versions(Repository.around(user.folder)) as read:
+        assert read(path, snapshot.files[path].blob) == snapshot.read(path)

@@ -9,7 +9,7 @@ FIRST = "def first(command):\n    prepare_everything(command)\n    os.system(com
 SECOND = "def second(command):\n    record_history(command)\n    os.system(command)\n"
 
 
-def follow(before, after, places, *, remembered=True):
+def follow(before, after, places, *, remembered=True, branch=None):
     """What became of each `(path, line)`."""
 
     def blob(text):
@@ -21,7 +21,9 @@ def follow(before, after, places, *, remembered=True):
         facts = {"anchor": outline.anchor(line), "symbol": outline.symbol(line)}
         anchors.append(Anchor(finding_id=number, path=path, line=line, blob=blob(before[path]), **facts))
     contents = {blob(text): text.encode() for text in [*after.values(), *(before.values() if remembered else ())]}
-    tracker = Tracker(anchors, {path: blob(text) for path, text in after.items()}, contents.get, {})
+    contents |= {f"tip:{path}": text.encode() for path, text in (branch or {}).items()}
+    blobs = {path: blob(text) for path, text in after.items()}
+    tracker = Tracker(anchors, blobs, lambda path, name: contents.get(name), {}, ["tip"])
     return [(found.state, found.path, found.line) for found in map(tracker.follow, anchors)]
 
 
@@ -83,3 +85,12 @@ def test_many_functions_that_moved_at_once_are_all_found():
 def test_a_deleted_file_is_not_taken_for_a_copy_that_has_its_own_finding():
     found = follow({"a.py": FIRST, "b.py": FIRST}, {"b.py": FIRST}, [("a.py", 3), ("b.py", 3)])
     assert found == [("file_gone", None, None), ("unchanged", "b.py", 3)]
+
+
+@pytest.mark.parametrize("original", [FIRST, SECOND * 3 + "def unlike(): pass\n" + FIRST], ids=["file", "function"])
+def test_code_that_some_branch_has_in_both_files_was_copied_and_not_moved(original):
+    def on_main(branch):
+        return follow({"copy.py": FIRST}, {"a.py": original}, [("copy.py", 3)], branch=branch)[0][:2]
+
+    assert on_main({"a.py": original, "copy.py": FIRST}) == ("file_gone", None)
+    assert on_main({"a.py": SECOND, "copy.py": FIRST}) == on_main({"copy.py": FIRST}) == ("unchanged", "a.py")

@@ -48,6 +48,7 @@ def test_a_copy_of_a_flaw_stays_new_once_the_original_is_found(repository, revie
     assert repository.check(1) == [f"copy.py:{line}"]
     repository.commit({"app.py": flaw + MORE})
     assert repository.check(1) == [f"copy.py:{line}"]
+    assert sorted(finding["location"]["path"] for finding in repository.findings()) == ["app.py", "copy.py"]
 
 
 def test_a_known_flaw_is_old_also_when_the_model_misses_it_at_the_base(repository):

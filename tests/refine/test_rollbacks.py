@@ -96,9 +96,10 @@ def test_the_tests_see_the_fix_and_the_dependencies_but_no_credentials(developer
 
 def test_a_command_that_only_edits_fixes_a_scanners_finding_and_that_scanner_retests_it(developer):
     code = "import subprocess\n\n\ndef {}(name):\n    subprocess.run(f'ls {{name}}', shell=True)\n"
-    files = {f"{name}.py": code.format(name) for name in ("mended", "moved", "silenced")}
+    files = {f"{name}.py": code.format(name) for name in ("moved", "silenced")}
+    files["mended.py"] = ("# coding: latin-1\n" + code.format("mended") + "# café\n").encode("latin-1")
     edits = """cd "$THESPIDER_SNAPSHOT"; case $(cat "$THESPIDER_FILES") in
-        *mended*) sed -i '5s/.*/    print(name)/' mended.py;;
+        *mended*) sed -i '6s/.*/    print(name)/' mended.py;;
         *moved*) sed -i '5i\\    other(name)\\n\\n\\ndef other(name):' moved.py;;
         *) sed -i '5s/$/  # noqa: S602/' silenced.py;; esac"""
     fixer = f'[[model]]\ncode = "sed"\nagent = "command"\nfiles = ["!*"]\ncommand = {json.dumps(edits)}\n'

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from thespider.agent.git import Repository
 from thespider.client.errors import UsageFailure
 
+RECENT_BRANCHES = 50
+
 _DEEPEN = "this clone is shallow; fetch its history with `git fetch --unshallow` (actions/checkout: `fetch-depth: 0`)"
 
 
@@ -23,6 +25,14 @@ def _tips(repository: Repository) -> list[tuple[str, str]]:
     """Each local and remote-tracking branch, with its commit."""
     listing = repository.ask("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes") or ""
     return [tip for tip in re.findall(r"^refs/(?:heads|remotes/[^/]+)/(\S+) (\w+)$", listing, re.M) if tip[0] != "HEAD"]
+
+
+def recent_tips(repository: Repository | None) -> list[str]:
+    """What is checked out, and the commits of the newest branches."""
+    if repository is None:
+        return []
+    newest = "--sort=-committerdate", f"--count={RECENT_BRANCHES}", "--format=%(objectname)"
+    return ["HEAD", *sorted(set((repository.ask("for-each-ref", *newest, "refs/heads", "refs/remotes") or "").split()))]
 
 
 def _checked_out(repository: Repository) -> str | None:

@@ -2,13 +2,17 @@
 
 import time
 import zlib
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 
+from thespider.agent.encodings import as_utf_8
+from thespider.agent.git import Repository
 from thespider.agent.scratch import project_folder
 from thespider.agent.snapshot import Snapshot
 
 UNUSED_SECONDS = 24 * 3600
+
+Read = Callable[[str, str], bytes | None]  # from a file's path and blob to its content as a snapshot would have it
 
 
 class CitedFiles:
@@ -24,7 +28,23 @@ class CitedFiles:
                 with suppress(OSError):
                     copy.unlink()
 
-    def read(self, blob: str) -> bytes | None:
+    @contextmanager
+    def versions(self, repository: Repository | None, *snapshots: Snapshot) -> Iterator[Read]:
+        """Reads from those snapshots, else from the copies, else from git. For one thread."""
+        held = {file.blob: (snapshot, path) for snapshot in snapshots for path, file in snapshot.files.items()}
+        with repository.blobs() if repository else nullcontext() as from_git:
+
+            def read(path: str, blob: str) -> bytes | None:
+                if blob in held:
+                    snapshot, name = held[blob]
+                    return snapshot.read(name)
+                if (content := self._copy(blob)) is None and from_git:
+                    return (content := from_git(blob)) and as_utf_8(path, content)
+                return content
+
+            yield read
+
+    def _copy(self, blob: str) -> bytes | None:
         try:
             return zlib.decompress((self._folder / blob).read_bytes()) if blob.isalnum() else None
         except (OSError, zlib.error):

@@ -1,6 +1,7 @@
 """The one way to call git: plumbing and fetching, which run nothing that a repository's config or attributes name."""
 
 import os
+import re
 import shutil
 import subprocess
 import threading
@@ -126,12 +127,12 @@ class Repository:
     def committed_at(self, commit: str) -> str | None:
         return self.ask("rev-list", "--max-count=1", "--no-commit-header", "--format=%cI", commit, "--")
 
-    def entries(self, commit: str, folder: str = "") -> dict[str, Entry]:
+    def entries(self, commit: str, folder: str = "", name: Callable[[bytes], str] = path_name) -> dict[str, Entry]:
         entries = {}
         for record in self.names("ls-tree", "-r", "-z", commit, "--", folder or "."):
             facts, _, raw = record.partition(b"\t")
             mode, _, blob = facts.split()
-            entries[path_name(raw)] = Entry(mode, blob.decode())
+            entries[name(raw)] = Entry(mode, blob.decode())
         return entries
 
     def renames(self, old: str, new: str) -> dict[str, str]:
@@ -142,11 +143,11 @@ class Repository:
 
     @contextmanager
     def blobs(self) -> Iterator[Callable[[str], bytes | None]]:
-        """A function from a blob's hash to its content, or to None if this clone lacks it. For one thread."""
+        """A function from a blob's hash, or `COMMIT:PATH`, to its content or to None. For one thread."""
         started: list[subprocess.Popen[bytes]] = []
 
         def read(blob: str) -> bytes | None:
-            if not (blob.isascii() and blob.isalnum()):
+            if not (blob.isprintable() and re.fullmatch("[0-9A-Za-z]+(:.+)?", blob)):  # it may be a server's text
                 return None
             if not started:
                 started.append(self._start("cat-file", "--batch", stderr=subprocess.DEVNULL))
@@ -157,7 +158,7 @@ class Repository:
             header = process.stdout.readline().split()
             if not header:  # git gives up on an object that a partial clone has not fetched
                 started.pop().communicate()
-            return process.stdout.read(int(header[2]) + 1)[:-1] if len(header) == 3 else None
+            return process.stdout.read(int(header[2]) + 1)[:-1] if header and header[-1].isdigit() else None
 
         try:
             yield read

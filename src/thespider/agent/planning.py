@@ -1,14 +1,14 @@
 """Making a campaign's plan: its slices, and the facts of git and of moved code that the server cannot see."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
 import msgspec
 
 from thespider.agent import branches
-from thespider.agent.cited import CitedFiles
+from thespider.agent.cited import CitedFiles, Read
+from thespider.agent.links import changed_links
 from thespider.agent.panel import Panel
 from thespider.agent.pins import Code
 from thespider.agent.scope import Scope
@@ -18,19 +18,6 @@ from thespider.agent.whereabouts import Tracker
 from thespider.client.api import Api
 from thespider.wire.campaigns import Preview, Project
 from thespider.wire.plans import Anchor, CampaignPlan, SlicePlan, SnapshotPlan, Whereabouts
-
-Read = Callable[[str], bytes | None]
-
-
-def _changed_links(base: Snapshot, head: Snapshot, changed: set[str]) -> set[str]:
-    """Those that lead elsewhere now, or to a changed file."""
-    return {
-        path
-        for path, text in head.manifest.links.items()
-        if text != base.manifest.links.get(path)
-        or (target := head.link_target(path)) != base.link_target(path)
-        or target in changed
-    }
 
 
 class Planner:
@@ -56,7 +43,7 @@ class Planner:
             self.plan.renames = self._renames(base, head)
             changed = {path for path, blob in head.blobs.items() if base.blobs.get(path) != blob}
             changed |= {path for path, _ in code.head.manifest.skipped.items() - code.base.manifest.skipped.items()}
-            changed |= _changed_links(code.base, code.head, changed)
+            changed |= changed_links(code.base, code.head, changed)
             renamed = {old for old, new in self.plan.renames.items() if new in changed}
             slicer = Slicer(code.base, panel, subfolder, changed | renamed)
             pairs = slicer.slices()
@@ -71,7 +58,7 @@ class Planner:
             commit=commit,
             committed_at=repository.committed_at(commit) if repository and commit else None,
             dirty=snapshot.manifest.dirty,
-            blobs={path: file.blob for path, file in snapshot.files.items()},
+            blobs=snapshot.blobs(),
             slices=[],
         )
 
@@ -110,16 +97,17 @@ class Planner:
         anchors = [anchor for anchor in anchors if anchor.blob and anchor.path.startswith(self._scope.rules.root)]
         if not anchors:
             return
-        backwards = {new: old for old, new in plan.renames.items()}
-        with self._contents(cited) as read:
-            plan.head.whereabouts = _follow(anchors, self._code.head, plan.head.blobs, read, plan.renames)
-            if plan.base and self._code.base:
-                plan.base.whereabouts = _follow(anchors, self._code.base, plan.base.blobs, read, backwards)
+        repository, head, base = self._scope.repository, self._code.head, self._code.base
+        backwards, tips = {new: old for old, new in plan.renames.items()}, branches.recent_tips(repository)
+        with cited.versions(repository, *filter(None, (base, head))) as read:
+            plan.head.whereabouts = _follow(anchors, head, Tracker(anchors, plan.head.blobs, read, plan.renames, tips))
+            if plan.base and base:
+                plan.base.whereabouts = _follow(anchors, base, Tracker(anchors, plan.base.blobs, read, backwards, tips))
             if plan.head.branch != project["default_branch"]:
                 self._look_in_merge_base(anchors, project["default_branch"], read, backwards)
         for found in plan.head.whereabouts:
             if found.path:
-                cited.keep(self._code.head, found.path)
+                cited.keep(head, found.path)
 
     def _look_in_merge_base(self, anchors: list[Anchor], default: str, read: Read, renames: Mapping[str, str]) -> None:
         repository, head = self._scope.repository, self.plan.head
@@ -131,25 +119,8 @@ class Planner:
             there = tracker.follow(by_id[found.finding_id], across_files=False)
             found.in_merge_base = there.state == "unchanged" if there else None
 
-    @contextmanager
-    def _contents(self, cited: CitedFiles) -> Iterator[Read]:
-        snapshots = filter(None, (self._code.base, self._code.head))
-        held = {file.blob: (snapshot, path) for snapshot in snapshots for path, file in snapshot.files.items()}
-        with ExitStack() as stack:
-            from_git = stack.enter_context(self._scope.repository.blobs()) if self._scope.repository else None
 
-            def read(blob: str) -> bytes | None:
-                if blob in held:
-                    return held[blob][0].read(held[blob][1])
-                return cited.read(blob) or (from_git(blob) if from_git else None)
-
-            yield read
-
-
-def _follow(
-    anchors: Sequence[Anchor], snapshot: Snapshot, blobs: Mapping[str, str], read: Read, renames: Mapping[str, str]
-) -> list[Whereabouts]:
+def _follow(anchors: Sequence[Anchor], snapshot: Snapshot, tracker: Tracker) -> list[Whereabouts]:
     """A file that is only skipped is not gone, so nothing is said of it."""
-    tracker = Tracker(anchors, blobs, read, renames)
-    visible = (one for one in anchors if one.path in blobs or snapshot.skip_reason(one.path) in (None, "empty"))
+    visible = (anchor for anchor in anchors if not snapshot.withholds(anchor.path))
     return list(filter(None, map(tracker.follow, sorted(visible, key=lambda one: (one.path, one.blob)))))

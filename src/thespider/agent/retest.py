@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from thespider.agent.branches import recent_tips
 from thespider.agent.calls import Calls
 from thespider.agent.citations import Citations
 from thespider.agent.cited import CitedFiles
@@ -31,6 +32,7 @@ class Retester:
     ) -> None:
         self._calls, self._panel, self._repository, self._fixer = calls, panel, repository, fixer
         self._commit = repository.commit("HEAD") if repository else None  # tells how this repository hashes
+        self._tips = recent_tips(repository)
         self._cited = CitedFiles(calls.project["uid"])
         self._anchors = {one["finding_id"]: Anchor(**one) for one in calls.api.get(f"{calls.path}/anchors")}
         self._anchors_in = defaultdict[str, list[Anchor]](list)
@@ -40,18 +42,11 @@ class Retester:
     def locate(self, detail: FindingDetail, snapshot: Snapshot) -> Whereabouts | None:
         """None if that cannot be told, as for an import or a file that is skipped."""
         anchor = self._anchors.get(detail["finding"]["id"])
-        if not anchor or (
-            anchor.path not in snapshot.files and snapshot.skip_reason(anchor.path) not in (None, "empty")
-        ):
+        if not anchor or snapshot.withholds(anchor.path):
             return None
-        blobs = {path: file.blob for path, file in snapshot.files.items()}
-        paths = {blob: path for path, blob in blobs.items()}
-
-        def read(blob: str) -> bytes | None:
-            return snapshot.read(paths[blob]) if blob in paths else self._earlier(blob)
-
-        twins = self._anchors_in[anchor.path] if anchor.path in blobs else list(self._anchors.values())
-        return Tracker(twins, blobs, read, {}).follow(anchor)
+        twins = self._anchors_in[anchor.path] if anchor.path in snapshot.files else list(self._anchors.values())
+        with self._cited.versions(self._repository, snapshot) as read:
+            return Tracker(twins, snapshot.blobs(), read, {}, self._tips).follow(anchor)
 
     def retest(
         self, detail: FindingDetail, snapshot: Snapshot, before: Snapshot | None = None, changed: Sequence[str] = ()
@@ -60,7 +55,7 @@ class Retester:
         finding, found = detail["finding"], self.locate(detail, snapshot)
         place = finding["location"]
         path = found.path if found else place["path"] if place else None
-        if path and path not in snapshot.files and (skipped := snapshot.skip_reason(path)) not in (None, "empty"):
+        if path and (skipped := snapshot.withholds(path)):
             return _nobody(f"{path} is skipped as {skipped}, so nobody can look at it.")
         scanners = {runner.model.code: runner for runner in self._panel.runners if is_scanner(runner.model)}
         by_reviewer = defaultdict[str, list[ReportRecord]](list)
@@ -85,19 +80,13 @@ class Retester:
         others = [runner for runner in models if not fixer or runner.model.code != fixer.model.code]
         return min(others, key=lambda runner: runner.model.code not in finding["models"], default=fixer)
 
-    def _earlier(self, blob: str) -> bytes | None:
-        content = self._cited.read(blob)
-        if content is None and self._repository:
-            with self._repository.blobs() as read:
-                return read(blob)
-        return content
-
     def _previous(self, finding_id: int, path: str | None, before: Snapshot | None) -> bytes | None:
         """The finding's file as it was with the flaw."""
         if before and path in before.files:
             return before.read(path)
         anchor = self._anchors.get(finding_id)
-        return self._earlier(anchor.blob) if anchor and anchor.blob else None
+        with self._cited.versions(self._repository) as read:
+            return read(anchor.path, anchor.blob) if anchor and anchor.blob else None
 
     def _rescan(
         self,

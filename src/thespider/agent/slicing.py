@@ -8,6 +8,7 @@ import msgspec
 
 from thespider.agent.buckets import MODEL_BUDGET, SCANNER_BUDGET, Bucket, make_buckets, risk
 from thespider.agent.languages import suffix_of, syntax_of
+from thespider.agent.links import has_unreviewed_source, link_target
 from thespider.agent.panel import Panel, is_scanner, runner_key
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.contract import Runner
@@ -77,10 +78,8 @@ class Slicer:
 
     def _subjects_of(self, path: str) -> set[str]:
         if path not in self._subjects:
-            text, name = (
-                self._snapshot.read(path).decode(errors="replace"),
-                path.removeprefix(self._snapshot.manifest.root),
-            )
+            text = self._snapshot.read(path).decode(errors="replace")
+            name = path.removeprefix(self._snapshot.manifest.root)
             self._subjects[path] = {each.code for each in self._panel.passes[1:] if each.applies(name, text)}
         return self._subjects[path]
 
@@ -102,9 +101,11 @@ class Slicer:
         )
 
     def _is_reviewed_at_target(self, link: str, covered: set[str]) -> bool:
-        """Whether it leads to source, which goes to every reviewer that a file of the link's name would go to."""
-        if (target := self._snapshot.link_target(link)) is None:
+        """With a source file's name, it must lead to source that goes to every reviewer that the name would go to."""
+        if (target := link_target(self._snapshot, link)) is None:
             return False
+        if not syntax_of(link):
+            return not has_unreviewed_source(self._snapshot, target, covered)
         if target not in covered:
             return self._snapshot.manifest.skipped.get(target) == "empty"
         return self._snapshot.files[target].source and all(
@@ -131,12 +132,12 @@ class Slicer:
                 elif path not in scanned:
                     skipped["not program source"].append(path)
         # A pull request must not pass by padding, naming or linking its source, nor a run by lacking the right to read.
-        hidden = {*skipped.get("too large", ()), *skipped.get("unusable name", ())}.intersection(self._changed or ())
-        hidden.update(skipped.get("unreadable", ()))
+        unread = {*skipped.get("too large", ()), *skipped.get("unusable name", ())}.intersection(self._changed or ())
+        hidden = set(filter(syntax_of, (*unread, *skipped.get("unreadable", ()))))
         links = set(skipped.get("symlink", ())).intersection(self._changed or ())
         covered = reviewed | scanned if self._panel.scanners_only else reviewed
         hidden.update(link for link in links if not self._is_reviewed_at_target(link, covered))
-        unreviewed += [FilePart(path=path[:4096], blob="unread") for path in sorted(hidden) if syntax_of(path)]
+        unreviewed += [FilePart(path=path[:4096], blob="unread") for path in sorted(hidden)]
         general = self._panel.passes[0]
         failing = SlicePlan(
             bucket_code=self._subfolder.rstrip("/") or ".",

@@ -2,11 +2,9 @@
 
 import hashlib
 import os
-import posixpath
 import shutil
 import threading
 from collections.abc import Iterable
-from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,20 +74,18 @@ class Snapshot:
         file = self.files[path]
         return os.pread(self._pack, file.size, file.offset)
 
+    def blobs(self) -> dict[str, str]:
+        return {path: file.blob for path, file in self.files.items()}
+
     def skip_reason(self, path: str) -> str | None:
         skipped = self.manifest.skipped
         folders = (path[: end + 1] for end, character in enumerate(path) if character == "/")
         return skipped.get(path) or next((skipped[folder] for folder in folders if folder in skipped), None)
 
-    def link_target(self, path: str) -> str | None:
-        """The path that a link names, by the manifest alone. None for a loop, or a way back out of a folder."""
-        for _ in range(40):
-            if (text := self.manifest.links.get(path)) is None:
-                return path
-            if ".." in dropwhile({".", ".."}.__contains__, text.split("/")):  # that folder could be a link
-                return None
-            path = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
-        return None
+    def withholds(self, path: str) -> str | None:
+        """Why nobody can tell what is in a file that is neither here nor gone."""
+        reason = None if path in self.files else self.skip_reason(path)
+        return None if reason == "empty" else reason
 
     def skipped_below(self, folder: str) -> dict[str, list[str]]:
         """The paths for each reason."""

@@ -2,44 +2,48 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import islice
+from itertools import islice, starmap
 from typing import Literal
 
-from rapidfuzz.distance import LCSseq, Levenshtein
+from rapidfuzz.distance import LCSseq
 
+from thespider.agent.alignment import align
 from thespider.agent.anchors import Outline
+from thespider.agent.cited import Read
 from thespider.agent.languages import suffix_of
 from thespider.agent.word_search import WordSearch, words_of
 from thespider.wire.plans import Anchor, Whereabouts
 
 MIN_RENAME_SIMILARITY = 0.5
 MAX_CANDIDATES = 50
-MAX_DIFF_CELLS = 2 * 10**9  # beyond this, a diff that needs less memory
 
 
 class Tracker:
     """Follows anchors into one tree of files.
 
-    `blobs` maps the tree's paths to their hashes, and `read` gives the content of one of those or of an anchor's blob,
-    or None. `renames` has those that git saw.
+    `blobs` maps the tree's paths to their hashes, and `renames` has those that git saw. `tips` are the commits of
+    branches, which tell a copy from a move.
     """
 
     def __init__(
         self,
         anchors: Sequence[Anchor],
         blobs: Mapping[str, str],
-        read: Callable[[str], bytes | None],
+        read: Read,
         renames: Mapping[str, str],
+        tips: Sequence[str] = (),
     ) -> None:
         self._blobs = blobs
         self._read = read
         self._renames = renames
+        self._tips = tips
         self._cited = {(anchor.path, anchor.anchor) for anchor in anchors}
         self._outline = lru_cache(64)(self._make_outline)
-        self._alignment = lru_cache(8)(_align)
-        self._words = lru_cache(1000)(lambda blob: {word for word in words_of(read(blob) or b"") if len(word) > 3})
+        self._alignment = lru_cache(8)(align)
+        self._words = lru_cache(1000)(self._long_words)
+        self._shared_code = lru_cache(64)(self._find_shared_code)
         self._files_with = WordSearch(blobs, read, lambda: self._telling_words(anchors)).files_with
         self._successors = cache(self._rank_successors)
 
@@ -69,7 +73,7 @@ class Tracker:
         return Whereabouts(finding_id=anchor.finding_id, state=state, path=path, line=line, blob=self._blobs[path])
 
     def _make_outline(self, path: str, blob: str | None) -> Outline | None:
-        content = self._read(blob) if blob else None
+        content = self._read(path, blob) if blob else None
         return None if content is None else Outline(path, content)
 
     def _within(self, anchor: Anchor, path: str) -> tuple[bool, int | None]:
@@ -105,22 +109,25 @@ class Tracker:
             paths[path.rpartition("/")[2]].append(path)
         return paths
 
-    def _rare_words(self, blob: str) -> list[bytes]:
-        return sorted(self._words(blob), key=lambda word: (-len(word), word))[:3]
+    def _long_words(self, path: str, blob: str) -> set[bytes]:
+        return {word for word in words_of(self._read(path, blob) or b"") if len(word) > 3}
+
+    def _rare_words(self, path: str, blob: str) -> list[bytes]:
+        return sorted(self._words(path, blob), key=lambda word: (-len(word), word))[:3]
 
     def _telling_words(self, anchors: Sequence[Anchor]) -> set[bytes]:
-        vanished = {anchor.blob for anchor in anchors if anchor.blob and anchor.path not in self._blobs}
+        vanished = {(anchor.path, anchor.blob) for anchor in anchors if anchor.blob and anchor.path not in self._blobs}
         symbols = " ".join(anchor.symbol for anchor in anchors if anchor.symbol)
-        return words_of(symbols.encode()).union(*map(self._rare_words, vanished))
+        return words_of(symbols.encode()).union(*starmap(self._rare_words, vanished))
 
     def _rank_successors(self, path: str, blob: str) -> list[str]:
         """The files that a vanished one may have become, likeliest first."""
         if copies := self._paths_by_name.get(blob):
             return _closest(copies, path)
-        words = self._words(blob)
+        words = self._words(path, blob)
 
         def similar(candidates: Iterable[str]) -> list[str]:
-            others = {other: self._words(self._blobs[other]) for other in _closest(candidates, path)}
+            others = {other: self._words(other, self._blobs[other]) for other in _closest(candidates, path)}
             scores = {other: len(words & theirs) / len(words | theirs) for other, theirs in others.items()}
             return sorted(
                 (other for other in scores if scores[other] >= MIN_RENAME_SIMILARITY), key=lambda p: -scores[p]
@@ -129,16 +136,28 @@ class Tracker:
         if not words:
             return []
         return similar(self._paths_by_name.get(path.rpartition("/")[2], [])) or similar(
-            {other for word in self._rare_words(blob) for other in self._files_with(word, suffix_of(path))}
+            {other for word in self._rare_words(path, blob) for other in self._files_with(word, suffix_of(path))}
         )
 
     def _successor(self, anchor: Anchor) -> str | None:
-        """A file that has a finding on the same code was there before, and is only a twin."""
         candidates = self._successors(anchor.path, anchor.blob)
-        if not candidates and self._read(anchor.blob or "") is None:
+        if not candidates and self._read(anchor.path, anchor.blob or "") is None:
             namesakes = _closest(self._paths_by_name.get(anchor.path.rpartition("/")[2], []), anchor.path)
             candidates = [path for path in namesakes if self._within(anchor, path)[0]]
-        return next((path for path in candidates if (path, anchor.anchor) not in self._cited), None)
+        return next((path for path in candidates if not self._has_twin(anchor, path)), None)
+
+    def _has_twin(self, anchor: Anchor, path: str) -> bool:
+        """Whether that file's code is another instance: it has a finding of its own, or some branch has both."""
+        is_cited = (path, anchor.anchor) in self._cited
+        return is_cited or (anchor.anchor, anchor.symbol) in self._shared_code(anchor.path, path)
+
+    def _find_shared_code(self, one: str, other: str) -> set[tuple[str, str | None]]:
+        versions = {
+            (first, second)
+            for tip in self._tips
+            if (second := self._read(other, f"{tip}:{other}")) and (first := self._read(one, f"{tip}:{one}"))
+        }
+        return {code for first, second in versions for code in _code(one, first) & _code(other, second)}
 
     def _in_another_file(self, anchor: Anchor, left: str | None) -> Whereabouts | None:
         """The same code in a function of the same name, if that function has left the file."""
@@ -149,9 +168,10 @@ class Tracker:
         named = set.intersection(*(self._files_with(name.encode(), suffix) for name in anchor.symbol.split(".")))
         cited = old.lines[anchor.line - 1 : anchor.line] if old and anchor.line else []
         longest = max(words_of(" ".join(cited).partition("#")[0].partition("//")[0].encode()), key=len, default=b"")
-        likely = (path for path in _closest(named, anchor.path) if longest in (self._read(self._blobs[path]) or b""))
+        nearest = _closest(named, anchor.path)
+        likely = (path for path in nearest if longest in (self._read(path, self._blobs[path]) or b""))
         for path in islice(likely, 5):
-            if (path, anchor.anchor) in self._cited or not (new := self._outline(path, self._blobs[path])):
+            if self._has_twin(anchor, path) or not (new := self._outline(path, self._blobs[path])):
                 continue
             for code, lines in new.runs:
                 if code == anchor.anchor and new.symbol(lines[0]) == anchor.symbol:
@@ -160,28 +180,10 @@ class Tracker:
         return None
 
 
-def _align(old: Outline, new: Outline) -> tuple[dict[int, int], dict[int, int]]:
-    """Two diffs of statements, each from the position of an old one to its position in the new file.
-
-    The first also compares symbols, which tell identical lines apart. The second adds moved and renamed functions.
-    """
-    numbers: dict[object, int] = {}
-
-    def diff(was: Sequence[int], now: Sequence[int], key: Callable[[Outline, int], object]) -> dict[int, int]:
-        keys = [
-            [numbers.setdefault(key(side, at), len(numbers)) for at in ats] for side, ats in ((old, was), (new, now))
-        ]
-        blocks = (LCSseq if len(was) * len(now) <= MAX_DIFF_CELLS else Levenshtein).editops(*keys).as_matching_blocks()
-        return {was[block.a + step]: now[block.b + step] for block in blocks for step in range(block.size)}
-
-    def with_symbol(side: Outline, at: int) -> object:
-        return side.runs[at][0], side.symbol(side.runs[at][1][0])
-
-    kept = in_order = diff(range(len(old.runs)), range(len(new.runs)), with_symbol)
-    for key in (with_symbol, lambda side, at: side.runs[at][0]):
-        rest = set(range(len(old.runs))) - kept.keys(), set(range(len(new.runs))) - set(kept.values())
-        kept = kept | diff(sorted(rest[0]), sorted(rest[1]), key)
-    return in_order, kept
+def _code(path: str, content: bytes) -> set[tuple[str, str | None]]:
+    """Each anchor, with its symbol."""
+    outline = Outline(path, content)
+    return {(anchor, outline.symbol(lines[0])) for anchor, lines in outline.runs}
 
 
 def _position(outline: Outline, line: int) -> int | None:

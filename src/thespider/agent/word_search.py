@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Set
 
+from thespider.agent.cited import Read
 from thespider.agent.languages import suffix_of
 
 # A scan for one word is about this many times faster than splitting every file into words.
@@ -18,9 +19,7 @@ def words_of(content: bytes) -> set[bytes]:
 class WordSearch:
     """`wanted` gives every word that may be asked for."""
 
-    def __init__(
-        self, blobs: Mapping[str, str], read: Callable[[str], bytes | None], wanted: Callable[[], Set[bytes]]
-    ) -> None:
+    def __init__(self, blobs: Mapping[str, str], read: Read, wanted: Callable[[], Set[bytes]]) -> None:
         self._blobs = blobs
         self._read = read
         self._wanted = wanted
@@ -33,7 +32,7 @@ class WordSearch:
             sought = {word} if few else {word, *self._wanted()}
             found |= {each: set() for each in sought}
             for path, blob in self._blobs.items():
-                if suffix_of(path) == suffix and (content := self._read(blob)) and (not few or word in content):
+                if suffix_of(path) == suffix and (content := self._read(path, blob)) and (not few or word in content):
                     for each in sought & words_of(content):
                         found[each].add(path)
         return found[word]

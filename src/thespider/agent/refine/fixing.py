@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from thespider.agent.calls import Calls
+from thespider.agent.encodings import as_utf_8
 from thespider.agent.git import path_name
 from thespider.agent.judging import Judgement, cited_paths, masked, parts_of, with_masked_title
 from thespider.agent.prompts import quoted, task_instructions
@@ -194,7 +195,8 @@ class Workbench:
         for raw, (_, after) in change.items():
             snapshot.files.pop(path := path_name(os.fsencode(raw)), None)
             if after:
-                snapshot.add(path, after.content, blob_hash(after.content, self._branch.tip), source=True)
+                blob = blob_hash(after.content, self._branch.tip)
+                snapshot.add(path, as_utf_8(path, after.content), blob, source=True)
         shutil.rmtree(saved)
         return snapshot
 

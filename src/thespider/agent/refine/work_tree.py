@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from thespider.agent.git import SUBMODULE, SYMLINK, Repository, path_name
+from thespider.agent.git import SUBMODULE, SYMLINK, Entry, Repository, path_name
 from thespider.agent.listing import list_folder
 from thespider.agent.skips import SkipRules, is_usable_name
 from thespider.client.errors import Failure, UsageFailure
@@ -39,7 +39,7 @@ class WorkTree:
         self.folder = folder.resolve()
         self.submodules: list[str] = []
         self._repository = repository
-        self._entries: dict[str, tuple[bytes, str]] = {}  # mode and blob
+        self._entries: dict[str, Entry] = {}
         self._states: dict[str, State] = {}  # of the files that are as the commit has them
         self.folder.mkdir()
         self.move_to(commit)
@@ -48,16 +48,12 @@ class WorkTree:
         return path in self._entries
 
     def move_to(self, commit: str) -> None:
-        entries, self.submodules = {}, []
-        for record in self._repository.names("ls-tree", "-r", "-z", commit):
-            facts, _, raw = record.partition(b"\t")
-            mode, _, blob = facts.split()
-            if not is_usable_name(path_name(raw)):
-                raise UsageFailure(f"the commit {commit[:12]} has a file that cannot be checked out: {path_name(raw)}")
-            if mode == SUBMODULE:
-                self.submodules.append(os.fsdecode(raw))
-            else:
-                entries[os.fsdecode(raw)] = mode, blob.decode()
+        entries = self._repository.entries(commit, name=os.fsdecode)
+        for name in (path_name(os.fsencode(path)) for path in entries):
+            if not is_usable_name(name):
+                raise UsageFailure(f"the commit {commit[:12]} has a file that cannot be checked out: {name}")
+        self.submodules = [path for path, entry in entries.items() if entry.mode == SUBMODULE]
+        entries = {path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}
         self._states = {path: state for path, state in self._states.items() if entries.get(path) == self._entries[path]}
         self._entries = entries
 
@@ -96,7 +92,7 @@ class WorkTree:
             for path in sorted(touched):
                 before = after = None
                 if entry := self._entries.get(path):
-                    before = Version(entry[0], read(entry[1]) or b"")
+                    before = Version(entry.mode, read(entry.blob) or b"")
                 if state := now.get(path):
                     mode = EXECUTABLE if state[0] & stat.S_IXUSR else PLAIN
                     after = Version(mode, (self.folder / path).read_bytes())
