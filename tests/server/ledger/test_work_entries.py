@@ -150,7 +150,8 @@ def test_editing_is_refused_as_hidden_then_archived_then_foreign_then_invalid(se
     assert [project.api.patch(path, json=bad).status_code, project.api.delete(path).status_code] == [403, 403]
     server.sql("UPDATE workspaces SET archived_at = now() WHERE id = %s", workspace.id)
     assert project.api.patch(path, json=bad).status_code == 409
-    assert workspace.member().api.patch(path, json=bad).status_code == 404
+    outsider = workspace.member().api
+    assert [outsider.patch(path, json=bad).status_code, outsider.patch(path, content="{").status_code] == [404, 404]
 
 
 def test_an_entry_links_to_its_authors_agent_entries(workspace, project):

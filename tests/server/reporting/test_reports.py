@@ -197,7 +197,8 @@ def test_admins_read_a_report_and_only_its_owner_changes_it(server, workspace):
     assert [user.api.get(path).status_code for user in readers] == [200, 200, 404]
     assert [user.api.get(unnamed).status_code for user in readers] == [200, 404, 404]
     for user in readers:
-        assert [user.api.patch(path, json={}).status_code, user.api.delete(path).status_code] == [404, 404]
+        assert [user.api.patch(path, content="{").status_code, user.api.delete(path).status_code] == [404, 404]
+    assert "not JSON" in ok(member.api.patch(path, content="{"), 400)["error"]["message"]
     assert listed(workspace.owner, workspaceId=workspace.id) == ["June"]
     assert (listed(admin, ownerUserId=member.id), listed(admin)) == (["All", "June"], [])
     for query in ({"workspaceId": workspace.id}, {"ownerUserId": member.id}):
