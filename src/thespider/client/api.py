@@ -79,6 +79,12 @@ class Api:
         self, method: str, path: str, body: object = None, *, query: Query | None = None, timeout: float = 300
     ) -> Any:
         """The decoded reply, or None if it is empty. Query values that are None are left out."""
+        content = self.fetch(method, path, body, query=query, timeout=timeout)
+        return self.decode(content) if content else None
+
+    def fetch(
+        self, method: str, path: str, body: object = None, *, query: Query | None = None, timeout: float = 300
+    ) -> bytearray:
         with self._request(method, path, body, query, timeout) as response:
             content, deadline = bytearray(), time.monotonic() + timeout
             while piece := response.read1(_PIECE):
@@ -86,14 +92,13 @@ class Api:
                 if time.monotonic() > deadline + len(content) / _SLOWEST:
                     response.close()
                     raise Unreachable(f"{self._peer} did not finish its answer within {timeout:.0f} s")
+        return content
+
+    def decode(self, content: bytearray, shape: Any = Any) -> Any:
         try:
-            return msgspec.json.decode(content) if content else None
+            return msgspec.json.decode(content, type=shape)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise Failure(f"{self._peer} did not answer with JSON; is it a TheSpider server?") from error
-
-    def stream(self, path: str, query: Query | None = None, *, timeout: float = 300) -> Iterator[bytes]:
-        with self._request("GET", path, None, query, timeout) as response:
-            yield from response.stream(_PIECE)
 
     @contextmanager
     def _request(

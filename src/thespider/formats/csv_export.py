@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from thespider.formats.exported import gathered, masked_prose, models_of, place_of
+from thespider.formats.exported import findings_of, gathered, masked_prose, models_of, place_of
 from thespider.formats.secrets import mask_name
 from thespider.formats.values import Json
 from thespider.wire.text import printable
@@ -22,7 +22,7 @@ def csv_export(document: Json) -> str:
     output = io.StringIO()
     writer = csv.writer(output)
     writer.writerow(COLUMNS)
-    writer.writerows(map(_cell, _row(finding)) for finding in document["findings"])
+    writer.writerows(map(_cell, _row(finding)) for finding in findings_of(document))
     return output.getvalue()
 
 

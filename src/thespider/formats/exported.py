@@ -1,9 +1,10 @@
 """What the SARIF, CSV and Markdown writers each need from a finding of the export document."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from thespider.formats.secrets import mask_name, masker
-from thespider.formats.values import Json
+from thespider.formats.values import Json, objects
 
 
 class Prose(NamedTuple):
@@ -12,6 +13,10 @@ class Prose(NamedTuple):
     impact: str
     recommendation: str
     categories: str
+
+
+def findings_of(document: Json) -> Iterator[Json]:
+    return objects(document["findings"], "findings")
 
 
 def place_of(finding: Json) -> tuple[str | None, int | None]:

@@ -31,7 +31,7 @@ def code(text: str) -> str:
     """A code span on one line. Text with a control character becomes a JSON string."""
     if printable(text) != text:
         text = json.dumps(text)
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    ticks = "`" * (max(map(len, re.findall("`+", text))) + 1) if "`" in text else "`"
     padding = " " if len(ticks) > 1 or text != text.strip(" ") or not text else ""
     return f"{ticks}{padding}{text}{padding}{ticks}"
 
@@ -52,7 +52,7 @@ def listing(text: str, first_line: int | None) -> str:
 
 def facts(pairs: Iterable[tuple[str, object]]) -> str:
     """A list of labelled values, without those that are absent."""
-    return "\n".join(f"- {label}: {printable(str(value))}" for label, value in pairs if value not in (None, ""))
+    return "\n".join([f"- {label}: {printable(str(value))}" for label, value in pairs if value not in (None, "")])
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import msgspec
 
 from thespider import __version__
-from thespider.formats.exported import gathered, masked_prose, models_of, place_of
+from thespider.formats.exported import findings_of, gathered, masked_prose, models_of, place_of
 from thespider.formats.secrets import mask_name
 from thespider.formats.values import Json
 
@@ -22,13 +22,21 @@ _MAX_RELATED = 10
 _PROSE_BUDGET = 12_000_000
 
 
-def sarif_export(document: Json) -> str:
-    """One rule for each finding, because GitHub takes an alert's title, severity and help from its rule."""
-    findings = document["findings"]
-    room = _PROSE_BUDGET // max(len(findings), 1) // 3
-    pairs = [_rule_and_result(finding, index, room) for index, finding in enumerate(findings)]
-    driver = {"name": "TheSpider", "semanticVersion": __version__, "rules": [rule for rule, _ in pairs]}
-    run = {"tool": {"driver": driver}, "results": [result for _, result in pairs]}
+def sarif_export(document: Json, *, successful: bool | None = None) -> str:
+    """One rule for each finding, because GitHub takes an alert's title, severity and help from its rule.
+
+    `successful` says whether the review behind the findings was complete, where that is known.
+    """
+    room = _PROSE_BUDGET // max(len(document["findings"]), 1) // 3
+    rules, results = [], []
+    for index, finding in enumerate(findings_of(document)):
+        rule, result = _rule_and_result(finding, index, room)
+        rules.append(msgspec.Raw(msgspec.json.encode(rule)))
+        results.append(msgspec.Raw(msgspec.json.encode(result)))
+    driver = {"name": "TheSpider", "semanticVersion": __version__, "rules": rules}
+    run: Json = {"tool": {"driver": driver}, "results": results}
+    if successful is not None:
+        run["invocations"] = [{"executionSuccessful": successful}]
     return msgspec.json.encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}).decode() + "\n"
 
 

@@ -20,6 +20,8 @@ class Secret:
     end: int
 
 
+# Each form but a token holds one of these, and most texts hold none.
+_SIGNS = ("key", "pass", "pwd", "secret", "token", "credential", "://", "bearer ", "authorization")
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 # After some separators or headers, a long run of base64; then perhaps a short one, which is never a heading's word.
 _KEY_LINE = re.compile(r"(?:\\[nr]|(?!-----).){0,100}?(?<!\\)([\w+/=]{16,})", re.DOTALL | re.ASCII)
@@ -68,6 +70,10 @@ def find_secrets(text: str) -> Iterator[Secret]:
     """The surest forms come first, and spans may overlap. None spans a line break."""
     for kind, start, end in find_tokens(text):
         yield Secret("token", kind, start, end)
+    # Searching a lower-case copy is several times faster than IGNORECASE, and this copy has the same offsets.
+    lower = text.encode("ascii", "replace").decode().lower()
+    if not any(map(lower.__contains__, _SIGNS)):
+        return
     for header in _KEY_HEADER.finditer(text):
         position = header.end()
         while line := _KEY_LINE.match(text, position):
@@ -78,8 +84,6 @@ def find_secrets(text: str) -> Iterator[Secret]:
     for url in _URL.finditer(text):
         if not _REFERENCE.fullmatch(url[1]):
             yield Secret("url", "", *url.span(1))
-    # Searching a lower-case copy is several times faster than IGNORECASE, and this copy has the same offsets.
-    lower = text.encode("ascii", "replace").decode().lower()
     if "bearer " in lower or "authorization" in lower:
         for header in _HEADER.finditer(lower):
             if not _PLAIN_WORDS.fullmatch(text, *header.span(1)):

@@ -66,20 +66,21 @@ _ANY = re.compile("|".join(shape for shapes in _SHAPES.values() for shape in sha
 _INSIDE_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%[0-9A-F]{2})[A-Za-z]")
 _TOKEN_CHARACTERS = string.ascii_letters + string.digits + "_+/=.:-"
 _AS_X = bytes(ord("x" if chr(byte) in _TOKEN_CHARACTERS else " ") for byte in range(256))
-_LONG_RUN = re.compile(b"x" * 15 + b"+")
 
 
 def find_tokens(text: str) -> Iterator[tuple[str, int, int]]:
     """Each token's kind, start and end."""
-    for start, end in long_runs(text):
+    for start, end in long_runs(text, 15):
         for found in _ANY.finditer(text, start, end):
             if not _INSIDE_WORD.match(text, found.start()):
                 yield _kind(text, found.start()), *found.span()
 
 
-def long_runs(text: str) -> list[tuple[int, int]]:
-    """The few places with room for a token, found many times faster than by trying the shapes."""
-    return [run.span() for run in _LONG_RUN.finditer(text.encode("ascii", "replace").translate(_AS_X))]
+def long_runs(text: str, least: int) -> Iterator[tuple[int, int]]:
+    """The few places with room for a token of that length, found many times faster than by trying the shapes."""
+    outline, run, end = text.encode("ascii", "replace").translate(_AS_X) + b" ", b"x" * least, 0
+    while (start := outline.find(run, end)) >= 0:
+        yield start, (end := outline.index(b" ", start))
 
 
 def _kind(text: str, start: int) -> str:

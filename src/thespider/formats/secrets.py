@@ -32,7 +32,7 @@ def mask(text: str) -> str:
 def masker(texts: Iterable[str]) -> Callable[[str], str]:
     """A `mask` for texts that belong together: a secret found in one is hidden where another just repeats it."""
     spans = {text: _spans(text) for text in texts}
-    values = dict.fromkeys(text[start:end] for text, found in spans.items() for start, end in found)
+    values = {text[start:end]: None for text, found in spans.items() for start, end in found}
     # A plain word that serves as a password is masked only where it is given as one.
     repeated = [value for value in values if len(value) >= 6 and not value.isalpha()][:_MAX_REPEATED]
 
@@ -92,12 +92,14 @@ def mask_document(document: dict[str, Any]) -> dict[str, Any]:
 
 def _gather(value: dict[str, Any] | list[Any], texts: list[str], names: list[str]) -> None:
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        if isinstance(item, str):
+        if not item:
+            continue
+        if key in _IDENTITY:
             if key in _NAMES:
                 names.append(item)
-            elif key not in _IDENTITY:
-                texts.append(item)
-        elif item and isinstance(item, (dict, list)) and key not in _IDENTITY:
+        elif isinstance(item, str):
+            texts.append(item)
+        elif isinstance(item, (dict, list)):
             _gather(item, texts, names)
 
 
@@ -118,7 +120,7 @@ def _spans(text: str) -> list[tuple[int, int]]:
 
 def _search(text: str) -> list[tuple[int, int]]:
     spans = [(secret.start, secret.end) for secret in find_secrets(text)]
-    for start, end in long_runs(text):
+    for start, end in long_runs(text, 32):
         for word in _LONG_WORD.finditer(text, start, end):
             # Hashes and commit ids are hexadecimal, in one case.
             if word[0] not in (word[0].lower(), word[0].upper()) and looks_random(word[0]):

@@ -21,4 +21,6 @@ def storable(value: Any) -> Any:
 
 def printable(text: str, keep: str = "") -> str:
     """The text with each control character, except those in `keep`, written as its `\\u{…}` escape."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub(lambda found: found[0] if found[0] in keep else f"\\u{{{ord(found[0]):x}}}", text)

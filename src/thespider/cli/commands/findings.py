@@ -2,7 +2,7 @@
 
 import click
 
-from thespider.cli.findings import corrections, listing, packets, retest, showing, triage
+from thespider.cli.findings import corrections, exporting, listing, packets, retest, showing, triage
 
 _ALIASES = {"set-status": "triage"}
 
@@ -26,7 +26,7 @@ def command() -> None:
 
 
 command.add_command(listing.list_findings)
-command.add_command(listing.export)
+command.add_command(exporting.export)
 command.add_command(showing.show)
 command.add_command(triage.triage)
 command.add_command(packets.packet)

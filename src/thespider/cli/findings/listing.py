@@ -1,11 +1,9 @@
-"""`findings list` and `findings export`."""
-
-import gc
-import sys
-from typing import Any
+"""`findings list`."""
 
 import click
+import msgspec
 
+from thespider.cli.findings.exporting import export_outline
 from thespider.cli.findings.filters import Filters, filter_options, open_query
 from thespider.cli.invocation import Invocation, invoked, profile_option
 from thespider.cli.records import SUMMARY_KEYS, Record, as_listed, list_record, summary_of
@@ -40,8 +38,8 @@ def list_findings(
         if limit or offset:
             click.echo("warning: --all ignores --limit and --offset", err=True)
         limit, offset = None, 0
-        export = _export_document(invocation, query)
-        findings = [as_listed(finding) for finding in export["findings"]]
+        export = export_outline(invocation, query)
+        findings = [as_listed(msgspec.json.decode(finding)) for finding in export["findings"]]
         summary = summary_of(findings) | {"total": export["total"]}
     else:
         limit = limit or DEFAULT_LIMIT
@@ -76,55 +74,3 @@ def _footer(pagination: Record, summary: Record, query: Filters) -> str:
     shown = f"{offset + 1:,}-{end:,} of " if pagination["returned"] < total else ""
     more = f" Next: --offset {end}, or --all." if pagination["truncated"] else ""
     return f"{shown}{findings}: {summary['open']:,} open, {summary['severe_open']:,} of them critical or high.{more}"
-
-
-@click.command()
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(("json", "sarif", "csv", "markdown")),
-    default="json",
-    show_default=True,
-    help="JSON keeps everything, and `import` reads it. The others have secrets masked.",
-)
-@filter_options
-@profile_option
-@invoked("findings.export")
-def export(invocation: Invocation, format_name: str, filters: Filters, profile: Profile | None) -> None:
-    """Write findings with their reports to stdout, up to 20,000.
-
-    \b
-    Examples:
-      thespider findings export > findings.json
-      thespider findings export --actionable --format sarif > thespider.sarif
-    """
-    if invocation.as_json and format_name not in ("json", "sarif"):
-        raise click.UsageError(f"--json cannot go with --format {format_name}")
-    query = open_query(invocation, filters, profile)
-    if format_name == "json":
-        # Whole or not at all: half a document would pass for a small one.
-        chunks = list(invocation.api.stream(invocation.path("/findings/export"), query))
-        chunks += [] if chunks[-1].endswith(b"\n") else [b"\n"]
-    else:
-        chunks = [_converted(_export_document(invocation, query), format_name).encode()]
-    invocation.as_json = False  # the export is the one document
-    sys.stdout.buffer.writelines(chunks)
-
-
-def _export_document(invocation: Invocation, query: Filters) -> Any:
-    gc.disable()  # a large export is millions of objects, none of them garbage
-    return invocation.api.get(invocation.path("/findings/export"), query, timeout=300)
-
-
-def _converted(document: Record, format_name: str) -> str:
-    if format_name == "sarif":
-        from thespider.formats.sarif_export import sarif_export
-
-        return sarif_export(document)
-    if format_name == "csv":
-        from thespider.formats.csv_export import csv_export
-
-        return csv_export(document)
-    from thespider.formats.markdown_export import markdown_export
-
-    return markdown_export(document)

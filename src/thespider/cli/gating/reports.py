@@ -56,9 +56,7 @@ def sarif(gate: Gate, *, linked: bool, complete: bool) -> str:
         }
         for finding in gate["findings"]
     ]
-    log = json.loads(sarif_export({"findings": findings}))
-    log["runs"][0]["invocations"] = [{"executionSuccessful": complete}]
-    return json.dumps(log) + "\n"
+    return sarif_export({"findings": findings}, successful=complete)
 
 
 def code_quality(gate: Gate) -> str:

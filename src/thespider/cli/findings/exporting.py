@@ -1,0 +1,76 @@
+"""`findings export`."""
+
+import sys
+from typing import Any, TypedDict
+
+import click
+import msgspec
+
+from thespider.cli.findings.filters import Filters, filter_options, open_query
+from thespider.cli.invocation import Invocation, invoked, profile_option
+from thespider.cli.records import Record
+from thespider.wire.vocabulary import Profile
+
+
+class _Outline(TypedDict):
+    exportedAt: Any
+    project: Any
+    filters: Any
+    total: int
+    findings: list[msgspec.Raw]
+
+
+@click.command()
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(("json", "sarif", "csv", "markdown")),
+    default="json",
+    show_default=True,
+    help="JSON keeps everything, and `import` reads it. The others have secrets masked.",
+)
+@filter_options
+@profile_option
+@invoked("findings.export")
+def export(invocation: Invocation, format_name: str, filters: Filters, profile: Profile | None) -> None:
+    """Write findings with their reports to stdout, up to 20,000.
+
+    \b
+    Examples:
+      thespider findings export > findings.json
+      thespider findings export --actionable --format sarif > thespider.sarif
+    """
+    if invocation.as_json and format_name not in ("json", "sarif"):
+        raise click.UsageError(f"--json cannot go with --format {format_name}")
+    query = open_query(invocation, filters, profile)
+    # Whole or not at all: half a document would pass for a small one.
+    if format_name == "json":
+        pieces: list[bytes | bytearray] = [_download(invocation, query), b"\n"]
+    else:
+        pieces = [_converted(export_outline(invocation, query), format_name).encode()]
+    invocation.as_json = False  # the export is the one document
+    sys.stdout.buffer.writelines(pieces)
+
+
+def export_outline(invocation: Invocation, query: Filters) -> Record:
+    """The export document with its findings still encoded. Decoded all at once, they take several times the room."""
+    outline: Record = invocation.api.decode(_download(invocation, query), _Outline)
+    return outline
+
+
+def _download(invocation: Invocation, query: Filters) -> bytearray:
+    return invocation.api.fetch("GET", invocation.path("/findings/export"), query=query)
+
+
+def _converted(document: Record, format_name: str) -> str:
+    if format_name == "sarif":
+        from thespider.formats.sarif_export import sarif_export
+
+        return sarif_export(document)
+    if format_name == "csv":
+        from thespider.formats.csv_export import csv_export
+
+        return csv_export(document)
+    from thespider.formats.markdown_export import markdown_export
+
+    return markdown_export(document)
