@@ -26,6 +26,11 @@ def test_two_folders_of_one_name_are_two_projects_unless_one_joins(terminal, tmp
         assert (terminal("init", "--json", *arguments, cwd=folder).json["project"] == first) is bool(arguments)
 
 
+def test_a_server_is_named_as_it_was_for_login(terminal, workspace):
+    terminal("init", "--server", workspace.server.url.removeprefix("http://"))
+    assert config(terminal)["server"] == workspace.server.url
+
+
 def test_joining_a_project_that_does_not_exist_writes_nothing(terminal):
     assert terminal("init", "--project=no/such", "--json", expect=6).json["error"]["code"] == "project_not_found"
     assert not list(terminal.folder.iterdir())

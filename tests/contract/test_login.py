@@ -98,6 +98,11 @@ def test_status_starts_nothing(newcomer):
     assert not (newcomer.home / "thespider/server").exists()
 
 
+def test_status_shows_the_logins_that_commands_would_use(terminal):
+    terminal.write({"auth.toml": ""})
+    assert terminal("--auth", "auth.toml", "status", "--json").json["servers"] == []
+
+
 def test_status_names_the_project_and_fails_for_a_refused_token(terminal, project):
     terminal.configure(project)
     status = terminal("status", "--json").json

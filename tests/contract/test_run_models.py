@@ -218,3 +218,10 @@ def test_trust_by_flag_does_not_cover_a_config_that_the_pull_request_adds(termin
     terminal.commit({".thespider/config.toml": f'project = "{project.selector}"\n{reviewer.table()}'})
     assert terminal("run", "--base=main", "--trust", "--json", expect=5).json["error"]["code"] == "untrusted_config"
     assert not reviewer.calls()
+
+
+@pytest.mark.slow
+def test_a_reviewer_that_missed_one_file_is_still_named_for_the_others(terminal, project, reviewer):
+    terminal.write({"missed.py": "# OVERLOOKED\n", "good.py": "x = 1\n"})
+    terminal.configure(project, reviewer.table())
+    assert "1 file, by " in terminal("run", expect=4).stdout

@@ -121,7 +121,9 @@ def test_a_report_is_drafted_revised_shared_and_deleted(server, owner, project):
     assert "2026-06-01 to 2026-06-30" in owner("report", "list", "--workspace", project.workspace.slug).stdout
     assert "this-month" in owner("report", "templates").stdout
 
-    url = owner("report", "share", report_id, "--expires-in", 7).stdout.strip()
+    shared = owner("report", "share", report_id, "--expires-in", 7)
+    assert "only this machine can open it" in shared.stderr
+    url = shared.stdout.strip()
     assert "Their work" in server.anonymous.get(url).text
     link_id, state, *_ = owner("report", "shares", report_id).stdout.splitlines()[1].split()
     owner("report", "unshare", link_id, "--yes")

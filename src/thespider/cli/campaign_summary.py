@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from thespider.cli.tables import counted, paint, terminal_width
+from thespider.cli.tables import paint, terminal_width
+from thespider.cli.wording import counted, dollars
 from thespider.wire.text import printable
 
 if TYPE_CHECKING:
@@ -23,10 +24,6 @@ def revision(branch: str | None, commit: str | None, dirty: bool) -> str:
     if not commit:
         return "the files as they are"
     return f"{branch or 'commit'} at {commit[:7]}" + " with uncommitted edits" * dirty
-
-
-def dollars(amount: float | None) -> str:
-    return "unknown" if amount is None else "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
 
 
 def some_paths(paths: Sequence[str]) -> str:
@@ -59,7 +56,8 @@ def print_rows(rows: Iterable[Row]) -> None:
 def coverage_rows(coverage: "CoverageReport", slices: Sequence["Slice"]) -> Iterator[Row]:
     failed = {path for paths in coverage["failed"].values() for path in paths}
     secrets_only = [path for path in coverage["secrets_only"] if path not in failed]
-    reviewers = sorted({one["model_code"] for one in slices if one["status"] == "completed"})
+    missed = sum(len(paths) for kind, paths in coverage["failed"].items() if kind != "no_reviewer")
+    reviewers = sorted({one["model_code"] for one in slices if _has_reviewed(one, missed)})
     reviewed = counted(coverage["reviewed"], "file") + (f", by {', '.join(reviewers)}" if reviewers else "")
     yield "Reviewed", reviewed, "bold"
     if secrets_only and not coverage["pending"]:
@@ -70,6 +68,13 @@ def coverage_rows(coverage: "CoverageReport", slices: Sequence["Slice"]) -> Iter
         yield "" if position else "Not reviewed", text, "bold yellow"
     if coverage["skipped"]:
         yield "Skipped", skip_counts(coverage["skipped"]), "bold"
+
+
+def _has_reviewed(part: "Slice", missed: int) -> bool:
+    """A slice that failed has surely reviewed some of its files if it has more than were missed."""
+    if part["status"] == "failed":
+        return part["failure"] != "no_reviewer" and not part["at_base"] and part["files"] > missed
+    return part["status"] == "completed"
 
 
 def _gaps(coverage: "CoverageReport", slices: Sequence["Slice"]) -> Iterator[str]:
@@ -99,7 +104,7 @@ def _kinds(paths: Sequence[str]) -> str:
 
 def cost_rows(campaign: "Campaign") -> Iterator[Row]:
     usage, parts = campaign["usage"], []
-    if usage["charged_usd"] or usage["output_tokens"]:
+    if is_paid := usage["charged_usd"] or usage["output_tokens"]:
         estimated = f"unknown, counted as {dollars(usage['charged_usd'])}"
         parts.append(estimated if usage["cost_usd"] is None else dollars(usage["cost_usd"]))
     if usage["input_tokens"] is not None and usage["output_tokens"] is not None:
@@ -108,8 +113,4 @@ def cost_rows(campaign: "Campaign") -> Iterator[Row]:
     if campaign["reused"]:
         parts.append(f"{campaign['reused']:,} of {counted(campaign['slice_count'], 'slice')} reused")
     if parts:
-        yield (
-            "Cost",
-            "; ".join(parts if usage["charged_usd"] or usage["output_tokens"] else ["nothing", *parts]),
-            "bold",
-        )
+        yield "Cost", "; ".join(parts if is_paid else ["nothing", *parts]), "bold"

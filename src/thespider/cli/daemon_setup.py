@@ -75,7 +75,7 @@ class Setup:
     def add_repo(self, url: str, keys: Mapping[str, Any], *, server: str | None, workspace: str | None) -> None:
         """It fetches first, so that a wrong URL creates no project. `keys` are those of a [[repo]] table."""
         url, settings = _absolute(url), self._settings
-        if server and settings.server not in (None, server_key(server)):
+        if server and settings.server not in (None, server):
             raise UsageFailure(f"{self._path} is for the server {settings.server}; use another --config for {server}")
         known = self._known(url, keys)
         try:

@@ -5,10 +5,10 @@ from typing import NoReturn
 import click
 
 from thespider.cli.invocation import Invocation
+from thespider.cli.streams import tell
 from thespider.client.config import Config
 from thespider.wire.campaigns import Campaign, Slice
 from thespider.wire.plans import CampaignPlan, OwnPass
-from thespider.wire.text import printable
 
 
 def own_passes(config: Config, plan: CampaignPlan) -> list[OwnPass]:
@@ -21,8 +21,8 @@ def leave_to_the_fleet(invocation: Invocation, campaign: Campaign) -> NoReturn:
     slices: list[Slice] = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}/slices"))
     present = {model["model_code"] for model in invocation.api.get(invocation.path("/fleet")) if model["present"]}
     if unserved := sorted({one["model_code"] for one in slices if one["status"] == "pending"} - present):
-        warning = f"no daemon serves {', '.join(unserved)} for this project just now; after an hour, their slices fail"
-        click.echo(f"warning: {printable(warning)}", err=True)
+        models = ", ".join(unserved)
+        tell(f"warning: no daemon serves {models} for this project just now; after an hour, their slices fail")
     if not invocation.as_json:
         click.echo(f"Campaign {campaign['id']} waits for a worker: thespider wait --campaign {campaign['id']}")
     invocation.finish({"campaign": campaign, "detached": True})

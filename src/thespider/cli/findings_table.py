@@ -62,9 +62,8 @@ def print_findings(findings: Sequence[Mapping[str, Any]], root: Path | None = No
     titles = [finding["canonical_title"] for finding in findings]
     places = [place_of(finding, root) for finding in findings]
     indent = len(str(max(10, *(finding["id"] for finding in findings)))) + len(GAP)
-    if width is None or _room_for_titles(findings, places, width - indent) >= min(
-        READABLE_TITLE, max(map(len, titles))
-    ):
+    needed = min(READABLE_TITLE, max(map(len, titles)))
+    if width is None or _room_for_titles(findings, places, width - indent) >= needed:
         rows = ([*row, title, Styled(place, "cyan")] for row, title, place in zip(facts, titles, places, strict=True))
         lines = table_lines((*_FACTS, _TITLE, Column("LOCATION")), rows, width)
     else:

@@ -1,6 +1,7 @@
 """Kinds of argument that several commands take. What they refuse exits 2, before the command runs."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -33,6 +34,20 @@ class Number(click.ParamType[float]):
         if not self.low <= number <= self.high:
             self.fail(f"{value!r} is not a number from {self.low} to {self.high}")
         return number
+
+
+class _Duration(click.ParamType[int]):
+    """In minutes."""
+
+    name = "time"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        from thespider.wire.durations import parse_duration
+
+        try:
+            return parse_duration(value)
+        except ValueError as error:
+            self.fail(str(error))
 
 
 class _Severities(click.ParamType[tuple[str, ...]]):
@@ -79,3 +94,24 @@ def severities_option(flag: str, *, help: str, default: str | None = None) -> Ca
 
 ID = _Id()
 SECONDS = Number(0, 10**8)
+DOLLARS = Number(0, 10**9)
+DURATION = _Duration()
+FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+
+DEFAULT_BUDGET_USD = 20
+
+budget_option = click.option(
+    "--budget-usd",
+    type=DOLLARS,
+    default=DEFAULT_BUDGET_USD,
+    show_default=True,
+    metavar="DOLLARS",
+    help="Start no call past this.",
+)
+timeout_option = click.option(
+    "--timeout", type=SECONDS, default=0, metavar="SECS", help="Stop and exit 3 after this long."
+)
+trust_option = click.option(
+    "--trust", is_flag=True, help="Accept the checkout's config without asking, for this command only."
+)
+spend_option = click.option("--yes", "-y", is_flag=True, help="Do not ask before spending.")

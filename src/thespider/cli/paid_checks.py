@@ -8,12 +8,12 @@ import click
 from thespider.agent.calls import Calls
 from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.runners.registry import model_from_code
-from thespider.cli.campaign_summary import dollars
 from thespider.cli.consent import in_terminal, require_trust
 from thespider.cli.invocation import Invocation
+from thespider.cli.streams import tell
+from thespider.cli.wording import dollars
 from thespider.client.config import Config, Model, require_checkout
 from thespider.client.errors import UsageFailure
-from thespider.wire.text import printable
 
 _USUAL_BYTES = 20_000  # of a finding and its file
 
@@ -35,9 +35,9 @@ def named_model(config: Config, code: str) -> Model:
 def agree_to_spend(runners: Sequence[ModelRunner], work: str, budget_usd: float, *, yes: bool) -> None:
     for runner in {runner.model.code: runner for runner in runners}.values():
         each = dollars(runner.estimate_usd(_USUAL_BYTES))
-        say(f"  {runner.model.code}: about {each} a call, billed to {runner.login()}")
+        tell(f"  {runner.model.code}: about {each} a call, billed to {runner.login()}")
     if runners:
-        say(f"  {work}; budget {dollars(budget_usd)}")
+        tell(f"  {work}; budget {dollars(budget_usd)}")
         if in_terminal() and not yes:
             click.confirm("Go on?", default=True, abort=True, err=True)
 
@@ -45,7 +45,3 @@ def agree_to_spend(runners: Sequence[ModelRunner], work: str, budget_usd: float,
 def cost_in_words(calls: Calls) -> str | None:
     usage = calls.usage
     return f"{'about ' * (usage['cost_usd'] is None)}{dollars(usage['charged_usd'])}" if usage["charged_usd"] else None
-
-
-def say(text: str) -> None:
-    click.echo(printable(text), err=True)

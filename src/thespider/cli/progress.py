@@ -6,9 +6,9 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from thespider.cli.streams import tell
 from thespider.cli.tables import paint, shortened
 from thespider.cli.verdict import progress_line
-from thespider.wire.text import printable
 
 if TYPE_CHECKING:
     from thespider.wire.campaigns import Campaign
@@ -43,7 +43,7 @@ class Progress:
 
     def say(self, text: str) -> None:
         self.clear()
-        sys.stderr.write(f"{printable(text)}\n")
+        tell(text)
 
     def clear(self) -> None:
         if self._live:

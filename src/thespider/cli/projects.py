@@ -7,26 +7,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import click
 import msgspec
 import tomli_w
 from msgspec.structs import replace
 
 from thespider.agent import branches
 from thespider.agent.git import Repository
+from thespider.cli.streams import tell
 from thespider.client.api import Api
 from thespider.client.config import Checkout, Config, Model, find_checkout, home_config_path, read_checkout
 from thespider.client.connect import default_server
 from thespider.client.errors import Failure, UsageFailure
 from thespider.client.home import private_folder, write_private
 from thespider.wire.campaigns import Project
-from thespider.wire.text import printable, storable
+from thespider.wire.text import storable
 from thespider.wire.vocabulary import Profile
 
 if TYPE_CHECKING:
     from thespider.cli.invocation import Invocation
 
-_SLUG = re.compile(r"(?=.{1,42}$)[a-z0-9]+(-[a-z0-9]+)*")  # a name that the server keeps as the slug
+_SLUG = re.compile(r"[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?")
 
 
 def create_project(api: Api, root: Path, workspace: str | None, mode: Profile | None, name: str = "") -> Project:
@@ -77,19 +77,24 @@ def set_up_again(api: Api, checkout: Checkout) -> Checkout:
                 return current
             project = create_project(api, root, None, config.profile)
             checkout = _keep_in_home(root, replace(config, project=project["selector"], project_uid=project["uid"]))
-        elif all(project["selector"] != config.project for project in api.get("/v1/projects")):
-            _create_as_named(api, checkout)
-    click.echo(printable(f"The local server had no project for {root}; it is now {checkout.config.project}"), err=True)
+        else:
+            create_as_named(api, checkout)
+    tell(f"The local server had no project for {root}; it is now {checkout.config.project}")
     return checkout
 
 
-def _create_as_named(api: Api, checkout: Checkout) -> None:
+def create_as_named(api: Api, checkout: Checkout) -> None:
+    """The config's workspace and project, unless the server has them."""
+    if any(project["selector"] == checkout.config.project for project in api.get("/v1/projects")):
+        return
     workspace, slug = checkout.config.project.split("/")
     if not (_SLUG.fullmatch(workspace) and _SLUG.fullmatch(slug)):
         raise UsageFailure(f"the project in {checkout.path} is not made of small letters, digits and hyphens")
     if all(known["slug"] != workspace for known in api.get("/api/v1/workspaces")):
         api.post("/api/v1/workspaces", {"slug": workspace, "name": workspace})
-    create_project(api, checkout.root, workspace, checkout.config.profile, slug)
+    created = create_project(api, checkout.root, workspace, checkout.config.profile, slug)
+    if created["slug"] != slug:  # not every slug comes from a name
+        api.call("PATCH", f"/api/v1/projects/{created['uid']}", {"slug": slug})
 
 
 def _keep_in_home(root: Path, config: Config) -> Checkout:

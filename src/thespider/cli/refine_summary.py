@@ -14,10 +14,12 @@ from thespider.agent.refine.loop import Loop
 from thespider.agent.scratch import project_folder
 from thespider.cli.campaign_summary import print_rows
 from thespider.cli.invocation import Invocation
-from thespider.cli.paid_checks import cost_in_words, say
+from thespider.cli.paid_checks import cost_in_words
 from thespider.cli.records import Record, list_record
-from thespider.cli.tables import Column, Styled, counted, paint, print_table
+from thespider.cli.streams import tell
+from thespider.cli.tables import Column, Styled, paint, print_table
 from thespider.cli.verdict import Reason
+from thespider.cli.wording import counted
 from thespider.client.errors import Exit
 from thespider.client.home import write_private
 from thespider.wire.campaigns import Campaign
@@ -32,8 +34,8 @@ _OBSTACLES = {
 _SHOWN_TEST_LINES = 20
 
 
-def tell(attempt: Attempt) -> None:
-    say(f"  finding {attempt.finding['id']}: {_words(attempt.outcome)}: {_result(attempt):.300}")
+def tell_of(attempt: Attempt) -> None:
+    tell(f"  finding {attempt.finding['id']}: {_words(attempt.outcome)}: {_result(attempt):.300}")
 
 
 def conclude(
@@ -49,7 +51,7 @@ def conclude(
     if loop.failing_tests:
         click.echo(printable("\n".join(loop.failing_tests.split("\n")[-_SHOWN_TEST_LINES:]), keep="\n\t"), err=True)
     for trouble in troubles:
-        say(f"warning: {trouble}")
+        tell(f"warning: {trouble}")
     summary = saved = None
     if fixed:
         summary = pull_request(fixed, remaining, loop.fixer.model.code, bool(troubles) or reason != "terminal")

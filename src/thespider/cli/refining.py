@@ -25,8 +25,8 @@ from thespider.agent.snapshot import Snapshot
 from thespider.agent.spool import send_abandoned
 from thespider.cli import refine_summary, run_summary
 from thespider.cli.invocation import Invocation
-from thespider.cli.paid_checks import agree_to_spend, named_model, open_as_user, say
-from thespider.cli.running import DEFAULT_BUDGET_USD
+from thespider.cli.paid_checks import agree_to_spend, named_model, open_as_user
+from thespider.cli.streams import tell
 from thespider.cli.verdict import Reason, Watch
 from thespider.cli.working import work_on
 from thespider.client.errors import Failure, UsageFailure
@@ -52,7 +52,7 @@ class Refine:
     profile: Profile | None
     max_rounds: int
     fail_on: Sequence[str]
-    budget_usd: float | None
+    budget_usd: float
     timeout: float
     trust: bool
     yes: bool
@@ -66,7 +66,7 @@ class Refine:
         self.scope = scope = Scope.of(root, root, invocation.checkout.config.exclude)
         if not (scope.repository and (head := scope.repository.commit("HEAD"))):
             raise UsageFailure("refine makes a branch, so it needs a git repository with a commit")
-        self.calls = Calls(invocation.api, project, DEFAULT_BUDGET_USD if self.budget_usd is None else self.budget_usd)
+        self.calls = Calls(invocation.api, project, self.budget_usd)
         named = self.campaign_id and invocation.api.get(invocation.path(f"/campaigns/{self.campaign_id}"))
         fixer = self._choose_models(named or None)
         self._check_named_findings()
@@ -85,8 +85,8 @@ class Refine:
                 branch=branch,
                 folder=folder,
                 audit=lambda: self._audit_branch(branch),
-                say=say,
-                tell=refine_summary.tell,
+                say=tell,
+                tell=refine_summary.tell_of,
             )
             try:
                 if named:
@@ -100,7 +100,7 @@ class Refine:
                 reason = "interrupted"
             except Failure:
                 if loop.fixed:
-                    say(f"The finished fixes are on {branch.name}; `thespider refine` goes on from them.")
+                    tell(f"The finished fixes are on {branch.name}; `thespider refine` goes on from them.")
                 raise
         refine_summary.conclude(invocation, loop, reason, self.audits, self.fail_on, self.test)
 
@@ -137,14 +137,14 @@ class Refine:
             raise UsageFailure(f"finding {finding['id']} is {finding['status']}, so there is nothing to fix")
 
     def _announce(self, fixer: ModelRunner, branch: FixBranch) -> None:
-        say(f"Refining {branch.source} at {branch.head[:7]}, with {fixer.model.code} as the fixer")
+        tell(f"Refining {branch.source} at {branch.head[:7]}, with {fixer.model.code} as the fixer")
         reviewers = language_models(self.panel.runners)
         if all(runner.model.code == fixer.model.code for runner in reviewers):
-            say("  With no other model, it retests its own fixes of what models found; --model adds one")
+            tell("  With no other model, it retests its own fixes of what models found; --model adds one")
         if not self.test:
-            say("warning: without --test, nothing shows that a fix breaks nothing")
+            tell("warning: without --test, nothing shows that a fix breaks nothing")
         elif cause := sandbox.why_unavailable():
-            say(f"warning: the tests will run code that a model wrote with no sandbox, because {cause}")
+            tell(f"warning: the tests will run code that a model wrote with no sandbox, because {cause}")
         work = "Each finding takes a fix and a retest, and each round an audit of what changed"
         agree_to_spend([fixer, *reviewers], work, self.calls.left_usd, yes=self.yes)
 
@@ -183,7 +183,7 @@ class Refine:
         """Just as `run` would, uncommitted edits included, so that no finding is judged by code that was never seen."""
         code = Code.freeze(self.scope, folder)
         if code.head.manifest.dirty:
-            say("warning: the fixes build on your last commit, without your uncommitted edits")
+            tell("warning: the fixes build on your last commit, without your uncommitted edits")
         campaign = self._audit(code, None)
         self._retest_missing(campaign, code.head)
         return campaign
@@ -198,7 +198,7 @@ class Refine:
                     judgement.record(
                         self.calls, finding["id"], campaign["branch"], campaign["commit"], campaign["dirty"]
                     )
-                    say(f"  finding {finding['id']} needed a retest: {judgement.verdict.replace('_', ' ')}")
+                    tell(f"  finding {finding['id']} needed a retest: {judgement.verdict.replace('_', ' ')}")
 
     def _audit_branch(self, branch: FixBranch) -> Campaign:
         with workroom() as folder:

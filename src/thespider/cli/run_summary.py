@@ -9,11 +9,13 @@ from typing import Any
 import click
 
 from thespider.agent.panel import Panel, is_scanner
-from thespider.cli.campaign_summary import cost_rows, coverage_rows, dollars, print_rows, revision, skip_counts
+from thespider.cli.campaign_summary import cost_rows, coverage_rows, print_rows, revision, skip_counts
 from thespider.cli.findings_table import print_findings
 from thespider.cli.invocation import Invocation
-from thespider.cli.tables import Column, counted, paint, print_table, terminal_width
+from thespider.cli.streams import tell
+from thespider.cli.tables import Column, paint, print_table, terminal_width
 from thespider.cli.verdict import has_ended
+from thespider.cli.wording import counted, dollars
 from thespider.wire.campaigns import Campaign, CoverageReport
 from thespider.wire.plans import CampaignPlan, SlicePlan
 from thespider.wire.text import printable
@@ -34,7 +36,7 @@ def announce(plan: CampaignPlan, name: str) -> None:
     )
     where = f"{name}/{plan.subfolder}" if plan.subfolder else name
     pinned = f", {revision(head.branch, head.commit, head.dirty)}" if head.commit else ""
-    click.echo(printable(f"Auditing {where} for {plan.profile}: {files}{pinned}"), err=True)
+    tell(f"Auditing {where} for {plan.profile}: {files}{pinned}")
 
 
 def show_bill(
@@ -45,7 +47,7 @@ def show_bill(
         if estimates := [estimate for code, estimate in to_run if code == runner.model.code and estimate]:
             work = f"{counted(len(estimates), 'slice')}, about {dollars(sum(estimates))}"
             login = "the daemons' login" if detached else runner.login()
-            click.echo(printable(f"  {runner.model.code}: {work}, billed to {login}"), err=True)
+            tell(f"  {runner.model.code}: {work}, billed to {login}")
     if (total := sum(estimate for _, estimate in to_run)) and budget is not None:
         short = ", which will run out: the riskiest code goes first, and --budget-usd raises it" * (total > budget)
         click.echo(f"  Estimate {dollars(total)}; budget {dollars(budget)}{short}", err=True)
@@ -154,6 +156,8 @@ def _next_steps(
         yield f"thespider findings list --actionable{profile}", "list them all"
     if all(is_scanner(runner.model) for runner in panel.runners):
         yield f"{again} --model {EXAMPLE_MODEL}", "add a model, for any language"
-    if "no_reviewer" in coverage["failed"] and set(coverage["failed"]["no_reviewer"]) <= set(coverage["secrets_only"]):
-        yield f"{again} --scanners-only", "or accept the secret scan as enough"
+    if unreviewed := coverage["failed"].get("no_reviewer"):
+        yield "# a free scanner such as Semgrep can review it too; see docs/scanners.md", ""
+        if set(unreviewed) <= set(coverage["secrets_only"]):
+            yield f"{again} --scanners-only", "or accept the secret scan as enough"
     yield "thespider open", "browse and triage in your browser"

@@ -25,6 +25,7 @@ from thespider.cli.campaign_summary import skip_counts
 from thespider.cli.consent import in_terminal, require_trust
 from thespider.cli.detaching import leave_to_the_fleet, own_passes
 from thespider.cli.invocation import Invocation
+from thespider.cli.options import DEFAULT_BUDGET_USD
 from thespider.cli.records import Record
 from thespider.cli.verdict import Reason, Watch, has_ended
 from thespider.cli.working import work_on
@@ -35,7 +36,6 @@ from thespider.client.trust import is_trusted
 from thespider.wire.campaigns import Campaign, Slice
 from thespider.wire.vocabulary import Profile
 
-DEFAULT_BUDGET_USD = 20.0
 _NO_CONFIG = Config(project="none/none")
 
 

@@ -1,8 +1,16 @@
-"""Standard streams that outlast their reader."""
+"""The standard streams."""
 
 import io
 import sys
 from typing import Any, TextIO
+
+from thespider.wire.text import printable
+
+
+def tell(news: str) -> None:
+    """One line on stderr, whatever the text holds."""
+    sys.stderr.write(f"{printable(news)}\n")
+    sys.stderr.flush()
 
 
 class _Outlasting(io.FileIO):

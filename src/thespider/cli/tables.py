@@ -100,10 +100,6 @@ def shortened(text: str, room: int) -> str:
     return text
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _cells_of(character: str) -> int:
     import unicodedata
 

@@ -1,6 +1,5 @@
 """Waiting for a campaign, and the payload and exit code that `wait` and `run` end with."""
 
-import sys
 import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
@@ -8,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 from thespider.cli.invocation import Invocation
 from thespider.cli.options import severities_option
 from thespider.cli.records import SUMMARY_KEYS, list_record
-from thespider.cli.tables import counted
+from thespider.cli.streams import tell
+from thespider.cli.wording import counted
 from thespider.client.errors import Exit, Failure, Unreachable
-from thespider.wire.text import printable
 
 if TYPE_CHECKING:
     from thespider.wire.campaigns import Campaign
@@ -110,7 +109,7 @@ class Watch:
         campaign, matched = self.campaign, page and page["summary"]["total"]
         failures = f"{campaign['failed']} of {counted(campaign['slice_count'], 'slice')} failed"
         if campaign["failed"]:
-            sys.stderr.write(f"warning: {failures}; `thespider campaigns show {campaign['id']}` says why\n")
+            tell(f"warning: {failures}; `thespider campaigns show {campaign['id']}` says why")
         payload = {
             "campaign": {key: campaign.get(key) for key in ("id", "status", "profile")}
             | {key: campaign.get(key, 0) for key in _COUNTS},
@@ -155,6 +154,6 @@ class Watch:
                 if now >= self._deadline:
                     raise TimeoutError from failure
                 if not pause:
-                    sys.stderr.write(f"warning: {printable(failure.message)}; trying again\n")
+                    tell(f"warning: {failure.message}; trying again")
                 pause = min(pause * 2 or 0.25, 5)
                 time.sleep(min(pause, self._deadline - now))

@@ -9,10 +9,10 @@ from thespider.agent.panel import Panel
 from thespider.agent.snapshot import Snapshot
 from thespider.agent.verify import Batch, Verified, batches
 from thespider.agent.worker import MODEL_CONCURRENCY
-from thespider.cli.paid_checks import say
 from thespider.cli.records import Record, check_record
-from thespider.cli.tables import counted
+from thespider.cli.streams import tell
 from thespider.cli.verdict import Reason, Watch
+from thespider.cli.wording import counted
 
 
 def verify_findings(
@@ -35,9 +35,9 @@ def verify_findings(
             planned, untaken = batches(calls, campaign, panel, fail_on)
             if untaken:
                 why = "that takes one that did not report it, and whose `files` allow it"
-                say(f"No model can verify {counted(untaken, 'finding')}: {why}")
+                tell(f"No model can verify {counted(untaken, 'finding')}: {why}")
             if verifiers := sorted({batch.verifier.model.code for batch in planned}):
-                say(f"Verifying findings with {', '.join(verifiers)}")
+                tell(f"Verifying findings with {', '.join(verifiers)}")
             limits = [batch.verifier.model.concurrency or jobs or MODEL_CONCURRENCY for batch in planned]
             list(calls.side_by_side(verify, planned, min(limits, default=1)))
     except TimeoutError:
@@ -61,12 +61,12 @@ def _report(results: Sequence[Verified]) -> None:
         elif guard and one.judged["verdict"]["counts"]:
             tally["refuted"] += 1
             quote = " ".join((guard.quote or "").split())
-            say(f"  finding {one.finding['id']} is refuted by {guard.path}:{guard.line}: {quote:.100}")
+            tell(f"  finding {one.finding['id']} is refuted by {guard.path}:{guard.line}: {quote:.100}")
         else:
             tally["refuted with no guard that exists, which counts for nothing"] += 1
     outcomes = "; ".join(f"{count:,} {outcome}" for outcome, count in sorted(tally.items()))
-    say(f"Verified {counted(tally.total(), 'finding')}" + f": {outcomes}" * bool(outcomes))
+    tell(f"Verified {counted(tally.total(), 'finding')}" + f": {outcomes}" * bool(outcomes))
     if own := sum(one.judgement.model_code in one.finding["models"] for one in results if one.judged):
-        say(f"  With no other model, {own:,} of them went to the model that reported them; --model adds one")
+        tell(f"  With no other model, {own:,} of them went to the model that reported them; --model adds one")
     for cause, count in unasked.items():
-        say(f"warning: {counted(count, 'finding')} could not be verified by {cause}")
+        tell(f"warning: {counted(count, 'finding')} could not be verified by {cause}")

@@ -19,10 +19,10 @@ def work_on(watch: Watch, code: Code, panel: Panel, *, jobs: int | None, deadlin
     """`deadline` is a reading of `time.monotonic`. A long quota pause ends the work as a timeout does."""
     api, project, progress = watch.invocation.api, watch.invocation.project, Progress()
     limits = concurrency([runner.model for runner in panel.runners], jobs)
-    review = Reviewer(code, panel, project["uid"]).review
+    review, campaign_id = Reviewer(code, panel, project["uid"]).review, watch.campaign["id"]
     reason: Reason
     try:
-        with Worker(api, [project], limits, review, jobs=jobs, campaign_id=watch.campaign["id"]) as worker:
+        with Worker(api, [project], limits, review, jobs=jobs, campaign_id=campaign_id, deadline=deadline) as worker:
             reason = _until_the_end(watch, worker, progress, deadline)
     except TimeoutError:
         reason = "timeout"
@@ -32,7 +32,7 @@ def work_on(watch: Watch, code: Code, panel: Panel, *, jobs: int | None, deadlin
         progress.clear()
     if reason != "terminal":
         with suppress(Failure):  # for the counts after the hand-back; the server may be why we stopped
-            watch.campaign = api.get(watch.invocation.path(f"/campaigns/{watch.campaign['id']}"), timeout=2)
+            watch.campaign = api.get(watch.invocation.path(f"/campaigns/{campaign_id}"), timeout=2)
     return reason
 
 

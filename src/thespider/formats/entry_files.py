@@ -155,12 +155,11 @@ def _rows(text: str, readers: Readers) -> Iterator[tuple[int, Pairs]]:
 def _header(lines: Iterable[str], readers: Readers) -> tuple[int, str, list[str]]:
     """Its line, its separator and its headings. A title may stand above it."""
     missing = list(_REQUIRED)
-    for (number, line), separator in (
-        (pair, one) for pair in zip(range(1, 51), lines, strict=False) for one in ",;\t|"
-    ):
-        headings = [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator), [])]
-        fields = {readers[letters][0] for letters in map(_letters, headings) if letters in readers}
-        missing = min(missing, [field for field in _REQUIRED if field not in fields], key=len)
-        if not missing:
-            return number, separator, headings
+    for number, line in enumerate(itertools.islice(lines, 50), 1):
+        for separator in ",;\t|":
+            headings = [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator), [])]
+            fields = {readers[letters][0] for letters in map(_letters, headings) if letters in readers}
+            missing = min(missing, [field for field in _REQUIRED if field not in fields], key=len)
+            if not missing:
+                return number, separator, headings
     raise InvalidFile(f"it is neither JSON lines nor CSV with a heading for {', '.join(missing)}")

@@ -14,14 +14,10 @@ from thespider.formats.values import (
 )
 from thespider.wire.plans import ImportedFile
 from thespider.wire.reports import Citation, ExportedFinding, ExportedReport
-from thespider.wire.vocabulary import STATUSES
+from thespider.wire.vocabulary import STATUSES, TEXTS
 
 _MODEL = "thespider"
-_TEXTS = (
-    *("confidence", "cvss_v4_vector", "evidence", "exploit_scenario", "impact", "recommendation"),
-    *("reproduction_steps", "expected_behavior", "actual_behavior", "root_cause", "test_suggestion"),
-    *("rule", "tool_fingerprint", "suppression"),
-)
+_TEXTS = (*TEXTS, "confidence", "cvss_v4_vector", "rule", "tool_fingerprint", "suppression")
 
 
 def read_own_export(document: Json) -> ImportedFile:

@@ -2,18 +2,7 @@
 
 from thespider.formats import markdown
 from thespider.formats.values import Json
-
-_TEXTS = {
-    "evidence": "Evidence",
-    "root_cause": "Root cause",
-    "exploit_scenario": "Exploit scenario",
-    "reproduction_steps": "Reproduction steps",
-    "expected_behavior": "Expected behavior",
-    "actual_behavior": "Actual behavior",
-    "impact": "Impact",
-    "recommendation": "Recommendation",
-    "test_suggestion": "Test suggestion",
-}
+from thespider.wire.vocabulary import TEXTS
 
 
 def report_blocks(report: Json) -> list[str]:
@@ -35,7 +24,7 @@ def report_blocks(report: Json) -> list[str]:
             ]
         ),
     ]
-    for key, label in _TEXTS.items():
+    for key, label in TEXTS.items():
         if text := report.get(key):
             blocks += [f"**{label}**", markdown.block(text)]
     return blocks

@@ -15,3 +15,16 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # most severe first
 STATUSES: tuple[Status, ...] = get_args(Status)
 PROFILES: tuple[Profile, ...] = get_args(Profile)
 SORTS: tuple[Sort, ...] = get_args(Sort)
+
+# A report's prose with its headings, in the order in which it is shown.
+TEXTS = {
+    "evidence": "Evidence",
+    "root_cause": "Root cause",
+    "exploit_scenario": "Exploit scenario",
+    "reproduction_steps": "Reproduction steps",
+    "expected_behavior": "Expected behavior",
+    "actual_behavior": "Actual behavior",
+    "impact": "Impact",
+    "recommendation": "Recommendation",
+    "test_suggestion": "Test suggestion",
+}

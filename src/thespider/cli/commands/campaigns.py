@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from thespider.cli.campaign_summary import cost_rows, coverage_rows, dollars, print_rows, revision
+from thespider.cli.campaign_summary import cost_rows, coverage_rows, print_rows, revision
 from thespider.cli.invocation import Invocation, invoked, profile_option
-from thespider.cli.options import ID, Number
-from thespider.cli.tables import Column, Styled, counted, print_table
+from thespider.cli.options import DOLLARS, ID
+from thespider.cli.tables import Column, Styled, print_table
+from thespider.cli.wording import counted, dollars, minute
 from thespider.wire.text import printable
 from thespider.wire.vocabulary import Profile
 
@@ -41,7 +42,7 @@ def list_(invocation: Invocation, profile: Profile | None, branch: str | None, l
             [Column(title, right=title in ("ID", "SLICES", "COST"), shrinks=title == "CODE") for title in titles],
             (
                 (
-                    *(one["id"], one["created_at"][:16].replace("T", " ") + "Z", one["kind"], one["profile"]),
+                    *(one["id"], minute(one["created_at"]), one["kind"], one["profile"]),
                     revision(one["branch"], one["commit"], one["dirty"]) if one["commit"] else None,
                     *(_status(one), f"{one['completed']}/{one['slice_count']}", dollars(one["usage"]["cost_usd"])),
                 )
@@ -99,7 +100,7 @@ def cancel(invocation: Invocation, campaign_id: int) -> None:
 
 @command.command("retry")
 @campaign_argument
-@click.option("--budget-usd", type=Number(0, 10**9), metavar="DOLLARS", help="From now on. By default the same again.")
+@click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="From now on. By default the same again.")
 @invoked("campaigns.retry")
 def retry(invocation: Invocation, campaign_id: int, budget_usd: float | None) -> None:
     """Offer a campaign's failed slices again, to `run --resume` or to the daemons."""

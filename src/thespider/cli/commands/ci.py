@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from thespider.cli.gating.options import FOLDER, GateCommand, report_options
+from thespider.cli.gating.options import GateCommand, report_options
 from thespider.cli.invocation import Invocation, invoked
+from thespider.cli.options import FOLDER
 
 
 @click.command("ci", cls=GateCommand, context_settings={"ignore_unknown_options": True})

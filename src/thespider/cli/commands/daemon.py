@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from thespider.cli.invocation import Invocation, invoked, profile_option
-from thespider.cli.options import SECONDS, Number
+from thespider.cli.options import DOLLARS, SECONDS
+from thespider.cli.server_argument import as_server
 from thespider.cli.tables import Column, print_table
 from thespider.wire.text import printable
 
@@ -59,12 +60,14 @@ def _serve(invocation: Invocation, config: Path | None, jobs: int | None, drain_
 @click.argument("urls", metavar="URL...", nargs=-1, required=True)
 @click.option("--project", metavar="WORKSPACE/SLUG", help="Serve this project instead of creating one.")
 @click.option("--workspace", metavar="SLUG", help="Where to create projects, if you are in several workspaces.")
-@click.option("--server", metavar="URL", help="By default the one that you are logged in to, or else `local`.")
+@click.option(
+    "--server", metavar="URL", callback=as_server, help="By default the one that you are logged in to, or else `local`."
+)
 @click.option("--folder", metavar="PATH", help="The project's place in a monorepo.")
 @click.option("--schedule", metavar="HH:MM|off", help="Audit the default branch each day at this time, in UTC.")
 @profile_option
 @click.option("--depth", type=click.Choice(("quick", "deep")), help="Of the scheduled audit.")
-@click.option("--budget-usd", type=Number(0, 10**9), metavar="DOLLARS", help="Of each scheduled audit.  [default: 20]")
+@click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="Of each scheduled audit.  [default: 20]")
 @config_option
 @invoked("daemon.add-repo")
 def add_repo(

@@ -7,10 +7,11 @@ from typing import Any, Literal
 import click
 
 from thespider.cli.ledger import options
-from thespider.cli.ledger.books import Books, tell, with_books
+from thespider.cli.ledger.books import Books, with_books
 from thespider.cli.ledger.entry_lines import entry_page, print_entries
-from thespider.cli.ledger.options import DAY, DURATION, given, id_argument, set_or_cleared
-from thespider.cli.options import Command
+from thespider.cli.ledger.options import DAY, given, id_argument, set_or_cleared
+from thespider.cli.options import DURATION, Command
+from thespider.cli.streams import tell
 from thespider.client.api import encode_json
 from thespider.client.ledger import Record, at, every_entry
 from thespider.wire.durations import format_duration
@@ -57,7 +58,7 @@ def _entries(number: int) -> str:
 
 @command.command("list")
 @filter_options
-@options.limit_option(20)
+@options.limit_option
 @options.offset_option
 @with_books("entries.list")
 def list_(books: Books, /, limit: int, offset: int, **flags: Any) -> None:

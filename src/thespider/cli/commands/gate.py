@@ -7,9 +7,9 @@ import click
 
 from thespider.cli.gating.asking import NoRun, Question
 from thespider.cli.gating.concluding import Outputs, conclude, conclude_without_run
-from thespider.cli.gating.options import FOLDER, GateCommand, report_options
+from thespider.cli.gating.options import GateCommand, report_options
 from thespider.cli.invocation import Invocation, invoked, profile_option
-from thespider.cli.options import ID
+from thespider.cli.options import FOLDER, ID
 from thespider.client.errors import UsageFailure
 from thespider.wire.vocabulary import Profile
 

@@ -20,8 +20,9 @@ from thespider.agent.usage.installation import (
 from thespider.agent.usage.spool import open_spool, turn_to_send
 from thespider.agent.usage.transcripts import Program
 from thespider.cli.invocation import Invocation, invoked
-from thespider.cli.ledger.books import Books, tell, with_books
-from thespider.cli.tables import counted
+from thespider.cli.ledger.books import Books, with_books
+from thespider.cli.streams import tell
+from thespider.cli.wording import counted
 from thespider.client import local
 from thespider.client.errors import Exit, Failure
 from thespider.client.ledger import Record

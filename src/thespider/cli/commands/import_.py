@@ -12,12 +12,14 @@ import click
 from thespider.cli.consent import require_trust
 from thespider.cli.findings_table import paths_start
 from thespider.cli.invocation import Invocation, invoked, profile_option
-from thespider.cli.options import severities_option
-from thespider.cli.tables import Column, Styled, counted, print_table
+from thespider.cli.options import severities_option, trust_option
+from thespider.cli.streams import tell
+from thespider.cli.tables import Column, Styled, print_table
 from thespider.cli.verdict import FAIL_ON_HELP, Watch
+from thespider.cli.wording import counted
 from thespider.client.config import find_checkout
 from thespider.client.errors import Exit, UsageFailure
-from thespider.wire.text import printable, storable
+from thespider.wire.text import storable
 from thespider.wire.vocabulary import Profile
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ MAX_FILES = 1000
 @click.option("--branch", metavar="NAME", help="The branch that was scanned. By default, the project's default branch.")
 @click.option("--commit", metavar="SHA", help="The commit that was scanned.")
 @severities_option("--fail-on", default="off", help=FAIL_ON_HELP)
-@click.option("--trust", is_flag=True, help="Accept the checkout's config without asking, for this command only.")
+@trust_option
 @profile_option
 @invoked("import")
 def command(
@@ -63,7 +65,7 @@ def command(
         raise click.UsageError(f"at most {MAX_FILES} files can be imported at once")
     if checkout := find_checkout(Path.cwd()):
         require_trust(checkout, trusted_by_flag=trust)
-    root = checkout.root if checkout else _folder_to_set_up()
+    root = checkout.root if checkout else paths_start(Path.cwd())
     gc.disable()  # a large log is millions of objects, none of them garbage
     named = [_name_and_path(source) for source in sources]
     top = paths_start(root)
@@ -74,7 +76,7 @@ def command(
         from thespider.cli.projects import set_up_in_home
 
         checkout = set_up_in_home(invocation, root)
-        click.echo(printable(f"Set up {root} as the project {checkout.config.project}"), err=True)
+        tell(f"Set up {root} as the project {checkout.config.project}")
     invocation.open_project(checkout, create_local_account=True)
     profile = invocation.resolve_profile(profile)
     upload = Import(profile=profile, branch=branch or None, commit=commit or None, complete=complete, files=files)
@@ -82,7 +84,7 @@ def command(
     outcomes = [_outcome(path, file) for (_, path), file in zip(named, files, strict=True)]
     for outcome in outcomes:
         if outcome["failure"]:
-            click.echo(printable(f"warning: {outcome['file']}: {outcome['failure']}"), err=True)
+            tell(f"warning: {outcome['file']}: {outcome['failure']}")
     verdict = watch.verdict(watch.wait(), fail_on)
 
     if not invocation.as_json:
@@ -92,13 +94,6 @@ def command(
         if verdict.exit_code not in (Exit.CLEAN, Exit.DEGRADED):
             click.echo(verdict.message, err=True)
     invocation.finish(verdict.payload | {"files": outcomes}, verdict.exit_code, verdict.message)
-
-
-def _folder_to_set_up() -> Path:
-    from thespider.agent.git import Repository
-
-    repository = Repository.around(Path.cwd())
-    return repository.root if repository else Path.cwd()
 
 
 def _name_and_path(source: str) -> tuple[str | None, str]:

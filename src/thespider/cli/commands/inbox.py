@@ -4,7 +4,7 @@ import click
 
 from thespider.cli.ledger.books import Books, with_books
 from thespider.cli.ledger.options import id_argument, limit_option, offset_option
-from thespider.cli.ledger.report_lines import minute, period, without_front_matter
+from thespider.cli.wording import minute, period
 from thespider.client.ledger import Record, at
 from thespider.wire.text import printable
 
@@ -28,7 +28,7 @@ def _state(item: Record) -> str:
 
 @command.command("list")
 @click.option("--folder", type=click.Choice(FOLDERS), default="inbox", show_default=True)
-@limit_option(20)
+@limit_option
 @offset_option
 @with_books("inbox.list")
 def list_(books: Books, folder: str, limit: int, offset: int) -> None:
@@ -51,7 +51,8 @@ def view(books: Books, id_: str) -> None:
         f"Sent     {minute(item['createdAt'])}",
         f"Report   {item['reportName']}, {period(item['dateFrom'], item['dateTo'])}",
     ]
-    parts = "\n".join(map(printable, facts)), item["message"], without_front_matter(item["renderedMarkdown"])
+    _front_matter, _, report = item["renderedMarkdown"].partition("\n---\n")
+    parts = "\n".join(map(printable, facts)), item["message"], report
     books.say("\n\n".join(filter(None, parts)))
     books.finish(item=item)
 

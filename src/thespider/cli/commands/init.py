@@ -7,23 +7,24 @@ import msgspec
 
 from thespider.cli.consent import require_trust
 from thespider.cli.invocation import Invocation, invoked, profile_option
+from thespider.cli.options import FOLDER
+from thespider.cli.server_argument import as_server
 from thespider.client.config import CONFIG_PATH, Checkout, Config, Model, find_checkout, home_config_path, parse_config
 from thespider.client.connect import default_server
 from thespider.client.errors import UsageFailure
-from thespider.client.logins import server_key
 from thespider.client.trust import record_trust
 from thespider.wire.text import printable
 from thespider.wire.vocabulary import Profile
 
 
 @click.command("init")
-@click.argument(
-    "path", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path), required=False
-)
+@click.argument("path", type=FOLDER, required=False)
 @click.option("--model", "codes", multiple=True, metavar="CODE", help="Add this model as a reviewer. Repeatable.")
 @click.option("--project", metavar="WORKSPACE/SLUG", help="Join this project instead of creating one.")
 @click.option("--workspace", metavar="SLUG", help="Where to create the project, if you are in several workspaces.")
-@click.option("--server", metavar="URL", help="By default the one that you are logged in to, or else `local`.")
+@click.option(
+    "--server", metavar="URL", callback=as_server, help="By default the one that you are logged in to, or else `local`."
+)
 @profile_option
 @invoked("init")
 def command(
@@ -60,7 +61,7 @@ def command(
     had = {model.code for model in (*listed, *added)}
     added += [model_from_code(code) for code in dict.fromkeys(codes) if code not in had]
 
-    asked = {"server": server and server_key(server), "project": project, "profile": profile}
+    asked = {"server": server, "project": project, "profile": profile}
     if known and not known.config_in_home:
         for key, value in asked.items():
             if value and value != getattr(known.config, key):

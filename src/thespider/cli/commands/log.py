@@ -3,7 +3,8 @@
 import click
 
 from thespider.cli.ledger.books import Books, with_books
-from thespider.cli.ledger.options import DAY, DURATION, given, workspace_option
+from thespider.cli.ledger.options import DAY, given, workspace_option
+from thespider.cli.options import DURATION
 from thespider.client.ledger import at
 from thespider.wire.durations import format_duration
 

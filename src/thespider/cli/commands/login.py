@@ -13,6 +13,7 @@ import click
 from thespider.cli.browser import open_in_browser
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.server_argument import as_server, is_loopback
+from thespider.cli.streams import tell
 from thespider.client.api import Api
 from thespider.client.errors import Failure, Unreachable, UsageFailure
 from thespider.client.logins import LOCAL, Login, environment_login
@@ -48,7 +49,7 @@ def command(invocation: Invocation, server: str, with_token: bool, by_browser: b
     token = token or _approved_token(Api(server, None), ["read", "write", *(["admin"] if admin else [])])
     login = Api(server, token).get("/v1/login")
     invocation.logins.save(server, Login(server, token))
-    click.echo(printable(f"Logged in to {server} as {login['email']}"), err=True)
+    tell(f"Logged in to {server} as {login['email']}")
     if (overriding := environment_login()) and overriding.url == server:
         click.echo("warning: THESPIDER_TOKEN is set, and is used instead until you unset it", err=True)
     invocation.finish({"server": server, "login": login})

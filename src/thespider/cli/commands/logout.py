@@ -4,10 +4,10 @@ import click
 
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.server_argument import as_server
+from thespider.cli.streams import tell
 from thespider.client.api import Api
 from thespider.client.errors import Failure
 from thespider.client.logins import LOCAL, Login, environment_login
-from thespider.wire.text import printable
 
 
 @click.command("logout")
@@ -41,5 +41,5 @@ def _revoke(login: Login) -> bool:
         return bool(Api(login.url, login.token).call("DELETE", "/v1/login", timeout=10)["revoked"])
     except Failure as failure:
         if failure.http_status != 401:
-            click.echo(printable(f"warning: the token is still valid: {failure.message}"), err=True)
+            tell(f"warning: the token is still valid: {failure.message}")
         return False

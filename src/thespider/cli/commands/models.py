@@ -7,6 +7,7 @@ import click
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.records import model_record
 from thespider.cli.tables import Cell, Column, print_table
+from thespider.cli.wording import dollars
 from thespider.wire.vocabulary import PROFILES, Profile
 
 if TYPE_CHECKING:
@@ -40,8 +41,6 @@ def command(invocation: Invocation, profile: Profile | None) -> None:
 
 
 def _row(score: "ModelScore") -> list[Cell]:
-    from thespider.cli.campaign_summary import dollars
-
     costs = (score["cost_usd"], score["cost_per_confirmed_usd"])
     return [
         score["model_code"],

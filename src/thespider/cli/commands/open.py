@@ -6,6 +6,7 @@ import click
 
 from thespider.cli.browser import open_in_browser
 from thespider.cli.invocation import Invocation, invoked
+from thespider.cli.options import ID
 from thespider.client import local
 from thespider.client.api import Api
 from thespider.client.config import find_checkout
@@ -13,7 +14,7 @@ from thespider.client.connect import default_server
 
 
 @click.command("open")
-@click.argument("finding", metavar="[ID]", type=click.IntRange(1), required=False)
+@click.argument("finding", metavar="[ID]", type=ID, required=False)
 @click.option("--no-browser", is_flag=True, help="Only print the link.")
 @invoked("open")
 def command(invocation: Invocation, finding: int | None, no_browser: bool) -> None:

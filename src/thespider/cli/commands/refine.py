@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from thespider.cli.invocation import Invocation, invoked, profile_option
-from thespider.cli.options import ID, SECONDS, Number, severities_option
+from thespider.cli.options import ID, budget_option, severities_option, spend_option, timeout_option, trust_option
 
 
 @click.command("refine")
@@ -22,10 +22,10 @@ from thespider.cli.options import ID, SECONDS, Number, severities_option
 @severities_option(
     "--fail-on", default="critical,high", help="Exit 1 if findings of these severities have no verified fix, or `off`."
 )
-@click.option("--budget-usd", type=Number(0, 10**9), metavar="DOLLARS", help="Start no call past this.  [default: 20]")
-@click.option("--timeout", type=SECONDS, default=0, metavar="SECS", help="Stop and exit 3 after this long.")
-@click.option("--trust", is_flag=True, help="Accept the checkout's config without asking, for this command only.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask before spending.")
+@budget_option
+@timeout_option
+@trust_option
+@spend_option
 @invoked("refine")
 def command(invocation: Invocation, /, **options: Any) -> None:
     """Have a model fix the findings, and leave a branch with one tested commit for each.

@@ -1,19 +1,18 @@
 """`thespider run`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from thespider.cli.invocation import Invocation, invoked, profile_option
-from thespider.cli.options import ID, SECONDS, Number
+from thespider.cli.options import DOLLARS, FOLDER, ID, spend_option, timeout_option, trust_option
 from thespider.cli.verdict import fail_on_option
 
 _FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
 
 
 @click.command("run")
-@click.argument("path", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path), default=".")
+@click.argument("path", type=FOLDER, default=".")
 @click.option("--model", "codes", multiple=True, metavar="CODE", help="Also review with this model. Repeatable.")
 @click.option("--scanners-only", is_flag=True, help="Use no language model, and accept the secret scan as a review.")
 @profile_option
@@ -21,9 +20,9 @@ _FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
     "--depth", type=click.Choice(("quick", "deep")), help="One general pass (the default), or focused ones too."
 )
 @click.option("--base", metavar="REF", help="Review only what changed since the merge base with REF.")
-@click.option("--budget-usd", type=Number(0, 10**9), metavar="DOLLARS", help="Start no slice past this.  [default: 20]")
+@click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="Start no slice past this.  [default: 20]")
 @click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Slices at once.  [default: 8, and 4 a model]")
-@click.option("--timeout", type=SECONDS, default=0, metavar="SECS", help="Stop and exit 3 after this long.")
+@timeout_option
 @fail_on_option
 @click.option("--verify", is_flag=True, help="Then have another model try to refute the severe findings.")
 @click.option("--fresh", is_flag=True, help="Review unchanged code again.")
@@ -31,8 +30,8 @@ _FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
 @click.option("--dry-run", is_flag=True, help="Show the buckets, slices and estimate, and run nothing.")
 @click.option("--detach", is_flag=True, help="Leave the campaign to the daemons, and exit at once.")
 @click.option("--resume", type=ID, help="Go on with that campaign, on the code that it began with.")
-@click.option("--trust", is_flag=True, help="Accept the checkout's config without asking, for this command only.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask before spending.")
+@trust_option
+@spend_option
 @invoked("run")
 def command(invocation: Invocation, /, resume: int | None, **options: Any) -> None:
     """Audit a folder, and print the findings, the coverage and the cost.

@@ -2,14 +2,15 @@
 
 import click
 
-from thespider.cli.ledger.books import Books, tell, with_books
+from thespider.cli.ledger.books import Books, with_books
 from thespider.cli.ledger.entry_lines import print_entries
 from thespider.cli.ledger.options import limit_option, offset_option
+from thespider.cli.streams import tell
 
 
 @click.command("search")
 @click.argument("words", nargs=-1, required=True, metavar="QUERY")
-@limit_option(20)
+@limit_option
 @offset_option
 @with_books("search")
 def command(books: Books, words: tuple[str, ...], limit: int, offset: int) -> None:

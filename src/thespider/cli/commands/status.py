@@ -23,7 +23,7 @@ def command(invocation: Invocation) -> None:
     """
     stored = invocation.logins.read()
     logins = [(key, login, "auth.toml") for key, login in stored.items()]
-    if overriding := environment_login():
+    if invocation.logins.is_default and (overriding := environment_login()):
         kept = (entry for entry in logins if entry[0] not in (LOCAL, overriding.url))
         logins = [(overriding.url, overriding, "environment"), *kept]
     servers = [

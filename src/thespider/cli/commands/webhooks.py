@@ -8,6 +8,7 @@ import click
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.options import ID
 from thespider.cli.tables import Column, Styled, print_table
+from thespider.cli.wording import minute
 from thespider.client.errors import Failure
 from thespider.wire.webhooks import EVENTS
 
@@ -108,7 +109,7 @@ def deliveries(invocation: Invocation, webhook_id: int) -> None:
             [Column(title, right=title == "TRIES", shrinks=title == "CAUSE") for title in titles],
             (
                 (
-                    *(one["id"], one["createdAt"][:16].replace("T", " ") + "Z", one["event"]),
+                    *(one["id"], minute(one["createdAt"]), one["event"]),
                     *(Styled(one["status"], _STYLES.get(one["status"], "")), one["attempts"], one["error"] or ""),
                 )
                 for one in newest

@@ -7,7 +7,7 @@ from thespider.cli.findings.triage import decider_option
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.options import ID
 from thespider.cli.records import list_record
-from thespider.cli.tables import counted
+from thespider.cli.wording import counted
 
 
 @click.command()

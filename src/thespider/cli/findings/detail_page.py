@@ -5,16 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from thespider.cli.findings_table import SEVERITY_STYLES, STATUS_STYLES, location, place_of
-from thespider.cli.tables import counted, paint, print_lines, terminal_width
+from thespider.cli.tables import paint, print_lines, terminal_width
+from thespider.cli.wording import counted, minute
 from thespider.wire.findings import CitedFile, FindingDetail, ReportRecord
 from thespider.wire.text import printable
+from thespider.wire.vocabulary import TEXTS
 
 WIDEST = 110  # prose is hard to read beyond this
 NEWEST_SIGHTINGS = 5
-_TEXTS = (
-    *("evidence", "root_cause", "exploit_scenario", "reproduction_steps", "expected_behavior", "actual_behavior"),
-    *("impact", "recommendation", "test_suggestion"),
-)
 
 
 def print_detail(detail: FindingDetail, root: Path, *, full: bool) -> None:
@@ -80,7 +78,7 @@ def _code(reports: Sequence[ReportRecord], path: str | None, root: Path) -> Iter
 
 
 def _texts(report: ReportRecord) -> Iterator[tuple[str, str]]:
-    return ((key.replace("_", " ").capitalize(), str(text)) for key in _TEXTS if (text := report.get(key)))
+    return ((label, str(text)) for key, label in TEXTS.items() if (text := report.get(key)))
 
 
 def _report(report: ReportRecord, root: Path, full: bool) -> Iterator[str]:
@@ -147,7 +145,7 @@ def _dismissals(detail: FindingDetail) -> Iterator[str]:
 
 
 def _entry(moment: str, what: str, note: str | None = None) -> Iterator[str]:
-    yield f"  {paint(moment[:16].replace('T', ' ') + 'Z', 'dim')}  {printable(what)}"
+    yield f"  {paint(minute(moment), 'dim')}  {printable(what)}"
     yield from _prose(note or "", 4)
 
 

@@ -7,6 +7,7 @@ from thespider.cli.findings.exporting import export_outline
 from thespider.cli.findings.filters import Filters, filter_options, open_query
 from thespider.cli.invocation import Invocation, invoked, profile_option
 from thespider.cli.records import SUMMARY_KEYS, Record, as_listed, list_record, summary_of
+from thespider.cli.wording import counted
 from thespider.client.errors import UsageFailure
 from thespider.wire.vocabulary import Profile
 
@@ -64,8 +65,6 @@ def list_findings(
 
 
 def _footer(pagination: Record, summary: Record, query: Filters) -> str:
-    from thespider.cli.tables import counted
-
     total, offset, end = summary["total"], pagination["offset"], pagination["offset"] + pagination["returned"]
     findings = counted(total, f"{query['profile']} finding".replace("bugs", "bug"))
     if not pagination["returned"]:

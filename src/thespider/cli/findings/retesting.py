@@ -15,11 +15,12 @@ from thespider.agent.scope import Scope
 from thespider.agent.worker import MODEL_CONCURRENCY
 from thespider.cli.campaign_summary import revision
 from thespider.cli.invocation import Invocation
-from thespider.cli.paid_checks import agree_to_spend, cost_in_words, named_model, open_as_user, say
+from thespider.cli.paid_checks import agree_to_spend, cost_in_words, named_model, open_as_user
 from thespider.cli.records import Record, check_record
-from thespider.cli.running import DEFAULT_BUDGET_USD
-from thespider.cli.tables import Column, Styled, counted, print_table
+from thespider.cli.streams import tell
+from thespider.cli.tables import Column, Styled, print_table
 from thespider.cli.verdict import Reason
+from thespider.cli.wording import counted
 from thespider.client.errors import Exit, UsageFailure
 from thespider.wire.findings import FindingDetail
 from thespider.wire.vocabulary import Profile
@@ -33,7 +34,7 @@ def retest_findings(
     finding_ids: Sequence[int],
     codes: Sequence[str],
     profile: Profile | None,
-    budget_usd: float | None,
+    budget_usd: float,
     timeout: float,
     trust: bool,
     yes: bool,
@@ -42,7 +43,7 @@ def retest_findings(
     open_as_user(invocation, trust=trust)
     root, config, profile = invocation.checkout.root, invocation.checkout.config, invocation.resolve_profile(profile)
     panel = Panel.of(config, profile, "quick", added=[named_model(config, code) for code in codes])
-    calls = Calls(invocation.api, invocation.project, DEFAULT_BUDGET_USD if budget_usd is None else budget_usd)
+    calls = Calls(invocation.api, invocation.project, budget_usd)
     ids = finding_ids or [finding["id"] for finding in list_findings(calls, profile=profile, status="needs_retest")]
     details = [fetch_detail(calls, finding_id) for finding_id in dict.fromkeys(ids)]
     for finding in (detail["finding"] for detail in details):
@@ -71,7 +72,7 @@ def _retest(calls: Calls, scope: Scope, panel: Panel, details: list[FindingDetai
         snapshot, repository = scope.freeze(None, folder / "head"), scope.repository
         commit, dirty, default = snapshot.manifest.commit, snapshot.manifest.dirty, calls.project["default_branch"]
         branch = branches.current_branch(repository, commit, default) if repository else default
-        say(f"Retesting {counted(len(details), 'finding')}: {revision(branch, commit, dirty)}")
+        tell(f"Retesting {counted(len(details), 'finding')}: {revision(branch, commit, dirty)}")
         retester = Retester(calls, panel, repository)
 
         def retest(detail: FindingDetail) -> None:
@@ -99,7 +100,7 @@ def _conclude(invocation: Invocation, reason: Reason, results: list[Record], cal
 
 def _print(results: list[Record], calls: Calls) -> None:
     if not results:
-        say("No finding was retested.")
+        tell("No finding was retested.")
         return
     print_table(
         (Column("ID", right=True), Column("VERDICT"), Column("STATUS"), Column("BY"), Column("WHY", shrinks=True)),
@@ -115,6 +116,8 @@ def _print(results: list[Record], calls: Calls) -> None:
         ),
     )
     if any(one["verdict"] == "fixed" and one["finding"]["status"] != "fixed" for one in results):
-        say("A retest closes a finding only on its home branch, and on a shared server only with no uncommitted edits.")
+        tell(
+            "A retest closes a finding only on its home branch, and on a shared server only with no uncommitted edits."
+        )
     if cost := cost_in_words(calls):
-        say(f"Cost: {cost}")
+        tell(f"Cost: {cost}")

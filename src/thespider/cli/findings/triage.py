@@ -6,6 +6,7 @@ import click
 
 from thespider.cli.findings.showing import finding_argument
 from thespider.cli.invocation import Invocation, invoked, profile_option
+from thespider.cli.options import DURATION
 from thespider.cli.records import Record, change_record
 from thespider.client.errors import Failure, UsageFailure
 from thespider.wire.text import printable
@@ -15,17 +16,6 @@ from thespider.wire.vocabulary import STATUSES, Profile, Status
 def _decider(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
     host = os.uname().nodename
     return (value or "").strip() or (f"thespider-agent@{host}" if host else "thespider-agent")
-
-
-def _minutes(context: click.Context, parameter: click.Parameter, value: str | None) -> int | None:
-    if value is None:
-        return None
-    from thespider.wire.durations import parse_duration
-
-    try:
-        return parse_duration(value)
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from error
 
 
 decider_option = click.option(
@@ -41,7 +31,7 @@ decider_option = click.option(
 @click.option("--commit", "commits", multiple=True, metavar="SHA", help="A commit that fixed it. Repeatable.")
 @click.option("--pr-url", metavar="URL", help="The pull request of the fix.")
 @click.option("--ticket-url", metavar="URL", help="The ticket that tracks it.")
-@click.option("--spent", "minutes", metavar="TIME", callback=_minutes, help="Log this work in the ledger: 30m, 1.5h.")
+@click.option("--spent", "minutes", type=DURATION, help="Log this work in the ledger: 30m, 1.5h.")
 @decider_option
 @profile_option
 @invoked("findings.triage")

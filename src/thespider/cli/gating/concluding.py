@@ -8,9 +8,10 @@ import click
 
 from thespider.cli.findings_table import SEVERITY_STYLES, location, paths_start
 from thespider.cli.invocation import Invocation
-from thespider.cli.tables import Column, Styled, counted, print_table
+from thespider.cli.streams import tell
+from thespider.cli.tables import Column, Styled, print_table
+from thespider.cli.wording import counted
 from thespider.client.errors import Exit
-from thespider.wire.text import printable
 
 if TYPE_CHECKING:
     from thespider.wire.gate import Gate
@@ -67,7 +68,7 @@ def conclude(
 
 
 def conclude_without_run(invocation: Invocation, why: str) -> NoReturn:
-    click.echo(printable(why), err=True)
+    tell(why)
     payload: dict[str, Any] = {
         "result": "no_run",
         "campaign": None,
@@ -92,13 +93,12 @@ def _headline(gate: "Gate") -> str:
 
 
 def _print_findings(gate: "Gate", root: Path) -> None:
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
     print_table(
         _COLUMNS,
         (
             (
                 *(one["id"], Styled(one["severity"], SEVERITY_STYLES.get(one["severity"], "")), one["title"]),
-                Styled(location(one["path"], one["line"], top), "cyan") if one["path"] else None,
+                Styled(location(one["path"], one["line"], root), "cyan") if one["path"] else None,
             )
             for one in gate["findings"]
         ),

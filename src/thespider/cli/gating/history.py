@@ -3,12 +3,10 @@
 import os
 import subprocess
 
-import click
-
 from thespider.agent.git import Repository
 from thespider.cli.gating import forges
+from thespider.cli.streams import tell
 from thespider.client.errors import Failure, UsageFailure
-from thespider.wire.text import printable
 
 
 def fetch_history(repository: Repository, request: forges.PullRequest | None) -> None:
@@ -21,7 +19,7 @@ def fetch_history(repository: Repository, request: forges.PullRequest | None) ->
         if error and shallow:
             raise Failure(f"this clone is shallow, and its history cannot be fetched: {error}")
         if error:
-            click.echo(printable(f"warning: the base may be out of date: {error}"), err=True)
+            tell(f"warning: the base may be out of date: {error}")
     # `pull_request_target` checks out the base by default, and comparing that with itself would pass.
     if request and repository.ask("merge-base", "--end-of-options", "HEAD", request.head) != request.head:
         raise UsageFailure(f"the checkout does not hold the request's commit {request.head[:12]}")

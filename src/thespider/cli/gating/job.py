@@ -19,12 +19,14 @@ from thespider.cli.gating.asking import Question
 from thespider.cli.gating.concluding import Outputs, conclude
 from thespider.cli.gating.history import fetch_history
 from thespider.cli.gating.publishing import commands_stopped
-from thespider.cli.gating.stand_in import stand_in
 from thespider.cli.invocation import Invocation
+from thespider.cli.projects import create_as_named
 from thespider.cli.verdict import Watch
-from thespider.client.config import find_checkout
+from thespider.client.config import Checkout, find_checkout
+from thespider.client.connect import connect
 from thespider.client.errors import Exit, Failure, UsageFailure
-from thespider.client.logins import LOCAL, Logins, environment_login, server_key
+from thespider.client.home import private_folder
+from thespider.client.logins import LOCAL, Login, Logins, environment_login, server_key
 
 
 def run_job(
@@ -68,7 +70,16 @@ def _choose_server(invocation: Invocation, path: Path, repository: Repository | 
     elif checkout and (server := server_key(checkout.config.server)) not in invocation.logins.read().keys() - {LOCAL}:
         if server != LOCAL:
             click.echo(f"warning: no token for {server}, so the team's triage does not count here", err=True)
-        invocation.logins = Logins(stand_in(checkout, repository))
+        invocation.logins = _stand_in(checkout)
+
+
+def _stand_in(checkout: Checkout) -> Logins:
+    """Logins that send the config's server to the local one, which gets the config's project."""
+    api = connect(LOCAL, Logins(), create_local_account=True)
+    create_as_named(api, checkout)
+    logins = Logins(private_folder("ci") / "auth.toml")
+    logins.save(checkout.config.server, Login(api.url, api.token or ""))
+    return logins
 
 
 def _run(invocation: Invocation, arguments: list[str]) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from thespider.cli.invocation import Invocation
 from thespider.cli.options import Command
 from thespider.client.errors import UsageFailure
 
-FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
 

@@ -10,6 +10,7 @@ import click
 
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.server_argument import as_server
+from thespider.cli.streams import tell
 from thespider.cli.tables import Cell, Column, print_table
 from thespider.client.api import Query
 from thespider.client.config import Config, find_checkout
@@ -27,10 +28,6 @@ server_option = click.option("--server", metavar="URL", callback=as_server, help
 
 _NUMBERS = ("TIME", "ENTRIES", "VERSION", "VIEWS", "READ")
 _PROSE = ("DESCRIPTION", "NAME", "TAGS", "MESSAGE", "REPORT", "TO")
-
-
-def tell(news: str) -> None:
-    click.echo(printable(news), err=True)
 
 
 def choose_server(flag: str | None, logins: Logins) -> tuple[str, Config | None]:

@@ -5,9 +5,10 @@ from typing import get_args
 
 import click
 
-from thespider.cli.ledger.books import Books, tell, with_books
+from thespider.cli.ledger.books import Books, with_books
 from thespider.cli.ledger.options import confirm, id_argument, yes_option
-from thespider.cli.ledger.report_lines import minute
+from thespider.cli.streams import tell
+from thespider.cli.wording import minute
 from thespider.client.errors import Failure
 from thespider.client.ledger import Record, at
 from thespider.wire.ledger import Emoji

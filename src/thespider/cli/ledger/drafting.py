@@ -5,10 +5,11 @@ from typing import Any, get_args
 import click
 
 from thespider.cli.ledger import options
-from thespider.cli.ledger.books import Books, person, tell, with_books
+from thespider.cli.ledger.books import Books, person, with_books
 from thespider.cli.ledger.options import given, id_argument, set_or_cleared
-from thespider.cli.ledger.report_lines import period
 from thespider.cli.options import Command
+from thespider.cli.streams import tell
+from thespider.cli.wording import period
 from thespider.client import drafts
 from thespider.client.ledger import Record, at
 from thespider.wire.durations import format_duration
@@ -117,7 +118,7 @@ def templates(books: Books) -> None:
 @options.project_option
 @options.from_option
 @options.to_option
-@options.limit_option(20)
+@options.limit_option
 @options.offset_option
 @with_books("report.list")
 def list_(books: Books, /, workspace: str | None, project: str | None, limit: int, offset: int, **flags: Any) -> None:

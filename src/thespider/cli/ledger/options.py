@@ -1,15 +1,12 @@
 """Arguments that several ledger commands take."""
 
-from collections.abc import Callable
 from datetime import date, timedelta
 from typing import Any
 
 import click
 
 from thespider.cli.consent import in_terminal
-from thespider.cli.options import Command
 from thespider.client.ledger import Record
-from thespider.wire.durations import parse_duration
 from thespider.wire.text import printable
 
 _DAYS_AGO = {"today": 0, "yesterday": 1}
@@ -27,17 +24,7 @@ class _Day(click.ParamType[str]):
             self.fail(f"{value!r} is not a day like 2026-06-01, today or yesterday")
 
 
-class _Duration(click.ParamType[int]):
-    name = "time"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        try:
-            return parse_duration(value)
-        except ValueError as error:
-            self.fail(str(error))
-
-
-DAY, DURATION = _Day(), _Duration()
+DAY = _Day()
 
 id_argument = click.argument("id_", metavar="ID")
 workspace_option = click.option("--workspace", metavar="SLUG", help="By default this folder's, or your saved one.")
@@ -46,10 +33,7 @@ from_option = click.option("--from", "first", type=DAY, help="The first day.")
 to_option = click.option("--to", "last", type=DAY, help="The last day.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 offset_option = click.option("--offset", type=click.IntRange(0, 10**9), default=0, help="Skip so many.")
-
-
-def limit_option(default: int) -> Callable[[Command], Command]:
-    return click.option("--limit", type=click.IntRange(1, 200), default=default, show_default=True)
+limit_option = click.option("--limit", type=click.IntRange(1, 200), default=20, show_default=True)
 
 
 def given(**fields: object) -> Record:

@@ -5,8 +5,9 @@ import click
 from thespider.cli.invocation import utc_now
 from thespider.cli.ledger.books import Books, person, with_books
 from thespider.cli.ledger.options import confirm, given, id_argument, yes_option
-from thespider.cli.ledger.report_lines import minute
-from thespider.cli.tables import counted
+from thespider.cli.server_argument import is_loopback
+from thespider.cli.streams import tell
+from thespider.cli.wording import counted, minute
 from thespider.client.ledger import Record, at
 
 commands = click.Group()
@@ -82,6 +83,8 @@ def share(books: Books, id_: str, expires_in: int | None, passcode: str | None) 
     link = books.api.post(at("reports/{}/shares", id_), given(expiresInDays=expires_in, passcode=passcode))
     link = _with_url(books, link)
     books.say(link["url"])
+    if is_loopback(link["url"]):
+        tell(f"note: only this machine can open it; use a team's server, or send what `report view {id_}` prints")
     books.finish(share=link)
 
 
@@ -91,7 +94,10 @@ def share(books: Books, id_: str, expires_in: int | None, passcode: str | None) 
 def shares(books: Books, id_: str) -> None:
     """A report's links."""
     links = [_with_url(books, link) for link in books.get("reports/{}/shares", id_)]
-    rows = ((one["id"], _state(one), minute(one["expiresAt"]), one["viewCount"], one["url"]) for one in links)
+    rows = (
+        (one["id"], _state(one), one["expiresAt"] and minute(one["expiresAt"]), one["viewCount"], one["url"])
+        for one in links
+    )
     books.table("ID STATE EXPIRES VIEWS URL", rows, "It has no links.")
     books.finish(shares=links)
 

@@ -1,7 +1,7 @@
 """Reports as the API gives them. A stored body is already JSON, so it is never decoded on the way out."""
 
 from collections import defaultdict
-from typing import Any
+from operator import itemgetter
 
 import msgspec
 
@@ -19,9 +19,9 @@ async def encoded_reports(db: Db, finding_ids: list[int]) -> dict[int, list[msgs
            FROM reports WHERE finding_id = ANY ($1)""",
         finding_ids,
     )
-    slices: dict[int, Any] = {each[0]: each for each in await db.fetch(_SLICES, list({each[3] for each in found}))}
+    slices = {each["id"]: each for each in await db.fetch(_SLICES, list({each["slice_id"] for each in found}))}
     reports = defaultdict[int, list[msgspec.Raw]](list)
-    for id, finding_id, campaign_id, slice_id, model_code, pass_code, why, body in sorted(found, key=lambda r: r[0]):
+    for id, finding_id, campaign_id, slice_id, model_code, pass_code, why, body in sorted(found, key=itemgetter("id")):
         _, slice_model, model_name, slice_pass, pass_name, bucket_code, slice_status, profile = slices[slice_id]
         origin = {
             "id": id,

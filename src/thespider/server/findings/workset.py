@@ -72,10 +72,10 @@ class Workset:
             )
             read = []
             for record in records:
-                if record[1] == self.project_id and record[0] not in self.findings:
-                    self._saved[record[0]] = values = tuple(record)
-                    self.findings[record[0]] = finding = Stored(*values)
-                    self._tallies[finding.id] = tally(finding)
+                finding = Stored(*(row := tuple(record)))
+                if finding.project_id == self.project_id and finding.id not in self.findings:
+                    self.findings[finding.id] = finding
+                    self._saved[finding.id], self._tallies[finding.id] = row, tally(finding)
                     read.append(finding)
             wanted = [f.merged_into for f in read if f.merged_into and f.merged_into not in self.findings]
         for part in self.findings.values():
@@ -101,7 +101,7 @@ class Workset:
         unread = [part for keeper in keepers for part in (keeper, *keeper.parts) if part.id not in self._keys]
         if ids := [id for finding in unread for id in finding.current_reports]:
             records = await self.db.fetch(f"SELECT {GIST_COLUMNS} FROM reports WHERE id = ANY ($1)", ids)
-            gists = {record[0]: gist_of(record) for record in records}
+            gists = {record["id"]: gist_of(record) for record in records}
             for finding in unread:
                 finding.gists = {id: gists[id] for id in finding.current_reports}
                 self._keys[finding.id] = finding.keys()
@@ -193,13 +193,11 @@ class Workset:
                 finding.likelihood = round(finding.estimate(verdicts.get(finding.id), records).value, 4)
 
     async def _save_keys(self, findings: list[Stored]) -> None:
-        path = COLUMNS.index("path")
-        added = [
-            (hashed(key), finding.id)
-            for finding in findings
-            for key in finding.keys()
-            - (self._keys[finding.id] if finding.id in self._keys else {self._saved[finding.id][path] or ""})
-        ]
+        def held(id: int) -> set[str]:
+            """A finding whose reports were not read can have gained no key but its path."""
+            return self._keys[id] if id in self._keys else {str(self._saved[id][COLUMNS.index("path")] or "")}
+
+        added = [(hashed(key), finding.id) for finding in findings for key in finding.keys() - held(finding.id)]
         if added:
             await self.db.execute(
                 """INSERT INTO finding_keys SELECT $1, *, $2 FROM unnest($3::bigint[], $4::bigint[])
