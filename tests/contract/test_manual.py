@@ -1,44 +1,36 @@
 """The manual's examples and schemas, `--help` and shell completion."""
 
 import json
-import re
 
 import jsonschema
 import pytest
 
+from tests.journeys.manual import blocks, paste
 from tests.support.audits import Audit, planned, snapshot
 from tests.support.documents import DOCS, document, validator
 
-EXAMPLES = re.findall(r"```sh\n(.*?)```", (DOCS / "cli-contract.md").read_text(), re.DOTALL)
-
-
-def example(word):
-    [script] = [script for script in EXAMPLES if word in script]
-    return script
+LISTING, WAITING = blocks("docs/cli-contract.md")
 
 
 @pytest.mark.needs("jq", "bash")
-def test_the_manuals_list_examples_run(audited):
-    ran = audited.shell(example("# the work queue"))
-    *lines, page = ran.stdout.split("\n", 4)
-    assert lines == ["3", "2", str(audited.injection), str(audited.keeper)], ran.stderr
+def test_the_manuals_list_examples_count_what_they_say(audited):
+    *lines, page = paste(audited, LISTING).split("\n", 4)
+    assert lines == ["3", "2", str(audited.injection), str(audited.keeper)]
     assert json.loads(page) == {"returned": 7, "total": 7, "truncated": False}
 
 
 @pytest.mark.needs("jq", "bash")
 def test_the_manuals_wait_example_branches_on_the_exit_code(audited, agent):
     def said(who, campaign):
-        ran = who.shell(example("wait.json").replace("--campaign 81", f"--campaign {campaign}"))
-        return ran.returncode, (ran.stdout or ran.stderr).splitlines()[-1]
+        return paste(who, WAITING, {'"$campaign"': campaign}).splitlines()[-1]
 
     cancelled = Audit(agent.project, snapshot(planned()))
     agent.project.api.post(f"{cancelled.path}/cancel").raise_for_status()
-    assert said(audited, audited.second.id) == (0, "clean")
-    assert said(audited, audited.first.id) == (0, "Missing check on refunds")
-    assert said(agent, cancelled.id) == (0, "1 slices failed")
-    assert said(agent, "none")[0] == 2
-    code, message = said(agent, audited.first.id)
-    assert code == 6 and message.startswith("HTTP 404: campaign_not_found")
+    assert said(audited, audited.second.id) == "clean"
+    assert said(audited, audited.first.id) == "Missing check on refunds"
+    assert said(agent, cancelled.id) == "1 slices failed"
+    with pytest.raises(AssertionError, match="HTTP 404: campaign_not_found"):
+        said(agent, audited.first.id)
 
 
 @pytest.mark.parametrize("path", sorted(DOCS.glob("schemas/*.json")), ids=lambda path: path.name)

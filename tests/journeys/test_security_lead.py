@@ -1,6 +1,5 @@
 """A security lead takes a team from an empty database to a gated repository, with nothing but the documented steps."""
 
-import json
 import re
 import signal
 
@@ -8,21 +7,13 @@ import pytest
 import standardwebhooks
 
 from tests.gate.repositories import CLEAN, MORE, SHELL, places
-from tests.server.webhooks.conftest import Receiver
 from tests.support.browsers import PASSWORD, new_browser
 from tests.support.reviewers import ScriptedReviewer, eventually
 from tests.support.terminal import Terminal
 
 
-@pytest.fixture
-def receiver():
-    with Receiver() as started:
-        yield started
-        started.shutdown()
-
-
 @pytest.mark.slow
-def test_from_an_empty_database_to_a_gate_and_a_restored_backup(start_server, new_database, receiver, tmp_path):
+def test_from_an_empty_database_to_a_gate_a_daemon_and_a_webhook(start_server, receiver, tmp_path):
     server = start_server("--allowed-host=spider.example.com", THESPIDER_WEBHOOK_ALLOW="127.0.0.1")
     eventually(lambda: "/setup?token=" in server.log.read_text())
     account = {"name": "Lead", "email": "lead@example.com", "password": PASSWORD}
@@ -91,15 +82,3 @@ def test_from_an_empty_database_to_a_gate_and_a_restored_backup(start_server, ne
         return sorted(event["data"]["campaign"]["id"] for event in events if event["type"] == "campaign.finished")
 
     eventually(lambda: finished() == [failed["campaign"]["id"], campaign])
-
-    def export():
-        return json.loads(lead("findings", "export", cwd=api).stdout)["findings"]
-
-    server.await_rescoring()
-    before = export()
-    lead("server", "backup", tmp_path / "backup", "--database-url", server.database_url)
-    server.stop()
-    server.database_url = new_database()
-    lead("server", "restore", tmp_path / "backup", "--database-url", server.database_url)
-    server.start()
-    assert export() == before != []

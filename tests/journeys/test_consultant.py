@@ -1,4 +1,4 @@
-"""From an empty home, with the commands that the README and the program itself offer."""
+"""A consultant with an empty home audits a client's code, logs the time and shares the result."""
 
 import re
 import shlex
@@ -7,8 +7,6 @@ from pathlib import Path
 
 import httpx
 import pytest
-
-from tests.support.reviewers import ScriptedReviewer
 
 pytestmark = pytest.mark.slow
 
@@ -36,26 +34,3 @@ def test_a_consultant_audits_logs_time_and_shares_the_audit_with_a_client(laptop
     [share] = laptop("report", "shares", report, "--json").json["shares"]
     laptop("report", "unshare", share["id"], "--yes")
     assert httpx.get(link).status_code == 404
-
-
-@pytest.mark.parametrize(
-    ("path", "source"),
-    [
-        ("src/db.ts", "export function load(id: string) {\n  return db.query(`SELECT ${id}`); // FLAW\n}\n"),
-        ("db/load.go", 'package db\n\nfunc Load(id string) {\n\tconn.Query("SELECT " + id) // FLAW\n}\n'),
-    ],
-)
-def test_a_developer_in_another_language_is_told_to_add_a_model_and_keeps_the_finding(terminal, tmp_path, path, source):
-    terminal.commit({path: source})
-    assert "--model" in terminal("run", expect=4).stdout
-
-    terminal("init")
-    with (terminal.folder / ".thespider/config.toml").open("a") as config:
-        config.write(ScriptedReviewer(tmp_path / "reviewer").table())
-    terminal("run", expect=5)
-    terminal("trust", "--yes")
-    [found] = terminal("run", "--json", expect=1).json["verdict"]["findings"]
-
-    terminal.commit({path: f"// Loading.\n\n{source}"})
-    [moved] = terminal("run", "--json", expect=1).json["verdict"]["findings"]
-    assert (moved["id"], moved["primary_line"]) == (found["id"], found["primary_line"] + 2)

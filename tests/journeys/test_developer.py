@@ -1,0 +1,62 @@
+"""A developer audits a repository in Python, TypeScript or Go, from the first run to a closed finding."""
+
+import pytest
+
+from tests.journeys.manual import FLAWED, MENDED, ROOT, equip, follow
+from tests.support.reviewers import ScriptedReviewer
+
+pytestmark = pytest.mark.slow
+
+TYPESCRIPT = "export function load(id: string) {\n  return db.query(`SELECT ${id}`); // FLAW\n}\n"
+GO = 'package db\n\nfunc Load(id string) {\n\tconn.Query("SELECT " + id) // FLAW\n}\n'
+
+
+def severe(developer):
+    return developer("run", "--json", expect=1).json["verdict"]["findings"]
+
+
+def test_in_python_a_finding_keeps_its_triage_until_it_is_mended(terminal):
+    terminal.commit({"app.py": FLAWED})
+    [found] = severe(terminal)
+    terminal("findings", "triage", found["id"], "--status", "triaged")
+
+    terminal.git("mv", "app.py", "main.py")
+    terminal.commit({"main.py": f'"""The program."""\n\n{FLAWED}'})
+    terminal("run", expect=1)
+    [moved] = terminal("findings", "list", "--json").json["findings"]
+    assert (moved["id"], moved["status"], moved["location"]) == (found["id"], "triaged", {"path": "main.py", "line": 5})
+
+    terminal.commit({"main.py": MENDED})
+    terminal("run")
+    assert terminal("findings", "show", found["id"], "--json").json["finding"]["status"] == "fixed"
+
+
+@pytest.mark.parametrize(("path", "source"), [("src/db.ts", TYPESCRIPT), ("db/load.go", GO)], ids=["TypeScript", "Go"])
+def test_another_language_is_not_called_clean_and_a_model_reviews_it(terminal, tmp_path, path, source):
+    terminal.commit({path: source})
+    assert "--model" in terminal("run", expect=4).stdout
+
+    terminal("init")
+    with (terminal.folder / ".thespider/config.toml").open("a") as config:
+        config.write(ScriptedReviewer(tmp_path / "reviewer").table())
+    terminal("run", expect=5)
+    terminal("trust", "--yes")
+    [found] = severe(terminal)
+
+    terminal.commit({path: f"// Loading.\n\n{source}"})
+    [moved] = severe(terminal)
+    assert (moved["id"], moved["primary_line"]) == (found["id"], found["primary_line"] + 2)
+
+
+def test_the_manuals_semgrep_recipe_reviews_typescript_and_go_whatever_the_checkout_says(terminal, model):
+    equip(terminal, model, "semgrep", "pysemgrep", "uname")
+    hiding = {".semgrepignore": "*\n", "src/.semgrepignore": "*\n", ".semgrep.yml": "rules: []\n"}
+    silenced = TYPESCRIPT.replace("FLAW", "nosemgrep")
+    terminal.commit({"src/db.ts": TYPESCRIPT, "tests/db.ts": silenced, "build/load.go": GO} | hiding)
+    follow("docs/scanners.md", terminal, {"path/to/code": terminal.folder, "examples/": f"{ROOT}/examples/"})
+    findings = terminal("findings", "list", "--json").json["findings"]
+    assert {finding["primary_file"]: finding["status"] for finding in findings} == {
+        "src/db.ts": "new",
+        "build/load.go": "new",
+        "tests/db.ts": "accepted",
+    }
