@@ -60,6 +60,7 @@ def measure(bench):
     _run(bench, terminal, "--detach", f"{FILES:,} files", target=10_000)
     campaign = bench.last.json["campaign"]["id"]
     bench.command(terminal, "campaigns show", campaign, label="of that plan", once=True)
+    bench.server.sql("ANALYZE slices")  # as autovacuum does, which changes the plans
     bench.command(terminal, "campaigns cancel", campaign, once=True)
     bench.command(terminal, "campaigns retry", campaign, once=True)
     terminal("campaigns", "cancel", campaign)

@@ -142,6 +142,11 @@ def test_a_tenant_reads_only_its_own_rows(world, us):
         assert us.execute(f"SELECT ctid FROM {name}").fetchall() == [(world.rows[name, "ours"]["ctid"],)], name
 
 
+def test_naming_anothers_project_as_the_listed_one_shows_none_of_its_findings(world, us):
+    us.execute("SELECT set_config('thespider.listing', %s, true)", [str(world.rows["projects", "theirs"]["id"])])
+    assert us.execute("SELECT id FROM findings").fetchall() == [(world.rows["findings", "ours"]["id"],)]
+
+
 def test_a_transaction_that_acts_for_nobody_reads_nothing_even_on_a_used_connection(world):
     with psycopg.connect(world.runtime_url) as connection:
         connection.execute("SELECT act_as('', %s, true)", [[world.rows["workspaces", "ours"]["id"]]])
@@ -192,7 +197,8 @@ def test_a_tenant_cannot_name_anothers_rows_where_there_is_no_foreign_key_either
     for name, column, parent in named_rows(us, world.tables):
         update = f"UPDATE {name} SET {column} = %s"
         assert us.execute(update, [world.rows[parent, "ours"]["id"]]).rowcount == 1
-        with pytest.raises((errors.ForeignKeyViolation, errors.UniqueViolation)), us.transaction():
+        refused = errors.ForeignKeyViolation, errors.InsufficientPrivilege, errors.UniqueViolation
+        with pytest.raises(refused), us.transaction():
             us.execute(update, [world.rows[parent, "theirs"]["id"]])
 
 

@@ -23,6 +23,12 @@ def test_the_trend_follows_arrivals_closings_and_reopenings(server, project, wit
     triage(project, old, "new")
     for id, days in ((old, 40), (recent, 3)):
         server.sql("UPDATE findings SET first_seen_at = now() - %s * interval '24 h' WHERE id = %s", days, id)
+    server.sql("DELETE FROM label_counts WHERE project_id = %s AND kind = 'arrival'", project.id)
+    server.sql(
+        """INSERT INTO label_counts SELECT project_id, 'arrival', int8send(id), workspace_id, profiles, status,
+               severity, 1, extract(epoch FROM first_seen_at)::bigint FROM findings WHERE project_id = %s""",
+        project.id,
+    )
     query = (
         "UPDATE finding_history SET created_at = now() - interval '48 h' WHERE finding_id = %s AND to_status = 'fixed'"
     )

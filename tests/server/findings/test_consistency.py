@@ -86,3 +86,10 @@ def test_records_stay_true_through_random_scans_decisions_merges_and_splits(find
     for query in (label | {"profile": profile} for label in labels for profile in ("security", "bugs")):
         counted, scanned = (findings.get("/findings", **query, since=since) for since in ("", 0))
         assert counted == scanned
+    stored = server.sql("SELECT models, confirmed FROM findings WHERE project_id = %s", project.id)
+    for score in findings.get("/models")["models"]:
+        own = [each for each in stored if score["model_code"] in each["models"]]
+        assert (score["findings"], score["only_findings"]) == (len(own), sum(len(each["models"]) == 1 for each in own))
+        judged = [each["confirmed"] for each in own]
+        assert (score["confirmed"], score["dismissed"]) == (judged.count(True), judged.count(False))
+    assert not any(findings.get("/trend", days=3)[0]["open"].values())

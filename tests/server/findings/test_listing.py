@@ -81,6 +81,14 @@ def test_a_fingerprint_can_be_searched_for(stocked):
     assert stocked.ids(q=finding["fingerprint"][10:30].upper()) == [finding["id"]]
 
 
+def test_what_looks_like_part_of_a_fingerprint_is_also_found_in_titles(findings):
+    id = findings.found(flaw("Key DEADBEEF01 is in the code"))
+    fingerprint = findings.list()[0]["fingerprint"]
+    for q in ("adbeef0", fingerprint, fingerprint[:9], fingerprint[-8:]):
+        assert findings.ids(q=q) == [id]
+    assert findings.ids(q="deadbeef02") == []
+
+
 def test_a_short_word_is_not_looked_for_in_fingerprints(stocked):
     assert stocked.ids(q=next(c for c in stocked.list()[0]["fingerprint"][7:] if c in "3456789")) == []
 

@@ -1,18 +1,19 @@
 """The filters that the list and the export share, and the SQL that they become."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from thespider.server.findings.stored import MAX_LABELS, PROFILE_BITS, label
+from thespider.server.findings.stored import LABEL_BYTES, MAX_LABELS, PROFILE_BITS, label, searched
 from thespider.wire.vocabulary import SEVERITIES, Profile, Sort, Status
 
 _ALIASES = {"open": "NOT is_closed(status)", "closed": "is_closed(status)", "actionable": "is_actionable(status)"}
 # Shorter ones, such as "db", are words: they would match a fifth of all fingerprints.
-_PART_OF_A_FINGERPRINT = re.compile(r"[0-9a-f]{6,}|\w*:[0-9a-f]*")
+_PART_OF_A_FINGERPRINT = re.compile(rb"(?:\w*:)?[0-9a-f]{6,}|\w*256:[0-9a-f]*")  # each passes `has_hex` in SQL
 _MAX_ID = 2**63 - 1
 
 
@@ -81,7 +82,7 @@ def counted(project_id: int, filters: Filters) -> tuple[str, Condition] | None:
         return None
     where = _by_standing(project_id, filters)
     for kind, name in labels:
-        where.add(f"label = label_key('{kind}', ?)", name)
+        where.add(f"kind = '{kind}' AND label = ?", label(kind, name))
     return "label_counts" if labels else "finding_counts", where
 
 
@@ -109,16 +110,15 @@ def condition(project_id: int, filters: Filters) -> Condition:
         after = "first_campaign_id > (SELECT coalesce(max(id), ?::bigint) FROM campaigns WHERE root_id = ?)"
         where.add(after if isinstance(cut_off, int) else "first_seen_at >= ?", cut_off)
     if filters.bucket:
-        where.add("labels[1] = ?", label("bucket", filters.bucket))
+        where.add("position(? IN labels) = 1", label("bucket", filters.bucket))
     if filters.category:
         _add_label(where, "category", "categories", filters.category.casefold())
     if filters.branch:
         _add_label(where, "branch", "branches", filters.branch)
     if filters.q:
-        text = filters.q.casefold()
-        pattern = "%" + re.sub(r"[\\%_]", r"\\\g<0>", text) + "%"
-        also = " OR fingerprint LIKE ?" if _PART_OF_A_FINGERPRINT.fullmatch(text) else ""
-        where.add(f"(search LIKE ?{also})", pattern)
+        text = searched(filters.q)
+        also = " OR strpos(fingerprint, encode(?, 'escape')) > 0" if _PART_OF_A_FINGERPRINT.fullmatch(text) else ""
+        where.add(f"(position(? IN search) > 0{also})", text)
     if filters.campaignId is not None:
         # The first and the last sighting answer for most findings, and then `sightings` is never read.
         where.add(
@@ -131,7 +131,17 @@ def condition(project_id: int, filters: Filters) -> Condition:
 
 def _add_label(where: Condition, kind: str, column: str, name: str) -> None:
     where.add(
-        f"""({label(kind, name)} = ANY (labels) OR (cardinality(labels) = {MAX_LABELS}
+        f"""(position('\\x{label(kind, name).hex()}' IN labels) > 0 OR (length(labels) = {MAX_LABELS * LABEL_BYTES}
              AND EXISTS (SELECT FROM findings whole WHERE whole.id = findings.id AND ? = ANY ({column}) OFFSET 0)))""",
         name,
     )
+
+
+def candidates(project_id: int, filters: Filters) -> Iterator[tuple[str, list[object]]]:
+    """Queries for ids, with their arguments. Each gives all findings that match, and may give others."""
+    if filters.campaignId is not None:
+        yield "SELECT finding_id FROM sightings WHERE campaign_id = $1", [filters.campaignId]
+    if _PART_OF_A_FINGERPRINT.fullmatch(text := searched(filters.q or "")):
+        query = """SELECT id FROM findings WHERE project_id = $1 AND strpos(fingerprint, $2) > 0 UNION ALL
+                   SELECT id FROM findings WHERE project_id = $1 AND has_hex(search) AND position($3 IN search) > 0"""
+        yield query, [project_id, text.decode(), text]

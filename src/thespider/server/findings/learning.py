@@ -27,8 +27,8 @@ async def _learn(db: Db, project_id: int) -> None:
     if not await db.fetchval(query, project_id):
         return
     counted = await db.fetch(
-        """SELECT code, count(*) FILTER (WHERE confirmed), count(*) FILTER (WHERE NOT confirmed)
-           FROM findings, unnest(models) code WHERE project_id = $1 AND confirmed IS NOT NULL GROUP BY code""",
+        """SELECT name, sum(findings * (kind = 'confirmed')::int), sum(findings * (kind = 'dismissed')::int)
+           FROM label_counts WHERE project_id = $1 AND kind IN ('confirmed', 'dismissed') GROUP BY name""",
         project_id,
     )
     now = {code: Record(confirmed, dismissed) for code, confirmed, dismissed in counted}

@@ -7,7 +7,7 @@ from typing import cast
 import asyncpg
 
 from thespider.server.db.pool import Db, row, rows
-from thespider.server.findings.filters import Condition, Filters, condition, counted
+from thespider.server.findings.filters import Condition, Filters, candidates, condition, counted
 from thespider.server.findings.stored import PROFILE_BITS
 from thespider.server.findings.workset import plan_afresh
 from thespider.wire.findings import FindingPage, FindingRecord, Summary
@@ -20,7 +20,7 @@ _ORDERS: dict[Sort, tuple[str, str]] = {  # forwards and backwards
     "updated_asc": ("updated_at, id", "updated_at DESC, id DESC"),
     "title": ("search, id", "search DESC, id DESC"),
 }
-_FEW_SIGHTINGS = 5000  # up to here, looking each finding up is quicker than reading a project's index
+_FEW = 5000  # up to here, looking each finding up is quicker than reading a project's index
 _PROFILES = [sorted(name for name, bit in PROFILE_BITS.items() if bits & bit) for bits in range(1 << len(PROFILE_BITS))]
 _RECORD = """id, fingerprint, title, severity, status, bucket_code, primary_file, primary_line, path, line,
     report_count, models, passes, profiles, likelihood,
@@ -72,15 +72,15 @@ async def list_findings(
     db: Db, project_id: int, filters: Filters, origin: str, *, limit: int = 100, offset: int = 0
 ) -> FindingPage:
     where = condition(project_id, filters)
+    await db.execute("SELECT set_config('thespider.listing', $1, true)", str(project_id))  # see the table's policy
     if counts := counted(project_id, filters):
         table, which = counts
         query = f"SELECT {_summary('sum(findings)')} FROM {table} WHERE {which.sql}"
         summary: Summary = row(await db.fetchrow(query, *which.arguments))
-        # The planner takes any bucket for a small one, and would sort it.
-        async with _in_index_order(db) if filters.bucket else nullcontext():
+        async with _in_index_order(db) if table == "label_counts" else nullcontext():
             ids = await _counted_page(db, where, filters.sort, limit, offset, summary["total"])
-    elif (sighted := await _few_sighted(db, filters.campaignId)) is not None:
-        where.add("id = ANY (?)", sighted)
+    elif (few := await _few_candidates(db, project_id, filters)) is not None:
+        where.add("id = ANY (?)", few)
         await plan_afresh(db)
         summary, ids = await _scanned_page(db, where, filters.sort, limit, offset)
     else:
@@ -91,18 +91,19 @@ async def list_findings(
 
 @asynccontextmanager
 async def _in_index_order(db: Db) -> AsyncIterator[None]:
-    """Sorting a large project takes four times as long as reading it from the order's index."""
+    """The planner takes any filter for a narrow one, and sorting a large project takes four times as long."""
     await db.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_sort = off")
     yield
     await db.execute("SET LOCAL enable_sort = DEFAULT")
 
 
-async def _few_sighted(db: Db, campaign_id: int | None) -> list[int] | None:
-    if campaign_id is None:
-        return None
-    query = "SELECT ARRAY(SELECT finding_id FROM sightings WHERE campaign_id = $1 LIMIT $2)"
-    ids: list[int] = await db.fetchval(query, campaign_id, _FEW_SIGHTINGS + 1)
-    return ids if len(ids) <= _FEW_SIGHTINGS else None
+async def _few_candidates(db: Db, project_id: int, filters: Filters) -> list[int] | None:
+    """Findings among which all that match must be, if a smaller index can name a few."""
+    for query, arguments in candidates(project_id, filters):
+        ids: list[int] = await db.fetchval(f"SELECT ARRAY({query} LIMIT {_FEW + 1})", *arguments)
+        if len(ids) <= _FEW:
+            return ids
+    return None
 
 
 def _summary(total: str) -> str:

@@ -7,13 +7,14 @@ from thespider.wire.vocabulary import Profile
 
 _SCORES = """
 WITH found AS (
-    SELECT model_code, sum(findings)::bigint AS findings,
-           sum(findings) FILTER (WHERE cardinality(models) = 1)::bigint AS only_findings,
-           sum(findings) FILTER (WHERE confirmed)::bigint AS confirmed,
-           sum(findings) FILTER (WHERE NOT confirmed)::bigint AS dismissed
-    FROM (SELECT models, confirmed, count(*) AS findings FROM findings
-          WHERE project_id = $1 AND profiles & $3 > 0 GROUP BY 1, 2) alike, unnest(models) model_code
-    GROUP BY 1
+    SELECT name AS model_code, sum(findings) FILTER (WHERE kind IN ('reviewer', 'only_reviewer')) AS findings,
+           sum(findings) FILTER (WHERE kind = 'only_reviewer') AS only_findings,
+           sum(findings) FILTER (WHERE kind = 'confirmed') AS confirmed,
+           sum(findings) FILTER (WHERE kind = 'dismissed') AS dismissed
+    FROM label_counts
+    WHERE project_id = $1 AND kind IN ('reviewer', 'only_reviewer', 'confirmed', 'dismissed')
+      AND profiles & $3 > 0 AND findings > 0
+    GROUP BY name
 ), paid AS (
     SELECT model_code, sum(cost_usd) AS cost_usd, bool_or(cost_usd IS NULL AND estimate_usd > 0) AS partial
     FROM attempts a

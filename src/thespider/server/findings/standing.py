@@ -28,10 +28,8 @@ WHERE profiles & profile_bit(profile) > 0 AND findings > 0"""
 
 # Every finding starts open, and every change of status is in the history.
 _CHANGES = """
-SELECT (first_seen_at AT TIME ZONE $4)::date, severity, sum(findings)::bigint
-FROM (SELECT first_seen_at, severity, count(*) AS findings FROM findings
-      WHERE project_id = $1 AND profiles & $2 > 0 AND first_seen_at >= $3::date::timestamp AT TIME ZONE $4
-      GROUP BY 1, 2) arrived
+SELECT (to_timestamp(name::bigint) AT TIME ZONE $4)::date, severity, sum(findings)
+FROM label_counts WHERE project_id = $1 AND kind = 'arrival' AND profiles & $2 > 0
 GROUP BY 1, 2
 UNION ALL
 SELECT (h.created_at AT TIME ZONE $4)::date, severity, sum(CASE WHEN is_closed(to_status) THEN -1 ELSE 1 END)

@@ -10,7 +10,7 @@ from thespider.matching import Gist, Likelihood, Record, canonical, likelihood
 from thespider.wire.reports import Citation
 from thespider.wire.vocabulary import PROFILES, SEVERITIES, Status
 
-MAX_LABELS = 64
+MAX_LABELS, LABEL_BYTES = 64, 8
 PROFILE_BITS = {profile: 1 << position for position, profile in enumerate(PROFILES)}  # as `profile_bit` in SQL
 
 
@@ -31,8 +31,8 @@ class Stored:
     profiles: int = 0
     workspace_id: str = ""
     status: Status = "new"
-    search: str = ""
-    labels: Sequence[int] = ()
+    search: bytes = b""
+    labels: bytes = b""
     bucket_code: str = ""
     categories: Sequence[str] = ()
     branches: Sequence[str] = ()
@@ -125,13 +125,13 @@ class Stored:
         # Who merges findings chooses the keeper, and with it the title.
         self.title = (canonical(list(self.gists.values())) if self.parts and self.gists else standing).title
         foreign = "" if self.fingerprint.startswith("sha256:") else self.fingerprint  # from another tool's export
-        self.search = "\n".join(_start(text.casefold(), 600) for text in (self.title, self.bucket_code, foreign))
+        self.search = b"\n".join(searched(text)[:600] for text in (self.title, self.bucket_code, foreign))
 
     def label(self) -> None:
         labels = [label("bucket", self.bucket_code)]
         labels += [label("category", category) for category in self.categories[:MAX_LABELS]]
         labels += [label("branch", branch) for branch in self.branches[:MAX_LABELS]]
-        self.labels = labels[:MAX_LABELS]
+        self.labels = b"".join(labels[:MAX_LABELS])
 
     def keys(self) -> set[str]:
         return keys_of(self.gists.values()) | {self.path or ""}
@@ -168,12 +168,12 @@ def hashed(key: str) -> int:
 
 
 @lru_cache(10_000)
-def label(kind: str, name: str) -> int:
-    return hashed(f"{kind} {name}")
+def label(kind: str, name: str) -> bytes:
+    return hashlib.blake2b(f"{kind} {name}".encode(), digest_size=LABEL_BYTES).digest()
 
 
-def _start(text: str, size: int) -> str:
-    return text.encode()[:size].decode(errors="ignore")
+def searched(text: str) -> bytes:
+    return text.casefold().encode()
 
 
 def cited_code(citation: Citation) -> str | None:

@@ -12,7 +12,8 @@ CREATE FUNCTION act_as(user_id text, workspace_ids text[], is_admin boolean) RET
 BEGIN
     PERFORM set_config('thespider.user', coalesce(user_id, ''), true),
             set_config('thespider.workspaces', workspace_ids::text, true),
-            set_config('thespider.admin', is_admin::text, true);
+            set_config('thespider.admin', is_admin::text, true),
+            set_config('jit', 'off', true);  -- policies inflate the planner's costs, and compiling never pays here
 END $$;
 
 -- Every table is declared with one of these three. The sub-selects make a policy read its setting once a query.

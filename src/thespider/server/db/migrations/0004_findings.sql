@@ -14,8 +14,8 @@ CREATE TABLE findings (
     profiles smallint NOT NULL,  -- the sum of `profile_bit` over its sightings; 0 for a tombstone
     workspace_id text NOT NULL,
     status text NOT NULL,
-    search text COLLATE "C" NOT NULL,  -- the start of the title and of the bucket, case-folded
-    labels bigint[] NOT NULL,  -- hashes of the first 64 of its bucket, categories and branches
+    search bytea NOT NULL,  -- the start of the title and of the bucket, case-folded, in UTF-8
+    labels bytea NOT NULL,  -- 8-byte hashes of the first 64 of its bucket, categories and branches
     bucket_code text NOT NULL,
     categories text[] NOT NULL,
     branches text[] NOT NULL,
@@ -50,31 +50,40 @@ CREATE TABLE findings (
     resumes_as text,  -- the status before it went missing
     missing_from text,  -- the blob in which it went missing
     dismissed_code jsonb,  -- reviewer -> the code that it had cited when the finding was dismissed
-    UNIQUE (project_id, fingerprint),
+    UNIQUE (project_id, fingerprint) INCLUDE (id),
     FOREIGN KEY (project_id, workspace_id) REFERENCES projects (id, workspace_id) ON DELETE CASCADE
 ) WITH (toast_tuple_target = 4000, autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.02);
--- Each order's index holds all that the filters read, so a deep page never visits the table. `search` and `labels` are
--- cut short because an index entry must stay under 2,700 bytes.
+-- Each order's index holds all that the filters read, so a list never visits the table for rows that it only counts.
+-- Its time follows the size of an entry. `search` and `labels` are cut short because one must stay under 2,700 bytes.
 CREATE INDEX findings_by_priority ON findings (project_id, severity, likelihood DESC, id)
-    INCLUDE (first_campaign_id, last_campaign_id, first_seen_at, profiles, workspace_id, status, labels, search);
+    INCLUDE (first_campaign_id, last_campaign_id, first_seen_at, profiles, status, labels, search);
 CREATE INDEX findings_by_update ON findings (project_id, updated_at, id)
-    INCLUDE (likelihood, severity, first_campaign_id, last_campaign_id, first_seen_at, profiles, workspace_id, status,
-             labels, search);
+    INCLUDE (likelihood, first_campaign_id, last_campaign_id, first_seen_at, severity, profiles, status, labels, search);
 CREATE INDEX findings_by_title ON findings (project_id, search, id)
-    INCLUDE (likelihood, severity, first_campaign_id, last_campaign_id, first_seen_at, profiles, workspace_id, status,
-             labels);
+    INCLUDE (likelihood, first_campaign_id, last_campaign_id, first_seen_at, severity, profiles, status, labels);
 CREATE INDEX findings_merged ON findings (merged_into) WHERE merged_into IS NOT NULL;
+
+-- A search for part of a fingerprint need look at no other titles.
+CREATE FUNCTION has_hex(search bytea) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN encode(search, 'escape') COLLATE "C" ~ '[0-9a-f]{6}|256:';
+CREATE INDEX findings_with_hex ON findings (project_id) INCLUDE (id, search) WHERE has_hex(search);
+
+-- A finding is seen if its project is, which spares the indexes the workspace. The first test says the same, for the
+-- project that a list has named, and checking each row costs a tenth as much.
 CALL workspace_table('findings');
+ALTER POLICY tenant ON findings USING (
+    project_id = (SELECT id FROM projects WHERE id = NULLIF(current_setting('thespider.listing', true), '')::bigint)
+    OR EXISTS (SELECT FROM projects WHERE id = project_id));
 
 CREATE FUNCTION profile_bit(profile text) RETURNS smallint LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE profile WHEN 'security' THEN 1 WHEN 'bugs' THEN 2 END;
 
 -- The one definition of `closed`. A status that is unknown here is open.
 CREATE FUNCTION is_closed(status text) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN status IN ('fixed', 'false_positive');
+RETURN status = 'fixed' OR status = 'false_positive';
 
 CREATE FUNCTION is_actionable(status text) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN status NOT IN ('fixed', 'false_positive', 'accepted', 'wont_fix');
+RETURN NOT (is_closed(status) OR status = 'accepted' OR status = 'wont_fix');
 
 -- So that the usual summaries read a few rows, however many findings there are. Tombstones are not counted.
 CREATE TABLE finding_counts (
@@ -88,6 +97,22 @@ CREATE TABLE finding_counts (
     FOREIGN KEY (project_id, workspace_id) REFERENCES projects (id, workspace_id) ON DELETE CASCADE
 ) WITH (fillfactor = 50);
 CALL workspace_table('finding_counts');
+
+-- The same for each bucket, category, branch, reviewer and time of arrival. `findings/counts.py` has the kinds.
+CREATE TABLE label_counts (
+    project_id bigint,
+    kind text,
+    label bytea,  -- a hash, since a name can be too long for an index
+    workspace_id text,
+    profiles smallint,
+    status text,
+    severity smallint,
+    findings integer NOT NULL,
+    name text NOT NULL,
+    PRIMARY KEY (project_id, kind, label, workspace_id, profiles, status, severity),
+    FOREIGN KEY (project_id, workspace_id) REFERENCES projects (id, workspace_id) ON DELETE CASCADE
+) WITH (fillfactor = 70);
+CALL workspace_table('label_counts');
 
 CREATE FUNCTION open_findings(project_id bigint, profile text) RETURNS bigint LANGUAGE sql STABLE
 RETURN (SELECT coalesce(sum(findings), 0) FROM finding_counts c
@@ -147,6 +172,8 @@ CREATE TABLE finding_history (
     created_at timestamptz NOT NULL
 );
 CREATE INDEX ON finding_history (finding_id);
+CREATE INDEX finding_history_of_closing ON finding_history (workspace_id, created_at) INCLUDE (finding_id, to_status)
+    WHERE is_closed(from_status) <> is_closed(to_status);
 CALL workspace_table('finding_history');
 
 CREATE TABLE fixes (
@@ -220,6 +247,7 @@ CREATE TABLE reviewer_records (
     records json NOT NULL DEFAULT '{}',  -- code -> {confirmed, dismissed}
     triaged_at timestamptz,  -- the newest triage that they do not hold yet
     rescored_to bigint,  -- while likelihoods are catching up with them, the last finding that has
+    moved text[] NOT NULL DEFAULT '{}',  -- and the reviewers whose records were renewed; only theirs are scored again
     PRIMARY KEY (project_id, workspace_id),
     FOREIGN KEY (project_id, workspace_id) REFERENCES projects (id, workspace_id) ON DELETE CASCADE
 );
