@@ -12,8 +12,10 @@ from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 from schemathesis.core.control import SkipTest
 
-from tests.support.audits import Audit, planned, report, snapshot
-from tests.support.reporting import mail, new_report, send
+from tests.support.fuzz_target import PICTURE, PREPARATIONS, Target
+from tests.support.github_app import GitHub
+from tests.support.mailboxes import Mailbox
+from tests.support.providers import Providers
 from tests.support.snapshots import snapshot_of_accounts
 from thespider.server import app
 
@@ -24,72 +26,63 @@ SEED = int(os.environ.get("FUZZ_SEED", 1))
 
 # What creates comes first, so that the rest finds something; what deletes comes last, from the inside out.
 ENDPOINTS = sorted(
-    (
-        endpoint
-        for endpoint in app.endpoints()
-        if endpoint.router.documented
-        and endpoint.access.switch != "realtime"  # its reply never ends
-        and not re.search("/webhooks", endpoint.path)  # the server would call the generated URLs
-    ),
+    (each for each in app.endpoints() if each.router.documented and each.access.switch != "realtime"),  # never ends
     key=lambda each: (
         {"POST": 0, "DELETE": 2}.get(each.method, 1),
         len(each.path) * (-1 if each.method == "DELETE" else 1),
     ),
 )
+# These need a server with no account, or a local one.
+ONLY_REFUSED = {"POST /api/auth/sign-up/email", "POST /v1/local-account", "POST /v1/local-account/sign-in-link"}
 
 
-class Target:
-    """An instance admin with a workspace, an audited project, a report, an agent, and what they have created."""
+def name_of(endpoint):
+    return f"{endpoint.method} {endpoint.path}"
 
-    def __init__(self, server):
-        self.server, workspace = server, server.workspace()
-        self.user, project = workspace.owner, workspace.project()
-        server.sql("UPDATE users SET is_admin = true")
-        member = workspace.member(projects=[project])
-        audit = Audit(project, snapshot(planned()))
-        audit.work(lambda claim: [report(), report("Weak hash in sign_up", line=90, cwe="CWE-328")])
-        self.ids = {"workspace_id": workspace.id, "workspaceId": workspace.id, "workspace": workspace.slug}
-        self.ids |= {"project_id": project.id, "project_uid": project.uid, "projectId": project.uid}
-        self.ids |= {"selector": project.selector, "project_ids": [project.id], "projectIds": [project.uid]}
-        self.ids |= {"user_id": member.id, "userId": member.id, "campaign_id": audit.id}
-        self.ids |= dict.fromkeys(("finding_id", "slice_id", "attempt_id"), 1) | {"wait": 0}
-        self.ids |= {"timestamp": "2026-06-01T09:00:00Z"}
-        written = new_report(self.user, workspace)
-        send(self.user, written, member, sendToSelf=True).raise_for_status()
-        self.ids |= {"report_id": written["id"], "version_id": written["reportContentId"], "templateId": "daily"}
-        self.ids |= {"delivery_id": mail(self.user)[0]["id"], "workspaceIds": [workspace.id]}
-        self.created = {}
-        self.tokens = {"personal": self.user.token, "agent": self._agent_token()}
-        self.schema = schemathesis.openapi.from_dict(app.openapi())
+
+def with_real(values, given):
+    if isinstance(given, dict):
+        return {key: values[key] if key in values else with_real(values, item) for key, item in given.items()}
+    return [with_real(values, item) for item in given] if isinstance(given, list) else given
+
+
+class Sender:
+    def __init__(self, target):
+        self.target, self.created, self.sent = target, {}, 0
         self.http = requests.Session()
         self.http.trust_env = False
 
-    def _agent_token(self):
-        created = self.user.browser.post("/api/v1/agents", json={"type": "claude_code", "name": "Agent"})
-        return created.json().get("secret")
+    def credential_for(self, endpoint):
+        """Where both are taken, a session and a token in turn."""
+        self.sent += 1
+        if "session" in endpoint.access.kinds and (self.sent % 2 or "personal" not in endpoint.access.kinds):
+            cookie = "; ".join(f"{name}={value}" for name, value in self.target.user.browser.cookies.items())
+            return {"Origin": self.target.server.url, "Cookie": cookie}
+        client = self.target.agent.api if "agent" in endpoint.access.kinds else self.target.api
+        return {"Authorization": client.headers["Authorization"]} if endpoint.access.kinds else {}
 
-    def headers_for(self, endpoint):
-        if kinds := endpoint.access.kinds & self.tokens.keys():
-            return {"Authorization": f"Bearer {self.tokens[min(kinds)]}"}
-        cookie = "; ".join(f"{name}={value}" for name, value in self.user.browser.cookies.items())
-        return {"Origin": self.server.url, "Cookie": cookie} if endpoint.access.kinds else {}
-
-    def with_real_ids(self, value):
-        if isinstance(value, dict):
-            return {key: self.ids[key] if key in self.ids else self.with_real_ids(item) for key, item in value.items()}
-        return [self.with_real_ids(item) for item in value] if isinstance(value, list) else value
-
-    def send(self, endpoint, case, *, real_path, real_body):
+    def make_real(self, endpoint, case, *, path, body):
         """The workspace and project in a path are always real, since nothing gets past the access rule otherwise."""
+        prepare = next((way for pattern, way in PREPARATIONS.items() if re.search(pattern, name_of(endpoint))), None)
+        prepared = prepare(self.target) if prepare and path and body else {}
+        values = self.target.ids | prepared
         for name in case.path_parameters or ():
-            if not real_path and name not in ("workspace_id", "project_id", "project_uid"):
-                continue
-            known = self.ids.get(name) or self.created.get(endpoint.path.partition(f"/{{{name}}}")[0])
-            case.path_parameters[name] = known or case.path_parameters[name]
-        if real_body:
-            case.query, case.body = self.with_real_ids(case.query), self.with_real_ids(case.body)
-        request = case.as_transport_kwargs(self.server.url)
-        request["headers"] = {"Content-Type": "application/json", **self.headers_for(endpoint)}
+            if path or name in ("workspace_id", "project_id", "project_uid"):
+                known = values.get(name) or self.created.get(endpoint.path.partition(f"/{{{name}}}")[0])
+                case.path_parameters[name] = known or case.path_parameters[name]
+        if body:
+            case.query, case.body = with_real(values, case.query), with_real(values, case.body)
+            if "starred" in prepared:  # each flag may be left out, but not all
+                case.body |= prepared
+        if isinstance(case.body, dict) and isinstance(case.body.get("url"), str):  # a webhook: the server will call it
+            case.body["url"] = f"{self.target.server.url}/nowhere"
+
+    def send(self, endpoint, case):
+        request = case.as_transport_kwargs(self.target.server.url)
+        request["headers"] = {"Content-Type": "application/json"}
+        if re.search("(POST|PUT) .*/(avatar|logo)$", name_of(endpoint)):
+            request |= {"data": PICTURE["content"], "headers": PICTURE["headers"]}
+        request["headers"] = request["headers"] | self.credential_for(endpoint)
         self.http.cookies.clear()
         reply = self.http.request(**request, timeout=60, allow_redirects=False)
         if reply.status_code == 201 and reply.content and "id" in reply.json():
@@ -97,12 +90,13 @@ class Target:
         return reply
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def target(start_server):
-    target = Target(start_server())
-    with snapshot_of_accounts(target.server) as target.restore:
-        yield target
-    assert "Traceback" not in target.server.log.read_text()
+    with Mailbox() as mailbox, Providers() as providers, GitHub() as github:
+        own = {"THESPIDER_SMTP_URL": f"smtp+plain://127.0.0.1:{mailbox.port}", "THESPIDER_WEBHOOK_ALLOW": "127.0.0.1"}
+        yield Target(start_server(**own, **providers.variables, **github.variables), mailbox, github)
+        providers.shutdown()
+        github.shutdown()
 
 
 def generated_cases(operation, mode):
@@ -125,14 +119,20 @@ def generated_cases(operation, mode):
     return cases
 
 
-@pytest.mark.parametrize("endpoint", ENDPOINTS, ids=lambda endpoint: f"{endpoint.method} {endpoint.path}")
-def test_no_generated_request_makes_the_server_fail(target, endpoint):
-    operation = target.schema[endpoint.path][endpoint.method]
-    valid, invalid = (generated_cases(operation, mode) for mode in (GenerationMode.POSITIVE, GenerationMode.NEGATIVE))
-    assert valid
-    for number, case in enumerate(valid + invalid):
-        reply = target.send(endpoint, case, real_path=number % 3 != 2, real_body=number < len(valid))
-        if endpoint.method != "GET":
-            target.restore()
-        sent = f"{reply.request.url} {reply.request.body!r:.2000}"
-        assert reply.status_code != 500, f"{sent}\n{target.server.log.read_text()[-2000:]}"
+def test_generated_requests_reach_every_operation_and_make_none_fail(target):
+    schema, sender, reached = schemathesis.openapi.from_dict(app.openapi()), Sender(target), set()
+    with snapshot_of_accounts(target.server) as restore:
+        for endpoint in ENDPOINTS:
+            operation = schema[endpoint.path][endpoint.method]
+            valid = generated_cases(operation, GenerationMode.POSITIVE)
+            for number, case in enumerate(valid + generated_cases(operation, GenerationMode.NEGATIVE)):
+                sender.make_real(endpoint, case, path=number % 3 != 2, body=number < len(valid))
+                reply = sender.send(endpoint, case)
+                if endpoint.method != "GET":
+                    restore()
+                sent = f"{name_of(endpoint)}: {reply.request.url} {reply.request.body!r:.2000}"
+                assert reply.status_code != 500, f"{sent}\n{target.server.log.read_text()[-2000:]}"
+                if reply.status_code < 400:
+                    reached.add(name_of(endpoint))
+    assert "Traceback" not in target.server.log.read_text()
+    assert set(map(name_of, ENDPOINTS)) - reached == ONLY_REFUSED
