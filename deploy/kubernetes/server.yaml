@@ -5,6 +5,7 @@ metadata:
   name: thespider-server
 spec:
   replicas: 2
+  strategy: {type: Recreate}  # an old server must not run on a newer schema
   selector:
     matchLabels: {app: thespider-server}
   template:
