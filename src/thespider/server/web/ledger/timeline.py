@@ -14,7 +14,7 @@ from thespider.server.ledger.access import Where
 from thespider.server.ledger.agent_entries import TOTAL_COST, agent_entries, matching_agent_work
 from thespider.server.ledger.agent_wire import AgentFilter
 from thespider.server.ledger.days import zone_of
-from thespider.server.ledger.work_entries import matching, page_of_entries
+from thespider.server.ledger.work_entries import listed_entries, matching
 from thespider.server.ledger.work_stats import work_stats
 from thespider.server.ledger.work_wire import WorkFilter
 from thespider.server.web.ledger.narrowing import Narrowing
@@ -63,7 +63,7 @@ async def timeline(db: Db, caller: Caller, workspace_id: str, query: TimelineQue
 
     entries, sessions, audits = list[Row](), list[Row](), list[Row]()
     if query.kind != "agents" and not (query.agent or query.campaign):
-        found = await page_of_entries(db, matching(caller, work), PAGE_SIZE + 1, skipped["entry"])
+        found = await listed_entries(db, caller, work, PAGE_SIZE + 1, skipped["entry"])
         entries = [Row(each["entryDate"], each["createdAt"], "entry", each) for each in found]
     if agents_on and query.kind != "people" and not query.tag:
         where = agent_work("true" if query.campaign else "e.campaign_id IS NULL")

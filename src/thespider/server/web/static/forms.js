@@ -1,4 +1,4 @@
-// Forms and buttons with `data-api="METHOD /path"`. docs/web.md lists the attributes.
+// Forms and buttons with `data-api="METHOD /path"`. docs/pages.md lists the attributes.
 import { api } from "./api.js";
 import { confirmed, reveal } from "./dialogs.js";
 import { one, on, refresh } from "./page.js";
