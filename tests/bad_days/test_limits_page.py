@@ -5,15 +5,11 @@ import re
 from pathlib import Path
 
 import thespider
+from bench.limits.cases import CASES, NOT_TRIED
+from bench.limits.page import PAGE, RATES, SIZES
 from thespider.server.app import endpoints, openapi
 from thespider.server.http.bodies import FOR_STRANGERS, IN_MEMORY, ON_DISK
 
-PAGE = (Path(__file__).parents[2] / "docs/limits.md").read_text()
-UNITS = {"": 1, " s": 1, " KiB": 1 << 10, " MiB": 1 << 20}
-STATED = {
-    what: int(number.replace(",", "")) * UNITS[unit]
-    for what, number, unit in re.findall(r"^\| ([^|;]+)[^|]* \| ([\d,]+)( \w+)? \|$", PAGE, re.MULTILINE)
-}
 CONSTANTS = {
     "An imported log or export": "formats.imports.MAX_IMPORT_BYTES",
     "Files in one import": "cli.commands.import_.MAX_FILES",
@@ -24,16 +20,37 @@ CONSTANTS = {
     "A source file": "agent.skips.MAX_FILE_BYTES",
     "A runner's output": "agent.runners.process.MAX_OUTPUT",
     "Reports in a model's answer": "agent.runners.reviews.MAX_REPORTS",
+    "Requests to a model for one slice": "agent.runners.driver.MAX_REQUESTS",
+    "A file that the `api` runner's tools open": "agent.runners.api.tools._MAX_FILE_BYTES",
+    "Webhooks of a workspace": "server.webhooks.routes.MAX_WEBHOOKS",
     "URL and headers": "server.http.connections.MAX_HEAD",
     "Projects in a batch": "server.ledger.batches.MAX_PROJECTS",
     "A body counts as large above": "server.http.apart.LARGE",
     "Memory for a large request, on Linux": "server.http.apart.MAX_MEMORY",
+    "A body that always finds room, such as a heartbeat": "server.http.bodies.SMALL",
     "Processor time of a template": "server.reporting.renderer.LIQUID_SECONDS",
     "Memory of a template, on Linux, besides its data": "server.reporting.renderer._MEMORY",
     "Characters of output": "server.reporting.renderer.MAX_OUTPUT",
+    "Processor time to turn that output into HTML": "server.reporting.renderer.MARKDOWN_SECONDS",
+    "Characters of a report's note": "server.reporting.report_wire.MAX_NOTE",
+    "Workspaces in a report": "server.reporting.drafts.MAX_WORKSPACES",
     "Days in a period": "server.reporting.report_wire.MAX_DAYS",
     "Work entries in a report, and agent entries": "server.reporting.ledger_facts.MAX_ENTRIES",
     "Text of those entries": "server.reporting.ledger_facts.MAX_TEXT",
+    "Findings in a gate's JSON, SARIF or code quality report": "server.gate.routes.MAX_FINDINGS",
+    "Findings in a gate's job summary or comment": "cli.gating.reports.MAX_ROWS",
+    "Findings in the verdict of `run` and `wait`": "cli.verdict.VERDICT_ROWS",
+    "Findings in a webhook's event": "server.webhooks.events.MAX_FINDINGS",
+    "Characters of a title in a gate's result or a webhook's event": "server.gate.briefs.MAX_TITLE",
+    "Findings in a report": "server.reporting.audit_facts.MAX_FINDINGS",
+    "Campaigns in a report": "server.reporting.audit_facts.MAX_CAMPAIGNS",
+    "Agent sessions linked to work on a GitHub issue": "server.ledger.work_entries.MAX_LINKS",
+    "Listed repositories of a GitHub installation": "server.github.rest.MAX_REPOSITORIES",
+    "Characters of a path in an imported log": "formats.paths.MAX_PATH",
+    "Characters of a CSV cell": "formats.csv_export.MAX_CELL",
+    "Characters of a runner's raw output": "agent.reviewing.MAX_RAW_OUTPUT",
+    "For a webhook's answer": "server.webhooks.sending.TIMEOUT_SECONDS",
+    "A body's least average for each second": "server.http.bodies.SLOWEST",
     "For a new connection's request, or for more of a body": "server.http.connections.PATIENCE",
     "For a client to go on reading a reply": "server.http.connections.READER_PATIENCE",
     "For a sign of life from the database": "server.db.watchdog.SILENT_SECONDS",
@@ -54,25 +71,32 @@ def body_limit(part):
 def test_each_stated_size_is_the_one_in_force():
     schemas = openapi()["components"]["schemas"]
     listing = openapi()["paths"]["/v1/projects/{project_id}/findings"]["get"]["parameters"]
-    assert {what: constant(name) for what, name in CONSTANTS.items()} | {
+    in_force = {what: constant(name) for what, name in CONSTANTS.items()} | {
         "Body of a campaign's plan or an import": body_limit("/imports"),
         "Body of a slice's result": body_limit("/result"),
         "Body of new work entries, agent events or an MCP call": body_limit("/agent-events"),
         "Body of a GitHub delivery": body_limit("/github/webhook"),
         "Body of a share page's form": body_limit("/share/"),
-        "Any other body, and an avatar or logo": body_limit("/claims"),
+        "Any other body": body_limit("/claims"),
         "Work entries in a batch": schemas["Batch"]["properties"]["entries"]["maxItems"],
         "Agent events in a request": schemas["SessionEvents"]["properties"]["events"]["maxItems"],
-        "Findings on a page": next(one["schema"]["maximum"] for one in listing if one["name"] == "limit"),
+        "Findings or campaigns on a page": next(one["schema"]["maximum"] for one in listing if one["name"] == "limit"),
+        "Findings in one decision or merge": schemas["BulkDecision"]["properties"]["ids"]["maxItems"],
+        "Slices in a claim": schemas["ClaimRequest"]["properties"]["limit"]["maximum"],
+        "Attempts in a heartbeat": schemas["Heartbeat"]["properties"]["attempt_ids"]["maxItems"],
+        "Characters of an entry's description": schemas["NewEntry"]["properties"]["description"]["maxLength"],
+        "Tags of an entry": schemas["NewEntry"]["properties"]["tags"]["maxItems"],
+        "Recipients at once": schemas["NewSend"]["properties"]["recipientUserIds"]["maxItems"],
         "Large bodies on disk, together": ON_DISK.size,
         "Other bodies, together": IN_MEMORY.size,
         "Bodies sent to public routes, together": FOR_STRANGERS.size,
-    } == STATED
+    }
+    assert {what: SIZES.get(what) for what in in_force} == in_force
 
 
 def test_no_route_has_a_body_limit_that_is_not_stated():
     assert {one.access.max_body for one in endpoints()} == {
-        size for what, size in STATED.items() if re.match(r"Body of|Any other", what)
+        size for what, size in SIZES.items() if re.match(r"Body of|Any other", what)
     }
 
 
@@ -81,3 +105,8 @@ def test_each_throttle_is_stated():
     declared = re.findall(r'Throttle\("(\w+)", (\d+)(?:, (\d+))?\)', source)
     in_force = {name.upper(): f"{count} in {int(seconds or 60) // 60} min" for name, count, seconds in declared}
     assert dict(re.findall(r"^\| `(\w+)` \|.*\| (.*) \|$", PAGE, re.MULTILINE)) == in_force
+
+
+def test_the_bench_tries_each_row_or_says_why_not():
+    assert len(SIZES | RATES) == len(re.findall(r"^\| (?!What|Name)", PAGE, re.MULTILINE))
+    assert {case.row for case in CASES} == (SIZES | RATES).keys() - NOT_TRIED.keys()
