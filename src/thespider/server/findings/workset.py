@@ -16,6 +16,7 @@ from thespider.wire.findings import Sighted
 from thespider.wire.vocabulary import Status
 
 MANY_ROWS = 2000  # after writing this many, the planner's statistics are renewed
+_PIECE = 1000  # rows a statement
 
 _row = attrgetter(*COLUMNS)
 _CHANGING = [name for name in COLUMNS if name not in ("id", "project_id", "workspace_id", "fingerprint")]
@@ -156,18 +157,20 @@ class Workset:
         changed = [self.findings[id] for id, saved in self._saved.items() if _row(self.findings[id]) != saved]
         for finding in (*new, *changed):
             finding.label()
-        if new:
-            await self.db.execute(_INSERT, list(map(_row, new)))
-        if changed:
-            await self.db.execute(_UPDATE, list(map(_row, changed)))
-        if self.reports:
-            await self.db.execute("INSERT INTO reports SELECT * FROM unnest($1::reports[])", self.reports)
+        await self._write(_INSERT, list(map(_row, new)))
+        await self._write(_UPDATE, list(map(_row, changed)))
+        await self._write("INSERT INTO reports SELECT * FROM unnest($1::reports[])", self.reports)
         await self._save_keys(new + changed)
         before = [self._tallies[finding.id] for finding in changed]
         await recount(self.db, self.project_id, self.workspace_id, before, map(tally, new + changed))
         await self._save_events()
         if len(new) + len(self.reports) + len(self._sightings) >= MANY_ROWS:
             await self.db.execute("SELECT analyze_findings()")
+
+    async def _write(self, statement: str, rows: list[tuple[object, ...]]) -> None:
+        """In pieces, so that one is encoded while the database writes the last, and none spills out of `work_mem`."""
+        if rows:
+            await self.db.executemany(statement, ([rows[at : at + _PIECE]] for at in range(0, len(rows), _PIECE)))
 
     async def _make_fingerprints_unique(self, new: list[Stored]) -> None:
         seen = Counter[str]()
