@@ -139,3 +139,9 @@ def test_in_a_monorepo_paths_are_stored_from_its_root_and_shown_from_the_working
     assert finding["location"] == {"path": "services/api/0.py", "line": 3}
     for arguments in (["findings", "list"], ["findings", "show", finding["id"]], ["wait", "--campaign", campaign]):
         assert "0.py:3" in terminal(*arguments, cwd=api, expect=None).stdout.split()
+
+
+@pytest.mark.slow
+def test_too_many_results_are_refused_before_anything_is_sent(terminal):
+    terminal.write({"log.json": json.dumps({"results": [{"check_id": "r"}] * 250_001})})
+    assert "at most 250,000 reports" in terminal("import", "log.json", expect=5).stderr

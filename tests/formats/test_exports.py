@@ -5,9 +5,10 @@ import io
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 from tests.formats.samples import export, finding, headings, hostile, packet, report
+from tests.support.damage import seeded
 from thespider.formats.csv_export import csv_export
 from thespider.formats.imports import read_import
 from thespider.formats.markdown_export import markdown_export
@@ -87,7 +88,7 @@ def test_csv_has_one_row_a_finding():
     assert (row["id"], row["file"], row["line"], row["evidence"]) == ("501", "src/db.py", "42", 'a, "b"\nc')
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@seeded
 @given(hostile, hostile)
 def test_no_text_adds_a_finding_to_the_markdown(text, title):
     found = headings(markdown_export(export(finding(text, title, title), finding(id=502))))

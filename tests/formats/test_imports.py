@@ -6,11 +6,12 @@ import json
 import tracemalloc
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from tests.formats.samples import export, finding, report
+from tests.support.damage import seeded
 from thespider.formats import imports
 from thespider.formats.imports import InvalidFile, read_import
 from thespider.formats.titles import title_for
@@ -299,7 +300,7 @@ RICH = log(
 ODD = [None, True, -1, 2**70, 1e308, "", " ", "\0\ud800", "x" * 5000, "/", "9", [], [None], [[]], {}, {"text": {}}]
 
 
-@settings(max_examples=400, deadline=None, derandomize=True)
+@seeded
 @given(st.sampled_from([RICH, semgrep(), export(finding())]), st.data())
 def test_any_value_anywhere_is_refused_or_fits_the_wire_types(document, data):
     document = copy.deepcopy(document)

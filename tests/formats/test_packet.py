@@ -4,10 +4,11 @@ import json
 import unicodedata
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from markdown_it import MarkdownIt
 
 from tests.formats.samples import finding, headings, hostile, packet, report
+from tests.support.damage import seeded
 from thespider.formats.secrets import mask
 
 SECTIONS = ["Summary", "Files", "Reports", "Sightings", "History", "Fixes", "False positives", "Task"]
@@ -18,7 +19,7 @@ def body(document):
 
 
 @pytest.mark.slow
-@settings(max_examples=150, deadline=None, derandomize=True)
+@seeded
 @given(text=hostile, title=hostile, path=hostile)
 @example(text="", title="", path="-----END KEY----------BEGIN " + "PRIVATE KEY-----")
 @example(text="a\n- ", title="#", path="`")

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import thespider
+from tests.support.damage import seeded
 from thespider.formats.secrets import MASK, mask, mask_report
 from thespider.wire.reports import Citation, Report
 
@@ -123,6 +124,7 @@ def test_a_report_loses_a_secret_that_its_prose_only_repeats():
 PIECES = ["password", "key", " = ", ": ", '"', "'", "`", "\n", "\r", "a1b2c3d4", " ", "://", "@", BEGIN, END, RANDOM]
 
 
+@seeded
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).map("".join))
 def test_masking_keeps_the_lines(text):
     assert [mask(text).count(ending) for ending in "\n\r"] == [text.count(ending) for ending in "\n\r"]

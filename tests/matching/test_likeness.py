@@ -2,11 +2,12 @@ from dataclasses import replace
 from itertools import permutations
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.matching.project import Project
 from tests.matching.reviews import code, report, review, scan
+from tests.support.damage import seeded
 from thespider.matching import match
 from thespider.wire.reports import Citation
 
@@ -154,7 +155,7 @@ reports = st.builds(
 slices = st.tuples(st.sampled_from(["a", "b", "c", "d", "tool", "linter"]), st.lists(reports, max_size=5))
 
 
-@settings(deadline=None, max_examples=150, derandomize=True)
+@seeded
 @given(st.lists(st.tuples(st.booleans(), st.lists(slices, max_size=4)), max_size=5))
 def test_every_report_gets_one_finding_and_a_scanners_lines_never_share_one(batches):
     project, campaign = Project(), 1

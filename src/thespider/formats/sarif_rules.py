@@ -7,6 +7,7 @@ from typing import Any
 from thespider.formats.sarif_locations import element
 from thespider.formats.values import (
     Json,
+    as_confidence,
     as_list,
     as_number,
     as_object,
@@ -73,10 +74,8 @@ def security_severity(properties: Json) -> Severity | None:
 def confidence(properties: Json) -> str | None:
     """Semgrep gives every rule the same `precision`, and its real confidence as a tag."""
     tagged = (tag.removesuffix(" CONFIDENCE") for tag in as_texts(properties.get("tags")) if tag in _CONFIDENCE_TAGS)
-    word = (
-        properties.get("issue_confidence") or properties.get("confidence") or next(tagged, properties.get("precision"))
-    )
-    return (as_text(word, 40) or "").lower().removeprefix("very-") or None
+    stated = properties.get("issue_confidence") or properties.get("confidence")
+    return as_confidence(stated or next(tagged, properties.get("precision")))
 
 
 def property_cwes(properties: Json) -> list[str]:

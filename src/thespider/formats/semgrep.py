@@ -4,6 +4,7 @@ from thespider.formats.paths import repository_path
 from thespider.formats.titles import title_for
 from thespider.formats.values import (
     Json,
+    as_confidence,
     as_line,
     as_list,
     as_object,
@@ -42,11 +43,11 @@ def _report(result: Json, root: str | None) -> Report:
     metadata = as_object(extra.get("metadata"))
     rule, message = as_text(result.get("check_id"), 1000), as_text(extra.get("message"))
     word = (as_text(extra.get("severity")) or "").upper()
-    fix, confidence = as_text(extra.get("fix")), as_text(metadata.get("confidence"), 40)
+    fix, confidence = as_text(extra.get("fix")), as_confidence(metadata.get("confidence"))
     return Report(
         title=title_for(message, rule),
         severity="low" if word in ("INFO", "INVENTORY", "EXPERIMENT") else as_severity(word) or "medium",
-        confidence=confidence and confidence.lower(),
+        confidence=confidence,
         categories=[name.lower() for name in as_texts(metadata.get("vulnerability_class") or metadata.get("category"))],
         cwes=listed_cwes(metadata.get("cwe")) or cwes_in(rule),
         files=_citations(result, extra, root),

@@ -57,6 +57,10 @@ def as_texts(value: Any) -> list[str]:
     return [text for item in as_list(value) if (text := as_text(item))]
 
 
+def as_confidence(value: Any) -> str | None:
+    return (as_text(value, 40) or "").strip().lower().removeprefix("very-") or None
+
+
 def as_number(value: Any) -> float | None:
     try:
         return None if value is None or isinstance(value, bool) else float(value)

@@ -59,6 +59,7 @@ def command(
       thespider import strict=a.sarif default=b.sarif --complete
       semgrep scan --json | thespider import -
     """
+    from thespider.wire.claims import MAX_REPORTS
     from thespider.wire.plans import Import
 
     if len(sources) > MAX_FILES:
@@ -71,6 +72,10 @@ def command(
     top = paths_start(root)
     files = [_read(name, path, top, complete) for name, path in named]
     _start_paths_at(top, files)
+    outcomes = [_outcome(path, file) for (_, path), file in zip(named, files, strict=True)]
+    if (count := sum(outcome["reports"] for outcome in outcomes)) > MAX_REPORTS:
+        message = f"an import holds at most {MAX_REPORTS:,} reports, and this has {count:,}; import it in parts"
+        raise UsageFailure(message, "invalid_file")
 
     if not checkout:
         from thespider.cli.projects import set_up_in_home
@@ -81,7 +86,6 @@ def command(
     profile = invocation.resolve_profile(profile)
     upload = Import(profile=profile, branch=branch or None, commit=commit or None, complete=complete, files=files)
     watch = Watch(invocation, invocation.api.post(invocation.path("/imports"), upload))
-    outcomes = [_outcome(path, file) for (_, path), file in zip(named, files, strict=True)]
     for outcome in outcomes:
         if outcome["failure"]:
             tell(f"warning: {outcome['file']}: {outcome['failure']}")
@@ -89,8 +93,7 @@ def command(
 
     if not invocation.as_json:
         _print_outcomes(outcomes)
-        reports = counted(sum(outcome["reports"] for outcome in outcomes), "report")
-        click.echo(f"Imported {reports}; see `thespider findings list --campaign {watch.campaign['id']}`", err=True)
+        tell(f"Imported {counted(count, 'report')}; see `thespider findings list --campaign {watch.campaign['id']}`")
         if verdict.exit_code not in (Exit.CLEAN, Exit.DEGRADED):
             click.echo(verdict.message, err=True)
     invocation.finish(verdict.payload | {"files": outcomes}, verdict.exit_code, verdict.message)
