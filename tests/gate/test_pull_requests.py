@@ -68,6 +68,15 @@ def test_an_old_flaw_passes_where_a_plain_run_of_the_branch_is_reused_at_the_bas
     assert repository.check(0) == []
 
 
+@pytest.mark.parametrize(("guard", "new"), [("# GUARD\n", ["app.py:2"]), ("# None\n", [])], ids=["removed", "never"])
+def test_a_models_review_of_the_branch_does_not_stand_in_for_one_of_the_base(repository, guard, new):
+    repository.main({"app.py": QUERY, "guard.py": guard}, MODEL + buckets("app"))
+    repository.branch({"guard.py": CLEAN})
+    repository.run()  # as a workflow for pushes does
+    repository.commit({"app.py": QUERY + MORE})
+    assert repository.check(len(new)) == new
+
+
 def test_a_failed_slice_never_passes_and_a_finding_outranks_it(repository):
     repository.main({"app.py": CLEAN})
     repository.branch({"app.py": "def broken(:\n"})
@@ -111,7 +120,7 @@ def test_a_removed_guard_fails_on_every_push_though_the_cited_line_is_at_the_bas
     assert repository.check(0) == []
 
 
-def test_a_pull_requests_own_review_that_is_reused_at_the_base_makes_nothing_old(repository):
+def test_a_pull_requests_own_review_of_a_file_that_the_base_now_has_makes_nothing_old(repository):
     repository.main({"app.py": CLEAN, "guard.py": "# GUARD\n"}, MODEL + buckets("app"))
     repository.branch({"app.py": QUERY, "guard.py": CLEAN})
     assert repository.check(1) == ["app.py:2"]

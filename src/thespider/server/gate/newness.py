@@ -27,8 +27,7 @@ SELECT FROM reports r JOIN campaigns c ON c.id = r.campaign_id
 LEFT JOIN campaign_facts facts ON facts.campaign_id = c.id
 WHERE r.finding_id = here.finding_id"""
 _ON_THE_SAME_CODE = "facts.tree = (SELECT tree FROM campaign_facts WHERE campaign_id = base.id)"
-_REUSED_AT_BASE = """(r.scanner OR NOT c.pull_request)
-    AND r.slice_id = ANY (ARRAY(SELECT reused_from FROM slices WHERE campaign_id = base.id))"""
+_REUSED_AT_BASE = "r.slice_id = ANY (ARRAY(SELECT reused_from FROM slices WHERE campaign_id = base.id))"
 _ON_THE_TARGET_BRANCH = """c.kind IN ('run', 'base') AND NOT c.pull_request AND NOT c.dirty
     AND c.branch IN (base.branch, p.default_branch) AND c.created_at > last_fix
     AND (c.branch IS DISTINCT FROM head.branch OR c.committed_at < base.committed_at)
@@ -58,10 +57,10 @@ WHERE head.id = $1 AND CASE
     WHEN there.how IS NULL AND here.finding_id NOT IN (
         SELECT finding_id FROM ({CITED_CODE}) cited WHERE campaign_id <> $1) THEN false
     WHEN there.how = 'reported' THEN true
-    WHEN EXISTS ({_REPORTS} AND (({_REUSED_AT_BASE}) OR {_ON_THE_SAME_CODE} OR ({_ON_THE_TARGET_BRANCH}))) THEN true
+    WHEN EXISTS ({_REPORTS} AND ({_REUSED_AT_BASE} OR {_ON_THE_SAME_CODE} OR ({_ON_THE_TARGET_BRANCH}))) THEN true
     ELSE here.how = 'carried' AND NOT EXISTS ({_REPORTS} AND ({_ON_THIS_CHANGE})) END"""
 
-# Across branches, a copy of flawed code looks as if the code had moved, and so can share the original's finding.
+# To a clone that lacks the branch, a copy of flawed code looks like a move, and so can share the original's finding.
 _COPIED = f"""
 SELECT finding_id FROM (
     SELECT s.campaign_id, r.finding_id, cited ->> 'anchor', cited ->> 'path'
