@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from functools import cache, cached_property
 
+from thespider.agent.encodings import lines_of
 from thespider.agent.languages import suffix_of, syntax_of
 from thespider.agent.statements import Statement, pieces, statements
 
@@ -17,25 +18,10 @@ _DEFINITION = re.compile(
     r"|(?:\w+ (?:\. )?){0,4}?(\w+) [=:] (?:async )?(?:function\b|(?:\([^()]*\)|\w+) (?:: [^=]*)?=>)"
 )
 _METHOD = re.compile(r"(?:[\w<>\[\],*&:?@]+ )*?(\w+) \(")
-_CONTROL = frozenset(
-    [
-        "if",
-        "else",
-        "for",
-        "foreach",
-        "while",
-        "switch",
-        "catch",
-        "with",
-        "using",
-        "lock",
-        "return",
-        "synchronized",
-        "await",
-        "new",
-        "try",
-    ]
-)
+_CONTROL = {
+    *("if", "else", "for", "foreach", "while", "switch", "catch", "with", "using", "lock", "return"),
+    *("synchronized", "await", "new", "try"),
+}
 
 
 class Outline:
@@ -44,7 +30,7 @@ class Outline:
     def __init__(self, path: str, content: bytes) -> None:
         self._path = path
         self._syntax = syntax_of(path, content)
-        self.lines = [line.decode(errors="replace") for line in content.removeprefix(b"\xef\xbb\xbf").splitlines()]
+        self.lines = lines_of(content)
 
     def anchor(self, line: int) -> str | None:
         """It survives moving, indenting, wrapping, other quotes, trailing commas and comments. None if blank."""
@@ -97,11 +83,8 @@ class Outline:
         decorators: list[int] = []
         previous_end = 0
         for statement in self._statements:
-            first, starts_line, previous_end = (
-                statement.lines[0],
-                statement.lines[0] > previous_end,
-                statement.lines[-1],
-            )
+            first = statement.lines[0]
+            starts_line, previous_end = first > previous_end, statement.lines[-1]
             if not starts_line or statement.tokens[0][0] == "#":
                 continue
             text = self.lines[first - 1]

@@ -10,10 +10,12 @@ from pathlib import Path
 
 from thespider.agent.anchors import Outline
 from thespider.agent.snapshot import Snapshot
+from thespider.agent.statements import without_comments
 from thespider.wire.reports import Citation
 
 EXCERPT_MARGIN = 3
 EXCERPT_WIDTH = 400
+SHORTEST_QUOTE = 6  # less than this is found in any file
 
 _IGNORED = re.compile(r"[\s'\"`]+")  # models retype indentation and quotes
 _ELLIPSIS = re.compile(r"\.\.\.|…")
@@ -60,6 +62,12 @@ class Citations:
             shown = outline.lines[checked.excerpt_line - 1 : line + EXCERPT_MARGIN]
             checked.excerpt = "\n".join(text[:EXCERPT_WIDTH] for text in shown)
         return checked
+
+    def quotes_code(self, path: str, quote: str) -> bool:
+        """Whether the quote is in that file, and not only in a comment."""
+        code = _IGNORED.sub("", without_comments(path, self._snapshot.read(path).decode(errors="replace")))
+        parts = _ELLIPSIS.split(_IGNORED.sub("", without_comments(path, quote)))
+        return max(map(len, parts)) >= SHORTEST_QUOTE and all(part in code for part in parts)
 
     def _squeeze(self, path: str) -> tuple[str, list[int]]:
         lines = [_IGNORED.sub("", line) for line in self._outline(path).lines]

@@ -1,4 +1,4 @@
-"""Every reviewer reads UTF-8, so a file that declares another encoding is converted."""
+"""A file as text. Every reviewer reads UTF-8, so a file that declares another encoding is converted."""
 
 import codecs
 import io
@@ -22,3 +22,8 @@ def as_utf_8(path: str, content: bytes) -> bytes:
             if codecs.lookup(encoding).name not in _LEFT_ALONE:
                 return content.decode(encoding).encode()
     return content
+
+
+def lines_of(content: bytes) -> list[str]:
+    """Split as bytes, as buckets split them: a lone CR ends a line, and a form feed does not."""
+    return [line.decode(errors="replace") for line in content.removeprefix(codecs.BOM_UTF8).splitlines()]

@@ -6,7 +6,7 @@ import os
 import re
 import stat
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from thespider.agent.encodings import as_utf_8
@@ -122,7 +122,7 @@ def freeze_commit(
             return content
 
         for path, entry in repository.entries(commit, rules.root).items():
-            freezer.take(path, lambda: read(path, entry), entry)  # noqa: B023
+            freezer.take(path, partial(read, path, entry), entry)
     return freezer.snapshot
 
 
@@ -140,7 +140,7 @@ def freeze_work_tree(
     snapshot.manifest.skipped |= listing.skipped
     for path, raw in sorted(listing.files.items()):
         try:
-            freezer.take(path, lambda: reader.read(raw), committed.get(path))  # noqa: B023
+            freezer.take(path, partial(reader.read, raw), committed.get(path))
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             continue  # tracked, but deleted
     absent = committed.keys() - snapshot.files.keys() - snapshot.manifest.skipped.keys()

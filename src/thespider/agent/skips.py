@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from pathspec import GitIgnoreSpec
 
@@ -16,40 +16,14 @@ UNCHANGED = "unchanged"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:"
 UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
-_VENDORED = frozenset(
-    [
-        "node_modules",
-        "bower_components",
-        "jspm_packages",
-        "vendor",
-        "_vendor",
-        "vendored",
-        "third_party",
-        "third-party",
-        "thirdparty",
-        "site-packages",
-        ".venv",
-        "venv",
-        ".yarn",
-        "Pods",
-        "Carthage",
-    ]
-)
-_CACHES = frozenset(
-    [
-        "__pycache__",
-        ".mypy_cache",
-        ".ruff_cache",
-        ".pytest_cache",
-        ".tox",
-        ".nox",
-        ".next",
-        ".nuxt",
-        ".gradle",
-        ".hg",
-        ".svn",
-    ]
-)
+_VENDORED = {
+    *("node_modules", "bower_components", "jspm_packages", "vendor", "_vendor", "vendored", "third_party"),
+    *("third-party", "thirdparty", "site-packages", ".venv", "venv", ".yarn", "Pods", "Carthage"),
+}
+_CACHES = {
+    *("__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".tox", ".nox", ".next", ".nuxt"),
+    *(".gradle", ".hg", ".svn"),
+}
 _GENERATED_NAME = re.compile(
     r"\.min\.(js|mjs|css)$|\.(js|mjs|cjs|css|ts)\.map$|_pb2(_grpc)?\.pyi?$|\.pb\.(go|cc|h)$"
     r"|^(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$"
@@ -67,6 +41,12 @@ def patterns(lines: Sequence[str]) -> GitIgnoreSpec:
         raise UsageFailure(
             f"the config's patterns {lines} are not gitignore syntax: {error}", "invalid_file"
         ) from error
+
+
+@cache
+def chooser(files: tuple[str, ...]) -> Callable[[str], bool]:
+    """Whether a reviewer with those `files` takes a path. With none it takes all."""
+    return patterns(files).match_file if files else lambda path: True
 
 
 @dataclass(frozen=True)

@@ -7,30 +7,15 @@ from collections.abc import Collection, Iterator
 import msgspec
 
 from thespider.agent.buckets import MODEL_BUDGET, SCANNER_BUDGET, Bucket, make_buckets, risk
-from thespider.agent.languages import suffix_of, syntax_of
+from thespider.agent.languages import syntax_of
 from thespider.agent.links import has_unreviewed_source, link_target
 from thespider.agent.panel import Panel, is_scanner, runner_key
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.contract import Runner
 from thespider.agent.runners.scanners import SECRET_SCAN
-from thespider.agent.skips import UNCHANGED, patterns
+from thespider.agent.skips import UNCHANGED
 from thespider.agent.snapshot import Snapshot
 from thespider.wire.plans import Coverage, FilePart, SlicePlan
-from thespider.wire.vocabulary import Profile
-
-# Translations and tables: bulky, and the secret scan finds all that a model would.
-_NOT_FOR_MODELS = frozenset(["po", "pot", "xlf", "xliff", "csv", "tsv"])
-
-
-def _taken_by(runner: Runner, paths: list[str], profile: Profile) -> tuple[str, ...]:
-    if not is_scanner(runner.model):  # a scanner applies its own `files`
-        chosen = patterns(runner.model.files).match_file if runner.model.files else _is_for_models
-        paths = list(filter(chosen, paths))
-    return tuple(path for path in paths if runner.takes(path, profile))
-
-
-def _is_for_models(path: str) -> bool:
-    return suffix_of(path) not in _NOT_FOR_MODELS
 
 
 class Slicer:
@@ -43,7 +28,10 @@ class Slicer:
         self._changed = changed
         paths = [path for path in snapshot.files if path.startswith(subfolder)]
         self._wanted = [path for path in paths if changed is None or path in changed]
-        self._taken = {runner.model.code: _taken_by(runner, paths, panel.profile) for runner in panel.runners}
+        self._taken = {
+            runner.model.code: tuple(path for path in paths if runner.takes(path, panel.profile))
+            for runner in panel.runners
+        }
         self._subjects: dict[str, set[str]] = {}
 
     def slices(self) -> list[tuple[SlicePlan, SlicePlan]]:
@@ -108,11 +96,9 @@ class Slicer:
             return not has_unreviewed_source(self._snapshot, target, covered)
         if target not in covered:
             return self._snapshot.manifest.skipped.get(target) == "empty"
-        return self._snapshot.files[target].source and all(
-            _taken_by(runner, [target], self._panel.profile)
-            for runner in self._panel.runners
-            if _taken_by(runner, [link], self._panel.profile)
-        )
+        profile = self._panel.profile
+        takers = (runner for runner in self._panel.runners if runner.takes(link, profile))
+        return self._snapshot.files[target].source and all(runner.takes(target, profile) for runner in takers)
 
     def coverage(self) -> tuple[Coverage, list[SlicePlan]]:
         """With a slice that fails at once, if there is program source that nothing reviews."""

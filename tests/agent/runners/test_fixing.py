@@ -1,5 +1,7 @@
 """A fixer writes to the work tree's own files, and nowhere else."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.scripted_model import Answer, Fail, Use, read, write
@@ -28,8 +30,15 @@ def fix_with(bench, script):
 def test_a_models_write_outside_is_stopped_and_takes_the_whole_fix_with_it(bench, tmp_path, name, sandboxed):
     escapes = (write(tmp_path / "outside/x", "x"), write(bench.folder / ".git/config", "x"))
 
-    reply = bench.ask(bench.runner(name, Use(read("app.py")), Use(write("app.py", "fixed"), *escapes), DONE), "fix")
+    drafts = []
 
+    def done(request):
+        drafts.extend(file.read_text().strip() for file in [Path(request.folder, "app.py")] if name in AGENTS)
+        return DONE
+
+    reply = bench.ask(bench.runner(name, Use(read("app.py")), Use(write("app.py", "fixed"), *escapes), done), "fix")
+
+    assert drafts == ["fixed"] * (name in AGENTS)
     assert reply.overstepped and "outside the repository" in reply.message
     assert "run(query)" in (bench.folder / "app.py").read_text()
     assert (bench.folder / ".git/config").read_text() == "original"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from thespider.agent.file_states import State, state_of
 from thespider.agent.git import Repository
-from thespider.agent.refine.work_tree import State, state_of
 from thespider.agent.runners import sandbox
 
 

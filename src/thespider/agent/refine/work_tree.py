@@ -2,10 +2,11 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from thespider.agent.file_states import State, state_of, walk
 from thespider.agent.git import SUBMODULE, SYMLINK, Entry, Repository, path_name
 from thespider.agent.listing import list_folder
 from thespider.agent.skips import SkipRules, is_usable_name
@@ -27,11 +28,6 @@ class Edit(NamedTuple):
 
 
 Change = dict[str, Edit]  # by path
-State = tuple[int, ...]
-
-
-def state_of(status: os.stat_result) -> State:
-    return status.st_mode, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
 
 
 class WorkTree:
@@ -61,7 +57,7 @@ class WorkTree:
         """Make the folder hold the commit with that change, and nothing that an earlier fix or test run left."""
         change = change or {}
         kept = {}
-        for path, state in _walk(self.folder, "", sweep=True):
+        for path, state in walk(self.folder, sweep=True):
             if self._states.get(path) == state and path not in change:
                 kept[path] = state
             else:
@@ -82,7 +78,7 @@ class WorkTree:
 
     def change(self) -> Change:
         """What was edited since the last reset. A new file that git would ignore, such as a cache, is no edit."""
-        now = dict(_walk(self.folder, ""))
+        now = dict(walk(self.folder))
         touched = {path for path in now.keys() | self._entries.keys() if now.get(path) != self._states.get(path)}
         if added := touched - self._entries.keys():
             wanted = set(map(os.fsdecode, list_folder(self.folder, SkipRules()).files.values()))
@@ -119,18 +115,3 @@ class WorkTree:
                 raise UsageFailure(f"the commit has {path} both as a link and as a folder")
             (self.folder / path).mkdir(exist_ok=True)
             folders.add(path)
-
-
-def _walk(folder: Path, prefix: str, *, sweep: bool = False) -> Iterator[tuple[str, State]]:
-    """All but the folders. With `sweep`, it unlocks each folder, and removes those that are empty afterwards."""
-    if sweep:
-        folder.chmod(0o755)
-    with os.scandir(folder) as scan:
-        entries = list(scan)
-    for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
-            yield from _walk(Path(entry.path), f"{prefix}{entry.name}/", sweep=sweep)
-        else:
-            yield prefix + entry.name, state_of(entry.stat(follow_symlinks=False))
-    if sweep and prefix and not any(folder.iterdir()):
-        folder.rmdir()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from thespider.agent.runners.api import Api
+from thespider.agent.runners.api import ModelApi
 from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.runners.presets import PRESETS
 from thespider.agent.runners.presets.preset import Preset
@@ -29,7 +29,7 @@ def check_agents() -> list[Check]:
     for check in checks:
         if check.agent == "opencode" and check.version:
             check.login, check.problem = "depends on the model's provider", None
-    apis = (Api(Model(code=f"{provider}/", agent="api")) for provider in NATIVE)
+    apis = (ModelApi(Model(code=f"{provider}/", agent="api")) for provider in NATIVE)
     return checks + [_check_api(f"api: {api.model.code.rstrip('/')}", api) for api in apis]
 
 
@@ -43,12 +43,12 @@ def check_model(model: Model | str) -> Check:
     driver = runner.driver if isinstance(runner, ModelRunner) else None
     if isinstance(driver, Preset):
         return _check_preset(name, driver)
-    if isinstance(driver, Api):
+    if isinstance(driver, ModelApi):
         return _check_api(name, driver)
     return Check(name=name, agent=runner.model.agent, login=runner.login())
 
 
-def _check_api(name: str, api: Api) -> Check:
+def _check_api(name: str, api: ModelApi) -> Check:
     problem = api.problem()
     return Check(name=name, agent="api", login=None if problem else api.login(), problem=problem)
 

@@ -1,7 +1,6 @@
 """What a model's tokens cost, and what a review should cost."""
 
 import functools
-from dataclasses import astuple, replace
 
 from thespider.client.config import Model
 from thespider.wire.prices import list_price
@@ -46,9 +45,15 @@ def estimate_usd(model: Model, size: int, requests: int) -> float:
 
 def total(*usages: Usage) -> Usage:
     """A count is unknown if none gave it. The cost is unknown if any is."""
-    *counts, costs = zip(*map(astuple, usages), strict=True) if usages else [(None,)] * 5
-    read, written, cache_read, cache_written = (
-        sum(filter(None, column)) if any(count is not None for count in column) else None for column in counts
+
+    def known(*counts: int | None) -> int | None:
+        return None if set(counts) <= {None} else sum(filter(None, counts))
+
+    costs = [usage.cost_usd for usage in usages]
+    return Usage(
+        input_tokens=known(*(usage.input_tokens for usage in usages)),
+        output_tokens=known(*(usage.output_tokens for usage in usages)),
+        cache_read_tokens=known(*(usage.cache_read_tokens for usage in usages)),
+        cache_write_tokens=known(*(usage.cache_write_tokens for usage in usages)),
+        cost_usd=None if None in costs or not costs else sum(filter(None, costs)),
     )
-    tokens = Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cache_read)
-    return replace(tokens, cache_write_tokens=cache_written, cost_usd=None if None in costs else sum(costs))

@@ -7,6 +7,7 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
+from thespider.agent.file_states import walk
 from thespider.agent.runners.sources import OutOfBounds, confined, is_gits, regular_files
 
 _LONG_AGO = 10**9
@@ -20,7 +21,7 @@ class Draft:
         for path in regular_files(work_tree):
             _copy(work_tree / path, folder / path)
             os.utime(folder / path, (_LONG_AGO, _LONG_AGO))  # so that an edit in the same clock tick shows
-        self._before = self._states()
+        self._before = dict(walk(folder))
 
     def apply(self, attempted: Iterable[str]) -> None:
         """Make the same changes in the work tree. Raises OutOfBounds, with nothing changed, if one is not allowed."""
@@ -29,7 +30,7 @@ class Draft:
                 confined(self._folder, path)
             except OutOfBounds as error:
                 raise OutOfBounds(f"it tried a write that is not allowed: {error}") from error
-        after = self._states()
+        after = dict(walk(self._folder))
         changed = [path for path, state in after.items() if self._before.get(path) != state]
         removed = [path for path in self._before if path not in after]
         if beside := [path.name for path in self._folder.parent.iterdir() if path != self._folder]:
@@ -49,17 +50,6 @@ class Draft:
                         (self._work_tree / folder).rmdir()
         for path in changed:
             _copy(self._folder / path, self._work_tree / path)
-
-    def _states(self) -> dict[str, tuple[int, ...]]:
-        states: dict[str, tuple[int, ...]] = {}
-        for parent, folders, files in os.walk(self._folder):
-            for name in (*folders, *files):
-                path = Path(parent, name)
-                status = path.lstat()
-                if not stat.S_ISDIR(status.st_mode):
-                    state = (status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-                    states[str(path.relative_to(self._folder))] = state
-        return states
 
 
 def _copy(source: Path, target: Path) -> None:

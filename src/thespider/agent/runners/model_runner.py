@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
+from thespider.agent.languages import suffix_of
 from thespider.agent.prompts import repair_instructions
 from thespider.agent.runners import costs, failures
 from thespider.agent.runners.answers import Markers, Unreadable
@@ -16,16 +17,20 @@ from thespider.agent.runners.driver import Driver, Turn
 from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.reviews import relative_path, review_outcome, review_schema
 from thespider.agent.runners.sources import OutOfBounds
+from thespider.agent.skips import chooser
 from thespider.client.config import Model
 from thespider.wire.vocabulary import Profile
 
 _FRAME_VERSION = 1  # of what we put around a pass's text: the answer format and the tools
+# Translations and tables: bulky, and the secret scan finds all that a model would.
+_NOT_FOR_MODELS = frozenset(["po", "pot", "xlf", "xliff", "csv", "tsv"])
 
 
 class ModelRunner:
     def __init__(self, model: Model, driver: Driver) -> None:
         self.model = model
         self.driver = driver
+        self._chosen = chooser(model.files)
 
     def identity(self) -> str:
         return self._identity
@@ -40,7 +45,7 @@ class ModelRunner:
         return self.driver.login()
 
     def takes(self, path: str, profile: Profile) -> bool:
-        return True
+        return self._chosen(path) and bool(self.model.files or suffix_of(path) not in _NOT_FOR_MODELS)
 
     def estimate_usd(self, size: int) -> float:
         return costs.estimate_usd(self.model, size, self.driver.requests)

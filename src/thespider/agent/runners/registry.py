@@ -2,7 +2,7 @@
 
 from msgspec import convert
 
-from thespider.agent.runners.api import Api
+from thespider.agent.runners.api import ModelApi
 from thespider.agent.runners.command import Command
 from thespider.agent.runners.contract import Runner
 from thespider.agent.runners.model_runner import ModelRunner
@@ -29,7 +29,7 @@ def model_runner_for(model: Model) -> ModelRunner:
     if preset:
         return ModelRunner(model, preset)
     if model.agent == "api":
-        return ModelRunner(model, Api(model))
+        return ModelRunner(model, ModelApi(model))
     if model.agent == "scanner":
         raise UsageFailure(f"{model.code} is a scanner, and this needs a language model")
     raise UsageFailure(f'the model {model.code} has agent = "command" but no `command`', "invalid_file")
@@ -50,7 +50,7 @@ def model_from_code(code: str, *, elsewhere: bool = False) -> Model:
     agents = [*filter(None, [_OWN_AGENTS.get(provider)]), "opencode"]
     presets = [PRESETS[agent](convert({"code": code, "agent": agent}, Model)) for agent in agents]
     ready = [preset for preset in presets if not preset.problem()]
-    api = Api(Model(code=code, agent="api"))
+    api = ModelApi(Model(code=code, agent="api"))
     for preset in ready:
         if (login := preset.find_login()) and not login.key:
             return preset.model

@@ -2,10 +2,10 @@
 
 import json
 import os
-from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from thespider.agent.encodings import lines_of
 from thespider.agent.prompts import file_name, quoted
 from thespider.wire.plans import FilePart
 
@@ -43,11 +43,6 @@ def regular_files(folder: Path, prefix: str = "") -> Iterator[str]:
             yield prefix + entry.name
 
 
-def lines_of(file: Path) -> list[str]:
-    """Split as bytes, as buckets and citations split them: a lone CR ends a line, and a form feed does not."""
-    return [line.decode(errors="replace") for line in file.read_bytes().removeprefix(BOM_UTF8).splitlines()]
-
-
 def numbered(lines: Sequence[str], first: int, last: int | None) -> str:
     return "\n".join(f"{number}\t{line}" for number, line in enumerate(lines[first - 1 : last], first))
 
@@ -56,6 +51,6 @@ def contents(folder: Path, files: Sequence[FilePart]) -> str:
     """The files in the prompt: this saves a request for each, and no reviewer can skip one or be refused it."""
     sections = ["# Contents of the files\n\nEach line starts with its number and a tab, which are not part of it."]
     for part in files:
-        text = numbered(lines_of(confined(folder, part.path)), part.first_line or 1, part.last_line)
+        text = numbered(lines_of(confined(folder, part.path).read_bytes()), part.first_line or 1, part.last_line)
         sections.append(f"## {file_name(part.path)}\n\n{quoted(text)}")
     return "\n\n".join(sections)

@@ -18,7 +18,7 @@ def _installed() -> bool:
     return importlib.util.find_spec("pydantic_ai") is not None
 
 
-class Api:
+class ModelApi:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.requests = 1 if model.inline else 4

@@ -10,15 +10,8 @@ from pathlib import Path
 from thespider.agent.runners import failures
 from thespider.agent.runners.contract import Reply
 from thespider.agent.runners.driver import Turn
-from thespider.agent.runners.presets.preset import (
-    Event,
-    Launch,
-    Login,
-    Preset,
-    folder_from,
-    stored_json,
-    with_link_target,
-)
+from thespider.agent.runners.presets.logins import Login, folder_from, stored_json, with_link_target
+from thespider.agent.runners.presets.preset import Event, Launch, Preset
 from thespider.agent.runners.process import Finished
 from thespider.wire.reports import Usage
 

@@ -12,7 +12,8 @@ import tomli_w
 from thespider.agent.runners import failures
 from thespider.agent.runners.contract import Reply
 from thespider.agent.runners.driver import MAX_REQUESTS, Turn
-from thespider.agent.runners.presets.preset import Event, Launch, Login, Preset, folder_from, stored_json
+from thespider.agent.runners.presets.logins import Login, folder_from, stored_json
+from thespider.agent.runners.presets.preset import Event, Launch, Preset
 from thespider.agent.runners.process import Finished
 from thespider.client.home import write_private
 from thespider.wire.reports import Usage

@@ -10,7 +10,8 @@ from typing import Any
 from thespider.agent.runners import costs, failures
 from thespider.agent.runners.contract import Reply
 from thespider.agent.runners.driver import MAX_REQUESTS, Turn
-from thespider.agent.runners.presets.preset import Event, Launch, Login, Preset, folder_from, stored_json
+from thespider.agent.runners.presets.logins import Login, folder_from, stored_json
+from thespider.agent.runners.presets.preset import Event, Launch, Preset
 from thespider.agent.runners.process import Finished
 from thespider.agent.runners.providers import key_variables, provider_of
 from thespider.wire.reports import Usage

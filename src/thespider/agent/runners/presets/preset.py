@@ -1,10 +1,7 @@
-"""What the four coding agents have in common: finding, confining and running the program."""
+"""What the four coding agents have in common: choosing the login, and confining and running the program."""
 
 import contextlib
-import functools
 import json
-import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass, field
@@ -17,7 +14,9 @@ from thespider.agent.runners import sandbox
 from thespider.agent.runners.contract import Reply
 from thespider.agent.runners.driver import Turn, cut_off
 from thespider.agent.runners.failures import conceal, record_error, record_refused_write
-from thespider.agent.runners.process import CERTIFICATES, PROXIES, Finished, environment, run_process, scratch_folder
+from thespider.agent.runners.presets.installation import Installation, find_installation, furnish
+from thespider.agent.runners.presets.logins import Login
+from thespider.agent.runners.process import CERTIFICATES, Finished, environment, run_process, scratch_folder
 from thespider.client.config import Model
 from thespider.wire.text import storable
 
@@ -29,25 +28,11 @@ _Cost = Annotated[float, msgspec.Meta(ge=0, le=10**9)] | None
 _WELL_FORMED = tuple[str, str | None, float | None, _Tokens, _Tokens, _Tokens, _Tokens, _Cost]
 
 
-@dataclass(frozen=True)
-class Login:
-    description: str
-    key: str | None = field(default=None, repr=False)  # an API key; without one it is the agent's own stored login
-
-
 @dataclass
 class Launch:
     arguments: list[str]
     variables: dict[str, str]
     shared: list[Path] = field(default_factory=list)  # the user's login, which the agent may refresh
-
-
-@dataclass(frozen=True)
-class Installation:
-    program: Path
-    version: str
-    needs: tuple[Path, ...]  # what the sandbox has to show of it
-    unconfined: str | None  # why it runs without the sandbox
 
 
 class Preset(ABC):
@@ -116,8 +101,7 @@ class Preset(ABC):
         return login.description if login else "no login found"
 
     def installation(self) -> Installation | None:
-        program = sandbox.find_program(self.name)
-        return _installation(program, program.stat().st_mtime_ns, sandbox.why_unavailable()) if program else None
+        return find_installation(self.name)
 
     def version(self) -> str:
         installation = self.installation()
@@ -142,7 +126,7 @@ class Preset(ABC):
         folder = turn.question.folder
         with contextlib.ExitStack() as stack:
             scratch = stack.enter_context(scratch_folder())
-            variables = _furnish(scratch, *self.passed_on, *self.model.env)
+            variables = furnish(scratch, *self.passed_on, *self.model.env)
             cwd = folder if self.starts_in_folder else scratch / "empty"
             launch = stack.enter_context(self.launch(turn, scratch / "home", cwd))
             variables |= launch.variables
@@ -187,64 +171,8 @@ class Preset(ABC):
         return reply
 
 
-def stored_json(path: Path) -> dict[str, Any]:
-    """A login file's content; empty where there is none to be read."""
-    try:
-        content = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return content if isinstance(content, dict) else {}
-
-
-def with_link_target(folder: Path, name: str) -> list[Path]:
-    """The folder, and where its file of that name really is if it is a link."""
-    return [folder, (folder / name).resolve()] if (folder / name).is_symlink() else [folder]
-
-
-def folder_from(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default).absolute()
-
-
 def _events(stdout: bytes) -> Iterator[Event]:
     for line in stdout.split(b"\n"):
         if line.startswith(b"{"):
             with contextlib.suppress(ValueError, RecursionError):
                 yield storable(json.loads(line.decode(errors="replace")))
-
-
-def _furnish(scratch: Path, *names: str) -> dict[str, str]:
-    """Make an agent's folders there, and give its environment."""
-    for name in ("home", "tmp", "empty"):
-        (scratch / name).mkdir(exist_ok=True)
-    own = {"HOME": str(scratch / "home"), "TMPDIR": str(scratch / "tmp"), "NO_COLOR": "1"}
-    own["GIT_DIR"] = os.devnull  # or git takes files named HEAD and config for a repository, and obeys them
-    variables = environment((*PROXIES, *CERTIFICATES, *names)) | own
-    if node := sandbox.find_program("node"):
-        variables["PATH"] += f"{os.pathsep}{node.resolve().parent}"  # the sandbox shows no links to it
-    return variables
-
-
-@functools.cache
-def _installation(link: Path, modified: int, no_sandbox: str | None) -> Installation:
-    """`modified` is part of the cache's key, so that a daemon notices an upgrade."""
-    program = link.resolve()
-    packages = next((folder for folder in reversed(program.parents) if folder.name == "node_modules"), program)
-    node = sandbox.find_program("node")
-    needs = (packages, *([node.resolve()] if node else []))
-    with scratch_folder() as scratch:
-        variables = _furnish(scratch) | {"GEMINI_CLI_NO_RELAUNCH": "true"}
-        if not no_sandbox:
-            confined = [*sandbox.closed(cwd=scratch, readable=needs, writable=[scratch]), str(program)]
-            if version := _version(confined, scratch, variables):
-                return Installation(program, version, needs, None)
-        # A version manager's shim needs its own name and the user's home.
-        version = _version([str(link)], scratch, variables | environment())
-    return Installation(link, version or "unknown", needs, no_sandbox or "it does not start inside the sandbox")
-
-
-def _version(argv: list[str], scratch: Path, variables: dict[str, str]) -> str | None:
-    with contextlib.suppress(OSError):
-        finished = run_process([*argv, "--version"], cwd=scratch / "empty", env=variables, timeout=60)
-        if not finished.exit_code and (found := re.search(rb"\d+\.\d+[\w.+-]*", finished.stdout)):
-            return found[0].decode()
-    return None

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-import pathspec
-
 from thespider import formats
 from thespider.agent.runners.contract import Outcome, Review
+from thespider.agent.skips import chooser
 from thespider.client.config import Model
 from thespider.wire.reports import Report, Usage
 from thespider.wire.vocabulary import FailureKind, Profile, Severity
@@ -52,7 +51,7 @@ class Scanner:
     def __init__(self, model: Model, tool: Tool) -> None:
         self.model = model
         self._tool = tool
-        self._patterns = pathspec.GitIgnoreSpec.from_lines(model.files) if model.files else None
+        self._chosen = chooser(model.files)
 
     def identity(self) -> str:
         return f"{self._tool.version()} {_rules_digest()}"
@@ -61,7 +60,7 @@ class Scanner:
         return None
 
     def takes(self, path: str, profile: Profile) -> bool:
-        return self._tool.takes(path, profile) and (self._patterns is None or self._patterns.match_file(path))
+        return self._tool.takes(path, profile) and self._chosen(path)
 
     def estimate_usd(self, size: int) -> float:
         return 0
