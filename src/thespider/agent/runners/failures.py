@@ -21,6 +21,7 @@ _DECLINES = re.compile(
 )
 _READ_ONLY = re.compile(r"read.only.file.system|patch rejected: writing outside", re.I)
 _ASSUMED_LIMIT_SECONDS = 3600
+_LONGEST_LIMIT_SECONDS = 31 * 86400
 
 
 def nothing_used() -> Usage:
@@ -84,7 +85,7 @@ def _reset_time(message: str) -> float | None:
     if wait := _WAIT.search(message):
         parts = re.findall(r"(\d+(?:\.\d+)?) ?(ms|[dhms])", wait[1].lower())
         if seconds := sum(float(number) * _SECONDS.get(unit, 0.001) for number, unit in parts):
-            return time.time() + seconds
+            return time.time() + min(seconds, _LONGEST_LIMIT_SECONDS)
     if clock := _CLOCK.search(message):
         day = f"{clock['day']} {clock['year']}" if clock["day"] else time.strftime("%b %d %Y")
         with contextlib.suppress(ValueError):

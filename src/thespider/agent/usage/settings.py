@@ -29,8 +29,9 @@ def settings_path(program: Program) -> Path:
 def edited(program: Program, path: Path, *, hooked: bool) -> str:
     """What the file should hold. A file that cannot be understood is refused."""
     try:
-        return (_claude if program == "claude" else _codex)(_read(path), hooked)
-    except (ValueError, TypeError, AttributeError) as error:
+        text = (_claude if program == "claude" else _codex)(_read(path), hooked)
+        return text.encode().decode()  # a lone surrogate could not be saved
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise UsageFailure(f"{path} was left alone, because it cannot be read: {error}", "invalid_file") from error
 
 
