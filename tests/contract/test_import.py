@@ -61,6 +61,7 @@ def test_a_log_of_a_failed_tool_keeps_its_results_and_exits_4(agent):
     assert agent.ids().keys() == {"First"}
 
 
+@pytest.mark.slow
 def test_only_a_complete_import_closes_what_it_no_longer_reports(agent):
     agent.write({"before.sarif": sarif("First", "Second"), "after.sarif": sarif("First")})
     agent("import", "before.sarif", "--trust")
@@ -99,6 +100,7 @@ def test_a_nul_or_a_lone_surrogate_loses_nothing_else(agent):
     assert set(agent.titles()) == {"Before\ufffdafter", "Left\ufffdright", "Plain \U0001f577"}
 
 
+@pytest.mark.slow
 def test_a_folder_with_no_config_becomes_a_project_only_for_a_readable_file(terminal, workspace):
     terminal.write({"a.sarif": sarif("First"), "bad.sarif": "no"})
     terminal("import", "bad.sarif", expect=5)

@@ -45,6 +45,7 @@ def test_a_login_is_approved_in_a_browser_and_revoked_by_logout(server, newcomer
     assert server.anonymous.get("/v1/login", headers={"Authorization": f"Bearer {token}"}).status_code == 401
 
 
+@pytest.mark.slow
 def test_a_denied_login_stores_nothing(server, newcomer):
     process, code = start_login(newcomer, server)
     server.user().browser.delete(f"/v1/login-requests/{code}")

@@ -27,6 +27,7 @@ def test_a_new_user_gets_findings_with_no_set_up_and_nothing_written_to_the_fold
     assert not list((laptop.home / "thespider/snapshots").iterdir())
 
 
+@pytest.mark.slow
 def test_a_finding_keeps_its_id_through_a_second_run_a_formatter_and_a_move_and_closes_when_fixed(terminal):
     terminal.commit({"app.py": FLAWED})
     first = terminal("run", "--json", expect=1).json
@@ -45,6 +46,7 @@ def test_a_finding_keeps_its_id_through_a_second_run_a_formatter_and_a_move_and_
     assert [one["status"] for one in findings(terminal)] == ["fixed"]
 
 
+@pytest.mark.slow
 def test_source_that_had_only_the_secret_scan_is_not_clean_unless_that_is_accepted(terminal):
     terminal.write({"app.js": "eval(input)\n"})
     assert "1 source file had no reviewer beyond the secret scan: app.js" in terminal("run", expect=4).stdout
@@ -83,6 +85,7 @@ def test_odd_names_and_submodules_in_a_repository_with_no_commit(terminal):
     assert coverage["skipped"] == {"submodule": ["module/", "nested/"]}
 
 
+@pytest.mark.slow
 def test_a_subfolder_has_paths_from_the_root_and_closes_nothing_outside_it(terminal):
     terminal.commit({"a/app.py": FLAWED, "b/other.py": FLAWED})
     for subfolder, path in (("a", "a/app.py"), ("b", "b/other.py")):
@@ -91,6 +94,7 @@ def test_a_subfolder_has_paths_from_the_root_and_closes_nothing_outside_it(termi
     assert [one["status"] for one in findings(terminal)] == ["new", "new"]
 
 
+@pytest.mark.slow
 def test_excluding_a_file_does_not_close_its_findings(terminal, project):
     terminal.commit({"app.py": FLAWED, "other.py": "x = 1\n"})
     terminal.configure(project)
@@ -101,6 +105,7 @@ def test_excluding_a_file_does_not_close_its_findings(terminal, project):
     assert [one["status"] for one in findings(terminal)] == ["new"]
 
 
+@pytest.mark.slow
 def test_a_config_that_came_with_a_clone_runs_nothing_until_it_is_trusted(terminal, project, tmp_path):
     reviewer = ScriptedReviewer(tmp_path / "reviewer")
     terminal.commit(
@@ -112,6 +117,7 @@ def test_a_config_that_came_with_a_clone_runs_nothing_until_it_is_trusted(termin
     assert "a.py" in reviewer.seen()
 
 
+@pytest.mark.slow
 def test_a_pull_request_cannot_hide_source_by_its_size_or_by_a_comment(terminal):
     terminal.commit({"app.py": "x = 1\n", "big.py": "x = 1\n"})
     terminal.git("checkout", "-qb", "feature")

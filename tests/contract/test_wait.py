@@ -94,6 +94,7 @@ def test_findings_outrank_a_failed_slice(agent):
     assert "warning" in ran.stderr
 
 
+@pytest.mark.slow
 def test_a_retryable_slice_is_outstanding_and_a_timeout_outranks_findings(agent):
     audit = Audit(agent.project, snapshot(planned()))
     audit.submit(*audit.claim(), [report()], failure="crashed")

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.damage import seeded
 from tests.support.ledger import ENTRIES, log, ok
 from thespider.formats.entry_csv import entries_csv
 from thespider.formats.entry_files import read_entries
@@ -75,6 +76,7 @@ def test_a_date_order_settles_the_day():
 PROSE = st.text("=+-@＝'\";,[ \t\r\na", min_size=1, max_size=8)
 
 
+@seeded
 @given(PROSE, PROSE, st.lists(st.text("=-'\";,[ a", min_size=1, max_size=4), min_size=1, max_size=3))
 def test_no_exported_cell_is_a_formula_and_each_reads_back_the_same(description, note, tags):
     entry = CLEAN | {"description": description, "note": note, "tags": tags, "id": "a", "workspaceId": "w"}
