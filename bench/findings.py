@@ -123,6 +123,8 @@ def deciding(bench, filled):
     bench.write("Triage a finding that every audit reported", owner, crowded, decisions.__next__, target=10)
     verdict = {"task": "verify", "verdict": "upheld", "model_code": "model-b"}
     bench.write("A model's verdict", owner, another("verdicts"), verdict)
+    call = {"task": "verify", "model_code": "model-b", "worker": "bench", "estimate_usd": 0.1}
+    bench.write("Begin a paid call", owner, f"{filled.path}/calls", call)
     bench.write("Log work on a finding", owner, another("work"), {"durationMinutes": 5})
     chosen = {"project": filled.project.selector, "status": "accepted", "reason": "Read"}
     bench.tool(owner, "triage_finding", lambda: chosen | {"id": next(filled.turns)})

@@ -48,6 +48,7 @@ def served(bench, filled):
         "Workspace": f"/workspaces/{filled.workspace.id}",
     }.items():
         bench.get(label, filled.owner, path, browser=True, target=target)
+    bench.time("A path that does not exist", lambda: bench.send(None, "GET", "/nowhere", status=404), Floor())
 
 
 def keys(bench, filled):

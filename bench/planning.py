@@ -72,6 +72,17 @@ def measure(bench):
     for jobs in (1, 8):
         _run(bench, terminal, f"--fresh --jobs={jobs}", f"each of {SLICES} idle slices", each=SLICES, target=50)
         assert bench.last.json["campaign"]["completed"] == SLICES
+    campaign = terminal("run", "--detach", "--fresh", "--json", "--budget-usd=100000").json["campaign"]["id"]
+
+    def serve():
+        with terminal.start("daemon") as daemon:
+            waited = terminal("wait", "--campaign", campaign, "--json")
+            daemon.terminate()
+            daemon.communicate()
+        assert waited.json["campaign"]["completed"] == SLICES
+
+    label = f"thespider daemon, from its start, each of {SLICES} idle slices"
+    bench.time(label, serve, Floor(python=True, commit=True), once=True, each=SLICES, target=50)
 
 
 def on_real_source(bench, tree):
