@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
@@ -40,10 +40,15 @@ def masker(texts: Iterable[str]) -> Callable[[str], str]:
         found = spans[text] if text in spans else _spans(text)
         if not (found or repeated):
             return text
-        again = [place.span() for value in repeated if value in text for place in re.finditer(re.escape(value), text)]
-        return _hidden(text, found + again)
+        return _hidden(text, found + [span for value in repeated for span in _occurrences(value, text)])
 
     return hide
+
+
+def _occurrences(value: str, text: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (start := text.find(value, end)) >= 0:
+        yield start, (end := start + len(value))
 
 
 @functools.lru_cache(4096)
