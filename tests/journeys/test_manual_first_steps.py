@@ -46,18 +46,19 @@ def test_self_hosting_leads_from_an_empty_database_to_an_audit_and_a_restored_ba
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
-    lead, setup = Terminal(tmp_path / "code", tmp_path / "home"), {}
+    lead, links = Terminal(tmp_path / "code", tmp_path / "home"), {}
     equip(lead, model)
     lead.commit(CODE)
 
     def open_links(line):
-        if link := re.search(r"/setup\?token=(\w+)", line):
-            setup["setupToken"] = link[1]
-        if link := re.search(r"/approve\?code=(\S+)", line):
+        links.update(re.findall(r"/(setup|approve)\?\w+=([\w-]+)", line))
+        if len(links) == 2:
             browser = new_browser(SimpleNamespace(url=url))
             account = {"name": "Lead", "email": "lead@example.com", "password": PASSWORD}
-            browser.post("/api/auth/sign-up/email", json=account | setup).raise_for_status()
-            browser.post(f"/v1/login-requests/{link[1]}/approve").raise_for_status()
+            browser.post(
+                "/api/auth/sign-up/email", json=account | {"setupToken": links.pop("setup")}
+            ).raise_for_status()
+            browser.post(f"/v1/login-requests/{links.pop('approve')}/approve").raise_for_status()
 
     stand_ins = {
         "0.0.0.0": "127.0.0.1",
