@@ -132,7 +132,6 @@ class Retester:
                 files=[FilePart(path=path, blob=alone.files[path].blob)],
                 profile=report["profile"],
                 instructions="",
-                estimate_usd=0,
                 stop=self._calls.stop,
             )
             outcome = scanner.review(review)

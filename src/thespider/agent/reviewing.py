@@ -43,17 +43,10 @@ class Reviewer:
 
         paths, scanner = list(dict.fromkeys(part.path for part in claim.files)), is_scanner(runner.model)
         folder = snapshot.unpack(paths if scanner else None)
-        notes = self._panel.notes
-        review = Review(
-            snapshot=folder,
-            files=claim.files,
-            profile=claim.profile,
-            instructions=""
-            if scanner
-            else review_pass.instructions(claim.files, self._map(snapshot).around(paths), notes),
-            estimate_usd=claim.estimate_usd,
-            stop=stop,
-        )
+        instructions = ""
+        if not scanner:
+            instructions = review_pass.instructions(claim.files, self._map(snapshot).around(paths), self._panel.notes)
+        review = Review(snapshot=folder, files=claim.files, profile=claim.profile, instructions=instructions, stop=stop)
         outcome = runner.review(review)
 
         citations = Citations(snapshot, folder, paths, exact=scanner)

@@ -105,7 +105,7 @@ class Worker:
         threading.Thread(target=self._beat, daemon=True).start()
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         with self._resources:
             for _, stop in self._running.values():
                 stop.set()

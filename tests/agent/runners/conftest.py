@@ -52,7 +52,7 @@ class Bench:
     def review(self, runner, *paths):
         files = [FilePart(path=path, blob="0") for path in paths or ["app.py"]]
         instructions = passes_for("security", "quick")[0].instructions(files, "", None)
-        details = {"profile": "security", "estimate_usd": 1, "stop": self.stop}
+        details = {"profile": "security", "stop": self.stop}
         return runner.review(Review(snapshot=self.folder, files=files, instructions=instructions, **details))
 
     def ask(self, runner, task):

@@ -110,6 +110,7 @@ def test_good_reports_are_kept_beside_a_malformed_one(review, bad):
     assert "report 1 is malformed" in outcome.message
 
 
+@pytest.mark.slow
 def test_a_hang_is_a_timeout_even_after_an_answer(review):
     assert review(f"{block(CLEAN)}; sleep 600", timeout_seconds=1).failure == "timeout"
 

@@ -24,8 +24,6 @@ def scan(tmp_path):
         stop = threading.Event()
         if stopped:
             stop.set()
-        return runner.review(
-            Review(snapshot=tmp_path, files=parts, profile=profile, instructions="", estimate_usd=0, stop=stop)
-        )
+        return runner.review(Review(snapshot=tmp_path, files=parts, profile=profile, instructions="", stop=stop))
 
     return run

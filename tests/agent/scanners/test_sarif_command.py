@@ -41,7 +41,7 @@ def test_it_sees_only_its_files_and_neither_the_checkouts_settings_nor_our_token
         (printing(invocations=[{"executionSuccessful": False}]), "crashed", "tool failed"),
         (printing(results=None), "crashed", "did not finish"),
         (printing() + "; kill -9 $$", "crashed", "exit code -9"),
-        ("sleep 30", "timeout", "timeout_seconds"),
+        pytest.param("sleep 30", "timeout", "timeout_seconds", marks=pytest.mark.slow),
     ],
 )
 def test_a_scan_that_did_not_finish_reviews_nothing(scan, command, kind, cause):
