@@ -1,5 +1,6 @@
 import json
 
+import psycopg
 import pytest
 
 from tests.support.audits import Audit, planned, report, snapshot
@@ -55,6 +56,17 @@ def test_restoring_loses_nothing_unless_told_to_replace(start_server, operator):
     assert server.sql("SELECT email FROM users") == [{"email": email}]
     operator(*restore, STORED_BACKUP, "--replace")
     assert {"email": email} not in server.sql("SELECT email FROM users")
+
+
+def test_a_backup_replaces_what_a_newer_release_has_written(start_server, new_database, operator):
+    restore = "server", "restore", STORED_BACKUP, "--database-url", (url := new_database())
+    operator(*restore)
+    with psycopg.connect(url) as connection:
+        connection.execute("CREATE TABLE later (id integer); COMMENT ON TABLE later IS 'instance'")
+        connection.execute("INSERT INTO migrations (name) VALUES ('9999_later')")
+    assert "--replace" in operator(*restore, expect=6).stderr
+    operator(*restore, "--replace")
+    assert start_server(database_url=url).sql("SELECT to_regclass('later') AS later") == [{"later": None}]
 
 
 def test_a_local_instance_is_rolled_back_and_then_moved_to_a_team_server(laptop, start_server, new_database):

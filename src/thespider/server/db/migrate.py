@@ -75,8 +75,8 @@ async def _take_turn(owner: Connection) -> None:
     await owner.execute("SELECT pg_advisory_xact_lock(hashtext('thespider migrations'), 0)")
 
 
-async def migrate(owner: Connection, only: list[str] | None = None) -> None:
-    """Apply what is missing, of all migrations or `only` those, inside the caller's transaction."""
+async def begin_migrating(owner: Connection) -> None:
+    """Until the caller's transaction ends, nobody else changes the schema."""
     if owner.get_server_version().major < OLDEST_POSTGRESQL:
         raise StartupError(f"the database must be PostgreSQL {OLDEST_POSTGRESQL} or newer")
     if (encoding := await owner.fetchval("SHOW server_encoding")) != "UTF8":
@@ -84,6 +84,11 @@ async def migrate(owner: Connection, only: list[str] | None = None) -> None:
     await _take_turn(owner)
     if not await owner.fetchval("SELECT count(*) FROM pg_tables WHERE tablename = 'server_secrets'"):
         await owner.execute(_BOOKKEEPING)
+
+
+async def migrate(owner: Connection, only: list[str] | None = None) -> None:
+    """Apply what is missing, of all migrations or `only` those, inside the caller's transaction."""
+    await begin_migrating(owner)
     applied = {record["name"] for record in await owner.fetch("SELECT name FROM migrations")}
     files = {file.stem: file for file in sorted(MIGRATIONS.glob("*.sql"))}
     if unknown := applied.union(only or ()) - files.keys():

@@ -16,7 +16,7 @@ from typing import BinaryIO, cast
 import msgspec
 
 from thespider.server.db.cluster import Cluster, url_of_running
-from thespider.server.db.migrate import Connection, connected, migrate
+from thespider.server.db.migrate import Connection, begin_migrating, connected, migrate
 from thespider.server.residence import Residence
 from thespider.server.settings import StartupError
 
@@ -95,10 +95,11 @@ def _opened(database_url: str | None) -> Iterator[str]:
 
 async def _load(url: str, archive: zipfile.ZipFile, manifest: _Manifest, replace: bool) -> bool:
     async with connected(url) as owner, owner.transaction():
-        await migrate(owner)
-        if not replace and await owner.fetchval("SELECT count(*) FROM users"):
-            raise StartupError("this database already has accounts; --replace discards all that it holds")
-        await _drop_schema(owner)
+        await begin_migrating(owner)
+        if await owner.fetchval("SELECT count(*) FROM migrations"):  # perhaps a newer release's, when going back
+            if not replace and await owner.fetchval("SELECT count(*) FROM users"):
+                raise StartupError("this database already has accounts; --replace discards all that it holds")
+            await _drop_schema(owner)
         await migrate(owner, only=manifest.migrations)
         tables = [name for name, _ in await owner.fetch(_OUR_TABLES)]
         # Foreign keys come back after the rows, so that order does not matter and each is checked in one pass.
