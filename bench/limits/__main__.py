@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.limits.cases import CASES, NOT_TRIED
+from bench.limits.cases import CASES, LEFT_OUT
 from bench.limits.page import RATES, SIZES
 from bench.limits.scene import MIB, Scene, start_server
 from thespider.server.db.cluster import Cluster
@@ -42,13 +42,14 @@ def measure(server, cases):
     untried = [row for row in LIMITS if all(case.row != row for case in cases)]
     print(f"Not tried: {len(untried)} of {len(LIMITS)} rows")
     for row in untried:
-        print(f"  {row}: {NOT_TRIED.get(row, 'not chosen')}")
+        print(f"  {row}: {LEFT_OUT.get(row, 'not chosen')}")
     return all(outcomes)
 
 
 def main(words):
     names = {case: f"{case.row} {case.trial.__module__}.{case.trial.__name__}" for case in CASES}
-    cases = [case for case in CASES if not words or any(word in names[case] for word in words)]
+    cases = [case for case in CASES if any(word in names[case] for word in words)]
+    cases = cases if words else [case for case in CASES if case.row not in LEFT_OUT]
     with tempfile.TemporaryDirectory() as name, Cluster(Path(name) / "postgres", "fsync=off") as cluster:
         resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))  # the server and the commands inherit it
         with start_server(cluster.url(), Path(name)) as server:

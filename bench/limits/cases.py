@@ -17,7 +17,7 @@ class Case(NamedTuple):
 
     def tries(self, limit):
         """Each amount, with what is expected of it."""
-        step = type(limit)(limit * self.margin) or limit * self.margin
+        step = round(limit * self.margin) or limit * self.margin
         amounts = (limit - step, limit + step) if step else (limit, limit + 1)
         return zip(amounts, (limit if wanted is KEPT else wanted for wanted in (self.at, self.past)), strict=True)
 
@@ -89,9 +89,10 @@ CASES = [
     Case("Reports that an `inline` model is asked for", cuts.inline_reports),
     Case("For a new connection's request, or for more of a body", waits.request, 200, 0, margin=0.2),
     Case("For a client to go on reading a reply", waits.reader, 200, 0, margin=0.2),
-    Case("A body's least average for each second", waits.slow_body, 201, 408, margin=0.2),
+    Case("A body's least average for each second", waits.slow_body, 201, 408, margin=-0.2),
     Case("For a sign of life from the database", waits.silent_database, 200, 503, margin=0.3),
     Case("For a database that is restarting", waits.absent_database, 200, 503, margin=0.2),
+    Case("For a server that is away, in `run` and `wait`", waits.outage, 4, 6, margin=0.03),
     Case("For a campaign to end, in one request", waits.campaign),
     Case("For a webhook's answer", waits.webhook, 204, 0, margin=0.2),
     Case("A body counts as large above", memory.large_body, False, True),
@@ -116,7 +117,7 @@ CASES = [
     Case("An imported log or export", files.log_file, 0, 5),
 ]
 
-NOT_TRIED = {
-    "Processor time to turn that output into HTML": "no report is known that takes so long",
-    "For a server that is away, in `run` and `wait`": "it would take 20 minutes",
+LEFT_OUT = {
+    "Processor time to turn that output into HTML": "the slowest texts that we know need less, or too much memory",
+    "For a server that is away, in `run` and `wait`": "it takes 20 minutes, so ask for it as `outage`",
 }

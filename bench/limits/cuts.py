@@ -44,8 +44,11 @@ def gate_in_actions(scene, count):
     base = user.commit({"app.py": "x = 1\n"})
     user.git("switch", "-qc", "feature")
     user.commit({f"m{number}.py": "import sys\n\neval(sys.argv[1])\n" for number in range(count)})
-    variables = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)}
-    assert scene.command("gate", "--base", base, "--fail-on=any", **variables) == 1, scene.said
+    (event := scene.folder / "event.json").write_text("{}")
+    variables = {"GITHUB_ACTIONS": "true", "GITHUB_API_URL": scene.server.github.url, "GITHUB_REPOSITORY": "acme/api"}
+    variables |= {"GITHUB_EVENT_PATH": str(event), "GITHUB_STEP_SUMMARY": str(summary)}
+    scene.command("run", "--base", base, "--trust", "--fail-on=off")
+    assert scene.command("gate", "--commit=HEAD", "--publish", **variables) == 1, scene.said
     return summary.read_text()
 
 
@@ -60,7 +63,7 @@ def annotations(scene, count):
 
 def verdict(scene, count):
     requests.import_reports(scene, count)
-    scene.command("wait", scene.reply.json()["id"], "--fail-on=high", "--json")
+    scene.command("wait", "--campaign", scene.reply.json()["id"], "--fail-on=high", "--json")
     return len(json.loads(scene.out.read_text())["verdict"]["findings"])
 
 

@@ -10,7 +10,7 @@ from thespider.server.reporting.dialect import engine
 
 ENTRIES = """INSERT INTO work_entries (entry_date, duration_minutes, workspace_id, user_id, project_uid, description,
                                        source)
-             SELECT '2026-06-01', 5, %s, %s, %s, repeat('a', (%s::bigint + n) / %s), 'api'
+             SELECT '2026-06-01', 5, %s, %s, %s, repeat('a', (%s::integer + n) / %s), 'api'
              FROM generate_series(0, %s) n"""
 
 

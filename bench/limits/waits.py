@@ -45,13 +45,13 @@ def reader(scene, seconds):
 
 
 def slow_body(scene, rate):
-    """For half a minute, at a rate that is as far below the limit as `rate` is above it."""
-    connection, each = connect(scene), 2 * (8 << 10) - rate
+    """For half a minute."""
+    connection = connect(scene)
     head = f"POST /v1/projects HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {scene.owner.token}\r\n"
-    connection.sendall(f'{head}Content-Length: {30 * each + 13}\r\n\r\n{{"name": "A"}}'.encode())
+    connection.sendall(f'{head}Content-Length: {30 * rate + 13}\r\n\r\n{{"name": "A"}}'.encode())
     connection.settimeout(1)
     for _ in range(30):
-        connection.sendall(b" " * each)
+        connection.sendall(b" " * rate)
         with suppress(TimeoutError):
             return status(connection)
     connection.settimeout(None)
@@ -83,6 +83,17 @@ def absent_database(scene, seconds):
     sql(f"SELECT pg_terminate_backend(pid, 5000) {OURS}")
     until(scene, seconds, lambda: sql(f"ALTER ROLE {role} CONNECTION LIMIT -1"))
     return scene.send("/v1/projects", method="GET")
+
+
+def outage(scene, seconds):
+    """Gives the exit code of `wait`, for a campaign that is cancelled meanwhile."""
+    audit = Audit(scene.project, snapshot(planned()))
+    scene.another_server()
+    scene.workspace.server = scene.server  # for the config
+    until(scene, 5, scene.server.stop)
+    until(scene, 10, lambda: audit.api.post(f"{audit.path}/cancel"))
+    until(scene, 5 + seconds, scene.server.start)
+    return scene.command("wait", "--campaign", audit.id)
 
 
 def campaign(scene, seconds):

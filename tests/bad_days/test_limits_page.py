@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import thespider
-from bench.limits.cases import CASES, NOT_TRIED
+from bench.limits.cases import CASES, LEFT_OUT
 from bench.limits.page import PAGE, RATES, SIZES
 from thespider.server.app import endpoints, openapi
 from thespider.server.http.bodies import FOR_STRANGERS, IN_MEMORY, ON_DISK
@@ -109,4 +109,4 @@ def test_each_throttle_is_stated():
 
 def test_the_bench_tries_each_row_or_says_why_not():
     assert len(SIZES | RATES) == len(re.findall(r"^\| (?!What|Name)", PAGE, re.MULTILINE))
-    assert {case.row for case in CASES} == (SIZES | RATES).keys() - NOT_TRIED.keys()
+    assert {case.row for case in CASES} | LEFT_OUT.keys() == (SIZES | RATES).keys()
