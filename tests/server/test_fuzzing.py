@@ -72,8 +72,8 @@ class Sender:
                 case.path_parameters[name] = known or case.path_parameters[name]
         if body:
             case.query, case.body = with_real(values, case.query), with_real(values, case.body)
-            if "starred" in prepared:  # each flag may be left out, but not all
-                case.body |= prepared
+            if "add" in prepared:
+                case.body |= prepared["add"]
         if isinstance(case.body, dict) and isinstance(case.body.get("url"), str):  # a webhook: the server will call it
             case.body["url"] = f"{self.target.server.url}/nowhere"
 

@@ -52,6 +52,7 @@ class Target:
             "delivery_id": reporting.mail(user)[0]["id"],
             "installation_id": INSTALLATION,
             "agentEntryIds": [],
+            "recipientUserIds": [self.member.id],
         }
 
     def made(self, path, **body):
@@ -127,6 +128,7 @@ class Target:
 
 
 # For the operations whose method and path match: what makes the things that they need or use up, and names them.
+# Those under `add` are put into the body even if it lacks them.
 PREPARATIONS = {
     "/set-password": lambda target: target.password(is_set=False),
     "/change-password": lambda target: target.password() | {"currentPassword": PASSWORD},
@@ -146,7 +148,15 @@ PREPARATIONS = {
     "/log-work": lambda target: target.mapping() | {"issueNumber": 1, "args": "1h"},
     "/work-entries/{": lambda target: {"entry_id": ledger.log(target.user, target.project)["id"]},
     "/agent-entries/delete": Target.agent_entry,
-    "/inbox/flags": lambda target: {"scope": "received", "targetId": target.ids["delivery_id"], "starred": True},
+    "/inbox/flags": lambda target: {
+        "scope": "received",
+        "targetId": target.ids["delivery_id"],
+        "add": {"starred": True},
+    },
+    "/send$": lambda target: {"add": {"sendToSelf": True}},
+    "POST /api/v1/tokens": lambda target: {"add": {"scopes": ["read"]}},
+    "POST /api/v1/invitations$": lambda target: {"email": new_address()},
+    "POST /api/v1/workspaces/.*/projects$": lambda target: {"slug": secrets.token_hex(4)},
     "/report-shares/": lambda target: {
         "share_id": target.made(f"/api/v1/reports/{target.ids['report_id']}/shares")["id"]
     },
