@@ -4,7 +4,6 @@ import pwd
 import socket
 import subprocess
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.audits import Audit, planned, report, snapshot
+from tests.support.reviewers import eventually
 
 
 def samples(client):
@@ -53,6 +53,11 @@ def test_behind_a_proxy_links_use_the_public_url_and_several_workers_share_metri
     assert samples(server.user(admin=True).api)["thespider_request_seconds_count", "POST", "/v1/projects", "201"] == 1
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @pytest.fixture
 def pooled(new_database):
     """A database's direct URL, and one for a second role through PgBouncer in transaction mode."""
@@ -72,7 +77,7 @@ def pooled(new_database):
         )
         user = ["-u", pwd.getpwuid(Path(sockets).stat().st_uid).pw_name] if os.geteuid() == 0 else []
         with subprocess.Popen(["pgbouncer", "-q", *user, f"{folder}/ini"]) as bouncer:
-            time.sleep(0.3)
+            eventually(lambda: is_listening(port))
             yield direct, f"postgresql://pooled@127.0.0.1:{port}/{name}?pgbouncer=true"
             bouncer.kill()
 
