@@ -55,9 +55,7 @@ STREAMS = {
 def outcome_of(printed):
     text = f"{MARKERS.begin}\n{printed.decode(errors='replace')}\n{MARKERS.end}\n"
     files = [FilePart(path="app.py", blob="b")]
-    review = Review(
-        snapshot=Path("/s"), files=files, profile="security", instructions="", estimate_usd=0, stop=threading.Event()
-    )
+    review = Review(snapshot=Path("/s"), files=files, profile="security", instructions="", stop=threading.Event())
     return review_outcome(review, Reply(answer=MARKERS.answer_in(text)))
 
 
