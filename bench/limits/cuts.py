@@ -146,6 +146,15 @@ def path(scene, length):
     return len(scene.get(f"{scene.project.path}/findings")["findings"][0]["location"]["path"])
 
 
+def rule_text(scene, length):
+    tool = {"driver": {"name": "Tool", "rules": [{"id": "r", "help": {"text": "ж" * length}}]}}
+    run = {"tool": tool, "results": [{"ruleId": "r", "message": {"text": "A flaw"}}]}
+    scene.user.write({"log.json": json.dumps({"version": "2.1.0", "runs": [run]})})
+    scene.command("import", "log.json")
+    [finding] = scene.get(findings := f"{scene.project.path}/findings")["findings"]
+    return scene.get(f"{findings}/{finding['id']}")["reports"][0]["recommendation"].count("ж")
+
+
 def with_title(scene, title):
     Audit(scene.project, snapshot(planned())).work(lambda claim: [report(title)])
 

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from datetime import date, timedelta
 
 from bench.limits.scene import with_items
 from tests.support import ledger
@@ -151,6 +152,15 @@ def heartbeat(scene, count):
 def webhooks(scene, count):
     path, body = f"/api/v1/workspaces/{scene.workspace.id}/webhooks", {"url": f"{scene.server.url}/nowhere"}
     return [scene.send(path, body) for _ in range(count)][-1]
+
+
+def password(scene, length):
+    return scene.owner.browser.post("/api/auth/set-password", json={"newPassword": "é" * length}).status_code
+
+
+def stats(scene, days):
+    period = {"from": str(first := date(2020, 1, 1)), "to": str(first + timedelta(days - 1))}
+    return scene.owner.browser.get(f"/workspaces/{scene.workspace.id}/stats", params=period).status_code
 
 
 def description(scene, length):

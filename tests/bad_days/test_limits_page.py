@@ -47,6 +47,8 @@ CONSTANTS = {
     "Agent sessions linked to work on a GitHub issue": "server.ledger.work_entries.MAX_LINKS",
     "Listed repositories of a GitHub installation": "server.github.rest.MAX_REPOSITORIES",
     "Characters of a path in an imported log": "formats.paths.MAX_PATH",
+    "Characters of each of a rule's texts in an imported SARIF log": "formats.sarif_rules.MAX_RULE_TEXT",
+    "Days on the stats page": "server.web.ledger.stats_routes._MAX_DAYS",
     "Characters of a CSV cell": "formats.csv_export.MAX_CELL",
     "Characters of a runner's raw output": "agent.reviewing.MAX_RAW_OUTPUT",
     "For a webhook's answer": "server.webhooks.sending.TIMEOUT_SECONDS",
