@@ -114,3 +114,8 @@ def test_a_path_is_resolved_within_the_snapshot_only(tmp_path):
         assert citations.check(Citation(path=written, line=1)).excerpt.startswith("import os")
     for written in (__file__, "../src/a.py", "b.py"):
         assert citations.check(Citation(path=written, line=1)) == Citation(path=written, line=1, grounded=False)
+
+
+def test_a_regular_expression_at_the_start_of_a_file_has_the_anchor_that_it_has_further_down():
+    code = b"/(/.test(a)\nrun(b)\n"
+    assert Outline("a.ts", code).anchor(1) == Outline("a.ts", b"\n" + code).anchor(2)

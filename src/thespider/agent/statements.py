@@ -17,7 +17,7 @@ _COMMENTS: dict[Syntax, str] = {
 _PIECE = re.compile(r"\w+|[^\w\s\\'\"`]")  # of a string: its quotes and their escapes are a formatter's to change
 _CASELESS = re.compile(r"\d|[FRB]{1,2}$")  # numbers, and the prefixes of strings
 _SECRET_LIKE = re.compile(r"\b(?=[A-Za-z_]{0,80}+\d)\w{12,}")
-_REGEX_LITERAL = r"(?<=[\s(,=:!&|?\[])/(?![/*\s=])(?>(?:\\.|\[(?>(?:\\.|[^]\\\n]){0,200})]|[^/\\\n]){1,400})/"
+_REGEX_LITERAL = r"(?<![^\s(,=:!&|?\[])/(?![/*\s=])(?>(?:\\.|\[(?>(?:\\.|[^]\\\n]){0,200})]|[^/\\\n]){1,400})/"
 
 _MORE_STRING = "`"  # starts the token for a later line of a string
 _HEADERS = frozenset(["if", "else", "for", "foreach", "while"])

@@ -19,7 +19,6 @@ class Review:
     files: list[FilePart]
     profile: Profile
     instructions: str  # the pass's prompt, notes and repository map; the runner adds the answer format
-    estimate_usd: float = 0
     stop: threading.Event  # once set, the runner ends its whole process group and fails as `cancelled`
 
 
