@@ -1,6 +1,6 @@
 """Tries the rows of docs/limits.md, at each limit and just past it, under a memory cap. Linux only.
 
-`python -m bench.limits [WORD]...` picks the cases whose row or trial has such a word. All of them take 20 minutes.
+`python -m bench.limits [WORD]...` picks the cases whose row or trial has such a word. With none, it takes ten minutes.
 """
 
 import os
