@@ -23,6 +23,7 @@ FILTERS = (
     {"q": "load_", "sort": "updated_desc"},
     {"q": "abc123"},
     {"minLikelihood": 0.2},
+    {"since": "2020-01-01", "sort": "title"},
 )
 REQUESTS = 400
 

@@ -121,3 +121,10 @@ def test_deleting_a_project_deletes_all_that_its_findings_had(findings, project,
     assert len(server.sql(query)) == 10
     server.sql("DELETE FROM projects WHERE id = %s", project.id)
     assert server.sql(query) == []
+
+
+def test_a_decision_with_an_option_that_the_server_does_not_know_changes_nothing(findings, project):
+    id = findings.found(flaw())
+    refused = project.api.post(f"{project.path}/findings/{id}/triage", json={"status": "accepted", "until": "2030"})
+    assert (refused.status_code, "'until'" in refused.text) == (400, True)
+    assert findings.show(id)["finding"]["status"] == "new"

@@ -13,6 +13,7 @@ from thespider.server.findings.workset import Decider, Workset
 from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, conflict, forbidden
 from thespider.wire.findings import Change
+from thespider.wire.options import Options
 from thespider.wire.reports import Name
 from thespider.wire.vocabulary import Status
 
@@ -32,7 +33,7 @@ Link = Annotated[str, Len(1, 2000)]
 
 
 @dataclass(kw_only=True)
-class Decision:
+class Decision(Options):
     status: Status
     reason: Text | None = None
     notes: Text | None = None

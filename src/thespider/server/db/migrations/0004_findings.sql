@@ -55,7 +55,10 @@ CREATE TABLE findings (
 ) WITH (toast_tuple_target = 4000, autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.02);
 -- Each order's index holds all that the filters read, so a list never visits the table for rows that it only counts.
 -- Its time follows the size of an entry. `search` and `labels` are cut short because one must stay under 2,700 bytes.
+-- The usual order has a second index, without the text, for lists that do not search.
 CREATE INDEX findings_by_priority ON findings (project_id, severity, likelihood DESC, id)
+    INCLUDE (first_campaign_id, last_campaign_id, first_seen_at, profiles, status, labels);
+CREATE INDEX findings_searched_by_priority ON findings (project_id, severity, likelihood DESC, id)
     INCLUDE (first_campaign_id, last_campaign_id, first_seen_at, profiles, status, labels, search);
 CREATE INDEX findings_by_update ON findings (project_id, updated_at, id)
     INCLUDE (likelihood, first_campaign_id, last_campaign_id, first_seen_at, severity, profiles, status, labels, search);
