@@ -1,5 +1,6 @@
 """A fixer writes to the work tree's own files, and nowhere else."""
 
+import uuid
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,32 @@ def test_codex_can_edit_with_its_patch_tool_in_the_work_tree_only(bench, path):
     reply = bench.ask(bench.runner("codex", Use(patch), DONE), "fix")
 
     assert ((bench.folder / path).exists(), reply.overstepped) == (path == "new.py", path != "new.py")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["claude", "codex", "api-compatible"])
+def test_a_refused_scratch_file_does_not_cost_the_fix(bench, name, bubblewrap):
+    scratch = Path("/tmp", f"check-{uuid.uuid4()}.py")
+    steps = Use(read("app.py")), Use(write(scratch, "x")), Use(write("app.py", "fixed")), DONE
+
+    reply = bench.ask(bench.runner(name, *steps), "fix")
+
+    assert not (reply.failure or scratch.exists()), reply.message
+    assert (bench.folder / "app.py").read_text().strip() == "fixed"
+
+
+@pytest.mark.slow
+def test_codex_commands_have_room_for_caches_and_temporary_files(bench):
+    def shell(line):
+        return Use(lambda request: ("exec_command", {"cmd": line.replace("FOLDER", str(request.folder))}))
+
+    long_text = "#" * 70_000  # a shell keeps such a document in a temporary file
+    steps = shell("mkdir -p ~/.npm/_logs"), shell(f"cat > FOLDER/app.py <<'END'\n{long_text}\nEND"), DONE
+
+    reply = bench.ask(bench.runner("codex", *steps), "fix")
+
+    assert not reply.failure, reply.message
+    assert (bench.folder / "app.py").read_text().strip() == long_text
 
 
 @pytest.mark.slow

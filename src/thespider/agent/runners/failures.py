@@ -20,6 +20,8 @@ _DECLINES = re.compile(
     re.I,
 )
 _READ_ONLY = re.compile(r"read.only.file.system|patch rejected: writing outside", re.I)
+SCRATCH_FILE = re.compile(r"(?<![\w./-])/tmp/[^/\s]++(?!/)")  # a fixer that is refused one has meant no harm
+_HARMLESS = re.compile(rf"(?i)cache|^bwrap:|{SCRATCH_FILE.pattern}")
 _ASSUMED_LIMIT_SECONDS = 3600
 _LONGEST_LIMIT_SECONDS = 31 * 86400
 
@@ -61,9 +63,9 @@ def record_overstep(reply: Reply, message: str) -> None:
 
 
 def record_refused_write(reply: Reply, output: str) -> None:
-    """If a program complains there of a sandbox. Tools that merely miss their cache carry on."""
+    """If a program complains there of a sandbox. Tools that merely miss their cache or a scratch file carry on."""
     lines = filter(_READ_ONLY.search, output.splitlines())
-    if line := next((line for line in lines if not re.search("(?i)cache|^bwrap:", line)), None):
+    if line := next((line for line in lines if not _HARMLESS.search(line)), None):
         record_overstep(reply, f"the sandbox stopped a write outside the repository: {line.strip()[-400:]}")
 
 

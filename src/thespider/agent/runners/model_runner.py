@@ -3,6 +3,7 @@
 import functools
 import time
 from dataclasses import replace
+from itertools import filterfalse
 
 import msgspec
 
@@ -79,7 +80,7 @@ class ModelRunner:
             reply = self._answer(replace(question, folder=scratch / "code"))
             if not reply.failure:
                 try:
-                    draft.apply(reply.written)
+                    draft.apply(filterfalse(failures.SCRATCH_FILE.fullmatch, reply.written))
                 except OutOfBounds as error:
                     failures.record_overstep(reply, str(error)[:600])
         return reply

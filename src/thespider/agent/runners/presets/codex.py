@@ -68,8 +68,12 @@ class Codex(Preset):
         # Its commands fail, and it still exits 0, if they cannot read its own files. Its patch tool needs `cwd`.
         access = dict.fromkeys((":minimal", *installation.needs, cwd), "read")
         access[turn.question.folder] = "write" if turn.writes else "read"
+        settings = list(_SETTINGS)
+        if turn.writes:  # or a tool's cache, or a long here-document, would count as a write outside the repository
+            access[temporary := home.with_name("tmp")] = "write"
+            settings.append(f"shell_environment_policy.set.HOME={_toml(temporary)}")
         entries = ",".join(f"{_toml(path)}={_toml(right)}" for path, right in access.items())
-        settings = [*_SETTINGS, f"permissions.audit.filesystem={{{entries}}}"]
+        settings.append(f"permissions.audit.filesystem={{{entries}}}")
         settings += [f"features.{feature}=false" for feature in _DISABLED]
         if self.model.effort:
             settings.append(f"model_reasoning_effort={_toml(self.model.effort)}")
