@@ -23,6 +23,20 @@ def test_a_request_raises_the_rating_and_test_code_lowers_it(scan):
     assert [report.severity for report in scan("ruff", files).reports] == ["critical", "high", "low"]
 
 
+@pytest.mark.parametrize(
+    ("source", "severities"),
+    [
+        ("import urllib.request\nurllib.request.urlopen(url)", ["low"]),
+        ("from urllib import request\nrequest.Request(url)", ["low"]),
+        ("import urllib.request\nurllib.request.urlopen(request.url)", ["medium"]),
+        ("import random\nfootprint = random.choice(presets)", []),
+        ("import random\nuser_totp = random.random()\nresetCode = random.random()", ["medium", "medium"]),
+    ],
+)
+def test_a_name_that_only_looks_telling_changes_no_rating(scan, source, severities):
+    assert [report.severity for report in scan("ruff", {"a.py": source}).reports] == severities
+
+
 def test_nothing_in_the_checkout_is_obeyed(scan):
     settings = {"ruff.toml": 'exclude = ["*"]\nfix = true', ".ignore": "*", ".gitignore": "*", "pyproject.toml": "["}
     sources = dict.fromkeys(["@a.py", "--fix.py", "node_modules/b [1] $HOME ü.py"], "# ruff: noqa\neval(x)  # noqa\n")
