@@ -5,13 +5,13 @@ completes, every acknowledged report is stored exactly once, and `wait` ends onl
 is killed, at what progress and for how long. It needs Linux, and signals only processes that it started.
 """
 
+import argparse
 import json
 import os
 import random
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -219,7 +219,7 @@ def run(folder, slices, kills, seed, seconds=900):
     return {"kills": killed, **figures}
 
 
-def main(slices=2000, kills=40, seed=1):
+def main(slices, kills, seed):
     started = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         for name, figure in run(Path(folder), slices, kills, seed).items():
@@ -228,4 +228,7 @@ def main(slices=2000, kills=40, seed=1):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    parser = argparse.ArgumentParser(prog="python -m bench.faults", description=__doc__)
+    for name, default in {"slices": 2000, "kills": 40, "seed": 1}.items():
+        parser.add_argument(name, nargs="?", type=int, default=default)
+    main(**vars(parser.parse_args()))
