@@ -182,3 +182,25 @@ def test_an_option_that_the_server_does_not_know_is_refused_by_name(server, betw
     assert "does not know the option 'later_budget'" in refused.stderr
     assert "the server is version 0.0.1" in refused.stderr
     assert not reviewer.seen()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("body", [b'{"ok": true}', b"null"])
+def test_another_service_that_answers_in_json_is_named_and_not_logged_in_to(between, user_at, body):
+    user = user_at(url := f"http://{between(lambda request: request.reply(200, body))}")
+
+    for command in (["login", url, "--with-token"], ["status"], ["workspaces", "list"]):
+        ran = user(*command, input=user.env["THESPIDER_TOKEN"], expect=6)
+        assert "is it a TheSpider server?" in ran.stdout + ran.stderr and "Traceback" not in ran.stderr
+
+    assert not list(user.home.rglob("auth.toml"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("body", [b"<html>Sign in to the network</html>", b'{"total": 2, "findings": [{"id": 1}'])
+def test_an_export_is_never_a_proxys_page_or_half_a_document(server, between, user_at, body):
+    def spoiling(request):
+        reply = request.forward(server)
+        request.reply(reply.status, body if "/export" in request.path else reply.data)
+
+    assert user_at(f"http://{between(spoiling)}")("findings", "export", expect=6).stdout == ""

@@ -123,6 +123,8 @@ class Invocation:
         message = f"unexpected {type(error).__name__}: {error}"
         if mismatch := hasattr(self, "api") and self.api.version_mismatch():
             self.fail(Failure(f"{mismatch} ({message})"))
+        if hasattr(self, "api") and self.api.is_stranger:
+            self.fail(Failure(f"cannot read what {self.api.url} answered; is it a TheSpider server? ({message})"))
         sys.excepthook(type(error), error, error.__traceback__)
         self.fail(Failure(message))
 

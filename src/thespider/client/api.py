@@ -51,6 +51,7 @@ class Api:
         self._proxy = _proxy_for(self.url)
         self._pool = _pool_through(self._proxy)
         self._server_version: str | None = None
+        self.is_stranger = False  # its last reply named no version, as each of our servers' does
 
     @property
     def is_local(self) -> bool:
@@ -71,6 +72,13 @@ class Api:
 
     def get(self, path: str, query: Query | None = None, *, timeout: float = 60) -> Any:
         return self.call("GET", path, query=query, timeout=timeout)
+
+    def login(self, timeout: float = 60) -> Any:
+        """Whose token this is."""
+        login = self.get("/v1/login", timeout=timeout)
+        if not (isinstance(login, dict) and {"email", "kind"} <= login.keys()):
+            raise Failure(f"{self._peer} did not answer with a login; is it a TheSpider server?")
+        return login
 
     def post(self, path: str, body: object = None, *, timeout: float = 300) -> Any:
         return self.call("POST", path, body, timeout=timeout)
@@ -123,6 +131,7 @@ class Api:
                 preload_content=False,
             )
             self._server_version = response.headers.get("X-Spantail-Version")
+            self.is_stranger = self._server_version is None
             if response.status >= 300:
                 raise self._refusal(response)
             yield response

@@ -42,7 +42,7 @@ def _still_works(login: Login, server: local.LocalServer, logins: Logins) -> boo
     """False if the local server refuses its token, as it does once its data was deleted or replaced."""
     try:
         if _is_for(login, server, logins):
-            Api(local.ensure_running().url, login.token).get("/v1/login")
+            Api(local.ensure_running().url, login.token).login()
     except Failure as failure:
         if failure.code != "invalid_token":
             raise

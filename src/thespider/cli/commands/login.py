@@ -47,7 +47,7 @@ def command(invocation: Invocation, server: str, with_token: bool, by_browser: b
         click.echo(f"warning: {server} is not HTTPS, so the token travels unencrypted", err=True)
     token = None if by_browser else _given_token(with_token)
     token = token or _approved_token(Api(server, None), ["read", "write", *(["admin"] if admin else [])])
-    login = Api(server, token).get("/v1/login")
+    login = Api(server, token).login()
     invocation.logins.save(server, Login(server, token))
     tell(f"Logged in to {server} as {login['email']}")
     if (overriding := environment_login()) and overriding.url == server:

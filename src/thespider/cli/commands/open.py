@@ -29,7 +29,7 @@ def command(invocation: Invocation, finding: int | None, no_browser: bool) -> No
             path += f"?finding={finding}"
     else:
         path = "/"
-        invocation.connect(default_server(invocation.logins)).get("/v1/login")
+        invocation.connect(default_server(invocation.logins)).login()
     page = invocation.api.url + path
     url = _sign_in_link(invocation.api, path) or page
     opened = not no_browser and open_in_browser(url)
@@ -43,6 +43,6 @@ def command(invocation: Invocation, finding: int | None, no_browser: bool) -> No
 def _sign_in_link(api: Api, path: str) -> str | None:
     """Only the local account's own login is signed in; someone else's token for this server must not become it."""
     server = local.running()
-    if server is None or server.url != api.url or not api.get("/v1/login")["is_local"]:
+    if server is None or server.url != api.url or not api.login()["is_local"]:
         return None
     return str(api.post("/v1/local-account/sign-in-link", {"key": server.key, "path": path})["url"])

@@ -46,7 +46,7 @@ def _check(key: str, login: Login) -> dict[str, Any]:
     if known and known.url == login.url and not local.running():  # its port may be a stranger's by now
         return {"state": "stopped", "login": None, "problem": None}
     try:
-        return {"state": "ok", "login": Api(login.url, login.token).get("/v1/login", timeout=10), "problem": None}
+        return {"state": "ok", "login": Api(login.url, login.token).login(timeout=10), "problem": None}
     except Failure as failure:
         return {"state": "failed", "login": None, "problem": failure.message}
 

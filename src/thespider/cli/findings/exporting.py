@@ -45,7 +45,8 @@ def export(invocation: Invocation, format_name: str, filters: Filters, profile: 
     query = open_query(invocation, filters, profile)
     # Whole or not at all: half a document would pass for a small one.
     if format_name == "json":
-        pieces: list[bytes | bytearray] = [_download(invocation, query), b"\n"]
+        invocation.api.decode(document := _download(invocation, query), _Outline)
+        pieces: list[bytes | bytearray] = [document, b"\n"]
     else:
         pieces = [_converted(export_outline(invocation, query), format_name).encode()]
     invocation.as_json = False  # the export is the one document
