@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from tests.support.audits import Audit, planned, snapshot
+from tests.support.reviewers import eventually
 from thespider.agent.spool import RESERVED, Spool, send_abandoned
 from thespider.agent.worker import Attempt, Worker
 from thespider.client.api import Api
@@ -105,7 +106,7 @@ class BadDay:
             raise OSError("No space left on device")
         write_private(path, content)
 
-    def end_with(self, error, evidence):
+    def end_with(self, error, evidence, just_before=lambda: None):
         def review(claim, stop):
             self.full = self.away = True
             reports = [Report(title="Flaw", severity="low", evidence=evidence)]
@@ -115,6 +116,7 @@ class BadDay:
         with pytest.raises(type(error)), worker:
             worker.step(0)
             assert self.refused.wait(20)
+            just_before()
             raise error
 
     def completed_later(self):
@@ -134,14 +136,14 @@ def test_on_a_full_disk_a_result_takes_the_room_that_its_claim_reserved(day):
 
 
 @pytest.mark.parametrize("trouble", ["full", "away"])
-def test_a_worker_that_gives_up_stays_until_the_disk_or_the_server_has_a_larger_result(day, monkeypatch, trouble):
-    monkeypatch.setattr("thespider.agent.worker.log.warning", lambda *_: setattr(day, trouble, False))
-    day.end_with(Unreachable("the server is away"), "x" * RESERVED)
+def test_a_worker_that_gives_up_stays_until_the_disk_or_the_server_has_a_larger_result(day, trouble):
+    mended_soon = threading.Timer(0.2, setattr, (day, trouble, False))
+    day.end_with(Unreachable("the server is away"), "x" * RESERVED, mended_soon.start)
     assert day.completed_later() == 1
 
 
-def test_an_interrupt_says_what_it_loses(day, caplog):
-    day.end_with(KeyboardInterrupt(), "x" * RESERVED)
+def test_the_risk_is_told_at_once_and_an_interrupt_says_what_it_loses(day, caplog):
+    day.end_with(KeyboardInterrupt(), "x" * RESERVED, lambda: eventually(lambda: "Ctrl-C gives" in caplog.text))
     assert "reviewed again: 1" in caplog.text
 
 

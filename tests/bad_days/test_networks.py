@@ -9,6 +9,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+import psycopg
 import pytest
 import urllib3
 
@@ -182,6 +183,33 @@ def test_an_option_that_the_server_does_not_know_is_refused_by_name(server, betw
     assert "does not know the option 'later_budget'" in refused.stderr
     assert "the server is version 0.0.1" in refused.stderr
     assert not reviewer.seen()
+
+
+@pytest.mark.slow
+def test_a_new_run_does_not_pay_again_for_a_result_that_it_hands_in(server, project, between, user_at, reviewer):
+    def forwarding(request):
+        reply = request.forward(server)
+        request.reply(reply.status, reply.data)
+
+    def refusing(request):
+        request.reply(403, b'{"error": "forbidden"}') if request.command == "PUT" else forwarding(request)
+
+    user = user_at(f"http://{between(refusing)}", reviewer.table())
+    user("run", "--trust", expect=6)
+    paid = len(reviewer.calls())
+
+    with psycopg.connect(server.database_url, autocommit=True) as matcher_is_busy:
+        matcher_is_busy.execute("SELECT pg_advisory_lock(%s)", [project.id])
+
+        def freeing(request):
+            forwarding(request)
+            if request.path.endswith(("/slices", "/campaigns")):
+                matcher_is_busy.close()
+
+        between(freeing)
+        user("run", "--trust", expect=1)
+
+    assert len(reviewer.calls()) == paid == 1
 
 
 @pytest.mark.slow

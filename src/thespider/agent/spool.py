@@ -1,6 +1,7 @@
 """Results on the worker's disk, until the server has them."""
 
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from thespider.wire.claims import SliceResult
 from thespider.wire.text import storable
 
 RESERVED = 256 << 10  # for each result, in case the disk fills up meanwhile
+MATCHING_SECONDS = 30
 
 _HAND_BACK = msgspec.json.encode(SliceResult(failure="cancelled", message="its worker was killed"))
 
@@ -101,9 +103,28 @@ def _write(file: Path, content: bytes) -> None:
             reserved.truncate()
 
 
-def send_abandoned(api: Api, project: Project) -> None:
-    """Hand in what workers that have ended left behind."""
+def send_abandoned(api: Api, project: Project) -> bool:
+    """Hand in what workers that have ended left behind. False if there was nothing."""
+    sent = False
     for folder in abandoned_folders(project_folder(project["uid"], "spool")):
         for file in folder.glob("[0-9]*"):
             Spool(api, project, folder).send(int(file.name))
+            sent = True
         shutil.rmtree(folder)
+    return sent
+
+
+def settle_abandoned(api: Api, project: Project) -> None:
+    """Before a new plan, which reuses a result only once the server has matched it."""
+    if not send_abandoned(api, project):
+        return
+    path, deadline = f"/v1/projects/{project['id']}/campaigns", time.monotonic() + MATCHING_SECONDS
+
+    def matching(campaign_id: int) -> set[int]:
+        return {one["id"] for one in api.get(f"{path}/{campaign_id}/slices") if one["status"] == "matching"}
+
+    for campaign in api.get(path):
+        waiting = campaign["running"] and matching(campaign["id"])
+        while waiting and time.monotonic() < deadline:
+            time.sleep(0.1)
+            waiting &= matching(campaign["id"])

@@ -32,6 +32,11 @@ HEARTBEAT_SECONDS = 2  # also how soon a cancelled campaign's runners stop
 STOP_SECONDS = 10
 LONGEST_OUTAGE = 600
 
+_AT_RISK = (
+    "%s, and there is no room in %s for a review that you have paid for. "
+    "Waiting until you free some or the server is back; Ctrl-C gives it up"
+)
+
 
 class Attempt(NamedTuple):
     result: SliceResult
@@ -111,7 +116,7 @@ class Worker:
                 stop.set()
             try:
                 if isinstance(error, Failure) and may_pass(error):
-                    self._outwait_full_disk(error)
+                    self._outwait_full_disk()
             finally:
                 self._leaving.set()
                 self._await_threads(time.monotonic() + STOP_SECONDS)
@@ -123,14 +128,8 @@ class Worker:
     def _at_risk(self) -> int:
         return sum(len(spool.at_risk) for spool in self._spools.values())
 
-    def _outwait_full_disk(self, outage: Failure) -> None:
+    def _outwait_full_disk(self) -> None:
         """No later worker could send a result that is only in memory."""
-        if self._at_risk():
-            log.warning(
-                "%s, and there is no room in %s for reviews that you have paid for. "
-                "Waiting until you free some or the server is back; Ctrl-C gives them up",
-                *(printable(outage.message), home()),
-            )
         while self._at_risk() and self._running and time.monotonic() < self._deadline:
             self._await_threads(time.monotonic() + 0.1)
 
@@ -201,7 +200,7 @@ class Worker:
             self._ended.put((claim, error))
 
     def _deliver(self, spool: Spool, attempt_id: int) -> None:
-        deadline, delay = time.monotonic() + self._longest_outage, 0.1
+        deadline, delay, warned = time.monotonic() + self._longest_outage, 0.1, False
         while True:
             try:
                 return spool.send(attempt_id)
@@ -211,6 +210,9 @@ class Worker:
                 spool.save(attempt_id)
                 if gives_up:
                     raise
+                if attempt_id in spool.at_risk and not warned:
+                    log.warning(_AT_RISK, printable(failure.message), home())
+                    warned = True
                 delay = min(delay * 2, 5)
 
     def _settle(self, claim: Claim, error: Exception | None) -> None:

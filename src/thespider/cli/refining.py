@@ -22,7 +22,7 @@ from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.runners.registry import model_runner_for
 from thespider.agent.scope import Scope
 from thespider.agent.snapshot import Snapshot
-from thespider.agent.spool import send_abandoned
+from thespider.agent.spool import settle_abandoned
 from thespider.cli import refine_summary, run_summary
 from thespider.cli.invocation import Invocation
 from thespider.cli.paid_checks import agree_to_spend, named_model, open_as_user
@@ -219,7 +219,7 @@ class Refine:
         if fix_branch:
             plan.purpose, plan.head.branch = "refine", fix_branch
         run_summary.announce(plan, self.scope.top.name)
-        send_abandoned(api, project)
+        settle_abandoned(api, project)
         planner.follow_findings(api, project)
         watch = Watch(invocation, api.post(invocation.path("/campaigns"), plan), self.timeout, started=self.started)
         reason = work_on(watch, code, panel, jobs=None, deadline=self._deadline)

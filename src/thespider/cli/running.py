@@ -18,7 +18,7 @@ from thespider.agent.planning import Planner
 from thespider.agent.runners.registry import model_from_code
 from thespider.agent.runners.scanners import DEFAULT_SCANNERS
 from thespider.agent.scope import Scope
-from thespider.agent.spool import send_abandoned
+from thespider.agent.spool import send_abandoned, settle_abandoned
 from thespider.cli import run_summary
 from thespider.cli.base_config import checkout_at
 from thespider.cli.campaign_summary import skip_counts
@@ -101,7 +101,7 @@ class Run:
 
             reused: list[int] = []
             if project and not self.dry_run:
-                send_abandoned(invocation.api, project)
+                settle_abandoned(invocation.api, project)
             if project and (self.dry_run or any(one.estimate_usd for one in run_summary.all_slices(plan))):
                 reused = planner.preview(invocation.api, project)["reused"]
             payload = run_summary.dry_run_payload(plan, reused)
