@@ -74,7 +74,9 @@ def paste(terminal, script, stand_ins=None, watch=lambda line: None):
 
 def follow(page, terminal, stand_ins=None, **options):
     """All of a page's blocks, in order, in one shell."""
-    return paste(terminal, script_of(*blocks(page)), stand_ins, **options)
+    printed = paste(terminal, script_of(*blocks(page)), stand_ins, **options)
+    assert "null" not in printed.splitlines(), f"jq was asked for a field that does not exist:\n{printed}"
+    return printed
 
 
 def equip(terminal, model, *programs, agents=()):

@@ -17,7 +17,7 @@ REASON = "Only the operator runs this script"
 
 @pytest.mark.needs("bash", "jq")
 def test_the_skills_commands_empty_the_queue(terminal):
-    queue, packet, fixed, dismissed, audit = blocks("skills/thespider/SKILL.md")
+    queue, packet, retest, fixed, dismissed, audit = blocks("skills/thespider/SKILL.md")
 
     def on(finding, block):
         return paste(terminal, block, {"$ID": finding, "$REASON": REASON})
@@ -30,11 +30,14 @@ def test_the_skills_commands_empty_the_queue(terminal):
     assert verdict() == {"exitCode": 1, "matched": 2, "degraded": False}
     real, harmless = sorted(paste(terminal, queue).split(), key=lambda finding: "b.py" in on(finding, packet))
 
+    with pytest.raises(AssertionError, match="still present"):
+        on(real, retest)
     on(real, fixed)
     on(harmless, dismissed)
     assert verdict()["matched"] == 1, "a fix that was only claimed reopens the finding"
 
     terminal.commit({"a.py": MENDED})
+    on(real, retest)
     on(real, fixed)
     assert verdict() == {"exitCode": 0, "matched": 0, "degraded": False}
     assert paste(terminal, queue) == ""

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.journeys.manual import CODE, FIRST_STEPS, PAGES, ROOT, blocks, equip, follow, paste, script_of
+from tests.journeys.manual import CODE, FIRST_STEPS, MENDED, PAGES, ROOT, blocks, equip, follow, paste, script_of
 from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.slow
@@ -18,6 +18,7 @@ BEFORE = {
     "docs/running.md": ON_A_BRANCH,
     "docs/import-export.md": f"""echo '{json.dumps(SARIF)}' > codeql.sarif; echo '{{"results": []}}' > semgrep.json""",
     "docs/ledger.md": "mkdir ~/.claude",
+    "skills/thespider/SKILL.md": f"printf '{MENDED}' > src/app.py",
 }
 
 
