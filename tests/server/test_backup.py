@@ -45,14 +45,15 @@ def test_the_stored_backup_migrates_to_the_newest_schema_and_says_the_same(start
 def test_restoring_loses_nothing_unless_told_to_replace(start_server, operator):
     server = start_server()
     email = server.user().email
-    server.stop()
     restore = "server", "restore", "--database-url", server.database_url
+    assert "a server is using this database" in operator(*restore, STORED_BACKUP, "--replace", expect=6).stderr
+    server.stop()
     assert "--replace" in operator(*restore, STORED_BACKUP, expect=6).stderr
     content = bytearray(STORED_BACKUP.read_bytes())
     content[content.index(b"users.tsv") + 60] ^= 0xFF
     operator.write({"damaged.backup": bytes(content), "text.backup": "no zip"})
     for name in ("damaged.backup", "text.backup"):
-        assert "no whole TheSpider backup" in operator(*restore, name, "--replace", expect=6).stderr
+        assert "not a complete TheSpider backup" in operator(*restore, name, "--replace", expect=6).stderr
     assert server.sql("SELECT email FROM users") == [{"email": email}]
     operator(*restore, STORED_BACKUP, "--replace")
     assert {"email": email} not in server.sql("SELECT email FROM users")

@@ -9,6 +9,7 @@ import asyncpg
 
 from thespider.server.db.pool import DATABASE_AWAY, Db
 
+LISTENER_NAME = "thespider server"  # how a restore sees that one is running
 _CHANNEL = "thespider"
 
 
@@ -50,7 +51,8 @@ class Hints:
     async def listen(self, url: str) -> None:
         while True:
             with suppress(*DATABASE_AWAY):
-                await self._listen_until_closed(await asyncpg.connect(url))
+                named = {"application_name": LISTENER_NAME}
+                await self._listen_until_closed(await asyncpg.connect(url, server_settings=named))
             await asyncio.sleep(0.5)
 
     async def _listen_until_closed(self, connection: "asyncpg.Connection[asyncpg.Record]") -> None:

@@ -16,6 +16,7 @@ from typing import BinaryIO, cast
 import msgspec
 
 from thespider.server.db.cluster import Cluster, url_of_running
+from thespider.server.db.hints import LISTENER_NAME
 from thespider.server.db.migrate import Connection, begin_migrating, connected, migrate
 from thespider.server.residence import Residence
 from thespider.server.settings import StartupError
@@ -28,6 +29,7 @@ FROM pg_class c WHERE relnamespace = current_schema()::regnamespace AND relkind 
   AND obj_description(oid, 'pg_class') IN ('workspace', 'user', 'instance')
   AND relname NOT IN ('migrations', 'server_secrets') ORDER BY 1
 """
+_SERVED = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1"
 _SEQUENCES = """
 SELECT sequencename AS name, last_value AS value FROM pg_sequences
 WHERE schemaname = current_schema() AND last_value IS NOT NULL
@@ -81,7 +83,7 @@ def restore(database_url: str | None, source: Path, *, replace: bool) -> bool:
             with _opened(database_url) as url:
                 return asyncio.run(_load(url, archive, manifest, replace))
     except (zipfile.BadZipFile, zlib.error, KeyError, msgspec.MsgspecError) as error:
-        raise StartupError(f"{source} is no whole TheSpider backup: {error}") from error
+        raise StartupError(f"{source} is not a complete TheSpider backup: {error}") from error
 
 
 @contextmanager
@@ -96,6 +98,8 @@ def _opened(database_url: str | None) -> Iterator[str]:
 async def _load(url: str, archive: zipfile.ZipFile, manifest: _Manifest, replace: bool) -> bool:
     async with connected(url) as owner, owner.transaction():
         await begin_migrating(owner)
+        if await owner.fetchval(_SERVED, LISTENER_NAME):
+            raise StartupError("a server is using this database; stop all of them before you restore")
         if await owner.fetchval("SELECT count(*) FROM migrations"):  # perhaps a newer release's, when going back
             if not replace and await owner.fetchval("SELECT count(*) FROM users"):
                 raise StartupError("this database already has accounts; --replace discards all that it holds")
