@@ -1,6 +1,7 @@
 """What `gate --publish` hands to GitHub and GitLab."""
 
 import json
+import re
 
 import pytest
 from markdown_it import MarkdownIt
@@ -56,6 +57,7 @@ def test_a_review_with_a_failed_slice_says_so_everywhere(publish, forge, termina
     ran = publish([], "--sarif", "out.sarif", failure="no_reviewer", expect=4)
     message = "Not fully reviewed: 1 of 2 slices failed (no_reviewer)"
     assert obeyed(ran.stderr) == [("error", {"title": "TheSpider"}, message)] and message in forge.comments[0]["body"]
+    assert re.search(r"Not reviewed \(no_reviewer\): \S+\n.*--scanners-only", ran.stderr)
     [run] = json.loads((terminal.folder / "out.sarif").read_text())["runs"]
     assert run["invocations"] == [{"executionSuccessful": False}]
 

@@ -1,17 +1,20 @@
 """Printing the gate's answer, writing its reports, and exiting with its code."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from thespider.cli.campaign_summary import some_paths
 from thespider.cli.findings_table import SEVERITY_STYLES, location, paths_start
 from thespider.cli.invocation import Invocation
 from thespider.cli.streams import tell
 from thespider.cli.tables import Column, Styled, print_table
 from thespider.cli.wording import counted
-from thespider.client.errors import Exit
+from thespider.client.errors import Exit, Failure
+from thespider.wire.text import printable
 
 if TYPE_CHECKING:
     from thespider.wire.gate import Gate
@@ -44,12 +47,12 @@ def conclude(
     """`instead` is a reason not to pass that the server does not know."""
     exit_code, headline = instead or (_EXITS[gate["result"]], _headline(gate))
     for finding in gate["findings"]:
-        # GitHub's runner obeys `##[command]` anywhere in a line of the log.
-        finding["title"] = finding["title"].replace("##[", "## [")
-        finding["path"] = finding["path"] and finding["path"].replace("##[", "## [")
+        finding["title"], finding["path"] = _inert(finding["title"]), finding["path"] and _inert(finding["path"])
     if gate["findings"] and not invocation.as_json:
         _print_findings(gate, paths_start(invocation.checkout.root))
     click.echo(headline, err=True)
+    if gate["failures"]:
+        _explain_gaps(invocation, gate)
     if exit_code != POLL_AGAIN and (outputs.sarif or outputs.code_quality or outputs.publish):
         from thespider.cli.gating.publishing import publish
 
@@ -90,6 +93,21 @@ def _headline(gate: "Gate") -> str:
     if gate["new"]:
         return counted(gate["new"], "new finding") + (f", and {failures}" if campaign["failed"] else "")
     return f"Not fully reviewed: {failures}" if campaign["failed"] else "No new findings"
+
+
+def _explain_gaps(invocation: Invocation, gate: "Gate") -> None:
+    """A job's log may be all that outlives its server. The answer stands whether or not this can be told."""
+    with suppress(Failure):
+        coverage = invocation.api.get(invocation.path(f"/campaigns/{gate['campaign']['id']}/coverage"))
+        for kind, paths in coverage["failed"].items():
+            click.echo(_inert(printable(f"Not reviewed ({kind}): {some_paths(paths)}")), err=True)
+    if "no_reviewer" in gate["failures"]:
+        click.echo("Add a model or a scanner that reads those files, or run with --scanners-only.", err=True)
+
+
+def _inert(text: str) -> str:
+    """GitHub's runner obeys `##[command]` anywhere in a line of the log."""
+    return text.replace("##[", "## [")
 
 
 def _print_findings(gate: "Gate", root: Path) -> None:
