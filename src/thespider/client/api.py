@@ -137,7 +137,8 @@ class Api:
             yield response
             response.release_conn()
         except (urllib3.exceptions.LocationValueError, urllib3.exceptions.SSLError) as error:
-            raise Failure(f"cannot use the server {self._peer}: {error}") from error
+            advice = "; for a private authority, set SSL_CERT_FILE" * ("CERTIFICATE_VERIFY_FAILED" in str(error))
+            raise Failure(f"cannot use the server {self._peer}: {error}{advice}") from error
         except urllib3.exceptions.ReadTimeoutError as error:
             raise Unreachable(f"{self._peer} did not answer within {timeout:.0f} s") from error
         except urllib3.exceptions.ProxyError as error:

@@ -98,7 +98,7 @@ def start(invocation: Invocation, /, **options: Any) -> None:
 def stop(invocation: Invocation) -> None:
     """Stop the local server and its database."""
     stopped = local.stop()
-    click.echo("Stopped the local server." if stopped else "The local server is not running.", err=True)
+    click.echo("Stopped the server." if stopped else "The local server is not running.", err=True)
     invocation.finish({"stopped": stopped})
 
 

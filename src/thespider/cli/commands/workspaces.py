@@ -47,5 +47,5 @@ def create(books: Books, slug: str, name: str | None) -> None:
         if failure.code == "insufficient_scope":
             failure.message += f"; `thespider login --admin {books.server}` gets one"
         raise
-    books.say(f"Created the workspace {workspace['slug']}")
+    books.say(f"Created the workspace {workspace['slug']} on {books.server}")
     books.finish(workspace=workspace)

@@ -89,14 +89,17 @@ async def _identify(call: Call, secret: str | None) -> None:
         raise unauthorized("The token is unknown, expired or revoked", code)
 
 
+def _named(kind: str) -> str:
+    return {"session": "a browser session", "ci": "a CI token", "agent": "an agent token"}.get(kind, f"a {kind} token")
+
+
 def _check_credential(call: Call, access: Access) -> None:
     caller = call.caller
     if caller.kind not in access.kinds:
         if access.kinds == AGENTS or access.switch == "realtime":
-            raise unauthorized(f"This route takes only a credential of kind {min(access.kinds)}")
-        raise forbidden(
-            f"A credential of kind {caller.kind} cannot do this; it needs {' or '.join(sorted(access.kinds))}"
-        )
+            raise unauthorized(f"This route takes only {_named(min(access.kinds))}")
+        needed = " or ".join(map(_named, sorted(access.kinds)))
+        raise forbidden(f"This needs {needed}, not {_named(caller.kind)}")
     if access.scope:
         caller.require_scope(access.scope)
     if access.root:
