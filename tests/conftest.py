@@ -48,8 +48,9 @@ def new_database(cluster):
 @pytest.fixture(scope="session")
 def server(new_database, tmp_path_factory):
     shared = Server(new_database(), tmp_path_factory.mktemp("server")).start()
-    shared.user("Admin", admin=True)
-    yield shared
+    with shared.connect() as shared.connection:
+        shared.user("Admin", admin=True)
+        yield shared
     shared.stop()
     assert "Traceback" not in shared.log.read_text(), shared.log.read_text()
 

@@ -31,6 +31,7 @@ def work(api, audit, limits, review):
     return worker, api.get(f"{audit.path}/slices")
 
 
+@pytest.mark.slow
 def test_each_model_runs_as_many_slices_at_once_as_its_limit_and_no_more(api, project):
     busy, peaks, lock = Counter(), Counter(), threading.Lock()
     together = {"one": threading.Barrier(1), "three": threading.Barrier(3)}
@@ -136,6 +137,7 @@ def test_on_a_full_disk_a_result_takes_the_room_that_its_claim_reserved(day):
 
 
 @pytest.mark.parametrize("trouble", ["full", "away"])
+@pytest.mark.slow
 def test_a_worker_that_gives_up_stays_until_the_disk_or_the_server_has_a_larger_result(day, trouble):
     mended_soon = threading.Timer(0.2, setattr, (day, trouble, False))
     day.end_with(Unreachable("the server is away"), "x" * RESERVED, mended_soon.start)

@@ -109,6 +109,7 @@ def test_a_proxy_that_cannot_be_used_is_named(server, user_at, scheme, said):
     assert "hunter2" not in message
 
 
+@pytest.mark.slow
 def test_a_reply_that_trickles_in_does_not_outlast_the_timeout(between):
     def trickle(request):
         request.reply(200, Content_Length=600)

@@ -39,6 +39,7 @@ def test_the_envelope_names_the_server_project_and_profile(audited, server):
     ]
 
 
+@pytest.mark.slow
 def test_the_profile_is_the_flags_then_the_campaigns_then_the_configs(audited, agent_of, server):
     agent = agent_of(audited.project)
     agent.log_in(server.url, audited.project.workspace.owner.token, 'profile = "bugs"')
@@ -73,6 +74,7 @@ def test_the_profile_is_the_flags_then_the_campaigns_then_the_configs(audited, a
         "wait --campaign 1 --timeout -1",
     ],
 )
+@pytest.mark.slow
 def test_bad_arguments_exit_2_with_nothing_on_stdout(audited, arguments):
     ran = audited(*arguments.split(), "--json", expect=2)
     assert ran.stdout == ""
@@ -146,6 +148,7 @@ def test_a_wrong_server_is_named_as_such(agent, other_server, answer, said):
     assert "Traceback" not in ran.stderr
 
 
+@pytest.mark.slow
 def test_a_slow_server_is_named_as_such(other_server):
     url = other_server(lambda request: time.sleep(5) or (200, {}, {}))
     with pytest.raises(Unreachable, match=f"{url} did not answer within 1 s"):
@@ -172,6 +175,7 @@ def test_both_program_names_and_the_singular_alias_work(audited):
     assert '"command":"findings.list"' in ran.stdout
 
 
+@pytest.mark.slow
 def test_no_command_caches_findings_or_writes_the_config(agent_of, audited):
     agent = agent_of(audited.project)
 

@@ -74,6 +74,7 @@ def test_an_export_that_breaks_off_prints_nothing(agent, other_server):
     assert agent("findings", "export", expect=6).stdout == ""
 
 
+@pytest.mark.slow
 def test_the_other_formats_are_masked_and_safe_to_open(agent):
     secret = "ghp_" + "a1B2c3D4e5F6" * 3
     agent.audit(report("=1+1", path="src/db.py", line=42) | {"evidence": f"token = '{secret}'"})
@@ -86,6 +87,7 @@ def test_the_other_formats_are_masked_and_safe_to_open(agent):
     assert "src/db.py:42" in written["markdown"]
 
 
+@pytest.mark.slow
 def test_export_then_import_into_a_new_project_loses_no_report_and_no_status(audited, agent):
     def substance(exported):
         local = {"id", "campaign_id", "slice_id", "bucket_code", "joined_because", "model_name", "pass_name"}

@@ -119,6 +119,7 @@ def test_a_first_import_sets_up_the_local_server(laptop):
     assert "First" in laptop("findings", "list").stdout
 
 
+@pytest.mark.slow
 def test_a_log_with_a_file_that_its_tool_could_not_parse_is_not_complete(agent):
     place = {"physicalLocation": {"artifactLocation": {"uri": "0.py"}}}
     error = {"level": "error", "message": {"text": "syntax error"}, "locations": [place]}

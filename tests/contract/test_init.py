@@ -1,5 +1,7 @@
 import tomllib
 
+import pytest
+
 from tests.support.terminal import Terminal
 
 
@@ -7,6 +9,7 @@ def config(terminal):
     return tomllib.loads((terminal.folder / ".thespider/config.toml").read_text())
 
 
+@pytest.mark.slow
 def test_init_writes_a_trusted_config_with_the_default_scanners_and_can_be_repeated(terminal, workspace):
     created = terminal("init", "--json").json
     assert config(terminal) == {
@@ -19,6 +22,7 @@ def test_init_writes_a_trusted_config_with_the_default_scanners_and_can_be_repea
     assert "another project" in terminal("init", "--project", "some/other", expect=5).stderr
 
 
+@pytest.mark.slow
 def test_two_folders_of_one_name_are_two_projects_unless_one_joins(terminal, tmp_path):
     first = terminal("init", "--json").json["project"]
     for parent, arguments in (("a", ()), ("b", ("--project", first["selector"]))):
@@ -36,6 +40,7 @@ def test_joining_a_project_that_does_not_exist_writes_nothing(terminal):
     assert not list(terminal.folder.iterdir())
 
 
+@pytest.mark.slow
 def test_init_after_a_run_keeps_the_project_and_its_findings(terminal):
     terminal.write({"a.py": "x = 1\n"})
     assert terminal("run", "--json").json["project"] == terminal("init", "--json").json["project"]

@@ -46,6 +46,7 @@ def test_a_record_sums_up_its_reports(audited, server):
         ("--profile bugs", {"Off by one in paging"}, (1, 1, 1, 0)),
     ],
 )
+@pytest.mark.slow
 def test_a_page_and_all_agree_on_records_and_counts(audited, flags, titles, summary):
     page, everything = (audited.ask("findings", "list", *flags.split(), *mode) for mode in ([], ["--all"]))
     assert {finding["canonical_title"] for finding in page["findings"]} == titles
@@ -56,6 +57,7 @@ def test_a_page_and_all_agree_on_records_and_counts(audited, flags, titles, summ
 
 
 @pytest.mark.parametrize("sort", ["priority", "updated_desc", "updated_asc", "title"])
+@pytest.mark.slow
 def test_pages_add_up_to_all_in_every_order(audited, sort):
     pages = [audited.ask("findings", "list", "--sort", sort, "--limit", 4, "--offset", offset) for offset in (0, 4)]
     everything = audited.ask("findings", "list", "--sort", sort, "--all")
@@ -129,6 +131,7 @@ def test_locations_open_from_a_subfolder(audited):
     assert {"../src/db.py:42", "zip.py:9"} <= set(places)
 
 
+@pytest.mark.slow
 def test_the_table_fits_the_terminal_and_shows_hostile_text_as_text(agent):
     title = "Bad \x1b]0;owned\x07\r\n title " + "long words " * 30
     agent.audit(report(title, path="src/db.py", line=42), report("界" * 90, path="lib/zip.py", cwe="CWE-22"))

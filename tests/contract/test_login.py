@@ -121,6 +121,7 @@ def test_logout_forgets_a_server_that_is_gone(newcomer):
     assert stored_tokens(newcomer) == []
 
 
+@pytest.mark.slow
 def test_open_gives_a_team_servers_page_and_never_a_session(server, terminal, project):
     terminal.configure(project)
     assert terminal("open", "--no-browser").stdout == f"{server.url}/projects/{project.id}/findings\n"

@@ -13,6 +13,7 @@ LISTING, WAITING = blocks("docs/cli-contract.md")
 
 
 @pytest.mark.needs("jq", "bash")
+@pytest.mark.slow
 def test_the_manuals_list_examples_count_what_they_say(audited):
     *lines, page = paste(audited, LISTING).split("\n", 4)
     assert lines == ["3", "2", str(audited.injection), str(audited.keeper)]
@@ -20,6 +21,7 @@ def test_the_manuals_list_examples_count_what_they_say(audited):
 
 
 @pytest.mark.needs("jq", "bash")
+@pytest.mark.slow
 def test_the_manuals_wait_example_branches_on_the_exit_code(audited, agent):
     def said(who, campaign):
         return paste(who, WAITING, {'"$campaign"': campaign}).splitlines()[-1]
@@ -39,6 +41,7 @@ def test_each_schema_is_valid_and_in_the_manual(path):
     assert f"schemas/{path.name}" in (DOCS / "cli-contract.md").read_text()
 
 
+@pytest.mark.slow
 def test_removing_or_retyping_any_field_breaks_the_schema(audited):
     def fields(value):
         for key, item in list(value.items()) if isinstance(value, dict) else ():

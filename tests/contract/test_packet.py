@@ -73,6 +73,7 @@ def test_hostile_text_changes_no_heading_and_controls_no_terminal(agent):
         assert kept in packet
 
 
+@pytest.mark.slow
 def test_secrets_stay_unless_redacted_and_nothing_is_truncated(agent):
     secret, tail = "ghp_" + "a1B2c3D4e5F6" * 3, "word " * 40_000 + "the end"
     agent.audit(report(path="src/db.py") | {"evidence": f"token = '{secret}'\n{tail}"})

@@ -61,6 +61,7 @@ def test_a_file_that_a_scanner_cannot_parse_is_not_reviewed(terminal):
     assert (coverage["reviewed"], coverage["failed"]) == (1, {"invalid_output": ["broken.py"]})
 
 
+@pytest.mark.slow
 def test_a_missing_path_an_empty_folder_and_a_malformed_config_name_the_cause(terminal):
     missing = terminal("run", "nowhere", "--json", expect=2)
     assert (missing.stdout, "'nowhere' does not exist" in missing.stderr) == ("", True)
@@ -72,6 +73,7 @@ def test_a_missing_path_an_empty_folder_and_a_malformed_config_name_the_cause(te
     assert (error["code"], "line 2" in error["message"]) == ("invalid_file", True)
 
 
+@pytest.mark.slow
 def test_odd_names_and_submodules_in_a_repository_with_no_commit(terminal):
     names = ["a b.py", "-rf.py", "new\nline.py", "é✓.py", "$(x)'\".py", "\x1b[2J.py", "@a*[1].py"]
     terminal.git("init", "-q")
@@ -132,6 +134,7 @@ def test_a_dry_run_of_a_new_folder_creates_nothing(laptop):
     assert [path.name for path in (laptop.home / "thespider").iterdir()] == ["snapshots"]
 
 
+@pytest.mark.slow
 def test_detach_takes_only_a_commit_that_workers_can_fetch(terminal, project):
     terminal.commit({"app.py": FLAWED})
     terminal.configure(project)
@@ -142,6 +145,7 @@ def test_detach_takes_only_a_commit_that_workers_can_fetch(terminal, project):
     assert "uncommitted" in terminal("run", "--detach", expect=5).stderr
 
 
+@pytest.mark.slow
 def test_python_in_a_declared_encoding_gives_the_findings_of_its_utf_8_twin(terminal, project):
     def cited(path):
         [report] = project.api.get(f"{project.path}/findings/{ids[path]}").json()["reports"]

@@ -175,6 +175,7 @@ def test_in_a_terminal_it_asks_before_it_spends_and_shows_a_bar(terminal, projec
         os.close(theirs)
 
 
+@pytest.mark.slow
 def test_redact_keeps_a_secret_on_the_worker(terminal, project, reviewer, server):
     secret = "ghp_" + "Zq8Lw3Xc7Vb1Nm5Kd9Fg2Hj6Rt4Yp0Sa8Ue3"
     terminal.write({"a.py": f"FLAW('{secret}')\n"})

@@ -1,5 +1,7 @@
 """`findings show` and `models`."""
 
+import pytest
+
 from tests.support.audits import report
 
 
@@ -50,6 +52,7 @@ def test_another_projects_finding_is_not_found(agent, audited):
     assert agent.ask("findings", "show", audited.injection, expect=6)["error"]["httpStatus"] == 404
 
 
+@pytest.mark.slow
 def test_people_see_the_code_why_reports_were_joined_and_what_the_likelihood_rests_on(audited):
     explanation = audited.ask("findings", "show", audited.injection)["explanation"]
     page = audited("findings", "show", audited.injection).stdout

@@ -14,6 +14,7 @@ def finding(agent):
     return finding_id
 
 
+@pytest.mark.slow
 def test_a_change_is_attributed_to_this_host_and_tops_the_history(agent, finding):
     decider = f"thespider-agent@{socket.gethostname()}"
     assert agent.ask("findings", "triage", finding, "--status", "triaged")["change"] == {
@@ -85,6 +86,7 @@ def test_a_bad_duration_changes_nothing(agent, finding):
     assert list(agent.ids(status="new").values()) == [finding]
 
 
+@pytest.mark.slow
 def test_merging_and_splitting_move_reports(agent):
     agent.audit(report("One", path="src/db.py"), report("Two", path="lib/zip.py", cwe="CWE-22"))
     ids = agent.ids()

@@ -90,6 +90,7 @@ def test_csv_has_one_row_a_finding():
 
 @seeded
 @given(hostile, hostile)
+@pytest.mark.slow
 def test_no_text_adds_a_finding_to_the_markdown(text, title):
     found = headings(markdown_export(export(finding(text, title, title), finding(id=502))))
     assert [(level, words[:11]) for level, words in found] == [

@@ -37,6 +37,7 @@ def test_a_bad_flag_before_the_word_gate_exits_5_too(configured):
     assert "--json" in configured.terminal("--json", "gate", "--campaign=1", expect=5).stderr
 
 
+@pytest.mark.slow
 def test_it_says_ask_again_until_both_sides_have_ended(configured, project):
     audit = Audit(project, snapshot(planned(), branch="feature"), base=snapshot(planned(), commit="c0"))
     at_base, at_head = audit.claim(2)

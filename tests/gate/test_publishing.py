@@ -37,6 +37,7 @@ def publish(repository, project, forge, login):
 
 
 @both_forges
+@pytest.mark.slow
 def test_one_comment_of_our_own_follows_the_newest_commit(publish, forge):
     publish([], expect=0)
     assert forge.comments == []

@@ -33,6 +33,7 @@ def test_a_team_sets_up_and_logs_work_with_no_checkout(server, terminal_of):
     assert entry["id"] in run("search", "wrote", "COPY").stdout
 
 
+@pytest.mark.slow
 def test_an_entry_is_edited_viewed_and_deleted(owner, project):
     other = project.workspace.project("Other")
     entry = log(project.workspace.owner, project, note="Old", tags=["a"], description="Red \x1b[31m")
@@ -66,6 +67,7 @@ def test_a_mistake_is_named_and_has_its_exit_code(owner, project, arguments, cod
     assert ran.stdout == "" if code == 2 else said in ran.json["error"]["message"]
 
 
+@pytest.mark.slow
 def test_of_several_workspaces_none_is_guessed(server, owner, workspace):
     second = server.workspace()
     server.sql(
@@ -79,6 +81,7 @@ def test_of_several_workspaces_none_is_guessed(server, owner, workspace):
     assert owner.ask("workspaces", "list")["default"] == second.slug
 
 
+@pytest.mark.slow
 def test_a_config_names_the_project_only_once_it_is_trusted(owner, project):
     owner.write(
         {".thespider/config.toml": f'server = "{project.workspace.server.url}"\nproject = "{project.selector}"'}
@@ -160,6 +163,7 @@ def test_a_report_is_sent_read_and_discussed(owner, workspace, terminal_of):
     assert owner.ask("report", "discussion", report["id"])["discussion"]["comments"] == []
 
 
+@pytest.mark.slow
 def test_messages_are_flagged_and_counted(owner, workspace):
     ok(send(workspace.owner, new_report(workspace.owner, workspace), workspace.member(), sendToSelf=True), 201)
     [received], [sent] = mail(workspace.owner), mail(workspace.owner, "sent")

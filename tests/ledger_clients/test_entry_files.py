@@ -78,6 +78,7 @@ PROSE = st.text("=+-@＝'\";,[ \t\r\na", min_size=1, max_size=8)
 
 @seeded
 @given(PROSE, PROSE, st.lists(st.text("=-'\";,[ a", min_size=1, max_size=4), min_size=1, max_size=3))
+@pytest.mark.slow
 def test_no_exported_cell_is_a_formula_and_each_reads_back_the_same(description, note, tags):
     entry = CLEAN | {"description": description, "note": note, "tags": tags, "id": "a", "workspaceId": "w"}
     text = entries_csv([entry])
@@ -88,6 +89,7 @@ def test_no_exported_cell_is_a_formula_and_each_reads_back_the_same(description,
 
 
 @pytest.mark.parametrize("format_", ["csv", "jsonl"])
+@pytest.mark.slow
 def test_an_export_imports_back_the_same_at_home_and_elsewhere(server, owner, project, terminal_of, format_):
     home, away = project.workspace, server.workspace()
     times = {"startedAt": "2026-06-01T09:00:00.000Z", "endedAt": "2026-06-01T09:30:00.000Z"}
@@ -128,6 +130,7 @@ def test_nothing_is_sent_until_the_whole_file_is_right(workspace, project, termi
     assert total(workspace) == 0
 
 
+@pytest.mark.slow
 def test_a_large_import_is_split_doubles_nothing_and_is_exported_whole(owner, workspace):
     slugs = [workspace.project(f"P{number}").slug for number in range(11)]
     rows = [f"2026-06-0{1 + number // 410},5,Same,{slugs[min(number, 10)]}" for number in range(450)]

@@ -180,6 +180,7 @@ def test_a_response_that_is_still_being_written_waits_for_its_last_row(tmp_path)
     assert {name: event.usage.output_tokens for name, event in second.events.items()} == {"b": 9}
 
 
+@pytest.mark.slow
 def test_an_event_is_sent_only_once(server, owner, workspace):
     owner("hook", "install", "claude")
     payload = json.dumps({"session_id": "s", "transcript_path": str(owner.folder / "s.jsonl"), "cwd": "/"})
@@ -201,6 +202,7 @@ def test_the_origin_is_sent_without_its_credentials(server, owner, workspace):
     assert entry["context"]["repositories"] == ["https://example.com/acme/payments"]
 
 
+@pytest.mark.slow
 def test_the_hooks_token_ends_with_the_login_and_a_new_login_renews_it(server, owner, workspace):
     owner("hook", "install", "claude")
     token = json.loads((owner.home / "thespider/hook/claude.json").read_text())["token"]
@@ -240,6 +242,7 @@ def test_a_token_cannot_revive_an_agent_that_was_switched_off(workspace):
         "notify = []\n",
     ],
 )
+@pytest.mark.slow
 def test_installing_twice_and_uninstalling_leaves_the_settings_as_they_were(owner, workspace, config):
     settings = json.dumps({"model": "ü", "hooks": THEIR_HOOKS, "env": {"A": "1"}}, indent=4, ensure_ascii=False) + "\n"
     dotfile, claude, codex = (owner.home / name for name in ("dotfile", ".claude/settings.json", ".codex/config.toml"))

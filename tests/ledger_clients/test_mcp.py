@@ -112,6 +112,7 @@ def test_the_official_client_logs_work_builds_a_report_and_triages_a_finding(pro
     asyncio.run(journey())
 
 
+@pytest.mark.slow
 def test_spantails_tools_have_their_names_and_arguments(workspace):
     schemas = {
         tool["name"]: tool["inputSchema"] for tool in ok(rpc(workspace.owner.api, "tools/list"))["result"]["tools"]

@@ -157,6 +157,7 @@ slices = st.tuples(st.sampled_from(["a", "b", "c", "d", "tool", "linter"]), st.l
 
 @seeded
 @given(st.lists(st.tuples(st.booleans(), st.lists(slices, max_size=4)), max_size=5))
+@pytest.mark.slow
 def test_every_report_gets_one_finding_and_a_scanners_lines_never_share_one(batches):
     project, campaign = Project(), 1
     for is_later, parts in batches:

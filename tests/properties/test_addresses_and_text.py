@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
@@ -90,6 +91,7 @@ def test_a_filter_is_refused_or_reaches_the_query_only_as_an_argument(name, valu
 
 @seeded
 @given(spliced(*"a1:#-'\"\\\n\t .é²\x85\u2028\U0001f577", "---", "no", "null", "e", "0x", "_", most=6))
+@pytest.mark.slow
 def test_front_matter_reads_back_as_yaml(text):
     values = {"name": text, "filters": {"tags": [text]}}
     header = front_matter(values)

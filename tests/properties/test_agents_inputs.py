@@ -47,6 +47,7 @@ def snapshot(tmp_path_factory):
 
 @seeded
 @given(damaged(DAEMON))
+@pytest.mark.slow
 def test_a_damaged_daemon_toml_is_refused_or_survives_being_written_again(tmp_path, content):
     (path := tmp_path / "daemon.toml").write_bytes(content)
     try:

@@ -7,6 +7,7 @@ from thespider.server.db.migrate import MIGRATIONS, prepare_database
 from thespider.server.settings import StartupError
 
 
+@pytest.mark.slow
 def test_servers_that_start_together_migrate_once(new_database):
     url = new_database()
 
@@ -27,6 +28,7 @@ def test_a_database_from_a_newer_release_is_refused(new_database):
         asyncio.run(prepare_database(url))
 
 
+@pytest.mark.slow
 def test_an_owner_who_is_no_superuser_needs_createrole_or_a_second_role(cluster):
     with psycopg.connect(cluster.url(), autocommit=True) as connection:
         connection.execute("CREATE ROLE plain_owner LOGIN; CREATE ROLE plain_runtime LOGIN")

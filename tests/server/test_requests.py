@@ -8,6 +8,7 @@ def test_health_needs_no_credential_and_names_the_version(server):
     assert reply.headers["x-spantail-version"]
 
 
+@pytest.mark.slow
 def test_the_openapi_document_describes_the_routes(server):
     assert "get" in server.anonymous.get("/openapi.json").json()["paths"]["/v1/projects/{project_id}"]
 

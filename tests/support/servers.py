@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import uuid
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,6 +39,7 @@ class Server:
         self.database_url, self.folder, self.arguments, self.variables = database_url, folder, arguments, variables
         self.log = folder / "server.log"
         self.port = 0
+        self.connection = None  # for `sql`, where the database stays up; connecting takes longer than most tests
 
     def start(self):
         with self.log.open("w") as log:
@@ -67,8 +69,11 @@ class Server:
         self.process.send_signal(how)
         self.process.wait(60)
 
+    def connect(self):
+        return psycopg.connect(self.database_url, autocommit=True, row_factory=dict_row, prepare_threshold=None)
+
     def sql(self, query, *values):
-        with psycopg.connect(self.database_url, autocommit=True, row_factory=dict_row) as connection:
+        with nullcontext(self.connection) if self.connection else self.connect() as connection:
             cursor = connection.execute(query, values or None)
             return cursor.fetchall() if cursor.description else []
 

@@ -57,6 +57,7 @@ def test_input_output_and_exit_code_pass_through(tmp_path):
 
 
 @pytest.mark.parametrize(("rest", "ending"), [("sleep 0.2", "exited"), ("wait", "timeout")])
+@pytest.mark.slow
 def test_what_a_runner_leaves_behind_is_killed(tmp_path, rest, ending):
     family = Family()
 

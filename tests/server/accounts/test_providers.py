@@ -58,6 +58,7 @@ def test_an_allowed_domain_gets_an_ordinary_account(arrive):
     assert arrive("oidc", "other@team.example")[1]["name"] == "other"
 
 
+@pytest.mark.slow
 def test_an_allowed_domain_is_not_a_private_google_account_a_github_one_or_a_lookalike(arrive):
     assert arrive("google", "member@team.example")[1] is None
     assert arrive("github", "member@team.example")[1] is None
@@ -127,6 +128,7 @@ def test_a_disabled_account_stays_shut(instance, admin, arrive):
     assert arrive("oidc", member.email) == ("/login?error=account_disabled", None)
 
 
+@pytest.mark.slow
 def test_linking_and_unlinking_leave_one_way_in(instance, admin, arrive):
     member = with_password(instance.user())
 

@@ -73,6 +73,7 @@ def test_guessing_is_throttled_but_does_not_lock_out_other_networks(instance, me
     assert sign_in(from_network("192.0.2.1"), member.email).status_code == 200
 
 
+@pytest.mark.slow
 def test_signing_in_often_is_not_throttled(instance, member):
     assert {sign_in(new_browser(instance), member.email).status_code for _ in range(11)} == {200}
 

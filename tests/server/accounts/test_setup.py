@@ -64,6 +64,7 @@ def test_a_password_has_8_to_128_characters(instance, password, code):
     assert (reply.status_code, reply.json()["code"]) == (400, code)
 
 
+@pytest.mark.slow
 def test_a_first_sign_up_through_a_provider_needs_the_link_too(instance, providers):
     def attempt(**fields):
         browser = new_browser(instance)

@@ -56,6 +56,7 @@ def test_a_result_sent_twice_is_stored_once(project):
     assert (campaign["usage"]["cost_usd"], campaign["usage"]["input_tokens"]) == (0.25, 7)
 
 
+@pytest.mark.slow
 def test_a_result_that_skips_a_file_keeps_its_reports_and_fails_after_three_attempts(project):
     audit = Audit(project, snapshot(planned(files={"app.py": "1", "other.py": "2"})))
     campaign = audit.work(lambda claim: [report()], reviewed=["app.py"])
@@ -195,6 +196,7 @@ def test_a_workspaces_monthly_budget_holds_across_campaigns(project):
     assert completed == [2, 1, 0]
 
 
+@pytest.mark.slow
 def test_claims_that_come_together_stop_at_a_large_budget_too(project):
     audit = Audit(project, snapshot(*buckets(150, estimate_usd=1)), budget_usd=120)
     with ThreadPoolExecutor(12) as pool:

@@ -18,6 +18,7 @@ def test_two_models_that_describe_one_problem_make_one_finding(findings):
     assert all(each["joined_because"] for each in findings.show(finding["id"])["reports"])
 
 
+@pytest.mark.slow
 def test_32_concurrent_submissions_of_one_problem_give_one_finding(findings):
     audits = [findings.start(*(planned(f"model-{side}{n}") for n in range(16))) for side in "ab"]
     claimed = [(audit, claim) for audit in audits for claim in audit.claim(100)]

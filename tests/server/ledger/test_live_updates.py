@@ -24,6 +24,7 @@ def test_the_stream_takes_only_a_cookie(server, workspace):
     assert [client.get(REALTIME).status_code for client in (server.anonymous, workspace.owner.api)] == [401, 401]
 
 
+@pytest.mark.slow
 def test_a_member_hears_of_their_workspace_their_mail_and_their_discussions(server, workspace, project):
     owner, member, foreign = workspace.owner, workspace.member(), server.workspace().project()
     with following(member) as messages:

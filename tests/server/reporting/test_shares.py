@@ -51,6 +51,7 @@ def test_every_dead_link_gets_the_same_page_and_every_page_the_same_headers(serv
         assert page.headers["content-security-policy"].startswith("default-src 'none';")
 
 
+@pytest.mark.slow
 def test_a_passcode_guards_a_link_and_only_wrong_ones_are_throttled(server, workspace, report):
     link = share(workspace.owner, report, passcode="café")
     url, visitor = f"/share/{link['token']}", server.anonymous

@@ -73,6 +73,7 @@ class Hook:
         return events
 
 
+@pytest.mark.slow
 def test_a_pull_request_gives_one_signed_event_of_each_type_masked_and_without_code(workspace, project, receiver):
     hook = Hook(workspace, f"{receiver.url}/hook?team=1")
     leak = report(f"The password {PASSWORD} is in the code", quote=f'password = "{PASSWORD}"', cwe="CWE-798")
@@ -204,6 +205,7 @@ def test_an_admin_manages_webhooks_at_the_terminal_and_the_audit_log_says_so(ter
     assert receiver.url[7:] in logged.text and "private-path" not in logged.text and "whsec" not in logged.text
 
 
+@pytest.mark.slow
 def test_a_campaign_whose_reports_cannot_be_matched_is_announced_as_degraded(permissive, workspace, project, receiver):
     hook = Hook(workspace, receiver.url)
     permissive.sql(f"ALTER TABLE reports ADD CHECK (workspace_id <> '{workspace.id}')")

@@ -3,6 +3,8 @@
 import html
 import re
 
+import pytest
+
 from tests.support.audits import Audit, planned, snapshot
 from tests.support.ledger import ENTRIES, Agent, log, ok
 from tests.support.reporting import draft, mail, new_report, send
@@ -62,6 +64,7 @@ def test_filters_narrow_the_timeline_and_an_audit_is_one_row(workspace, project)
     assert len(rows(campaign=audit.id) - rows()) == 2
 
 
+@pytest.mark.slow
 def test_no_page_shows_what_the_api_hides(workspace, project):
     owner, outsider = workspace.owner, workspace.member()
     entry = log(owner, project, description="Hidden work")
