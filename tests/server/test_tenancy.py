@@ -142,8 +142,8 @@ def test_a_tenant_reads_only_its_own_rows(world, us):
         assert us.execute(f"SELECT ctid FROM {name}").fetchall() == [(world.rows[name, "ours"]["ctid"],)], name
 
 
-def test_naming_anothers_project_as_the_listed_one_shows_none_of_its_findings(world, us):
-    us.execute("SELECT set_config('thespider.listing', %s, true)", [str(world.rows["projects", "theirs"]["id"])])
+def test_focusing_on_anothers_project_shows_none_of_its_findings(world, us):
+    us.execute("SELECT focus_on(%s)", [world.rows["projects", "theirs"]["id"]])
     assert us.execute("SELECT id FROM findings").fetchall() == [(world.rows["findings", "ours"]["id"],)]
 
 

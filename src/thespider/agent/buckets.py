@@ -11,6 +11,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 from posixpath import commonpath
 
@@ -90,7 +91,11 @@ def _side(rest: str, bit: int) -> bool:
     if bit < 0:
         return bool(slash)
     # At first by the stem, which keeps `user.c`, `user.h` and `user.test.c` together.
-    key = name.partition(".")[0] if bit < 24 else name
+    return _coin(name.partition(".")[0] if bit < 24 else name, bit)
+
+
+@lru_cache(1024)  # a subfolder's files come one after another
+def _coin(key: str, bit: int) -> bool:
     return hashlib.blake2s(f"{bit}{key}".encode(), digest_size=1).digest() < b"\x80"
 
 
@@ -107,9 +112,10 @@ def _pieces(snapshot: Snapshot, path: str, budget: Budget) -> Iterator[tuple[Fil
 
 def risk(snapshot: Snapshot, parts: Sequence[FilePart]) -> float:
     """Orders the work, so that a budget that runs out has been spent on what faces attackers."""
-    scores = [
-        (1 + snapshot.files[part.path].source + min(3, len(_RISKY.findall(part.path))))
-        * (0.1 if _REMOTE.search(part.path) else 1)
-        for part in parts
-    ]
+    scores = [_risk_of(part.path, snapshot.files[part.path].source) for part in parts]
     return max(scores) + sum(scores) / len(scores)
+
+
+@lru_cache(100_000)  # each reviewer's buckets hold the same files
+def _risk_of(path: str, is_source: bool) -> float:
+    return (1 + is_source + min(3, len(_RISKY.findall(path)))) * (0.1 if _REMOTE.search(path) else 1)

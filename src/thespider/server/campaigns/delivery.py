@@ -57,7 +57,7 @@ class Delivery:
 
 async def lock_project(db: Db, project_id: int) -> None:
     """Matching, and whatever else regroups a project's findings or ends its slices in bulk, take turns."""
-    await db.execute("SELECT pg_advisory_xact_lock($1)", project_id)
+    await db.execute("SELECT pg_advisory_xact_lock($1), focus_on($1)", project_id)
 
 
 async def submit(db: Db, workspace_id: str, slice_id: int, submission: Submission) -> None:

@@ -37,7 +37,7 @@ async def _learn(db: Db, project_id: int) -> None:
     if moved:
         # The other records stay as they are, or a few decisions on a new reviewer would rewrite every finding.
         await db.execute(
-            """UPDATE reviewer_records SET records = $2, rescored_to = 0, moved = ARRAY(
+            """UPDATE reviewer_records SET records = $2, rescored_to = '', moved = ARRAY(
                    SELECT unnest($3::text[]) UNION SELECT unnest(moved) WHERE rescored_to IS NOT NULL)
                WHERE project_id = $1""",
             *(project_id, held | {code: now.get(code, Record()) for code in moved}, moved),
@@ -50,14 +50,19 @@ def _has_moved(old: Record, new: Record) -> bool:
 
 
 async def _rescore_some(work: Workset) -> None:
-    ids = await work.db.fetchval(
-        """SELECT ARRAY(SELECT id FROM findings WHERE project_id = $1 AND id > rescored_to AND models && moved
-                        ORDER BY id LIMIT $2)
-           FROM reviewer_records WHERE project_id = $1""",
-        *(work.project_id, STEP),
+    """In the order of the fingerprints, because their index lets a step read only its own findings."""
+    query = "SELECT rescored_to, moved FROM reviewer_records WHERE project_id = $1 AND rescored_to IS NOT NULL"
+    if not (progress := await work.db.fetchrow(query, work.project_id)):
+        return
+    await work.db.execute("SET LOCAL enable_sort = off")
+    found = await work.db.fetch(
+        f"""SELECT id, fingerprint FROM findings WHERE project_id = $1 AND fingerprint > $2 AND models && $3
+            ORDER BY fingerprint LIMIT {STEP}""",
+        *(work.project_id, *progress),
     )
-    for finding in await work.load(ids):
+    await work.db.execute("SET LOCAL enable_sort = DEFAULT")
+    for finding in await work.load(each["id"] for each in found):
         work.reconsider(finding)
     await work.save()
     query = "UPDATE reviewer_records SET rescored_to = $2 WHERE project_id = $1"
-    await work.db.execute(query, work.project_id, ids[-1] if len(ids) == STEP else None)
+    await work.db.execute(query, work.project_id, found[-1]["fingerprint"] if len(found) == STEP else None)

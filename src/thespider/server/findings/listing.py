@@ -72,7 +72,7 @@ async def list_findings(
     db: Db, project_id: int, filters: Filters, origin: str, *, limit: int = 100, offset: int = 0
 ) -> FindingPage:
     where = condition(project_id, filters)
-    await db.execute("SELECT set_config('thespider.listing', $1, true)", str(project_id))  # see the table's policy
+    await db.execute("SELECT focus_on($1)", project_id)
     if counts := counted(project_id, filters):
         table, which = counts
         query = f"SELECT {_summary('sum(findings)')} FROM {table} WHERE {which.sql}"

@@ -72,21 +72,24 @@ RETURN encode(search, 'escape') COLLATE "C" ~ '[0-9a-f]{6}|256:';
 CREATE INDEX findings_with_hex ON findings (project_id) INCLUDE (id, search) WHERE has_hex(search);
 
 -- A finding is seen if its project is, which spares the indexes the workspace. The first test says the same, for the
--- project that a list has named, and checking each row costs a tenth as much.
+-- project that the transaction has named with `focus_on`, and spares each row a look at `projects`.
 CALL workspace_table('findings');
 ALTER POLICY tenant ON findings USING (
-    project_id = (SELECT id FROM projects WHERE id = NULLIF(current_setting('thespider.listing', true), '')::bigint)
+    project_id = (SELECT id FROM projects WHERE id = NULLIF(current_setting('thespider.project', true), '')::bigint)
     OR EXISTS (SELECT FROM projects WHERE id = project_id));
+
+CREATE FUNCTION focus_on(project_id bigint) RETURNS text LANGUAGE sql
+RETURN set_config('thespider.project', project_id::text, true);
 
 CREATE FUNCTION profile_bit(profile text) RETURNS smallint LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE profile WHEN 'security' THEN 1 WHEN 'bugs' THEN 2 END;
 
--- The one definition of `closed`. A status that is unknown here is open.
+-- The one definition of `closed`. A status that is unknown here is open. The commonest is tested first.
 CREATE FUNCTION is_closed(status text) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN status = 'fixed' OR status = 'false_positive';
+RETURN status <> 'new' AND (status = 'fixed' OR status = 'false_positive');
 
 CREATE FUNCTION is_actionable(status text) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN NOT (is_closed(status) OR status = 'accepted' OR status = 'wont_fix');
+RETURN status = 'new' OR status NOT IN ('fixed', 'false_positive', 'accepted', 'wont_fix');
 
 -- So that the usual summaries read a few rows, however many findings there are. Tombstones are not counted.
 CREATE TABLE finding_counts (
@@ -249,7 +252,7 @@ CREATE TABLE reviewer_records (
     workspace_id text,
     records json NOT NULL DEFAULT '{}',  -- code -> {confirmed, dismissed}
     triaged_at timestamptz,  -- the newest triage that they do not hold yet
-    rescored_to bigint,  -- while likelihoods are catching up with them, the last finding that has
+    rescored_to text COLLATE "C",  -- while likelihoods are catching up with them, the last fingerprint that has
     moved text[] NOT NULL DEFAULT '{}',  -- and the reviewers whose records were renewed; only theirs are scored again
     PRIMARY KEY (project_id, workspace_id),
     FOREIGN KEY (project_id, workspace_id) REFERENCES projects (id, workspace_id) ON DELETE CASCADE
