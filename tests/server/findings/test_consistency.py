@@ -63,6 +63,7 @@ def test_records_stay_true_through_random_scans_decisions_merges_and_splits(find
     chance = random.Random(seed)
     for _ in range(30):
         step(findings, chance)
+    server.await_rescoring()  # after a merge or a split, it could fall between two reads
     listed = findings.list(limit=500)
     for record in listed:
         shown = findings.show(record["id"])
