@@ -12,6 +12,7 @@ from thespider.agent.cited import CitedFiles
 from thespider.agent.git import Repository
 from thespider.agent.pins import Code
 from thespider.agent.scope import Scope
+from thespider.agent.snapshot import Snapshot
 from thespider.client.errors import UsageFailure
 
 CODE = "print(1)\n"
@@ -236,3 +237,16 @@ def test_a_version_that_only_git_has_reads_as_the_work_tree_did(user, path, enco
     snapshot = freeze(user)
     with CitedFiles("project").versions(Repository.around(user.folder)) as read:
         assert read(path, snapshot.files[path].blob) == snapshot.read(path)
+
+
+def test_tests_do_not_ship_nor_do_the_vendored_and_generated_files_of_a_change(user):
+    base = user.commit({"a.py": CODE})
+    user.commit({"tests/b.py": CODE, "vendor/c.py": CODE, "d_pb2.py": CODE})
+    ships = {path: file.ships for path, file in freeze(user, merge_base=base).files.items()}
+    assert ships == {"a.py": True, "tests/b.py": False, "vendor/c.py": False, "d_pb2.py": False}
+
+
+def test_a_snapshot_that_an_older_version_saved_still_loads(user):
+    user.write({"saved/pack": CODE, "saved/manifest.json": '{"files": {"a.py": ["abc", 0, 9, true]}}'})
+    snapshot = Snapshot.load(user.folder / "saved", user.folder / "loaded")
+    assert (snapshot.read("a.py").decode(), snapshot.files["a.py"].ships) == (CODE, True)

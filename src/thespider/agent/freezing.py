@@ -12,6 +12,7 @@ from pathlib import Path
 from thespider.agent.encodings import as_utf_8
 from thespider.agent.git import SUBMODULE, SYMLINK, Entry, Repository, path_name
 from thespider.agent.languages import syntax_of
+from thespider.agent.layout import is_named_like_test
 from thespider.agent.listing import list_folder, list_repository
 from thespider.agent.skips import LFS_POINTER, MAX_FILE_BYTES, SkipRules, content_reason, is_usable_name
 from thespider.agent.snapshot import Manifest, Snapshot, blob_hash
@@ -73,8 +74,9 @@ class _Freezer:
         if reason:
             manifest.skipped[path] = reason
         else:
+            ships = not (is_named_like_test(path) or self._rules.foreign_folder(path) or content_reason(path, content))
             content = as_utf_8(path, content)
-            self.snapshot.add(path, content, blob, source=bool(syntax_of(path, content[:2])))
+            self.snapshot.add(path, content, blob, source=bool(syntax_of(path, content[:2])), ships=ships)
 
     def _unchanged_large_pointer(self, path: str, known: Entry | None) -> bytes | None:
         """The base's Git LFS pointer, if the commit has it too and it stands for a file over the limit."""

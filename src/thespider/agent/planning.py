@@ -43,6 +43,7 @@ class Planner:
             self.plan.renames = self._renames(base, head)
             changed = {path for path, blob in head.blobs.items() if base.blobs.get(path) != blob}
             changed |= {path for path, _ in code.head.manifest.skipped.items() - code.base.manifest.skipped.items()}
+            changed |= code.head.newly_shipped(code.base)
             changed |= changed_links(code.base, code.head, changed)
             renamed = {old for old, new in self.plan.renames.items() if new in changed}
             slicer = Slicer(code.base, panel, subfolder, changed | renamed)

@@ -46,7 +46,14 @@ class Reviewer:
         instructions = ""
         if not scanner:
             instructions = review_pass.instructions(claim.files, self._map(snapshot).around(paths), self._panel.notes)
-        review = Review(snapshot=folder, files=claim.files, profile=claim.profile, instructions=instructions, stop=stop)
+        review = Review(
+            snapshot=folder,
+            files=claim.files,
+            profile=claim.profile,
+            instructions=instructions,
+            stop=stop,
+            test_code=frozenset(filter(snapshot.is_test_code, paths)),
+        )
         outcome = runner.review(review)
 
         citations = Citations(snapshot, folder, paths, exact=scanner)

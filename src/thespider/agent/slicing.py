@@ -74,7 +74,10 @@ class Slicer:
     def _slice(self, runner: Runner, review_pass: ReviewPass, code: str, parts: list[FilePart], size: int) -> SlicePlan:
         scanner = is_scanner(runner.model)
         prompt = None if scanner else (review_pass.version, self._panel.notes)
-        key = msgspec.json.encode((prompt, self._panel.redact, parts))
+        inputs: list[object] = [prompt, self._panel.redact, parts]
+        if scanner:  # its ratings depend on this
+            inputs.append([part.path for part in parts if self._snapshot.is_test_code(part.path)])
+        key = msgspec.json.encode(inputs)
         return SlicePlan(
             bucket_code=code,
             pass_code=review_pass.code,

@@ -10,12 +10,15 @@ from typing import NamedTuple
 
 import msgspec
 
+from thespider.agent.layout import is_named_like_test
+
 
 class File(NamedTuple):
     blob: str
     offset: int  # in the pack
     size: int
     source: bool  # a program, as opposed to data or prose
+    ships: bool = True  # part of the application: no test, fixture, dependency or generated file
 
 
 class Manifest(msgspec.Struct):
@@ -64,10 +67,10 @@ class Snapshot:
         _share(place / "pack", folder / "pack")
         return cls(folder, msgspec.json.decode((place / "manifest.json").read_bytes(), type=Manifest))
 
-    def add(self, path: str, content: bytes, blob: str, *, source: bool) -> None:
+    def add(self, path: str, content: bytes, blob: str, *, source: bool, ships: bool = True) -> None:
         if os.write(self._pack, content) != len(content):
             raise OSError(f"the disk is full at {self._folder}")
-        self.files[path] = File(blob, self._size, len(content), source)
+        self.files[path] = File(blob, self._size, len(content), source, ships)
         self._size += len(content)
 
     def read(self, path: str) -> bytes:
@@ -76,6 +79,15 @@ class Snapshot:
 
     def blobs(self) -> dict[str, str]:
         return {path: file.blob for path, file in self.files.items()}
+
+    def is_test_code(self, path: str) -> bool:
+        """Whether scanners rate it lower. A dependency or a generated file that is reviewed keeps its full rating."""
+        return not self.files[path].ships and is_named_like_test(path)
+
+    def newly_shipped(self, base: "Snapshot") -> set[str]:
+        """The files that ship here, and that the base has under the same path as code that does not."""
+        held_back = {path for path, file in base.files.items() if not file.ships}
+        return {path for path in held_back & self.files.keys() if self.files[path].ships}
 
     def skip_reason(self, path: str) -> str | None:
         skipped = self.manifest.skipped

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from thespider.agent.layout import is_named_like_test
 from thespider.agent.runners.contract import Review
 from thespider.agent.runners.scanners import scanner_for
 from thespider.client.config import Model
@@ -24,6 +25,9 @@ def scan(tmp_path):
         stop = threading.Event()
         if stopped:
             stop.set()
-        return runner.review(Review(snapshot=tmp_path, files=parts, profile=profile, instructions="", stop=stop))
+        tests = frozenset(filter(is_named_like_test, taken))
+        return runner.review(
+            Review(snapshot=tmp_path, files=parts, profile=profile, instructions="", stop=stop, test_code=tests)
+        )
 
     return run

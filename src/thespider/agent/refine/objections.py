@@ -7,9 +7,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
+from thespider.agent.layout import is_named_like_test
 from thespider.agent.refine.attempts import Outcome
 from thespider.agent.refine.work_tree import Change, Edit, Version
-from thespider.agent.runners.scanners.scanner import is_test_code
 from thespider.agent.statements import without_comments
 
 _SUPPRESSION = re.compile(
@@ -71,11 +71,11 @@ def objection_to(change: Change, cited: Collection[str], test_command: str) -> O
 
 
 def without_tests(change: Change, cited: Collection[str]) -> Change:
-    return {path: edit for path, edit in change.items() if path in cited or not is_test_code(path)}
+    return {path: edit for path, edit in change.items() if path in cited or not is_named_like_test(path)}
 
 
 def _weakening(path: str, edit: Edit, is_cited: bool, test_command: str) -> str | None:
-    is_test, lost, added = is_test_code(path), _lines(edit.before) - _lines(edit.after), _lines(edit.after)
+    is_test, lost, added = is_named_like_test(path), _lines(edit.before) - _lines(edit.after), _lines(edit.after)
     added -= _lines(edit.before)
     if is_test and not edit.after and (not is_cited or _TEST.search(_text(edit.before))):
         return "it deletes"

@@ -20,6 +20,7 @@ class Review:
     profile: Profile
     instructions: str  # the pass's prompt, notes and repository map; the runner adds the answer format
     stop: threading.Event  # once set, the runner ends its whole process group and fails as `cancelled`
+    test_code: frozenset[str] = frozenset()  # those of the files that are tests or fixtures
 
 
 @dataclass(kw_only=True)

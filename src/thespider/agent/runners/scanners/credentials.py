@@ -2,7 +2,6 @@
 
 import re
 
-from thespider.agent.runners.scanners.scanner import is_test_code
 from thespider.formats.secret_search import Secret, looks_random
 
 _PLACEHOLDER = re.compile(
@@ -34,12 +33,12 @@ def is_documentation(path: str) -> bool:
     return _DOCUMENTATION.search(path) is not None
 
 
-def rule_for(secret: Secret, text: str, path: str) -> str | None:
+def rule_for(secret: Secret, text: str, path: str, *, in_test: bool) -> str | None:
     """The rule of `secrets.toml` to report it under, or None if it is not worth a report."""
     value = text[secret.start : secret.end]
     if secret.form == "private_key":
         return "private-key" if len(value) >= 40 else None
-    is_illustration = is_test_code(path) or is_documentation(path)
+    is_illustration = in_test or is_documentation(path)
     if secret.form == "token":
         if len(set(value[-20:])) < 6:
             return None

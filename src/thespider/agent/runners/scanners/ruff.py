@@ -6,7 +6,7 @@ import msgspec
 
 from thespider.agent.runners.contract import Review
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
-from thespider.agent.runners.scanners.scanner import Scan, ScanFailure, is_test_code
+from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
 from thespider.agent.runners.scanners.weaknesses import Weakness, cite, weaknesses
 from thespider.wire.reports import Report
 from thespider.wire.vocabulary import SEVERITIES, Profile
@@ -57,7 +57,7 @@ class Ruff:
                 raise ScanFailure("invalid_output", f"ruff reported on {result.filename}, which it was not given")
             if result.code not in table:
                 scan.unread.setdefault(path, f"line {result.location.row}: {result.message}")
-            elif report := _report(result, table[result.code], path, lines[path], review.profile):
+            elif report := _report(result, table[result.code], path, lines[path], review):
                 scan.reports.append(report)
         return scan
 
@@ -75,17 +75,17 @@ def _run(review: Review, paths: list[str], rules: list[str], deadline: float) ->
         raise ScanFailure("invalid_output", f"ruff's output cannot be read: {error}", finished.output) from error
 
 
-def _report(result: _Result, weakness: Weakness, path: str, lines: list[str], profile: Profile) -> Report | None:
+def _report(result: _Result, weakness: Weakness, path: str, lines: list[str], review: Review) -> Report | None:
     rule, row = result.code or "", min(result.location.row, len(lines))
     # What is flagged is often just a function's name, so the next lines may hold its arguments.
     last = result.end_location.row + lines[row - 1].rstrip().endswith("(")
     code = "".join(f"{line[:1000]}\n" for line in lines[row - 1 : min(last, row + 20)]).lower()
     # Tests use weak hashes, raw SQL and pickles on purpose.
-    expected_in_tests = weakness.severity == "low" or (profile, weakness.severity) == ("security", "medium")
+    expected_in_tests = weakness.severity == "low" or (review.profile, weakness.severity) == ("security", "medium")
     if (
         "seems safe" in result.message  # a shell, but with a constant command
         or (weakness.only_if and not re.search(weakness.only_if, code))
-        or (expected_in_tests and is_test_code(path))
+        or (expected_in_tests and path in review.test_code)
     ):
         return None
     if lines[row - 1].strip() in _BARE_OPENERS and row < result.end_location.row:

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import re
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,10 +14,6 @@ from thespider.client.config import Model
 from thespider.wire.reports import Report, Usage
 from thespider.wire.vocabulary import FailureKind, Profile, Severity
 
-_TEST_CODE = re.compile(
-    r"(?:^|/)(?:(?:\w+[_-])?tests?|__tests__|__mocks__|specs?|e2e|(?:__)?fixtures?(?:__)?|test[_-]?data)/"
-    r"|(?:^|/)(?:tests?|conftest|test_[^/]*)\.\w+$|[._](?:test|spec)\.\w+$"
-)
 _IN_TEST_CODE: dict[Severity, Severity] = {"critical": "medium", "high": "low"}
 
 
@@ -76,7 +71,7 @@ class Scanner:
         except OSError as error:
             outcome.failure, outcome.message = "crashed", f"{self.model.code} could not run: {error}"
             return outcome
-        outcome.reports = list(map(_ranked, scan.reports))
+        outcome.reports = [_ranked(report, review.test_code) for report in scan.reports]
         if scan.failure:
             outcome.failure, outcome.message = "crashed", scan.failure
             return outcome
@@ -89,12 +84,8 @@ class Scanner:
         return outcome
 
 
-def is_test_code(path: str) -> bool:
-    return _TEST_CODE.search(path) is not None and "/.github/workflows/" not in f"/{path}"
-
-
-def _ranked(report: Report) -> Report:
-    if report.files and is_test_code(report.files[0].path):
+def _ranked(report: Report, test_code: frozenset[str]) -> Report:
+    if report.files and report.files[0].path in test_code:
         report.severity = _IN_TEST_CODE.get(report.severity, "info")
     return report
 

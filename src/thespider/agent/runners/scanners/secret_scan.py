@@ -31,12 +31,15 @@ class SecretScan:
                 raise ScanFailure("cancelled", "stopped before it had finished")
             if time.monotonic() > deadline:
                 raise ScanFailure("timeout", "the secret scan ran out of time; timeout_seconds sets this limit")
-            scan.reports += _reports(path, (review.snapshot / path).read_text("utf-8-sig", "replace"))
+            text = (review.snapshot / path).read_text("utf-8-sig", "replace")
+            scan.reports += _reports(path, text, in_test=path in review.test_code)
         return scan
 
 
-def _reports(path: str, text: str) -> Iterator[Report]:
-    likely = [(secret, rule) for secret in find_secrets(text) if (rule := rule_for(secret, text, path))]
+def _reports(path: str, text: str, *, in_test: bool) -> Iterator[Report]:
+    likely = [
+        (secret, rule) for secret in find_secrets(text) if (rule := rule_for(secret, text, path, in_test=in_test))
+    ]
     lines = text.split("\n") if likely else []
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
     is_python = likely and path.endswith(".py")
