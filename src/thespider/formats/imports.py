@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 from msgspec import Raw
 
 from thespider.formats.own_export import read_own_export
+from thespider.formats.paths import HasFile, has_no_file
 from thespider.formats.sarif import read_sarif
 from thespider.formats.semgrep import read_semgrep
 from thespider.formats.values import InvalidFile, Json, as_text, decoded, objects
@@ -39,15 +40,22 @@ class _Outline(TypedDict, total=False):
     findings: list[Raw]
 
 
-def read_import(content: bytes, name: str | None, root: str | None = None, *, complete: bool = False) -> ImportedFile:
-    """`name` replaces the tool's name as the model code. Absolute paths under `root` become relative to it."""
+def read_import(
+    content: bytes,
+    name: str | None,
+    root: str | None = None,
+    *,
+    complete: bool = False,
+    has_file: HasFile = has_no_file,
+) -> ImportedFile:
+    """`name` replaces the tool's name as the model code. Paths become relative to the checkout at `root`."""
     document = parse_json(content)
     if "runs" in document:
-        imported = read_sarif(document, root, complete=complete)
+        imported = read_sarif(document, root, complete=complete, has_file=has_file)
     elif "findings" in document and "schemaVersion" in document:
         imported = read_own_export(document)
     elif _is_semgrep(document):
-        imported = read_semgrep(document, root, complete=complete)
+        imported = read_semgrep(document, root, complete=complete, has_file=has_file)
     else:
         raise InvalidFile(f"it is JSON, but not {_KINDS}; most scanners can write SARIF")
     if code := as_text(name, 255):

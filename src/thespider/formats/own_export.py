@@ -17,7 +17,7 @@ from thespider.wire.reports import Citation, ExportedFinding, ExportedReport
 from thespider.wire.vocabulary import STATUSES, TEXTS
 
 _MODEL = "thespider"
-_TEXTS = (*TEXTS, "confidence", "cvss_v4_vector", "rule", "tool_fingerprint", "suppression")
+_TEXTS = (*TEXTS, "confidence", "cvss_v4_vector", "rule", "tool_fingerprint", "suppression", "advisory", "package")
 
 
 def read_own_export(document: Json) -> ImportedFile:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from thespider.formats.paths import HasFile, has_no_file
+from thespider.formats.placeholders import without_placeholders
 from thespider.formats.sarif_locations import Locations, element
 from thespider.formats.sarif_rules import (
     Rule,
@@ -15,7 +17,7 @@ from thespider.formats.sarif_rules import (
     text_of,
 )
 from thespider.formats.semgrep import WITHHELD
-from thespider.formats.titles import title_for
+from thespider.formats.titles import advisory_title, title_for
 from thespider.formats.values import (
     InvalidFile,
     Json,
@@ -26,6 +28,7 @@ from thespider.formats.values import (
     cwes_in,
     objects,
 )
+from thespider.wire.advisories import package_name, read_advisory
 from thespider.wire.plans import ImportedFile
 from thespider.wire.reports import Citation, Report
 from thespider.wire.vocabulary import Severity
@@ -42,7 +45,7 @@ class Notification:
     paths: list[str]
 
 
-def read_sarif(log: Json, root: str | None, *, complete: bool = False) -> ImportedFile:
+def read_sarif(log: Json, root: str | None, *, complete: bool = False, has_file: HasFile = has_no_file) -> ImportedFile:
     """A log that is to be `complete` fails on any error, such as a file that its tool could not parse."""
     if not str(log.get("version", "2.1")).startswith("2.1"):
         raise InvalidFile(f"it is SARIF {as_text(log['version'], 20)}, and only 2.1.0 can be read")
@@ -57,12 +60,15 @@ def read_sarif(log: Json, root: str | None, *, complete: bool = False) -> Import
         imported.failure = imported.failure or _failure(run, complete)
         if run.get("results") is None:
             continue
-        rules, locations = Rules(run), Locations(run, _tool(run), root)
-        for result in objects(run["results"], f"runs[{number}].results"):
-            if result.get("kind") in ("pass", "notApplicable") or result.get("baselineState") == "absent":
-                imported.skipped += 1
-            else:
-                imported.reports.append(_report(result, rules, locations))
+        locations = Locations(run, _tool(run), root)
+        reports = _reports(run, number, locations)
+        if folder := locations.better_root(has_file):
+            reports.clear()  # a large log's would otherwise be held twice
+            reports = _reports(run, number, Locations(run, _tool(run), folder))
+        for report in reports:
+            report.files = without_placeholders(report.files, has_file)
+        imported.reports += reports
+        imported.skipped += len(run["results"]) - len(reports)
     return imported
 
 
@@ -97,6 +103,15 @@ def _failure(run: Json, complete: bool) -> str | None:
     return None if run.get("results") is not None else f"{_tool(run)} did not finish: its log has no `results`"
 
 
+def _reports(run: Json, number: int, locations: Locations) -> list[Report]:
+    rules = Rules(run)
+    return [
+        _report(result, rules, locations)
+        for result in objects(run["results"], f"runs[{number}].results")
+        if result.get("kind") not in ("pass", "notApplicable") and result.get("baselineState") != "absent"
+    ]
+
+
 def _report(result: Json, rules: Rules, locations: Locations) -> Report:
     rule = rules.find(as_object(result.get("rule")), result.get("ruleId"), result.get("ruleIndex"))
     message = headline = message_text(result.get("message"), rule)
@@ -125,7 +140,20 @@ def _report(result: Json, rules: Rules, locations: Locations) -> Report:
         own = [*property_cwes(properties), *rules.taxa_cwes(as_list(result.get("taxa")))]
         report.cwes = list(dict.fromkeys([*report.cwes, *own]))
     report.cwes = report.cwes or cwes_in(message)
+    if advisory := read_advisory(rule.id, report.title, message):
+        report.advisory = advisory.id
+        report.package = advisory.package or _stated_package(result, locations)
+        report.title = advisory_title(report.advisory, report.package, rule.summary)
+        for citation in report.files:
+            citation.symbol = None  # it is a package or an image's layer, which changes with each build
     return report
+
+
+def _stated_package(result: Json, locations: Locations) -> str | None:
+    properties = as_object(result.get("properties"))
+    names = [as_text(properties.get(key)) for key in ("packageName", "package", "component", "purl")]
+    names += map(locations.package_url, as_list(result.get("locations")))
+    return next((package_name(name) for name in names if name), None)
 
 
 def _level(result: Json, rule: Rule) -> Severity:

@@ -4,8 +4,8 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from thespider.formats.paths import MAX_PATH, is_absolute, normal_path, repository_path
-from thespider.formats.values import Json, as_line, as_list, as_object, as_text
+from thespider.formats.paths import MAX_PATH, HasFile, build_folder, is_absolute, normal_path, repository_path
+from thespider.formats.values import Json, as_line, as_list, as_object, as_text, as_texts
 from thespider.wire.reports import Citation
 
 # With a host, if that is one: some tools write `file://src/main.tf` for a relative path.
@@ -40,6 +40,7 @@ class Locations:
         stated = [self._resolve(as_object(place))[0] for place in [*checkouts, *self._bases.values(), *folders][:100]]
         stated = sorted((folder for folder in stated if is_absolute(folder) and folder != "/"), key=len)
         self._root = root
+        self._absolute: dict[str, str] = {}  # each absolute path that was read, and what became of it
         self._stated_roots = [*stated, "/"] if tool.lower() in _ROOTED_AT_SCAN else stated
 
     def citation(self, location: Any) -> Citation | None:
@@ -71,7 +72,27 @@ class Locations:
                 return None
             roots = [self._root, top, *self._stated_roots]
             self._paths[key] = path[:MAX_PATH] if _OTHER_SCHEME.match(path) else repository_path(path, roots)
+            if is_absolute(path):
+                self._absolute[path] = self._paths[key]
         return self._paths[key]
+
+    def better_root(self, has_file: HasFile) -> str | None:
+        """The log's build folder, if the paths read so far were not counted from it."""
+        folder = build_folder(self._absolute, self._root, has_file, self._stated_roots)
+        roots = [folder, *self._stated_roots]
+        if folder and any(repository_path(path, roots) != named for path, named in self._absolute.items()):
+            return folder
+        return None
+
+    def package_url(self, location: Any) -> str | None:
+        """The package that a location is in, where OWASP Dependency-Check writes it."""
+        location = as_object(location)
+        artifact = as_object(as_object(location.get("physicalLocation")).get("artifactLocation"))
+        properties = as_object(element(self._artifacts, artifact.get("index")).get("properties"))
+        names = as_texts(
+            [element(location.get("logicalLocations"), 0).get("fullyQualifiedName"), properties.get("id1")]
+        )
+        return next((name for name in names if name.startswith("pkg:")), None)
 
     def _resolve(self, artifact: Json) -> tuple[str, str | None]:
         """The path with its bases joined, and the absolute base that it rests on."""

@@ -34,6 +34,20 @@ def title_for(message: str | None, rule: str | None, summary: str | None = None)
     return sentence[: MAX_TITLE - 1].rsplit(" ", 1)[0] + "…"
 
 
+def advisory_title(advisory: str, package: str | None, summary: str | None) -> str:
+    """`CVE-2021-23337 in lodash`, and then what the summary adds to that."""
+    subject = f"{advisory} in {package}" if package else advisory
+    words = (summary or "").strip()
+    for name in filter(None, (advisory, package)):
+        words = re.sub(rf"^\[?{re.escape(name)}(?:\] |: | - |$)", "", words)
+    if not words or words.startswith(advisory):
+        return subject
+    title = f"{subject}: {title_for(words, None)}"
+    if len(title) <= MAX_TITLE:
+        return title
+    return title[: max(MAX_TITLE - 1, len(subject) + 2)].rsplit(" ", 1)[0].removesuffix(":") + "…"
+
+
 def _is_whole(words: str) -> bool:
     """Whether the words end outside brackets and code."""
     return words.count("(") == words.count(")") and words.count("`") % 2 == 0

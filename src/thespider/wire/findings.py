@@ -1,6 +1,6 @@
 """Findings as `/v1` answers them."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -104,6 +104,8 @@ class ReportRecord(TypedDict):
     tool_fingerprint: str | None
     suppression: str | None
     by_model: bool
+    advisory: NotRequired[str | None]  # reports that were stored before these two existed lack them
+    package: NotRequired[str | None]
 
 
 class ShownFinding(FindingRecord):

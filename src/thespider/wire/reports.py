@@ -57,6 +57,8 @@ class Report:
     tool_fingerprint: str | None = None  # a scanner's own line-independent identity for the result
     suppression: str | None = None  # why the tool or a comment in the code suppresses it; None if nothing does
     by_model: bool = False  # a language model wrote it, and no rule; in a run, the server knows that from the slice
+    advisory: str | None = None  # the id of a dependency's advisory, like "CVE-2021-44228"
+    package: str | None = None  # the package that the advisory is about, without its version
 
 
 @dataclass(slots=True, kw_only=True)

@@ -107,11 +107,16 @@ def _name_and_path(source: str) -> tuple[str | None, str]:
 def _read(name: str | None, path: str, root: Path, complete: bool) -> "ImportedFile":
     from thespider.formats.imports import MAX_IMPORT_BYTES, InvalidFile, read_import
 
+    @functools.cache
+    def has_file(cited: str) -> bool:
+        places = () if cited.startswith("/") else (root / cited, Path.cwd() / cited)
+        return any(map(os.path.isfile, places))  # unlike Path.is_file, it takes a name that is too long
+
     try:
         with sys.stdin.buffer if path == "-" else Path(path).open("rb") as file:
             if os.fstat(file.fileno()).st_size > MAX_IMPORT_BYTES:
                 raise InvalidFile(f"it is larger than the limit of {MAX_IMPORT_BYTES >> 20} MiB")
-            return read_import(file.read(MAX_IMPORT_BYTES + 1), name, str(root), complete=complete)
+            return read_import(file.read(MAX_IMPORT_BYTES + 1), name, str(root), complete=complete, has_file=has_file)
     except (OSError, InvalidFile) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise UsageFailure(f"cannot import {path}: {cause}; nothing was stored", "invalid_file") from error

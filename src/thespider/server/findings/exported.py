@@ -7,6 +7,7 @@ import msgspec
 
 from thespider.server.campaigns.delivery import Delivery
 from thespider.server.findings.arrivals import Arrival, attach
+from thespider.server.findings.reports import decode_report
 from thespider.server.findings.sighting import add_reviewers, sight, take_place
 from thespider.server.findings.snapshots import Snapshot
 from thespider.server.findings.stored import Stored, cited_code
@@ -22,7 +23,9 @@ async def restore(work: Workset, snapshot: Snapshot, delivery: Delivery) -> None
     exported, campaign = delivery.submission.findings, snapshot.campaign
     known = await _known(work, exported)
     query = "SELECT finding_id, model_code, body FROM reports WHERE finding_id = ANY ($1)"
-    held = Counter(map(tuple, await work.db.fetch(query, [finding.id for finding in known.values()])))
+    stored = await work.db.fetch(query, [finding.id for finding in known.values()])
+    # Encoded again, because an older version wrote fewer fields.
+    held = Counter((id, reviewer, msgspec.json.encode(decode_report(body))) for id, reviewer, body in stored)
     finding_ids = iter(await work.new_ids("findings", len({each.fingerprint for each in exported} - known.keys())))
     report_ids = iter(await work.new_ids("reports", sum(len(each.reports) for each in exported)))
     reviewers = {report.model_code: delivery.scanner for each in exported for report in each.reports}

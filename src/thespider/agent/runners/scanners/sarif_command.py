@@ -60,7 +60,7 @@ def _read(finished: Finished, code: Path, paths: list[str]) -> Scan:
     log = parse_json(finished.stdout)
     if not log.get("runs"):
         raise InvalidFile("it has no runs")
-    imported = read_sarif(log, str(code))
+    imported = read_sarif(log, str(code), has_file=lambda path: path in paths)
     scan = Scan(rules=rule_ids(log), reports=imported.reports, failure=imported.failure)
     for citation in (citation for report in scan.reports for citation in report.files):
         citation.path = citation.path.removeprefix(f"../{code.name}/")
