@@ -2,11 +2,13 @@
 
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cache, cached_property
+from itertools import groupby
 
 from thespider.agent.encodings import lines_of
 from thespider.agent.languages import suffix_of, syntax_of
+from thespider.agent.notebooks import Notebook, read_notebook
 from thespider.agent.statements import Statement, pieces, statements
 
 # An edit anywhere in a long table should not change the identity of every row.
@@ -25,12 +27,30 @@ _CONTROL = {
 
 
 class Outline:
-    """A file's lines, numbered from 1."""
+    """A file's lines, numbered from 1. Those of a notebook are the rows of its text, not the lines of its JSON."""
 
     def __init__(self, path: str, content: bytes) -> None:
         self._path = path
         self._syntax = syntax_of(path, content)
-        self.lines = lines_of(content)
+        self.notebook = read_notebook(path, content)
+        self.lines = [row.text for row in self.notebook.rows] if self.notebook else lines_of(content)
+
+    def file_line(self, line: int) -> int:
+        """Where one of these lines stands in the file, which is what a citation gives."""
+        return self.notebook.rows[line - 1].line if self.notebook else line
+
+    def lines_at(self, file_line: int) -> list[int]:
+        """Those that stand on that line of the file."""
+        if self.notebook:
+            return self._rows_by_line.get(file_line, [])
+        return [file_line] if 1 <= file_line <= len(self.lines) else []
+
+    def line_at(self, file_line: int, anchor: str | None, symbol: str | None) -> int | None:
+        """Of those that stand on that line of the file, the one with this code."""
+        lines = self.lines_at(file_line)
+        if len(lines) > 1:
+            lines = sorted(lines, key=lambda line: (self.anchor(line) != anchor, self.symbol(line) != symbol))
+        return lines[0] if lines else None
 
     def anchor(self, line: int) -> str | None:
         """It survives moving, indenting, wrapping, other quotes, trailing commas and comments. None if blank."""
@@ -40,7 +60,9 @@ class Outline:
         return hashlib.blake2b(code.encode(), digest_size=12).hexdigest() if code else None
 
     def symbol(self, line: int) -> str | None:
-        return self._symbols[line] if 1 <= line <= len(self.lines) else None
+        if not 1 <= line <= len(self.lines):
+            return None
+        return self._notebook_symbols.get(line) if self.notebook else self._symbols[line]
 
     @cached_property
     def runs(self) -> list[tuple[str, range]]:
@@ -54,7 +76,30 @@ class Outline:
         return runs
 
     @cached_property
+    def _rows_by_line(self) -> dict[int, list[int]]:
+        rows = defaultdict(list)
+        for number in range(1, len(self.lines) + 1):
+            rows[self.file_line(number)].append(number)
+        return rows
+
+    @cached_property
+    def _notebook_symbols(self) -> dict[int, str | None]:
+        """Identical code on one line of the file is numbered, since nothing else would tell it apart."""
+        assert self.notebook
+        symbols, copies = {}, Counter[object]()
+        for anchor, lines in self.runs:
+            row = self.notebook.rows[lines[0] - 1]
+            symbol = None if row.cell is None else self._symbols[lines[0]]
+            copies[key := (row.line, anchor, symbol)] += 1
+            if copies[key] > 1:
+                symbol = f"{symbol or ''} (copy {copies[key]})".strip()[-255:]
+            symbols |= dict.fromkeys(lines, symbol)
+        return symbols
+
+    @cached_property
     def _statements(self) -> list[Statement]:
+        if self.notebook:
+            return _cell_statements(self.notebook)
         return statements("\n".join(self.lines), self._syntax, suffix_of(self._path)) if self._syntax else []
 
     @cached_property
@@ -99,6 +144,19 @@ class Outline:
         for line in range(1, len(self.lines) + 1):
             symbols.append(changes.get(line, symbols[-1]))
         return symbols
+
+
+def _cell_statements(notebook: Notebook) -> list[Statement]:
+    """Cell by cell, so that a bracket that one leaves open does not reach into the next."""
+    found, before = [], 0
+    for cell, rows in groupby(notebook.rows, key=lambda row: row.cell):
+        texts = [row.text for row in rows]
+        if cell is not None:
+            for statement in statements("\n".join(texts), "hash", "py"):
+                statement.lines = [before + line for line in statement.lines]
+                found.append(statement)
+        before += len(texts)
+    return found
 
 
 def _is_short(statement: Statement) -> bool:

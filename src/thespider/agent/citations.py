@@ -9,6 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from thespider.agent.anchors import Outline
+from thespider.agent.notebooks import readings
 from thespider.agent.snapshot import Snapshot
 from thespider.agent.statements import without_comments
 from thespider.wire.reports import Citation
@@ -48,19 +49,26 @@ class Citations:
         if path is None:
             return Citation(path=cited.path, line=cited.line, quote=cited.quote, grounded=False)
         outline = self._outline(path)
-        line, end = cited.line, cited.end_line
-        grounded = (line or 0) <= len(outline.lines)
+        line = outline.line_at(cited.line or 0, cited.anchor, cited.symbol)
+        file_line, end = cited.line, cited.end_line
+        grounded = not file_line or line is not None
         if cited.quote and not self._exact and (places := self._find(path, cited.quote)) is not None:
             grounded = bool(places)
-            if places and not any(first <= (line or 0) <= last for first, last in places):
-                line, end = min((first for first, _ in places), key=lambda first: abs(first - (line or 0))), None
+            here = [at for at in outline.lines_at(file_line or 0) if any(first <= at <= last for first, last in places)]
+            if here:
+                line = here[0]
+            elif places:
+                firsts = (first for first, _ in places)
+                line, end = min(firsts, key=lambda first: abs(outline.file_line(first) - (file_line or 0))), None
         checked = Citation(path=path, quote=cited.quote, grounded=grounded, blob=self._snapshot.files[path].blob)
-        if line and line <= len(outline.lines):
-            checked.line, checked.end_line = line, min(end, len(outline.lines)) if end and end >= line else None
+        if line:
+            checked.line = outline.file_line(line)
+            if end and end >= checked.line:
+                checked.end_line = end if outline.notebook else min(end, len(outline.lines))
             checked.anchor, checked.symbol = outline.anchor(line), outline.symbol(line)
-            checked.excerpt_line = max(1, line - EXCERPT_MARGIN)
-            shown = outline.lines[checked.excerpt_line - 1 : line + EXCERPT_MARGIN]
-            checked.excerpt = "\n".join(text[:EXCERPT_WIDTH] for text in shown)
+            shown = _around(outline, line)
+            checked.excerpt_line = outline.file_line(shown[0])
+            checked.excerpt = "\n".join(outline.lines[at - 1][:EXCERPT_WIDTH] for at in shown)
         return checked
 
     def quotes_code(self, path: str, quote: str) -> bool:
@@ -74,6 +82,12 @@ class Citations:
         return "".join(lines), [0, *accumulate(map(len, lines))]
 
     def _find(self, path: str, quote: str) -> list[tuple[int, int]] | None:
+        places = self._places(path, quote)
+        if places == [] and self._outline(path).notebook:
+            return next(filter(None, (self._places(path, reading) for reading in readings(quote))), [])
+        return places
+
+    def _places(self, path: str, quote: str) -> list[tuple[int, int]] | None:
         """The first and last line of each place that has the quote. None if there is nothing in it to look for."""
         parts = [part for part in _ELLIPSIS.split(_IGNORED.sub("", quote)) if part]
         if not parts:
@@ -90,3 +104,9 @@ class Citations:
                 places.append((bisect_right(starts, start), bisect_right(starts, end - 1)))
             start = text.find(parts[0], starts[bisect_right(starts, start)])
         return places
+
+
+def _around(outline: Outline, line: int) -> list[int]:
+    """That line with its neighbours, as far as they are its neighbours in the file too."""
+    near = range(max(1, line - EXCERPT_MARGIN), min(line + EXCERPT_MARGIN, len(outline.lines)) + 1)
+    return [at for at in near if outline.file_line(at) - at == outline.file_line(line) - line]

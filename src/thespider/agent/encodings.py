@@ -6,6 +6,7 @@ import tokenize
 from contextlib import suppress
 
 from thespider.agent.languages import suffix_of
+from thespider.agent.python_files import is_python
 from thespider.agent.skips import UTF_16_MARKS
 
 # The last two are for host names, and take quadratic time.
@@ -16,7 +17,7 @@ def as_utf_8(path: str, content: bytes) -> bytes:
     """Line endings stay. So does all of a Python file that is not what its coding line says."""
     if content.startswith(UTF_16_MARKS):  # as PowerShell saves
         return content.decode("utf-16", "replace").encode()
-    if suffix_of(path) in ("py", "pyi", "pyw"):
+    if suffix_of(path) != "ipynb" and is_python(path, lambda: content):
         with suppress(SyntaxError, LookupError, ValueError):
             encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
             if codecs.lookup(encoding).name not in _LEFT_ALONE:

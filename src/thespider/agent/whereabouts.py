@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from itertools import islice, starmap
 from typing import Literal
@@ -79,6 +80,12 @@ class Tracker:
     def _within(self, anchor: Anchor, path: str) -> tuple[bool, int | None]:
         """Whether the file has the cited code, and its line, or else the line that took its place."""
         old, new = self._outline(anchor.path, anchor.blob), self._outline(path, self._blobs[path])
+        if old and old.notebook and anchor.line:
+            anchor = replace(anchor, line=old.line_at(anchor.line, anchor.anchor, anchor.symbol))
+        found, line = self._in_outline(anchor, old, new)
+        return found, new.file_line(line) if new and line else None
+
+    def _in_outline(self, anchor: Anchor, old: Outline | None, new: Outline | None) -> tuple[bool, int | None]:
         if not (anchor.line and new and new.runs):
             return False, None
         same = [at for at, (code, _) in enumerate(new.runs) if code == anchor.anchor]
@@ -176,7 +183,7 @@ class Tracker:
             for code, lines in new.runs:
                 if code == anchor.anchor and new.symbol(lines[0]) == anchor.symbol:
                     found, line = self._within(anchor, path)
-                    return self._at(anchor, "unchanged", path, line if found else lines[0])
+                    return self._at(anchor, "unchanged", path, line if found else new.file_line(lines[0]))
         return None
 
 

@@ -1,0 +1,40 @@
+"""A notebook's Python as ruff is to see it. By itself, ruff passes over some of that in silence."""
+
+import json
+import re
+from collections import defaultdict
+
+from thespider.agent.notebooks import Notebook
+
+_RUNS_PYTHON = re.compile(r"%%(?:time|timeit|capture|prun|debug|memit|px|ipytest|python\d?|pypy)\b|%%.*\.py\b")
+_MEASURED = re.compile(r"^(\s*)%(?:time|timeit|prun|memit) +(?:-[nr] *\d+ +|-[oq] +)*(?=[\w(\[])")
+_BARE_MAGIC = re.compile(r"(?:pip|conda|cd|ls|pwd|cat|cp|mv|rm|mkdir|run|env|matplotlib|load_ext)(?: +[\w./~$-]|$)")
+
+
+def python_cells(notebook: Notebook) -> tuple[str, list[list[int]]]:
+    """A notebook for ruff, and for each of its cells the number of the row that each line stands for."""
+    numbers = defaultdict(list)
+    for number, row in enumerate(notebook.rows, 1):
+        if row.cell is not None:
+            numbers[row.cell].append(number)
+    cells, origins = [], []
+    for own in numbers.values():
+        if lines := _python([notebook.rows[number - 1].text for number in own]):
+            # Ruff skips a cell that starts with the name of a magic, such as `time` or `load`.
+            source = "\n".join(["pass", *lines])
+            cells.append(
+                {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": [], "source": source}
+            )
+            origins.append([own[0], *own])
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}), origins
+
+
+def _python(lines: list[str]) -> list[str]:
+    """Nothing for a cell in another language."""
+    code = [line.strip() for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    if not code or (code[0].startswith("%%") and not _RUNS_PYTHON.match(code[0])):
+        return []
+    if _BARE_MAGIC.match(code[0]) and len(code) == 1:
+        return []
+    # Ruff would take `%%` for the mark of another language.
+    return [re.sub(r"^(\s*)%%+", r"\1%", _MEASURED.sub(r"\1", line)) for line in lines]
