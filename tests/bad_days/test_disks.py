@@ -122,6 +122,7 @@ def test_a_local_database_survives_a_full_disk(disk, tmp_path):
 def test_a_backup_to_a_full_disk_spares_the_one_before(disk, server, terminal):
     (target := disk.path / "audit.backup").write_text("the one before")
     disk.fill()
-    refused(terminal("server", "backup", target, "--database-url", server.database_url, expect=None), FULL)
+    backup = "server", "backup", target, "--replace", "--database-url", server.database_url
+    refused(terminal(*backup, expect=None), FULL)
     assert target.read_text() == "the one before"
     assert {path.name for path in disk.path.iterdir()} == {"filler", "audit.backup"}

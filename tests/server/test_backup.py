@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import psycopg
 import pytest
@@ -96,3 +97,37 @@ def test_a_local_instance_is_rolled_back_and_then_moved_to_a_team_server(laptop,
 def test_a_backup_into_a_missing_folder_names_the_file(server, operator):
     ran = operator("server", "backup", "missing/audit.backup", "--database-url", server.database_url, expect=6)
     assert "cannot write missing/audit.backup" in ran.stderr
+
+
+def test_a_backup_overwrites_only_an_earlier_one_of_its_database_unless_told_to(server, new_database, operator):
+    def back_up(name, url, *options, expect=0):
+        return operator("server", "backup", name, "--database-url", url, *options, expect=expect)
+
+    operator.write({"notes.txt": "Mine", "old.backup": STORED_BACKUP.read_bytes(), "empty": ""})
+    back_up("nightly", server.database_url)
+    operator("server", "restore", "nightly", "--database-url", copy := new_database())
+    for name, url, cause in (
+        ("notes.txt", server.database_url, "not a TheSpider backup"),
+        ("old.backup", server.database_url, "a backup of another database"),
+        ("nightly", copy, "a backup of another database"),
+    ):
+        before = (operator.folder / name).read_bytes()
+        complaint = back_up(name, url, expect=6).stderr
+        assert cause in complaint
+        assert "--replace" in complaint
+        assert (operator.folder / name).read_bytes() == before
+
+    before = (operator.folder / "nightly").read_bytes()
+    server.user()
+    back_up("nightly", server.database_url)
+    assert (operator.folder / "nightly").read_bytes() != before
+    back_up("empty", server.database_url)
+    back_up("notes.txt", server.database_url, "--replace")
+    assert zipfile.is_zipfile(operator.folder / "notes.txt")
+
+
+def test_a_nightly_job_goes_on_overwriting_the_backup_from_before_an_upgrade(new_database, operator):
+    operator.write({"nightly": STORED_BACKUP.read_bytes()})
+    operator("server", "restore", "nightly", "--database-url", url := new_database())
+    operator("server", "backup", "nightly", "--database-url", url)
+    assert (operator.folder / "nightly").read_bytes() != STORED_BACKUP.read_bytes()

@@ -68,7 +68,7 @@ def renew():
         user_id, paths = populate(server)
         stored = {"user_id": user_id, "readings": readings(server, user_id, paths)}
         server.stop()
-        back_up(cluster.url(), STORED_BACKUP)
+        back_up(cluster.url(), STORED_BACKUP, replace=True)
     STORED_READINGS.write_text(json.dumps(stored, indent=1) + "\n")
 
 

@@ -122,8 +122,9 @@ def _remembered_database() -> str | None:
 @command.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @database_option
+@click.option("--replace", is_flag=True, help="Overwrite FILE even if it is not an earlier backup of this database.")
 @invoked("server.backup")
-def backup(invocation: Invocation, file: Path, database_url: str | None) -> None:
+def backup(invocation: Invocation, file: Path, database_url: str | None, replace: bool) -> None:
     """Write all that an instance holds to FILE, while it runs.
 
     The file holds findings, code excerpts and password hashes; keep it private.
@@ -135,7 +136,7 @@ def backup(invocation: Invocation, file: Path, database_url: str | None) -> None
             raise Failure("there is no local server to back up; name a database with --database-url")
         local.ensure_running()
     with _explained():
-        back_up(database_url, file)
+        back_up(database_url, file, replace=replace)
     click.echo(f"Wrote {click.format_filename(file)}", err=True)
     invocation.finish({"bytes": file.stat().st_size})
 

@@ -34,6 +34,7 @@ _SEQUENCES = """
 SELECT sequencename AS name, last_value AS value FROM pg_sequences
 WHERE schemaname = current_schema() AND last_value IS NOT NULL
 """
+_DAMAGED = zipfile.BadZipFile, zlib.error, KeyError, msgspec.MsgspecError
 
 
 class _Manifest(msgspec.Struct):
@@ -42,24 +43,31 @@ class _Manifest(msgspec.Struct):
     secret_key: str  # stored secrets are encrypted with it
     tables: dict[str, list[str]]
     sequences: dict[str, int]
+    database_id: str | None = None  # older backups have none
 
 
-def back_up(database_url: str | None, target: Path) -> None:
-    """From one snapshot, while the servers run. Without a URL, the running local server's database."""
+def back_up(database_url: str | None, target: Path, *, replace: bool = False) -> None:
+    """Write one snapshot while the servers run. Without a URL, of the running local server's database.
+
+    Unless told to `replace`, it overwrites only an earlier backup of the same database.
+    """
+    if target.exists() and not target.is_file():
+        raise StartupError(f"cannot write {target}: it is not a regular file")
     if not os.access(target.parent, os.W_OK):
         raise StartupError(f"cannot write {target}: its folder is missing or read-only")
+    url = database_url or url_of_running(Residence.cluster_folder())
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
         partial = Path(scratch, "backup")
         partial.touch(0o600)
         with partial.open("wb") as file:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                asyncio.run(_dump(database_url or url_of_running(Residence.cluster_folder()), archive))
+                asyncio.run(_dump(url, archive, guarded=None if replace else target))
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
 
 
-async def _dump(url: str, archive: zipfile.ZipFile) -> None:
+async def _dump(url: str, archive: zipfile.ZipFile, guarded: Path | None) -> None:
     async with connected(url) as owner, owner.transaction(isolation="repeatable_read", readonly=True):
         await owner.execute("SET LOCAL row_security = off")  # a role that would see only some rows fails instead
         manifest = _Manifest(
@@ -68,21 +76,41 @@ async def _dump(url: str, archive: zipfile.ZipFile) -> None:
             secret_key=await owner.fetchval("SELECT secret FROM server_secrets WHERE name = 'secret_key'"),
             tables={table["name"]: table["columns"] for table in await owner.fetch(_OUR_TABLES)},
             sequences={sequence["name"]: sequence["value"] for sequence in await owner.fetch(_SEQUENCES)},
+            database_id=await owner.fetchval("SELECT secret FROM server_secrets WHERE name = 'database_id'"),
         )
+        _refuse_to_overwrite(guarded, manifest)
         archive.writestr("manifest.json", msgspec.json.encode(manifest))
         for table, columns in manifest.tables.items():
             with archive.open(f"{table}.tsv", "w", force_zip64=True) as entry:
                 await owner.copy_from_table(table, columns=columns, output=cast(BinaryIO, entry))
+        _refuse_to_overwrite(guarded, manifest)  # another instance's job may have written it meanwhile
+
+
+def _refuse_to_overwrite(target: Path | None, ours: _Manifest) -> None:
+    if target is None or not target.exists() or not target.stat().st_size:
+        return
+    advice = "choose another name, or pass --replace to overwrite it"
+    try:
+        with zipfile.ZipFile(target) as archive:
+            theirs = _manifest_of(archive)
+    except _DAMAGED as error:
+        raise StartupError(f"{target} exists and is not a TheSpider backup; {advice}") from error
+    if theirs.secret_key != ours.secret_key or theirs.database_id not in (None, ours.database_id):
+        raise StartupError(f"{target} is a backup of another database; {advice}")
+
+
+def _manifest_of(archive: zipfile.ZipFile) -> _Manifest:
+    return msgspec.json.decode(archive.read("manifest.json"), type=_Manifest)
 
 
 def restore(database_url: str | None, source: Path, *, replace: bool) -> bool:
     """In one transaction. Without a URL, into the stopped local server. True if the backup has a local account."""
     try:
         with zipfile.ZipFile(source) as archive:
-            manifest = msgspec.json.decode(archive.read("manifest.json"), type=_Manifest)
+            manifest = _manifest_of(archive)
             with _opened(database_url) as url:
                 return asyncio.run(_load(url, archive, manifest, replace))
-    except (zipfile.BadZipFile, zlib.error, KeyError, msgspec.MsgspecError) as error:
+    except _DAMAGED as error:
         raise StartupError(f"{source} is not a complete TheSpider backup: {error}") from error
 
 
