@@ -85,10 +85,11 @@ def test_the_list_is_newest_first_filtered_and_paged(workspace, project):
         assert owner.api.get(ENTRIES, params={"workspaceId": workspace.id} | bad).status_code == 400
 
 
-def test_a_member_sees_their_own_their_projects_and_what_has_no_project(server, workspace, project):
+def test_a_member_sees_their_own_entries_and_their_projects(server, workspace, project):
     hidden, left, gone = (workspace.project(name) for name in ("Hidden", "Left", "Gone"))
-    member = workspace.member(projects=[project, left])
-    seen = [log(workspace.owner, project), log(member, left), log(workspace.owner, gone)]
+    member = workspace.member(projects=[project, left, gone])
+    seen = [log(workspace.owner, project), log(member, left), log(member, gone)]
+    log(workspace.owner, gone, tags=["secret"], description="Merger")
     secret = log(workspace.owner, hidden, tags=["secret"], description="Merger")
     server.sql("DELETE FROM project_members WHERE project_uid = %s", left.uid)
     server.sql("DELETE FROM projects WHERE id = %s", gone.id)
@@ -206,19 +207,6 @@ def test_writes_share_one_budget_in_which_invalid_requests_count(server, workspa
     assert refusal(reply) == (429, "rate_limited")
     assert 0 < int(reply.headers["retry-after"]) <= 60
     ok(workspace.owner.client().post(ENTRIES, json=work(project)), 201)
-
-
-def test_deleting_a_user_or_a_workspace_takes_the_entries_along(server, workspace, project):
-    member = workspace.member(projects=[project])
-    for user in (member, workspace.owner):
-        linked = ok(Agent(user, workspace).summary(projectId=project.uid))
-        log(user, project, agentEntryIds=[linked["id"]])
-    count = """SELECT (SELECT count(*) FROM work_entries WHERE workspace_id = w) work,
-                      (SELECT count(*) FROM agent_entries WHERE workspace_id = w) agent FROM (SELECT %s::text w) _"""
-    server.sql("DELETE FROM users WHERE id = %s", member.id)
-    assert server.sql(count, workspace.id) == [{"work": 1, "agent": 1}]
-    server.sql("DELETE FROM workspaces WHERE id = %s", workspace.id)
-    assert server.sql(count, workspace.id) == [{"work": 0, "agent": 0}]
 
 
 def test_a_body_is_json_whatever_its_content_type(project):

@@ -1,5 +1,5 @@
 from tests.support.ledger import ok
-from tests.support.reporting import REPORTS, draft, mail, new_report, send
+from tests.support.reporting import REPORTS, draft, new_report, send
 
 
 def thread_of(report):
@@ -34,11 +34,11 @@ def test_only_its_writer_changes_a_comment_and_it_outlives_them(server, workspac
     assert edited["updatedAt"] > edited["createdAt"]
     ok(owner.api.put(f"{dropped}/reactions", json={"emoji": "eyes"}))
     ok(member.api.delete(dropped), 204)
-    server.sql("DELETE FROM users WHERE id = %s", member.id)
+    ok(server.user(admin=True).api.delete(f"/api/v1/users/{member.id}"), 204)
     assert ok(owner.api.get(f"{thread_of(report)}/discussion")) == {
         "shared": True,
         "reactions": [],
-        "comments": [edited | {"authorUserId": None, "editable": False}],
+        "comments": [edited | {"authorUserId": None, "authorName": "Deleted user", "editable": False}],
     }
 
 
@@ -65,5 +65,3 @@ def test_reactions_toggle_and_keep_the_order_of_the_emoji(server, workspace):
     assert ok(sender.api.get(f"{thread}/discussion"))["comments"][0]["reactions"] == [thumbs]
     ok(toggle(sender, "wave", f"{thread}/comments/none"), 404)
     ok(toggle(sender, "wave"), 400)
-    server.sql("DELETE FROM users WHERE id = %s", sender.id)
-    assert mail(admin) == []

@@ -39,7 +39,7 @@ def test_every_dead_link_gets_the_same_page_and_every_page_the_same_headers(serv
     alive, expired, revoked = (share(workspace.owner, report) for _ in range(3))
     server.sql("UPDATE report_shares SET expires_at = now() WHERE id = %s", expired["id"])
     revoke = f"/api/v1/report-shares/{revoked['id']}/revoke"
-    ok(server.user(admin=True).api.post(revoke), 404)
+    ok(workspace.member().api.post(revoke), 404)
     assert ok(workspace.owner.api.post(revoke)) == ok(workspace.owner.api.post(revoke)) != revoked
     dead = [server.anonymous.get(f"/share/{token}") for token in (expired["token"], revoked["token"], "a/b", "x" * 22)]
     assert len({(page.status_code, page.text) for page in dead}) == 1

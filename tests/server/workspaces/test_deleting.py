@@ -40,9 +40,3 @@ def test_a_deleted_project_takes_its_audits_and_leaves_its_work_entries(workspac
     assert not {"findings", "reports", "campaigns"} & rows_of(workspace).keys()
     [entry] = auditor.api.get("/api/v1/work-entries", params={"workspaceId": workspace.id}).json()
     assert entry["projectId"] is None
-
-
-def test_a_deleted_user_takes_their_entries_and_leaves_the_teams_audits(server, workspace, auditor):
-    assert server.user(admin=True).api.delete(f"/api/v1/users/{auditor.id}").status_code == 204
-    left = rows_of(workspace)
-    assert (left["findings"], left["campaigns"], left.get("work_entries")) == (1, 1, None)

@@ -16,6 +16,7 @@ router = Router("/api/v1")
 class Filters(BaseModel):
     action: str | None = None
     user_id: str | None = Field(None, alias="userId")
+    q: str = Field("", max_length=200)
     limit: int = Field(100, ge=1, le=500)
     offset: int = Field(0, ge=0, le=10**9)
 

@@ -13,7 +13,15 @@ from thespider.server.accounts.instance import mail_settings
 from thespider.server.accounts.passwords import hash_password, store_password
 from thespider.server.accounts.sessions import end_sessions
 from thespider.server.accounts.tickets import reset_link
-from thespider.server.accounts.users import User, all_users, create_user, lock_admins, refuse_local_address, user_by_id
+from thespider.server.accounts.users import (
+    User,
+    all_users,
+    create_user,
+    delete_account,
+    lock_admins,
+    refuse_local_address,
+    user_by_id,
+)
 from thespider.server.db.updates import update_row
 from thespider.server.http.access import ROOT, SESSIONS, Access
 from thespider.server.http.call import Call
@@ -100,16 +108,10 @@ async def change_user(call: Call, user_id: str, user: NamedUser, body: UserChang
 
 @router.delete("/{user_id}", ROOT, 204)
 async def delete_user(call: Call, user_id: str, user: NamedUser) -> None:
+    """Their hours, costs, sent reports and comments stay, without their name and address."""
     await _require_another_admin(call, user_id)
-    memberships = await call.db.fetch(
-        "SELECT slug, role FROM members JOIN workspaces ON id = workspace_id WHERE user_id = $1 FOR UPDATE OF members",
-        user_id,
-    )
-    if owned := sorted(slug for slug, role in memberships if role == "owner"):
-        raise conflict(f"First transfer or delete what this user owns: {', '.join(owned)}")
-    await call.db.execute("DELETE FROM users WHERE id = $1", user_id)
-    await call.db.execute("DELETE FROM invitations WHERE email = $1", user["email"])  # it would let them back in
     await log_action(call, "user.delete", userId=user_id, email=user["email"])
+    await delete_account(call.db, user)
 
 
 @router.post("/{user_id}/reset-link", Access(kinds=SESSIONS, root=True), 201)

@@ -1,4 +1,4 @@
-"""Reading and creating users."""
+"""Reading, creating and deleting users."""
 
 from typing import Any
 
@@ -47,13 +47,13 @@ _AUTH_USER = f"""{_ACCOUNT}, email_verified AS "emailVerified", image_url AS ima
 
 
 async def _one(db: Db, columns: str, user_id: str) -> Any:
-    if found := await db.fetchrow(f"SELECT {columns} FROM users WHERE id = $1", user_id):
+    if found := await db.fetchrow(f"SELECT {columns} FROM users WHERE id = $1 AND deleted_at IS NULL", user_id):
         return row(found)
     raise not_found("User")
 
 
 async def all_users(db: Db) -> list[User]:
-    return rows(await db.fetch(f"SELECT {_USER} FROM users ORDER BY number"))
+    return rows(await db.fetch(f"SELECT {_USER} FROM users WHERE deleted_at IS NULL ORDER BY number"))
 
 
 async def user_by_id(db: Db, user_id: str) -> User:
@@ -99,3 +99,15 @@ async def create_user(
     if user_id is None:
         raise conflict(f"{email} already has an account")
     return user_id
+
+
+async def delete_account(db: Db, user: User) -> None:
+    """Delete the account and the person's details. Their records stay, under a tombstone named "Deleted user"."""
+    memberships = await db.fetch(
+        "SELECT slug, role FROM members JOIN workspaces ON id = workspace_id WHERE user_id = $1 FOR UPDATE OF members",
+        user["id"],
+    )
+    if owned := sorted(slug for slug, role in memberships if role == "owner"):
+        raise conflict(f"First transfer or delete what this user owns: {', '.join(owned)}")
+    await db.execute("SELECT delete_user($1)", user["id"])
+    await db.execute("DELETE FROM invitations WHERE email = $1", user["email"])  # it would let them back in

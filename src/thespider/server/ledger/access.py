@@ -36,16 +36,10 @@ class Where:
 
 
 def visible_work(caller: Caller, workspace_ids: list[str]) -> Where:
-    """For `work_entries e`."""
-    return _visible(caller, workspace_ids, "OR e.project_uid IS NULL")
+    """The rows of `work_entries e` or `agent_entries e` that the caller sees.
 
-
-def visible_agent_work(caller: Caller, workspace_ids: list[str]) -> Where:
-    """For `agent_entries e`."""
-    return _visible(caller, workspace_ids, "")
-
-
-def _visible(caller: Caller, workspace_ids: list[str], also: str) -> Where:
+    An entry is seen by its author, the workspace's admins and the members of its project, if it has one.
+    """
     where = Where()
     if len(workspace_ids) == 1:  # only so can an index give the order
         where.add("e.workspace_id = {}", workspace_ids[0])
@@ -54,13 +48,16 @@ def _visible(caller: Caller, workspace_ids: list[str], also: str) -> Where:
     administered = [workspace_id for workspace_id in workspace_ids if caller.has_role(workspace_id, "admin")]
     if administered != workspace_ids:
         where.add(
-            f"""(e.user_id = {{0}} OR e.workspace_id = ANY ({{1}}) {also}
-                 OR e.project_uid = ANY (ARRAY(SELECT project_uid FROM project_members WHERE user_id = {{0}})))""",
+            """(e.user_id = {0} OR e.workspace_id = ANY ({1})
+                OR e.project_uid = ANY (ARRAY(SELECT project_uid FROM project_members WHERE user_id = {0})))""",
             *(caller.user_id, administered),
         )
     if caller.project_ids is not None:
         where.add("e.project_uid = ANY (ARRAY(SELECT uid FROM projects WHERE id = ANY ({})))", caller.project_ids)
     return where
+
+
+visible_agent_work = visible_work
 
 
 async def require_projects(db: Db, caller: Caller, workspace_id: str, project_uids: set[str]) -> None:

@@ -22,7 +22,9 @@ FROM slices s JOIN campaigns c ON c.id = s.root_id WHERE s.outstanding AND s.pro
 """
 _SPEND = """
 SELECT model_code, sum(charged_usd) AS charged FROM attempts
-WHERE workspace_id = ANY ($2) AND project_id = ANY ($1) AND started_at >= date_trunc('month', now(), 'UTC') GROUP BY 1
+WHERE workspace_id = ANY ($2) AND started_at >= date_trunc('month', now(), 'UTC')
+  AND (project_id = ANY ($1) OR workspace_id = ANY ($3))
+GROUP BY 1
 """
 
 
@@ -41,7 +43,8 @@ async def metrics(call: Call) -> Response:
     """The queue and spend of the projects that the caller can reach; for an instance admin, requests too."""
     project_ids = [project["id"] for project in await reachable_projects(call.db, call.caller)]
     queue = await call.db.fetch(_QUEUE, project_ids)
-    spend = await call.db.fetch(_SPEND, project_ids, list(call.caller.workspaces))
+    whole_workspaces = call.caller.administered if call.caller.project_ids is None else []  # deleted projects too
+    spend = await call.db.fetch(_SPEND, project_ids, list(call.caller.workspaces), whole_workspaces)
     figures = _Figures()
     for column, meaning in (
         ("claimable", "Slices that wait for a daemon."),

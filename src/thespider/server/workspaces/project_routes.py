@@ -21,6 +21,7 @@ from thespider.server.workspaces.projects import (
     Symbol,
     announce,
     audit_settings,
+    delete_archived_project,
     ledger_project,
     projects_of,
 )
@@ -116,11 +117,9 @@ async def change_project(call: Call, project_uid: str, body: ProjectChanges) -> 
 
 @router.delete("/projects/{project_uid}", MANAGE, 204)
 async def delete_project(call: Call, project_uid: str) -> None:
-    """Its campaigns and findings go with it. Its work and agent entries stay."""
-    query = "DELETE FROM projects WHERE uid = $1 AND archived_at IS NOT NULL RETURNING true"
-    if not await call.db.fetchval(query, project_uid):
-        raise conflict("Archive the project before deleting it")
+    """Its campaigns and findings go with it. Its spend stays, and so do its entries, for their authors and admins."""
     await announce(call, "delete", call.project["workspace_id"], project_uid, slug=call.project["slug"])
+    await delete_archived_project(call.db, project_uid)
 
 
 @router.get("/projects/{project_uid}/audit-settings", READ)

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from thespider.server.accounts.audit_log import log_action
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.http.call import Call
-from thespider.server.http.errors import not_found
+from thespider.server.http.errors import conflict, not_found
 from thespider.server.ledger.live import tell_workspace
 from thespider.wire.vocabulary import Profile
 
@@ -65,6 +65,12 @@ async def audit_settings(db: Db, uid: str) -> AuditSettings:
     if found is None:
         raise not_found("Project")
     return found
+
+
+async def delete_archived_project(db: Db, uid: str) -> None:
+    """Delete it with its campaigns and findings. Its hours and its spend stay with the workspace."""
+    if not await db.fetchval("DELETE FROM projects WHERE uid = $1 AND archived_at IS NOT NULL RETURNING true", uid):
+        raise conflict("Archive the project before deleting it")
 
 
 async def announce(call: Call, action: str, workspace_id: str, uid: str, /, **details: object) -> None:

@@ -86,8 +86,10 @@ async def change_workspace(call: Call, workspace_id: str, body: WorkspaceChanges
 
 @router.delete("/{workspace_id}", Access("admin", "owner"), 204)
 async def delete_workspace(call: Call, workspace_id: str) -> None:
-    slug = await call.db.fetchval("DELETE FROM workspaces WHERE id = $1 RETURNING slug", workspace_id)
-    await log_action(call, "workspace.delete", workspace_id, slug=slug)
+    """Everything in it goes, and the public links to its reports end."""
+    workspace = await workspace_by_id(call.db, workspace_id)
+    await log_action(call, "workspace.delete", workspace_id, slug=workspace["slug"])
+    await call.db.execute("DELETE FROM workspaces WHERE id = $1", workspace_id)
 
 
 @router.get("/{workspace_id}/logo", READ)
