@@ -61,7 +61,7 @@ def scene(start_server):
         ),
         *(f"/settings/{name}" for name in ("account", "authentication", "tokens")),
         *(f"/admin/{name}" for name in ("users", "workspaces", "instance", "sign-in", "audit-log")),
-        *("/login?notice=reset", "/forgot-password", "/reset-password/secret", "/approve"),
+        *("/login?notice=reset", "/forgot-password", "/signed-in", "/approve"),
     ]
     return SimpleNamespace(owner=owner, base=f"/projects/{project.id}", campaign=audit.id, paths=paths)
 

@@ -4,7 +4,7 @@ from html import escape
 
 from starlette.responses import HTMLResponse, Response
 
-from thespider.server.accounts.mail import captures_mail
+from thespider.server.accounts.smtp import captures_mail
 from thespider.server.http.access import PUBLIC
 from thespider.server.http.call import Call
 from thespider.server.http.errors import not_found

@@ -11,6 +11,7 @@ _EXPIRED = {
     "invitations": "expires_at < now()",
     "login_requests": "expires_at < now()",
     "captured_mail": "expires_at < now()",
+    "kept_replies": "expires_at < now()",
     "throttles": "resets_at < now()",
 }
 

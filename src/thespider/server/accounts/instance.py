@@ -5,8 +5,10 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from thespider.server.accounts.providers import ProviderName, configured_provider
+from thespider.server.accounts.smtp import can_send_mail
 from thespider.server.accounts.users import has_users
 from thespider.server.db.pool import Db, row
+from thespider.server.settings import Settings
 
 
 class Mail(TypedDict):
@@ -37,13 +39,15 @@ class SignInOptions(TypedDict):
     selfSignupAvailable: bool
 
 
-async def mail_settings(db: Db) -> Mail:
+async def mail_settings(db: Db, settings: Settings) -> Mail:
+    """Mail is off, whatever its switch says, while there is no SMTP server to take it."""
     mail: Mail = row(
         await db.fetchrow(
             """SELECT email_enabled AS "emailEnabled", email_from_address AS "emailFromAddress",
                       email_from_name AS "emailFromName" FROM instance"""
         )
     )
+    mail["emailEnabled"] = mail["emailEnabled"] and can_send_mail(settings)
     return mail
 
 

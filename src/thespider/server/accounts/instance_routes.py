@@ -18,6 +18,7 @@ from thespider.server.accounts.instance import (
     sign_in_options,
 )
 from thespider.server.accounts.providers import PROVIDERS, configured_provider
+from thespider.server.accounts.smtp import ADVICE, can_send_mail
 from thespider.server.db.updates import update_row
 from thespider.server.http.access import PUBLIC, ROOT, Access
 from thespider.server.http.call import Call
@@ -83,18 +84,20 @@ async def _change(call: Call, body: Body) -> None:
 
 @router.get("/email-enabled", PUBLIC)
 async def is_mail_on(call: Call) -> Switch:
-    return {"enabled": (await mail_settings(call.db))["emailEnabled"]}
+    return {"enabled": (await mail_settings(call.db, call.services.settings))["emailEnabled"]}
 
 
 @router.get("/email", ROOT)
 async def get_mail_settings(call: Call) -> Mail:
-    return await mail_settings(call.db)
+    return await mail_settings(call.db, call.services.settings)
 
 
 @router.patch("/email", ROOT)
 async def change_mail_settings(call: Call, body: MailChanges) -> Mail:
+    if body.email_enabled and not can_send_mail(call.services.settings):
+        raise bad_request(f"emailEnabled: mail needs an SMTP server; {ADVICE}")
     await _change(call, body)
-    mail = await mail_settings(call.db)
+    mail = await mail_settings(call.db, call.services.settings)
     if mail["emailEnabled"] and not mail["emailFromAddress"]:
         raise bad_request("emailFromAddress: mail needs a sender's address")
     return mail

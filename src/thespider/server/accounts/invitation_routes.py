@@ -18,6 +18,7 @@ from thespider.server.accounts.invitations import (
 from thespider.server.accounts.mail import MailError, send_mail
 from thespider.server.accounts.passwords import hash_password, store_password
 from thespider.server.accounts.user_routes import Newcomer
+from thespider.server.accounts.users import has_account
 from thespider.server.db.pool import row
 from thespider.server.http.access import PUBLIC, ROOT
 from thespider.server.http.call import Call
@@ -57,10 +58,10 @@ async def list_invitations(call: Call) -> list[Invitation]:
 
 @router.post("", ROOT, 201)
 async def invite(call: Call, body: Newcomer) -> Invitation:
-    if not (await mail_settings(call.db))["emailEnabled"]:
+    if not (await mail_settings(call.db, call.services.settings))["emailEnabled"]:
         raise forbidden("Mail is off, so create the account directly")
-    if await call.db.fetchval("SELECT true FROM users WHERE email = $1", body.email):
-        raise conflict(f"{body.email} already has an account")
+    if await has_account(call.db, body.email):
+        raise conflict(f"{body.email} already has an account").about("email")
     secret = secrets.token_urlsafe(32)
     await call.db.execute("DELETE FROM invitations WHERE email = $1 AND expires_at <= now()", body.email)
     invitation: Invitation | None = row(
@@ -71,7 +72,7 @@ async def invite(call: Call, body: Newcomer) -> Invitation:
         )
     )
     if invitation is None:
-        raise conflict(f"{body.email} is already invited")
+        raise conflict(f"{body.email} is already invited").about("email")
     text = _MAIL.format(inviter=call.caller.email, link=f"{call.services.settings.url}/invite/{secret}")
     try:
         async with call.released():

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from thespider.server.accounts.audit_log import log_action_by
 from thespider.server.accounts.auth_replies import own_path
 from thespider.server.accounts.tickets import issue_ticket
+from thespider.server.accounts.time_zones import adopt_zone, zone_of_this_computer
 from thespider.server.accounts.tokens import issue_token
 from thespider.server.accounts.users import LOCAL_EMAIL, lock_admins
 from thespider.server.http.access import PUBLIC
@@ -59,6 +60,8 @@ async def open_local_account(call: Call, body: LocalKey) -> LocalAccount:
            ON CONFLICT (is_local) WHERE is_local DO UPDATE SET is_admin = true, disabled = false RETURNING id""",
         *(body.name[:100], LOCAL_EMAIL),
     )
+    if zone := zone_of_this_computer():  # its owner may never open a browser
+        await adopt_zone(db, user_id, zone)
     await found_workspace(db, user_id, "local", "Local")
     name, scopes = "This computer", get_args(Scope)
     token_id, secret = await issue_token(db, user_id, "personal", name, scopes=scopes)

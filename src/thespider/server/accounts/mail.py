@@ -1,20 +1,18 @@
 """Sending mail through the operator's SMTP server."""
 
 import asyncio
-import os
 import smtplib
 import ssl
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, make_msgid
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from thespider.server.accounts.instance import mail_settings
+from thespider.server.accounts.smtp import ADVICE, PORTS, captures_mail, parse_smtp_url, smtp_url
 from thespider.server.services import Services
-from thespider.server.settings import Settings
 
-_PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
 _TIMEOUT_SECONDS = 20
 
 
@@ -22,15 +20,10 @@ class MailError(Exception):
     """The message did not leave. The text names the cause."""
 
 
-def captures_mail(settings: Settings) -> bool:
-    """Anyone can read captured mail, so only a server that nobody else can reach does it."""
-    return settings.open_signup and os.environ.get("THESPIDER_SMTP_URL") == "capture"
-
-
 async def send_mail(services: Services, recipient: str, subject: str, text: str) -> None:
     """It can take many seconds, so hold no transaction meanwhile."""
     async with services.database.transaction() as db:
-        sender = await mail_settings(db)
+        sender = await mail_settings(db, services.settings)
         if not sender["emailEnabled"] or not sender["emailFromAddress"]:
             raise MailError("mail is off")
         if captures_mail(services.settings):
@@ -44,19 +37,18 @@ async def send_mail(services: Services, recipient: str, subject: str, text: str)
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = make_msgid(domain=author.domain)
     message.set_content(text)
-    await asyncio.to_thread(deliver, os.environ.get("THESPIDER_SMTP_URL", ""), message)
+    await asyncio.to_thread(deliver, smtp_url(), message)
 
 
 def _one_line(text: str) -> str:
     return " ".join("".join(character if character.isprintable() else " " for character in text).split())
 
 
-def deliver(smtp_url: str, message: EmailMessage) -> None:
-    try:
-        url = urlsplit(smtp_url)
-        host, port = url.hostname or "", url.port or _PORTS[url.scheme]
-    except (KeyError, ValueError):  # the error may quote the password
-        raise MailError("set THESPIDER_SMTP_URL, such as smtp://user:password@mail.example.com:587") from None
+def deliver(server_url: str, message: EmailMessage) -> None:
+    url = parse_smtp_url(server_url)
+    if url is None:
+        raise MailError(ADVICE)
+    host, port = url.hostname or "", url.port or PORTS[url.scheme]
     try:
         with (
             smtplib.SMTP_SSL(host, port, timeout=_TIMEOUT_SECONDS, context=ssl.create_default_context())

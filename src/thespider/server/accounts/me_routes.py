@@ -1,15 +1,12 @@
 """One's own profile and avatar."""
 
-import functools
 import secrets
 from datetime import UTC, datetime
-from importlib import resources
-from typing import Annotated
 
-from pydantic import AfterValidator
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
+from thespider.server.accounts.time_zones import Zone
 from thespider.server.accounts.users import Profile, profile_of
 from thespider.server.db.updates import update_row
 from thespider.server.http.access import COOKIE, READ, SESSIONS, Access
@@ -23,20 +20,8 @@ from thespider.server.workspaces.workspaces import OwnWorkspace, workspaces_of
 router = Router("/api/v1")
 
 
-@functools.cache
-def _zones() -> dict[str, str]:
-    names = resources.files("tzdata").joinpath("zones").read_text("utf-8").split()
-    return {name.lower(): name for name in names if name != "Factory"}
-
-
-def _zone(name: str) -> str:
-    if zone := _zones().get(name.lower()):
-        return zone
-    raise ValueError("must be an IANA time zone, such as Europe/Berlin")
-
-
 class ProfileChanges(Body):
-    timezone: Annotated[str, AfterValidator(_zone)] | None
+    timezone: Zone | None
 
 
 class Me(TypedDict):
@@ -57,7 +42,7 @@ async def _change(call: Call, **changes: object) -> Me:
 
 @router.patch("/me", COOKIE)
 async def change_me(call: Call, body: ProfileChanges) -> Me:
-    return await _change(call, timezone=body.timezone)
+    return await _change(call, timezone=body.timezone, timezone_chosen=True)
 
 
 @router.post("/me/avatar", Access(kinds=SESSIONS, max_body=IMAGE_BODY))

@@ -66,10 +66,10 @@ class ChangedPassword(TypedDict):
 @router.post("/change-password", OWN_PASSWORD)
 async def change_password(call: Call, body: PasswordChange) -> ChangedPassword:
     user_id = call.caller.user_id
-    require_usable(body.new_password)
+    require_usable(body.new_password, "newPassword")
     password_hash = await hash_password(call, body.new_password)
     if not await is_password_of(call, user_id, body.current_password):
-        raise bad_request("The current password is wrong", "INVALID_PASSWORD")
+        raise bad_request("The current password is wrong", "INVALID_PASSWORD").about("currentPassword")
     await store_password(call.db, user_id, password_hash)
     await log_action(call, "password.change")
     user = await auth_user(call.db, user_id)
@@ -83,7 +83,7 @@ async def change_password(call: Call, body: PasswordChange) -> ChangedPassword:
 @router.post("/set-password", OWN_PASSWORD)
 async def set_password(call: Call, body: NewPassword) -> Done:
     """For an account that has none: the local one, or one that came through a provider."""
-    require_usable(body.new_password)
+    require_usable(body.new_password, "newPassword")
     password_hash = await hash_password(call, body.new_password)
     if await stored_hash(call.db, call.caller.user_id):
         raise bad_request("This account has a password; change it instead", "PASSWORD_ALREADY_SET")
@@ -98,7 +98,9 @@ async def request_password_reset(call: Call, body: ResetRequest) -> Response:
     await spend_anonymously(call)
     await spend(call, RESET, body.email)
     await log_action(call, "password.request_reset", email=body.email)
-    response = private_response({"status": True, "message": "If that address has an account, a link is on its way"})
+    if not (await mail_settings(call.db, call.services.settings))["emailEnabled"]:
+        return private_response({"status": True, "message": "This server sends no mail; ask an admin for a link"})
+    response = private_response({"status": True, "message": "If that address has an account, we will mail it a link"})
     response.background = BackgroundTask(_mail_reset_link, call.services, body.email)
     return response
 
@@ -106,7 +108,7 @@ async def request_password_reset(call: Call, body: ResetRequest) -> Response:
 async def _mail_reset_link(services: Services, email: str) -> None:
     async with services.database.transaction() as db:
         user_id = await db.fetchval("SELECT id FROM users WHERE email = $1 AND NOT disabled", email)
-        if user_id is None or not (await mail_settings(db))["emailEnabled"]:
+        if user_id is None:
             return
         link = await reset_link(db, services.settings.url, user_id)
     try:
@@ -118,7 +120,7 @@ async def _mail_reset_link(services: Services, email: str) -> None:
 @router.post("/reset-password", PUBLIC)
 async def reset_password(call: Call, body: PasswordReset) -> Done:
     await spend_anonymously(call)
-    require_usable(body.new_password)
+    require_usable(body.new_password, "newPassword")
     password_hash = await hash_password(call, body.new_password)
     ticket = await redeem_ticket(call.db, "reset", body.token)
     if ticket is None or ticket.user_id is None:

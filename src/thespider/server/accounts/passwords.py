@@ -15,11 +15,11 @@ _HASHER = argon2.PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=
 _THREADS = ThreadPoolExecutor(2, "argon2")  # a flood of sign-ins gets no more of the machine than this
 
 
-def require_usable(password: str) -> None:
+def require_usable(password: str, field: str) -> None:
     if utf16_length(password) < 8:
-        raise bad_request("A password needs at least 8 characters", "PASSWORD_TOO_SHORT")
+        raise bad_request("A password needs at least 8 characters", "PASSWORD_TOO_SHORT").about(field)
     if utf16_length(password) > 128:
-        raise bad_request("A password has at most 128 characters", "PASSWORD_TOO_LONG")
+        raise bad_request("A password has at most 128 characters", "PASSWORD_TOO_LONG").about(field)
 
 
 def _hash(password: str) -> str:

@@ -77,7 +77,7 @@ async def sign_up(call: Call, body: SignUp) -> SignedUp:
         raise forbidden(_CLOSED)
     if not may_set_up(call.services.settings, body.setup_token):
         raise forbidden("The first account needs the set-up link that the server printed when it started")
-    require_usable(body.password)
+    require_usable(body.password, "password")
     password_hash = await hash_password(call, body.password)
     user_id = await create_first_user(call, body.name, body.email)
     if user_id is None:

@@ -38,5 +38,10 @@ async def redeem_ticket(db: Db, purpose: Purpose, secret: str) -> Ticket | None:
     return Ticket(*found) if found else None
 
 
+async def is_redeemable(db: Db, purpose: Purpose, secret: str) -> bool:
+    query = "SELECT true FROM tickets WHERE digest = $1 AND purpose = $2 AND expires_at > now()"
+    return bool(await db.fetchval(query, digest(secret), purpose))
+
+
 async def reset_link(db: Db, origin: str, user_id: str) -> str:
     return f"{origin}/reset-password/{await issue_ticket(db, 'reset', user_id)}"

@@ -1,17 +1,17 @@
 """Personal, worker and CI tokens."""
 
 from datetime import timedelta
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from fastapi import Query
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from thespider.server.accounts.audit_log import log_action
 from thespider.server.accounts.tokens import Token, issue_token, tokens_of
 from thespider.server.http.access import COOKIE, ROOT, Access
 from thespider.server.http.call import Call
 from thespider.server.http.caller import Scope
-from thespider.server.http.errors import forbidden, not_found
+from thespider.server.http.errors import bad_request, forbidden, not_found
 from thespider.server.http.fields import OMITTED, Body, Int, Title
 from thespider.server.http.router import Router
 from thespider.server.workspaces.reach import reachable_projects
@@ -25,14 +25,6 @@ class NewToken(Body):
     scopes: list[Scope] = Field(default_factory=list)
     project_ids: list[str] = Field(default_factory=list)
     expires_in_days: Annotated[Int, Field(ge=1, le=3650)] = OMITTED
-
-    @model_validator(mode="after")
-    def _fits_its_kind(self) -> Self:
-        if self.kind == "personal" and (self.project_ids or not self.scopes):
-            raise ValueError("a personal token needs one or more scopes, and takes no projectIds")
-        if self.kind != "personal" and (self.scopes or not self.project_ids):
-            raise ValueError(f"a {self.kind} token needs one or more projectIds, and takes no scopes")
-        return self
 
 
 class IssuedToken(Token):
@@ -52,6 +44,7 @@ async def list_tokens(call: Call, owner: Annotated[str | None, Query(alias="owne
 @router.post("/tokens", COOKIE, 201)
 async def create_token(call: Call, body: NewToken) -> IssuedToken:
     """The reply is the only place where the secret ever appears."""
+    _check_reach(body)
     user_id = call.caller.user_id
     token_id, secret = await issue_token(
         call.db,
@@ -65,6 +58,16 @@ async def create_token(call: Call, body: NewToken) -> IssuedToken:
     token = next(token for token in await tokens_of(call.db, user_id) if token["id"] == token_id)
     await log_action(call, "token.create", **token)
     return {**token, "token": secret}
+
+
+def _check_reach(token: NewToken) -> None:
+    """A personal token is limited by scopes, and any other by projects."""
+    limits = {"scopes": token.scopes, "projectIds": token.project_ids}
+    needed, foreign = ("scopes", "projectIds") if token.kind == "personal" else ("projectIds", "scopes")
+    if not limits[needed]:
+        raise bad_request(f"{needed}: must have 1 or more items for a {token.kind} token")
+    if limits[foreign]:
+        raise bad_request(f"{foreign}: must be left out for a {token.kind} token")
 
 
 async def _project_ids(call: Call, uids: list[str]) -> list[int]:

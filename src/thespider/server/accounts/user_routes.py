@@ -72,7 +72,7 @@ async def list_users(call: Call) -> list[User]:
 
 @router.post("", ROOT, 201)
 async def add_user(call: Call, body: NewUser) -> CreatedUser:
-    if (await mail_settings(call.db))["emailEnabled"]:
+    if (await mail_settings(call.db, call.services.settings))["emailEnabled"]:
         raise forbidden("Mail is on, so send an invitation")
     password = secrets.token_urlsafe(18)
     password_hash = await hash_password(call, password)
@@ -97,7 +97,7 @@ async def change_user(call: Call, user_id: str, user: NamedUser, body: UserChang
     try:
         await update_row(call.db, "users", "id", user_id, changes)
     except asyncpg.UniqueViolationError as error:
-        raise conflict(f"{body.email} already has an account") from error
+        raise conflict(f"{body.email} already has an account").about("email") from error
     if body.disabled or "email_verified" in changes:
         await call.db.execute("DELETE FROM tickets WHERE user_id = $1", user_id)
     if body.disabled:

@@ -75,6 +75,10 @@ async def has_users(db: Db) -> bool:
     return bool(await db.fetchval("SELECT EXISTS (SELECT FROM users)"))
 
 
+async def has_account(db: Db, email: str) -> bool:
+    return bool(await db.fetchval("SELECT true FROM users WHERE email = $1", email))
+
+
 async def lock_admins(db: Db) -> None:
     """Take turns with every transaction that creates the first admin or might remove the last."""
     await db.execute("SELECT FROM instance FOR NO KEY UPDATE")
@@ -83,7 +87,7 @@ async def lock_admins(db: Db) -> None:
 def refuse_local_address(email: str) -> None:
     """Nobody can own it, so nobody may claim it."""
     if email == LOCAL_EMAIL:
-        raise conflict(f"{email} is reserved for the local account")
+        raise conflict(f"{email} is reserved for the local account").about("email")
 
 
 async def create_user(
@@ -97,7 +101,7 @@ async def create_user(
         *(name, email, is_admin, can_manage_templates, verified),
     )
     if user_id is None:
-        raise conflict(f"{email} already has an account")
+        raise conflict(f"{email} already has an account").about("email")
     return user_id
 
 

@@ -76,7 +76,7 @@ async def create_mapping(call: Call, workspace_id: str, body: NewMapping) -> Map
         *(workspace_id, body.project_id, name, repository_id, "installation" if repository_id else "manual"),
     )
     if created is None:
-        raise conflict(f"{name} is already mapped to a project, here or in another workspace")
+        raise conflict(f"{name} is already mapped to a project, here or in another workspace").about("repoFullName")
     await log_action(call, "github_mapping.create", workspace_id, repository=name, project=body.project_id)
     return next(each for each in await mappings_of(call.db, workspace_id) if each["id"] == created)
 

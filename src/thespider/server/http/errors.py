@@ -1,13 +1,34 @@
 """Refusals, and how each reaches the client."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 import msgspec
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
 JSON = "application/json; charset=utf-8"
+
+# In place of pydantic's messages, by the type of error. Each can follow the name of a field.
+_REASONS = {
+    "greater_than": "must be more than {gt}",
+    "less_than": "must be less than {lt}",
+    "less_than_equal": "must be at most {le}",
+    "finite_number": "must be a number",
+    "float_parsing": "must be a number",
+    "float_type": "must be a number",
+    "int_from_float": "must be a whole number",
+    "int_parsing": "must be a whole number",
+    "int_parsing_size": "must be a smaller number",
+    "int_type": "must be a whole number",
+    "literal_error": "must be {expected}",
+    "string_pattern_mismatch": "must match {pattern}",
+    "string_too_short": "must have {min_length} or more characters",
+    "string_too_long": "must have at most {max_length} characters",
+    "too_short": "must have {min_length} or more items",
+    "too_long": "must have at most {max_length} items",
+    "value_error": "{error}",
+}
 
 
 class _Error(TypedDict):
@@ -33,6 +54,11 @@ class Refusal(Exception):
         self.message = message
         self.headers = headers
 
+    def about(self, field: str) -> Self:
+        """Name the field that a form shows this beside. A message like `field: reason` names it already."""
+        self.headers = {**(self.headers or {}), "X-Refused-Field": field}
+        return self
+
     def response(self) -> Response:
         return json_response({"error": {"code": self.code, "message": self.message}}, self.status, self.headers)
 
@@ -41,9 +67,11 @@ def bad_request(message: str, code: str = "bad_request") -> Refusal:
     return Refusal(400, code, message)
 
 
-def invalid(place: Sequence[object], problem: str) -> Refusal:
-    """For one of pydantic's errors."""
-    return bad_request(f"{'.'.join(map(str, place))}: {problem.removeprefix('Value error, ')}")
+def invalid(place: Sequence[object], problem: Mapping[str, Any]) -> Refusal:
+    """Word one of pydantic's errors as `dotted.path: reason`."""
+    wording = _REASONS.get(problem["type"])
+    reason = wording.format_map(problem.get("ctx", {})) if wording else problem["msg"]
+    return bad_request(f"{'.'.join(map(str, place))}: {reason}")
 
 
 def unauthorized(message: str, code: str = "unauthorized") -> Refusal:

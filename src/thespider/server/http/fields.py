@@ -21,6 +21,7 @@ from pydantic.alias_generators import to_camel
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _WORD = "[A-Za-z0-9_'+-]+"
 _EMAIL = re.compile(rf"^{_WORD}(\.{_WORD})*@([A-Za-z0-9][A-Za-z0-9-]*\.)+[A-Za-z][A-Za-z0-9-]+$")
+_SLUG = re.compile(r"^[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?$")
 _INSTANT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?Z")
 
 
@@ -95,6 +96,12 @@ def _email(text: str) -> str:
     return text.lower()
 
 
+def _slug(text: str) -> str:
+    if not _SLUG.fullmatch(text):
+        raise ValueError("must be 1 to 50 lower-case letters, digits and hyphens, with no hyphen first or last")
+    return text
+
+
 Bool = StrictBool
 Int = Annotated[int, BeforeValidator(_number)]  # 9.0 passes, "9" does not
 Number = Annotated[float, BeforeValidator(_number)]
@@ -103,5 +110,5 @@ Instant = Annotated[
     datetime, BeforeValidator(_instant), WithJsonSchema({"type": "string", "format": "date-time", "pattern": "Z$"})
 ]
 Email = Annotated[str, AfterValidator(_email), WithJsonSchema({"type": "string", "pattern": _EMAIL.pattern})]
-Slug = Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?$")]
+Slug = Annotated[str, AfterValidator(_slug), WithJsonSchema({"type": "string", "pattern": _SLUG.pattern})]
 Title = Annotated[str, length(1, 100)]

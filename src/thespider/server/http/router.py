@@ -166,7 +166,7 @@ def _as_refusal(error: BaseException) -> Refusal:
             return error
         case RequestValidationError():
             problem = error.errors()[0]
-            return invalid(problem["loc"][1:] or problem["loc"], problem["msg"])
+            return invalid(problem["loc"][1:] or problem["loc"], problem)
         case MemoryError() | HTTPException(__cause__=MemoryError()):
             return out_of_memory()
         case HTTPException() | ClientDisconnect():

@@ -59,7 +59,7 @@ class DayRange(Body):
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if not 0 <= (self.to - self.first).days < MAX_DAYS:
-            raise ValueError(f"`from` must not be after `to`, and they may cover {MAX_DAYS} days")
+            raise ValueError(f"must end on or after its first day, and cover at most {MAX_DAYS} days")
         return self
 
 

@@ -75,9 +75,9 @@ async def list_recipients(call: Call, report: OwnReport) -> list[Recipient]:
 async def send_report(call: Call, report: OwnReport, body: NewSend) -> Delivered:
     caller, chosen = call.caller, set(body.recipient_user_ids)
     if not chosen and not body.send_to_self:
-        raise bad_request("Choose a recipient, or send the report to yourself")
+        raise bad_request("Choose a recipient, or send the report to yourself").about("recipientUserIds")
     if refused := chosen - {recipient["id"] for recipient in await _eligible(call.db, report)}:
-        raise bad_request(f"recipientUserIds: {min(refused)[:100]} is not another user who may see all of this report")
+        raise bad_request(f"recipientUserIds: must be others who may see all of this report, not {min(refused)[:100]}")
     message = body.message if body.message.strip() else None
     send_id = await call.db.fetchval(
         """INSERT INTO sends (version_id, user_id, sender_name, sender_email, message)

@@ -6,9 +6,11 @@ import zoneinfo
 from starlette.responses import Response
 
 from thespider.server.accounts.identities import linked_accounts
+from thespider.server.accounts.time_zones import Zone, adopt_zone
 from thespider.server.accounts.tokens import tokens_of
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
+from thespider.server.http.fields import Body
 from thespider.server.web.door_routes import offered_providers
 from thespider.server.web.pages import page, page_router
 from thespider.server.workspaces.reach import reachable_projects
@@ -24,6 +26,16 @@ def _zones() -> list[str]:
 @router.get("/account", COOKIE)
 async def show_account(call: Call) -> Response:
     return await page(call, "account/profile.html", zones=_zones())
+
+
+class BrowserZone(Body):
+    timezone: Zone
+
+
+@router.post("/browser-zone", COOKIE)
+async def take_browser_zone(call: Call, body: BrowserZone) -> dict[str, bool]:
+    """Every page sends this while the account has no zone, so it follows each way of signing in."""
+    return {"adopted": await adopt_zone(call.db, call.caller.user_id, body.timezone)}
 
 
 @router.get("/authentication", COOKIE)

@@ -7,6 +7,7 @@ from thespider.server.accounts.audit_log import logged_actions
 from thespider.server.accounts.instance import mail_settings, oauth_settings, openid_settings
 from thespider.server.accounts.instance_routes import are_agents_on, are_live_updates_on
 from thespider.server.accounts.invitations import pending_invitations
+from thespider.server.accounts.smtp import can_send_mail
 from thespider.server.accounts.tokens import tokens_of
 from thespider.server.accounts.users import all_users, user_by_id
 from thespider.server.http.call import Call
@@ -18,7 +19,8 @@ router = page_router("/admin")
 @router.get("/users", INSTANCE_ADMIN)
 async def show_users(call: Call) -> Response:
     users, invitations = await all_users(call.db), await pending_invitations(call.db)
-    return await page(call, "admin/users.html", users=users, invitations=invitations, mail=await mail_settings(call.db))
+    mail = await mail_settings(call.db, call.services.settings)
+    return await page(call, "admin/users.html", users=users, invitations=invitations, mail=mail)
 
 
 @router.get("/users/{user_id}", INSTANCE_ADMIN)
@@ -37,7 +39,8 @@ async def show_instance(call: Call) -> Response:
     return await page(
         call,
         "admin/instance.html",
-        mail=await mail_settings(call.db),
+        mail=await mail_settings(call.db, call.services.settings),
+        can_send_mail=can_send_mail(call.services.settings),
         agents=await are_agents_on(call),
         realtime=await are_live_updates_on(call),
         version=__version__,

@@ -10,8 +10,9 @@ from thespider.server.accounts.invitations import invited_address
 from thespider.server.accounts.login_routes import APPROVE, waiting_login
 from thespider.server.accounts.providers import PROVIDERS, configured_provider
 from thespider.server.accounts.setup import may_set_up
-from thespider.server.accounts.users import has_users
-from thespider.server.http.access import PUBLIC
+from thespider.server.accounts.tickets import is_redeemable
+from thespider.server.accounts.users import has_account, has_users
+from thespider.server.http.access import COOKIE, PUBLIC
 from thespider.server.http.call import Call
 from thespider.server.http.errors import Refusal
 from thespider.server.web.pages import page_router, render
@@ -22,6 +23,10 @@ router = page_router()
 async def offered_providers(call: Call) -> list[str]:
     options = cast(dict[str, bool], await sign_in_options(call.db))
     return [name for name in PROVIDERS if options.get(name)]
+
+
+async def _sends_mail(call: Call) -> bool:
+    return (await mail_settings(call.db, call.services.settings))["emailEnabled"]
 
 
 @router.get("/login", PUBLIC)
@@ -37,6 +42,12 @@ async def show_sign_in(call: Call, next: str = "/") -> Response:
     return render(call, "door/sign_in.html", next=next, providers=await offered_providers(call))
 
 
+@router.get("/signed-in", COOKIE)
+async def show_signed_in(call: Call) -> Response:
+    """Where a second tab ends up, when the first holds a form whose session has expired."""
+    return render(call, "door/signed_in.html")
+
+
 @router.get("/setup", PUBLIC)
 async def show_set_up(call: Call, token: str = "") -> Response:
     if await has_users(call.db):
@@ -50,19 +61,22 @@ async def show_set_up(call: Call, token: str = "") -> Response:
 async def show_invitation(call: Call, token: str) -> Response:
     try:
         email = await invited_address(call.db, token)
-    except Refusal as refusal:
-        refusal.message = "This invitation was used, was withdrawn, or has expired. Ask an admin for a new one."
-        raise
+    except Refusal:
+        email = None
+    if email is None or await has_account(call.db, email):
+        return render(call, "door/dead_invitation.html", 404)
     return render(call, "door/invitation.html", token=token, email=email, providers=await offered_providers(call))
 
 
 @router.get("/forgot-password", PUBLIC)
 async def show_lost_password(call: Call) -> Response:
-    return render(call, "door/lost_password.html", mail=(await mail_settings(call.db))["emailEnabled"])
+    return render(call, "door/lost_password.html", mail=await _sends_mail(call))
 
 
 @router.get("/reset-password/{token}", PUBLIC)
 async def show_password_reset(call: Call, token: str) -> Response:
+    if not await is_redeemable(call.db, "reset", token):
+        return render(call, "door/dead_reset_link.html", 404, mail=await _sends_mail(call))
     return render(call, "door/reset_password.html", token=token)
 
 

@@ -35,7 +35,7 @@ def _filters(call: Call) -> Filters:
         return Filters.model_validate(given | {"status": None} if given["status"] == "all" else given)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise invalid(problem["loc"][:1], problem["msg"]) from error
+        raise invalid(problem["loc"][:1], problem) from error
 
 
 async def _view(call: Call, finding_id: int) -> FindingView:

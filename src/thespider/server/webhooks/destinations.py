@@ -56,7 +56,7 @@ def check_url(url: str) -> None:
         if not _URL.fullmatch(url) or (parts := urlsplit(url)).port == 0:
             raise ValueError
     except ValueError:
-        raise Refused("it must be an http(s) URL in ASCII, with no user name, password or fragment") from None
+        raise Refused("must be an http(s) URL in ASCII, with no user name, password or fragment") from None
     try:
         address = ip_address(parts.hostname or "")
     except ValueError:

@@ -14,14 +14,15 @@ from thespider.server.http.errors import bad_request, not_found
 from thespider.server.http.router import Router
 from thespider.server.workspaces.projects import announce
 from thespider.server.workspaces.reach import reachable_projects
+from thespider.server.workspaces.repository_urls import EXPECTED, repository_url
 from thespider.wire.campaigns import Project
-from thespider.wire.remotes import web_address
 from thespider.wire.reports import Name
 from thespider.wire.vocabulary import Profile
 
 router = Router("/v1")
 
 SEE = Access("read", kinds=AUDITORS)
+_LONGEST_NAME = 100
 
 
 @dataclass(kw_only=True)
@@ -56,21 +57,31 @@ async def create_project(call: Call, body: NewProject) -> Project:
     """Always a new project: a name that is taken gets a number in its slug."""
     workspace_id = await _chosen_workspace(call, body.workspace)
     call.caller.require_role(workspace_id, "admin", live=True)
+    if call.caller.kind == "session":
+        _refuse_what_would_be_lost(body)
     ascii_name = unicodedata.normalize("NFKD", body.name).encode("ascii", "ignore").decode().lower()
     stem = re.sub("[^a-z0-9]+", "-", ascii_name)[:42].strip("-") or "project"
     numbered = (f"{stem}-{number}" for number in itertools.count(2))
-    repository_url = web_address(body.repository_url or "")
+    repository = repository_url(body.repository_url or "")
     slug, project_id = stem, None
     while project_id is None:
         project_id = await call.db.fetchval(
             """INSERT INTO projects (workspace_id, slug, name, default_branch, mode, repository_url)
                VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING RETURNING id""",
-            *(workspace_id, slug, body.name[:100], body.default_branch, body.mode, repository_url),
+            *(workspace_id, slug, body.name[:_LONGEST_NAME], body.default_branch, body.mode, repository),
         )
         slug = next(numbered)
     [project] = await reachable_projects(call.db, call.caller, ids=[project_id])
     await announce(call, "create", workspace_id, project["uid"], slug=project["slug"])
     return project
+
+
+def _refuse_what_would_be_lost(typed: NewProject) -> None:
+    """For a person, who can mend it. A command passes on a folder's name and remote as they are."""
+    if len(typed.name) > _LONGEST_NAME:
+        raise bad_request(f"name: must have at most {_LONGEST_NAME} characters")
+    if typed.repository_url and not repository_url(typed.repository_url):
+        raise bad_request(f"repository_url: {EXPECTED}")
 
 
 async def _chosen_workspace(call: Call, slug: str | None) -> str:

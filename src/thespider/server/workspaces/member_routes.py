@@ -39,12 +39,12 @@ async def list_members(call: Call, workspace_id: str) -> list[Member]:
 async def add_member(call: Call, workspace_id: str, body: NewMember) -> Member:
     user_id = await call.db.fetchval("SELECT id FROM users WHERE email = $1", body.email)
     if user_id is None:
-        raise not_found(f"An account for {body.email} was")
+        raise not_found(f"An account for {body.email} was").about("email")
     if not await call.db.fetchval(
         "INSERT INTO members (workspace_id, user_id, role) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING true",
         *(workspace_id, user_id, body.role),
     ):
-        raise conflict(f"{body.email} is already a member")
+        raise conflict(f"{body.email} is already a member").about("email")
     await log_action(call, "member.add", workspace_id, userId=user_id, role=body.role)
     return (await members_of(call.db, workspace_id, user_id))[0]
 

@@ -80,7 +80,7 @@ async def create_ledger_project(call: Call, workspace_id: str, body: NewLedgerPr
         *(workspace_id, body.slug, body.name, body.description, body.hue, body.symbol),
     )
     if uid is None:
-        raise conflict(f"The slug {body.slug} is taken")
+        raise conflict(f"The slug {body.slug} is taken").about("slug")
     await _enrol(call.db, workspace_id, uid, body.member_user_ids)
     await announce(call, "create", workspace_id, uid, slug=body.slug, memberUserIds=sorted(set(body.member_user_ids)))
     return await ledger_project(call.db, uid)
@@ -110,7 +110,7 @@ async def change_project(call: Call, project_uid: str, body: ProjectChanges) -> 
     try:
         await update_row(call.db, "projects", "id", call.project["id"], changes)
     except asyncpg.UniqueViolationError as error:
-        raise conflict(f"The slug {body.slug} is taken") from error
+        raise conflict(f"The slug {body.slug} is taken").about("slug") from error
     await announce(call, "change", call.project["workspace_id"], project_uid, **body.given())
     return await ledger_project(call.db, project_uid)
 

@@ -60,7 +60,7 @@ async def list_workspaces(call: Call) -> list[OwnWorkspace]:
 async def create_workspace(call: Call, body: NewWorkspace) -> Workspace:
     workspace_id = await found_workspace(call.db, call.caller.user_id, body.slug, body.name)
     if workspace_id is None:
-        raise conflict(f"The slug {body.slug} is taken")
+        raise conflict(f"The slug {body.slug} is taken").about("slug")
     await log_action(call, "workspace.create", workspace_id, slug=body.slug)
     return await workspace_by_id(call.db, workspace_id)
 
@@ -79,7 +79,7 @@ async def change_workspace(call: Call, workspace_id: str, body: WorkspaceChanges
     try:
         await update_row(call.db, "workspaces", "id", workspace_id, changes)
     except asyncpg.UniqueViolationError as error:
-        raise conflict(f"The slug {body.slug} is taken") from error
+        raise conflict(f"The slug {body.slug} is taken").about("slug") from error
     await log_action(call, "workspace.change", workspace_id, **body.given())
     return await workspace_by_id(call.db, workspace_id)
 

@@ -37,7 +37,7 @@ async def show_stats(call: Call, workspace_id: str, query: Annotated[Narrowing, 
     last = last or today(zone_of(caller))
     first = first or date.fromordinal(max(last.toordinal() - 29, 1))
     if not 0 <= (last - first).days < _MAX_DAYS:
-        raise bad_request("The first day must come before the last, by three years at most")
+        raise bad_request("The first day must come before the last, by three years at most").about("from")
     wanted: dict[str, Any] = {"workspaceId": workspace_id, "projectId": query.project, "first": first, "to": last}
     work, agents = await work_stats(db, matching(caller, WorkFilter.model_construct(**wanted))), None
     if (await are_agents_on(call))["enabled"]:
