@@ -47,7 +47,9 @@ def read_notebook(path: str, content: bytes) -> Notebook | None:
         if cell := _cell_with_source_at(place):
             sources[cell].append(string)
         else:
-            others += _rows([string])
+            # A secret is known by its key.
+            key = f'"{place[-1]}": ' if isinstance(place[-1], str) else ""
+            others += _rows([string._replace(text=f'{key}"{string.text}"' if key else string.text)])
     rows = []
     for number, (cell, parts) in enumerate(sources.items()):
         kind = strings.get((*cell, "cell_type"))

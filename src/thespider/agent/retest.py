@@ -122,7 +122,7 @@ class Retester:
         self, scanner: Runner, report: ReportRecord, rules: set[str | None], path: str, content: bytes
     ) -> tuple[Outcome, list[Citation]]:
         """Where those rules fire in that version of the file."""
-        if not scanner.takes(path, report["profile"]):
+        if not scanner.takes(path, report["profile"], lambda: content):
             return Outcome(), []
         with scratch_folder() as scratch:
             alone = Snapshot(scratch / "file", Manifest())

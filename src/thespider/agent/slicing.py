@@ -29,10 +29,14 @@ class Slicer:
         paths = [path for path in snapshot.files if path.startswith(subfolder)]
         self._wanted = [path for path in paths if changed is None or path in changed]
         self._taken = {
-            runner.model.code: tuple(path for path in paths if runner.takes(path, panel.profile))
+            runner.model.code: tuple(path for path in paths if self._takes(runner, path, path))
             for runner in panel.runners
         }
         self._subjects: dict[str, set[str]] = {}
+
+    def _takes(self, runner: Runner, name: str, path: str) -> bool:
+        """Whether it would review that file under this name."""
+        return runner.takes(name, self._panel.profile, lambda: self._snapshot.read(path))
 
     def slices(self) -> list[tuple[SlicePlan, SlicePlan]]:
         """Riskiest first. Beside each, the same slice with its bucket's unchanged files too."""
@@ -99,9 +103,8 @@ class Slicer:
             return not has_unreviewed_source(self._snapshot, target, covered)
         if target not in covered:
             return self._snapshot.manifest.skipped.get(target) == "empty"
-        profile = self._panel.profile
-        takers = (runner for runner in self._panel.runners if runner.takes(link, profile))
-        return self._snapshot.files[target].source and all(runner.takes(target, profile) for runner in takers)
+        takers = (runner for runner in self._panel.runners if self._takes(runner, link, target))
+        return self._snapshot.files[target].source and all(self._takes(runner, target, target) for runner in takers)
 
     def coverage(self) -> tuple[Coverage, list[SlicePlan]]:
         """With a slice that fails at once, if there is program source that nothing reviews."""

@@ -20,7 +20,7 @@ def scan(tmp_path):
             (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_bytes(content if isinstance(content, bytes) else content.encode())
         runner = scanner_for(Model(code=code, agent="scanner", **settings))
-        taken = [path for path in files if runner.takes(path, profile)]
+        taken = [path for path in files if runner.takes(path, profile, (tmp_path / path).read_bytes)]
         parts = [FilePart(path=path, blob="b") for path in taken]
         stop = threading.Event()
         if stopped:

@@ -33,9 +33,8 @@ def test_only_ruff_looks_for_bugs():
     assert takers == ["ruff"]
 
 
-def test_an_identity_has_the_programs_version_or_the_command():
+def test_an_identity_has_the_programs_version():
     assert scanner_for(DEFAULT_SCANNERS[0]).identity().startswith("ruff 0.")
-    assert len({scanner_for(Model(code="a", agent="scanner", command=line)).identity() for line in "xy"}) == 2
 
 
 def test_an_unknown_scanner_needs_a_command():

@@ -55,3 +55,23 @@ def test_a_file_that_the_log_warns_of_is_not_reviewed(scan):
     command = printing(invocations=[{"executionSuccessful": True, "toolExecutionNotifications": [note]}])
     outcome = scan("tool", FILES, command=command)
     assert (outcome.reviewed, outcome.final) == (["src/a.go"], True)
+
+
+def test_it_gets_a_settings_file_that_is_named_outright(scan):
+    files = {".gitlab-ci.yml": "", "api/pyproject.toml": "", ".other.yml": ""}
+    outcome = scan("tool", files, command=printing(), files=(".gitlab-ci.yml", "**/pyproject.toml", "*.yml"))
+    assert outcome.reviewed == [".gitlab-ci.yml", "api/pyproject.toml"]
+
+
+@pytest.mark.slow
+def test_a_run_after_its_rules_have_changed_has_the_new_results(terminal, project, tmp_path):
+    rules = tmp_path / "rules.sh"
+    rules.write_text(printing())
+    terminal.configure(project, f'[[model]]\ncode = "tool"\nagent = "scanner"\ncommand = "sh {rules}"\n')
+    terminal.commit({"src/a.go": "one\ntwo\n"})
+    terminal("run")
+
+    rules.write_text(printing("src/a.go"))
+
+    [finding] = terminal("run", "--json", expect=1).json["verdict"]["findings"]
+    assert (finding["primary_file"], finding["primary_line"]) == ("src/a.go", 2)

@@ -1,6 +1,7 @@
 """What the worker asks of a runner, and what it gets back."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -9,6 +10,8 @@ from thespider.client.config import Model
 from thespider.wire.plans import FilePart
 from thespider.wire.reports import Report, Usage
 from thespider.wire.vocabulary import FailureKind, Profile, Task
+
+ReadFile = Callable[[], bytes]  # gives one file's content
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,8 +83,8 @@ class Runner(Protocol):
     def login(self) -> str | None:
         """Who is billed, in words. None for a reviewer that costs nothing."""
 
-    def takes(self, path: str, profile: Profile) -> bool:
-        """Whether it can review that file."""
+    def takes(self, path: str, profile: Profile, read: ReadFile = bytes) -> bool:
+        """Whether it can review that file. Without `read`, only the name counts."""
 
     def estimate_usd(self, size: int) -> float:
         """What a review of so many bytes should cost. Zero only for a scanner."""

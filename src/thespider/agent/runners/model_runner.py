@@ -12,7 +12,7 @@ from thespider.agent.prompts import repair_instructions
 from thespider.agent.runners import costs, failures
 from thespider.agent.runners.answers import Markers, Unreadable
 from thespider.agent.runners.command import stated_usage
-from thespider.agent.runners.contract import Outcome, Question, Reply, Review
+from thespider.agent.runners.contract import Outcome, Question, ReadFile, Reply, Review
 from thespider.agent.runners.drafts import Draft
 from thespider.agent.runners.driver import Driver, Turn
 from thespider.agent.runners.process import scratch_folder
@@ -45,7 +45,7 @@ class ModelRunner:
     def login(self) -> str:
         return self.driver.login()
 
-    def takes(self, path: str, profile: Profile) -> bool:
+    def takes(self, path: str, profile: Profile, read: ReadFile = bytes) -> bool:
         return self._chosen(path) and bool(self.model.files or suffix_of(path) not in _NOT_FOR_MODELS)
 
     def estimate_usd(self, size: int) -> float:

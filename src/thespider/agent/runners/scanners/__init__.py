@@ -16,7 +16,7 @@ DEFAULT_SCANNERS = tuple(Model(code=code, agent="scanner") for code in _TOOLS)
 
 def scanner_for(model: Model) -> Runner:
     if model.command:
-        return Scanner(model, SarifCommand(model.command, model.env))
+        return Scanner(model, SarifCommand(model.command, model.env, model.files))
     if model.code not in _TOOLS:
         raise UsageFailure(
             f"the scanner {model.code!r} needs a `command` that prints SARIF; built in are {', '.join(_TOOLS)}",

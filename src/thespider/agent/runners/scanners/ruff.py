@@ -1,13 +1,21 @@
 """Ruff's security and real-bug rules, for Python."""
 
 import re
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import msgspec
 
-from thespider.agent.runners.contract import Review
+from thespider.agent.anchors import Outline
+from thespider.agent.languages import suffix_of
+from thespider.agent.python_files import is_python
+from thespider.agent.runners.contract import ReadFile, Review
+from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
+from thespider.agent.runners.scanners.ruff_notebooks import python_cells
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
-from thespider.agent.runners.scanners.weaknesses import Weakness, cite, weaknesses
+from thespider.agent.runners.scanners.weaknesses import Weakness, cite, place_in_notebook, weaknesses
 from thespider.wire.reports import Report
 from thespider.wire.vocabulary import SEVERITIES, Profile
 
@@ -33,38 +41,87 @@ class _Result(msgspec.Struct):
     message: str
     name: str | None = None
     noqa_row: int | None = None
+    cell: int | None = None
+
+
+class _Unreadable(Exception):
+    """With the cause."""
+
+
+@dataclass
+class _Source:
+    path: str
+    file: Path  # what ruff is given
+    lines: list[str]
+    outline: Outline | None = None  # of a notebook
+    origins: list[list[int]] = field(default_factory=list)  # for each cell, which of `lines` it holds
+
+    def number_rows(self, result: _Result) -> None:
+        """Ruff counts from the top of each cell. Make the result count `lines`."""
+        if self.origins:
+            rows = self.origins[(result.cell or 1) - 1]
+            for place in (result.location, result.end_location):
+                place.row = rows[min(place.row, len(rows)) - 1]
+            result.noqa_row = result.noqa_row and rows[min(result.noqa_row, len(rows)) - 1]
+
+    def file_line(self, row: int) -> int:
+        return self.outline.file_line(row) if self.outline else row
 
 
 class Ruff:
     def version(self) -> str:
         return installed_version("ruff")
 
-    def takes(self, path: str, profile: Profile) -> bool:
-        return path.endswith((".py", ".pyi", ".pyw"))
+    def takes(self, path: str, profile: Profile, read: ReadFile) -> bool:
+        return is_python(path, read)
 
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
         table = weaknesses(f"ruff_{review.profile}")
-        scan, lines = Scan(rules=sorted(table)), {}
-        for path in paths:
-            try:
-                lines[path] = (review.snapshot / path).read_text("utf-8-sig").split("\n")
-            except UnicodeDecodeError:
-                scan.unread[path] = "it is not UTF-8, nor in an encoding that it declares"
-        root = f"{review.snapshot.resolve()}/"
-        for result in _run(review, list(lines), scan.rules, deadline) if lines else []:
-            path = result.filename.removeprefix(root)
-            if path not in lines:
+        scan, sources = Scan(rules=sorted(table)), {}
+        with scratch_folder() as scratch:
+            for number, path in enumerate(paths):
+                try:
+                    source = _source(review.snapshot.resolve(), path, scratch / str(number))
+                except _Unreadable as cause:
+                    scan.unread[path] = str(cause)
+                else:
+                    sources[str(source.file)] = source
+            results = _run(review, list(sources), scan.rules, deadline) if sources else []
+        for result in results:
+            if not (found := sources.get(result.filename)):
                 raise ScanFailure("invalid_output", f"ruff reported on {result.filename}, which it was not given")
+            found.number_rows(result)
             if result.code not in table:
-                scan.unread.setdefault(path, f"line {result.location.row}: {result.message}")
-            elif report := _report(result, table[result.code], path, lines[path], review):
+                scan.unread.setdefault(found.path, f"line {found.file_line(result.location.row)}: {result.message}")
+            elif report := _report(result, table[result.code], found.path, found.lines, review):
+                if found.outline:
+                    place_in_notebook(report, found.outline)
                 scan.reports.append(report)
         return scan
 
 
-def _run(review: Review, paths: list[str], rules: list[str], deadline: float) -> list[_Result]:
-    # `./` keeps a name from being read as a flag, or as `@file` with more flags in it.
-    argv = [installed_program("ruff"), *_FLAGS, f"--select={','.join(rules)}", *(f"./{path}" for path in paths)]
+def _source(snapshot: Path, path: str, copy: Path) -> _Source:
+    """Ruff goes by a file's suffix, so it gets a copy of a script, and of a notebook's Python."""
+    file = snapshot / path
+    if suffix_of(path) == "ipynb":
+        outline = Outline(path, file.read_bytes())
+        if not outline.notebook:
+            raise _Unreadable("it is not a notebook in valid JSON")
+        text, origins = python_cells(outline.notebook)
+        copy.with_suffix(".ipynb").write_text(text)
+        return _Source(path, copy.with_suffix(".ipynb"), outline.lines, outline, origins)
+    try:
+        lines = file.read_text("utf-8-sig").split("\n")
+    except UnicodeDecodeError as error:
+        raise _Unreadable("it is not UTF-8, nor in an encoding that it declares") from error
+    if not path.endswith((".py", ".pyi")):
+        file = shutil.copyfile(file, copy.with_suffix(".py"))
+    return _Source(path, file, lines)
+
+
+def _run(review: Review, files: list[str], rules: list[str], deadline: float) -> list[_Result]:
+    # An absolute path cannot be read as a flag, or as `@file` with more flags in it.
+    argv = [installed_program("ruff"), *_FLAGS, f"--select={','.join(rules)}", *files]
     finished = run_scanner(argv, review, deadline, review.snapshot)
     # A file that ruff skips is only a warning.
     if finished.exit_code or re.search(rb"^(?:warning: Failed to|error)", finished.stderr, re.MULTILINE):

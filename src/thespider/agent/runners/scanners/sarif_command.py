@@ -2,11 +2,12 @@
 
 import json
 import re
+import secrets
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from thespider.agent.runners.contract import Review
+from thespider.agent.runners.contract import ReadFile, Review
 from thespider.agent.runners.process import CERTIFICATES, PROXIES, Finished, environment, scratch_folder
 from thespider.agent.runners.scanners.programs import run_scanner
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
@@ -24,15 +25,18 @@ _NOT_STARTED = 126  # and above: the shell could not run it, or a signal ended i
 
 
 class SarifCommand:
-    def __init__(self, line: str, variables: Sequence[str]) -> None:
+    def __init__(self, line: str, variables: Sequence[str], files: Sequence[str]) -> None:
         self._line = line
         self._variables = (*PROXIES, *CERTIFICATES, *variables)
+        self._named = {pattern.rpartition("/")[2] for pattern in files}
 
     def version(self) -> str:
-        return self._line
+        """Never the same twice: its tool and its rules can change where we cannot see, so no result is reused."""
+        return secrets.token_hex(16)
 
-    def takes(self, path: str, profile: Profile) -> bool:
-        return not _SETTINGS.search(path)
+    def takes(self, path: str, profile: Profile, read: ReadFile) -> bool:
+        """What could be its settings it gets only if `files` spells out the name."""
+        return not _SETTINGS.search(path) or path.rpartition("/")[2] in self._named
 
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
         """The tool gets a folder with only the slice's files, so it finds none of the checkout's settings."""

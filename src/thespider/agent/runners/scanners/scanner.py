@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 from thespider import formats
-from thespider.agent.runners.contract import Outcome, Review
+from thespider.agent import notebooks
+from thespider.agent.runners.contract import Outcome, ReadFile, Review
 from thespider.agent.skips import chooser
 from thespider.client.config import Model
 from thespider.wire.reports import Report, Usage
@@ -36,7 +37,7 @@ class Scan:
 class Tool(Protocol):
     def version(self) -> str: ...
 
-    def takes(self, path: str, profile: Profile) -> bool: ...
+    def takes(self, path: str, profile: Profile, read: ReadFile) -> bool: ...
 
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
         """`deadline` is on the monotonic clock. Raises ScanFailure."""
@@ -54,8 +55,8 @@ class Scanner:
     def login(self) -> None:
         return None
 
-    def takes(self, path: str, profile: Profile) -> bool:
-        return self._tool.takes(path, profile) and self._chosen(path)
+    def takes(self, path: str, profile: Profile, read: ReadFile = bytes) -> bool:
+        return self._tool.takes(path, profile, read) and self._chosen(path)
 
     def estimate_usd(self, size: int) -> float:
         return 0
@@ -94,5 +95,5 @@ def _ranked(report: Report, test_code: frozenset[str]) -> Report:
 def _rules_digest() -> str:
     """Our tables and the code that applies them, so that any change to them ends reuse."""
     here, readers = Path(__file__).parent, Path(formats.__file__).parent
-    files = [*here.glob("*.py"), *here.glob("*.toml"), *readers.glob("secret_*.py")]
+    files = [*here.glob("*.py"), *here.glob("*.toml"), *readers.glob("secret_*.py"), Path(notebooks.__file__)]
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:16]

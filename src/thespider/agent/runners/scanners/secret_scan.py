@@ -5,11 +5,14 @@ import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
+from pathlib import Path
 
-from thespider.agent.runners.contract import Review
+from thespider.agent.anchors import Outline
+from thespider.agent.languages import suffix_of
+from thespider.agent.runners.contract import ReadFile, Review
 from thespider.agent.runners.scanners.credentials import is_documentation, rule_for
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
-from thespider.agent.runners.scanners.weaknesses import cite, weaknesses
+from thespider.agent.runners.scanners.weaknesses import cite, place_in_notebook, weaknesses
 from thespider.formats.secret_search import find_secrets
 from thespider.wire.reports import Report
 from thespider.wire.vocabulary import Profile
@@ -21,7 +24,7 @@ class SecretScan:
     def version(self) -> str:
         return "secrets"
 
-    def takes(self, path: str, profile: Profile) -> bool:
+    def takes(self, path: str, profile: Profile, read: ReadFile) -> bool:
         return profile == "security"
 
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
@@ -31,9 +34,18 @@ class SecretScan:
                 raise ScanFailure("cancelled", "stopped before it had finished")
             if time.monotonic() > deadline:
                 raise ScanFailure("timeout", "the secret scan ran out of time; timeout_seconds sets this limit")
-            text = (review.snapshot / path).read_text("utf-8-sig", "replace")
-            scan.reports += _reports(path, text, in_test=path in review.test_code)
+            scan.reports += _scan_file(review.snapshot / path, path, in_test=path in review.test_code)
         return scan
+
+
+def _scan_file(file: Path, path: str, *, in_test: bool) -> list[Report]:
+    if suffix_of(path) != "ipynb":
+        return list(_reports(path, file.read_text("utf-8-sig", "replace"), in_test=in_test))
+    outline = Outline(path, file.read_bytes())
+    reports = list(_reports(path, "\n".join(outline.lines), in_test=in_test))
+    for report in reports:
+        place_in_notebook(report, outline)
+    return reports
 
 
 def _reports(path: str, text: str, *, in_test: bool) -> Iterator[Report]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from thespider.agent.anchors import Outline
 from thespider.wire.reports import Citation, Report
 from thespider.wire.vocabulary import Severity
 
@@ -51,3 +52,11 @@ def cite(path: str, number: int, line: str, column: int = 0) -> Citation:
     """Quotes the line, or of a very long one the part around the column."""
     start = max(0, column - MAX_QUOTE // 3) if len(line) > MAX_QUOTE else 0
     return Citation(path=path, line=number, quote=line[start : start + MAX_QUOTE].strip() or None)
+
+
+def place_in_notebook(report: Report, outline: Outline) -> None:
+    """Turn a report on a row of a notebook's text into one on the file. The anchor tells which row of a line it is."""
+    for citation in report.files:
+        if row := citation.line:
+            citation.line = outline.file_line(row)
+            citation.anchor, citation.symbol = outline.anchor(row), outline.symbol(row)

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from thespider.agent.runners.contract import Review
+from thespider.agent.runners.contract import ReadFile, Review
 from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
@@ -28,7 +28,7 @@ class Zizmor:
     def version(self) -> str:
         return installed_version("zizmor")
 
-    def takes(self, path: str, profile: Profile) -> bool:
+    def takes(self, path: str, profile: Profile, read: ReadFile) -> bool:
         return profile == "security" and bool(_WORKFLOW.search(path) or _ACTION.search(path))
 
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
