@@ -33,7 +33,7 @@ def is_documentation(path: str) -> bool:
     return _DOCUMENTATION.search(path) is not None
 
 
-def rule_for(secret: Secret, text: str, path: str, *, in_test: bool) -> str | None:
+def rule_for(secret: Secret, text: str, path: str, *, in_test: bool = False) -> str | None:
     """The rule of `secrets.toml` to report it under, or None if it is not worth a report."""
     value = text[secret.start : secret.end]
     if secret.form == "private_key":
