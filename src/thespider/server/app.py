@@ -14,7 +14,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.openapi.utils import get_openapi
 
 from thespider import __version__
-from thespider.server.db.pool import DATABASE_AWAY, Database
+from thespider.server.db.pool import Database, is_away
 from thespider.server.http.errors import JSON, json_response, not_found
 from thespider.server.http.front import Front
 from thespider.server.http.router import Endpoint, Route
@@ -73,10 +73,11 @@ async def _keep_running(job: Callable[[Services], Awaitable[None]], services: Se
     while True:
         try:
             return await job(services)
-        except DATABASE_AWAY as error:
-            log.warning("%s waits for the database: %s", job.__module__, error)
-        except Exception:
-            log.exception("%s failed and starts again", job.__module__)
+        except Exception as error:
+            if is_away(error):
+                log.warning("%s waits for the database: %s", job.__module__, error)
+            else:
+                log.exception("%s failed and starts again", job.__module__)
         await asyncio.sleep(1)
 
 

@@ -50,7 +50,7 @@ class Hints:
 
     async def listen(self, url: str) -> None:
         while True:
-            with suppress(*DATABASE_AWAY):
+            with suppress(OSError, *DATABASE_AWAY):
                 named = {"application_name": LISTENER_NAME}
                 await self._listen_until_closed(await asyncpg.connect(url, server_settings=named))
             await asyncio.sleep(0.5)

@@ -1,12 +1,13 @@
 """Connections, and transactions that act for someone."""
 
 import asyncio
+import errno
 import logging
 import re
 import time
 import uuid
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakSet
 
@@ -22,9 +23,18 @@ if TYPE_CHECKING:
 else:
     Db = asyncpg.Connection
 
-# What asyncpg raises while PostgreSQL is down, restarting, full or read-only.
+
+class NoConnectionError(Exception):
+    """The network's error on the way to PostgreSQL. An OSError from anywhere else is not the database's."""
+
+
+class NoAnswerError(NoConnectionError):
+    """PostgreSQL did not give a connection in time."""
+
+
+# What is raised while PostgreSQL is down, restarting, full or read-only.
 DATABASE_AWAY = (
-    OSError,
+    NoConnectionError,
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
@@ -40,6 +50,19 @@ def is_away(error: BaseException) -> bool:
     if isinstance(error, asyncpg.InterfaceError):
         return "clos" in str(error) or "released back to the pool" in str(error)  # as a lost connection is
     return isinstance(error, DATABASE_AWAY)
+
+
+@contextmanager
+def reaching_database() -> Iterator[None]:
+    """Turn an OSError of connecting into the database's absence. During a query, asyncpg raises errors of its own."""
+    try:
+        yield
+    except TimeoutError as error:
+        raise NoAnswerError("it does not answer in time") from error
+    except OSError as error:
+        if error.errno in (errno.EMFILE, errno.ENFILE):  # this machine is out of file descriptors
+            raise
+        raise NoConnectionError(str(error)) from error
 
 
 def rows(records: Iterable[asyncpg.Record]) -> list[Any]:
@@ -127,17 +150,19 @@ class Database:
     async def acquire(self) -> Db:
         """A connection, waiting out a restart of PostgreSQL."""
         deadline = time.monotonic() + RECONNECT_SECONDS
-        async with asyncio.timeout(_WAIT_SECONDS):
-            while True:
-                try:
-                    return await self._pool.acquire()
-                except DATABASE_AWAY:
-                    if time.monotonic() > deadline:
-                        raise
-                    await asyncio.sleep(0.1)
+        with reaching_database():
+            async with asyncio.timeout(_WAIT_SECONDS):
+                while True:
+                    try:
+                        return await self._pool.acquire()
+                    except (OSError, *DATABASE_AWAY):
+                        if time.monotonic() > deadline:
+                            raise
+                        await asyncio.sleep(0.1)
 
     async def release(self, db: Db) -> None:
-        await self._pool.release(db)
+        with reaching_database():
+            await self._pool.release(db)
 
     @asynccontextmanager
     async def transaction(

@@ -19,7 +19,7 @@ from starlette.responses import Response
 from starlette.routing import Match
 from starlette.types import Scope
 
-from thespider.server.db.pool import DATABASE_AWAY, is_away
+from thespider.server.db.pool import DATABASE_AWAY, NoAnswerError, is_away
 from thespider.server.http.access import Access
 from thespider.server.http.apart import answer_apart, is_large, out_of_memory
 from thespider.server.http.call import Call
@@ -34,7 +34,7 @@ _DATABASE_CAUSES: dict[type[BaseException], str] = {
     asyncpg.OutOfMemoryError: "it is out of memory",
     asyncpg.TooManyConnectionsError: "it has no connection left",
     asyncpg.ReadOnlySQLTransactionError: "it is read-only",
-    TimeoutError: "it does not answer in time",
+    NoAnswerError: "it does not answer in time",
 }
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
