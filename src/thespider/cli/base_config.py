@@ -6,7 +6,15 @@ import msgspec
 
 from thespider.agent.git import Repository
 from thespider.agent.scope import folder_prefix
-from thespider.client.config import CONFIG_PATH, Checkout, Config, home_config_path, parse_config, read_checkout
+from thespider.client.config import (
+    CONFIG_PATH,
+    Checkout,
+    Config,
+    home_config_path,
+    parse_config,
+    read_checkout,
+    shared_config_path,
+)
 from thespider.client.errors import UsageFailure
 from thespider.client.trust import is_trusted
 
@@ -27,13 +35,17 @@ def checkout_at(repository: Repository, commit: str, start: Path) -> Checkout | 
             return read_checkout(folder, home_config_path(folder))
         if path.is_file():
             added = added or (folder, path)
+        elif shared := shared_config_path(folder):
+            checkout = read_checkout(folder, shared)
+            if checkout.config_in_home or is_trusted(checkout):
+                return checkout
     if added is None:
         return None
     checkout = read_checkout(*added)
     if not is_trusted(checkout):
         raise UsageFailure(
             f"{checkout.path} does not exist at the base, so --trust does not cover it; "
-            "merge it first, or read it and run `thespider trust`",
+            "merge it first, or read it and run `thespider trust --yes`",
             "untrusted_config",
         )
     trusted = Config(server=checkout.config.server, project=checkout.config.project, models=checkout.config.models)

@@ -1,11 +1,13 @@
 """Leaving a campaign to the daemons, whose models the planner need not have."""
 
+from collections.abc import Sequence
 from typing import NoReturn
 
 import click
 
 from thespider.cli.invocation import Invocation
 from thespider.cli.streams import tell
+from thespider.cli.verdict import DEFAULT_FAIL_ON
 from thespider.client.config import Config
 from thespider.wire.campaigns import Campaign, Slice
 from thespider.wire.plans import CampaignPlan, OwnPass
@@ -17,12 +19,14 @@ def own_passes(config: Config, plan: CampaignPlan) -> list[OwnPass]:
     return [OwnPass(code=own.code, name=own.name, prompt=own.prompt) for own in wanted]
 
 
-def leave_to_the_fleet(invocation: Invocation, campaign: Campaign) -> NoReturn:
+def leave_to_the_fleet(invocation: Invocation, campaign: Campaign, fail_on: Sequence[str]) -> NoReturn:
     slices: list[Slice] = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}/slices"))
     present = {model["model_code"] for model in invocation.api.get(invocation.path("/fleet")) if model["present"]}
     if unserved := sorted({one["model_code"] for one in slices if one["status"] == "pending"} - present):
         models = ", ".join(unserved)
         tell(f"warning: no daemon serves {models} for this project just now; after an hour, their slices fail")
     if not invocation.as_json:
-        click.echo(f"Campaign {campaign['id']} waits for a worker: thespider wait --campaign {campaign['id']}")
+        severities = ",".join(fail_on) or "off"
+        flag = "" if severities == DEFAULT_FAIL_ON else f" --fail-on {severities}"
+        click.echo(f"Campaign {campaign['id']} waits for a worker: thespider wait --campaign {campaign['id']}{flag}")
     invocation.finish({"campaign": campaign, "detached": True})

@@ -15,10 +15,20 @@ from thespider.agent import branches
 from thespider.agent.git import Repository
 from thespider.cli.streams import tell
 from thespider.client.api import Api
-from thespider.client.config import Checkout, Config, Model, find_checkout, home_config_path, read_checkout
+from thespider.client.config import (
+    Checkout,
+    Config,
+    Model,
+    find_checkout,
+    home_config_path,
+    read_checkout,
+    shared_config_path,
+)
 from thespider.client.connect import default_server
 from thespider.client.errors import Failure, UsageFailure
 from thespider.client.home import private_folder, write_private
+from thespider.client.trust import is_trusted
+from thespider.client.worktrees import counterparts
 from thespider.wire.campaigns import Project
 from thespider.wire.text import storable
 from thespider.wire.vocabulary import Profile
@@ -34,7 +44,7 @@ def create_project(api: Api, root: Path, workspace: str | None, mode: Profile | 
     repository = Repository.around(root)
     url = branches.origin_url(repository)
     request = {
-        "name": name or storable(root.name)[:100].strip() or "project",
+        "name": name or _name_of(counterparts(root)[0])[:100].strip() or "project",
         "workspace": workspace,
         "default_branch": branches.default_branch(repository),
         "mode": mode or "security",
@@ -43,10 +53,17 @@ def create_project(api: Api, root: Path, workspace: str | None, mode: Profile | 
     try:
         project: Project = api.post("/v1/projects", request)
     except Failure as failure:
-        if not (failure.code == "workspace_required" and api.is_local):
+        if failure.code != "workspace_required":
+            raise
+        if not api.is_local:
+            failure.message += "; name it with `thespider init --workspace SLUG`"
             raise
         project = api.post("/v1/projects", request | {"workspace": "local"})
     return project
+
+
+def _name_of(folder: Path) -> str:
+    return str(storable(folder.name.removesuffix(".git") or folder.parent.name))
 
 
 def config_text(config: Config) -> str:
@@ -65,7 +82,35 @@ def set_up_in_home(invocation: "Invocation", root: Path) -> Checkout:
             return checkout
         server = default_server(invocation.logins)
         project = create_project(invocation.connect(server, create_local_account=True), root, None, None)
-        return _keep_in_home(root, Config(server=server, project=project["selector"], project_uid=project["uid"]))
+        config = Config(server=server, project=project["selector"], project_uid=project["uid"])
+        return _save(Checkout(root, config, home_config_path(counterparts(root)[0])))
+
+
+def join_main_work_tree(invocation: "Invocation", checkout: Checkout) -> Checkout:
+    """Give up the project that an earlier version made for this linked work tree, unless it holds triage."""
+    root, config = checkout.root, checkout.config
+    if root == counterparts(root)[0] or checkout.path != home_config_path(root):
+        return checkout
+    if not (shared_path := shared_config_path(root)):
+        return checkout
+    shared = read_checkout(root, shared_path)
+    as_made = Config(server=shared.config.server, project=config.project, project_uid=config.project_uid)
+    if config != as_made or not is_trusted(shared):
+        return checkout
+    invocation.open_project(checkout, create_local_account=True)
+    if _has_triage(invocation):
+        remedy = f"deleting {checkout.path} makes it part of {shared.config.project}"
+        tell(f"This work tree has triage of its own, in {config.project}; {remedy}")
+        return checkout
+    checkout.path.unlink(missing_ok=True)
+    tell(f"This work tree is now part of {shared.config.project}, as the rest of its repository is")
+    return shared
+
+
+def _has_triage(invocation: "Invocation") -> bool:
+    decided = ("triaged", "false_positive", "accepted", "wont_fix", "fixed")
+    pages = (invocation.api.get(invocation.path("/findings"), {"status": status, "limit": 1}) for status in decided)
+    return any(page["findings"] for page in pages)
 
 
 def set_up_again(api: Api, checkout: Checkout) -> Checkout:
@@ -76,7 +121,8 @@ def set_up_again(api: Api, checkout: Checkout) -> Checkout:
             if (current := read_checkout(root, checkout.path)) != checkout:
                 return current
             project = create_project(api, root, None, config.profile)
-            checkout = _keep_in_home(root, replace(config, project=project["selector"], project_uid=project["uid"]))
+            config = replace(config, project=project["selector"], project_uid=project["uid"])
+            checkout = _save(replace(checkout, config=config))
         else:
             create_as_named(api, checkout)
     tell(f"The local server had no project for {root}; it is now {checkout.config.project}")
@@ -97,9 +143,9 @@ def create_as_named(api: Api, checkout: Checkout) -> None:
         api.call("PATCH", f"/api/v1/projects/{created['uid']}", {"slug": slug})
 
 
-def _keep_in_home(root: Path, config: Config) -> Checkout:
-    write_private(home_config_path(root), config_text(config).encode())
-    return Checkout(root, config, home_config_path(root))
+def _save(checkout: Checkout) -> Checkout:
+    write_private(checkout.path, config_text(checkout.config).encode())
+    return checkout
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import hashlib
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -18,7 +19,7 @@ from thespider.cli.paid_checks import cost_in_words
 from thespider.cli.records import Record, list_record
 from thespider.cli.streams import tell
 from thespider.cli.tables import Column, Styled, paint, print_table
-from thespider.cli.verdict import Reason
+from thespider.cli.verdict import Reason, warn_of_graver
 from thespider.cli.wording import counted
 from thespider.client.errors import Exit
 from thespider.client.home import write_private
@@ -78,6 +79,7 @@ def conclude(
         invocation.finish(payload, Exit.INTERRUPTED, "interrupted; `thespider refine` goes on from here")
     if reason == "timeout":
         invocation.finish(payload, Exit.TIMEOUT, "timed out; `thespider refine` goes on from here")
+    warn_of_graver(fail_on, Counter(attempt.finding["canonical_severity"] for attempt in remaining))
     if troubles:
         invocation.finish(payload, Exit.DEGRADED, troubles[0])
     if severe := sum(attempt.finding["canonical_severity"] in fail_on for attempt in remaining):

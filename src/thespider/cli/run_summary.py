@@ -1,17 +1,18 @@
 """What `run` prints: before it spends, and at the end."""
 
-import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from thespider.agent.panel import Panel, is_scanner
+from thespider.agent.panel import Panel
 from thespider.cli.campaign_summary import cost_rows, coverage_rows, print_rows, revision, skip_counts
 from thespider.cli.findings_table import print_findings
 from thespider.cli.invocation import Invocation
+from thespider.cli.next_steps import EXAMPLE_MODEL as EXAMPLE_MODEL
+from thespider.cli.next_steps import NextSteps
 from thespider.cli.streams import tell
 from thespider.cli.tables import Column, paint, print_table, terminal_width
 from thespider.cli.verdict import has_ended
@@ -21,7 +22,6 @@ from thespider.wire.plans import CampaignPlan, SlicePlan
 from thespider.wire.text import printable
 
 TOP_FINDINGS = 15
-EXAMPLE_MODEL = "anthropic/claude-sonnet-5"
 
 
 def all_slices(plan: CampaignPlan) -> list[SlicePlan]:
@@ -108,9 +108,8 @@ def print_dry_run(payload: dict[str, Any]) -> None:
 
 
 def print_summary(
-    invocation: Invocation, campaign: Campaign, coverage: CoverageReport, panel: Panel, top: Path, again: Sequence[str]
+    invocation: Invocation, campaign: Campaign, coverage: CoverageReport, panel: Panel, top: Path, next_steps: NextSteps
 ) -> None:
-    """`again` is the command line that runs on the same code."""
     query = {
         "campaignId": campaign["id"],
         "profile": campaign["profile"],
@@ -130,34 +129,10 @@ def print_summary(
         found = "none in what was reviewed" if campaign["failed"] or not has_ended(campaign) else "none to act on"
     print_rows([("Findings", found, "bold"), *coverage_rows(coverage, slices), *cost_rows(campaign)])
 
-    steps = list(_next_steps(invocation.checkout.root, campaign, coverage, panel, findings, shlex.join(again)))
+    steps = list(next_steps.after(coverage, slices, panel, findings))
     width = max(len(command) for command, purpose in steps if purpose)
     click.echo(f"\n{paint('Next', 'bold')}")
     for command, purpose in steps:
         fits = width + len(purpose) + 4 <= (terminal_width() or sys.maxsize)
         click.echo(f"  {printable(command):<{width}}  {paint(purpose * fits, 'dim')}".rstrip())
     sys.stdout.flush()
-
-
-def _next_steps(
-    root: Path, campaign: Campaign, coverage: CoverageReport, panel: Panel, findings: Sequence[Any], again: str
-) -> Iterator[tuple[str, str]]:
-    if not Path.cwd().is_relative_to(root):
-        yield f"cd {shlex.quote(click.format_filename(root))}", ""
-    if not has_ended(campaign):
-        yield f"thespider run --resume {campaign['id']}", "go on where this stopped"
-    elif "budget" in coverage["failed"]:
-        yield f"thespider run --resume {campaign['id']} --budget-usd 20", "spend more, and review the rest"
-    elif campaign["failed"] > ("no_reviewer" in coverage["failed"]):
-        yield f"thespider campaigns show {campaign['id']}", "see what failed, and why"
-    if findings:
-        yield f"thespider findings show {findings[0]['id']}", "read the first finding"
-        profile = f" --profile {campaign['profile']}" * (campaign["profile"] != "security" or "--profile=" in again)
-        yield f"thespider findings list --actionable{profile}", "list them all"
-    if all(is_scanner(runner.model) for runner in panel.runners):
-        yield f"{again} --model {EXAMPLE_MODEL}", "add a model, for any language"
-    if unreviewed := coverage["failed"].get("no_reviewer"):
-        yield "# a free scanner such as Semgrep can review it too; see docs/scanners.md", ""
-        if set(unreviewed) <= set(coverage["secrets_only"]):
-            yield f"{again} --scanners-only", "or accept the secret scan as enough"
-    yield "thespider open", "browse and triage in your browser"

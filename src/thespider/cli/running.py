@@ -1,11 +1,10 @@
 """`run` from start to end: plan or resume a campaign, work on it, and give the verdict."""
 
-import os
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import Any, Literal, NoReturn, cast
 
 import click
 
@@ -25,7 +24,9 @@ from thespider.cli.campaign_summary import skip_counts
 from thespider.cli.consent import in_terminal, require_trust
 from thespider.cli.detaching import leave_to_the_fleet, own_passes
 from thespider.cli.invocation import Invocation
+from thespider.cli.next_steps import NextSteps
 from thespider.cli.options import DEFAULT_BUDGET_USD
+from thespider.cli.projects import join_main_work_tree, set_up_in_home
 from thespider.cli.records import Record
 from thespider.cli.verdict import Reason, Watch, has_ended
 from thespider.cli.working import work_on
@@ -34,9 +35,11 @@ from thespider.client.errors import Unreachable, UsageFailure
 from thespider.client.logins import LOCAL, environment_login
 from thespider.client.trust import is_trusted
 from thespider.wire.campaigns import Campaign, Slice
-from thespider.wire.vocabulary import Profile
+from thespider.wire.plans import RunOptions
+from thespider.wire.vocabulary import Profile, Severity
 
 _NO_CONFIG = Config(project="none/none")
+_STORED = ("scanners_only", "base", "fail_on", "verify", "jobs")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +61,7 @@ class Run:
     verify: bool
     fresh: bool
     redact: bool
-    fail_on: Sequence[str]
+    fail_on: Sequence[Severity]
     dry_run: bool
     detach: bool
     started: float = field(default_factory=time.monotonic)
@@ -69,9 +72,11 @@ class Run:
         checkout = checkout_at(repository, base.tip, self.path) if repository and base else find_checkout(self.path)
         if checkout:
             require_trust(checkout, trusted_by_flag=self.trust)
+            if not self.dry_run:
+                checkout = join_main_work_tree(invocation, checkout)
         root = checkout.root if checkout else repository.root if repository else self.path
         config = checkout.config if checkout else _NO_CONFIG
-        scope, added = Scope.of(root, self.path, config.exclude), self._added_models(config)
+        scope, added = Scope.of(root, self.path, config.exclude), self._added_models(config, self.codes)
         with workroom() as folder:
             merge_base = base.merge_base if base else None
             code = Code.freeze(scope, folder, merge_base=merge_base)
@@ -80,8 +85,6 @@ class Run:
                 (committed := folder / "committed").mkdir()
                 code = Code.freeze(scope, committed, code.head.manifest.commit, merge_base)
             if checkout or not self.dry_run:
-                from thespider.cli.projects import set_up_in_home
-
                 invocation.open_project(checkout or set_up_in_home(invocation, root), create_local_account=True)
                 profile, project = invocation.resolve_profile(self.profile), invocation.project
             else:  # a dry run creates nothing
@@ -92,6 +95,7 @@ class Run:
             planner = Planner(scope, code, panel, depth)
             plan = planner.plan
             plan.fresh, plan.detached = self.fresh, self.detach
+            plan.head.options = self._options()
             plan.passes = own_passes(config, plan)
             plan.budget_usd = DEFAULT_BUDGET_USD if self.budget_usd is None else self.budget_usd
             default = project["default_branch"] if project else branches.default_branch(scope.repository)
@@ -115,18 +119,28 @@ class Run:
             planner.follow_findings(invocation.api, project)
             campaign: Campaign = invocation.api.post(invocation.path("/campaigns"), plan)
             if self.detach:
-                leave_to_the_fleet(invocation, campaign)
+                leave_to_the_fleet(invocation, campaign, self.fail_on)
             Pin(project["uid"], campaign["id"]).keep(code, added)
             self._work(campaign, scope, code, panel)
 
-    def resume(self, campaign_id: int) -> NoReturn:
-        invocation, repository = self.invocation, Repository.around(self.path)
+    def resume(self, campaign_id: int, given: Collection[str]) -> NoReturn:
+        """Go on with the campaign's own options, but for those that are `given` again."""
+        repository = Repository.around(self.path)
         tip = branches.resolve_base(repository, self.base).tip if self.base else None
         campaign = self._open(campaign_id, repository, tip)
         if campaign["base_commit"] and not tip:  # a pull request's own config still counts for nothing
             campaign = self._open(campaign_id, repository, campaign["base_commit"])
         if campaign["kind"] in ("import", "base"):
             raise UsageFailure(f"campaign {campaign_id} is no run, so it cannot be resumed")
+        stored = dict(campaign.get("options") or {})
+        models = cast("list[str]", stored.pop("models", []))
+        kept: dict[str, Any] = {name: stored[name] for name in _STORED if name in stored and name not in given}
+        if self.codes and "scanners_only" not in given:
+            kept["scanners_only"] = False
+        replace(self, **kept)._go_on(campaign, models)
+
+    def _go_on(self, campaign: Campaign, stored_codes: Sequence[str]) -> NoReturn:
+        invocation, campaign_id = self.invocation, campaign["id"]
         path, project, checkout = invocation.path(f"/campaigns/{campaign_id}"), invocation.project, invocation.checkout
         send_abandoned(invocation.api, project)
         slices: list[Slice] = invocation.api.get(f"{path}/slices")
@@ -137,12 +151,18 @@ class Run:
         profile, pin = invocation.resolve_profile(None, campaign["profile"]), Pin(project["uid"], campaign_id)
 
         kept = pin.models()
-        added = [*(kept or ()), *self._added_models(checkout.config)]
-        redact = campaign["redact"] or self.redact
-        panel = Panel.of(checkout.config, profile, campaign["depth"], added=added, redact=redact)
-        panel = replace(panel, notes=campaign["notes"])
         left = [one for one in slices if one["status"] in ("pending", "running", "retryable")]
-        if missing := {one["model_code"] for one in left} - {runner.model.code for runner in panel.runners}:
+        needed = {part["model_code"] for part in left}
+        codes = [*self.codes, *(scanner.code for scanner in DEFAULT_SCANNERS if scanner.code in needed)]
+        if kept is None:  # a model that has nothing left to do need not run on this machine
+            codes += [code for code in stored_codes if self.verify or code in needed]
+        added = [*(kept or ()), *self._added_models(checkout.config, codes)]
+        redact = campaign["redact"] or self.redact
+        panel = Panel.of(
+            checkout.config, profile, campaign["depth"], added=added, scanners_only=self.scanners_only, redact=redact
+        )
+        panel = replace(panel, notes=campaign["notes"])
+        if missing := needed - {runner.model.code for runner in panel.runners}:
             raise UsageFailure(
                 f"campaign {campaign_id} still needs {min(missing)}; name it in the config or by --model"
             )
@@ -186,11 +206,19 @@ class Run:
         campaign: Campaign = self.invocation.api.get(self.invocation.path(f"/campaigns/{campaign_id}"))
         return campaign
 
-    def _added_models(self, config: Config) -> list[Model]:
+    def _options(self) -> RunOptions:
+        return RunOptions(
+            models=list(self.codes),
+            scanners_only=self.scanners_only,
+            base=self.base,
+            fail_on=list(self.fail_on),
+            verify=self.verify,
+            jobs=self.jobs,
+        )
+
+    def _added_models(self, config: Config, codes: Sequence[str]) -> list[Model]:
         listed = {model.code for model in config.models or DEFAULT_SCANNERS}
-        added = [
-            model_from_code(code, elsewhere=self.detach) for code in dict.fromkeys(self.codes) if code not in listed
-        ]
+        added = [model_from_code(code, elsewhere=self.detach) for code in dict.fromkeys(codes) if code not in listed]
         if self.scanners_only and not all(map(is_scanner, added)):
             raise click.UsageError("--scanners-only and --model with a language model exclude each other")
         return added
@@ -230,24 +258,19 @@ class Run:
     ) -> NoReturn:
         invocation, campaign = self.invocation, watch.campaign
         payload, exit_code, message = watch.verdict(reason, self.fail_on)
+        folder = scope.top / scope.rules.subfolder
+        steps = NextSteps(invocation=invocation, campaign=campaign, folder=folder, base=self.base, trust=self.trust)
         coverage = None
         try:
             coverage = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}/coverage"), timeout=30)
             if not invocation.as_json:
-                run_summary.print_summary(invocation, campaign, coverage, panel, scope.top, self._again())
+                run_summary.print_summary(invocation, campaign, coverage, panel, scope.top, steps)
         except Unreachable:
             if reason == "terminal":
                 raise
         if reason != "terminal" and (invocation.as_json or not coverage):
-            click.echo(f"Go on with: thespider run --resume {campaign['id']}", err=True)
+            click.echo(f"Go on with: {steps.resume_from_here()}", err=True)
         if coverage and reason == "terminal" and campaign["failed"] <= ("no_reviewer" in coverage["failed"]):
             Pin(invocation.project["uid"], campaign["id"]).drop()  # there is nothing to retry
         payload |= {"coverage": coverage, "usage": campaign["usage"], "verifications": list(verdicts)}
         invocation.finish(payload, exit_code, message)
-
-    def _again(self) -> list[str]:
-        """The command that audits the same code, from here or else from the config's folder."""
-        root = self.invocation.checkout.root
-        relative = os.path.relpath(self.path, Path.cwd() if Path.cwd().is_relative_to(root) else root)
-        flags = [f"--{name}={value}" for name, value in (("base", self.base), ("profile", self.profile)) if value]
-        return ["thespider", "run", *([] if relative == "." else [click.format_filename(relative)]), *flags]

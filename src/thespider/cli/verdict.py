@@ -1,7 +1,7 @@
 """Waiting for a campaign, and the payload and exit code that `wait` and `run` end with."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from thespider.cli.invocation import Invocation
@@ -10,6 +10,7 @@ from thespider.cli.records import SUMMARY_KEYS, list_record
 from thespider.cli.streams import tell
 from thespider.cli.wording import counted
 from thespider.client.errors import Exit, Failure, Unreachable
+from thespider.wire.vocabulary import SEVERITIES
 
 if TYPE_CHECKING:
     from thespider.wire.campaigns import Campaign
@@ -22,8 +23,9 @@ LONGEST_HOLD = 25  # seconds for which the server may hold a poll; proxies drop 
 LONGEST_OUTAGE = 600
 _COUNTS = ("slice_count", "pending", "running", "completed", "failed", "retryable")
 FAIL_ON_HELP = "Exit 1 for actionable findings of exactly these severities, or `off`."
+DEFAULT_FAIL_ON = "critical,high"
 
-fail_on_option = severities_option("--fail-on", default="critical,high", help=FAIL_ON_HELP)
+fail_on_option = severities_option("--fail-on", default=DEFAULT_FAIL_ON, help=FAIL_ON_HELP)
 
 
 class Verdict(NamedTuple):
@@ -35,7 +37,24 @@ class Verdict(NamedTuple):
 
 
 def has_ended(campaign: "Campaign") -> bool:
-    return not (campaign["pending"] or campaign["running"] or campaign.get("retryable"))
+    """Whether the server has settled the campaign. One with no slice left may still be running."""
+    has_work = campaign["pending"] or campaign["running"] or campaign.get("retryable")
+    return not has_work and campaign["status"] != "running"
+
+
+def graver_than_listed(fail_on: Sequence[str]) -> list[str]:
+    """The severities that `--fail-on` leaves out although it lists a milder one."""
+    mildest = max((rank for rank, severity in enumerate(SEVERITIES) if severity in fail_on), default=0)
+    return [severity for severity in SEVERITIES[:mildest] if severity not in fail_on]
+
+
+def warn_of_graver(fail_on: Sequence[str], counts: Mapping[str, int]) -> None:
+    """Name the graver findings that `--fail-on` does not count. `counts` has the actionable ones by severity."""
+    graver = graver_than_listed(fail_on)
+    left_out = [counted(counts[severity], f"{severity} finding") for severity in graver if counts[severity]]
+    if left_out:
+        wider = ",".join(severity for severity in SEVERITIES if severity in (*graver, *fail_on))
+        tell(f"warning: --fail-on {','.join(fail_on)} leaves out {' and '.join(left_out)}; --fail-on {wider} does not")
 
 
 def progress_line(campaign: "Campaign") -> str:
@@ -96,15 +115,16 @@ class Watch:
         return "terminal"
 
     def verdict(self, reason: Reason, fail_on: Sequence[str]) -> Verdict:
-        """For the campaign as last seen. It warns on stderr of failed slices, and prints nothing else."""
+        """For the campaign as last seen. It warns on stderr of what the exit code leaves out, and prints no more."""
         page: Any = None
         if reason == "terminal" and fail_on:
             try:
                 page = self._patiently(lambda: self._query(fail_on))
+                warn_of_graver(fail_on, {severity: self._count(severity) for severity in graver_than_listed(fail_on)})
             except TimeoutError:
-                reason = "timeout"
+                page, reason = None, "timeout"
             except KeyboardInterrupt:
-                reason = "interrupted"
+                page, reason = None, "interrupted"
         self.matches = page["findings"] if page else []
         campaign, matched = self.campaign, page and page["summary"]["total"]
         failures = f"{campaign['failed']} of {counted(campaign['slice_count'], 'slice')} failed"
@@ -134,6 +154,9 @@ class Watch:
         if matched:
             return Verdict(payload, Exit.FINDINGS, f"{counted(matched, 'actionable finding')} at {','.join(fail_on)}")
         return Verdict(payload, Exit.DEGRADED, failures) if campaign["failed"] else Verdict(payload, Exit.CLEAN, "")
+
+    def _count(self, severity: str) -> int:
+        return int(self._patiently(lambda: self._query([severity]))["summary"]["total"])
 
     def _query(self, fail_on: Sequence[str]) -> Any:
         profile = self.campaign["profile"]  # under any other it has sighted nothing, which would read as clean

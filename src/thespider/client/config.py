@@ -14,6 +14,7 @@ import msgspec
 
 from thespider.client.errors import UsageFailure
 from thespider.client.home import home
+from thespider.client.worktrees import counterparts
 from thespider.wire.vocabulary import Profile
 
 CONFIG_PATH = Path(".thespider/config.toml")
@@ -81,7 +82,7 @@ class Checkout(msgspec.Struct, frozen=True):
 
     @property
     def config_in_home(self) -> bool:
-        return self.path == home_config_path(self.root)
+        return self.path.parent == home() / "projects"
 
 
 def folder_key(root: Path) -> str:
@@ -90,6 +91,22 @@ def folder_key(root: Path) -> str:
 
 def home_config_path(root: Path) -> Path:
     return home() / "projects" / f"{folder_key(root)}.toml"
+
+
+def trust_path(root: Path) -> Path:
+    return home() / "trust" / folder_key(root)
+
+
+def shared_config_path(folder: Path) -> Path | None:
+    """The config that the user has for this folder in another work tree. One that they never trusted is not theirs."""
+    for other in counterparts(folder):
+        if other == folder:
+            continue
+        if trust_path(other).is_file() and (other / CONFIG_PATH).is_file():
+            return other / CONFIG_PATH
+        if home_config_path(other).is_file():
+            return home_config_path(other)
+    return None
 
 
 @contextmanager
@@ -126,12 +143,14 @@ def read_checkout(root: Path, path: Path) -> Checkout:
 
 
 def find_checkout(start: Path) -> Checkout | None:
-    """The nearest folder with a config, from `start` up to its repository's root."""
+    """The nearest folder with a config, from `start` up to its repository's root. Its work trees share one."""
     start = start.resolve()
     for folder in (start, *start.parents):
         for path in (folder / CONFIG_PATH, home_config_path(folder)):
             if path.is_file():
                 return read_checkout(folder, path)
+        if shared := shared_config_path(folder):
+            return read_checkout(folder, shared)
         if (folder / ".git").exists():
             break
     return None

@@ -4,8 +4,9 @@ import hashlib
 
 import msgspec
 
-from thespider.client.config import Checkout, Config, folder_key
-from thespider.client.home import home, private_folder, write_private
+from thespider.client.config import Checkout, Config, folder_key, trust_path
+from thespider.client.home import private_folder, write_private
+from thespider.client.worktrees import counterparts
 
 
 def consequential(config: Config) -> dict[str, object]:
@@ -18,8 +19,11 @@ def _digest(config: Config) -> bytes:
 
 
 def is_trusted(checkout: Checkout) -> bool:
-    record = home() / "trust" / folder_key(checkout.root)
-    return checkout.config_in_home or (record.is_file() and record.read_bytes() == _digest(checkout.config))
+    """Whether the user has agreed to this config, here or in another work tree of the repository."""
+    if checkout.config_in_home:
+        return True
+    records = map(trust_path, counterparts(checkout.root))
+    return any(record.is_file() and record.read_bytes() == _digest(checkout.config) for record in records)
 
 
 def record_trust(checkout: Checkout) -> None:

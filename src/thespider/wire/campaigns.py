@@ -30,8 +30,19 @@ class Spend(TypedDict):
     charged_usd: float  # what counts against the budget: the estimate stands where the cost is unknown
 
 
+class CampaignOptions(TypedDict):
+    """A `RunOptions`."""
+
+    models: list[str]
+    scanners_only: bool
+    base: str | None
+    fail_on: list[str]
+    verify: bool
+    jobs: int | None
+
+
 class Campaign(TypedDict):
-    """The counts include the slices at the merge base. It has ended when pending, running and retryable are 0."""
+    """The counts include the slices at the merge base. It has ended when its status is not `running`."""
 
     id: int
     project_id: int
@@ -49,6 +60,7 @@ class Campaign(TypedDict):
     redact: bool
     detached: bool
     budget_usd: float | None
+    options: CampaignOptions | None  # if `run` started it
     slice_count: int
     pending: int
     running: int

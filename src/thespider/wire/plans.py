@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, Literal
 
-from annotated_types import Len
+from annotated_types import Interval, Len
 
 from thespider.wire.options import Options
 from thespider.wire.reports import Dollars, ExportedFinding, FilePath, Id, Line, Name, Report
-from thespider.wire.vocabulary import FailureKind, Profile
+from thespider.wire.vocabulary import FailureKind, Profile, Severity
 
 
 @dataclass(slots=True, kw_only=True)
@@ -69,6 +69,18 @@ class Coverage:
 
 
 @dataclass(slots=True, kw_only=True)
+class RunOptions:
+    """The flags of `run` that no other part of a plan holds, kept for `--resume`."""
+
+    models: list[Name] = field(default_factory=list)
+    scanners_only: bool = False
+    base: str | None = None
+    fail_on: list[Severity] = field(default_factory=list)
+    verify: bool = False
+    jobs: Annotated[int, Interval(ge=1, le=256)] | None = None
+
+
+@dataclass(slots=True, kw_only=True)
 class SnapshotPlan:
     """One pinned snapshot and its slices, riskiest first."""
 
@@ -80,6 +92,7 @@ class SnapshotPlan:
     slices: list[SlicePlan]
     coverage: Coverage = field(default_factory=Coverage)
     whereabouts: list[Whereabouts] = field(default_factory=list)
+    options: RunOptions | None = None  # of the head. An older server ignores them here, and would refuse the plan's
 
 
 @dataclass(slots=True, kw_only=True)

@@ -13,6 +13,7 @@ from thespider.client.config import CONFIG_PATH, Checkout, Config, Model, find_c
 from thespider.client.connect import default_server
 from thespider.client.errors import UsageFailure
 from thespider.client.trust import record_trust
+from thespider.client.worktrees import counterparts
 from thespider.wire.text import printable
 from thespider.wire.vocabulary import Profile
 
@@ -65,9 +66,9 @@ def command(
     if known and not known.config_in_home:
         for key, value in asked.items():
             if value and value != getattr(known.config, key):
-                raise UsageFailure(f"{file} exists and has another {key}; edit it, or delete it and run init again")
+                raise UsageFailure(f"{known.path} exists and has another {key}; edit it, or delete it and init again")
         require_trust(known)
-        content = file.read_bytes() + (model_tables(added).encode() if codes else b"")
+        content = known.path.read_bytes() + (model_tables(added).encode() if codes else b"")
     else:
         # The project that `run` made for this folder has its findings, so it stays unless another is asked for.
         kept = known.config if known and not workspace and asked["server"] in (None, known.config.server) else None
@@ -91,7 +92,8 @@ def command(
     file.parent.mkdir(exist_ok=True)
     file.write_bytes(content)
     record_trust(checkout)
-    home_config_path(root).unlink(missing_ok=True)
+    if root == counterparts(root)[0]:  # a linked work tree may be removed with its config
+        home_config_path(root).unlink(missing_ok=True)
     models = [model.code for model in checkout.config.models]
     if not invocation.as_json:
         lines = (

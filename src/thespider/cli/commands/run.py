@@ -29,7 +29,7 @@ _FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
 @click.option("--redact", is_flag=True, help="Mask secrets in reports before they leave this machine.")
 @click.option("--dry-run", is_flag=True, help="Show the buckets, slices and estimate, and run nothing.")
 @click.option("--detach", is_flag=True, help="Leave the campaign to the daemons, and exit at once.")
-@click.option("--resume", type=ID, help="Go on with that campaign, on the code that it began with.")
+@click.option("--resume", type=ID, help="Go on with that campaign, with its code and options.")
 @trust_option
 @spend_option
 @invoked("run")
@@ -56,5 +56,6 @@ def command(invocation: Invocation, /, resume: int | None, **options: Any) -> No
 
     run = Run(invocation=invocation, **options)
     if resume:
-        run.resume(resume)
+        source = click.get_current_context().get_parameter_source
+        run.resume(resume, [name for name in options if source(name) is not click.core.ParameterSource.DEFAULT])
     run.start()

@@ -1,5 +1,6 @@
 """Verify, retest and fix calls as attempts, so that budgets, the scoreboard and the ledger count them."""
 
+from thespider.server.campaigns.archived import require_active
 from thespider.server.campaigns.budgets import require_monthly_budget
 from thespider.server.campaigns.progress import root_of
 from thespider.server.campaigns.results import end_attempt
@@ -20,6 +21,7 @@ async def begin_call(call: Call, body: NewCall) -> BegunCall:
     """Reserve its estimate. Refused with 409 `budget_spent` once the workspace's monthly budget is spent."""
     db, project_id, workspace_id = call.db, call.project["id"], call.project["workspace_id"]
     root_id = body.campaign_id and await root_of(db, project_id, body.campaign_id)
+    await require_active(db, call.project)
     await require_monthly_budget(db, workspace_id)
     attempt_id = await db.fetchval(
         """INSERT INTO attempts (workspace_id, project_id, root_id, task, model_code, worker, user_id, estimate_usd)

@@ -1,14 +1,15 @@
 """Leasing slices to workers, fairly and within budgets."""
 
 from thespider.server.campaigns.budgets import affordable
+from thespider.server.campaigns.ending import cancel
 from thespider.server.db.pool import Db, rows
 from thespider.wire.claims import Claim, ClaimRequest, Heartbeat
 
 # The project with the fewest slices running goes first; among equals, the one that has waited longest. A project's
 # campaigns take turns in the same way, so that a pull request does not wait for the nightly audit.
 _CAMPAIGNS = """
-SELECT c.id, c.workspace_id, c.budget_usd, w.monthly_budget_usd
-FROM campaigns c JOIN workspaces w ON w.id = c.workspace_id
+SELECT c.id, c.workspace_id, c.project_id, c.budget_usd, w.monthly_budget_usd, p.archived_at
+FROM campaigns c JOIN workspaces w ON w.id = c.workspace_id JOIN projects p ON p.id = c.project_id
 WHERE c.project_id = ANY ($1) AND c.id = c.root_id AND w.archived_at IS NULL AND {}
   AND EXISTS (SELECT FROM slices WHERE root_id = c.id AND status IN ('pending', 'retryable') AND model_code = ANY ($2))
 ORDER BY (SELECT count(*) FROM slices WHERE project_id = c.project_id AND status = 'running'),
@@ -49,6 +50,9 @@ async def claim(db: Db, user_id: str, project_ids: list[int], request: ClaimRequ
     else:
         campaigns = await db.fetch(_NAMED, project_ids, request.models, request.campaign_id)
     for campaign in campaigns:
+        if campaign["archived_at"]:
+            await cancel(db, campaign["project_id"], campaign["id"], "its project was archived")
+            continue
         offered = await db.fetch(_OFFER, campaign["id"], request.models, request.limit, True)
         slice_ids = await affordable(db, campaign, offered)
         if offered and not slice_ids:  # scanners need no budget

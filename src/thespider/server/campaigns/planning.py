@@ -37,14 +37,15 @@ async def start_campaign(db: Db, project: Project, user_id: str, plan: CampaignP
         inserted = await db.fetchval(
             """INSERT INTO campaigns (id, workspace_id, project_id, root_id, kind, profile, depth, branch, commit,
                                       committed_at, dirty, pull_request, subfolder, exclude, notes, redact, detached,
-                                      budget_usd, user_id, root, passes, scheduled_for)
+                                      budget_usd, user_id, root, passes, scheduled_for, options)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21,
-                       $22)
+                       $22, $23)
                ON CONFLICT DO NOTHING RETURNING true""",
             *(campaign_id, project["workspace_id"], project["id"], root_id, plan.purpose if is_head else "base"),
             *(plan.profile, plan.depth, snapshot.branch, snapshot.commit, _committed_at(snapshot), snapshot.dirty),
             *(is_head and plan.base is not None, plan.subfolder, plan.exclude, plan.notes, plan.redact),
             *(plan.detached, plan.budget_usd, user_id, plan.root, plan.passes, plan.scheduled_for if is_head else None),
+            snapshot.options,
         )
         if not inserted:
             raise conflict(f"The audit of {plan.scheduled_for} is planned already", "already_planned")

@@ -13,8 +13,8 @@ SELECT c.id, c.project_id, c.kind,
        CASE WHEN s.outstanding > 0 OR c.finished_at IS NULL OR (base.id IS NOT NULL AND base.finished_at IS NULL)
             THEN 'running' WHEN c.cancelled THEN 'cancelled' ELSE 'completed' END AS status,
        c.profile, c.depth, c.branch, c.commit, c.dirty, base.commit AS base_commit, c.subfolder, c.exclude, c.notes,
-       c.redact, c.detached, c.budget_usd, s.slice_count, s.pending, s.running, s.completed, s.failed, s.retryable,
-       s.reused, a.usage, iso_seconds(c.created_at) AS created_at,
+       c.redact, c.detached, c.budget_usd, c.options, s.slice_count, s.pending, s.running, s.completed, s.failed,
+       s.retryable, s.reused, a.usage, iso_seconds(c.created_at) AS created_at,
        CASE WHEN s.outstanding = 0 THEN iso_seconds(greatest(c.finished_at, base.finished_at)) END AS finished_at
 FROM (SELECT * FROM campaigns WHERE project_id = $1 AND {}) c
 LEFT JOIN campaigns base ON base.root_id = c.id AND base.kind = 'base'

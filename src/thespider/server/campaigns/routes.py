@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from fastapi import Query
 
 from thespider.server.campaigns import ending, planning, progress
+from thespider.server.campaigns.archived import require_active
 from thespider.server.campaigns.importing import start_import
 from thespider.server.db.hints import next_hint
 from thespider.server.findings.triage import require_right_to
@@ -39,6 +40,7 @@ async def _campaign(call: Call, campaign_id: int) -> Campaign:
 
 @router.post("/campaigns", START, 201)
 async def start_campaign(call: Call, plan: CampaignPlan) -> Campaign:
+    await require_active(call.db, call.project)
     return await _campaign(call, await planning.start_campaign(call.db, call.project, call.caller.user_id, plan))
 
 
@@ -51,6 +53,7 @@ async def preview_campaign(call: Call, plan: CampaignPlan) -> Preview:
 @router.post("/imports", START, 201)
 async def import_files(call: Call, imported: Import) -> Campaign:
     """The reports are stored at once and matched in the background; the campaign ends when they are."""
+    await require_active(call.db, call.project)
     for status in {finding.status for file in imported.files for finding in file.findings} - {"new"}:
         if call.caller.kind not in USERS:
             raise forbidden("This export holds triage decisions, which only a user may import")
@@ -122,6 +125,7 @@ async def cancel_campaign(call: Call, campaign_id: Id) -> Campaign:
 @router.post("/campaigns/{campaign_id}/retry", STEER)
 async def retry_campaign(call: Call, campaign_id: Id, body: Retry | None = None) -> Campaign:
     """Offer the failed slices again, with a new budget."""
+    await require_active(call.db, call.project)
     root_id = await progress.root_of(call.db, call.project["id"], campaign_id)
     if (await _campaign(call, root_id))["kind"] == "import":
         raise conflict("An import cannot be retried; import the file again")

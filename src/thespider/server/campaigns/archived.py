@@ -1,0 +1,11 @@
+"""An archived project takes no new campaign and no paid call."""
+
+from thespider.server.db.pool import Db
+from thespider.server.http.errors import conflict
+from thespider.wire.campaigns import Project
+
+
+async def require_active(db: Db, project: Project) -> None:
+    if await db.fetchval("SELECT archived_at IS NOT NULL FROM projects WHERE id = $1", project["id"]):
+        message = f"The project {project['selector']} is archived; an admin can restore it in its settings"
+        raise conflict(message, "project_archived")

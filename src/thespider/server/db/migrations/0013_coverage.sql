@@ -1,0 +1,1 @@
+ALTER TABLE campaigns ADD options json;  -- RunOptions, if `run` started it
