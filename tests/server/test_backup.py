@@ -131,3 +131,24 @@ def test_a_nightly_job_goes_on_overwriting_the_backup_from_before_an_upgrade(new
     operator("server", "restore", "nightly", "--database-url", url := new_database())
     operator("server", "backup", "nightly", "--database-url", url)
     assert (operator.folder / "nightly").read_bytes() != STORED_BACKUP.read_bytes()
+
+
+@pytest.mark.parametrize(("disabled", "status"), [(b"f", 200), (b"t", 404)])
+def test_an_upgrade_ends_only_the_links_of_those_who_have_gone(start_server, new_database, operator, disabled, status):
+    operator.write({"old.backup": b""})
+    with zipfile.ZipFile(STORED_BACKUP) as stored, zipfile.ZipFile(operator.folder / "old.backup", "w") as changed:
+        column = json.loads(stored.read("manifest.json"))["tables"]["users"].index("disabled")
+        for name in stored.namelist():
+            lines = stored.read(name).splitlines(keepends=True)
+            if name == "users.tsv":
+                users = [line.split(b"\t") for line in lines]
+                lines = [b"\t".join([*user[:column], disabled, *user[column + 1 :]]) for user in users]
+            changed.writestr(name, b"".join(lines))
+    operator("server", "restore", "old.backup", "--database-url", url := new_database())
+    server = start_server(database_url=url)
+    admin = server.user(admin=True).api
+    [workspace] = admin.get("/api/v1/workspaces").json()
+    [link] = admin.get(f"/api/v1/workspaces/{workspace['id']}/report-shares").json()
+    assert (link["reportName"], server.anonymous.get(f"/share/{link['token']}").status_code) == ("June", status)
+    log = admin.get("/api/v1/audit-log").json()
+    assert {(entry["tokenName"], *entry["names"].values()) for entry in log} == {("test", "Payments API")}

@@ -1,3 +1,5 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 import pytest
@@ -94,3 +96,88 @@ def test_a_recipient_makes_links_of_their_own(server, workspace):
         ok(reply, 404)
     ok(sender.api.delete(f"{REPORTS}/{report['id']}"), 204)
     assert server.anonymous.get(f"/share/{theirs['token']}").status_code == 404
+
+
+def is_open(server, link):
+    return server.anonymous.head(f"/share/{link['token']}").status_code == 200
+
+
+def workspace_links(user, workspace):
+    return user.api.get(f"/api/v1/workspaces/{workspace.id}/report-shares")
+
+
+def join(user, workspace):
+    ok(workspace.owner.api.post(f"/api/v1/workspaces/{workspace.id}/members", json={"email": user.email}), 201)
+
+
+def remove(user, workspace):
+    ok(workspace.owner.api.delete(f"/api/v1/workspaces/{workspace.id}/members/{user.id}"), 204)
+
+
+def test_links_end_for_good_with_their_makers_membership(server, workspace, report):
+    member, elsewhere = workspace.member(), server.workspace()
+    join(member, elsewhere)
+    ok(send(workspace.owner, report, member), 201)
+    from_inbox = f"/api/v1/inbox/{mail(member)[0]['id']}/shares"
+    moved = new_report(member, workspace)
+    ending = [
+        ok(member.api.post(from_inbox), 201),
+        share(member, moved),
+        share(member, new_report(member, workspace, workspaceIds=[])),
+    ]
+    ok(member.api.patch(f"{REPORTS}/{moved['id']}", json=draft(elsewhere)))
+    staying = [share(workspace.owner, report), share(member, moved)]
+    remove(member, workspace)
+    ok(member.api.post(from_inbox), 403)
+    join(member, workspace)
+    assert [is_open(server, link) for link in ending + staying] == [False, False, False, True, True]
+    assert ok(member.api.get(from_inbox))[0]["revokedAt"]
+
+
+def test_links_end_when_their_maker_is_disabled_or_their_workspace_deleted(server, workspace, report):
+    member, admin = workspace.member(), server.user(admin=True)
+    links = share(member, new_report(member, workspace)), share(workspace.owner, report)
+    for disabled in (True, False):
+        ok(admin.api.patch(f"/api/v1/users/{member.id}", json={"disabled": disabled}))
+        assert [is_open(server, link) for link in links] == [False, True]
+    ok(workspace.owner.api.delete(f"/api/v1/workspaces/{workspace.id}"), 204)
+    assert not is_open(server, links[1])
+
+
+def test_a_link_that_is_made_during_a_removal_is_refused(server, workspace):
+    member = workspace.member()
+    path = f"{REPORTS}/{new_report(member, workspace)['id']}/shares"
+    waiting = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+    with ThreadPoolExecutor() as pool, server.connect() as removal:
+        with removal.transaction():
+            removal.execute("DELETE FROM members WHERE user_id = %s", [member.id])
+            sharing = pool.submit(member.api.post, path)
+            while not (sharing.done() or server.sql(waiting)):
+                time.sleep(0.01)
+        ok(sharing.result(), 403)
+
+
+def test_admins_list_and_revoke_every_link_to_their_workspace(server, workspace, report):
+    member, admin, elsewhere = workspace.member(), workspace.member("admin"), server.workspace()
+    ok(send(workspace.owner, report, member), 201)
+    from_inbox = ok(member.api.post(f"/api/v1/inbox/{mail(member)[0]['id']}/shares"), 201)
+    unnamed = share(member, new_report(member, workspace, name="All of mine", workspaceIds=[]))
+    join(member, elsewhere)
+    both = share(member, new_report(member, workspace, name="Both clients", workspaceIds=[]))
+    foreign = share(member, new_report(member, elsewhere))
+    listed = ok(workspace_links(admin, workspace))
+    assert [(link["id"], link["userEmail"], link["reportName"], link["token"]) for link in listed] == [
+        (both["id"], member.email, None, None),
+        (unnamed["id"], member.email, "All of mine", unnamed["token"]),
+        (from_inbox["id"], member.email, "June <i>", from_inbox["token"]),
+    ]
+    ok(workspace_links(member, workspace), 403)
+    ok(admin.api.post(f"/api/v1/report-shares/{foreign['id']}/revoke"), 404)
+    ok(admin.client(projects=[workspace.project()]).post(f"/api/v1/report-shares/{both['id']}/revoke"), 404)
+    ok(workspace.owner.api.patch(f"/api/v1/workspaces/{workspace.id}", json={"archived": True}))
+    for link in listed:
+        assert ok(admin.api.post(f"/api/v1/report-shares/{link['id']}/revoke"))["revokedAt"]
+    assert [is_open(server, link) for link in (from_inbox, unnamed, both, foreign)] == [False, False, False, True]
+    log = admin.api.get(f"/api/v1/workspaces/{workspace.id}/audit-log?action=link")
+    assert [entry["action"] for entry in ok(log)] == ["link.revoke"] * 3 + ["link.create"] * 3
+    assert "Both clients" not in log.text

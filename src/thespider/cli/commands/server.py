@@ -131,13 +131,14 @@ def backup(invocation: Invocation, file: Path, database_url: str | None, replace
     """
     from thespider.server.operation.backup import back_up
 
+    source = "the named database" if database_url else "the local server"
     if not (database_url := database_url or _remembered_database()):
         if not local.last_known():
             raise Failure("there is no local server to back up; name a database with --database-url")
         local.ensure_running()
     with _explained():
         back_up(database_url, file, replace=replace)
-    click.echo(f"Wrote {click.format_filename(file)}", err=True)
+    click.echo(f"Wrote {click.format_filename(file)}, a backup of {source}", err=True)
     invocation.finish({"bytes": file.stat().st_size})
 
 

@@ -77,7 +77,7 @@ async def logged_actions(
                 WHERE ($1::text IS NULL OR workspace_id = $1) AND ($2::text IS NULL OR user_id = $2)
                   AND ($3::text IS NULL OR $3 = ANY (action || string_to_array(action, '.')))
                   AND NOT EXISTS (SELECT FROM unnest($4::text[]) word
-                                  WHERE strpos(lower({_SEARCHED_TEXT}), lower(word)) = 0)
+                                  WHERE strpos(folded(ARRAY[{_SEARCHED_TEXT}]), folded(ARRAY[word])) = 0)
                 ORDER BY audit_log.id DESC LIMIT $5 OFFSET $6""",
             *(workspace_id, user_id, action, q.split(), limit, offset),
         )

@@ -12,11 +12,13 @@ from thespider.server.http.router import Router
 
 router = Router("/api/v1")
 
+MAX_SEARCH = 200
+
 
 class Filters(BaseModel):
     action: str | None = None
     user_id: str | None = Field(None, alias="userId")
-    q: str = Field("", max_length=200)
+    q: str = Field("", max_length=MAX_SEARCH)
     limit: int = Field(100, ge=1, le=500)
     offset: int = Field(0, ge=0, le=10**9)
 

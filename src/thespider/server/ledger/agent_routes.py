@@ -7,6 +7,7 @@ from fastapi import Depends
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from thespider.server.accounts.audit_log import log_action
 from thespider.server.accounts.tokens import issue_token, new_secret
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.http.access import SESSIONS, Access
@@ -102,6 +103,7 @@ async def create_agent(call: Call, body: NewAgent) -> CreatedAgent:
         "INSERT INTO agents (user_id, type, name, token_id) VALUES ($1, $2, $3, $4) RETURNING id",
         *(user_id, body.type, body.name, token_id),
     )
+    await log_action(call, "token.create", id=token_id, name=body.name, kind="agent")
     created: CreatedAgent = (await _agents(call.db, user_id, agent_id))[0] | {"secret": secret}
     return created
 
@@ -111,14 +113,16 @@ async def update_agent(call: Call, agent_id: str, token_id: OwnTokenId, body: Ag
     await call.db.execute("UPDATE tokens SET disabled = $2 WHERE id = $1", token_id, body.disabled)
     query = f"UPDATE agents a SET disabled_at = CASE WHEN $2 THEN now() END WHERE id = $1 RETURNING {_AGENT}"
     agent: Agent = row(await call.db.fetchrow(query, agent_id, body.disabled))
+    await log_action(call, "agent.change", id=agent_id, name=agent["name"], disabled=body.disabled)
     return agent
 
 
 @router.delete("/{agent_id}", MANAGE, 204)
 async def archive_agent(call: Call, agent_id: str, token_id: OwnTokenId) -> None:
     """Its token stops working. Its entries stay."""
-    await call.db.execute("UPDATE agents SET archived_at = now() WHERE id = $1", agent_id)
+    name = await call.db.fetchval("UPDATE agents SET archived_at = now() WHERE id = $1 RETURNING name", agent_id)
     await call.db.execute("DELETE FROM tokens WHERE id = $1", token_id)
+    await log_action(call, "agent.archive", id=agent_id, name=name)
 
 
 @router.post("/{agent_id}/token/rotate", MANAGE)
@@ -126,5 +130,7 @@ async def rotate_agent_token(call: Call, token_id: OwnTokenId) -> AgentSecret:
     if token_id is None:
         raise conflict("The agent has no token; enable it, then run `thespider hook install`")
     secret = new_secret("agent")
-    await call.db.execute("UPDATE tokens SET digest = $2, last_used_at = NULL WHERE id = $1", token_id, digest(secret))
+    query = "UPDATE tokens SET digest = $2, last_used_at = NULL WHERE id = $1 RETURNING name"
+    name = await call.db.fetchval(query, token_id, digest(secret))
+    await log_action(call, "token.rotate", id=token_id, name=name, kind="agent")
     return {"secret": secret}

@@ -3,7 +3,6 @@
 from starlette.responses import Response
 
 from thespider import __version__
-from thespider.server.accounts.audit_log import logged_actions
 from thespider.server.accounts.instance import mail_settings, oauth_settings, openid_settings
 from thespider.server.accounts.instance_routes import are_agents_on, are_live_updates_on
 from thespider.server.accounts.invitations import pending_invitations
@@ -11,7 +10,7 @@ from thespider.server.accounts.smtp import can_send_mail
 from thespider.server.accounts.tokens import tokens_of
 from thespider.server.accounts.users import all_users, user_by_id
 from thespider.server.http.call import Call
-from thespider.server.web.pages import INSTANCE_ADMIN, PAGE_SIZE, Offset, page, page_router, render
+from thespider.server.web.pages import INSTANCE_ADMIN, page, page_router, render
 
 router = page_router("/admin")
 
@@ -51,9 +50,3 @@ async def show_instance(call: Call) -> Response:
 async def show_providers(call: Call) -> Response:
     oauth, openid = await oauth_settings(call.db), await openid_settings(call.db)
     return await page(call, "admin/providers.html", oauth=oauth, openid=openid)
-
-
-@router.get("/audit-log", INSTANCE_ADMIN)
-async def show_audit_log(call: Call, action: str = "", offset: Offset = 0) -> Response:
-    actions = await logged_actions(call.db, action=action or None, limit=PAGE_SIZE + 1, offset=offset)
-    return await page(call, "admin/audit_log.html", actions=actions, offset=offset)

@@ -4,12 +4,11 @@ from typing import get_args
 
 from starlette.responses import Response
 
-from thespider.server.accounts.audit_log import logged_actions
 from thespider.server.accounts.auth_replies import redirect
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
 from thespider.server.web.frame import frame_of
-from thespider.server.web.pages import PAGE_SIZE, WORKSPACE_ADMIN, Offset, page, page_router, render
+from thespider.server.web.pages import WORKSPACE_ADMIN, page, page_router, render
 from thespider.server.webhooks.routes import list_deliveries, list_webhooks
 from thespider.server.workspaces.members import members_of
 from thespider.server.workspaces.overview_routes import get_overview
@@ -42,14 +41,6 @@ async def show_members(call: Call, workspace_id: str) -> Response:
 async def show_workspace_settings(call: Call, workspace_id: str) -> Response:
     budget = (await get_budget(call, workspace_id))["monthlyBudgetUsd"]
     return await page(call, "workspace/general.html", budget=budget, colours=get_args(AccentColor))
-
-
-@router.get("/workspaces/{workspace_id}/settings/audit-log", WORKSPACE_ADMIN)
-async def show_workspace_audit_log(call: Call, workspace_id: str, action: str = "", offset: Offset = 0) -> Response:
-    actions = await logged_actions(
-        call.db, workspace_id=workspace_id, action=action or None, limit=PAGE_SIZE + 1, offset=offset
-    )
-    return await page(call, "workspace/audit_log.html", actions=actions, offset=offset)
 
 
 @router.get("/workspaces/{workspace_id}/settings/webhooks", WORKSPACE_ADMIN)

@@ -1,0 +1,16 @@
+"""The page on which a workspace's admins see and revoke its public links."""
+
+from starlette.responses import Response
+
+from thespider.server.http.call import Call
+from thespider.server.reporting.shares import workspace_shares
+from thespider.server.web.ledger.words import words_for
+from thespider.server.web.pages import PAGE_SIZE, WORKSPACE_ADMIN, Offset, page, page_router
+
+router = page_router("/workspaces/{workspace_id}")
+
+
+@router.get("/settings/links", WORKSPACE_ADMIN)
+async def show_public_links(call: Call, workspace_id: str, offset: Offset = 0) -> Response:
+    shares = await workspace_shares(call.db, call.caller, workspace_id, PAGE_SIZE + 1, offset)
+    return await page(call, "ledger/links.html", **words_for(call.caller), shares=shares, offset=offset)
