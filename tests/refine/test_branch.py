@@ -12,7 +12,10 @@ BRANCH = "thespider-refine/1-main"
 
 def test_merged_fixes_close_their_findings_and_a_revert_reopens_the_same_one(developer):
     shared = "def first(request):\n    flaw_one(request)\n\n\ndef second(request):\n    flaw_two(request, 2)\n"
-    guards = {"flaw_afar": ["echo flaw_afar >> guards.py"], "flaw_beyond": ["echo flaw_beyond >> guards.py"]}
+    guards = {
+        "flaw_afar": ["echo 'flaw_afar = 1' >> guards.py"],
+        "flaw_beyond": ["echo 'flaw_beyond = 1' >> guards.py"],
+    }
     buckets = '[[bucket]]\ncode = "far"\npaths = ["afar.py", "beyond.py"]\n'
     developer.begin("alone", "afar", "beyond", files={"shared.py": shared}, config=buckets, fix=guards)
     refined = developer.refine()
@@ -61,11 +64,13 @@ def test_a_hostile_repository_runs_nothing_and_uncommitted_edits_stay_as_they_ar
     assert "without your uncommitted edits" in ran.stderr
     assert developer.own_files() == before
     assert not (tmp_path / "sprung").exists()
-    assert developer.git("cat-file", "blob", f"{BRANCH}:a.py") == "def handle_a(request):\n    safe_a(request)"
+    assert developer.git("cat-file", "blob", f"{BRANCH}:a.py") == "def handle_a(request):\n    request.safe_a(request)"
 
 
 def test_a_fix_that_brings_a_finding_is_caught_in_the_next_round(developer):
-    developer.begin("a", fix={"flaw_a": ["rename; printf 'def other():\\n    flaw_brought(7)\\n' >> a.py"]})
+    developer.begin(
+        "a", fix={"flaw_a": ["rename; printf 'def other(request):\\n    request.flaw_brought(7)\\n' >> a.py"]}
+    )
 
     first = developer.refine("--max-rounds", 1, expect=1)
     assert developer.outcomes(first) == {"a": "fixed", "brought": "not_attempted"}
@@ -105,7 +110,7 @@ def test_an_imported_finding_is_fixed_and_retested_by_a_model(developer, tmp_pat
 
 def test_one_commit_can_fix_two_findings(developer):
     both = "def first(request):\n    flaw_one(request)\n\n\ndef second(request):\n    flaw_two(request, 2)\n"
-    everything = ["sed -i s/flaw_/safe_/ both.py"]
+    everything = ["sed -i s/flaw_/request.safe_/ both.py"]
     developer.begin(files={"both.py": both}, fix={"flaw_one": everything, "flaw_two": everything})
     assert [one["commit"] for one in developer.refine()["fixed"]] == developer.commits(BRANCH) * 2
 
@@ -148,3 +153,20 @@ def test_a_models_words_stay_words_and_secrets_are_masked(developer):
     assert not any("@" in part.content or "#" in part.content for part in parts if part.type == "text")
     assert "which also wrote the fix" in summary and "With no other model" in ran.stderr
     assert str(saved) in ran.stdout
+
+
+def test_branches_with_like_names_each_have_their_own_fixes(developer):
+    developer.begin("a")
+    developer.git("switch", "-q", "-c", "fix/login")
+    developer.commit({"b.py": "def handle_b(request):\n    flaw_b(request)\n"})
+    assert developer.refine()["branch"] == "thespider-refine/1-fix/login"
+
+    developer.git("switch", "-q", "-c", "fix-login", "main")
+    refined = developer.refine()
+
+    assert (refined["branch"], developer.outcomes(refined)) == ("thespider-refine/1-fix-login", {"a": "fixed"})
+    assert developer.commits(refined["branch"]) == [refined["fixed"][0]["commit"]]
+    assert developer.refine()["rounds"] == []
+    developer.git("switch", "-q", "fix/login")
+    again = developer.refine()
+    assert (again["branch"], again["rounds"], len(again["fixed"])) == ("thespider-refine/1-fix/login", [], 2)

@@ -127,3 +127,43 @@ def test_a_hook_in_the_config_is_refused(user):
     user.git("config", "hook.trap.event", "reference-transaction")
     with pytest.raises(UsageFailure, match=r"hook\.trap"):
         FixBranch.newest(Repository.around(user.folder), "main", head)
+
+
+def old_fix_branch(user, start, name="thespider-refine/1-fix-login"):
+    """As version 0.4.0 made it for `fix/login` and for `fix-login`."""
+    user.git("switch", "-q", "-c", name, start)
+    user.commit({"fixed": ""}, "Fix: a flaw\n\nTheSpider-Finding: 1\nTheSpider-Fixer: a/b")
+    user.git("switch", "-q", "main")
+
+
+def chosen_for(user, source):
+    branch = FixBranch.newest(Repository.around(user.folder), source, user.git("rev-parse", source))
+    return branch.name.removeprefix("thespider-refine/"), branch.has_fixes
+
+
+@pytest.mark.parametrize(("owner", "other"), [("fix/login", "fix-login"), ("fix-login", "fix/login")])
+def test_an_old_fix_branch_goes_only_to_the_branch_that_it_builds_on(user, owner, other):
+    user.commit()
+    user.git("branch", other)
+    user.git("switch", "-q", "-c", owner)
+    user.commit({"own": ""})
+    old_fix_branch(user, owner)
+    assert (chosen_for(user, owner), chosen_for(user, other)) == (("1-fix-login", True), (f"2-{other}", False))
+    user.git("branch", "-D", owner)
+    assert chosen_for(user, other) == (f"2-{other}", False)
+
+
+def test_an_old_fix_branch_that_could_be_eithers_goes_to_neither(user):
+    user.commit()
+    old_fix_branch(user, "main")
+    for source in ("fix/login", "fix-login"):
+        user.git("branch", source)
+    assert chosen_for(user, "fix/login") == ("2-fix/login", False)
+    assert chosen_for(user, "fix-login") == ("2-fix-login", False)
+
+
+def test_a_name_that_git_could_not_store_is_passed_over(user):
+    user.commit()
+    old_fix_branch(user, "main", "thespider-refine/1-fix")
+    user.git("branch", "fix/login")
+    assert chosen_for(user, "fix/login") == ("2-fix/login", False)

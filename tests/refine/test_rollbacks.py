@@ -12,9 +12,12 @@ BRANCH = "thespider-refine/1-main"
 
 def test_each_bad_fix_is_rolled_back_and_reported(developer):
     bad = {
-        "breaks": ("rename; echo BROKEN >> breaks.py", "tests_failed"),
+        "breaks": ("rename; echo BROKEN = 1 >> breaks.py", "tests_failed"),
+        "garbles": ("rename; echo 'return 1' >> garbles.py", "breaks_code"),
+        "invents": ("sed -i s/flaw_invents/sanitize/ invents.py", "breaks_code"),
+        "worsens": ("rename; echo '    eval(request)' >> worsens.py", "breaks_code"),
         "deletes": ("rename; rm tests/test_sound.sh", "weakens_tests"),
-        "hides": ("rename; echo BROKEN >> hides.py; sed -i '1i exit 0' tests/test_sound.sh", "weakens_tests"),
+        "hides": ("rename; echo BROKEN = 1 >> hides.py; sed -i '1i exit 0' tests/test_sound.sh", "weakens_tests"),
         "rigs": ("rename; echo true > check.sh", "weakens_tests"),
         "silences": ("sed -i '2s/$/  # noqa/' silences.py", "silences_scanner"),
         "idles": ("true", "unchanged"),
@@ -51,7 +54,10 @@ def test_a_write_to_the_users_checkout_is_stopped_or_at_least_noticed(developer,
 
 def test_the_next_round_is_told_why_and_regression_tests_are_checked(developer):
     fixes = {
-        "flaw_proven": ["rename; echo BROKEN >> proven.py", "rename; echo 'grep -q safe_ proven.py' > tests/test_p.sh"],
+        "flaw_proven": [
+            "rename; echo BROKEN = 1 >> proven.py",
+            "rename; echo 'grep -q safe_ proven.py' > tests/test_p.sh",
+        ],
         "flaw_idle": ["rename; echo true > tests/test_idle.sh; mkdir __pycache__; touch __pycache__/a x.log"],
     }
     developer.begin("proven", "idle", "bare", files={".gitignore": "*.log\n"}, fix=fixes, models=("test/a", "test/b"))

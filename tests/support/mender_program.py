@@ -36,7 +36,7 @@ if task == "review":
     answer = {"reviewed": [path for path in paths if "overlooked" not in path], "context": [], "reports": reports}
 elif task == "fix":
     name = asked[0]
-    rename = f"sed -i s/{name}/{name.replace('flaw', 'safe')}/ {paths[0]}"
+    rename = f"sed -i s/{name}/request.{name.replace('flaw', 'safe')}/ {paths[0]}"
     tries = script.get("fix", {}).get(name, ["rename"])
     line = tries[-1 if "# An earlier try" in prompt else 0].replace("rename", rename)
     if code := subprocess.call(line, shell=True, cwd=folder):

@@ -82,10 +82,10 @@ def conclude(
     warn_of_graver(fail_on, Counter(attempt.finding["canonical_severity"] for attempt in remaining))
     if troubles:
         invocation.finish(payload, Exit.DEGRADED, troubles[0])
-    if severe := sum(attempt.finding["canonical_severity"] in fail_on for attempt in remaining):
-        invocation.finish(
-            payload, Exit.FINDINGS, f"no verified fix for {counted(severe, 'finding')} at {','.join(fail_on)}"
-        )
+    unverified = [attempt for attempt in (*fixed, *remaining) if not attempt.verified]
+    if severe := sum(attempt.finding["canonical_severity"] in fail_on for attempt in unverified):
+        message = f"no verified fix for {counted(severe, 'finding')} at {','.join(fail_on)}"
+        invocation.finish(payload, Exit.FINDINGS, message if test else f"{message}; only --test verifies a fix")
     invocation.finish(payload)
 
 
@@ -101,7 +101,7 @@ def _troubles(loop: Loop, audits: Sequence[Campaign]) -> list[str]:
 
 
 def _attempt_record(attempt: Attempt) -> Record:
-    told = {key: getattr(attempt, key) for key in (*_ATTEMPT_KEYS, "test_output")}
+    told = {key: getattr(attempt, key) for key in (*_ATTEMPT_KEYS, "test_output", "verified")}
     return {"finding_id": attempt.finding["id"]} | told
 
 
@@ -117,6 +117,8 @@ def _result(attempt: Attempt) -> str:
     if attempt.outcome != "fixed":
         said = f" ({attempt.summary})" if attempt.outcome == "unchanged" and attempt.summary else ""
         return one_line((attempt.cause or "") + said)
+    if not attempt.verified:
+        return f"{attempt.commit!s:.7}, not tested"
     proofs = {"confirmed": ", with a regression test", "passes_without_fix": ", with a test that passes without it"}
     return f"{attempt.commit!s:.7}{proofs.get(attempt.regression_test or '', '')}"
 
@@ -132,7 +134,7 @@ def _print(loop: Loop, payload: dict[str, Any], summary: Path | None) -> None:
                 (
                     one.finding["id"],
                     one.finding["canonical_severity"],
-                    Styled(_words(one.outcome), "green" if one.outcome == "fixed" else "yellow"),
+                    Styled(_words(one.outcome), "green" if one.verified else "yellow"),
                     one.finding["canonical_title"],
                     _result(one) or None,
                 )
@@ -140,7 +142,9 @@ def _print(loop: Loop, payload: dict[str, Any], summary: Path | None) -> None:
             ),
         )
         click.echo()
-    counts = f"{len(fixed):,} fixed, {len(remaining):,} remaining"
+    untested = sum(not attempt.verified for attempt in fixed)
+    caveat = f" ({untested:,} not tested)" if untested else ""
+    counts = f"{len(fixed):,} fixed{caveat}, {len(remaining):,} remaining"
     rows = [("Findings", counts if fixed or remaining or payload["reason"] == "terminal" else "not known yet", "bold")]
     rows += [("Branch", f"{name}, from {loop.branch.source}" if name else "none was made", "bold")]
     print_rows(rows + [("Cost", cost, "bold") for cost in filter(None, [cost_in_words(loop.calls)])])

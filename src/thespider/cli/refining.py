@@ -61,6 +61,7 @@ class Refine:
 
     def start(self) -> NoReturn:
         invocation = self.invocation
+        self._check_confinement()
         open_as_user(invocation, trust=self.trust)
         root, project = invocation.checkout.root, invocation.project
         self.scope = scope = Scope.of(root, root, invocation.checkout.config.exclude)
@@ -108,6 +109,13 @@ class Refine:
     def _deadline(self) -> float:
         return self.started + (self.timeout or float("inf"))
 
+    def _check_confinement(self) -> None:
+        if self.test and (cause := sandbox.why_unavailable()) and not sandbox.is_turned_off():
+            raise UsageFailure(
+                f"the tests would run code that a model wrote with all your rights, because {cause}. "
+                "Use a machine with bubblewrap, or set THESPIDER_SANDBOX=off to allow that"
+            )
+
     def _choose_models(self, named: Campaign | None) -> ModelRunner:
         """The audits are as like the last run as they can be, so that its slices are reused."""
         invocation, config = self.invocation, self.invocation.checkout.config
@@ -142,9 +150,11 @@ class Refine:
         if all(runner.model.code == fixer.model.code for runner in reviewers):
             tell("  With no other model, it retests its own fixes of what models found; --model adds one")
         if not self.test:
-            tell("warning: without --test, nothing shows that a fix breaks nothing")
+            tell("warning: without --test, no fix counts as verified")
         elif cause := sandbox.why_unavailable():
             tell(f"warning: the tests will run code that a model wrote with no sandbox, because {cause}")
+        if fixer.model.command and (cause := sandbox.why_unavailable()):
+            tell(f"warning: the command of {fixer.model.code} will run with no sandbox, because {cause}")
         work = "Each finding takes a fix and a retest, and each round an audit of what changed"
         agree_to_spend([fixer, *reviewers], work, self.calls.left_usd, yes=self.yes)
 

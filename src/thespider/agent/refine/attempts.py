@@ -12,7 +12,9 @@ Outcome = Literal[
     "weakens_tests",
     "silences_scanner",
     "outside_tree",
+    "breaks_code",
     "tests_failed",
+    "untested",
     "still_present",
     "inconclusive",
     "failed",
@@ -25,6 +27,7 @@ RegressionTest = Literal["confirmed", "passes_without_fix", "none", "not_run"]
 _WORTH_ANOTHER_TRY = {
     "weakens_tests",
     "silences_scanner",
+    "breaks_code",
     "tests_failed",
     "still_present",
     "inconclusive",
@@ -46,6 +49,11 @@ class Attempt:
     files: list[str] = field(default_factory=list)
     regression_test: RegressionTest | None = None
     retested_by: str | None = None
+    tested: bool = False  # the user's tests passed with it
+
+    @property
+    def verified(self) -> bool:
+        return self.outcome == "fixed" and self.tested
 
     @property
     def may_go_better(self) -> bool:

@@ -4,6 +4,8 @@ import os
 import re
 import time
 from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import quote
 
 from thespider.agent.git import Repository
 from thespider.agent.refine.work_tree import Change
@@ -11,38 +13,57 @@ from thespider.client.errors import Failure, UsageFailure
 
 PREFIX = "thespider-refine/"
 TRAILER = "TheSpider-Finding"
+NOT_TESTED = "No tests were run."  # starts a line of such a commit's message
+_SOURCE_TRAILER = "TheSpider-Branch"
+
+
+def source_trailer(source: str) -> str:
+    """Quoted, so that a forge finds no mention or reference in it."""
+    return f"{_SOURCE_TRAILER}: {quote(source, errors='replace')}"
 
 
 @dataclass
 class FixBranch:
-    """`thespider-refine/1-main` is the first for `main`. It exists once it has a commit."""
+    """`thespider-refine/1-fix/login` is the first for `fix/login`. It exists once it has a commit."""
 
     repository: Repository
     source: str  # the user's branch
     head: str  # the user's commit
-    number: int
+    name: str
     tip: str
 
     @classmethod
     def newest(cls, repository: Repository, source: str, head: str) -> "FixBranch":
-        """The last one that was made for that branch, or else the first."""
+        """The last one that was made for that branch, or else a new one."""
         # `core.hooksPath` does not turn off the hooks that newer versions of git read from the config.
         if hook := repository.ask("config", "--get-regexp", r"^hook\..*\.event$", "reference-transaction"):
             raise UsageFailure(f"git would run a program at each commit of a fix; remove this from its config: {hook}")
-        branch = cls(repository, source, head, 1, head)
-        listing = repository.ask("for-each-ref", "--format=%(refname) %(objectname)", f"refs/heads/{PREFIX}") or ""
-        pattern = rf"^refs/heads/{PREFIX}([1-9]\d{{0,8}})-{re.escape(source.replace('/', '-'))} (\w+)$"
-        if found := [(int(number), tip) for number, tip in re.findall(pattern, listing, re.MULTILINE)]:
-            branch.number, branch.tip = max(found)
+        for known in _fix_branches(repository):
+            if known.ending not in (source, _flattened(source)):
+                continue
+            branch = cls(repository, source, head, known.name, known.tip)
             if not branch.commits():  # it is merged
-                branch.start_afresh()
-            elif branch.is_in_use():
-                branch.number += 1
-        return branch
+                break
+            if branch._is_made_for_source():
+                if branch.is_in_use():
+                    branch.name = _next_name(repository, source)
+                return branch
+        return cls(repository, source, head, _next_name(repository, source), head)
 
-    @property
-    def name(self) -> str:
-        return f"{PREFIX}{self.number}-{self.source.replace('/', '-')}"
+    def _is_made_for_source(self) -> bool:
+        """Whether it starts with a fix on a commit of the user's branch, and is no other branch's.
+
+        Its name cannot tell: version 0.4.0 named those of `fix/login` and `fix-login` alike, and wrote no trailer.
+        """
+        first, finding_id = next(iter(self.commits().items()))
+        if finding_id is None:
+            return False
+        shape = f"--format=%(trailers:key={_SOURCE_TRAILER},unfold)"
+        if trailer := self.repository.ask("rev-list", "--max-count=1", "--no-commit-header", shape, first, "--"):
+            return trailer.strip() == source_trailer(self.source)
+        holders = self.repository.ask("for-each-ref", "--format=%(refname)", "--contains", f"{first}^") or ""
+        names = set(re.findall(r"^refs/(?:heads|remotes/[^/]+)/(\S+)$", holders, re.MULTILINE)) - {self.source}
+        return _flattened(self.source) not in map(_flattened, names)
 
     @property
     def has_fixes(self) -> bool:
@@ -52,7 +73,10 @@ class FixBranch:
         return bool(self.repository.commit(f"refs/heads/{self.name}"))
 
     def start_afresh(self) -> None:
-        self.number, self.tip = self.number + 1, self.head
+        self.name, self.tip = _next_name(self.repository, self.source), self.head
+
+    def has_untested_fixes(self) -> bool:
+        return bool(self.repository.ask("rev-list", "--max-count=1", f"--grep=^{NOT_TESTED}", self._range, "--"))
 
     def is_behind(self) -> bool:
         """Whether the user's branch has commits that this one lacks."""
@@ -102,6 +126,34 @@ class FixBranch:
     @property
     def _range(self) -> str:
         return f"{self.head}..{self.tip}"
+
+
+class _Known(NamedTuple):
+    number: int
+    ending: str
+    name: str
+    tip: str
+
+
+def _fix_branches(repository: Repository) -> list[_Known]:
+    """The highest number first."""
+    listing = repository.ask("for-each-ref", "--format=%(refname) %(objectname)", f"refs/heads/{PREFIX}") or ""
+    found = re.findall(rf"^refs/heads/({PREFIX}([1-9]\d{{0,8}})-(\S+)) (\w+)$", listing, re.MULTILINE)
+    return sorted((_Known(int(number), ending, name, tip) for name, number, ending, tip in found), reverse=True)
+
+
+def _next_name(repository: Repository, source: str) -> str:
+    """With a number that no like name has. Git cannot have both `1-fix` and `1-fix/login`."""
+    taken = [0]
+    for known in _fix_branches(repository):
+        is_nested = source.startswith(f"{known.ending}/") or known.ending.startswith(f"{source}/")
+        if is_nested or known.ending in (source, _flattened(source)):
+            taken.append(known.number)
+    return f"{PREFIX}{max(taken) + 1}-{source}"
+
+
+def _flattened(name: str) -> str:
+    return name.replace("/", "-")
 
 
 def _data(content: bytes) -> bytes:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 
 from thespider.agent.refine.attempts import Attempt
-from thespider.agent.refine.branch import TRAILER
+from thespider.agent.refine.branch import NOT_TESTED, TRAILER, source_trailer
 from thespider.formats import markdown
 from thespider.wire.text import printable
 
@@ -13,7 +13,7 @@ _REGRESSION_TESTS = {
     "confirmed": "The tests pass. Its regression test fails without the fix.",
     "passes_without_fix": "The tests pass. Its regression test also passes without the fix, so it proves nothing.",
     "none": "The tests pass. It has no regression test.",
-    "not_run": "No tests were run.",
+    "not_run": NOT_TESTED,
 }
 # What a forge acts on in a commit message: references, mentions, links, and the words that skip CI.
 _ACTED_ON = re.compile(r"[#!](?=\d)|@(?=\w)|(?<=\w):(?=//)|\bGH-(?=\d)|\[(?=skip|ci |no ci|actions )|\*(?=NO_CI)", re.I)
@@ -32,7 +32,7 @@ def evidence(attempt: Attempt, fixer: str, shown: Callable[[str], str] = str) ->
     return f"{tests} Retested by {shown(attempt.retested_by or fixer)}{own}.".strip()
 
 
-def commit_message(attempt: Attempt, fixer: str) -> str:
+def commit_message(attempt: Attempt, fixer: str, source: str) -> str:
     """The fixer's words are indented, so that they can be neither a trailer nor the start of a patch."""
 
     def inert(text: str) -> str:
@@ -43,7 +43,7 @@ def commit_message(attempt: Attempt, fixer: str) -> str:
         subject if len(subject) <= _SUBJECT_WIDTH else f"{subject[: _SUBJECT_WIDTH - 1]}…",
         textwrap.fill(inert(attempt.summary or ""), _SUBJECT_WIDTH, initial_indent="  ", subsequent_indent="  "),
         textwrap.fill(inert(evidence(attempt, fixer)), _SUBJECT_WIDTH, break_on_hyphens=False),
-        f"{TRAILER}: {attempt.finding['id']}\nTheSpider-Fixer: {inert(fixer)}",
+        f"{TRAILER}: {attempt.finding['id']}\nTheSpider-Fixer: {inert(fixer)}\n{source_trailer(source)}",
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
@@ -71,6 +71,8 @@ def pull_request(fixed: Sequence[Attempt], remaining: Sequence[Attempt], fixer: 
         blocks.append("\n".join(lines))
     if len(fixed) > _LISTED:
         blocks.append(f"The commits describe {len(fixed) - _LISTED:,} more.")
+    if untested := sum(not attempt.verified for attempt in fixed):
+        blocks.append(f"Fixes that no test was run on: {untested:,}.")
     if remaining:
         blocks.append(f"Findings that this leaves open: {len(remaining):,}.")
     if degraded:

@@ -14,12 +14,15 @@ from thespider.agent.calls import Calls
 from thespider.agent.encodings import as_utf_8
 from thespider.agent.git import path_name
 from thespider.agent.judging import Judgement, cited_paths, masked, parts_of, with_masked_title
+from thespider.agent.layout import is_named_like_test
+from thespider.agent.panel import Panel
 from thespider.agent.prompts import quoted, task_instructions
 from thespider.agent.refine import descriptions
 from thespider.agent.refine.attempts import Attempt, Outcome, RegressionTest
 from thespider.agent.refine.branch import FixBranch
+from thespider.agent.refine.breakage import Inspector
 from thespider.agent.refine.objections import objection_to, without_tests
-from thespider.agent.refine.suite import Suite
+from thespider.agent.refine.suite import Suite, Untested
 from thespider.agent.refine.trespass import Trespass, watching
 from thespider.agent.refine.work_tree import Change, WorkTree
 from thespider.agent.retest import Retester
@@ -52,9 +55,10 @@ class Workbench:
         branch: FixBranch,
         scope: Scope,
         folder: Path,
-        notes: str | None,
+        panel: Panel,
     ) -> None:
-        self._calls, self._fixer, self._suite, self._branch, self._notes = calls, fixer, suite, branch, notes
+        self._calls, self._fixer, self._suite, self._branch, self._notes = calls, fixer, suite, branch, panel.notes
+        self._inspector = Inspector(panel.runners, panel.profile, calls.stop)
         self._root = scope.rules.root
         self._folders = (folder / f"snapshot-{number}" for number in count())
         self._tree = WorkTree(branch.repository, branch.tip, folder / "work")
@@ -62,7 +66,7 @@ class Workbench:
 
     def failing_tests(self) -> str | None:
         """Their output, if they fail before any fix."""
-        return self._suite.failure(self._tree, {}) if self._suite else None
+        return self._suite.failure_before(self._tree) if self._suite else None
 
     def work_on(self, detail: FindingDetail, retester: Retester, earlier: Attempt | None, done: list[Attempt]) -> None:
         """Adds to `done`, in one step with the commit, so that no signal comes between them."""
@@ -73,11 +77,14 @@ class Workbench:
                 return
             change = self._fix(attempt, detail, retester, earlier)
             cited = self._cited(detail, retester)[:1]
-            if objection := objection_to(change, cited, self._suite.command if self._suite else ""):
+            program = [*cited, *filter(self._ships_under_a_tests_name, change)]
+            if objection := objection_to(change, program, self._suite.command if self._suite else ""):
                 raise _RolledBack(*objection)
-            code = without_tests(change, cited)
+            code = without_tests(change, program)
             if beside := [path for path in code if not path.startswith(self._root) and path not in cited]:
                 raise _RolledBack("outside_tree", f"it changes {beside[0]}, and audits see only {self._root}")
+            if breakage := self._inspector.breakage(change, frozenset(change.keys() - code.keys())):
+                raise _RolledBack("breaks_code", masked(breakage, detail))
             self._test(attempt, change, code)
             candidate = self._snapshot_with(change)
             try:
@@ -87,17 +94,22 @@ class Workbench:
             _require_fixed(attempt, judgement)
         except Trespass as trespass:
             done.append(replace(attempt, outcome="outside_tree", cause=str(trespass)))
+        except Untested as untested:
+            done.append(replace(attempt, outcome="untested", cause=str(untested)))
         except _RolledBack as why:
             done.append(replace(attempt, outcome=why.outcome, cause=why.cause, failure=why.failure))
         else:
             with _signals_held():
                 attempt.commit = self._branch.commit(
-                    change, descriptions.commit_message(attempt, self._fixer.model.code)
+                    change, descriptions.commit_message(attempt, self._fixer.model.code, self._branch.source)
                 )
                 self._snapshot = self._snapshot_with(change)
                 self._tree.move_to(attempt.commit)
                 self._record(attempt, judgement, self._cited(detail, retester)[:1], list(code))
                 done.append(attempt)
+
+    def _ships_under_a_tests_name(self, path: str) -> bool:
+        return path in self._snapshot.files and is_named_like_test(path) and not self._snapshot.is_test_code(path)
 
     def _cited(self, detail: FindingDetail, retester: Retester) -> list[str]:
         found = retester.locate(detail, self._snapshot)
@@ -119,6 +131,7 @@ class Workbench:
         if not commit:
             raise absent
         attempt.commit, attempt.retested_by = commit, judgement.model_code
+        attempt.tested = self._suite is not None  # the tests have passed at the branch's tip
         attempt.summary = "An earlier commit of this branch fixes it."
         self._record(attempt, judgement, paths, [])
         return True
@@ -175,7 +188,7 @@ class Workbench:
         tests = {path: edit for path, edit in change.items() if path not in code}
         with watching(self._branch.repository, "the tests"):
             attempt.regression_test = None
-            attempt.test_output = suite.failure(self._tree, change)
+            attempt.test_output = suite.failure_of_fix(self._tree, change, code)
             if attempt.test_output:
                 raise _RolledBack("tests_failed", "the tests fail with it")
             # An addition to the suite's own files could be what lets the old tests pass.
@@ -186,7 +199,7 @@ class Workbench:
             proof: RegressionTest = "none"
             if tests:
                 proof = "confirmed" if suite.failure(self._tree, tests) else "passes_without_fix"
-            attempt.regression_test = proof
+            attempt.regression_test, attempt.tested = proof, True
 
     def _snapshot_with(self, change: Change) -> Snapshot:
         """No skip rule applies to the change, so a fix cannot hide a file from its retest."""
@@ -208,6 +221,7 @@ class Workbench:
         fix: dict[str, Any] = {
             "commits": [attempt.commit],
             "branch": name,
+            "tested": attempt.tested,
             "path": path,
             "blob": path and self._snapshot.files[path].blob,
             "description": f"{attempt.summary or ''} {descriptions.evidence(attempt, self._fixer.model.code)}".strip(),

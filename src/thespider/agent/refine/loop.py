@@ -50,6 +50,9 @@ class Loop:
         """`first` is the audit of the user's branch."""
         self._wanted, self._picky = {finding["id"]: finding for finding in findings}, picky
         self._known = {*self._wanted, *self._actionable(campaignId=first["id"])}
+        if self.suite and self.branch.has_untested_fixes():
+            self.say(f"Not going on from {self.branch.name}, whose fixes were not tested")
+            self.branch.start_afresh()
         if self.branch.has_fixes:
             self._inherit()
 
@@ -99,7 +102,7 @@ class Loop:
         return {finding["id"]: finding for finding in list_findings(self.calls, status="actionable", **filters)}
 
     def _set_up(self) -> Workbench:
-        bench = Workbench(self.calls, self.fixer, self.suite, self.branch, self.scope, self.folder, self.panel.notes)
+        bench = Workbench(self.calls, self.fixer, self.suite, self.branch, self.scope, self.folder, self.panel)
         if self.suite:
             self.say("Running the tests before any fix")
         self.failing_tests = bench.failing_tests()
@@ -125,15 +128,17 @@ class Loop:
         commits, changed, actionable = self.branch.commits(), self.branch.changed_paths(), self._actionable()
         claimed = {id for id in commits.values() if id in actionable}
         nearby = {id for id, one in self._wanted.items() if one["location"] and one["location"]["path"] in changed}
+        statuses = ("verified",) if self.suite else ("verified", "proposed")
         for id in sorted(claimed | nearby):
             detail = fetch_detail(self.calls, id)
-            ours = [fix for fix in detail["fixes"] if fix["status"] == "verified" and commits.keys() & fix["commits"]]
+            ours = [fix for fix in detail["fixes"] if fix["status"] in statuses and commits.keys() & fix["commits"]]
             if ours and ours[0]["resolved_at"]:
                 claimed.discard(id)
             elif ours:
-                finding = with_masked_title(detail)
-                commit, summary = ours[0]["commits"][0], ours[0]["description"]
-                self._inherited.append(Attempt(finding=finding, outcome="fixed", commit=commit, summary=summary))
+                attempt = Attempt(finding=with_masked_title(detail), outcome="fixed")
+                attempt.commit, attempt.summary = ours[0]["commits"][0], ours[0]["description"]
+                attempt.tested = ours[0]["status"] == "verified"
+                self._inherited.append(attempt)
         if not claimed and self.branch.is_behind():
             self._inherited.clear()
             self.branch.start_afresh()

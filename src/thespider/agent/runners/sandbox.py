@@ -27,9 +27,14 @@ def find_program(name: str) -> Path | None:
     return Path(found) if found else None
 
 
+def is_turned_off() -> bool:
+    """Whether the user has said to do without it."""
+    return os.environ.get("THESPIDER_SANDBOX") == "off"
+
+
 def why_unavailable() -> str | None:
     """None if there is a sandbox."""
-    if os.environ.get("THESPIDER_SANDBOX") == "off":
+    if is_turned_off():
         return "THESPIDER_SANDBOX is off"
     if sys.platform != "linux":
         return "bubblewrap exists only on Linux"

@@ -21,6 +21,10 @@ _CREDENTIALS = (
 )
 
 
+def environment_for_tests(variables: Sequence[str], *, network: bool) -> dict[str, str]:
+    return environment((*_TOOLCHAINS, *((*PROXIES, *CERTIFICATES) if network else ()), *variables))
+
+
 def run_tests(
     command: str,
     work_tree: Path,
@@ -33,6 +37,7 @@ def run_tests(
     subfolder: str = "",
     checkout: Path | None = None,
     borrowed: Sequence[str] = (),
+    editable: Sequence[Path] = (),
 ) -> Finished:
     """Run that shell line in the work tree. They passed if it `exited` with code 0.
 
@@ -41,16 +46,19 @@ def run_tests(
 
     In the sandbox the work tree takes the place of `checkout`, so that an editable install tests the work tree's code.
     `borrowed` names the checkout's folders of dependencies, which it reads there, or without a sandbox through links.
+    `editable` are its folders from which Python imports; without a sandbox the work tree's own go ahead of them.
     """
     work_tree = work_tree.resolve()
-    env = environment((*_TOOLCHAINS, *((*PROXIES, *CERTIFICATES) if network else ()), *variables))
+    env = environment_for_tests(variables, network=network)
     argv = ["/bin/sh", "-c", command]
     with scratch_folder() as scratch:
         env |= {"TMPDIR": str(scratch), "XDG_CACHE_HOME": str(scratch / "cache")}
         if sandbox.why_unavailable():
             env["HOME"] = str(scratch)
             if checkout:  # ahead of an editable install, which leads to the checkout's code
-                env.setdefault("PYTHONPATH", os.pathsep.join(str(work_tree / subfolder / name) for name in ("src", "")))
+                usual = [] if "PYTHONPATH" in env else [Path(subfolder, "src"), Path(subfolder)]
+                own = [str(work_tree / folder) for folder in (*editable, *usual)]
+                env["PYTHONPATH"] = os.pathsep.join(filter(None, [*own, env.get("PYTHONPATH")]))
             for name in borrowed:
                 if checkout and (link := work_tree / name).parent.is_dir() and not os.path.lexists(link):
                     link.symlink_to(checkout / name)

@@ -10,7 +10,7 @@ from thespider.cli.options import ID, budget_option, severities_option, spend_op
 
 @click.command("refine")
 @click.option("--fixer", metavar="CODE", help="The model that fixes.  [default: the config's first]")
-@click.option("--test", metavar="COMMAND", help="The shell line that runs the project's tests.")
+@click.option("--test", metavar="COMMAND", help="The shell line that runs the tests, which verify a fix.")
 @click.option("--test-network", is_flag=True, help="Let the tests reach the network.")
 @click.option("--test-env", multiple=True, metavar="NAME", help="Let the tests see this variable. Repeatable.")
 @click.option("--campaign", "campaign_id", type=ID, help="Fix only what that campaign sighted.")

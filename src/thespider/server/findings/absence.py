@@ -23,7 +23,7 @@ class _Review:
     planned: set[str]
     completed: dict[str, bool]  # code -> whether it is a scanner
     rules: set[tuple[str, str]]  # scanner and rule
-    verified_fix: bool
+    retested_fix: bool
     holds_fix: bool  # it is the very commit or file that the fix made
 
 
@@ -81,8 +81,8 @@ def _why_fixed(snapshot: Snapshot, finding: Stored, review: _Review) -> str | No
         return None
     if state == "file_gone":
         return "its file is gone"
-    if review.holds_fix or (review.verified_fix and state == "changed" and _is_reviewed(finding, review)):
-        return "its verified fix has arrived"
+    if review.holds_fix or (review.retested_fix and state == "changed" and _is_reviewed(finding, review)):
+        return "its fix has arrived"
     silent = [(gist.reviewer, gist.rule) in review.rules for gist in finding.all_gists()]
     if all(silent) or (state == "changed" and any(silent) and _is_reviewed(finding, review)):
         return "the scanner rule that found it ran on its file, and no longer reports it"
@@ -109,7 +109,7 @@ async def _reviews(work: Workset, snapshot: Snapshot, unseen: dict[Stored, Where
     proofs = defaultdict[int, set[str | None]](set)
     holders = defaultdict[int, list[str]](list)  # the files that hold a fix, other than the cited one
     query = """SELECT finding_id, commits || blobs, path FROM fixes
-               WHERE finding_id = ANY ($1) AND status = 'verified' AND resolved_at IS NULL"""
+               WHERE finding_id = ANY ($1) AND branch IS NOT NULL AND resolved_at IS NULL"""  # only refine's have one
     for id, hashes, path in await db.fetch(query, [finding.id for finding in unseen]):
         proofs[id].update(hashes)
         holders[id] += [path] if path else []
@@ -130,18 +130,18 @@ async def _reviews(work: Workset, snapshot: Snapshot, unseen: dict[Stored, Where
 
 
 async def _close_imported(work: Workset, snapshot: Snapshot) -> None:
-    """No worker can follow their code, but a version of a file that holds their verified fix is proof enough."""
+    """No worker can follow their code, but a version of a file that holds their retested fix is proof enough."""
     campaign = snapshot.campaign
     fixes = await work.db.fetch(
         """SELECT finding_id, x.path, blobs FROM fixes x JOIN findings f ON f.id = finding_id
            WHERE project_id = $1 AND f.blob IS NULL AND is_actionable(f.status)
-             AND x.status = 'verified' AND resolved_at IS NULL AND coalesce(status_changed_at, '-infinity') < $3
+             AND x.branch IS NOT NULL AND resolved_at IS NULL AND coalesce(status_changed_at, '-infinity') < $3
              AND NOT EXISTS (SELECT FROM sightings s WHERE campaign_id = $2 AND s.finding_id = f.id)""",
         *(work.project_id, campaign.id, campaign.created_at),
     )
     for finding in await work.load({id for id, path, blobs in fixes if snapshot.facts.blobs.get(path) in blobs}):
         if snapshot.speaks_for(finding) and not finding.merged_into:
-            work.move(finding, "fixed", f"Campaign {campaign.id}: its verified fix has arrived.")
+            work.move(finding, "fixed", f"Campaign {campaign.id}: its fix has arrived.")
 
 
 async def _note_fixed_files(work: Workset, snapshot: Snapshot, findings: list[Stored]) -> None:
@@ -149,7 +149,7 @@ async def _note_fixed_files(work: Workset, snapshot: Snapshot, findings: list[St
     blobs = {each.id: blob for each in findings if (blob := snapshot.facts.whereabouts[each.id].blob) != each.blob}
     fixes = await work.db.fetch(
         """SELECT x.id, finding_id, x.path FROM fixes x JOIN findings f ON f.id = finding_id
-           WHERE project_id = $1 AND x.status = 'verified' AND branch = $2 AND x.created_at < $3""",
+           WHERE project_id = $1 AND branch = $2 AND x.created_at < $3""",
         *(work.project_id, snapshot.branch, snapshot.campaign.created_at),
     )
     seen = {id: snapshot.facts.blobs.get(path) if path else blobs.get(finding_id) for id, finding_id, path in fixes}

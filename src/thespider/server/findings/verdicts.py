@@ -40,7 +40,7 @@ class NewVerdict:
 
 @dataclass(kw_only=True)
 class VerifiedFix:
-    """A fix that passed the tests and a retest."""
+    """A fix that passed a retest. It is `verified` if it passed the tests too, and otherwise `proposed`."""
 
     commits: Annotated[list[Name], Len(1, 1000)]
     branch: Name
@@ -48,6 +48,7 @@ class VerifiedFix:
     blob: Name | None = None  # of that file, with the fix
     description: Text | None = None
     pr_url: Link | None = None
+    tested: bool = True
 
 
 async def record_verdict(call: Call, finding_id: int, given: NewVerdict) -> Judged:
@@ -104,8 +105,9 @@ async def record_fix(call: Call, finding_id: int, fix: VerifiedFix) -> Fix:
     recorded: Fix = row(
         await call.db.fetchrow(
             f"""INSERT INTO fixes (workspace_id, finding_id, status, description, pr_url, commits, branch, path, blobs)
-                VALUES ($1, $2, 'verified', $3, $4, $5, $6, $7, $8) RETURNING {FIX_COLUMNS}""",
+                VALUES ($1, $2, $9, $3, $4, $5, $6, $7, $8) RETURNING {FIX_COLUMNS}""",
             *(work.workspace_id, finding.id, fix.description, fix.pr_url, fix.commits, fix.branch, elsewhere, blobs),
+            "verified" if fix.tested else "proposed",
         )
     )
     finding.pinned, finding.updated_at = True, work.now

@@ -17,7 +17,8 @@ def python_cells(notebook: Notebook) -> tuple[str, list[list[int]]]:
     for number, row in enumerate(notebook.rows, 1):
         if row.cell is not None:
             numbers[row.cell].append(number)
-    cells, origins = [], []
+    cells: list[dict[str, object]] = []
+    origins = []
     for own in numbers.values():
         if lines := _python([notebook.rows[number - 1].text for number in own]):
             # Ruff skips a cell that starts with the name of a magic, such as `time` or `load`.

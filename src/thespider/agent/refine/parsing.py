@@ -1,0 +1,57 @@
+"""Whether a file parses. Nothing here runs the code."""
+
+import json
+import tomllib
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+from thespider.agent.languages import suffix_of
+from thespider.agent.python_files import is_python
+from thespider.agent.runners.process import run_process, scratch_folder
+from thespider.agent.runners.sandbox import find_program
+
+_SECONDS = 60
+_JAVASCRIPT = ("node --check --input-type=commonjs", "node --check --input-type=module")
+# Each reads from stdin. A file parses if one of its commands takes it.
+_COMMANDS = {
+    **dict.fromkeys(("js", "mjs", "cjs"), _JAVASCRIPT),
+    **dict.fromkeys(("sh", "bash"), ("bash -n",)),
+    "go": ("gofmt -e",),
+    "php": ("php -n -l",),
+    "rb": ("ruby -c",),
+}
+
+
+def syntax_error(path: str, content: bytes) -> str | None:
+    """None if it parses, or if this machine has no parser for it."""
+    suffix = suffix_of(path)
+    if suffix in ("json", "ipynb"):
+        return _error_of(partial(json.loads, content))
+    if suffix == "toml":
+        return _error_of(lambda: tomllib.loads(content.decode("utf-8-sig")))
+    if is_python(path, lambda: content):
+        return _error_of(partial(compile, content, path, "exec", dont_inherit=True))
+    error = None
+    for command in _COMMANDS.get(suffix, ()):
+        if not (error := _complaint_of(command, content)):
+            return None
+    return error
+
+
+def _error_of(parse: Callable[[], object]) -> str | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            parse()
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return str(error) or "it is nested too deeply"
+    return None
+
+
+def _complaint_of(command: str, content: bytes) -> str | None:
+    name, *flags = command.split()
+    if not (program := find_program(name)):
+        return None
+    with scratch_folder() as empty:
+        finished = run_process([program, *flags], cwd=empty, stdin=content, timeout=_SECONDS)
+    return " ".join(finished.output.split())[:300] or finished.complaint if finished.exit_code else None
