@@ -78,7 +78,7 @@ def test_signing_in_leads_back_to_the_page_that_was_asked_for(server, project, v
     owner, path = with_password(project.workspace.owner), f"/projects/{project.id}/findings?status=open&q=%7Bid}}"
     page = visit(server, path.replace("%7B", "{"))
     fill(page, "Sign in", Email=owner.email, Password="not the password")
-    expect(page.get_by_role("alert")).to_have_text("The address or the password is wrong")
+    expect(page.get_by_role("alert")).to_have_text("The address or the password is wrong.")
     fill(page, "Sign in", Password=PASSWORD)
     expect(page).to_have_url(path)
     page.wait_for_load_state()

@@ -26,7 +26,7 @@ def test_a_token_is_shown_once_and_can_be_revoked(server, project, visit):
     expect(page.get_by_label("Text to copy")).to_be_visible()
     bearer = {"Authorization": f"Bearer {page.get_by_label('Text to copy').input_value()}"}
     assert server.anonymous.get("/v1/login", headers=bearer).json()["kind"] == "ci"
-    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Done").click()
     page.get_by_role("row", name="Gate").get_by_role("button", name="Revoke").click()
     page.locator("#confirm").get_by_role("button", name="Revoke").click()
     expect(page.get_by_role("status")).to_have_text("Revoked")
@@ -79,7 +79,7 @@ def test_a_webhook_is_added_and_pinged(start_server, visit):
     page.keyboard.press("c")
     page.keyboard.type(f"{server.url}/hook\n")
     expect(page.get_by_text("This secret signs the events")).to_be_visible()
-    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Done").click()
     page.get_by_label("More for this webhook").click()
     page.get_by_role("button", name="Send a ping").click()
     expect(page.get_by_role("status")).to_have_text("A ping is on its way")

@@ -13,6 +13,7 @@ import urllib3
 
 from thespider import __version__
 from thespider.client.errors import Failure, Unreachable, UsageFailure
+from thespider.client.retries import idempotency_key, would_double
 from thespider.wire.text import storable
 
 Query = Mapping[str, object]
@@ -87,13 +88,24 @@ class Api:
         self, method: str, path: str, body: object = None, *, query: Query | None = None, timeout: float = 300
     ) -> Any:
         """The decoded reply, or None if it is empty. Query values that are None are left out."""
-        content = self.fetch(method, path, body, query=query, timeout=timeout)
+        if would_double(method, path):
+            with idempotency_key(encode_json([self.token, path, body])) as key:
+                content = self.fetch(method, path, body, query=query, timeout=timeout, key=key)
+        else:
+            content = self.fetch(method, path, body, query=query, timeout=timeout)
         return self.decode(content) if content else None
 
     def fetch(
-        self, method: str, path: str, body: object = None, *, query: Query | None = None, timeout: float = 300
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        query: Query | None = None,
+        timeout: float = 300,
+        key: str | None = None,
     ) -> bytearray:
-        with self._request(method, path, body, query, timeout) as response:
+        with self._request(method, path, body, query, timeout, key) as response:
             content, deadline = bytearray(), time.monotonic() + timeout
             while piece := response.read1(_PIECE):
                 content += piece
@@ -110,7 +122,7 @@ class Api:
 
     @contextmanager
     def _request(
-        self, method: str, path: str, body: object, query: Query | None, timeout: float
+        self, method: str, path: str, body: object, query: Query | None, timeout: float, key: str | None
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         if self._wake:
             self.url = self._wake()
@@ -118,6 +130,8 @@ class Api:
             path += "?" + urlencode(given, errors="replace")
         content = None if body is None else encode_json(body)
         described = {"Content-Type": "application/json", "Content-Length": str(len(content))} if content else {}
+        if key:
+            described["Idempotency-Key"] = key
         try:
             response = self._pool.request(
                 method,

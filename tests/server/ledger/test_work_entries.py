@@ -47,7 +47,7 @@ def test_the_source_is_the_client(project):
 
 def test_a_bad_field_is_refused_with_its_reason(project):
     for fields, message in [
-        ({"durationMinutes": 0}, "durationMinutes: Input should be greater than or equal to 1"),
+        ({"durationMinutes": 0}, "durationMinutes: must be at least 1"),
         ({"durationMinutes": "9"}, "durationMinutes: must be a number"),
         ({"description": "😀" * 1001}, "description: must have 1 to 2000 characters, not 2002"),
         ({"entryDate": "2026-02-30"}, "entryDate: day "),

@@ -18,7 +18,7 @@ def test_an_agent_is_created_rotated_and_disabled(server, workspace, visit):
     def revealed(done):
         expect(page.locator("#reveal")).to_be_visible()
         secret = page.get_by_label("Text to copy").input_value()
-        page.keyboard.press("Escape")
+        page.get_by_role("button", name="Done").click()
         expect(page.locator("main")).to_contain_text(done)
         return secret
 

@@ -94,7 +94,7 @@ def test_a_template_with_a_mistake_is_kept_in_the_editor_and_previewed_once_save
     page.get_by_label("Name", exact=True).fill("Brief")
     page.get_by_label("Body").fill("{{ user.name | shout }}")
     page.keyboard.press("Control+Enter")
-    expect(page.locator("#template .error")).to_contain_text("shout")
+    expect(page.locator("#template .field-error")).to_contain_text("shout")
     page.get_by_label("Body").fill("# By {{ user.name }}")
     page.keyboard.press("Control+Enter")
     expect(page.locator("#preview h1")).to_have_text("By Member")

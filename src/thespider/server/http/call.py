@@ -34,7 +34,7 @@ class Call(Request):
     known_caller: Caller | None = None  # on a public route there may be none
     project: Project  # on a route whose path names one
     _connected = False
-    _in_transaction = False
+    is_in_transaction = False
 
     @property
     def caller(self) -> Caller:
@@ -79,13 +79,13 @@ class Call(Request):
     async def begin(self) -> None:
         self._transaction = self.db.transaction()
         await self._transaction.start()
-        self._in_transaction = True
+        self.is_in_transaction = True
 
     async def end(self, *, commit: bool) -> None:
         """Finish the transaction, if there is one, and give the connection back."""
         try:
-            if self._in_transaction:
-                self._in_transaction = False
+            if self.is_in_transaction:
+                self.is_in_transaction = False
                 await (self._transaction.commit() if commit else self._transaction.rollback())
         finally:
             if self._connected:

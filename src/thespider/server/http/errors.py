@@ -12,6 +12,7 @@ JSON = "application/json; charset=utf-8"
 # In place of pydantic's messages, by the type of error. Each can follow the name of a field.
 _REASONS = {
     "greater_than": "must be more than {gt}",
+    "greater_than_equal": "must be at least {ge}",
     "less_than": "must be less than {lt}",
     "less_than_equal": "must be at most {le}",
     "finite_number": "must be a number",

@@ -25,6 +25,7 @@ from thespider.server.http.apart import answer_apart, is_large, out_of_memory
 from thespider.server.http.call import Call
 from thespider.server.http.errors import ErrorReply, Refusal, bad_request, conflict, invalid, json_response, unavailable
 from thespider.server.http.guard import admit
+from thespider.server.http.retries import answer_once
 
 log = logging.getLogger("thespider")
 
@@ -112,6 +113,9 @@ class Route(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         validate_and_answer = super().get_route_handler()
 
+        async def answer(call: Call) -> Response:
+            return await (_as_json(call, validate_and_answer) if self.body_field else validate_and_answer(call))
+
         async def handle(request: Request) -> Response:
             call = Call(request.scope, request.receive)
             call.held, declared = ExitStack(), self.declared
@@ -119,7 +123,7 @@ class Route(APIRoute):
                 if is_large(call, declared.access):
                     return await answer_apart(call, declared.access, declared.handler.__module__, declared.path)
                 await admit(call, declared.access)
-                response = await (_as_json(call, validate_and_answer) if self.body_field else validate_and_answer(call))
+                response = await (answer_once(call, answer) if declared.access.kinds else answer(call))
                 await call.end(commit=True)
             except Exception as error:
                 response = declared.router.refuse(call, _as_refusal(error))

@@ -13,6 +13,7 @@ from thespider.server.ledger.agent_entries import agent_entries
 from thespider.server.ledger.agent_wire import AgentEntry
 from thespider.server.ledger.batches import write_batch
 from thespider.server.ledger.days import zone_of
+from thespider.server.ledger.doubles import refuse_logged_sessions
 from thespider.server.ledger.live import tell_workspace
 from thespider.server.ledger.work_entries import (
     MAX_LINKS,
@@ -56,7 +57,11 @@ async def list_work_entries(call: Call, page: Annotated[WorkPage, Query()]) -> l
 
 @router.post("", LOG, 201)
 async def create_work_entry(call: Call, body: NewEntry) -> Entry:
-    return await log_work(call.db, call.caller, body, source_of(call))
+    """In the browser, an entry takes its time from its sessions, so each counts once. A program may split one."""
+    source = source_of(call)
+    if source == "web" and body.agent_entry_ids:
+        await refuse_logged_sessions(call.db, call.caller.user_id, body.agent_entry_ids)
+    return await log_work(call.db, call.caller, body, source)
 
 
 @router.post("/batch", LOG, 201)

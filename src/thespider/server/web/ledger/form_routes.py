@@ -28,4 +28,4 @@ async def read_duration(typed: str) -> int:
     try:
         return parse_duration(typed)
     except ValueError as error:
-        raise bad_request(str(error)) from error
+        raise bad_request(str(error)).about("duration") from error

@@ -13,6 +13,7 @@ from thespider.server.http.errors import Refusal
 from thespider.server.ledger.access import visible_agent_work
 from thespider.server.ledger.agent_entries import agent_entries
 from thespider.server.ledger.days import zone_of
+from thespider.server.ledger.doubles import unlogged_minutes
 from thespider.server.ledger.work_entries import visible_entry
 from thespider.server.ledger.work_routes import list_linked_agent_entries
 from thespider.server.web.ledger.names import names_of
@@ -44,6 +45,8 @@ async def show_timeline(call: Call, workspace_id: str, query: Annotated[Timeline
     entry, sessions = await _opened(call, workspace_id, query, agents_on)
     items = [*(row.item for row in found.rows), entry or {}, *sessions]
     ids = (item[key] for item in items for key in ("userId", "ownerUserId", "agentId") if key in item)
+    session_ids = [row.item["id"] for row in found.rows if row.kind == "session"]
+    unlogged = await unlogged_minutes(call.db, call.caller.user_id, session_ids) if session_ids else {}
     return await page(
         call,
         "ledger/timeline.html",
@@ -52,6 +55,7 @@ async def show_timeline(call: Call, workspace_id: str, query: Annotated[Timeline
         timeline=found,
         entry=entry,
         sessions=sessions,
+        unlogged=unlogged,
         agents_on=agents_on,
         names=await names_of(call.db, ids),
         members=await members_of(call.db, workspace_id),

@@ -25,6 +25,9 @@ on("click", "[data-theme-switch]", () => {
   remember("theme", next === system ? "" : next);
 });
 
+// The colour is on the root, which a refresh leaves alone.
+on("sent", "form:has([name=accentColor])", (_, { detail: workspace }) => (root.dataset.accent = workspace.accentColor));
+
 const nameModifier = () => all("[data-mod]").forEach((key) => (key.textContent = key.textContent.replace("Ctrl", MOD)));
 document.addEventListener("refreshed", nameModifier);
 nameModifier();

@@ -1,9 +1,15 @@
 // Dialogs, menus and the clipboard.
-import { all, load, on, one } from "./page.js";
+import { carryOver } from "./edits.js";
+import { all, element, load, on, one } from "./page.js";
 import { complain, toast } from "./toasts.js";
 
+let sheetUrl;
+
+// Its forms start afresh, so that nothing that was cancelled is saved later.
 export function open(id) {
   const dialog = document.getElementById(id);
+  for (const form of all("form", dialog)) form.reset();
+  dialog.setAttribute("closedby", "any");
   dialog.dispatchEvent(new Event("opening", { bubbles: true }));
   dialog.showModal();
   return dialog;
@@ -17,20 +23,36 @@ export function confirmed(question, verb) {
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
 }
 
-export function reveal(text, note = "It is shown only once.") {
+export function reveal(text, note) {
   one("#reveal p").textContent = note;
   one("#reveal [data-copy]").dataset.copy = one("#reveal textarea").value = text;
   one("textarea", open("reveal")).select();
 }
 
+// Until the secret is copied, only the dialog's buttons close it.
+export function revealSecret(secret, note = "It is shown only once.") {
+  reveal(secret, note);
+  one("#reveal").setAttribute("closedby", "none");
+}
+
+const uncopiedSecret = () => one("#reveal[open][closedby=none]");
+const markCopied = () => uncopiedSecret()?.setAttribute("closedby", "closerequest");
+
 // Browsers offer the clipboard only over HTTPS and on this computer.
 export async function copy(text, done = "Copied") {
   try {
     await navigator.clipboard.writeText(text);
+    markCopied();
     toast(done);
   } catch {
-    reveal(text, "The browser keeps the clipboard from this page. Press Ctrl+C or ⌘C.");
+    const show = uncopiedSecret() ? revealSecret : reveal;
+    show(text, "The browser keeps the clipboard from this page. Press Ctrl+C or ⌘C.");
   }
+}
+
+export async function reloadSheet() {
+  const old = one("#sheet-body");
+  carryOver(old, element("div", { id: old.id, className: old.className }, await load(sheetUrl)));
 }
 
 // Move the focus along `items`, and round their end.
@@ -44,9 +66,16 @@ export const ARROWS = { ArrowDown: 1, ArrowUp: -1 };
 on("click", "[data-open]", (button) => open(button.dataset.open));
 on("click", "[data-close]", (button) => button.closest("dialog").close());
 on("click", "[data-copy]", (button) => copy(button.dataset.copy));
+on("copy", "#reveal", markCopied);
+// For browsers that do not know `closedby`.
+document.addEventListener("cancel", (event) => event.target === uncopiedSecret() && event.preventDefault(), { capture: true });
+addEventListener("beforeunload", (event) => uncopiedSecret() && event.preventDefault());
+// A click outside must not discard what was typed.
+on("input", "dialog form", (form) => form.closest("dialog").setAttribute("closedby", "closerequest"));
 on("click", "[data-sheet]", async (button) => {
   try {
     one("#sheet-body").replaceChildren(await load(button.dataset.sheet));
+    sheetUrl = button.dataset.sheet;
     one("#sheet-title").textContent = button.dataset.title ?? "Details";
     open("sheet");
   } catch (error) {

@@ -1,4 +1,5 @@
 // The findings page: moving through the list, ticking, filtering, and keeping the next details at hand.
+import { clearErrors, showError } from "./form-errors.js";
 import { bind } from "./keys.js";
 import { all, element, load, loadText, on, one, refresh } from "./page.js";
 import { complain } from "./toasts.js";
@@ -170,13 +171,15 @@ function filter(form) {
   clearTimeout(typing);
   const defaults = new URLSearchParams(form.dataset.defaults);
   const query = String(new URLSearchParams([...new FormData(form)].filter(([name, value]) => value && value !== defaults.get(name))));
-  return reload(query ? `${base}?${query}` : base).catch(complain);
+  clearErrors(form);
+  return reload(query ? `${base}?${query}` : base).catch((error) => showError(form, error));
 }
 
 on("input", "#filters [name=q]", ({ form }) => {
   clearTimeout(typing);
   typing = setTimeout(filter, 150, form);
 });
+on("submit", "#filters", (_, event) => event.preventDefault()); // Enter filters in place
 on("pointerdown", "#filters > select", (select) => (pointedAt = select));
 on("change", "#filters :not([name=q]):is(input, select)", (field) => {
   if (field === pointedAt) field.blur(); // or the next shortcut would choose another option
@@ -187,7 +190,7 @@ on("keydown", "#filters input", async (field, event) => {
   event.preventDefault();
   one("#filters .menu").open = false;
   await filter(field.form);
-  one("#rows [aria-current]")?.focus();
+  if (!one("#filters [aria-invalid]")) one("#rows [aria-current]")?.focus();
 });
 on("click", "#rows a", (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;

@@ -1,12 +1,21 @@
 // Forms and buttons with `data-api="METHOD /path"`. docs/pages.md lists the attributes.
-import { api } from "./api.js";
-import { confirmed, reveal } from "./dialogs.js";
-import { one, on, refresh } from "./page.js";
+import { api, apiOnce } from "./api.js";
+import { confirmed, reloadSheet, revealSecret } from "./dialogs.js";
+import { isUnsaved, startSaving } from "./edits.js";
+import { showError } from "./form-errors.js";
+import { all, element, one, on, refresh } from "./page.js";
 import { complain, toast } from "./toasts.js";
+
+// Tags may hold commas, so those that were not touched are sent as they were saved.
+function tagsOf(field) {
+  if (field.value === field.defaultValue) return JSON.parse(field.dataset.saved);
+  return field.value.split(",").map((tag) => tag.trim()).filter(Boolean);
+}
 
 function valueOf(field) {
   const { type, empty } = field.dataset;
   if (field.type === "checkbox") return field.checked;
+  if (type === "tags") return tagsOf(field);
   if (type === "list") return field.value.split(/[\s,]+/).filter(Boolean);
   if (field.value === "") return { null: null, keep: "" }[empty];
   if (type === "json") return JSON.parse(field.value);
@@ -42,29 +51,37 @@ async function bodyOf(source) {
   return { ...others, durationMinutes: await minutesOf(duration) };
 }
 
+// A button in a sheet leaves it open while a form there has unsaved edits.
+async function leaveDialog(source) {
+  const dialog = source.closest("dialog");
+  if (dialog?.id === "sheet" && all("form", dialog).some(isUnsaved)) await reloadSheet().catch(() => dialog.close());
+  else dialog?.close();
+}
+
 async function perform(source) {
-  const { then, follow, done, confirm } = source.dataset;
-  const problem = source.matches("form") ? one(".error", source) : null;
+  const { then, follow, done, confirm, reveal } = source.dataset;
+  const isForm = source.matches("form");
   if (source.ariaBusy === "true") return;
   if (confirm && !(await confirmed(confirm, (one(".buttons > :last-child", source) ?? source).textContent))) return;
   source.ariaBusy = "true";
-  if (problem) problem.textContent = "";
+  const markSaved = isForm ? startSaving(source) : null;
   try {
     const [method, path] = source.dataset.api.split(" ");
-    const reply = await api(method, path, await bodyOf(source));
+    const reply = await apiOnce(source, method, path, await bodyOf(source));
+    markSaved?.();
     source.dispatchEvent(new CustomEvent("sent", { detail: reply, bubbles: true }));
     if (follow) return location.assign(reply[follow]);
     if (then?.startsWith("/")) return location.assign(then.replace("{id}", encodeURIComponent(reply?.id)));
     if (then === "reload") return location.reload();
-    source.closest("dialog")?.close();
+    await leaveDialog(source);
     // The secret comes first: it is shown only once, and a refresh may fail.
-    if (source.dataset.reveal) reveal(reply[source.dataset.reveal], source.dataset.revealNote);
+    if (reveal) revealSecret(reply[reveal], source.dataset.revealNote);
     if (then !== "stay") await refresh().catch(complain);
     if (done) toast(done);
   } catch (error) {
-    if (problem) problem.textContent = error.message;
-    else complain(error);
     if (source.matches("[data-instant]")) source.reset();
+    if (isForm) showError(source, error);
+    else complain(error);
   } finally {
     source.ariaBusy = null;
   }
@@ -75,7 +92,26 @@ on("submit", "form[data-api]", (form, event) => {
   perform(form);
 });
 on("click", "button[data-api]", perform);
-on("change", "form[data-instant]", (form) => form.requestSubmit());
+
+// Keys change a closed select at each press, on the way to the choice. So then it waits for Save, or for Enter.
+let steppedSelect;
+const saveButton = (form) => one("[data-save]", form);
+on("keydown", "form[data-instant] select", (select, event) => {
+  steppedSelect = event.key === "Enter" ? null : select;
+  if (steppedSelect || !saveButton(select.form)) return;
+  event.preventDefault();
+  select.form.requestSubmit();
+});
+on("pointerdown", "form[data-instant] select", () => (steppedSelect = null));
+on("change", "form[data-instant]", (form, { target }) => {
+  if (target !== steppedSelect) return form.requestSubmit();
+  if (saveButton(form)) return;
+  const save = element("button", { className: "button primary" }, "Save");
+  save.toggleAttribute("data-save");
+  form.append(save);
+});
+on("reset", "form[data-instant]", (form) => saveButton(form)?.remove());
+
 on("keydown", "form", (form, event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();

@@ -1,4 +1,5 @@
 // Finding elements, hearing events, and bringing parts of the page up to date.
+import { carryOver, isUnsaved } from "./edits.js";
 
 export const one = (selector, within = document) => within.querySelector(selector);
 export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -17,9 +18,28 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-export function signInAgain() {
-  location.assign(`/login?${new URLSearchParams({ next: location.pathname + location.search })}`);
+// What the server said against a request. `field` is the name of the field that it is about, if any.
+export class Refusal extends Error {
+  constructor(message, { status, headers }, code) {
+    super(message);
+    Object.assign(this, { status, code, field: headers.get("X-Refused-Field") });
+  }
 }
+
+export class SignedOut extends Error {
+  message = "You are signed out";
+}
+
+// Going to the sign-in page would lose what is typed or shown only once. Then the error offers another tab.
+export function signedOut() {
+  if (!all("form").some(isUnsaved) && !one("dialog[open] form, #reveal[open]")) {
+    location.assign(`/login?${new URLSearchParams({ next: location.pathname + location.search })}`);
+  }
+  return new SignedOut();
+}
+
+export const signInLink = (className = "") =>
+  element("a", { href: "/login?next=/signed-in", target: "_blank", className }, "Sign in in a new tab");
 
 export async function send(url, options) {
   try {
@@ -29,16 +49,16 @@ export async function send(url, options) {
   }
 }
 
+// For a reply that is not ours, such as a proxy's.
+export const unexplained = ({ status }) => `The request failed with HTTP status ${status}; try again`;
+
 // A page, or a part of one, as text. A refusal is thrown with its message.
 export async function loadText(url) {
   const response = await send(url);
-  if (response.redirected && new URL(response.url).pathname === "/login") {
-    signInAgain();
-    throw new Error("You are signed out");
-  }
+  if (response.redirected && new URL(response.url).pathname === "/login") throw signedOut();
   const text = await response.text();
-  if (!response.ok) throw new Error(one("#refusal", parse(text))?.textContent ?? `HTTP ${response.status}`);
-  return text;
+  if (response.ok) return text;
+  throw new Refusal(one("#refusal", parse(text))?.textContent ?? unexplained(response), response);
 }
 
 export function parse(html) {
@@ -54,10 +74,12 @@ function rememberFocus() {
   const focused = document.activeElement;
   const alike = () => all("a, summary, .scroll");
   const place = alike().indexOf(focused);
-  return () => focused.isConnected || (focused.id ? document.getElementById(focused.id) : alike()[place])?.focus({ preventScroll: true });
+  const successor = () => (focused.id ? document.getElementById(focused.id) : alike()[place]);
+  return () => (focused.isConnected ? focused : successor())?.focus({ preventScroll: true });
 }
 
-// Fetch the page again and replace the parts with these ids. Elements with an id keep their scroll and openness.
+// Fetch the page again and replace the parts with these ids. Open dialogs and unsaved forms stay as they are, and
+// elements with an id keep their scroll and openness.
 export async function refresh(ids = ["main", "sidebar"], url = location.href, isWanted = () => true) {
   const turn = ++latest;
   const fresh = await load(url);
@@ -67,7 +89,7 @@ export async function refresh(ids = ["main", "sidebar"], url = location.href, is
     const [old, next] = [document.getElementById(id), fresh.getElementById(id)];
     if (!old || !next) continue;
     const kept = all("details[id], .scroll[id]", old).map((each) => [each.id, each.open, each.scrollLeft, each.scrollTop]);
-    old.replaceWith(next);
+    carryOver(old, next);
     for (const [keptId, open, scrollLeft, scrollTop] of kept) {
       Object.assign(document.getElementById(keptId) ?? {}, { open, scrollLeft, scrollTop });
     }

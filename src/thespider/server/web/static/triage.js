@@ -1,7 +1,9 @@
 // The findings page: deciding, undoing, merging, and copying the packet.
-import { api } from "./api.js";
+import { api, apiOnce } from "./api.js";
 import { copy, open } from "./dialogs.js";
+import { startSaving } from "./edits.js";
 import * as list from "./finding-list.js";
+import { showError } from "./form-errors.js";
 import { fieldsOf, minutesOf } from "./forms.js";
 import { bind } from "./keys.js";
 import { all, element, loadText, on, one } from "./page.js";
@@ -11,6 +13,7 @@ const AT_ONCE = 1000; // the API's limit
 const undoable = []; // for each decision, the promise of its changes
 let queue = Promise.resolve();
 let unsent = 0;
+let savedDecision; // of the open dialog, whose time may be still to log
 
 const chosenIds = () => (list.ticked().length ? list.ticked().map((row) => Number(row.dataset.id)) : [list.openId]);
 const statusMark = (status) => one(`[data-tone="${status}"]`, one("#statuses").content);
@@ -30,8 +33,10 @@ function countDecided() {
   if (one("#decided")) one("#decided").textContent = count ? `${count} decided` : "";
 }
 
+const complainOfDecision = (error, ids) => complain(new Error(`Not saved for ${named(ids)}: ${error.message}`, { cause: error }));
+
 // The rows change at once. Requests go one after another, and a refused one puts its rows back.
-function send(ids, decision) {
+function send(ids, decision, onRefusal = complainOfDecision) {
   const before = new Map(ids.map((id) => [id, list.rowOf(id)?.dataset.status]));
   for (const id of ids) paint(id, decision.status);
   countDecided();
@@ -48,7 +53,7 @@ function send(ids, decision) {
       for (const id of refused) if (before.get(id)) paint(id, before.get(id));
       countDecided();
       one(".toast:not(.failed)")?.remove();
-      complain(new Error(`Not saved for ${named(refused)}: ${error.message}`));
+      onRefusal(error, refused);
     }
     unsent--;
     return changes;
@@ -57,27 +62,42 @@ function send(ids, decision) {
   return queue;
 }
 
-// Only once the decision is saved.
-function logTime(id, work) {
-  unsent++;
-  queue = queue.then(async (changes) => {
-    try {
-      if (changes.length) await api("POST", `/v1${list.base}/${id}/work`, work);
-    } catch (error) {
-      complain(new Error(`#${id} is decided, but the time was not logged: ${error.message}`));
-    }
-    unsent--;
-  });
+function announce(ids, status) {
+  list.tick(list.ticked(), false);
+  toast(`${named(ids)}: ${statusMark(status).textContent}`, { action: "Undo", run: undo });
 }
 
-function decide(decision, { advance = true, durationMinutes } = {}) {
+// Goes on to the next finding without waiting for the server. Gives the promise of the changes.
+function decide(decision) {
   const [ids, isBulk] = [chosenIds(), list.ticked().length > 0];
-  undoable.push(send(ids, decision));
-  if (durationMinutes) logTime(ids[0], { durationMinutes, note: decision.notes ?? decision.reason });
-  list.tick(list.ticked(), false);
-  toast(`${named(ids)}: ${statusMark(decision.status).textContent}`, { action: "Undo", run: undo });
-  if (advance && !isBulk && list.rowOf(list.openId)) list.move(1);
+  const changes = send(ids, decision);
+  undoable.push(changes);
+  announce(ids, decision.status);
+  if (!isBulk && list.rowOf(list.openId)) list.move(1);
   else list.show(list.openId);
+  return changes;
+}
+
+// A refusal is thrown, and the form stays open. Sent again, it repeats only the steps that had failed.
+async function decideInDetail(form) {
+  const [ids, { duration, ...decision }] = [chosenIds(), fieldsOf(form)];
+  const durationMinutes = duration && (await minutesOf(duration));
+  if (!form.closest("dialog").open) return; // it was cancelled meanwhile
+  if (savedDecision !== JSON.stringify(decision)) {
+    let refusal;
+    const changes = await send(ids, decision, (error) => (refusal = error));
+    if (changes.length) undoable.push(changes);
+    if (refusal) throw refusal;
+    savedDecision = JSON.stringify(decision);
+  }
+  if (durationMinutes) {
+    const work = { durationMinutes, note: decision.notes ?? decision.reason };
+    await apiOnce(form, "POST", `/v1${list.base}/${ids[0]}/work`, work).catch((error) => {
+      error.message = `The decision is saved, but not yet the time. ${error.message.replace(/^note: /, "The note ")}`;
+      throw error;
+    });
+  }
+  announce(ids, decision.status);
 }
 
 // The history keeps both the decision and its undoing.
@@ -112,23 +132,34 @@ on("click", "[data-reason]", ({ form, textContent }) => {
 on("opening", "#decision", (dialog) => {
   const form = one("form", dialog);
   one("h2", dialog).textContent = `Decide on ${named(chosenIds())}`;
-  form.reset();
-  one(".error", form).textContent = "";
+  savedDecision = null;
   form.elements.duration.parentElement.hidden = chosenIds().length > 1; // an entry is linked to one finding
   form.elements.status.value = (list.rowOf(list.openId) ?? one("#detail article")).dataset.status;
   fitToStatus(form);
 });
 on("change", "#decision form", fitToStatus);
-on("submit", "form[data-decision]", async (form, event) => {
+on("submit", "#dismissal form", async (form, event) => {
   event.preventDefault();
-  const [dialog, { duration, ...decision }] = [form.closest("dialog"), fieldsOf(form)];
+  const [{ reason }, markSaved] = [form.elements, startSaving(form)];
+  reason.defaultValue = reason.value; // the next dismissal starts with it
+  form.closest("dialog").close();
+  const changes = await decide(fieldsOf(form));
+  if (changes.length) markSaved();
+});
+on("submit", "#decision form", async (form, event) => {
+  event.preventDefault();
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  const markSaved = startSaving(form);
   try {
-    const durationMinutes = duration && (await minutesOf(duration));
-    if (!dialog.open) return; // it was cancelled meanwhile, or submitted twice
-    dialog.close();
-    decide(decision, { advance: dialog.id === "dismissal", durationMinutes });
+    await decideInDetail(form);
+    markSaved();
+    form.closest("dialog").close();
   } catch (error) {
-    one(".error", form).textContent = error.message;
+    showError(form, error);
+  } finally {
+    form.ariaBusy = null;
+    list.show(list.openId);
   }
 });
 

@@ -1,5 +1,6 @@
 // The report editor, and the preview beside both editors.
 import { api } from "./api.js";
+import { describeError } from "./form-errors.js";
 import { fieldsOf } from "./forms.js";
 import { on, one, parse } from "./page.js";
 
@@ -28,7 +29,7 @@ async function preview({ suggest = true } = {}) {
     status.className = "muted";
   } catch (error) {
     if (mine !== turn) return;
-    Object.assign(status, { textContent: error.message, className: "error" });
+    Object.assign(status, { textContent: describeError(form, error), className: "error" });
     one("#preview").replaceChildren();
   }
 }

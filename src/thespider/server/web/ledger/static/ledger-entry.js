@@ -1,24 +1,19 @@
-// Quick entry, and the field that turns typed tags into the list that the API takes.
+// Quick entry.
 import { open } from "./dialogs.js";
 import { on, one } from "./page.js";
 
 const LAST_PROJECT = "thespider.project";
-
-on("input", "[data-tags]", (field) => {
-  field.nextElementSibling.value = JSON.stringify(field.value.split(",").map((tag) => tag.trim()).filter(Boolean));
-});
 
 // The dialog comes from the sidebar, which may be hidden, so it is shown from the body.
 export function logWork({ projectId, ...fields } = {}) {
   const source = one("#quick-entry");
   one("#new-entry")?.remove();
   document.body.append(source.content.cloneNode(true));
-  const form = one("#new-entry form");
+  const form = one("form", open("new-entry"));
   const today = new Intl.DateTimeFormat("sv", { timeZone: source.dataset.zone }).format();
   for (const [name, value] of Object.entries({ entryDate: today, ...fields })) form.elements[name].value = value;
   const offered = [...form.projectId.options].map((option) => option.value);
   form.projectId.value = [projectId, source.dataset.project, localStorage.getItem(LAST_PROJECT), offered[0]].find((id) => offered.includes(id));
-  open("new-entry");
 }
 
 on("click", "[data-log-work]", () => logWork());

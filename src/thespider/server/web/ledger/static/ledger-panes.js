@@ -1,4 +1,5 @@
 // Filters, and a list with a panel beside it. Both live in the URL, and the server draws the result.
+import { showError } from "./form-errors.js";
 import { bind } from "./keys.js";
 import { all, on, one, refresh } from "./page.js";
 import { complain } from "./toasts.js";
@@ -7,7 +8,7 @@ const currentRow = () => one("#listing [aria-current]");
 const rowsWithPanel = () => all("#listing [data-panel]");
 
 // Back undoes a filter and closes the panel, but does not retrace each row.
-async function go(url) {
+async function go(url, onError = complain) {
   const [before, main] = [location.href, one("main")];
   history[one("#panel") ? "replaceState" : "pushState"](null, "", url);
   main.ariaBusy = "true";
@@ -16,7 +17,7 @@ async function go(url) {
   } catch (error) {
     history.replaceState(null, "", before);
     main.ariaBusy = null;
-    complain(error);
+    onError(error);
   }
 }
 
@@ -28,7 +29,7 @@ on("submit", "[data-narrowing]", async (form, event) => {
   if (query.get("period") !== "custom") ["from", "to"].forEach((name) => query.delete(name));
   const search = query.size ? `?${query}` : "";
   if (search === location.search) return;
-  await go(location.pathname + search);
+  await go(location.pathname + search, (error) => showError(form, error));
   one("#listing")?.scrollTo(0, 0);
 });
 on("change", "[data-narrowing] :is(select, [name=tag])", (field) => field.form.requestSubmit());

@@ -1,6 +1,7 @@
 // Ticking agent sessions, to log work from them or to delete them.
 import { logWork } from "./ledger-entry.js";
 import { all, on, one } from "./page.js";
+import { toast } from "./toasts.js";
 
 const ticked = new Set();
 const boxes = () => all(".tick input");
@@ -32,7 +33,10 @@ on("sent", "#new-entry form", untick);
 document.addEventListener("refreshed", show);
 
 on("click", "#log-ticked", () => {
-  const sessions = chosen().map((box) => ({ id: box.value, ...box.dataset }));
+  const fresh = chosen().filter((box) => !box.hasAttribute("data-logged"));
+  if (!fresh.length) return toast("What you ticked is logged already");
+  if (fresh.length < chosen().length) toast("The sessions that are logged already are left out");
+  const sessions = fresh.map((box) => ({ id: box.value, ...box.dataset }));
   const minutes = sessions.reduce((sum, each) => sum + Number(each.minutes), 0);
   logWork({
     agentEntryIds: sessions.map((each) => each.id).join(" "),

@@ -1,0 +1,60 @@
+"""Telling work that is logged already from new work."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from thespider.server.db.pool import Db
+from thespider.server.http.errors import conflict
+from thespider.server.ledger.work_wire import NewEntry, Source
+
+SESSION_MINUTES = "coalesce(s.active_minutes, s.duration_minutes)"
+# A model whose tool call went unanswered calls again, with nothing by which the two could be matched.
+_MCP_RETRY = timedelta(minutes=5)
+
+_UNLOGGED = f"""
+SELECT s.id, greatest(min(coalesce({SESSION_MINUTES} - l.session_minutes, 0)), 0) AS minutes
+FROM agent_entries s JOIN entry_links l ON l.agent_entry_id = s.id
+WHERE s.user_id = $1 AND s.id = ANY ($2) GROUP BY s.id
+"""
+_SAME_ENTRIES = """
+SELECT id, source, now() - created_at AS age,
+       ARRAY(SELECT agent_entry_id FROM entry_links WHERE work_entry_id = e.id) AS sessions
+FROM work_entries e
+WHERE (user_id, entry_date, project_uid, duration_minutes, description) = ($1, $2, $3, $4, $5)
+  AND note IS NOT DISTINCT FROM $6
+"""
+
+
+async def unlogged_minutes(db: Db, user_id: str, session_ids: Sequence[str]) -> dict[str, int]:
+    """For those of the user's sessions that work was logged from: how long each has gone on since."""
+    return {session["id"]: session["minutes"] for session in await db.fetch(_UNLOGGED, user_id, session_ids)}
+
+
+async def refuse_logged_sessions(db: Db, user_id: str, session_ids: Sequence[str]) -> None:
+    """Refuse sessions whose time is all in an entry."""
+    await _take_turn(db, user_id)
+    unlogged = await unlogged_minutes(db, user_id, session_ids)
+    if 0 in unlogged.values():
+        raise conflict("A session that you chose is logged already; edit its entry instead", "already_logged")
+
+
+async def refuse_repeat(
+    db: Db, user_id: str, new: NewEntry, day: date, source: Source, session_ids: Sequence[str]
+) -> None:
+    """Refuse the same entry for sessions that have not gone on since, or from a model that has just logged it."""
+    if source == "github" or not (session_ids or source == "mcp"):  # each comment is a person's own decision
+        return
+    await _take_turn(db, user_id)
+    has_gone_on = any((await unlogged_minutes(db, user_id, session_ids)).values())
+    same = (user_id, day, new.project_id, new.duration_minutes, new.description, new.note)
+    for entry in await db.fetch(_SAME_ENTRIES, *same):
+        has_same_sessions = session_ids and set(session_ids) == set(entry["sessions"]) and not has_gone_on
+        is_retry = source == entry["source"] == "mcp" and entry["age"] < _MCP_RETRY
+        if has_same_sessions or is_retry:
+            advice = "if this is more work, change that entry or describe this one differently"
+            raise conflict(f"This is logged already, as entry {entry['id']}; {advice}", "already_logged")
+
+
+async def _take_turn(db: Db, user_id: str) -> None:
+    """Two requests at once would not see each other's entry."""
+    await db.execute("SELECT pg_advisory_xact_lock(hashtext('logging work'), hashtext($1))", user_id)

@@ -1,0 +1,42 @@
+// Which fields hold edits that are not saved, so that nothing else on the page discards them.
+
+const edited = new WeakSet();
+const stateOf = (field) => (field.matches("[type=checkbox], [type=radio]") ? field.checked : field.value);
+
+// Filters are not saved anywhere, so they are no edits.
+document.addEventListener("input", ({ target }) => target.form?.matches("[data-api], dialog form") && edited.add(target));
+document.addEventListener("reset", ({ target }) => [...target.elements].forEach((field) => edited.delete(field)));
+
+export const isUnsaved = (form) => [...form.elements].some((field) => edited.has(field));
+
+// Call this as a form is sent, and its result once it is saved. What was typed in between stays unsaved.
+export function startSaving(form) {
+  const sent = [...form.elements].map((field) => [field, stateOf(field)]);
+  return () => {
+    for (const [field, state] of sent) {
+      if (stateOf(field) === state) edited.delete(field);
+    }
+  };
+}
+
+// A form's counterpart in another drawing of the page has its `data-api`, and its place among those that share it.
+function counterpart(form, old, next) {
+  const alike = (part) => [...part.querySelectorAll("form")].filter((other) => other.dataset.api === form.dataset.api);
+  return alike(next)[alike(old).indexOf(form)];
+}
+
+// Replace `old` with `next`, but for its open dialogs and its forms with unsaved edits.
+export function carryOver(old, next) {
+  const dialogs = [...old.querySelectorAll("dialog[open]")];
+  const forms = [...old.querySelectorAll("form[data-api]")].filter((form) => !old.contains(form.closest("dialog")));
+  const pairs = forms.filter(isUnsaved).map((form) => [form, counterpart(form, old, next)]);
+  for (const [form, fresh] of pairs) fresh?.replaceWith(form);
+  old.replaceWith(next);
+  for (const dialog of dialogs) {
+    const fresh = document.getElementById(dialog.id);
+    if (fresh) fresh.replaceWith(dialog);
+    else next.append(dialog);
+    dialog.removeAttribute("open"); // moving it has ended its being modal
+    dialog.showModal();
+  }
+}
