@@ -99,6 +99,6 @@ def test_a_model_that_only_a_flag_names_verifies_fixes_retests_and_audits(develo
         assert "not attempted" in process.communicate(timeout=30)[0] and process.returncode == 7
 
         service.steps = [Use(write("app.js", "show(input)\n")), Answer("Done."), Answer({"verdict": "fixed"}), review()]
-        [fixed] = developer.ask("refine", "--fixer", code, "--test", "sh check.sh")["fixed"]
+        [fixed] = developer.ask("refine", "--fixer", code, expect=1)["fixed"]
 
     assert (fixed["retested_by"], fixed["regression_test"], len(service.requests)) == (code, "not_run", 7)
