@@ -101,6 +101,7 @@ FOR_WORKERS = _AUDITING | routes("GET /metrics")
 FOR_CI = _AUDITING | routes("""
     GET  ~/campaigns/*/gate
     GET  ~/models
+    GET  ~/coverage
     GET  ~/findings
     GET  ~/findings/export
     GET  ~/findings/*

@@ -90,8 +90,8 @@ def list_audit_projects(rest: Rest, arguments: Arguments) -> object:
 def list_findings(rest: Rest, arguments: FindingPage) -> object:
     """A project's findings, gravest and likeliest first. `summary` counts all that match, beyond this page.
 
-    The status `actionable` gives those that still need work. An empty list says nothing of code that no campaign
-    reviewed; get_campaign has the coverage.
+    The status `actionable` gives those that still need work. `coverage` says how much of the default branch has
+    been reviewed: an empty list means clean only if its `state` is `complete`.
     """
     project, path = _open(rest, arguments)
     campaign = arguments.campaign_id and rest.call("GET", f"{path}/campaigns/{arguments.campaign_id}")

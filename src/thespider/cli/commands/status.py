@@ -5,10 +5,13 @@ from typing import Any
 
 import click
 
+from thespider.cli.coverage import coverage_record
 from thespider.cli.invocation import Invocation, invoked
+from thespider.cli.wording import counted
 from thespider.client import local
 from thespider.client.api import Api
-from thespider.client.config import find_checkout
+from thespider.client.config import Config, find_checkout
+from thespider.client.connect import connect
 from thespider.client.errors import Exit, Failure
 from thespider.client.logins import LOCAL, Login, environment_login, server_key
 from thespider.wire.text import printable
@@ -17,7 +20,7 @@ from thespider.wire.text import printable
 @click.command("status")
 @invoked("status")
 def command(invocation: Invocation) -> None:
-    """Show your logins, and this folder's project.
+    """Show your logins, and this folder's project with its findings and coverage.
 
     It starts nothing, and exits 6 if a server cannot be reached or refuses its token.
     """
@@ -31,13 +34,22 @@ def command(invocation: Invocation) -> None:
     ]
     checkout = find_checkout(Path.cwd())
     config = checkout and {"project": checkout.config.project, "server": server_key(checkout.config.server)}
+    working = {server["server"] for server in servers if server["login"]}
+    if any(server["login"] and server["source"] == "environment" for server in servers):
+        working.add(LOCAL)  # the environment's server stands in for it
+    standing = _standing(invocation, checkout.config) if checkout and config and config["server"] in working else None
     if not invocation.as_json:
         lines = [f"{server['server']}: {_describe(server)}" for server in servers]
         lines = lines or ["Not logged in. `thespider run` starts a local server; `thespider login URL` joins a team's."]
         lines += [f"This folder: {config['project']} on {config['server']}"] if config else []
+        if standing:
+            lines += [
+                f"  {counted(standing['actionable'], 'actionable finding')}",
+                f"  {standing['coverage']['message']}",
+            ]
         click.echo("\n".join(map(printable, lines)))
     failed = ", ".join(server["server"] for server in servers if server["state"] == "failed")
-    payload = {"servers": servers, "config": config}
+    payload = {"servers": servers, "config": config, "standing": standing}
     invocation.finish(payload, Exit.OPERATIONAL if failed else Exit.CLEAN, f"no working login for {failed}")
 
 
@@ -49,6 +61,20 @@ def _check(key: str, login: Login) -> dict[str, Any]:
         return {"state": "ok", "login": Api(login.url, login.token).login(timeout=10), "problem": None}
     except Failure as failure:
         return {"state": "failed", "login": None, "problem": failure.message}
+
+
+def _standing(invocation: Invocation, config: Config) -> dict[str, Any] | None:
+    """None if the server does not have the project, or is too old to say what was reviewed."""
+    try:
+        api = connect(config.server, invocation.logins)
+        project = api.get("/v1/project", {"selector": config.project}, timeout=10)
+        query = {"profile": config.profile or project["mode"], "status": "actionable", "limit": 1}
+        page = api.get(f"/v1/projects/{project['id']}/findings", query, timeout=10)
+    except Failure:
+        return None
+    if config.project_uid not in (None, project["uid"]) or "coverage" not in page:
+        return None
+    return {"actionable": page["summary"]["total"], "coverage": coverage_record(page["coverage"])}
 
 
 def _describe(server: dict[str, Any]) -> str:

@@ -3,10 +3,12 @@
 import click
 import msgspec
 
+from thespider.cli.coverage import coverage_record, fetch_coverage
 from thespider.cli.findings.exporting import export_outline
 from thespider.cli.findings.filters import Filters, filter_options, open_query
 from thespider.cli.invocation import Invocation, invoked, profile_option
 from thespider.cli.records import SUMMARY_KEYS, Record, as_listed, list_record, summary_of
+from thespider.cli.streams import tell
 from thespider.cli.wording import counted
 from thespider.client.errors import UsageFailure
 from thespider.wire.vocabulary import Profile
@@ -39,13 +41,14 @@ def list_findings(
         if limit or offset:
             click.echo("warning: --all ignores --limit and --offset", err=True)
         limit, offset = None, 0
+        coverage = fetch_coverage(invocation.api, invocation.project["id"], query["profile"])
         export = export_outline(invocation, query)
         findings = [as_listed(msgspec.json.decode(finding)) for finding in export["findings"]]
         summary = summary_of(findings) | {"total": export["total"]}
     else:
         limit = limit or DEFAULT_LIMIT
         page = invocation.api.get(invocation.path("/findings"), query | {"limit": limit, "offset": offset})
-        findings = page["findings"]
+        findings, coverage = page["findings"], coverage_record(page.get("coverage"))
         summary = {key: page["summary"][key] for key in SUMMARY_KEYS}
     pagination = {
         "limit": limit,
@@ -60,8 +63,11 @@ def list_findings(
 
         print_findings(findings, paths_start(invocation.checkout.root))
         click.echo(_footer(pagination, summary, query), err=True)
+        if coverage and (coverage["state"] != "complete" or not findings):
+            tell(coverage["message"])
     records = [list_record(finding) for finding in findings]
-    invocation.finish({"filters": filters, "pagination": pagination, "summary": summary, "findings": records})
+    payload = {"filters": filters, "pagination": pagination, "summary": summary, "findings": records}
+    invocation.finish(payload | {"coverage": coverage})
 
 
 def _footer(pagination: Record, summary: Record, query: Filters) -> str:

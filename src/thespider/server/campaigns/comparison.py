@@ -20,9 +20,9 @@ class Findings(TypedDict):
 
 
 class Comparison(TypedDict):
-    """By sightings. What was seen before and is missing now is `gone` only if the campaign has looked for it."""
+    """A finding is `new` only if it was never seen here or has come back, and `gone` only if it was looked for."""
 
-    previous_id: int | None  # with none, every finding is new
+    previous_id: int | None
     groups: dict[Group, Findings]
 
 
@@ -31,17 +31,31 @@ SELECT max(earlier.id) FROM campaigns c JOIN campaigns earlier USING (project_id
 WHERE c.id = $1 AND earlier.id < c.id AND earlier.finished_at IS NOT NULL AND NOT earlier.cancelled
   AND (earlier.branch, earlier.subfolder) IS NOT DISTINCT FROM (c.branch, c.subfolder)"""
 _SIGHTED = "SELECT ARRAY(SELECT finding_id FROM sightings WHERE campaign_id = $1)"
+# The campaign before may have failed on a finding's file, or left its folder out. What this one reopened is new.
+_SEEN_EARLIER = """
+SELECT ARRAY(
+    SELECT s.finding_id FROM sightings s
+    JOIN campaigns earlier ON earlier.id = s.campaign_id JOIN campaigns c ON c.id = $1
+    JOIN projects p ON p.id = c.project_id
+    WHERE s.finding_id = ANY ($2) AND earlier.root_id <= c.id AND earlier.id <> c.id AND earlier.profile = c.profile
+      AND earlier.branch IN (c.branch, p.default_branch) AND (earlier.kind <> 'base' OR c.pull_request)
+    EXCEPT
+    SELECT h.finding_id FROM finding_history h JOIN campaigns c ON c.id = $1
+    WHERE h.finding_id = ANY ($2) AND h.from_status = 'fixed' AND h.created_at >= c.created_at
+      AND NOT EXISTS (SELECT FROM sightings later WHERE later.finding_id = h.finding_id AND later.campaign_id > c.id
+                                                    AND later.first_seen_at <= h.created_at))"""
 
 
 async def compare(db: Db, origin: str, campaign: Campaign, limit: int) -> Comparison:
     """With the newest earlier campaign that ran to its end, of the same kind, profile, branch and folder."""
     previous_id = await db.fetchval(_PREVIOUS, campaign["id"])
     now, before = [set(await db.fetchval(_SIGHTED, id)) for id in (campaign["id"], previous_id)]
-    missing = before - now
+    missing, appeared = before - now, now - before
+    new = appeared.difference(await db.fetchval(_SEEN_EARLIER, campaign["id"], list(appeared)))
     unsure = await _not_looked_for(db, campaign, missing) if missing else missing
     groups: dict[Group, set[int]] = {
-        "new": now - before,
-        "still_there": now & before,
+        "new": new,
+        "still_there": now - new,
         "gone": missing - unsure,
         "not_reviewed": unsure,
     }

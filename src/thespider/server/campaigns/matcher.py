@@ -11,6 +11,7 @@ import asyncpg
 import msgspec
 import uvloop
 
+from thespider.server.campaigns.coverage_updates import update_coverage
 from thespider.server.campaigns.delivery import MATCHER_TOPIC, Audited, Delivery, Submission
 from thespider.server.campaigns.ending import MAX_ATTEMPTS
 from thespider.server.db.hints import Hints, next_hint, send_hint
@@ -127,6 +128,9 @@ async def _match(db: Db, settings: Settings, campaign: Audited) -> None:
         *(campaign.id, outstanding),
     )
     if not outstanding:
+        if campaign.kind == "run" and campaign.branch == campaign.default_branch:
+            branch = campaign.default_branch
+            await update_coverage(db, campaign.project_id, campaign.profile, branch, is_local=settings.is_local)
         await queue_campaign_events(db, settings, campaign)
 
 

@@ -9,6 +9,7 @@ from fastapi import Query
 
 from thespider.server.campaigns import ending, planning, progress
 from thespider.server.campaigns.archived import require_active
+from thespider.server.campaigns.coverage_updates import keep_outside_files
 from thespider.server.campaigns.importing import start_import
 from thespider.server.db.hints import next_hint
 from thespider.server.findings.triage import require_right_to
@@ -41,7 +42,9 @@ async def _campaign(call: Call, campaign_id: int) -> Campaign:
 @router.post("/campaigns", START, 201)
 async def start_campaign(call: Call, plan: CampaignPlan) -> Campaign:
     await require_active(call.db, call.project)
-    return await _campaign(call, await planning.start_campaign(call.db, call.project, call.caller.user_id, plan))
+    campaign_id = await planning.start_campaign(call.db, call.project, call.caller.user_id, plan)
+    await keep_outside_files(call.db, campaign_id, plan)
+    return await _campaign(call, campaign_id)
 
 
 @router.post("/campaigns/preview", START)

@@ -7,12 +7,14 @@ from annotated_types import Len
 from fastapi import Query
 from pydantic import Field
 
+from thespider.server.campaigns.branch_coverage import project_coverage
 from thespider.server.findings import detail, export, listing, regrouping, triage, verdicts
 from thespider.server.findings.filters import Filters
 from thespider.server.findings.scoreboard import scoreboard
 from thespider.server.http.access import AUDITORS, USERS_AND_CI, Access, Throttle
 from thespider.server.http.call import Call
 from thespider.server.http.router import Router
+from thespider.wire.coverage import BranchCoverage
 from thespider.wire.findings import (
     Export,
     FindingDetail,
@@ -36,6 +38,10 @@ EXPORT = Access("read", kinds=USERS_AND_CI, throttle=Throttle("export", 300))
 DECIDE = Access("write", live=True)
 
 Ids = Annotated[list[Id], Len(1, 1000)]
+
+
+class CoveredPage(FindingPage):
+    coverage: BranchCoverage  # of the default branch, whatever the filters
 
 
 class Paged(Filters):
@@ -62,9 +68,10 @@ class NewSplit:
 
 
 @router.get("/findings", SEE)
-async def list_findings(call: Call, query: Annotated[Paged, Query()]) -> FindingPage:
-    project_id = call.project["id"]
-    return await listing.list_findings(call.db, project_id, query, call.origin, limit=query.limit, offset=query.offset)
+async def list_findings(call: Call, query: Annotated[Paged, Query()]) -> CoveredPage:
+    project_id, coverage = call.project["id"], await project_coverage(call, query.profile)
+    page = await listing.list_findings(call.db, project_id, query, call.origin, limit=query.limit, offset=query.offset)
+    return {**page, "coverage": coverage}
 
 
 @router.get("/findings/export", EXPORT)

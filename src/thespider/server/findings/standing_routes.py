@@ -4,20 +4,27 @@ from typing import Annotated
 
 from fastapi import Query
 
+from thespider.server.campaigns.branch_coverage import project_coverage
 from thespider.server.findings.standing import Standing, TrendDay, standings, trend
 from thespider.server.http.access import READ
 from thespider.server.http.call import Call
 from thespider.server.http.router import Router
+from thespider.wire.coverage import BranchCoverage
 from thespider.wire.vocabulary import Profile
 
 router = Router("/v1/projects/{project_id}")
 
 
+class CoveredStanding(Standing):
+    coverage: BranchCoverage
+
+
 @router.get("/standing", READ)
-async def get_standing(call: Call, profile: Profile | None = None) -> Standing:
+async def get_standing(call: Call, profile: Profile | None = None) -> CoveredStanding:
     """Open and actionable findings by severity, and all by status. The profile is the project's unless named."""
-    project_id = call.project["id"]
-    return (await standings(call.db, {project_id: profile or call.project["mode"]}))[project_id]
+    project_id, coverage = call.project["id"], await project_coverage(call, profile)
+    standing = (await standings(call.db, {project_id: coverage["profile"]}))[project_id]
+    return {**standing, "coverage": coverage}
 
 
 @router.get("/trend", READ)

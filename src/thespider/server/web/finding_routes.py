@@ -7,6 +7,8 @@ from urllib.parse import urlencode
 from pydantic import ValidationError
 from starlette.responses import PlainTextResponse, Response
 
+from thespider.server.campaigns.branch_coverage import project_coverage
+from thespider.server.campaigns.progress import CampaignFilter, list_campaigns
 from thespider.server.findings.detail import show_finding
 from thespider.server.findings.filters import Filters, condition
 from thespider.server.findings.listing import list_findings, ordered_ids, records
@@ -45,6 +47,7 @@ async def _view(call: Call, finding_id: int) -> FindingView:
 @router.get("/projects/{project_id}/findings", COOKIE)
 async def show_findings(call: Call, finding: Id | None = None) -> Response:
     db, project, filters = call.db, call.project, _filters(call)
+    coverage = await project_coverage(call, filters.profile)
     listed = await list_findings(db, project["id"], filters, call.origin, limit=PAGE_SIZE)
     shown = finding or next((each["id"] for each in listed["findings"]), None)
     totals = {}
@@ -60,6 +63,8 @@ async def show_findings(call: Call, finding: Id | None = None) -> Response:
         filters=filters,
         view=shown and await _view(call, shown),
         totals=totals,
+        coverage=coverage,
+        has_campaigns=bool(shown or await list_campaigns(db, call.origin, project["id"], CampaignFilter(limit=1))),
         may_accept=not is_reserved or call.caller.has_role(project["workspace_id"], "admin"),
         export_url=f"/v1/projects/{project['id']}/findings/export?{query}",
         export_limit=EXPORT_LIMIT,

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from thespider.server.accounts.users import Profile, profile_of
+from thespider.server.campaigns.branch_coverage import coverages
 from thespider.server.http.call import Call
 from thespider.server.workspaces.projects import LedgerProject, projects_of
 from thespider.server.workspaces.reach import reachable_projects
 from thespider.server.workspaces.workspaces import OwnWorkspace, workspaces_of
 from thespider.wire.campaigns import Project
+from thespider.wire.coverage import BranchCoverage
 
 WORKSPACE_COOKIE = "thespider.workspace"
 
@@ -21,6 +23,7 @@ class Frame:
     projects: list[Project]  # of that workspace, whose findings the user may see; by name
     looks: dict[str, LedgerProject]  # all of that workspace's projects, by uid
     project: Project | None  # that the path names
+    coverage: dict[int, BranchCoverage]  # of `projects`, by id
 
 
 async def frame_of(call: Call) -> Frame:
@@ -34,8 +37,10 @@ async def frame_of(call: Call) -> Frame:
     )
     user = await profile_of(db, caller.user_id)
     if workspace is None:
-        return Frame(user, [], None, False, [], {}, None)
+        return Frame(user, [], None, False, [], {}, None, {})
     looks = {each["id"]: each for each in await projects_of(db, workspace["id"])}
     projects = [each for each in await reachable_projects(db, caller) if each["uid"] in looks]
     projects.sort(key=lambda each: each["name"].casefold())
-    return Frame(user, workspaces, workspace, caller.has_role(workspace["id"], "admin"), projects, looks, project)
+    covered = await coverages(call, {listed["id"]: listed["mode"] for listed in projects})
+    is_admin = caller.has_role(workspace["id"], "admin")
+    return Frame(user, workspaces, workspace, is_admin, projects, looks, project, covered)

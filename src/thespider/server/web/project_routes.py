@@ -5,7 +5,8 @@ from typing import get_args
 
 from starlette.responses import Response
 
-from thespider.server.campaigns.progress import CampaignFilter, coverage, list_campaigns
+from thespider.server.campaigns.branch_coverage import coverage_detail
+from thespider.server.campaigns.progress import CampaignFilter, list_campaigns
 from thespider.server.findings.filters import Filters, condition
 from thespider.server.findings.listing import ordered_ids, records
 from thespider.server.findings.scoreboard import scoreboard
@@ -26,24 +27,21 @@ router = page_router("/projects/{project_id}")
 @router.get("", COOKIE)
 async def show_dashboard(call: Call, profile: Profile | None = None) -> Response:
     db, project_id, profile = call.db, call.project["id"], profile or call.project["mode"]
+    coverage = await coverage_detail(call, profile)
     days = await trend(db, project_id, profile, call.caller.timezone)
     actionable = condition(project_id, Filters.model_validate({"status": "actionable", "profile": profile}))
     campaigns = await list_campaigns(db, call.origin, project_id, CampaignFilter(profile=profile, limit=5))
-    whole = CampaignFilter(kind="run", profile=profile, branch=call.project["default_branch"], limit=1)
-    audits = [each for each in campaigns if each["kind"] == "run" and not each["base_commit"]]
-    audit = next(iter(audits or await list_campaigns(db, call.origin, project_id, whole)), None)
     return await page(
         call,
         "project/dashboard.html",
         profile=profile,
         standing=(await standings(db, {project_id: profile}))[project_id],
-        activity=(await overview(db, [call.project]))[0],
+        activity=(await overview(call, [call.project]))[0],
         dates=[f"{date.fromisoformat(day['date']):%b %-d}" for day in days],
         trend={severity: [day["open"][severity] for day in days] for severity in SEVERITIES},
         urgent=await records(db, project_id, await ordered_ids(db, actionable, "priority", 5), call.origin),
         campaigns=campaigns,
-        audit=audit,
-        coverage=audit and await coverage(db, audit["id"]),
+        coverage=coverage,
     )
 
 

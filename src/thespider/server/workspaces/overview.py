@@ -1,14 +1,17 @@
 """Each project's findings, spend and last audit, at a glance."""
 
-from thespider.server.db.pool import Db
+from thespider.server.campaigns.branch_coverage import coverages
 from thespider.server.findings.standing import Standing, standings
+from thespider.server.http.call import Call
 from thespider.wire.campaigns import Project
+from thespider.wire.coverage import BranchCoverage
 
 
 class ProjectOverview(Standing):
     """The counts are under the project's own profile."""
 
     project: Project
+    coverage: BranchCoverage
     month_usd: float  # charged since the first of the month, UTC; an estimate stands where a cost is unknown
     last_campaign_id: int | None  # the newest that is not for a pull request
     last_campaign_at: str | None
@@ -29,15 +32,18 @@ LEFT JOIN LATERAL (SELECT id, created_at FROM campaigns
                    ORDER BY id DESC LIMIT 1) last ON true"""
 
 
-async def overview(db: Db, projects: list[Project]) -> list[ProjectOverview]:
+async def overview(call: Call, projects: list[Project]) -> list[ProjectOverview]:
     """Those with the most severe actionable findings come first."""
     by_id = {project["id"]: project for project in projects}
-    counts = await standings(db, {id: project["mode"] for id, project in by_id.items()})
+    db, profiles = call.db, {id: project["mode"] for id, project in by_id.items()}
+    covered = await coverages(call, profiles)
+    counts = await standings(db, profiles)
     workspace_ids = list({project["workspace_id"] for project in projects})
     found: list[ProjectOverview] = [
         {
             **counts[id],
             "project": by_id[id],
+            "coverage": covered[id],
             "month_usd": month_usd,
             "last_campaign_id": campaign_id,
             "last_campaign_at": campaign_at,

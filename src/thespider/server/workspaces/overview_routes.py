@@ -13,4 +13,4 @@ router = Router("/v1/workspaces/{workspace_id}")
 async def get_overview(call: Call, workspace_id: str) -> list[ProjectOverview]:
     """The workspace's projects that the caller has access to."""
     projects = await reachable_projects(call.db, call.caller)
-    return await overview(call.db, [project for project in projects if project["workspace_id"] == workspace_id])
+    return await overview(call, [project for project in projects if project["workspace_id"] == workspace_id])
