@@ -113,3 +113,11 @@ def test_run_with_several_workspaces_says_how_to_choose(terminal, workspace, ser
     *command, _ = suggested(terminal("run", expect=6).stderr, "--workspace")
     terminal(*command, second.slug)
     assert terminal("run", "--json").json["project"]["selector"] == f"{second.slug}/checkout"
+
+
+def test_who_may_not_create_a_project_is_told_how_to_join_one(terminal, project, workspace):
+    terminal.env["THESPIDER_TOKEN"] = workspace.member(projects=[project]).token
+    terminal.write({"a.py": "x = 1\n"})
+    *command, _ = suggested(terminal("run", expect=6).stderr, "--project")
+    terminal(*command, project.selector)
+    terminal("run")

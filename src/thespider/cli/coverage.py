@@ -14,7 +14,7 @@ _KEYS = (
 
 def coverage_record(coverage: Mapping[str, Any] | None) -> dict[str, Any] | None:
     """As a `--json` document has it. None if the server is too old to say."""
-    return {key: coverage[key] for key in _KEYS} if coverage else None
+    return {key: coverage[key] for key in _KEYS} if coverage and "state" in coverage else None
 
 
 def fetch_coverage(api: Api, project_id: int, profile: str | None) -> dict[str, Any] | None:

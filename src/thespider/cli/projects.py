@@ -53,6 +53,8 @@ def create_project(api: Api, root: Path, workspace: str | None, mode: Profile | 
     try:
         project: Project = api.post("/v1/projects", request)
     except Failure as failure:
+        if failure.http_status == 403:
+            failure.message += "; `thespider init --project WORKSPACE/SLUG` joins a project that exists"
         if failure.code != "workspace_required":
             raise
         if not api.is_local:

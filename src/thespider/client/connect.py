@@ -12,7 +12,8 @@ def default_server(logins: Logins) -> str:
         return login.url
     remote = [key for key in logins.read() if key != LOCAL]
     if len(remote) > 1:
-        raise Failure(f"you are logged in to several servers; choose one with --server: {', '.join(remote)}")
+        remedy = "choose one with --server, as in `thespider init --server URL`"
+        raise Failure(f"you are logged in to several servers; {remedy}: {', '.join(remote)}")
     return remote[0] if remote else LOCAL
 
 
