@@ -189,7 +189,7 @@ def test_failures_are_results_that_name_the_cause(project):
     assert called(api, "nothing") == "Tool nothing not found"
     assert called(api, "get_report", id="x/shares").startswith("API error 404 (not_found)")
     assert "both from and to" in called(api, "preview_report", templateId="daily", to="2026-06-01")
-    assert called(api, "search", q="a\x00b") == {"workEntries": [], "reports": []}
+    assert called(api, "search", q="a\x00b") == {"workEntries": [], "reports": [], "receivedReports": []}
     assert ok(api.get(ENTRIES, params={"workspaceId": project.workspace.id})) == []
 
 

@@ -129,4 +129,4 @@ def test_no_filter_of_a_template_lets_a_tag_through(name, values):
         output = engine.render(f"{{{{ v[0] | {name}{arguments and ': '}{arguments} }}}}", {"v": values}, escaping=True)
     except Exception:  # the renderer tells the template's author of any
         return
-    assert "<" not in output
+    assert "<" not in output.finish()

@@ -22,6 +22,7 @@ from thespider.client.errors import UsageFailure
 from thespider.formats.imports import InvalidFile, read_import
 from thespider.formats.secrets import mask
 from thespider.server.reporting.dialect import engine
+from thespider.server.reporting.dialect.errors import explain
 from thespider.wire.plans import ImportedFile
 
 PLACE = {"physicalLocation": {"artifactLocation": {"uri": "file:///r/a%20b.py"}, "region": {"startLine": 3}}}
@@ -154,9 +155,10 @@ def test_a_token_is_masked_whatever_stands_around_it(before, after):
 @given(LIQUID)
 def test_any_template_is_refused_with_a_reason_or_escapes_its_values(source):
     try:
-        assert "<" not in engine.render(source, {"x": "<", "y": ["<", "<"]}, escaping=True) or "raw" in source
+        output = engine.render(source, {"x": "<", "y": ["<", "<"]}, escaping=True).finish()
+        assert "<" not in output or "raw" in source
     except LiquidError as error:
-        assert engine.explain(error)
+        assert explain(error)
 
 
 @pytest.mark.slow

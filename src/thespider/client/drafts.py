@@ -6,7 +6,7 @@
 from thespider.client.errors import Failure
 from thespider.client.ledger import Record, Rest, at
 
-_LISTS = ("projectIds", "userIds", "tags")
+_OPTIONAL = ("projectIds", "userIds", "allUsers", "tags")
 
 
 def preview_report(rest: Rest, wishes: Record) -> Record:
@@ -51,6 +51,9 @@ def _overlaid(draft: Record, wishes: Record) -> Record:
     filters = draft["filters"]
     if wishes.get("workspaceIds", filters["workspaceIds"]) != filters["workspaceIds"]:
         filters = filters | {"projectIds": []}  # they were the old workspace's
-    filters = filters | {name: wishes[name] for name in ("workspaceIds", "dateRange", *_LISTS) if name in wishes}
+    if "userIds" in wishes or "allUsers" in wishes:
+        filters = filters | {"userIds": [], "allUsers": False}  # either replaces the other
+    filters = filters | {name: wishes[name] for name in ("workspaceIds", "dateRange", *_OPTIONAL) if name in wishes}
     texts = {name: wishes[name] for name in ("templateId", "name", "note") if name in wishes}
-    return draft | texts | {"filters": {name: value for name, value in filters.items() if value or name not in _LISTS}}
+    filters = {name: value for name, value in filters.items() if value or name not in _OPTIONAL}
+    return draft | texts | {"filters": filters}

@@ -153,7 +153,10 @@ def list_agents(rest: Rest, arguments: InWorkspace) -> object:
 
 @tools.add("reads")
 def get_agent_stats(rest: Rest, arguments: AgentPeriod) -> object:
-    """Agents' minutes, tokens and cost in a period: in all, by day and by agent."""
+    """Agents' minutes, tokens and cost in a period: in all, by day and by agent.
+
+    Where `costIsPartial` is true, the cost leaves out usage with no known price, and 0 means unknown.
+    """
     return rest.call("GET", at("agent-entries/stats"), query=arguments.given())
 
 
@@ -165,5 +168,5 @@ def list_agent_entries(rest: Rest, arguments: AgentPage) -> object:
 
 @tools.add("reads")
 def search(rest: Rest, arguments: Search) -> object:
-    """Work entries and the user's reports that contain the text, up to 8 of each."""
+    """Work entries, the user's reports and those that they received which have all the words, up to 8 of each."""
     return rest.call("GET", at("search"), query=arguments.given())

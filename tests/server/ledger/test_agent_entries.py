@@ -50,14 +50,15 @@ def test_stats_count_active_minutes_and_put_most_tokens_first(workspace):
     small, large = Agent(owner, workspace), Agent(owner, workspace)
     ok(small.events(event("a", "09:00:00", costUsd=0.5), event("b", "09:02:00"), event("c", "11:00:00")))
     ok(large.summary(startedAt="2026-06-03T09:00Z", usage={"totalTokens": 100, "costUsd": 1}))
-    first = {"minutes": 2, "tokens": 45, "costUsd": 0.5, "count": 1}
-    second = {"minutes": 10, "tokens": 100, "costUsd": 1, "count": 1}
+    first = {"minutes": 2, "tokens": 45, "costUsd": 0.5, "costIsPartial": True, "count": 1}
+    second = {"minutes": 10, "tokens": 100, "costUsd": 1, "costIsPartial": False, "count": 1}
     assert listed(owner, workspace, "/stats", **{"from": "2026-06-01", "to": "2026-06-03"}) == {
         "totalMinutes": 12,
         "totalTokens": 145,
         "totalInputTokens": 30,
         "totalOutputTokens": 15,
         "totalCostUsd": 1.5,
+        "costIsPartial": True,
         "entryCount": 2,
         "byDate": [
             first | {"date": "2026-06-01", "inputTokens": 30, "outputTokens": 15},

@@ -170,14 +170,14 @@ def test_an_entry_links_to_its_authors_agent_entries(workspace, project):
     assert ok(owner.api.get(path)) == [early]
 
 
-def test_search_is_literal_ignores_ascii_case_and_pages(workspace, project):
+def test_search_is_literal_ignores_case_and_pages(workspace, project):
     def found(q, **query):
         return ids(ok(project.api.get("/api/v1/search", params={"q": q} | query))["workEntries"])
 
     entry = log(workspace.owner, project, description="Éclair 100% DONE", note="a_b\\c " + "n" * 100, tags=["Tag"])
-    for term in ("Éclair", " done ", "0% d", "A_B\\", "tAg", "n" * 100):
+    for term in ("éclair", "done a", " done ", "0% d", "A_B\\", "tAg", "n" * 100):
         assert found(term) == [entry["id"]], term
-    for term in ("éclair", "1%e", "1_0", "donexa", "done a", "done\na"):
+    for term in ("1%e", "1_0", "donexa", "done z"):
         assert found(term) == [], term
     many = ids(log(workspace.owner, project) for _ in range(10))[::-1]
     assert (found("review"), found("review", limit=5, offset=8)) == (many[:8], many[8:])

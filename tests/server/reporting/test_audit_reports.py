@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.audits import Audit, planned, report, snapshot
+from tests.support.findings import Findings, flaw, where
 from tests.support.ledger import ENTRIES, ok, refusal
 from tests.support.reporting import REPORTS, new_report, new_template, output, preview, send
 
@@ -127,3 +128,11 @@ def test_work_that_a_batch_moves_to_another_project_no_longer_counts_for_the_fin
         batch = {"workspaceId": workspace.id, "entries": [item | {"projectId": place.uid}]}
         ok(project.api.post(f"{ENTRIES}/batch", json=batch), 201)
         assert ok(project.api.get(f"{ENTRIES}/{entry['id']}"))["findingId"] == linked
+
+
+def test_a_finding_stands_where_the_list_has_it(workspace, project):
+    findings = Findings(project)
+    moved = findings.found(flaw())
+    findings.scan(whereabouts=[where(moved, path="src/users.py", line=42)], slices=[planned(files={"other.py": "b"})])
+    assert findings.one(moved)["location"] == {"path": "src/users.py", "line": 42}
+    assert "| src/users.py:42 |" in output(preview(workspace.owner, workspace, "audit", **RECENT))

@@ -3,7 +3,8 @@
 import pytest
 from liquid.exceptions import LiquidError
 
-from thespider.server.reporting.dialect.engine import explain, parse, render
+from thespider.server.reporting.dialect.engine import parse, render
+from thespider.server.reporting.dialect.errors import explain
 
 VARIABLES = {
     "generated_date": "2026-06-30",
@@ -70,12 +71,12 @@ VARIABLES = {
     ],
 )
 def test_a_template_prints_as_in_liquidjs(source, expected):
-    assert render(source, VARIABLES, escaping=True) == expected
+    assert render(source, VARIABLES, escaping=True).finish() == expected
 
 
 def test_dates_are_japanese_in_that_locale():
     source = "{{ '2026-06-01' | format_date }} {{ '2026-06-01' | format_date: 'year' }}"
-    assert render(source, VARIABLES | {"locale": "ja"}, escaping=True) == "6月1日(月) 2026年6月1日(月)"
+    assert render(source, VARIABLES | {"locale": "ja"}, escaping=True).finish() == "6月1日(月) 2026年6月1日(月)"
 
 
 @pytest.mark.parametrize(
@@ -94,6 +95,29 @@ def test_what_is_not_in_the_dialect_is_refused_with_its_line(source):
     with pytest.raises(LiquidError) as refused:
         parse("{% if false %}\n" + source + "{% endif %}")
     assert explain(refused.value).endswith("(line 2)")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{% if text %}\nnever closed\n",
+        "{% capture x %}\n{% for n in list %}{% endfor %}\n",
+        "{{ text | }}",
+        "{{ }}",
+        "{{ list[ }}",
+        "{% for n %}{% endfor %}",
+        "{% if text == %}{% endif %}",
+        "{% liquid if text\necho 1\n%}",
+        "{{ 'now' | date: '%Y', 'No/Where' }}",
+        "{{ text | truncate: 'inf' }}",
+        "{{ list | where_exp: 'n', 'n >' }}",
+        "{{ list | where_exp: 'n', 'n | no' }}",
+    ],
+)
+def test_an_early_end_and_a_filter_that_fails_have_their_line(source):
+    with pytest.raises(LiquidError) as refused:
+        render("{% if true %}{% endif %}\n\n" + source, VARIABLES, escaping=True)
+    assert explain(refused.value).endswith("(line 3)")
 
 
 @pytest.mark.parametrize("used", ["append", "upcase: 1", "round: places: 1, x: 2"])

@@ -1,5 +1,5 @@
 from tests.support.ledger import ok
-from tests.support.reporting import REPORTS, draft, new_report, send
+from tests.support.reporting import REPORTS, draft, mail, new_report, send
 
 
 def thread_of(report):
@@ -65,3 +65,32 @@ def test_reactions_toggle_and_keep_the_order_of_the_emoji(server, workspace):
     assert ok(sender.api.get(f"{thread}/discussion"))["comments"][0]["reactions"] == [thumbs]
     ok(toggle(sender, "wave", f"{thread}/comments/none"), 404)
     ok(toggle(sender, "wave"), 400)
+
+
+def unread(user):
+    return ok(user.api.get("/api/v1/inbox/unread-count"))["count"]
+
+
+def test_a_comment_makes_the_report_unread_for_everyone_else(workspace):
+    owner, ann, bob = workspace.owner, workspace.member(), workspace.member()
+    report = new_report(owner, workspace)
+    comments = f"{thread_of(report)}/comments"
+    ok(send(owner, report, ann, bob), 201)
+    ok(send(owner, new_report(owner, workspace, name="Later"), bob), 201)
+    for user in (ann, bob):
+        ok(user.api.post("/api/v1/inbox/read-all"), 204)
+    archiving = {"scope": "received", "targetId": mail(bob)[1]["id"], "archived": True}
+    ok(bob.api.patch("/api/v1/inbox/flags", json=archiving), 204)
+
+    for _ in range(2):
+        ok(ann.api.post(comments, json={"body": "Why so long?"}), 201)
+    assert [unread(user) for user in (owner, ann, bob)] == [1, 0, 1]
+    assert [(item["reportName"], item["readAt"] is None) for item in mail(bob)] == [("June", True), ("Later", False)]
+    [batch] = ok(owner.api.get(f"{REPORTS}/{report['id']}/sends"))
+    assert (batch["readCount"], batch["recipientCount"]) == (2, 2)
+
+    ok(owner.api.post(f"/api/v1/inbox/{mail(owner)[0]['id']}/read"), 204)
+    ok(bob.api.post("/api/v1/inbox/read-all"), 204)
+    assert [unread(user) for user in (owner, ann, bob)] == [0, 0, 0]
+    ok(owner.api.post(comments, json={"body": "The migration"}), 201)
+    assert [unread(user) for user in (owner, ann, bob)] == [0, 1, 1]

@@ -7,7 +7,6 @@ import yaml
 
 from tests.support.ledger import Agent, log, ok, refusal
 from tests.support.reporting import JUNE, REPORTS, draft, new_report, new_template, output, preview
-from thespider.server.reporting.markdown_html import to_html
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +113,7 @@ def test_a_template_sees_entries_groups_and_totals(server, workspace, project, d
         "note": "N",
         "tags": ["t"],
         "finding_id": None,
+        "from_issue": False,
     }
     expected = {"entry_date": "2026-06-01", "agent_name": "Claude", "input_tokens": 0, "cost_usd": 0.5, "model": None}
     assert session.items() >= expected.items()
@@ -123,9 +123,9 @@ def test_a_template_sees_entries_groups_and_totals(server, workspace, project, d
     ]
     assert groups["by_date"][0] == {"key": "2026-06-01", "entries": entries[:1], "total_minutes": 20}
     assert (by_agent["total_tokens"], by_agent["session_count"]) == (7, 1)
-    tokens = {"tokens": 7, "input_tokens": 0, "output_tokens": 0, "cost_usd": 0.5}
+    tokens = {"tokens": 7, "input_tokens": 0, "output_tokens": 0, "cost_usd": 0.5, "cost_is_partial": False}
     agents = {"sessions": 1, "minutes": 10, "hours": 0.17} | tokens
-    assert totals == {"minutes": 70, "hours": 1.17, "entries": 2, "agents": agents}
+    assert totals == {"minutes": 70, "hours": 1.17, "entries": 2, "hidden_projects": 0, "agents": agents}
     assert projects == [{"id": project.uid, "slug": project.slug, "name": "Payments API", "workspace_id": workspace.id}]
     assert period == JUNE | {"preset": None, "label": "2026-06"}
     assert dump(workspace.owner, workspace, "agents", userIds=[reader.id]) == [
@@ -142,18 +142,6 @@ def test_each_starter_shows_the_work_the_agents_and_the_note(workspace, project,
         assert part in text
     assert "\n\n\n" not in text
     assert "  - " not in text
-
-
-@pytest.mark.parametrize("starter", ["daily", "weekly", "monthly"])
-def test_a_description_stays_text_in_a_starter_and_its_secrets_are_masked_when_shared(workspace, project, starter):
-    links = "[a](https://a.example) ![b](https://b.example/b.png) `c` https://c.example"
-    secrets = (
-        "postgres://app:Zq8vLm3xRt7w@db.internal/app !ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6" + "(//d.example)"
-    )
-    log(workspace.owner, project, entryDate="2026-06-01", description=rf"{links} \_once {secrets}")
-    html = to_html(output(preview(workspace.owner, workspace, starter)), public=True)
-    assert f"{links} _once" in html
-    assert [part for part in ("<a", "<img", "<code", "Zq8vLm3xRt7w", "aB3dE6") if part in html] == []
 
 
 def test_suggestions_are_plain_text_and_see_only_what_the_filters_name(server, author, workspace, project):

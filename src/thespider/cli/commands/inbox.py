@@ -23,7 +23,8 @@ def _other_party(item: Record) -> str:
 
 def _state(item: Record) -> str:
     is_unread = item["scope"] == "received" and not item["readAt"]
-    return " ".join(["unread"] * is_unread + ["starred"] * item["starred"])
+    states = {"unread": is_unread, "commented": item.get("commentedAt"), "starred": item["starred"]}
+    return " ".join(state for state, holds in states.items() if holds)
 
 
 @command.command("list")

@@ -7,7 +7,7 @@ import click
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.records import model_record
 from thespider.cli.tables import Cell, Column, print_table
-from thespider.cli.wording import dollars
+from thespider.wire.money import format_usd
 from thespider.wire.vocabulary import PROFILES, Profile
 
 if TYPE_CHECKING:
@@ -49,5 +49,5 @@ def _row(score: "ModelScore") -> list[Cell]:
         score["confirmed"],
         score["dismissed"],
         None if score["precision"] is None else f"{score['precision']:.0%}",
-        *(None if cost is None else dollars(cost) + "+" * score["cost_is_partial"] for cost in costs),
+        *(None if cost is None else format_usd(cost, score["cost_is_partial"]) for cost in costs),
     ]

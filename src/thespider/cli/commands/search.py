@@ -14,15 +14,21 @@ from thespider.cli.streams import tell
 @offset_option
 @with_books("search")
 def command(books: Books, words: tuple[str, ...], limit: int, offset: int) -> None:
-    """Find work entries and your reports by their text, in all your workspaces."""
+    """Find work entries and reports that have all the words, in all your workspaces."""
     found = books.get("search", query={"q": " ".join(words), "limit": limit, "offset": offset})
     entries, reports = found["workEntries"], found["reports"]
-    if entries or not reports:
+    received = found.get("receivedReports", [])  # an older server has none
+    if entries or not (reports or received):
         print_entries(books, entries, "Nothing matches.")
     if entries and reports:
         books.say("")
     if reports:
         books.table("ID REPORT", ((report["id"], report["name"]) for report in reports), "")
-    if limit in (len(entries), len(reports)) and not books.invocation.as_json:
+    if received and (entries or reports):
+        books.say("")
+    if received:
+        rows = ((message["id"], message["name"], message["senderName"]) for message in received)
+        books.table("INBOX-ID REPORT FROM", rows, "")
+    if limit in (len(entries), len(reports), len(received)) and not books.invocation.as_json:
         tell(f"--offset {offset + limit} shows older matches")
     books.finish(**found)

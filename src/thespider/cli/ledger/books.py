@@ -74,6 +74,15 @@ class Books:
     def members(self, workspace_id: str) -> list[Record]:
         return self._list("workspaces/{}/members", workspace_id)
 
+    def authors(self, workspace_id: str) -> list[Record]:
+        """Lists the members, and the former members who have work in the workspace."""
+        try:
+            return self._list("workspaces/{}/authors", workspace_id)
+        except Failure as failure:
+            if failure.http_status != 404:
+                raise
+        return self.members(workspace_id)  # an older server
+
     def default_workspace(self) -> Record | None:
         """This folder's, the saved one, or the only one."""
         if self._folder_workspace:
@@ -106,7 +115,7 @@ class Books:
         return None if slug is None else str(by_slug(self.projects(workspace_id), slug, "project")["id"])
 
     def user_id(self, workspace_id: str, user: str | None) -> str | None:
-        return None if user is None else str(person(self.members(workspace_id), user, "userId", "member"))
+        return None if user is None else str(person(self.authors(workspace_id), user, "userId", "member"))
 
     def slugs(self, workspace_id: str) -> dict[str, str]:
         return {project["id"]: project["slug"] for project in self.projects(workspace_id)}

@@ -20,13 +20,30 @@ _SPELLED = {"thumbs-up": "+1", "thumbs-down": "-1"}
 EMOJI = (*_SPELLED, *get_args(Emoji))
 
 
-def _version(books: Books, id_: str) -> str:
+version_option = click.option(
+    "--version", "number", type=click.IntRange(1), metavar="N", help="Of a report; by default the last that was sent."
+)
+
+
+def _version(books: Books, id_: str, number: int | None) -> str:
+    """Gives the id of the version to discuss."""
     try:
-        return str(books.get("reports/{}", id_)["reportContentId"])
+        report = books.get("reports/{}", id_)
     except Failure as failure:
         if failure.http_status != 404:
             raise
-    return str(books.get("inbox/{}", id_)["reportContentId"])
+        item = books.get("inbox/{}", id_)
+        if number:
+            raise click.UsageError("a message has only one version; --version takes a report's ID") from None
+        return str(item["reportContentId"])
+    sends = books.get("reports/{}/sends", id_)
+    sent = {send["version"]: send["reportContentId"] for send in sends if "version" in send}
+    number = number or max(sent, default=report["version"])
+    if number != report["version"] and number not in sent:
+        raise Failure(f"version {number} was never sent, so it has no discussion", "not_found")
+    if sent.keys() - {report["version"]}:
+        tell(f"note: this is about version {number} of {report['version']}; --version chooses another")
+    return str(sent.get(number, report["reportContentId"]))
 
 
 def _reactions(reactions: list[Record]) -> str:
@@ -43,10 +60,11 @@ def _comment(one: Record) -> str:
 
 @commands.command()
 @id_argument
+@version_option
 @with_books("report.discussion")
-def discussion(books: Books, id_: str) -> None:
+def discussion(books: Books, id_: str, number: int | None) -> None:
     """The comments on a report, or on a message in your inbox."""
-    thread = books.get("report-contents/{}/discussion", _version(books, id_))
+    thread = books.get("report-contents/{}/discussion", _version(books, id_, number))
     if parts := [*filter(None, [_reactions(thread["reactions"])]), *map(_comment, thread["comments"])]:
         books.say("\n\n".join(parts))
     else:
@@ -59,13 +77,16 @@ def discussion(books: Books, id_: str) -> None:
 @click.argument("body", required=False)
 @click.option("--edit", "edited", metavar="COMMENT", help="Replace that comment of yours with BODY.")
 @click.option("--delete", "deleted", metavar="COMMENT", help="Delete that comment of yours.")
+@version_option
 @yes_option
 @with_books("report.comment")
-def comment(books: Books, id_: str, body: str | None, edited: str | None, deleted: str | None, yes: bool) -> None:
+def comment(
+    books: Books, id_: str, body: str | None, edited: str | None, deleted: str | None, number: int | None, yes: bool
+) -> None:
     """Comment on a report, or on a message in your inbox."""
     if bool(deleted) == bool(body) or (deleted and edited):
         raise click.UsageError("give BODY, --edit with BODY, or --delete alone")
-    version = _version(books, id_)
+    version = _version(books, id_, number)
     if deleted:
         confirm(f"Delete the comment {deleted}?", yes)
         books.api.call("DELETE", at("report-contents/{}/comments/{}", version, deleted))
@@ -83,13 +104,14 @@ def comment(books: Books, id_: str, body: str | None, edited: str | None, delete
 @id_argument
 @click.argument("emoji", type=click.Choice(EMOJI), metavar="EMOJI")
 @click.option("--comment", "comment_id", metavar="COMMENT", help="React to that comment, not to the report.")
+@version_option
 @with_books("report.react")
-def react(books: Books, id_: str, emoji: str, comment_id: str | None) -> None:
+def react(books: Books, id_: str, emoji: str, comment_id: str | None, number: int | None) -> None:
     """Add a reaction, or take yours back.
 
     EMOJI is +1 or thumbs-up, -1 or thumbs-down, laugh, hooray, confused, heart, rocket or eyes.
     """
-    version = _version(books, id_)
+    version = _version(books, id_, number)
     path = (
         at("report-contents/{}/comments/{}", version, comment_id) if comment_id else at("report-contents/{}", version)
     )

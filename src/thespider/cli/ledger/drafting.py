@@ -28,6 +28,7 @@ _DRAFT_OPTIONS = (
     click.option("--all-workspaces", is_flag=True, help="Cover every workspace that you are in."),
     click.option("--project", "projects", multiple=True, metavar="SLUG", help="Only this project's work. Repeatable."),
     click.option("--user", "users", multiple=True, metavar="ADDRESS", help="Whose work; by default yours. Repeatable."),
+    click.option("--all-users", is_flag=True, help="Everyone's work, that of former members too."),
     click.option("--tag", "tags", multiple=True, help="Only work with one of these tags. Repeatable."),
     click.option("--range", "preset", type=click.Choice(RANGES), metavar="RANGE", help=f"{', '.join(RANGES)}."),
     options.from_option,
@@ -48,6 +49,8 @@ def _wishes(books: Books, flags: dict[str, Any], report: Record | None = None) -
         raise click.UsageError("give either --range, or both --from and --to")
     if flags["all_workspaces"] and flags["workspace"]:
         raise click.UsageError("give only one of --workspace and --all-workspaces")
+    if flags["all_users"] and (flags["users"] or flags.get("clear_users")):
+        raise click.UsageError("--all-users goes with neither --user nor --clear-users")
     if flags["all_workspaces"]:
         workspace_ids = []
     elif report and not flags["workspace"]:
@@ -70,6 +73,7 @@ def _wishes(books: Books, flags: dict[str, Any], report: Record | None = None) -
         workspaceIds=workspace_ids,
         projectIds=projects and [books.project_id(workspace_ids[0], slug) for slug in projects],
         userIds=users and _user_ids(books, workspace_ids, users),
+        allUsers=flags["all_users"] or None,
         tags=tags,
         dateRange=preset.replace("-", "_") if preset else first and {"from": first, "to": last},
     )
@@ -77,8 +81,8 @@ def _wishes(books: Books, flags: dict[str, Any], report: Record | None = None) -
 
 def _user_ids(books: Books, workspace_ids: list[str], users: list[str]) -> list[str]:
     covered = workspace_ids or [workspace["id"] for workspace in books.workspaces() if workspace["role"]]
-    members = [member for workspace_id in covered for member in books.members(workspace_id)]
-    return [person(members, user, "userId", "member") for user in users]
+    authors = [author for workspace_id in covered for author in books.authors(workspace_id)]
+    return [person(authors, user, "userId", "member") for user in users]
 
 
 def _period(report: Record) -> str:

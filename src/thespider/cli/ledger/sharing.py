@@ -64,12 +64,12 @@ def sends(books: Books, id_: str) -> None:
     batches = books.get("reports/{}/sends", id_)
     rows = (
         (
-            *(one["id"], minute(one["createdAt"]), ", ".join(one["recipientNames"]) or "you"),
+            *(one["id"], minute(one["createdAt"]), one.get("version"), ", ".join(one["recipientNames"]) or "you"),
             *(f"{one['readCount']}/{one['recipientCount']}", one["message"] or ""),
         )
         for one in batches
     )
-    books.table("ID SENT TO READ MESSAGE", rows, "It was never sent.")
+    books.table("ID SENT VERSION TO READ MESSAGE", rows, "It was never sent.")
     books.finish(sends=batches)
 
 

@@ -11,7 +11,11 @@ from thespider.server.ledger.access import Where, visible_agent_work
 from thespider.server.ledger.agent_wire import EARLIEST, AgentEntry, AgentFilter, AgentPeriod, AgentStats
 from thespider.server.ledger.days import DAY, day_start, today, zone_of
 
+# For `agent_entries e`. Every total of agents' time and cost is made of these.
+AGENT_MINUTES = "coalesce(e.active_minutes, e.duration_minutes)"
 TOTAL_COST = "coalesce(e.cost_usd + e.priced_usd, e.cost_usd, e.priced_usd)"
+COST_IS_PARTIAL = "(e.has_unpriced_events OR (e.cost_usd IS NULL AND e.priced_usd IS NULL))"
+
 AGENT_ENTRY = f"""e.id, e.workspace_id AS "workspaceId", e.user_id AS "ownerUserId", e.project_uid AS "projectId",
     e.agent_id AS "agentId", e.session_id AS "sessionId", e.started_at AS "entryDate",
     e.duration_minutes AS "durationMinutes", e.active_minutes AS "activeDurationMinutes",
@@ -19,8 +23,8 @@ AGENT_ENTRY = f"""e.id, e.workspace_id AS "workspaceId", e.user_id AS "ownerUser
         'totalTokens', e.total_tokens, 'inputTokens', e.input_tokens, 'outputTokens', e.output_tokens,
         'cacheCreationTokens', e.cache_creation_tokens, 'cacheReadTokens', e.cache_read_tokens, 'model', e.model,
         'costUsd', e.cost_usd)) END AS usage,
-    {TOTAL_COST} AS "totalCostUsd", e.context, e.event_count AS "eventCount", e.description,
-    e.campaign_id AS "campaignId", iso(e.started_at) AS "startedAt", iso(e.ended_at) AS "endedAt",
+    {TOTAL_COST} AS "totalCostUsd", {COST_IS_PARTIAL} AS "costIsPartial", e.context, e.event_count AS "eventCount",
+    e.description, e.campaign_id AS "campaignId", iso(e.started_at) AS "startedAt", iso(e.ended_at) AS "endedAt",
     iso(e.created_at) AS "createdAt", iso(e.updated_at) AS "updatedAt" """
 _LATEST_FIRST = "e.active_at DESC, e.id DESC"
 
@@ -62,9 +66,10 @@ async def agent_stats(db: Db, caller: Caller, period: AgentPeriod) -> AgentStats
     first, last = max(period.first, EARLIEST.date() - DAY), min(period.to, today(zone) + DAY)
     midnights = [day_start(first, zone, later=number) for number in range((last - first).days + 1)]
     groups = await db.fetch(
-        f"""SELECT day, agent_id, sum(coalesce(active_minutes, duration_minutes)) AS minutes, count(*),
+        f"""SELECT day, agent_id, sum({AGENT_MINUTES}) AS minutes, count(*),
                    coalesce(sum(total_tokens), 0) AS tokens, coalesce(sum(input_tokens), 0) AS input,
-                   coalesce(sum(output_tokens), 0) AS output, coalesce(sum({TOTAL_COST}), 0) AS cost
+                   coalesce(sum(output_tokens), 0) AS output, coalesce(sum({TOTAL_COST}), 0) AS cost,
+                   bool_or({COST_IS_PARTIAL}) AS cost_is_partial
             FROM agent_entries e, width_bucket(started_at, {where.bind(midnights)}::timestamptz[]) AS day
             WHERE {where} GROUP BY GROUPING SETS (day, agent_id) ORDER BY day, tokens DESC, agent_id""",
         *where.arguments,
@@ -82,6 +87,7 @@ async def agent_stats(db: Db, caller: Caller, period: AgentPeriod) -> AgentStats
         "totalInputTokens": sum(day["inputTokens"] for day in by_date),
         "totalOutputTokens": sum(day["outputTokens"] for day in by_date),
         "totalCostUsd": round(sum(day["cost"] for day in days), 9),
+        "costIsPartial": any(day["cost_is_partial"] for day in days),
         "entryCount": sum(day["count"] for day in by_date),
         "byDate": by_date,
         "byAgent": by_agent,
@@ -93,5 +99,6 @@ def _share(group: asyncpg.Record) -> dict[str, Any]:
         "minutes": group["minutes"],
         "tokens": int(group["tokens"]),
         "costUsd": round(group["cost"], 9),
+        "costIsPartial": group["cost_is_partial"],
         "count": group["count"],
     }

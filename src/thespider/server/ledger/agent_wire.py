@@ -173,6 +173,7 @@ class AgentEntry(TypedDict):
     activeDurationMinutes: int | None
     usage: AgentUsage | None
     totalCostUsd: float | None
+    costIsPartial: bool  # some or all of its cost is unknown
     context: dict[str, list[str]] | None
     eventCount: int | None
     description: str | None
@@ -187,6 +188,7 @@ class _Share(TypedDict):
     minutes: int
     tokens: int
     costUsd: float
+    costIsPartial: bool
     count: int
 
 
@@ -205,7 +207,8 @@ class AgentStats(TypedDict):
     totalTokens: int
     totalInputTokens: int
     totalOutputTokens: int
-    totalCostUsd: float
+    totalCostUsd: float  # of what is known
+    costIsPartial: bool  # some or all of the cost is unknown
     entryCount: int
     byDate: list[AgentDay]
     byAgent: list[AgentShare]

@@ -128,6 +128,7 @@ async def ingest_summary(db: Db, caller: Caller, body: SessionSummary) -> AgentE
         {name: getattr(body.usage, name, None) for name in GivenUsage.model_fields}
         | {
             "priced_usd": await asyncio.to_thread(_summary_price, body.usage),
+            "has_unpriced_events": False,
             "project_uid": body.project_id,
             "duration_minutes": body.duration_minutes,
             "active_minutes": None,

@@ -29,6 +29,12 @@ class Event(NamedTuple):
     branch: str | None
     repository: str | None
 
+    @property
+    def is_unpriced(self) -> bool:
+        """Whether it used tokens whose cost nobody knows."""
+        tokens = self.input_tokens + self.output_tokens + self.cache_creation_tokens + self.cache_read_tokens
+        return tokens > 0 and self.cost_usd is None and self.priced_usd is None
+
 
 def event_of(given: GivenEvent) -> Event:
     fresh, output, written, read = [_count(given.usage.get(key)) for key in _TOKEN_KEYS]
@@ -71,6 +77,7 @@ def roll_up(events: list[Event], ended_at: datetime | None, context: dict[str, l
         "model": next(filter(None, reversed(column["model"])), None),
         "cost_usd": _total(column["cost_usd"]),
         "priced_usd": _total(column["priced_usd"]),
+        "has_unpriced_events": any(event.is_unpriced for event in events),
         "context": (context or {}) | seen or None,
         "started_at": started_at,
         "ended_at": ended_at,

@@ -62,13 +62,14 @@ async def listed_entries(db: Db, caller: Caller, wanted: WorkFilter, limit: int,
     return await page_of_entries(db, where, limit, offset)
 
 
-async def search_entries(db: Db, caller: Caller, folded_term: str, limit: int, offset: int) -> list[Entry]:
+async def search_entries(db: Db, caller: Caller, folded_words: list[str], limit: int, offset: int) -> list[Entry]:
     """A common term fills the page from the last few days. For a rare one, every entry is read."""
     workspace_ids = list(caller.workspaces)
 
     async def found_since(day: date | None) -> list[Entry]:
         where = visible_work(caller, workspace_ids)
-        where.add("strpos(e.folded, {}) > 0", folded_term)
+        for word in folded_words:
+            where.add("strpos(e.folded, {}) > 0", word)
         where.add_given("e.entry_date >= {}", day)
         # With `+ 0` the index cannot give the order. Walking all of it is slower than a scan.
         query = f"""SELECT {ENTRY} FROM work_entries e WHERE id = ANY (ARRAY(

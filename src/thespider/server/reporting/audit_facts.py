@@ -1,9 +1,11 @@
 """Fetching the findings and campaigns of a report. Nothing of the audited code is among them."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from thespider.server.db.pool import Db, rows
+from thespider.server.findings.filters import Condition, Filters, condition
 from thespider.server.http.caller import Caller
 from thespider.server.ledger.days import day_start, zone_of
 from thespider.server.ledger.finding_text import CITATIONS, inert
@@ -14,27 +16,25 @@ from thespider.wire.vocabulary import SEVERITIES
 MAX_FINDINGS = 1000
 MAX_CAMPAIGNS = 200
 
-_IN_PERIOD = """f.project_id = ANY ($1) AND f.merged_into IS NULL AND f.first_seen_at < $3
-    AND (NOT is_closed(f.status) OR greatest(f.last_seen_at, f.status_changed_at) >= $2)"""
-_ORDER = "is_closed(f.status), f.severity, f.likelihood DESC, f.id"
+_ORDER = "is_closed(status), severity, likelihood DESC, id"
 _FINDINGS = f"""
 SELECT coalesce(json_agg(found)::text, '[]') FROM (
-    SELECT f.id, p.uid AS project_id, p.name AS project_name, f.title, ($4::text[])[f.severity + 1] AS severity,
+    SELECT f.id, p.uid AS project_id, p.name AS project_name, f.title, ($2::text[])[f.severity + 1] AS severity,
            f.status, NOT is_closed(f.status) AS open, is_actionable(f.status) AS actionable, f.likelihood,
-           f.primary_file AS file, f.primary_line AS line, f.models, f.report_count AS reports,
+           coalesce(f.path, f.primary_file) AS file,
+           CASE WHEN f.path IS NULL THEN f.primary_line ELSE f.line END AS line, f.models, f.report_count AS reports,
            iso(f.first_seen_at) AS first_seen_at, iso(f.last_seen_at) AS last_seen_at, {CITATIONS} AS citations,
            (SELECT coalesce(sum(duration_minutes), 0) FROM work_entries
             WHERE finding_id = ANY (f.id || ARRAY(SELECT id FROM findings WHERE merged_into = f.id))) AS minutes_spent
-    FROM (SELECT * FROM findings f WHERE {_IN_PERIOD} ORDER BY {_ORDER} LIMIT {MAX_FINDINGS}) f
-    JOIN projects p ON p.id = f.project_id ORDER BY {_ORDER}) found
+    FROM (SELECT *, row_number() OVER (ORDER BY {_ORDER}) AS rank FROM findings
+          WHERE id = ANY ($1) ORDER BY {_ORDER} LIMIT {MAX_FINDINGS}) f
+    JOIN projects p ON p.id = f.project_id ORDER BY f.rank) found
 """
-_COUNTS = f"""SELECT project_id, severity, CASE WHEN is_closed(status) THEN status ELSE 'open' END AS state, count(*)
-              FROM findings f WHERE {_IN_PERIOD} GROUP BY 1, 2, 3"""
 _CAMPAIGNS = f"""
 SELECT c.id, p.uid AS project_id, p.name AS project_name, c.kind, c.profile, c.branch, c.commit, c.total,
        CASE WHEN c.finished_at IS NULL THEN 'running' WHEN c.cancelled THEN 'cancelled' ELSE 'completed' END AS status,
        c.created_at AS date, iso(c.created_at) AS started_at, iso(c.finished_at) AS finished_at, s.*,
-       (SELECT sum(cost_usd::numeric)::float8 FROM attempts WHERE root_id = c.id) AS cost_usd
+       CASE WHEN paid.usd > 0 OR NOT paid.is_partial THEN paid.usd END AS cost_usd, paid.is_partial AS cost_is_partial
 FROM (SELECT *, count(*) OVER () AS total FROM campaigns
       WHERE project_id = ANY ($1) AND id = root_id AND created_at >= $2 AND created_at < $3
       ORDER BY id DESC LIMIT {MAX_CAMPAIGNS}) c
@@ -45,6 +45,10 @@ CROSS JOIN LATERAL (
            coalesce(array_agg(DISTINCT model_code) FILTER (WHERE failure IS DISTINCT FROM 'no_reviewer'), '{{}}')
                AS models
     FROM slices WHERE root_id = c.id) s
+CROSS JOIN LATERAL (
+    SELECT coalesce(sum(cost_usd::numeric), 0)::float8 AS usd,
+           c.kind = 'import' OR count(*) FILTER (WHERE cost_usd IS NULL AND estimate_usd > 0) > 0 AS is_partial
+    FROM attempts WHERE root_id = c.id) paid
 ORDER BY c.id
 """
 
@@ -67,8 +71,13 @@ async def pick_audits(
     }
     zone = zone_of(caller)
     span = day_start(period.first, zone), day_start(period.last, zone, later=1)
-    counts = await db.fetch(_COUNTS, list(projects), *span)
-    counted = list({count["project_id"] for count in counts})
+    counts, finding_ids = [], []
+    for project_id in projects:
+        where = _findings_in_period(project_id, *span)
+        if found := await _count_findings(db, where):
+            counts += found
+            finding_ids += await _first_finding_ids(db, where)
+    counted = {count["project_id"] for count in counts}
     campaigns = rows(await db.fetch(_CAMPAIGNS, list(projects), *span))
     totals = {"findings": _totals(counts), "campaigns": max((each.pop("total") for each in campaigns), default=0)}
     for campaign in campaigns:
@@ -76,7 +85,26 @@ async def pick_audits(
         campaign["models"] = [inert(model) for model in campaign["models"]]
         campaign |= {name: campaign[name] and inert(campaign[name]) for name in ("branch", "commit", "project_name")}
     covered = {projects[project_id] for project_id in counted} | {campaign["project_id"] for campaign in campaigns}
-    return Audits(await db.fetchval(_FINDINGS, counted, *span, SEVERITIES), campaigns, totals, covered)
+    return Audits(await db.fetchval(_FINDINGS, finding_ids, SEVERITIES), campaigns, totals, covered)
+
+
+def _findings_in_period(project_id: int, start: datetime, end: datetime) -> Condition:
+    """Narrows what the project's own list shows to what was open, seen or closed in the period."""
+    where = condition(project_id, Filters.model_validate({}))
+    where.add("first_seen_at < ?", end)
+    where.add("(NOT is_closed(status) OR greatest(last_seen_at, status_changed_at) >= ?)", start)
+    return where
+
+
+async def _count_findings(db: Db, where: Condition) -> list[Any]:
+    query = f"""SELECT project_id, severity, CASE WHEN is_closed(status) THEN status ELSE 'open' END AS state, count(*)
+                FROM findings WHERE {where.sql} GROUP BY 1, 2, 3"""
+    return await db.fetch(query, *where.arguments)
+
+
+async def _first_finding_ids(db: Db, where: Condition) -> list[int]:
+    query = f"SELECT id FROM findings WHERE {where.sql} ORDER BY {_ORDER} LIMIT {MAX_FINDINGS}"
+    return [finding["id"] for finding in await db.fetch(query, *where.arguments)]
 
 
 def _totals(counts: list[Any]) -> dict[str, Any]:

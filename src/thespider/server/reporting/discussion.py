@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.errors import not_found
 from thespider.server.ledger.live import tell_users
+from thespider.server.reporting.mailbox import IS_UNREAD
 from thespider.wire.ledger import Emoji
 
 
@@ -84,6 +85,24 @@ class Thread:
         for found in await self.comments(comment_id):
             return found
         raise not_found("Comment")
+
+    async def add_comment(self, author_name: str, body: str) -> Comment:
+        """Stores the comment, and makes the version unread in the other participants' inboxes."""
+        comment_id = await self.db.fetchval(
+            "INSERT INTO report_comments (version_id, user_id, author_name, body) VALUES ($1, $2, $3, $4) RETURNING id",
+            *(self.version_id, self.user_id, author_name, body),
+        )
+        await self.db.execute("SELECT announce_comment($1)", self.version_id)
+        await tell_users(self.db, set(self.participants) - {self.user_id}, "message")
+        await self.announce()
+        return await self.comment(comment_id)
+
+    async def unread_delivery_id(self) -> str | None:
+        """Finds the viewer's message that a comment has made unread."""
+        query = f"""SELECT id FROM deliveries
+                    WHERE version_id = $1 AND user_id = $2 AND commented_at IS NOT NULL AND {IS_UNREAD}"""
+        delivery_id: str | None = await self.db.fetchval(query, self.version_id, self.user_id)
+        return delivery_id
 
     async def toggle(self, emoji: Emoji, comment_id: str | None = None) -> list[Reaction]:
         await self.db.execute(

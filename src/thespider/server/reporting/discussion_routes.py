@@ -72,12 +72,7 @@ async def toggle_reaction(thread: Joined, body: Toggle) -> list[Reaction]:
 
 @router.post("/comments", WRITE, 201)
 async def add_comment(call: Call, thread: Joined, body: CommentText) -> Comment:
-    comment_id = await call.db.fetchval(
-        "INSERT INTO report_comments (version_id, user_id, author_name, body) VALUES ($1, $2, $3, $4) RETURNING id",
-        *(thread.version_id, thread.user_id, call.caller.name, body.body),
-    )
-    await thread.announce()
-    return await thread.comment(comment_id)
+    return await thread.add_comment(call.caller.name, body.body)
 
 
 @router.patch("/comments/{comment_id}", WRITE)

@@ -11,12 +11,14 @@ from thespider.server.http.caller import Caller
 from thespider.server.http.errors import bad_request, forbidden
 from thespider.server.ledger.days import zone_of
 from thespider.server.reporting.audit_facts import pick_audits
+from thespider.server.reporting.authors import authors_of
 from thespider.server.reporting.front_matter import Verbatim, front_matter
+from thespider.server.reporting.hidden_projects import count_hidden_projects
 from thespider.server.reporting.languages import locale_of
 from thespider.server.reporting.ledger_facts import pick_agent_work, pick_work
 from thespider.server.reporting.periods import Period, preset_period
 from thespider.server.reporting.renderers import perform
-from thespider.server.reporting.report_wire import MAX_NOTE, Preview, Template, UnnamedDraft
+from thespider.server.reporting.report_wire import MAX_NOTE, Filters, Preview, Template, UnnamedDraft
 from thespider.server.reporting.tasks import Facts, Render, RenderError
 from thespider.server.reporting.templates import template
 
@@ -53,7 +55,7 @@ class Rendered:
             "templateId": self.template["id"],
             "period": {"from": Verbatim(period.first), "to": Verbatim(period.last), "preset": period.preset},
             "filters": {"workspaceIds": filters["workspaceIds"]}
-            | {name: filters[name] for name in ("projectIds", "userIds", "tags") if filters.get(name)},
+            | {name: filters[name] for name in ("projectIds", "userIds", "allUsers", "tags") if filters.get(name)},
             "totalMinutes": self.total_minutes,
             "timezone": self.given["timezone"],
             "generatedAt": Verbatim(self.given["generated_at"]),
@@ -88,9 +90,13 @@ async def render_draft(call: Call, draft: UnnamedDraft) -> Rendered:
     work = await pick_work(db, caller, workspace_ids, filters, period)
     agent_work = await pick_agent_work(db, caller, workspace_ids, filters, period)
     project_uids, findings = {*work.project_uids, *agent_work.project_uids}, "[]"
-    if any(map(_AUDIT_NAMES.search, _MARKUP.findall(chosen["body"]))):
+    has_audits = any(map(_AUDIT_NAMES.search, _MARKUP.findall(chosen["body"])))
+    hidden = await count_hidden_projects(db, caller, workspace_ids, filters, project_uids, has_audits=has_audits)
+    given["totals"] = {"hidden_projects": hidden}
+    if has_audits:
         audits = await pick_audits(db, caller, workspace_ids, filters.project_ids, period)
-        given |= {"campaigns": audits.campaigns, "totals": audits.totals}
+        given["campaigns"] = audits.campaigns
+        given["totals"] |= audits.totals
         project_uids, findings = project_uids | audits.project_uids, audits.findings_json
     given |= await _named(db, workspace_ids, [*project_uids], work.user_ids + agent_work.user_ids, agent_work.agent_ids)
     async with call.released():
@@ -130,9 +136,8 @@ async def _named(
 async def preview_draft(call: Call, draft: UnnamedDraft) -> Preview:
     rendered = await render_draft(call, draft)
     workspace_ids, filters = rendered.ids("workspaces"), draft.filters
-    query = "SELECT ARRAY(SELECT user_id FROM members WHERE workspace_id = ANY ($1) AND user_id = ANY ($2))"
-    member_ids = await call.db.fetchval(query, workspace_ids, filters.user_ids or [])
-    named = await _named(call.db, workspace_ids, filters.project_ids or [], member_ids, [])
+    user_ids = await _chosen_user_ids(call, workspace_ids, filters)
+    named = await _named(call.db, workspace_ids, filters.project_ids or [], user_ids, [])
     facts = Facts(rendered.given | named | {"report": {"name": "", "note": None}, "campaigns": [], "totals": {}})
     await call.end(commit=True)
     return {
@@ -143,6 +148,14 @@ async def preview_draft(call: Call, draft: UnnamedDraft) -> Preview:
         "suggestedName": await _suggestion(rendered.template["nameTemplate"], facts, 100),
         "suggestedNote": await _suggestion(rendered.template["noteTemplate"], facts, MAX_NOTE),
     }
+
+
+async def _chosen_user_ids(call: Call, workspace_ids: list[str], filters: Filters) -> list[str]:
+    """Lists those whom the filters ask for, as far as the caller knows them from these workspaces."""
+    if not (filters.user_ids or filters.all_users):
+        return []
+    known = [author["userId"] for author in await authors_of(call.db, call.caller, workspace_ids)]
+    return [user_id for user_id in known if user_id in filters.user_ids] if filters.user_ids else known
 
 
 async def _suggestion(source: str | None, facts: Facts, longest: int) -> str:

@@ -14,6 +14,7 @@ from thespider.server.ledger.live import tell_users
 from thespider.server.ledger.work_wire import Counted, Id
 from thespider.server.reporting.mailbox import (
     BY_NAME,
+    IS_UNREAD,
     OTHERS,
     RECIPIENT,
     Folder,
@@ -94,7 +95,7 @@ async def open_mail(call: Call, delivery_id: str) -> OpenedMail:
 
 @router.post("/{delivery_id}/read", WRITE, 204)
 async def mark_read(call: Call, delivery_id: str) -> None:
-    await _change(call, "deliveries", "read_at = coalesce(read_at, now())", delivery_id)
+    await _change(call, "deliveries", f"read_at = CASE WHEN {IS_UNREAD} THEN now() ELSE read_at END", delivery_id)
 
 
 @router.post("/{delivery_id}/unread", WRITE, 204)
@@ -105,7 +106,7 @@ async def mark_unread(call: Call, delivery_id: str) -> None:
 @router.post("/read-all", WRITE, 204)
 async def mark_inbox_read(call: Call) -> None:
     await call.db.execute(
-        "UPDATE deliveries SET read_at = now() WHERE user_id = $1 AND read_at IS NULL AND NOT archived AND NOT trashed",
+        f"UPDATE deliveries SET read_at = now() WHERE user_id = $1 AND {IS_UNREAD} AND NOT archived AND NOT trashed",
         call.caller.user_id,
     )
     await tell_users(call.db, [call.caller.user_id], "message")

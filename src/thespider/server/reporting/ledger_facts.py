@@ -6,7 +6,7 @@ from thespider.server.db.pool import Db
 from thespider.server.http.caller import Caller
 from thespider.server.http.errors import bad_request
 from thespider.server.ledger.access import Where, visible_agent_work, visible_work
-from thespider.server.ledger.agent_entries import TOTAL_COST, started_within
+from thespider.server.ledger.agent_entries import AGENT_MINUTES, COST_IS_PARTIAL, TOTAL_COST, started_within
 from thespider.server.ledger.days import zone_of
 from thespider.server.reporting.periods import Period
 from thespider.server.reporting.report_wire import Filters
@@ -17,14 +17,15 @@ MAX_TEXT = 32 << 20
 _COMMON = (
     "e.id, e.workspace_id, coalesce(e.project_uid, '') AS project_id, e.user_id, e.duration_minutes, e.description"
 )
-_WORK = f"""SELECT {_COMMON}, e.entry_date, e.note, e.tags, e.finding_id
+_WORK = f"""SELECT {_COMMON}, e.entry_date, e.note, e.tags, e.finding_id,
+                   EXISTS (SELECT FROM github_entries WHERE work_entry_id = e.id) AS from_issue
             FROM work_entries e WHERE {{}} ORDER BY entry_date, created_at, number"""
 _AGENT_WORK = f"""
 SELECT {_COMMON}, agent_id, active_minutes AS active_duration_minutes, coalesce(total_tokens, 0) AS total_tokens,
        coalesce(input_tokens, 0) AS input_tokens, coalesce(output_tokens, 0) AS output_tokens,
        coalesce(cache_creation_tokens, 0) AS cache_creation_tokens, coalesce(cache_read_tokens, 0) AS cache_read_tokens,
        cost_usd, {TOTAL_COST} AS total_cost_usd, model, campaign_id, iso(started_at) AS started_at,
-       iso(ended_at) AS ended_at
+       iso(ended_at) AS ended_at, {AGENT_MINUTES} AS minutes, {COST_IS_PARTIAL} AS cost_is_partial
 FROM agent_entries e WHERE {{}} ORDER BY active_at, id"""
 
 
@@ -57,7 +58,7 @@ async def pick_agent_work(db: Db, caller: Caller, workspace_ids: list[str], filt
 
 
 def _narrow(where: Where, caller: Caller, filters: Filters) -> None:
-    where.add("e.user_id = ANY ({})", filters.user_ids or [caller.user_id])
+    where.add_given("e.user_id = ANY ({})", filters.authors(caller.user_id))
     where.add_given("e.project_uid = ANY ({})", filters.project_ids)
 
 

@@ -30,7 +30,8 @@ class MailItem(TypedDict):
     dateFrom: date
     dateTo: date
     message: str | None
-    readAt: str | None
+    readAt: str | None  # null again once someone else comments
+    commentedAt: str | None  # when someone else last did
     createdAt: str
     starred: bool
     archived: bool
@@ -54,13 +55,17 @@ RECIPIENT = 'u.id, u.name, u.email, u.image_url AS "imageUrl"'
 OTHERS = "deliveries d JOIN users u ON u.id = d.user_id WHERE d.send_id = s.id AND d.user_id <> s.user_id"
 BY_NAME = "lower(u.name), u.name, u.id"
 
+# For `deliveries`.
+IS_UNREAD = "(read_at IS NULL OR read_at < coalesce(commented_at, read_at))"
+
 # Each gives the same columns.
-_RECEIVED = "SELECT id, 'received' AS scope, send_id, read_at, starred, archived, trashed FROM deliveries"
-_NEUTRAL = "SELECT id, 'received', send_id, NULL::timestamptz, false, false, false FROM deliveries"
-_SENT = """SELECT first.id, 'sent', s.id, NULL::timestamptz, starred, archived, trashed FROM sends s
+_RECEIVED = f"""SELECT id, 'received' AS scope, send_id, CASE WHEN NOT {IS_UNREAD} THEN read_at END, commented_at,
+                       starred, archived, trashed FROM deliveries"""
+_NEUTRAL = "SELECT id, 'received', send_id, NULL::timestamptz, NULL::timestamptz, false, false, false FROM deliveries"
+_SENT = """SELECT first.id, 'sent', s.id, NULL::timestamptz, NULL::timestamptz, starred, archived, trashed FROM sends s
            JOIN LATERAL (SELECT id FROM deliveries WHERE send_id = s.id AND user_id <> s.user_id
                          ORDER BY id COLLATE "C" LIMIT 1) first ON true"""
-_COLUMNS = "m (id, scope, send_id, read_at, starred, archived, trashed)"
+_COLUMNS = "m (id, scope, send_id, read_at, commented_at, starred, archived, trashed)"
 _MAILBOX = f"{_RECEIVED} WHERE user_id = $1 UNION ALL {_SENT} WHERE s.user_id = $1"
 _FOLDERS = {
     "inbox": "m.scope = 'received' AND NOT m.archived AND NOT m.trashed",
@@ -76,7 +81,8 @@ async def _items(db: Db, source: str, key: str, condition: str = "true", paging:
         SELECT m.id, m.scope, s.id AS "batchId", v.id AS "reportContentId", s.sender_name AS "senderName",
                s.sender_email AS "senderEmail", CASE m.scope WHEN 'received' THEN sender.image_url END "senderImageUrl",
                v.name AS "reportName", v.date_from AS "dateFrom", v.date_to AS "dateTo", s.message,
-               iso(m.read_at) AS "readAt", iso(s.created_at) AS "createdAt", m.starred, m.archived, m.trashed, others.*
+               iso(m.read_at) AS "readAt", iso(m.commented_at) AS "commentedAt", iso(s.created_at) AS "createdAt",
+               m.starred, m.archived, m.trashed, others.*
         FROM ({source}) {_COLUMNS}
         JOIN sends s ON s.id = m.send_id JOIN report_versions v ON v.id = s.version_id
         JOIN users sender ON sender.id = s.user_id
@@ -85,7 +91,7 @@ async def _items(db: Db, source: str, key: str, condition: str = "true", paging:
                    coalesce(array_agg(u.image_url ORDER BY {BY_NAME}), '{{}}') AS "recipientImageUrls",
                    count(*) AS "recipientCount"
             FROM {OTHERS} AND m.scope = 'sent') others
-        WHERE {condition} ORDER BY s.created_at DESC, m.id DESC {paging}"""
+        WHERE {condition} ORDER BY coalesce(m.commented_at, s.created_at) DESC, m.id DESC {paging}"""
     return rows(await db.fetch(query, key))
 
 

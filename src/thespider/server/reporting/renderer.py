@@ -12,6 +12,7 @@ from liquid.exceptions import LiquidError
 
 from thespider.server.processes import die_with_parent
 from thespider.server.reporting.dialect import engine
+from thespider.server.reporting.dialect.errors import explain
 from thespider.server.reporting.tasks import Check, Render, RenderError, Task
 from thespider.server.reporting.variables import variables_of
 from thespider.wire.text import storable
@@ -51,9 +52,11 @@ def _perform(task: Task) -> str:
     if isinstance(task, Render):
         variables = variables_of(task.facts)
         with _template_at_fault(), _time_limit(LIQUID_SECONDS):
-            output = engine.render(task.source, variables, escaping=task.escaping)
-        if len(output) > MAX_OUTPUT:
-            raise RenderError(f"its output has {len(output):,} characters, and {MAX_OUTPUT:,} are allowed")
+            document = engine.render(task.source, variables, escaping=task.escaping)
+        _check_length(document.tell())
+        with _time_limit(MARKDOWN_SECONDS):
+            output = document.finish()
+        _check_length(len(output))
         return str(storable(output))
     from thespider.server.reporting.markdown_html import to_html
 
@@ -61,15 +64,20 @@ def _perform(task: Task) -> str:
         return to_html(task.markdown, public=task.public)
 
 
+def _check_length(characters: int) -> None:
+    if characters > MAX_OUTPUT:
+        raise RenderError(f"its output has {characters:,} characters, and {MAX_OUTPUT:,} are allowed")
+
+
 @contextmanager
 def _template_at_fault() -> Iterator[None]:
     try:
         yield
     except LiquidError as error:
-        raise RenderError(engine.explain(error)) from None
+        raise RenderError(explain(error)) from None
     except MemoryError:
         raise
-    except Exception as error:  # a filter was given something that it cannot take
+    except Exception as error:  # a tag was given something that it cannot take
         raise RenderError(str(error)[:300] or type(error).__name__) from None
 
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Discriminator, Field, model_validator
 from pydantic import Tag as Variant
 from typing_extensions import TypedDict
 
-from thespider.server.http.fields import OMITTED, Body, Date, Title, length
+from thespider.server.http.fields import OMITTED, Body, Bool, Date, Title, length
 from thespider.server.ledger.work_wire import Id, Ids, Limit, Offset, Tags
 from thespider.wire.ledger import Preset
 
@@ -67,6 +67,7 @@ class Filters(Body):
     workspace_ids: Annotated[list[Id], Field(max_length=1)]
     project_ids: Ids = OMITTED
     user_ids: Ids = OMITTED
+    all_users: Bool = False  # without `user_ids`: everyone's work, not only the caller's
     tags: Tags = OMITTED
     date_range: Annotated[
         Annotated[Preset, Variant("preset")] | Annotated[DayRange, Variant("days")],
@@ -78,6 +79,12 @@ class Filters(Body):
         if self.project_ids and not self.workspace_ids:
             raise ValueError("projectIds needs a workspace in workspaceIds")
         return self
+
+    def authors(self, caller_id: str) -> list[str] | None:
+        """Gives the ids of those whose work is wanted, or None for everyone."""
+        if self.user_ids:
+            return self.user_ids
+        return None if self.all_users else [caller_id]
 
 
 class UnnamedDraft(Body):
@@ -111,6 +118,7 @@ class StoredFilters(TypedDict):
     workspaceIds: list[str]
     projectIds: NotRequired[list[str]]
     userIds: NotRequired[list[str]]
+    allUsers: NotRequired[bool]
     tags: NotRequired[list[str]]
     dateRange: StoredRange
 

@@ -32,7 +32,8 @@ WHERE u.id <> $3 AND (u.is_admin OR m.administered @> $1 OR NOT EXISTS (
 ORDER BY {BY_NAME}
 """
 _SENDS = f"""
-SELECT s.id, iso(s.created_at) AS "createdAt", s.message, others.*
+SELECT s.id, iso(s.created_at) AS "createdAt", s.message, v.version, v.id AS "reportContentId", others.*,
+       (SELECT min(id COLLATE "C") FROM deliveries WHERE send_id = s.id) AS "deliveryId"
 FROM sends s JOIN report_versions v ON v.id = s.version_id CROSS JOIN LATERAL (
     SELECT coalesce(array_agg(u.name ORDER BY {BY_NAME}), '{{}}') AS "recipientNames", count(*) AS "recipientCount",
            count(d.read_at) FILTER (WHERE s.user_id = $2) AS "readCount"
@@ -55,6 +56,9 @@ class Send(TypedDict):
     id: str
     createdAt: str
     message: str | None
+    version: int
+    reportContentId: str
+    deliveryId: str | None  # under /inbox, it has that version's text
     recipientNames: list[str]
     recipientCount: int
     readCount: int

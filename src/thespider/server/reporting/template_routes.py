@@ -85,7 +85,11 @@ async def get_template(call: Call, template_id: str) -> Template:
 @router.patch("/{template_id}", WRITE)
 async def update_template(call: Call, found: Editable, body: TemplateChange) -> Template:
     await _check_syntax(call, body)
-    return await _update(call.db, found["id"], body.model_dump(exclude_unset=True))
+    changes = body.model_dump(exclude_unset=True)
+    # The editor sends the body with any change. An untouched starter must go on following ours.
+    if changes.get("body") == found["body"]:
+        del changes["body"]
+    return await _update(call.db, found["id"], changes)
 
 
 @router.patch("/{template_id}/state", WRITE)

@@ -3,19 +3,24 @@
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.errors import not_found
 from thespider.server.reporting.report_wire import Template
-from thespider.server.reporting.starters import install_starters
+from thespider.server.reporting.starters import install_starters, starter_body
 
 _TEMPLATES = """
 SELECT id, name, description, body, enabled, is_default AS "isDefault", name_template AS "nameTemplate",
        note_template AS "noteTemplate", default_date_range AS "defaultDateRange", created_by AS "createdBy",
-       iso(created_at) AS "createdAt", iso(updated_at) AS "updatedAt"
+       iso(created_at) AS "createdAt", iso(updated_at) AS "updatedAt", starter_locale
 FROM report_templates WHERE id = coalesce($1, id) ORDER BY number
 """
 
 
 async def templates(db: Db, template_id: str | None = None) -> list[Template]:
     await install_starters(db)
-    return rows(await db.fetch(_TEMPLATES, template_id))
+    found = rows(await db.fetch(_TEMPLATES, template_id))
+    for stored in found:
+        locale = stored.pop("starter_locale")
+        if stored["body"] is None:
+            stored["body"] = starter_body(stored["id"], locale)
+    return found
 
 
 async def template(db: Db, template_id: str) -> Template:

@@ -7,6 +7,8 @@ from jinja2 import pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
+from thespider.wire.money import format_usd
+
 _LABELS = {
     "wont_fix": "Won’t fix",
     "github": "GitHub",
@@ -30,11 +32,11 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
-def dollars(amount: float | None) -> str:
-    """Unknown is a dash, and a small amount never passes for nothing."""
-    if amount is None:
+def dollars(amount: float | None, is_partial: bool = False) -> str:
+    """Writes an amount, or a dash for none."""
+    if amount is None and not is_partial:
         return "–"
-    return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+    return format_usd(amount, is_partial)
 
 
 def percent(share: float | None) -> str:

@@ -1,9 +1,7 @@
 """Parsing and rendering a template."""
 
 import functools
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from io import StringIO
 from typing import Any, TextIO
 
 from liquid import BoundTemplate, Environment, RenderContext
@@ -11,15 +9,14 @@ from liquid.ast import Node
 from liquid.builtin.output import Output, OutputNode
 from liquid.builtin.tags.cycle_tag import CycleNode, CycleTag
 from liquid.builtin.tags.echo_tag import EchoTag
-from liquid.exceptions import LiquidError
 from liquid.expression import Expression
 
 from thespider.server.reporting.dialect import list_filters, number_filters, text_filters
+from thespider.server.reporting.dialect.errors import LocatedTag, located_filter
+from thespider.server.reporting.dialect.escaping import Document, escape_now
 from thespider.server.reporting.dialect.expressions import adapt
 from thespider.server.reporting.dialect.grammar import install_grammar
-from thespider.server.reporting.dialect.values import escaped, member, text
-
-_PYTHONS_COMPLAINT = re.compile(r"\S+\(\) (takes|missing|got) .*")
+from thespider.server.reporting.dialect.values import member, text
 
 
 class _Context(RenderContext):
@@ -37,18 +34,28 @@ class _Context(RenderContext):
         return value
 
 
+def _print(value: object, context: _Context, buffer: TextIO) -> int:
+    if not context.escaping:
+        return buffer.write(text(value))
+    if isinstance(buffer, Document):
+        return buffer.write_value(value)
+    return buffer.write(escape_now(value))
+
+
 class _OutputNode(OutputNode):
     def render_to_output(self, context: Any, buffer: TextIO) -> int:
         filters = getattr(self.expression, "filters", None)
-        is_raw = not context.escaping or (filters and filters[-1].name == "raw")
-        return buffer.write((text if is_raw else escaped)(self.expression.evaluate(context)))
+        value = self.expression.evaluate(context)
+        if filters and filters[-1].name == "raw":
+            return buffer.write(text(value))
+        return _print(value, context, buffer)
 
 
 class _CycleNode(CycleNode):
     def render_to_output(self, context: Any, buffer: TextIO) -> int:
         group = text(self.group.evaluate(context)) if self.group else ""
         chosen = self.args[context.cycle((group, *map(str, self.args)), len(self.args))]
-        return buffer.write((escaped if context.escaping else text)(chosen.evaluate(context)))
+        return _print(chosen.evaluate(context), context, buffer)
 
 
 class _Cycle(CycleTag):
@@ -73,7 +80,9 @@ class _Dialect(Environment):
         del self.tags["include"], self.tags["render"]
         for tag in (_Cycle, _Echo, _Output):
             self.add_tag(tag)
-        self.filters = text_filters.FILTERS | list_filters.FILTERS | number_filters.FILTERS
+        self.tags = {name: LocatedTag(tag) for name, tag in self.tags.items()}
+        filters = text_filters.FILTERS | list_filters.FILTERS | number_filters.FILTERS
+        self.filters = {name: located_filter(name, function) for name, function in filters.items()}
 
 
 install_grammar()
@@ -95,15 +104,10 @@ def _expressions(nodes: Iterable[Node], context: RenderContext) -> Iterator[Expr
         yield from _expressions(node.children(context), context)
 
 
-def render(source: str, variables: Mapping[str, object], *, escaping: bool) -> str:
-    template, output = parse(source), StringIO()
+def render(source: str, variables: Mapping[str, object], *, escaping: bool) -> Document:
+    """Raises LiquidError."""
+    template, document = parse(source), Document()
     context = _Context(template, globals=variables)
     context.escaping = escaping
-    template.render_with_context(context, output)
-    return output.getvalue()
-
-
-def explain(error: LiquidError) -> str:
-    token = error.token
-    line = token.source.count("\n", 0, token.start_index) + 1 if token and token.start_index >= 0 else None
-    return _PYTHONS_COMPLAINT.sub("wrong arguments", f"{error.message}"[:300]) + (f" (line {line})" if line else "")
+    template.render_with_context(context, document)
+    return document

@@ -13,8 +13,10 @@ from zoneinfo import ZoneInfo
 from liquid import RenderContext
 from liquid.filter import with_context
 
-from thespider.server.reporting.dialect.values import number, text, tidy
+from thespider.server.reporting.dialect.escaping import Markdown
+from thespider.server.reporting.dialect.values import number, text, tidy, truthy
 from thespider.wire.durations import format_duration
+from thespider.wire.money import UNKNOWN, format_usd
 
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
@@ -37,8 +39,14 @@ def _round(value: object, places: object = 0) -> float:
     return tidy(math.copysign(math.floor(scaled + 0.5), number(value)) / scale) if scaled < math.inf else number(value)
 
 
-def _format_usd(value: object) -> str:
-    return "" if value is None else f"${number(value):,.2f}"
+@with_context
+def _format_usd(value: object, is_partial: object = False, *, context: RenderContext) -> str:
+    if value is None and not truthy(is_partial):
+        return ""
+    written = format_usd(number(value), truthy(is_partial))
+    if written == UNKNOWN and context.globals["locale"] == "ja":
+        return "不明"
+    return Markdown(written)
 
 
 @with_context

@@ -1,6 +1,7 @@
 """Filters on text."""
 
 import base64
+import functools
 import hashlib
 import hmac
 import json
@@ -10,10 +11,14 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from thespider.server.ledger.finding_text import MARKDOWN_ESCAPE, inert
+from thespider.server.reporting.dialect.escaping import Markdown, MarkdownWithoutImages, MarkdownWithoutLinks
 from thespider.server.reporting.dialect.values import escaped, number, text, tidy, truthy
+from thespider.wire.text import printable
 
 _ENTITY = re.compile("&(?:amp|lt|gt|#34|#39);")
 _HTML = re.compile(r"<script.*?</script>|<style.*?</style>|<!--.*?-->|<.*?>", re.DOTALL)
+# It ends on the character to escape.
+_BLOCK_MARKER = re.compile(r">|(?:[-+*]|[0-9]+[.)])(?= |$)|#(?=#* )|~(?=~~)|`(?=``[^`]*$)|\[(?=[ xX]\] )")
 
 
 def _replace_last(value: object, old: object, new: object = "") -> str:
@@ -43,9 +48,23 @@ def _escape_once(value: object) -> str:
     return escaped(_ENTITY.sub(lambda entity: characters[entity[0]], text(value)))
 
 
-def _escape_markdown(value: object) -> str:
+@functools.lru_cache(64)  # the same few names stand on every line
+def _escape_markdown(written: str) -> Markdown:
     """Not twice: work on a finding is logged with its title escaped."""
-    return inert(MARKDOWN_ESCAPE.sub(r"\1", text(value)))
+    return Markdown(inert(MARKDOWN_ESCAPE.sub(r"\1", written)))
+
+
+def _inline_markdown(value: object, without_links: object = False) -> Markdown:
+    """Makes one line, which cannot start a heading, a list or any other block."""
+    line = printable(" ".join(text(value).split()))
+    if marker := _BLOCK_MARKER.match(line):
+        line = f"{line[: marker.end() - 1]}\\{line[marker.end() - 1 :]}"
+    return MarkdownWithoutLinks(line) if truthy(without_links) else MarkdownWithoutImages(line)
+
+
+def _markdown(value: object, prefix: object = "") -> Markdown:
+    """Puts the prefix before each line, which can so be kept inside a list item or a quotation."""
+    return Markdown("\n".join(text(prefix) + line for line in text(value).strip("\r\n").splitlines()))
 
 
 def _json(value: object, indent: object = 0) -> str:
@@ -69,13 +88,15 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "default": _default,
     "downcase": lambda value: text(value).lower(),
     "escape": escaped,
-    "escape_markdown": _escape_markdown,
+    "escape_markdown": lambda value: _escape_markdown(text(value)),
     "escape_once": _escape_once,
     "hmac_sha256": lambda value, key: hmac.new(text(key).encode(), text(value).encode(), "sha256").hexdigest(),
+    "inline_markdown": _inline_markdown,
     "inspect": _json,
     "json": _json,
     "jsonify": _json,
     "lstrip": lambda value, characters=None: text(value).lstrip(text(characters) or None),
+    "markdown": _markdown,
     "newline_to_br": lambda value: re.sub(r"\r?\n", "<br />\n", text(value)),
     "normalize_whitespace": lambda value: re.sub(r"\s+", " ", text(value)),
     "number_of_words": lambda value: len(text(value).split()),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&#34;", "'": "&#39;"}
+ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&#34;", "'": "&#39;"}
 
 
 def text(value: object) -> str:
@@ -33,7 +33,7 @@ def _float_text(value: float) -> str:
 
 def escaped(value: object) -> str:
     result = text(value)
-    for character, entity in _ESCAPES.items():
+    for character, entity in ENTITIES.items():
         if character in result:
             result = result.replace(character, entity)
     return result

@@ -6,26 +6,41 @@ from starlette.responses import Response
 
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
+from thespider.server.reporting.authors import authors_of
 from thespider.server.reporting.discussion import Thread
 from thespider.server.reporting.discussion_routes import get_discussion
 from thespider.server.reporting.report_wire import RenderedReport, ReportListing
 from thespider.server.reporting.reports import OwnReport, ReadableReport, listed_reports
-from thespider.server.reporting.send_routes import list_recipients, list_sends
+from thespider.server.reporting.send_routes import Send, list_recipients, list_sends
 from thespider.server.reporting.share_routes import list_report_shares
 from thespider.server.reporting.templates import template, templates
 from thespider.server.web.frame import frame_of
 from thespider.server.web.ledger.documents import document_html
 from thespider.server.web.ledger.words import words_for
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
-from thespider.server.workspaces.members import members_of
 from thespider.server.workspaces.projects import projects_of
+from thespider.server.workspaces.reach import reachable_projects
 
 router = page_router()
 
 
 async def discussion_of(call: Call, version_id: str) -> dict[str, Any]:
-    participants = (await Thread.open(call.db, version_id, call.caller.user_id)).participants
-    return {**await get_discussion(call, version_id), "id": version_id, "joined": call.caller.user_id in participants}
+    thread = await Thread.open(call.db, version_id, call.caller.user_id)
+    return {
+        **await get_discussion(call, version_id),
+        "id": version_id,
+        "joined": call.caller.user_id in thread.participants,
+        "unread_id": await thread.unread_delivery_id(),
+    }
+
+
+async def _earlier_discussions(call: Call, report: RenderedReport, sends: list[Send]) -> list[dict[str, Any]]:
+    """Gives one for each earlier version that was sent, newest first."""
+    earlier = {send["version"]: send for send in sends if send["version"] < report["version"]}
+    return [
+        await discussion_of(call, send["reportContentId"]) | {"version": version, "delivery_id": send["deliveryId"]}
+        for version, send in sorted(earlier.items(), reverse=True)
+    ]
 
 
 @router.get("/reports", COOKIE)
@@ -63,7 +78,8 @@ async def _editor(call: Call, report: RenderedReport | None, template_id: str) -
         offered=offered,
         chosen=min(offered, key=lambda each: (each["id"] != template_id, not each["isDefault"])),
         projects=await projects_of(call.db, scope["id"]),
-        members=await members_of(call.db, scope["id"]),
+        reachable=[project["uid"] for project in await reachable_projects(call.db, call.caller)],
+        authors=await authors_of(call.db, call.caller, [scope["id"]]),
     )
 
 
@@ -72,6 +88,7 @@ async def show_report(call: Call, report: ReadableReport) -> Response:
     async with call.released():
         html = await document_html(report["renderedMarkdown"])
     is_own = report["ownerUserId"] == call.caller.user_id
+    sends = await list_sends(call, report)
     return await page(
         call,
         "ledger/report.html",
@@ -80,9 +97,10 @@ async def show_report(call: Call, report: ReadableReport) -> Response:
         html=html,
         is_own=is_own,
         recipients=await list_recipients(call, report) if is_own else [],
-        sends=await list_sends(call, report),
+        sends=sends,
         shares=await list_report_shares(call, report),
         discussion=await discussion_of(call, report["reportContentId"]),
+        earlier_discussions=await _earlier_discussions(call, report, sends),
     )
 
 

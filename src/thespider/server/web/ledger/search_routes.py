@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
-from thespider.server.reporting.search_routes import Found, search
+from thespider.server.reporting.search import Found, search
 from thespider.server.web.ledger.words import words_for
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router, render
 
@@ -15,8 +15,7 @@ _SUGGESTED = 5
 
 async def _found(call: Call, typed: str, limit: int, offset: int = 0) -> Found:
     """With one more than `limit`, if there is more."""
-    term = typed.strip()
-    return await search(call, term, limit + 1, offset) if term else {"workEntries": [], "reports": []}
+    return await search(call.db, call.caller, typed, limit + 1, offset)
 
 
 @router.get("", COOKIE)

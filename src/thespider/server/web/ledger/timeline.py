@@ -11,7 +11,13 @@ from pydantic import Field
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.caller import Caller
 from thespider.server.ledger.access import Where
-from thespider.server.ledger.agent_entries import TOTAL_COST, agent_entries, matching_agent_work
+from thespider.server.ledger.agent_entries import (
+    AGENT_MINUTES,
+    COST_IS_PARTIAL,
+    TOTAL_COST,
+    agent_entries,
+    matching_agent_work,
+)
 from thespider.server.ledger.agent_wire import AgentFilter
 from thespider.server.ledger.days import zone_of
 from thespider.server.ledger.work_entries import listed_entries, matching
@@ -93,8 +99,8 @@ def _active(instant: str, zone: tzinfo, kind: Kind, item: object) -> Row:
 async def _audits(db: Db, where: Where, offset: int) -> list[Any]:
     """An audit has an entry for each attempt, often thousands, so it gets one row."""
     query = f"""SELECT campaign_id AS id, min(project_uid) AS "projectId", min(user_id) AS "ownerUserId",
-                       count(*) AS attempts, sum(duration_minutes) AS minutes, sum({TOTAL_COST}) AS cost,
-                       iso(max(active_at)) AS "activeAt"
+                       count(*) AS attempts, sum({AGENT_MINUTES}) AS minutes, sum({TOTAL_COST}) AS "totalCostUsd",
+                       bool_or({COST_IS_PARTIAL}) AS "costIsPartial", iso(max(active_at)) AS "activeAt"
                 FROM agent_entries e WHERE {where} GROUP BY campaign_id
                 ORDER BY max(active_at) DESC, campaign_id DESC LIMIT {PAGE_SIZE + 1} OFFSET {offset:d}"""
     return rows(await db.fetch(query, *where.arguments))

@@ -44,6 +44,7 @@ on("input", ".editor > form", (form, { target }) => {
   }
   one("#days").disabled = period.value !== "";
   one("#projects").disabled = form.elements["filters.workspaceIds"].value === "[]";
+  one("#people").disabled = form.elements["filters.allUsers"].checked;
   clearTimeout(timer);
   timer = setTimeout(preview, TYPING_MS);
 });

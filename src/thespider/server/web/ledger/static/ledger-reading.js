@@ -7,12 +7,12 @@ import { complain } from "./toasts.js";
 const unsent = new Map();
 
 async function markRead() {
-  const header = one("[data-unread]");
-  if (!header) return;
-  const { unread: id } = header.dataset;
-  delete header.dataset.unread;
+  const marks = all("[data-unread]");
+  if (!marks.length || document.hidden) return;
+  const ids = new Set(marks.map((mark) => mark.dataset.unread));
+  for (const mark of marks) delete mark.dataset.unread;
   // It fails for an admin who looks at someone else's message, and that is as it should be.
-  await api("POST", `/api/v1/inbox/${id}/read`).catch(() => {});
+  for (const id of ids) await api("POST", `/api/v1/inbox/${id}/read`).catch(() => {});
   document.dispatchEvent(new CustomEvent("changed", { detail: { type: "message" } }));
 }
 
@@ -22,6 +22,7 @@ document.addEventListener("refreshed", () => {
   for (const field of all("[data-kept]")) field.value ||= unsent.get(field.id) ?? "";
   markRead();
 });
+document.addEventListener("visibilitychange", markRead);
 markRead();
 
 on("sent", "[data-share]", (form, { detail: share }) => {
