@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import urllib3
 
-from tests.ledger_clients.test_mcp import connected
+from tests.ledger_clients.test_mcp import called, connected
 from tests.support.ledger import ENTRIES, ok, work
 from thespider.client.retries import idempotency_key
 
@@ -61,6 +61,14 @@ def test_a_tool_that_is_called_again_gets_the_first_entry(workspace, project, un
 
     assert asyncio.run(call_twice()) == [True, False]
     assert count(project) == 1
+
+
+def test_over_http_a_model_is_told_that_it_has_just_logged_that(server, project):
+    entry = called(project.api, "log_work", **work(project))
+    assert f"logged already, as entry {entry['id']}" in called(project.api, "log_work", **work(project))
+    server.sql("UPDATE work_entries SET created_at = now() - interval '6 minutes' WHERE id = %s", entry["id"])
+    called(project.api, "log_work", **work(project))
+    assert count(project) == 2
 
 
 def test_a_key_is_shared_only_with_a_recent_try_that_failed(tmp_path, monkeypatch):

@@ -44,6 +44,18 @@ def test_a_key_is_its_users_own_and_a_secret_is_not_stored_readably(server):
     assert not [secret for secret in secrets if secret.encode() in stored]
 
 
+def test_the_same_entry_for_the_same_session_is_refused_until_the_session_goes_on(workspace, project):
+    agent = Agent(workspace.owner, workspace)
+    session = ok(agent.summary(projectId=project.uid))
+    log(workspace.owner, project, sessionId="s")
+    for link in ({"sessionId": "s"}, {"agentEntryIds": [session["id"]]}):
+        assert refusal(project.api.post(ENTRIES, json=work(project, **link))) == (409, "already_logged")
+    log(workspace.owner, project, sessionId="s", description="Another part of it")
+    ok(agent.summary(projectId=project.uid, durationMinutes=40))
+    log(workspace.owner, project, sessionId="s")
+    assert count(project) == 3
+
+
 def test_a_link_from_before_minutes_were_kept_counts_as_all_logged(server, workspace, project):
     session = ok(Agent(workspace.owner, workspace).summary(projectId=project.uid))
     entry = log(workspace.owner, project, sessionId="s")

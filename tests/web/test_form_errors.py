@@ -225,3 +225,9 @@ def test_the_preview_names_a_field_by_its_label(scene, visit):
     page = visit(scene.owner, f"/reports/{scene.names['report']}/edit")
     enter(page, "filters.tags", LONG)
     expect(page.locator("#preview-status")).to_have_text(f"Tags: {TAG}")
+
+
+def test_a_refused_picture_is_explained_beside_its_button(scene, visit):
+    page = visit(scene.owner, "/settings/account", **PHONE)
+    page.get_by_label("Upload a picture").set_input_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b"a"})
+    expect(page.locator(".picture .field-error")).to_contain_text("The image must be one of PNG, JPEG")

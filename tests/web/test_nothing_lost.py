@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import IN_BROWSER
 from tests.support.browsers import PASSWORD, with_password
-from tests.support.ledger import ENTRIES, log, ok
+from tests.support.ledger import ENTRIES, Agent, log, ok
 
 pytestmark = IN_BROWSER
 
@@ -91,6 +91,16 @@ def test_saving_one_card_keeps_the_edits_of_another(project, visit):
     assert ok(project.api.get(path)).items() >= {"defaultBranch": "trunk", "adminsAcceptRisk": True}.items()
 
 
+def test_a_new_colour_keeps_the_budget_that_is_being_typed(workspace, visit):
+    page = visit(workspace.owner, f"/workspaces/{workspace.id}/settings/general")
+    page.get_by_label("Dollars a month").fill("75")
+    [colour] = page.get_by_label("Colour").select_option(index=3)
+    page.get_by_role("button", name="Save").first.click()
+    expect(page.locator("html")).to_have_attribute("data-accent", colour)
+    expect(page.locator("#toasts")).to_have_text("Saved")
+    expect(page.get_by_label("Dollars a month")).to_have_value("75")
+
+
 def test_a_late_reply_keeps_the_dialog_that_was_opened_meanwhile(workspace, visit):
     workspace.member()
     page, held = visit(workspace.owner, f"/workspaces/{workspace.id}/settings"), []
@@ -102,6 +112,28 @@ def test_a_late_reply_keeps_the_dialog_that_was_opened_meanwhile(workspace, visi
     expect(page.locator("#toasts")).to_have_text("Saved")
     page.keyboard.type("way")
     expect(page.locator("dialog:modal").get_by_label("Email")).to_have_value("halfway")
+
+
+def test_a_dialog_that_outlasts_going_back_does_not_stand_in_for_the_next(workspace, project, visit):
+    log(workspace.owner, project)
+    page = timeline(visit, workspace)
+    page.locator("[data-row] a").click()
+    page.locator("#edit").click()
+    page.go_back()
+    expect(page.locator("#panel")).to_have_count(0)
+    page.locator("dialog:modal").get_by_role("button", name="Cancel").click()
+    expect(page.locator("#edit-entry")).to_have_count(0)
+
+
+def test_a_switch_that_is_flipped_back_before_the_reply_ends_as_shown(start_server, visit):
+    server = start_server()
+    page, held = visit(server.user(admin=True), "/admin/instance"), []
+    page.route("**/instance/realtime", lambda route: held.append(route), times=1)
+    page.get_by_label("Live updates").uncheck()
+    page.get_by_label("Live updates").check()
+    with page.expect_response(lambda reply: reply.request.post_data_json == {"realtimeEnabled": True}):
+        held[0].continue_()
+    assert server.sql("SELECT realtime_enabled FROM instance") == [{"realtime_enabled": True}]
 
 
 def test_a_button_in_a_sheet_keeps_the_edits_beside_it(server, visit):
@@ -189,6 +221,30 @@ def test_a_retry_logs_the_time_on_a_finding_once(project, with_findings, visit):
     page.keyboard.press("Enter")
     expect(page.locator("#decision")).to_be_hidden()
     assert len(entries(project.workspace)) == 1
+
+
+def test_sessions_are_logged_once_and_then_only_for_what_they_add(workspace, project, visit):
+    agent = Agent(workspace.owner, workspace)
+    ok(agent.summary(projectId=project.uid, description="Refunds"))
+    page, stale = timeline(visit, workspace), timeline(visit, workspace)
+    for tab in (stale, page):
+        tab.get_by_label("Tick this session").check()
+        tab.locator("#log-ticked").click()
+    page.keyboard.press("Enter")
+    expect(page.locator(".by-agent .badge")).to_have_text("Logged")
+    stale.get_by_label("What did you do?").fill("In other words")
+    stale.keyboard.press("Enter")
+    expect(stale.get_by_role("alert")).to_contain_text("is logged already")
+    page.get_by_label("Tick this session").check()
+    page.locator("#log-ticked").click()
+    expect(page.locator("#toasts")).to_contain_text("is logged already")
+
+    ok(agent.summary(projectId=project.uid, description="Refunds", durationMinutes=25))
+    expect(page.locator(".by-agent .badge")).to_have_text("Partly logged")
+    page.locator("#log-ticked").click()
+    page.keyboard.press("Enter")
+    expect(page.locator(".by-person")).to_have_count(2)
+    assert sorted(entry["durationMinutes"] for entry in entries(workspace)) == [10, 15]
 
 
 @pytest.mark.parametrize("key", ["ArrowDown", "End", "a"])

@@ -17,10 +17,11 @@ IMAGE_BODY = 8 * MIB  # above an image's own limit, which clients expect to be r
 async def uploaded_image(call: Call, media_types: Sequence[str]) -> tuple[str, bytes]:
     media_type = call.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type not in media_types:
-        raise bad_request(f"The Content-Type must be one of {', '.join(media_types)}")
+        names = ", ".join(allowed.removeprefix("image/").upper() for allowed in media_types)
+        raise bad_request(f"The image must be one of {names}, not {media_type[:100] or 'a file of no type'}")
     content = await call.body()
     if not 0 < len(content) <= MIB:
-        raise bad_request("The image must have 1 byte to 1 MiB")
+        raise bad_request("The image must not be empty, or larger than 1 MiB")
     return media_type, content
 
 

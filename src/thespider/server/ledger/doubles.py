@@ -5,16 +5,16 @@ from datetime import date, timedelta
 
 from thespider.server.db.pool import Db
 from thespider.server.http.errors import conflict
+from thespider.server.ledger.agent_entries import AGENT_MINUTES
 from thespider.server.ledger.work_wire import NewEntry, Source
 
-SESSION_MINUTES = "coalesce(s.active_minutes, s.duration_minutes)"
 # A model whose tool call went unanswered calls again, with nothing by which the two could be matched.
 _MCP_RETRY = timedelta(minutes=5)
 
 _UNLOGGED = f"""
-SELECT s.id, greatest(min(coalesce({SESSION_MINUTES} - l.session_minutes, 0)), 0) AS minutes
-FROM agent_entries s JOIN entry_links l ON l.agent_entry_id = s.id
-WHERE s.user_id = $1 AND s.id = ANY ($2) GROUP BY s.id
+SELECT e.id, greatest(min(coalesce({AGENT_MINUTES} - l.session_minutes, 0)), 0) AS minutes
+FROM agent_entries e JOIN entry_links l ON l.agent_entry_id = e.id
+WHERE e.user_id = $1 AND e.id = ANY ($2) GROUP BY e.id
 """
 _SAME_ENTRIES = """
 SELECT id, source, now() - created_at AS age,

@@ -8,7 +8,9 @@ from thespider.server.http.call import Call
 from thespider.server.http.caller import Caller
 from thespider.server.http.errors import bad_request, not_found
 from thespider.server.ledger.access import Where, require_projects, visible_work
+from thespider.server.ledger.agent_entries import AGENT_MINUTES
 from thespider.server.ledger.days import today, zone_of
+from thespider.server.ledger.doubles import refuse_repeat
 from thespider.server.ledger.live import tell_workspace
 from thespider.server.ledger.work_wire import Entry, EntryChange, NewEntry, Source, WorkFilter
 
@@ -99,19 +101,23 @@ async def log_work(db: Db, caller: Caller, new: NewEntry, source: Source, *, fin
     caller.require_role(new.workspace_id, "member", live=True)
     await require_projects(db, caller, new.workspace_id, {new.project_id})
     linked = await _own_agent_entries(db, caller, new) if new.agent_entry_ids or new.session_id else ()
+    day = new.entry_date or today(zone_of(caller))
+    await refuse_repeat(db, caller.user_id, new, day, source, linked)
     entry: Entry = row(
         await db.fetchrow(
             f"""INSERT INTO work_entries AS e (workspace_id, project_uid, user_id, entry_date, duration_minutes,
                                                started_at, ended_at, description, note, tags, source, finding_id)
                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING {ENTRY}""",
-            *(new.workspace_id, new.project_id, caller.user_id, new.entry_date or today(zone_of(caller))),
+            *(new.workspace_id, new.project_id, caller.user_id, day),
             *(new.duration_minutes, new.started_at, new.ended_at, new.description, new.note, new.tags),
             *(source, finding_id),
         )
     )
     if linked:
         await db.execute(
-            "INSERT INTO entry_links SELECT $1, $2, unnest($3::text[])", new.workspace_id, entry["id"], linked
+            f"""INSERT INTO entry_links (workspace_id, work_entry_id, agent_entry_id, session_minutes)
+                SELECT e.workspace_id, $1, e.id, {AGENT_MINUTES} FROM agent_entries e WHERE e.id = ANY ($2)""",
+            *(entry["id"], linked),
         )
     await tell_workspace(db, new.workspace_id, "work-entry")
     return entry

@@ -1,6 +1,7 @@
 // Which fields hold edits that are not saved, so that nothing else on the page discards them.
 
 const edited = new WeakSet();
+const successors = new WeakMap(); // a dialog that was kept open -> its newer drawing, or null
 const stateOf = (field) => (field.matches("[type=checkbox], [type=radio]") ? field.checked : field.value);
 
 // Filters are not saved anywhere, so they are no edits.
@@ -36,7 +37,13 @@ export function carryOver(old, next) {
     const fresh = document.getElementById(dialog.id);
     if (fresh) fresh.replaceWith(dialog);
     else next.append(dialog);
+    successors.set(dialog, fresh);
     dialog.removeAttribute("open"); // moving it has ended its being modal
     dialog.showModal();
   }
 }
+
+// Opened again, it must show what the page shows now, which may even be another entry.
+document.addEventListener("close", ({ target: dialog }) => {
+  if (successors.has(dialog) && !dialog.open) dialog.replaceWith(successors.get(dialog) ?? "");
+}, { capture: true });

@@ -40,7 +40,7 @@ export function clearErrors(form) {
 function showBeside(field, text) {
   const note = element("small", { className: "error field-error", id: `error-${++counter}`, role: "alert" }, text);
   const legend = isInGroup(field) && field.closest("fieldset")?.querySelector("legend");
-  (legend || field.closest(".check") || field).after(note);
+  (legend || field.closest(".check, label.button") || field).after(note);
   field.setAttribute("aria-invalid", "true");
   field.setAttribute("aria-describedby", note.id);
   return note;
@@ -61,7 +61,7 @@ function placeOf(form, error) {
   if (named) return [named, sentence(named, path, reason)];
   if (error.field) return [fieldAt(form, error.field), ended(error.message)];
   const shown = [...form.elements].filter(isShown);
-  const isAboutInput = [400, 404].includes(error.status) && new Set(shown.map(({ name }) => name)).size === 1;
+  const isAboutInput = [400, 404, 413].includes(error.status) && new Set(shown.map(({ name }) => name)).size === 1;
   return [isAboutInput ? shown[0] : null, ended(error.message)];
 }
 
@@ -77,7 +77,7 @@ export function showError(form, error) {
   clearErrors(form);
   if (!form.checkVisibility()) return complain(error);
   const [field, text] = placeOf(form, error);
-  if (field && !form.matches("[data-instant]")) return bringIntoView(field, showBeside(field, text));
+  if (field) return bringIntoView(field, showBeside(field, text));
   const line = one(".error", form);
   if (!line) return complain(error);
   line.append(text);

@@ -72,7 +72,6 @@ async function perform(source) {
     source.dispatchEvent(new CustomEvent("sent", { detail: reply, bubbles: true }));
     if (follow) return location.assign(reply[follow]);
     if (then?.startsWith("/")) return location.assign(then.replace("{id}", encodeURIComponent(reply?.id)));
-    if (then === "reload") return location.reload();
     await leaveDialog(source);
     // The secret comes first: it is shown only once, and a refresh may fail.
     if (reveal) revealSecret(reply[reveal], source.dataset.revealNote);
@@ -85,6 +84,8 @@ async function perform(source) {
   } finally {
     source.ariaBusy = null;
   }
+  const wasChangedMeanwhile = source.matches("[data-instant]") && isUnsaved(source) && !saveButton(source);
+  if (wasChangedMeanwhile) source.requestSubmit();
 }
 
 on("submit", "form[data-api]", (form, event) => {

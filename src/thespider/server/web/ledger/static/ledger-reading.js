@@ -19,7 +19,11 @@ async function markRead() {
 on("input", "[data-kept]", (field) => unsent.set(field.id, field.value));
 on("sent", "form:has([data-kept])", (form) => unsent.delete(one("[data-kept]", form).id));
 document.addEventListener("refreshed", () => {
-  for (const field of all("[data-kept]")) field.value ||= unsent.get(field.id) ?? "";
+  for (const field of all("[data-kept]")) {
+    if (field.value || !unsent.get(field.id)) continue;
+    field.value = unsent.get(field.id);
+    field.dispatchEvent(new Event("input", { bubbles: true })); // so that it counts as unsaved again
+  }
   markRead();
 });
 document.addEventListener("visibilitychange", markRead);
