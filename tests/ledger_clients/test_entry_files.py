@@ -55,6 +55,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
         ("date,description\n2026-06-01,Work", "heading for durationMinutes"),
         ("date,minutes,description\n01/02/2026,5,Work", "line 2: date: 01/02/2026 could be two days"),
         ('date,minutes,description\n2026-06-01,5,"Two\nlines"\n2026-06-01,1.5,Work', "line 4: minutes: '1.5'"),
+        ("date,duration,description\n2026-06-01,2.00,Work", "line 2: duration: 2.00 could be hours or minutes"),
+        ('date,duration,description\n2026-06-01,"2,0",Work', "could be hours or minutes"),
+        ("date,minutes,description\n13/06/26,5,Work", "13/06/26 could be two days"),
+        ("date,minutes,description\n0206-06-01,5,Work", "before 1970"),
+        ("date,minutes,description\n2026-06-01,5,   ", "it has no description"),
         ("date,minutes,description\n2026-06-01,5,Tea, then work", "'then work' has no heading"),
         ('date,minutes,description\n2026-06-01,5,"Work\n2026-06-02,5,More', "line 2: it is not valid CSV"),
         ("date,minutes,hours,description\n2026-06-01,5,5,Work", "durationMinutes twice"),
@@ -73,11 +78,21 @@ def test_a_date_order_settles_the_day():
     assert [read(text, order)[0]["entryDate"] for order in ("dmy", "mdy")] == ["2026-02-01", "2026-01-02"]
 
 
+def test_one_date_that_can_only_be_read_one_way_settles_the_others():
+    entries = read("date,minutes,description\n01/02/2026,5,Work\n01/13/2026,5,Work")
+    assert [entry["entryDate"] for entry in entries] == ["2026-01-02", "2026-01-13"]
+
+
+@pytest.mark.parametrize("day", ["13/06/26", "0026-06-13", "13-Jun-26"])
+def test_a_year_of_two_digits_is_in_this_century(day):
+    assert read(f"date,minutes,description\n{day},5,Work", "dmy")[0]["entryDate"] == "2026-06-13"
+
+
 PROSE = st.text("=+-@＝'\";,[ \t\r\na", min_size=1, max_size=8)
 
 
 @seeded
-@given(PROSE, PROSE, st.lists(st.text("=-'\";,[ a", min_size=1, max_size=4), min_size=1, max_size=3))
+@given(PROSE.filter(str.strip), PROSE, st.lists(st.text("=-'\";,[ a", min_size=1, max_size=4), min_size=1, max_size=3))
 @pytest.mark.slow
 def test_no_exported_cell_is_a_formula_and_each_reads_back_the_same(description, note, tags):
     entry = CLEAN | {"description": description, "note": note, "tags": tags, "id": "a", "workspaceId": "w"}
@@ -135,8 +150,7 @@ def test_a_large_import_is_split_doubles_nothing_and_is_exported_whole(owner, wo
     slugs = [workspace.project(f"P{number}").slug for number in range(11)]
     rows = [f"2026-06-0{1 + number // 410},5,Same,{slugs[min(number, 10)]}" for number in range(450)]
     owner.write({"work.csv": "\n".join(["date,minutes,description,project", *rows])})
-    for _ in range(2):
-        assert owner.ask("entries", "import", "work.csv")["requests"] == 6
+    assert [owner.ask("entries", "import", "work.csv")["requests"] for _ in range(2)] == [6, 0]
     assert total(workspace) == len({entry["id"] for entry in owner.ask("entries", "export")["entries"]}) == 450
 
 

@@ -7,22 +7,51 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+from thespider.client.entry_changes import Outcome, Row, match_rows
+from thespider.client.entry_doubles import mark_doubles
+from thespider.client.entry_team import Team
 from thespider.client.errors import Failure, Unreachable, UsageFailure
-from thespider.client.ledger import Record, Rest, at, by_slug
+from thespider.client.ledger import Record, Rest, at, every_entry
 from thespider.formats.entry_files import MAX_BYTES, invalid_lines, read_entries
-from thespider.formats.entry_values import DateOrder
+from thespider.formats.entry_values import DateOrder, shown
 from thespider.formats.values import InvalidFile
+from thespider.wire.durations import format_duration
 
 MAX_ITEMS, MAX_PROJECTS = 100, 10  # of one batch
 _TRIES = 6
+
+Doubles = Literal["update", "skip", "add"]
+_FOR_DOUBLES: dict[Doubles, Outcome] = {"update": "updated", "skip": "skipped", "add": "added"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    project: str | None = None  # for entries that name none
+    user: str | None = None  # likewise
+    date_order: DateOrder | None = None
+    doubles: Doubles | None = None
+    overwrite: bool = False  # also entries that were edited since
 
 
 @dataclass(frozen=True)
 class EntryImport:
     workspace_id: str
-    items: list[Record]
+    rows: list[Row]
     ignored: list[str]  # columns or keys that mean nothing here
+    no_work: list[int]  # the lines of a tracker's breaks, and of its timers that were stopped at once
+
+    @property
+    def items(self) -> list[Record]:
+        """What has to be written."""
+        return [row.item for row in self.rows if row.outcome in ("added", "updated")]
+
+    def counts(self) -> dict[str, int]:
+        """`imported` counts the rows that the ledger has afterwards, whenever they got there."""
+        outcomes = Counter[str](row.outcome for row in self.rows)
+        counts = {outcome: outcomes[outcome] for outcome in ("added", "updated", "unchanged", "kept", "skipped")}
+        return {"imported": len(self.rows) - outcomes["skipped"]} | counts
 
     def batches(self) -> Iterator[list[Record]]:
         batch: list[Record] = []
@@ -33,7 +62,8 @@ class EntryImport:
                 batch, projects = [], set()
             batch.append(item)
             projects.add(item["projectId"])
-        yield batch
+        if batch:
+            yield batch
 
     def send(self, rest: Rest, tell: Callable[[str], None] = lambda news: None) -> int:
         """Gives the number of batches."""
@@ -61,34 +91,40 @@ class EntryImport:
                 time.sleep(seconds)
 
 
-def check_import(
-    rest: Rest, path: Path, workspace: Record, project: str | None, user: str | None, order: DateOrder | None
-) -> EntryImport:
-    """`project` and `user` stand in where an entry names none."""
+def check_import(rest: Rest, path: Path, workspace: Record, choices: Choices) -> EntryImport:
+    """Read the file and compare it with the ledger. Nothing is written."""
     if workspace["archivedAt"]:
         raise Failure(f"the workspace {workspace['slug']} is archived", "conflict")
-    team = _Team(rest, workspace)
+    team = Team(rest, workspace)
     try:
         with path.open("rb") as file:
-            entries, ignored = read_entries(file.read(MAX_BYTES + 1), order)
-        items, problems = [], []
-        lines: dict[str, int] = {}
-        twins: Counter[str] = Counter()
-        for line, entry in entries:
-            try:
-                item = team.item({"project": project, "user": user} | entry)
-                item["externalId"] = item.get("externalId") or _stable_id(workspace["id"], entry, item, twins)
-                if (first := lines.setdefault(item["externalId"], line)) != line:
-                    raise ValueError(f"it has the same id as line {first}")
-                items.append(item)
-            except ValueError as error:
-                problems.append((line, str(error)))
-        if problems:
-            raise invalid_lines(problems)
+            read = read_entries(file.read(MAX_BYTES + 1), choices.date_order)
+        rows = _rows(read.entries, team, workspace["id"], choices)
+        _compare(rest, rows, team, workspace["id"])
+        _settle(rows, choices)
     except (InvalidFile, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise UsageFailure(f"nothing was imported from {path}: {cause}", "invalid_file") from error
-    return EntryImport(workspace["id"], items, ignored)
+    return EntryImport(workspace["id"], rows, read.ignored, read.no_work)
+
+
+def _rows(entries: list[tuple[int, Record]], team: Team, workspace_id: str, choices: Choices) -> list[Row]:
+    team.identify_people([entry for _, entry in entries], choices.user)
+    rows, problems = [], []
+    lines: dict[str, int] = {}
+    twins: Counter[str] = Counter()
+    for line, entry in entries:
+        try:
+            item = team.item(entry, choices.project, choices.user)
+            item["externalId"] = item.get("externalId") or _stable_id(workspace_id, entry, item, twins)
+            if (first := lines.setdefault(item["externalId"], line)) != line:
+                raise ValueError(f"it has the same id as line {first}")
+            rows.append(Row(line, item, "id" in entry or "externalId" in entry, entry.get("revision")))
+        except ValueError as error:
+            problems.append((line, str(error)))
+    if problems:
+        raise invalid_lines(problems)
+    return rows
 
 
 def _stable_id(workspace_id: str, entry: Record, item: Record, twins: Counter[str]) -> str:
@@ -100,43 +136,40 @@ def _stable_id(workspace_id: str, entry: Record, item: Record, twins: Counter[st
     return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{content} {twins[content]}"))
 
 
-class _Team:
-    """What the server will check of each entry, asked for once."""
+def _compare(rest: Rest, rows: list[Row], team: Team, workspace_id: str) -> None:
+    """With all the work of the file's authors, since an edit can move an entry to any day and project."""
+    entries: list[Record] = []
+    imported: dict[str, str] = {}
+    for address in {row.item["user"] for row in rows}:
+        theirs = {"workspaceId": workspace_id, "userId": team.user_ids[address]}
+        entries += [entry | {"user": address} for entry in every_entry(rest, theirs)]
+        imported |= rest.call("GET", "/v1/imported-revisions", query=theirs)
+    free = match_rows(rows, entries, imported)
+    mark_doubles(rows, free)
 
-    def __init__(self, rest: Rest, workspace: Record) -> None:
-        def get(template: str) -> list[Record]:
-            records: list[Record] = rest.call("GET", at(template, workspace["id"]))
-            return records
 
-        self.me = rest.call("GET", at("me"))["user"]
-        self.projects = get("workspaces/{}/projects")
-        names = Counter(project["name"].casefold() for project in self.projects)
-        self.named = {one["name"].casefold(): one for one in self.projects if names[one["name"].casefold()] == 1}
-        self.named |= {one[key]: one for one in self.projects for key in ("slug", "id")}
-        administers = self.me["isAdmin"] or workspace["role"] in ("admin", "owner")
-        self.joined = None if administers else get("workspaces/{}/projects/mine")
-        members = get("workspaces/{}/members")
-        self.addresses = {member[key].lower(): member["email"] for member in members for key in ("email", "userId")}
+def _settle(rows: list[Row], choices: Choices) -> None:
+    """Do with doubles and edited entries as the user chose, and stop where they have not."""
+    problems, advice = [], set()
+    for row in rows:
+        if not row.entry:
+            continue
+        if row.outcome == "double" and choices.doubles:
+            row.outcome = _FOR_DOUBLES[choices.doubles]
+        elif row.outcome in ("kept", "conflict") and choices.overwrite:
+            row.outcome = "updated"
+        elif row.outcome == "double":
+            problems.append((row.line, f"it looks like a double of {_described(row.entry)}"))
+            advice.add("--doubles update corrects those entries, skip leaves them, and add adds the rows beside them.")
+        elif row.outcome == "conflict":
+            problems.append((row.line, f"it would undo an edit of {_described(row.entry)}"))
+            advice.add("Export again or remove such a row to keep the edit; --overwrite replaces it.")
+        if row.outcome == "updated":
+            row.item["externalId"] = row.entry["id"]
+    if problems:
+        raise InvalidFile("\n".join([str(invalid_lines(problems)), *sorted(advice)]))
 
-    def item(self, entry: Record) -> Record:
-        content = {name: value for name, value in entry.items() if name not in ("project", "user", "id", "workspaceId")}
-        return content | {"projectId": self._project_id(entry["project"])} | self._author(entry["user"])
 
-    def _project_id(self, name: str | None) -> str:
-        if not name:
-            raise ValueError("it names no project; add one, or give a default with --project")
-        try:
-            project = self.named.get(name.casefold()) or by_slug(self.projects, name, "project")
-        except Failure as failure:
-            raise ValueError(failure.message) from failure
-        if self.joined is not None and project["id"] not in self.joined:
-            raise ValueError(f"you are not a member of the project {project['slug']}")
-        return str(project["id"])
-
-    def _author(self, user: str | None) -> Record:
-        address = self.addresses.get((user or self.me["email"]).lower())
-        if address is None:
-            raise ValueError(f"{user or self.me['email']!r} is not the address of a member of the workspace")
-        if address != self.me["email"] and not self.me["isAdmin"]:
-            raise ValueError(f"only an instance admin can import the work of someone else, here {address}")
-        return {"user": address}
+def _described(entry: Record) -> str:
+    duration = format_duration(entry["durationMinutes"])
+    return f"{shown(entry['description'])}, {duration} on {entry['entryDate']} ({entry['id']})"

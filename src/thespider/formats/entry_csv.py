@@ -10,7 +10,7 @@ from thespider.formats.values import Json
 
 COLUMNS = (
     *("entryDate", "project", "durationMinutes", "description", "note", "tags", "user"),
-    *("startedAt", "endedAt", "id", "workspaceId"),
+    *("startedAt", "endedAt", "id", "workspaceId", "revision"),
 )
 # A spreadsheet with another separator also starts a cell after a semicolon, a tab or a line break. Text that has an
 # apostrophe there already gets a second one, so that taking one away always gives the text back.

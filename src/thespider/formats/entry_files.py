@@ -7,15 +7,17 @@ import itertools
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from thespider.formats import entry_values as values
 from thespider.formats.entry_csv import unguarded
+from thespider.formats.entry_trackers import PERSON, is_tracker_export, translated
 from thespider.formats.values import InvalidFile, Json
 
 MAX_BYTES = 128 << 20
 _SHOWN_PROBLEMS = 10
 _REQUIRED = ("entryDate", "durationMinutes", "description")
+_DATE_HEADINGS = ("entrydate", "date", "day")
 _PROSE = ("description", "note")
 _DERIVED = ("userid", "source", "findingid", "createdat", "updatedat")  # the API's entries have them
 
@@ -23,8 +25,13 @@ Pairs = list[tuple[str, Any]]
 Readers = dict[str, tuple[str, Callable[[Any], Any]]]  # a heading's letters -> its field, and how to read it
 
 
-def read_entries(content: bytes, order: values.DateOrder | None) -> tuple[list[tuple[int, Json]], list[str]]:
-    """Each entry with its line, and the headings that were ignored. An entry has only the fields that are filled."""
+class EntryFile(NamedTuple):
+    entries: list[tuple[int, Json]]  # each with its line, and only the fields that are filled
+    ignored: list[str]  # headings
+    no_work: list[int]  # the lines of a tracker's breaks, and of its timers that were stopped at once
+
+
+def read_entries(content: bytes, order: values.DateOrder | None) -> EntryFile:
     if len(content) > MAX_BYTES:
         raise InvalidFile(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
     try:
@@ -33,11 +40,13 @@ def read_entries(content: bytes, order: values.DateOrder | None) -> tuple[list[t
         raise InvalidFile('it is not UTF-8 text; save it as UTF-8, in a spreadsheet as "CSV UTF-8"') from error
     if "\x00" in text:
         raise InvalidFile("it has NUL bytes, so it is not UTF-8 text; save it as UTF-8")
-    readers = _readers(order)
-    is_json = re.match(r"\s*(\{|\[\s*[{\]])", text)
-    entries, problems = [], []
+    readers = _readers(order or values.shown_order(_dates(text)))
+    entries, problems, no_work = [], [], []
     ignored: dict[str, None] = {}
-    for line, pairs in _objects(text) if is_json else _rows(text, readers):
+    for line, pairs in _records(text):
+        if pairs is None:
+            no_work.append(line)
+            continue
         try:
             entries.append((line, _entry(pairs, readers, ignored)))
         except ValueError as error:
@@ -46,7 +55,19 @@ def read_entries(content: bytes, order: values.DateOrder | None) -> tuple[list[t
         raise invalid_lines(problems)
     if not entries:
         raise InvalidFile("it has no entries")
-    return entries, list(ignored)
+    return EntryFile(entries, list(ignored), no_work)
+
+
+def _records(text: str) -> Iterator[tuple[int, Pairs | None]]:
+    is_json = re.match(r"\s*(\{|\[\s*[{\]])", text)
+    return _objects(text) if is_json else _rows(text, _readers(None))
+
+
+def _dates(text: str) -> Iterator[Any]:
+    """The file's dates, unless none can have its year last."""
+    if re.search(r"\d[-/.]\d\d?[-/.]\d{4}", text):
+        for _, pairs in _records(text):
+            yield from (value for heading, value in pairs or () if values.letters(heading) in _DATE_HEADINGS)
 
 
 def invalid_lines(problems: list[tuple[int, str]]) -> InvalidFile:
@@ -59,11 +80,11 @@ def invalid_lines(problems: list[tuple[int, str]]) -> InvalidFile:
 def _readers(order: values.DateOrder | None) -> Readers:
     name = values.text(320)
     spellings: list[tuple[str, str, Callable[[Any], Any]]] = [
-        ("entrydate date day", "entryDate", functools.partial(values.day, order=order)),
+        (" ".join(_DATE_HEADINGS), "entryDate", functools.partial(values.day, order=order)),
         ("durationminutes minutes", "durationMinutes", values.minutes),
         ("duration", "durationMinutes", values.duration),
         ("hours durationhours", "durationMinutes", values.hours),
-        ("description", "description", values.text(2000)),
+        ("description", "description", values.description),
         ("note notes", "note", values.text(10_000)),
         ("tags tag", "tags", values.tags),
         ("project projectid", "project", name),
@@ -72,20 +93,17 @@ def _readers(order: values.DateOrder | None) -> Readers:
         ("endedat", "endedAt", values.instant),
         ("externalid", "externalId", values.identifier),
         ("id", "id", str),
+        ("revision", "revision", str),
+        (PERSON, "person", name),
         ("workspaceid", "workspaceId", name),
     ]
     return {heading: (field, read) for headings, field, read in spellings for heading in headings.split()}
 
 
-@functools.lru_cache(1024)
-def _letters(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
-
-
 def _entry(pairs: Pairs, readers: Readers, ignored: dict[str, None]) -> Json:
     entry: Json = {}
     for heading, value in pairs:
-        letters = _letters(heading)
+        letters = values.letters(heading)
         if isinstance(value, str) and letters not in _PROSE:
             value = value.strip()
         if value in (None, "", []):
@@ -132,13 +150,14 @@ def _objects(text: str) -> Iterator[tuple[int, Pairs]]:
         yield line, list(pairs)
 
 
-def _rows(text: str, readers: Readers) -> Iterator[tuple[int, Pairs]]:
+def _rows(text: str, readers: Readers) -> Iterator[tuple[int, Pairs | None]]:
     if not text.strip():
         return
     lines = io.StringIO(text, newline="")
     above, separator, headings = _header(lines, readers)
     # Our own export says exactly what the entry holds; in any other file, space around a cell is an accident.
     is_export = "workspaceId" in headings
+    is_tracker = bool(_missing(headings, readers))
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
     line = above + 1
     try:
@@ -146,7 +165,8 @@ def _rows(text: str, readers: Readers) -> Iterator[tuple[int, Pairs]]:
             cells = [cell.strip().replace("\r\n", "\n") for cell in row]
             if any(cells) and cells != headings:
                 named = itertools.zip_longest(headings, row if is_export else cells, fillvalue="")
-                yield line, [(heading, unguarded(cell)) for heading, cell in named]
+                pairs = [(heading, unguarded(cell)) for heading, cell in named]
+                yield line, translated(pairs) if is_tracker else pairs
             line = above + reader.line_num + 1
     except csv.Error as error:
         raise InvalidFile(f"line {line}: it is not valid CSV ({error}); check its quotation marks") from error
@@ -158,8 +178,12 @@ def _header(lines: Iterable[str], readers: Readers) -> tuple[int, str, list[str]
     for number, line in enumerate(itertools.islice(lines, 50), 1):
         for separator in ",;\t|":
             headings = [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator), [])]
-            fields = {readers[letters][0] for letters in map(_letters, headings) if letters in readers}
-            missing = min(missing, [field for field in _REQUIRED if field not in fields], key=len)
-            if not missing:
+            missing = min(missing, _missing(headings, readers), key=len)
+            if not missing or is_tracker_export(headings):
                 return number, separator, headings
     raise InvalidFile(f"it is neither JSON lines nor CSV with a heading for {', '.join(missing)}")
+
+
+def _missing(headings: list[str], readers: Readers) -> list[str]:
+    fields = {readers[letters][0] for letters in map(values.letters, headings) if letters in readers}
+    return [field for field in _REQUIRED if field not in fields]

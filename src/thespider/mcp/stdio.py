@@ -7,7 +7,7 @@ import anyio
 from mcp.server.stdio import stdio_server
 from pydantic import Field
 
-from thespider.client.entry_import import check_import
+from thespider.client.entry_import import Choices, Doubles, check_import
 from thespider.client.ledger import Rest, at, by_slug
 from thespider.formats.entry_values import DateOrder
 from thespider.mcp.server import INSTRUCTIONS, TOOLS, mcp_server
@@ -21,19 +21,24 @@ class EntryFile(Arguments):
     workspace: Annotated[Id, Field(description="Its slug")]
     project: Annotated[Id, Field(description="The slug for entries that name no project")] = OMITTED
     date_order: Annotated[DateOrder, Field(description="For dates like 01/02/2026")] = OMITTED
+    doubles: Annotated[Doubles, Field(description="For new rows that look like existing entries; else stop")] = OMITTED
 
 
 @tools.add("changes")
 def import_work_entries(rest: Rest, arguments: EntryFile) -> object:
     """Import work entries from a file, each with entryDate, durationMinutes, description and a project slug.
 
-    The whole file is checked first. Importing it again doubles nothing.
+    The whole file is checked first. Importing it again doubles nothing, and keeps later edits.
     """
     workspace = by_slug(rest.call("GET", at("workspaces")), arguments.workspace, "workspace")
     path = Path(arguments.file).expanduser()
-    checked = check_import(rest, path, workspace, arguments.project, None, arguments.date_order)
-    outcome = {"imported": len(checked.items), "requests": checked.send(rest), "workspace": workspace["slug"]}
-    return outcome | ({"ignored": checked.ignored} if checked.ignored else {})
+    choices = Choices(project=arguments.project, date_order=arguments.date_order, doubles=arguments.doubles)
+    checked = check_import(rest, path, workspace, choices)
+    counts = checked.counts()
+    outcome = {"imported": counts["imported"], "requests": checked.send(rest), "workspace": workspace["slug"]}
+    not_new = {name: counts[name] for name in ("updated", "unchanged", "kept", "skipped")}
+    remarks = not_new | {"ignored": checked.ignored, "linesWithoutWork": checked.no_work}
+    return outcome | {name: values for name, values in remarks.items() if values}
 
 
 def serve(rest: Rest, project: str | None) -> None:

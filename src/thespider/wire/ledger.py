@@ -1,8 +1,16 @@
 """What the ledger's server and its clients must agree on."""
 
+import unicodedata
 from typing import Literal
 
 Preset = Literal[
     "today", "yesterday", "last_7_days", "last_30_days", "this_week", "last_week", "this_month", "last_month"
 ]
 Emoji = Literal["+1", "-1", "laugh", "hooray", "confused", "heart", "rocket", "eyes"]
+
+FIRST_YEAR = 1970  # an earlier one is a slip, such as `26` typed into a browser's date field
+
+
+def is_blank(text: str) -> bool:
+    """Whether it has only spaces and invisible characters."""
+    return all(unicodedata.category(character) in ("Zs", "Zl", "Zp", "Cc", "Cf") for character in text)

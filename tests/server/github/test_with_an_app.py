@@ -220,8 +220,6 @@ def test_a_comment_that_logs_nothing_is_told_why(hub, github, scene):
         assert "no access" in scene.comment("@spantail 1h", user=account)
     hub.sql("UPDATE workspaces SET archived_at = now() WHERE id = %s", scene.workspace.id)
     assert "archived" in scene.comment("@spantail 1h")
-    hub.sql("UPDATE users SET disabled = true WHERE id = %s", scene.member.id)
-    assert "no access" in scene.comment("@spantail 1h")
     assert scene.entries() == []
 
 
@@ -233,6 +231,28 @@ def test_a_mapping_follows_a_rename_and_a_comment_counts_while_github_is_away(gi
     github.is_down = True
     scene.send("@spantail 1h", repository=renamed)
     assert eventually(lambda: scene.entries()[2:])
+
+
+def test_a_new_repository_with_a_mapped_name_is_not_the_mapped_one(scene):
+    scene.comment("@spantail 1h")
+    scene.repository["id"] += 1
+    assert "an earlier one of the same name" in scene.comment("@spantail 2h")
+    assert len(scene.entries()) == 1
+    ok(scene.project.api.delete(f"{scene.mappings}/{scene.mapping['id']}"), 204)
+    scene.map(scene.name)
+    assert scene.comment("@spantail 30 min").endswith("totals 0.5h.")
+
+
+def test_a_disabled_account_gets_no_answer(hub, github, scene):
+    colleague = new_account()
+    github.connect(scene.workspace.owner, colleague)
+    hub.sql("UPDATE users SET disabled = true WHERE id = %s", scene.member.id)
+    github.posted.clear()
+    scene.send("@spantail 2h")
+    scene.send("@spantail 2h", repository=github.repository())
+    scene.send("@spantail 1h", user=colleague)
+    eventually(lambda: any(body.get("content") == "+1" for _, body in github.posted))
+    assert [body["body"][:9] for _, body in github.posted if "body" in body] == ["Logged 1h"]
 
 
 def test_forgetting_the_app_keeps_the_mappings(hub, github, scene):

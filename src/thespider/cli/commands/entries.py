@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
@@ -16,6 +16,13 @@ from thespider.client.api import encode_json
 from thespider.client.ledger import Record, at, every_entry
 from thespider.wire.durations import format_duration
 from thespider.wire.text import printable
+
+_OUTCOMES = {
+    "updated": "Of those, changes to existing entries",
+    "unchanged": "Already there",
+    "kept": "Edited since, and kept so",
+    "skipped": "Skipped as doubles",
+}
 
 
 @click.group("entries")
@@ -164,29 +171,39 @@ def tags(books: Books, /, **flags: Any) -> None:
 @click.option("--project", metavar="SLUG", help="For entries that name no project.")
 @click.option("--user", metavar="ADDRESS", help="For entries that name no author. By default you.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read a date like 01/02/2026.")
+@click.option(
+    "--doubles",
+    type=click.Choice(["update", "skip", "add"]),
+    help="What to do with a new row that looks like an existing entry. By default, stop.",
+)
+@click.option("--overwrite", is_flag=True, help="Also replace entries that were edited since the last import.")
 @click.option("--dry-run", is_flag=True, help="Check the file and send nothing.")
 @with_books("entries.import")
 def import_(
-    books: Books,
-    file: Path,
-    workspace: str | None,
-    project: str | None,
-    user: str | None,
-    date_order: Literal["dmy", "mdy"] | None,
-    dry_run: bool,
+    books: Books, /, file: Path, workspace: str | None, project: str | None, dry_run: bool, **flags: Any
 ) -> None:
-    """Import JSON lines or CSV. The whole file is checked first, and importing it again doubles nothing."""
-    from thespider.client.entry_import import check_import
+    """Import JSON lines or CSV, also as Toggl, Clockify or Harvest export it.
+
+    The whole file is checked first. Importing it again doubles nothing, and keeps the edits that were made since.
+    """
+    from thespider.client.entry_import import Choices, check_import
 
     place = books.workspace(workspace)
-    checked = check_import(books.api, file, place, project or books.folder_project(place), user, date_order)
+    checked = check_import(books.api, file, place, Choices(project=project or books.folder_project(place), **flags))
     if checked.ignored:
         tell(f"warning: these fields are ignored: {', '.join(checked.ignored[:20])}")
+    if checked.no_work:
+        lines = ", ".join(map(str, checked.no_work[:20]))
+        tell(f"warning: left out {_entries(len(checked.no_work))} with a break or under half a minute: line {lines}")
     requests = 0 if dry_run else checked.send(books.api, tell)
-    time = format_duration(sum(item["durationMinutes"] for item in checked.items))
-    books.say(f"{'Would import' if dry_run else 'Imported'} {_entries(len(checked.items))}, {time}, to {place['slug']}")
-    outcome = {"imported": 0, "entries": checked.items} if dry_run else {"imported": len(checked.items)}
-    books.finish(**outcome, requests=requests, workspace=place["slug"], ignored=checked.ignored)
+    counts, items = checked.counts(), checked.items
+    time = format_duration(sum(item["durationMinutes"] for item in items))
+    books.say(f"{'Would import' if dry_run else 'Imported'} {_entries(len(items))}, {time}, to {place['slug']}")
+    for outcome, words in _OUTCOMES.items():
+        if counts[outcome]:
+            books.say(f"  {words}: {counts[outcome]:,}")
+    planned = {"imported": 0, "entries": [row.item for row in checked.rows]} if dry_run else {}
+    books.finish(**counts | planned, requests=requests, workspace=place["slug"], ignored=checked.ignored)
 
 
 @command.command()
@@ -196,12 +213,14 @@ def import_(
 def export(books: Books, /, format_: str, **flags: Any) -> None:
     """Print every entry that matches, oldest first, as `import` reads it."""
     from thespider.formats.entry_csv import COLUMNS, entries_csv
+    from thespider.wire.entry_revisions import revision_of
 
     query = _query(books, flags)
     entries = list(every_entry(books.api, query))[::-1]
     slugs, addresses = books.slugs(query["workspaceId"]), books.names(query["workspaceId"], "email")
     for entry in entries:
         entry |= {"project": slugs.get(entry["projectId"]), "user": addresses.get(entry["userId"], entry["userId"])}
+        entry["revision"] = revision_of(entry)
     if not books.invocation.as_json:
         lines = (encode_json({name: entry[name] for name in COLUMNS}).decode() + "\n" for entry in entries)
         text = entries_csv(entries) if format_ == "csv" else "".join(lines)

@@ -75,12 +75,21 @@ async def _commenter(db: Db, user_id: str, workspace_id: str) -> Caller:
     )
 
 
-async def _asked_work(db: Db, event: CommentEvent, arguments: str, origin: str) -> IssueWork | str:
-    """The work, or the reason why there is none. The reason is public, so it names no workspace or project."""
+async def _asked_work(db: Db, event: CommentEvent, arguments: str, origin: str) -> IssueWork | str | None:
+    """The work, or the reason why there is none. The reason is public, so it names no workspace or project.
+
+    None for a disabled account, which gets no answer.
+    """
+    user_id = await db.fetchval("SELECT github_account_holder($1)", event.comment.user.id)
+    await act_as(db, user_id)
+    if await db.fetchval("SELECT disabled FROM users WHERE id = $1", user_id):
+        return None
     found = await find_mapped(db, [event.repository.full_name], [event.repository.id])
     if not found:
         return f"This repository is not mapped to a project. An admin can map it at {origin}/settings/github"
-    user_id = await db.fetchval("SELECT github_account_holder($1)", event.comment.user.id)
+    if found[0].repository_id not in (None, event.repository.id):
+        advice = f"An admin can remove that mapping and map this one at {origin}/settings/github"
+        return f"This repository is not mapped to a project: an earlier one of the same name is. {advice}"
     if user_id is None:
         return f"Your GitHub account is not connected. Connect it at {origin}/api/github/connect and comment again."
     await act_as(db, user_id, [found[0].workspace_id])
@@ -102,7 +111,7 @@ async def log_comment(services: Services, app: App, event: CommentEvent, argumen
         work = await _asked_work(db, event, arguments, origin)
         if isinstance(work, IssueWork):
             candidates = await Candidates.load(db, work.caller.user_id, work.mapped, number, None)
-        elif not wants_feedback:
+        elif work is None or not wants_feedback:
             return
     async with rest.connect() as github:
         with suppress(rest.GitHubError):  # the work is logged all the same

@@ -81,13 +81,13 @@ async def log_on_issue(
     }
     entry = await log_work(db, work.caller, NewEntry.model_validate(fields), source)
     await db.execute(
-        "INSERT INTO github_entries VALUES ($1, $2, $3, $4)",
-        *(entry["id"], mapped.workspace_id, mapped.repository, work.number),
+        "INSERT INTO github_entries VALUES ($1, $2, $3, $4, $5)",
+        *(entry["id"], mapped.workspace_id, mapped.repository, work.number, mapped.repository_id),
     )
     return entry
 
 
 async def minutes_on_issue(db: Db, work: IssueWork) -> int:
     query = """SELECT sum(duration_minutes) FROM github_entries JOIN work_entries e ON e.id = work_entry_id
-               WHERE repository = $1 AND issue_number = $2"""
-    return int(await db.fetchval(query, work.mapped.repository, work.number))
+               WHERE repository = $1 AND issue_number = $2 AND (repository_id IS NULL OR repository_id = $3)"""
+    return int(await db.fetchval(query, work.mapped.repository, work.number, work.mapped.repository_id))

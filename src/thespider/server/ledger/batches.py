@@ -6,13 +6,14 @@ from collections import Counter
 from thespider.server.db.pool import Db
 from thespider.server.http.caller import Caller
 from thespider.server.http.errors import bad_request, conflict, forbidden
-from thespider.server.ledger.access import require_projects
+from thespider.server.ledger.access import Where, require_projects
 from thespider.server.ledger.live import tell_workspace
 from thespider.server.ledger.work_wire import Batch, Source
+from thespider.wire.entry_revisions import revision_of
 
 MAX_PROJECTS = 10
 
-_CONTENT = "project_uid, entry_date, duration_minutes, started_at, ended_at, description, note, tags"
+_CONTENT = "project_uid, entry_date, duration_minutes, started_at, ended_at, description, note, tags, imported_revision"
 # An id that another workspace holds is hidden, and shows only as a row that neither statement writes.
 _INSERT = f"""
 INSERT INTO work_entries (workspace_id, source, id, user_id, {_CONTENT})
@@ -42,6 +43,7 @@ async def write_batch(db: Db, caller: Caller, batch: Batch, source: Source) -> N
         | {
             "id": item.external_id or str(uuid.uuid4()),
             "project_uid": item.project_id,
+            "imported_revision": revision_of(item.model_dump(by_alias=True)),
             "user_id": authors[item.user.lower()] if item.user else caller.user_id,
         }
         for item in batch.entries
@@ -51,6 +53,11 @@ async def write_batch(db: Db, caller: Caller, batch: Batch, source: Source) -> N
         if not (unwritten := [item for item in unwritten if item["id"] not in written]):
             return await tell_workspace(db, batch.workspace_id, "work-entry")
     raise conflict(f"externalId: {unwritten[0]['id']} belongs to an entry of another workspace or author")
+
+
+async def imported_revisions(db: Db, where: Where) -> dict[str, str]:
+    query = f"SELECT id, imported_revision FROM work_entries e WHERE {where} AND imported_revision IS NOT NULL"
+    return {entry["id"]: entry["imported_revision"] for entry in await db.fetch(query, *where.arguments)}
 
 
 async def _authors(db: Db, caller: Caller, batch: Batch) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from thespider.server.http.fields import OMITTED, Body, Date, Instant, Int, length
 from thespider.wire.durations import MAX_MINUTES
+from thespider.wire.ledger import FIRST_YEAR, is_blank
 
 Source = Literal["web", "cli", "mcp", "api", "github"]
 
@@ -27,12 +28,26 @@ def _external_id(text: str) -> str:
     return text
 
 
+def _description(text: str) -> str:
+    if is_blank(text):
+        raise ValueError("must say what was done")
+    return text
+
+
+def _full_year(day: date) -> date:
+    if day.year < FIRST_YEAR:
+        raise ValueError(f"must have its year in full, like 2026, not {day.year}")
+    return day
+
+
 Tag = Annotated[str, length(1, 50), AfterValidator(_tag)]
 Tags = Annotated[list[Tag], Field(max_length=20)]
 Id = Annotated[str, Field(min_length=1)]
 Ids = Annotated[list[Id], Field(max_length=50)]
 Minutes = Annotated[Int, Field(ge=1, le=MAX_MINUTES)]
-Description = Annotated[str, length(1, 2000)]
+Description = Annotated[str, length(1, 2000), AfterValidator(_description)]
+WorkDay = Annotated[Date, AfterValidator(_full_year)]
+WorkTime = Annotated[Instant, AfterValidator(_full_year)]
 Note = Annotated[str, length(0, 10_000)]
 SessionId = Annotated[str, length(1, 200)]
 Limit = Annotated[int, Field(ge=1, le=200)]
@@ -41,10 +56,10 @@ Offset = Annotated[int, Field(ge=0, lt=2**63)]
 
 class Work(Body):
     project_id: Id
-    entry_date: Date = OMITTED
+    entry_date: WorkDay = OMITTED
     duration_minutes: Minutes
-    started_at: Instant | None = None
-    ended_at: Instant | None = None
+    started_at: WorkTime | None = None
+    ended_at: WorkTime | None = None
     description: Description
     note: Note | None = None
     tags: Tags = Field(default_factory=list)
@@ -57,7 +72,7 @@ class NewEntry(Work):
 
 
 class BatchItem(Work):
-    entry_date: Date
+    entry_date: WorkDay
     external_id: Annotated[str, Field(pattern=r"^[A-Za-z0-9._:-]{1,200}$"), AfterValidator(_external_id)] = OMITTED
     user: Annotated[str, Field(pattern=r"^[^@\s]+@[^@\s]+$", max_length=320)] = OMITTED
 
@@ -69,10 +84,10 @@ class Batch(Body):
 
 class EntryChange(Body):
     project_id: Id | None = None
-    entry_date: Date = OMITTED
+    entry_date: WorkDay = OMITTED
     duration_minutes: Minutes = OMITTED
-    started_at: Instant | None = None
-    ended_at: Instant | None = None
+    started_at: WorkTime | None = None
+    ended_at: WorkTime | None = None
     description: Description = OMITTED
     note: Note | None = None
     tags: Tags = OMITTED

@@ -1,0 +1,57 @@
+"""What each row of an imported file means for the entries that are there already."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+from thespider.client.ledger import Record
+from thespider.wire.entry_revisions import revision_of
+
+Outcome = Literal["added", "updated", "unchanged", "kept", "conflict", "double", "skipped"]
+
+
+@dataclass(slots=True)
+class Row:
+    line: int
+    item: Record  # as a batch takes it
+    has_own_id: bool  # otherwise its id comes from what it says
+    exported_revision: str | None  # of its entry, when the file was exported
+    entry: Record | None = None  # the one that it is, or looks like; with its author as `user`
+    outcome: Outcome = "added"
+
+
+def match_rows(rows: list[Row], entries: list[Record], imported: dict[str, str]) -> list[Record]:
+    """Give each row its entry and outcome. Gives the entries that are no row's.
+
+    `imported` has, by an entry's id, the revision that the last import wrote.
+    """
+    free = {entry["id"]: entry for entry in entries}
+    for row in rows:
+        row.entry = free.pop(row.item["externalId"], None)
+
+    saying = defaultdict[tuple[str, str | None], list[str]](list)
+    for entry in free.values():
+        for revision in {revision_of(entry), imported.get(entry["id"])}:
+            saying[entry["user"], revision].append(entry["id"])
+    for row in rows:
+        if free and not (row.entry or row.has_own_id):
+            equals = saying[row.item["user"], revision_of(row.item)]
+            while equals and not row.entry:
+                row.entry = free.pop(equals.pop(), None)
+        if row.entry:
+            row.outcome = _outcome(row, row.entry, imported.get(row.entry["id"]))
+    return list(free.values())
+
+
+def _outcome(row: Row, entry: Record, last_imported: str | None) -> Outcome:
+    """Whichever of the two has changed since they agreed counts."""
+    in_file, in_ledger = revision_of(row.item), revision_of(entry)
+    if in_file == in_ledger:
+        return "unchanged"
+    if in_ledger == row.exported_revision:
+        return "updated"
+    if not row.has_own_id or in_file in (last_imported, row.exported_revision):
+        return "kept"
+    if in_ledger == last_imported or entry["updatedAt"] == entry["createdAt"]:
+        return "updated"
+    return "conflict"

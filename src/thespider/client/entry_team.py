@@ -1,0 +1,75 @@
+"""The projects and authors that an imported file names."""
+
+from collections import Counter
+
+from thespider.client.errors import Failure
+from thespider.client.ledger import Record, Rest, at, by_slug
+
+_NOT_CONTENT = ("project", "user", "person", "id", "workspaceId", "revision")
+
+
+class Team:
+    """What the server will check of each entry, asked for once."""
+
+    def __init__(self, rest: Rest, workspace: Record) -> None:
+        def get(template: str) -> list[Record]:
+            records: list[Record] = rest.call("GET", at(template, workspace["id"]))
+            return records
+
+        self._me = rest.call("GET", at("me"))["user"]
+        self._projects = get("workspaces/{}/projects")
+        self._named = _by_unique_name(self._projects)
+        self._named |= {project[key]: project for project in self._projects for key in ("slug", "id")}
+        administers = self._me["isAdmin"] or workspace["role"] in ("admin", "owner")
+        self._joined = None if administers else get("workspaces/{}/projects/mine")
+        members = get("workspaces/{}/members")
+        self._addresses = {member[key].lower(): member["email"] for member in members for key in ("email", "userId")}
+        self._people = _by_unique_name(members)
+        self.user_ids = {member["email"]: member["userId"] for member in members}
+
+    def item(self, entry: Record, project: str | None, user: str | None) -> Record:
+        """The entry as a batch takes it. `project` and `user` stand in where it names none."""
+        content = {name: value for name, value in entry.items() if name not in _NOT_CONTENT}
+        project_id = self._project_id(entry.get("project", project))
+        return content | {"projectId": project_id, "user": self._author(entry.get("user", user))}
+
+    def identify_people(self, entries: list[Record], user: str | None) -> None:
+        """Give the rows of a time tracker their `user`: a tracker knows people by a name, or by another address."""
+        tracked = [entry for entry in entries if "person" in entry]
+        is_one_persons = len({(entry["person"], entry.get("user")) for entry in tracked}) == 1
+        if is_one_persons and not user and len(self.user_ids) == 1:
+            [user] = self.user_ids
+        for entry in tracked:
+            if entry.get("user", "").lower() in self._addresses:
+                continue
+            if is_one_persons and user:
+                entry["user"] = user
+            elif member := self._people.get(entry["person"].casefold()):
+                entry["user"] = member["email"]
+            else:
+                entry.setdefault("user", entry["person"])
+
+    def _project_id(self, name: str | None) -> str:
+        if not name:
+            raise ValueError("it names no project; add one, or give a default with --project")
+        try:
+            project = self._named.get(name.casefold()) or by_slug(self._projects, name, "project")
+        except Failure as failure:
+            raise ValueError(failure.message) from failure
+        if self._joined is not None and project["id"] not in self._joined:
+            raise ValueError(f"you are not a member of the project {project['slug']}")
+        return str(project["id"])
+
+    def _author(self, user: str | None) -> str:
+        address: str | None = self._addresses.get((user or self._me["email"]).lower())
+        if address is None:
+            advice = "put a member's address under `email`, or for one person's export from a tracker, give --user"
+            raise ValueError(f"{user or self._me['email']!r} is not a member of the workspace; {advice}")
+        if address != self._me["email"] and not self._me["isAdmin"]:
+            raise ValueError(f"only an instance admin can import the work of someone else, here {address}")
+        return address
+
+
+def _by_unique_name(records: list[Record]) -> dict[str, Record]:
+    names = Counter(record["name"].casefold() for record in records)
+    return {record["name"].casefold(): record for record in records if names[record["name"].casefold()] == 1}
