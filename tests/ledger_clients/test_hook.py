@@ -18,6 +18,7 @@ from thespider.agent.usage.transcripts import read_transcript
 PRIVATE = "PRIVATE-WORDS"
 CLAUDE = "claude", "-p", PRIVATE, "--model", "claude-sonnet-5"
 CODEX = "codex", "exec", "--skip-git-repo-check", "-m", "gpt-5.5"
+ALL = "--sessions", "all"
 THEIR_HOOKS = {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}], "PreToolUse": []}
 
 
@@ -108,7 +109,9 @@ def test_claude_sessions_are_recorded_once_through_tools_subagents_resumes_and_f
 
 @pytest.mark.slow
 @pytest.mark.needs("node")
-def test_codex_sessions_are_recorded_and_the_users_own_notifier_still_runs(desk, owner):
+def test_codex_sessions_are_recorded_and_the_users_own_notifier_still_runs(desk, owner, project):
+    owner.commit({"app.py": PRIVATE})
+    owner.configure(project)
     heard = owner.home / "heard"
     desk.config.write_text(f"notify = ['sh', '-c', 'echo \"$1\" > \"$0\"', '{heard}']\n{desk.config.read_text()}")
     owner("hook", "install", "codex")
@@ -139,7 +142,7 @@ def test_a_codex_subagent_counts_toward_its_session(desk, owner, model, monkeypa
 
     monkeypatch.setitem(STREAMS, "/responses", in_namespace)
     model.steps = [Response(calls=(("spawn_agent", {"message": PRIVATE, "task_name": "look"}),)), script]
-    owner("hook", "install", "codex")
+    owner("hook", "install", "codex", *ALL)
     desk.run(*CODEX, "--enable", "multi_agent_v2", PRIVATE)
     assert len(list(owner.home.glob(".codex/sessions/**/*.jsonl"))) == 2
     desk.expect(len(model.requests))
@@ -152,7 +155,7 @@ def test_usage_waits_while_the_server_is_away_and_outlives_its_transcript(start_
     workspace = server.workspace()
     owner = terminal_of(workspace.owner)
     desk = Desk(owner, workspace, model)
-    owner("hook", "install", "claude")
+    owner("hook", "install", "claude", *ALL)
     server.stop()
     desk.run(*CLAUDE)
     eventually(lambda: owner.ask("hook", "status", expect=None)["hooks"][0]["waiting"], 1)
@@ -182,7 +185,7 @@ def test_a_response_that_is_still_being_written_waits_for_its_last_row(tmp_path)
 
 @pytest.mark.slow
 def test_an_event_is_sent_only_once(server, owner, workspace):
-    owner("hook", "install", "claude")
+    owner("hook", "install", "claude", *ALL)
     payload = json.dumps({"session_id": "s", "transcript_path": str(owner.folder / "s.jsonl"), "cwd": "/"})
     for transcript, tokens in ((row("a", 1), 1), (row("a", 1) + row("b", 20) + row("a", 1), 20)):
         owner.write({"s.jsonl": transcript})
@@ -195,7 +198,7 @@ def test_an_event_is_sent_only_once(server, owner, workspace):
 def test_the_origin_is_sent_without_its_credentials(server, owner, workspace):
     owner.commit({"s.jsonl": row("a", 1)})
     owner.git("remote", "add", "origin", "https://ci:secret@example.com/acme/payments.git")
-    owner("hook", "install", "claude")
+    owner("hook", "install", "claude", *ALL)
     payload = {"session_id": "s", "transcript_path": str(owner.folder / "s.jsonl"), "cwd": str(owner.folder)}
     owner("hook", "capture", "claude", input=json.dumps(payload))
     [entry] = server.sql("SELECT context FROM agent_entries WHERE workspace_id = %s", workspace.id)
@@ -204,7 +207,7 @@ def test_the_origin_is_sent_without_its_credentials(server, owner, workspace):
 
 @pytest.mark.slow
 def test_the_hooks_token_ends_with_the_login_and_a_new_login_renews_it(server, owner, workspace):
-    owner("hook", "install", "claude")
+    owner("hook", "install", "claude", *ALL)
     token = json.loads((owner.home / "thespider/hook/claude.json").read_text())["token"]
     agent = checked_client(server.url, headers={"Authorization": f"Bearer {token}"})
     assert agent.get("/api/v1/workspaces").status_code == 403

@@ -45,6 +45,8 @@ class Command:
             cwd = question.folder if self._preset and self._preset.starts_in_folder else empty
             argv = ["/bin/sh", "-c", self._line.replace("{prompt_path}", str(prompt_path))]
             variables = environment(self._variables)
+            if self._preset and (service := self._preset.service()):
+                variables |= service.variables
             if turn.writes and not sandbox.why_unavailable():
                 logins = [self._preset.login_folder()] if self._preset else []
                 argv[:0] = sandbox.read_only(cwd=cwd, writable=[question.folder, scratch, *logins], network=True)

@@ -1,5 +1,7 @@
 """Choosing the runner for a model."""
 
+from pathlib import Path
+
 from msgspec import convert
 
 from thespider.agent.runners.api import ModelApi
@@ -7,7 +9,9 @@ from thespider.agent.runners.command import Command
 from thespider.agent.runners.contract import Runner
 from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.runners.presets import PRESETS
-from thespider.agent.runners.providers import provider_of
+from thespider.agent.runners.presets.claude_settings import checkout_chooses_service
+from thespider.agent.runners.presets.preset import Preset
+from thespider.agent.runners.providers import NATIVE, endpoint, provider_of
 from thespider.agent.runners.scanners import DEFAULT_SCANNERS, scanner_for
 from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
@@ -36,7 +40,7 @@ def model_runner_for(model: Model) -> ModelRunner:
 
 
 def model_from_code(code: str, *, elsewhere: bool = False) -> Model:
-    """The way to run `--model CODE` here: an installed agent's stored login first, then an API key.
+    """The way to run `--model CODE` here: a company's service, else an agent's stored login, else an API key.
 
     A model that runs `elsewhere` needs nothing on this machine.
     """
@@ -49,8 +53,10 @@ def model_from_code(code: str, *, elsewhere: bool = False) -> Model:
         return Model(code=code, agent="api")
     agents = [*filter(None, [_OWN_AGENTS.get(provider)]), "opencode"]
     presets = [PRESETS[agent](convert({"code": code, "agent": agent}, Model)) for agent in agents]
-    ready = [preset for preset in presets if not preset.problem()]
     api = ModelApi(Model(code=code, agent="api"))
+    if through_service := _through_service(presets[0], api):
+        return through_service
+    ready = [preset for preset in presets if not preset.problem()]
     for preset in ready:
         if (login := preset.find_login()) and not login.key:
             return preset.model
@@ -60,3 +66,19 @@ def model_from_code(code: str, *, elsewhere: bool = False) -> Model:
         return ready[0].model
     remedies = "".join(f"\n  {preset.name}: {preset.problem()}" for preset in presets) + f"\n  api: {api.problem()}"
     raise UsageFailure(f"nothing on this machine can run {code}. Any one of these would do:{remedies}")
+
+
+def _through_service(preset: Preset, api: ModelApi) -> Model | None:
+    """The way to the cloud or gateway that the provider's own agent is set up for. No other way may stand in."""
+    code, service = preset.model.code, preset.service()
+    if not service:
+        if preset.name == "claude" and not endpoint(api.model) and (path := checkout_chooses_service(Path.cwd())):
+            advice = "copy its `env` to ~/.claude/settings.json, or choose the runner in a [[model]] table"
+            raise UsageFailure(f"{path} sends Claude elsewhere, and a checkout's settings are not obeyed; {advice}")
+        return None
+    if not (problem := preset.problem()):
+        return preset.model
+    gateway = None if service.login_folder else service.variables.get(NATIVE[provider_of(code)])
+    if gateway and gateway == endpoint(api.model) and not api.problem():
+        return api.model
+    raise UsageFailure(f"`{preset.name}` is set up for {service.name}, so {code} runs nowhere else: {problem}")

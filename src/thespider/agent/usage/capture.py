@@ -1,5 +1,6 @@
 """From a hook's payload to the spool."""
 
+import functools
 import glob
 import json
 from contextlib import suppress
@@ -19,14 +20,34 @@ from thespider.wire.remotes import web_address
 
 def capture(installation: Installation, spool: Spool, content: bytes) -> None:
     payload = json.loads(content)
+    folder = Path(payload["cwd"])
+    project = project_of(installation, folder)
+    if not project and installation.sessions != "all":
+        return
     if installation.program == "claude":
         session, main = payload["session_id"], Path(payload["transcript_path"])
         paths = [main, *sorted(main.with_suffix("").glob("subagents/**/*.jsonl"))]
     else:
         session, paths = _codex_transcripts(Path(installation.settings).parent, payload["thread-id"])
-    folder = Path(payload["cwd"])
     ended = payload.get("hook_event_name") == "SessionEnd"
-    spool.watch(session, paths, _project(installation, folder), _repository(folder), ended)
+    spool.watch(session, paths, project, _repository(folder), ended)
+
+
+def read_on(installation: Installation, spool: Spool) -> None:
+    """Spool what the transcripts have gained, but not what a session did after it had left its workspace's projects."""
+
+    @functools.cache
+    def is_recorded(folder: str, session_project: str | None) -> bool:
+        if installation.sessions == "all":
+            return True
+        project = project_of(installation, Path(folder))
+        return bool(project) and _workspace(project) == _workspace(session_project)
+
+    spool.read_on(is_recorded)
+
+
+def _workspace(selector: str | None) -> str:
+    return (selector or "").partition("/")[0]
 
 
 def _codex_transcripts(folder: Path, thread: str) -> tuple[str, list[Path]]:
@@ -39,8 +60,8 @@ def _codex_transcripts(folder: Path, thread: str) -> tuple[str, list[Path]]:
     return session, [own, *(path for path in later if codex_session(path).session_id == session)]
 
 
-def _project(installation: Installation, folder: Path) -> str | None:
-    """A config that came with a clone has no say in where usage goes."""
+def project_of(installation: Installation, folder: Path) -> str | None:
+    """The folder's project on the hook's server. A config that came with a clone has no say in where usage goes."""
     with suppress(Failure, OSError):
         checkout = find_checkout(folder)
         if checkout and is_trusted(checkout) and server_key(checkout.config.server) == installation.server:

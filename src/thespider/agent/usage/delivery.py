@@ -10,6 +10,7 @@ from thespider.client import local
 from thespider.client.api import Api
 from thespider.client.connect import connect
 from thespider.client.errors import Failure, Unreachable
+from thespider.client.ledger import Record
 from thespider.client.logins import LOCAL, Logins
 
 _BATCH = 2000
@@ -36,7 +37,10 @@ class _Delivery:
         self._installation, self._spool, self._logins = installation, spool, logins
 
     def send(self, session: sqlite3.Row) -> None:
-        workspace_id, project_id = self._place(session["project"])
+        if not (place := self._place(session["project"])):
+            self._spool.forget(session["id"])
+            return
+        workspace_id, project_id = place
         about = {"workspaceId": workspace_id, "sessionId": session["id"]}
         while events := self._spool.unsent(session["id"], _BATCH):
             try:
@@ -58,15 +62,23 @@ class _Delivery:
                     raise
             self._spool.mark_ended(session["id"])
 
-    def _place(self, selector: str | None) -> tuple[str, str | None]:
-        if selector:
-            try:
-                project = self._personal().get("/v1/project", {"selector": selector}, timeout=30)
-                return project["workspace_id"], project["uid"]
-            except Failure as failure:
-                if failure.code not in ("project_not_found", "auth_store_unreadable"):
-                    raise
-        return self._installation.workspace_id, self._installation.project_id
+    def _place(self, selector: str | None) -> tuple[str, str | None] | None:
+        """The workspace and project for a session of that project. None if the user has not asked to send it."""
+        installation = self._installation
+        project = self._project(selector) if selector else None
+        if project and (project["workspace_id"] == installation.workspace_id or installation.sessions != "workspace"):
+            return project["workspace_id"], project["uid"]
+        return (installation.workspace_id, installation.project_id) if installation.sessions == "all" else None
+
+    def _project(self, selector: str) -> Record | None:
+        try:
+            project: Record = self._personal().get("/v1/project", {"selector": selector}, timeout=30)
+        except Failure as failure:
+            has_fallback = failure.code == "auth_store_unreadable" and self._installation.sessions == "all"
+            if failure.code == "project_not_found" or has_fallback:
+                return None
+            raise
+        return project
 
     def _post(self, path: str, body: object) -> None:
         try:

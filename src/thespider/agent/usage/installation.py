@@ -4,12 +4,16 @@ import os
 import shlex
 import sys
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from thespider.agent.usage.transcripts import Program
 from thespider.client.api import Api
 from thespider.client.home import home, private_folder, write_private
+
+# Which sessions are sent: those in the workspace's projects, in any project of the server, or anywhere.
+Sessions = Literal["workspace", "projects", "all"]
 
 NAMES: dict[Program, str] = {"claude": "Claude Code", "codex": "Codex"}
 SCRIPT_NAME = "thespider-capture"
@@ -37,6 +41,11 @@ class Installation(msgspec.Struct, kw_only=True):
     workspace_id: str
     project_id: str | None
     place: str  # the slugs of those two
+    sessions: Sessions = "workspace"
+
+    def __post_init__(self) -> None:
+        if self.project_id:  # it is only for sessions outside every project
+            self.sessions = "all"
 
     def save(self) -> None:
         write_private(private_folder("hook") / f"{self.program}.json", msgspec.json.encode(self))

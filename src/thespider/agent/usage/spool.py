@@ -4,7 +4,7 @@ import fcntl
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,8 @@ CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);
 """
 _WATCHED_DAYS, _REMEMBERED_DAYS = 7, 90
 
+IsRecorded = Callable[[str, str | None], bool]  # for work in that folder, by a session of that project
+
 
 class Spool:
     def __init__(self, installation: Installation, db: sqlite3.Connection) -> None:
@@ -43,7 +45,7 @@ class Spool:
             rows = [(str(path), session) for path in paths]
             db.executemany("INSERT OR IGNORE INTO transcripts (path, session) VALUES (?, ?)", rows)
 
-    def read_on(self) -> None:
+    def read_on(self, is_recorded: IsRecorded) -> None:
         """All recent sessions, since an interrupted turn calls no hook."""
         with self._db as db:
             db.execute("BEGIN IMMEDIATE")
@@ -51,11 +53,14 @@ class Spool:
             for row in db.execute(f"{query} WHERE seen > julianday() - ? ORDER BY t.rowid", [_WATCHED_DAYS]).fetchall():
                 path = Path(row["path"])
                 if path.is_file() and (size := path.stat().st_size) != row["offset"]:
-                    self._read(path, row["offset"] if row["offset"] < size else 0, row)
+                    self._read(path, row["offset"] if row["offset"] < size else 0, row, is_recorded)
             self._forget_old()
 
-    def _read(self, path: Path, offset: int, session: sqlite3.Row) -> None:
+    def _read(self, path: Path, offset: int, session: sqlite3.Row, is_recorded: IsRecorded) -> None:
         reading = read_transcript(self._program, path, offset, ended=bool(session["ending"]))
+        for event_id, folder in reading.folders.items():
+            if not is_recorded(folder, session["project"]):
+                reading.events.pop(event_id, None)
         for event in reading.events.values():
             event.attributes |= {"vcs.repository.url.full": session["repository"]} if session["repository"] else {}
         rows = [(one.source_id, session["id"], msgspec.json.encode(one)) for one in reading.events.values()]
@@ -74,6 +79,12 @@ class Spool:
         )
         for table in ("transcripts", "events") if forgotten.rowcount else ():
             self._db.execute(f"DELETE FROM {table} WHERE session NOT IN (SELECT id FROM sessions)")
+
+    def forget(self, session: str) -> None:
+        with self._db as db:
+            db.execute("DELETE FROM sessions WHERE id = ?", [session])
+            db.execute("DELETE FROM transcripts WHERE session = ?", [session])
+            db.execute("DELETE FROM events WHERE session = ? AND unsent IS NOT NULL", [session])
 
     def due(self) -> list[sqlite3.Row]:
         """The sessions of which the server has not heard everything."""

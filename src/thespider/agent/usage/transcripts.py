@@ -38,6 +38,7 @@ class Event(msgspec.Struct, rename="camel", omit_defaults=True):
 class Reading:
     offset: int  # where to go on from
     events: dict[str, Event] = field(default_factory=dict)
+    folders: dict[str, str] = field(default_factory=dict)  # by an event's id, where the agent then worked
     refs: set[str] = field(default_factory=set)
     latest: str = ""  # timestamp
 
@@ -53,6 +54,7 @@ class _ClaudeRow(msgspec.Struct, rename="camel"):
     type: str
     timestamp: datetime | None = None
     message: _Message | None = None
+    cwd: str | None = None
     git_branch: str | None = None
     version: str | None = None
     pr_repository: str | None = None
@@ -72,6 +74,7 @@ class _Git(msgspec.Struct):
 
 class CodexPayload(msgspec.Struct):
     session_id: str | None = None  # which a subagent's thread shares with its parent
+    cwd: str | None = None
     cli_version: str | None = None
     git: _Git | None = None
     response_id: str | None = None
@@ -112,6 +115,8 @@ def _read_claude(path: Path, offset: int, ended: bool) -> Reading:
         if message.model == "<synthetic>":  # an error notice
             continue
         event = _event(message.id, row.timestamp, message.usage, message.model, row.git_branch, row.version)
+        if row.cwd:
+            reading.folders[message.id] = row.cwd
         first = reading.events.setdefault(message.id, event)
         first.usage = max(first.usage, event.usage, key=lambda usage: usage.output_tokens or 0)
         if message.stop_reason:
@@ -126,9 +131,11 @@ def _read_claude(path: Path, offset: int, ended: bool) -> Reading:
 
 def _read_codex(path: Path, offset: int) -> Reading:
     reading, session = Reading(offset), codex_session(path)
-    branch = session.git.branch if session.git else None
+    branch, folder = session.git.branch if session.git else None, None
     for _, end, row in _rows(path, offset, _CodexRow):
         reading.offset = end
+        if row and row.type == "turn_context":
+            folder = row.payload.cwd
         if (
             row
             and row.type == "token_usage_record"
@@ -139,6 +146,8 @@ def _read_codex(path: Path, offset: int) -> Reading:
             tokens = Tokens(max(0, used.input_tokens - written - read), used.output_tokens, written, read)
             event = _event(id_, row.timestamp, tokens, row.payload.model, branch, session.cli_version)
             reading.events.setdefault(id_, event)
+            if folder:
+                reading.folders[id_] = folder
     return reading
 
 

@@ -12,6 +12,7 @@ from thespider.agent.usage.delivery import deliver
 from thespider.agent.usage.installation import (
     NAMES,
     Installation,
+    Sessions,
     installation_of,
     program_folder,
     script_path,
@@ -29,6 +30,12 @@ from thespider.client.ledger import Record
 from thespider.client.logins import LOCAL
 from thespider.wire.text import printable
 
+_SESSIONS = {
+    "workspace": "only sessions in a trusted checkout of one of that workspace's projects",
+    "projects": "only sessions in a trusted checkout of one of the server's projects",
+    "all": "every session on this machine, with its repository and branch",
+}
+
 programs_argument = click.argument("programs", nargs=-1, type=click.Choice(list(NAMES)), metavar="[claude] [codex]")
 
 
@@ -39,11 +46,20 @@ def command() -> None:
 
 @command.command()
 @programs_argument
-@click.option("--workspace", metavar="SLUG", help="For sessions outside a project's folder. By default yours.")
-@click.option("--project", metavar="SLUG", help="For those sessions. By default none.")
+@click.option("--workspace", metavar="SLUG", help="The one to record in. By default yours.")
+@click.option(
+    "--sessions",
+    type=click.Choice(list(_SESSIONS)),
+    help="Which to send: those in the workspace's projects (the default), in any project of the server, or all.",
+)
+@click.option("--project", metavar="SLUG", help="Send all sessions, and give this project those outside any.")
 @with_books("hook.install")
-def install(books: Books, programs: tuple[Program, ...], workspace: str | None, project: str | None) -> None:
+def install(
+    books: Books, programs: tuple[Program, ...], workspace: str | None, sessions: Sessions | None, project: str | None
+) -> None:
     """Add the hook to the settings of the named coding agents, or of those that you have."""
+    if project and sessions not in (None, "all"):
+        raise click.UsageError("--project is for sessions outside any project, which only --sessions all sends")
     chosen = programs or [one for one in NAMES if program_folder(one).is_dir() or shutil.which(one)]
     if not chosen:
         raise click.UsageError("neither Claude Code nor Codex was found; name one")
@@ -73,10 +89,12 @@ def install(books: Books, programs: tuple[Program, ...], workspace: str | None, 
             workspace_id=place["id"],
             project_id=project_id,
             place="/".join(filter(None, (place["slug"], project))),
+            sessions=sessions or "workspace",
         )
         _enrol(books, installation)
         settings.save(path, settings.edited(program, path, hooked=True))
         books.say(f"{NAMES[program]} now reports its usage to {installation.place}, from its next start ({path})")
+    books.say(f"It sends {_SESSIONS[installation.sessions]}; see --sessions.")
     books.finish(hooks=[_state(program) for program in chosen])
 
 
@@ -139,13 +157,13 @@ def _catch_up(invocation: Invocation, program: Program, payload: bytes | None) -
     installation = installation_of(program)
     if not (installation and installation.token):
         return
+    from thespider.agent.usage.capture import capture, read_on
+
     with open_spool(installation) as spool:
         try:
             if payload is not None:
-                from thespider.agent.usage.capture import capture
-
                 capture(installation, spool, payload)
-            spool.read_on()
+            read_on(installation, spool)
             deliver(installation, spool, invocation.logins)
         except Exception as error:  # nobody sees the background's output, so `status` has to tell
             spool.note("fault", f"{type(error).__name__}: {error}")
@@ -165,7 +183,7 @@ def _state(program: Program) -> Record:
     if not (settings.is_hooked(Path(installation.settings)) and script_path().exists()):
         state["problem"] = f"{installation.settings} no longer calls the hook; run `thespider hook install`"
     where = {"server": installation.server, "place": installation.place, "settings": installation.settings}
-    return {"program": program, "installed": True} | where | state
+    return {"program": program, "installed": True, "sessions": installation.sessions} | where | state
 
 
 def _lines(hook: Record) -> list[str]:
@@ -175,6 +193,7 @@ def _lines(hook: Record) -> list[str]:
     last = f", last at {hook['last_sent_at']}" if hook["last_sent_at"] else ""
     return [
         f"{name}: reports to {hook['place']} on {hook['server']}",
+        f"  sends {_SESSIONS[hook['sessions']]}",
         f"  {counted(hook['sent'], 'response')} sent{last}; {hook['waiting']:,} waiting",
         *([f"  problem: {hook['problem']}"] if hook["problem"] else []),
     ]

@@ -129,6 +129,8 @@ class _Conversation:
     async def _talk(self) -> None:
         prompt, parameters = self._opening()
         settings = ModelSettings(timeout=self._turn.timeout + 1, max_retries=2, cache=bool(self._tools))
+        if provider_of(self._model.code) == "openai":  # which otherwise keeps the code for at least 30 days
+            cast(dict[str, object], settings)["openai_store"] = False
         if self._model.effort:
             settings["thinking"] = cast(Any, self._model.effort)
         history: list[messages.ModelMessage] = [messages.ModelRequest.user_text_prompt(prompt)]

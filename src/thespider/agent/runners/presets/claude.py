@@ -1,6 +1,7 @@
 """Claude Code."""
 
 import contextlib
+import json
 import os
 import sys
 from collections.abc import Iterator
@@ -9,8 +10,10 @@ from pathlib import Path
 from thespider.agent.runners import failures
 from thespider.agent.runners.contract import Reply
 from thespider.agent.runners.driver import MAX_REQUESTS, Turn
+from thespider.agent.runners.presets import claude_settings
 from thespider.agent.runners.presets.logins import Login, folder_from, stored_json, with_link_target
 from thespider.agent.runners.presets.preset import Event, Launch, Preset
+from thespider.agent.runners.presets.services import Service
 from thespider.agent.runners.process import Finished
 from thespider.wire.reports import Usage
 
@@ -53,6 +56,9 @@ class Claude(Preset):
         in_keychain = sys.platform == "darwin" and state.get("oauthAccount")
         return Login("your Claude login in the keychain") if in_keychain else None
 
+    def own_service(self) -> Service | None:
+        return claude_settings.chosen_service(claude_settings.user_settings())
+
     @contextlib.contextmanager
     def launch(self, turn: Turn, home: Path, cwd: Path) -> Iterator[Launch]:
         tools, mode = ("Read,Grep,Glob,Edit,Write", "acceptEdits") if turn.writes else ("Read,Grep,Glob", "dontAsk")
@@ -66,8 +72,10 @@ class Claude(Preset):
         )
         if self.model.base_url:
             launch.variables["ANTHROPIC_BASE_URL"] = self.model.base_url
-        login = self.find_login()
-        if login and login.key:
+        login, service = self.find_login(), self.service()
+        if service and service.has_login:  # its home stays empty, so it cannot fall back on a subscription
+            _carry_settings(launch)
+        elif login and login.key:
             bearer = login.key == os.environ.get("ANTHROPIC_AUTH_TOKEN")
             launch.variables["ANTHROPIC_AUTH_TOKEN" if bearer else "ANTHROPIC_API_KEY"] = login.key
         elif login and (token := os.environ.get("CLAUDE_CODE_OAUTH_TOKEN")):
@@ -116,3 +124,12 @@ class Claude(Preset):
             cache_write_tokens=sum(model["cacheCreationInputTokens"] for model in models),
             cost_usd=None if self.model.base_url else result.get("total_cost_usd"),  # it guesses for other models
         )
+
+
+def _carry_settings(launch: Launch) -> None:
+    settings = claude_settings.user_settings()
+    if settings.model_overrides:
+        launch.arguments += ["--settings", json.dumps({"modelOverrides": settings.model_overrides})]
+    if key := claude_settings.helpers_key(settings):
+        launch.variables |= {"ANTHROPIC_AUTH_TOKEN": key, "ANTHROPIC_API_KEY": key}  # it sends a helper's key as both
+        launch.secrets.append(key)

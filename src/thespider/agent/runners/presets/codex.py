@@ -4,14 +4,16 @@ import contextlib
 import json
 import os
 import re
+import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from thespider.agent.runners import failures
 from thespider.agent.runners.contract import Reply
 from thespider.agent.runners.driver import Turn
-from thespider.agent.runners.presets.logins import Login, folder_from, stored_json, with_link_target
+from thespider.agent.runners.presets.logins import Login, folder_from, setting, stored_json, with_link_target
 from thespider.agent.runners.presets.preset import Event, Launch, Preset
+from thespider.agent.runners.presets.services import Service
 from thespider.agent.runners.process import Finished
 from thespider.wire.reports import Usage
 
@@ -61,6 +63,21 @@ class Codex(Preset):
         key = stored.get("OPENAI_API_KEY")
         return Login("the API key that Codex has stored", key) if key else None
 
+    def own_service(self) -> Service | None:
+        path = self.login_folder() / "config.toml"
+        try:
+            config = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except (OSError, ValueError):
+            return None
+        provider = setting(config, "profiles", str(config.get("profile")), "model_provider")
+        provider = provider or config.get("model_provider", "openai")
+        if provider != "openai":
+            advice = "give its `base_url` and `api_key_env` in a [[model]] table"
+            return Service(name=f"the provider {provider}", problem=f"reviews do not load {path}; {advice}")
+        if address := config.get("openai_base_url"):
+            return Service(name=f"the gateway in {path}", variables={"OPENAI_BASE_URL": str(address)}, has_login=False)
+        return None
+
     @contextlib.contextmanager
     def launch(self, turn: Turn, home: Path, cwd: Path) -> Iterator[Launch]:
         installation = self.installation()
@@ -77,7 +94,9 @@ class Codex(Preset):
         settings += [f"features.{feature}=false" for feature in _DISABLED]
         if self.model.effort:
             settings.append(f"model_reasoning_effort={_toml(self.model.effort)}")
-        if base_url := self.model.base_url or os.environ.get("OPENAI_BASE_URL"):
+        service = self.service()
+        addresses = service.variables if service else os.environ
+        if base_url := self.model.base_url or addresses.get("OPENAI_BASE_URL"):
             settings.append(f"openai_base_url={_toml(base_url)}")
         options = (word for setting in settings for word in ("-c", setting))
         launch = Launch(["exec", "--json", f"--model={self.model_name}", *_ISOLATION, *options, "-"], {})

@@ -12,8 +12,9 @@ import tomli_w
 from thespider.agent.runners import failures
 from thespider.agent.runners.contract import Reply
 from thespider.agent.runners.driver import MAX_REQUESTS, Turn
-from thespider.agent.runners.presets.logins import Login, folder_from, stored_json
+from thespider.agent.runners.presets.logins import Login, folder_from, setting, stored_json
 from thespider.agent.runners.presets.preset import Event, Launch, Preset
+from thespider.agent.runners.presets.services import GOOGLE_CLOUD, Service, is_on, variables_starting
 from thespider.agent.runners.process import Finished
 from thespider.client.home import write_private
 from thespider.wire.reports import Usage
@@ -51,6 +52,13 @@ class Gemini(Preset):
             return None
         return Login("your Google account")
 
+    def own_service(self) -> Service | None:
+        prefixes, folder = GOOGLE_CLOUD
+        chosen = setting(stored_json(self.login_folder() / "settings.json"), "security", "auth", "selectedType")
+        if chosen == "vertex-ai" or is_on(os.environ.get("GOOGLE_GENAI_USE_VERTEXAI")):
+            return Service(name="Google Vertex AI", variables=variables_starting(prefixes), login_folder=folder)
+        return None
+
     def prompt(self, turn: Turn) -> str:
         prompt = super().prompt(turn)
         if "@" not in prompt:
@@ -63,7 +71,7 @@ class Gemini(Preset):
         own = home / ".gemini"
         own.mkdir(parents=True)
         method = "oauth-personal" if login and not login.key else "gemini-api-key"
-        if "GOOGLE_GENAI_USE_VERTEXAI" in self.model.env:
+        if self.service() or "GOOGLE_GENAI_USE_VERTEXAI" in self.model.env:
             method = "vertex-ai"
         # In a workspace that it does not trust, it loads no GEMINI.md. Only with the trust feature off does it run
         # in one unattended.

@@ -22,6 +22,13 @@ def stored_json(path: Path) -> dict[str, Any]:
     return content if isinstance(content, dict) else {}
 
 
+def setting(settings: Any, *keys: str) -> Any:
+    """What nested settings have under those keys, or None."""
+    for key in keys:
+        settings = settings.get(key) if isinstance(settings, dict) else None
+    return settings
+
+
 def with_link_target(folder: Path, name: str) -> list[Path]:
     """The folder, and where its file of that name really is if it is a link."""
     return [folder, (folder / name).resolve()] if (folder / name).is_symlink() else [folder]

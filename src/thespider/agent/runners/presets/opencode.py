@@ -10,10 +10,10 @@ from typing import Any
 from thespider.agent.runners import costs, failures
 from thespider.agent.runners.contract import Reply
 from thespider.agent.runners.driver import MAX_REQUESTS, Turn
-from thespider.agent.runners.presets.logins import Login, folder_from, stored_json
+from thespider.agent.runners.presets.logins import Login, folder_from, setting, stored_json
 from thespider.agent.runners.presets.preset import Event, Launch, Preset
 from thespider.agent.runners.process import Finished
-from thespider.agent.runners.providers import key_variables, provider_of
+from thespider.agent.runners.providers import NATIVE, endpoint, key_variables, provider_of
 from thespider.wire.reports import Usage
 
 # These do not stop a checkout's plugins. Starting in an empty folder does.
@@ -22,6 +22,7 @@ _STREAM_ERROR = re.compile(
     rb'timestamp=.* message="stream error" .* error\.error="?(?:AI_\w+: )?(.*?)"?$', re.MULTILINE
 )
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:\w+ File|Move to): *(.+)", re.MULTILINE)
+_API_VERSIONS = {"anthropic": "/v1", "google": "/v1beta"}  # which its addresses include
 _KEY = "THESPIDER_MODEL_KEY"
 
 
@@ -49,12 +50,25 @@ class OpenCode(Preset):
         keyless = self.model.base_url and not self.model.api_key_env
         return super().find_login() or (Login(f"no key, at {self.model.base_url}", "none") if keyless else None)
 
+    def _gateway(self) -> str | None:
+        """The address that the user's own config, or the provider's usual variable, gives the provider."""
+        name = provider_of(self.model.code)
+        config = stored_json(folder_from("XDG_CONFIG_HOME", ".config") / "opencode/opencode.json")
+        if address := setting(config, "provider", name, "options", "baseURL"):
+            return str(address)
+        if name in NATIVE and (address := endpoint(self.model)):
+            version = _API_VERSIONS.get(name, "")
+            return address.rstrip("/").removesuffix(version) + version
+        return None
+
     @contextlib.contextmanager
     def launch(self, turn: Turn, home: Path, cwd: Path) -> Iterator[Launch]:
         name = provider_of(self.model.code)
         provider: dict[str, Any] = {"models": {self.model_name: {}}, "options": {}}
         if self.model.base_url:
             provider |= {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": self.model.base_url}}
+        elif gateway := self._gateway():
+            provider["options"]["baseURL"] = gateway
         permission = {
             "*": "deny",
             **dict.fromkeys(("read", "grep", "glob", *(["edit"] if turn.writes else [])), "allow"),

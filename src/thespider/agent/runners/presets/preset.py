@@ -16,6 +16,7 @@ from thespider.agent.runners.driver import Turn, cut_off
 from thespider.agent.runners.failures import conceal, record_error, record_refused_write
 from thespider.agent.runners.presets.installation import Installation, find_installation, furnish
 from thespider.agent.runners.presets.logins import Login
+from thespider.agent.runners.presets.services import Service
 from thespider.agent.runners.process import CERTIFICATES, Finished, environment, run_process, scratch_folder
 from thespider.client.config import Model
 from thespider.wire.text import storable
@@ -33,6 +34,7 @@ class Launch:
     arguments: list[str]
     variables: dict[str, str]
     shared: list[Path] = field(default_factory=list)  # the user's login, which the agent may refresh
+    secrets: list[str] = field(default_factory=list)  # besides the login's key
 
 
 class Preset(ABC):
@@ -68,6 +70,14 @@ class Preset(ABC):
     @abstractmethod
     def read(self, events: list[Event], finished: Finished) -> Reply: ...
 
+    def own_service(self) -> Service | None:
+        """The cloud or gateway that the user has set the agent up for."""
+        return None
+
+    def service(self) -> Service | None:
+        """Where the code goes instead of the provider, unless the config names a key or an endpoint."""
+        return None if self._needs_key else self.own_service()
+
     def impatience(self) -> Callable[[bytes], bool] | None:
         """For an agent whose retries cannot be limited: a test for the line of output at which to end it."""
         return None
@@ -89,7 +99,9 @@ class Preset(ABC):
         return bool(self.model.api_key_env or self.model.base_url)
 
     def find_login(self) -> Login | None:
-        """A stored login comes before a key, unless the config names a key or an endpoint."""
+        """A company's service, a stored login, then a key; only a key if the config names one, or an endpoint."""
+        if (service := self.service()) and service.has_login:
+            return Login(service.name)
         named = self.model.api_key_env
         if not self._needs_key and (stored := self.stored_login()):
             return stored
@@ -110,6 +122,8 @@ class Preset(ABC):
     def problem(self) -> str | None:
         if not sandbox.find_program(self.name):
             return f"`{self.name}` is not on PATH; install it with `npm install -g {self.package}`"
+        if (service := self.service()) and service.problem:
+            return service.problem
         if self.find_login():
             return None
         if self._needs_key:
@@ -119,9 +133,9 @@ class Preset(ABC):
         return f"`{self.name}` has no login; {self.how_to_log_in}, or set {self.key_variables[0]}"
 
     def send(self, turn: Turn) -> Reply:
-        installation, problem = self.installation(), self.problem()
+        installation, problem, service = self.installation(), self.problem(), self.service()
         # Where we merely found no login, the agent may know one, such as in a keychain.
-        if not installation or (problem and self._needs_key):
+        if not installation or (problem and (self._needs_key or service)):
             return Reply(failure="auth", message=problem)  # which stops this model on this worker
         folder = turn.question.folder
         with contextlib.ExitStack() as stack:
@@ -129,10 +143,15 @@ class Preset(ABC):
             variables = furnish(scratch, *self.passed_on, *self.model.env)
             cwd = folder if self.starts_in_folder else scratch / "empty"
             launch = stack.enter_context(self.launch(turn, scratch / "home", cwd))
+            if service:
+                variables |= service.variables
+                launch.shared += service.lend_login(scratch / "home")
+                launch.secrets += service.secrets()
             variables |= launch.variables
             argv = [str(installation.program), *launch.arguments]
             if not installation.unconfined:
                 named = [Path(variables[name]) for name in (*CERTIFICATES, *self.model.env) if name in variables]
+                named += service.files() if service else []
                 policies = [Path("/etc", name) for name in ("claude-code", "codex", "gemini-cli", "opencode")]
                 readable = [*installation.needs, *policies, *filter(Path.is_absolute, named), folder]
                 writable = [scratch, *launch.shared, *([folder] if turn.writes else [])]
@@ -147,6 +166,8 @@ class Preset(ABC):
                 abort_on=self.impatience(),
             )
         reply = self._reply(finished, turn)
+        for secret in launch.secrets:
+            conceal(reply, secret)
         if turn.writes and not reply.failure:
             record_refused_write(reply, self.refusals(finished))
         if problem and reply.failure in ("auth", "crashed"):

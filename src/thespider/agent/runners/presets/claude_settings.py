@@ -1,0 +1,99 @@
+"""Which service Claude Code is set up to use. Reviews load none of its settings, so this carries that choice over."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from thespider.agent.runners.presets.logins import folder_from, stored_json
+from thespider.agent.runners.presets.services import AWS, AZURE, GOOGLE_CLOUD, Service, is_on, variables_starting
+from thespider.agent.runners.process import CERTIFICATES, PROXIES, environment, run_process
+
+_CLOUDS = {
+    "CLAUDE_CODE_USE_BEDROCK": ("Amazon Bedrock", AWS),
+    "CLAUDE_CODE_USE_MANTLE": ("Amazon Bedrock", AWS),
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS": ("Claude on AWS", AWS),
+    "CLAUDE_CODE_USE_VERTEX": ("Google Vertex AI", GOOGLE_CLOUD),
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": ("Claude on Google Cloud", GOOGLE_CLOUD),
+    "CLAUDE_CODE_USE_FOUNDRY": ("Microsoft Foundry", AZURE),
+}
+_SERVICES = ("BEDROCK", "MANTLE", "ANTHROPIC", "VERTEX", "FOUNDRY")
+_CARRIED = (
+    *("ANTHROPIC_", "CLAUDE_CODE_CLIENT_", "CLAUDE_CODE_USE_GATEWAY", *_CLOUDS, *PROXIES, *CERTIFICATES),
+    *(f"CLAUDE_CODE_SKIP_{service}_" for service in _SERVICES),
+)
+_KEYS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
+_MANAGED = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
+_HELPER_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Settings:
+    variables: dict[str, str]
+    key_helper: str | None
+    model_overrides: dict[str, Any]
+
+
+def user_settings() -> Settings:
+    """The user's and the company's. A checkout's are not obeyed: they could send the code and a key anywhere."""
+    files = [folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json"]
+    files.append(folder_from("CLAUDE_CONFIG_DIR", ".claude") / "settings.json")
+    for folder in _MANAGED:
+        files += [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]
+    return _read(files)
+
+
+def checkout_chooses_service(start: Path) -> Path | None:
+    """The settings file of the checkout around `start` that names a cloud or a gateway, if one does."""
+    for folder in (start, *start.parents):
+        for path in (folder / ".claude/settings.local.json", folder / ".claude/settings.json"):
+            variables = _read([path]).variables
+            if variables.get("ANTHROPIC_BASE_URL") or any(is_on(variables.get(switch)) for switch in _CLOUDS):
+                return path
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+def _read(files: list[Path]) -> Settings:
+    variables: dict[str, str] = {}
+    helper, overrides = None, {}
+    for content in map(stored_json, files):
+        if isinstance(content.get("env"), dict):
+            variables |= {name: str(value) for name, value in content["env"].items()}
+        if isinstance(content.get("apiKeyHelper"), str):
+            helper = content["apiKeyHelper"]
+        if isinstance(content.get("modelOverrides"), dict):
+            overrides |= content["modelOverrides"]
+    return Settings(variables, helper or None, overrides)
+
+
+def chosen_service(settings: Settings) -> Service | None:
+    chosen = variables_starting(_CARRIED, settings.variables)
+    for switch, (name, (prefixes, folder)) in _CLOUDS.items():
+        if is_on(chosen.get(switch)):
+            variables = chosen | variables_starting(prefixes, settings.variables)
+            return Service(name=name, variables=variables, login_folder=folder)
+
+    address = chosen.get("ANTHROPIC_BASE_URL")
+    name = f"the gateway at {urlsplit(address).hostname}" if address else "the API key of Claude Code's settings"
+    if is_on(chosen.get("CLAUDE_CODE_USE_GATEWAY")):
+        return Service(name="the company's gateway", variables=chosen)
+    if settings.key_helper or any(settings.variables.get(key) for key in _KEYS):
+        return Service(name=name, variables=chosen)
+    if address and chosen.get("ANTHROPIC_AUTH_TOKEN"):
+        return Service(name=name, variables=chosen)
+    if settings.variables.get("ANTHROPIC_BASE_URL"):
+        return Service(name=name, variables=chosen, has_login=bool(chosen.get("ANTHROPIC_API_KEY")))
+    return None
+
+
+def helpers_key(settings: Settings) -> str | None:
+    """What `apiKeyHelper` prints. It is the user's own command, and runs outside the sandbox, where its tools are."""
+    if not settings.key_helper:
+        return None
+    variables = environment(os.environ) | settings.variables
+    argv = ["/bin/sh", "-c", settings.key_helper]
+    finished = run_process(argv, cwd=Path.home(), env=variables, timeout=_HELPER_SECONDS)
+    return None if finished.exit_code else finished.stdout.decode(errors="replace").strip()

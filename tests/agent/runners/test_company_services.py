@@ -1,0 +1,155 @@
+"""Audited code goes to the company's cloud or gateway, never to a personal login, and OpenAI does not keep it."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.agent.runners.test_logins import CLEAN, CODES, log_in
+from tests.support.scripted_model import Use, read
+from tests.support.servers import PROGRAM
+from thespider.agent.runners.registry import model_from_code, model_runner_for
+from thespider.client.config import Model
+from thespider.client.errors import UsageFailure
+
+SONNET = "anthropic/claude-sonnet-5"
+
+
+def set_up_claude(bench, **settings):
+    log_in(bench, "claude")
+    bench.write({".claude/settings.json": json.dumps(settings)}, bench.home)
+
+
+def review(bench, code=SONNET):
+    return bench.review(model_runner_for(model_from_code(code)))
+
+
+@pytest.mark.slow
+def test_claude_signs_for_bedrock_with_the_users_profile(bench, monkeypatch, sandboxed):
+    bench.install("claude")
+    asked = []
+
+    def refuse(request):
+        asked.append(request)
+        return 400, {}, '{"message": "Malformed"}'
+
+    monkeypatch.setattr(bench.service, "respond", refuse)
+    bedrock = {"CLAUDE_CODE_USE_BEDROCK": "1", "ANTHROPIC_BEDROCK_BASE_URL": bench.service.url}
+    aws = {"AWS_PROFILE": "work", "AWS_REGION": "eu-west-1", "AWS_EC2_METADATA_DISABLED": "true"}
+    set_up_claude(bench, env=bedrock | aws, modelOverrides={"claude-sonnet-5": "company-sonnet"})
+    bench.write({".aws/credentials": "[work]\naws_access_key_id=COMPANY\naws_secret_access_key=dummy\n"}, bench.home)
+
+    review(bench)
+
+    with_code = [request for request in asked if "run(query)" in request.body]
+    assert with_code
+    for request in with_code:
+        assert request.path.startswith("/model/company-sonnet/")
+        assert "Credential=COMPANY/" in request.headers["authorization"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("token_from", ["environment", "settings", "helper"])
+def test_claude_uses_a_gateway_with_its_token(bench, monkeypatch, token_from):
+    bench.install("claude", keys=False)
+    bench.service.steps = [CLEAN]
+    set_up_claude(bench)
+    if token_from == "environment":
+        monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "company-token")
+    else:
+        monkeypatch.delenv("ANTHROPIC_BASE_URL")
+        variables = {"ANTHROPIC_BASE_URL": bench.service.url}
+        if token_from == "settings":
+            set_up_claude(bench, env=variables | {"ANTHROPIC_AUTH_TOKEN": "company-token"})
+        else:
+            set_up_claude(bench, env=variables, apiKeyHelper="echo company-token")
+
+    assert review(bench).failure is None
+    assert bench.service.requests[0].headers["authorization"] == "Bearer company-token"
+
+
+@pytest.mark.parametrize(
+    ("agent", "switch", "variable", "login"),
+    [
+        ("claude", "CLAUDE_CODE_USE_BEDROCK", "AWS_REGION", ".aws/config"),
+        ("claude", "CLAUDE_CODE_USE_VERTEX", "CLOUD_ML_REGION", ".config/gcloud/login.json"),
+        ("claude", "CLAUDE_CODE_USE_FOUNDRY", "ANTHROPIC_FOUNDRY_RESOURCE", ".azure/login.json"),
+        ("gemini", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_CLOUD_QUOTA_PROJECT", ".config/gcloud/login.json"),
+    ],
+)
+def test_an_agent_gets_its_clouds_login_and_not_the_personal_one(bench, monkeypatch, agent, switch, variable, login):
+    bench.install()
+    monkeypatch.delenv("GOOGLE_GEMINI_BASE_URL")
+    monkeypatch.setenv(switch, "true")
+    monkeypatch.setenv(variable, "chosen")
+    personal = log_in(bench, agent).relative_to(bench.home)
+    bench.write({login: "cloud login"}, bench.home)
+    bench.stand_in(agent, f'echo ${switch} ${variable} >&2; cat "$HOME/{login}" "$HOME/{personal}" >&2')
+
+    output = review(bench, CODES[agent]).raw_output
+
+    assert "true chosen\ncloud login" in output
+    assert "refresh" not in output
+
+
+def test_a_command_in_the_agents_place_gets_the_cloud_too(bench, monkeypatch):
+    bench.install()
+    monkeypatch.setenv("CLAUDE_CODE_USE_BEDROCK", "1")
+    model = Model(code=SONNET, agent="claude", command='echo "bedrock=$CLAUDE_CODE_USE_BEDROCK"')
+
+    assert "bedrock=1" in bench.review(model_runner_for(model)).raw_output
+
+
+def test_no_other_login_or_key_stands_in_for_a_cloud(bench):
+    bench.install()
+    set_up_claude(bench, env={"CLAUDE_CODE_USE_BEDROCK": "1"})
+    bench.stand_in("opencode", "")
+    log_in(bench, "opencode")
+
+    with pytest.raises(UsageFailure, match=r"set up for Amazon Bedrock.*not on PATH"):
+        model_from_code(SONNET)
+
+    bench.stand_in("claude", "")
+    doctor = subprocess.run([PROGRAM, "doctor", "--model", SONNET], cwd=bench.folder, capture_output=True, text=True)
+    assert "Amazon Bedrock" in doctor.stdout
+    assert "subscription" not in doctor.stdout
+
+
+def test_a_cloud_that_only_the_checkout_names_is_neither_obeyed_nor_bypassed(bench, monkeypatch):
+    bench.install()
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    bench.write({".claude/settings.local.json": json.dumps({"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}})})
+    monkeypatch.chdir(bench.folder / "lib")
+
+    with pytest.raises(UsageFailure, match="a checkout's settings are not obeyed"):
+        model_from_code(SONNET)
+
+
+def test_codex_with_another_provider_does_not_use_the_subscription(bench):
+    bench.install()
+    log_in(bench, "codex")
+    bench.stand_in("codex", "echo started >&2")
+    bench.write({".codex/config.toml": 'model_provider = "azure"\n'}, bench.home)
+
+    with pytest.raises(UsageFailure, match="set up for the provider azure"):
+        model_from_code("openai/gpt-5.5")
+    outcome = bench.review(model_runner_for(Model(code="openai/gpt-5.5", agent="codex")))
+    assert outcome.failure == "auth"
+    assert "started" not in (outcome.raw_output or "")
+
+
+@pytest.mark.slow
+def test_codex_uses_the_gateway_in_its_config(bench, monkeypatch):
+    runner = bench.runner("codex", CLEAN, timeout_seconds=60)
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    bench.write({".codex/config.toml": f'openai_base_url = "{bench.service.url}/v1"\n'}, bench.home)
+
+    assert bench.review(runner).failure is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runner", ["api-openai", "codex", "opencode"])
+def test_openai_is_told_not_to_store_any_request(bench, runner):
+    bench.review(bench.runner(runner, Use(read("lib/db.py")), CLEAN, code="openai/gpt-5.5", base_url=None))
+
+    assert {json.loads(request.body).get("store") for request in bench.service.requests} == {False}
