@@ -57,6 +57,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
         ('date,minutes,description\n2026-06-01,5,"Two\nlines"\n2026-06-01,1.5,Work', "line 4: minutes: '1.5'"),
         ("date,duration,description\n2026-06-01,2.00,Work", "line 2: duration: 2.00 could be hours or minutes"),
         ('date,duration,description\n2026-06-01,"2,0",Work', "could be hours or minutes"),
+        ("Start date,Start time,Duration,Description\n2026-06-01,09:00,2,Work", "could be hours or minutes"),
         ("date,minutes,description\n13/06/26,5,Work", "13/06/26 could be two days"),
         ("date,minutes,description\n0206-06-01,5,Work", "before 1970"),
         ("date,minutes,description\n2026-06-01,5,   ", "it has no description"),

@@ -1,5 +1,6 @@
 """The projects and authors that an imported file names."""
 
+import unicodedata
 from collections import Counter
 
 from thespider.client.errors import Failure
@@ -44,7 +45,7 @@ class Team:
                 continue
             if is_one_persons and user:
                 entry["user"] = user
-            elif member := self._people.get(entry["person"].casefold()):
+            elif member := self._people.get(_folded(entry["person"])):
                 entry["user"] = member["email"]
             else:
                 entry.setdefault("user", entry["person"])
@@ -53,7 +54,7 @@ class Team:
         if not name:
             raise ValueError("it names no project; add one, or give a default with --project")
         try:
-            project = self._named.get(name.casefold()) or by_slug(self._projects, name, "project")
+            project = self._named.get(_folded(name)) or by_slug(self._projects, name, "project")
         except Failure as failure:
             raise ValueError(failure.message) from failure
         if self._joined is not None and project["id"] not in self._joined:
@@ -71,5 +72,9 @@ class Team:
 
 
 def _by_unique_name(records: list[Record]) -> dict[str, Record]:
-    names = Counter(record["name"].casefold() for record in records)
-    return {record["name"].casefold(): record for record in records if names[record["name"].casefold()] == 1}
+    names = Counter(_folded(record["name"]) for record in records)
+    return {_folded(record["name"]): record for record in records if names[_folded(record["name"])] == 1}
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()

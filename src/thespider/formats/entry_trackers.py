@@ -27,10 +27,8 @@ _DECIMAL_HOURS = re.compile(r"\d+[.,]\d\d?")
 
 def is_tracker_export(headings: Collection[str]) -> bool:
     columns = set(map(letters, headings))
-    if columns.isdisjoint([*_COLUMNS["hours"], "duration"]):
-        return False
-    is_harvest = {"date", "notes", "hours"} <= columns and "description" not in columns
-    return is_harvest or {"startdate", "description"} <= columns
+    needed = (_COLUMNS["date"], (*_COLUMNS["hours"], "duration"), ("description", "notes"))
+    return all(columns.intersection(alternatives) for alternatives in needed)
 
 
 def translated(row: list[tuple[str, str]]) -> list[tuple[str, str]] | None:
@@ -43,6 +41,8 @@ def translated(row: list[tuple[str, str]]) -> list[tuple[str, str]] | None:
         return None
     if "starttime" in cells and _DECIMAL_HOURS.fullmatch(ours["duration"]):  # Toggl's decimal format
         ours["duration"] += "h"
+    elif "starttime" in cells and ours["duration"].isdecimal():
+        ours["duration"] += ".00"  # a spreadsheet may have cut that off, so it is refused as hours or minutes
     ours["description"] = ours["description"] or NO_DESCRIPTION
     ours[PERSON] = ours[PERSON] or " ".join(cells[column] for column in _NAME if column in cells) or ours["email"]
     others = [(heading, cell) for heading, cell in row if letters(heading) not in _READ and cell not in _EMPTY]

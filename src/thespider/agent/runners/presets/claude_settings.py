@@ -58,7 +58,8 @@ def checkout_chooses_service(start: Path) -> Path | None:
 
 def _read(files: list[Path]) -> Settings:
     variables: dict[str, str] = {}
-    helper, overrides = None, {}
+    overrides: dict[str, Any] = {}
+    helper = None
     for content in map(stored_json, files):
         if isinstance(content.get("env"), dict):
             variables |= {name: str(value) for name, value in content["env"].items()}
