@@ -167,7 +167,7 @@ def _settle(rows: list[Row], choices: Choices) -> None:
         if row.outcome == "updated":
             row.item["externalId"] = row.entry["id"]
     if problems:
-        raise InvalidFile("\n".join([str(invalid_lines(problems)), *sorted(advice)]))
+        raise InvalidFile("\n".join([str(invalid_lines(problems, "need a decision")), *sorted(advice)]))
 
 
 def _described(entry: Record) -> str:

@@ -70,11 +70,11 @@ def _dates(text: str) -> Iterator[Any]:
             yield from (value for heading, value in pairs or () if values.letters(heading) in _DATE_HEADINGS)
 
 
-def invalid_lines(problems: list[tuple[int, str]]) -> InvalidFile:
+def invalid_lines(problems: list[tuple[int, str]], verdict: str = "are wrong") -> InvalidFile:
     lines = [f"line {line}: {problem}" for line, problem in problems[:_SHOWN_PROBLEMS]]
     if len(problems) > _SHOWN_PROBLEMS:
         lines.append(f"and {len(problems) - _SHOWN_PROBLEMS:,} more")
-    return InvalidFile(lines[0] if len(lines) == 1 else "\n  ".join([f"{len(problems):,} entries are wrong", *lines]))
+    return InvalidFile(lines[0] if len(lines) == 1 else "\n  ".join([f"{len(problems):,} entries {verdict}", *lines]))
 
 
 def _readers(order: values.DateOrder | None) -> Readers:
