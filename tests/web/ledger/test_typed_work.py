@@ -14,7 +14,7 @@ def test_the_form_takes_a_typed_duration_but_no_blank_description_or_short_year(
     description.fill("   ")
     form.locator("[name=duration]").fill("1:30")
     description.press("Enter")
-    expect(form).to_contain_text("what was done")
+    expect(description).to_have_attribute("aria-invalid", "true")
     description.fill("Review")
     day.fill("0026-06-01")
     description.press("Enter")
