@@ -6,9 +6,10 @@ from thespider.agent.slicing import Slicer
 from thespider.client.config import Config
 
 
-def test_source_that_cannot_be_read_is_not_clean(tmp_path):
+@pytest.mark.parametrize("reason", ["unreadable", "too large", "not checked out"])
+def test_source_that_cannot_be_read_is_not_clean(tmp_path, reason):
     snapshot = snapshot_of({"a.py": "x = 1\n"}, tmp_path)
-    snapshot.manifest.skipped |= {"locked.py": "unreadable", "locked.txt": "unreadable"}
+    snapshot.manifest.skipped |= {"locked.py": reason, "locked.txt": reason}
     _, [failing] = Slicer(snapshot, Panel.of(Config(project="a/b"), "security", "quick"), "", None).coverage()
     assert (failing.failure, [part.path for part in failing.files]) == ("no_reviewer", ["locked.py"])
 

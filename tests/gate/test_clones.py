@@ -1,4 +1,4 @@
-"""Pull requests in clones that hold less than the repository: shallow ones, and those with Git LFS."""
+"""Pull requests in clones that hold less than the repository: shallow, partial, sparse, or with Git LFS."""
 
 import hashlib
 
@@ -74,3 +74,62 @@ def test_unchanged_source_in_git_lfs_over_the_size_limit_fails_no_pull_request(r
     repository.commit({"huge.py": pointer(huge + "#")})
     repository.terminal.write({"huge.py": huge + "#"})
     repository.run("--base", "main", expect=4)
+
+
+def test_a_change_outside_a_sparse_checkout_is_reviewed_from_gits_objects(repository):
+    repository.main({"web/a.py": CLEAN, "api/old.py": SHELL})
+    repository.branch({"api/new.py": CLEAN + "eval(input())\n"})
+    repository.git("sparse-checkout", "set", "--sparse-index", "web", ".thespider")
+    assert repository.check(expect=1) == ["api/new.py:3"]
+    assert not (repository.terminal.folder / "api").exists()
+
+
+@pytest.fixture
+def clone(repository, login, tmp_path):
+    """Clones a pull request with those flags. Its target has moved on since."""
+    repository.main({"app.py": SHELL, "api/a.py": CLEAN})
+    repository.branch({"app.py": SHELL + MORE, "api/a.py": CLEAN + "eval(input())\n"})
+    repository.git("checkout", "-q", "main")
+    repository.main({}, "# a remark\n")
+    repository.git("config", "uploadpack.allowFilter", "true")
+
+    def with_flags(*flags):
+        job = Terminal(tmp_path / "job", tmp_path / "job home", **login)
+        job.git("clone", "-q", "-b", "feature", *flags, f"file://{repository.terminal.folder}", ".")
+        return job
+
+    return with_flags
+
+
+@pytest.mark.parametrize(
+    "flags", ["--filter=blob:none", "--filter=tree:0", "--filter=blob:none --sparse", "--filter=blob:none --depth=1"]
+)
+def test_a_trusted_partial_clone_gets_what_it_lacks_without_obeying_its_git_config(clone, tmp_path, flags):
+    job, marker = clone(*flags.split()), tmp_path / "obeyed"
+    job.git("config", "remote.origin.uploadpack", f"touch {marker}; git-upload-pack")
+    job("run", "--base", "origin/main", "--trust", "--fail-on", "off")
+    gate = job("gate", "--base", "origin/main", "--commit", "HEAD", "--json", expect=1).json
+    assert places(gate) == ["api/a.py:3"] and not marker.exists()
+    job.git("fsck", "--no-dangling")
+
+
+def test_ci_fetches_what_a_sparse_partial_clone_lacks(clone):
+    job = clone("--filter=blob:none", "--sparse", "--depth=1")
+    assert places(job("ci", "--base", "origin/main", "--json", expect=1).json) == ["api/a.py:3"]
+
+
+@pytest.mark.parametrize("kind", ["blob:none", "tree:0"])
+def test_a_partial_clone_fetches_nothing_without_trust_and_says_why_it_stops(clone, tmp_path, kind):
+    job = clone(f"--filter={kind}")
+    objects = job.git("count-objects", "-v")
+    assert "--trust" in job("run", "--base", "origin/main", expect=5).stderr
+    job.git("remote", "set-url", "origin", tmp_path / "gone")
+    assert "could not be fetched" in job("run", "--base", "origin/main", "--trust", expect=5).stderr
+    assert job.git("count-objects", "-v") == objects
+
+
+def test_source_that_a_sparse_partial_clone_lacks_is_not_clean(clone):
+    job = clone("--filter=blob:none", "--sparse")
+    job.git("sparse-checkout", "add", ".thespider")
+    coverage = job("run", "--trust", "--fail-on", "off", "--json", expect=4).json["coverage"]
+    assert coverage["failed"] == {"no_reviewer": ["api/a.py"]}

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from thespider.agent.languages import syntax_of
+from thespider.agent.languages import is_source
 from thespider.agent.snapshot import Manifest, Snapshot, blob_hash
 
 
@@ -11,5 +11,5 @@ def snapshot_of(files, parent):
     snapshot = Snapshot(Path(tempfile.mkdtemp(dir=parent)), Manifest())
     for path, text in sorted(files.items()):
         content = text.encode()
-        snapshot.add(path, content, blob_hash(content, None), source=bool(syntax_of(path)))
+        snapshot.add(path, content, blob_hash(content, None), source=is_source(path, content))
     return snapshot

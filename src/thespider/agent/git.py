@@ -39,6 +39,7 @@ _TRANSFER_OPTIONS = (
     *("-c", "http.lowSpeedTime=120"),
 )
 _LOGIN_VARIABLES = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_PROXY_", "GIT_CONFIG_")
+_CONVERTING = ("filter", "ident", "working-tree-encoding")
 TRANSFER_SECONDS = 3600
 
 
@@ -54,7 +55,7 @@ def path_name(raw: bytes) -> str:
     return raw.decode(errors="backslashreplace")
 
 
-def transfer(*arguments: str | Path, stop: threading.Event) -> str | None:
+def transfer(*arguments: str | Path, stop: threading.Event, stdin: bytes = b"") -> str | None:
     """Clone or fetch into a bare repository of our own, with the user's git logins. Gives the error, if any."""
     inherited = {
         name: value
@@ -63,7 +64,7 @@ def transfer(*arguments: str | Path, stop: threading.Event) -> str | None:
     }
     variables = inherited | _ENVIRONMENT | {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
     argv = ["git", *_OPTIONS, *_TRANSFER_OPTIONS, *arguments]
-    finished = run_process(argv, cwd=Path("/"), env=variables, timeout=TRANSFER_SECONDS, stop=stop)
+    finished = run_process(argv, cwd=Path("/"), env=variables, timeout=TRANSFER_SECONDS, stop=stop, stdin=stdin)
     if finished.ending != "exited":
         return finished.ending
     return (finished.last_words or f"exit code {finished.exit_code}") if finished.exit_code else None
@@ -124,6 +125,9 @@ class Repository:
     def is_shallow(self) -> bool:
         return self.ask("rev-parse", "--is-shallow-repository") == "true"
 
+    def is_partial(self) -> bool:
+        return bool(self.ask("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"))
+
     def committed_at(self, commit: str) -> str | None:
         return self.ask("rev-list", "--max-count=1", "--no-commit-header", "--format=%cI", commit, "--")
 
@@ -140,6 +144,39 @@ class Repository:
             "diff-tree", "-r", "-z", "-M", "-l5000", "--name-status", "--diff-filter=R", "--no-textconv", old, new
         )
         return {path_name(was): path_name(now) for was, now in zip(records[1::3], records[2::3], strict=True)}
+
+    def missing_objects(self, *commits: str) -> set[str]:
+        """What a partial clone lacks of those commits. It cannot see what lies in a tree that is missing."""
+        if not self.is_partial():
+            return set()
+        listed = self.run("rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", *commits, "--")
+        return {line[1:] for line in listed.decode().split() if line.startswith("?")}
+
+    @contextmanager
+    def attributes(self) -> Iterator[Callable[[bytes], dict[str, str]]]:
+        """A function from a file's name on disk to its attributes that convert it on checkout. For one thread."""
+        started: list[subprocess.Popen[bytes]] = []
+
+        def read(raw: bytes) -> dict[str, str]:
+            if not started:
+                started.append(self._start("check-attr", "--stdin", "-z", *_CONVERTING, stderr=subprocess.DEVNULL))
+            process, answer = started[0], b""
+            assert process.stdin and process.stdout
+            process.stdin.write(raw + b"\0")
+            process.stdin.flush()
+            while answer.count(0) < 3 * len(_CONVERTING):  # for each, the path, the attribute and its value
+                if not (more := os.read(process.stdout.fileno(), 1 << 16)):
+                    started.pop().communicate()
+                    return {}
+                answer += more
+            values = zip(_CONVERTING, map(path_name, answer.split(b"\0")[2::3]), strict=True)
+            return {name: value for name, value in values if value not in ("unspecified", "unset")}
+
+        try:
+            yield read
+        finally:
+            for process in started:
+                process.communicate()
 
     @contextmanager
     def blobs(self) -> Iterator[Callable[[str], bytes | None]]:

@@ -71,10 +71,17 @@ def parts_of(snapshot: Snapshot, paths: Sequence[str]) -> list[FilePart]:
     """The first of these files that the snapshot has, and as many more as fit in a prompt."""
     parts, size = list[FilePart](), 0
     for path in dict.fromkeys(paths):
-        if (file := snapshot.files.get(path)) and (not parts or size + file.size <= _SHOWN_BYTES):
+        file = snapshot.files.get(path)
+        if file and not file.generated and (not parts or size + file.size <= _SHOWN_BYTES):
             parts.append(FilePart(path=path, blob=file.blob))
             size += file.size
     return parts
+
+
+def _is_in_generated_file(detail: FindingDetail, snapshot: Snapshot) -> bool:
+    place = detail["finding"]["location"]
+    file = snapshot.files.get(place["path"]) if place else None
+    return bool(file and file.generated)
 
 
 def judge(
@@ -87,6 +94,9 @@ def judge(
     also: Sequence[str] = (),
 ) -> list[Judgement]:
     """One for each finding, from one call. `also` names further files that bear on them."""
+    missing = Judgement(task=task, verdict=VERDICTS[task][-1], model_code=runner.model.code)
+    if all(_is_in_generated_file(detail, snapshot) for detail in details):
+        return [replace(missing, reasoning="Its file is generated, and no model is shown those.")] * len(details)
     aliases = [f"F{number}" for number in range(1, len(details) + 1)]
     claims = [f"## {alias}\n\n{quoted(_claim(detail))}" for alias, detail in zip(aliases, details, strict=True)]
     files = parts_of(snapshot, [*(path for detail in details for path in cited_paths(detail)), *also])
@@ -99,7 +109,6 @@ def judge(
         stop=calls.stop,
     )
     reply = calls.ask(runner, question)
-    missing = Judgement(task=task, verdict=VERDICTS[task][-1], model_code=runner.model.code)
     if reply.answer is None:
         return [replace(missing, reasoning=reply.message, failure=reply.failure)] * len(details)
     citations = Citations(snapshot, question.folder, [part.path for part in files], exact=False)

@@ -1,5 +1,6 @@
-"""Which files are program source, and how their comments are written."""
+"""Which files are source or lock files, and how their comments are written."""
 
+import re
 from typing import Literal
 
 Syntax = Literal["hash", "slash", "dash", "other"]
@@ -14,6 +15,38 @@ _SUFFIXES: dict[Syntax, str] = {
 }
 _SYNTAX = {suffix: syntax for syntax, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
+_BUILD_AND_INFRASTRUCTURE = {
+    *("tf", "tfvars", "tofu", "hcl", "nomad", "bicep", "nix", "pp", "sls", "rego", "jsonnet", "libsonnet"),
+    *("dockerfile", "containerfile", "mk", "mak", "cmake", "gradle", "sbt", "bzl", "bazel", "gemspec", "podspec", "ru"),
+    *("jenkinsfile", "just", "service", "bats", "hta", "applescript"),
+}
+_PROSE = {"md", "markdown", "rst", "adoc", "dockerignore"}
+_RUNNING_NAME = re.compile(
+    r"(?:^|/)(?:(?:[Dd]ockerfile|Containerfile|[Mm]akefile|GNUmakefile|Jenkinsfile)(?:[._-][^/]*)?|CMakeLists\.txt"
+    r"|(?:Vagrant|Rake|Proc|Caddy|Tilt|Earth|Fast|[Jj]ust)file|BUILD|PKGBUILD|\.htaccess|\.envrc|(?:nginx|httpd)\.conf"
+    r"|(?:(?:docker-)?compose(?:[.-][^/]*)?|\.gitlab-ci|\.travis|\.drone|(?:azure|bitbucket)-pipelines|cloudbuild"
+    r"|buildspec|serverless|kustomization|Taskfile|\.circleci/config|\.github/workflows/[^/]+)\.ya?ml|[^/]*\.tf\.json)$"
+)
+_LOCK_NAME = re.compile(
+    r"^(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|\.terraform\.lock\.hcl)$"
+    r"|^(yarn|uv|poetry|pdm|Pipfile|Cargo|Gemfile|composer|flake|mix|pubspec|bun|deno|pixi)\.lock$"
+)
+# What shows that a file of a format for data or text is more than that.
+_YAML_SIGN = re.compile(
+    rb"(?m)^(?:\xef\xbb\xbf)?(?:apiVersion: *[\"']?(?:v1\b|[\w.-]+/v\d|\{\{)|AWSTemplateFormatVersion:|#cloud-config"
+    rb"|(?:- +|  )(?:hosts|import_playbook):(?s:.){0,2000}?^  (?:tasks|roles):|runs:\s+using:"
+    rb"|services:(?s:.){0,2000}?^ +(?:image|build):| +Type: *[\"']?AWS::|[ -]+ansible\.builtin\.)"
+)
+_JSON_SIGN = re.compile(
+    rb'"(?:AWSTemplateFormatVersion"|Type": *"AWS::|apiVersion": *"(?:v1|[\w.-]+/v\d\w*)")'
+    rb"|deploymentTemplate\.json#"
+)
+_MARKUP_SIGN = re.compile(
+    rb"""(?i)<(?:script\b(?![^<>]{0,200}json["'])|\?php|\w[^<>]{0,500}?(?:\son[a-z]{3,20} ?=|["'=]javascript:))"""
+)
+_MARKUP = "html htm xhtml shtml svg jinja jinja2 j2 twig hbs handlebars mustache njk liquid tmpl tpl gohtml ftl heex"
+_SIGNS = {"yml": _YAML_SIGN, "yaml": _YAML_SIGN, "json": _JSON_SIGN, **dict.fromkeys(_MARKUP.split(), _MARKUP_SIGN)}
+
 
 def suffix_of(path: str) -> str:
     _, dot, suffix = path.rpartition("/")[2].rpartition(".")
@@ -21,5 +54,27 @@ def suffix_of(path: str) -> str:
 
 
 def syntax_of(path: str, start: bytes = b"") -> Syntax | None:
-    """None for a file that is no program. `start` is how its content begins."""
+    """None for a file in no programming language. `start` is how its content begins."""
     return _SYNTAX.get(suffix_of(path)) or ("hash" if start.startswith(b"#!") else None)
+
+
+def is_lock_file(path: str) -> bool:
+    return _LOCK_NAME.match(path.rpartition("/")[2]) is not None
+
+
+def is_source(path: str, content: bytes = b"") -> bool:
+    """Whether the file runs or defines infrastructure. Without its content, whether its name alone says so."""
+    suffix = suffix_of(path)
+    if suffix in _SYNTAX or suffix in _BUILD_AND_INFRASTRUCTURE or content.startswith(b"#!"):
+        return True
+    if suffix in _PROSE:
+        return False
+    if _RUNNING_NAME.search(path):
+        return True
+    sign = _SIGNS.get(suffix)
+    return bool(sign and sign.search(content))
+
+
+def may_be_source(path: str) -> bool:
+    """Whether its name says so, or its content could."""
+    return is_source(path) or suffix_of(path) in _SIGNS

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Container
 from itertools import dropwhile
 
-from thespider.agent.languages import syntax_of
+from thespider.agent.languages import is_source
 from thespider.agent.snapshot import Snapshot
 
 
@@ -42,7 +42,7 @@ def has_unreviewed_source(snapshot: Snapshot, target: str, reviewed: Container[s
         return True
     return any(
         path.endswith("/")
-        or syntax_of(path)
+        or is_source(path)
         or (why == "symlink" and link_target(snapshot, path) not in snapshot.files)
         for why, paths in snapshot.skipped_below(folder).items()
         if why not in ("ignored", "empty")  # no commit has the former

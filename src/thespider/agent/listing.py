@@ -7,6 +7,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from thespider.agent.git import SUBMODULE, Repository, path_name
+from thespider.agent.layout import tool_reason
 from thespider.agent.skips import SkipRules, patterns
 from thespider.client.config import CONFIG_PATH
 from thespider.client.errors import UsageFailure
@@ -16,6 +17,7 @@ from thespider.client.errors import UsageFailure
 class Listing:
     files: dict[str, bytes] = field(default_factory=dict)  # path -> its name on disk
     skipped: dict[str, str] = field(default_factory=dict)
+    not_checked_out: set[str] = field(default_factory=set)  # those of the files that a sparse checkout leaves out
 
 
 def list_repository(repository: Repository, folder: str) -> Listing:
@@ -26,10 +28,10 @@ def list_repository(repository: Repository, folder: str) -> Listing:
         tag, mode, _, _ = facts.split()
         if mode == SUBMODULE:
             listing.skipped[f"{path_name(raw)}/"] = "submodule"
-        elif tag == b"S" and not os.path.lexists(repository.root / os.fsdecode(raw)):
-            listing.skipped[path_name(raw)] = "not checked out"
-        else:
-            listing.files[path_name(raw)] = raw
+            continue
+        listing.files[path_name(raw)] = raw
+        if tag == b"S" and not os.path.lexists(repository.root / os.fsdecode(raw)):
+            listing.not_checked_out.add(path_name(raw))
     untracked = ("ls-files", "-z", "--others", "--exclude-standard")
     for raw in repository.names(*untracked, *within):
         if raw.endswith(b"/"):
@@ -56,6 +58,10 @@ def list_folder(root: Path, rules: SkipRules) -> Listing:
         except OSError:
             listing.skipped[path_name(folder) or "./"] = "unreadable"
             continue
+        here = path_name(folder)
+        if not rules.subfolder.startswith(here) and (reason := tool_reason(here, map(path_name, entries))):
+            listing.skipped[here] = reason
+            continue
         for name, entry in entries.items():
             raw = folder + name + (b"/" if entry.is_dir(follow_symlinks=False) else b"")
             path = path_name(raw)
@@ -65,8 +71,6 @@ def list_folder(root: Path, rules: SkipRules) -> Listing:
                 listing.skipped[path] = "ignored"
             elif not path.endswith("/"):
                 listing.files[path] = raw
-            elif foreign := rules.foreign_folder(path):
-                listing.skipped[path] = foreign[0]
             else:
                 waiting.append((raw, ignores))
     return listing

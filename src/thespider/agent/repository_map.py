@@ -23,14 +23,15 @@ class RepositoryMap:
     def __init__(self, snapshot: Snapshot) -> None:
         self._by_folder = defaultdict(list)
         kinds: dict[str, Counter[str]] = defaultdict(Counter)
-        for path in snapshot.files:
+        paths = [path for path, file in snapshot.files.items() if not file.generated]
+        for path in paths:
             folder = path.rpartition("/")[0]
             self._by_folder[folder].append(path)
             below = folder.removeprefix(snapshot.manifest.root).split("/")[:2]
             kinds[folder if len(below) < 2 else snapshot.manifest.root + "/".join(below)][suffix_of(path)] += 1
         largest = sorted(sorted(kinds, key=lambda folder: -kinds[folder].total())[:MAX_FOLDERS])
         folders = (f"{folder or '.'}/  {_mix(kinds[folder])}" for folder in largest)
-        landmarks = sorted(filter(_LANDMARK.search, snapshot.files), key=lambda path: (path.count("/"), path))
+        landmarks = sorted(filter(_LANDMARK.search, paths), key=lambda path: (path.count("/"), path))
         self._overview = _section("Folders", folders) + _section("Entry points and settings", landmarks[:MAX_LANDMARKS])
 
     def around(self, paths: Sequence[str]) -> str:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from thespider.agent.freezing import freeze_commit, freeze_work_tree
 from thespider.agent.git import Repository, path_name
-from thespider.agent.languages import syntax_of
 from thespider.agent.skips import SkipRules
 from thespider.agent.snapshot import Snapshot
 from thespider.client.errors import UsageFailure
@@ -38,7 +37,7 @@ class Scope:
         if not (repository and all(map(repository.commit, sides))):
             return self  # `freeze` names what is missing
         changed = map(path_name, repository.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", *sides, "--"))
-        return replace(self, rules=replace(self.rules, changed_source=frozenset(filter(syntax_of, changed))))
+        return replace(self, rules=replace(self.rules, changed=frozenset(changed)))
 
     def freeze(self, commit: str | None, into: Path, *, base: Snapshot | None = None) -> Snapshot:
         """That commit, or with None the work tree."""

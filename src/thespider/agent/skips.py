@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from pathspec import GitIgnoreSpec
 
-from thespider.agent.languages import suffix_of, syntax_of
+from thespider.agent.languages import is_lock_file, is_source, suffix_of
 from thespider.client.errors import UsageFailure
 
 MAX_FILE_BYTES = 16 << 20
@@ -16,19 +16,7 @@ UNCHANGED = "unchanged"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:"
 UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
-_VENDORED = {
-    *("node_modules", "bower_components", "jspm_packages", "vendor", "_vendor", "vendored", "third_party"),
-    *("third-party", "thirdparty", "site-packages", ".venv", "venv", ".yarn", "Pods", "Carthage"),
-}
-_CACHES = {
-    *("__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".tox", ".nox", ".next", ".nuxt"),
-    *(".gradle", ".hg", ".svn"),
-}
-_GENERATED_NAME = re.compile(
-    r"\.min\.(js|mjs|css)$|\.(js|mjs|cjs|css|ts)\.map$|_pb2(_grpc)?\.pyi?$|\.pb\.(go|cc|h)$"
-    r"|^(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$"
-    r"|^(yarn|uv|poetry|pdm|Pipfile|Cargo|Gemfile|composer|flake|mix|pubspec|bun|deno|pixi)\.lock$"
-)
+_GENERATED_NAME = re.compile(r"\.min\.(js|mjs|css)$|\.(js|mjs|cjs|css|ts)\.map$|_pb2(_grpc)?\.pyi?$|\.pb\.(go|cc|h)$")
 _GENERATED_MARK = re.compile(
     rb"^[ \t]*(#|//|/?\*+|--)[ \t]*(@generated\b|.{0,60}generated.{0,120}(do not (edit|modify)))", re.I | re.M
 )
@@ -56,7 +44,7 @@ class SkipRules:
     exclude: Sequence[str] = ()
     root: str = ""
     subfolder: str = ""
-    changed_source: frozenset[str] = frozenset()  # by a pull request, so it does not count as vendored or generated
+    changed: frozenset[str] = frozenset()  # by a pull request, so they do not count as vendored
 
     @cached_property
     def _excluded(self) -> GitIgnoreSpec:
@@ -64,15 +52,6 @@ class SkipRules:
 
     def excludes(self, path: str) -> bool:
         return bool(self.exclude) and self._excluded.match_file(path.removeprefix(self.root))
-
-    def foreign_folder(self, path: str) -> tuple[str, str] | None:
-        """The reason and the outermost vendored or cache folder that has this path. Naming such a folder audits it."""
-        named = self.subfolder if path.startswith(self.subfolder) else self.root
-        *folders, _ = path.removeprefix(named).split("/")
-        for depth, name in enumerate(folders):
-            if name in _VENDORED or name in _CACHES:
-                return "vendored" if name in _VENDORED else "generated", f"{named}{'/'.join(folders[: depth + 1])}/"
-        return None
 
 
 def is_usable_name(path: str) -> bool:
@@ -83,15 +62,18 @@ def is_usable_name(path: str) -> bool:
 
 
 def content_reason(path: str, content: bytes) -> str | None:
+    """Why no model reviews it. A generated file still gets the secret scan."""
+    if len(content) > MAX_FILE_BYTES:
+        return "too large"
     if not content or content.isspace():
         return "empty"
-    if content.startswith(LFS_POINTER) and len(content) < 200 and not syntax_of(path):
+    if content.startswith(LFS_POINTER) and len(content) < 200 and not is_source(path):
         return "not checked out"
     start = content[:8000]
     if b"\0" in start and not start.startswith(UTF_16_MARKS):
         # One NUL in a comment hides no source.
-        return "binary" if not syntax_of(path) or start.count(0) > max(8, len(start) // 500) else None
-    if _GENERATED_NAME.search(path.rpartition("/")[2]):
+        return "binary" if not is_source(path) or start.count(0) > max(8, len(start) // 500) else None
+    if is_lock_file(path) or _GENERATED_NAME.search(path):
         return "generated"
     if b"generated" in start[:600].lower() and _GENERATED_MARK.search(start[:600]):
         return "generated"

@@ -7,15 +7,18 @@ from collections.abc import Collection, Iterator
 import msgspec
 
 from thespider.agent.buckets import MODEL_BUDGET, SCANNER_BUDGET, Bucket, make_buckets, risk
-from thespider.agent.languages import syntax_of
+from thespider.agent.languages import is_source, suffix_of
 from thespider.agent.links import has_unreviewed_source, link_target
 from thespider.agent.panel import Panel, is_scanner, runner_key
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.contract import Runner
 from thespider.agent.runners.scanners import SECRET_SCAN
-from thespider.agent.skips import UNCHANGED
+from thespider.agent.skips import UNCHANGED, chooser
 from thespider.agent.snapshot import Snapshot
+from thespider.client.config import Model
 from thespider.wire.plans import Coverage, FilePart, SlicePlan
+
+_UNREAD = ("too large", "unusable name", "unreadable", "not checked out")  # no excuse for source
 
 
 class Slicer:
@@ -36,6 +39,8 @@ class Slicer:
 
     def _takes(self, runner: Runner, name: str, path: str) -> bool:
         """Whether it would review that file under this name."""
+        if self._snapshot.files[path].generated and not _wants_generated(runner.model, path):
+            return False
         return runner.takes(name, self._panel.profile, lambda: self._snapshot.read(path))
 
     def slices(self) -> list[tuple[SlicePlan, SlicePlan]]:
@@ -99,7 +104,7 @@ class Slicer:
         """With a source file's name, it must lead to source that goes to every reviewer that the name would go to."""
         if (target := link_target(self._snapshot, link)) is None:
             return False
-        if not syntax_of(link):
+        if not is_source(link):
             return not has_unreviewed_source(self._snapshot, target, covered)
         if target not in covered:
             return self._snapshot.manifest.skipped.get(target) == "empty"
@@ -122,10 +127,11 @@ class Slicer:
                 if file.source and not (path in scanned and self._panel.scanners_only):
                     unreviewed.append(FilePart(path=path, blob=file.blob))
                 elif path not in scanned:
-                    skipped["not program source"].append(path)
-        # A pull request must not pass by padding, naming or linking its source, nor a run by lacking the right to read.
-        unread = {*skipped.get("too large", ()), *skipped.get("unusable name", ())}.intersection(self._changed or ())
-        hidden = set(filter(syntax_of, (*unread, *skipped.get("unreadable", ()))))
+                    skipped["generated" if file.generated else "not program source"].append(path)
+        unread = {path for reason in _UNREAD for path in skipped.get(reason, ())}
+        if self._changed is not None:
+            unread.intersection_update(self._changed)
+        hidden = set(filter(is_source, unread))
         links = set(skipped.get("symlink", ())).intersection(self._changed or ())
         covered = reviewed | scanned if self._panel.scanners_only else reviewed
         hidden.update(link for link in links if not self._is_reviewed_at_target(link, covered))
@@ -141,3 +147,13 @@ class Slicer:
             failure="no_reviewer",
         )
         return Coverage(skipped=dict(skipped), secrets_only=secrets_only), [failing] if unreviewed else []
+
+
+def _wants_generated(model: Model, path: str) -> bool:
+    """The secret scan does, and a scanner whose `files` name it. A whole language, as in `*.js`, does not name it."""
+    if not is_scanner(model):
+        return False
+    if model.code == SECRET_SCAN:
+        return True
+    takes_its_language = is_source(path) and chooser(model.files)(f"any.{suffix_of(path)}")
+    return bool(model.files) and not takes_its_language

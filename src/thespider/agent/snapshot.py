@@ -4,21 +4,21 @@ import hashlib
 import os
 import shutil
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-
-from thespider.agent.layout import is_named_like_test
 
 
 class File(NamedTuple):
     blob: str
     offset: int  # in the pack
     size: int
-    source: bool  # a program, as opposed to data or prose
+    source: bool  # it runs or defines infrastructure, so it needs a review
     ships: bool = True  # part of the application: no test, fixture, dependency or generated file
+    generated: bool = False  # such as a lock file: it is here for the scanners that want it, and no model sees it
+    test: bool = False  # test code or a fixture
 
 
 class Manifest(msgspec.Struct):
@@ -33,10 +33,15 @@ class Manifest(msgspec.Struct):
 
 
 def blob_hash(content: bytes, commit: str | None) -> str:
-    """As git hashes it in the repository that has this commit."""
+    """As git hashes it in the repository that has this commit, or any other object."""
     digest = hashlib.new("sha256" if len(commit or "") == 64 else "sha1", b"blob %d\0" % len(content))
     digest.update(content)
     return digest.hexdigest()
+
+
+def folders_of(path: str) -> Iterator[str]:
+    """Outermost first, each with its closing slash."""
+    return (path[: end + 1] for end, character in enumerate(path) if character == "/")
 
 
 class Snapshot:
@@ -49,7 +54,7 @@ class Snapshot:
         self._folder = folder
         self._pack = os.open(folder / "pack", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         self._size = os.fstat(self._pack).st_size
-        self._unpacked: set[str] = set()
+        self._unpacked: dict[str, set[str]] = {"tree": set(), "generated": set()}
         self._unpacking = threading.Lock()
 
     def __del__(self) -> None:
@@ -67,10 +72,12 @@ class Snapshot:
         _share(place / "pack", folder / "pack")
         return cls(folder, msgspec.json.decode((place / "manifest.json").read_bytes(), type=Manifest))
 
-    def add(self, path: str, content: bytes, blob: str, *, source: bool, ships: bool = True) -> None:
+    def add(
+        self, path: str, content: bytes, blob: str, *, source: bool, ships: bool = True, generated: bool = False
+    ) -> None:
         if os.write(self._pack, content) != len(content):
             raise OSError(f"the disk is full at {self._folder}")
-        self.files[path] = File(blob, self._size, len(content), source, ships)
+        self.files[path] = File(blob, self._size, len(content), source, ships, generated)
         self._size += len(content)
 
     def read(self, path: str) -> bytes:
@@ -82,7 +89,7 @@ class Snapshot:
 
     def is_test_code(self, path: str) -> bool:
         """Whether scanners rate it lower. A dependency or a generated file that is reviewed keeps its full rating."""
-        return not self.files[path].ships and is_named_like_test(path)
+        return self.files[path].test
 
     def newly_shipped(self, base: "Snapshot") -> set[str]:
         """The files that ship here, and that the base has under the same path as code that does not."""
@@ -91,7 +98,7 @@ class Snapshot:
 
     def skip_reason(self, path: str) -> str | None:
         skipped = self.manifest.skipped
-        folders = (path[: end + 1] for end, character in enumerate(path) if character == "/")
+        folders = folders_of(path)
         return skipped.get(path) or next((skipped[folder] for folder in folders if folder in skipped), None)
 
     def withholds(self, path: str) -> str | None:
@@ -107,19 +114,22 @@ class Snapshot:
                 by_reason.setdefault(reason, []).append(path)
         return by_reason
 
-    def unpack(self, paths: Iterable[str] | None = None) -> Path:
-        """The folder of read-only plain files, once it has these; by default all."""
-        tree = self._folder / "tree"
+    def unpack(self, paths: Collection[str] | None = None) -> Path:
+        """The folder of read-only plain files, once it has these; by default all that a model may see."""
+        if paths is None:
+            paths = [path for path, file in self.files.items() if not file.generated]
+            name = "tree"
+        else:
+            name = "generated" if any(self.files[path].generated for path in paths) else "tree"
+        tree, unpacked = self._folder / name, self._unpacked[name]
         with self._unpacking:
-            if paths is None and len(self._unpacked) == len(self.files):
-                return tree
-            missing = [path for path in (self.files if paths is None else paths) if path not in self._unpacked]
+            missing = [path for path in paths if path not in unpacked]
             for folder in {path.rpartition("/")[0] for path in missing}:
                 (tree / folder).mkdir(parents=True, exist_ok=True)
             for path in missing:
                 with open(f"{tree}/{path}", "wb", opener=_read_only) as file:
                     file.write(self.read(path))
-            self._unpacked.update(missing)
+            unpacked.update(missing)
         return tree
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, NoReturn, cast
 import click
 
 from thespider.agent import branches
-from thespider.agent.deepening import deepen
+from thespider.agent.deepening import deepen, fetch_objects, fill_in
 from thespider.agent.git import Repository
 from thespider.agent.panel import Panel, is_scanner
 from thespider.agent.pins import Code, Pin, workroom
@@ -185,13 +185,34 @@ class Run:
             self._work(campaign, scope, code, panel)
 
     def _find_base(self, repository: Repository | None, reference: str) -> branches.Base:
-        """The origin's address is the checkout's own word, so only a trusted one is deepened."""
+        """With all that the clone needs for the review, if it may be fetched."""
+        base = self._base_in_history(repository, reference)
+        commits = "HEAD", base.merge_base, base.tip
+        if not (repository and repository.missing_objects(*commits)):
+            return base
+        if self.dry_run or not self._may_fetch():
+            if repository.missing_objects("HEAD", base.merge_base):
+                raise UsageFailure(
+                    "this clone is partial, and lacks files that the review needs; "
+                    "clone it without --filter, or have them fetched by a run with --trust and no --dry-run"
+                )
+            return base
+        click.echo("This clone is partial; fetching the files that it lacks", err=True)
+        if error := fill_in(repository, commits, fetch_objects):
+            raise UsageFailure(f"this clone is partial, and the files that it lacks could not be fetched: {error}")
+        return base
+
+    def _may_fetch(self) -> bool:
+        """The origin's address is the checkout's own word, so only a trusted one is fetched from."""
+        return self.trust or bool((checkout := find_checkout(self.path)) and is_trusted(checkout))
+
+    def _base_in_history(self, repository: Repository | None, reference: str) -> branches.Base:
         try:
             return branches.resolve_base(repository, reference)
         except UsageFailure as refusal:
             if self.dry_run or not (repository and repository.is_shallow()):
                 raise
-            if not (self.trust or ((checkout := find_checkout(self.path)) and is_trusted(checkout))):
+            if not self._may_fetch():
                 raise UsageFailure(f"{refusal.message}, or pass --trust to have it fetched") from refusal
             click.echo("This clone is shallow; fetching its history", err=True)
             if error := deepen(repository):

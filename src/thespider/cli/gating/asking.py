@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from thespider.agent.branches import Base, resolve_base
 from thespider.agent.git import Repository
-from thespider.agent.languages import syntax_of
+from thespider.agent.languages import is_lock_file, is_source, may_be_source
 from thespider.cli.invocation import Invocation
 from thespider.client.config import Checkout, Config, require_checkout
 from thespider.client.errors import UsageFailure
@@ -121,4 +121,8 @@ class Question:
             return False
         coverage = api.get(f"{path}/coverage")
         files = coverage["reviewed"] + coverage["pending"] + sum(map(len, coverage["failed"].values()))
-        return bool(files > sum(not syntax_of(path) for path in coverage["secrets_only"]))
+        # Only its content tells a manifest from other YAML, so after that flag all of it counts.
+        options = run.get("options")
+        needs_model = may_be_source if options and options["scanners_only"] else is_source
+        data = [path for path in coverage["secrets_only"] if is_lock_file(path) or not needs_model(path)]
+        return bool(files > len(data))

@@ -1,8 +1,10 @@
-"""Giving a CI job's clone the history that a review of a change needs."""
+"""Giving a CI job's clone the history and the files that a review needs."""
 
 import os
 import subprocess
 
+from thespider.agent.branches import resolve_base
+from thespider.agent.deepening import BY_HASH, fill_in
 from thespider.agent.git import Repository
 from thespider.cli.gating import forges
 from thespider.cli.streams import tell
@@ -25,7 +27,24 @@ def fetch_history(repository: Repository, request: forges.PullRequest | None) ->
         raise UsageFailure(f"the checkout does not hold the request's commit {request.head[:12]}")
 
 
-def _fetch(repository: Repository, arguments: list[str], config: list[tuple[str, str]]) -> str | None:
+def fetch_files(repository: Repository, reference: str | None) -> None:
+    """Those that a partial clone lacks, as a sparse checkout in CI is. Only the clone's config may have the login."""
+    if not (repository.is_partial() and repository.commit("HEAD")):
+        return
+    base = resolve_base(repository, reference) if reference else None
+    commits = ["HEAD", base.merge_base, base.tip] if base else ["HEAD"]
+    if error := fill_in(repository, commits, _fetch_objects):
+        raise Failure(f"this clone is partial, and the files that it lacks cannot be fetched: {error}")
+
+
+def _fetch_objects(repository: Repository, names: bytes) -> str | None:
+    config = [("fetch.negotiationAlgorithm", "noop"), *forges.git_login()]  # else the origin takes them for sent
+    return _fetch(repository, list(BY_HASH), config, names)
+
+
+def _fetch(
+    repository: Repository, arguments: list[str], config: list[tuple[str, str]], stdin: bytes = b""
+) -> str | None:
     """Gives git's complaint. The config goes by the environment, since it holds a token."""
     env = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
     first = int(env.get("GIT_CONFIG_COUNT") or 0)
@@ -36,7 +55,7 @@ def _fetch(repository: Repository, arguments: list[str], config: list[tuple[str,
         ["git", "-C", repository.root, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *arguments],
         env=env | {"GIT_CONFIG_COUNT": str(first + len(config))},
         cwd="/",
-        stdin=subprocess.DEVNULL,
+        input=stdin,
         capture_output=True,
         check=False,
     )

@@ -17,7 +17,7 @@ from thespider.cli.base_config import checkout_at
 from thespider.cli.gating import forges
 from thespider.cli.gating.asking import Question
 from thespider.cli.gating.concluding import Outputs, conclude
-from thespider.cli.gating.history import fetch_history
+from thespider.cli.gating.history import fetch_files, fetch_history
 from thespider.cli.gating.publishing import commands_stopped
 from thespider.cli.invocation import Invocation
 from thespider.cli.projects import create_as_named
@@ -38,6 +38,8 @@ def run_job(
             base = base or (request.base if request else None)
             if repository and base:
                 fetch_history(repository, request)
+            if repository:
+                fetch_files(repository, base)
             _choose_server(invocation, path, repository, base)
             ran = _run(invocation, [str(path), *(["--base", base] if base else []), *run_flags])
             question = Question(invocation, path, base, None)

@@ -2,6 +2,7 @@
 
 import re
 
+from thespider.agent.languages import is_lock_file
 from thespider.formats.secret_search import Secret, looks_random
 
 _PLACEHOLDER = re.compile(
@@ -52,6 +53,9 @@ def rule_for(secret: Secret, text: str, path: str, *, in_test: bool = False) -> 
         return None if _GENERIC.fullmatch(value) or _NO_REAL_HOST.match(text, secret.end) else "url-password"
     if secret.form == "header":
         return "random-value" if is_random else None
+    if is_lock_file(path):  # its names are those of packages, such as `auth-token`, with a version or a hash
+        is_in_address = text.endswith((f"?{secret.name}=", f"&{secret.name}="), 0, secret.start)
+        return _rule_for_named(secret.name, value, is_random) if is_in_address else None
     in_connection_string = text.endswith(f";{secret.name}=", 0, secret.start) and secret.name[0].isupper()
     if secret.form == "bare" and not (in_connection_string or _SETTINGS.search(path)):
         return None
