@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.audits import Audit, planned, snapshot
 from tests.support.browser import IN_BROWSER
 from tests.support.ledger import Agent, event, log, ok
 from tests.support.reporting import REPORTS, draft, mail, new_report, send
@@ -28,6 +29,17 @@ def test_the_stats_and_a_report_agree_on_agents_time_and_on_an_unknown_cost(work
     expect(page.locator(".stat", has_text="Agent cost")).to_contain_text("$2.00+")
     page.goto(f"/reports/{new_report(workspace.owner, workspace)['id']}")
     expect(page.locator(".markdown")).to_contain_text(re.compile(r"Agents: 45m .* cost: \$2\.00\+"))
+
+
+def test_a_member_sees_that_the_budget_is_spent_though_not_in_their_project(workspace, project, visit):
+    member = workspace.member(projects=[workspace.project("Quiet")])
+    Audit(project, snapshot(planned(estimate_usd=0.5))).work(usage={"cost_usd": 1.2})
+    page = visit(member, f"/workspaces/{workspace.id}")
+    spend = page.locator(".stat", has_text="Spend this month")
+    expect(spend).to_contain_text(re.compile(r"\$0\.00\s*in your projects"))
+    ok(workspace.owner.api.put(f"/api/v1/workspaces/{workspace.id}/budget", json={"monthlyBudgetUsd": 1}))
+    page.reload()
+    expect(spend).to_contain_text(re.compile(r"\$1\.20\s*the workspace’s \$1\.00 is spent"))
 
 
 def test_a_teams_report_covers_those_who_left_and_refuses_a_hidden_project(server, workspace, project, visit):

@@ -15,6 +15,9 @@ ALLOWANCE_SHARE = 0.02
 ALLOWANCE_SECONDS = 1
 
 
+_THIS_MONTH = "workspace_id = $1 AND started_at >= date_trunc('month', now(), 'UTC')"
+
+
 class Budget(NamedTuple):
     name: str
     usd: float
@@ -22,8 +25,7 @@ class Budget(NamedTuple):
     owner: int | str
 
     async def left(self, db: Db) -> float:
-        spent = await db.fetchval(f"SELECT sum(charged_usd) FROM attempts WHERE {self.condition}", self.owner)
-        return round(self.usd - float(spent or 0), 9)
+        return round(self.usd - await _charged(db, self.condition, self.owner), 9)
 
 
 _allowances: dict[Budget, tuple[float, float]] = {}  # dollars, and until when
@@ -55,9 +57,17 @@ async def require_monthly_budget(db: Db, workspace_id: str) -> None:
             raise conflict(message, "budget_spent")
 
 
+async def spent_this_month(db: Db, workspace_id: str) -> float:
+    """Sums what counts against the workspace's monthly budget, in all its projects, deleted ones too."""
+    return round(await _charged(db, _THIS_MONTH, workspace_id), 9)
+
+
+async def _charged(db: Db, condition: str, owner: int | str) -> float:
+    return float(await db.fetchval(f"SELECT sum(charged_usd) FROM attempts WHERE {condition}", owner) or 0)
+
+
 def _monthly(workspace_id: str, usd: float) -> Budget:
-    this_month = "workspace_id = $1 AND started_at >= date_trunc('month', now(), 'UTC')"
-    return Budget("the workspace's monthly budget", usd, this_month, workspace_id)
+    return Budget("the workspace's monthly budget", usd, _THIS_MONTH, workspace_id)
 
 
 def _budgets(campaign: asyncpg.Record) -> list[Budget]:

@@ -5,6 +5,7 @@ from typing import get_args
 from starlette.responses import Response
 
 from thespider.server.accounts.auth_replies import redirect
+from thespider.server.campaigns.budgets import spent_this_month
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
 from thespider.server.web.frame import frame_of
@@ -29,7 +30,10 @@ async def show_home(call: Call) -> Response:
 @router.get("/workspaces/{workspace_id}", COOKIE)
 async def show_overview(call: Call, workspace_id: str) -> Response:
     projects, budget = await get_overview(call, workspace_id), await get_budget(call, workspace_id)
-    return await page(call, "workspace/overview.html", projects=projects, budget=budget["monthlyBudgetUsd"])
+    spent = await spent_this_month(call.db, workspace_id)
+    return await page(
+        call, "workspace/overview.html", projects=projects, budget=budget["monthlyBudgetUsd"], spent=spent
+    )
 
 
 @router.get("/workspaces/{workspace_id}/settings", COOKIE)
