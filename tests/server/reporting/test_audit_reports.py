@@ -112,7 +112,7 @@ def test_an_audit_report_opens_in_a_browser_with_no_account_until_it_is_revoked(
         page.get_by_label("Passcode").fill("open sesame")
         page.keyboard.press("Enter")
         expect(page.get_by_role("row", name="Hard-coded login [REDACTED]")).to_contain_text("app.py:90")
-        expect(page.get_by_role("row", name="1 / 1")).to_contain_text("$1.25")
+        expect(page.get_by_role("row", name="model-a")).to_contain_text("$1.25")
         assert SECRET not in page.content() + saved["renderedMarkdown"]
         assert "EXCERPT" not in page.content()
         ok(workspace.owner.api.post(f"/api/v1/report-shares/{link['id']}/revoke"))
@@ -136,3 +136,27 @@ def test_a_finding_stands_where_the_list_has_it(workspace, project):
     findings.scan(whereabouts=[where(moved, path="src/users.py", line=42)], slices=[planned(files={"other.py": "b"})])
     assert findings.one(moved)["location"] == {"path": "src/users.py", "line": 42}
     assert "| src/users.py:42 |" in output(preview(workspace.owner, workspace, "audit", **RECENT))
+
+
+def test_the_counts_stand_beside_each_projects_coverage(workspace, project):
+    def summary(**filters):
+        text = output(preview(workspace.owner, workspace, "audit", **RECENT | filters))
+        return text[text.index("## Summary") : text.index("## Campaigns")]
+
+    warning, row = "Not everything was reviewed", "| Payments API | main | security |"
+    assert warning in summary()
+    assert f"{row} **not audited** | |" in summary()
+    Audit(project, snapshot(planned(), branch="side")).work()
+    assert f"{row} **not audited** | |" in summary()
+    unreviewed = planned("none", {"lib.rs": "b"}, bucket="other", failure="no_reviewer")
+    Audit(project, snapshot(planned(), unreviewed)).work()
+    assert warning in summary()
+    assert f"{row} **incomplete** | 1 / 2 |" in summary()
+    Audit(project, snapshot(planned(), commit="c2")).work()
+    assert warning not in summary()
+    assert f"{row} complete | 1 / 1 |" in summary()
+    assert warning in summary(dateRange="last_month")
+    assert f"{row} **audited after this period** | |" in summary(dateRange="last_month")
+    workspace.project("Other")
+    assert warning in summary()
+    assert warning not in summary(projectIds=[project.uid])

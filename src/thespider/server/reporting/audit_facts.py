@@ -6,9 +6,10 @@ from typing import Any
 
 from thespider.server.db.pool import Db, rows
 from thespider.server.findings.filters import Condition, Filters, condition
-from thespider.server.http.caller import Caller
+from thespider.server.http.call import Call
 from thespider.server.ledger.days import day_start, zone_of
 from thespider.server.ledger.finding_text import CITATIONS, inert
+from thespider.server.reporting.coverage_facts import pick_coverage
 from thespider.server.reporting.periods import Period
 from thespider.server.workspaces.reach import reachable_projects
 from thespider.wire.vocabulary import SEVERITIES
@@ -57,35 +58,34 @@ ORDER BY c.id
 class Audits:
     findings_json: str
     campaigns: list[dict[str, Any]]
+    coverage: list[dict[str, Any]]
     totals: dict[str, Any]
     project_uids: set[str]
 
 
-async def pick_audits(
-    db: Db, caller: Caller, workspace_ids: list[str], project_uids: list[str] | None, period: Period
-) -> Audits:
-    projects = {
-        project["id"]: project["uid"]
-        for project in await reachable_projects(db, caller)
+async def pick_audits(call: Call, workspace_ids: list[str], project_uids: list[str] | None, period: Period) -> Audits:
+    db, zone = call.db, zone_of(call.caller)
+    projects = [
+        project
+        for project in await reachable_projects(db, call.caller)
         if project["workspace_id"] in workspace_ids and (not project_uids or project["uid"] in project_uids)
-    }
-    zone = zone_of(caller)
-    span = day_start(period.first, zone), day_start(period.last, zone, later=1)
+    ]
+    start, end = day_start(period.first, zone), day_start(period.last, zone, later=1)
+    coverage = await pick_coverage(call, projects, end)
     counts, finding_ids = [], []
-    for project_id in projects:
-        where = _findings_in_period(project_id, *span)
+    for project in projects:
+        where = _findings_in_period(project["id"], start, end)
         if found := await _count_findings(db, where):
             counts += found
             finding_ids += await _first_finding_ids(db, where)
-    counted = {count["project_id"] for count in counts}
-    campaigns = rows(await db.fetch(_CAMPAIGNS, list(projects), *span))
+    campaigns = rows(await db.fetch(_CAMPAIGNS, [project["id"] for project in projects], start, end))
     totals = {"findings": _totals(counts), "campaigns": max((each.pop("total") for each in campaigns), default=0)}
     for campaign in campaigns:
         campaign["date"] = str(campaign["date"].astimezone(zone).date())
         campaign["models"] = [inert(model) for model in campaign["models"]]
         campaign |= {name: campaign[name] and inert(campaign[name]) for name in ("branch", "commit", "project_name")}
-    covered = {projects[project_id] for project_id in counted} | {campaign["project_id"] for campaign in campaigns}
-    return Audits(await db.fetchval(_FINDINGS, finding_ids, SEVERITIES), campaigns, totals, covered)
+    findings_json = await db.fetchval(_FINDINGS, finding_ids, SEVERITIES)
+    return Audits(findings_json, campaigns, coverage, totals, {project["uid"] for project in projects})
 
 
 def _findings_in_period(project_id: int, start: datetime, end: datetime) -> Condition:
@@ -97,8 +97,8 @@ def _findings_in_period(project_id: int, start: datetime, end: datetime) -> Cond
 
 
 async def _count_findings(db: Db, where: Condition) -> list[Any]:
-    query = f"""SELECT project_id, severity, CASE WHEN is_closed(status) THEN status ELSE 'open' END AS state, count(*)
-                FROM findings WHERE {where.sql} GROUP BY 1, 2, 3"""
+    query = f"""SELECT severity, CASE WHEN is_closed(status) THEN status ELSE 'open' END AS state, count(*)
+                FROM findings WHERE {where.sql} GROUP BY 1, 2"""
     return await db.fetch(query, *where.arguments)
 
 

@@ -25,7 +25,7 @@ from thespider.server.reporting.templates import template
 MAX_WORKSPACES = 100
 
 _MARKUP = re.compile(r"\{[{%](?:(?![}%]\}).)*", re.DOTALL)
-_AUDIT_NAMES = re.compile(r"\b(?:findings|campaigns)\b")
+_AUDIT_NAMES = re.compile(r"\b(?:findings|campaigns|coverage)\b")
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,8 @@ async def render_draft(call: Call, draft: UnnamedDraft) -> Rendered:
     hidden = await count_hidden_projects(db, caller, workspace_ids, filters, project_uids, has_audits=has_audits)
     given["totals"] = {"hidden_projects": hidden}
     if has_audits:
-        audits = await pick_audits(db, caller, workspace_ids, filters.project_ids, period)
-        given["campaigns"] = audits.campaigns
+        audits = await pick_audits(call, workspace_ids, filters.project_ids, period)
+        given |= {"campaigns": audits.campaigns, "coverage": audits.coverage}
         given["totals"] |= audits.totals
         project_uids, findings = project_uids | audits.project_uids, audits.findings_json
     given |= await _named(db, workspace_ids, [*project_uids], work.user_ids + agent_work.user_ids, agent_work.agent_ids)
@@ -138,7 +138,8 @@ async def preview_draft(call: Call, draft: UnnamedDraft) -> Preview:
     workspace_ids, filters = rendered.ids("workspaces"), draft.filters
     user_ids = await _chosen_user_ids(call, workspace_ids, filters)
     named = await _named(call.db, workspace_ids, filters.project_ids or [], user_ids, [])
-    facts = Facts(rendered.given | named | {"report": {"name": "", "note": None}, "campaigns": [], "totals": {}})
+    emptied = {"report": {"name": "", "note": None}, "campaigns": [], "coverage": [], "totals": {}}
+    facts = Facts(rendered.given | named | emptied)
     await call.end(commit=True)
     return {
         "content": rendered.markdown(1),
