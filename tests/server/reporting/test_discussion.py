@@ -94,3 +94,19 @@ def test_a_comment_makes_the_report_unread_for_everyone_else(workspace):
     assert [unread(user) for user in (owner, ann, bob)] == [0, 0, 0]
     ok(owner.api.post(comments, json={"body": "The migration"}), 201)
     assert [unread(user) for user in (owner, ann, bob)] == [0, 1, 1]
+
+
+def test_moving_a_report_shows_the_new_workspaces_admins_no_version_about_the_old_one(server, workspace):
+    author, other = workspace.owner, server.workspace()
+    server.sql("INSERT INTO members (workspace_id, user_id, role) VALUES (%s, %s, 'member')", other.id, author.id)
+    report, recipient = new_report(author, workspace), workspace.member()
+    path = f"{REPORTS}/{report['id']}"
+    ok(send(author, report, recipient), 201)
+    ok(recipient.api.post(f"{thread_of(report)}/comments", json={"body": "Between us"}), 201)
+    ok(author.api.patch(path, json=draft(other)))
+    admin = other.owner
+    assert ok(admin.api.get(f"{path}/sends")) == mail(admin, workspaceId=other.id) == []
+    ok(admin.api.get(f"/api/v1/inbox/{mail(recipient)[0]['id']}"), 404)
+    ok(admin.api.get(f"{thread_of(report)}/discussion"), 404)
+    assert "Between us" not in admin.browser.get(f"/reports/{report['id']}").raise_for_status().text
+    assert "Between us" in author.browser.get(f"/reports/{report['id']}").text

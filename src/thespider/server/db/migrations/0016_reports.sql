@@ -25,6 +25,12 @@ UPDATE report_templates SET name_template = replace(name_template, '{{ user.name
 WHERE name_template
     = '{% if workspaces.size == 1 %}{{ workspaces.first.name }} {% endif %}{{ user.name }} {{ period.label }}';
 
+-- An edit can move a report to another workspace, whose admins must not get the versions that were about the first.
+ALTER POLICY readers_and_recipients ON report_versions USING (
+    (EXISTS (SELECT FROM ledger_reports r WHERE r.id = report_id)
+     AND workspace_ids <@ (SELECT my_administered_workspaces()))
+    OR EXISTS (SELECT FROM deliveries d WHERE d.version_id = report_versions.id AND d.user_id = (SELECT my_user())));
+
 -- When someone else last commented. The message is unread again until `read_at` is later.
 ALTER TABLE deliveries ADD commented_at timestamptz;
 
