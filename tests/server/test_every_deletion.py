@@ -21,7 +21,7 @@ from thespider.server import app
 pytestmark = pytest.mark.slow
 
 AUDITS = """campaigns campaign_facts slices fleet_models findings finding_counts label_counts reports sightings
-    finding_keys finding_history fixes dismissals verdicts reviewer_records"""
+    finding_keys finding_history fixes dismissals verdicts reviewer_records branch_coverage"""
 PROJECT = f"projects project_members github_mappings webhooks webhook_deliveries {AUDITS}"
 WORK = "work_entries entry_links github_entries"
 SESSIONS = "agent_entries agent_events entry_links"
@@ -151,12 +151,12 @@ SHORT_LIVED = {"throttles", "captured_mail", "kept_replies", "submissions"}
 CONSEQUENCES = {
     "workspaces": "agent_entries attempts logos members projects webhooks work_entries",
     "projects": """campaigns finding_counts findings fleet_models github_mappings label_counts project_members
-        reviewer_records webhooks ~agent_entries ~work_entries keep_hours_and_spend()""",
+        reviewer_records webhooks branch_coverage ~agent_entries ~work_entries keep_hours_and_spend()""",
     "users": """avatars github_accounts identities login_requests members report_shares tickets tokens
         ~finding_history ~report_comments ~report_templates""",
     "members": "project_members end_links_of_member()",
     "tokens": "tokens ~agents",
-    "campaigns": "campaign_facts campaigns slices webhook_deliveries ~agent_entries",
+    "campaigns": "branch_coverage campaign_facts campaigns slices webhook_deliveries ~agent_entries",
     "slices": "submissions",
     "findings": "forget_findings()",
     "webhooks": "webhook_deliveries",
@@ -344,4 +344,4 @@ def test_only_the_audit_log_and_written_reports_still_name_a_deleted_user(instan
 
     assert naming() >= {"users", "agents", "sends", "report_comments", "finding_history", "dismissals", "reports"}
     ok(instance.team.root.api.delete(f"/api/v1/users/{instance.team.leaver.id}"), 204)
-    assert naming() - {"report_versions"} == {"audit_log"}
+    assert naming() == {"audit_log", "report_versions"}

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.audits import Audit, planned, report, snapshot
 from tests.support.ledger import ENTRIES, Agent, log, ok, refusal
-from tests.support.reporting import REPORTS, mail, new_report, output, preview, send
+from tests.support.reporting import REPORTS, draft, mail, new_report, output, preview, send
 
 
 @pytest.fixture
@@ -64,6 +64,17 @@ def test_a_deleted_projects_entries_stay_with_their_authors_and_the_admins(works
     delete_project(project)
     assert [len(entries(user, workspace)) for user in (auditor, admin, outsider)] == [1, 1, 0]
     assert ok(outsider.api.get("/api/v1/search?q=injection"))["workEntries"] == []
+
+
+def test_a_new_report_with_a_deleted_projects_work_goes_only_to_admins(workspace, project, auditor):
+    outsider, admin = workspace.member(), workspace.member("admin")
+    log(auditor, project, entryDate="2026-06-01")
+    delete_project(project)
+    written = new_report(workspace.owner, workspace, userIds=[auditor.id])
+    ok(send(workspace.owner, written, outsider), 400)
+    ok(send(workspace.owner, written, admin), 201)
+    ok(workspace.owner.api.patch(f"{REPORTS}/{written['id']}", json=draft(workspace)))
+    ok(send(workspace.owner, written, outsider), 201)
 
 
 def test_a_deleted_projects_spend_still_counts_against_the_monthly_budget(server, workspace, project, auditor):

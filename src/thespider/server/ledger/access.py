@@ -57,9 +57,6 @@ def visible_work(caller: Caller, workspace_ids: list[str]) -> Where:
     return where
 
 
-visible_agent_work = visible_work
-
-
 async def require_projects(db: Db, caller: Caller, workspace_id: str, project_uids: set[str]) -> None:
     """The projects must be in the workspace, and the caller must have access to them."""
     found = await db.fetch(

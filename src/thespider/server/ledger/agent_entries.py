@@ -7,7 +7,7 @@ import asyncpg
 
 from thespider.server.db.pool import Db, row
 from thespider.server.http.caller import Caller
-from thespider.server.ledger.access import Where, visible_agent_work
+from thespider.server.ledger.access import Where, visible_work
 from thespider.server.ledger.agent_wire import EARLIEST, AgentEntry, AgentFilter, AgentPeriod, AgentStats
 from thespider.server.ledger.days import DAY, day_start, today, zone_of
 
@@ -44,7 +44,7 @@ def started_within(where: Where, first: date | None, last: date | None, zone: tz
 
 def matching_agent_work(caller: Caller, wanted: AgentFilter) -> Where:
     caller.require_role(wanted.workspaceId, "member")
-    where = visible_agent_work(caller, [wanted.workspaceId])
+    where = visible_work(caller, [wanted.workspaceId])
     where.add_given("e.agent_id = {}", wanted.agentId)
     where.add_given("e.project_uid = {}", wanted.projectId)
     where.add_given("e.campaign_id = {}", wanted.campaignId)

@@ -8,7 +8,7 @@ from thespider.server.http.access import READ, WRITE, Access
 from thespider.server.http.call import Call
 from thespider.server.http.errors import forbidden
 from thespider.server.http.router import Router
-from thespider.server.ledger.access import LOG, visible_agent_work
+from thespider.server.ledger.access import LOG, visible_work
 from thespider.server.ledger.agent_entries import agent_entries
 from thespider.server.ledger.agent_wire import AgentEntry
 from thespider.server.ledger.batches import write_batch
@@ -91,7 +91,7 @@ async def get_work_entry(call: Call, entry_id: str) -> Entry:
 @router.get("/{entry_id}/agent-entries", Access("read", switch="agents"))
 async def list_linked_agent_entries(call: Call, entry_id: str) -> list[AgentEntry]:
     entry = await visible_entry(call.db, call.caller, entry_id)
-    where = visible_agent_work(call.caller, [entry["workspaceId"]])
+    where = visible_work(call.caller, [entry["workspaceId"]])
     where.add("e.id IN (SELECT agent_entry_id FROM entry_links WHERE work_entry_id = {})", entry_id)
     return (await agent_entries(call.db, where, zone_of(call.caller), MAX_LINKS))[::-1]
 

@@ -37,6 +37,7 @@ class Rendered:
     output: str
     total_minutes: int
     entry_count: int
+    covers_deleted_project: bool
 
     def ids(self, variable: str) -> list[str]:
         return [named["id"] for named in self.given[variable]]
@@ -104,7 +105,7 @@ async def render_draft(call: Call, draft: UnnamedDraft) -> Rendered:
             output = await perform(Render(chosen["body"], Facts(given, work.json, agent_work.json, findings)))
         except RenderError as error:
             raise bad_request(f"The template {chosen['name']} cannot be rendered: {error}") from error
-    return Rendered(draft, chosen, period, given, output, work.minutes, work.count)
+    return Rendered(draft, chosen, period, given, output, work.minutes, work.count, work.lacks_project)
 
 
 def _scope(caller: Caller, named: list[str]) -> list[str]:

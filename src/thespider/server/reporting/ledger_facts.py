@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from thespider.server.db.pool import Db
 from thespider.server.http.caller import Caller
 from thespider.server.http.errors import bad_request
-from thespider.server.ledger.access import Where, visible_agent_work, visible_work
+from thespider.server.ledger.access import Where, visible_work
 from thespider.server.ledger.agent_entries import AGENT_MINUTES, COST_IS_PARTIAL, TOTAL_COST, started_within
 from thespider.server.ledger.days import zone_of
 from thespider.server.reporting.periods import Period
@@ -37,6 +37,7 @@ class Picked:
     project_uids: list[str]
     user_ids: list[str]
     agent_ids: list[str]
+    lacks_project: bool  # some entry has none
 
 
 async def pick_work(db: Db, caller: Caller, workspace_ids: list[str], filters: Filters, period: Period) -> Picked:
@@ -49,7 +50,7 @@ async def pick_work(db: Db, caller: Caller, workspace_ids: list[str], filters: F
 
 
 async def pick_agent_work(db: Db, caller: Caller, workspace_ids: list[str], filters: Filters, period: Period) -> Picked:
-    where = visible_agent_work(caller, workspace_ids)
+    where = visible_work(caller, workspace_ids)
     _narrow(where, caller, filters)
     started_within(where, period.first, period.last, zone_of(caller))
     return await _pick(
@@ -70,7 +71,8 @@ async def _pick(db: Db, query: str, where: Where, size: str, agent_ids: str) -> 
                         THEN (SELECT coalesce(json_agg(picked)::text, '[]') FROM picked) END,
                    count(*), coalesce(sum(duration_minutes), 0),
                    ARRAY(SELECT DISTINCT project_id FROM picked WHERE project_id <> ''),
-                   ARRAY(SELECT DISTINCT user_id FROM picked), {agent_ids}
+                   ARRAY(SELECT DISTINCT user_id FROM picked), {agent_ids},
+                   coalesce(bool_or(project_id = ''), false)
             FROM picked""",
         *where.arguments,
     )

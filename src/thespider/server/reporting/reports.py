@@ -16,7 +16,7 @@ _META = """r.id, r.name, r.user_id AS "ownerUserId", r.template_id AS "templateI
     r.total_minutes AS "totalMinutes", r.project_uids AS "snapshotProjectIds",
     r.workspace_ids AS "snapshotWorkspaceIds", r.version, iso(r.created_at) AS "createdAt",
     iso(r.updated_at) AS "updatedAt" """
-_COLUMNS = "template_id, name, note, filters, total_minutes, project_uids, workspace_ids"
+_COLUMNS = "template_id, name, note, filters, total_minutes, project_uids, workspace_ids, covers_deleted_project"
 
 
 def _is_current(caller: Caller, report: ReportMeta) -> bool:
@@ -87,12 +87,12 @@ async def store_version(db: Db, caller: Caller, rendered: Rendered, report_id: s
     """The next version of that report, or the first of a new one."""
     draft = rendered.draft
     values = (draft.template_id, draft.name, draft.kept_note, rendered.filters, rendered.total_minutes)
-    snapshot = rendered.ids("projects"), rendered.ids("workspaces")
+    snapshot = rendered.ids("projects"), rendered.ids("workspaces"), rendered.covers_deleted_project
     if report_id:
-        write = f"""UPDATE ledger_reports r SET ({_COLUMNS}) = ($1, $2, $3, $4, $5, $6, $7), version = version + 1,
-                    updated_at = now() WHERE id = $8"""
+        write = f"""UPDATE ledger_reports r SET ({_COLUMNS}) = ($1, $2, $3, $4, $5, $6, $7, $8),
+                    version = version + 1, updated_at = now() WHERE id = $9"""
     else:
-        write = f"INSERT INTO ledger_reports AS r ({_COLUMNS}, user_id) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
+        write = f"INSERT INTO ledger_reports AS r ({_COLUMNS}, user_id) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
     report: RenderedReport | None = row(
         await db.fetchrow(f"{write} RETURNING {_META}", *values, *snapshot, report_id or caller.user_id)
     )
@@ -100,9 +100,9 @@ async def store_version(db: Db, caller: Caller, rendered: Rendered, report_id: s
         raise not_found("Report")
     report["renderedMarkdown"] = rendered.markdown(report["version"])
     report["reportContentId"] = await db.fetchval(
-        """INSERT INTO report_versions (report_id, user_id, version, name, date_from, date_to, markdown)
-           VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id""",
+        """INSERT INTO report_versions (report_id, user_id, version, name, date_from, date_to, markdown, workspace_ids)
+           VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id""",
         *(report["id"], caller.user_id, report["version"], draft.name, rendered.period.first, rendered.period.last),
-        report["renderedMarkdown"],
+        *(report["renderedMarkdown"], report["snapshotWorkspaceIds"]),
     )
     return report

@@ -25,10 +25,11 @@ SELECT {RECIPIENT} FROM users u JOIN (
     SELECT user_id, array_agg(workspace_id) FILTER (WHERE role <> 'member') AS administered
     FROM members WHERE workspace_id = ANY ($1) GROUP BY user_id HAVING count(*) = cardinality($1)
 ) m ON m.user_id = u.id
-WHERE u.id <> $3 AND (u.is_admin OR m.administered @> $1 OR NOT EXISTS (
-    SELECT FROM unnest($2::text[]) covered (uid)
-    WHERE NOT EXISTS (SELECT FROM project_members WHERE project_uid = covered.uid AND user_id = u.id)
-      AND NOT EXISTS (SELECT FROM projects WHERE uid = covered.uid AND workspace_id = ANY (m.administered))))
+WHERE u.id <> $3 AND (u.is_admin OR m.administered @> $1 OR (
+    NOT (SELECT covers_deleted_project FROM ledger_reports WHERE id = $4) AND NOT EXISTS (
+        SELECT FROM unnest($2::text[]) covered (uid)
+        WHERE NOT EXISTS (SELECT FROM project_members WHERE project_uid = covered.uid AND user_id = u.id)
+          AND NOT EXISTS (SELECT FROM projects WHERE uid = covered.uid AND workspace_id = ANY (m.administered)))))
 ORDER BY {BY_NAME}
 """
 _SENDS = f"""
@@ -66,7 +67,7 @@ class Send(TypedDict):
 
 async def _eligible(db: Db, report: RenderedReport) -> list[Recipient]:
     snapshot = report["snapshotWorkspaceIds"], report["snapshotProjectIds"]
-    return rows(await db.fetch(_ELIGIBLE, *snapshot, report["ownerUserId"]))
+    return rows(await db.fetch(_ELIGIBLE, *snapshot, report["ownerUserId"], report["id"]))
 
 
 @router.get("/recipients", READ)

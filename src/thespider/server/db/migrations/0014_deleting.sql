@@ -79,6 +79,9 @@ CREATE TRIGGER keep_hours_and_spend BEFORE DELETE ON projects FOR EACH ROW EXECU
 
 UPDATE work_entries SET finding_id = NULL WHERE project_uid IS NULL AND finding_id IS NOT NULL;
 
+-- The report has work whose project was already deleted, so `project_uids` cannot say who may receive it.
+ALTER TABLE ledger_reports ADD covers_deleted_project boolean NOT NULL DEFAULT false;
+
 -- An edit can move a report to other workspaces, so each version keeps those that it covers.
 ALTER TABLE report_versions ADD workspace_ids text[] NOT NULL DEFAULT '{}';
 UPDATE report_versions v SET workspace_ids = CASE
@@ -88,13 +91,6 @@ UPDATE report_versions v SET workspace_ids = CASE
         ARRAY(SELECT unnest(r.workspace_ids) UNION SELECT workspace_id FROM members WHERE user_id = r.user_id))
     END
 FROM ledger_reports r WHERE r.id = v.report_id;
-
-CREATE FUNCTION cover_workspaces() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    NEW.workspace_ids := coalesce((SELECT workspace_ids FROM ledger_reports WHERE id = NEW.report_id), '{}');
-    RETURN NEW;
-END $$;
-CREATE TRIGGER cover_workspaces BEFORE INSERT ON report_versions FOR EACH ROW EXECUTE FUNCTION cover_workspaces();
 
 -- The admins of each workspace that a link covers see and revoke it, though they may not be readers of its report.
 ALTER TABLE report_shares ADD workspace_ids text[] NOT NULL DEFAULT '{}', ADD report_name text NOT NULL DEFAULT '';

@@ -10,7 +10,7 @@ from thespider.server.accounts.instance_routes import are_agents_on
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
 from thespider.server.http.errors import Refusal
-from thespider.server.ledger.access import visible_agent_work
+from thespider.server.ledger.access import visible_work
 from thespider.server.ledger.agent_entries import agent_entries
 from thespider.server.ledger.days import zone_of
 from thespider.server.ledger.doubles import unlogged_minutes
@@ -32,7 +32,7 @@ async def _opened(call: Call, workspace_id: str, query: TimelineQuery, agents_on
             if (entry := await visible_entry(call.db, call.caller, query.entry))["workspaceId"] == workspace_id:
                 return entry, await list_linked_agent_entries(call, entry["id"]) if agents_on else []
     elif query.session and agents_on:
-        where = visible_agent_work(call.caller, [workspace_id])
+        where = visible_work(call.caller, [workspace_id])
         where.add("e.id = {}", query.session)
         return None, await agent_entries(call.db, where, zone_of(call.caller), 1)
     return None, []
