@@ -52,6 +52,12 @@ def test_of_two_endings_the_graver_gives_the_exit_code(developer, tmp_path, code
     assert developer.outcomes(refined) == {names[code]: outcomes[code] for code in codes}
 
 
+def test_it_names_the_graver_findings_that_fail_on_leaves_out(developer):
+    developer.begin("a", fix={"flaw_a": ["true"]})
+    ran = developer("refine", "--test", "sh check.sh", "--max-rounds=1", "--fail-on=low", env=UNCONFINED)
+    assert "--fail-on low leaves out 1 high finding" in ran.stderr
+
+
 def test_a_slice_that_fails_is_never_clean(developer):
     developer.begin("a", files={"overlooked.py": "x = 1\n"}, config='[[bucket]]\ncode = "o"\npaths = ["over*"]\n')
     refined = developer.refine(expect=4)
