@@ -66,3 +66,15 @@ def test_a_free_scanner_does_not_make_an_unpriced_models_campaign_free(workspace
     assert "| 2 / 2 | unknown |" in text
     assert ">unknown<" in timeline
     assert "$0.00" not in text + timeline
+
+
+def test_an_attempt_that_cost_nothing_does_not_make_an_unpriced_model_free(workspace, project):
+    slices = [planned("house-model", bucket=bucket, estimate_usd=0.5) for bucket in "ab"]
+    audit = Audit(project, snapshot(*slices))
+    for claim, usage in zip(audit.claim(2), ({"cost_usd": 0}, {"input_tokens": 900}), strict=True):
+        audit.submit(claim, usage=usage)
+    audit.ended()
+    page = workspace.owner.browser.get(f"/projects/{project.id}/models").text
+    assert ">unknown<" in page
+    assert "The chart needs costs" in page
+    assert "$0.00" not in page

@@ -19,6 +19,7 @@ from thespider.server.web.wording import dollars
 from thespider.server.workspaces.members import members_of, project_members_of
 from thespider.server.workspaces.overview import overview
 from thespider.server.workspaces.projects import Symbol, audit_settings
+from thespider.wire.money import UNKNOWN, format_usd
 from thespider.wire.vocabulary import SEVERITIES, Profile
 
 router = page_router("/projects/{project_id}")
@@ -51,7 +52,7 @@ async def show_scoreboard(call: Call, profile: Profile | None = None) -> Respons
     points = [
         Point(model["model_name"], model["cost_usd"], model["confirmed"])
         for model in models
-        if model["cost_usd"] is not None
+        if format_usd(model["cost_usd"], model["cost_is_partial"]) != UNKNOWN
     ]
     return await page(call, "project/models.html", profile=profile, models=models, points=points, dollars=dollars)
 
