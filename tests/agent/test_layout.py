@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.terminal import Terminal
 from thespider.agent.languages import is_source
+from thespider.agent.layout import Layout
 from thespider.agent.scope import Scope
 
 CODE = "x = 1\n"
@@ -130,6 +131,11 @@ def test_an_imported_folder_that_also_holds_tests_ships_without_them(roles):
     files = {"urls.py": "import lab_tests.views\n", "lab_tests/test_views.py": A_TEST}
     found = roles(files | {"lab_tests/views.py": CODE, "lab_tests/admin.py": CODE})
     assert [path for path, role in found.items() if role == "test"] == ["lab_tests/test_views.py"]
+
+
+def test_a_very_deep_folder_is_placed_too():
+    path = "a/" * 1400 + "tests/test_b.py"
+    assert Layout([path], "", "").tests(lambda path: b"") == {path}
 
 
 def test_source_that_the_application_links_to_ships(roles):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from thespider.agent.languages import suffix_of
 
+_MAX_DEPTH = 30
 _PYTHON_IMPORT = re.compile(r"import[ \t]+(\([^()]*\)|(?:\\\n|[^\n;#])*)")
 _PYTHON_FROM = re.compile(r"from[ \t]+([\w.]+)[\s\\]+$")
 _PYTHON_FILLER = re.compile(r"#.*|[()\\]")
@@ -16,7 +17,7 @@ _JAVASCRIPT = re.compile(r"""(?:from|import|require)[\s(]{0,40}["'`]([^"'`\s]{1,
 _GO = re.compile(r"\nimport[ \t]*(\([^()]*\)|.*)")
 _JVM = re.compile(r"\nimport[ \t]+(?:static[ \t]+)?([\w.]+)")
 _RUST = re.compile(r"(#\[cfg\((?:all\(|any\()?test\b[^;{]{0,200}?)?\bmod[ \t]+(\w+);")
-_BY_PATH = re.compile(r"""(?:require|include|load|source|import)\w*[^"'\n]{0,60}["']([^"'\s]{1,300})["']""")
+_BY_PATH = re.compile(r"""(?:require|include|load|source|import)[^"'\n]{0,70}+["']([^"'\s]{1,300})["']""")
 _SHELL = re.compile(r"(?:^|[\s;])(?:source|\.)[ \t]+((?:\$\([^)\n]{0,200}\)|[^\s;])+)")
 
 
@@ -60,7 +61,7 @@ def _python_modules(text: str) -> Iterator[str]:
 
 
 def _with_parents(dotted: str) -> list[str]:
-    names = dotted.split(".")
+    names = dotted.split(".", _MAX_DEPTH)
     return ["/".join(names[:depth]) for depth in range(1, len(names) + 1)]
 
 

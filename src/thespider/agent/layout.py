@@ -12,6 +12,7 @@ from functools import cache
 
 from thespider.agent.languages import is_source
 from thespider.agent.modules import Modules, split_path
+from thespider.agent.snapshot import folders_of
 
 Read = Callable[[str], bytes]
 
@@ -122,12 +123,8 @@ class Layout:
 
     def _find_telling_folders(self, folder: str) -> list[str]:
         """Those that lead to this one, outermost first."""
-        if len(folder) <= len(self._root):
-            return []
-        name = _name_of(folder)
-        outer = self._telling_folders(folder[: -len(name) - 1])
-        kinds = _VENDOR_FOLDER, _ENVIRONMENT_FOLDER, _TEST_FOLDER
-        return [*outer, folder] if name in _TOOL_FOLDERS or any(kind.fullmatch(name) for kind in kinds) else outer
+        below_root = (outer for outer in folders_of(folder) if len(outer) > len(self._root))
+        return [outer for outer in below_root if _is_telling(_name_of(outer))]
 
     def _is_at_top(self, folder: str) -> bool:
         return split_path(folder[:-1])[0] in self._tops
@@ -187,6 +184,11 @@ class Layout:
 
     def _modules(self, paths: Collection[str]) -> Modules:
         return Modules(paths, _TELLING_WORDS, in_package=f"{self._root}__init__.py" in self._paths)
+
+
+def _is_telling(name: str) -> bool:
+    kinds = _VENDOR_FOLDER, _ENVIRONMENT_FOLDER, _TEST_FOLDER
+    return name in _TOOL_FOLDERS or any(kind.fullmatch(name) for kind in kinds)
 
 
 def _name_of(folder: str) -> str:

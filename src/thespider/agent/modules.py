@@ -8,6 +8,7 @@ from functools import cache
 
 from thespider.agent.imports import imports_of
 from thespider.agent.languages import is_source, suffix_of
+from thespider.agent.snapshot import folders_of
 
 _PACKAGE_FILES = ("__init__", "index", "mod")
 # A word as part of a name that may be imported: not inside another word, nor in the midst of a sentence.
@@ -56,7 +57,7 @@ class Modules:
         if name.startswith("."):
             wanted = {posixpath.normpath(f"/{folder}{name}")}
         else:
-            starts = [f"/{folder}"[: end + 1] for end, character in enumerate(f"/{folder}") if character == "/"]
+            starts = folders_of(f"/{folder}")
             wanted = {f"{start}{inner}{name}" for start in starts for inner in ("", "src/", "lib/")}
             if self._in_package and "/" in name:
                 wanted.add(f"/{name.partition('/')[2]}")
