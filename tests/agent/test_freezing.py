@@ -66,6 +66,16 @@ def test_only_edits_to_what_is_reviewed_count_as_uncommitted(user, change, dirty
     assert freeze(user).manifest.dirty is dirty
 
 
+def test_a_redirected_link_is_an_edit_and_an_untouched_large_file_is_none(user):
+    user.write({"a.py": CODE, "b.py": CODE, "dump.txt": b"x" * (17 << 20)})
+    (link := user.folder / "link.py").symlink_to("a.py")
+    user.commit()
+    assert not freeze(user).manifest.dirty
+    link.unlink()
+    link.symlink_to("b.py")
+    assert freeze(user).manifest.dirty
+
+
 def test_nothing_that_the_repository_names_is_run_and_nothing_is_written_to_it(user, tmp_path):
     first = user.commit({"a.py": CODE * 20, ".gitattributes": "* filter=trap diff=trap\n"})
     user.git("mv", "a.py", "b.py")

@@ -90,3 +90,14 @@ def test_generated_files_go_to_the_secret_scan_and_to_a_scanner_that_names_them_
     assert planned(repository, campaign, "own") == {"package-lock.json", "client/api_pb2.py"}
     assert planned(repository, campaign, "secrets") >= set(generated)
     assert planned(repository, campaign, "test/guards") == {"app.py", ".thespider/config.toml"}
+
+
+def test_no_model_is_asked_to_verify_a_finding_in_a_lock_file_and_a_scanner_retests_it(repository):
+    config = MODEL + '[[model]]\ncode = "secrets"\nagent = "scanner"\n'
+    repository.main({"app.py": CLEAN, "uv.lock": f'url = "https://ci:{RANDOM}@packages.shop.io/"\n'}, config)
+    [verification] = repository.terminal("run", "--trust", "--verify", "--json", expect=1).json["verifications"]
+    assert "no model is shown" in verification["reasoning"]
+    repository.terminal("trust", "--yes")
+    repository.commit({"uv.lock": 'url = "https://packages.shop.io/"\n'})
+    repository.terminal("findings", "retest", repository.findings()[0]["id"])
+    assert repository.findings()[0]["status"] == "fixed"

@@ -72,7 +72,7 @@ def is_source(path: str, content: bytes = b"") -> bool:
     if _RUNNING_NAME.search(path):
         return True
     sign = _SIGNS.get(suffix)
-    return bool(sign and sign.search(content))
+    return bool(sign and sign.search(content.replace(b"\r", b"\n")))
 
 
 def may_be_source(path: str) -> bool:

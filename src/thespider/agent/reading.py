@@ -63,6 +63,9 @@ class CommitReader:
         blob = self.entries[path].blob
         return None if blob in self._missing else self._read_blob(blob)
 
+    def is_too_large(self, path: str) -> bool:
+        return int(self._repository.ask("cat-file", "-s", self.entries[path].blob) or 0) > MAX_FILE_BYTES
+
     @cached_property
     def _missing(self) -> set[str]:
         return self._repository.missing_objects(self.commit)  # asking for one of them would end git's process
@@ -144,14 +147,14 @@ class CheckoutReader:
             return self._head.read(path)
         try:
             version = self._disk.read(path)
-        except Link:
-            if entry.mode != SYMLINK:
+        except Link as link:
+            if entry != Entry(SYMLINK, blob_hash(link.args[0], entry.blob)):
                 self.edited.add(path)
             raise
         except Skip as skip:
             if skip.args[0] == "too large" and self._is_unchanged_large_pointer(path):
                 return self._head.read(path)
-            if skip.args[0] in ("too large", "not a file", "symlink"):
+            if skip.args[0] in ("too large", "not a file", "symlink") and not self._head.is_too_large(path):
                 self.edited.add(path)
             raise
         if version.blob != entry.blob:
