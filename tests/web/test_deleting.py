@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.audits import Audit, planned, snapshot
 from tests.support.browser import IN_BROWSER, PHONE, faults_in_both_looks
 from tests.support.ledger import log, ok
 from tests.support.reporting import REPORTS, mail, new_report, send
@@ -42,6 +43,16 @@ def test_a_project_with_time_on_a_finding_is_deleted_and_its_entries_stay_privat
     expect(page.locator("main")).to_contain_text("Flaw in module_0.py")
     theirs = visit(outsider, everyone)
     expect(theirs.locator("main")).not_to_contain_text("Flaw in module_0.py")
+
+
+def test_the_overview_still_counts_a_deleted_projects_spend(project, visit):
+    workspace = project.workspace
+    ok(project.api.put(f"/api/v1/workspaces/{workspace.id}/budget", json={"monthlyBudgetUsd": 1}))
+    for audited, cost in ((workspace.project("Other"), 0.25), (project, 1.2)):
+        Audit(audited, snapshot(planned())).work(usage={"cost_usd": cost})
+    page = visit(workspace.owner, "/")
+    delete_project(page, project)
+    expect(page.locator("main")).to_contain_text("$1.45")
 
 
 def test_a_deleted_users_hours_stay_in_the_stats(server, project, visit):
