@@ -30,10 +30,10 @@ NOT_RUN = {
 
 FLAWED = "import sys\n\nprint(eval(sys.argv[1]))\n"
 MENDED = "import ast\nimport sys\n\nprint(ast.literal_eval(sys.argv[1]))\n"
+TEST_COMMAND = "python src/app.py 1"
 CODE = {
     "src/app.py": FLAWED,
     "tests/fixture.py": 'API_SECRET = "Zk3q9XvT0pLm7Rw2Yb8N"\n',
-    "Makefile": "test:\n\tpython src/app.py 1\n",
 }
 
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.journeys.manual import CODE, FIRST_STEPS, ROOT, equip, follow
+from tests.journeys.manual import CODE, FIRST_STEPS, ROOT, TEST_COMMAND, equip, follow
 from tests.support.browsers import PASSWORD, new_browser
 from tests.support.terminal import Terminal
 
@@ -30,7 +30,7 @@ def reader(laptop, model):
 
 def test_the_readme_leads_from_a_clone_to_a_branch_of_fixes(reader, tmp_path):
     own = Terminal(tmp_path / "code", reader.home)
-    own.commit(CODE)
+    own.commit(CODE | {"Makefile": f"test:\n\t{TEST_COMMAND}\n"})
     printed = follow(README, reader, {"make audit": "make --old-file=install audit", "path/to/code": own.folder})
     assert "SQL injection" in printed
     assert "literal_eval" in own.git("show", "thespider-refine/1-main:src/app.py")

@@ -4,7 +4,19 @@ import json
 
 import pytest
 
-from tests.journeys.manual import CODE, FIRST_STEPS, MENDED, PAGES, ROOT, blocks, equip, follow, paste, script_of
+from tests.journeys.manual import (
+    CODE,
+    FIRST_STEPS,
+    MENDED,
+    PAGES,
+    ROOT,
+    TEST_COMMAND,
+    blocks,
+    equip,
+    follow,
+    paste,
+    script_of,
+)
 from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.slow
@@ -51,6 +63,7 @@ def test_its_commands_run(page, terminal, model, receiver, tmp_path):
         "https://thespider.example.com": audit["server"],
         "https://hooks.example.com/spider": receiver.url,
         "path/to/code": terminal.folder,
+        '"make test"': f'"{TEST_COMMAND}"',
         "examples/": f"{ROOT}/examples/",
     }
     follow(page, terminal, stand_ins)
