@@ -12,7 +12,6 @@ import click
 from thespider.agent.panel import Panel, is_scanner
 from thespider.cli.invocation import Invocation
 from thespider.cli.options import DEFAULT_BUDGET_USD
-from thespider.cli.verdict import has_ended
 from thespider.wire.campaigns import Campaign, CoverageReport, Slice
 
 EXAMPLE_MODEL = "anthropic/claude-sonnet-5"
@@ -27,6 +26,7 @@ class NextSteps:
     folder: Path  # that was audited
     base: str | None
     trust: bool
+    stopped: bool  # before its verdict, though the campaign may have ended since
 
     def resume_from_here(self) -> str:
         return " && ".join([*self._way_to_the_checkout(), self._resume()])
@@ -51,7 +51,7 @@ class NextSteps:
     def _to_finish(self, slices: Sequence[Slice]) -> Iterator[Step]:
         unpaid = [part["message"] or "" for part in slices if part["failure"] == "budget"]
         spend_more = self._resume("--budget-usd", DEFAULT_BUDGET_USD)
-        if not has_ended(self.campaign):
+        if self.stopped:
             yield self._resume(), "go on where this stopped"
         elif any("monthly budget" in message for message in unpaid):
             page = f"{self.invocation.api.url}/workspaces/{self.invocation.project['workspace_id']}/settings/general"

@@ -279,8 +279,14 @@ class Run:
     ) -> NoReturn:
         invocation, campaign = self.invocation, watch.campaign
         payload, exit_code, message = watch.verdict(reason, self.fail_on)
-        folder = scope.top / scope.rules.subfolder
-        steps = NextSteps(invocation=invocation, campaign=campaign, folder=folder, base=self.base, trust=self.trust)
+        steps = NextSteps(
+            invocation=invocation,
+            campaign=campaign,
+            folder=scope.top / scope.rules.subfolder,
+            base=self.base,
+            trust=self.trust,
+            stopped=reason != "terminal",
+        )
         coverage = None
         try:
             coverage = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}/coverage"), timeout=30)
