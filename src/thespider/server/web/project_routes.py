@@ -52,7 +52,7 @@ async def show_scoreboard(call: Call, profile: Profile | None = None) -> Respons
     points = [
         Point(model["model_name"], model["cost_usd"], model["confirmed"])
         for model in models
-        if format_usd(model["cost_usd"], model["cost_is_partial"]) != UNKNOWN
+        if model["cost_usd"] is not None and format_usd(model["cost_usd"], model["cost_is_partial"]) != UNKNOWN
     ]
     return await page(call, "project/models.html", profile=profile, models=models, points=points, dollars=dollars)
 
