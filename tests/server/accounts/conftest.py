@@ -31,7 +31,7 @@ def team_server(new_database, tmp_path_factory, mailbox, providers):
 @pytest.fixture
 def instance(team_server):
     """That server with no user and its switches as they start."""
-    tables = ("users", "invitations", "throttles", "audit_log", "tickets", "workspaces", "instance")
+    tables = ("workspaces", "agents", "users", "invitations", "throttles", "audit_log", "tickets", "instance")
     team_server.sql("".join(f"DELETE FROM {table};" for table in tables) + "INSERT INTO instance DEFAULT VALUES")
     return team_server
 
