@@ -12,7 +12,7 @@ MAX_DIFF_CELLS = 2 * 10**9  # beyond this, a diff that needs less memory
 def align(old: Outline, new: Outline) -> tuple[dict[int, int], dict[int, int]]:
     """Two diffs of statements, each from the position of an old one to its position in the new file.
 
-    The first also compares symbols, which tell identical lines apart. The second adds moved and renamed functions.
+    The first also compares scopes, which tell identical lines apart. The second adds moved and renamed functions.
     """
     numbers: dict[object, int] = {}
 
@@ -23,11 +23,11 @@ def align(old: Outline, new: Outline) -> tuple[dict[int, int], dict[int, int]]:
         blocks = (LCSseq if len(was) * len(now) <= MAX_DIFF_CELLS else Levenshtein).editops(*keys).as_matching_blocks()
         return {was[block.a + step]: now[block.b + step] for block in blocks for step in range(block.size)}
 
-    def with_symbol(side: Outline, at: int) -> object:
-        return side.runs[at][0], side.symbol(side.runs[at][1][0])
+    def with_scope(side: Outline, at: int) -> object:
+        return side.runs[at][0], side.context(side.runs[at][1][0]).scope
 
-    kept = in_order = diff(range(len(old.runs)), range(len(new.runs)), with_symbol)
-    for key in (with_symbol, lambda side, at: side.runs[at][0]):
+    kept = in_order = diff(range(len(old.runs)), range(len(new.runs)), with_scope)
+    for key in (with_scope, lambda side, at: side.runs[at][0]):
         rest = set(range(len(old.runs))) - kept.keys(), set(range(len(new.runs))) - set(kept.values())
         kept = kept | diff(sorted(rest[0]), sorted(rest[1]), key)
     return in_order, kept

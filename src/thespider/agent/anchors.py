@@ -1,11 +1,11 @@
 """What identifies a line of code: a hash of its statement, and the function or class around it."""
 
 import hashlib
-import re
 from collections import Counter, defaultdict
 from functools import cache, cached_property
 from itertools import groupby
 
+from thespider.agent.definitions import TOP_LEVEL, Context, line_contexts
 from thespider.agent.encodings import lines_of
 from thespider.agent.languages import suffix_of, syntax_of
 from thespider.agent.notebooks import Notebook, read_notebook
@@ -13,17 +13,6 @@ from thespider.agent.statements import Statement, pieces, statements
 
 # An edit anywhere in a long table should not change the identity of every row.
 MAX_STATEMENT_TOKENS = 120
-
-_DEFINITION = re.compile(
-    r"(?:\w+ ){0,4}?(?:def|defp|defmodule|class|function|func|fn|fun|sub|interface|struct|impl|trait|module|enum)"
-    r" (?:\* |self \. |\( [^()]* \) (?=\w+ \())?(\w+)"
-    r"|(?:\w+ (?:\. )?){0,4}?(\w+) [=:] (?:async )?(?:function\b|(?:\([^()]*\)|\w+) (?:: [^=]*)?=>)"
-)
-_METHOD = re.compile(r"(?:[\w<>\[\],*&:?@]+ )*?(\w+) \(")
-_CONTROL = {
-    *("if", "else", "for", "foreach", "while", "switch", "catch", "with", "using", "lock", "return"),
-    *("synchronized", "await", "new", "try"),
-}
 
 
 class Outline:
@@ -60,9 +49,16 @@ class Outline:
         return hashlib.blake2b(code.encode(), digest_size=12).hexdigest() if code else None
 
     def symbol(self, line: int) -> str | None:
+        return self.context(line).symbol
+
+    def context(self, line: int) -> Context:
         if not 1 <= line <= len(self.lines):
-            return None
-        return self._notebook_symbols.get(line) if self.notebook else self._symbols[line]
+            return TOP_LEVEL
+        return self._notebook_contexts.get(line, TOP_LEVEL) if self.notebook else self._contexts[line]
+
+    @cached_property
+    def scopes(self) -> set[str]:
+        return {TOP_LEVEL.scope, *(self.context(lines[0]).scope for _, lines in self.runs)}
 
     @cached_property
     def runs(self) -> list[tuple[str, range]]:
@@ -83,18 +79,19 @@ class Outline:
         return rows
 
     @cached_property
-    def _notebook_symbols(self) -> dict[int, str | None]:
+    def _notebook_contexts(self) -> dict[int, Context]:
         """Identical code on one line of the file is numbered, since nothing else would tell it apart."""
         assert self.notebook
-        symbols, copies = {}, Counter[object]()
+        contexts, copies = {}, Counter[object]()
         for anchor, lines in self.runs:
             row = self.notebook.rows[lines[0] - 1]
-            symbol = None if row.cell is None else self._symbols[lines[0]]
-            copies[key := (row.line, anchor, symbol)] += 1
+            context = TOP_LEVEL if row.cell is None else self._contexts[lines[0]]
+            copies[key := (row.line, anchor, context.symbol)] += 1
             if copies[key] > 1:
-                symbol = f"{symbol or ''} (copy {copies[key]})".strip()[-255:]
-            symbols |= dict.fromkeys(lines, symbol)
-        return symbols
+                symbol = f"{context.symbol or ''} (copy {copies[key]})".strip()[-255:]
+                context = context._replace(symbol=symbol)
+            contexts |= dict.fromkeys(lines, context)
+        return contexts
 
     @cached_property
     def _statements(self) -> list[Statement]:
@@ -121,29 +118,8 @@ class Outline:
         return {line: "".join(map(code, here)) for line, here in self._spans.items()}
 
     @cached_property
-    def _symbols(self) -> list[str | None]:
-        """A definition reaches to the next statement that is indented no deeper."""
-        changes: dict[int, str | None] = {}
-        scopes: list[tuple[int, str]] = []
-        decorators: list[int] = []
-        previous_end = 0
-        for statement in self._statements:
-            first = statement.lines[0]
-            starts_line, previous_end = first > previous_end, statement.lines[-1]
-            if not starts_line or statement.tokens[0][0] == "#":
-                continue
-            text = self.lines[first - 1]
-            indent = len(text) - len(text.lstrip())
-            while scopes and scopes[-1][0] >= indent:
-                scopes.pop()
-            if name := _defined_name(statement):
-                scopes.append((indent, name))
-            changes |= dict.fromkeys([*decorators, first], ".".join(name for _, name in scopes)[-255:] or None)
-            decorators = [*decorators[-20:], first] if statement.tokens[0] == "@" else []
-        symbols: list[str | None] = [None]
-        for line in range(1, len(self.lines) + 1):
-            symbols.append(changes.get(line, symbols[-1]))
-        return symbols
+    def _contexts(self) -> list[Context]:
+        return line_contexts(self._statements, self.lines)
 
 
 def _cell_statements(notebook: Notebook) -> list[Statement]:
@@ -161,13 +137,3 @@ def _cell_statements(notebook: Notebook) -> list[Statement]:
 
 def _is_short(statement: Statement) -> bool:
     return len(statement.tokens) - sum(map(statement.tokens.count, "(),")) <= MAX_STATEMENT_TOKENS
-
-
-def _defined_name(statement: Statement) -> str | None:
-    if statement.tokens[0] in _CONTROL:
-        return None
-    head = " ".join(token[:80] for token in statement.tokens[:40])
-    if found := _DEFINITION.match(head):
-        return found[1] or found[2]
-    is_header = statement.opens_block and statement.tokens.count("(") == statement.tokens.count(")")
-    return found[1] if is_header and (found := _METHOD.match(head)) else None

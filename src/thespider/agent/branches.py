@@ -8,6 +8,7 @@ from thespider.agent.git import Repository
 from thespider.client.errors import UsageFailure
 
 RECENT_BRANCHES = 50
+RECENT_TIPS = 50
 
 _DEEPEN = "this clone is shallow; fetch its history with `git fetch --unshallow` (actions/checkout: `fetch-depth: 0`)"
 
@@ -69,6 +70,15 @@ def all_branches(repository: Repository, *, shared_server: bool) -> list[str] | 
         if not (os.environ.get("CI") and fetches_all) or repository.is_shallow():
             return None
     return sorted({name for name, _ in _tips(repository)})
+
+
+def rewound_commits(repository: Repository, branch: str) -> list[str]:
+    """The branch's recent tips that a reset has left on no branch, so that its present commit is the newest."""
+    tips = repository.ask("rev-list", "--walk-reflogs", f"--max-count={RECENT_TIPS}", f"refs/heads/{branch}", "--")
+    if not tips or "\n" not in tips:
+        return []
+    left = repository.ask("rev-list", f"--max-count={RECENT_TIPS}", *tips.split(), "--not", "--branches", "--remotes")
+    return (left or "").split()
 
 
 def origin_url(repository: Repository | None) -> str | None:

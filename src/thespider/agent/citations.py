@@ -67,6 +67,7 @@ class Citations:
                 checked.end_line = end if outline.notebook else min(end, len(outline.lines))
             checked.anchor, checked.symbol = outline.anchor(line), outline.symbol(line)
             shown = _around(outline, line)
+            checked.preamble = outline.context(line).preamble
             checked.excerpt_line = outline.file_line(shown[0])
             checked.excerpt = "\n".join(outline.lines[at - 1][:EXCERPT_WIDTH] for at in shown)
         return checked

@@ -1,23 +1,23 @@
 """Making a campaign's plan: its slices, and the facts of git and of moved code that the server cannot see."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
 import msgspec
 
 from thespider.agent import branches
-from thespider.agent.cited import CitedFiles, Read
+from thespider.agent.cited import CitedFiles
+from thespider.agent.following import Follower
 from thespider.agent.links import changed_links
 from thespider.agent.panel import Panel
 from thespider.agent.pins import Code
 from thespider.agent.scope import Scope
 from thespider.agent.slicing import Slicer
 from thespider.agent.snapshot import Snapshot
-from thespider.agent.whereabouts import Tracker
 from thespider.client.api import Api
 from thespider.wire.campaigns import Preview, Project
-from thespider.wire.plans import Anchor, CampaignPlan, SlicePlan, SnapshotPlan, Whereabouts
+from thespider.wire.plans import Anchor, CampaignPlan, SlicePlan, SnapshotPlan
 
 
 class Planner:
@@ -44,6 +44,7 @@ class Planner:
             changed = {path for path, blob in head.blobs.items() if base.blobs.get(path) != blob}
             changed |= {path for path, _ in code.head.manifest.skipped.items() - code.base.manifest.skipped.items()}
             changed |= code.head.newly_shipped(code.base)
+            head.newly_shipped = _newly_shipped(code.base, code.head, self.plan.renames)
             changed |= changed_links(code.base, code.head, changed)
             renamed = {old for old, new in self.plan.renames.items() if new in changed}
             slicer = Slicer(code.base, panel, subfolder, changed | renamed)
@@ -74,6 +75,8 @@ class Planner:
         plan, repository = self.plan, self._scope.repository
         plan.head.branch = branches.current_branch(repository, plan.head.commit, default) if repository else default
         plan.branches = branches.all_branches(repository, shared_server=shared_server) if repository else None
+        if repository:
+            plan.head.rewound = branches.rewound_commits(repository, plan.head.branch)
         if repository and plan.base and plan.base.commit:
             on_default = branches.fork_point(repository, plan.base.commit, default) == plan.base.commit
             plan.base.branch = default if on_default else base or plan.head.branch
@@ -92,36 +95,24 @@ class Planner:
 
     def follow_findings(self, api: Api, project: Project) -> None:
         """Add what became of the code that the project's findings cite. Call it after `name_branches`."""
-        anchors = msgspec.convert(api.get(f"/v1/projects/{project['id']}/anchors"), list[Anchor])
+        anchors = msgspec.convert(api.get(f"/v1/projects/{project['id']}/anchors", {"origins": "true"}), list[Anchor])
         cited, plan = CitedFiles(project["uid"]), self.plan
         cited.prune({anchor.blob for anchor in anchors})
         anchors = [anchor for anchor in anchors if anchor.blob and anchor.path.startswith(self._scope.rules.root)]
         if not anchors:
             return
-        repository, head, base = self._scope.repository, self._code.head, self._code.base
-        backwards, tips = {new: old for old, new in plan.renames.items()}, branches.recent_tips(repository)
-        with cited.versions(repository, *filter(None, (base, head))) as read:
-            plan.head.whereabouts = _follow(anchors, head, Tracker(anchors, plan.head.blobs, read, plan.renames, tips))
+        head, base = self._code.head, self._code.base
+        with cited.versions(self._scope.repository, *filter(None, (base, head))) as read:
+            follower = Follower(self._scope, project["default_branch"], anchors, read)
+            plan.head.whereabouts = follower.into_head(plan.head, head, plan.renames)
             if plan.base and base:
-                plan.base.whereabouts = _follow(anchors, base, Tracker(anchors, plan.base.blobs, read, backwards, tips))
-            if plan.head.branch != project["default_branch"]:
-                self._look_in_merge_base(anchors, project["default_branch"], read, backwards)
+                plan.base.whereabouts = follower.into_base(plan.base, base, plan.renames, plan.head.branch)
         for found in plan.head.whereabouts:
             if found.path:
                 cited.keep(head, found.path)
 
-    def _look_in_merge_base(self, anchors: list[Anchor], default: str, read: Read, renames: Mapping[str, str]) -> None:
-        repository, head = self._scope.repository, self.plan.head
-        if not (repository and head.commit and (commit := branches.fork_point(repository, head.commit, default))):
-            return
-        blobs = {path: entry.blob for path, entry in repository.entries(commit, self._scope.rules.root).items()}
-        tracker, by_id = Tracker(anchors, blobs, read, renames), {anchor.finding_id: anchor for anchor in anchors}
-        for found in head.whereabouts:
-            there = tracker.follow(by_id[found.finding_id], across_files=False)
-            found.in_merge_base = there.state == "unchanged" if there else None
 
-
-def _follow(anchors: Sequence[Anchor], snapshot: Snapshot, tracker: Tracker) -> list[Whereabouts]:
-    """A file that is only skipped is not gone, so nothing is said of it."""
-    visible = (anchor for anchor in anchors if not snapshot.withholds(anchor.path))
-    return list(filter(None, map(tracker.follow, sorted(visible, key=lambda one: (one.path, one.blob)))))
+def _newly_shipped(base: Snapshot, head: Snapshot, renames: Mapping[str, str]) -> list[str]:
+    """The files that a change brings into the application from its tests or dependencies, by a move or an import."""
+    moved = {new for old, new in renames.items() if head.files[new].ships and not base.files[old].ships}
+    return sorted(moved | head.newly_shipped(base))

@@ -70,25 +70,45 @@ class Tracker:
             return self._at(anchor, "changed", path, line)
         return Whereabouts(finding_id=anchor.finding_id, state="file_gone")
 
+    def in_place(self, anchor: Anchor) -> Whereabouts:
+        """What became of the code, if neither its file nor its function may have moved or been renamed."""
+        if anchor.path not in self._blobs:
+            return Whereabouts(finding_id=anchor.finding_id, state="file_gone")
+        if self._blobs[anchor.path] == anchor.blob:
+            return self._at(anchor, "unchanged", anchor.path, anchor.line)
+        found, line = self._within(anchor, anchor.path, renamed=False)
+        return self._at(anchor, "unchanged" if found else "changed", anchor.path, line)
+
     def _at(self, anchor: Anchor, state: Literal["unchanged", "changed"], path: str, line: int | None) -> Whereabouts:
-        return Whereabouts(finding_id=anchor.finding_id, state=state, path=path, line=line, blob=self._blobs[path])
+        found = Whereabouts(finding_id=anchor.finding_id, state=state, path=path, line=line, blob=self._blobs[path])
+        if state == "unchanged" and line and found.blob != anchor.blob:
+            outline = self._outline(path, found.blob)
+            symbol = outline.symbol(outline.line_at(line, anchor.anchor, anchor.symbol) or 0) if outline else None
+            found.new_symbol = None if symbol == anchor.symbol else symbol
+        return found
 
     def _make_outline(self, path: str, blob: str | None) -> Outline | None:
         content = self._read(path, blob) if blob else None
         return None if content is None else Outline(path, content)
 
-    def _within(self, anchor: Anchor, path: str) -> tuple[bool, int | None]:
+    def _within(self, anchor: Anchor, path: str, *, renamed: bool = True) -> tuple[bool, int | None]:
         """Whether the file has the cited code, and its line, or else the line that took its place."""
         old, new = self._outline(anchor.path, anchor.blob), self._outline(path, self._blobs[path])
         if old and old.notebook and anchor.line:
             anchor = replace(anchor, line=old.line_at(anchor.line, anchor.anchor, anchor.symbol))
-        found, line = self._in_outline(anchor, old, new)
+        found, line = self._in_outline(anchor, old, new, renamed)
         return found, new.file_line(line) if new and line else None
 
-    def _in_outline(self, anchor: Anchor, old: Outline | None, new: Outline | None) -> tuple[bool, int | None]:
+    def _in_outline(
+        self, anchor: Anchor, old: Outline | None, new: Outline | None, renamed: bool
+    ) -> tuple[bool, int | None]:
         if not (anchor.line and new and new.runs):
             return False, None
-        same = [at for at, (code, _) in enumerate(new.runs) if code == anchor.anchor]
+        same = [
+            at
+            for at, (code, lines) in enumerate(new.runs)
+            if code == anchor.anchor and _is_same_function(anchor, old, new, lines[0], renamed)
+        ]
         position = _position(old, anchor.line) if old else None
         expected, offset = anchor.line, 0
         if old and position is not None:
@@ -99,11 +119,8 @@ class Tracker:
             same = [at for at in same if at not in taken]
             before = next((at for at in range(position, -1, -1) if at in in_order), -1)
             expected = _line(new, min(in_order.get(before, -1) + position - before, len(new.runs) - 1), offset)
-        in_symbol = [at for at in same if new.symbol(new.runs[at][1][0]) == anchor.symbol]
-        if not (in_symbol or old) and any(new.symbol(lines[0]) == anchor.symbol for _, lines in new.runs):
-            same = []  # its function is still there without it, so the twin elsewhere is another line
-        if candidates := in_symbol or same:
-            nearest = min(candidates, key=lambda at: abs(new.runs[at][1][0] - expected))
+        if same:
+            nearest = min(same, key=lambda at: abs(new.runs[at][1][0] - expected))
             return True, anchor.line if anchor.line in new.runs[nearest][1] and not old else _line(new, nearest, offset)
         return False, min(expected, len(new.lines))
 
@@ -176,15 +193,29 @@ class Tracker:
         cited = old.lines[anchor.line - 1 : anchor.line] if old and anchor.line else []
         longest = max(words_of(" ".join(cited).partition("#")[0].partition("//")[0].encode()), key=len, default=b"")
         nearest = _closest(named, anchor.path)
+        preamble = old and old.context(old.line_at(anchor.line or 0, anchor.anchor, anchor.symbol) or 0).preamble
         likely = (path for path in nearest if longest in (self._read(path, self._blobs[path]) or b""))
         for path in islice(likely, 5):
             if self._has_twin(anchor, path) or not (new := self._outline(path, self._blobs[path])):
                 continue
             for code, lines in new.runs:
-                if code == anchor.anchor and new.symbol(lines[0]) == anchor.symbol:
+                if code != anchor.anchor or new.symbol(lines[0]) != anchor.symbol:
+                    continue
+                # Many files have a `main` or a `handler`, so the name alone does not make it the same function.
+                if preamble in (None, new.context(lines[0]).preamble):
                     found, line = self._within(anchor, path)
                     return self._at(anchor, "unchanged", path, line if found else new.file_line(lines[0]))
         return None
+
+
+def _is_same_function(anchor: Anchor, old: Outline | None, new: Outline, line: int, renamed: bool) -> bool:
+    """Whether that line is in the anchor's function: by name, or `renamed` with no other change up to there."""
+    if old is None:
+        return new.symbol(line) == anchor.symbol
+    was, now = old.context(anchor.line or 0), new.context(line)
+    if was.scope in new.scopes or not renamed:
+        return now.scope == was.scope
+    return now.scope not in old.scopes and now.preamble == was.preamble
 
 
 def _code(path: str, content: bytes) -> set[tuple[str, str | None]]:

@@ -81,6 +81,7 @@ def _citation(file: Json, path: str) -> Citation:
         blob=as_text(file.get("blob"), 255),
         anchor=as_text(file.get("anchor"), 255),
         symbol=as_text(file.get("symbol")),
+        preamble=as_text(file.get("preamble"), 255),
         excerpt=as_text(file.get("excerpt")),
         excerpt_line=as_line(file.get("excerpt_line")),
     )

@@ -8,8 +8,9 @@ from itertools import count
 from math import inf, log
 
 from thespider.matching.gists import Finding
+from thespider.matching.identity import has_code_of, is_edit_of
 from thespider.matching.pairs import Account, affinity
-from thespider.matching.spots import Spot, distance, flows, heads, moved, one_statement, same_code
+from thespider.matching.spots import Spot, distance, flows, heads, moved, one_statement, same_code, same_function
 from thespider.matching.weights import Weights
 
 # These bounds keep the time linear in a crowded file, and on a finding with many reports.
@@ -112,7 +113,9 @@ def _link(ours: Cluster, theirs: Cluster, weights: Weights) -> float:
 def _objection(ours: Cluster, theirs: Cluster) -> float:
     """What speaks against joining two clusters, apart from their likeness, in log-odds."""
     ours, theirs = sorted((ours, theirs), key=lambda cluster: cluster.findings[0].id if cluster.findings else inf)
-    if theirs.findings and any(each.pinned or each.status != "new" for each in ours.findings + theirs.findings):
+    if ours.accounts[0].gist.advisory != theirs.accounts[0].gist.advisory:
+        return inf
+    if theirs.findings and not all(map(_may_merge, ours.findings + theirs.findings)):
         return inf
     if ours.findings and _is_other_flaw(ours, theirs):
         return inf
@@ -125,36 +128,58 @@ def _objection(ours: Cluster, theirs: Cluster) -> float:
     return _SPLIT_ODDS + _SPLIT_SHARE_ODDS * len(shared) / reviews
 
 
+def _may_merge(finding: Finding) -> bool:
+    """Nobody has worked on it, and this snapshot has its code."""
+    return finding.status == "new" and not (finding.pinned or finding.changed or finding.foreign)
+
+
 def _is_other_flaw(known: Cluster, new: Cluster) -> bool:
     """Nearness is not enough to join a finding that is settled, or older than this version of the file.
 
     Otherwise a new flaw beside a known one would be dismissed with it, or pass a gate as old.
     """
-    finding = known.findings[0]
-    settled = finding.status in ("accepted", "wont_fix", "fixed", "false_positive")
-    if finding.changed or not (settled or _versions(known) - _versions(new)):
+    finding, newcomers = known.findings[0], sample(new.accounts)
+    if finding.changed or finding.foreign:
+        firsts = (newcomer.spots[0].cited for newcomer in newcomers)
+        return not any(has_code_of(finding, cited) or is_edit_of(finding, cited) for cited in firsts)
+    if not (finding.is_settled or _versions(known) - _versions(new)):
         return False
-    return not any(
-        spot.path == other.path and _is_same_flaw(spot, other, settled)
-        for newcomer in sample(new.accounts)
-        for other in newcomer.spots
-        for account in known.accounts
-        for spot in account.spots
-    )
+    return not any(_is_same_flaw(finding, account, newcomer) for newcomer in newcomers for account in known.accounts)
 
 
 def _versions(cluster: Cluster) -> set[str | int]:
     return {account.spots[0].cited.blob or account.gist.campaign_id for account in cluster.accounts}
 
 
-def _is_same_flaw(known: Spot, new: Spot, settled: bool) -> bool:
-    if known.line == new.line or moved(known, new) or one_statement(known, new):
+def _is_same_flaw(finding: Finding, known: Account, new: Account) -> bool:
+    ours, theirs = known.spots[0], new.spots[0]
+    is_one_tool = new.gist.by_rule and new.gist.reviewer == known.gist.reviewer
+    if is_one_tool and finding.is_settled and not has_code_of(finding, theirs.cited):
+        return False  # had it meant the same, it would have repeated itself
+    is_guarded = finding.is_settled or not finding.takes_edits
+    is_elsewhere = ours.path != theirs.path or not same_function(ours.cited, theirs.cited)
+    is_untouched = bool(theirs.cited.blob) and any(spot.cited.blob == theirs.cited.blob for spot in known.spots)
+    is_older = known.gist.campaign_id != new.gist.campaign_id
+    if is_guarded and is_elsewhere and is_older and not is_untouched:
+        return False  # a new caller of a flawed helper cites that helper too
+    return any(
+        spot.path == other.path and _is_same_spot(finding, spot, other) for spot in known.spots for other in new.spots
+    )
+
+
+def _is_same_spot(finding: Finding, known: Spot, new: Spot) -> bool:
+    if (known.line == new.line and known.version == new.version) or moved(known, new) or one_statement(known, new):
         return True
+    settled = finding.is_settled
     untouched = bool(new.cited.blob) and new.cited.blob == known.cited.blob  # so nobody has added a flaw
     if (untouched or not settled) and (flows(known, new) or heads(known, new)):
         return True
     miscounted = untouched and not (new.cited.quote and new.cited.grounded)  # its anchor is then of the wrong line
     if miscounted or (same := same_code(known.cited, new.cited)) is None:
         return not settled or distance(known, new).ranges <= 1
+    if not same:
+        return known.line == new.line and not settled and is_edit_of(finding, new.cited)
+    if not same_function(known.cited, new.cited):
+        return False
     # Equal code on another line of one version is another flaw, if that code is there at all.
-    return same and (known.version != new.version or new.cited.grounded is False or distance(known, new).ranges == 0)
+    return known.version != new.version or new.cited.grounded is False or distance(known, new).ranges == 0

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from thespider.wire.advisories import Advisory, read_advisory
 from thespider.wire.reports import Citation, Report
 from thespider.wire.vocabulary import Severity, Status
 
@@ -27,13 +28,16 @@ class Gist:
     files: Sequence[Citation] = ()
     rule: str | None = None
     tool_fingerprint: str | None = None
+    advisory: Advisory | None = None
+    suppression: str | None = None
 
     @classmethod
     def of(cls, report: Report, *, reviewer: str, scanner: bool, slice_id: int, campaign_id: int) -> "Gist":
+        by_rule = scanner and not report.by_model
         return cls(
             reviewer=reviewer,
             scanner=scanner,
-            by_rule=scanner and not report.by_model,
+            by_rule=by_rule,
             slice_id=slice_id,
             campaign_id=campaign_id,
             title=report.title,
@@ -45,7 +49,15 @@ class Gist:
             files=report.files,
             rule=report.rule,
             tool_fingerprint=report.tool_fingerprint,
+            advisory=_advisory(report) if by_rule else None,
+            suppression=report.suppression,
         )
+
+
+def _advisory(report: Report) -> Advisory | None:
+    if report.advisory:
+        return Advisory(report.advisory, report.package)
+    return read_advisory(report.rule, report.title, report.evidence)
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -55,11 +67,21 @@ class Finding:
     id: int
     # Enough: for each reviewer, its reports from the newest campaign in which it reported this finding.
     reports: Sequence[Gist]
-    # `canonical(...).place`, with the path, line and blob that a worker has since seen its code move to.
+    # `canonical(...).place`, with the path, line, blob and symbol that a worker has since seen its code move to.
     place: Citation | None = None
     changed: bool = False  # a worker saw that the code at `place` is no longer in the batch's snapshot
+    takes_edits: bool = True  # code that stands in the place of its own, in the batch's snapshot, continues it
+    foreign: bool = False  # only other side branches have it, as far as anyone knows
     status: Status = "new"
     pinned: bool = False  # a person merged, split or triaged it, so it is never merged automatically
+
+    @property
+    def is_settled(self) -> bool:
+        return self.status in ("accepted", "wont_fix", "fixed", "false_positive")
+
+    @property
+    def advisory(self) -> Advisory | None:
+        return self.reports[-1].advisory if self.reports else None
 
 
 @dataclass(slots=True, kw_only=True)

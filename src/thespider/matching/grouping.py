@@ -8,7 +8,7 @@ from thespider.matching.gists import Finding, Gist, Group
 from thespider.matching.pairs import Account, affinity, explain
 from thespider.matching.repeats import pair_repeats
 from thespider.matching.spots import current_spots, kept_spot, spots
-from thespider.matching.twins import join_twins, twin_key, twin_reason
+from thespider.matching.twins import is_advisory, join_twins, twin_key, twin_reason
 from thespider.matching.weights import SHIPPED, Weights
 
 FIRST = "first report"
@@ -51,7 +51,8 @@ def _join_alike(
     for positions in twins:
         gist = batch[positions[0]]
         # With no line, a scanner's result has nothing but its text to tell it from the others in its file.
-        if any(cited.path in contested for cited in gist.files) and (gist.files[0].line or not gist.by_rule):
+        is_contested = any(cited.path in contested for cited in gist.files)
+        if is_contested and (gist.files[0].line or not gist.by_rule) and not is_advisory(gist):
             comparable.append(positions)
         else:
             reasons = dict.fromkeys(positions, twin_reason(gist)) | {positions[0]: FIRST}

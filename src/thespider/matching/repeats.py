@@ -6,7 +6,9 @@ from collections.abc import Callable, Hashable, Sequence
 
 from thespider.matching.alignment import Result, Shifts, pair_equals
 from thespider.matching.gists import Finding, Gist
+from thespider.matching.identity import has_code_of, is_edit_of
 from thespider.matching.spots import bare, current_spots, same_code
+from thespider.matching.twins import is_advisory
 from thespider.wire.reports import Citation
 
 _NUMBER = re.compile(r"\d+")
@@ -18,7 +20,7 @@ Key = Callable[[Result], Hashable]
 _RUNGS: tuple[tuple[str, Key, bool], ...] = (
     ("same rule and scanner fingerprint", lambda result: result.gist.tool_fingerprint, True),
     ("same rule and code", lambda result: result.cited.anchor and (result.cited.anchor, result.cited.symbol), True),
-    ("same rule and code", lambda result: result.cited.anchor, True),
+    ("same rule and code", lambda result: result.cited.preamble and (result.cited.anchor, result.cited.preamble), True),
     ("same rule and code", lambda result: (code := bare(result.cited.quote)) and (code, result.gist.text), True),
     ("same rule and code", lambda result: bare(result.cited.quote), True),
     ("same rule and message", lambda result: (result.gist.title, result.gist.text), False),
@@ -35,7 +37,7 @@ def pair_repeats(findings: Sequence[Finding], batch: Sequence[Gist]) -> list[Res
     for gist in batch:
         cited = gist.files[0] if gist.files else _NOWHERE
         results.append(result := Result(gist, cited, cited.line or 0))
-        if gist.scanner:
+        if gist.scanner and not is_advisory(gist):
             fresh[gist.reviewer, gist.slice_id][cited.path].append(result)
     if not fresh:
         return results
@@ -63,6 +65,8 @@ def _pair_in_file(earlier: list[Result], fresh: list[Result]) -> None:
     went_to: dict[tuple[Finding | None, int], int] = {}
 
     def settle(old: Result, new: Result, reason: str) -> None:
+        if not _may_repeat(old, new):
+            return
         # A finding follows its results to one line, unless a person or a crowd of models has joined several.
         several = (old.finding and old.finding.pinned) or not old.gist.by_rule
         if went_to.setdefault((old.finding, old.line if several else 0), new.line) == new.line:
@@ -90,9 +94,33 @@ def _pair_across_files(earlier: list[Result], fresh: list[Result]) -> None:
     followed = set()
     for olds, news in _alike(earlier, fresh, lambda result: result.gist.tool_fingerprint):
         unique = len(olds) == len(news) == 1 and olds[0].finding not in followed
-        if unique and same_code(olds[0].cited, news[0].cited) is not False:
+        if unique and same_code(olds[0].cited, news[0].cited) is not False and _may_repeat(olds[0], news[0]):
             followed.add(olds[0].finding)
             _settle(olds[0], news[0], "same rule and scanner fingerprint, in a renamed file")
+
+
+def _may_repeat(old: Result, new: Result) -> bool:
+    """Whether two results that look alike are also one problem."""
+    finding = old.finding
+    assert finding
+    if old.gist.advisory != new.gist.advisory:
+        return False
+    if (same := has_code_of(finding, new.cited)) is not None:
+        return same or is_edit_of(finding, new.cited)
+    if new.gist.tool_fingerprint and new.gist.tool_fingerprint == old.gist.tool_fingerprint:
+        return True
+    if finding.foreign:
+        return not new.line
+    return _has_same_message(old.gist, new.gist) or (finding.takes_edits and not finding.is_settled)
+
+
+def _has_same_message(old: Gist, new: Gist) -> bool:
+    """Apart from the lines that it names, which have moved as the result has."""
+    if _NUMBER.sub("", old.text) != _NUMBER.sub("", new.text):
+        return False
+    shift = (new.files[0].line or 0) - (old.files[0].line or 0) if old.files and new.files else 0
+    numbers = zip(_NUMBER.findall(old.text), _NUMBER.findall(new.text), strict=False)
+    return all(int(now) - int(was) in (0, shift) for was, now in numbers)
 
 
 def _settle(old: Result, new: Result, reason: str) -> None:

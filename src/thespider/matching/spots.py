@@ -11,6 +11,7 @@ from thespider.wire.reports import Citation
 MAX_CITATIONS = 4
 _QUOTE_LIMIT = 2000
 _LAYOUT = str.maketrans("", "", " \t\r\n'\"`,;()\\")  # what a formatter adds, drops or swaps
+_SPACING = str.maketrans("", "", " \t\r\n'\"`,;\\")
 _ASSIGNED = re.compile(r"(?<!\w)(\w+)\s*(?::[^=()\n]{0,40})?[+.]?=(?![=>])")
 _CALLED = re.compile(r"(?<!\w)(\w+)\(")
 _IDENTIFIER = re.compile(r"\w+")
@@ -63,6 +64,8 @@ def current_spots(finding: Finding, campaign_id: int, place: Citation | None) ->
             if spot.path not in (origin.path, place.path):
                 continue
             spot.path, spot.edited = place.path, finding.changed
+            if place.anchor and spot.cited.symbol == origin.symbol != place.symbol:
+                spot.cited = replace(spot.cited, symbol=place.symbol)
             if not (spot.line and origin.line and place.line) or spot.version == place.blob:
                 continue
             in_step = gist.campaign_id == reference.campaign_id or spot.version == origin.blob
@@ -90,12 +93,27 @@ def bare(quote: str | None) -> str:
 
 
 def same_code(ours: Citation, theirs: Citation) -> bool | None:
-    """None if either side's code is unknown."""
+    """None if either side's code is unknown. One reviewer may quote more of it than another."""
     if ours.anchor and ours.anchor == theirs.anchor:
         return True
-    if (one := bare(ours.quote)) and (other := bare(theirs.quote)):
-        return one in other or other in one
-    return False if ours.anchor and theirs.anchor else None
+    if not (bare(ours.quote) and bare(theirs.quote)):
+        return False if ours.anchor and theirs.anchor else None
+    shorter, longer = sorted((ours.quote or "", theirs.quote or ""), key=lambda quote: len(bare(quote)))
+    if ours.anchor and theirs.anchor and ours.grounded and theirs.grounded and "\n" not in longer.strip():
+        return False  # each is one line of a statement, and the statements differ
+    # With its brackets, `run(query)` is no part of `run(query + name)`.
+    return bare(shorter) == bare(longer) or _squeezed(shorter) in _squeezed(longer)
+
+
+def _squeezed(quote: str) -> str:
+    return quote[:_QUOTE_LIMIT].translate(_SPACING)
+
+
+def same_function(ours: Citation, theirs: Citation, *, renamed: bool = True) -> bool:
+    """False if workers saw them in two functions. One that was `renamed` between two versions is the same."""
+    if not (ours.anchor and theirs.anchor) or ours.symbol == theirs.symbol:
+        return True
+    return renamed and ours.blob != theirs.blob and bool(ours.preamble) and ours.preamble == theirs.preamble
 
 
 def same_symbol(ours: Spot, theirs: Spot) -> bool | None:
@@ -104,7 +122,7 @@ def same_symbol(ours: Spot, theirs: Spot) -> bool | None:
 
 def moved(ours: Spot, theirs: Spot) -> bool:
     """Whether they cite one piece of code in two versions of the file. Within one version, equal lines are two."""
-    if ours.version == theirs.version or same_symbol(ours, theirs) is False:
+    if ours.version == theirs.version or not same_function(ours.cited, theirs.cited):
         return False
     return bool(ours.cited.anchor) and ours.cited.anchor == theirs.cited.anchor
 

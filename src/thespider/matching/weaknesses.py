@@ -1,7 +1,6 @@
 """How closely two weaknesses are related, by MITRE's CWE hierarchy."""
 
 import json
-import re
 from collections import Counter
 from functools import cache, lru_cache
 from math import log
@@ -9,15 +8,13 @@ from pathlib import Path
 
 from thespider.matching.gists import Gist
 
-_ADVISORY = re.compile(r"\b(?:CVE|GHSA|PYSEC|RUSTSEC|GO|SNYK)-[\w-]*\d[\w-]*")
 _PEER_KINSHIP = 0.5
 CLOSE_KIN = 0.85  # as are a narrow weakness and its parent, which reviewers use for one another
 
 
 def weaknesses(gist: Gist) -> tuple[str, ...]:
-    """Its CWEs, or the advisory that its rule names: two advisories are two problems whatever their CWEs."""
-    advisory = gist.rule and _ADVISORY.search(gist.rule)
-    return (advisory[0],) if advisory else tuple(gist.cwes[:4])
+    """Its CWEs, or its advisory: two advisories are two problems whatever their CWEs."""
+    return (gist.advisory.id,) if gist.advisory else tuple(gist.cwes[:4])
 
 
 @lru_cache(maxsize=65536)

@@ -66,6 +66,7 @@ class CitedFile(TypedDict):
     blob: str | None
     anchor: str | None
     symbol: str | None
+    preamble: NotRequired[str | None]  # reports that were stored before it existed lack it
     excerpt: str | None
     excerpt_line: int | None
 

@@ -46,6 +46,8 @@ class Anchor:
     blob: Name | None
     anchor: Name | None
     symbol: str | None
+    branch: Name | None = None  # its home, if that is not the default branch
+    commit: Name | None = None  # where it was reported on that branch
 
 
 @dataclass(slots=True, kw_only=True)
@@ -57,6 +59,8 @@ class Whereabouts:
     path: FilePath | None = None  # where the code, or failing that its file, is now
     line: Line | None = None
     blob: Name | None = None
+    new_symbol: str | None = None  # if its function was renamed
+    merged: bool | None = None  # on the default branch: whether that has merged the side branch that brought it
     in_merge_base: bool | None = None  # whether the merge base with the default branch has the cited code
 
 
@@ -92,6 +96,8 @@ class SnapshotPlan:
     slices: list[SlicePlan]
     coverage: Coverage = field(default_factory=Coverage)
     whereabouts: list[Whereabouts] = field(default_factory=list)
+    newly_shipped: list[FilePath] = field(default_factory=list)  # at the merge base they were tests or dependencies
+    rewound: list[Name] = field(default_factory=list)  # later commits that the branch was reset away from
     options: RunOptions | None = None  # of the head. An older server ignores them here, and would refuse the plan's
 
 

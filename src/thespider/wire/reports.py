@@ -28,6 +28,7 @@ class Citation:
     blob: Name | None = None  # the file's git blob hash
     anchor: Name | None = None  # a hash of the cited code that survives moving and reformatting it
     symbol: str | None = None  # the enclosing function or class, dotted
+    preamble: Name | None = None  # a hash of that function up to the place, less its name; it survives a rename
     excerpt: str | None = None  # the lines around the place
     excerpt_line: Line | None = None  # the number of the excerpt's first line
 

@@ -14,8 +14,8 @@ def flagged(server):
     """Whether a campaign's gate counts a false positive."""
 
     def ask(audit):
-        [sighting] = server.sql("SELECT changed_since_dismissal FROM sightings WHERE campaign_id = %s", audit.id)
-        return sighting["changed_since_dismissal"]
+        [sighting] = server.sql("SELECT on_other_code FROM sightings WHERE campaign_id = %s", audit.id)
+        return sighting["on_other_code"]
 
     return ask
 

@@ -50,10 +50,13 @@ async def start_campaign(db: Db, project: Project, user_id: str, plan: CampaignP
         if not inserted:
             raise conflict(f"The audit of {plan.scheduled_for} is planned already", "already_planned")
         await db.execute(
-            "INSERT INTO campaign_facts VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            "INSERT INTO campaign_facts VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
             *(campaign_id, project["workspace_id"], tree_hash(snapshot), snapshot.coverage, snapshot.whereabouts),
-            *(plan.renames, plan.branches),
+            *(plan.renames, plan.branches, snapshot.newly_shipped),
         )
+    if plan.head.rewound:
+        query = "UPDATE campaigns SET rewound = true WHERE project_id = $1 AND branch = $2 AND commit = ANY ($3)"
+        await db.execute(query, project["id"], plan.head.branch, plan.head.rewound)
     # The merge base first, so that old flaws tend to have their findings before the head reports them.
     for campaign_id, snapshot in reversed(snapshots.items()):
         await _store_slices(db, project, plan, snapshot, campaign_id, root_id)

@@ -25,7 +25,9 @@ CROSS JOIN LATERAL (
            count(*) FILTER (WHERE status = 'completed') AS completed,
            count(*) FILTER (WHERE status IN ('failed', 'retryable')) AS failed,
            count(*) FILTER (WHERE status = 'retryable') AS retryable, count(reused_from) AS reused
-    FROM slices WHERE root_id = c.root_id AND (c.id = c.root_id OR campaign_id = c.id)) s
+    FROM slices WHERE root_id = c.root_id AND (c.id = c.root_id OR campaign_id = c.id)
+      -- The merge base is reviewed only to prove findings old. Where that fails, they count as new.
+      AND (campaign_id = c.id OR status <> 'failed')) s
 CROSS JOIN LATERAL (
     SELECT json_build_object(
         'input_tokens', sum(input_tokens), 'output_tokens', sum(output_tokens),

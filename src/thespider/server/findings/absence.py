@@ -3,7 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from thespider.server.findings.sighting import add_reviewers, follow, has_dead_branches_only, has_same_file, sight
+from thespider.server.findings.sighting import (
+    add_reviewers,
+    follow,
+    has_arrived,
+    has_dead_branches_only,
+    has_same_file,
+    move_home,
+    sight,
+)
 from thespider.server.findings.snapshots import Snapshot
 from thespider.server.findings.stored import PROFILE_BITS, Stored
 from thespider.server.findings.workset import Workset
@@ -11,7 +19,8 @@ from thespider.wire.plans import Whereabouts
 
 _UNSEEN = """
 SELECT ARRAY(
-    SELECT id FROM findings WHERE project_id = $1 AND profiles & $3 > 0 AND is_actionable(status)
+    SELECT id FROM findings WHERE project_id = $1 AND profiles & $3 > 0
+      AND (is_actionable(status) OR (status = 'accepted' AND confirmed IS NULL))  -- only a comment accepted it
     EXCEPT SELECT finding_id FROM sightings WHERE campaign_id = $2 AND how <> 'carried')"""
 
 
@@ -34,6 +43,10 @@ async def judge_unseen(work: Workset, snapshot: Snapshot) -> None:
     if campaign.kind == "refine":
         await _note_fixed_files(work, snapshot, located)
     await _close_imported(work, snapshot)
+    if snapshot.on_default_branch and not snapshot.superseded and (campaign.on_local_server or not campaign.dirty):
+        for finding in located:
+            if finding.branch_only and finding.status != "fixed" and has_arrived(snapshot, finding):
+                move_home(work, snapshot, finding)
     if not facts.whereabouts:
         return
     ids = await work.db.fetchval(_UNSEEN, campaign.project_id, campaign.id, PROFILE_BITS[campaign.profile])
@@ -42,25 +55,29 @@ async def judge_unseen(work: Workset, snapshot: Snapshot) -> None:
         for id in sorted(ids)
         if (finding := work.findings.get(id)) and (found := snapshot.whereabouts(finding))
     }
-    await work.read_reports(unseen)
-    for finding, review in (await _reviews(work, snapshot, unseen)).items():
-        _judge(work, snapshot, finding, review)
+    await judge_absent(work, snapshot, unseen)
     for finding in located:
         if snapshot.speaks_for(finding):
             follow(snapshot, finding)
 
 
+async def judge_absent(work: Workset, snapshot: Snapshot, unseen: dict[Stored, Whereabouts]) -> None:
+    """Carry, send to retest or close each of these unreported findings, by what became of its code."""
+    await work.read_reports(unseen)
+    for finding, review in (await _reviews(work, snapshot, unseen)).items():
+        _judge(work, snapshot, finding, review)
+
+
 def _judge(work: Workset, snapshot: Snapshot, finding: Stored, review: _Review) -> None:
     campaign, found = snapshot.campaign, review.found
-    # The snapshot is older than a decision made while it was being reviewed.
-    undecided = finding.status_changed_at is None or finding.status_changed_at < campaign.created_at
+    undecided = not snapshot.predates_decision(finding)
     if undecided and (why := _why_fixed(snapshot, finding, review)):
         work.move(finding, "fixed", f"Campaign {campaign.id}: {why}.")
         finding.fixed_at_branch = snapshot.branch or None
     elif found.state == "unchanged":
         at_hand = snapshot.on_default_branch and campaign.kind != "base"
         ours = finding.home_branch in (campaign.default_branch, snapshot.branch) or has_same_file(snapshot, finding)
-        if review.planned and (ours or at_hand):
+        if review.planned and (ours or at_hand) and found.merged is not False:
             sight(work, snapshot, finding, "carried")
             add_reviewers(work, finding, review.completed)
     elif undecided and snapshot.speaks_for(finding) and _is_missed(finding, review):
@@ -75,7 +92,9 @@ def _why_fixed(snapshot: Snapshot, finding: Stored, review: _Review) -> str | No
         return None
     if not snapshot.speaks_for(finding):
         on_side = finding.home_branch != snapshot.branch and snapshot.campaign.id > finding.last_campaign_id
-        lacking = snapshot.newest and snapshot.on_default_branch and state != "unchanged"
+        lacking = (
+            snapshot.newest and snapshot.on_default_branch and (state != "unchanged" or review.found.merged is False)
+        )
         if on_side and lacking and has_dead_branches_only(snapshot, finding):
             return f"it was seen only on branches that no longer exist, and {snapshot.branch} lacks its code"
         return None
@@ -98,7 +117,7 @@ def _is_reviewed(finding: Stored, review: _Review) -> bool:
 
 def _is_missed(finding: Stored, review: _Review) -> bool:
     asked_before = finding.missing_from is not None and finding.missing_from == review.found.blob
-    return finding.status != "needs_retest" and not asked_before and _is_reviewed(finding, review)
+    return finding.status not in ("needs_retest", "accepted") and not asked_before and _is_reviewed(finding, review)
 
 
 async def _reviews(work: Workset, snapshot: Snapshot, unseen: dict[Stored, Whereabouts]) -> dict[Stored, _Review]:
@@ -179,7 +198,7 @@ async def judge_unlisted(work: Workset, snapshot: Snapshot) -> None:
         if snapshot.speaks_for(finding)
         and finding.last_campaign_id < campaign.id
         and any(newest.get(code) == campaign.id for code in finding.models)
-        and (finding.status_changed_at is None or finding.status_changed_at < campaign.created_at)
+        and not snapshot.predates_decision(finding)
     ]
     await work.read_reports(findings)
     for finding in findings:

@@ -19,7 +19,6 @@ class Arrival:
     body: bytes
     pass_code: str
     bucket_code: str
-    suppression: str | None
 
     @classmethod
     def of(cls, report: Report, body: bytes, delivery: Delivery, campaign_id: int) -> "Arrival":
@@ -30,7 +29,7 @@ class Arrival:
             slice_id=delivery.slice_id,
             campaign_id=campaign_id,
         )
-        return cls(gist, body, delivery.pass_code, delivery.bucket_code, report.suppression)
+        return cls(gist, body, delivery.pass_code, delivery.bucket_code)
 
 
 def attach(work: Workset, snapshot: Snapshot, part: Stored, reports: list[tuple[int, Arrival, str]]) -> None:
@@ -39,8 +38,6 @@ def attach(work: Workset, snapshot: Snapshot, part: Stored, reports: list[tuple[
     sight(work, snapshot, part, "reported", [arrival.gist for _, arrival, _ in reports])
     for id, arrival, why in reports:
         gist = arrival.gist
-        if not finding.report_count or arrival.suppression is None:
-            finding.suppression = arrival.suppression
         if finding.placed_by == campaign_id and finding.path in snapshot.facts.paths_of[gist.slice_id]:
             finding.bucket_code = arrival.bucket_code
         finding.count(gist, arrival.pass_code)

@@ -32,7 +32,8 @@ async def restore(work: Workset, snapshot: Snapshot, delivery: Delivery) -> None
     for each in exported:
         if is_new := each.fingerprint not in known:
             bucket_code = each.bucket_code or delivery.bucket_code
-            created = work.create(next(finding_ids), campaign.id, each.fingerprint, bucket_code, snapshot.branch)
+            created = work.create(next(finding_ids), campaign.id, each.fingerprint, bucket_code)
+            created.move_home(snapshot.branch, campaign.default_branch)
             known[each.fingerprint] = created
         finding, unknown = known[each.fingerprint], []
         for arrival in (_arrival(report, delivery, campaign.id) for report in each.reports):

@@ -1,21 +1,21 @@
 """Taking the reports of slices that have ended into a project's findings."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 import msgspec
 
-from thespider.matching import Finding, Gist, canonical, match
+from thespider.matching import Gist, match
 from thespider.server.campaigns.delivery import Audited, Delivery
 from thespider.server.db.pool import Db
 from thespider.server.findings.arrivals import Arrival, attach
+from thespider.server.findings.candidates import candidates
 from thespider.server.findings.exported import restore
 from thespider.server.findings.merging import fold
 from thespider.server.findings.reports import GIST_COLUMNS, gist_of
 from thespider.server.findings.sighting import add_reviewers, path_in, sight
 from thespider.server.findings.snapshots import Snapshot
 from thespider.server.findings.splits import honour_splits
-from thespider.server.findings.stored import Stored, keys_of, moved, natural_fingerprint
+from thespider.server.findings.stored import Stored, natural_fingerprint
 from thespider.server.findings.workset import SCAN, Workset, plan_afresh
 
 
@@ -55,7 +55,7 @@ async def _match(work: Workset, snapshot: Snapshot, arrivals: list[Arrival]) -> 
     if not arrivals:
         return []
     batch = [arrival.gist for arrival in arrivals]
-    nearby = [_as_seen_in(work, snapshot, finding) for finding in await _nearby(work, snapshot, batch)]
+    nearby = await candidates(work, snapshot, batch)
     groups = honour_splits(nearby, batch, match(nearby, batch))
     report_ids = await work.new_ids("reports", len(arrivals))
     finding_ids = iter(await work.new_ids("findings", sum(group.finding_id is None for group in groups)))
@@ -64,7 +64,8 @@ async def _match(work: Workset, snapshot: Snapshot, arrivals: list[Arrival]) -> 
         if group.finding_id is None:
             first = arrivals[min(group.reports)]
             natural = natural_fingerprint(first.gist)
-            finding = work.create(next(finding_ids), snapshot.campaign.id, natural, first.bucket_code, snapshot.branch)
+            finding = work.create(next(finding_ids), snapshot.campaign.id, natural, first.bucket_code)
+            finding.move_home(snapshot.branch, snapshot.campaign.default_branch)
         else:
             finding = work.findings[group.finding_id]
         for id, why in group.absorbed.items():
@@ -74,48 +75,25 @@ async def _match(work: Workset, snapshot: Snapshot, arrivals: list[Arrival]) -> 
     return sighted
 
 
-async def _nearby(work: Workset, snapshot: Snapshot, batch: list[Gist]) -> list[Stored]:
-    """The findings that these reports could join, also those whose file has another name here."""
-    keys, facts = keys_of(batch), snapshot.facts
-    other_names = [there for there, here in facts.renames.items() if here in keys]
-    ids = {*await work.ids_with([*keys, *other_names]), *(id for key in keys for id in facts.found_in.get(key, ()))}
-    findings = [finding for finding in await work.load(sorted(ids)) if finding.current_reports]
-    await work.read_reports(findings)
-    return findings
-
-
-def _as_seen_in(work: Workset, snapshot: Snapshot, finding: Stored) -> Finding:
-    """The finding with the paths and lines of this snapshot, which need not be those of its home branch."""
-    gists, place, renames = list(finding.gists.values()), finding.place, snapshot.facts.renames
-    found, changed = snapshot.facts.whereabouts.get(finding.id), False
-    if own := [gist for gist in gists if gist.campaign_id == snapshot.campaign.id]:
-        place = canonical(own).place
-    elif place and found:
-        changed = found.state != "unchanged"
-        path = found.path or place.path
-        place = replace(place, path=path) if changed else moved(place, path, found.line, found.blob)
-    elif place and place.path in renames:
-        place = replace(place, path=renames[place.path])
-    if renames:
-        gists = [gist if gist in own else _renamed(gist, renames) for gist in gists]
-    status, pinned = work.keeper(finding).status, finding.pinned
-    return Finding(id=finding.id, reports=gists, place=place, changed=changed, status=status, pinned=pinned)
-
-
-def _renamed(gist: Gist, renames: dict[str, str]) -> Gist:
-    return replace(gist, files=[replace(file, path=renames.get(file.path, file.path)) for file in gist.files])
-
-
 async def _sight_reused(work: Workset, snapshot: Snapshot, deliveries: list[Delivery]) -> list[Stored]:
     if not (sources := [delivery.reused_from for delivery in deliveries if delivery.reused_from]):
         return []
-    reports = defaultdict(list)
+    reports = defaultdict[int, dict[int, Gist]](dict)
     for record in await work.db.fetch(f"SELECT {GIST_COLUMNS} FROM reports WHERE slice_id = ANY ($1)", sources):
-        reports[record["finding_id"]].append(gist_of(record))
+        reports[record["finding_id"]][record["id"]] = gist_of(record)
     findings = await work.load(reports)
-    await work.read_reports(finding for finding in findings if finding.status == "false_positive")
+    # Another branch, or a commit that was since reverted, has had the last word on these.
+    displaced = {
+        finding
+        for finding in findings
+        if snapshot.speaks_for(finding) and not finding.parts and reports[finding.id].keys() - finding.current_reports
+    }
+    await work.read_reports(finding for finding in findings if finding.is_dismissed or finding in displaced)
     for finding in findings:
-        sight(work, snapshot, finding, "reused", reports[finding.id])
+        sight(work, snapshot, finding, "reused", list(reports[finding.id].values()))
+    for finding in displaced:
+        finding.reinstate(reports[finding.id], snapshot.campaign.id)
+        work.reconsider(finding)
     return findings
 
 

@@ -3,17 +3,19 @@
 from thespider.server.campaigns.delivery import Audited
 from thespider.server.db.pool import Db
 from thespider.server.findings.absence import judge_unlisted, judge_unseen
+from thespider.server.findings.overtaken import judge_overtaken
 from thespider.server.findings.sighting import take_place
 from thespider.server.findings.snapshots import Snapshot, facts_of
 from thespider.server.findings.stored import Stored
+from thespider.server.findings.suppressions import judge_suppressions
 from thespider.server.findings.workset import Workset, end_reuse, plan_afresh
 
-# Those that the campaign reported after their status last changed, and whose status that may bear on.
-_REPORTED = """
-SELECT s.finding_id, s.changed_since_dismissal FROM sightings s JOIN findings f ON f.id = s.finding_id
-WHERE s.campaign_id = $1 AND s.how = 'reported' AND s.last_seen_at > coalesce(f.status_changed_at, '-infinity')
-  AND (f.status = 'fixed' OR s.changed_since_dismissal OR f.resumes_as IS NOT NULL
-       OR (f.suppression IS NOT NULL AND f.status_changed_at IS NULL))"""
+# Those that a reviewer saw in the campaign, and whose status that may bear on.
+_SEEN = """
+SELECT s.finding_id, s.how = 'reported' AS is_fresh, s.on_other_code
+FROM sightings s JOIN findings f ON f.id = s.finding_id
+WHERE s.campaign_id = $1 AND s.how <> 'carried'
+  AND (f.status = 'fixed' OR f.resumes_as IS NOT NULL OR (s.on_other_code AND NOT is_actionable(f.status)))"""
 
 
 async def settle(db: Db, campaign: Audited) -> None:
@@ -22,50 +24,56 @@ async def settle(db: Db, campaign: Audited) -> None:
     snapshot = await Snapshot.of(db, campaign)
     work = Workset(db, campaign.workspace_id, campaign.project_id)
     await _judge_reported(work, snapshot)
+    await judge_suppressions(work, snapshot)
     if campaign.kind != "import":
         await judge_unseen(work, snapshot)
+        await judge_overtaken(work, snapshot)
     elif campaign.complete:
         await judge_unlisted(work, snapshot)
-    if campaign.pull_request or campaign.kind == "base":
-        await _reopen_for_pull_request(work, campaign)
+    if snapshot.is_one_side_of_a_change:
+        await _reopen_for_pull_request(work, snapshot)
     await work.save()
 
 
 async def _judge_reported(work: Workset, snapshot: Snapshot) -> None:
     campaign = snapshot.campaign
-    changed = {id: changed for id, changed in await work.db.fetch(_REPORTED, campaign.id)}  # noqa: C416
-    findings = await work.load(changed)
-    await work.read_reports(finding for finding in findings if changed[finding.id])
+    sightings = {sighting["finding_id"]: sighting for sighting in await work.db.fetch(_SEEN, campaign.id)}
+    findings = await work.load(sightings)
+    await work.read_reports(finding for finding in findings if finding.is_dismissed)
     for finding in findings:
-        at_home = snapshot.speaks_for(finding)
-        if finding.status == "fixed" and not campaign.pull_request and campaign.kind != "base":
-            found = snapshot.facts.whereabouts.get(finding.id)
-            if finding.home_branch == snapshot.branch or not (found and found.in_merge_base):
+        if snapshot.predates_decision(finding):
+            continue
+        _, is_fresh, on_other_code = sightings[finding.id]
+        if finding.status == "fixed":
+            if is_fresh and _is_regression(snapshot, finding):
                 _reopen(work, finding, campaign.id)
-        elif finding.status == "false_positive" and changed[finding.id] and at_home:
+        elif not snapshot.speaks_for(finding):
+            continue
+        elif finding.is_dismissed and on_other_code:
             work.move(finding, "needs_retest", f"Campaign {campaign.id} reported it again, and its code has changed.")
             take_place(snapshot, finding)
-        elif finding.resumes_as and at_home:
+        elif finding.resumes_as and is_fresh:
             work.move(finding, finding.resumes_as, f"Campaign {campaign.id} reported it again.")
-        elif finding.suppression is not None and _starts_suppressed(finding, campaign):
-            work.move(finding, "accepted", f"Suppressed: {finding.suppression}")
     if still_fixed := [finding.id for finding in findings if finding.status == "fixed"]:
         await end_reuse(work.db, still_fixed)
 
 
-def _starts_suppressed(finding: Stored, campaign: Audited) -> bool:
-    """Neither a pull request nor a fixer may excuse its own flaws. A comment at the merge base counts."""
-    is_first = finding.first_campaign_id in (campaign.id, campaign.root_id) and finding.status_changed_at is None
-    return is_first and (campaign.kind == "base" or not (campaign.pull_request or campaign.kind == "refine"))
+def _is_regression(snapshot: Snapshot, finding: Stored) -> bool:
+    """Not where the code is merely older than the fix: on an earlier commit, or on a branch that forked before it."""
+    if snapshot.superseded or snapshot.is_one_side_of_a_change:
+        return False
+    found = snapshot.facts.whereabouts.get(finding.id)
+    return finding.home_branch == snapshot.branch or not (found and found.in_merge_base)
 
 
-async def _reopen_for_pull_request(work: Workset, campaign: Audited) -> None:
+async def _reopen_for_pull_request(work: Workset, snapshot: Snapshot) -> None:
     """Whether the merge base has a flaw is known once both sides have ended, in either order."""
-    db, head_id = work.db, campaign.root_id
+    db, head_id = work.db, snapshot.campaign.root_id
     if await db.fetchval("SELECT EXISTS (SELECT FROM slices WHERE root_id = $1 AND outstanding)", head_id):
         return
-    reported = await work.load(record["finding_id"] for record in await db.fetch(_REPORTED, head_id))
-    if not (fixed := [finding for finding in reported if finding.status == "fixed"]):
+    reported = await work.load(id for id, is_fresh, _ in await db.fetch(_SEEN, head_id) if is_fresh)
+    fixed = [finding for finding in reported if finding.status == "fixed" and not snapshot.predates_decision(finding)]
+    if not fixed:
         return
     base_id = await db.fetchval("SELECT id FROM campaigns WHERE root_id = $1 AND kind = 'base'", head_id)
     query = "SELECT ARRAY(SELECT finding_id FROM sightings WHERE campaign_id = $1)"

@@ -10,6 +10,7 @@ from thespider.server.db.pool import Db, row, rows
 from thespider.server.findings.filters import Condition, Filters, candidates, condition, counted
 from thespider.server.findings.stored import PROFILE_BITS
 from thespider.server.findings.workset import plan_afresh
+from thespider.wire.campaigns import Project
 from thespider.wire.findings import FindingPage, FindingRecord, Summary
 from thespider.wire.plans import Anchor
 from thespider.wire.vocabulary import SEVERITIES, Sort
@@ -25,6 +26,12 @@ _PROFILES = [sorted(name for name, bit in PROFILE_BITS.items() if bits & bit) fo
 _RECORD = """id, fingerprint, title, severity, status, bucket_code, primary_file, primary_line, path, line,
     report_count, models, passes, profiles, likelihood,
     iso_seconds(first_seen_at), iso_seconds(last_seen_at), iso_seconds(updated_at)"""
+_ANCHORS = """
+SELECT id AS finding_id, path, line, blob, anchor, symbol FROM findings
+WHERE project_id = $1 AND path IS NOT NULL AND cardinality(current_reports) > 0"""
+_ORIGINS = """
+SELECT f.id, home_branch, c.commit FROM findings f LEFT JOIN campaigns c ON c.id = placed_by AND NOT dirty
+WHERE f.project_id = $1 AND branch_only"""
 
 
 def _record(found: asyncpg.Record, url: str) -> FindingRecord:
@@ -134,12 +141,12 @@ async def _scanned_page(db: Db, where: Condition, sort: Sort, limit: int, offset
     return summary, summary.pop("ids") or []
 
 
-async def anchors(db: Db, project_id: int) -> list[Anchor]:
+async def anchors(db: Db, project: Project, *, origins: bool) -> list[Anchor]:
     """Closed findings too, and those that a person merged away: a report may yet join any of them."""
-    return rows(
-        await db.fetch(
-            """SELECT id AS finding_id, path, line, blob, anchor, symbol FROM findings
-               WHERE project_id = $1 AND path IS NOT NULL AND cardinality(current_reports) > 0""",
-            project_id,
-        )
-    )
+    found = rows(await db.fetch(_ANCHORS, project["id"]))
+    if origins:
+        sides = await db.fetch(_ORIGINS, project["id"])
+        by_id = {id: {"branch": branch, "commit": commit} for id, branch, commit in sides}
+        for anchor in found:
+            anchor.update(by_id.get(anchor["finding_id"], ()))
+    return found

@@ -15,7 +15,7 @@ async def fold(work: Workset, into: Stored, other: Stored, decider: Decider, why
     if other.primary_file and other.primary_file != keeper.primary_file:
         keeper.cite(other.primary_file, other.primary_line)
     keeper.reviewers = keeper.reviewers | other.reviewers
-    keeper.suppression = None if other.suppression is None else keeper.suppression
+    keeper.suppression = keeper.suppression if other.suppression is None else other.suppression
     keeper.first_campaign_id = min(keeper.first_campaign_id, other.first_campaign_id)
     keeper.last_campaign_id = max(keeper.last_campaign_id, other.last_campaign_id)
     keeper.first_seen_at = min(keeper.first_seen_at, other.first_seen_at)
@@ -23,7 +23,10 @@ async def fold(work: Workset, into: Stored, other: Stored, decider: Decider, why
     default_branch = await work.db.fetchval("SELECT default_branch FROM projects WHERE id = $1", work.project_id)
     if (place := other.place) and (not keeper.path or keeper.home_branch != default_branch == other.home_branch):
         keeper.put_at(place)
-        keeper.placed_by, keeper.home_branch = other.placed_by, other.home_branch
+        keeper.placed_by = other.placed_by
+        keeper.move_home(other.home_branch, default_branch)
+    elif keeper.branch_only and not other.branch_only:
+        keeper.move_home(other.home_branch, default_branch)
 
     if decider is SCAN:
         into.keep(other.gists)

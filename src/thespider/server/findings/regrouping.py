@@ -61,15 +61,16 @@ async def split(call: Call, finding_id: int, report_ids: list[int], decider_name
     await work.read_reports([old])
     decider, [new_id] = decider_of(call, decider_name), await work.new_ids("findings", 1)
     first = gist_of(leaving[0])
-    new = work.create(new_id, first.campaign_id, natural_fingerprint(first), old.bucket_code, old.home_branch)
+    new = work.create(new_id, first.campaign_id, natural_fingerprint(first), old.bucket_code)
+    new.move_home(old.home_branch, call.project["default_branch"])
     new.reviewers = old.reviewers
     await work.insert_early(new)
     query = "UPDATE reports SET finding_id = $1, joined_because = $2 WHERE id = ANY ($3)"
     await call.db.execute(query, new.id, f"split from finding {old.id} by {decider.name}", report_ids)
     await call.db.execute(_SHARE_SIGHTINGS, old.id, new.id)
     known_places = {part.anchor: replace(part) for part in (old, *old.parts) if part.anchor}
-    await _rebuild(work, new, leaving, known_places)
-    await _rebuild(work, old, staying, known_places)
+    await _rebuild(work, new, leaving, known_places, call.project["default_branch"])
+    await _rebuild(work, old, staying, known_places, call.project["default_branch"])
     work.note(old, f"Finding {new.id} was split from this one.", decider)
     work.note(new, f"Split from finding {old.id}.", decider)
     work.taught = old.confirmed is not None
@@ -78,7 +79,9 @@ async def split(call: Call, finding_id: int, report_ids: list[int], decider_name
     return {"finding": finding, "split_from": split_from}
 
 
-async def _rebuild(work: Workset, finding: Stored, reports: list[asyncpg.Record], places: dict[str, Stored]) -> None:
+async def _rebuild(
+    work: Workset, finding: Stored, reports: list[asyncpg.Record], places: dict[str, Stored], default_branch: str
+) -> None:
     """Work a finding out afresh from the reports and sightings that it now has."""
     gists = {report["id"]: gist_of(report) for report in reports}
     for part in finding.parts:
@@ -112,7 +115,7 @@ async def _rebuild(work: Workset, finding: Stored, reports: list[asyncpg.Record]
     finding.profiles = sum({PROFILE_BITS[each["profile"]] for each in seen})
     finding.branches = joined((), [each["branch"] for each in seen if each["branch"]])
     if finding.branches and finding.home_branch not in finding.branches:
-        finding.home_branch = seen[-1]["branch"] or ""
+        finding.move_home(seen[-1]["branch"] or "", default_branch)
     finding.placed_by = max(gist.campaign_id for gist in finding.gists.values())
     finding.pinned, finding.dismissed_code = True, None
     work.reconsider(finding)

@@ -118,9 +118,9 @@ async def add_verified_fix(call: Call, finding_id: int, body: verdicts.VerifiedF
 
 
 @router.get("/anchors", Access("read", kinds=AUDITORS))
-async def list_anchors(call: Call) -> list[Anchor]:
-    """Where each finding's code was last seen, for a worker to look for in its snapshot."""
-    return await listing.anchors(call.db, call.project["id"])
+async def list_anchors(call: Call, origins: bool = False) -> list[Anchor]:
+    """Where each finding's code was last seen. With `origins`, a side branch's finding has its branch and commit."""
+    return await listing.anchors(call.db, call.project, origins=origins)
 
 
 @router.get("/models", SEE)

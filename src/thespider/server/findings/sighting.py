@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from thespider.matching import Gist, canonical
+from thespider.matching.twins import may_be_placeholder
 from thespider.server.findings.snapshots import Snapshot
 from thespider.server.findings.stored import PROFILE_BITS, Stored, cited_code, joined, moved
 from thespider.server.findings.workset import Workset
@@ -13,14 +14,18 @@ from thespider.wire.findings import Sighted
 def sight(work: Workset, snapshot: Snapshot, part: Stored, how: Sighted, gists: Sequence[Gist] = ()) -> None:
     """`gists` are the reports that see it. Call this before they are added to the finding."""
     campaign, finding = snapshot.campaign, work.keeper(part)
-    changed = finding.status == "false_positive" and _changed_since_dismissal(snapshot, finding, part, gists)
-    work.sight(finding, campaign.id, how, changed)
+    on_other_code = _is_on_other_code(snapshot, finding, part, gists)
+    work.sight(finding, campaign.id, how, on_other_code)
     rehomed = _is_new_home(snapshot, part, how)
     if rehomed:
-        part.home_branch = finding.home_branch = snapshot.branch
-    # A false positive keeps to the code that was dismissed until its status changes.
-    if not changed and (rehomed or part.placed_by in (None, campaign.id) or snapshot.speaks_for(part)):
-        take_place(snapshot, part, gists, stays=how != "reported" or finding.status == "false_positive")
+        move_home(work, snapshot, part)
+    # A dismissed finding keeps to the code that was dismissed until its status changes.
+    is_held = on_other_code and finding.is_dismissed
+    if not is_held and (rehomed or part.placed_by in (None, campaign.id) or snapshot.speaks_for(part)):
+        take_place(snapshot, part, gists, stays=how != "reported" or finding.is_dismissed)
+    for gist in gists:
+        if gist.suppression is not None:
+            finding.suppression = gist.suppression
     finding.profiles |= PROFILE_BITS[campaign.profile]
     finding.branches = joined(finding.branches, [campaign.branch] if campaign.branch else [])
     finding.first_campaign_id = min(finding.first_campaign_id, campaign.id)
@@ -28,15 +33,31 @@ def sight(work: Workset, snapshot: Snapshot, part: Stored, how: Sighted, gists: 
     finding.last_seen_at = work.now
 
 
+def move_home(work: Workset, snapshot: Snapshot, part: Stored) -> None:
+    for finding in (part, work.keeper(part)):
+        if finding.home_branch != snapshot.campaign.default_branch:
+            finding.move_home(snapshot.branch, snapshot.campaign.default_branch)
+
+
 def _is_new_home(snapshot: Snapshot, finding: Stored, how: Sighted) -> bool:
     campaign = snapshot.campaign
     if finding.home_branch in (campaign.default_branch, snapshot.branch):
         return False
-    if how == "carried" and not (has_same_file(snapshot, finding) or has_dead_branches_only(snapshot, finding)):
-        return False  # the cited line is here, but what makes it a flaw may be on the other branch only
+    if how == "carried" and not has_arrived(snapshot, finding):
+        return False
     return snapshot.on_default_branch or (
         campaign.kind in ("run", "import") and campaign.id >= finding.last_campaign_id
     )
+
+
+def has_arrived(snapshot: Snapshot, finding: Stored) -> bool:
+    """Whether another branch's finding is here too. Its line is not enough: the flaw may be a guard that went there."""
+    found = snapshot.facts.whereabouts.get(finding.id)
+    if found is None or found.state != "unchanged":
+        return False
+    if found.merged is not None:
+        return found.merged
+    return has_same_file(snapshot, finding) or has_dead_branches_only(snapshot, finding)
 
 
 def has_same_file(snapshot: Snapshot, finding: Stored) -> bool:
@@ -57,7 +78,9 @@ def take_place(snapshot: Snapshot, finding: Stored, gists: Sequence[Gist] = (), 
     earlier = [gist for gist in finding.gists.values() if gist.campaign_id == campaign.id]
     place = canonical([*earlier, *gists]).place if earlier or gists else None
     is_held = stays and found and found.state == "unchanged"
-    if not place or (finding.anchor and not place.anchor) or (is_held and place.anchor != finding.anchor):
+    if gists and not place and finding.place and may_be_placeholder(finding.place):
+        finding.path = finding.line = finding.end_line = finding.primary_file = finding.primary_line = None
+    elif not place or (finding.anchor and not place.anchor) or (is_held and place.anchor != finding.anchor):
         follow(snapshot, finding)
     else:
         finding.put_at(place)
@@ -70,21 +93,32 @@ def follow(snapshot: Snapshot, finding: Stored) -> None:
     if not (found and found.path and place) or (finding.placed_by or 0) >= snapshot.campaign.id:
         return
     if found.state == "unchanged" and finding.status != "fixed":
-        finding.put_at(moved(place, found.path, found.line, found.blob))
+        finding.put_at(moved(place, found))
     else:  # it keeps the line and the blob that last had the flaw
         finding.path = found.path
 
 
-def _changed_since_dismissal(snapshot: Snapshot, finding: Stored, part: Stored, gists: Sequence[Gist]) -> bool:
+def _is_on_other_code(snapshot: Snapshot, finding: Stored, part: Stored, gists: Sequence[Gist]) -> bool:
+    """Whether the reports are of code that the finding's history, and so any decision on it, does not cover."""
+    cited = _code_by_reviewer(gists)
+    codes = {code for codes in cited.values() for code in codes}
+    if not codes.isdisjoint(finding.decided_edits):
+        return False
+    is_new = part.first_campaign_id == snapshot.campaign.id and not finding.report_count
+    if not is_new and path_in(snapshot, part) in snapshot.facts.newly_shipped:
+        return True
+    if not gists or any(gist.advisory for gist in gists):
+        return False
+    if part.anchor and (found := snapshot.facts.whereabouts.get(part.id)):
+        return found.state != "unchanged"
+    if not finding.is_dismissed:
+        return False
+    # Nobody looked for the code. Reviewers cite different lines of one flaw, so only a reviewer's own quotes compare.
     if finding.dismissed_code is None:  # the first sighting since then, so these are the reports that were dismissed
         finding.dismissed_code = _code_by_reviewer(finding.all_gists())
-    cited = _code_by_reviewer(gists)
     dismissed = {code for codes in finding.dismissed_code.values() for code in codes}
-    if any(code in dismissed for codes in cited.values() for code in codes):
+    if not codes.isdisjoint([*dismissed, cited_code(part.place) if part.place else None]):
         return False
-    if found := snapshot.facts.whereabouts.get(part.id):
-        return found.state != "unchanged"
-    # Nobody looked for the code. Reviewers cite different lines of one flaw, so only a reviewer's own quotes compare.
     same_file = any(gist.files and gist.files[0].blob and gist.files[0].blob == part.blob for gist in gists)
     return not same_file and any(reviewer in finding.dismissed_code for reviewer in cited)
 

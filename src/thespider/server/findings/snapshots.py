@@ -30,6 +30,7 @@ class Facts:
     found_in: dict[str | None, list[int]] = field(default_factory=lambda: defaultdict(list))  # path -> findings
     renames: dict[str, str] = field(default_factory=dict)  # path on the pull request's other side -> path here
     branches: list[str] | None = None
+    newly_shipped: set[str] = field(default_factory=set)
     slices_of: dict[str, list[Planned]] = field(default_factory=lambda: defaultdict(list))
     paths_of: dict[int, list[str]] = field(default_factory=dict)
     blobs: dict[str, str] = field(default_factory=dict)  # by path, of the files that slices hold
@@ -63,7 +64,8 @@ async def facts_of(db: Db, workspace_id: str, campaign_id: int) -> Facts:
 async def _read_facts(db: Db, campaign_id: int) -> Facts:
     facts = Facts()
     plan = await db.fetchrow(
-        """SELECT own.whereabouts::text, own.branches, head.renames, c.kind = 'base' AS at_base FROM campaigns c
+        """SELECT own.whereabouts::text, own.branches, own.newly_shipped, head.renames, c.kind = 'base' AS at_base
+           FROM campaigns c
            JOIN campaign_facts own ON own.campaign_id = c.id JOIN campaign_facts head ON head.campaign_id = c.root_id
            WHERE c.id = $1""",
         campaign_id,
@@ -73,7 +75,7 @@ async def _read_facts(db: Db, campaign_id: int) -> Facts:
             facts.whereabouts[found.finding_id] = found
             facts.found_in[found.path].append(found.finding_id)
         facts.renames = {new: old for old, new in plan["renames"].items()} if plan["at_base"] else plan["renames"]
-        facts.branches = plan["branches"]
+        facts.branches, facts.newly_shipped = plan["branches"], set(plan["newly_shipped"])
     query = "SELECT id, model_code, pass_code, scanner, files FROM slices WHERE campaign_id = $1"
     for *columns, files in await db.fetch(query, campaign_id):
         planned = Planned(*columns)
@@ -93,22 +95,32 @@ class Snapshot:
     campaign: Audited
     facts: Facts
     branch: str  # '' if it is on none
-    newest: bool  # it is what its branch holds now, as far as the server can tell
+    superseded: bool  # a later commit of its branch has been audited
 
     @classmethod
     async def of(cls, db: Db, campaign: Audited) -> "Snapshot":
-        branch = campaign.branch or ""
-        newest = (
-            campaign.kind != "base"
-            and not (campaign.pull_request and not branch)
-            and (campaign.on_local_server or not campaign.dirty)
-            and not await _superseded(db, campaign)
-        )
-        return cls(campaign, await facts_of(db, campaign.workspace_id, campaign.id), branch, newest)
+        facts = await facts_of(db, campaign.workspace_id, campaign.id)
+        return cls(campaign, facts, campaign.branch or "", await _superseded(db, campaign))
+
+    @property
+    def newest(self) -> bool:
+        """Whether it is what its branch holds now, as far as the server can tell."""
+        campaign = self.campaign
+        if self.superseded or campaign.kind == "base" or (campaign.pull_request and not self.branch):
+            return False
+        return campaign.on_local_server or not campaign.dirty
+
+    def predates_decision(self, finding: Stored) -> bool:
+        """Whether the finding's status has changed since this code was taken, so that it says nothing against that."""
+        return finding.status_changed_at is not None and finding.status_changed_at >= self.campaign.created_at
 
     @property
     def on_default_branch(self) -> bool:
         return self.branch == self.campaign.default_branch
+
+    @property
+    def is_one_side_of_a_change(self) -> bool:
+        return self.campaign.pull_request or self.campaign.kind == "base"
 
     def speaks_for(self, finding: Stored) -> bool:
         """Only the newest snapshot of its home branch moves a finding or closes it."""
@@ -128,7 +140,7 @@ async def _superseded(db: Db, campaign: Audited) -> bool:
             """SELECT EXISTS (
                    SELECT FROM campaigns
                    WHERE project_id = $1 AND id <> $2 AND branch IS NOT DISTINCT FROM $3 AND kind <> 'base'
-                     AND (kind = 'import') = $4 AND ($5 OR NOT dirty)
+                     AND (kind = 'import') = $4 AND ($5 OR NOT dirty) AND NOT rewound
                      AND CASE WHEN committed_at <> $6 THEN committed_at > $6
                               ELSE id > $2 AND (dirty OR $7 OR commit IS DISTINCT FROM $8) END)""",
             *(campaign.project_id, campaign.id, campaign.branch, campaign.kind == "import", campaign.on_local_server),

@@ -7,10 +7,12 @@ from datetime import datetime
 from functools import lru_cache
 
 from thespider.matching import Gist, Likelihood, Record, canonical, likelihood
+from thespider.wire.plans import Whereabouts
 from thespider.wire.reports import Citation
 from thespider.wire.vocabulary import PROFILES, SEVERITIES, Status
 
 MAX_LABELS, LABEL_BYTES = 64, 8
+DISMISSING = ("accepted", "wont_fix", "false_positive")
 PROFILE_BITS = {profile: 1 << position for position, profile in enumerate(PROFILES)}  # as `profile_bit` in SQL
 
 
@@ -65,6 +67,8 @@ class Stored:
     resumes_as: Status | None = None
     missing_from: str | None = None
     dismissed_code: dict[str, list[str]] | None = None
+    decided_edits: Sequence[str] = ()
+    branch_only: bool = False
 
     gists: dict[int, Gist] = field(default_factory=dict)  # `current_reports` by id, once they are read
     # Findings that a person merged into this one. The matcher still sees each alone, so that the merge sticks.
@@ -84,6 +88,20 @@ class Stored:
             anchor=self.anchor,
             symbol=self.symbol,
         )
+
+    @property
+    def is_suppressed(self) -> bool:
+        """Accepted because of a comment or a log, and by no person."""
+        return self.status == "accepted" and self.confirmed is None
+
+    @property
+    def is_dismissed(self) -> bool:
+        """A person has decided that its code may stay."""
+        return self.status in DISMISSING and not self.is_suppressed
+
+    def move_home(self, branch: str, default_branch: str) -> None:
+        self.home_branch = branch
+        self.branch_only = branch not in ("", default_branch)
 
     def put_at(self, place: Citation) -> None:
         self.path, self.line, self.end_line, self.quote = place.path, place.line, place.end_line, place.quote
@@ -111,6 +129,16 @@ class Stored:
         for gist in held.values():
             newest[gist.reviewer] = max(gist.campaign_id, newest.get(gist.reviewer, 0))
         self.gists = {id: gist for id, gist in held.items() if gist.campaign_id in (newest[gist.reviewer], campaign_id)}
+        self.current_reports = list(self.gists)
+
+    def reinstate(self, gists: Mapping[int, Gist], campaign_id: int) -> None:
+        """Let earlier reports, which that campaign reused, stand for their reviewers again."""
+        reviewers = {gist.reviewer for gist in gists.values()}
+        self.gists = {
+            id: gist
+            for id, gist in self.gists.items()
+            if gist.reviewer not in reviewers or gist.campaign_id == campaign_id
+        } | dict(gists)
         self.current_reports = list(self.gists)
 
     def all_gists(self) -> list[Gist]:
@@ -145,12 +173,15 @@ def joined(held: Sequence[str], more: Iterable[str]) -> Sequence[str]:
     return sorted({*held, *added}) if added else held
 
 
-def moved(place: Citation, path: str, line: int | None, blob: str | None) -> Citation:
-    """The same code, somewhere else."""
-    if line is None or place.line is None:
-        return replace(place, path=path, blob=blob or place.blob)
-    end_line = None if place.end_line is None else max(place.end_line + line - place.line, line)
-    return replace(place, path=path, line=line, end_line=end_line, blob=blob or place.blob)
+def moved(place: Citation, found: Whereabouts) -> Citation:
+    """The same code, where a worker has found it."""
+    place = replace(
+        place, path=found.path or place.path, blob=found.blob or place.blob, symbol=found.new_symbol or place.symbol
+    )
+    if found.line is None or place.line is None:
+        return place
+    end_line = None if place.end_line is None else max(place.end_line + found.line - place.line, found.line)
+    return replace(place, line=found.line, end_line=end_line)
 
 
 def keys_of(gists: Iterable[Gist]) -> set[str]:
@@ -187,6 +218,8 @@ def fingerprint(*parts: object) -> str:
 
 def natural_fingerprint(gist: Gist) -> str:
     """The same on any server, so that a forge knows a finding again when each CI job starts a server of its own."""
+    if gist.advisory and gist.advisory.package:
+        return fingerprint(*gist.advisory, gist.files[0].path if gist.files else None)
     weakness = gist.rule or (gist.cwes[0] if gist.cwes else gist.title)
     if not gist.files:
         return fingerprint(weakness, gist.tool_fingerprint or gist.title)

@@ -8,7 +8,8 @@ from annotated_types import Len
 from thespider.server.accounts.audit_log import log_action
 from thespider.server.campaigns.delivery import lock_project
 from thespider.server.findings.learning import catch_up_if_small
-from thespider.server.findings.stored import Stored
+from thespider.server.findings.reports import decode_report
+from thespider.server.findings.stored import DISMISSING, Stored, cited_code, joined
 from thespider.server.findings.workset import Decider, Workset
 from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, conflict, forbidden
@@ -27,6 +28,16 @@ JUDGEMENTS: dict[Status, bool] = {
 }
 ACCEPTED_RISKS = ("accepted", "wont_fix")
 QUIETING = (*ACCEPTED_RISKS, "false_positive", "fixed")
+
+# Sightings from before the finding took its present place are of code that it has left behind.
+_COVER_EDITS = """
+WITH covered AS (
+    UPDATE sightings SET on_other_code = false WHERE finding_id = ANY ($1) AND on_other_code
+    RETURNING finding_id, campaign_id)
+SELECT r.finding_id, r.body FROM covered JOIN findings f ON f.id = covered.finding_id
+JOIN slices s ON s.campaign_id = covered.campaign_id
+JOIN reports r ON r.finding_id = f.id AND r.slice_id = coalesce(s.reused_from, s.id)
+WHERE covered.campaign_id >= (SELECT root_id FROM campaigns WHERE id = f.placed_by)"""
 
 Text = Annotated[str, Len(0, 100_000)]
 Link = Annotated[str, Len(1, 2000)]
@@ -96,6 +107,8 @@ async def triage(call: Call, ids: list[int], decision: Decision) -> list[Change]
         work.taught |= finding.confirmed != JUDGEMENTS.get(status)
         finding.pinned, finding.confirmed = True, JUDGEMENTS.get(status)
         finding.notes = decision.notes or finding.notes
+    if status in DISMISSING:
+        await _cover_edits(work, ids)
     if status == "false_positive":
         await _record_dismissals(work, ids, decision, decider)
     if decision.commits or decision.pr_url or decision.ticket_url:
@@ -121,13 +134,17 @@ def check_links(*links: str | None) -> None:
         raise bad_request("A link to a pull request or a ticket must start with https:// or http://")
 
 
+async def _cover_edits(work: Workset, ids: list[int]) -> None:
+    """Extend a dismissal to the other code on which the finding has failed a gate, so that this gate now passes."""
+    for record in await work.db.fetch(_COVER_EDITS, ids):
+        finding, cited = work.findings[record["finding_id"]], decode_report(record["body"]).files
+        if cited and (code := cited_code(cited[0])):
+            finding.decided_edits = joined(finding.decided_edits, [code])
+
+
 async def _record_dismissals(work: Workset, ids: list[int], decision: Decision, decider: Decider) -> None:
-    """It covers the code of every sighting so far, so a gate that failed on changed code now passes."""
     await work.db.execute(
-        """WITH covered AS (
-               UPDATE sightings SET changed_since_dismissal = false
-               WHERE finding_id = ANY ($2) AND changed_since_dismissal)
-           INSERT INTO dismissals (workspace_id, finding_id, reason, decider, applies_until_commit)
+        """INSERT INTO dismissals (workspace_id, finding_id, reason, decider, applies_until_commit)
            SELECT $1, finding, $3, $4, (SELECT commit FROM campaigns WHERE id = campaign)
            FROM unnest($2::bigint[], $5::bigint[]) dismissed (finding, campaign)""",
         *(work.workspace_id, ids, decision.reason, decider.name, [work.findings[id].last_campaign_id for id in ids]),

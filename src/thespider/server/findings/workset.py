@@ -10,7 +10,7 @@ from thespider.server.db.pool import Db
 from thespider.server.findings.counts import Tally, recount, tally
 from thespider.server.findings.reports import GIST_COLUMNS, gist_of
 from thespider.server.findings.scoring import counted_verdicts, note_triage, reviewer_records
-from thespider.server.findings.stored import COLUMNS, Stored, fingerprint, hashed
+from thespider.server.findings.stored import COLUMNS, DISMISSING, Stored, fingerprint, hashed
 from thespider.server.http.errors import not_found
 from thespider.wire.findings import Sighted
 from thespider.wire.vocabulary import Status
@@ -30,7 +30,7 @@ ON CONFLICT (campaign_id, finding_id) DO UPDATE SET
     first_seen_at = least(s.first_seen_at, excluded.first_seen_at),
     last_seen_at = CASE WHEN s.how = 'reported' AND excluded.how <> 'reported' THEN s.last_seen_at
                         ELSE greatest(s.last_seen_at, excluded.last_seen_at) END,
-    changed_since_dismissal = s.changed_since_dismissal OR excluded.changed_since_dismissal,
+    on_other_code = s.on_other_code OR excluded.on_other_code,
     how = CASE WHEN 'reported' IN (s.how, excluded.how) THEN 'reported' ELSE greatest(s.how, excluded.how) END"""
 
 
@@ -114,11 +114,11 @@ class Workset:
         query = f"SELECT ARRAY(SELECT nextval('{table}_id_seq') FROM generate_series(1, $1))"
         return await self.db.fetchval(query, count) if count else []
 
-    def create(self, id: int, campaign_id: int, fingerprint: str, bucket_code: str, home_branch: str) -> Stored:
+    def create(self, id: int, campaign_id: int, fingerprint: str, bucket_code: str) -> Stored:
         now = self.now
         finding = self.findings[id] = Stored(id, self.project_id, campaign_id, campaign_id, now, now, now, now)
         finding.workspace_id, finding.fingerprint = self.workspace_id, fingerprint
-        finding.bucket_code, finding.home_branch = bucket_code, home_branch
+        finding.bucket_code = bucket_code
         self._keys[id] = set()
         return finding
 
@@ -132,9 +132,9 @@ class Workset:
         """Its title, severity and likelihood are to be worked out again."""
         self._stale.add(finding)
 
-    def sight(self, finding: Stored, campaign_id: int, how: Sighted, changed_since_dismissal: bool) -> None:
+    def sight(self, finding: Stored, campaign_id: int, how: Sighted, on_other_code: bool) -> None:
         first, changed = self._sightings.get((finding.id, campaign_id), (how, False))
-        self._sightings[finding.id, campaign_id] = first, changed or changed_since_dismissal
+        self._sightings[finding.id, campaign_id] = first, changed or on_other_code
 
     def note(self, finding: Stored, notes: str | None, decider: Decider = SCAN, status: Status | None = None) -> None:
         entry = finding.status, status or finding.status, decider.name, notes, decider.actor_user_id, decider.user_id
@@ -146,6 +146,8 @@ class Workset:
         self.note(finding, notes, decider, status)
         finding.status, finding.status_changed_at = status, self.now
         finding.resumes_as = finding.dismissed_code = None
+        if status not in DISMISSING:
+            finding.decided_edits = ()
         finding.fixed_at_branch = (finding.home_branch or None) if status == "fixed" else None
         if status == "fixed":
             self._fixed.append(finding.id)

@@ -12,10 +12,10 @@ _DECIDED_AT = """(SELECT max(created_at) FROM finding_history h
 # A pull request can bring a status about without a person: by a suppression comment in a plain run or an import of
 # its branch, or by a later push that mends the flaw. So there, only a person's decision quiets a finding.
 _SIGHTED = f"""
-SELECT f.id, s.changed_since_dismissal FROM sightings s JOIN findings f ON f.id = s.finding_id
+SELECT f.id, s.on_other_code FROM sightings s JOIN findings f ON f.id = s.finding_id
 WHERE s.campaign_id = $1 AND CASE
     WHEN is_actionable(f.status) THEN true
-    WHEN f.status = 'false_positive' AND s.changed_since_dismissal AND s.last_seen_at > f.status_changed_at THEN true
+    WHEN f.status <> 'fixed' AND f.confirmed IS NOT NULL AND s.on_other_code THEN true
     WHEN NOT $2 THEN false
     WHEN f.status = 'fixed' THEN coalesce({_DECIDED_AT}, '-infinity') < s.last_seen_at
     ELSE {_DECIDED_AT} IS NULL END
@@ -45,7 +45,7 @@ WHERE c.root_id = $1 AND found.state = 'unchanged'"""
 # That the cited line is at the merge base, which is all that a carried sighting says, does not put the flaw there:
 # the pull request may have removed its guard. It takes a report that speaks for the base, or none on this change.
 _AT_THE_MERGE_BASE = f"""
-SELECT here.finding_id, coalesce(there.changed_since_dismissal, false)
+SELECT here.finding_id, coalesce(there.on_other_code, false)
 FROM campaigns head JOIN projects p ON p.id = head.project_id
 JOIN campaigns base ON base.root_id = head.id AND base.kind = 'base'
 JOIN sightings here ON here.campaign_id = head.id
@@ -79,7 +79,9 @@ async def judge(db: Db, campaign: Campaign) -> tuple[Result, list[int]]:
     if campaign["status"] == "running":
         return "outstanding", []
     new = await _new_findings(db, campaign["id"], has_base=campaign["base_commit"] is not None)
-    return "findings" if new else "degraded" if campaign["failed"] else "passed", new
+    if new:
+        return "findings", new
+    return "degraded" if campaign["failed"] else "passed", []
 
 
 async def _new_findings(db: Db, campaign_id: int, *, has_base: bool) -> list[int]:
@@ -88,5 +90,5 @@ async def _new_findings(db: Db, campaign_id: int, *, has_base: bool) -> list[int
     if has_base and sighted:
         copied = {id for (id,) in await db.fetch(_COPIED, campaign_id)}
         old = {id: changed for id, changed in await db.fetch(_AT_THE_MERGE_BASE, campaign_id) if id not in copied}
-    # The merge base may have a false positive as it was dismissed, and the head have it on other code.
+    # The merge base may have the finding on its own code, and the head have it on other code.
     return [id for id, changed in sighted if id not in old or (changed and not old[id])]
