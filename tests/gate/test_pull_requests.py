@@ -105,12 +105,12 @@ def test_a_removed_guard_fails_on_every_push_though_the_cited_line_is_at_the_bas
     repository.main({"app.py": GUARDED}, MODEL)
     repository.branch({"app.py": QUERY})
     assert repository.check(1) == ["app.py:2"]
-    if audited_between:  # the audit of main carries the finding, and adopts it since its branch is gone
+    if audited_between:  # the audit of main has the cited line, and the finding's branch is gone
         repository.git("checkout", "-q", "main")
         repository.git("branch", "-m", "feature", "second")
         repository.git("remote", "add", "origin", ".")
         repository.run(env={"CI": "true"})
-        assert "main" in {one["branch"] for one in repository.sightings()}
+        assert "main" not in {one["branch"] for one in repository.sightings()}
         repository.git("checkout", "-q", "second")
     repository.commit({"app.py": QUERY + MORE})
     assert repository.check(1) == ["app.py:2"]

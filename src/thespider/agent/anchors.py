@@ -82,7 +82,8 @@ class Outline:
     def _notebook_contexts(self) -> dict[int, Context]:
         """Identical code on one line of the file is numbered, since nothing else would tell it apart."""
         assert self.notebook
-        contexts, copies = {}, Counter[object]()
+        contexts: dict[int, Context] = {}
+        copies = Counter[object]()
         for anchor, lines in self.runs:
             row = self.notebook.rows[lines[0] - 1]
             context = TOP_LEVEL if row.cell is None else self._contexts[lines[0]]

@@ -55,11 +55,11 @@ class Follower:
                 continue
             if not (found := tracker.follow(anchor)):
                 continue
-            if self._home(anchor) != plan.branch:
+            if found.state == "unchanged" and self._home(anchor) != plan.branch:
                 unmoved = tracker.in_place(anchor)
                 if found != unmoved and not inherits(anchor):
                     found = unmoved
-                if found.state == "unchanged" and plan.branch == self._default_branch:
+                elif plan.branch == self._default_branch:
                     found.merged = self._has_merged(plan, anchor)
             followed.append((anchor, found))
         return followed

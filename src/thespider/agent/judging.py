@@ -39,10 +39,14 @@ class Judgement:
 
 
 def list_findings(calls: Calls, **filters: object) -> Iterator[FindingRecord]:
-    """The most severe first. Triage and verdicts shift the pages, so read them all before acting."""
+    """Of every branch, or of a `checkout`, the most severe first.
+
+    Triage and verdicts shift the pages, so read them all before acting.
+    """
+    query = {"allBranches": "checkout" not in filters, "limit": 500} | filters
     offset = 0
     while True:
-        page = calls.api.get(f"{calls.path}/findings", filters | {"limit": 500, "offset": offset})
+        page = calls.api.get(f"{calls.path}/findings", query | {"offset": offset})
         yield from page["findings"]
         if (offset := offset + 500) >= page["summary"]["total"]:
             return

@@ -40,7 +40,7 @@ class Tracker:
         self._read = read
         self._renames = renames
         self._tips = tips
-        self._cited = {(anchor.path, anchor.anchor) for anchor in anchors}
+        self._cited = {(anchor.path, anchor.anchor, anchor.symbol) for anchor in anchors}
         self._outline = lru_cache(64)(self._make_outline)
         self._alignment = lru_cache(8)(align)
         self._words = lru_cache(1000)(self._long_words)
@@ -55,20 +55,22 @@ class Tracker:
         path = anchor.path if anchor.path in self._blobs else self._renames.get(anchor.path)
         if path not in self._blobs and across_files:
             path = self._successor(anchor)
+        path = path if path in self._blobs else None
         line = None
-        if path and path in self._blobs:
+        if path:
             if self._blobs[path] == anchor.blob:
                 return self._at(anchor, "unchanged", path, anchor.line)
             if not self._outline(path, self._blobs[path]):
                 return None
-            found, line = self._within(anchor, path)
+            found, line = self._within(anchor, path, renamed=False)
             if found:
                 return self._at(anchor, "unchanged", path, line)
         if across_files and (moved := self._in_another_file(anchor, path)):
             return moved
-        if path and path in self._blobs:
-            return self._at(anchor, "changed", path, line)
-        return Whereabouts(finding_id=anchor.finding_id, state="file_gone")
+        if not path:
+            return Whereabouts(finding_id=anchor.finding_id, state="file_gone")
+        found, line = self._within(anchor, path, renamed=True)
+        return self._at(anchor, "unchanged" if found else "changed", path, line)
 
     def in_place(self, anchor: Anchor) -> Whereabouts:
         """What became of the code, if neither its file nor its function may have moved or been renamed."""
@@ -172,7 +174,7 @@ class Tracker:
 
     def _has_twin(self, anchor: Anchor, path: str) -> bool:
         """Whether that file's code is another instance: it has a finding of its own, or some branch has both."""
-        is_cited = (path, anchor.anchor) in self._cited
+        is_cited = (path, anchor.anchor, anchor.symbol) in self._cited
         return is_cited or (anchor.anchor, anchor.symbol) in self._shared_code(anchor.path, path)
 
     def _find_shared_code(self, one: str, other: str) -> set[tuple[str, str | None]]:

@@ -10,7 +10,7 @@ def counterparts(folder: Path) -> list[Path]:
 
     A bare repository's own folder stands for the main work tree.
     """
-    top = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
+    top = _top(folder)
     if top is None:
         return [folder]
     try:
@@ -20,6 +20,23 @@ def counterparts(folder: Path) -> list[Path]:
     if top not in tops:  # a copied `.git` file names a repository that does not know this folder
         return [folder]
     return [other / folder.relative_to(top) for other in tops]
+
+
+def checked_out_branch(folder: Path) -> str | None:
+    """None if git's files do not plainly say, as on a detached HEAD or outside a repository."""
+    if (top := _top(folder)) is None:
+        return None
+    try:
+        own = _named_in(top / ".git") if (top / ".git").is_file() else top / ".git"
+        head = (own / "HEAD").read_text("utf-8") if (own / "HEAD").is_file() else ""
+    except (OSError, ValueError):
+        return None
+    named = re.fullmatch(r"ref: refs/heads/([^.]\S*)\s*", head)  # under reftable it is always `.invalid`
+    return named[1] if named else None
+
+
+def _top(folder: Path) -> Path | None:
+    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
 
 
 def _work_trees(common: Path) -> list[Path]:

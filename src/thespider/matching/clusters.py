@@ -31,6 +31,7 @@ class Cluster:
     slices: dict[int, bool] = field(init=False)  # -> whether its results are a rule's, and so never one problem
     links: dict["Cluster", float] = field(default_factory=dict)  # to the clusters that it might join
     merged: bool = False
+    is_claimed: bool = False  # its code is some finding's as it is, and so no edit of another's
 
     def __post_init__(self) -> None:
         self.slices = {account.gist.slice_id: account.gist.by_rule for account in self.accounts}
@@ -56,7 +57,7 @@ def agglomerate(clusters: Sequence[Cluster], weights: Weights) -> list[Cluster]:
             continue
         ours.merged = theirs.merged = True
         findings = sorted(ours.findings + theirs.findings, key=lambda finding: finding.id)
-        union = Cluster(ours.accounts + theirs.accounts, findings)
+        union = Cluster(ours.accounts + theirs.accounts, findings, is_claimed=ours.is_claimed or theirs.is_claimed)
         everything.append(union)
         for other in ours.links | theirs.links:
             if not other.merged:
@@ -141,7 +142,7 @@ def _is_other_flaw(known: Cluster, new: Cluster) -> bool:
     finding, newcomers = known.findings[0], sample(new.accounts)
     if finding.changed or finding.foreign:
         firsts = (newcomer.spots[0].cited for newcomer in newcomers)
-        return not any(has_code_of(finding, cited) or is_edit_of(finding, cited) for cited in firsts)
+        return new.is_claimed or not any(has_code_of(finding, cited) or is_edit_of(finding, cited) for cited in firsts)
     if not (finding.is_settled or _versions(known) - _versions(new)):
         return False
     return not any(_is_same_flaw(finding, account, newcomer) for newcomer in newcomers for account in known.accounts)

@@ -70,6 +70,7 @@ class Finding:
     # `canonical(...).place`, with the path, line, blob and symbol that a worker has since seen its code move to.
     place: Citation | None = None
     changed: bool = False  # a worker saw that the code at `place` is no longer in the batch's snapshot
+    other_anchors: Sequence[str] = ()  # of what has stood in the place of its code, earlier or on another branch
     takes_edits: bool = True  # code that stands in the place of its own, in the batch's snapshot, continues it
     foreign: bool = False  # only other side branches have it, as far as anyone knows
     status: Status = "new"

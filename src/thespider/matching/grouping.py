@@ -86,13 +86,18 @@ def _clusters(
 ) -> list[Cluster]:
     """One for each set of twins, and one for each finding in their files."""
     clusters = [Cluster([Account(batch[position], spots(batch[position])) for position in each]) for each in twins]
+    unchanged = (finding.place for finding in findings if finding.place and not (finding.changed or finding.foreign))
+    claimed = {(place.blob, place.anchor, place.symbol) for place in unchanged if place.anchor}
+    for cluster in clusters:
+        cited = cluster.accounts[0].spots[0].cited
+        cluster.is_claimed = (cited.blob, cited.anchor, cited.symbol) in claimed
     paths = {spot.path for cluster in clusters for account in cluster.accounts for spot in account.spots}
     for finding in findings if paths else ():
         joined = [batch[position] for position in groups[finding.id].reports] if finding.id in groups else []
         # A repeat shows where the finding is now.
         place = next((gist.files[0] for gist in joined if gist.files and not finding.pinned), finding.place)
-        cited = [cited.path for gist in finding.reports for cited in gist.files]
-        if (place and place.path in paths) or not paths.isdisjoint(cited):
+        cited_paths = [citation.path for gist in finding.reports for citation in gist.files]
+        if (place and place.path in paths) or not paths.isdisjoint(cited_paths):
             located = kept_spot(finding, place) or current_spots(finding, batch[0].campaign_id, place)
             located += [(gist, spots(gist)) for gist in joined]
             if accounts := [Account(gist, where) for gist, where in located if where]:

@@ -5,6 +5,7 @@ it joins only if it has the finding's code, or is an edit of that code which the
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from thespider.matching.gists import Finding
 from thespider.matching.spots import bare, same_code, same_function
@@ -33,6 +34,8 @@ def is_edit_of(finding: Finding, cited: Citation) -> bool:
 def _citations(finding: Finding) -> Iterator[Citation]:
     if finding.place:
         yield finding.place
+    if finding.place and finding.changed:
+        yield from (replace(finding.place, anchor=anchor, quote=None) for anchor in finding.other_anchors)
     yield from (gist.files[0] for gist in finding.reports if gist.files)
 
 

@@ -82,6 +82,14 @@ def _pair_in_file(earlier: list[Result], fresh: list[Result]) -> None:
             earlier, fresh = _unpaired(earlier), _unpaired(fresh)
             if not (earlier and fresh):
                 return
+    # A finding's newest report may be another branch's, on an edit that this one lacks.
+    by_code = {(new.gist.rule, new.cited.anchor, new.cited.symbol): new for new in fresh if new.cited.anchor}
+    for old in earlier if by_code else ():
+        if old.finding and (place := old.finding.place):
+            for anchor in (place.anchor or "", *old.finding.other_anchors):
+                if (new := by_code.get((old.gist.rule, anchor, place.symbol))) and not (old.reason or new.reason):
+                    settle(old, new, "same rule and code")
+    earlier, fresh = _unpaired(earlier), _unpaired(fresh)
     lines: dict[Hashable, Result] = {(new.gist.rule, new.line): new for new in fresh if new.line and new.gist.rule}
     for old in earlier:
         line = shifts.expected(old)[0] if shifts.landmarks else old.line

@@ -32,7 +32,14 @@ def fixed(findings):
     return id
 
 
-@pytest.mark.parametrize("status", ["accepted", "wont_fix", "triaged", "needs_retest"])
+@pytest.mark.parametrize("status", ["accepted", "wont_fix"])
+def test_an_accepted_risk_stays_and_other_code_in_its_place_is_a_new_finding(findings, status):
+    findings.triage(id := findings.found(), status)
+    findings.scan(CHANGED, whereabouts=[where(id, "changed")])
+    assert (findings.ids(status=status), len(findings.ids(status="new"))) == ([id], 1)
+
+
+@pytest.mark.parametrize("status", ["triaged", "needs_retest"])
 def test_a_scan_never_overrides_a_person(findings, status):
     findings.triage(id := findings.found(), status)
     findings.scan(CHANGED, whereabouts=[where(id, "changed")])

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from thespider.cli.checked_out import side_branch
 from thespider.cli.invocation import Invocation
 from thespider.cli.options import ID, Number, severities_option
 from thespider.wire.vocabulary import SORTS, STATUSES, Profile
@@ -35,6 +36,7 @@ _OPTIONS = (
     severities_option("--severity", help="Some of critical, high, medium, low, info."),
     click.option("--campaign", type=ID, help="Sighted by this campaign."),
     click.option("--branch", metavar="NAME", help="Sighted on this branch."),
+    click.option("--all-branches", is_flag=True, help="Also those that only other side branches have."),
     click.option("--bucket", metavar="CODE", help="In this bucket."),
     click.option("--category", metavar="NAME", help="With a report in this category."),
     click.option("--q", "-q", metavar="TEXT", help="With this text in the title, fingerprint or bucket."),
@@ -61,6 +63,7 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
             "campaignId": given.pop("campaign"),
             **{name: given.pop(name) for name in ("branch", "bucket", "category", "q", "sort", "since")},
             "minLikelihood": given.pop("min_likelihood"),
+            "allBranches": given.pop("all_branches") or None,
         }
         command(filters=filters, **given)
 
@@ -70,7 +73,8 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def open_query(invocation: Invocation, filters: Filters, profile: Profile | None) -> Filters:
-    """Open the project, and give the filters with the resolved profile. An unknown campaign is an error."""
+    """Open the project, and give the filters with the resolved profile and branch. An unknown campaign is an error."""
     invocation.open_project()
     campaign = filters["campaignId"] and invocation.api.get(invocation.path(f"/campaigns/{filters['campaignId']}"))
-    return filters | {"profile": invocation.resolve_profile(profile, campaign and campaign["profile"])}
+    resolved = invocation.resolve_profile(profile, campaign and campaign["profile"])
+    return filters | {"profile": resolved, "checkout": side_branch(invocation)}

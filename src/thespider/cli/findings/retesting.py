@@ -14,6 +14,7 @@ from thespider.agent.retest import Retester
 from thespider.agent.scope import Scope
 from thespider.agent.worker import MODEL_CONCURRENCY
 from thespider.cli.campaign_summary import revision
+from thespider.cli.checked_out import side_branch
 from thespider.cli.invocation import Invocation
 from thespider.cli.paid_checks import agree_to_spend, cost_in_words, named_model, open_as_user
 from thespider.cli.records import Record, check_record
@@ -44,7 +45,8 @@ def retest_findings(
     root, config, profile = invocation.checkout.root, invocation.checkout.config, invocation.resolve_profile(profile)
     panel = Panel.of(config, profile, "quick", added=[named_model(config, code) for code in codes])
     calls = Calls(invocation.api, invocation.project, budget_usd)
-    ids = finding_ids or [finding["id"] for finding in list_findings(calls, profile=profile, status="needs_retest")]
+    waiting = list_findings(calls, profile=profile, status="needs_retest", checkout=side_branch(invocation))
+    ids = finding_ids or [finding["id"] for finding in waiting]
     details = [fetch_detail(calls, finding_id) for finding_id in dict.fromkeys(ids)]
     for finding in (detail["finding"] for detail in details):
         if keeper := finding["merged_into_finding_id"]:

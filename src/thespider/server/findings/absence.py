@@ -43,10 +43,7 @@ async def judge_unseen(work: Workset, snapshot: Snapshot) -> None:
     if campaign.kind == "refine":
         await _note_fixed_files(work, snapshot, located)
     await _close_imported(work, snapshot)
-    if snapshot.on_default_branch and not snapshot.superseded and (campaign.on_local_server or not campaign.dirty):
-        for finding in located:
-            if finding.branch_only and finding.status != "fixed" and has_arrived(snapshot, finding):
-                move_home(work, snapshot, finding)
+    _adopt_merged(work, snapshot, located)
     if not facts.whereabouts:
         return
     ids = await work.db.fetchval(_UNSEEN, campaign.project_id, campaign.id, PROFILE_BITS[campaign.profile])
@@ -59,6 +56,16 @@ async def judge_unseen(work: Workset, snapshot: Snapshot) -> None:
     for finding in located:
         if snapshot.speaks_for(finding):
             follow(snapshot, finding)
+
+
+def _adopt_merged(work: Workset, snapshot: Snapshot, findings: list[Stored]) -> None:
+    """Give the default branch the findings that it has merged, whether or not their files were reviewed this time."""
+    campaign = snapshot.campaign
+    if not snapshot.on_default_branch or snapshot.superseded or (campaign.dirty and not campaign.on_local_server):
+        return
+    for finding in findings:
+        if finding.branch_only and finding.status != "fixed" and has_arrived(snapshot, finding):
+            move_home(work, snapshot, finding)
 
 
 async def judge_absent(work: Workset, snapshot: Snapshot, unseen: dict[Stored, Whereabouts]) -> None:
@@ -92,9 +99,8 @@ def _why_fixed(snapshot: Snapshot, finding: Stored, review: _Review) -> str | No
         return None
     if not snapshot.speaks_for(finding):
         on_side = finding.home_branch != snapshot.branch and snapshot.campaign.id > finding.last_campaign_id
-        lacking = (
-            snapshot.newest and snapshot.on_default_branch and (state != "unchanged" or review.found.merged is False)
-        )
+        is_absent = state != "unchanged" or review.found.merged is False
+        lacking = snapshot.newest and snapshot.on_default_branch and is_absent
         if on_side and lacking and has_dead_branches_only(snapshot, finding):
             return f"it was seen only on branches that no longer exist, and {snapshot.branch} lacks its code"
         return None

@@ -11,8 +11,9 @@ _MAYBE_AT_PLACEHOLDERS = """
 SELECT ARRAY(SELECT id FROM findings WHERE project_id = $1 AND models && $2 AND path IS NOT NULL
                                        AND coalesce(line, 1) = 1 AND quote IS NULL AND blob IS NULL)"""
 _EDITED_ON_OTHER_BRANCHES = """
-SELECT ARRAY(SELECT finding_id FROM sightings JOIN campaigns c ON c.id = campaign_id JOIN findings f ON f.id = finding_id
-             WHERE finding_id = ANY ($1) AND on_other_code AND c.id > placed_by AND c.branch NOT IN ($2, home_branch))"""
+SELECT ARRAY(
+    SELECT finding_id FROM sightings JOIN campaigns c ON c.id = campaign_id JOIN findings f ON f.id = finding_id
+    WHERE finding_id = ANY ($1) AND on_other_code AND c.id > placed_by AND c.branch NOT IN ($2, home_branch))"""
 
 
 async def candidates(work: Workset, snapshot: Snapshot, batch: list[Gist]) -> list[Finding]:
@@ -48,7 +49,8 @@ def _as_seen_in(snapshot: Snapshot, part: Stored, finding: Stored, *, edited_els
     elif place and found and found.state == "unchanged":
         place = moved(place, found)
     elif place and found:
-        place, changed = replace(place, path=found.path or place.path), bool(place.anchor)
+        path = found.path or renames.get(place.path, place.path)
+        place, changed = replace(place, path=path), bool(place.anchor)
     elif place and place.path in renames:
         place = replace(place, path=renames[place.path])
     if renames:
@@ -59,6 +61,7 @@ def _as_seen_in(snapshot: Snapshot, part: Stored, finding: Stored, *, edited_els
         reports=gists,
         place=place,
         changed=changed,
+        other_anchors=part.other_anchors,
         takes_edits=_takes_edits(snapshot, part, finding, edited_elsewhere),
         foreign=not is_here and _is_foreign(snapshot, part),
         status="new" if finding.is_suppressed else finding.status,
@@ -72,7 +75,7 @@ def _is_foreign(snapshot: Snapshot, finding: Stored) -> bool:
 
 
 def _takes_edits(snapshot: Snapshot, part: Stored, finding: Stored, edited_elsewhere: bool) -> bool:
-    """Whether other code in the finding's place continues it. Else that code gets a finding, and a decision, of its own."""
+    """Whether other code in the finding's place continues it. Else that code gets a finding of its own."""
     campaign = snapshot.campaign
     if part.first_campaign_id >= campaign.root_id:
         return False  # nobody knows which of the two versions came first

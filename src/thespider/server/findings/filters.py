@@ -39,7 +39,7 @@ def _since(text: str) -> str:
 
 
 class Filters(BaseModel):
-    """They combine with AND. An empty one is no filter."""
+    """They combine with AND. An empty one is no filter. Unless one says otherwise, side branches are left out."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -49,6 +49,8 @@ class Filters(BaseModel):
     bucket: str | None = None
     category: str | None = None
     branch: str | None = Field(None, description="Sighted on this branch")
+    checkout: str | None = Field(None, description="What a checkout of this branch has: its own and the default's")
+    allBranches: bool = Field(False, description="Also those that only side branches have")
     q: str | None = Field(None, description="In the title, bucket or fingerprint, whatever the case")
     since: Annotated[str, BeforeValidator(_since)] | None = Field(
         None, description="First seen after this campaign, or at or after this ISO date or timestamp"
@@ -56,6 +58,10 @@ class Filters(BaseModel):
     minLikelihood: float | None = Field(None, ge=0, le=1)
     profile: Profile | None = Field(None, description="Sighted under this profile")
     sort: Sort = "priority"
+
+    @property
+    def spans_branches(self) -> bool:
+        return bool(self.allBranches or self.branch or self.campaignId is not None)
 
     @model_validator(mode="before")
     @classmethod
@@ -80,6 +86,8 @@ def counted(project_id: int, filters: Filters) -> tuple[str, Condition] | None:
     labels = [(kind, name) for kind, name in names.items() if name]
     if len(labels) > 1 or filters.minLikelihood or filters.since or filters.q or filters.campaignId is not None:
         return None
+    if filters.checkout and not filters.spans_branches:
+        return None
     where = _by_standing(project_id, filters)
     for kind, name in labels:
         where.add(f"kind = '{kind}' AND label = ?", label(kind, name))
@@ -91,6 +99,8 @@ def _by_standing(project_id: int, filters: Filters) -> Condition:
     where = Condition()
     where.add("project_id = ?", project_id)
     where.add(f"profiles & {PROFILE_BITS[filters.profile]} > 0" if filters.profile else "profiles > 0")
+    if not (filters.spans_branches or filters.checkout):
+        where.add("NOT branch_only")
     if filters.status:
         where.add(_ALIASES.get(filters.status) or f"status = '{filters.status}'")
     if filters.severity:
@@ -112,9 +122,12 @@ def condition(project_id: int, filters: Filters) -> Condition:
     if filters.bucket:
         where.add("position(? IN labels) = 1", label("bucket", filters.bucket))
     if filters.category:
-        _add_label(where, "category", "categories", filters.category.casefold())
+        category = filters.category.casefold()
+        where.add(_has_label("category", "categories", category), category)
     if filters.branch:
-        _add_label(where, "branch", "branches", filters.branch)
+        where.add(_has_label("branch", "branches", filters.branch), filters.branch)
+    if filters.checkout and not filters.spans_branches:
+        where.add(f"(NOT branch_only OR {_has_label('branch', 'branches', filters.checkout)})", filters.checkout)
     if filters.q:
         text = searched(filters.q)
         also = " OR strpos(fingerprint, encode(?, 'escape')) > 0" if _PART_OF_A_FINGERPRINT.fullmatch(text) else ""
@@ -129,12 +142,10 @@ def condition(project_id: int, filters: Filters) -> Condition:
     return where
 
 
-def _add_label(where: Condition, kind: str, column: str, name: str) -> None:
-    where.add(
-        f"""(position('\\x{label(kind, name).hex()}' IN labels) > 0 OR (length(labels) = {MAX_LABELS * LABEL_BYTES}
-             AND EXISTS (SELECT FROM findings whole WHERE whole.id = findings.id AND ? = ANY ({column}) OFFSET 0)))""",
-        name,
-    )
+def _has_label(kind: str, column: str, name: str) -> str:
+    """A condition whose argument is that name."""
+    return f"""(position('\\x{label(kind, name).hex()}' IN labels) > 0 OR (length(labels) = {MAX_LABELS * LABEL_BYTES}
+        AND EXISTS (SELECT FROM findings whole WHERE whole.id = findings.id AND ? = ANY ({column}) OFFSET 0)))"""
 
 
 def candidates(project_id: int, filters: Filters) -> Iterator[tuple[str, list[object]]]:

@@ -3,6 +3,7 @@
 from thespider.server.campaigns.delivery import Audited
 from thespider.server.db.pool import Db
 from thespider.server.findings.absence import judge_unlisted, judge_unseen
+from thespider.server.findings.moved_functions import join_moved_functions
 from thespider.server.findings.overtaken import judge_overtaken
 from thespider.server.findings.sighting import take_place
 from thespider.server.findings.snapshots import Snapshot, facts_of
@@ -16,6 +17,7 @@ SELECT s.finding_id, s.how = 'reported' AS is_fresh, s.on_other_code
 FROM sightings s JOIN findings f ON f.id = s.finding_id
 WHERE s.campaign_id = $1 AND s.how <> 'carried'
   AND (f.status = 'fixed' OR f.resumes_as IS NOT NULL OR (s.on_other_code AND NOT is_actionable(f.status)))"""
+_OUTSTANDING = "SELECT EXISTS (SELECT FROM slices WHERE root_id = $1 AND outstanding)"
 
 
 async def settle(db: Db, campaign: Audited) -> None:
@@ -30,9 +32,12 @@ async def settle(db: Db, campaign: Audited) -> None:
         await judge_overtaken(work, snapshot)
     elif campaign.complete:
         await judge_unlisted(work, snapshot)
-    if snapshot.is_one_side_of_a_change:
+    has_both_sides = snapshot.is_one_side_of_a_change and not await db.fetchval(_OUTSTANDING, campaign.root_id)
+    if has_both_sides:
         await _reopen_for_pull_request(work, snapshot)
     await work.save()
+    if has_both_sides:
+        await join_moved_functions(Workset(db, campaign.workspace_id, campaign.project_id), campaign.root_id)
 
 
 async def _judge_reported(work: Workset, snapshot: Snapshot) -> None:
@@ -69,8 +74,6 @@ def _is_regression(snapshot: Snapshot, finding: Stored) -> bool:
 async def _reopen_for_pull_request(work: Workset, snapshot: Snapshot) -> None:
     """Whether the merge base has a flaw is known once both sides have ended, in either order."""
     db, head_id = work.db, snapshot.campaign.root_id
-    if await db.fetchval("SELECT EXISTS (SELECT FROM slices WHERE root_id = $1 AND outstanding)", head_id):
-        return
     reported = await work.load(id for id, is_fresh, _ in await db.fetch(_SEEN, head_id) if is_fresh)
     fixed = [finding for finding in reported if finding.status == "fixed" and not snapshot.predates_decision(finding)]
     if not fixed:

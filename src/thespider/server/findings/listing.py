@@ -8,6 +8,7 @@ import asyncpg
 
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.findings.filters import Condition, Filters, candidates, condition, counted
+from thespider.server.findings.side_branches import has_own_findings
 from thespider.server.findings.stored import PROFILE_BITS
 from thespider.server.findings.workset import plan_afresh
 from thespider.wire.campaigns import Project
@@ -78,8 +79,10 @@ async def ordered_ids(
 async def list_findings(
     db: Db, project_id: int, filters: Filters, origin: str, *, limit: int = 100, offset: int = 0
 ) -> FindingPage:
-    where = condition(project_id, filters)
     await db.execute("SELECT focus_on($1)", project_id)
+    if filters.checkout and not await has_own_findings(db, project_id, filters.checkout):
+        filters = filters.model_copy(update={"checkout": None})  # the same findings, and their counts are kept
+    where = condition(project_id, filters)
     if counts := counted(project_id, filters):
         table, which = counts
         query = f"SELECT {_summary('sum(findings)')} FROM {table} WHERE {which.sql}"

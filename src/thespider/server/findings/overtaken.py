@@ -52,7 +52,7 @@ async def _newest_run(db: Db, older: Snapshot) -> Snapshot | None:
 def _by_files(snapshot: Snapshot, finding: Stored, skipped: tuple[str, ...]) -> Whereabouts | None:
     path = finding.path or ""
     if blob := snapshot.facts.blobs.get(path):
-        state = "unchanged" if blob == finding.blob else "changed"
-        return Whereabouts(finding_id=finding.id, state=state, path=path, blob=blob)
+        is_same = blob == finding.blob
+        return Whereabouts(finding_id=finding.id, state="unchanged" if is_same else "changed", path=path, blob=blob)
     is_renamed = finding.blob in snapshot.facts.blobs.values()
     return None if is_renamed or path.startswith(skipped) else Whereabouts(finding_id=finding.id, state="file_gone")

@@ -24,6 +24,8 @@ def sight(work: Workset, snapshot: Snapshot, part: Stored, how: Sighted, gists: 
     if not is_held and (rehomed or part.placed_by in (None, campaign.id) or snapshot.speaks_for(part)):
         take_place(snapshot, part, gists, stays=how != "reported" or finding.is_dismissed)
     for gist in gists:
+        if on_other_code and gist.files:
+            part.remember(gist.files[0].anchor)
         if gist.suppression is not None:
             finding.suppression = gist.suppression
     finding.profiles |= PROFILE_BITS[campaign.profile]

@@ -1,4 +1,4 @@
-"""How many findings are open in a project, now and over the last days."""
+"""How many findings are open on a project's default branch, now and over the last days."""
 
 from collections import Counter, defaultdict
 from datetime import date, timedelta
@@ -24,18 +24,18 @@ class TrendDay(TypedDict):
 _COUNTS = """
 SELECT project_id, status, severity, findings, NOT is_closed(status), is_actionable(status)
 FROM unnest($1::bigint[], $2::text[]) wanted (project_id, profile) JOIN finding_counts USING (project_id)
-WHERE profiles & profile_bit(profile) > 0 AND findings > 0"""
+WHERE profiles & profile_bit(profile) > 0 AND findings > 0 AND NOT branch_only"""
 
 # Every finding starts open, and every change of status is in the history.
 _CHANGES = """
 SELECT (to_timestamp(name::bigint) AT TIME ZONE $4)::date, severity, sum(findings)
-FROM label_counts WHERE project_id = $1 AND kind = 'arrival' AND profiles & $2 > 0
+FROM label_counts WHERE project_id = $1 AND kind = 'arrival' AND profiles & $2 > 0 AND NOT branch_only
 GROUP BY 1, 2
 UNION ALL
 SELECT (h.created_at AT TIME ZONE $4)::date, severity, sum(CASE WHEN is_closed(to_status) THEN -1 ELSE 1 END)
 FROM finding_history h JOIN findings f ON f.id = finding_id
 WHERE project_id = $1 AND profiles & $2 > 0 AND h.created_at >= $3::date::timestamp AT TIME ZONE $4
-  AND is_closed(from_status) <> is_closed(to_status)
+  AND is_closed(from_status) <> is_closed(to_status) AND NOT branch_only
 GROUP BY 1, 2"""
 
 

@@ -12,6 +12,7 @@ from thespider.wire.reports import Citation
 from thespider.wire.vocabulary import PROFILES, SEVERITIES, Status
 
 MAX_LABELS, LABEL_BYTES = 64, 8
+MAX_OTHER_ANCHORS = 20
 DISMISSING = ("accepted", "wont_fix", "false_positive")
 PROFILE_BITS = {profile: 1 << position for position, profile in enumerate(PROFILES)}  # as `profile_bit` in SQL
 
@@ -67,6 +68,7 @@ class Stored:
     resumes_as: Status | None = None
     missing_from: str | None = None
     dismissed_code: dict[str, list[str]] | None = None
+    other_anchors: Sequence[str] = ()
     decided_edits: Sequence[str] = ()
     branch_only: bool = False
 
@@ -103,7 +105,14 @@ class Stored:
         self.home_branch = branch
         self.branch_only = branch not in ("", default_branch)
 
+    def remember(self, anchor: str | None) -> None:
+        """Keep the anchor of another version of its code, by which a branch that has that version knows it."""
+        if anchor and anchor not in self.other_anchors:
+            self.other_anchors = [*self.other_anchors[1 - MAX_OTHER_ANCHORS :], anchor]
+
     def put_at(self, place: Citation) -> None:
+        if place.anchor != self.anchor:
+            self.remember(self.anchor)
         self.path, self.line, self.end_line, self.quote = place.path, place.line, place.end_line, place.quote
         self.grounded, self.blob, self.anchor, self.symbol = place.grounded, place.blob, place.anchor, place.symbol
         if place.path == self.primary_file:

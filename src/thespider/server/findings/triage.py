@@ -29,10 +29,13 @@ JUDGEMENTS: dict[Status, bool] = {
 ACCEPTED_RISKS = ("accepted", "wont_fix")
 QUIETING = (*ACCEPTED_RISKS, "false_positive", "fixed")
 
-# Sightings from before the finding took its present place are of code that it has left behind.
+# Not code that the finding has left behind: before it took its present place, or at a merge base that is older.
 _COVER_EDITS = """
 WITH covered AS (
-    UPDATE sightings SET on_other_code = false WHERE finding_id = ANY ($1) AND on_other_code
+    UPDATE sightings s SET on_other_code = false WHERE finding_id = ANY ($1) AND on_other_code AND NOT EXISTS (
+        SELECT FROM campaigns own JOIN campaigns base ON base.root_id = own.root_id AND base.kind = 'base'
+        JOIN sightings there ON there.campaign_id = base.id AND there.finding_id = s.finding_id
+        WHERE own.id = s.campaign_id AND there.on_other_code)
     RETURNING finding_id, campaign_id)
 SELECT r.finding_id, r.body FROM covered JOIN findings f ON f.id = covered.finding_id
 JOIN slices s ON s.campaign_id = covered.campaign_id

@@ -5,7 +5,8 @@ ALTER TABLE campaign_facts ADD newly_shipped text[] NOT NULL DEFAULT '{}';
 ALTER TABLE campaigns ADD rewound boolean NOT NULL DEFAULT false;  -- its branch was reset to before its commit
 
 ALTER TABLE findings
-    ADD decided_edits text[] NOT NULL DEFAULT '{}',  -- anchors, other than its own, that its dismissal covers
+    ADD other_anchors text[] NOT NULL DEFAULT '{}',  -- of earlier versions of its code, and other branches'
+    ADD decided_edits text[] NOT NULL DEFAULT '{}',  -- those of them that its dismissal covers
     ADD branch_only boolean NOT NULL DEFAULT false;  -- the default branch does not have it
 
 DROP INDEX findings_by_priority, findings_searched_by_priority, findings_by_update, findings_by_title;
