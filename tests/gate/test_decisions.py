@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.gate.repositories import CLEAN, MODEL, MORE, QUERY, SHELL
+from tests.gate.sarif_logs import advisory, log_of, result
 
 pytestmark = pytest.mark.slow
 
@@ -38,20 +39,8 @@ def merge(repository, branch):
     repository.run()
 
 
-def result(message="Formatted query.", *, rule="sql", path="app.py", line=6, code=None, **more):
-    region = {"startLine": line} | ({"snippet": {"text": code}} if code else {})
-    place = {"physicalLocation": {"artifactLocation": {"uri": path}, "region": region}}
-    return {"ruleId": rule, "level": "error", "message": {"text": message}, "locations": [place], **more}
-
-
-def advisory(name, package, version="1.2.0", **place):
-    message = f"Package: {package}\nInstalled Version: {version}\nVulnerability {name}\nSeverity: HIGH"
-    return result(message, rule=name, **{"path": "acme/shop", "line": 1} | place)
-
-
 def load(repository, *results, flags=()):
-    log = {"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "Tool"}}, "results": list(results)}]}
-    repository.terminal("import", "-", "--complete", *flags, input=json.dumps(log))
+    repository.terminal("import", "-", "--complete", *flags, input=json.dumps(log_of(*results)))
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from thespider.matching.alignment import Result, Shifts, pair_equals
 from thespider.matching.gists import Finding, Gist
@@ -82,19 +82,26 @@ def _pair_in_file(earlier: list[Result], fresh: list[Result]) -> None:
             earlier, fresh = _unpaired(earlier), _unpaired(fresh)
             if not (earlier and fresh):
                 return
-    # A finding's newest report may be another branch's, on an edit that this one lacks.
-    by_code = {(new.gist.rule, new.cited.anchor, new.cited.symbol): new for new in fresh if new.cited.anchor}
-    for old in earlier if by_code else ():
-        if old.finding and (place := old.finding.place):
-            for anchor in (place.anchor or "", *old.finding.other_anchors):
-                if (new := by_code.get((old.gist.rule, anchor, place.symbol))) and not (old.reason or new.reason):
-                    settle(old, new, "same rule and code")
+    for old, new in _on_other_versions(earlier, fresh):
+        settle(old, new, "same rule and code")
     earlier, fresh = _unpaired(earlier), _unpaired(fresh)
     lines: dict[Hashable, Result] = {(new.gist.rule, new.line): new for new in fresh if new.line and new.gist.rule}
     for old in earlier:
         line = shifts.expected(old)[0] if shifts.landmarks else old.line
         if edited := lines.pop((old.gist.rule, line), None):
             settle(old, edited, "same rule and place")
+
+
+def _on_other_versions(earlier: list[Result], fresh: list[Result]) -> Iterator[tuple[Result, Result]]:
+    """Pairs by any version of a finding's code, since its newest report may be of an edit that this snapshot lacks."""
+    by_code = {(new.gist.rule, new.cited.anchor, new.cited.symbol): new for new in fresh if new.cited.anchor}
+    for old in earlier:
+        if not (old.finding and (place := old.finding.place)):
+            continue
+        for anchor in (place.anchor or "", *old.finding.other_anchors):
+            new = by_code.get((old.gist.rule, anchor, place.symbol))
+            if new and not (old.reason or new.reason):
+                yield old, new
 
 
 def _pair_across_files(earlier: list[Result], fresh: list[Result]) -> None:

@@ -37,6 +37,8 @@ class Page(InProject):
 class FindingPage(Page):
     status: Literal["open", "actionable", "closed", Status] = OMITTED
     severity: list[Severity] = OMITTED
+    checkout: Annotated[str, Field(description="The branch that you work on, to get its findings too")] = OMITTED
+    all_branches: Annotated[bool, Field(description="Also those that only other side branches have")] = OMITTED
     campaign_id: Number = OMITTED
     bucket: str = OMITTED
     category: str = OMITTED

@@ -1,5 +1,6 @@
-"""The MCP server on stdin and stdout. Running on the user's machine, it can also import a file."""
+"""The MCP server on stdin and stdout. Running on the user's machine, it can import a file, and knows their branch."""
 
+import functools
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,9 @@ from pydantic import Field
 
 from thespider.client.entry_import import Choices, Doubles, check_import
 from thespider.client.ledger import Rest, at, by_slug
+from thespider.client.worktrees import checked_out_branch
 from thespider.formats.entry_values import DateOrder
+from thespider.mcp import audit_tools
 from thespider.mcp.server import INSTRUCTIONS, TOOLS, mcp_server
 from thespider.mcp.tool import OMITTED, Arguments, Id, Tools
 
@@ -39,6 +42,14 @@ def import_work_entries(rest: Rest, arguments: EntryFile) -> object:
     not_new = {name: counts[name] for name in ("updated", "unchanged", "kept", "skipped")}
     remarks = not_new | {"ignored": checked.ignored, "linesWithoutWork": checked.no_work}
     return outcome | {name: values for name, values in remarks.items() if values}
+
+
+@tools.add("reads")
+@functools.wraps(audit_tools.list_findings)
+def list_findings(rest: Rest, arguments: audit_tools.FindingPage) -> object:
+    if not arguments.checkout and (branch := checked_out_branch(Path.cwd())):
+        arguments = arguments.model_copy(update={"checkout": branch})
+    return audit_tools.list_findings(rest, arguments)
 
 
 def serve(rest: Rest, project: str | None) -> None:

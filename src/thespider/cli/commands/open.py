@@ -1,10 +1,12 @@
 """`thespider open`."""
 
 from pathlib import Path
+from urllib.parse import urlencode
 
 import click
 
 from thespider.cli.browser import open_in_browser
+from thespider.cli.checked_out import side_branch
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.options import ID
 from thespider.client import local
@@ -24,9 +26,12 @@ def command(invocation: Invocation, finding: int | None, no_browser: bool) -> No
     """
     if finding or find_checkout(Path.cwd()):
         path = f"/projects/{invocation.open_project()['id']}/findings"
+        query = {"checkout": side_branch(invocation.checkout.root, invocation.project["default_branch"])}
         if finding:
             invocation.api.get(invocation.path(f"/findings/{finding}"))  # a wrong id is told here, not in the browser
-            path += f"?finding={finding}"
+            query["finding"] = str(finding)
+        if given := {name: value for name, value in query.items() if value}:
+            path += f"?{urlencode(given)}"
     else:
         path = "/"
         invocation.connect(default_server(invocation.logins)).login()

@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
+from thespider.cli.checked_out import side_branch
 from thespider.cli.coverage import coverage_record
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.wording import counted
 from thespider.client import local
 from thespider.client.api import Api
-from thespider.client.config import Config, find_checkout
+from thespider.client.config import Checkout, find_checkout
 from thespider.client.connect import connect
 from thespider.client.errors import Exit, Failure
 from thespider.client.logins import LOCAL, Login, environment_login, server_key
@@ -37,7 +38,7 @@ def command(invocation: Invocation) -> None:
     working = {server["server"] for server in servers if server["login"]}
     if any(server["login"] and server["source"] == "environment" for server in servers):
         working.add(LOCAL)  # the environment's server stands in for it
-    standing = _standing(invocation, checkout.config) if checkout and config and config["server"] in working else None
+    standing = _standing(invocation, checkout) if checkout and config and config["server"] in working else None
     if not invocation.as_json:
         lines = [f"{server['server']}: {_describe(server)}" for server in servers]
         lines = lines or ["Not logged in. `thespider run` starts a local server; `thespider login URL` joins a team's."]
@@ -63,12 +64,14 @@ def _check(key: str, login: Login) -> dict[str, Any]:
         return {"state": "failed", "login": None, "problem": failure.message}
 
 
-def _standing(invocation: Invocation, config: Config) -> dict[str, Any] | None:
+def _standing(invocation: Invocation, checkout: Checkout) -> dict[str, Any] | None:
     """None if the server does not have the project, or is too old to say what was reviewed."""
+    config = checkout.config
     try:
         api = connect(config.server, invocation.logins)
         project = api.get("/v1/project", {"selector": config.project}, timeout=10)
         query = {"profile": config.profile or project["mode"], "status": "actionable", "limit": 1}
+        query["checkout"] = side_branch(checkout.root, project["default_branch"])
         page = api.get(f"/v1/projects/{project['id']}/findings", query, timeout=10)
     except Failure:
         return None

@@ -77,4 +77,5 @@ def open_query(invocation: Invocation, filters: Filters, profile: Profile | None
     invocation.open_project()
     campaign = filters["campaignId"] and invocation.api.get(invocation.path(f"/campaigns/{filters['campaignId']}"))
     resolved = invocation.resolve_profile(profile, campaign and campaign["profile"])
-    return filters | {"profile": resolved, "checkout": side_branch(invocation)}
+    branch = side_branch(invocation.checkout.root, invocation.project["default_branch"])
+    return filters | {"profile": resolved, "checkout": branch}

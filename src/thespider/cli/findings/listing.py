@@ -74,7 +74,7 @@ def _footer(pagination: Record, summary: Record, query: Filters) -> str:
     total, offset, end = summary["total"], pagination["offset"], pagination["offset"] + pagination["returned"]
     findings = counted(total, f"{query['profile']} finding".replace("bugs", "bug"))
     if not pagination["returned"]:
-        filtered = any(value is not None for key, value in query.items() if key not in ("profile", "sort"))
+        filtered = any(value is not None for key, value in query.items() if key not in ("profile", "sort", "checkout"))
         return f"--offset {offset} is past the end of {findings}." if total else f"{findings}{' match' * filtered}."
     shown = f"{offset + 1:,}-{end:,} of " if pagination["returned"] < total else ""
     more = f" Next: --offset {end}, or --all." if pagination["truncated"] else ""

@@ -45,7 +45,8 @@ def retest_findings(
     root, config, profile = invocation.checkout.root, invocation.checkout.config, invocation.resolve_profile(profile)
     panel = Panel.of(config, profile, "quick", added=[named_model(config, code) for code in codes])
     calls = Calls(invocation.api, invocation.project, budget_usd)
-    waiting = list_findings(calls, profile=profile, status="needs_retest", checkout=side_branch(invocation))
+    branch = side_branch(root, invocation.project["default_branch"])
+    waiting = list_findings(calls, profile=profile, status="needs_retest", checkout=branch)
     ids = finding_ids or [finding["id"] for finding in waiting]
     details = [fetch_detail(calls, finding_id) for finding_id in dict.fromkeys(ids)]
     for finding in (detail["finding"] for detail in details):

@@ -1,8 +1,10 @@
 """The findings that only side branches have, which the default branch's lists and counts leave out."""
 
+from thespider.server.campaigns.delivery import lock_project
 from thespider.server.db.pool import Db
 from thespider.server.findings.stored import PROFILE_BITS, label
 from thespider.server.findings.workset import Workset
+from thespider.wire.campaigns import Project
 from thespider.wire.vocabulary import Profile
 
 
@@ -12,15 +14,18 @@ async def has_own_findings(db: Db, project_id: int, branch: str) -> bool:
     return bool(await db.fetchval(query, project_id, label("branch", branch)))
 
 
-async def count_actionable(db: Db, project_id: int, profile: Profile) -> int:
+async def count_on_side_branches(db: Db, project_id: int, profile: Profile) -> int:
+    """The actionable ones."""
     query = """SELECT coalesce(sum(findings), 0) FROM finding_counts
                WHERE project_id = $1 AND profiles & $2 > 0 AND branch_only AND is_actionable(status)"""
     return int(await db.fetchval(query, project_id, PROFILE_BITS[profile]))
 
 
-async def adopt_default_branch(work: Workset, branch: str) -> None:
-    """Show what was seen on a branch that has just become the default. The caller holds `lock_project`."""
+async def adopt_default_branch(db: Db, project: Project, branch: str) -> None:
+    """Show what was seen on a branch that becomes the default. The old default's findings stay in sight."""
+    await lock_project(db, project["id"])
+    work = Workset(db, project["workspace_id"], project["id"])
     query = "SELECT ARRAY(SELECT id FROM findings WHERE project_id = $1 AND branch_only AND $2 = ANY (branches))"
-    for finding in await work.load(await work.db.fetchval(query, work.project_id, branch)):
+    for finding in await work.load(await db.fetchval(query, work.project_id, branch)):
         finding.move_home(branch, branch)
     await work.save()

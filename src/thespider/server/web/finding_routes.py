@@ -12,6 +12,7 @@ from thespider.server.campaigns.progress import CampaignFilter, list_campaigns
 from thespider.server.findings.detail import show_finding
 from thespider.server.findings.filters import Filters, condition
 from thespider.server.findings.listing import list_findings, ordered_ids, records
+from thespider.server.findings.side_branches import count_on_side_branches
 from thespider.server.findings.standing import standings
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
@@ -63,6 +64,7 @@ async def show_findings(call: Call, finding: Id | None = None) -> Response:
         filters=filters,
         view=shown and await _view(call, shown),
         totals=totals,
+        on_side_branches=await count_on_side_branches(db, project["id"], coverage["profile"]),
         coverage=coverage,
         has_campaigns=bool(shown or await list_campaigns(db, call.origin, project["id"], CampaignFilter(limit=1))),
         may_accept=not is_reserved or call.caller.has_role(project["workspace_id"], "admin"),
@@ -115,13 +117,12 @@ async def search_workspace(call: Call, workspace_id: str, q: str = "") -> Respon
 async def _suggest(call: Call, projects: list[Project], typed: str) -> Response:
     """A number is also tried as a finding's id."""
     number, found = typed.removeprefix("#"), list[tuple[Project, FindingRecord]]()
+    matching = Filters.model_validate({"q": typed, "allBranches": True})
     for project in projects:
         if number.isascii() and number.isdigit() and len(number) < 19:
             with suppress(Refusal):
                 found.insert(0, (project, (await show_finding(call.db, project, int(number), call.origin))["finding"]))
         if (room := _SUGGESTIONS - len(found)) > 0:
-            ids = await ordered_ids(
-                call.db, condition(project["id"], Filters.model_validate({"q": typed})), "priority", room
-            )
+            ids = await ordered_ids(call.db, condition(project["id"], matching), "priority", room)
             found += [(project, each) for each in await records(call.db, project["id"], ids, call.origin)]
     return render(call, "findings/suggestions.html", found=found)

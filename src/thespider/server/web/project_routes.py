@@ -10,6 +10,7 @@ from thespider.server.campaigns.progress import CampaignFilter, list_campaigns
 from thespider.server.findings.filters import Filters, condition
 from thespider.server.findings.listing import ordered_ids, records
 from thespider.server.findings.scoreboard import scoreboard
+from thespider.server.findings.side_branches import count_on_side_branches
 from thespider.server.findings.standing import standings, trend
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
@@ -43,6 +44,7 @@ async def show_dashboard(call: Call, profile: Profile | None = None) -> Response
         urgent=await records(db, project_id, await ordered_ids(db, actionable, "priority", 5), call.origin),
         campaigns=campaigns,
         coverage=coverage,
+        on_side_branches=await count_on_side_branches(db, project_id, profile),
     )
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from thespider.server.db.pool import Db
 from thespider.server.db.updates import update_row
+from thespider.server.findings.side_branches import adopt_default_branch
 from thespider.server.http.access import READ, Access
 from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, conflict, not_found
@@ -132,6 +133,8 @@ async def get_audit_settings(call: Call, project_uid: str) -> AuditSettings:
 
 @router.patch("/projects/{project_uid}/audit-settings", MANAGE)
 async def change_audit_settings(call: Call, project_uid: str, body: AuditSettingChanges) -> AuditSettings:
+    if body.default_branch:
+        await adopt_default_branch(call.db, call.project, body.default_branch)
     await update_row(call.db, "projects", "id", call.project["id"], body.model_dump(exclude_unset=True))
     await announce(call, "change", call.project["workspace_id"], project_uid, **body.given())
     return await audit_settings(call.db, project_uid)
