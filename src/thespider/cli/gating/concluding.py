@@ -97,6 +97,9 @@ def _headline(gate: "Gate") -> str:
 
 def _explain_gaps(invocation: Invocation, gate: "Gate") -> None:
     """A job's log may be all that outlives its server. The answer stands whether or not this can be told."""
+    if not gate["campaign"]["failed"]:
+        click.echo("The merge base was not fully reviewed, so a flaw that it has may count as new.", err=True)
+        return
     with suppress(Failure):
         coverage = invocation.api.get(invocation.path(f"/campaigns/{gate['campaign']['id']}/coverage"))
         for kind, paths in coverage["failed"].items():

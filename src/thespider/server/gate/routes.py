@@ -25,10 +25,12 @@ async def ask_gate(call: Call, campaign_id: Id) -> Gate:
         root_id = await root_of(db, project_id, campaign_id)
         campaign = await get_campaign(db, call.origin, project_id, root_id)
         result, new = await judge(db, campaign)
+        # A failure at the merge base matters only as the reason why a finding may be wrongly new.
+        failures = await db.fetch(_FAILURES, root_id) if new or campaign["failed"] else []
         return {
             "campaign": campaign,
             "result": result,
             "new": None if result == "outstanding" else len(new),
             "findings": await briefs(db, call.origin, project_id, root_id, new[:MAX_FINDINGS]),
-            "failures": {failure: count for failure, count in await db.fetch(_FAILURES, root_id)},  # noqa: C416
+            "failures": {failure: count for failure, count in failures},  # noqa: C416
         }
