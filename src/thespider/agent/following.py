@@ -1,6 +1,7 @@
 """Following the project's findings into the snapshots of a plan, as far as git's history bears the moves out."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 
 from thespider.agent import branches
@@ -44,6 +45,21 @@ class Follower:
             return is_related or bool(self._has_merged(base, anchor))
 
         return [found for _, found in self._follow(base, snapshot, _reversed(renames), inherits)]
+
+    def through_base(self, base: SnapshotPlan, head: SnapshotPlan, renames: Mapping[str, str]) -> None:
+        """Follow from the merge base what the head lost sight of, since both branches may have moved it."""
+        lost = {found.finding_id: found for found in head.whereabouts if found.state != "unchanged"}
+        by_id = {anchor.finding_id: anchor for anchor in self._anchors}
+        anchors = [
+            _as_found(by_id[found.finding_id], found) for found in base.whereabouts if found.state == "unchanged"
+        ]
+        tracker = Tracker(anchors, head.blobs, self._read, renames, self._tips)
+        for anchor in anchors:
+            if anchor.finding_id in lost and (found := tracker.follow(anchor)) and found.state == "unchanged":
+                symbol = found.new_symbol or anchor.symbol
+                here = lost[anchor.finding_id]
+                here.state, here.path, here.line, here.blob = found.state, found.path, found.line, found.blob
+                here.new_symbol = None if symbol == by_id[anchor.finding_id].symbol else symbol
 
     def _follow(
         self, plan: SnapshotPlan, snapshot: Snapshot, renames: Mapping[str, str], inherits: Callable[[Anchor], bool]
@@ -98,6 +114,11 @@ class Follower:
             return None
         entries = self._repository.entries(commit, self._scope.rules.root)
         return Tracker(self._anchors, {path: entry.blob for path, entry in entries.items()}, self._read, renames)
+
+
+def _as_found(anchor: Anchor, found: Whereabouts) -> Anchor:
+    symbol = found.new_symbol or anchor.symbol
+    return replace(anchor, path=found.path or anchor.path, line=found.line, blob=found.blob, symbol=symbol)
 
 
 def _reversed(renames: Mapping[str, str]) -> dict[str, str]:

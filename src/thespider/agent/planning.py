@@ -107,6 +107,7 @@ class Planner:
             plan.head.whereabouts = follower.into_head(plan.head, head, plan.renames)
             if plan.base and base:
                 plan.base.whereabouts = follower.into_base(plan.base, base, plan.renames, plan.head.branch)
+                follower.through_base(plan.base, plan.head, plan.renames)
         for found in plan.head.whereabouts:
             if found.path:
                 cited.keep(head, found.path)

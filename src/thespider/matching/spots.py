@@ -61,16 +61,23 @@ def current_spots(finding: Finding, campaign_id: int, place: Citation | None) ->
         if gist.campaign_id == campaign_id:
             continue
         for spot in cited:
-            if spot.path not in (origin.path, place.path):
+            # On another branch the same code can have another file's and function's name.
+            is_own_code = spot is cited[0] and bool(place.anchor) and spot.cited.anchor == place.anchor
+            if spot.path not in (origin.path, place.path) and not is_own_code:
                 continue
             spot.path, spot.edited = place.path, finding.changed
-            if place.anchor and spot.cited.symbol == origin.symbol != place.symbol:
+            if (
+                place.anchor
+                and spot.cited.symbol != place.symbol
+                and (is_own_code or spot.cited.symbol == origin.symbol)
+            ):
                 spot.cited = replace(spot.cited, symbol=place.symbol)
             if not (spot.line and origin.line and place.line) or spot.version == place.blob:
                 continue
             in_step = gist.campaign_id == reference.campaign_id or spot.version == origin.blob
             # An older report's line says nothing now, unless it is one of several places in the finding.
-            shift = place.line - (origin.line if in_step or finding.pinned or spot is not cited[0] else spot.line)
+            is_one_of_several = spot is not cited[0] or (finding.pinned and not is_own_code)
+            shift = place.line - (origin.line if in_step or is_one_of_several else spot.line)
             spot.line, spot.end = max(1, spot.line + shift), max(1, spot.end + shift)
             if place.blob and spot.line == place.line and not finding.changed:
                 spot.version = place.blob
