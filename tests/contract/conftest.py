@@ -130,6 +130,8 @@ def audited(server, tmp_path_factory):
     side = planned("model-a", {"side/job.py": "blob-1"}, bucket="side")
     agent.second = Audit(agent.project, snapshot(side, branch="feature", commit="c2"))
     agent.second.work(lambda claim: [report("Weak hash", path="side/job.py", severity="info", cwe="CWE-328")])
+    merged = Audit(agent.project, snapshot(side, commit="c3"))
+    merged.work(lambda claim: [report("Weak hash", path="side/job.py", severity="info", cwe="CWE-328")])
     bug = report("Off by one in paging", path="src/web.py", line=900, cwe=None) | {"root_cause": "Counts from 1."}
     agent.bugs = agent.audit(bug, profile="bugs")
     return agent

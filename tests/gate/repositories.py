@@ -45,7 +45,7 @@ class Repository:
         return places(self.gate("--base", "main", "--commit", "HEAD", expect=expect))
 
     def findings(self):
-        return self.project.api.get(f"{self.project.path}/findings").json()["findings"]
+        return self.project.api.get(f"{self.project.path}/findings?allBranches=true").json()["findings"]
 
     def sightings(self):
         [finding] = self.findings()

@@ -60,10 +60,12 @@ def test_a_campaign_that_a_newer_push_cancelled_never_passes(configured, project
     assert configured.gate("--commit", COMMIT[:7], expect=4)["failures"] == [{"kind": "cancelled", "slices": 1}]
 
 
-def test_a_slice_that_failed_at_the_base_never_passes(project):
-    audit = Audit(project, snapshot(planned(), branch="feature"), base=snapshot(planned(failure="no_reviewer")))
-    audit.work()
-    assert audit.get("/gate")["result"] == "degraded"
+@pytest.mark.parametrize(("reports", "result", "failures"), [([], "passed", {}), ([report()], "findings", {"auth": 1})])
+def test_a_slice_that_failed_at_the_base_blocks_only_a_finding(project, reports, result, failures):
+    audit = Audit(project, snapshot(planned(), branch="feature"), base=snapshot(planned(failure="auth")))
+    assert audit.work(lambda claim: reports)["failed"] == 0
+    gate = audit.get("/gate")
+    assert (gate["result"], gate["failures"]) == (result, failures)
 
 
 def test_a_commit_takes_its_newest_run_and_no_refine_import_or_other_profile(configured, project):

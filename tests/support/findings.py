@@ -42,7 +42,7 @@ class Findings:
     def found(self, *reports, **facts):
         """The id of the newest finding, after a scan."""
         self.scan(*reports or [flaw()], **facts)
-        return max(self.ids(limit=500))
+        return max(self.ids(limit=500, allBranches=True))
 
     def imported(self, *files, **fields):
         """Each file is a list of one tool's reports, or a whole `ImportedFile`."""

@@ -42,7 +42,8 @@ def scan(findings, chance):
 
 
 def step(findings, chance):
-    ids, action = findings.ids(), chance.choice(["scan", "scan", "import", "triage", "merge", "split"])
+    ids = findings.ids(allBranches=True)
+    action = chance.choice(["scan", "scan", "import", "triage", "merge", "split"])
     if action == "scan" or len(ids) < 2:
         scan(findings, chance)
     elif action == "import":
@@ -64,7 +65,7 @@ def test_records_stay_true_through_random_scans_decisions_merges_and_splits(find
     for _ in range(30):
         step(findings, chance)
     server.await_rescoring()  # after a merge or a split, it could fall between two reads
-    listed = findings.list(limit=500)
+    listed = findings.list(limit=500, allBranches=True)
     for record in listed:
         shown = findings.show(record["id"])
         reports, sightings = shown["reports"], shown["sightings"]
@@ -83,7 +84,13 @@ def test_records_stay_true_through_random_scans_decisions_merges_and_splits(find
     assert set(findings.ids(branch="one")) == {id for each in seen if each["branch"] == "one" for id in each["ids"]}
     [stored] = server.sql("SELECT count(*) FROM reports WHERE workspace_id = %s", project.workspace.id)
     assert sum(record["reports"] for record in listed) == stored["count"]
-    labels = [{}, {"branch": "one"}, {"category": "Odd"}, *({"bucket": each["bucket_code"]} for each in listed)]
+    labels = [
+        {},
+        {"allBranches": True},
+        {"branch": "one"},
+        {"category": "Odd"},
+        *({"bucket": each["bucket_code"]} for each in listed),
+    ]
     for query in (label | {"profile": profile} for label in labels for profile in ("security", "bugs")):
         counted, scanned = (findings.get("/findings", **query, since=since) for since in ("", 0))
         assert counted == scanned

@@ -162,7 +162,7 @@ def test_a_suppression_added_later_or_seen_by_only_one_reviewer_accepts_nothing(
 def test_in_a_pull_request_only_a_suppression_at_the_base_counts(findings, at_base, status):
     audit = findings.start(branch="feature", plan={"base": snapshot(planned(), commit="base")})
     audit.work(lambda claim: at_base if claim["at_base"] else [SUPPRESSED])
-    assert [each["status"] for each in findings.list()] == [status]
+    assert [each["status"] for each in findings.list(checkout="feature")] == [status]
 
 
 def test_a_fixer_cannot_suppress_its_own_flaw(findings):

@@ -6,14 +6,14 @@ import random
 import pytest
 
 from tests.support.audits import planned, report
-from tests.support.findings import Findings, flaw, other_flaw
+from tests.support.findings import Findings, flaw, other_flaw, where
 from thespider.formats.own_export import read_own_export
 from thespider.wire.vocabulary import SORTS
 
 
 @pytest.fixture(scope="module")
 def stocked(server):
-    """Five findings from three campaigns. Each title starts with the letter by which the tests name it."""
+    """Five findings of main and one of a side branch. Each title starts with the letter by which the tests name it."""
     findings = Findings(server.workspace().project())
     a = flaw("A: Straße 100% open", path="a.py", severity="critical", quote="run(q)", excerpt="x\nrun(q)")
     a |= {"categories": ["Injection"], "evidence": "line one\nline two", "cvss_v4_score": 9.3, "rule": "sql"}
@@ -21,7 +21,11 @@ def stocked(server):
     b = flaw("b: guessed", path="b.py", grounded=False)
     first = findings.scan(a, b, flaw("C: sure", path="c.py"), slices=[planned(bucket="core")])
     second = findings.scan(a, flaw("D", path="d.py", severity="low"), branch="feature", slices=[planned(bucket="web")])
-    findings.scan(a, flaw("E", path="e.py", severity="info"), slices=[planned("model-b", bucket="web")])
+    findings.scan(flaw("F: unmerged", path="f.py", severity="low"), branch="draft")
+    [d] = findings.ids(branch="feature", severity="low")
+    merged = [where(d, path="d.py", merged=True)]
+    e = flaw("E", path="e.py", severity="info")
+    findings.scan(a, e, slices=[planned("model-b", bucket="web")], whereabouts=merged)
     findings.campaigns = {"first": first.id, "second": second.id}
     ids = {each["canonical_title"][0]: each["id"] for each in findings.list()}
     for letter, status in (("E", "fixed"), ("C", "needs_retest"), ("b", "accepted")):
@@ -48,6 +52,12 @@ def letters(findings):
         ({"bucket": "web"}, "DE"),
         ({"category": "injection"}, "A"),
         ({"branch": "feature"}, "AD"),
+        ({"branch": "draft"}, "F"),
+        ({"checkout": "draft"}, "ACbDFE"),
+        ({"checkout": "draft", "severity": "low"}, "DF"),
+        ({"checkout": "feature"}, "ACbDE"),
+        ({"allBranches": "true", "status": "actionable"}, "ACDF"),
+        ({"q": "unmerged"}, ""),
         ({"q": "STRASSE"}, "A"),
         ({"q": "%"}, "A"),
         ({"q": "COR"}, "ACb"),

@@ -77,5 +77,5 @@ def open_query(invocation: Invocation, filters: Filters, profile: Profile | None
     invocation.open_project()
     campaign = filters["campaignId"] and invocation.api.get(invocation.path(f"/campaigns/{filters['campaignId']}"))
     resolved = invocation.resolve_profile(profile, campaign and campaign["profile"])
-    branch = side_branch(invocation.checkout.root, invocation.project["default_branch"])
+    branch = side_branch(invocation.checkout.root, invocation.project.get("default_branch", "main"))
     return filters | {"profile": resolved, "checkout": branch}
