@@ -214,7 +214,6 @@ def test_on_a_local_server_an_uncommitted_fix_closes_a_finding_and_undoing_it_re
 def test_a_branch_that_becomes_the_default_brings_its_findings_along(findings, project):
     old, new = findings.found(), findings.found(flaw(path="web.py"), branch="develop")
     assert findings.ids() == [old]
-    project.api.patch(
-        f"/api/v1/projects/{project.uid}/audit-settings", json={"defaultBranch": "develop"}
-    ).raise_for_status()
+    settings = f"/api/v1/projects/{project.uid}/audit-settings"
+    project.api.patch(settings, json={"defaultBranch": "develop"}).raise_for_status()
     assert (findings.ids(), findings.one(new)["home_branch"]) == ([old, new], "develop")
