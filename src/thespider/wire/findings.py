@@ -4,6 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from thespider.wire.coverage import BranchCoverage
 from thespider.wire.vocabulary import Profile, Severity, Status
 
 Sighted = Literal["reported", "reused", "carried"]
@@ -53,6 +54,10 @@ class Summary(TypedDict):
 class FindingPage(TypedDict):
     findings: list[FindingRecord]
     summary: Summary
+
+
+class CoveredPage(FindingPage):
+    coverage: BranchCoverage  # of the default branch, whatever the filters
 
 
 class CitedFile(TypedDict):

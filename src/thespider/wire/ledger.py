@@ -1,7 +1,13 @@
 """What the ledger's server and its clients must agree on."""
 
 import unicodedata
-from typing import Literal
+from datetime import date
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    Day = date | str  # a date until the server encodes its reply; a client gets the ISO text
+else:
+    Day = date
 
 Preset = Literal[
     "today", "yesterday", "last_7_days", "last_30_days", "this_week", "last_week", "this_month", "last_month"

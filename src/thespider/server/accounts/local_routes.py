@@ -4,8 +4,6 @@ import hmac
 from dataclasses import dataclass
 from typing import get_args
 
-from typing_extensions import TypedDict
-
 from thespider.server.accounts.audit_log import log_action_by
 from thespider.server.accounts.auth_replies import own_path
 from thespider.server.accounts.tickets import issue_ticket
@@ -14,10 +12,10 @@ from thespider.server.accounts.tokens import issue_token
 from thespider.server.accounts.users import LOCAL_EMAIL, lock_admins
 from thespider.server.http.access import PUBLIC
 from thespider.server.http.call import Call
-from thespider.server.http.caller import Scope
 from thespider.server.http.errors import forbidden, not_found
 from thespider.server.http.router import Router
 from thespider.server.workspaces.workspaces import found_workspace
+from thespider.wire.accounts import LocalAccount, Scope, SignInLink
 from thespider.wire.reports import Name
 
 router = Router("/v1/local-account")
@@ -33,14 +31,6 @@ class LocalKey:
 class LinkRequest:
     key: str
     path: str = "/"
-
-
-class LocalAccount(TypedDict):
-    token: str
-
-
-class SignInLink(TypedDict):
-    url: str
 
 
 def _require_key(call: Call, given: str) -> None:

@@ -16,10 +16,11 @@ from thespider.server.db.pool import Db, act_as, row
 from thespider.server.db.updates import update_row
 from thespider.server.http.access import AUDITORS, PUBLIC, SESSIONS, Access, Throttle
 from thespider.server.http.call import Call
-from thespider.server.http.caller import Kind, Scope, digest
+from thespider.server.http.caller import digest
 from thespider.server.http.errors import not_found
 from thespider.server.http.fields import Body, Title
 from thespider.server.http.router import Router
+from thespider.wire.accounts import CollectedLogin, CurrentLogin, EndedLogin, Scope, StartedLogin
 
 router = Router("/v1")
 
@@ -40,36 +41,12 @@ class LoginSecret(Body):
     secret: str
 
 
-class StartedLogin(TypedDict):
-    code: str  # the user compares it with the one at /approve?code=…
-    secret: str  # collects the token
-
-
-class CollectedLogin(TypedDict):
-    token: str | None  # null until the request is approved
-
-
 class LoginRequest(TypedDict):
     code: str
     name: str
     scopes: list[Scope]
     ipAddress: str | None
     createdAt: str
-
-
-class CurrentLogin(TypedDict):
-    name: str
-    email: str
-    is_admin: bool
-    is_local: bool
-    kind: Kind
-    scopes: list[Scope]
-    expires_at: str | None
-    server_version: str
-
-
-class EndedLogin(TypedDict):
-    revoked: bool
 
 
 def _as_code(typed: str) -> str:

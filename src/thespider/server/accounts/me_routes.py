@@ -4,10 +4,9 @@ import secrets
 from datetime import UTC, datetime
 
 from starlette.responses import Response
-from typing_extensions import TypedDict
 
 from thespider.server.accounts.time_zones import Zone
-from thespider.server.accounts.users import Profile, profile_of
+from thespider.server.accounts.users import profile_of
 from thespider.server.db.updates import update_row
 from thespider.server.http.access import COOKIE, READ, SESSIONS, Access
 from thespider.server.http.call import Call
@@ -15,18 +14,14 @@ from thespider.server.http.errors import not_found
 from thespider.server.http.fields import Body
 from thespider.server.http.images import IMAGE_BODY, STILL_IMAGES, image_response, uploaded_image
 from thespider.server.http.router import Router
-from thespider.server.workspaces.workspaces import OwnWorkspace, workspaces_of
+from thespider.server.workspaces.workspaces import workspaces_of
+from thespider.wire.accounts import Me
 
 router = Router("/api/v1")
 
 
 class ProfileChanges(Body):
     timezone: Zone | None
-
-
-class Me(TypedDict):
-    user: Profile
-    memberships: list[OwnWorkspace]
 
 
 @router.get("/me", READ)

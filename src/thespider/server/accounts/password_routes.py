@@ -20,13 +20,14 @@ from thespider.server.accounts.passwords import (
 from thespider.server.accounts.sessions import end_sessions, start_session
 from thespider.server.accounts.throttles import RESET, forgive_sign_ins, spend, spend_anonymously
 from thespider.server.accounts.tickets import redeem_ticket, reset_link
-from thespider.server.accounts.users import AuthUser, auth_user
+from thespider.server.accounts.users import auth_user
 from thespider.server.http.access import PUBLIC, SESSIONS, Access, Throttle
 from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request
 from thespider.server.http.fields import Body, Bool, Email
 from thespider.server.http.router import Router
 from thespider.server.services import Services
+from thespider.wire.accounts import AuthUser
 
 log = logging.getLogger("thespider")
 router = Router("/api/auth", refuse=flat_error)

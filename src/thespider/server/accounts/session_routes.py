@@ -13,13 +13,14 @@ from thespider.server.accounts.sessions import set_cookie, start_session
 from thespider.server.accounts.setup import create_first_user, may_set_up
 from thespider.server.accounts.throttles import forgive_sign_ins, spend_sign_in
 from thespider.server.accounts.tickets import redeem_ticket
-from thespider.server.accounts.users import AuthUser, auth_user, has_users
+from thespider.server.accounts.users import auth_user, has_users
 from thespider.server.db.pool import row
 from thespider.server.http.access import PUBLIC
 from thespider.server.http.call import Call
 from thespider.server.http.errors import Refusal, forbidden
 from thespider.server.http.fields import Body, Email, Title
 from thespider.server.http.router import Router
+from thespider.wire.accounts import AuthUser
 
 
 def _refuse(call: Call, refusal: Refusal) -> Response:

@@ -10,11 +10,11 @@ from thespider.server.accounts.audit_log import log_action
 from thespider.server.accounts.tokens import Token, issue_token, tokens_of
 from thespider.server.http.access import COOKIE, ROOT, Access
 from thespider.server.http.call import Call
-from thespider.server.http.caller import Scope
 from thespider.server.http.errors import bad_request, forbidden, not_found
 from thespider.server.http.fields import OMITTED, Body, Int, Title
 from thespider.server.http.router import Router
 from thespider.server.workspaces.reach import reachable_projects
+from thespider.wire.accounts import Scope
 
 router = Router("/api/v1")
 

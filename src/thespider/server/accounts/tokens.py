@@ -8,7 +8,8 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from thespider.server.db.pool import Db, rows
-from thespider.server.http.caller import Kind, Scope, digest
+from thespider.server.http.caller import digest
+from thespider.wire.accounts import Kind, Scope
 
 _PREFIXES: dict[Kind, str] = {
     "session": "",

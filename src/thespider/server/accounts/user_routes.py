@@ -14,7 +14,6 @@ from thespider.server.accounts.passwords import hash_password, store_password
 from thespider.server.accounts.sessions import end_sessions
 from thespider.server.accounts.tickets import reset_link
 from thespider.server.accounts.users import (
-    User,
     all_users,
     create_user,
     delete_account,
@@ -28,6 +27,7 @@ from thespider.server.http.call import Call
 from thespider.server.http.errors import conflict, forbidden
 from thespider.server.http.fields import OMITTED, Body, Bool, Email, Title
 from thespider.server.http.router import Router
+from thespider.wire.accounts import User
 
 router = Router("/api/v1/users")
 

@@ -2,40 +2,11 @@
 
 from typing import Any
 
-from typing_extensions import TypedDict
-
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.http.errors import conflict, not_found
+from thespider.wire.accounts import AuthUser, Profile, User
 
 LOCAL_EMAIL = "admin@thespider.localhost"
-
-
-class _Account(TypedDict):
-    id: str
-    name: str
-    email: str
-    isAdmin: bool
-    canManageTemplates: bool
-
-
-class Profile(_Account):
-    imageUrl: str | None
-    timezone: str | None
-
-
-class User(_Account):
-    disabled: bool
-    createdAt: str
-    providers: list[str]
-
-
-class AuthUser(_Account):
-    emailVerified: bool
-    image: str | None
-    disabled: bool
-    timezone: str | None
-    createdAt: str
-    updatedAt: str
 
 
 _ACCOUNT = 'id, name, email, is_admin AS "isAdmin", can_manage_templates AS "canManageTemplates"'

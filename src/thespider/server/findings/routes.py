@@ -14,11 +14,10 @@ from thespider.server.findings.scoreboard import scoreboard
 from thespider.server.http.access import AUDITORS, USERS_AND_CI, Access, Throttle
 from thespider.server.http.call import Call
 from thespider.server.http.router import Router
-from thespider.wire.coverage import BranchCoverage
 from thespider.wire.findings import (
+    CoveredPage,
     Export,
     FindingDetail,
-    FindingPage,
     Fix,
     Judged,
     Merged,
@@ -38,10 +37,6 @@ EXPORT = Access("read", kinds=USERS_AND_CI, throttle=Throttle("export", 300))
 DECIDE = Access("write", live=True)
 
 Ids = Annotated[list[Id], Len(1, 1000)]
-
-
-class CoveredPage(FindingPage):
-    coverage: BranchCoverage  # of the default branch, whatever the filters
 
 
 class Paged(Filters):

@@ -17,7 +17,8 @@ from thespider.server.http.errors import bad_request
 from thespider.server.http.fields import utf16_length
 from thespider.server.ledger.access import require_projects
 from thespider.server.ledger.work_entries import log_work
-from thespider.server.ledger.work_wire import Entry, NewEntry, Source, Tag
+from thespider.server.ledger.work_wire import NewEntry, Tag
+from thespider.wire.entries import Entry, Source
 
 _TAG = TypeAdapter(Tag)
 

@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from thespider.server.github import rest
 from thespider.server.github.agent_sessions import Candidates
@@ -20,8 +19,9 @@ from thespider.server.http.router import Router
 from thespider.server.ledger.access import THROTTLE
 from thespider.server.ledger.days import today, zone_of
 from thespider.server.ledger.work_entries import source_of
-from thespider.server.ledger.work_wire import Entry, SessionId
+from thespider.server.ledger.work_wire import SessionId
 from thespider.server.workspaces.reach import project_by_uid
+from thespider.wire.entries import LoggedOnIssue
 
 router = Router("/api/v1/github")
 
@@ -31,28 +31,6 @@ class WorkOnIssue(Body):
     issue_number: Annotated[Int, Field(ge=1, le=10_000_000)]
     args: Annotated[str, length(0, 200)]
     session_id: SessionId = OMITTED
-
-
-class ResolvedIssue(TypedDict):
-    number: int
-    title: str | None
-    url: str
-
-
-class Resolved(TypedDict):
-    repo: str
-    workspaceId: str
-    projectId: str
-    projectName: str
-    issue: ResolvedIssue
-    tags: list[str]
-    linkedAgentEntryIds: list[str]
-    degraded: bool
-
-
-class LoggedOnIssue(TypedDict):
-    entry: Entry
-    resolved: Resolved
 
 
 async def _mapped(call: Call, remotes: list[str]) -> Mapped:

@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass
 from typing import Literal
 
-from thespider.server.http.caller import Kind, Role, Scope
+from thespider.wire.accounts import Kind, Scope
+from thespider.wire.workspaces import Role
 
 MIB = 1 << 20
 

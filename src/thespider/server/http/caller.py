@@ -1,16 +1,13 @@
 """Who is calling, and what they may do in a workspace."""
 
 import hashlib
-from typing import Literal
 
 import msgspec
 
 from thespider.server.db.pool import Db
 from thespider.server.http.errors import conflict, forbidden, not_found
-
-Kind = Literal["session", "personal", "agent", "worker", "ci"]
-Scope = Literal["read", "write", "admin"]
-Role = Literal["member", "admin", "owner"]
+from thespider.wire.accounts import Kind, Scope
+from thespider.wire.workspaces import Role
 
 _RANK: dict[Role | None, int] = {None: 0, "member": 1, "admin": 2, "owner": 3}
 

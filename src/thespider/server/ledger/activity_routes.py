@@ -12,11 +12,8 @@ from thespider.server.http.router import Router
 from thespider.server.ledger.access import MAX_BODY, THROTTLE
 from thespider.server.ledger.agent_entries import agent_entries, agent_stats, matching_agent_work
 from thespider.server.ledger.agent_wire import (
-    AgentEntry,
-    AgentName,
     AgentPage,
     AgentPeriod,
-    AgentStats,
     Removal,
     SessionEnd,
     SessionEvents,
@@ -25,7 +22,9 @@ from thespider.server.ledger.agent_wire import (
 from thespider.server.ledger.days import zone_of
 from thespider.server.ledger.ingest import finalize_session, ingest_events, ingest_summary
 from thespider.server.ledger.live import tell_workspace
-from thespider.server.ledger.work_wire import Counted, Id
+from thespider.server.ledger.work_wire import Id
+from thespider.wire.agents import AgentEntry, AgentName, AgentStats
+from thespider.wire.entries import Counted
 
 router = Router("/api/v1")
 

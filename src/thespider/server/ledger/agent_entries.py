@@ -8,8 +8,9 @@ import asyncpg
 from thespider.server.db.pool import Db, row
 from thespider.server.http.caller import Caller
 from thespider.server.ledger.access import Where, visible_work
-from thespider.server.ledger.agent_wire import EARLIEST, AgentEntry, AgentFilter, AgentPeriod, AgentStats
+from thespider.server.ledger.agent_wire import EARLIEST, AgentFilter, AgentPeriod
 from thespider.server.ledger.days import DAY, day_start, today, zone_of
+from thespider.wire.agents import AgentEntry, AgentStats
 
 # For `agent_entries e`. Every total of agents' time and cost is made of these.
 AGENT_MINUTES = "coalesce(e.active_minutes, e.duration_minutes)"

@@ -16,7 +16,7 @@ from thespider.server.http.caller import digest
 from thespider.server.http.errors import conflict, forbidden, not_found
 from thespider.server.http.fields import OMITTED, Body, Bool, Int, Title
 from thespider.server.http.router import Router
-from thespider.server.ledger.agent_wire import AgentName
+from thespider.wire.agents import AgentName, AgentSecret
 
 router = Router("/api/v1/agents")
 
@@ -51,10 +51,6 @@ class AgentToken(TypedDict):
 
 class ListedAgent(Agent):
     token: AgentToken
-
-
-class AgentSecret(TypedDict):
-    secret: str
 
 
 class CreatedAgent(ListedAgent, AgentSecret):

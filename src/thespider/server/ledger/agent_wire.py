@@ -1,10 +1,9 @@
 """Agents' activity on the wire."""
 
-from datetime import UTC, date, datetime, timedelta
-from typing import Annotated, Any, NotRequired, Self
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
-from typing_extensions import TypedDict
 
 from thespider.server.http.fields import OMITTED, Body, Date, Instant, Int, Number, length, utf16_length
 from thespider.server.ledger.work_wire import Id, Ids, Limit, Offset, SessionId
@@ -149,72 +148,3 @@ class AgentPage(AgentFilter):
 class AgentPeriod(AgentFilter):
     first: Date = Field(alias="from")
     to: Date
-
-
-class AgentUsage(TypedDict):
-    totalTokens: int
-    inputTokens: NotRequired[int]
-    outputTokens: NotRequired[int]
-    cacheCreationTokens: NotRequired[int]
-    cacheReadTokens: NotRequired[int]
-    model: NotRequired[str]
-    costUsd: NotRequired[float]
-
-
-class AgentEntry(TypedDict):
-    id: str
-    workspaceId: str
-    ownerUserId: str
-    projectId: str | None
-    agentId: str
-    sessionId: str
-    entryDate: date
-    durationMinutes: int
-    activeDurationMinutes: int | None
-    usage: AgentUsage | None
-    totalCostUsd: float | None
-    costIsPartial: bool  # some or all of its cost is unknown
-    context: dict[str, list[str]] | None
-    eventCount: int | None
-    description: str | None
-    campaignId: int | None
-    startedAt: str
-    endedAt: str | None
-    createdAt: str
-    updatedAt: str
-
-
-class _Share(TypedDict):
-    minutes: int
-    tokens: int
-    costUsd: float
-    costIsPartial: bool
-    count: int
-
-
-class AgentDay(_Share):
-    date: date
-    inputTokens: int
-    outputTokens: int
-
-
-class AgentShare(_Share):
-    agentId: str
-
-
-class AgentStats(TypedDict):
-    totalMinutes: int
-    totalTokens: int
-    totalInputTokens: int
-    totalOutputTokens: int
-    totalCostUsd: float  # of what is known
-    costIsPartial: bool  # some or all of the cost is unknown
-    entryCount: int
-    byDate: list[AgentDay]
-    byAgent: list[AgentShare]
-
-
-class AgentName(TypedDict):
-    id: str
-    type: str
-    name: str

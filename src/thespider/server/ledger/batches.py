@@ -8,7 +8,8 @@ from thespider.server.http.caller import Caller
 from thespider.server.http.errors import bad_request, conflict, forbidden
 from thespider.server.ledger.access import Where, require_projects
 from thespider.server.ledger.live import tell_workspace
-from thespider.server.ledger.work_wire import Batch, Source
+from thespider.server.ledger.work_wire import Batch
+from thespider.wire.entries import Source
 from thespider.wire.entry_revisions import revision_of
 
 MAX_PROJECTS = 10

@@ -6,7 +6,8 @@ from datetime import date, timedelta
 from thespider.server.db.pool import Db
 from thespider.server.http.errors import conflict
 from thespider.server.ledger.agent_entries import AGENT_MINUTES
-from thespider.server.ledger.work_wire import NewEntry, Source
+from thespider.server.ledger.work_wire import NewEntry
+from thespider.wire.entries import Source
 
 # A model whose tool call went unanswered calls again, with nothing by which the two could be matched.
 _MCP_RETRY = timedelta(minutes=5)

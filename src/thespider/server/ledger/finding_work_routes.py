@@ -11,7 +11,8 @@ from thespider.server.http.router import Router
 from thespider.server.ledger.access import LOG
 from thespider.server.ledger.finding_text import CITATIONS, inert_title
 from thespider.server.ledger.work_entries import log_work, source_of
-from thespider.server.ledger.work_wire import Entry, Minutes, NewEntry, Note
+from thespider.server.ledger.work_wire import Minutes, NewEntry, Note
+from thespider.wire.entries import Entry
 
 router = Router("/v1/projects/{project_id}")
 

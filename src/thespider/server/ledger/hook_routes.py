@@ -16,7 +16,7 @@ from thespider.server.http.call import Call
 from thespider.server.http.errors import conflict
 from thespider.server.http.fields import Body, Title
 from thespider.server.http.router import Router
-from thespider.server.ledger.agent_routes import AgentSecret
+from thespider.wire.agents import AgentSecret
 
 router = Router("/v1/hooks")
 

@@ -11,17 +11,11 @@ from thespider.server.http.caller import Caller
 from thespider.server.http.errors import bad_request, forbidden, not_found, unauthorized
 from thespider.server.ledger.access import require_projects
 from thespider.server.ledger.agent_entries import AGENT_ENTRY, as_agent_entry
-from thespider.server.ledger.agent_wire import (
-    AgentEntry,
-    GivenUsage,
-    Session,
-    SessionEnd,
-    SessionEvents,
-    SessionSummary,
-)
+from thespider.server.ledger.agent_wire import GivenUsage, Session, SessionEnd, SessionEvents, SessionSummary
 from thespider.server.ledger.live import tell_workspace
 from thespider.server.ledger.pricing import price_of
 from thespider.server.ledger.rollup import Event, active_minutes, event_of, roll_up, whole_minutes
+from thespider.wire.agents import AgentEntry
 
 _EVENT = ", ".join(Event._fields)
 _ADD_EVENTS = f"""

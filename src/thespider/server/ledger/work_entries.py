@@ -12,7 +12,8 @@ from thespider.server.ledger.agent_entries import AGENT_MINUTES
 from thespider.server.ledger.days import today, zone_of
 from thespider.server.ledger.doubles import refuse_repeat
 from thespider.server.ledger.live import tell_workspace
-from thespider.server.ledger.work_wire import Entry, EntryChange, NewEntry, Source, WorkFilter
+from thespider.server.ledger.work_wire import EntryChange, NewEntry, WorkFilter
+from thespider.wire.entries import Entry, Source
 
 MAX_LINKS = 50
 _FEW = 1000  # entries that take about a millisecond to go through

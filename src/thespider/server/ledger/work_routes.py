@@ -10,7 +10,6 @@ from thespider.server.http.errors import forbidden
 from thespider.server.http.router import Router
 from thespider.server.ledger.access import LOG, visible_work
 from thespider.server.ledger.agent_entries import agent_entries
-from thespider.server.ledger.agent_wire import AgentEntry
 from thespider.server.ledger.batches import write_batch
 from thespider.server.ledger.days import zone_of
 from thespider.server.ledger.doubles import refuse_logged_sessions
@@ -25,16 +24,9 @@ from thespider.server.ledger.work_entries import (
     visible_entry,
 )
 from thespider.server.ledger.work_stats import work_stats
-from thespider.server.ledger.work_wire import (
-    Batch,
-    Counted,
-    Entry,
-    EntryChange,
-    NewEntry,
-    WorkFilter,
-    WorkPage,
-    WorkStats,
-)
+from thespider.server.ledger.work_wire import Batch, EntryChange, NewEntry, WorkFilter, WorkPage
+from thespider.wire.agents import AgentEntry
+from thespider.wire.entries import Counted, Entry, WorkStats
 
 router = Router("/api/v1/work-entries")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from thespider.server.db.pool import Db
 from thespider.server.ledger.access import Where
-from thespider.server.ledger.work_wire import WorkStats
+from thespider.wire.entries import WorkStats
 
 
 async def work_stats(db: Db, where: Where) -> WorkStats:

@@ -2,16 +2,13 @@
 
 import re
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
-from typing_extensions import TypedDict
 
 from thespider.server.http.fields import OMITTED, Body, Date, Instant, Int, length
 from thespider.wire.durations import MAX_MINUTES
 from thespider.wire.ledger import FIRST_YEAR, is_blank
-
-Source = Literal["web", "cli", "mcp", "api", "github"]
 
 _LINE_BREAKING = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -106,49 +103,3 @@ class WorkFilter(BaseModel):
 class WorkPage(WorkFilter):
     limit: Limit = 50
     offset: Offset = 0
-
-
-class Entry(TypedDict):
-    id: str
-    workspaceId: str
-    projectId: str | None
-    userId: str
-    entryDate: date
-    durationMinutes: int
-    startedAt: str | None
-    endedAt: str | None
-    description: str
-    note: str | None
-    tags: list[str]
-    source: Source
-    findingId: int | None
-    createdAt: str
-    updatedAt: str
-
-
-class Counted(TypedDict):
-    count: int
-
-
-class _Share(Counted):
-    minutes: int
-
-
-class DayShare(_Share):
-    date: date
-
-
-class ProjectShare(_Share):
-    projectId: str | None
-
-
-class UserShare(_Share):
-    userId: str
-
-
-class WorkStats(TypedDict):
-    totalMinutes: int
-    entryCount: int
-    byDate: list[DayShare]
-    byProject: list[ProjectShare]
-    byUser: list[UserShare]

@@ -3,7 +3,8 @@
 from thespider.server.http.access import READ
 from thespider.server.http.call import Call
 from thespider.server.http.router import Router
-from thespider.server.reporting.authors import Author, authors_of
+from thespider.server.reporting.authors import authors_of
+from thespider.wire.workspaces import Author
 
 router = Router("/api/v1/workspaces/{workspace_id}")
 

@@ -1,17 +1,9 @@
 """The people whose work a report can cover."""
 
-from typing_extensions import TypedDict
-
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.caller import Caller
 from thespider.server.ledger.access import visible_work
-
-
-class Author(TypedDict):
-    userId: str
-    name: str
-    email: str
-    isMember: bool
+from thespider.wire.workspaces import Author
 
 
 async def authors_of(db: Db, caller: Caller, workspace_ids: list[str]) -> list[Author]:

@@ -3,34 +3,12 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from typing_extensions import TypedDict
-
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.errors import not_found
 from thespider.server.ledger.live import tell_users
 from thespider.server.reporting.mailbox import IS_UNREAD
+from thespider.wire.discussions import Comment, Reaction
 from thespider.wire.ledger import Emoji
-
-
-class Reaction(TypedDict):
-    emoji: Emoji
-    count: int
-    reactedByMe: bool
-    userNames: list[str]
-
-
-class Comment(TypedDict):
-    id: str
-    reportContentId: str
-    authorUserId: str | None
-    authorName: str
-    authorImageUrl: str | None
-    body: str
-    createdAt: str
-    updatedAt: str
-    editable: bool
-    reactions: list[Reaction]
-
 
 # Row-level security shows a version to the report's readers and to its recipients.
 _THREAD = """

@@ -3,14 +3,14 @@
 from typing import Annotated
 
 from fastapi import Depends
-from typing_extensions import TypedDict
 
 from thespider.server.http.access import READ, WRITE
 from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, not_found
 from thespider.server.http.fields import Body, length
 from thespider.server.http.router import Router
-from thespider.server.reporting.discussion import Comment, Reaction, Thread
+from thespider.server.reporting.discussion import Thread
+from thespider.wire.discussions import Comment, Discussion, Reaction
 from thespider.wire.ledger import Emoji
 
 router = Router("/api/v1/report-contents/{version_id}")
@@ -22,12 +22,6 @@ class CommentText(Body):
 
 class Toggle(Body):
     emoji: Emoji
-
-
-class Discussion(TypedDict):
-    shared: bool
-    reactions: list[Reaction]
-    comments: list[Comment]
 
 
 async def _joined(call: Call, version_id: str) -> Thread:

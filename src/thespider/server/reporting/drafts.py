@@ -18,9 +18,10 @@ from thespider.server.reporting.languages import locale_of
 from thespider.server.reporting.ledger_facts import pick_agent_work, pick_work
 from thespider.server.reporting.periods import Period, preset_period
 from thespider.server.reporting.renderers import perform
-from thespider.server.reporting.report_wire import MAX_NOTE, Filters, Preview, Template, UnnamedDraft
+from thespider.server.reporting.report_wire import MAX_NOTE, Filters, Preview, UnnamedDraft
 from thespider.server.reporting.tasks import Facts, Render, RenderError
 from thespider.server.reporting.templates import template
+from thespider.wire.ledger_reports import Template
 
 MAX_WORKSPACES = 100
 

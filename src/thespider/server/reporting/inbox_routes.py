@@ -1,6 +1,6 @@
 """The mailbox."""
 
-from typing import Annotated, NotRequired, cast
+from typing import Annotated, cast
 
 from fastapi import Query
 
@@ -11,17 +11,12 @@ from thespider.server.http.errors import bad_request, not_found
 from thespider.server.http.fields import OMITTED, Body, Bool
 from thespider.server.http.router import Router
 from thespider.server.ledger.live import tell_users
-from thespider.server.ledger.work_wire import Counted, Id
+from thespider.server.ledger.work_wire import Id
 from thespider.server.reporting.mailbox import (
     BY_NAME,
     IS_UNREAD,
     OTHERS,
     RECIPIENT,
-    Folder,
-    MailCounts,
-    MailItem,
-    MailScope,
-    Recipient,
     folder_items,
     item_as_seen_by,
     mail_counts,
@@ -29,17 +24,14 @@ from thespider.server.reporting.mailbox import (
 )
 from thespider.server.reporting.report_wire import Listing
 from thespider.server.reporting.reports import whose_items
+from thespider.wire.entries import Counted
+from thespider.wire.inbox import Folder, MailCounts, MailItem, MailScope, OpenedMail
 
 router = Router("/api/v1/inbox")
 
 
 class MailListing(Listing):
     folder: Folder = "inbox"
-
-
-class OpenedMail(MailItem):
-    renderedMarkdown: str
-    recipients: NotRequired[list[Recipient]]
 
 
 class FlagChange(Body):

@@ -1,54 +1,7 @@
 """A user's mailbox: the deliveries that they received, and the batches that they sent."""
 
-from datetime import date
-from typing import Literal
-
-from typing_extensions import TypedDict
-
 from thespider.server.db.pool import Db, row, rows
-
-Folder = Literal["inbox", "sent", "starred", "archive", "trash"]
-MailScope = Literal["received", "sent"]
-
-
-class Recipient(TypedDict):
-    id: str
-    name: str
-    email: str
-    imageUrl: str | None
-
-
-class MailItem(TypedDict):
-    id: str
-    scope: MailScope
-    batchId: str
-    reportContentId: str
-    senderName: str
-    senderEmail: str
-    senderImageUrl: str | None
-    reportName: str
-    dateFrom: date
-    dateTo: date
-    message: str | None
-    readAt: str | None  # null again once someone else comments
-    commentedAt: str | None  # when someone else last did
-    createdAt: str
-    starred: bool
-    archived: bool
-    trashed: bool
-    recipientNames: list[str]
-    recipientImageUrls: list[str | None]
-    recipientCount: int
-
-
-class MailCounts(TypedDict):
-    inbox: int
-    unread: int
-    starred: int
-    sent: int
-    archive: int
-    trash: int
-
+from thespider.wire.inbox import Folder, MailCounts, MailItem
 
 RECIPIENT = 'u.id, u.name, u.email, u.image_url AS "imageUrl"'
 # For `sends s`. The sender's own copy is left out.

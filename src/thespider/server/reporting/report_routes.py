@@ -9,15 +9,9 @@ from thespider.server.http.call import Call
 from thespider.server.http.errors import not_found
 from thespider.server.http.router import Router
 from thespider.server.reporting.drafts import preview_draft, render_draft
-from thespider.server.reporting.report_wire import (
-    Draft,
-    Preview,
-    RenderedReport,
-    ReportListing,
-    ReportMeta,
-    UnnamedDraft,
-)
+from thespider.server.reporting.report_wire import Draft, Preview, ReportListing, UnnamedDraft
 from thespider.server.reporting.reports import OwnReport, ReadableReport, listed_reports, store_version
+from thespider.wire.ledger_reports import RenderedReport, ReportMeta
 
 router = Router("/api/v1/reports")
 

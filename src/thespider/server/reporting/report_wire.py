@@ -1,14 +1,14 @@
 """Templates and reports on the wire."""
 
-from typing import Annotated, NotRequired, Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, Discriminator, Field, model_validator
 from pydantic import Tag as Variant
-from typing_extensions import TypedDict
 
 from thespider.server.http.fields import OMITTED, Body, Bool, Date, Title, length
 from thespider.server.ledger.work_wire import Id, Ids, Limit, Offset, Tags
 from thespider.wire.ledger import Preset
+from thespider.wire.ledger_reports import ReportPreview
 
 MAX_DAYS = 366
 MAX_NOTE = 20_000
@@ -35,21 +35,6 @@ class TemplateChange(Body):
     name_template: NameTemplate | None = None
     note_template: LongText | None = None
     default_date_range: Preset | None = None
-
-
-class Template(TypedDict):
-    id: str
-    name: str
-    description: str | None
-    body: str
-    enabled: bool
-    isDefault: bool
-    nameTemplate: str | None
-    noteTemplate: str | None
-    defaultDateRange: Preset | None
-    createdBy: str | None
-    createdAt: str
-    updatedAt: str
 
 
 class DayRange(Body):
@@ -102,45 +87,8 @@ class Draft(UnnamedDraft):
     name: Title
 
 
-class Preview(TypedDict):
-    content: str
-    totalMinutes: int
-    entryCount: int
-    projectCount: int
-    suggestedName: str
-    suggestedNote: str
-
-
-StoredRange = TypedDict("StoredRange", {"from": str, "to": str})
-
-
-class StoredFilters(TypedDict):
-    workspaceIds: list[str]
-    projectIds: NotRequired[list[str]]
-    userIds: NotRequired[list[str]]
-    allUsers: NotRequired[bool]
-    tags: NotRequired[list[str]]
-    dateRange: StoredRange
-
-
-class ReportMeta(TypedDict):
-    id: str
-    name: str
-    ownerUserId: str
-    templateId: str
-    filters: StoredFilters
-    note: str | None
-    totalMinutes: int | None
-    snapshotProjectIds: list[str]
-    snapshotWorkspaceIds: list[str]
-    version: int
-    createdAt: str
-    updatedAt: str
-
-
-class RenderedReport(ReportMeta):
-    reportContentId: str
-    renderedMarkdown: str
+class Preview(ReportPreview):  # the OpenAPI document names the schema after this class and its module
+    pass
 
 
 class Listing(BaseModel):

@@ -10,7 +10,8 @@ from thespider.server.http.caller import Caller
 from thespider.server.http.errors import forbidden, not_found
 from thespider.server.ledger.access import Where
 from thespider.server.reporting.drafts import Rendered, joined_workspaces
-from thespider.server.reporting.report_wire import Listing, RenderedReport, ReportListing, ReportMeta
+from thespider.server.reporting.report_wire import Listing, ReportListing
+from thespider.wire.ledger_reports import RenderedReport, ReportMeta
 
 _META = """r.id, r.name, r.user_id AS "ownerUserId", r.template_id AS "templateId", r.filters, r.note,
     r.total_minutes AS "totalMinutes", r.project_uids AS "snapshotProjectIds",

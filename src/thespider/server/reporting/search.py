@@ -1,11 +1,9 @@
 """Finding work entries and reports by their words."""
 
-from typing_extensions import TypedDict
-
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.caller import Caller
 from thespider.server.ledger.work_entries import search_entries
-from thespider.server.ledger.work_wire import Entry
+from thespider.wire.search import Found
 
 MAX_TERM = 100
 
@@ -22,23 +20,6 @@ FROM deliveries d JOIN sends s ON s.id = d.send_id JOIN report_versions v ON v.i
 WHERE d.user_id = $1 AND s.user_id <> $1 AND {_HAS_ALL_WORDS}
 ORDER BY s.created_at DESC, d.id DESC LIMIT $3 OFFSET $4
 """
-
-
-class FoundReport(TypedDict):
-    id: str
-    name: str
-
-
-class ReceivedReport(TypedDict):
-    id: str  # of the message in the caller's mailbox
-    name: str
-    senderName: str
-
-
-class Found(TypedDict):
-    workEntries: list[Entry]
-    reports: list[FoundReport]
-    receivedReports: list[ReceivedReport]
 
 
 async def search(db: Db, caller: Caller, term: str, limit: int, offset: int) -> Found:

@@ -10,6 +10,7 @@ from thespider.server.http.fields import length
 from thespider.server.http.router import Router
 from thespider.server.ledger.work_wire import Limit, Offset
 from thespider.server.reporting import search as searching
+from thespider.wire.search import Found
 
 router = Router("/api/v1")
 
@@ -17,6 +18,6 @@ Term = Annotated[str, StringConstraints(strip_whitespace=True), length(1, search
 
 
 @router.get("/search", READ)
-async def search(call: Call, q: Term, limit: Limit = 8, offset: Offset = 0) -> searching.Found:
+async def search(call: Call, q: Term, limit: Limit = 8, offset: Offset = 0) -> Found:
     """Finds what has every word of `q`, in any order and case. `limit` and `offset` apply to each list."""
     return await searching.search(call.db, call.caller, q, limit, offset)

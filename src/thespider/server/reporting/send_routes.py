@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.access import READ, WRITE
@@ -13,9 +12,10 @@ from thespider.server.http.fields import Body, Bool, length
 from thespider.server.http.router import Router
 from thespider.server.ledger.live import tell_users
 from thespider.server.ledger.work_wire import Ids
-from thespider.server.reporting.mailbox import BY_NAME, OTHERS, RECIPIENT, Recipient
-from thespider.server.reporting.report_wire import RenderedReport
+from thespider.server.reporting.mailbox import BY_NAME, OTHERS, RECIPIENT
 from thespider.server.reporting.reports import OwnReport, ReadableReport
+from thespider.wire.inbox import Delivered, Recipient, Send
+from thespider.wire.ledger_reports import RenderedReport
 
 router = Router("/api/v1/reports/{report_id}")
 
@@ -47,22 +47,6 @@ class NewSend(Body):
     recipient_user_ids: Ids = Field(default_factory=list)
     send_to_self: Bool = False
     message: Annotated[str, length(0, 1000)] = ""
-
-
-class Delivered(TypedDict):
-    delivered: int
-
-
-class Send(TypedDict):
-    id: str
-    createdAt: str
-    message: str | None
-    version: int
-    reportContentId: str
-    deliveryId: str | None  # under /inbox, it has that version's text
-    recipientNames: list[str]
-    recipientCount: int
-    readCount: int
 
 
 async def _eligible(db: Db, report: RenderedReport) -> list[Recipient]:

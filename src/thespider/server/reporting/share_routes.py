@@ -12,15 +12,8 @@ from thespider.server.http.fields import OMITTED, Body, Int, length
 from thespider.server.http.router import Router
 from thespider.server.ledger.work_wire import Offset
 from thespider.server.reporting.reports import OwnReport, ReadableReport
-from thespider.server.reporting.shares import (
-    Share,
-    WorkspaceShare,
-    create_share,
-    owners_shares,
-    revoke,
-    users_shares,
-    workspace_shares,
-)
+from thespider.server.reporting.shares import create_share, owners_shares, revoke, users_shares, workspace_shares
+from thespider.wire.shares import Share, WorkspaceShare
 
 router = Router("/api/v1")
 

@@ -2,8 +2,6 @@
 
 import secrets
 
-from typing_extensions import TypedDict
-
 from thespider.server.accounts.audit_log import log_action
 from thespider.server.accounts.passwords import hash_password
 from thespider.server.db.pool import Db, row, rows
@@ -13,36 +11,12 @@ from thespider.server.http.errors import bad_request, forbidden, not_found
 from thespider.server.reporting.front_matter import without_front_matter
 from thespider.server.reporting.renderers import perform
 from thespider.server.reporting.tasks import RenderError, ToHtml
+from thespider.wire.shares import Share, WorkspaceShare
 
 _STATE = """s.id, s.version_id AS "reportContentId", s.passcode_hash IS NOT NULL AS "hasPasscode",
     iso(s.expires_at) AS "expiresAt", iso(s.revoked_at) AS "revokedAt", s.view_count AS "viewCount",
     iso(s.last_viewed_at) AS "lastViewedAt", iso(s.created_at) AS "createdAt" """
 _SHARE = f"{_STATE}, s.token"
-
-
-class _ShareState(TypedDict):
-    id: str
-    reportContentId: str
-    hasPasscode: bool
-    expiresAt: str | None
-    revokedAt: str | None
-    viewCount: int
-    lastViewedAt: str | None
-    createdAt: str
-
-
-class Share(_ShareState):
-    token: str
-
-
-class WorkspaceShare(_ShareState):
-    """The token and the report's name are null if it also covers a workspace that the caller does not administer."""
-
-    token: str | None
-    reportName: str | None
-    userId: str
-    userName: str
-    userEmail: str
 
 
 async def create_share(call: Call, version_id: str, expires_in_days: int | None, passcode: str | None) -> Share:

@@ -15,10 +15,11 @@ from thespider.server.http.errors import bad_request, conflict, forbidden
 from thespider.server.http.fields import Body, Bool
 from thespider.server.http.router import Router
 from thespider.server.reporting.renderers import perform
-from thespider.server.reporting.report_wire import NewTemplate, Template, TemplateChange
+from thespider.server.reporting.report_wire import NewTemplate, TemplateChange
 from thespider.server.reporting.starters import install_starters
 from thespider.server.reporting.tasks import Check, RenderError
 from thespider.server.reporting.templates import template, templates
+from thespider.wire.ledger_reports import Template
 
 router = Router("/api/v1/report-templates")
 

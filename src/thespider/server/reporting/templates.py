@@ -2,8 +2,8 @@
 
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.errors import not_found
-from thespider.server.reporting.report_wire import Template
 from thespider.server.reporting.starters import install_starters, starter_body
+from thespider.wire.ledger_reports import Template
 
 _TEMPLATES = """
 SELECT id, name, description, body, enabled, is_default AS "isDefault", name_template AS "nameTemplate",

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
-from thespider.server.accounts.users import Profile, profile_of
+from thespider.server.accounts.users import profile_of
 from thespider.server.campaigns.branch_coverage import coverages
 from thespider.server.http.call import Call
-from thespider.server.workspaces.projects import LedgerProject, projects_of
+from thespider.server.workspaces.projects import projects_of
 from thespider.server.workspaces.reach import reachable_projects
-from thespider.server.workspaces.workspaces import OwnWorkspace, workspaces_of
+from thespider.server.workspaces.workspaces import workspaces_of
+from thespider.wire.accounts import Profile
 from thespider.wire.campaigns import Project
 from thespider.wire.coverage import BranchCoverage
+from thespider.wire.workspaces import LedgerProject, OwnWorkspace
 
 WORKSPACE_COOKIE = "thespider.workspace"
 

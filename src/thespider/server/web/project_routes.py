@@ -19,9 +19,10 @@ from thespider.server.web.pages import WORKSPACE_ADMIN, page, page_router
 from thespider.server.web.wording import dollars
 from thespider.server.workspaces.members import members_of, project_members_of
 from thespider.server.workspaces.overview import overview
-from thespider.server.workspaces.projects import Symbol, audit_settings
+from thespider.server.workspaces.projects import audit_settings
 from thespider.wire.money import UNKNOWN, format_usd
 from thespider.wire.vocabulary import SEVERITIES, Profile
+from thespider.wire.workspaces import Symbol
 
 router = page_router("/projects/{project_id}")
 

@@ -14,8 +14,8 @@ from thespider.server.webhooks.routes import list_deliveries, list_webhooks
 from thespider.server.workspaces.members import members_of
 from thespider.server.workspaces.overview_routes import get_overview
 from thespider.server.workspaces.workspace_routes import get_budget
-from thespider.server.workspaces.workspaces import AccentColor
 from thespider.wire.reports import Id
+from thespider.wire.workspaces import AccentColor
 
 router = page_router()
 

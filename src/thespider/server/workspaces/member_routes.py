@@ -9,8 +9,9 @@ from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, conflict, forbidden, not_found
 from thespider.server.http.fields import Body, Email
 from thespider.server.http.router import Router
-from thespider.server.workspaces.members import Member, members_of
+from thespider.server.workspaces.members import members_of
 from thespider.server.workspaces.workspace_routes import MANAGE
+from thespider.wire.workspaces import Member
 
 router = Router("/api/v1/workspaces/{workspace_id}")
 

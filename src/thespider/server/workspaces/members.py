@@ -3,24 +3,7 @@
 from typing_extensions import TypedDict
 
 from thespider.server.db.pool import Db, rows
-from thespider.server.http.caller import Role
-
-
-class _Person(TypedDict):
-    userId: str
-    name: str
-    email: str
-    imageUrl: str | None
-    createdAt: str
-
-
-class Member(_Person):
-    workspaceId: str
-    role: Role
-
-
-class ProjectMember(_Person):
-    projectId: str
+from thespider.wire.workspaces import Member, ProjectMember
 
 
 class RosterEntry(TypedDict):

@@ -14,12 +14,9 @@ from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, conflict, not_found
 from thespider.server.http.fields import OMITTED, Body, Bool, Int, Slug, Title, length
 from thespider.server.http.router import Router
-from thespider.server.workspaces.members import ProjectMember, RosterEntry, project_members_of, rosters_of
+from thespider.server.workspaces.members import RosterEntry, project_members_of, rosters_of
 from thespider.server.workspaces.projects import (
     AuditSettings,
-    LedgerProject,
-    ProjectStatus,
-    Symbol,
     announce,
     audit_settings,
     delete_archived_project,
@@ -30,6 +27,7 @@ from thespider.server.workspaces.reach import reachable_projects
 from thespider.server.workspaces.repository_urls import RepositoryUrl
 from thespider.wire.reports import Name
 from thespider.wire.vocabulary import Profile
+from thespider.wire.workspaces import LedgerProject, ProjectMember, ProjectStatus, Symbol
 
 router = Router("/api/v1")
 

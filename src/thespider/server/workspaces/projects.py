@@ -1,7 +1,5 @@
 """Projects as the ledger sees them, and what follows a change to one."""
 
-from typing import Literal
-
 from typing_extensions import TypedDict
 
 from thespider.server.accounts.audit_log import log_action
@@ -10,22 +8,7 @@ from thespider.server.http.call import Call
 from thespider.server.http.errors import conflict, not_found
 from thespider.server.ledger.live import tell_workspace
 from thespider.wire.vocabulary import Profile
-
-Symbol = Literal["circle", "square", "triangle", "diamond", "star", "heart", "spade", "club", "ring"]
-ProjectStatus = Literal["active", "archived"]
-
-
-class LedgerProject(TypedDict):
-    id: str
-    workspaceId: str
-    slug: str
-    name: str
-    description: str | None
-    hue: int
-    symbol: Symbol
-    status: ProjectStatus
-    createdAt: str
-    archivedAt: str | None
+from thespider.wire.workspaces import LedgerProject
 
 
 class AuditSettings(TypedDict):

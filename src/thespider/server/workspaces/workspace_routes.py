@@ -17,14 +17,8 @@ from thespider.server.http.errors import conflict, not_found
 from thespider.server.http.fields import OMITTED, Body, Bool, Number, Slug, Title
 from thespider.server.http.images import IMAGE_BODY, STILL_IMAGES, image_response, uploaded_image
 from thespider.server.http.router import Router
-from thespider.server.workspaces.workspaces import (
-    AccentColor,
-    OwnWorkspace,
-    Workspace,
-    found_workspace,
-    workspace_by_id,
-    workspaces_of,
-)
+from thespider.server.workspaces.workspaces import found_workspace, workspace_by_id, workspaces_of
+from thespider.wire.workspaces import AccentColor, OwnWorkspace, Workspace
 
 router = Router("/api/v1/workspaces")
 

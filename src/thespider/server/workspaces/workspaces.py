@@ -1,31 +1,10 @@
 """Reading and creating workspaces."""
 
 import uuid
-from typing import Any, Literal
-
-from typing_extensions import TypedDict
 
 from thespider.server.db.pool import Db, act_as, row, rows
-from thespider.server.http.caller import Role
 from thespider.server.http.errors import not_found
-
-AccentColor = Literal["neutral", "red", "orange", "amber", "green", "teal", "blue", "violet", "pink"]
-
-
-class Workspace(TypedDict):
-    id: str
-    slug: str
-    name: str
-    accentColor: AccentColor
-    logoUrl: str | None
-    settings: dict[str, Any]
-    createdAt: str
-    archivedAt: str | None
-
-
-class OwnWorkspace(Workspace):
-    role: Role | None
-
+from thespider.wire.workspaces import OwnWorkspace, Workspace
 
 _COLUMNS = """w.id, slug, name, accent_color AS "accentColor", logo_url AS "logoUrl", '{}'::json AS settings,
               iso(w.created_at) AS "createdAt", iso(archived_at) AS "archivedAt" """

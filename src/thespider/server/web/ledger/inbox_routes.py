@@ -9,12 +9,12 @@ from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
 from thespider.server.http.errors import Refusal
 from thespider.server.reporting.inbox_routes import MailListing, count_mail, list_mail, open_mail
-from thespider.server.reporting.mailbox import Folder
 from thespider.server.reporting.share_routes import list_mail_shares
 from thespider.server.web.ledger.documents import document_html
 from thespider.server.web.ledger.report_routes import discussion_of
 from thespider.server.web.ledger.words import words_for
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
+from thespider.wire.inbox import Folder
 
 router = page_router()
 

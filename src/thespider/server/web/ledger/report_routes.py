@@ -9,9 +9,9 @@ from thespider.server.http.call import Call
 from thespider.server.reporting.authors import authors_of
 from thespider.server.reporting.discussion import Thread
 from thespider.server.reporting.discussion_routes import get_discussion
-from thespider.server.reporting.report_wire import RenderedReport, ReportListing
+from thespider.server.reporting.report_wire import ReportListing
 from thespider.server.reporting.reports import OwnReport, ReadableReport, listed_reports
-from thespider.server.reporting.send_routes import Send, list_recipients, list_sends
+from thespider.server.reporting.send_routes import list_recipients, list_sends
 from thespider.server.reporting.share_routes import list_report_shares
 from thespider.server.reporting.templates import template, templates
 from thespider.server.web.frame import frame_of
@@ -20,6 +20,8 @@ from thespider.server.web.ledger.words import words_for
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
 from thespider.server.workspaces.projects import projects_of
 from thespider.server.workspaces.reach import reachable_projects
+from thespider.wire.inbox import Send
+from thespider.wire.ledger_reports import RenderedReport
 
 router = page_router()
 

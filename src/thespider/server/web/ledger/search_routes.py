@@ -4,9 +4,10 @@ from starlette.responses import Response
 
 from thespider.server.http.access import COOKIE
 from thespider.server.http.call import Call
-from thespider.server.reporting.search import Found, search
+from thespider.server.reporting.search import search
 from thespider.server.web.ledger.words import words_for
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router, render
+from thespider.wire.search import Found
 
 router = page_router("/search")
 

@@ -4,7 +4,7 @@ import heapq
 from collections import Counter
 from datetime import date, datetime, tzinfo
 from itertools import islice
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
 from pydantic import Field
 
@@ -70,7 +70,7 @@ async def timeline(db: Db, caller: Caller, workspace_id: str, query: TimelineQue
     entries, sessions, audits = list[Row](), list[Row](), list[Row]()
     if query.kind != "agents" and not (query.agent or query.campaign):
         found = await listed_entries(db, caller, work, PAGE_SIZE + 1, skipped["entry"])
-        entries = [Row(each["entryDate"], each["createdAt"], "entry", each) for each in found]
+        entries = [Row(cast(date, each["entryDate"]), each["createdAt"], "entry", each) for each in found]
     if agents_on and query.kind != "people" and not query.tag:
         where = agent_work("true" if query.campaign else "e.campaign_id IS NULL")
         sessions = [
@@ -88,7 +88,7 @@ async def timeline(db: Db, caller: Caller, workspace_id: str, query: TimelineQue
     minutes = {}
     if days := [row.day for row in shown if row.kind == "entry"]:
         stats = await work_stats(db, matching(caller, work.model_copy(update={"first": days[-1], "to": days[0]})))
-        minutes = {share["date"]: share["minutes"] for share in stats["byDate"]}
+        minutes = {cast(date, share["date"]): share["minutes"] for share in stats["byDate"]}
     return Timeline(shown, minutes, older)
 
 
