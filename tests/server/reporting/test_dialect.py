@@ -1,5 +1,6 @@
 """The expected texts, but for the added filters, are what LiquidJS 10 prints."""
 
+import liquid
 import pytest
 from liquid.exceptions import LiquidError
 
@@ -58,6 +59,12 @@ VARIABLES = {
         ("{{ list | push: list | join: '-' }} {{ rows[0] | size }} {{ 'abc' | slice: -9, 2 }}", "3-1-2-3,1,2 2 "),
         ("{% cycle text, 'b' %} {% cycle 2.0, 3 %}", "&lt;a&gt; &amp; &#34;b&#34; &#39;c&#39; 2"),
         ("{{ rows | where: 'kind', blank | size }} {{ rows | reject: 'kind', empty | size }}", "1 4"),
+        ("{% unless list %}a{% elsif rows | has: 'n' %}b{% else %}c{% endunless %}", "b"),
+        ("{% if nothing %}a{% else if nothing %}b{% endif %}", "b"),
+        ("{% if 1 == true %}a{% endif %}{% if ' ' == blank and ' ' != empty %}b{% endif %}", "b"),
+        ("{{ false and false or true }} {{ list contains 7 == false }}", "false true"),
+        ("{% case 'a\\'b' %}{% when blank %}a{% when \"a'b\" %}b{% endcase %}", "b"),
+        ("{% liquid\n  # it's a note\n  assign limit = 1\n\n  echo limit > 0\n  echo '\\t'\n%}", "true\t"),
         ("{{ 2.0 | json }} {{ 2.5 | json }}", "2 2.5"),
         ("{{ list | sum }} {{ rows | sum: 'n' }} {{ nothing | sum }}", "6 3.5 0"),
         ("{{ rows | group_by: 'kind' | map: 'key' | json | raw }}", '["x","1",""]'),
@@ -72,6 +79,12 @@ VARIABLES = {
 )
 def test_a_template_prints_as_in_liquidjs(source, expected):
     assert render(source, VARIABLES, escaping=True).finish() == expected
+
+
+def test_the_library_is_left_as_it_was():
+    assert liquid.render(r"{{ 'a\' }}") == "a\\"
+    with pytest.raises(LiquidError):
+        liquid.parse("{{ 1 > 0 }}")
 
 
 def test_dates_are_japanese_in_that_locale():
@@ -108,6 +121,7 @@ def test_what_is_not_in_the_dialect_is_refused_with_its_line(source):
         "{% for n %}{% endfor %}",
         "{% if text == %}{% endif %}",
         "{% liquid if text\necho 1\n%}",
+        "{% liquid 'no tag' %}",
         "{{ 'now' | date: '%Y', 'No/Where' }}",
         "{{ text | truncate: 'inf' }}",
         "{{ list | where_exp: 'n', 'n >' }}",

@@ -1,21 +1,20 @@
 """Parsing and rendering a template."""
 
 import functools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, TextIO
 
-from liquid import BoundTemplate, Environment, RenderContext
-from liquid.ast import Node
-from liquid.builtin.output import Output, OutputNode
+from liquid import BoundTemplate, Environment, Node, RenderContext, Tag, TokenStream
+from liquid.builtin.output import OutputNode
 from liquid.builtin.tags.cycle_tag import CycleNode, CycleTag
-from liquid.builtin.tags.echo_tag import EchoTag
-from liquid.expression import Expression
+from liquid.parser import get_parser
+from liquid.token import TOKEN_OUTPUT
 
-from thespider.server.reporting.dialect import list_filters, number_filters, text_filters
+from thespider.server.reporting.dialect import list_filters, number_filters, tags, text_filters
 from thespider.server.reporting.dialect.errors import LocatedTag, located_filter
 from thespider.server.reporting.dialect.escaping import Document, escape_now
-from thespider.server.reporting.dialect.expressions import adapt
-from thespider.server.reporting.dialect.grammar import install_grammar
+from thespider.server.reporting.dialect.expressions import CONSTANTS
+from thespider.server.reporting.dialect.grammar import TemplateStream, parse_value
 from thespider.server.reporting.dialect.values import member, text
 
 
@@ -23,12 +22,11 @@ class _Context(RenderContext):
     escaping = True
 
     def get(self, path: list[Any], **_: object) -> object:
-        """What is unknown is nil."""
-        value = None
-        for scope in self.scope._maps:
-            if path[0] in scope:
-                value = scope[path[0]]
-                break
+        """Looks up a variable's path. What is unknown is nil."""
+        try:
+            value = self.scope[path[0]]
+        except KeyError:
+            return None
         for key in path[1:]:
             value = member(value, key)
         return value
@@ -62,52 +60,53 @@ class _Cycle(CycleTag):
     node_class = _CycleNode
 
 
-class _Echo(EchoTag):
-    node_class = _OutputNode  # type: ignore[assignment]
+class _Output(Tag):
+    """Prints the value between `{{` and `}}`."""
+
+    name = TOKEN_OUTPUT
+    block = False
+
+    def parse(self, stream: TokenStream) -> Node:
+        token = next(stream)
+        tokens = stream.into_inner(tag=token, eat=False)
+        return _OutputNode(token, parse_value(self.env, tokens))
 
 
-class _Output(Output):
-    node_class = _OutputNode
+class _Echo(_Output):
+    name = "echo"
 
 
 class _Dialect(Environment):
     suppress_blank_control_flow_blocks = False
-    logical_not_operator = True
     shorthand_indexes = True
 
     def setup_tags_and_filters(self, *, extra: bool = False) -> None:
         super().setup_tags_and_filters()
-        del self.tags["include"], self.tags["render"]
-        for tag in (_Cycle, _Echo, _Output):
+        del self.tags["include"]
+        del self.tags["render"]
+        for tag in (_Cycle, _Echo, _Output, tags.Assign, tags.For, tags.If, tags.Liquid, tags.Unless):
             self.add_tag(tag)
         self.tags = {name: LocatedTag(tag) for name, tag in self.tags.items()}
         filters = text_filters.FILTERS | list_filters.FILTERS | number_filters.FILTERS
         self.filters = {name: located_filter(name, function) for name, function in filters.items()}
 
 
-install_grammar()
 _DIALECT = _Dialect()
 
 
 @functools.lru_cache(32)
 def parse(source: str) -> BoundTemplate:
-    """Raises LiquidError."""
-    template = _DIALECT.from_string(source)
-    for expression in _expressions(template.nodes, _Context(template)):
-        adapt(expression)
-    return template
-
-
-def _expressions(nodes: Iterable[Node], context: RenderContext) -> Iterator[Expression]:
-    for node in nodes:
-        yield from node.expressions()
-        yield from _expressions(node.children(context), context)
+    """Parses a template, or raises LiquidError."""
+    tokenize = _DIALECT.tokenizer()
+    nodes = get_parser(_DIALECT).parse(TemplateStream(tokenize(source)))
+    return BoundTemplate(_DIALECT, nodes)
 
 
 def render(source: str, variables: Mapping[str, object], *, escaping: bool) -> Document:
-    """Raises LiquidError."""
-    template, document = parse(source), Document()
-    context = _Context(template, globals=variables)
+    """Renders a template, or raises LiquidError."""
+    template = parse(source)
+    context = _Context(template, globals={**variables, **CONSTANTS})
     context.escaping = escaping
+    document = Document()
     template.render_with_context(context, document)
     return document

@@ -1,90 +1,118 @@
-"""The expressions that LiquidJS evaluates otherwise than python-liquid, whose parser has no hooks for them."""
+"""The operators, and the values `blank` and `empty`, as LiquidJS evaluates them."""
 
 import math
 import operator
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from liquid import RenderContext
-from liquid.builtin.expressions import logical, loop, primitive
-from liquid.expression import Expression
+from liquid import Expression, RenderContext, Token
 
 from thespider.server.reporting.dialect.values import number, text, truthy
 
-_BACKSLASHED = re.compile(r"\\(u(?![dD][89a-fA-F]|0000)[0-9a-fA-F]{4}|.)", re.DOTALL)
-_CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+Operator = Callable[[object, object], bool]
 
 
-class _Blank(primitive.Blank):
-    __slots__ = ()
+class _Empty:
+    """Equals a text, a list or an object that has nothing in it."""
 
     def __eq__(self, other: object) -> bool:
-        return not truthy(other) or super().__eq__(other)
+        return other is self or (isinstance(other, str | list | dict) and not other)
 
 
-class _Not(logical.LogicalNotExpression):
-    """It binds tighter than `and` and `or`."""
+class _Blank:
+    """Equals nil, false, white space and whatever is empty."""
 
-    __slots__ = ()
-
-    def evaluate(self, context: RenderContext) -> bool:
-        rest = self.right
-        if not isinstance(rest, logical.LogicalAndExpression | logical.LogicalOrExpression):
-            return not truthy(rest.evaluate(context))
-        first, second = not truthy(rest.left.evaluate(context)), truthy(rest.right.evaluate(context))
-        return first and second if isinstance(rest, logical.LogicalAndExpression) else first or second
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str):
+            return not other.strip()
+        if isinstance(other, list | dict):
+            return not other
+        return other is self or not truthy(other)
 
 
-class _Loop(loop.LoopExpression):
-    __slots__ = ()
-
-    def evaluate(self, context: RenderContext) -> tuple[Iterator[object], int]:
-        if self.limit and self.limit.evaluate(context) == 0:
-            return iter(()), 0
-        return super().evaluate(context)
+CONSTANTS = {"blank": _Blank(), "empty": _Empty()}
 
 
-def _comparing(kind: type, compare: Callable[[Any, Any], bool]) -> type:
-    def evaluate(self: Any, context: RenderContext) -> bool:
-        left, right = self.left.evaluate(context), self.right.evaluate(context)
+def _equal(left: object, right: object) -> bool:
+    if isinstance(left, bool) or isinstance(right, bool):  # to Python, True is 1
+        return left is right
+    return left == right
+
+
+def _unequal(left: object, right: object) -> bool:
+    return not _equal(left, right)
+
+
+def _ordering(compare: Callable[[Any, Any], bool]) -> Operator:
+    """Makes an operator that compares two texts as texts, and anything else as numbers."""
+
+    def apply(left: object, right: object) -> bool:
         if isinstance(left, str) and isinstance(right, str):
             return compare(left, right)
         return compare(number(left, otherwise=math.nan), number(right, otherwise=math.nan))
 
-    return type(kind.__name__, (kind,), {"__slots__": (), "evaluate": evaluate})
+    return apply
 
 
-class _Contains(logical.ContainsExpression):
-    __slots__ = ()
-
-    def evaluate(self, context: RenderContext) -> bool:
-        whole, part = self.left.evaluate(context), self.right.evaluate(context)
-        if isinstance(whole, str):
-            return part is not None and text(part) in whole
-        return isinstance(whole, list | range) and part in whole
+def contains(whole: object, part: object) -> bool:
+    if isinstance(whole, str):
+        return part is not None and text(part) in whole
+    return isinstance(whole, list | range) and part in whole
 
 
-_OURS: dict[type, type] = {
-    primitive.Blank: _Blank,
-    loop.LoopExpression: _Loop,
-    logical.LogicalNotExpression: _Not,
-    logical.ContainsExpression: _Contains,
-    logical.LtExpression: _comparing(logical.LtExpression, operator.lt),
-    logical.LeExpression: _comparing(logical.LeExpression, operator.le),
-    logical.GtExpression: _comparing(logical.GtExpression, operator.gt),
-    logical.GeExpression: _comparing(logical.GeExpression, operator.ge),
+COMPARISONS: dict[str, Operator] = {
+    "==": _equal,
+    "!=": _unequal,
+    "<>": _unequal,
+    "<": _ordering(operator.lt),
+    "<=": _ordering(operator.le),
+    ">": _ordering(operator.gt),
+    ">=": _ordering(operator.ge),
 }
 
 
-def adapt(expression: Expression) -> None:
-    """Make it, and what it contains, ours."""
-    expression.__class__ = _OURS.get(type(expression), type(expression))
-    if isinstance(expression, primitive.StringLiteral):
-        expression.value = _BACKSLASHED.sub(_unescape, expression.token.value)
-    for part in expression.children():
-        adapt(part)
+class Comparison(Expression):
+    """Applies an operator to two values."""
+
+    def __init__(self, token: Token, apply: Operator, left: Expression, right: Expression) -> None:
+        super().__init__(token)
+        self.apply = apply
+        self.left = left
+        self.right = right
+
+    def evaluate(self, context: RenderContext) -> bool:
+        return self.apply(self.left.evaluate(context), self.right.evaluate(context))
+
+    def children(self) -> list[Expression]:
+        return [self.left, self.right]
 
 
-def _unescape(found: re.Match[str]) -> str:
-    return chr(int(found[1][1:], 16)) if len(found[1]) > 1 else _CONTROLS.get(found[1], found[1])
+class Logical(Expression):
+    """Joins two conditions with `and` or `or`, whichever its token is."""
+
+    def __init__(self, token: Token, left: Expression, right: Expression) -> None:
+        super().__init__(token)
+        self.left = left
+        self.right = right
+
+    def evaluate(self, context: RenderContext) -> bool:
+        if self.token.value == "and":
+            return truthy(self.left.evaluate(context)) and truthy(self.right.evaluate(context))
+        return truthy(self.left.evaluate(context)) or truthy(self.right.evaluate(context))
+
+    def children(self) -> list[Expression]:
+        return [self.left, self.right]
+
+
+class Not(Expression):
+    """Negates a condition."""
+
+    def __init__(self, token: Token, operand: Expression) -> None:
+        super().__init__(token)
+        self.operand = operand
+
+    def evaluate(self, context: RenderContext) -> bool:
+        return not truthy(self.operand.evaluate(context))
+
+    def children(self) -> list[Expression]:
+        return [self.operand]

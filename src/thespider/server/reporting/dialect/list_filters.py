@@ -6,13 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
 from liquid import RenderContext
-from liquid.builtin.expressions import tokenize
 from liquid.filter import with_context
-from liquid.stream import TokenStream
 from liquid.token import TOKEN_EXPRESSION, Token
 
-from thespider.server.reporting.dialect.expressions import adapt
-from thespider.server.reporting.dialect.grammar import parse_value
+from thespider.server.reporting.dialect.grammar import parse_value, tokens_of
 from thespider.server.reporting.dialect.values import items, member, number, property_of, text, tidy, truthy
 
 Tested = Iterator[tuple[Any, bool]]
@@ -37,7 +34,7 @@ def _slice(value: object, start: object, size: object = 1) -> object:
 
 
 def _join(value: object, separator: object = None) -> str:
-    """A list within the list keeps its commas."""
+    """Joins the items. A list within the list keeps its commas."""
     parts = (_join(item, ",") if isinstance(item, list) else text(item) for item in items(value))
     return (" " if separator is None else text(separator)).join(parts)
 
@@ -64,10 +61,9 @@ def _grouped(keyed: Iterable[tuple[Any, object]], label: str) -> list[dict[str, 
 
 
 def _evaluated(value: object, name: object, source: object, context: RenderContext) -> Iterator[tuple[Any, object]]:
-    """Each item, with the value of an expression in which `name` stands for it."""
+    """Yields each item with the value of an expression in which `name` stands for it."""
     token = Token(TOKEN_EXPRESSION, text(source), 0, text(source))
-    expression = parse_value(context.env, TokenStream(tokenize(token.value, token)))
-    adapt(expression)
+    expression = parse_value(context.env, tokens_of(token))
     for item in items(value):
         with context.extend({text(name): item}):
             result = expression.evaluate(context)
@@ -75,7 +71,7 @@ def _evaluated(value: object, name: object, source: object, context: RenderConte
 
 
 def _selecting(name: str, conclude: Callable[[Tested], object]) -> dict[str, Callable[..., Any]]:
-    """The filter that tests a property, and its twin that tests an expression."""
+    """Makes the filter that tests a property, and its twin that tests an expression."""
 
     def by_property(value: object, path: object, wanted: object = _ANY) -> object:
         found = ((item, property_of(item, path)) for item in items(value))
