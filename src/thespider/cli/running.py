@@ -137,7 +137,7 @@ class Run:
         kept: dict[str, Any] = {name: stored[name] for name in _STORED if name in stored and name not in given}
         if self.codes and "scanners_only" not in given:
             kept["scanners_only"] = False
-        replace(self, **kept)._go_on(campaign, models)
+        replace(self, **kept)._go_on(campaign, models)  # noqa: SLF001  a copy of this object
 
     def _go_on(self, campaign: Campaign, stored_codes: Sequence[str]) -> NoReturn:
         invocation, campaign_id = self.invocation, campaign["id"]

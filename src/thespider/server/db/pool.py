@@ -5,7 +5,6 @@ import errno
 import logging
 import re
 import time
-import uuid
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -101,12 +100,6 @@ def split_pooler(url: str) -> tuple[str, bool]:
     return bare.rstrip("?&"), bare != url
 
 
-class _Connection(asyncpg.Connection):
-    def _get_unique_id(self, prefix: str) -> str:
-        """Behind a pooler, names from a counter would meet those of our other processes."""
-        return f"{prefix}_{uuid.uuid4().hex}"
-
-
 class Database:
     """`json` and `jsonb` values pass as Python values; `msgspec.Raw` passes JSON that is already encoded."""
 
@@ -126,7 +119,8 @@ class Database:
             max_size=size,
             init=database._adopt,
             reset=_keep,
-            connection_class=_Connection,
+            # Without a cache, statements have no names, which behind a pooler would meet those of our other
+            # processes. `prepare` and `cursor` always name theirs, so we use neither.
             statement_cache_size=0 if pooled else 512,
             timeout=RECONNECT_SECONDS,
         )

@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager
+from functools import cached_property
 from typing import Any
 
 import msgspec
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 
 from thespider.server.db.pool import Db, act_as
@@ -34,7 +36,13 @@ class Call(Request):
     known_caller: Caller | None = None  # on a public route there may be none
     project: Project  # on a route whose path names one
     _connected = False
+    _content: bytes | None = None
     is_in_transaction = False
+
+    @cached_property
+    def headers(self) -> MutableHeaders:
+        """A copy of the request's headers, in which the router may change the body's type."""
+        return super().headers.mutablecopy()
 
     @property
     def caller(self) -> Caller:
@@ -61,7 +69,16 @@ class Call(Request):
         if (size := declared_size(self, limit)) > limit:
             raise too_large(limit)
         self.held.enter_context(room.taken(size))
-        self._body = b"".join([piece async for piece in pieces(self, limit)])
+        self._content = b"".join([piece async for piece in pieces(self, limit)])
+
+    async def stream(self) -> AsyncGenerator[bytes, None]:
+        """Yields the body, from memory once `read_body` has read it. `body` and `form` read from here."""
+        if self._content is None:
+            async for piece in super().stream():
+                yield piece
+        else:
+            yield self._content
+            yield b""  # tells a form's parser of the end
 
     async def json(self) -> Any:
         body = await self.body()

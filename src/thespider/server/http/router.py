@@ -101,7 +101,7 @@ class Route(APIRoute):
             tags=[declared.handler.__module__.split(".")[2]],
         )
         if self.body_field and not for_openapi:
-            adapter = self.body_field._type_adapter
+            adapter = self.body_field._type_adapter  # noqa: SLF001  FastAPI has no hook, so its version is capped
             adapter.validator = SchemaValidator(_failing_fast(adapter.core_schema))
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
@@ -138,9 +138,8 @@ class Route(APIRoute):
 
 
 async def _as_json(call: Call, validate_and_answer: Callable[[Request], Awaitable[Response]]) -> Response:
-    """The body is JSON whatever its label, as `curl -d` sends it."""
-    call._headers = headers = call.headers.mutablecopy()
-    headers["content-type"] = "application/json"
+    """Answers with the body read as JSON whatever its label, as `curl -d` sends it."""
+    call.headers["content-type"] = "application/json"
     try:
         return await validate_and_answer(call)
     except HTTPException as error:
@@ -148,7 +147,7 @@ async def _as_json(call: Call, validate_and_answer: Callable[[Request], Awaitabl
             raise
         # FastAPI parses before it runs the route's own checks of access, whose refusals must come first. Raw bytes
         # fail only after them.
-        headers["content-type"] = "application/octet-stream"
+        call.headers["content-type"] = "application/octet-stream"
         with suppress(RequestValidationError):
             await validate_and_answer(call)
         raise error.__cause__ from None
