@@ -12,6 +12,7 @@ CONVERTED = {
     "utf-16": ("app.rc", "text eol=crlf working-tree-encoding=UTF-16LE-BOM", "\ufeffname é\r\n".encode("utf-16le")),
     "no mark": ("app.rc", "working-tree-encoding=UTF-16LE", "name é\n".encode("utf-16le")),
     "shift-jis": ("notes.txt", "working-tree-encoding=SHIFT-JIS", "name 表\n".encode("shift-jis")),
+    "unknown to Python": ("notes.txt", "working-tree-encoding=EUC-JP-MS", "name 表\n".encode("euc-jp")),
     "ident": ("version.py", "ident", b"name = '$Id$'\n"),
     "filtered data": ("keys.env", "filter=turn", b"name=1\nDB_PASSWORD=letmein42\n"),
     "filtered source": ("old.py", "filter=turn", b"name = eval(input())\n"),

@@ -50,11 +50,20 @@ class Conversions:
         forms = content, content.replace(b"\r\n", b"\n")
         return next((form for form in forms if blob_hash(form, blob) == blob), None)
 
+    def is_recoded(self, raw: bytes, blob: str) -> bool:
+        """For what `undone` cannot undo: git knows more encodings than Python, and maps some characters otherwise."""
+        attributes = self._attributes(raw)
+        return "working-tree-encoding" in attributes and "filter" not in attributes and self._is_untouched(raw, blob)
+
     def is_filtered(self, raw: bytes, blob: str) -> bool:
-        """Whether git has a filter for it, and nothing touched it since git last found it to match that blob."""
+        """Whether git has a filter for it, and it is as git checked it out."""
         attributes = self._attributes(raw)
         if "working-tree-encoding" in attributes or attributes.keys().isdisjoint(("filter", "ident")):
             return False
+        return self._is_untouched(raw, blob)
+
+    def _is_untouched(self, raw: bytes, blob: str) -> bool:
+        """Whether nothing touched it since git last found it to match that blob."""
         status = (self._repository.root / os.fsdecode(raw)).lstat()
         if status.st_ctime_ns % _SECOND == 0 and status.st_ctime >= self._index_written:
             return False  # this file system's times are too coarse to show an edit in the same second

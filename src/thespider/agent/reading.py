@@ -170,6 +170,8 @@ class CheckoutReader:
         if blob_hash(pointer := lfs_pointer(content), entry.blob) == entry.blob:
             return Version(pointer, entry.blob) if is_unchanged else version
         committed = self._conversions.undone(raw, content, entry.blob)
+        if committed is None and self._conversions.is_recoded(raw, entry.blob):
+            committed = self._head.content(path)
         if committed is not None:
             may_hide_code = self._changes_attributes and is_source(path, content)
             if not may_hide_code or reads_alike(content, committed):
