@@ -96,7 +96,11 @@ def test_untested_fixes_that_were_stored_as_verified_are_corrected(developer, pr
         ({"a.json": ("{}", "{,}")}, "a.json does not parse"),
         ({"a.toml": (None, "a = ")}, "a.toml does not parse"),
         ({"a.sh": ("true\n", "if true\n")}, "a.sh does not parse"),
-        ({".github/workflows/a.yml": (None, "on: [\n")}, "zizmor could not read"),
+        ({"tool": ("#!/usr/bin/env bash\n", "#!/usr/bin/env bash\nif true\n")}, "tool does not parse"),
+        ({"pod.yaml": ("a: b\n", "a: [b\n")}, "pod.yaml does not parse"),
+        ({"stack.yml": ("a: b\n", "a: !Ref b\n---\nc: d\n")}, None),
+        ({"chart/a.yaml": ("{{- if .a }}\nb: c\n", "{{- if .a }}\nb: d\n")}, None),
+        ({".github/workflows/a.yml": (None, "on: push\njobs: 1\n")}, "zizmor could not read"),
         pytest.param({"a.js": ("import a from 'a'\n", "import a from 'a'\nf(\n")}, "does not parse", marks=NODE),
         pytest.param({"a.js": ("return 1\n", "import a from 'a'\n")}, None, marks=NODE),
         pytest.param({"a.js": ("f(<A />)\n", "g(<A />)\n"), "b.js": (None, "f(<B />)\n")}, None, marks=NODE),
@@ -148,6 +152,16 @@ def test_an_npm_workspace_tests_the_fixed_code(developer, confinement, absolute)
 
     assert developer.outcomes(refined) == {"good": "fixed", "bad": "tests_failed"}
     assert developer.own_files() == before
+
+
+@pytest.mark.slow
+@NODE
+def test_a_test_of_a_package_that_was_installed_as_a_copy_does_not_count(developer, confinement):
+    files = {".gitignore": "node_modules\n", "web/check.js": "require('own')\n", "lib/package.json": '{"name": "own"}'}
+    developer.begin(files=files | {"lib/index.js": "exports.handle = (request) => flaw_a(request)\n"})
+    shutil.copytree(developer.folder / "lib", developer.folder / "web/node_modules/own")
+    refined = developer.ask("refine", "--test", "node web/check.js", expect=1, env=confinement)
+    assert developer.outcomes(refined) == {"a": "untested"}
 
 
 def python_project(developer):

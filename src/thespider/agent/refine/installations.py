@@ -16,7 +16,9 @@ class Installations:
 
     def __init__(self, checkout: Path, folder: Path, borrowed: Sequence[str], command: str, env: Mapping[str, str]):
         self._checkout = checkout
-        self._node_path = _folders(env.get("NODE_PATH"))
+        installed = [checkout / name for name in borrowed if Path(name).name == "node_modules"]
+        stores = [folder / ".pnpm/node_modules" for folder in installed]
+        self._node_path = [*installed, *stores, *_folders(env.get("NODE_PATH"))]
         self._python_path = _folders(env.get("PYTHONPATH"))
         self._site_folders = []
         for prefix in dict.fromkeys([*(checkout / name for name in borrowed), *_prefixes(folder, command, env)]):
@@ -46,8 +48,7 @@ class Installations:
         """A package may be installed as built, so its manifest stands for all of its files."""
         for top in self._folders_above(file):
             if name := _package_name(top / "package.json"):
-                users = (*top.parents, *(found.parent for found in self._checkout.glob("*/*/node_modules")))
-                for root in (*(folder / "node_modules" for folder in users), *self._node_path):
+                for root in (*(folder / "node_modules" for folder in top.parents), *self._node_path):
                     if (root / name).resolve() != top:
                         yield root / name / "package.json"
                 return

@@ -1,10 +1,13 @@
 """Whether a file parses. Nothing here runs the code."""
 
 import json
+import re
 import tomllib
 import warnings
 from collections.abc import Callable
 from functools import partial
+
+import yaml  # type: ignore[import-untyped]
 
 from thespider.agent.languages import suffix_of
 from thespider.agent.python_files import is_python
@@ -21,6 +24,8 @@ _COMMANDS = {
     "php": ("php -n -l",),
     "rb": ("ruby -c",),
 }
+_SHEBANG = re.compile(rb"#![^\r\n]{0,255}?\b(node|sh|bash|php|ruby)(?:\s|$)")
+_SUFFIX_OF_INTERPRETER = {b"node": "js", b"sh": "sh", b"bash": "sh", b"php": "php", b"ruby": "rb"}
 
 
 def syntax_error(path: str, content: bytes) -> str | None:
@@ -30,8 +35,12 @@ def syntax_error(path: str, content: bytes) -> str | None:
         return _error_of(partial(json.loads, content))
     if suffix == "toml":
         return _error_of(lambda: tomllib.loads(content.decode("utf-8-sig")))
+    if suffix in ("yml", "yaml"):
+        return _error_of(lambda: list(yaml.parse(content, yaml.SafeLoader)))
     if is_python(path, lambda: content):
         return _error_of(partial(compile, content, path, "exec", dont_inherit=True))
+    if shebang := _SHEBANG.match(content):
+        suffix = _SUFFIX_OF_INTERPRETER[shebang[1]]
     error = None
     for command in _COMMANDS.get(suffix, ()):
         if not (error := _complaint_of(command, content)):
@@ -43,7 +52,7 @@ def _error_of(parse: Callable[[], object]) -> str | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             parse()
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+    except (SyntaxError, ValueError, yaml.YAMLError, RecursionError, MemoryError) as error:
         return str(error) or "it is nested too deeply"
     return None
 
