@@ -6,6 +6,7 @@ import string
 
 import pytest
 
+from tests.agent.scanners.test_scripts_and_notebooks import notebook
 from tests.gate.repositories import CLEAN, MODEL, MORE, QUERY
 
 pytestmark = pytest.mark.slow
@@ -27,8 +28,10 @@ def planned(repository, campaign, model):
 
 def test_the_applications_own_code_is_rated_in_full_whatever_its_folder_is_called(repository):
     own = ["shop/vendor/views.py", "clinic/lab_tests/views.py", "ab_test/assign.py", "third_party/pay.py"]
+    own += ["speed_test.py", "vendor/portal/web.py", "site.wsgi"]
     others = ["tests/helper.py", "vendor/lib/a.py", "node_modules/lib/a.py"]
-    repository.main({"app.py": "import third_party.pay\n", **dict.fromkeys(own + others, FLAW)})
+    users = {"app.py": "import third_party.pay\n", "Procfile": "web: gunicorn vendor.portal.web:app\n"}
+    repository.main(users | dict.fromkeys(own + others, FLAW))
     repository.terminal("run", "--trust", expect=1)
     assert severities(repository) == dict.fromkeys(own, "critical") | {"tests/helper.py": "medium"}
 
@@ -50,6 +53,14 @@ def test_infrastructure_that_nothing_reviews_is_not_clean(repository):
     repository.main({"app.py": CLEAN, "about.html": "<p>About</p>\n", "labels.yaml": "a: b\n", **source})
     coverage = repository.terminal("run", "--trust", "--json", expect=4).json["coverage"]
     assert set(coverage["failed"]["no_reviewer"]) == set(source)
+    repository.run("--scanners-only")
+
+
+def test_a_notebook_with_a_shell_cell_needs_more_than_ruff(repository):
+    files = {"plain.ipynb": notebook("!pip install a\nx = 1"), "shell.ipynb": notebook("x = 1", "%%bash\ncurl $A | sh")}
+    repository.main(files)
+    coverage = repository.terminal("run", "--trust", "--json", expect=4).json["coverage"]
+    assert coverage["failed"] == {"no_reviewer": ["shell.ipynb"]}
     repository.run("--scanners-only")
 
 

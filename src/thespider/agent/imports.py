@@ -1,4 +1,4 @@
-"""What a source file imports, read by patterns. A comment that looks like an import counts as one."""
+"""What a file imports or starts, read by patterns. A comment that looks like an import counts as one."""
 
 import io
 import re
@@ -19,17 +19,40 @@ _JVM = re.compile(r"\nimport[ \t]+(?:static[ \t]+)?([\w.]+)")
 _RUST = re.compile(r"(#\[cfg\((?:all\(|any\()?test\b[^;{]{0,200}?)?\bmod[ \t]+(\w+);")
 _BY_PATH = re.compile(r"""(?:require|include|load|source|import)[^"'\n]{0,70}+["']([^"'\s]{1,300})["']""")
 _SHELL = re.compile(r"(?:^|[\s;])(?:source|\.)[ \t]+((?:\$\([^)\n]{0,200}\)|[^\s;])+)")
+_LAUNCHER = re.compile(
+    r"(?:^|/)(?:Procfile|(?:Docker|Container)file(?:\.[^/]*)?|[^/]*\.(?:dockerfile|service)|package\.json"
+    r"|pyproject\.toml|(?:docker-)?compose(?:[.-][^/]*)?\.ya?ml|(?:serverless|app|template)\.ya?ml)$"
+)
+_LAUNCH = re.compile(
+    r"""(?mi)(?:^[ \t]*(?:CMD |ENTRYPOINT |ExecStart=|(?:command|entrypoint|handler):)|"(?:main|bin|start)" ?:)"""
+    r"""((?:\\\n|.){0,500})|^[\w-]+ ?= ?["']([\w.]+):[\w.]+["']"""
+)
+_TEST_RUNNER = re.compile(
+    r"""\b(?:pytest|unittest|jest|mocha|vitest|rspec|phpunit|playwright)\b|[\s"'](?:--)?test(?:[\s"']|$)"""
+)
 
 
 def imports_of(path: str, content: bytes) -> set[str]:
     """Each as a path with slashes. One that starts with a dot is relative to the file's folder."""
-    reader = _READERS.get(suffix_of(path))
+    reader = _launched if _LAUNCHER.search(path) else _READERS.get(suffix_of(path))
     if reader is None and content.startswith(b"#!"):
         first_line = content.partition(b"\n")[0]
         reader = next((_READERS[suffix] for program, suffix in _INTERPRETERS.items() if program in first_line), None)
     if reader is None:
         return set()
     return set(reader(path, io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()))
+
+
+def _launched(path: str, text: str) -> Iterator[str]:
+    """The programs that a deployment or a package starts, whether named as files or as modules."""
+    commands = text.splitlines() if path.endswith("Procfile") else map("".join, _LAUNCH.findall(text))
+    for command in commands:
+        if _TEST_RUNNER.search(command):
+            continue
+        for word in re.findall(r"\w[\w./-]{0,300}", command):
+            names = word.split("/", _MAX_DEPTH)  # it may start with the folder that the code is deployed to
+            yield from ("/".join(names[start:]) for start in range(len(names)))
+            yield from _with_parents(word)
 
 
 def _python(path: str, text: str) -> Iterator[str]:
@@ -100,7 +123,7 @@ def _shell(path: str, text: str) -> Iterator[str]:
 
 
 _LANGUAGES: dict[Callable[[str, str], Iterator[str]], str] = {
-    _python: "py pyw pyx",
+    _python: "py pyw pyx wsgi tac",
     _javascript: "js jsx mjs cjs ts tsx mts cts vue svelte astro dart",
     _go: "go",
     _jvm: "java kt scala groovy",

@@ -6,25 +6,28 @@ from typing import Literal
 Syntax = Literal["hash", "slash", "dash", "other"]
 
 _SUFFIXES: dict[Syntax, str] = {
-    "hash": "py pyi pyw pyx rb rake sh bash zsh ksh fish pl pm r ex exs jl nim cr ps1 psm1 tcl coffee awk gd vy",
+    "hash": "py pyi pyw pyx rb rake sh bash zsh ksh fish pl pm r ex exs jl nim cr ps1 psm1 tcl coffee awk gd vy "
+    "wsgi tac csh tcsh command nu raku star smk",
     "slash": "js jsx mjs cjs ts tsx mts cts go rs java kt kts scala groovy c h cc cpp cxx hpp hh hxx cu m mm cs swift "
-    "dart php phtml zig sol d v vue svelte astro fs cls move",
-    "dash": "lua hs elm sql adb ads",
+    "dart php phtml zig sol d v vue svelte astro fs cls move gs ino sc fsx csx trigger nf php3 php4 php5 php7 hack",
+    "dash": "lua hs elm sql adb ads psql pgsql plsql tsql pks pkb",
     "other": "clj cljs cljc lisp el scm rkt erl hrl ml mli vb vbs bas bat cmd asm f f90 f95 pas cob cbl jsp asp aspx "
-    "cshtml razor erb ejs cgi ipynb",
+    "cshtml razor erb ejs cgi ipynb s abap cfm cfc ascx ashx asmx vbhtml jspx jspf haml slim pug mako rmd qmd",
 }
 _SYNTAX = {suffix: syntax for syntax, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 _BUILD_AND_INFRASTRUCTURE = {
     *("tf", "tfvars", "tofu", "hcl", "nomad", "bicep", "nix", "pp", "sls", "rego", "jsonnet", "libsonnet"),
     *("dockerfile", "containerfile", "mk", "mak", "cmake", "gradle", "sbt", "bzl", "bazel", "gemspec", "podspec", "ru"),
-    *("jenkinsfile", "just", "service", "bats", "hta", "applescript"),
+    *("jenkinsfile", "just", "service", "bats", "hta", "applescript", "cue", "tftpl", "vcl", "cron", "xsl", "xslt"),
 }
 _PROSE = {"md", "markdown", "rst", "adoc", "dockerignore"}
 _RUNNING_NAME = re.compile(
     r"(?:^|/)(?:(?:[Dd]ockerfile|Containerfile|[Mm]akefile|GNUmakefile|Jenkinsfile)(?:[._-][^/]*)?|CMakeLists\.txt"
-    r"|(?:Vagrant|Rake|Proc|Caddy|Tilt|Earth|Fast|[Jj]ust)file|BUILD|PKGBUILD|\.htaccess|\.envrc|(?:nginx|httpd)\.conf"
-    r"|(?:(?:docker-)?compose(?:[.-][^/]*)?|\.gitlab-ci|\.travis|\.drone|(?:azure|bitbucket)-pipelines|cloudbuild"
+    r"|(?:Vagrant|Rake|Proc|Caddy|Tilt|Earth|Fast|Snake|[Jj]ust)file|BUILD|PKGBUILD|SCons(?:truct|cript)|crontab"
+    r"|\.htaccess|\.envrc|(?:nginx|httpd)\.conf|[Ww]eb\.config|fly\.toml"
+    r"|(?:(?:docker-)?compose(?:[.-][^/]*)?|[^/]*\.gitlab-ci|\.travis|\.drone|(?:azure|bitbucket)-pipelines|cloudbuild"
+    r"|Pulumi|roles/[^/]+/(?:tasks|handlers)/[^/]+"
     r"|buildspec|serverless|kustomization|Taskfile|\.circleci/config|\.github/workflows/[^/]+)\.ya?ml|[^/]*\.tf\.json)$"
 )
 _LOCK_NAME = re.compile(
@@ -33,8 +36,9 @@ _LOCK_NAME = re.compile(
 )
 # What shows that a file of a format for data or text is more than that.
 _YAML_SIGN = re.compile(
-    rb"(?m)^(?:\xef\xbb\xbf)?(?:apiVersion: *[\"']?(?:v1\b|[\w.-]+/v\d|\{\{)|AWSTemplateFormatVersion:|#cloud-config"
-    rb"|(?:- +|  )(?:hosts|import_playbook):(?s:.){0,2000}?^  (?:tasks|roles):|runs:\s+using:"
+    rb"(?m)^(?:\xef\xbb\xbf)?(?:(?: *- )?apiVersion: *[\"']?(?:v1\b|[\w.-]+/v\d|\{\{)|AWSTemplateFormatVersion:"
+    rb"|#cloud-config|(?:- +|  )(?:hosts|import_playbook):(?s:.){0,2000}?^  (?:(?:pre_|post_)?tasks|roles):"
+    rb"|runs:(?s:.){0,2000}?^ +using:"
     rb"|services:(?s:.){0,2000}?^ +(?:image|build):| +Type: *[\"']?AWS::|[ -]+ansible\.builtin\.)"
 )
 _JSON_SIGN = re.compile(
@@ -44,7 +48,10 @@ _JSON_SIGN = re.compile(
 _MARKUP_SIGN = re.compile(
     rb"""(?i)<(?:script\b(?![^<>]{0,200}json["'])|\?php|\w[^<>]{0,500}?(?:\son[a-z]{3,20} ?=|["'=]javascript:))"""
 )
-_MARKUP = "html htm xhtml shtml svg jinja jinja2 j2 twig hbs handlebars mustache njk liquid tmpl tpl gohtml ftl heex"
+_MARKUP = (
+    "html htm xhtml shtml svg jinja jinja2 j2 twig hbs handlebars mustache njk liquid tmpl tpl gohtml ftl heex eex vm "
+    "inc module"
+)
 _SIGNS = {"yml": _YAML_SIGN, "yaml": _YAML_SIGN, "json": _JSON_SIGN, **dict.fromkeys(_MARKUP.split(), _MARKUP_SIGN)}
 
 

@@ -2,7 +2,7 @@
 
 A folder's name only raises the question. What a package manager installed is a dependency. Any other folder named like
 tests or dependencies is taken for them only at a project's top, or on evidence: a licence, a test, or a test that
-imports it. And whatever the application imports from there is the application.
+imports it. So it is with a file's name. And whatever the application imports or starts is the application.
 """
 
 import re
@@ -45,6 +45,9 @@ _PLAIN_TEST_FOLDER = re.compile(r"tests?|specs?|e2e|fixtures?|test[_-]data")
 _COMPOUND_TEST_FOLDER = re.compile(r"\w+[_-]tests?")
 _TEST_FOLDER = re.compile(f"{_TOOL_TEST_FOLDER.pattern}|{_PLAIN_TEST_FOLDER.pattern}|{_COMPOUND_TEST_FOLDER.pattern}")
 _TEST_FILE = re.compile(r"(?:tests?|conftest|test_.*|.*[._](?:test|spec))\.\w+")
+# Programs have the other names too, such as `speed_test.py` and `test_results.rb`.
+_TOOL_TEST_FILE = re.compile(r"conftest\.py|tests\.(?:py|rs)|.*_test\.(?:go|dart|exs)|.*\.(?:test|spec)\.\w+")
+_TEST_SIGN = re.compile(rb"(?i)\b(?:def|func|function|fn|void|sub) test|\bassert|\bexpect[( ]|\bTEST(?:_\w+)?\(")
 _TEST_FRAMEWORK = re.compile(
     rb"(?m)^[ \t]*(?:(?:import|from) (?:pytest|unittest|django\.test)\b|class \w+.{0,40}TestCase\b|@Test\b"
     rb"""|#\[(?:\w+::)?test\]|(?:import )?"testing"|(?:describe|it|test)[ (]["'`]|RSpec\.|(?:jest|vi)\.mock\("""
@@ -152,7 +155,7 @@ class Layout:
 
     def tests(self, read: Read) -> set[str]:
         """The files that are test code, unless the application uses them."""
-        tests = {path for path in self._paths if _TEST_FILE.fullmatch(split_path(path)[1])}
+        tests = {path for path in self._paths if self._is_test_file(path, read)}
         undecided = []
         for folder, paths in self._below.items():
             if self._holds_tests(folder, read):
@@ -167,6 +170,15 @@ class Layout:
                     tests.update(self._below[folder])
         return {path for path in tests if not _is_workflow(path)}
 
+    def _is_test_file(self, path: str, read: Read) -> bool:
+        name = split_path(path)[1]
+        if not _TEST_FILE.fullmatch(name):
+            return False
+        if _TOOL_TEST_FILE.fullmatch(name) or not is_source(path) or path in self.foreign:
+            return True
+        content = read(path)
+        return bool(_TEST_SIGN.search(content) or _TEST_FRAMEWORK.search(content))
+
     def _holds_tests(self, folder: str, read: Read) -> bool:
         name = _name_of(folder)
         if not _TEST_FOLDER.fullmatch(name):
@@ -178,12 +190,20 @@ class Layout:
         test_files = [path for path in sources if _TEST_FILE.fullmatch(split_path(path)[1])]
         if _PLAIN_TEST_FOLDER.fullmatch(name) and (self._is_at_top(folder) or test_files or not sources):
             return True
+        if _COMPOUND_TEST_FOLDER.fullmatch(name) and _holds_what_it_tests(sources, test_files):
+            return False
         if any(b"def test_" in read(path) for path in test_files if path not in self.foreign):
             return True
         return any(_TEST_FRAMEWORK.search(read(path)) for path in sources if path not in self.foreign)
 
     def _modules(self, paths: Collection[str]) -> Modules:
         return Modules(paths, _TELLING_WORDS, in_package=f"{self._root}__init__.py" in self._paths)
+
+
+def _holds_what_it_tests(sources: Iterable[str], test_files: Iterable[str]) -> bool:
+    """As `views.py` beside `test_views.py` shows."""
+    subjects = {re.sub(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)", "", path) for path in test_files}
+    return not subjects.difference(test_files).isdisjoint(sources)
 
 
 def _is_telling(name: str) -> bool:

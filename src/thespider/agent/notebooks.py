@@ -13,6 +13,7 @@ from thespider.agent.languages import suffix_of
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],:]|\r\n?|\n')
 _ROW = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _SOURCE_KEYS = ("source", "input")  # the second is that of nbformat 3
+_OTHER_LANGUAGE = re.compile(r"\s*%%(?:bash|sh|script|sx|system|cmd|sql|js|javascript|perl|ruby|R)\b")
 _LANGUAGE_KEYS = (("language_info", "name"), ("kernelspec", "language"))
 
 _Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
@@ -28,6 +29,11 @@ class Row(NamedTuple):
 class Notebook:
     rows: list[Row]  # the cells' sources come first, so that outputs and metadata never stand between them
     is_python: bool
+
+    @property
+    def has_other_languages(self) -> bool:
+        """Whether a cell is a program of its own, as with `%%bash`."""
+        return any(row.cell is not None and _OTHER_LANGUAGE.match(row.text) for row in self.rows)
 
 
 def read_notebook(path: str, content: bytes) -> Notebook | None:

@@ -7,12 +7,14 @@ from collections.abc import Callable
 from thespider.agent.languages import suffix_of
 from thespider.agent.notebooks import read_notebook
 
-_SHEBANG = re.compile(rb"#!(?:[^\r\n]{0,255}[/\s])?(?:[\w-]*(?:python|pypy)[\d.]*\w?|(?:uv|pipx) +run)(?:\s|$)")
+_SHEBANG = re.compile(
+    rb"#!(?:[^\r\n]{0,255}[/\s])?(?:[\w-]*(?:python|pypy)[\d.]*\w?|(?:uv|pipx)(?: +-\S+)* +run)(?:\s|$)"
+)
 
 
 def is_python(path: str, read: Callable[[], bytes]) -> bool:
     """`read` gives the file's content. A damaged notebook counts, so that its review fails and says why."""
-    if suffix_of(path) in ("py", "pyi", "pyw"):
+    if suffix_of(path) in ("py", "pyi", "pyw", "wsgi", "tac"):
         return True
     if suffix_of(path) == "ipynb":
         notebook = read_notebook(path, read())

@@ -17,8 +17,11 @@ LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:"
 UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _GENERATED_NAME = re.compile(r"\.min\.(js|mjs|css)$|\.(js|mjs|cjs|css|ts)\.map$|_pb2(_grpc)?\.pyi?$|\.pb\.(go|cc|h)$")
+# The comment must be about the file, and not about something that its code generates.
 _GENERATED_MARK = re.compile(
-    rb"^[ \t]*(#|//|/?\*+|--)[ \t]*(@generated\b|.{0,60}generated.{0,120}(do not (edit|modify)))", re.I | re.M
+    rb"^[ \t]*(?:#|//|/?\*+|--)[ \t]*(?:@generated\b|[^\w\n]{0,40}(?:(?:note|warning|this|file|code|source|module|class"
+    rb"|is|was|has|been|an?|auto|automatically|machine)[^\w\n]{0,3}){0,8}generated.{0,120}do not (?:edit|modify))",
+    re.I | re.M,
 )
 
 

@@ -9,6 +9,7 @@ import msgspec
 from thespider.agent.buckets import MODEL_BUDGET, SCANNER_BUDGET, Bucket, make_buckets, risk
 from thespider.agent.languages import is_source, suffix_of
 from thespider.agent.links import has_unreviewed_source, link_target
+from thespider.agent.notebooks import read_notebook
 from thespider.agent.panel import Panel, is_scanner, runner_key
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.contract import Runner
@@ -111,16 +112,28 @@ class Slicer:
         takers = (runner for runner in self._panel.runners if self._takes(runner, link, target))
         return self._snapshot.files[target].source and all(self._takes(runner, target, target) for runner in takers)
 
+    def _reviewed_in_part(self) -> set[str]:
+        """The notebooks that only ruff reviews, although some of their cells are not Python."""
+        others = (paths for code, paths in self._taken.items() if code not in (SECRET_SCAN, "ruff"))
+        paths = set(self._taken.get("ruff", ())).intersection(self._wanted).difference(*others)
+        notebooks = {
+            path: read_notebook(path, self._snapshot.read(path)) for path in paths if suffix_of(path) == "ipynb"
+        }
+        return {path for path, notebook in notebooks.items() if notebook and notebook.has_other_languages}
+
     def coverage(self) -> tuple[Coverage, list[SlicePlan]]:
         """With a slice that fails at once, if there is program source that nothing reviews."""
         files, wanted = self._snapshot.files, set(self._wanted)
         scanned = set(self._taken.get(SECRET_SCAN, ()))
         reviewed = set[str]().union(*(paths for code, paths in self._taken.items() if code != SECRET_SCAN))
+        in_part = set() if self._panel.scanners_only else self._reviewed_in_part()
         skipped, secrets_only, unreviewed = defaultdict(list, self._snapshot.skipped_below(self._subfolder)), [], []
         for path, file in files.items():
             if path not in wanted:
                 if path.startswith(self._subfolder):
                     skipped[UNCHANGED].append(path)
+            elif path in in_part:
+                unreviewed.append(FilePart(path=path, blob=file.blob))
             elif path not in reviewed:
                 if path in scanned:
                     secrets_only.append(path)

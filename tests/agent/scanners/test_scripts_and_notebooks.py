@@ -35,6 +35,7 @@ def lines_with(text, code):
         ("#!/usr/bin/env python3", True),
         ("\ufeff#! /opt/venv/bin/python3.12 -u\r", True),
         ("#!/usr/bin/env -S uv run --script", True),
+        ("#!/usr/bin/env -S uv --quiet run", True),
         ("#!/usr/bin/pypy3", True),
         ("#!/home/python/bin/bash", False),
         ("#!/bin/sh\n# python", False),
