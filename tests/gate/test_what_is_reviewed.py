@@ -103,6 +103,20 @@ def test_generated_files_go_to_the_secret_scan_and_to_a_scanner_that_names_them_
     assert planned(repository, campaign, "test/guards") == {"app.py", ".thespider/config.toml"}
 
 
+def test_a_scanner_with_no_files_gets_lock_files(repository):
+    log = json.dumps({"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "own"}}, "results": []}]})
+    config = f'[[model]]\ncode = "own"\nagent = "scanner"\ncommand = {json.dumps(f"echo {log!r}")}\n'
+    repository.main({"app.py": CLEAN, "yarn.lock": "a: 1\n", "a.min.js": "a()\n"}, config)
+    assert planned(repository, repository.run(), "own") - {".thespider/config.toml"} == {"app.py", "yarn.lock"}
+
+
+def test_generated_python_is_scanned_for_security_but_not_for_bugs(repository):
+    repository.main({"app.py": "import client\n", "client.py": f"# @generated\nregister(1)\n{FLAW}"})
+    repository.terminal("run", "--trust", expect=1)
+    assert severities(repository) == {"client.py": "critical"}
+    assert planned(repository, repository.run("--profile", "bugs"), "ruff") == {"app.py"}
+
+
 def test_no_model_is_asked_to_verify_a_finding_in_a_lock_file_and_a_scanner_retests_it(repository):
     config = MODEL + '[[model]]\ncode = "secrets"\nagent = "scanner"\n'
     repository.main({"app.py": CLEAN, "uv.lock": f'url = "https://ci:{RANDOM}@packages.shop.io/"\n'}, config)

@@ -65,7 +65,7 @@ def is_usable_name(path: str) -> bool:
 
 
 def content_reason(path: str, content: bytes) -> str | None:
-    """Why no model reviews it. A generated file still gets the secret scan."""
+    """Why no model reviews it. A generated file still goes to scanners."""
     if len(content) > MAX_FILE_BYTES:
         return "too large"
     if not content or content.isspace():

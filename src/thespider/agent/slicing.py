@@ -18,6 +18,7 @@ from thespider.agent.skips import UNCHANGED, chooser
 from thespider.agent.snapshot import Snapshot
 from thespider.client.config import Model
 from thespider.wire.plans import Coverage, FilePart, SlicePlan
+from thespider.wire.vocabulary import Profile
 
 _UNREAD = ("too large", "unusable name", "unreadable", "not checked out")  # no excuse for source
 
@@ -40,7 +41,7 @@ class Slicer:
 
     def _takes(self, runner: Runner, name: str, path: str) -> bool:
         """Whether it would review that file under this name."""
-        if self._snapshot.files[path].generated and not _wants_generated(runner.model, path):
+        if self._snapshot.files[path].generated and not _wants_generated(runner.model, path, self._panel.profile):
             return False
         return runner.takes(name, self._panel.profile, lambda: self._snapshot.read(path))
 
@@ -162,11 +163,11 @@ class Slicer:
         return Coverage(skipped=dict(skipped), secrets_only=secrets_only), [failing] if unreviewed else []
 
 
-def _wants_generated(model: Model, path: str) -> bool:
-    """The secret scan does, and a scanner whose `files` name it. A whole language, as in `*.js`, does not name it."""
+def _wants_generated(model: Model, path: str, profile: Profile) -> bool:
+    """No model does. A configured scanner's `files` must name such source, which a language's `*.js` does not."""
     if not is_scanner(model):
         return False
-    if model.code == SECRET_SCAN:
-        return True
+    if not model.command:
+        return profile == "security"  # generators define names in ways that look like bugs
     takes_its_language = is_source(path) and chooser(model.files)(f"any.{suffix_of(path)}")
-    return bool(model.files) and not takes_its_language
+    return not takes_its_language
