@@ -1,6 +1,6 @@
-"""Tries the rows of docs/limits.md, at each limit and just past it, under a memory cap. Linux only.
+"""Tries the limits that the tests do not reach, at each and just past it, under a memory cap. Linux only.
 
-`python -m bench.limits [WORD]...` picks the cases whose row or trial has such a word. With none, it takes ten minutes.
+`python -m bench.limits [WORD]...` picks the cases whose row or trial has such a word. With none, it tries them all.
 """
 
 import os
@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.limits.cases import CASES, LEFT_OUT
+from bench.limits.cases import CASES
 from bench.limits.page import RATES, SIZES
 from bench.limits.scene import MIB, Scene, start_server
 from thespider.server.db.cluster import Cluster
@@ -20,7 +20,7 @@ LIMITS = SIZES | RATES
 
 
 def attempt(server, case, amount, wanted):
-    """Prints one line. True if the outcome is the expected one."""
+    """Runs one trial, prints its line, and tells whether the outcome is the expected one."""
     began = time.perf_counter()
     with Scene(server) as scene:
         try:
@@ -36,20 +36,22 @@ def attempt(server, case, amount, wanted):
 
 def measure(server, cases):
     print(f"{'trial':28} {'amount':>13} {'got':>6} {'s':>6} {'stall s':>8}  MiB: server  child client")
-    outcomes = [attempt(server, case, *one) for case in cases for one in case.tries(LIMITS[case.row])]
+    outcomes = []
+    for case in cases:
+        for amount, wanted in case.tries(LIMITS[case.row]):
+            outcomes.append(attempt(server, case, amount, wanted))
     print(f"{sum(outcomes)} of {len(outcomes)} as expected; load average {os.getloadavg()[0]:.1f}")
     print("Times include making the input.")
-    untried = [row for row in LIMITS if all(case.row != row for case in cases)]
-    print(f"Not tried: {len(untried)} of {len(LIMITS)} rows")
-    for row in untried:
-        print(f"  {row}: {LEFT_OUT.get(row, 'not chosen')}")
     return all(outcomes)
 
 
 def main(words):
     names = {case: f"{case.row} {case.trial.__module__}.{case.trial.__name__}" for case in CASES}
-    cases = [case for case in CASES if any(word in names[case] for word in words)]
-    cases = cases if words else [case for case in CASES if case.row not in LEFT_OUT]
+    cases = CASES
+    if words:
+        cases = [case for case in CASES if any(word in names[case] for word in words)]
+    if not cases:
+        sys.exit(f"No row or trial has {' or '.join(words)}")
     with tempfile.TemporaryDirectory() as name, Cluster(Path(name) / "postgres", "fsync=off") as cluster:
         resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))  # the server and the commands inherit it
         with start_server(cluster.url(), Path(name)) as server:

@@ -3,7 +3,6 @@
 import json
 import sys
 
-from bench.limits.requests import import_reports
 from bench.limits.scene import filled, with_items
 from tests.support.scripted_model import Answer, ScriptedModel, Use, read
 from tests.support.uploads import semgrep_log
@@ -22,16 +21,6 @@ def log_file(scene, size):
     return scene.command("import", "log.json")
 
 
-def log_files(scene, count):
-    scene.user.write({"log.json": semgrep_log(0)})
-    return scene.command("import", *["log.json"] * count)
-
-
-def export(scene, count):
-    import_reports(scene, count)
-    return scene.command("findings", "export")
-
-
 def entry_file(scene, size):
     item = {"entryDate": "2026-06-01", "durationMinutes": 5, "description": "Work NNNNNNN " + "x" * 200}
     scene.user.write({"work.json": with_items(["ITEMS"], item, size)})
@@ -42,16 +31,6 @@ def config(scene, size):
     file = scene.user.folder / ".thespider/config.toml"
     file.write_text((file.read_text() + f"exclude = [{filled('folderNNNNNNN/**', size)}]").ljust(size))
     return scene.command("findings", "list")
-
-
-def source_file(scene, size):
-    """Gives the number of files that were skipped as too large."""
-    code = "".join(f"value_{n:07} = 1\n" for n in range(size // 18)).ljust(size, "\n")
-    scene.user.write({"app.py": code, "small.py": "x = 1\n"})
-    scene.user.configure(scene.project, '[[model]]\ncode = "secrets"\nagent = "scanner"')
-    assert scene.command("run", "--fail-on=off", "--scanners-only") == 0, scene.said
-    [campaign] = scene.get(campaigns := f"{scene.project.path}/campaigns")
-    return len(scene.get(f"{campaigns}/{campaign['id']}/coverage")["skipped"].get("too large", []))
 
 
 def run_script(scene, script, *arguments):
@@ -71,7 +50,7 @@ def runner_output(scene, size):
 
 
 def run_model(scene, *steps, settings=""):
-    """With the `api` runner. The requests that the model got are left in `scene.asked`."""
+    """Audits with the `api` runner. The requests that the model got are left in `scene.asked`."""
     scene.user.write({"app.py": "x = 1\n"})
     with ScriptedModel(*steps) as service:
         model = f'code = "local/m"\nagent = "api"\nbase_url = "{service.url}/v1"\nfiles = ["app.py"]\n{settings}'

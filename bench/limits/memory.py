@@ -1,14 +1,11 @@
-"""Filling a server's room for bodies. Each trial gives a reply's status, unless it says otherwise."""
+"""Filling a server's room for bodies. Each trial gives a reply's status."""
 
 import socket
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
 
 from bench.limits import requests
 from bench.limits.page import SIZES
-from bench.limits.scene import MIB, children
+from bench.limits.scene import MIB
 from tests.support import ledger
 from tests.support.uploads import import_body
 
@@ -16,27 +13,14 @@ PUBLIC = "/api/auth/sign-in/email"
 EMPTY_OBJECT = 72  # bytes of memory, with its place in a list
 
 
-def large_body(scene, size):
-    """Gives whether a process of its own answered."""
-    with ThreadPoolExecutor() as pool:
-        sent, is_apart = pool.submit(requests.matched, scene, "/imports", import_body(size=size)), False
-        while not sent.done():
-            for child in children(scene.server.process.pid):
-                with suppress(OSError):
-                    is_apart |= b"apart_process" in Path(f"/proc/{child}/cmdline").read_bytes()
-            time.sleep(0.02)
-    assert sent.result() == 201, scene.said
-    return is_apart
-
-
 def empty_objects(scene, memory):
-    """The most memory that a body's bytes can ask for. They are no reports, so at best it gets 400."""
+    """Sends empty objects, the costliest JSON for its size. They are no reports, so at best it gets 400."""
     body = import_body(0).replace(b"[]", b"[%s{}]" % (b"{}," * (memory // EMPTY_OBJECT)))
     return scene.send(f"{scene.project.path}/imports", body)
 
 
 def hold(scene, path, total, uploads):
-    """That many uploads, which send all but the last of their bytes."""
+    """Opens that many uploads, which send all but the last of their bytes."""
     login = "" if path == PUBLIC else f"Authorization: Bearer {scene.owner.token}\r\n"
     for number in range(uploads):
         size = (total + number) // uploads

@@ -1,7 +1,6 @@
 """Many requests in a row. Each trial gives the last one's status, once none before it has been held back."""
 
 from bench.limits import requests
-from tests.support import ledger
 from tests.support.browsers import with_password
 
 
@@ -12,21 +11,12 @@ def last(count, send):
 
 
 def from_address(number):
-    """As a proxy on loopback would name a client."""
+    """Names a client, as a proxy on loopback would."""
     return {"X-Forwarded-For": f"192.0.2.{number}"}
 
 
 def in_a_browser(scene):
     return {"Origin": scene.server.url, "Cookie": "; ".join(map("=".join, scene.owner.browser.cookies.items()))}
-
-
-def entries(scene, count):
-    return last(count, lambda _: scene.send(ledger.ENTRIES, ledger.work(scene.project)))
-
-
-def exports(scene, count):
-    requests.import_reports(scene, 100)
-    return last(count, lambda _: scene.send(f"{scene.project.path}/findings/export", method="GET"))
 
 
 def pings(scene, count):
@@ -40,18 +30,9 @@ def login_requests(scene, count):
     return last(count, lambda _: scene.send("/v1/login-requests", {"name": "Laptop", "scopes": ["read"]}, headers={}))
 
 
-def sign_ins(scene, count, headers=lambda number: {}):
-    wrong = {"email": with_password(scene.owner).email, "password": "not the password"}
-    return last(count, lambda number: scene.send("/api/auth/sign-in/email", wrong, headers=headers(number)))
-
-
 def sign_ins_from_anywhere(scene, count):
-    return sign_ins(scene, count, from_address)
-
-
-def resets(scene, count):
-    body = {"email": with_password(scene.owner).email}
-    return last(count, lambda _: scene.send("/api/auth/request-password-reset", body, headers={}))
+    wrong = {"email": with_password(scene.owner).email, "password": "not the password"}
+    return last(count, lambda number: scene.send("/api/auth/sign-in/email", wrong, headers=from_address(number)))
 
 
 def password_changes(scene, count):
@@ -67,10 +48,7 @@ def login_codes(scene, count):
     return last(count, lambda _: scene.send("/v1/login-requests/BBBB-BBBB", None, "GET", in_a_browser(scene)))
 
 
-def passcodes(scene, count, headers=lambda number: {}):
-    link, form = requests.share(scene), {"Content-Type": "application/x-www-form-urlencoded"}
-    return last(count, lambda number: scene.send(link, "passcode=wrong", headers=form | headers(number)))
-
-
 def passcodes_from_anywhere(scene, count):
-    return passcodes(scene, count, from_address)
+    link = requests.share(scene)
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    return last(count, lambda number: scene.send(link, "passcode=wrong", headers=form | from_address(number)))

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import urllib3
 
-from tests.support.github_app import GitHub, deliver, installation_event
 from tests.support.servers import PROGRAM, Server
 from tests.support.terminal import Terminal
 
@@ -21,17 +20,13 @@ HTTP = urllib3.PoolManager(retries=False, timeout=600)
 
 
 @contextmanager
-def start_server(database_url, folder, **variables):
-    """Its GitHub is a mock, and its webhooks may go to loopback."""
-    with GitHub() as github:
-        variables |= github.variables | {"THESPIDER_WEBHOOK_ALLOW": "127.0.0.1"}
-        server = Server(database_url, folder, **variables).start()
-        server.github = github
-        try:
-            yield server
-        finally:
-            server.stop()
-            github.shutdown()
+def start_server(database_url, folder):
+    """Starts a server whose webhooks may go to loopback."""
+    server = Server(database_url, folder, THESPIDER_WEBHOOK_ALLOW="127.0.0.1").start()
+    try:
+        yield server
+    finally:
+        server.stop()
 
 
 def children(pid):
@@ -78,7 +73,7 @@ class Scene(ExitStack):
     def _watch(self):
         while True:
             server, began = self.server, time.perf_counter()
-            with suppress(urllib3.exceptions.HTTPError):  # a trial's own server has stopped
+            with suppress(urllib3.exceptions.HTTPError):  # a trial may have ended the server
                 HTTP.request("GET", f"{server.url}/api/health")
             child = max(map(resident, children(server.process.pid)), default=0)
             self._note(stall=time.perf_counter() - began, server=resident(server.process.pid), child=child)
@@ -92,20 +87,8 @@ class Scene(ExitStack):
         user.configure(self.project)
         return user
 
-    def another_server(self, **variables):
-        """From now on, requests go to a second server on the same database."""
-        self.server = self.enter_context(start_server(self.server.database_url, self.folder, **variables))
-
-    def github(self):
-        """The mock, with an App that is installed there."""
-        if not hasattr(self.server, "admin"):
-            self.server.admin = self.server.user(admin=True)
-            self.server.github.register(self.server.admin)
-            deliver(self.server, "installation", installation_event("created"))
-        return self.server.github
-
     def send(self, path, body=None, method="POST", headers=None):
-        """As the owner, unless there are other headers. Gives the status."""
+        """Sends a request and gives its status. It is the owner's, unless there are other headers."""
         headers = {"Authorization": f"Bearer {self.owner.token}"} if headers is None else headers
         content = json.dumps(body) if isinstance(body, dict | list) else body
         return self.status(HTTP.request(method, self.server.url + path, body=content, headers=headers, redirect=False))
