@@ -3,13 +3,13 @@
 import json
 import shutil
 import subprocess
-import time
 import tomllib
 
 import pytest
 
 from tests.support.ledger import ok, refusal
 from tests.support.replies import checked_client
+from tests.support.reviewers import eventually
 from tests.support.scripted_model import ScriptedModel, Use, read
 from tests.support.scripted_model_dialects import CACHED, INPUT, OUTPUT, STREAMS, Response
 from tests.support.scripted_model_setup import KEY, scripted_environment
@@ -20,13 +20,6 @@ CLAUDE = "claude", "-p", PRIVATE, "--model", "claude-sonnet-5"
 CODEX = "codex", "exec", "--skip-git-repo-check", "-m", "gpt-5.5"
 ALL = "--sessions", "all"
 THEIR_HOOKS = {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}], "PreToolUse": []}
-
-
-def eventually(get, wanted):
-    deadline = time.monotonic() + 30
-    while (got := get()) != wanted and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert got == wanted
 
 
 class Desk:
@@ -54,7 +47,7 @@ class Desk:
         return ok(self.workspace.owner.api.get("/api/v1/agent-entries", params={"workspaceId": self.workspace.id}))
 
     def expect(self, *counts):
-        eventually(lambda: sorted(entry["eventCount"] for entry in self.entries()), list(counts))
+        eventually(lambda: sorted(entry["eventCount"] for entry in self.entries()) == list(counts))
         return self.entries()
 
     def spooled(self):
@@ -158,7 +151,7 @@ def test_usage_waits_while_the_server_is_away_and_outlives_its_transcript(start_
     owner("hook", "install", "claude", *ALL)
     server.stop()
     desk.run(*CLAUDE)
-    eventually(lambda: owner.ask("hook", "status", expect=None)["hooks"][0]["waiting"], 1)
+    eventually(lambda: owner.ask("hook", "status", expect=None)["hooks"][0]["waiting"] == 1)
     assert "problem: cannot reach" in owner("hook", "status", expect=6).stdout
     assert PRIVATE.encode() not in desk.spooled()
     shutil.rmtree(owner.home / ".claude/projects")

@@ -5,12 +5,12 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import httpx
 import pytest
 
+from tests.support.reviewers import eventually
 from thespider.server.db import programs
 from thespider.server.db.cluster import Cluster
 
@@ -28,13 +28,6 @@ def postmaster(laptop):
 def is_alive(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
     return state != "" and not state.startswith("Z")
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_two_commands_that_start_the_server_at_once_share_it(laptop):
@@ -57,7 +50,7 @@ def test_it_keeps_its_port_and_data_through_a_stop_and_a_kill_of_any_part(laptop
         pids = {"server": status(laptop)["pid"], "database": postmaster(laptop)}
         for victim in victims:
             os.kill(pids[victim], signal.SIGKILL)
-        until(lambda: not any(is_alive(pids[victim]) for victim in victims))  # noqa: B023
+        eventually(lambda: not any(is_alive(pids[victim]) for victim in victims), 60)  # noqa: B023
         assert laptop("findings", "list", "--json").json["server"] == url
         assert not is_alive(pids["database"])
 
@@ -86,7 +79,7 @@ def test_loopback_is_not_authentication_and_the_home_is_private(laptop):
 def test_it_stops_when_idle(laptop):
     laptop("init", env={"THESPIDER_IDLE_SECONDS": "2"})
     database = postmaster(laptop)
-    until(lambda: not is_alive(database))
+    eventually(lambda: not is_alive(database), 60)
     assert not status(laptop)["running"]
 
 

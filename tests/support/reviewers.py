@@ -43,7 +43,9 @@ def buckets(*names):
 
 
 def eventually(condition, seconds=30):
+    """Calls `condition` until it gives something true, and returns that."""
     deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
+    while not (answer := condition()):
+        assert time.monotonic() < deadline, f"still {answer!r} after {seconds} s"
         time.sleep(0.05)
+    return answer

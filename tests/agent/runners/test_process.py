@@ -6,11 +6,11 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
+from tests.support.reviewers import eventually
 from thespider.agent.runners.process import run_process
 
 pytestmark = pytest.mark.needs("setsid", "pgrep")
@@ -39,13 +39,11 @@ class Family:
         self._sleep = f"sleep 100.{secrets.randbelow(10**9)}"
         self.line = f"env -i {self._sleep} & setsid {self._sleep} & (trap '' TERM; {self._sleep}) & "
 
+    def count(self):
+        return len(subprocess.run(["pgrep", "-fx", self._sleep], capture_output=True).stdout.split())
+
     def reaches(self, count):
-        deadline = time.monotonic() + 20
-        while time.monotonic() < deadline:
-            if len(subprocess.run(["pgrep", "-fx", self._sleep], capture_output=True).stdout.split()) == count:
-                return True
-            time.sleep(0.03)
-        return False
+        return eventually(lambda: self.count() == count)
 
 
 def test_input_output_and_exit_code_pass_through(tmp_path):
@@ -85,7 +83,4 @@ def test_no_runner_and_no_scratch_folder_outlives_the_worker(sandboxed, death):
         os.killpg(worker.pid, death)
 
     assert family.reaches(0)
-    deadline = time.monotonic() + 20
-    while folder.exists() and time.monotonic() < deadline:
-        time.sleep(0.03)
-    assert not folder.exists()
+    eventually(lambda: not folder.exists())

@@ -1,18 +1,14 @@
 import re
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.browsers import PASSWORD, new_address, new_browser, sign_in, signed_in_user
+from tests.support.reviewers import eventually
 
 
 def printed(server, pattern):
-    deadline = time.monotonic() + 30
-    while not (found := re.search(pattern, server.log.read_text())):
-        assert time.monotonic() < deadline, server.log.read_text()
-        time.sleep(0.05)
-    return found[1]
+    return eventually(lambda: re.search(pattern, server.log.read_text()))[1]
 
 
 def setup_token(server):
@@ -121,10 +117,7 @@ def test_a_server_clears_what_has_expired_and_nothing_else(instance, admin, star
         instance.sql(f"UPDATE {table} SET expires_at = now() WHERE user_id = %s", other.id)
     instance.sql("INSERT INTO throttles VALUES ('old', 1, now()), ('new', 1, now() + interval '1 hour')")
     server = start_server(database_url=instance.database_url)
-    deadline = time.monotonic() + 30
-    while instance.sql("SELECT key FROM throttles") != [{"key": "new"}]:
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    eventually(lambda: instance.sql("SELECT key FROM throttles") == [{"key": "new"}])
     server.stop()
     assert instance.sql("SELECT user_id FROM tickets") == [{"user_id": admin.id}]
     assert instance.sql("SELECT kind FROM tokens WHERE user_id = %s", other.id) == [{"kind": "personal"}]

@@ -5,18 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.audits import Audit, planned, report, snapshot
+from tests.support.reviewers import eventually
 
 
 def buckets(count, model="model-a", **fields):
     return [planned(model, {f"file{n}.py": f"blob{n}"}, bucket=f"bucket{n}", **fields) for n in range(count)]
-
-
-def eventually(ask):
-    deadline = time.monotonic() + 30
-    while not (answer := ask()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return answer
 
 
 def expire(project, claim):

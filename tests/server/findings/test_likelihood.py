@@ -1,11 +1,10 @@
 """Likelihoods stay current; verdicts, verified fixes and the scoreboard."""
 
-import time
-
 import pytest
 
 from tests.support.audits import planned
 from tests.support.findings import flaw, other_flaw, where
+from tests.support.reviewers import eventually
 
 GUARD = {"path": "app.py", "line": 8, "quote": "user_id = int(user_id)", "grounded": True}
 FIX = {"commits": ["f1"], "branch": "fixes"}
@@ -52,9 +51,7 @@ def test_dismissals_lower_the_likelihood_of_that_models_other_findings(findings)
     before = {each["id"]: each["likelihood"] for each in findings.list(limit=500)}
     *ids, last, _ = sorted(before)
     findings.post("/findings/triage", ids=ids[:10], status="false_positive", reason="generated code")
-    deadline = time.monotonic() + 20
-    while findings.one(last)["likelihood"] == before[last] and time.monotonic() < deadline:
-        time.sleep(0.1)
+    eventually(lambda: findings.one(last)["likelihood"] != before[last])
     assert findings.one(last)["likelihood"] < before[last]
     assert "triage confirmed 0 of 10" in findings.one(last)["likelihood_basis"][-1]
     assert findings.one(trusted)["likelihood"] == before[trusted]

@@ -1,6 +1,5 @@
 import json
 import secrets
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 from tests.support import github_app
 from tests.support.github_app import INSTALLATION, deliver, installation_event, query_of
 from tests.support.ledger import ENTRIES, Agent, ok
+from tests.support.reviewers import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -54,14 +54,6 @@ class Scene:
 
     def entries(self):
         return ok(self.project.api.get(ENTRIES, params={"workspaceId": self.workspace.id}))
-
-
-def eventually(look):
-    deadline = time.monotonic() + 30
-    while not (found := look()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import asyncio
 import re
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pytest
 
 from tests.support.ledger import ok, refusal
 from tests.support.reporting import REPORTS, TEMPLATES, new_report, new_template, output, preview
+from tests.support.reviewers import eventually
 from thespider.server.db.migrate import connected
 from thespider.server.reporting.starters import install_starters
 
@@ -112,11 +112,8 @@ def test_starters_can_be_japanese_and_renderers_die_with_the_server(start_server
     tasks = Path(f"/proc/{server.process.pid}/task").glob("*/children")
     children = [int(pid) for task in tasks for pid in task.read_text().split()]
     server.stop(signal.SIGKILL)
-    deadline = time.monotonic() + 20
-    while (alive := [pid for pid in children if _is_running(pid)]) and time.monotonic() < deadline:
-        time.sleep(0.1)
     assert children
-    assert not alive
+    eventually(lambda: not any(map(_is_running, children)))
 
 
 def _is_running(pid):
