@@ -61,3 +61,13 @@ class Audit:
         campaign = self.get(wait=30)
         assert campaign["status"] != "running", campaign
         return campaign
+
+
+def flaw_on_each(project, *branches):
+    """Audit each branch, and find there one flaw of its own, titled "Flaw on BRANCH"."""
+    for branch in branches:
+        path = f"{branch}.py"
+        audit = Audit(project, snapshot(planned(files={path: branch}), branch=branch, commit=branch))
+        [claim] = audit.claim()
+        audit.submit(claim, [report(f"Flaw on {branch}", path=path, blob=branch)])
+        audit.ended()

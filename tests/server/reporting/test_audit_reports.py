@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.audits import Audit, planned, report, snapshot
+from tests.support.audits import Audit, flaw_on_each, planned, report, snapshot
 from tests.support.findings import Findings, flaw, where
 from tests.support.ledger import ENTRIES, ok, refusal
 from tests.support.reporting import REPORTS, new_report, new_template, output, preview, send
@@ -73,6 +73,14 @@ def test_findings_stay_with_those_who_can_reach_their_project(workspace, project
     saved = new_report(owner, workspace, "audit", **RECENT)
     ok(send(owner, saved, outside), 400)
     ok(send(owner, saved, inside), 201)
+
+
+def test_an_audit_report_leaves_out_what_only_a_side_branch_has(author, workspace, project):
+    flaw_on_each(project, "main", "login")
+    written = output(preview(workspace.owner, workspace, "audit", **RECENT))
+    assert "Flaw on main" in written and "Flaw on login" not in written
+    counting = new_template(author, "{{ findings.size }}")
+    assert output(preview(workspace.owner, workspace, counting, **RECENT)).strip() == "1"
 
 
 def test_findings_are_loaded_only_for_a_template_that_names_them(author, workspace, project):
