@@ -4,12 +4,15 @@ A line number, a rule or a CWE proves nothing across snapshots. So whatever a re
 it joins only if it has the finding's code, or is an edit of that code which the finding may take.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from thespider.matching.gists import Finding
 from thespider.matching.spots import bare, same_code, same_function
 from thespider.wire.reports import Citation
+
+_WORD = re.compile(r"\w+")
 
 
 def has_code_of(finding: Finding, cited: Citation) -> bool | None:
@@ -26,7 +29,7 @@ def is_edit_of(finding: Finding, cited: Citation) -> bool:
     if not (finding.takes_edits and place):
         return False
     if not (place.anchor and cited.anchor):
-        return True
+        return not _in_two_functions(place, cited)
     is_still_there = place.blob == cited.blob and not finding.changed
     return not is_still_there and cited.symbol == place.symbol and cited.anchor != place.anchor
 
@@ -45,6 +48,16 @@ def _is_same(finding: Finding, known: Citation, cited: Citation) -> bool | None:
             return False  # a worker saw that code go, so the same text is another's
         return known.anchor == cited.anchor and same_function(known, cited, renamed=not finding.foreign)
     if finding.changed or finding.is_settled or finding.foreign:
+        if _in_two_functions(known, cited):
+            return False
         # One quote inside another may be a longer statement, with an input that nobody has judged.
         return bare(known.quote) == bare(cited.quote) if bare(known.quote) and bare(cited.quote) else None
     return same_code(known, cited)
+
+
+def _in_two_functions(ours: Citation, theirs: Citation) -> bool:
+    """By the names in imported logs, where one tool's `job` is another's `app.job(request)`."""
+    if ours.preamble and ours.preamble == theirs.preamble:
+        return False  # renamed
+    one, other = (set(_WORD.findall(cited.symbol or "")) for cited in (ours, theirs))
+    return not (one <= other or other <= one)

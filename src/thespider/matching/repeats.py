@@ -21,6 +21,7 @@ _RUNGS: tuple[tuple[str, Key, bool], ...] = (
     ("same rule and scanner fingerprint", lambda result: result.gist.tool_fingerprint, True),
     ("same rule and code", lambda result: result.cited.anchor and (result.cited.anchor, result.cited.symbol), True),
     ("same rule and code", lambda result: result.cited.preamble and (result.cited.anchor, result.cited.preamble), True),
+    ("same rule and code", lambda result: _quote_in_function(result.cited), True),
     ("same rule and code", lambda result: (code := bare(result.cited.quote)) and (code, result.gist.text), True),
     ("same rule and code", lambda result: bare(result.cited.quote), True),
     ("same rule and message", lambda result: (result.gist.title, result.gist.text), False),
@@ -57,6 +58,11 @@ def pair_repeats(findings: Sequence[Finding], batch: Sequence[Gist]) -> list[Res
         if came := [new for path in files.keys() - known.keys() for new in files[path] if not new.cited.blob]:
             _pair_across_files([old for path in known.keys() - files.keys() for old in known[path]], came)
     return results
+
+
+def _quote_in_function(cited: Citation) -> Hashable:
+    """What an imported result has in place of an anchor."""
+    return not cited.anchor and cited.symbol and (code := bare(cited.quote)) and (code, cited.symbol)
 
 
 def _pair_in_file(earlier: list[Result], fresh: list[Result]) -> None:

@@ -59,6 +59,7 @@ def command(
       thespider import strict=a.sarif default=b.sarif --complete
       semgrep scan --json | thespider import -
     """
+    from thespider.agent.imported_places import name_functions
     from thespider.wire.claims import MAX_REPORTS
     from thespider.wire.plans import Import
 
@@ -76,6 +77,8 @@ def command(
     if (count := sum(outcome["reports"] for outcome in outcomes)) > MAX_REPORTS:
         message = f"an import holds at most {MAX_REPORTS:,} reports, and this has {count:,}; import it in parts"
         raise UsageFailure(message, "invalid_file")
+    reports = (report for file in files for report in file.reports if report.files and not report.advisory)
+    name_functions(top, (report.files[0] for report in reports))
 
     if not checkout:
         from thespider.cli.projects import set_up_in_home
