@@ -119,3 +119,19 @@ def test_a_path_is_resolved_within_the_snapshot_only(tmp_path):
 def test_a_regular_expression_at_the_start_of_a_file_has_the_anchor_that_it_has_further_down():
     code = b"/(/.test(a)\nrun(b)\n"
     assert Outline("a.ts", code).anchor(1) == Outline("a.ts", b"\n" + code).anchor(2)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "inputs"),
+    [
+        ("a.py", "a = read()\nb = 1\nc = a + 'x'\nlog(c=2)\nrun(c)", ["c = a + 'x'", "a = read()"]),
+        ("a.py", "self.other = 1\nself.c += x\nrun(f'{self.c}')", ["self.c += x"]),
+        ("a.py", "with open(p) as f:\n  for key, c in f:\n    run(c)", ["for key, c in f:", "with open(p) as f:"]),
+        ("a.py", "def one():\n  c = 1\ndef two():\n  run(c)", []),
+        ("a.js", "const b = 1;\nconst { c } = request;\nconst out = run(c);", ["const { c } = request"]),
+    ],
+)
+def test_a_lines_inputs_are_the_statements_that_set_its_variables(path, text, inputs):
+    outline = Outline(path, text.encode())
+    expected = [Outline(path, code.encode()).joined_code(1) for code in inputs]
+    assert outline.inputs(len(outline.lines)) == expected

@@ -1,18 +1,21 @@
 """What identifies a line of code: a hash of its statement, and the function or class around it."""
 
 import hashlib
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from functools import cache, cached_property
 from itertools import groupby
 
 from thespider.agent.definitions import TOP_LEVEL, Context, line_contexts
 from thespider.agent.encodings import lines_of
+from thespider.agent.inputs import inputs_of
 from thespider.agent.languages import suffix_of, syntax_of
 from thespider.agent.notebooks import Notebook, read_notebook
-from thespider.agent.statements import Statement, pieces, statements
+from thespider.agent.statements import Statement, pieces, quotes_in_strings, statements
 
 # An edit anywhere in a long table should not change the identity of every row.
 MAX_STATEMENT_TOKENS = 120
+INPUT_REACH = 200  # statements
 
 
 class Outline:
@@ -21,6 +24,7 @@ class Outline:
     def __init__(self, path: str, content: bytes) -> None:
         self._path = path
         self._syntax = syntax_of(path, content)
+        self._quotes: dict[range, int] = {}
         self.notebook = read_notebook(path, content)
         self.lines = [row.text for row in self.notebook.rows] if self.notebook else lines_of(content)
 
@@ -47,6 +51,32 @@ class Outline:
             return None
         code = self._code.get(line) or "".join(pieces(self.lines[line - 1])).rstrip(",;")
         return hashlib.blake2b(code.encode(), digest_size=12).hexdigest() if code else None
+
+    def joined_code(self, line: int) -> str:
+        """Equal for statements that differ only in how their strings are cut up, unlike their anchors."""
+        return "".join(statement.with_strings_joined().code() for statement in self._spans.get(line, ()))
+
+    @cached_property
+    def runs_by_joined_code(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for at, (_, lines) in enumerate(self.runs):
+            positions[self.joined_code(lines[0])].append(at)
+        return positions
+
+    def quotes(self, lines: range) -> int:
+        """How many stand within strings. The anchor ignores them, but `'%s'` and `%s` are not the same query."""
+        if self._syntax and lines not in self._quotes:
+            text = "\n".join(self.lines[lines.start - 1 : lines.stop - 1])
+            self._quotes[lines] = quotes_in_strings(text, self._syntax, suffix_of(self._path))
+        return self._quotes.get(lines, 0)
+
+    def inputs(self, line: int) -> list[str]:
+        """The earlier statements of its function that set the variables which this line uses."""
+        if not (here := self._spans.get(line)):
+            return []
+        around = self._statements_by_scope[self.context(line).scope]
+        end = bisect_left(around, here[0].lines[0], key=lambda statement: statement.lines[-1])
+        return inputs_of(here[0], around[max(end - INPUT_REACH, 0) : end])
 
     def symbol(self, line: int) -> str | None:
         return self.context(line).symbol
@@ -99,6 +129,13 @@ class Outline:
         if self.notebook:
             return _cell_statements(self.notebook)
         return statements("\n".join(self.lines), self._syntax, suffix_of(self._path)) if self._syntax else []
+
+    @cached_property
+    def _statements_by_scope(self) -> dict[str, list[Statement]]:
+        by_scope = defaultdict(list)
+        for statement in self._statements:
+            by_scope[self.context(statement.lines[0]).scope].append(statement)
+        return by_scope
 
     @cached_property
     def _spans(self) -> dict[int, list[Statement]]:

@@ -38,8 +38,14 @@ class _Definition:
     preamble: hashlib.blake2b
 
     def add(self, statement: Statement) -> None:
-        unnamed = [token for token in statement.tokens if token != self.name]
-        self.preamble.update(Statement(unnamed).code().encode() + b"\n")
+        self.preamble.update(statement.code().encode() + b"\n")
+
+    def add_header(self, statement: Statement) -> None:
+        """Less its name. The same word further on may be another's, as in `def load(f): return pickle.load(f)`."""
+        tokens = list(statement.tokens)
+        if self.name in tokens:
+            tokens.remove(self.name)
+        self.add(Statement(tokens))
 
 
 def line_contexts(statements: list[Statement], lines: list[str]) -> list[Context]:
@@ -62,7 +68,8 @@ def line_contexts(statements: list[Statement], lines: list[str]) -> list[Context
             around.append(definition)
             for decorator in decorators:
                 definition.add(decorator)
-        if around:
+            definition.add_header(statement)
+        elif around:
             around[-1].add(statement)
         context = _context(around)
         for part in (*decorators, statement):

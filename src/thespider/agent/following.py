@@ -1,6 +1,7 @@
 """Following the project's findings into the snapshots of a plan, as far as git's history bears the moves out."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -8,8 +9,11 @@ from thespider.agent import branches
 from thespider.agent.cited import Read
 from thespider.agent.scope import Scope
 from thespider.agent.snapshot import Snapshot
-from thespider.agent.whereabouts import Tracker
+from thespider.agent.whereabouts import Tracker, code_in
+from thespider.client.errors import Failure
 from thespider.wire.plans import Anchor, SnapshotPlan, Whereabouts
+
+RECENT_COMMITS = 200
 
 
 class Follower:
@@ -22,6 +26,9 @@ class Follower:
         self._anchors = sorted(anchors, key=lambda anchor: (anchor.path, anchor.blob))
         self._read = read
         self._merge_base = cache(self._find_merge_base)
+        self._renames = cache(self._find_renames)
+        self._tracker_between = cache(self._make_tracker_between)
+        self._history = cache(self._recent_commits)
 
     def into_head(self, head: SnapshotPlan, snapshot: Snapshot, renames: Mapping[str, str]) -> list[Whereabouts]:
         fork = self._tracker_at_fork(head, _reversed(renames))
@@ -29,7 +36,9 @@ class Follower:
         def inherits(anchor: Anchor) -> bool:
             if self._home(anchor) == head.branch or self._has_merged(head, anchor):
                 return True
-            return bool(fork and _is_there(fork.follow(anchor)))
+            if fork and not anchor.branch:
+                return bool(_is_there(fork.follow(anchor)))
+            return bool(fork and _has_very_code(fork, anchor)) or self._shares(head, anchor)
 
         followed = self._follow(head, snapshot, renames, inherits)
         if fork:
@@ -56,10 +65,10 @@ class Follower:
         tracker = Tracker(anchors, head.blobs, self._read, renames, self._tips)
         for anchor in anchors:
             if anchor.finding_id in lost and (found := tracker.follow(anchor)) and found.state == "unchanged":
-                symbol = found.new_symbol or anchor.symbol
-                here = lost[anchor.finding_id]
+                now, was, here = _as_found(anchor, found), by_id[anchor.finding_id], lost[anchor.finding_id]
                 here.state, here.path, here.line, here.blob = found.state, found.path, found.line, found.blob
-                here.new_symbol = None if symbol == by_id[anchor.finding_id].symbol else symbol
+                here.new_symbol = None if now.symbol == was.symbol else now.symbol
+                here.new_anchor = None if now.anchor == was.anchor else now.anchor
 
     def _follow(
         self, plan: SnapshotPlan, snapshot: Snapshot, renames: Mapping[str, str], inherits: Callable[[Anchor], bool]
@@ -73,10 +82,14 @@ class Follower:
                 continue
             if found.state == "unchanged" and self._home(anchor) != plan.branch:
                 unmoved = tracker.in_place(anchor)
-                if found != unmoved and not inherits(anchor):
+                if found != unmoved and not (inherits(anchor) or self._is_renamed_file(plan, anchor, found)):
                     found = unmoved
                 elif plan.branch == self._default_branch:
                     found.merged = self._has_merged(plan, anchor)
+            # The same text is another problem if it was written anew, and something else feeds it.
+            is_fed_otherwise = found.state == "unchanged" and not tracker.has_same_inputs(anchor, found)
+            if is_fed_otherwise and (not inherits(anchor) or self._went_and_came(plan, anchor, found)):
+                found = replace(found, state="changed", new_symbol=None, new_anchor=None, merged=None)
             followed.append((anchor, found))
         return followed
 
@@ -97,6 +110,44 @@ class Follower:
         is_untouched = self._read(anchor.path, f"{fork}:{anchor.path}") == self._read(anchor.path, blob)
         return False if is_untouched else None
 
+    def _shares(self, plan: SnapshotPlan, anchor: Anchor) -> bool:
+        """Whether the code dates from before the snapshot and the finding's side branch parted, as in a stack."""
+        if not (plan.commit and anchor.commit and (fork := self._merge_base(plan.commit, anchor.commit))):
+            return False
+        with suppress(Failure):  # a partial clone may lack that commit's trees
+            return _has_very_code(self._tracker_between(fork, anchor.commit), anchor)
+        return False
+
+    def _is_renamed_file(self, plan: SnapshotPlan, anchor: Anchor, found: Whereabouts) -> bool:
+        """Whether only its file has another name since the two parted, as after a rebase or a squash."""
+        if not (plan.commit and anchor.commit and (fork := self._merge_base(plan.commit, anchor.commit))):
+            return False
+        return not found.new_symbol and self._renames(fork, plan.commit).get(anchor.path) == found.path
+
+    def _went_and_came(self, plan: SnapshotPlan, anchor: Anchor, found: Whereabouts) -> bool:
+        """Whether a commit after the finding's version of the file lacked the code that is now in its old place."""
+        if not plan.commit or found.path != anchor.path or found.new_symbol or found.new_anchor:
+            return False
+        judged, later = self._read(anchor.path, anchor.blob or ""), set[bytes]()
+        for commit in self._history(plan.commit):
+            if (version := self._read(anchor.path, f"{commit}:{anchor.path}") or b"") == judged:
+                return any((anchor.anchor, anchor.symbol) not in code_in(anchor.path, each) for each in later)
+            later.add(version)
+        return False
+
+    def _recent_commits(self, tip: str) -> list[str]:
+        assert self._repository
+        return (self._repository.ask("rev-list", "--first-parent", f"-{RECENT_COMMITS}", tip, "--") or "").split()
+
+    def _find_renames(self, old: str, new: str) -> dict[str, str]:
+        assert self._repository
+        with suppress(Failure):  # a partial clone may lack another branch's files
+            return self._repository.renames(old, new)
+        return {}
+
+    def _make_tracker_between(self, fork: str, later: str) -> Tracker:
+        return self._tracker_at(fork, _reversed(self._renames(fork, later)))
+
     def _find_merge_base(self, one: str, other: str) -> str | None:
         if not (self._repository and other.isalnum()):  # it is a server's text
             return None
@@ -112,13 +163,22 @@ class Follower:
             return None
         if not (commit := branches.fork_point(self._repository, head.commit, self._default_branch)):
             return None
+        return self._tracker_at(commit, renames)
+
+    def _tracker_at(self, commit: str, renames: Mapping[str, str]) -> Tracker:
+        assert self._repository
         entries = self._repository.entries(commit, self._scope.rules.root)
         return Tracker(self._anchors, {path: entry.blob for path, entry in entries.items()}, self._read, renames)
 
 
 def _as_found(anchor: Anchor, found: Whereabouts) -> Anchor:
-    symbol = found.new_symbol or anchor.symbol
-    return replace(anchor, path=found.path or anchor.path, line=found.line, blob=found.blob, symbol=symbol)
+    anchor = replace(anchor, symbol=found.new_symbol or anchor.symbol, anchor=found.new_anchor or anchor.anchor)
+    return replace(anchor, path=found.path or anchor.path, line=found.line, blob=found.blob)
+
+
+def _has_very_code(tracker: Tracker, anchor: Anchor) -> bool:
+    found = tracker.follow(anchor)
+    return bool(found and found.state == "unchanged" and tracker.has_same_inputs(anchor, found))
 
 
 def _reversed(renames: Mapping[str, str]) -> dict[str, str]:

@@ -43,6 +43,17 @@ class Statement:
         )
         return kept.replace(",)", ")")  # also in the code within a template string
 
+    def with_strings_joined(self) -> "Statement":
+        """As a formatter leaves `"a" f"b"` that fits on one line: `f"ab"`."""
+        tokens: list[str] = []
+        for token in self.tokens:
+            prefix = tokens.pop() if token[0] == '"' and tokens[-1:] == ["f"] else None
+            if token[0] == '"' and tokens and tokens[-1][0] == '"':
+                token = tokens.pop() + token[1:]
+                prefix = None if tokens[-1:] == ["f"] else prefix
+            tokens += [prefix, token] if prefix else [token]
+        return Statement(tokens)
+
     def elements(self) -> "list[Statement]":
         """Cut at each comma."""
         cuts = [0, *(at + 1 for at, token in enumerate(self.tokens) if token == ","), len(self.tokens)]
@@ -83,6 +94,13 @@ def without_comments(path: str, text: str) -> str:
         return "" if found.lastgroup == "comment" or before[-1:] in ("", ":") else found[0]
 
     return _lexer(syntax_of(path) or "hash", suffix).sub(kept, text)
+
+
+def quotes_in_strings(text: str, syntax: Syntax, suffix: str) -> int:
+    """A formatter may swap or escape them, but leaves their number alone."""
+    strings = (found["string"] or "" for found in _lexer(syntax, suffix).finditer(text))
+    bodies = (string[3:-3] if string.startswith(('"""', "'''")) else string[1:-1] for string in strings)
+    return sum(body.count("'") + body.count('"') for body in bodies)
 
 
 def _tokens(text: str, syntax: Syntax, suffix: str) -> Iterator[tuple[str, int, bool]]:

@@ -81,12 +81,23 @@ class Tracker:
         found, line = self._within(anchor, anchor.path, renamed=False)
         return self._at(anchor, "unchanged" if found else "changed", anchor.path, line)
 
+    def has_same_inputs(self, anchor: Anchor, found: Whereabouts) -> bool:
+        """Whether the code's variables are set there as they were. True if that cannot be told."""
+        if found.blob == anchor.blob:
+            return True
+        old, new = self._outline(anchor.path, anchor.blob), self._outline(found.path or "", found.blob)
+        if not (old and new and anchor.line and found.line):
+            return True
+        was = old.inputs(old.line_at(anchor.line, anchor.anchor, anchor.symbol) or 0)
+        return was == new.inputs(new.line_at(found.line, anchor.anchor, anchor.symbol) or 0)
+
     def _at(self, anchor: Anchor, state: Literal["unchanged", "changed"], path: str, line: int | None) -> Whereabouts:
         found = Whereabouts(finding_id=anchor.finding_id, state=state, path=path, line=line, blob=self._blobs[path])
         if state == "unchanged" and line and found.blob != anchor.blob:
             outline = self._outline(path, found.blob)
-            symbol = outline.symbol(outline.line_at(line, anchor.anchor, anchor.symbol) or 0) if outline else None
-            found.new_symbol = None if symbol == anchor.symbol else symbol
+            if outline and (at := outline.line_at(line, anchor.anchor, anchor.symbol)):
+                found.new_symbol = None if outline.symbol(at) == anchor.symbol else outline.symbol(at)
+                found.new_anchor = None if outline.anchor(at) == anchor.anchor else outline.anchor(at)
         return found
 
     def _make_outline(self, path: str, blob: str | None) -> Outline | None:
@@ -106,12 +117,12 @@ class Tracker:
     ) -> tuple[bool, int | None]:
         if not (anchor.line and new and new.runs):
             return False, None
+        position = _position(old, anchor.line) if old else None
         same = [
             at
-            for at, (code, lines) in enumerate(new.runs)
-            if code == anchor.anchor and _is_same_function(anchor, old, new, lines[0], renamed)
+            for at in _with_same_code(anchor, old, new)
+            if _is_same_function(anchor, old, new, new.runs[at][1][0], renamed)
         ]
-        position = _position(old, anchor.line) if old else None
         expected, offset = anchor.line, 0
         if old and position is not None:
             (in_order, kept), offset = self._alignment(old, new), anchor.line - old.runs[position][1][0]
@@ -183,7 +194,7 @@ class Tracker:
             for tip in self._tips
             if (second := self._read(other, f"{tip}:{other}")) and (first := self._read(one, f"{tip}:{one}"))
         }
-        return {code for first, second in versions for code in _code(one, first) & _code(other, second)}
+        return {code for first, second in versions for code in code_in(one, first) & code_in(other, second)}
 
     def _in_another_file(self, anchor: Anchor, left: str | None) -> Whereabouts | None:
         """The same code in a function of the same name, if that function has left the file."""
@@ -206,8 +217,19 @@ class Tracker:
                 # Many files have a `main` or a `handler`, so the name alone does not make it the same function.
                 if preamble in (None, new.context(lines[0]).preamble):
                     found, line = self._within(anchor, path)
-                    return self._at(anchor, "unchanged", path, line if found else new.file_line(lines[0]))
+                    if found or not old or new.quotes(lines) == old.quotes(_run_at(old, anchor.line)):
+                        return self._at(anchor, "unchanged", path, line if found else new.file_line(lines[0]))
         return None
+
+
+def _with_same_code(anchor: Anchor, old: Outline | None, new: Outline) -> list[int]:
+    """The runs that have the anchor's code."""
+    same = [at for at, (code, _) in enumerate(new.runs) if code == anchor.anchor]
+    if not (old and (was := _run_at(old, anchor.line)) and old.anchor(was[0]) == anchor.anchor):
+        return same
+    if not same and '"' in (joined := old.joined_code(was[0])):
+        same = new.runs_by_joined_code.get(joined, [])
+    return [at for at in same if new.quotes(new.runs[at][1]) == old.quotes(was)]
 
 
 def _is_same_function(anchor: Anchor, old: Outline | None, new: Outline, line: int, renamed: bool) -> bool:
@@ -220,7 +242,7 @@ def _is_same_function(anchor: Anchor, old: Outline | None, new: Outline, line: i
     return now.scope not in old.scopes and now.preamble == was.preamble
 
 
-def _code(path: str, content: bytes) -> set[tuple[str, str | None]]:
+def code_in(path: str, content: bytes) -> set[tuple[str, str | None]]:
     """Each anchor, with its symbol."""
     outline = Outline(path, content)
     return {(anchor, outline.symbol(lines[0])) for anchor, lines in outline.runs}
@@ -229,6 +251,11 @@ def _code(path: str, content: bytes) -> set[tuple[str, str | None]]:
 def _position(outline: Outline, line: int) -> int | None:
     position = bisect_right(outline.runs, line, key=lambda run: run[1].start) - 1
     return position if position >= 0 else None
+
+
+def _run_at(outline: Outline, line: int | None) -> range:
+    position = _position(outline, line or 0)
+    return range(0) if position is None else outline.runs[position][1]
 
 
 def _line(outline: Outline, position: int, offset: int) -> int:

@@ -60,6 +60,7 @@ class Whereabouts:
     line: Line | None = None
     blob: Name | None = None
     new_symbol: str | None = None  # if its function was renamed
+    new_anchor: Name | None = None  # if a formatter has joined or split its strings
     merged: bool | None = None  # on the default branch: whether that has merged the side branch that brought it
     in_merge_base: bool | None = None  # whether the merge base with the default branch has the cited code
 

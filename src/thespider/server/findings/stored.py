@@ -184,9 +184,8 @@ def joined(held: Sequence[str], more: Iterable[str]) -> Sequence[str]:
 
 def moved(place: Citation, found: Whereabouts) -> Citation:
     """The same code, where a worker has found it."""
-    place = replace(
-        place, path=found.path or place.path, blob=found.blob or place.blob, symbol=found.new_symbol or place.symbol
-    )
+    place = replace(place, path=found.path or place.path, blob=found.blob or place.blob)
+    place = replace(place, symbol=found.new_symbol or place.symbol, anchor=found.new_anchor or place.anchor)
     if found.line is None or place.line is None:
         return place
     end_line = None if place.end_line is None else max(place.end_line + found.line - place.line, found.line)
