@@ -7,6 +7,7 @@ import pytest
 
 from tests.agent.runners.test_logins import CLEAN, CODES, log_in
 from tests.support.scripted_model import Use, read
+from tests.support.scripted_model_setup import AGENTS, KEY
 from tests.support.servers import PROGRAM
 from thespider.agent.runners.registry import model_from_code, model_runner_for
 from thespider.client.config import Model
@@ -90,6 +91,35 @@ def test_an_agent_gets_its_clouds_login_and_not_the_personal_one(bench, monkeypa
 
     assert "true chosen\ncloud login" in output
     assert "refresh" not in output
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_gateways_key_comes_before_a_subscription(bench, agent):
+    bench.install()
+    bench.stand_in(agent, "")
+    log_in(bench, agent)
+
+    assert model_from_code(CODES[agent]).agent == "api"
+    assert "the API key in" in model_runner_for(Model(code=CODES[agent], agent=agent)).login()
+
+
+@pytest.mark.slow
+def test_claude_sends_a_gateway_its_key_and_not_the_subscription(bench):
+    runner = bench.runner("claude", CLEAN)
+    log_in(bench, "claude")
+
+    assert bench.review(runner).failure is None
+    headers = bench.service.requests[0].headers
+    assert (headers.get("x-api-key"), headers.get("authorization")) == (KEY, None)
+
+
+def test_opencodes_chatgpt_login_does_not_stand_in_for_a_gateway(bench):
+    bench.install(keys=False)
+    bench.stand_in("opencode", "")
+    log_in(bench, "opencode", {"openai": {"type": "oauth", "access": "a"}})
+
+    with pytest.raises(UsageFailure, match="nothing on this machine can run"):
+        model_from_code("openai/gpt-5.5")
 
 
 def test_a_command_in_the_agents_place_gets_the_cloud_too(bench, monkeypatch):

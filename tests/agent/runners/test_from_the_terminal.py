@@ -17,6 +17,7 @@ def subscribe(bench, user):
     user.env = {name: value for name, value in user.env.items() if not name.startswith(("CLAUDE", "CODEX", "GEMINI"))}
     user.env |= scripted_environment(bench.service, user.home, "claude")
     bench.write({".claude/.credentials.json": json.dumps(SUBSCRIPTION)}, user.home)
+    del user.env["ANTHROPIC_API_KEY"]  # with the scripted address, it would be a gateway's
 
 
 def test_doctor_says_what_would_be_billed_and_what_is_wrong_and_runs_nothing(bench, tmp_path):

@@ -37,13 +37,17 @@ def jwt(**claims):
 def test_a_subscription_comes_before_a_key(bench, monkeypatch, agent):
     bench.install()
     monkeypatch.delenv("GOOGLE_GEMINI_BASE_URL")
-    bench.stand_in(agent, "")
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "https://api.anthropic.com")  # which is no gateway
+    bench.stand_in(agent, 'echo "keys=[$ANTHROPIC_API_KEY$CODEX_API_KEY$GEMINI_API_KEY$THESPIDER_MODEL_KEY]" >&2')
     assert model_from_code(CODES[agent]).agent == "api"
 
     log_in(bench, agent)
 
     assert model_from_code(CODES[agent]).agent == agent
-    assert "key" not in model_runner_for(model_from_code(CODES[agent])).login()
+    runner = model_runner_for(model_from_code(CODES[agent]))
+    assert "key" not in runner.login()
+    assert "keys=[]" in bench.review(runner).raw_output
 
 
 def test_a_login_without_its_program_is_no_way_to_run(bench):
@@ -110,8 +114,9 @@ def test_a_key_that_the_service_quotes_is_not_passed_on(bench):
 
 
 @pytest.mark.slow
-def test_claude_uses_the_subscription_though_a_key_is_set_and_tells_when_its_limit_resets(bench, sandboxed):
+def test_claude_uses_the_subscription_and_tells_when_its_limit_resets(bench, monkeypatch, sandboxed):
     runner = bench.runner("claude", CLEAN, Fail(429, usage_limit=True))
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
     before = log_in(bench, "claude").read_bytes()
 
     first, second = bench.review(runner), bench.review(runner)
@@ -127,6 +132,7 @@ def test_claude_uses_the_subscription_though_a_key_is_set_and_tells_when_its_lim
 def test_the_token_that_codex_refreshes_reaches_the_users_file(bench, monkeypatch, sandboxed):
     runner = bench.runner("codex", CLEAN, env=("CODEX_REFRESH_TOKEN_URL_OVERRIDE",))
     monkeypatch.setenv("CODEX_REFRESH_TOKEN_URL_OVERRIDE", f"{bench.service.url}/token")
+    monkeypatch.delenv("OPENAI_API_KEY")
     fresh = jwt(exp=int(time.time()) + 86400)
     bench.service.routes["/token"] = lambda request: {"access_token": fresh, "refresh_token": "second"}
     tokens = {"id_token": jwt(), "access_token": jwt(exp=1), "refresh_token": "first", "account_id": "account"}
@@ -144,6 +150,7 @@ def test_opencode_uses_its_stored_login(bench, monkeypatch):
     runner = bench.runner(
         "opencode", CLEAN, code="anthropic/claude-sonnet-5", base_url=None, env=("ANTHROPIC_BASE_URL",)
     )
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
     log_in(bench, "opencode")
 
     outcome = bench.review(runner)
@@ -164,6 +171,7 @@ def test_opencode_uses_its_stored_login(bench, monkeypatch):
 def test_a_login_that_an_agent_rewrites_is_kept_if_it_is_whole(bench, monkeypatch, sandboxed, agent, content, kept):
     bench.install()
     monkeypatch.delenv("GOOGLE_GEMINI_BASE_URL")
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
     file = log_in(bench, agent)
     before = file.read_text()
     bench.stand_in(agent, f"printf %s '{content}' > \"$HOME/{LOGINS[agent][0]}\"")

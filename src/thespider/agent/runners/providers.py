@@ -2,10 +2,12 @@
 
 import os
 import re
+from urllib.parse import urlsplit
 
 from thespider.client.config import Model
 
 NATIVE = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL", "google": "GOOGLE_GEMINI_BASE_URL"}
+_USUAL_HOSTS = ("api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com")
 _COMPATIBLE = {
     "openrouter": "https://openrouter.ai/api/v1",
     "deepseek": "https://api.deepseek.com",
@@ -27,6 +29,11 @@ def endpoint(model: Model) -> str | None:
     """None for a provider that we do not know, and for a native one at its usual address."""
     provider = provider_of(model.code)
     return model.base_url or (os.environ.get(NATIVE[provider]) if provider in NATIVE else _COMPATIBLE.get(provider))
+
+
+def is_gateway(address: str | None) -> bool:
+    """Whether a native provider's address has been moved."""
+    return bool(address) and urlsplit(address).hostname not in _USUAL_HOSTS
 
 
 def key_variables(model: Model) -> tuple[str, ...]:

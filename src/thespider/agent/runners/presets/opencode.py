@@ -13,7 +13,7 @@ from thespider.agent.runners.driver import MAX_REQUESTS, Turn
 from thespider.agent.runners.presets.logins import Login, folder_from, setting, stored_json
 from thespider.agent.runners.presets.preset import Event, Launch, Preset
 from thespider.agent.runners.process import Finished
-from thespider.agent.runners.providers import NATIVE, endpoint, key_variables, provider_of
+from thespider.agent.runners.providers import NATIVE, endpoint, is_gateway, key_variables, provider_of
 from thespider.wire.reports import Usage
 
 # These do not stop a checkout's plugins. Starting in an empty folder does.
@@ -44,13 +44,15 @@ class OpenCode(Preset):
     def stored_login(self) -> Login | None:
         provider = provider_of(self.model.code)
         stored = stored_json(self.login_folder() / "auth.json").get(provider)
+        if provider == "openai" and setting(stored, "type") == "oauth" and is_gateway(self.address()):
+            return None  # with ChatGPT's login it sends to ChatGPT, whatever the address
         return Login(f"your {provider} login in OpenCode") if stored else None
 
     def find_login(self) -> Login | None:
         keyless = self.model.base_url and not self.model.api_key_env
         return super().find_login() or (Login(f"no key, at {self.model.base_url}", "none") if keyless else None)
 
-    def _gateway(self) -> str | None:
+    def address(self) -> str | None:
         """The address that the user's own config, or the provider's usual variable, gives the provider."""
         name = provider_of(self.model.code)
         config = stored_json(folder_from("XDG_CONFIG_HOME", ".config") / "opencode/opencode.json")
@@ -67,7 +69,7 @@ class OpenCode(Preset):
         provider: dict[str, Any] = {"models": {self.model_name: {}}, "options": {}}
         if self.model.base_url:
             provider |= {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": self.model.base_url}}
-        elif gateway := self._gateway():
+        elif gateway := self.address():
             provider["options"]["baseURL"] = gateway
         permission = {
             "*": "deny",

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass, field
@@ -18,6 +19,7 @@ from thespider.agent.runners.presets.installation import Installation, find_inst
 from thespider.agent.runners.presets.logins import Login
 from thespider.agent.runners.presets.services import Service
 from thespider.agent.runners.process import CERTIFICATES, Finished, environment, run_process, scratch_folder
+from thespider.agent.runners.providers import NATIVE, is_gateway, provider_of
 from thespider.client.config import Model
 from thespider.wire.text import storable
 
@@ -78,6 +80,11 @@ class Preset(ABC):
         """Where the code goes instead of the provider, unless the config names a key or an endpoint."""
         return None if self._needs_key else self.own_service()
 
+    def address(self) -> str | None:
+        """What the user's settings or environment put in place of a native provider's address."""
+        service, variable = self.service(), NATIVE.get(provider_of(self.model.code), "")
+        return (service.variables if service else os.environ).get(variable)
+
     def impatience(self) -> Callable[[bytes], bool] | None:
         """For an agent whose retries cannot be limited: a test for the line of output at which to end it."""
         return None
@@ -99,12 +106,19 @@ class Preset(ABC):
         return bool(self.model.api_key_env or self.model.base_url)
 
     def find_login(self) -> Login | None:
-        """A company's service, a stored login, then a key; only a key if the config names one, or an endpoint."""
+        """A company's service, a gateway's key, a stored login, then a key.
+
+        Only a key if the config names one, or an endpoint.
+        """
         if (service := self.service()) and service.has_login:
             return Login(service.name)
+        key = self._key_login()
+        if self._needs_key or (key and is_gateway(self.address())):
+            return key
+        return self.stored_login() or key
+
+    def _key_login(self) -> Login | None:
         named = self.model.api_key_env
-        if not self._needs_key and (stored := self.stored_login()):
-            return stored
         keys = environment(variables := (named,) if named else self.key_variables)
         return next((Login(f"the API key in {name}", keys[name]) for name in variables if keys.get(name)), None)
 
