@@ -54,13 +54,21 @@ class _Delivery:
             self._spool.note("last_sent_at", time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
         if session["ending"]:
             ending = {"endedAt": session["latest"]} if session["latest"] else {}
-            ending |= {"context": {"refs": refs}} if (refs := json.loads(session["refs"])) else {}
+            ending |= {"context": {"refs": refs}} if (refs := self._refs(session)) else {}
             try:
                 self._post("agent-events/finalize", about | ending)
             except Failure as failure:
                 if failure.code != "not_found":  # a session without a response has no entry
                     raise
             self._spool.mark_ended(session["id"])
+
+    def _refs(self, session: sqlite3.Row) -> list[str]:
+        """Its pull requests, but not those of an unrelated repository. A fork has its upstream's name."""
+        refs: list[str] = json.loads(session["refs"])
+        if self._installation.sessions == "all":
+            return refs
+        name = (session["repository"] or "").rpartition("/")[2]
+        return [ref for ref in refs if f"/{name.lower()}#" in ref.lower()]
 
     def _place(self, selector: str | None) -> tuple[str, str | None] | None:
         """The workspace and project for a session of that project. None if the user has not asked to send it."""

@@ -39,7 +39,8 @@ class Spool:
             db.execute(
                 """INSERT INTO sessions (id, project, repository, ending, seen) VALUES (?, ?, ?, ?, julianday())
                    ON CONFLICT (id) DO UPDATE SET project = coalesce(project, excluded.project), seen = excluded.seen,
-                       repository = excluded.repository, ending = max(ending, excluded.ending)""",
+                       repository = CASE WHEN project != excluded.project THEN repository ELSE excluded.repository END,
+                       ending = max(ending, excluded.ending)""",
                 (session, project, repository, ended),
             )
             rows = [(str(path), session) for path in paths]

@@ -144,7 +144,10 @@ def _read_codex(path: Path, offset: int) -> Reading:
         ):
             written, read = used.cache_write_input_tokens, used.cached_input_tokens
             tokens = Tokens(max(0, used.input_tokens - written - read), used.output_tokens, written, read)
-            event = _event(id_, row.timestamp, tokens, row.payload.model, branch, session.cli_version)
+            has_moved = folder not in (None, session.cwd)  # the branch is that of the folder where it began
+            event = _event(
+                id_, row.timestamp, tokens, row.payload.model, None if has_moved else branch, session.cli_version
+            )
             reading.events.setdefault(id_, event)
             if folder:
                 reading.folders[id_] = folder
