@@ -225,11 +225,13 @@ def test_a_mapping_follows_a_rename_and_a_comment_counts_while_github_is_away(gi
     assert eventually(lambda: scene.entries()[2:])
 
 
-def test_a_new_repository_with_a_mapped_name_is_not_the_mapped_one(scene):
-    scene.comment("@spantail 1h")
+def test_a_new_repository_with_a_mapped_name_is_not_the_mapped_one(hub, scene):
+    hub.sql("UPDATE github_mappings SET repository_id = NULL WHERE id = %s", scene.mapping["id"])  # as without an App
+    scene.log_work()
+    assert scene.comment("@spantail 1h").endswith("totals 2h.")
     scene.repository["id"] += 1
     assert "an earlier one of the same name" in scene.comment("@spantail 2h")
-    assert len(scene.entries()) == 1
+    assert len(scene.entries()) == 2
     ok(scene.project.api.delete(f"{scene.mappings}/{scene.mapping['id']}"), 204)
     scene.map(scene.name)
     assert scene.comment("@spantail 30 min").endswith("totals 0.5h.")

@@ -65,6 +65,8 @@ async def follow(db: Db, mapped: Mapped, repository: Repository) -> Mapped:
     name = repository.full_name.lower()
     if mapped.repository_id is None:
         await db.execute("UPDATE github_mappings SET repository_id = $2 WHERE id = $1", mapped.id, repository.id)
+        query = "UPDATE github_entries SET repository_id = $2 WHERE repository = $1 AND repository_id IS NULL"
+        await db.execute(query, mapped.repository, repository.id)
         return mapped._replace(repository_id=repository.id)
     if mapped.repository != name and not await find_mapped(db, [name]):
         await db.execute("UPDATE github_mappings SET repository = $2 WHERE id = $1", mapped.id, name)
