@@ -49,7 +49,7 @@ def test_the_same_entry_for_the_same_session_is_refused_until_the_session_goes_o
     session = ok(agent.summary(projectId=project.uid))
     log(workspace.owner, project, sessionId="s")
     for link in ({"sessionId": "s"}, {"agentEntryIds": [session["id"]]}):
-        assert refusal(project.api.post(ENTRIES, json=work(project, **link))) == (409, "already_logged")
+        assert refusal(project.api.post(ENTRIES, json=work(project, **link))) == (409, "conflict")
     log(workspace.owner, project, sessionId="s", description="Another part of it")
     ok(agent.summary(projectId=project.uid, durationMinutes=40))
     log(workspace.owner, project, sessionId="s")
@@ -61,4 +61,4 @@ def test_a_link_from_before_minutes_were_kept_counts_as_all_logged(server, works
     entry = log(workspace.owner, project, sessionId="s")
     server.sql("UPDATE entry_links SET session_minutes = NULL WHERE work_entry_id = %s", entry["id"])
     again = work(project, agentEntryIds=[session["id"]], description="In other words")
-    assert refusal(workspace.owner.browser.post(ENTRIES, json=again)) == (409, "already_logged")
+    assert refusal(workspace.owner.browser.post(ENTRIES, json=again)) == (409, "conflict")

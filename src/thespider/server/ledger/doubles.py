@@ -36,7 +36,7 @@ async def refuse_logged_sessions(db: Db, user_id: str, session_ids: Sequence[str
     await _take_turn(db, user_id)
     unlogged = await unlogged_minutes(db, user_id, session_ids)
     if 0 in unlogged.values():
-        raise conflict("A session that you chose is logged already; edit its entry instead", "already_logged")
+        raise conflict("A session that you chose is logged already; edit its entry instead")
 
 
 async def refuse_repeat(
@@ -53,7 +53,7 @@ async def refuse_repeat(
         is_retry = source == entry["source"] == "mcp" and entry["age"] < _MCP_RETRY
         if has_same_sessions or is_retry:
             advice = "if this is more work, change that entry or describe this one differently"
-            raise conflict(f"This is logged already, as entry {entry['id']}; {advice}", "already_logged")
+            raise conflict(f"This is logged already, as entry {entry['id']}; {advice}")
 
 
 async def _take_turn(db: Db, user_id: str) -> None:
