@@ -104,3 +104,74 @@ def test_an_export_changes_only_the_rows_that_were_edited_in_it(load, owner, wor
     assert (outcome["kept"], outcome["updated"]) == (1, 1)
     assert work(workspace) == [["2026-06-01", 10, "Last"], ["2026-06-01", 20, "First"]]
     load(export.replace("First", "Other"), expect=5)
+
+
+def delete(workspace, day):
+    id = next(id for id, entry_date in stored(workspace, "id", "entryDate") if entry_date == day)
+    ok(workspace.owner.api.delete(f"{ENTRIES}/{id}"), 204)
+
+
+def test_a_deleted_entry_comes_back_only_on_request(load, workspace):
+    load(SHEET)
+    corrected = SHEET.replace("Reveiw", "Review")
+    load(corrected, "--doubles", "update")
+    for day in ("2026-06-01", "2026-06-02"):
+        delete(workspace, day)
+    outcome = load(corrected)
+    assert (outcome["imported"], outcome["dropped"], len(work(workspace))) == (1, 2, 1)
+    assert load(corrected, "--overwrite")["added"] == 2
+    assert load(corrected)["unchanged"] == 3
+    delete(workspace, "2026-06-02")
+    assert load(corrected)["dropped"] == 1
+
+
+def test_deleting_one_of_two_equal_entries_leaves_the_other(load, workspace):
+    twice = SHEET + "2026-06-03,30,Standup\n"
+    load(twice)
+    delete(workspace, "2026-06-03")
+    assert (load(twice)["dropped"], load(SHEET)["unchanged"], len(work(workspace))) == (1, 3, 3)
+
+
+def test_an_export_does_not_bring_back_typed_work_that_only_its_author_and_admins_know_of(
+    load, owner, workspace, project
+):
+    entry = log(workspace.owner, project)
+    export = owner("entries", "export").stdout
+    delete(workspace, entry["entryDate"])
+    assert (load(export)["dropped"], work(workspace)) == (1, [])
+    theirs = {"workspaceId": workspace.id, "userId": workspace.owner.id}
+    for role, seen in (("admin", {entry["id"]: None}), ("member", {})):
+        assert ok(workspace.member(role).api.get("/v1/deleted-entries", params=theirs)) == seen
+
+
+def test_an_export_leaves_alone_the_work_of_deleted_projects_and_of_other_people(server, load, owner, project):
+    workspace, gone = project.workspace, project.workspace.project("Merger")
+    colleague, leaver = workspace.member(projects=[project]), workspace.member(projects=[project])
+    for author, place, description in (
+        (workspace.owner, project, "Mine"),
+        (workspace.owner, gone, "Private"),
+        (colleague, project, "Theirs"),
+        (leaver, project, "Left"),
+    ):
+        log(author, place, description=description)
+    ok(project.api.patch(f"/api/v1/projects/{gone.uid}", json={"status": "archived"}))
+    ok(project.api.delete(f"/api/v1/projects/{gone.uid}"), 204)
+    ok(server.user(admin=True).api.delete(f"/api/v1/users/{leaver.id}"), 204)
+    export = owner("entries", "export").stdout
+
+    outcome = load(export.replace("Mine", "Corrected"))
+
+    assert (outcome["updated"], outcome["unchanged"]) == (1, 3)
+    assert ["Private", None] in stored(workspace, "description", "projectId")
+    assert load(export, "--dry-run")["unchanged"] == 3
+    for edited, reason in (("Private", "no project"), ("Theirs", "someone else"), ("Left", "not a member")):
+        assert reason in load(export.replace(edited, "Other"), expect=5)["error"]["message"]
+
+
+def test_an_export_without_revisions_doubles_nothing_and_undoes_no_edit(load, owner, workspace):
+    load(SHEET)
+    edit(workspace, "Reveiw of refunds", durationMinutes=75)
+    export = "".join(line.rsplit(",", 1)[0] + "\n" for line in owner("entries", "export").stdout.splitlines())
+    assert load(export)["unchanged"] == 3
+    edit(workspace, "Reveiw of refunds", durationMinutes=80)
+    assert "would undo an edit" in load(export, expect=5)["error"]["message"]

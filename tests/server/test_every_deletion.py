@@ -17,6 +17,7 @@ from tests.support.ledger import ok
 from tests.support.reporting import JUNE, REPORTS, draft
 from tests.support.team import build_team
 from thespider.server import app
+from thespider.server.http.call import SESSION_COOKIE
 
 pytestmark = pytest.mark.slow
 
@@ -43,7 +44,7 @@ DELETIONS = [
     Deletion(
         "DELETE /api/v1/workspaces/*",
         lambda team: team.owner.api.delete(at(team)),
-        f"workspaces logos members attempts {PROJECT} {WORK} {SESSIONS}",
+        f"workspaces logos members attempts deleted_entries {PROJECT} {WORK} {SESSIONS}",
         lowers="work agents spend",
     ),
     Deletion(
@@ -149,7 +150,7 @@ SHORT_LIVED = {"throttles", "captured_mail", "kept_replies", "submissions"}
 
 # What the database does by itself when a row is deleted. `~` empties a column, and `()` is a trigger's function.
 CONSEQUENCES = {
-    "workspaces": "agent_entries attempts logos members projects webhooks work_entries",
+    "workspaces": "agent_entries attempts deleted_entries logos members projects webhooks work_entries",
     "projects": """campaigns finding_counts findings fleet_models github_mappings label_counts project_members
         reviewer_records webhooks branch_coverage ~agent_entries ~work_entries keep_hours_and_spend()""",
     "users": """avatars github_accounts identities login_requests members report_shares tickets tokens
@@ -187,8 +188,8 @@ TOTAL_OF_TABLE = {"work_entries": "work", "agent_entries": "agents", "agent_even
 NO_TOTALS = {"workspaces", "campaigns", "slices", "ledger_reports", "entry_links"}  # budgets, estimates and copies
 
 MARKS = re.compile(r"secret-[a-z-]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-# An endless stream, calls to GitHub, and the log, which records the deletion itself.
-NOT_READ = re.compile(r"/realtime$|repos$|/instance/github|/audit-log$")
+# An endless stream, calls to GitHub, and the two lists that record the deletion itself.
+NOT_READ = re.compile(r"/realtime$|repos$|/instance/github|/audit-log$|/deleted-entries$")
 
 
 class Instance:
@@ -246,11 +247,11 @@ class Instance:
         team, seen = self.team, set()
         query = {"workspaceId": team.workspace.id, "q": "secret", "selector": team.restricted.selector} | JUNE
         for name, reader in self.readers.items():
-            bearer = {"Authorization": f"Bearer {reader.token}"}
-            replies = {path: self.client.get(path, params=needed(path, query), headers=bearer) for path in paths}
+            browser = {"Cookie": f"{SESSION_COOKIE}={reader.session}", "Origin": team.server.url}
+            replies = {path: self.client.get(path, params=needed(path, query), headers=browser) for path in paths}
             everyone = [user.id for user in self.readers.values()]
             new_report = draft(team.workspace, "daily", userIds=everyone)
-            replies["a new report"] = self.client.post(f"{REPORTS}/preview", json=new_report, headers=bearer)
+            replies["a new report"] = self.client.post(f"{REPORTS}/preview", json=new_report, headers=browser)
             for path, reply in replies.items():
                 assert reply.status_code < 500, path
                 if reply.is_success:
@@ -281,7 +282,7 @@ class Instance:
 
 def needed(path, query):
     """Elsewhere `workspaceId` would ask for an admin's view."""
-    return query if re.search(r"-entries|/search$|/project$", path) else None
+    return query if re.search(r"-entries|-revisions|/search$|/project$", path) else None
 
 
 @pytest.fixture(scope="module")
@@ -321,9 +322,14 @@ def test_the_team_has_something_to_lose_and_something_to_hide(instance):
     assert len([path for reader, path, _ in seen if reader == "anyone"]) == 3
 
 
+def test_every_path_answers_some_reader(instance):
+    _, _, seen = instance.before
+    assert set(instance.read_paths) - {path for _, path, _ in seen} == set()
+
+
 def test_every_deleting_route_is_tried():
     routes = {f"{endpoint.method} {re.sub('{[^}]+}', '*', endpoint.path)}" for endpoint in app.endpoints()}
-    deleting = {route for route in routes if re.search("^DELETE |/(delete|remove|unlink|purge)", route)}
+    deleting = {route for route in routes if re.search("^DELETE |^(?!GET ).*/(delete|remove|unlink|purge)", route)}
     assert deleting - DELETES_NOTHING == {deletion.route for deletion in DELETIONS}
 
 

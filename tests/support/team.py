@@ -71,6 +71,7 @@ def _log_work(team):
         log(team.outsider, team.other, entryDate=DAY, note="secret-c"),
         log(team.stranger, team.elsewhere.project(), entryDate=DAY, note="secret-d"),
     ]
+    ok(team.leaver.api.delete(f"/api/v1/work-entries/{log(team.leaver, team.restricted)['id']}"), 204)
 
 
 def _report(team):

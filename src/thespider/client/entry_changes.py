@@ -1,13 +1,13 @@
 """What each row of an imported file means for the entries that are there already."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
 from thespider.client.ledger import Record
 from thespider.wire.entry_revisions import revision_of
 
-Outcome = Literal["added", "updated", "unchanged", "kept", "conflict", "double", "skipped"]
+Outcome = Literal["added", "updated", "unchanged", "kept", "conflict", "double", "skipped", "dropped"]
 
 
 @dataclass(slots=True)
@@ -16,8 +16,13 @@ class Row:
     item: Record  # as a batch takes it
     has_own_id: bool  # otherwise its id comes from what it says
     exported_revision: str | None  # of its entry, when the file was exported
+    obstacle: str | None = None  # why it could not be written
     entry: Record | None = None  # the one that it is, or looks like; with its author as `user`
     outcome: Outcome = "added"
+
+    @property
+    def is_written(self) -> bool:
+        return self.outcome in ("added", "updated")
 
 
 def match_rows(rows: list[Row], entries: list[Record], imported: dict[str, str]) -> list[Record]:
@@ -41,6 +46,20 @@ def match_rows(rows: list[Row], entries: list[Record], imported: dict[str, str])
         if row.entry:
             row.outcome = _outcome(row, row.entry, imported.get(row.entry["id"]))
     return list(free.values())
+
+
+def mark_dropped(rows: list[Row], deleted: dict[str, str | None]) -> None:
+    """Find the rows whose entries were deleted. `deleted` has, by id, the revision that the last import wrote."""
+    ids = {row.item["externalId"] for row in rows}
+    unclaimed = Counter(revision for id, revision in deleted.items() if revision and id not in ids)
+    for row in rows:
+        if row.entry:
+            continue
+        if row.item["externalId"] in deleted:
+            row.outcome = "dropped"
+        elif unclaimed and not row.has_own_id and unclaimed[revision := revision_of(row.item)]:
+            unclaimed[revision] -= 1
+            row.outcome = "dropped"
 
 
 def _outcome(row: Row, entry: Record, last_imported: str | None) -> Outcome:

@@ -39,11 +39,11 @@ def mark_doubles(rows: list[Row], free: list[Record]) -> None:
             taken.add(entry["id"])
 
     for row in rows:
-        if not row.entry:
+        if row.outcome == "added":
             entries = same_day[row.item["user"], row.item["entryDate"]]
             take(row, _most_alike(row.item, [entry for entry in entries if is_free_for(row, entry)]))
     for row in rows:
-        if corrected and not row.entry:
+        if corrected and row.outcome == "added":
             entries = [entry for key in _keys_but_for_one_field(row.item) for entry in corrected[key]]
             take(row, next((entry for entry in entries if is_free_for(row, entry)), None))
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from thespider.client.entry_changes import Outcome, Row, match_rows
+from thespider.client.entry_changes import Outcome, Row, mark_dropped, match_rows
 from thespider.client.entry_doubles import mark_doubles
 from thespider.client.entry_team import Team
 from thespider.client.errors import Failure, Unreachable, UsageFailure
@@ -32,7 +32,7 @@ class Choices:
     user: str | None = None  # likewise
     date_order: DateOrder | None = None
     doubles: Doubles | None = None
-    overwrite: bool = False  # also entries that were edited since
+    overwrite: bool = False  # also entries that were edited or deleted since
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,14 @@ class EntryImport:
     @property
     def items(self) -> list[Record]:
         """What has to be written."""
-        return [row.item for row in self.rows if row.outcome in ("added", "updated")]
+        return [row.item for row in self.rows if row.is_written]
 
     def counts(self) -> dict[str, int]:
         """`imported` counts the rows that the ledger has afterwards, whenever they got there."""
         outcomes = Counter[str](row.outcome for row in self.rows)
-        counts = {outcome: outcomes[outcome] for outcome in ("added", "updated", "unchanged", "kept", "skipped")}
-        return {"imported": len(self.rows) - outcomes["skipped"]} | counts
+        present = {outcome: outcomes[outcome] for outcome in ("added", "updated", "unchanged", "kept")}
+        absent = {outcome: outcomes[outcome] for outcome in ("skipped", "dropped")}
+        return {"imported": sum(present.values())} | present | absent
 
     def batches(self) -> Iterator[list[Record]]:
         batch: list[Record] = []
@@ -102,6 +103,8 @@ def check_import(rest: Rest, path: Path, workspace: Record, choices: Choices) ->
         rows = _rows(read.entries, team, workspace["id"], choices)
         _compare(rest, rows, team, workspace["id"])
         _settle(rows, choices)
+        if problems := [(row.line, row.obstacle) for row in rows if row.obstacle and row.is_written]:
+            raise invalid_lines(problems)
     except (InvalidFile, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise UsageFailure(f"nothing was imported from {path}: {cause}", "invalid_file") from error
@@ -115,11 +118,15 @@ def _rows(entries: list[tuple[int, Record]], team: Team, workspace_id: str, choi
     twins: Counter[str] = Counter()
     for line, entry in entries:
         try:
-            item = team.item(entry, choices.project, choices.user)
+            # An export also has work that cannot be written, such as a deleted project's. That may stay as it is.
+            is_at_home = _is_at_home(entry, workspace_id)
+            item = team.item(entry, None if is_at_home else choices.project, choices.user)
+            if (obstacle := team.obstacle(item)) and not is_at_home:
+                raise ValueError(obstacle)
             item["externalId"] = item.get("externalId") or _stable_id(workspace_id, entry, item, twins)
             if (first := lines.setdefault(item["externalId"], line)) != line:
                 raise ValueError(f"it has the same id as line {first}")
-            rows.append(Row(line, item, "id" in entry or "externalId" in entry, entry.get("revision")))
+            rows.append(Row(line, item, "id" in entry or "externalId" in entry, entry.get("revision"), obstacle))
         except ValueError as error:
             problems.append((line, str(error)))
     if problems:
@@ -127,9 +134,14 @@ def _rows(entries: list[tuple[int, Record]], team: Team, workspace_id: str, choi
     return rows
 
 
+def _is_at_home(entry: Record, workspace_id: str) -> bool:
+    """Whether it was exported from this workspace."""
+    return "id" in entry and entry["workspaceId"] == workspace_id
+
+
 def _stable_id(workspace_id: str, entry: Record, item: Record, twins: Counter[str]) -> str:
     """An exported entry keeps its id at home. Any other is known by all that it says, and by its rank among equals."""
-    if "id" in entry and entry["workspaceId"] == workspace_id:
+    if _is_at_home(entry, workspace_id):
         return str(entry["id"])
     content = json.dumps([workspace_id, entry.get("id") or item], sort_keys=True)
     twins[content] += "id" not in entry
@@ -140,18 +152,24 @@ def _compare(rest: Rest, rows: list[Row], team: Team, workspace_id: str) -> None
     """With all the work of the file's authors, since an edit can move an entry to any day and project."""
     entries: list[Record] = []
     imported: dict[str, str] = {}
+    deleted: dict[str, str | None] = {}
     for address in {row.item["user"] for row in rows}:
-        theirs = {"workspaceId": workspace_id, "userId": team.user_ids[address]}
+        user_id = team.user_ids.get(address, address)  # an export names a former member by id
+        theirs = {"workspaceId": workspace_id, "userId": user_id}
         entries += [entry | {"user": address} for entry in every_entry(rest, theirs)]
         imported |= rest.call("GET", "/v1/imported-revisions", query=theirs)
+        deleted |= rest.call("GET", "/v1/deleted-entries", query=theirs)
     free = match_rows(rows, entries, imported)
+    mark_dropped(rows, deleted)
     mark_doubles(rows, free)
 
 
 def _settle(rows: list[Row], choices: Choices) -> None:
-    """Do with doubles and edited entries as the user chose, and stop where they have not."""
+    """Do with doubles, and with edited and deleted entries, as the user chose, and stop where they have not."""
     problems, advice = [], set()
     for row in rows:
+        if row.outcome == "dropped" and choices.overwrite:
+            row.outcome = "added"
         if not row.entry:
             continue
         if row.outcome == "double" and choices.doubles:

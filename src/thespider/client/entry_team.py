@@ -31,8 +31,23 @@ class Team:
     def item(self, entry: Record, project: str | None, user: str | None) -> Record:
         """The entry as a batch takes it. `project` and `user` stand in where it names none."""
         content = {name: value for name, value in entry.items() if name not in _NOT_CONTENT}
-        project_id = self._project_id(entry.get("project", project))
-        return content | {"projectId": project_id, "user": self._author(entry.get("user", user))}
+        project, author = entry.get("project", project), entry.get("user", user) or self._me["email"]
+        project_id = self._project_id(project) if project else None
+        return content | {"projectId": project_id, "user": self._addresses.get(author.lower(), author)}
+
+    def obstacle(self, item: Record) -> str | None:
+        """Why the server would refuse to write the item."""
+        project_id, author = item["projectId"], item["user"]
+        if not project_id:
+            return "it names no project; add one, or for new entries give a default with --project"
+        if self._joined is not None and project_id not in self._joined:
+            return f"you are not a member of the project {self._named[project_id]['slug']}"
+        if author not in self.user_ids:
+            advice = "put a member's address under `email`, or for one person's export from a tracker, give --user"
+            return f"{author!r} is not a member of the workspace; {advice}"
+        if author != self._me["email"] and not self._me["isAdmin"]:
+            return f"only an instance admin can import the work of someone else, here {author}"
+        return None
 
     def identify_people(self, entries: list[Record], user: str | None) -> None:
         """Give the rows of a time tracker their `user`: a tracker knows people by a name, or by another address."""
@@ -50,25 +65,12 @@ class Team:
             else:
                 entry.setdefault("user", entry["person"])
 
-    def _project_id(self, name: str | None) -> str:
-        if not name:
-            raise ValueError("it names no project; add one, or give a default with --project")
+    def _project_id(self, name: str) -> str:
         try:
             project = self._named.get(_folded(name)) or by_slug(self._projects, name, "project")
         except Failure as failure:
             raise ValueError(failure.message) from failure
-        if self._joined is not None and project["id"] not in self._joined:
-            raise ValueError(f"you are not a member of the project {project['slug']}")
         return str(project["id"])
-
-    def _author(self, user: str | None) -> str:
-        address: str | None = self._addresses.get((user or self._me["email"]).lower())
-        if address is None:
-            advice = "put a member's address under `email`, or for one person's export from a tracker, give --user"
-            raise ValueError(f"{user or self._me['email']!r} is not a member of the workspace; {advice}")
-        if address != self._me["email"] and not self._me["isAdmin"]:
-            raise ValueError(f"only an instance admin can import the work of someone else, here {address}")
-        return address
 
 
 def _by_unique_name(records: list[Record]) -> dict[str, Record]:

@@ -22,6 +22,7 @@ _OUTCOMES = {
     "unchanged": "Already there",
     "kept": "Edited since, and kept so",
     "skipped": "Skipped as doubles",
+    "dropped": "Deleted since, and added again only with --overwrite",
 }
 
 
@@ -176,7 +177,7 @@ def tags(books: Books, /, **flags: Any) -> None:
     type=click.Choice(["update", "skip", "add"]),
     help="What to do with a new row that looks like an existing entry. By default, stop.",
 )
-@click.option("--overwrite", is_flag=True, help="Also replace entries that were edited since the last import.")
+@click.option("--overwrite", is_flag=True, help="Also undo the edits and deletions since the last import.")
 @click.option("--dry-run", is_flag=True, help="Check the file and send nothing.")
 @with_books("entries.import")
 def import_(

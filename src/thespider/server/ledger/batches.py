@@ -61,6 +61,15 @@ async def imported_revisions(db: Db, where: Where) -> dict[str, str]:
     return {entry["id"]: entry["imported_revision"] for entry in await db.fetch(query, *where.arguments)}
 
 
+async def deleted_entries(db: Db, caller: Caller, workspace_id: str, user_id: str) -> dict[str, str | None]:
+    """They have no project any more, so only their author and the admins see them."""
+    caller.require_role(workspace_id, "member")
+    if user_id != caller.user_id and not caller.has_role(workspace_id, "admin"):
+        return {}
+    query = "SELECT id, imported_revision FROM deleted_entries WHERE workspace_id = $1 AND user_id = $2"
+    return {entry["id"]: entry["imported_revision"] for entry in await db.fetch(query, workspace_id, user_id)}
+
+
 async def _authors(db: Db, caller: Caller, batch: Batch) -> dict[str, str]:
     """The user id for each address in the batch."""
     addresses = {item.user.lower() for item in batch.entries if item.user}

@@ -7,14 +7,22 @@ from fastapi import Query
 from thespider.server.http.access import READ
 from thespider.server.http.call import Call
 from thespider.server.http.router import Router
-from thespider.server.ledger.batches import imported_revisions
+from thespider.server.ledger.batches import deleted_entries, imported_revisions
 from thespider.server.ledger.work_entries import matching
 from thespider.server.ledger.work_wire import WorkFilter
 
-router = Router("/v1/imported-revisions")
+router = Router("/v1")
 
 
-@router.get("", READ)
+@router.get("/imported-revisions", READ)
 async def list_imported_revisions(call: Call, wanted: Annotated[WorkFilter, Query()]) -> dict[str, str]:
     """For each work entry that a batch wrote, by its id, the revision that the last batch gave it."""
     return await imported_revisions(call.db, matching(call.caller, wanted))
+
+
+@router.get("/deleted-entries", READ)
+async def list_deleted_entries(
+    call: Call, workspace_id: Annotated[str, Query(alias="workspaceId")], user_id: Annotated[str, Query(alias="userId")]
+) -> dict[str, str | None]:
+    """For each work entry that the user has deleted, by its id, the revision that the last batch gave it, if any."""
+    return await deleted_entries(call.db, call.caller, workspace_id, user_id)

@@ -154,3 +154,14 @@ async def change_entry(db: Db, caller: Caller, entry: Entry, change: EntryChange
         raise not_found("Work entry")
     await tell_workspace(db, entry["workspaceId"], "work-entry")
     return changed
+
+
+async def delete_entry(db: Db, entry: Entry) -> None:
+    """Delete it, and remember its id for later imports."""
+    await db.execute(
+        """WITH gone AS (DELETE FROM work_entries WHERE id = $1 RETURNING workspace_id, user_id, id, imported_revision)
+           INSERT INTO deleted_entries SELECT * FROM gone
+           ON CONFLICT (workspace_id, user_id, id) DO UPDATE SET imported_revision = excluded.imported_revision""",
+        entry["id"],
+    )
+    await tell_workspace(db, entry["workspaceId"], "work-entry")

@@ -13,10 +13,10 @@ from thespider.server.ledger.agent_entries import agent_entries
 from thespider.server.ledger.batches import write_batch
 from thespider.server.ledger.days import zone_of
 from thespider.server.ledger.doubles import refuse_logged_sessions
-from thespider.server.ledger.live import tell_workspace
 from thespider.server.ledger.work_entries import (
     MAX_LINKS,
     change_entry,
+    delete_entry,
     listed_entries,
     log_work,
     matching,
@@ -95,5 +95,4 @@ async def update_work_entry(call: Call, entry: OwnEntry, body: EntryChange) -> E
 
 @router.delete("/{entry_id}", WRITE, 204)
 async def delete_work_entry(call: Call, entry: OwnEntry) -> None:
-    await call.db.execute("DELETE FROM work_entries WHERE id = $1", entry["id"])
-    await tell_workspace(call.db, entry["workspaceId"], "work-entry")
+    await delete_entry(call.db, entry)
