@@ -91,8 +91,8 @@ class BadDay:
         self.api, self.project, self.audit = api, api.get(project.path), Audit(project, snapshot(planned()))
         self.full = self.away = False
         self.refused = threading.Event()
-        self._call = api.call
-        monkeypatch.setattr(api, "call", self.call)
+        self._call = api.transport.call
+        monkeypatch.setattr(api.transport, "call", self.call)
         monkeypatch.setattr("thespider.agent.spool.write_private", self.write)
 
     def call(self, method, *arguments, **options):

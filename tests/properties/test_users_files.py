@@ -16,9 +16,9 @@ from tests.support.terminal import Terminal
 from tests.support.uploads import semgrep_log
 from thespider.agent.anchors import Outline
 from thespider.agent.git import Repository, path_name
-from thespider.client.api import encode_json
 from thespider.client.config import parse_config
 from thespider.client.errors import UsageFailure
+from thespider.client.transport import encode_json
 from thespider.formats.imports import InvalidFile, read_import
 from thespider.formats.secrets import mask
 from thespider.server.reporting.dialect import engine

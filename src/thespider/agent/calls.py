@@ -32,7 +32,6 @@ class Calls:
 
     def __init__(self, api: Api, project: Project, budget_usd: float) -> None:
         self.api, self.project = api, project
-        self.path = f"/v1/projects/{project['id']}"
         self.campaign_id: int | None = None  # whose usage the next calls join
         self.stop = threading.Event()
         self._budget_usd = budget_usd
@@ -114,7 +113,7 @@ class Calls:
             campaign_id=self.campaign_id,
         )
         try:
-            attempt_id = self.api.post(f"{self.path}/calls", call, timeout=30)["attempt_id"]
+            attempt_id = self.api.calls.begin(self.project["id"], call)
         except Failure as failure:
             with self._lock:
                 self._charged -= estimate
@@ -138,4 +137,4 @@ class Calls:
         reply.message = reply.message and mask(reply.message[:20_000])[:2000]
         ended = SliceResult(failure=reply.failure, message=reply.message, usage=usage, duration_ms=int(seconds * 1000))
         with suppress(Failure):  # the reserved estimate then stands, and the answer is not lost
-            self.api.call("PUT", f"{self.path}/calls/{attempt_id}", ended, timeout=10)
+            self.api.calls.end(self.project["id"], attempt_id, ended)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Unpack
 
 from thespider.agent.calls import Calls
 from thespider.agent.citations import Citations
@@ -11,6 +12,7 @@ from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.skips import chooser
 from thespider.agent.snapshot import Snapshot
 from thespider.agent.verdicts import MAX_TEXT, VERDICTS, Check, Stated, by_alias, read_verdict, verdict_schema
+from thespider.client.endpoints.findings import FindingFilters, NewVerdict
 from thespider.formats.secrets import masker
 from thespider.wire.findings import FindingDetail, FindingRecord, Judged, Outcome
 from thespider.wire.plans import FilePart
@@ -32,29 +34,35 @@ class Judgement:
     failure: FailureKind | None = None  # nobody could be asked, or no answer came
 
     def record(self, calls: Calls, finding_id: int, branch: str | None, commit: str | None, dirty: bool) -> Judged:
-        given = {name: getattr(self, name) for name in ("task", "verdict", "model_code", "reasoning", "citation")}
-        where = {"branch": branch, "commit": commit, "dirty": dirty}
-        judged: Judged = calls.api.post(f"{calls.path}/findings/{finding_id}/verdicts", given | where)
-        return judged
+        verdict: NewVerdict = {
+            "task": self.task,
+            "verdict": self.verdict,
+            "model_code": self.model_code,
+            "reasoning": self.reasoning,
+            "citation": self.citation,
+            "branch": branch,
+            "commit": commit,
+            "dirty": dirty,
+        }
+        return calls.api.findings.add_verdict(calls.project["id"], finding_id, verdict)
 
 
-def list_findings(calls: Calls, **filters: object) -> Iterator[FindingRecord]:
+def list_findings(calls: Calls, **filters: Unpack[FindingFilters]) -> Iterator[FindingRecord]:
     """Of every branch, or of a `checkout`, the most severe first.
 
     Triage and verdicts shift the pages, so read them all before acting.
     """
-    query = {"allBranches": "checkout" not in filters, "limit": 500} | filters
+    filters.setdefault("allBranches", "checkout" not in filters)
     offset = 0
     while True:
-        page = calls.api.get(f"{calls.path}/findings", query | {"offset": offset})
+        page = calls.api.findings.list(calls.project["id"], filters, limit=500, offset=offset)
         yield from page["findings"]
         if (offset := offset + 500) >= page["summary"]["total"]:
             return
 
 
 def fetch_detail(calls: Calls, finding_id: int) -> FindingDetail:
-    detail: FindingDetail = calls.api.get(f"{calls.path}/findings/{finding_id}")
-    return detail
+    return calls.api.findings.get(calls.project["id"], finding_id)
 
 
 def cited_paths(detail: FindingDetail) -> list[str]:

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
-import msgspec
-
 from thespider.agent import branches
 from thespider.agent.cited import CitedFiles
 from thespider.agent.following import Follower
@@ -17,7 +15,7 @@ from thespider.agent.slicing import Slicer
 from thespider.agent.snapshot import Snapshot
 from thespider.client.api import Api
 from thespider.wire.campaigns import Preview, Project
-from thespider.wire.plans import Anchor, CampaignPlan, SlicePlan, SnapshotPlan
+from thespider.wire.plans import CampaignPlan, SlicePlan, SnapshotPlan
 
 
 class Planner:
@@ -83,19 +81,18 @@ class Planner:
 
     def preview(self, api: Api, project: Project) -> Preview:
         """Where an earlier campaign reviewed a whole bucket at the merge base, the plan takes that for nothing."""
-        path, plan = f"/v1/projects/{project['id']}/campaigns/preview", self.plan
+        plan = self.plan
         if plan.base and plan.base.slices != self._whole_buckets:
             wider = replace(
                 plan, head=replace(plan.head, slices=[]), base=replace(plan.base, slices=self._whole_buckets)
             )
-            for position in api.post(path, wider)["reused"]:
+            for position in api.campaigns.preview(project["id"], wider)["reused"]:
                 plan.base.slices[position] = self._whole_buckets[position]
-        preview: Preview = api.post(path, plan)
-        return preview
+        return api.campaigns.preview(project["id"], plan)
 
     def follow_findings(self, api: Api, project: Project) -> None:
         """Add what became of the code that the project's findings cite. Call it after `name_branches`."""
-        anchors = msgspec.convert(api.get(f"/v1/projects/{project['id']}/anchors", {"origins": "true"}), list[Anchor])
+        anchors = api.findings.anchors(project["id"], origins=True)
         cited, plan = CitedFiles(project["uid"]), self.plan
         cited.prune({anchor.blob for anchor in anchors})
         anchors = [anchor for anchor in anchors if anchor.blob and anchor.path.startswith(self._scope.rules.root)]

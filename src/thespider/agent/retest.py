@@ -34,7 +34,7 @@ class Retester:
         self._commit = repository.commit("HEAD") if repository else None  # tells how this repository hashes
         self._tips = recent_tips(repository)
         self._cited = CitedFiles(calls.project["uid"])
-        self._anchors = {one["finding_id"]: Anchor(**one) for one in calls.api.get(f"{calls.path}/anchors")}
+        self._anchors = {anchor.finding_id: anchor for anchor in calls.api.findings.anchors(calls.project["id"])}
         self._anchors_in = defaultdict[str, list[Anchor]](list)
         for anchor in self._anchors.values():
             self._anchors_in[anchor.path].append(anchor)

@@ -70,14 +70,15 @@ class Spool:
         self.at_risk.discard(attempt_id)
 
     def send(self, attempt_id: int) -> None:
-        file, path = self._folder / str(attempt_id), f"/v1/projects/{self._project['id']}/attempts/{attempt_id}/result"
+        file = self._folder / str(attempt_id)
         content = self._in_memory.get(attempt_id) or file.read_bytes().rstrip() or _HAND_BACK
         try:
-            self._api.call("PUT", path, msgspec.Raw(content))
+            self._api.claims.send_result(self._project["id"], attempt_id, msgspec.Raw(content))
         except Failure as failure:
             if failure.http_status in (400, 413, 422):
                 message = f"the server refused the result, {self._keep(file.name, content)}: {failure.message[:500]}"
-                self._api.call("PUT", path, SliceResult(failure="invalid_output", message=message, final=True))
+                refusal = SliceResult(failure="invalid_output", message=message, final=True)
+                self._api.claims.send_result(self._project["id"], attempt_id, refusal)
             elif failure.code != "attempt_not_found":
                 raise
         self._forget(attempt_id)
@@ -118,13 +119,13 @@ def settle_abandoned(api: Api, project: Project) -> None:
     """Before a new plan, which reuses a result only once the server has matched it."""
     if not send_abandoned(api, project):
         return
-    path, deadline = f"/v1/projects/{project['id']}/campaigns", time.monotonic() + MATCHING_SECONDS
+    deadline = time.monotonic() + MATCHING_SECONDS
 
     def matching(campaign_id: int) -> set[int]:
-        return {one["id"] for one in api.get(f"{path}/{campaign_id}/slices") if one["status"] == "matching"}
+        return {one["id"] for one in api.campaigns.slices(project["id"], campaign_id) if one["status"] == "matching"}
 
-    for campaign in api.get(path):
-        waiting = campaign["running"] and matching(campaign["id"])
+    for campaign in api.campaigns.list(project["id"]):
+        waiting = matching(campaign["id"]) if campaign["running"] else set()
         while waiting and time.monotonic() < deadline:
             time.sleep(0.1)
             waiting &= matching(campaign["id"])

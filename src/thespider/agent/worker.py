@@ -13,8 +13,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-import msgspec
-
 from thespider.agent.spool import Spool
 from thespider.client.api import Api
 from thespider.client.config import Model
@@ -176,14 +174,14 @@ class Worker:
             lease_seconds=self._lease_seconds,
         )
         try:
-            granted = self._api.post("/v1/claims", request, timeout=30)
+            granted = self._api.claims.take(request)
         except Failure as failure:
             self.outage, self._away_since = failure, self._away_since or time.monotonic()
             if not may_pass(failure) or time.monotonic() > self._away_since + self._longest_outage:
                 raise
             return []
         self.outage = self._away_since = None
-        return msgspec.convert(granted, list[Claim])
+        return granted
 
     def _work(self, claim: Claim, stop: threading.Event) -> None:
         spool = self._spools[claim.project_id]
@@ -239,7 +237,7 @@ class Worker:
             if running := self._running.copy():
                 heartbeat = Heartbeat(attempt_ids=list(running), lease_seconds=self._lease_seconds)
                 with suppress(Failure, OSError):  # the next one may get through
-                    for lost in self._api.post("/v1/heartbeats", heartbeat, timeout=10)["lost"]:
+                    for lost in self._api.claims.renew(heartbeat):
                         running[lost][1].set()
 
 

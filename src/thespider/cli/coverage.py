@@ -1,10 +1,14 @@
 """The default branch's coverage, for the commands that count findings."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from thespider.client.api import Api
 from thespider.client.errors import Failure
+from thespider.wire.vocabulary import Profile
+
+if TYPE_CHECKING:
+    from thespider.wire.coverage import BranchCoverage
 
 _KEYS = (
     *("state", "message", "branch", "profile", "reviewed", "not_reviewed", "secrets_only", "skipped", "gaps"),
@@ -12,14 +16,15 @@ _KEYS = (
 )
 
 
-def coverage_record(coverage: Mapping[str, Any] | None) -> dict[str, Any] | None:
+def coverage_record(coverage: "BranchCoverage | None") -> dict[str, Any] | None:
     """As a `--json` document has it. None if the server is too old to say."""
-    return {key: coverage[key] for key in _KEYS} if coverage and "state" in coverage else None
+    fields: Mapping[str, object] = coverage or {}
+    return {key: fields[key] for key in _KEYS} if "state" in fields else None
 
 
-def fetch_coverage(api: Api, project_id: int, profile: str | None) -> dict[str, Any] | None:
+def fetch_coverage(api: Api, project_id: int, profile: Profile | None) -> dict[str, Any] | None:
     try:
-        return coverage_record(api.get(f"/v1/projects/{project_id}/coverage", {"profile": profile}, timeout=30))
+        return coverage_record(api.projects.coverage(project_id, profile))
     except Failure as failure:
         if failure.http_status != 404:
             raise

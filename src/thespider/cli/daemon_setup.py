@@ -22,10 +22,12 @@ from thespider.cli.consent import require_trust
 from thespider.cli.invocation import Invocation
 from thespider.client.config import Config, find_checkout
 from thespider.client.connect import default_server
+from thespider.client.endpoints.projects import NewProject
 from thespider.client.errors import Failure, UsageFailure
 from thespider.client.home import home
 from thespider.client.logins import server_key
 from thespider.formats.secrets import mask
+from thespider.wire.campaigns import Project
 from thespider.wire.text import printable
 
 log = logging.getLogger("thespider")
@@ -89,7 +91,7 @@ class Setup:
         chosen = server_key(server or settings.server or default_server(self._invocation.logins))
         api = self._invocation.connect(chosen)
         if known or "project" in keys:
-            project = api.get("/v1/project", {"selector": repo.project})
+            project = api.projects.find(repo.project)
         else:
             project = self._create_project(repo, head.removeprefix("refs/heads/"), workspace)
         repo = replace(repo, project=project["selector"])
@@ -104,9 +106,9 @@ class Setup:
 
         return next(filter(is_meant, self._settings.repos), None)
 
-    def _create_project(self, repo: Repo, default_branch: str, workspace: str | None) -> Any:
+    def _create_project(self, repo: Repo, default_branch: str, workspace: str | None) -> Project:
         name = re.split("[/:]", (repo.folder or repo.url).rstrip("/").removesuffix(".git").rstrip("/"))[-1]
-        project = {
+        project: NewProject = {
             "name": name[:100] or "project",
             "workspace": workspace,
             "default_branch": default_branch,
@@ -114,7 +116,7 @@ class Setup:
             "repository_url": shown(repo.url) if len(repo.url) <= 500 else None,
         }
         try:
-            return self._invocation.api.post("/v1/projects", project)
+            return self._invocation.api.projects.create(project)
         except Failure as failure:
             if failure.http_status == 403:
                 failure.message += "; only a workspace's admin creates projects, and --project names an existing one"

@@ -9,7 +9,7 @@ from thespider.cli.invocation import Invocation
 from thespider.cli.streams import tell
 from thespider.cli.verdict import DEFAULT_FAIL_ON
 from thespider.client.config import Config
-from thespider.wire.campaigns import Campaign, Slice
+from thespider.wire.campaigns import Campaign
 from thespider.wire.plans import CampaignPlan, OwnPass
 
 
@@ -20,8 +20,8 @@ def own_passes(config: Config, plan: CampaignPlan) -> list[OwnPass]:
 
 
 def leave_to_the_fleet(invocation: Invocation, campaign: Campaign, fail_on: Sequence[str]) -> NoReturn:
-    slices: list[Slice] = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}/slices"))
-    present = {model["model_code"] for model in invocation.api.get(invocation.path("/fleet")) if model["present"]}
+    slices = invocation.api.campaigns.slices(invocation.project_id, campaign["id"])
+    present = {model.model_code for model in invocation.api.fleet.served_models(invocation.project_id) if model.present}
     if unserved := sorted({one["model_code"] for one in slices if one["status"] == "pending"} - present):
         models = ", ".join(unserved)
         tell(f"warning: no daemon serves {models} for this project just now; after an hour, their slices fail")

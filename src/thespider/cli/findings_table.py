@@ -1,9 +1,9 @@
 """The list of findings, as people see it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from thespider.cli.tables import (
     GAP,
@@ -17,6 +17,9 @@ from thespider.cli.tables import (
     terminal_width,
 )
 from thespider.wire.text import printable
+
+if TYPE_CHECKING:
+    from thespider.wire.findings import FindingRecord
 
 SEVERITY_STYLES = {"critical": "bold red", "high": "red", "medium": "yellow", "low": "blue", "info": "dim"}
 STATUS_STYLES = {"needs_retest": "magenta", "accepted": "dim", "wont_fix": "dim", "fixed": "green"}
@@ -44,13 +47,18 @@ def location(path: str, line: int | None, root: Path | None) -> str:
     return path if line is None else f"{path}:{line}"
 
 
-def place_of(finding: Mapping[str, Any], root: Path | None) -> str:
+def place_of(finding: "FindingRecord", root: Path | None) -> str:
     """Where the problem is now, which need not be in the lowest path that its reports cite. Empty if nowhere."""
-    place = finding.get("location") or {"path": finding["primary_file"], "line": finding["primary_line"]}
-    return location(place["path"], place["line"], root) if place["path"] else ""
+    if place := finding.get("location"):
+        path: str | None = place["path"]
+        line = place["line"]
+    else:
+        path = finding["primary_file"]
+        line = finding["primary_line"]
+    return location(path, line, root) if path else ""
 
 
-def print_findings(findings: Sequence[Mapping[str, Any]], root: Path | None = None) -> None:
+def print_findings(findings: "Sequence[FindingRecord]", root: Path | None = None) -> None:
     """List records on stdout, nothing if there are none. `root` is the folder that their paths start from.
 
     A location is never cut. Where it leaves the title too little room, it goes on a line of its own.
@@ -76,7 +84,7 @@ def print_findings(findings: Sequence[Mapping[str, Any]], root: Path | None = No
     print_lines(lines)
 
 
-def _facts(finding: Mapping[str, Any]) -> list[Cell]:
+def _facts(finding: "FindingRecord") -> list[Cell]:
     severity, status, likelihood = finding["canonical_severity"], finding["status"], finding["likelihood"]
     return [
         finding["id"],
@@ -86,7 +94,7 @@ def _facts(finding: Mapping[str, Any]) -> list[Cell]:
     ]
 
 
-def _room_for_titles(findings: Sequence[Mapping[str, Any]], places: list[str], width: int) -> int:
+def _room_for_titles(findings: "Sequence[FindingRecord]", places: list[str], width: int) -> int:
     status = max(len("STATUS"), *(len(finding["status"]) for finding in findings))
     place = max(len("LOCATION"), *(display_width(printable(place)) for place in places))
     return width - len("SEVERITY") - status - len("LIKELY") - place - 4 * len(GAP)

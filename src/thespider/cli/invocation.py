@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec
 import click
 
 from thespider import __version__
-from thespider.client.api import Api, encode_json
+from thespider.client.api import Api
 from thespider.client.config import Checkout, require_checkout
 from thespider.client.connect import connect
 from thespider.client.errors import Exit, Failure
 from thespider.client.home import full_disk_note
 from thespider.client.logins import Logins
+from thespider.client.transport import encode_json
 from thespider.wire.text import printable
 from thespider.wire.vocabulary import PROFILES, Profile
 
@@ -82,16 +83,17 @@ class Invocation:
 
     def _look_up_project(self) -> "Project":
         config = self.checkout.config
-        project: Project = self.api.get("/v1/project", {"selector": config.project}, timeout=30)
+        project = self.api.projects.find(config.project, timeout=30)
         if not (isinstance(project, dict) and {"id", "slug", "selector"} <= project.keys()):
             raise Failure(f"{self.api.url} did not answer with a project; is it a TheSpider server?")
         if config.project_uid not in (None, project.get("uid")):
             raise Failure(f"this folder's project is gone, and {config.project} is now another", "project_not_found")
         return project
 
-    def path(self, rest: str = "") -> str:
-        """That path under the open project."""
-        return f"/v1/projects/{self.project['id']}{rest}"
+    @property
+    def project_id(self) -> int:
+        """The id of the open project."""
+        return self.project["id"]
 
     def resolve_profile(self, flag: Profile | None, campaign: Profile | None = None) -> Profile:
         candidates: dict[str, Profile | None] = {
@@ -121,9 +123,9 @@ class Invocation:
     def surprised(self, error: Exception) -> NoReturn:
         """End after a fault in the program, or a reply of a shape that it does not know."""
         message = f"unexpected {type(error).__name__}: {error}"
-        if mismatch := hasattr(self, "api") and self.api.version_mismatch():
+        if mismatch := hasattr(self, "api") and self.api.transport.version_mismatch():
             self.fail(Failure(f"{mismatch} ({message})"))
-        if hasattr(self, "api") and self.api.is_stranger:
+        if hasattr(self, "api") and self.api.transport.is_stranger:
             self.fail(Failure(f"cannot read what {self.api.url} answered; is it a TheSpider server? ({message})"))
         sys.excepthook(type(error), error, error.__traceback__)
         self.fail(Failure(message))

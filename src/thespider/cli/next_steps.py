@@ -5,14 +5,15 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import click
 
 from thespider.agent.panel import Panel, is_scanner
 from thespider.cli.invocation import Invocation
 from thespider.cli.options import DEFAULT_BUDGET_USD
+from thespider.client import pages
 from thespider.wire.campaigns import Campaign, CoverageReport, Slice
+from thespider.wire.findings import FindingRecord
 
 EXAMPLE_MODEL = "anthropic/claude-sonnet-5"
 
@@ -32,7 +33,7 @@ class NextSteps:
         return " && ".join([*self._way_to_the_checkout(), self._resume()])
 
     def after(
-        self, coverage: CoverageReport, slices: Sequence[Slice], panel: Panel, findings: Sequence[Any]
+        self, coverage: CoverageReport, slices: Sequence[Slice], panel: Panel, findings: Sequence[FindingRecord]
     ) -> Iterator[Step]:
         for command in self._way_to_the_checkout():
             yield command, ""
@@ -54,7 +55,7 @@ class NextSteps:
         if self.stopped:
             yield self._resume(), "go on where this stopped"
         elif any("monthly budget" in message for message in unpaid):
-            page = f"{self.invocation.api.url}/workspaces/{self.invocation.project['workspace_id']}/settings/general"
+            page = self.invocation.api.url + pages.workspace_settings(self.invocation.project["workspace_id"])
             yield f"# nothing paid runs until next month, unless an admin raises the monthly budget: {page}", ""
             yield spend_more, "after that, review the rest"
         elif unpaid:

@@ -23,7 +23,7 @@ def open_as_user(invocation: Invocation, *, trust: bool) -> None:
     checkout = require_checkout(Path.cwd())
     require_trust(checkout, trusted_by_flag=trust)
     invocation.open_project(checkout)
-    login = invocation.api.login()
+    login = invocation.api.auth.current_login()
     if login["kind"] != "personal" or "write" not in login["scopes"]:
         raise UsageFailure("this can close findings, so it needs a person's token with the write scope")
 

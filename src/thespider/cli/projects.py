@@ -25,13 +25,14 @@ from thespider.client.config import (
     shared_config_path,
 )
 from thespider.client.connect import default_server
+from thespider.client.endpoints.projects import NewProject
 from thespider.client.errors import Failure, UsageFailure
 from thespider.client.home import private_folder, write_private
 from thespider.client.trust import is_trusted
 from thespider.client.worktrees import counterparts
 from thespider.wire.campaigns import Project
 from thespider.wire.text import storable
-from thespider.wire.vocabulary import Profile
+from thespider.wire.vocabulary import Profile, Status
 
 if TYPE_CHECKING:
     from thespider.cli.invocation import Invocation
@@ -43,7 +44,7 @@ def create_project(api: Api, root: Path, workspace: str | None, mode: Profile | 
     """By default it is named after the folder."""
     repository = Repository.around(root)
     url = branches.origin_url(repository)
-    request = {
+    request: NewProject = {
         "name": name or _name_of(counterparts(root)[0])[:100].strip() or "project",
         "workspace": workspace,
         "default_branch": branches.default_branch(repository),
@@ -51,7 +52,7 @@ def create_project(api: Api, root: Path, workspace: str | None, mode: Profile | 
         "repository_url": url if url and len(url) <= 500 else None,
     }
     try:
-        project: Project = api.post("/v1/projects", request)
+        project = api.projects.create(request)
     except Failure as failure:
         if failure.http_status == 403:
             failure.message += "; `thespider init --project WORKSPACE/SLUG` joins a project that exists"
@@ -60,7 +61,7 @@ def create_project(api: Api, root: Path, workspace: str | None, mode: Profile | 
         if not api.is_local:
             failure.message += "; name it with `thespider init --workspace SLUG`"
             raise
-        project = api.post("/v1/projects", request | {"workspace": "local"})
+        project = api.projects.create(request | {"workspace": "local"})
     return project
 
 
@@ -110,8 +111,8 @@ def join_main_work_tree(invocation: "Invocation", checkout: Checkout) -> Checkou
 
 
 def _has_triage(invocation: "Invocation") -> bool:
-    decided = ("triaged", "false_positive", "accepted", "wont_fix", "fixed")
-    pages = (invocation.api.get(invocation.path("/findings"), {"status": status, "limit": 1}) for status in decided)
+    decided: tuple[Status, ...] = ("triaged", "false_positive", "accepted", "wont_fix", "fixed")
+    pages = (invocation.api.findings.list(invocation.project_id, {"status": status}, limit=1) for status in decided)
     return any(page["findings"] for page in pages)
 
 
@@ -133,16 +134,16 @@ def set_up_again(api: Api, checkout: Checkout) -> Checkout:
 
 def create_as_named(api: Api, checkout: Checkout) -> None:
     """The config's workspace and project, unless the server has them."""
-    if any(project["selector"] == checkout.config.project for project in api.get("/v1/projects")):
+    if any(project["selector"] == checkout.config.project for project in api.projects.list()):
         return
     workspace, slug = checkout.config.project.split("/")
     if not (_SLUG.fullmatch(workspace) and _SLUG.fullmatch(slug)):
         raise UsageFailure(f"the project in {checkout.path} is not made of small letters, digits and hyphens")
-    if all(known["slug"] != workspace for known in api.get("/api/v1/workspaces")):
-        api.post("/api/v1/workspaces", {"slug": workspace, "name": workspace})
+    if all(known["slug"] != workspace for known in api.workspaces.list()):
+        api.workspaces.create(slug=workspace, name=workspace)
     created = create_project(api, checkout.root, workspace, checkout.config.profile, slug)
     if created["slug"] != slug:  # not every slug comes from a name
-        api.call("PATCH", f"/api/v1/projects/{created['uid']}", {"slug": slug})
+        api.projects.set_slug(created["uid"], slug)
 
 
 def _save(checkout: Checkout) -> Checkout:

@@ -1,15 +1,24 @@
 """The allow-lists that `--json` documents are built from, so that nothing else of a server's reply gets through."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
 if TYPE_CHECKING:
     from thespider.agent.judging import Judgement
+    from thespider.wire.findings import (
+        Change,
+        FindingDetail,
+        FindingRecord,
+        FindingWithReports,
+        Judged,
+        ModelScore,
+        ShownFinding,
+        Verdict,
+    )
 
 Record = dict[str, Any]
-Reply = Mapping[str, Any]
 
-SUMMARY_KEYS = ("total", "open", "severe_open", "needs_retest")
+SUMMARY_KEYS: Final = ("total", "open", "severe_open", "needs_retest")
 
 
 def _keys(names: str) -> dict[str, bool]:
@@ -44,30 +53,29 @@ _MODEL = _keys(
 )
 
 
-def _picked(source: Reply, keys: dict[str, bool]) -> Record:
+def _picked(source: Mapping[str, object], keys: dict[str, bool]) -> Record:
     """Every key: what the source lacks is null, or for an array empty."""
     return {key: source.get(key) or [] if is_array else source.get(key) for key, is_array in keys.items()}
 
 
-def list_record(finding: Reply) -> Record:
-    return _picked(finding, _LIST_RECORD) | {
-        "location": finding.get("location") and _picked(finding["location"], _PLACE)
-    }
+def list_record(finding: "FindingRecord") -> Record:
+    place = finding.get("location")
+    return _picked(finding, _LIST_RECORD) | {"location": place and _picked(place, _PLACE)}
 
 
-def packet_finding(finding: Reply) -> Record:
+def packet_finding(finding: "ShownFinding") -> Record:
     return _picked(finding, _PACKET_FINDING)
 
 
-def change_record(change: Reply) -> Record:
+def change_record(change: "Change") -> Record:
     return _picked(change, _CHANGE)
 
 
-def model_record(score: Reply) -> Record:
+def model_record(score: "ModelScore") -> Record:
     return _picked(score, _MODEL)
 
 
-def check_record(finding: Reply, judgement: "Judgement", judged: Reply | None) -> Record:
+def check_record(finding: "FindingRecord", judgement: "Judgement", judged: "Judged | None") -> Record:
     """A verify or retest of that finding. `judged` is the server's reply, if there was a verdict to send."""
     cited = judgement.citation
     return {
@@ -81,7 +89,12 @@ def check_record(finding: Reply, judgement: "Judgement", judged: Reply | None) -
     }
 
 
-def shown(detail: Reply) -> Record:
+def _verdict_record(verdict: "Verdict") -> Record:
+    cited = verdict.get("citation")
+    return _picked(verdict, _VERDICT) | {"citation": cited and _picked(cited, _QUOTED)}
+
+
+def shown(detail: "FindingDetail") -> Record:
     """The payload of `findings show`."""
     finding, reports = detail["finding"], detail["reports"]
     return {
@@ -90,11 +103,11 @@ def shown(detail: Reply) -> Record:
             _picked(report, _REPORT) | {"files": [_picked(file, _PLACE) for file in report.get("files") or []]}
             for report in reports
         ],
-        **{name: [_picked(row, keys) for row in detail.get(name) or []] for name, keys in _ARRAYS.items()},
-        "verdicts": [
-            _picked(row, _VERDICT) | {"citation": row.get("citation") and _picked(row["citation"], _QUOTED)}
-            for row in detail.get("verdicts") or []
-        ],
+        "sightings": [_picked(row, _ARRAYS["sightings"]) for row in detail.get("sightings") or []],
+        "history": [_picked(row, _ARRAYS["history"]) for row in detail.get("history") or []],
+        "fixes": [_picked(row, _ARRAYS["fixes"]) for row in detail.get("fixes") or []],
+        "false_positives": [_picked(row, _ARRAYS["false_positives"]) for row in detail.get("false_positives") or []],
+        "verdicts": [_verdict_record(verdict) for verdict in detail.get("verdicts") or []],
         "explanation": {
             **_picked(finding, _keys("home_branch likelihood_basis[] silent_reviewers[]")),
             "joins": [{"report_id": report["id"], "because": report.get("joined_because")} for report in reports],
@@ -102,7 +115,7 @@ def shown(detail: Reply) -> Record:
     }
 
 
-def as_listed(exported: Reply) -> Record:
+def as_listed(exported: "FindingWithReports") -> "FindingRecord":
     """A finding of the export as the list gives it."""
     reports = exported["reports"]
     return {
@@ -115,7 +128,7 @@ def as_listed(exported: Reply) -> Record:
     }
 
 
-def summary_of(findings: Sequence[Reply]) -> Record:
+def summary_of(findings: "Sequence[FindingRecord]") -> Record:
     still_open = [finding for finding in findings if finding["status"] not in ("fixed", "false_positive")]
     return {
         "total": len(findings),

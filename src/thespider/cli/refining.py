@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import Literal, NoReturn, Unpack
 
 from thespider.agent import branches
 from thespider.agent.calls import Calls
@@ -29,6 +29,7 @@ from thespider.cli.paid_checks import agree_to_spend, named_model, open_as_user
 from thespider.cli.streams import tell
 from thespider.cli.verdict import Reason, Watch
 from thespider.cli.working import work_on
+from thespider.client.endpoints.findings import FindingFilters
 from thespider.client.errors import Failure, UsageFailure
 from thespider.client.logins import LOCAL, environment_login
 from thespider.wire.campaigns import Campaign
@@ -68,8 +69,8 @@ class Refine:
         if not (scope.repository and (head := scope.repository.commit("HEAD"))):
             raise UsageFailure("refine makes a branch, so it needs a git repository with a commit")
         self.calls = Calls(invocation.api, project, self.budget_usd)
-        named = self.campaign_id and invocation.api.get(invocation.path(f"/campaigns/{self.campaign_id}"))
-        fixer = self._choose_models(named or None)
+        named = invocation.api.campaigns.get(project["id"], self.campaign_id) if self.campaign_id else None
+        fixer = self._choose_models(named)
         self._check_named_findings()
         source = branches.current_branch(scope.repository, head, project["default_branch"])
         branch = FixBranch.newest(scope.repository, source, head)
@@ -125,9 +126,9 @@ class Refine:
         if not (self.fixer or candidates):
             raise UsageFailure(f"name the model that fixes, as in --fixer {run_summary.EXAMPLE_MODEL}")
         fixer = model_runner_for(named_model(config, self.fixer) if self.fixer else candidates[0])
-        runs = invocation.api.get(invocation.path("/campaigns"), {"kind": "run", "profile": profile, "limit": 1})
+        runs = invocation.api.campaigns.list(invocation.project_id, kind="run", profile=profile, limit=1)
         like: Campaign | None = named if named and named["kind"] != "import" else next(iter(runs), None)
-        slices = invocation.api.get(invocation.path(f"/campaigns/{like['id']}/slices")) if like else []
+        slices = invocation.api.campaigns.slices(invocation.project_id, like["id"]) if like else []
         if fixer.model not in config.models and any(one["model_code"] == fixer.model.code for one in slices):
             added.append(fixer.model)
         self.depth: Literal["quick", "deep"] = "deep" if like and like["depth"] == "deep" else "quick"
@@ -178,8 +179,9 @@ class Refine:
         _raise_unless_terminal(reason)
 
     def _chosen(self, first: Campaign) -> list[FindingRecord]:
-        def actionable(**filters: object) -> list[FindingRecord]:
-            return list(list_findings(self.calls, status="actionable", **filters))
+        def actionable(**filters: Unpack[FindingFilters]) -> list[FindingRecord]:
+            filters["status"] = "actionable"
+            return list(list_findings(self.calls, **filters))
 
         if self.finding_ids:
             return [finding for finding in actionable() if finding["id"] in self.finding_ids]
@@ -231,13 +233,13 @@ class Refine:
         run_summary.announce(plan, self.scope.top.name)
         settle_abandoned(api, project)
         planner.follow_findings(api, project)
-        watch = Watch(invocation, api.post(invocation.path("/campaigns"), plan), self.timeout, started=self.started)
+        watch = Watch(invocation, api.campaigns.create(project["id"], plan), self.timeout, started=self.started)
         reason = work_on(watch, code, panel, jobs=None, deadline=self._deadline)
         self.audits.append(watch.campaign)
         self.calls.count(watch.campaign["usage"])
         if reason != "terminal":
             with suppress(Failure):  # the next `refine` reuses its finished slices
-                api.post(invocation.path(f"/campaigns/{watch.campaign['id']}/cancel"), timeout=5)
+                api.campaigns.cancel(project["id"], watch.campaign["id"], timeout=5)
         _raise_unless_terminal(reason)
         return watch.campaign
 

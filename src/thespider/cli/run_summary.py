@@ -17,6 +17,7 @@ from thespider.cli.streams import tell
 from thespider.cli.tables import Column, paint, print_table, terminal_width
 from thespider.cli.verdict import has_ended
 from thespider.cli.wording import counted, dollars
+from thespider.client.endpoints.findings import FindingFilters
 from thespider.wire.campaigns import Campaign, CoverageReport
 from thespider.wire.plans import CampaignPlan, SlicePlan
 from thespider.wire.text import printable
@@ -110,14 +111,9 @@ def print_dry_run(payload: dict[str, Any]) -> None:
 def print_summary(
     invocation: Invocation, campaign: Campaign, coverage: CoverageReport, panel: Panel, top: Path, next_steps: NextSteps
 ) -> None:
-    query = {
-        "campaignId": campaign["id"],
-        "profile": campaign["profile"],
-        "status": "actionable",
-        "limit": TOP_FINDINGS,
-    }
-    page = invocation.api.get(invocation.path("/findings"), query)
-    slices = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}/slices"))
+    filters: FindingFilters = {"campaignId": campaign["id"], "profile": campaign["profile"], "status": "actionable"}
+    page = invocation.api.findings.list(invocation.project_id, filters, limit=TOP_FINDINGS)
+    slices = invocation.api.campaigns.slices(invocation.project_id, campaign["id"])
     findings, total, severe = page["findings"], page["summary"]["total"], page["summary"]["severe_open"]
     click.echo(err=True)
     print_findings(findings, top)

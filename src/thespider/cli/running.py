@@ -34,7 +34,7 @@ from thespider.client.config import Checkout, Config, Model, find_checkout, requ
 from thespider.client.errors import Unreachable, UsageFailure
 from thespider.client.logins import LOCAL, environment_login
 from thespider.client.trust import is_trusted
-from thespider.wire.campaigns import Campaign, Slice
+from thespider.wire.campaigns import Campaign
 from thespider.wire.plans import RunOptions
 from thespider.wire.vocabulary import Profile, Severity
 
@@ -117,7 +117,7 @@ class Run:
                 invocation.finish(payload)
 
             planner.follow_findings(invocation.api, project)
-            campaign: Campaign = invocation.api.post(invocation.path("/campaigns"), plan)
+            campaign = invocation.api.campaigns.create(project["id"], plan)
             if self.detach:
                 leave_to_the_fleet(invocation, campaign, self.fail_on)
             Pin(project["uid"], campaign["id"]).keep(code, added)
@@ -141,13 +141,13 @@ class Run:
 
     def _go_on(self, campaign: Campaign, stored_codes: Sequence[str]) -> NoReturn:
         invocation, campaign_id = self.invocation, campaign["id"]
-        path, project, checkout = invocation.path(f"/campaigns/{campaign_id}"), invocation.project, invocation.checkout
+        project, checkout = invocation.project, invocation.checkout
         send_abandoned(invocation.api, project)
-        slices: list[Slice] = invocation.api.get(f"{path}/slices")
+        slices = invocation.api.campaigns.slices(project["id"], campaign_id)
         # A quota pause can outlast the hour after which the server gives a campaign up.
         if self.budget_usd is not None or any(one["failure"] == "stalled" for one in slices):
-            campaign = invocation.api.post(f"{path}/retry", {"budget_usd": self.budget_usd})
-            slices = invocation.api.get(f"{path}/slices")
+            campaign = invocation.api.campaigns.retry(project["id"], campaign_id, self.budget_usd)
+            slices = invocation.api.campaigns.slices(project["id"], campaign_id)
         profile, pin = invocation.resolve_profile(None, campaign["profile"]), Pin(project["uid"], campaign_id)
 
         kept = pin.models()
@@ -224,8 +224,7 @@ class Run:
         checkout = checkout or require_checkout(self.path)
         require_trust(checkout, trusted_by_flag=self.trust)
         self.invocation.open_project(checkout)
-        campaign: Campaign = self.invocation.api.get(self.invocation.path(f"/campaigns/{campaign_id}"))
-        return campaign
+        return self.invocation.api.campaigns.get(self.invocation.project_id, campaign_id)
 
     def _options(self) -> RunOptions:
         return RunOptions(
@@ -289,7 +288,7 @@ class Run:
         )
         coverage = None
         try:
-            coverage = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}/coverage"), timeout=30)
+            coverage = invocation.api.campaigns.coverage(invocation.project_id, campaign["id"], timeout=30)
             if not invocation.as_json:
                 run_summary.print_summary(invocation, campaign, coverage, panel, scope.top, steps)
         except Unreachable:

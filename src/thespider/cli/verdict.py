@@ -13,7 +13,9 @@ from thespider.client.errors import Exit, Failure, Unreachable
 from thespider.wire.vocabulary import SEVERITIES
 
 if TYPE_CHECKING:
+    from thespider.client.endpoints.findings import FindingFilters
     from thespider.wire.campaigns import Campaign
+    from thespider.wire.findings import FindingPage, FindingRecord
 
 T = TypeVar("T")
 Reason = Literal["terminal", "timeout", "interrupted"]
@@ -73,7 +75,7 @@ class Watch:
         self.invocation = invocation
         self.campaign = campaign
         self.polls = 1
-        self.matches: list[Any] = []  # the verdict's findings, as the server gave them
+        self.matches: list[FindingRecord] = []  # the verdict's findings, as the server gave them
         self.pause: str | None = None  # the long pauses that ended the work
         self._started = started or time.monotonic()
         self._deadline = self._started + timeout if timeout else float("inf")
@@ -81,12 +83,13 @@ class Watch:
     def poll(self, hold: float = 0) -> "Campaign":
         """Look again, after `hold` seconds or as soon as the campaign ends."""
         until = min(time.monotonic() + hold, self._deadline)
-        path = self.invocation.path(f"/campaigns/{self.campaign['id']}")
+        campaigns = self.invocation.api.campaigns
+        project_id = self.invocation.project_id
 
         def ask() -> "Campaign":
             seconds = round(min(max(until - time.monotonic(), 0), LONGEST_HOLD), 3)
             asked = time.monotonic()
-            campaign: Campaign = self.invocation.api.get(path, {"wait": seconds or None}, timeout=seconds + 30)
+            campaign = campaigns.get(project_id, self.campaign["id"], wait=seconds or None, timeout=seconds + 30)
             if not has_ended(campaign):  # a server that is stopping answers early
                 time.sleep(max(asked + seconds - time.monotonic(), 0))
             return campaign
@@ -116,7 +119,7 @@ class Watch:
 
     def verdict(self, reason: Reason, fail_on: Sequence[str]) -> Verdict:
         """For the campaign as last seen. It warns on stderr of what the exit code leaves out, and prints no more."""
-        page: Any = None
+        page: FindingPage | None = None
         if reason == "terminal" and fail_on:
             try:
                 page = self._patiently(lambda: self._query(fail_on))
@@ -126,7 +129,7 @@ class Watch:
             except KeyboardInterrupt:
                 page, reason = None, "interrupted"
         self.matches = page["findings"] if page else []
-        campaign, matched = self.campaign, page and page["summary"]["total"]
+        campaign, matched = self.campaign, page["summary"]["total"] if page else None
         failures = f"{campaign['failed']} of {counted(campaign['slice_count'], 'slice')} failed"
         if campaign["failed"]:
             tell(f"warning: {failures}; `thespider campaigns show {campaign['id']}` says why")
@@ -141,10 +144,10 @@ class Watch:
             "verdict": {
                 "status_filter": page and "actionable",
                 "matched": matched,
-                "truncated": page and matched > VERDICT_ROWS,
+                "truncated": None if matched is None else matched > VERDICT_ROWS,
                 "findings": [list_record(finding) for finding in self.matches],
             },
-            "summary": {key: page and page["summary"][key] for key in SUMMARY_KEYS},
+            "summary": {key: page["summary"][key] if page else None for key in SUMMARY_KEYS},
         }
         if reason == "interrupted":
             return Verdict(payload, Exit.INTERRUPTED, f"interrupted while waiting for campaign {campaign['id']}")
@@ -156,13 +159,17 @@ class Watch:
         return Verdict(payload, Exit.DEGRADED, failures) if campaign["failed"] else Verdict(payload, Exit.CLEAN, "")
 
     def _count(self, severity: str) -> int:
-        return int(self._patiently(lambda: self._query([severity]))["summary"]["total"])
+        return self._patiently(lambda: self._query([severity]))["summary"]["total"]
 
-    def _query(self, fail_on: Sequence[str]) -> Any:
+    def _query(self, fail_on: Sequence[str]) -> "FindingPage":
         profile = self.campaign["profile"]  # under any other it has sighted nothing, which would read as clean
-        filters = {"campaignId": self.campaign["id"], "profile": profile, "status": "actionable"}
-        query = filters | {"severity": ",".join(fail_on), "limit": VERDICT_ROWS}
-        return self.invocation.api.get(self.invocation.path("/findings"), query)
+        filters: FindingFilters = {
+            "campaignId": self.campaign["id"],
+            "profile": profile,
+            "status": "actionable",
+            "severity": ",".join(fail_on),
+        }
+        return self.invocation.api.findings.list(self.invocation.project_id, filters, limit=VERDICT_ROWS)
 
     def _patiently(self, request: Callable[[], T]) -> T:
         """Ask until the server is back. TimeoutError if the time runs out first."""

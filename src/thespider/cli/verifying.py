@@ -45,7 +45,7 @@ def verify_findings(
     except KeyboardInterrupt:
         reason = "interrupted"
     _report(results)
-    watch.campaign = invocation.api.get(invocation.path(f"/campaigns/{campaign['id']}"), timeout=10)
+    watch.campaign = invocation.api.campaigns.get(invocation.project_id, campaign["id"], timeout=10)
     results.sort(key=lambda one: one.finding["id"])
     return reason, [check_record(one.finding, one.judgement, one.judged) for one in results]
 

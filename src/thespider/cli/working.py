@@ -32,7 +32,7 @@ def work_on(watch: Watch, code: Code, panel: Panel, *, jobs: int | None, deadlin
         progress.clear()
     if reason != "terminal":
         with suppress(Failure):  # for the counts after the hand-back; the server may be why we stopped
-            watch.campaign = api.get(watch.invocation.path(f"/campaigns/{campaign_id}"), timeout=2)
+            watch.campaign = api.campaigns.get(project["id"], campaign_id, timeout=2)
     return reason
 
 

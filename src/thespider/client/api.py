@@ -1,219 +1,143 @@
-"""The HTTP client."""
+"""The server's API as typed methods, grouped by subject: `api.campaigns.get(project_id, campaign_id)`."""
 
-import json
-import math
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import Any
-from urllib.parse import unquote, urlencode
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-import msgspec
-import urllib3
+from thespider.client.transport import READ_TIMEOUT, HttpTransport, Query, Transport
 
-from thespider import __version__
-from thespider.client.errors import Failure, Unreachable, UsageFailure
-from thespider.client.retries import idempotency_key, would_double
-from thespider.wire.text import storable
-
-Query = Mapping[str, object]
-
-_PIECE = 1 << 17
-_SLOWEST = 8 << 10  # bytes a second; a reply that trickles in more slowly uses up the timeout
-
-# Refusals by the server that the contract counts as the user's mistake.
-_USAGE_CODES = {
-    "invalid_limit",
-    "reason_required_for_false_positive",
-    "commit_requires_fixed_status",
-    "merged_finding_not_triageable",
-    "export_too_large",
-}
-# What a server says to a route or field that it does not know.
-_MISUNDERSTOOD_CODES = {None, "not_found", "bad_request", "method_not_allowed", "internal"}
-_FROM_PROXIES = {
-    407: "the proxy wants a login; put it in the proxy's URL",
-    413: "a proxy on the way refuses a request of this size; raise its limit",
-}
+if TYPE_CHECKING:
+    from thespider.client.endpoints.agents import Agents
+    from thespider.client.endpoints.auth import Auth
+    from thespider.client.endpoints.calls import Calls
+    from thespider.client.endpoints.campaigns import Campaigns
+    from thespider.client.endpoints.claims import Claims
+    from thespider.client.endpoints.discussions import Discussions
+    from thespider.client.endpoints.entries import Entries
+    from thespider.client.endpoints.findings import Findings
+    from thespider.client.endpoints.fleet import Fleet
+    from thespider.client.endpoints.inbox import Inbox
+    from thespider.client.endpoints.projects import Projects
+    from thespider.client.endpoints.reports import Reports
+    from thespider.client.endpoints.search import Search
+    from thespider.client.endpoints.webhooks import Webhooks
+    from thespider.client.endpoints.workspaces import Workspaces
 
 
-class Api:
-    """One server and one token. Safe to share between threads. It follows no redirect, so the token stays put."""
+class Endpoints:
+    """The API over any transport. A subject is imported on first use, so that a command loads only its own."""
+
+    def __init__(self, transport: Transport) -> None:
+        self.transport = transport
+
+    @property
+    def url(self) -> str:
+        return self.transport.url
+
+    @cached_property
+    def agents(self) -> "Agents":
+        from thespider.client.endpoints.agents import Agents
+
+        return Agents(self.transport)
+
+    @cached_property
+    def auth(self) -> "Auth":
+        from thespider.client.endpoints.auth import Auth
+
+        return Auth(self.transport)
+
+    @cached_property
+    def calls(self) -> "Calls":
+        from thespider.client.endpoints.calls import Calls
+
+        return Calls(self.transport)
+
+    @cached_property
+    def campaigns(self) -> "Campaigns":
+        from thespider.client.endpoints.campaigns import Campaigns
+
+        return Campaigns(self.transport)
+
+    @cached_property
+    def claims(self) -> "Claims":
+        from thespider.client.endpoints.claims import Claims
+
+        return Claims(self.transport)
+
+    @cached_property
+    def discussions(self) -> "Discussions":
+        from thespider.client.endpoints.discussions import Discussions
+
+        return Discussions(self.transport)
+
+    @cached_property
+    def entries(self) -> "Entries":
+        from thespider.client.endpoints.entries import Entries
+
+        return Entries(self.transport)
+
+    @cached_property
+    def findings(self) -> "Findings":
+        from thespider.client.endpoints.findings import Findings
+
+        return Findings(self.transport)
+
+    @cached_property
+    def fleet(self) -> "Fleet":
+        from thespider.client.endpoints.fleet import Fleet
+
+        return Fleet(self.transport)
+
+    @cached_property
+    def inbox(self) -> "Inbox":
+        from thespider.client.endpoints.inbox import Inbox
+
+        return Inbox(self.transport)
+
+    @cached_property
+    def projects(self) -> "Projects":
+        from thespider.client.endpoints.projects import Projects
+
+        return Projects(self.transport)
+
+    @cached_property
+    def reports(self) -> "Reports":
+        from thespider.client.endpoints.reports import Reports
+
+        return Reports(self.transport)
+
+    @cached_property
+    def search(self) -> "Search":
+        from thespider.client.endpoints.search import Search
+
+        return Search(self.transport)
+
+    @cached_property
+    def webhooks(self) -> "Webhooks":
+        from thespider.client.endpoints.webhooks import Webhooks
+
+        return Webhooks(self.transport)
+
+    @cached_property
+    def workspaces(self) -> "Workspaces":
+        from thespider.client.endpoints.workspaces import Workspaces
+
+        return Workspaces(self.transport)
+
+
+class Api(Endpoints):
+    """The API of one server over HTTP, with one token. Safe to share between threads."""
+
+    transport: HttpTransport
 
     def __init__(self, url: str, token: str | None, *, client: str = "cli", wake: Callable[[], str] | None = None):
-        self.url = url.rstrip("/")
-        self.token = token
-        self._wake = wake  # starts the local server if it is down, and gives its URL
-        self._headers = {"User-Agent": f"thespider/{__version__}", "X-Spantail-Client": client}
-        if token:
-            if not (token.isascii() and token.isprintable()):
-                raise Failure(f"the token for {self.url} has characters that no token has", "invalid_token")
-            self._headers["Authorization"] = f"Bearer {token}"
-        self._proxy = _proxy_for(self.url)
-        self._pool = _pool_through(self._proxy)
-        self._server_version: str | None = None
-        self.is_stranger = False  # its last reply named no version, as each of our servers' does
+        super().__init__(HttpTransport(url, token, client=client, wake=wake))
 
     @property
     def is_local(self) -> bool:
         """Whether this is the server of the user's own home."""
-        return self._wake is not None
+        return self.transport.is_local
 
-    def version_mismatch(self) -> str | None:
-        """A sentence for an error message, if the server's last reply named a version other than ours."""
-        if self._server_version in (None, __version__):
-            return None
-        remedy = "`thespider server stop` lets the new one start" if self.is_local else "upgrade the older one"
-        return f"the server is version {self._server_version} and this program is {__version__}; {remedy}"
-
-    @property
-    def _peer(self) -> str:
-        """For messages. The proxy's login stays out."""
-        return f"{self.url} (through the proxy {self._proxy.netloc})" if self._proxy else self.url
-
-    def get(self, path: str, query: Query | None = None, *, timeout: float = 60) -> Any:
-        return self.call("GET", path, query=query, timeout=timeout)
-
-    def login(self, timeout: float = 60) -> Any:
-        """Whose token this is."""
-        login = self.get("/v1/login", timeout=timeout)
-        if not (isinstance(login, dict) and {"email", "kind"} <= login.keys()):
-            raise Failure(f"{self._peer} did not answer with a login; is it a TheSpider server?")
-        return login
-
-    def post(self, path: str, body: object = None, *, timeout: float = 300) -> Any:
-        return self.call("POST", path, body, timeout=timeout)
-
-    def call(
-        self, method: str, path: str, body: object = None, *, query: Query | None = None, timeout: float = 300
-    ) -> Any:
-        """The decoded reply, or None if it is empty. Query values that are None are left out."""
-        if would_double(method, path):
-            with idempotency_key(encode_json([self.token, path, body])) as key:
-                content = self.fetch(method, path, body, query=query, timeout=timeout, key=key)
-        else:
-            content = self.fetch(method, path, body, query=query, timeout=timeout)
-        return self.decode(content) if content else None
-
-    def fetch(
-        self,
-        method: str,
-        path: str,
-        body: object = None,
-        *,
-        query: Query | None = None,
-        timeout: float = 300,
-        key: str | None = None,
-    ) -> bytearray:
-        with self._request(method, path, body, query, timeout, key) as response:
-            content, deadline = bytearray(), time.monotonic() + timeout
-            while piece := response.read1(_PIECE):
-                content += piece
-                if time.monotonic() > deadline + len(content) / _SLOWEST:
-                    response.close()
-                    raise Unreachable(f"{self._peer} did not finish its answer within {timeout:.0f} s")
-        return content
-
-    def decode(self, content: bytearray, shape: Any = Any) -> Any:
-        try:
-            return msgspec.json.decode(content, type=shape)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise Failure(f"{self._peer} did not answer with JSON; is it a TheSpider server?") from error
-
-    @contextmanager
-    def _request(
-        self, method: str, path: str, body: object, query: Query | None, timeout: float, key: str | None
-    ) -> Iterator[urllib3.BaseHTTPResponse]:
-        if self._wake:
-            self.url = self._wake()
-        if given := {key: value for key, value in (query or {}).items() if value is not None}:
-            path += "?" + urlencode(given, errors="replace")
-        content = None if body is None else encode_json(body)
-        described = {"Content-Type": "application/json", "Content-Length": str(len(content))} if content else {}
-        if key:
-            described["Idempotency-Key"] = key
-        try:
-            response = self._pool.request(
-                method,
-                self.url + path,
-                body=content and _in_pieces(content),
-                headers=self._headers | described,
-                timeout=urllib3.Timeout(
-                    connect=min(60 if content and len(content) > _PIECE else 10, timeout), read=timeout
-                ),
-                retries=False,
-                preload_content=False,
-            )
-            self._server_version = response.headers.get("X-Spantail-Version")
-            self.is_stranger = self._server_version is None
-            if response.status >= 300:
-                raise self._refusal(response)
-            yield response
-            response.release_conn()
-        except (urllib3.exceptions.LocationValueError, urllib3.exceptions.SSLError) as error:
-            advice = "; for a private authority, set SSL_CERT_FILE" * ("CERTIFICATE_VERIFY_FAILED" in str(error))
-            raise Failure(f"cannot use the server {self._peer}: {error}{advice}") from error
-        except urllib3.exceptions.ReadTimeoutError as error:
-            raise Unreachable(f"{self._peer} did not answer within {timeout:.0f} s") from error
-        except urllib3.exceptions.ProxyError as error:
-            cause = error.original_error.__cause__ or error.original_error
-            raise Unreachable(f"cannot reach {self._peer}: the proxy failed: {cause}") from error
-        except urllib3.exceptions.ProtocolError as error:
-            raise Unreachable(f"the connection to {self._peer} broke: {error.args[-1]!r}") from error
-        except urllib3.exceptions.HTTPError as error:
-            raise Unreachable(f"cannot reach {self._peer}: {error.__cause__ or error}") from error
-
-    def _refusal(self, response: urllib3.BaseHTTPResponse) -> Failure:
-        status, code = response.status, None
-        try:
-            error = json.loads(response.read(1 << 16))["error"]
-            code, detail = (error, "") if isinstance(error, str) else (str(error["code"]), error["message"])
-            message = f"HTTP {status}: {code}" + (f": {detail}" if detail and code != "invalid_token" else "")
-        except (ValueError, KeyError, TypeError, RecursionError):
-            moved = response.headers.get("Location")
-            cause = f"moved to {moved}" if moved else _FROM_PROXIES.get(status, "not a TheSpider reply")
-            message = f"HTTP {status} from {self._peer}: {cause}"
-        if code in _MISUNDERSTOOD_CODES and (mismatch := self.version_mismatch()):
-            message += f" ({mismatch})"
-        response.close()
-        if code in _USAGE_CODES:
-            return UsageFailure(message, code, status)
-        failure = (Unreachable if status in (408, 429, 502, 503, 504) else Failure)(message, code, status)
-        with suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
-            if (seconds := urllib3.Retry().get_retry_after(response)) is not None:
-                failure.retry_after = math.ceil(seconds)
-        return failure
-
-
-def encode_json(body: object) -> bytes:
-    try:
-        return msgspec.json.encode(body)
-    except UnicodeEncodeError:  # a lone surrogate
-        return msgspec.json.encode(storable(msgspec.to_builtins(body)))
-
-
-def _in_pieces(content: bytes) -> Iterator[bytes]:
-    """The socket's timeout covers one whole write, and a large upload on a slow link takes longer than that."""
-    return (content[start : start + _PIECE] for start in range(0, len(content), _PIECE))
-
-
-def _proxy_for(url: str) -> urllib3.util.Url | None:
-    if url.startswith(("http://127.0.0.1:", "http://localhost:")):
-        return None
-    from urllib.request import getproxies, proxy_bypass
-
-    scheme, _, rest = url.partition("://")
-    if not (named := getproxies().get(scheme)) or proxy_bypass(rest.partition("/")[0]):
-        return None
-    with suppress(ValueError):  # its message would show the password
-        proxy = urllib3.util.parse_url(named if "://" in named else f"http://{named}")
-        if proxy.scheme in ("http", "https") and proxy.host:
-            return proxy
-    raise Failure(f"{scheme.upper()}_PROXY must name an HTTP proxy, like http://proxy.example.com:3128")
-
-
-def _pool_through(proxy: urllib3.util.Url | None) -> urllib3.PoolManager:
-    if proxy is None:
-        return urllib3.PoolManager(maxsize=64)
-    login = urllib3.make_headers(proxy_basic_auth=proxy.auth and unquote(proxy.auth), proxy_basic_auth_encoding="utf-8")
-    return urllib3.ProxyManager(proxy.url, proxy_headers=login, maxsize=64)
+    def get(self, path: str, query: Query | None = None, *, timeout: float = READ_TIMEOUT) -> object:
+        """Read any path, for tests and scripts. The product calls the typed methods."""
+        return self.transport.get(path, query, timeout=timeout)

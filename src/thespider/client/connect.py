@@ -43,7 +43,7 @@ def _still_works(login: Login, server: local.LocalServer, logins: Logins) -> boo
     """False if the local server refuses its token, as it does once its data was deleted or replaced."""
     try:
         if _is_for(login, server, logins):
-            Api(local.ensure_running().url, login.token).login()
+            Api(local.ensure_running().url, login.token).auth.current_login()
     except Failure as failure:
         if failure.code != "invalid_token":
             raise
@@ -58,8 +58,7 @@ def _open_local_account(server: local.LocalServer, logins: Logins) -> Login:
         name = getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
         name = "local"
-    login = Login(
-        server.url, Api(server.url, None).post("/v1/local-account", {"key": server.key, "name": name})["token"]
-    )
+    account = Api(server.url, None).auth.open_local_account(server.key, name)
+    login = Login(server.url, account["token"])
     logins.save(LOCAL, login)
     return login

@@ -1,59 +1,80 @@
-"""A report's draft, made from the little that someone says about it.
+"""A report's draft, made from the little that someone says about it."""
 
-`wishes` has any of `templateId`, `name`, `note` and the filters' keys, each as the API spells it.
-"""
+from typing import TYPE_CHECKING
 
+from thespider.client.api import Endpoints
+from thespider.client.endpoints.reports import Draft, DraftFilters
 from thespider.client.errors import Failure
-from thespider.client.ledger import Record, Rest, at
 
-_OPTIONAL = ("projectIds", "userIds", "allUsers", "tags")
-
-
-def preview_report(rest: Rest, wishes: Record) -> Record:
-    preview: Record = rest.call("POST", at("reports/preview"), _first_draft(_template(rest, wishes), wishes))
-    return preview
+if TYPE_CHECKING:
+    from thespider.wire.ledger_reports import RenderedReport, ReportMeta, ReportPreview, Template
 
 
-def create_report(rest: Rest, wishes: Record) -> Record:
-    """The template suggests a name or note that is missing."""
-    template = _template(rest, wishes)
+class Wishes(DraftFilters, total=False):
+    """What someone says about a report. For a new one, that includes `templateId`."""
+
+    templateId: str
+    name: str
+    note: str
+
+
+def preview_report(api: Endpoints, wishes: Wishes) -> "ReportPreview":
+    return api.reports.preview(_first_draft(_template(api, wishes["templateId"]), wishes))
+
+
+def create_report(api: Endpoints, wishes: Wishes) -> "RenderedReport":
+    """Save a report. The template suggests a name or note that is missing."""
+    template = _template(api, wishes["templateId"])
     draft = _first_draft(template, wishes)
     if "name" not in draft or "note" not in draft:
-        preview = rest.call("POST", at("reports/preview"), draft)
-        draft = {"name": preview["suggestedName"] or template["name"], "note": preview["suggestedNote"]} | draft
-    report: Record = rest.call("POST", at("reports"), draft)
-    return report
+        preview = api.reports.preview(draft)
+        draft.setdefault("name", preview["suggestedName"] or template["name"])
+        draft.setdefault("note", preview["suggestedNote"])
+    return api.reports.create(draft)
 
 
-def revise_report(rest: Rest, report: Record, wishes: Record) -> Record:
-    """The next version, in which whatever the wishes leave out stays."""
-    kept = {name: report[name] for name in ("templateId", "name", "filters")} | {"note": report["note"] or ""}
-    revised: Record = rest.call("PATCH", at("reports/{}", report["id"]), _overlaid(kept, wishes))
-    return revised
+def revise_report(api: Endpoints, report: "ReportMeta", wishes: Wishes) -> "RenderedReport":
+    """Save the next version, in which whatever the wishes leave out stays."""
+    kept: Draft = {
+        "templateId": report["templateId"],
+        "name": report["name"],
+        "filters": {**report["filters"]},
+        "note": report["note"] or "",
+    }
+    return api.reports.update(report["id"], _overlaid(kept, wishes))
 
 
-def _template(rest: Rest, wishes: Record) -> Record:
+def _template(api: Endpoints, template_id: str) -> "Template":
     try:
-        template: Record = rest.call("GET", at("report-templates/{}", wishes["templateId"]))
+        return api.reports.template(template_id)
     except Failure as failure:
         if failure.http_status != 404:
             raise
-        known = ", ".join(one["id"] for one in rest.call("GET", at("report-templates")) if one["enabled"])
-        raise Failure(f"no template {wishes['templateId']!r}; choose from {known}", "not_found", 404) from failure
-    return template
+        known = ", ".join(template["id"] for template in api.reports.templates() if template["enabled"])
+        raise Failure(f"no template {template_id!r}; choose from {known}", "not_found", 404) from failure
 
 
-def _first_draft(template: Record, wishes: Record) -> Record:
-    return _overlaid({"filters": {"workspaceIds": [], "dateRange": template["defaultDateRange"] or "today"}}, wishes)
+def _first_draft(template: "Template", wishes: Wishes) -> Draft:
+    filters: DraftFilters = {"workspaceIds": [], "dateRange": template["defaultDateRange"] or "today"}
+    return _overlaid({"templateId": wishes["templateId"], "filters": filters}, wishes)
 
 
-def _overlaid(draft: Record, wishes: Record) -> Record:
-    filters = draft["filters"]
+def _overlaid(draft: Draft, wishes: Wishes) -> Draft:
+    filters = draft["filters"].copy()
     if wishes.get("workspaceIds", filters["workspaceIds"]) != filters["workspaceIds"]:
-        filters = filters | {"projectIds": []}  # they were the old workspace's
+        filters["projectIds"] = []  # they were the old workspace's
     if "userIds" in wishes or "allUsers" in wishes:
-        filters = filters | {"userIds": [], "allUsers": False}  # either replaces the other
-    filters = filters | {name: wishes[name] for name in ("workspaceIds", "dateRange", *_OPTIONAL) if name in wishes}
-    texts = {name: wishes[name] for name in ("templateId", "name", "note") if name in wishes}
-    filters = {name: value for name, value in filters.items() if value or name not in _OPTIONAL}
-    return draft | texts | {"filters": filters}
+        filters |= {"userIds": [], "allUsers": False}  # either replaces the other
+    for required in ("workspaceIds", "dateRange"):
+        if required in wishes:
+            filters[required] = wishes[required]
+    for optional in ("projectIds", "userIds", "allUsers", "tags"):
+        if optional in wishes:
+            filters[optional] = wishes[optional]
+        if optional in filters and not filters[optional]:
+            del filters[optional]
+    revised = draft | {"filters": filters}
+    for text in ("templateId", "name", "note"):
+        if text in wishes:
+            revised[text] = wishes[text]
+    return revised

@@ -4,20 +4,25 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from thespider.client.ledger import Record
+from thespider.client.endpoints.entries import BatchItem
+from thespider.wire.entries import Entry
 from thespider.wire.entry_revisions import revision_of
 
 Outcome = Literal["added", "updated", "unchanged", "kept", "conflict", "double", "skipped", "dropped"]
 
 
+class AuthoredEntry(Entry):
+    user: str  # its author's address
+
+
 @dataclass(slots=True)
 class Row:
     line: int
-    item: Record  # as a batch takes it
+    item: BatchItem
     has_own_id: bool  # otherwise its id comes from what it says
     exported_revision: str | None  # of its entry, when the file was exported
     obstacle: str | None = None  # why it could not be written
-    entry: Record | None = None  # the one that it is, or looks like; with its author as `user`
+    entry: AuthoredEntry | None = None  # the one that it is, or looks like
     outcome: Outcome = "added"
 
     @property
@@ -25,7 +30,7 @@ class Row:
         return self.outcome in ("added", "updated")
 
 
-def match_rows(rows: list[Row], entries: list[Record], imported: dict[str, str]) -> list[Record]:
+def match_rows(rows: list[Row], entries: list[AuthoredEntry], imported: dict[str, str]) -> list[AuthoredEntry]:
     """Give each row its entry and outcome. Gives the entries that are no row's.
 
     `imported` has, by an entry's id, the revision that the last import wrote.
@@ -62,7 +67,7 @@ def mark_dropped(rows: list[Row], deleted: dict[str, str | None]) -> None:
             row.outcome = "dropped"
 
 
-def _outcome(row: Row, entry: Record, last_imported: str | None) -> Outcome:
+def _outcome(row: Row, entry: AuthoredEntry, last_imported: str | None) -> Outcome:
     """Whichever of the two has changed since they agreed counts."""
     in_file, in_ledger = revision_of(row.item), revision_of(entry)
     if in_file == in_ledger:

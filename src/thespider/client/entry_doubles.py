@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from difflib import SequenceMatcher
+from typing import Final
 
-from thespider.client.entry_changes import Row
-from thespider.client.ledger import Record
+from thespider.client.endpoints.entries import BatchItem
+from thespider.client.entry_changes import AuthoredEntry, Row
 
-_FIELDS = ("entryDate", "projectId", "durationMinutes", "description")
+_FIELDS: Final = ("entryDate", "projectId", "durationMinutes", "description")
 _MADE_BY_AN_IMPORT = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-5[0-9a-f-]{21}")  # a UUID of version 5
 _COMPARED_LENGTH = 200
 _SIMILAR, _SOMEWHAT_SIMILAR = 0.8, 0.6
@@ -16,24 +17,24 @@ _MOST_MISTYPED_DAYS = 2
 Key = tuple[object, ...]
 
 
-def mark_doubles(rows: list[Row], free: list[Record]) -> None:
+def mark_doubles(rows: list[Row], free: list[AuthoredEntry]) -> None:
     """`free` are the entries that are no row's. Each is taken for at most one row's double."""
-    same_day = defaultdict[Key, list[Record]](list)
+    same_day = defaultdict[Key, list[AuthoredEntry]](list)
     for entry in free:
         same_day[entry["user"], entry["entryDate"]].append(entry)
-    corrected = defaultdict[Key, list[Record]](list)
+    corrected = defaultdict[Key, list[AuthoredEntry]](list)
     for entry in _gone_from_file(rows, free):
         for key in _keys_but_for_one_field(entry):
             corrected[key].append(entry)
 
     taken: set[str] = set()
 
-    def is_free_for(row: Row, entry: Record) -> bool:
+    def is_free_for(row: Row, entry: AuthoredEntry) -> bool:
         # A program that gives ids means each as new work, unless the file was once imported without them.
         is_comparable = not row.has_own_id or _MADE_BY_AN_IMPORT.fullmatch(entry["id"]) is not None
         return is_comparable and entry["id"] not in taken
 
-    def take(row: Row, entry: Record | None) -> None:
+    def take(row: Row, entry: AuthoredEntry | None) -> None:
         if entry:
             row.entry, row.outcome = entry, "double"
             taken.add(entry["id"])
@@ -48,19 +49,19 @@ def mark_doubles(rows: list[Row], free: list[Record]) -> None:
             take(row, next((entry for entry in entries if is_free_for(row, entry)), None))
 
 
-def _gone_from_file(rows: list[Row], free: list[Record]) -> list[Record]:
+def _gone_from_file(rows: list[Row], free: list[AuthoredEntry]) -> list[AuthoredEntry]:
     """The entries that were imported together with others of this file, and that it no longer has."""
     imports = {row.entry["createdAt"] for row in rows if row.entry}
     gone = [entry for entry in free if entry["createdAt"] in imports]
     days = [row.item["entryDate"] for row in rows]
     first, last = min(days, default=""), max(days, default="")
-    outside = {entry["entryDate"] for entry in gone if not first <= entry["entryDate"] <= last}
+    outside = {entry["entryDate"] for entry in gone if not first <= str(entry["entryDate"]) <= last}
     if len(outside) > _MOST_MISTYPED_DAYS:  # the file has moved on to another period, whose routine work is the same
         return [entry for entry in gone if entry["entryDate"] not in outside]
     return gone
 
 
-def _keys_but_for_one_field(work: Record) -> list[Key]:
+def _keys_but_for_one_field(work: BatchItem | AuthoredEntry) -> list[Key]:
     """Two pieces of work share a key if they differ in at most one of the fields."""
     keys: list[Key] = []
     for left_out in _FIELDS:
@@ -69,7 +70,7 @@ def _keys_but_for_one_field(work: Record) -> list[Key]:
     return keys
 
 
-def _most_alike(item: Record, entries: list[Record]) -> Record | None:
+def _most_alike(item: BatchItem, entries: list[AuthoredEntry]) -> AuthoredEntry | None:
     """Of entries of the same day: one with a similar description, and the same project or duration."""
     if not entries:
         return None
@@ -86,5 +87,5 @@ def _most_alike(item: Record, entries: list[Record]) -> Record | None:
     return best
 
 
-def _compared(work: Record) -> str:
+def _compared(work: BatchItem | AuthoredEntry) -> str:
     return " ".join(work["description"].casefold().split())[:_COMPARED_LENGTH]

@@ -9,15 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from thespider.client.entry_changes import Outcome, Row, mark_dropped, match_rows
+from thespider.client.api import Endpoints
+from thespider.client.endpoints.entries import BatchItem, EntryFilters
+from thespider.client.entry_changes import AuthoredEntry, Outcome, Row, mark_dropped, match_rows
 from thespider.client.entry_doubles import mark_doubles
 from thespider.client.entry_team import Team
 from thespider.client.errors import Failure, Unreachable, UsageFailure
-from thespider.client.ledger import Record, Rest, at, every_entry
+from thespider.client.ledger import Record
 from thespider.formats.entry_files import MAX_BYTES, invalid_lines, read_entries
 from thespider.formats.entry_values import DateOrder, shown
 from thespider.formats.values import InvalidFile
 from thespider.wire.durations import format_duration
+from thespider.wire.workspaces import OwnWorkspace
 
 MAX_ITEMS, MAX_PROJECTS = 100, 10  # of one batch
 _TRIES = 6
@@ -43,7 +46,7 @@ class EntryImport:
     no_work: list[int]  # the lines of a tracker's breaks, and of its timers that were stopped at once
 
     @property
-    def items(self) -> list[Record]:
+    def items(self) -> list[BatchItem]:
         """What has to be written."""
         return [row.item for row in self.rows if row.is_written]
 
@@ -54,9 +57,9 @@ class EntryImport:
         absent = {outcome: outcomes[outcome] for outcome in ("skipped", "dropped")}
         return {"imported": sum(present.values())} | present | absent
 
-    def batches(self) -> Iterator[list[Record]]:
-        batch: list[Record] = []
-        projects: set[str] = set()
+    def batches(self) -> Iterator[list[BatchItem]]:
+        batch: list[BatchItem] = []
+        projects: set[str | None] = set()
         for item in self.items:
             if len(batch) == MAX_ITEMS or len(projects | {item["projectId"]}) > MAX_PROJECTS:
                 yield batch
@@ -66,22 +69,22 @@ class EntryImport:
         if batch:
             yield batch
 
-    def send(self, rest: Rest, tell: Callable[[str], None] = lambda news: None) -> int:
+    def send(self, api: Endpoints, tell: Callable[[str], None] = lambda news: None) -> int:
         """Gives the number of batches."""
         sent, batches = 0, list(self.batches())
         for batch in batches:
             try:
-                self._send_patiently(rest, batch, tell, sent)
+                self._send_patiently(api, batch, tell, sent)
             except Failure as failure:
                 advice = f"{sent:,} of {len(self.items):,} entries were imported, and running it again doubles none"
                 raise Failure(f"{failure.message}; {advice}", failure.code, failure.http_status) from failure
             sent += len(batch)
         return len(batches)
 
-    def _send_patiently(self, rest: Rest, batch: list[Record], tell: Callable[[str], None], sent: int) -> None:
+    def _send_patiently(self, api: Endpoints, batch: list[BatchItem], tell: Callable[[str], None], sent: int) -> None:
         for attempt in range(1, _TRIES + 1):
             try:
-                rest.call("POST", at("work-entries/batch"), {"workspaceId": self.workspace_id, "entries": batch})
+                api.entries.create_batch(self.workspace_id, batch)
                 return
             except Unreachable as failure:
                 if attempt == _TRIES:
@@ -92,16 +95,16 @@ class EntryImport:
                 time.sleep(seconds)
 
 
-def check_import(rest: Rest, path: Path, workspace: Record, choices: Choices) -> EntryImport:
+def check_import(api: Endpoints, path: Path, workspace: OwnWorkspace, choices: Choices) -> EntryImport:
     """Read the file and compare it with the ledger. Nothing is written."""
     if workspace["archivedAt"]:
         raise Failure(f"the workspace {workspace['slug']} is archived", "conflict")
-    team = Team(rest, workspace)
+    team = Team(api, workspace)
     try:
         with path.open("rb") as file:
             read = read_entries(file.read(MAX_BYTES + 1), choices.date_order)
         rows = _rows(read.entries, team, workspace["id"], choices)
-        _compare(rest, rows, team, workspace["id"])
+        _compare(api, rows, team, workspace["id"])
         _settle(rows, choices)
         if problems := [(row.line, row.obstacle) for row in rows if row.obstacle and row.is_written]:
             raise invalid_lines(problems)
@@ -139,7 +142,7 @@ def _is_at_home(entry: Record, workspace_id: str) -> bool:
     return "id" in entry and entry["workspaceId"] == workspace_id
 
 
-def _stable_id(workspace_id: str, entry: Record, item: Record, twins: Counter[str]) -> str:
+def _stable_id(workspace_id: str, entry: Record, item: BatchItem, twins: Counter[str]) -> str:
     """An exported entry keeps its id at home. Any other is known by all that it says, and by its rank among equals."""
     if _is_at_home(entry, workspace_id):
         return str(entry["id"])
@@ -148,17 +151,17 @@ def _stable_id(workspace_id: str, entry: Record, item: Record, twins: Counter[st
     return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{content} {twins[content]}"))
 
 
-def _compare(rest: Rest, rows: list[Row], team: Team, workspace_id: str) -> None:
+def _compare(api: Endpoints, rows: list[Row], team: Team, workspace_id: str) -> None:
     """With all the work of the file's authors, since an edit can move an entry to any day and project."""
-    entries: list[Record] = []
+    entries: list[AuthoredEntry] = []
     imported: dict[str, str] = {}
     deleted: dict[str, str | None] = {}
     for address in {row.item["user"] for row in rows}:
         user_id = team.user_ids.get(address, address)  # an export names a former member by id
-        theirs = {"workspaceId": workspace_id, "userId": user_id}
-        entries += [entry | {"user": address} for entry in every_entry(rest, theirs)]
-        imported |= rest.call("GET", "/v1/imported-revisions", query=theirs)
-        deleted |= rest.call("GET", "/v1/deleted-entries", query=theirs)
+        theirs: EntryFilters = {"workspaceId": workspace_id, "userId": user_id}
+        entries.extend({**entry, "user": address} for entry in api.entries.every(theirs))
+        imported |= api.entries.imported_revisions(theirs)
+        deleted |= api.entries.deleted(workspace_id, user_id)
     free = match_rows(rows, entries, imported)
     mark_dropped(rows, deleted)
     mark_doubles(rows, free)
@@ -188,6 +191,6 @@ def _settle(rows: list[Row], choices: Choices) -> None:
         raise InvalidFile("\n".join([str(invalid_lines(problems, "need a decision")), *sorted(advice)]))
 
 
-def _described(entry: Record) -> str:
+def _described(entry: AuthoredEntry) -> str:
     duration = format_duration(entry["durationMinutes"])
     return f"{shown(entry['description'])}, {duration} on {entry['entryDate']} ({entry['id']})"

@@ -2,9 +2,15 @@
 
 import unicodedata
 from collections import Counter
+from typing import TypeVar, cast
 
+from thespider.client.api import Endpoints
+from thespider.client.endpoints.entries import BatchItem
 from thespider.client.errors import Failure
-from thespider.client.ledger import Record, Rest, at, by_slug
+from thespider.client.ledger import Record, by_slug
+from thespider.wire.workspaces import LedgerProject, Member, OwnWorkspace
+
+Named = TypeVar("Named", LedgerProject, Member)
 
 _NOT_CONTENT = ("project", "user", "person", "id", "workspaceId", "revision")
 
@@ -12,30 +18,27 @@ _NOT_CONTENT = ("project", "user", "person", "id", "workspaceId", "revision")
 class Team:
     """What the server will check of each entry, asked for once."""
 
-    def __init__(self, rest: Rest, workspace: Record) -> None:
-        def get(template: str) -> list[Record]:
-            records: list[Record] = rest.call("GET", at(template, workspace["id"]))
-            return records
-
-        self._me = rest.call("GET", at("me"))["user"]
-        self._projects = get("workspaces/{}/projects")
+    def __init__(self, api: Endpoints, workspace: OwnWorkspace) -> None:
+        self._me = api.auth.me()["user"]
+        self._projects = api.workspaces.projects(workspace["id"])
         self._named = _by_unique_name(self._projects)
         self._named |= {project[key]: project for project in self._projects for key in ("slug", "id")}
         administers = self._me["isAdmin"] or workspace["role"] in ("admin", "owner")
-        self._joined = None if administers else get("workspaces/{}/projects/mine")
-        members = get("workspaces/{}/members")
+        self._joined = None if administers else api.workspaces.joined_project_ids(workspace["id"])
+        members = api.workspaces.members(workspace["id"])
         self._addresses = {member[key].lower(): member["email"] for member in members for key in ("email", "userId")}
         self._people = _by_unique_name(members)
         self.user_ids = {member["email"]: member["userId"] for member in members}
 
-    def item(self, entry: Record, project: str | None, user: str | None) -> Record:
+    def item(self, entry: Record, project: str | None, user: str | None) -> BatchItem:
         """The entry as a batch takes it. `project` and `user` stand in where it names none."""
         content = {name: value for name, value in entry.items() if name not in _NOT_CONTENT}
         project, author = entry.get("project", project), entry.get("user", user) or self._me["email"]
         project_id = self._project_id(project) if project else None
-        return content | {"projectId": project_id, "user": self._addresses.get(author.lower(), author)}
+        content |= {"projectId": project_id, "user": self._addresses.get(author.lower(), author)}
+        return cast(BatchItem, content)  # the file's reader has checked the other fields
 
-    def obstacle(self, item: Record) -> str | None:
+    def obstacle(self, item: BatchItem) -> str | None:
         """Why the server would refuse to write the item."""
         project_id, author = item["projectId"], item["user"]
         if not project_id:
@@ -70,10 +73,10 @@ class Team:
             project = self._named.get(_folded(name)) or by_slug(self._projects, name, "project")
         except Failure as failure:
             raise ValueError(failure.message) from failure
-        return str(project["id"])
+        return project["id"]
 
 
-def _by_unique_name(records: list[Record]) -> dict[str, Record]:
+def _by_unique_name(records: list[Named]) -> dict[str, Named]:
     names = Counter(_folded(record["name"]) for record in records)
     return {_folded(record["name"]): record for record in records if names[_folded(record["name"])] == 1}
 

@@ -1,12 +1,14 @@
 """Tools for findings and campaigns."""
 
 import time
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 from pydantic import Field
 
+from thespider.client.api import Endpoints
+from thespider.client.endpoints import findings
 from thespider.client.errors import Failure
-from thespider.client.ledger import Record, Rest
+from thespider.client.ledger import Record
 from thespider.formats.packet import render_packet
 from thespider.mcp.tool import OMITTED, Arguments, Offset, Tools
 from thespider.mcp.work_tools import Minutes
@@ -77,50 +79,47 @@ def _marked(data: object) -> Record:
     return {"notice": NOTICE, "data": data}
 
 
-def _open(rest: Rest, arguments: InProject) -> tuple[Record, str]:
-    project = rest.call("GET", "/v1/project", query={"selector": arguments.project})
-    return project, f"/v1/projects/{project['id']}"
-
-
 @tools.add("reads")
-def list_audit_projects(rest: Rest, arguments: Arguments) -> object:
+def list_audit_projects(api: Endpoints, arguments: Arguments) -> object:
     """The projects whose findings and campaigns the user can see. The audit tools take a project's `selector`."""
-    return rest.call("GET", "/v1/projects")
+    return api.projects.list()
 
 
 @tools.add("reads")
-def list_findings(rest: Rest, arguments: FindingPage) -> object:
+def list_findings(api: Endpoints, arguments: FindingPage) -> object:
     """A project's findings, gravest and likeliest first. `summary` counts all that match, beyond this page.
 
     The status `actionable` gives those that still need work. `coverage` says how much of the default branch has
     been reviewed: an empty list means clean only if its `state` is `complete`.
     """
-    project, path = _open(rest, arguments)
-    campaign = arguments.campaign_id and rest.call("GET", f"{path}/campaigns/{arguments.campaign_id}")
+    project = api.projects.find(arguments.project)
+    campaign = api.campaigns.get(project["id"], arguments.campaign_id) if arguments.campaign_id else None
     profile = arguments.profile or (campaign["profile"] if campaign else project["mode"])
-    query = {"profile": profile, "limit": arguments.limit, "severity": ",".join(arguments.severity or ())}
-    page = rest.call("GET", f"{path}/findings", query=arguments.given("project") | query)
-    return _marked({"profile": profile} | page)
+    filters = cast(findings.FindingFilters, arguments.given("project", "limit", "offset"))
+    filters |= {"profile": profile, "severity": ",".join(arguments.severity or ())}
+    page = api.findings.list(project["id"], filters, limit=arguments.limit, offset=arguments.offset)
+    return _marked({"profile": profile, **page})
 
 
 @tools.add("reads")
-def get_finding(rest: Rest, arguments: OneFinding) -> object:
+def get_finding(api: Endpoints, arguments: OneFinding) -> object:
     """One finding with every reviewer's report, the cited code, and its sightings, history and fixes."""
-    return _marked(rest.call("GET", f"{_open(rest, arguments)[1]}/findings/{arguments.id}"))
+    project = api.projects.find(arguments.project)
+    return _marked(api.findings.get(project["id"], arguments.id))
 
 
 @tools.add("reads")
-def get_packet(rest: Rest, arguments: Packet) -> object:
+def get_packet(api: Endpoints, arguments: Packet) -> object:
     """One finding as a Markdown brief for fixing it. Record the outcome with triage_finding."""
-    project, path = _open(rest, arguments)
-    detail = rest.call("GET", f"{path}/findings/{arguments.id}")
+    project = api.projects.find(arguments.project)
+    detail = api.findings.get(project["id"], arguments.id)
     profiles = detail["finding"]["profiles_seen"]
     packet = render_packet(
-        detail,
+        dict(detail),
         project=project["selector"],
         project_id=project["id"],
         profile=profiles[0] if len(profiles) == 1 else project["mode"],
-        server=rest.url,
+        server=api.url,
         generated_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         redact=arguments.redact,
     )
@@ -128,15 +127,15 @@ def get_packet(rest: Rest, arguments: Packet) -> object:
 
 
 @tools.add("changes")
-def triage_finding(rest: Rest, arguments: Decision) -> object:
+def triage_finding(api: Endpoints, arguments: Decision) -> object:
     """Set a finding's status, after checking it against the code. accepted and wont_fix are the user's to choose."""
-    path = f"{_open(rest, arguments)[1]}/findings/{arguments.id}"
+    project = api.projects.find(arguments.project)
     decision = arguments.model_dump(include={"status", "reason", "commits", "pr_url", "ticket_url", "decider"})
     given = {name: value for name, value in (decision | {"notes": arguments.note}).items() if value is not None}
-    outcome = rest.call("POST", f"{path}/triage", given)
+    outcome = dict(api.findings.triage(project["id"], arguments.id, cast(findings.Decision, given)))
     if arguments.spent_minutes:
         try:
-            entry = rest.call("POST", f"{path}/work", {"durationMinutes": arguments.spent_minutes})
+            entry = api.findings.log_work(project["id"], arguments.id, arguments.spent_minutes)
         except Failure as failure:
             message = f"{failure.message}; the finding is now {arguments.status}, but the time was not logged"
             raise Failure(message, failure.code, failure.http_status) from failure
@@ -145,24 +144,31 @@ def triage_finding(rest: Rest, arguments: Decision) -> object:
 
 
 @tools.add("reads")
-def list_campaigns(rest: Rest, arguments: Page) -> object:
+def list_campaigns(api: Endpoints, arguments: Page) -> object:
     """A project's audits, newest first, with their progress and cost."""
-    query = arguments.given("project") | {"limit": arguments.limit}
-    return _marked(rest.call("GET", f"{_open(rest, arguments)[1]}/campaigns", query=query))
+    project = api.projects.find(arguments.project)
+    campaigns = api.campaigns.list(
+        project["id"],
+        profile=arguments.profile,
+        branch=arguments.branch,
+        limit=arguments.limit,
+        offset=arguments.offset,
+    )
+    return _marked(campaigns)
 
 
 @tools.add("reads")
-def get_campaign(rest: Rest, arguments: Following) -> object:
+def get_campaign(api: Endpoints, arguments: Following) -> object:
     """An audit's progress, cost, coverage in files and failed slices. Call again while its status is `running`.
 
     Code in a failed slice was not reviewed, so a campaign with `failed` above 0 is not clean.
     """
-    path = f"{_open(rest, arguments)[1]}/campaigns/{arguments.id}"
-    campaign = rest.call("GET", path, query={"wait": arguments.wait_seconds})
-    coverage = rest.call("GET", f"{path}/coverage")
-    coverage["secrets_only"] = len(coverage["secrets_only"])
+    project = api.projects.find(arguments.project)
+    campaign = api.campaigns.get(project["id"], arguments.id, wait=arguments.wait_seconds)
+    files = api.campaigns.coverage(project["id"], arguments.id)
+    coverage = {**files, "secrets_only": len(files["secrets_only"])}
     for group in ("skipped", "failed"):
-        coverage[group] = {why: len(paths) for why, paths in coverage[group].items()}
-    slices = rest.call("GET", f"{path}/slices") if campaign["failed"] else []
+        coverage[group] = {why: len(paths) for why, paths in files[group].items()}
+    slices = api.campaigns.slices(project["id"], arguments.id) if campaign["failed"] else []
     failed = [one for one in slices if one["status"] == "failed"][:_SHOWN_SLICES]
     return _marked({"campaign": campaign, "coverage": coverage, "failed_slices": failed})

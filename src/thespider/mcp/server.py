@@ -10,8 +10,9 @@ from mcp.server import Server
 from mcp_types import CallToolRequestParams, CallToolResult, ListToolsResult, TextContent
 from pydantic import ValidationError
 
+from thespider.client.api import Endpoints
 from thespider.client.errors import Failure
-from thespider.client.ledger import Record, Rest
+from thespider.client.ledger import Record
 from thespider.mcp import audit_tools, report_tools, work_tools
 from thespider.mcp.tool import Tool
 from thespider.wire.text import storable
@@ -25,7 +26,7 @@ INSTRUCTIONS = (
 )
 
 
-def mcp_server(rest: Rest, tools: Mapping[str, Tool] = TOOLS, instructions: str = INSTRUCTIONS) -> Server[Any]:
+def mcp_server(api: Endpoints, tools: Mapping[str, Tool] = TOOLS, instructions: str = INSTRUCTIONS) -> Server[Any]:
     async def list_tools(context: object, parameters: object) -> ListToolsResult:
         return ListToolsResult(tools=[tool.listing for tool in tools.values()])
 
@@ -33,7 +34,7 @@ def mcp_server(rest: Rest, tools: Mapping[str, Tool] = TOOLS, instructions: str 
         if called.name not in tools:
             return _result(f"Tool {called.name} not found", failed=True)
         # A tool may wait for half a minute, so it takes no place in a pool of threads that others need.
-        work = tools[called.name], rest, _whole_numbers(storable(called.arguments or {}))
+        work = tools[called.name], api, _whole_numbers(storable(called.arguments or {}))
         return await anyio.to_thread.run_sync(_run, *work, limiter=anyio.CapacityLimiter(math.inf))
 
     # The name and version are those that Spantail's clients are promised.
@@ -55,10 +56,10 @@ def _whole_numbers(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _run(tool: Tool, rest: Rest, arguments: Record) -> CallToolResult:
+def _run(tool: Tool, api: Endpoints, arguments: Record) -> CallToolResult:
     try:
         return _result(
-            json.dumps(tool.run(rest, tool.arguments.model_validate(arguments)), indent=2, ensure_ascii=False)
+            json.dumps(tool.run(api, tool.arguments.model_validate(arguments)), indent=2, ensure_ascii=False)
         )
     except ValidationError as error:
         problems = (

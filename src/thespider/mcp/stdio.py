@@ -8,8 +8,9 @@ import anyio
 from mcp.server.stdio import stdio_server
 from pydantic import Field
 
+from thespider.client.api import Endpoints
 from thespider.client.entry_import import Choices, Doubles, check_import
-from thespider.client.ledger import Rest, at, by_slug
+from thespider.client.ledger import by_slug
 from thespider.client.worktrees import checked_out_branch
 from thespider.formats.entry_values import DateOrder
 from thespider.mcp import audit_tools
@@ -28,17 +29,17 @@ class EntryFile(Arguments):
 
 
 @tools.add("changes")
-def import_work_entries(rest: Rest, arguments: EntryFile) -> object:
+def import_work_entries(api: Endpoints, arguments: EntryFile) -> object:
     """Import work entries from a file, each with entryDate, durationMinutes, description and a project slug.
 
     The whole file is checked first. Importing it again doubles nothing, and keeps later edits.
     """
-    workspace = by_slug(rest.call("GET", at("workspaces")), arguments.workspace, "workspace")
+    workspace = by_slug(api.workspaces.list(), arguments.workspace, "workspace")
     path = Path(arguments.file).expanduser()
     choices = Choices(project=arguments.project, date_order=arguments.date_order, doubles=arguments.doubles)
-    checked = check_import(rest, path, workspace, choices)
+    checked = check_import(api, path, workspace, choices)
     counts = checked.counts()
-    outcome = {"imported": counts["imported"], "requests": checked.send(rest), "workspace": workspace["slug"]}
+    outcome = {"imported": counts["imported"], "requests": checked.send(api), "workspace": workspace["slug"]}
     not_new = {name: counts[name] for name in ("updated", "unchanged", "kept", "skipped")}
     remarks = not_new | {"ignored": checked.ignored, "linesWithoutWork": checked.no_work}
     return outcome | {name: values for name, values in remarks.items() if values}
@@ -46,15 +47,15 @@ def import_work_entries(rest: Rest, arguments: EntryFile) -> object:
 
 @tools.add("reads")
 @functools.wraps(audit_tools.list_findings)
-def list_findings(rest: Rest, arguments: audit_tools.FindingPage) -> object:
+def list_findings(api: Endpoints, arguments: audit_tools.FindingPage) -> object:
     if not arguments.checkout and (branch := checked_out_branch(Path.cwd())):
         arguments = arguments.model_copy(update={"checkout": branch})
-    return audit_tools.list_findings(rest, arguments)
+    return audit_tools.list_findings(api, arguments)
 
 
-def serve(rest: Rest, project: str | None) -> None:
+def serve(api: Endpoints, project: str | None) -> None:
     """Until stdin closes. `project` is that of the folder that we were started in."""
-    server = mcp_server(rest, tools, INSTRUCTIONS + (f" This folder's project is {project}." if project else ""))
+    server = mcp_server(api, tools, INSTRUCTIONS + (f" This folder's project is {project}." if project else ""))
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):

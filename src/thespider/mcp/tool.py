@@ -11,10 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 from pydantic.json_schema import GenerateJsonSchema
 
-from thespider.client.ledger import Record, Rest
+from thespider.client.api import Endpoints
+from thespider.client.ledger import Record
 
 Effect = Literal["reads", "adds", "changes"]
-Run = TypeVar("Run", bound=Callable[[Rest, Any], object])
+Run = TypeVar("Run", bound=Callable[[Endpoints, Any], object])
 
 # For an argument that may be left out, but not be null.
 OMITTED: Any = Field(default_factory=lambda: None)
@@ -31,6 +32,7 @@ class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, alias_generator=to_camel, defer_build=True)
 
     def given(self, *without: str) -> Record:
+        """The arguments that the caller gave, by their names on the wire."""
         return self.model_dump(exclude_unset=True, by_alias=True, exclude=set(without))
 
 
@@ -43,7 +45,7 @@ class _Untitled(GenerateJsonSchema):
 
 @dataclass(frozen=True)
 class Tool:
-    run: Callable[[Rest, Any], object]
+    run: Callable[[Endpoints, Any], object]
     effect: Effect
 
     @functools.cached_property
@@ -66,7 +68,7 @@ class Tool:
 
 class Tools(dict[str, Tool]):
     def add(self, effect: Effect) -> Callable[[Run], Run]:
-        """The function's name and docstring are the tool's. It takes `rest` and `arguments`, and gives JSON data."""
+        """The function's name and docstring are the tool's. It takes `api` and `arguments`, and gives JSON data."""
 
         def register(run: Run) -> Run:
             self[run.__name__] = Tool(run, effect)

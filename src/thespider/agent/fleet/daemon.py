@@ -69,7 +69,7 @@ class Daemon:
         self._signals += 1
 
     def _find_projects(self) -> list[Project]:
-        reachable = {project["selector"]: project for project in self._api.get("/v1/projects")}
+        reachable = {project["selector"]: project for project in self._api.projects.list()}
         for repo in self._settings.repos:
             if repo.project not in reachable:
                 log.warning("%s is not served: the token reaches no project %s", shown(repo.url), repo.project)
@@ -105,7 +105,7 @@ class Daemon:
         stopped = {code for code, pause in worker.pauses.copy().items() if pause.until == math.inf}
         models = [model for model in self._settings.reviewers if model.code not in stopped]
         runners = {model.code: runner_key(runner_for(model)) for model in models}
-        self._api.post("/v1/presence", Presence(project_ids=self._stock.sound_projects(), runners=runners), timeout=10)
+        self._api.fleet.announce(Presence(project_ids=self._stock.sound_projects(), runners=runners))
 
     def _work(self, worker: Worker) -> None:
         announced = time.monotonic()

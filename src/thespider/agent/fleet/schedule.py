@@ -59,14 +59,13 @@ class Scheduler:
                 log.warning("%s: the audit of %s is not planned yet: %s", repo.project, day, error)
 
     def _start_audit(self, project_id: int, repo: Repo, day: date) -> None:
-        path = f"/v1/projects/{project_id}"
-        project: Project = self._api.get(path)
-        if self._api.get(f"{path}/campaigns", {"scheduled_for": day, "profile": repo.profile or project["mode"]}):
+        project = self._api.projects.get(project_id)
+        if self._api.campaigns.list(project_id, scheduled_for=day, profile=repo.profile or project["mode"]):
             return
         plan = self._plan(project, repo)
         plan.detached, plan.scheduled_for, plan.budget_usd = True, day, repo.budget_usd
         try:
-            campaign = self._api.post(f"{path}/campaigns", plan)
+            campaign = self._api.campaigns.create(project_id, plan)
         except Failure as failure:
             if failure.code != "already_planned":
                 raise

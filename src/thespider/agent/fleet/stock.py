@@ -111,8 +111,8 @@ class Stock:
     def _prepare(self, project_id: int, campaign_id: int, prepared: _Prepared) -> None:
         repo, setback = self._repos[project_id], None
         try:
-            brief = self._api.get(f"/v1/projects/{project_id}/campaigns/{campaign_id}/brief")
-            prepared.reviewer = self._reviewer(repo, msgspec.convert(brief, Brief), prepared.snapshots)
+            brief = self._api.fleet.brief(project_id, campaign_id)
+            prepared.reviewer = self._reviewer(repo, brief, prepared.snapshots)
         except (UsageFailure, msgspec.ValidationError) as error:
             prepared.unfit, prepared.problem = True, str(error)
         except Exception as error:  # the network, a login, a full disk: nothing that the slice should pay for

@@ -8,7 +8,6 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from thespider.agent.calls import Calls
 from thespider.agent.encodings import as_utf_8
@@ -30,6 +29,7 @@ from thespider.agent.runners.contract import Question
 from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.scope import Scope
 from thespider.agent.snapshot import Snapshot, blob_hash
+from thespider.client.endpoints.findings import NewFix
 from thespider.formats.packet import render_packet
 from thespider.wire.findings import FindingDetail
 from thespider.wire.vocabulary import FailureKind
@@ -218,7 +218,8 @@ class Workbench:
         calls, name, finding_id = self._calls, self._branch.name, attempt.finding["id"]
         paths = sorted(edited, key=lambda path: path not in cited) or cited
         path = next((path for path in paths if path in self._snapshot.files), None)
-        fix: dict[str, Any] = {
+        assert attempt.commit
+        fix: NewFix = {
             "commits": [attempt.commit],
             "branch": name,
             "tested": attempt.tested,
@@ -226,7 +227,7 @@ class Workbench:
             "blob": path and self._snapshot.files[path].blob,
             "description": f"{attempt.summary or ''} {descriptions.evidence(attempt, self._fixer.model.code)}".strip(),
         }
-        calls.api.post(f"{calls.path}/findings/{finding_id}/fixes", fix, timeout=60)
+        calls.api.findings.add_fix(calls.project["id"], finding_id, fix)
         judgement.record(calls, finding_id, name, self._branch.tip, dirty=False)
 
 

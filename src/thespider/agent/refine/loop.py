@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
 from thespider.agent.calls import Calls
 from thespider.agent.judging import fetch_detail, list_findings, with_masked_title
@@ -15,6 +15,7 @@ from thespider.agent.refine.suite import Suite
 from thespider.agent.retest import Retester
 from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.scope import Scope
+from thespider.client.endpoints.findings import FindingFilters
 from thespider.wire.campaigns import Campaign
 from thespider.wire.findings import FindingRecord
 from thespider.wire.vocabulary import SEVERITIES
@@ -98,8 +99,9 @@ class Loop:
         self._wanted = {id: finding for id, finding in self._wanted.items() if id in actionable}
         return [one for one in self.remaining if one.outcome == "not_attempted" or one.may_go_better]
 
-    def _actionable(self, **filters: object) -> dict[int, FindingRecord]:
-        return {finding["id"]: finding for finding in list_findings(self.calls, status="actionable", **filters)}
+    def _actionable(self, **filters: Unpack[FindingFilters]) -> dict[int, FindingRecord]:
+        filters["status"] = "actionable"
+        return {finding["id"]: finding for finding in list_findings(self.calls, **filters)}
 
     def _set_up(self) -> Workbench:
         bench = Workbench(self.calls, self.fixer, self.suite, self.branch, self.scope, self.folder, self.panel)

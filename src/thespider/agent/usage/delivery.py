@@ -3,15 +3,22 @@
 import json
 import sqlite3
 import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Concatenate, ParamSpec
 
 from thespider.agent.usage.installation import Installation, installation_of
 from thespider.agent.usage.spool import Spool, turn_to_send
 from thespider.client import local
 from thespider.client.api import Api
 from thespider.client.connect import connect
+from thespider.client.endpoints.agents import Agents
 from thespider.client.errors import Failure, Unreachable
-from thespider.client.ledger import Record
 from thespider.client.logins import LOCAL, Logins
+
+if TYPE_CHECKING:
+    from thespider.wire.campaigns import Project
+
+P = ParamSpec("P")
 
 _BATCH = 2000
 
@@ -41,22 +48,18 @@ class _Delivery:
             self._spool.forget(session["id"])
             return
         workspace_id, project_id = place
-        about = {"workspaceId": workspace_id, "sessionId": session["id"]}
         while events := self._spool.unsent(session["id"], _BATCH):
             try:
-                self._post(
-                    "agent-events", about | {"events": events} | ({"projectId": project_id} if project_id else {})
-                )
+                self._as_agent(Agents.send_events, workspace_id, session["id"], events, project_id)
             except Failure as failure:
                 if "belongs to another session" not in failure.message:  # a fork's copies of what the server has
                     raise
             self._spool.mark_sent(events)
             self._spool.note("last_sent_at", time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
         if session["ending"]:
-            ending = {"endedAt": session["latest"]} if session["latest"] else {}
-            ending |= {"context": {"refs": refs}} if (refs := self._refs(session)) else {}
+            refs = self._refs(session)
             try:
-                self._post("agent-events/finalize", about | ending)
+                self._as_agent(Agents.end_session, workspace_id, session["id"], session["latest"], refs)
             except Failure as failure:
                 if failure.code != "not_found":  # a session without a response has no entry
                     raise
@@ -78,9 +81,9 @@ class _Delivery:
             return project["workspace_id"], project["uid"]
         return (installation.workspace_id, installation.project_id) if installation.sessions == "all" else None
 
-    def _project(self, selector: str) -> Record | None:
+    def _project(self, selector: str) -> "Project | None":
         try:
-            project: Record = self._personal().get("/v1/project", {"selector": selector}, timeout=30)
+            project = self._personal().projects.find(selector, timeout=30)
         except Failure as failure:
             has_fallback = failure.code == "auth_store_unreadable" and self._installation.sessions == "all"
             if failure.code == "project_not_found" or has_fallback:
@@ -88,22 +91,23 @@ class _Delivery:
             raise
         return project
 
-    def _post(self, path: str, body: object) -> None:
+    def _as_agent(self, method: Callable[Concatenate[Agents, P], object], *args: P.args, **kwargs: P.kwargs) -> None:
+        """Call a method with the hook's token, and once more with a new token if that one is refused."""
         try:
-            self._as_agent().post(f"/api/v1/{path}", body, timeout=30)
+            method(self._agent_api().agents, *args, **kwargs)
         except Failure as failure:
             if failure.http_status != 401:
                 raise
             self._installation.renew_token(self._personal())  # it ended with a login, and there may be a new one
             self._installation.save()
-            self._as_agent().post(f"/api/v1/{path}", body, timeout=30)
+            method(self._agent_api().agents, *args, **kwargs)
 
     def _personal(self) -> Api:
         if self._installation.server == LOCAL:  # a login in the environment must not stand in for it
             return Api(self._url(), getattr(self._logins.read().get(LOCAL), "token", None))
         return connect(self._installation.server, self._logins)
 
-    def _as_agent(self) -> Api:
+    def _agent_api(self) -> Api:
         return Api(self._url(), self._installation.token)
 
     def _url(self) -> str:

@@ -52,8 +52,8 @@ class Installation(msgspec.Struct, kw_only=True):
 
     def renew_token(self, personal: Api) -> None:
         kind = "claude_code" if self.program == "claude" else self.program
-        agent = {"type": kind, "name": f"{NAMES[self.program]} on {os.uname().nodename}"[:100]}
-        self.token = personal.call("PUT", f"/v1/hooks/{self.key}", agent, timeout=30)["secret"]
+        name = f"{NAMES[self.program]} on {os.uname().nodename}"[:100]
+        self.token = personal.agents.register_hook(self.key, kind=kind, name=name)["secret"]
 
 
 def installation_of(program: Program) -> Installation | None:

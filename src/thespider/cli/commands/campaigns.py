@@ -32,8 +32,9 @@ def command() -> None:
 def list_(invocation: Invocation, profile: Profile | None, branch: str | None, limit: int, offset: int) -> None:
     """The project's campaigns, newest first."""
     invocation.open_project()
-    query = {"profile": profile, "branch": branch, "limit": limit, "offset": offset}
-    campaigns: list[Campaign] = invocation.api.get(invocation.path("/campaigns"), query)
+    campaigns = invocation.api.campaigns.list(
+        invocation.project_id, profile=profile, branch=branch, limit=limit, offset=offset
+    )
     if not campaigns:
         click.echo("No campaigns; `thespider run` starts one.", err=True)
     elif not invocation.as_json:
@@ -61,16 +62,18 @@ def list_(invocation: Invocation, profile: Profile | None, branch: str | None, l
 def show(invocation: Invocation, campaign_id: int, all_slices: bool, files: bool, slice_id: int | None) -> None:
     """A campaign's coverage, cost and failed slices."""
     invocation.open_project()
-    path = invocation.path(f"/campaigns/{campaign_id}")
-    campaign, slices, coverage = (invocation.api.get(path + rest) for rest in ("", "/slices", "/coverage"))
+    campaign = invocation.api.campaigns.get(invocation.project_id, campaign_id)
+    slices = invocation.api.campaigns.slices(invocation.project_id, campaign_id)
+    coverage = invocation.api.campaigns.coverage(invocation.project_id, campaign_id)
     invocation.resolve_profile(None, campaign["profile"])
     payload = {"campaign": campaign, "slices": slices, "coverage": coverage}
+    attempts = invocation.api.campaigns.attempts(invocation.project_id, slice_id) if slice_id else []
     if slice_id:
-        payload["attempts"] = invocation.api.get(invocation.path(f"/slices/{slice_id}/attempts"))
+        payload["attempts"] = attempts
     if invocation.as_json:
         invocation.finish(payload)
     if slice_id:
-        for number, attempt in enumerate(payload["attempts"], 1):
+        for number, attempt in enumerate(attempts, 1):
             ending = f"{attempt['failure']}: {attempt['message']}" if attempt["failure"] else "no failure"
             click.echo(printable(f"Attempt {number}, {ending}\n{attempt['raw_output'] or ''}\n", keep="\n\t"))
     elif files:
@@ -90,9 +93,9 @@ def show(invocation: Invocation, campaign_id: int, all_slices: bool, files: bool
 def cancel(invocation: Invocation, campaign_id: int) -> None:
     """Stop a campaign's runners and fail its remaining slices."""
     invocation.open_project()
-    campaign = invocation.api.post(invocation.path(f"/campaigns/{campaign_id}/cancel"))
+    campaign = invocation.api.campaigns.cancel(invocation.project_id, campaign_id)
     if campaign["status"] == "running":
-        campaign = invocation.api.get(invocation.path(f"/campaigns/{campaign_id}"), {"wait": 10})
+        campaign = invocation.api.campaigns.get(invocation.project_id, campaign_id, wait=10)
     ending = "had already ended" if campaign["status"] == "completed" else "is cancelled"
     click.echo(f"Campaign {campaign_id} {ending}.", err=True)
     invocation.finish({"campaign": campaign})
@@ -105,7 +108,7 @@ def cancel(invocation: Invocation, campaign_id: int) -> None:
 def retry(invocation: Invocation, campaign_id: int, budget_usd: float | None) -> None:
     """Offer a campaign's failed slices again, to `run --resume` or to the daemons."""
     invocation.open_project()
-    campaign = invocation.api.post(invocation.path(f"/campaigns/{campaign_id}/retry"), {"budget_usd": budget_usd})
+    campaign = invocation.api.campaigns.retry(invocation.project_id, campaign_id, budget_usd)
     if campaign["pending"]:
         step = f"wait --campaign {campaign_id}" if campaign["detached"] else f"run --resume {campaign_id}"
         click.echo(f"{counted(campaign['pending'], 'slice')} to do. Next: thespider {step}", err=True)

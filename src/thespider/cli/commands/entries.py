@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,10 +12,14 @@ from thespider.cli.ledger.entry_lines import entry_page, print_entries
 from thespider.cli.ledger.options import DAY, given, id_argument, set_or_cleared
 from thespider.cli.options import DURATION, Command
 from thespider.cli.streams import tell
-from thespider.client.api import encode_json
-from thespider.client.ledger import Record, at, every_entry
+from thespider.client.ledger import Record
+from thespider.client.transport import encode_json
 from thespider.wire.durations import format_duration
 from thespider.wire.text import printable
+
+if TYPE_CHECKING:
+    from thespider.client.endpoints.entries import EntryFilters
+    from thespider.wire.entries import DayShare, ProjectShare, UserShare
 
 _OUTCOMES = {
     "updated": "Of those, changes to existing entries",
@@ -46,14 +50,16 @@ def filter_options(body: Command) -> Command:
     return body
 
 
-def _query(books: Books, flags: dict[str, Any]) -> Record:
+def _query(books: Books, flags: dict[str, Any]) -> "EntryFilters":
     if flags.get("first") and flags["last"] and flags["first"] > flags["last"]:
         raise click.UsageError("--from is after --to")
     workspace_id = books.workspace(flags["workspace"])["id"]
+    project = flags["project"]
+    user = flags.get("user")
     return {
         "workspaceId": workspace_id,
-        "projectId": books.project_id(workspace_id, flags["project"]),
-        "userId": books.user_id(workspace_id, flags.get("user")),
+        "projectId": None if project is None else books.project_id(workspace_id, project),
+        "userId": None if user is None else books.user_id(workspace_id, user),
         "tag": flags.get("tag"),
         "from": flags.get("first"),
         "to": flags.get("last"),
@@ -71,7 +77,7 @@ def _entries(number: int) -> str:
 @with_books("entries.list")
 def list_(books: Books, /, limit: int, offset: int, **flags: Any) -> None:
     """Entries, newest first."""
-    entries = books.get("work-entries", query=_query(books, flags) | {"limit": limit, "offset": offset})
+    entries = books.api.entries.list(_query(books, flags), limit=limit, offset=offset)
     print_entries(books, entries, "No entries.")
     if entries and not books.invocation.as_json:
         more = f"; --offset {offset + limit} shows older ones" if len(entries) == limit else ""
@@ -84,7 +90,7 @@ def list_(books: Books, /, limit: int, offset: int, **flags: Any) -> None:
 @with_books("entries.view")
 def view(books: Books, id_: str) -> None:
     """One entry, with its note."""
-    entry = books.get("work-entries/{}", id_)
+    entry = books.api.entries.get(id_)
     if not books.invocation.as_json:
         books.say(entry_page(books, entry))
     books.finish(entry=entry)
@@ -112,10 +118,10 @@ def edit(books: Books, /, id_: str, project: str | None, **flags: Any) -> None:
     if (note := set_or_cleared(flags["note"], flags["clear_note"], "--note and --clear-note", "")) is not None:
         change["note"] = note or None
     if project is not None:
-        change["projectId"] = books.project_id(books.get("work-entries/{}", id_)["workspaceId"], project)
+        change["projectId"] = books.project_id(books.api.entries.get(id_)["workspaceId"], project)
     if not change:
         raise click.UsageError("say what to change")
-    entry = books.api.call("PATCH", at("work-entries/{}", id_), change)
+    entry = books.api.entries.update(id_, **change)
     books.say(f"Changed entry {entry['id']}")
     books.finish(entry=entry)
 
@@ -126,9 +132,9 @@ def edit(books: Books, /, id_: str, project: str | None, **flags: Any) -> None:
 @with_books("entries.delete")
 def delete(books: Books, id_: str, yes: bool) -> None:
     """Delete one of your entries."""
-    entry = books.get("work-entries/{}", id_)
+    entry = books.api.entries.get(id_)
     options.confirm(f"Delete {entry['description'][:80]!r} of {entry['entryDate']}?", yes)
-    books.api.call("DELETE", at("work-entries/{}", id_))
+    books.api.entries.delete(id_)
     books.say(f"Deleted entry {id_}")
     books.finish(deleted=id_)
 
@@ -139,13 +145,13 @@ def delete(books: Books, id_: str, yes: bool) -> None:
 def stats(books: Books, /, **flags: Any) -> None:
     """Time in all, by day, by project and by member."""
     query = _query(books, flags)
-    totals = books.get("work-entries/stats", query=query)
+    totals = books.api.entries.stats(query)
     books.say(f"{format_duration(totals['totalMinutes'])} in {_entries(totals['entryCount'])}")
     if totals["entryCount"] and not books.invocation.as_json:
         slugs, names = books.slugs(query["workspaceId"]), books.names(query["workspaceId"])
-        groups = {
-            "DATE": [(share["date"], share) for share in totals["byDate"]],
-            "PROJECT": [(slugs.get(share["projectId"]), share) for share in totals["byProject"]],
+        groups: dict[str, list[tuple[str | None, DayShare | ProjectShare | UserShare]]] = {
+            "DATE": [(str(share["date"]), share) for share in totals["byDate"]],
+            "PROJECT": [(slugs.get(share["projectId"] or ""), share) for share in totals["byProject"]],
             "MEMBER": [(names.get(share["userId"]), share) for share in totals["byUser"]],
         }
         for title, shares in groups.items():
@@ -161,7 +167,7 @@ def stats(books: Books, /, **flags: Any) -> None:
 @with_books("entries.tags")
 def tags(books: Books, /, **flags: Any) -> None:
     """The tags in use, one a line."""
-    if found := books.get("work-entries/tags", query=_query(books, flags)):
+    if found := books.api.entries.tags(_query(books, flags)):
         books.say("\n".join(found))
     books.finish(tags=found)
 
@@ -217,7 +223,8 @@ def export(books: Books, /, format_: str, **flags: Any) -> None:
     from thespider.wire.entry_revisions import revision_of
 
     query = _query(books, flags)
-    entries = list(every_entry(books.api, query))[::-1]
+    entries: list[Record] = [dict(entry) for entry in books.api.entries.every(query)]  # rows, which gain columns
+    entries.reverse()
     slugs, addresses = books.slugs(query["workspaceId"]), books.names(query["workspaceId"], "email")
     for entry in entries:
         entry |= {"project": slugs.get(entry["projectId"]), "user": addresses.get(entry["userId"], entry["userId"])}

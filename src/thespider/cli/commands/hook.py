@@ -66,11 +66,11 @@ def install(
     place = books.workspace(workspace)
     if not place["role"]:
         raise Failure(f"you must be a member of {place['slug']} to record usage there", "forbidden")
-    project_id = books.project_id(place["id"], project)
+    project_id = None if project is None else books.project_id(place["id"], project)
     if (
         project_id
         and place["role"] == "member"
-        and project_id not in books.get("workspaces/{}/projects/mine", place["id"])
+        and project_id not in books.api.workspaces.joined_project_ids(place["id"])
     ):
         raise Failure(f"you are not a member of the project {project}", "forbidden")
     for program in chosen:  # refuse before anything has changed
@@ -126,7 +126,7 @@ def uninstall(invocation: Invocation, programs: tuple[Program, ...]) -> None:
                 installation.token = None
                 installation.save()
             try:
-                invocation.connect(installation.server).call("DELETE", f"/v1/hooks/{installation.key}", timeout=10)
+                invocation.connect(installation.server).agents.revoke_hook(installation.key)
             except Failure as failure:
                 tell(f"warning: the hook's token is forgotten, but not revoked: {failure.message}")
     invocation.finish({"hooks": [_state(program) for program in programs or NAMES]})

@@ -88,7 +88,7 @@ def command(
     invocation.open_project(checkout, create_local_account=True)
     profile = invocation.resolve_profile(profile)
     upload = Import(profile=profile, branch=branch or None, commit=commit or None, complete=complete, files=files)
-    watch = Watch(invocation, invocation.api.post(invocation.path("/imports"), upload))
+    watch = Watch(invocation, invocation.api.campaigns.create_import(invocation.project_id, upload))
     for outcome in outcomes:
         if outcome["failure"]:
             tell(f"warning: {outcome['file']}: {outcome['failure']}")

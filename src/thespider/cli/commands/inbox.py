@@ -1,12 +1,16 @@
 """`thespider inbox`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from thespider.cli.ledger.books import Books, with_books
 from thespider.cli.ledger.options import id_argument, limit_option, offset_option
 from thespider.cli.wording import minute, period
-from thespider.client.ledger import Record, at
 from thespider.wire.text import printable
+
+if TYPE_CHECKING:
+    from thespider.wire.inbox import Folder, MailItem, MailScope
 
 FOLDERS = ("inbox", "sent", "starred", "archive", "trash")
 _FLAGS = {"star": "starred", "archive": "archived", "trash": "trashed"}
@@ -17,11 +21,11 @@ def command() -> None:
     """Read the reports that were sent to you."""
 
 
-def _other_party(item: Record) -> str:
-    return f"to {', '.join(item['recipientNames'])}" if item["scope"] == "sent" else str(item["senderName"])
+def _other_party(item: "MailItem") -> str:
+    return f"to {', '.join(item['recipientNames'])}" if item["scope"] == "sent" else item["senderName"]
 
 
-def _state(item: Record) -> str:
+def _state(item: "MailItem") -> str:
     is_unread = item["scope"] == "received" and not item["readAt"]
     states = {"unread": is_unread, "commented": item.get("commentedAt"), "starred": item["starred"]}
     return " ".join(state for state, holds in states.items() if holds)
@@ -32,9 +36,9 @@ def _state(item: Record) -> str:
 @limit_option
 @offset_option
 @with_books("inbox.list")
-def list_(books: Books, folder: str, limit: int, offset: int) -> None:
+def list_(books: Books, folder: "Folder", limit: int, offset: int) -> None:
     """A folder's messages, newest first."""
-    items = books.get("inbox", query={"folder": folder, "limit": limit, "offset": offset})
+    items = books.api.inbox.list(folder, limit=limit, offset=offset)
     rows = ((one["id"], minute(one["createdAt"]), _other_party(one), one["reportName"], _state(one)) for one in items)
     books.table("ID SENT WHO REPORT STATE", rows, f"Nothing in {folder}.")
     books.finish(items=items)
@@ -45,12 +49,12 @@ def list_(books: Books, folder: str, limit: int, offset: int) -> None:
 @with_books("inbox.view")
 def view(books: Books, id_: str) -> None:
     """A message and its report. It stays unread."""
-    item = books.get("inbox/{}", id_)
+    item = books.api.inbox.get(id_)
     facts = [
         f"From     {item['senderName']} <{item['senderEmail']}>",
         *([f"To       {', '.join(item['recipientNames'])}"] if item["recipientNames"] else []),
         f"Sent     {minute(item['createdAt'])}",
-        f"Report   {item['reportName']}, {period(item['dateFrom'], item['dateTo'])}",
+        f"Report   {item['reportName']}, {period(str(item['dateFrom']), str(item['dateTo']))}",
     ]
     _front_matter, _, report = item["renderedMarkdown"].partition("\n---\n")
     parts = "\n".join(map(printable, facts)), item["message"], report
@@ -63,7 +67,7 @@ def view(books: Books, id_: str) -> None:
 @with_books("inbox.read")
 def read(books: Books, id_: str) -> None:
     """Mark a message as read."""
-    books.api.post(at("inbox/{}/read", id_))
+    books.api.inbox.mark_read(id_)
     books.say(f"Marked {id_} as read")
 
 
@@ -72,7 +76,7 @@ def read(books: Books, id_: str) -> None:
 @with_books("inbox.unread")
 def unread(books: Books, id_: str) -> None:
     """Mark a message as unread."""
-    books.api.post(at("inbox/{}/unread", id_))
+    books.api.inbox.mark_unread(id_)
     books.say(f"Marked {id_} as unread")
 
 
@@ -80,7 +84,7 @@ def unread(books: Books, id_: str) -> None:
 @with_books("inbox.read-all")
 def read_all(books: Books) -> None:
     """Mark the whole inbox as read."""
-    books.api.post(at("inbox/read-all"))
+    books.api.inbox.mark_all_read()
     books.say("Marked the inbox as read")
 
 
@@ -88,7 +92,7 @@ def read_all(books: Books) -> None:
 @with_books("inbox.counts")
 def counts(books: Books) -> None:
     """How many messages each folder has."""
-    numbers = books.get("inbox/counts")
+    numbers = books.api.inbox.counts()
     books.say("\n".join(f"{name:<9}{number}" for name, number in numbers.items()))
     books.finish(counts=numbers)
 
@@ -111,10 +115,12 @@ def flag(books: Books, /, id_: str, sent: bool, **asked: bool) -> None:
     flags = {name: asked[word] for word, name in _FLAGS.items() if asked[word] or asked[f"un{word}"]}
     if not flags:
         raise click.UsageError("say which flag to set or clear")
-    target = {"scope": "sent", "targetId": id_}
+    scope: MailScope = "sent"
+    target_id = id_
     if not sent:
-        item = books.get("inbox/{}", id_)
-        target = {"scope": item["scope"], "targetId": item["batchId"] if item["scope"] == "sent" else id_}
-    books.api.call("PATCH", at("inbox/flags"), target | flags)
+        item = books.api.inbox.get(id_)
+        scope = item["scope"]
+        target_id = item["batchId"] if scope == "sent" else id_
+    books.api.inbox.set_flags(scope, target_id, **flags)
     books.say(f"{id_} is now {' and '.join(name if value else f'not {name}' for name, value in flags.items())}")
-    books.finish(flags=target | flags)
+    books.finish(flags={"scope": scope, "targetId": target_id, **flags})

@@ -3,9 +3,8 @@
 import click
 
 from thespider.cli.ledger.books import Books, with_books
-from thespider.cli.ledger.options import DAY, given, workspace_option
+from thespider.cli.ledger.options import DAY, workspace_option
 from thespider.cli.options import DURATION
-from thespider.client.ledger import at
 from thespider.wire.durations import format_duration
 
 
@@ -37,8 +36,14 @@ def command(
     place = books.workspace(workspace)
     if not (project := project or books.folder_project(place)):
         raise click.UsageError(f"--project is needed: {', '.join(books.slugs(place['id']).values()) or 'none exists'}")
-    where = {"workspaceId": place["id"], "projectId": books.project_id(place["id"], project)}
-    work = given(description=description, durationMinutes=duration, entryDate=day, note=note, tags=tags)
-    entry = books.api.post(at("work-entries"), where | work)
+    entry = books.api.entries.create(
+        workspaceId=place["id"],
+        projectId=books.project_id(place["id"], project),
+        description=description,
+        durationMinutes=duration,
+        entryDate=day,
+        note=note,
+        tags=tags,
+    )
     books.say(f"Logged {format_duration(duration)} to {place['slug']}/{project} on {entry['entryDate']}: {entry['id']}")
     books.finish(entry=entry)

@@ -6,7 +6,7 @@ import stat
 import sys
 import time
 from contextlib import suppress
-from urllib.parse import urlencode
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,10 +14,14 @@ from thespider.cli.browser import open_in_browser
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.server_argument import as_server, is_loopback
 from thespider.cli.streams import tell
+from thespider.client import pages
 from thespider.client.api import Api
 from thespider.client.errors import Failure, Unreachable, UsageFailure
 from thespider.client.logins import LOCAL, Login, environment_login
 from thespider.wire.text import printable
+
+if TYPE_CHECKING:
+    from thespider.wire.accounts import Scope
 
 _APPROVAL_SECONDS = 600
 
@@ -46,8 +50,9 @@ def command(invocation: Invocation, server: str, with_token: bool, by_browser: b
     if server.startswith("http:") and not is_loopback(server):
         click.echo(f"warning: {server} is not HTTPS, so the token travels unencrypted", err=True)
     token = None if by_browser else _given_token(with_token)
-    token = token or _approved_token(Api(server, None), ["read", "write", *(["admin"] if admin else [])])
-    login = Api(server, token).login()
+    scopes: list[Scope] = ["read", "write", "admin"] if admin else ["read", "write"]
+    token = token or _approved_token(Api(server, None), scopes)
+    login = Api(server, token).auth.current_login()
     invocation.logins.save(server, Login(server, token))
     tell(f"Logged in to {server} as {login['email']}")
     if (overriding := environment_login()) and overriding.url == server:
@@ -67,9 +72,9 @@ def _given_token(required: bool) -> str | None:
     return token
 
 
-def _approved_token(api: Api, scopes: list[str]) -> str:
-    request = api.post("/v1/login-requests", {"name": f"thespider on {socket.gethostname()}"[:100], "scopes": scopes})
-    page = f"{api.url}/approve?{urlencode({'code': request['code']})}"
+def _approved_token(api: Api, scopes: "list[Scope]") -> str:
+    request = api.auth.request_login(f"thespider on {socket.gethostname()}"[:100], scopes)
+    page = api.url + pages.login_approval(request["code"])
     click.echo(f"Approve this login at {page}\nThe page must show the code {printable(request['code'])}", err=True)
     open_in_browser(page)
     deadline = time.monotonic() + _APPROVAL_SECONDS
@@ -77,8 +82,8 @@ def _approved_token(api: Api, scopes: list[str]) -> str:
         while time.monotonic() < deadline:
             time.sleep(1)
             with suppress(Unreachable):
-                if token := api.post("/v1/login-requests/collect", {"secret": request["secret"]}, timeout=30)["token"]:
-                    return str(token)
+                if token := api.auth.collect_login(request["secret"])["token"]:
+                    return token
     except Failure as failure:
         if failure.http_status != 404:
             raise

@@ -38,7 +38,7 @@ def command(invocation: Invocation, server: str | None) -> None:
 
 def _revoke(login: Login) -> bool:
     try:
-        return bool(Api(login.url, login.token).call("DELETE", "/v1/login", timeout=10)["revoked"])
+        return Api(login.url, login.token).auth.log_out()["revoked"]
     except Failure as failure:
         if failure.http_status != 401:
             tell(f"warning: the token is still valid: {failure.message}")

@@ -30,7 +30,7 @@ def command(invocation: Invocation, profile: Profile | None) -> None:
       thespider models --json | jq '.models[] | {model_code, precision}'
     """
     invocation.open_project()
-    scores: list[ModelScore] = invocation.api.get(invocation.path("/models"), {"profile": profile})["models"]
+    scores = invocation.api.projects.scoreboard(invocation.project_id, profile)["models"]
     if not scores:
         click.echo("No model has reviewed this project yet; start with `thespider run`.", err=True)
     elif not invocation.as_json:

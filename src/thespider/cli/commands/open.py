@@ -1,7 +1,6 @@
 """`thespider open`."""
 
 from pathlib import Path
-from urllib.parse import urlencode
 
 import click
 
@@ -9,7 +8,7 @@ from thespider.cli.browser import open_in_browser
 from thespider.cli.checked_out import side_branch
 from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.options import ID
-from thespider.client import local
+from thespider.client import local, pages
 from thespider.client.api import Api
 from thespider.client.config import find_checkout
 from thespider.client.connect import default_server
@@ -25,16 +24,14 @@ def command(invocation: Invocation, finding: int | None, no_browser: bool) -> No
     On the local server the link also signs you in. It works once, within five minutes.
     """
     if finding or find_checkout(Path.cwd()):
-        path = f"/projects/{invocation.open_project()['id']}/findings"
-        query = {"checkout": side_branch(invocation.checkout.root, invocation.project["default_branch"])}
+        project = invocation.open_project()
+        branch = side_branch(invocation.checkout.root, project["default_branch"])
         if finding:
-            invocation.api.get(invocation.path(f"/findings/{finding}"))  # a wrong id is told here, not in the browser
-            query["finding"] = str(finding)
-        if given := {name: value for name, value in query.items() if value}:
-            path += f"?{urlencode(given)}"
+            invocation.api.findings.get(project["id"], finding)  # a wrong id is told here, not in the browser
+        path = pages.findings(project["id"], checkout=branch, finding_id=finding)
     else:
-        path = "/"
-        invocation.connect(default_server(invocation.logins)).login()
+        path = pages.HOME
+        invocation.connect(default_server(invocation.logins)).auth.current_login()
     page = invocation.api.url + path
     url = _sign_in_link(invocation.api, path) or page
     opened = not no_browser and open_in_browser(url)
@@ -48,6 +45,6 @@ def command(invocation: Invocation, finding: int | None, no_browser: bool) -> No
 def _sign_in_link(api: Api, path: str) -> str | None:
     """Only the local account's own login is signed in; someone else's token for this server must not become it."""
     server = local.running()
-    if server is None or server.url != api.url or not api.login()["is_local"]:
+    if server is None or server.url != api.url or not api.auth.current_login()["is_local"]:
         return None
-    return str(api.post("/v1/local-account/sign-in-link", {"key": server.key, "path": path})["url"])
+    return api.auth.local_sign_in_link(server.key, path)["url"]

@@ -3,8 +3,7 @@
 import click
 
 from thespider.cli.ledger.books import Books, with_books
-from thespider.cli.ledger.options import given, workspace_option
-from thespider.client.ledger import at
+from thespider.cli.ledger.options import workspace_option
 
 
 @click.group("projects")
@@ -36,7 +35,8 @@ def create(
     """Create a project, as an admin of its workspace. It needs no repository."""
     place = books.workspace(workspace)
     user_ids = [books.user_id(place["id"], member) for member in members]
-    fields = given(slug=slug, name=name or slug, description=description, memberUserIds=user_ids)
-    project = books.api.post(at("workspaces/{}/projects", place["id"]), fields)
+    project = books.api.workspaces.create_project(
+        place["id"], slug=slug, name=name or slug, description=description, member_ids=user_ids
+    )
     books.say(f"Created the project {place['slug']}/{project['slug']}")
     books.finish(project=project)

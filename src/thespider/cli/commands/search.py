@@ -15,7 +15,7 @@ from thespider.cli.streams import tell
 @with_books("search")
 def command(books: Books, words: tuple[str, ...], limit: int, offset: int) -> None:
     """Find work entries and reports that have all the words, in all your workspaces."""
-    found = books.get("search", query={"q": " ".join(words), "limit": limit, "offset": offset})
+    found = books.api.search.find(" ".join(words), limit=limit, offset=offset)
     entries, reports = found["workEntries"], found["reports"]
     received = found.get("receivedReports", [])  # an older server has none
     if entries or not (reports or received):

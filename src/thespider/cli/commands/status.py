@@ -1,7 +1,7 @@
 """`thespider status`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,6 +16,9 @@ from thespider.client.connect import connect
 from thespider.client.errors import Exit, Failure
 from thespider.client.logins import LOCAL, Login, environment_login, server_key
 from thespider.wire.text import printable
+
+if TYPE_CHECKING:
+    from thespider.client.endpoints.findings import FindingFilters
 
 
 @click.command("status")
@@ -59,7 +62,7 @@ def _check(key: str, login: Login) -> dict[str, Any]:
     if known and known.url == login.url and not local.running():  # its port may be a stranger's by now
         return {"state": "stopped", "login": None, "problem": None}
     try:
-        return {"state": "ok", "login": Api(login.url, login.token).login(timeout=10), "problem": None}
+        return {"state": "ok", "login": Api(login.url, login.token).auth.current_login(timeout=10), "problem": None}
     except Failure as failure:
         return {"state": "failed", "login": None, "problem": failure.message}
 
@@ -69,10 +72,13 @@ def _standing(invocation: Invocation, checkout: Checkout) -> dict[str, Any] | No
     config = checkout.config
     try:
         api = connect(config.server, invocation.logins)
-        project = api.get("/v1/project", {"selector": config.project}, timeout=10)
-        query = {"profile": config.profile or project["mode"], "status": "actionable", "limit": 1}
-        query["checkout"] = side_branch(checkout.root, project["default_branch"])
-        page = api.get(f"/v1/projects/{project['id']}/findings", query, timeout=10)
+        project = api.projects.find(config.project, timeout=10)
+        filters: FindingFilters = {
+            "profile": config.profile or project["mode"],
+            "status": "actionable",
+            "checkout": side_branch(checkout.root, project["default_branch"]),
+        }
+        page = api.findings.list(project["id"], filters, limit=1, timeout=10)
     except Failure:
         return None
     if config.project_uid not in (None, project["uid"]) or "coverage" not in page:

@@ -48,7 +48,7 @@ def command(
     try:
         with _time_limit(timeout and timeout + GRACE_SECONDS):
             invocation.open_project()
-            campaign = invocation.api.get(invocation.path(f"/campaigns/{campaign_id}"))
+            campaign = invocation.api.campaigns.get(invocation.project_id, campaign_id)
             watch = Watch(invocation, campaign, timeout, started=started)
             invocation.resolve_profile(profile, campaign["profile"])
             if profile not in (None, campaign["profile"]):

@@ -1,7 +1,6 @@
 """`thespider webhooks`."""
 
 import time
-from typing import TYPE_CHECKING
 
 import click
 
@@ -10,10 +9,7 @@ from thespider.cli.options import ID
 from thespider.cli.tables import Column, Styled, print_table
 from thespider.cli.wording import minute
 from thespider.client.errors import Failure
-from thespider.wire.webhooks import EVENTS
-
-if TYPE_CHECKING:
-    from thespider.wire.webhooks import WebhookDelivery
+from thespider.wire.webhooks import EVENTS, Event
 
 PING_SECONDS = 30
 _STYLES = {"delivered": "green", "pending": "yellow", "failed": "red"}
@@ -37,12 +33,13 @@ def command() -> None:
 @click.option("--event", "events", type=click.Choice(EVENTS), multiple=True, help="Repeatable. By default, all.")
 @click.option("--all-projects", is_flag=True, help="For the whole workspace, not only this project.")
 @invoked("webhooks.add")
-def add(invocation: Invocation, url: str, events: tuple[str, ...], all_projects: bool) -> None:
+def add(invocation: Invocation, url: str, events: tuple[Event, ...], all_projects: bool) -> None:
     """Register a URL, and print its signing secret. The secret is not shown again."""
-    path = _open(invocation)
+    workspace_id = invocation.open_project()["workspace_id"]
     project_id = None if all_projects else invocation.project["uid"]
-    webhook = invocation.api.post(path, {"url": url, "events": events or EVENTS, "projectId": project_id})
-    secret = webhook.pop("secret")
+    created = invocation.api.webhooks.create(workspace_id, url, events or EVENTS, project_id)
+    secret = created["secret"]
+    webhook = {name: value for name, value in created.items() if name != "secret"}
     click.echo(f"Webhook {webhook['id']} is registered. Keep its signing secret; it is not shown again.", err=True)
     if not invocation.as_json:
         click.echo(secret)
@@ -53,8 +50,8 @@ def add(invocation: Invocation, url: str, events: tuple[str, ...], all_projects:
 @invoked("webhooks.list")
 def list_(invocation: Invocation) -> None:
     """The workspace's webhooks."""
-    path = _open(invocation)
-    webhooks = invocation.api.get(path)
+    workspace_id = invocation.open_project()["workspace_id"]
+    webhooks = invocation.api.webhooks.list(workspace_id)
     if not webhooks:
         click.echo("No webhooks; `thespider webhooks add URL` registers one.", err=True)
     elif not invocation.as_json:
@@ -70,8 +67,8 @@ def list_(invocation: Invocation) -> None:
 @invoked("webhooks.remove")
 def remove(invocation: Invocation, webhook_id: int) -> None:
     """Delete a webhook and its pending deliveries."""
-    path = _open(invocation)
-    invocation.api.call("DELETE", f"{path}/{webhook_id}")
+    workspace_id = invocation.open_project()["workspace_id"]
+    invocation.api.webhooks.delete(workspace_id, webhook_id)
     click.echo(f"Webhook {webhook_id} is removed.", err=True)
     invocation.finish({"removed": webhook_id})
 
@@ -81,12 +78,12 @@ def remove(invocation: Invocation, webhook_id: int) -> None:
 @invoked("webhooks.ping")
 def ping(invocation: Invocation, webhook_id: int) -> None:
     """Send a test event, and say how its first attempt went."""
-    path = f"{_open(invocation)}/{webhook_id}"
-    delivery: WebhookDelivery = invocation.api.post(f"{path}/ping")
+    workspace_id = invocation.open_project()["workspace_id"]
+    delivery = invocation.api.webhooks.ping(workspace_id, webhook_id)
     deadline = time.monotonic() + PING_SECONDS
     while delivery["status"] == "pending" and not delivery["error"] and time.monotonic() < deadline:
         time.sleep(0.2)
-        newest = invocation.api.get(f"{path}/deliveries")
+        newest = invocation.api.webhooks.deliveries(workspace_id, webhook_id)
         delivery = next((one for one in newest if one["id"] == delivery["id"]), delivery)
     if delivery["status"] != "delivered":
         raise Failure(f"the ping was not delivered: {delivery['error'] or 'it is still in the queue'}")
@@ -99,8 +96,8 @@ def ping(invocation: Invocation, webhook_id: int) -> None:
 @invoked("webhooks.deliveries")
 def deliveries(invocation: Invocation, webhook_id: int) -> None:
     """A webhook's newest 100 deliveries."""
-    path = _open(invocation)
-    newest: list[WebhookDelivery] = invocation.api.get(f"{path}/{webhook_id}/deliveries")
+    workspace_id = invocation.open_project()["workspace_id"]
+    newest = invocation.api.webhooks.deliveries(workspace_id, webhook_id)
     if not newest:
         click.echo(f"No deliveries; `thespider webhooks ping {webhook_id}` sends one.", err=True)
     elif not invocation.as_json:
@@ -116,7 +113,3 @@ def deliveries(invocation: Invocation, webhook_id: int) -> None:
             ),
         )
     invocation.finish({"deliveries": newest})
-
-
-def _open(invocation: Invocation) -> str:
-    return f"/api/v1/workspaces/{invocation.open_project()['workspace_id']}/webhooks"

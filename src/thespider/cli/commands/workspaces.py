@@ -4,7 +4,6 @@ import click
 
 from thespider.cli.ledger.books import Books, with_books
 from thespider.client.errors import Failure
-from thespider.client.ledger import at
 
 
 @click.group("workspaces")
@@ -42,7 +41,7 @@ def use(books: Books, slug: str) -> None:
 def create(books: Books, slug: str, name: str | None) -> None:
     """Create a workspace, as an instance admin."""
     try:
-        workspace = books.api.post(at("workspaces"), {"slug": slug, "name": name or slug})
+        workspace = books.api.workspaces.create(slug, name or slug)
     except Failure as failure:
         if failure.code == "insufficient_scope":
             failure.message += f"; `thespider login --admin {books.server}` gets one"

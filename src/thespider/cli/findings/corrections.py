@@ -28,7 +28,7 @@ def merge(invocation: Invocation, keeper: int, duplicates: tuple[int, ...], deci
         raise click.UsageError(f"finding {keeper} cannot be merged into itself")
     invocation.open_project()
     ids = list(dict.fromkeys(duplicates))
-    reply = invocation.api.post(invocation.path("/findings/merge"), {"keeper": keeper, "ids": ids, "decider": decider})
+    reply = invocation.api.findings.merge(invocation.project_id, keeper, ids, decider)
     if not invocation.as_json:
         merged, reports = ", ".join(map(str, ids)), counted(reply["finding"]["reports"], "report")
         click.echo(f"Merged {merged} into finding {keeper}, which now has {reports}")
@@ -50,8 +50,8 @@ def split(invocation: Invocation, finding_id: int, reports: tuple[int, ...], dec
       thespider findings split 501 702 703
     """
     invocation.open_project()
-    request = {"report_ids": list(dict.fromkeys(reports)), "decider": decider}
-    reply = invocation.api.post(invocation.path(f"/findings/{finding_id}/split"), request)
+    report_ids = list(dict.fromkeys(reports))
+    reply = invocation.api.findings.split(invocation.project_id, finding_id, report_ids, decider)
     new = reply["finding"]
     if not invocation.as_json:
         click.echo(f"Moved {counted(new['reports'], 'report')} from finding {finding_id} to new finding {new['id']:d}")

@@ -1,23 +1,14 @@
 """`findings export`."""
 
 import sys
-from typing import Any, TypedDict
 
 import click
-import msgspec
 
-from thespider.cli.findings.filters import Filters, filter_options, open_query
+from thespider.cli.findings.filters import filter_options, open_query
 from thespider.cli.invocation import Invocation, invoked, profile_option
 from thespider.cli.records import Record
+from thespider.client.endpoints.findings import FindingFilters
 from thespider.wire.vocabulary import Profile
-
-
-class _Outline(TypedDict):
-    exportedAt: Any
-    project: Any
-    filters: Any
-    total: int
-    findings: list[msgspec.Raw]
 
 
 @click.command()
@@ -32,7 +23,7 @@ class _Outline(TypedDict):
 @filter_options
 @profile_option
 @invoked("findings.export")
-def export(invocation: Invocation, format_name: str, filters: Filters, profile: Profile | None) -> None:
+def export(invocation: Invocation, format_name: str, filters: FindingFilters, profile: Profile | None) -> None:
     """Write findings with their reports to stdout, up to 20,000.
 
     \b
@@ -45,22 +36,12 @@ def export(invocation: Invocation, format_name: str, filters: Filters, profile: 
     query = open_query(invocation, filters, profile)
     # Whole or not at all: half a document would pass for a small one.
     if format_name == "json":
-        invocation.api.decode(document := _download(invocation, query), _Outline)
-        pieces: list[bytes | bytearray] = [document, b"\n"]
+        pieces = [invocation.api.findings.export(invocation.project_id, query), b"\n"]
     else:
-        pieces = [_converted(export_outline(invocation, query), format_name).encode()]
+        outline = invocation.api.findings.export_outline(invocation.project_id, query)
+        pieces = [_converted(dict(outline), format_name).encode()]
     invocation.as_json = False  # the export is the one document
     sys.stdout.buffer.writelines(pieces)
-
-
-def export_outline(invocation: Invocation, query: Filters) -> Record:
-    """The export document with its findings still encoded. Decoded all at once, they take several times the room."""
-    outline: Record = invocation.api.decode(_download(invocation, query), _Outline)
-    return outline
-
-
-def _download(invocation: Invocation, query: Filters) -> bytearray:
-    return invocation.api.fetch("GET", invocation.path("/findings/export"), query=query)
 
 
 def _converted(document: Record, format_name: str) -> str:

@@ -10,9 +10,8 @@ import click
 from thespider.cli.checked_out import side_branch
 from thespider.cli.invocation import Invocation
 from thespider.cli.options import ID, Number, severities_option
+from thespider.client.endpoints.findings import FindingFilters
 from thespider.wire.vocabulary import SORTS, STATUSES, Profile
-
-Filters = dict[str, Any]  # by their names in a query and in the `--json` document
 
 
 def _since(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
@@ -54,14 +53,19 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_filters(**given: Any) -> None:
         shorthands = {"open": given.pop("only_open"), "actionable": given.pop("actionable")}
-        statuses = {given.pop("status"), *(token for token, chosen in shorthands.items() if chosen)} - {None}
+        statuses: set[Any] = {given.pop("status"), *(token for token, chosen in shorthands.items() if chosen)} - {None}
         if len(statuses) > 1:
             raise click.UsageError("give only one of --status, --open and --actionable")
-        filters = {
+        filters: FindingFilters = {
             "status": statuses.pop() if statuses else None,
             "severity": ",".join(given.pop("severity")) or None,
             "campaignId": given.pop("campaign"),
-            **{name: given.pop(name) for name in ("branch", "bucket", "category", "q", "sort", "since")},
+            "branch": given.pop("branch"),
+            "bucket": given.pop("bucket"),
+            "category": given.pop("category"),
+            "q": given.pop("q"),
+            "sort": given.pop("sort"),
+            "since": given.pop("since"),
             "minLikelihood": given.pop("min_likelihood"),
             "allBranches": given.pop("all_branches") or None,
         }
@@ -72,10 +76,12 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_filters
 
 
-def open_query(invocation: Invocation, filters: Filters, profile: Profile | None) -> Filters:
+def open_query(invocation: Invocation, filters: FindingFilters, profile: Profile | None) -> FindingFilters:
     """Open the project, and give the filters with the resolved profile and branch. An unknown campaign is an error."""
     invocation.open_project()
-    campaign = filters["campaignId"] and invocation.api.get(invocation.path(f"/campaigns/{filters['campaignId']}"))
-    resolved = invocation.resolve_profile(profile, campaign and campaign["profile"])
+    campaign_profile = None
+    if campaign_id := filters["campaignId"]:
+        campaign_profile = invocation.api.campaigns.get(invocation.project_id, campaign_id)["profile"]
+    resolved = invocation.resolve_profile(profile, campaign_profile)
     branch = side_branch(invocation.checkout.root, invocation.project.get("default_branch", "main"))
     return filters | {"profile": resolved, "checkout": branch}

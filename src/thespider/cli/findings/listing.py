@@ -1,15 +1,14 @@
 """`findings list`."""
 
 import click
-import msgspec
 
 from thespider.cli.coverage import coverage_record, fetch_coverage
-from thespider.cli.findings.exporting import export_outline
-from thespider.cli.findings.filters import Filters, filter_options, open_query
+from thespider.cli.findings.filters import filter_options, open_query
 from thespider.cli.invocation import Invocation, invoked, profile_option
 from thespider.cli.records import SUMMARY_KEYS, Record, as_listed, list_record, summary_of
 from thespider.cli.streams import tell
 from thespider.cli.wording import counted
+from thespider.client.endpoints.findings import FindingFilters, decoded_findings
 from thespider.client.errors import UsageFailure
 from thespider.wire.vocabulary import Profile
 
@@ -24,7 +23,12 @@ DEFAULT_LIMIT, MAX_LIMIT = 100, 500
 @profile_option
 @invoked("findings.list")
 def list_findings(
-    invocation: Invocation, filters: Filters, limit: int | None, offset: int, everything: bool, profile: Profile | None
+    invocation: Invocation,
+    filters: FindingFilters,
+    limit: int | None,
+    offset: int,
+    everything: bool,
+    profile: Profile | None,
 ) -> None:
     """List findings, the most pressing first.
 
@@ -42,12 +46,12 @@ def list_findings(
             click.echo("warning: --all ignores --limit and --offset", err=True)
         limit, offset = None, 0
         coverage = fetch_coverage(invocation.api, invocation.project["id"], query["profile"])
-        export = export_outline(invocation, query)
-        findings = [as_listed(msgspec.json.decode(finding)) for finding in export["findings"]]
+        export = invocation.api.findings.export_outline(invocation.project_id, query)
+        findings = [as_listed(finding) for finding in decoded_findings(export)]
         summary = summary_of(findings) | {"total": export["total"]}
     else:
         limit = limit or DEFAULT_LIMIT
-        page = invocation.api.get(invocation.path("/findings"), query | {"limit": limit, "offset": offset})
+        page = invocation.api.findings.list(invocation.project_id, query, limit=limit, offset=offset)
         findings, coverage = page["findings"], coverage_record(page.get("coverage"))
         summary = {key: page["summary"][key] for key in SUMMARY_KEYS}
     pagination = {
@@ -70,7 +74,7 @@ def list_findings(
     invocation.finish(payload | {"coverage": coverage})
 
 
-def _footer(pagination: Record, summary: Record, query: Filters) -> str:
+def _footer(pagination: Record, summary: Record, query: FindingFilters) -> str:
     total, offset, end = summary["total"], pagination["offset"], pagination["offset"] + pagination["returned"]
     findings = counted(total, f"{query['profile']} finding".replace("bugs", "bug"))
     if not pagination["returned"]:

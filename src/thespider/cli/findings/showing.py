@@ -40,7 +40,7 @@ def show(invocation: Invocation, finding_id: int, full: bool, profile: Profile |
 
 
 def fetch_detail(invocation: Invocation, finding_id: int) -> "FindingDetail":
-    detail: FindingDetail = invocation.api.get(invocation.path(f"/findings/{finding_id}"))
+    detail = invocation.api.findings.get(invocation.project_id, finding_id)
     if keeper := detail["finding"].get("merged_into_finding_id"):
         click.echo(f"warning: finding {finding_id} was merged into finding {keeper:d}", err=True)
     return detail

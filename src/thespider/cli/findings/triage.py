@@ -8,6 +8,7 @@ from thespider.cli.findings.showing import finding_argument
 from thespider.cli.invocation import Invocation, invoked, profile_option
 from thespider.cli.options import DURATION
 from thespider.cli.records import Record, change_record
+from thespider.client.endpoints.findings import Decision
 from thespider.client.errors import Failure, UsageFailure
 from thespider.wire.text import printable
 from thespider.wire.vocabulary import STATUSES, Profile, Status
@@ -62,9 +63,16 @@ def triage(
         raise UsageFailure("--commit goes only with --status fixed", "commit_requires_fixed_status")
     invocation.open_project()
     invocation.resolve_profile(profile)
-    decision = {"status": status, "reason": reason, "notes": note, "commits": commits, "decider": decider}
-    links = {"pr_url": pr_url, "ticket_url": ticket_url}
-    change = invocation.api.post(invocation.path(f"/findings/{finding_id}/triage"), decision | links)["change"]
+    decision: Decision = {
+        "status": status,
+        "reason": reason,
+        "notes": note,
+        "commits": commits,
+        "decider": decider,
+        "pr_url": pr_url,
+        "ticket_url": ticket_url,
+    }
+    change = invocation.api.findings.triage(invocation.project_id, finding_id, decision)["change"]
     work = _log_work(invocation, finding_id, status, minutes, note or reason) if minutes else None
     if not invocation.as_json:
         logged = f"; logged {minutes} min" if work else ""
@@ -73,9 +81,8 @@ def triage(
 
 
 def _log_work(invocation: Invocation, finding_id: int, status: Status, minutes: int, note: str | None) -> Record:
-    path = invocation.path(f"/findings/{finding_id}/work")
     try:
-        entry = invocation.api.post(path, {"durationMinutes": minutes} | ({"note": note} if note else {}))
+        entry = invocation.api.findings.log_work(invocation.project_id, finding_id, minutes, note)
     except Failure as failure:
         message = f"finding {finding_id} is now {status}, but the time was not logged: {failure.message}"
         raise Failure(message, failure.code, failure.http_status) from failure

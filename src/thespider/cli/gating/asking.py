@@ -60,7 +60,7 @@ class Question:
         return require_checkout(self._path)
 
     def _ask(self, campaign_id: int, *, profile_is_resolved: bool = False) -> "Gate":
-        gate: Gate = self._invocation.api.get(self._invocation.path(f"/campaigns/{campaign_id}/gate"))
+        gate = self._invocation.api.campaigns.gate(self._invocation.project_id, campaign_id)
         campaign = gate["campaign"]
         if self._profile not in (None, campaign["profile"]):
             raise UsageFailure(f"campaign {campaign['id']} looked for {campaign['profile']}, not {self._profile}")
@@ -81,8 +81,9 @@ class Question:
     def _newest_run(self, commit: str) -> "Campaign":
         invocation = self._invocation
         profile = invocation.resolve_profile(self._profile)
-        query = {"kind": "run", "profile": profile, "commit": commit, "limit": 500}
-        runs: list[Campaign] = invocation.api.get(invocation.path("/campaigns"), query)
+        runs = invocation.api.campaigns.list(
+            invocation.project_id, kind="run", profile=profile, commit=commit, limit=500
+        )
         if len({run["commit"] for run in runs}) > 1:
             raise UsageFailure(f"several commits start with {commit}; give the whole hash")
         why_not = ""
@@ -116,10 +117,11 @@ class Question:
         wanted = {model.code for model in config.models if model.agent != "scanner" and not model.files}
         if not wanted:
             return False
-        path, api = self._invocation.path(f"/campaigns/{run['id']}"), self._invocation.api
-        if wanted <= {one["model_code"] for one in api.get(f"{path}/slices")}:
+        campaigns = self._invocation.api.campaigns
+        project_id = self._invocation.project_id
+        if wanted <= {one["model_code"] for one in campaigns.slices(project_id, run["id"])}:
             return False
-        coverage = api.get(f"{path}/coverage")
+        coverage = campaigns.coverage(project_id, run["id"])
         files = coverage["reviewed"] + coverage["pending"] + sum(map(len, coverage["failed"].values()))
         # Only its content tells a manifest from other YAML, so after that flag all of it counts.
         options = run.get("options")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from thespider.cli.gating.forges import PullRequest
-from thespider.client.api import Api
 from thespider.client.errors import Failure
+from thespider.client.transport import HttpTransport
 from thespider.wire.campaigns import Campaign
 
 PAGE = 100
@@ -23,17 +23,17 @@ def leave_comment(request: PullRequest, campaign: Campaign, text: str, *, passed
         return f"{request.token_variable} is not set"
     # A repository can have several gates.
     gate = hashlib.sha256(f"{campaign['profile']} {campaign['subfolder']}".encode()).hexdigest()[:12]
-    marker, api = f"<!-- thespider gate {gate} -->", Api(request.api_url, token)
+    marker, forge = f"<!-- thespider gate {gate} -->", HttpTransport(request.api_url, token)
     try:
-        own = next(_own_comments(api, request, marker), None)
-        current = api.get(request.path, timeout=TIMEOUT_SECONDS)
+        own = next(_own_comments(forge, request, marker), None)
+        current = forge.get(request.path, timeout=TIMEOUT_SECONDS)
         if (current.get("head") or current)["sha"] != request.head:
             return "the request has a newer commit"
         body = {"body": f"{marker}\n\n{text}"}
         if own:
-            api.call(request.edit_method, f"{request.comment_path}/{int(own['id'])}", body, timeout=TIMEOUT_SECONDS)
+            forge.call(request.edit_method, f"{request.comment_path}/{int(own['id'])}", body, timeout=TIMEOUT_SECONDS)
         elif not passed:
-            api.post(request.comments_path, body, timeout=TIMEOUT_SECONDS)
+            forge.post(request.comments_path, body, timeout=TIMEOUT_SECONDS)
     except Failure as failure:
         if failure.http_status in (401, 403, 404):
             return f"{request.token_variable} may not comment here (HTTP {failure.http_status}), as is usual for a fork"
@@ -43,16 +43,16 @@ def leave_comment(request: PullRequest, campaign: Campaign, text: str, *, passed
     return None
 
 
-def _own_comments(api: Api, request: PullRequest, marker: str) -> Iterator[dict[str, Any]]:
+def _own_comments(forge: HttpTransport, request: PullRequest, marker: str) -> Iterator[dict[str, Any]]:
     """Anyone can write the marker, and could rewrite our verdict in a comment of theirs."""
     try:
-        me = api.get("/user", timeout=TIMEOUT_SECONDS)["id"]
+        me = forge.get("/user", timeout=TIMEOUT_SECONDS)["id"]
     except Failure as failure:
         if failure.http_status != 403:  # a GitHub workflow's token is no user's
             raise
         me = None
     for page in range(1, MAX_PAGES + 1):
-        comments = api.get(request.comments_path, {"per_page": PAGE, "page": page}, timeout=TIMEOUT_SECONDS)
+        comments = forge.get(request.comments_path, {"per_page": PAGE, "page": page}, timeout=TIMEOUT_SECONDS)
         for comment in comments:
             author = comment.get("user") or comment.get("author") or {}
             is_ours = author.get("id") == me if me else author.get("type") == "Bot"

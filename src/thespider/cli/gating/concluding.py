@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, Final, NoReturn
 
 import click
 
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 POLL_AGAIN = Exit(2)
 
 _EXITS = {"outstanding": POLL_AGAIN, "findings": Exit.FINDINGS, "degraded": Exit.DEGRADED, "passed": Exit.CLEAN}
-_CAMPAIGN_KEYS = (
+_CAMPAIGN_KEYS: Final = (
     *("id", "kind", "status", "profile", "branch", "commit", "base_commit", "dirty", "subfolder"),
     *("slice_count", "pending", "running", "completed", "failed", "retryable", "web_url"),
 )
-_FINDING_KEYS = (
+_FINDING_KEYS: Final = (
     *("id", "fingerprint", "title", "severity", "status", "path", "line"),
     *("cwes", "models", "likelihood", "web_url"),
 )
@@ -57,8 +57,8 @@ def conclude(
         from thespider.cli.gating.publishing import publish
 
         publish(gate, headline, exit_code, outputs)
-    campaign: Any = gate["campaign"]
-    findings: list[Any] = gate["findings"]
+    campaign = gate["campaign"]
+    findings = gate["findings"]
     payload: dict[str, Any] = {
         "result": "degraded" if exit_code == Exit.DEGRADED else gate["result"],
         "campaign": {key: campaign[key] for key in _CAMPAIGN_KEYS},
@@ -101,7 +101,7 @@ def _explain_gaps(invocation: Invocation, gate: "Gate") -> None:
         click.echo("The merge base was not fully reviewed, so a flaw that it has may count as new.", err=True)
         return
     with suppress(Failure):
-        coverage = invocation.api.get(invocation.path(f"/campaigns/{gate['campaign']['id']}/coverage"))
+        coverage = invocation.api.campaigns.coverage(invocation.project_id, gate["campaign"]["id"])
         for kind, paths in coverage["failed"].items():
             click.echo(_inert(printable(f"Not reviewed ({kind}): {some_paths(paths)}")), err=True)
     if "no_reviewer" in gate["failures"]:

@@ -80,7 +80,7 @@ def _stand_in(checkout: Checkout) -> Logins:
     api = connect(LOCAL, Logins(), create_local_account=True)
     create_as_named(api, checkout)
     logins = Logins(private_folder("ci") / "auth.toml")
-    logins.save(checkout.config.server, Login(api.url, api.token or ""))
+    logins.save(checkout.config.server, Login(api.url, api.transport.token or ""))
     return logins
 
 

@@ -2,9 +2,9 @@
 
 import functools
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Concatenate, NoReturn, ParamSpec
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, NoReturn, ParamSpec
 
 import click
 
@@ -12,15 +12,17 @@ from thespider.cli.invocation import Invocation, invoked
 from thespider.cli.server_argument import as_server
 from thespider.cli.streams import tell
 from thespider.cli.tables import Cell, Column, print_table
-from thespider.client.api import Query
 from thespider.client.config import Config, find_checkout
 from thespider.client.connect import default_server
 from thespider.client.errors import Failure, UsageFailure
 from thespider.client.home import home, private_folder, write_private
-from thespider.client.ledger import Record, at, by_slug
+from thespider.client.ledger import by_slug
 from thespider.client.logins import LOCAL, Logins, server_key
 from thespider.client.trust import is_trusted
 from thespider.wire.text import printable
+
+if TYPE_CHECKING:
+    from thespider.wire.workspaces import Author, Member, OwnWorkspace, Workspace
 
 P = ParamSpec("P")
 
@@ -55,35 +57,22 @@ class Books:
         self.server, config = choose_server(flag, invocation.logins)
         self.api = invocation.connect(self.server)
         self._folder_workspace, _, self._folder_project = (config.project if config else "").partition("/")
-        self._lists: dict[str, list[Record]] = {}
+        # Each list is asked for once.
+        self.workspaces = functools.cache(self.api.workspaces.list)
+        self.projects = functools.cache(self.api.workspaces.projects)
+        self.members = functools.cache(self.api.workspaces.members)
+        self._authors = functools.cache(self.api.workspaces.authors)
 
-    def get(self, template: str, *ids: str, query: Query | None = None) -> Any:
-        return self.api.get(at(template, *ids), query)
-
-    def _list(self, template: str, *ids: str) -> list[Record]:
-        if (path := at(template, *ids)) not in self._lists:
-            self._lists[path] = self.api.get(path)
-        return self._lists[path]
-
-    def workspaces(self) -> list[Record]:
-        return self._list("workspaces")
-
-    def projects(self, workspace_id: str) -> list[Record]:
-        return self._list("workspaces/{}/projects", workspace_id)
-
-    def members(self, workspace_id: str) -> list[Record]:
-        return self._list("workspaces/{}/members", workspace_id)
-
-    def authors(self, workspace_id: str) -> list[Record]:
+    def authors(self, workspace_id: str) -> "Sequence[Author | Member]":
         """Lists the members, and the former members who have work in the workspace."""
         try:
-            return self._list("workspaces/{}/authors", workspace_id)
+            return self._authors(workspace_id)
         except Failure as failure:
             if failure.http_status != 404:
                 raise
         return self.members(workspace_id)  # an older server
 
-    def default_workspace(self) -> Record | None:
+    def default_workspace(self) -> "OwnWorkspace | None":
         """This folder's, the saved one, or the only one."""
         if self._folder_workspace:
             return by_slug(self.workspaces(), self._folder_workspace, "workspace")
@@ -94,7 +83,7 @@ class Books:
         )
         return chosen[0] if len(chosen) == 1 else None
 
-    def workspace(self, slug: str | None) -> Record:
+    def workspace(self, slug: str | None) -> "OwnWorkspace":
         if slug is not None:
             return by_slug(self.workspaces(), slug, "workspace")
         if workspace := self.default_workspace():
@@ -104,23 +93,24 @@ class Books:
         advice = "give --workspace, or save a default with `thespider workspaces use`"
         raise UsageFailure(f"{advice}: {', '.join(slugs)}", "workspace_required")
 
-    def save_default(self, workspace: Record) -> None:
+    def save_default(self, workspace: "Workspace") -> None:
         saved = _saved_workspaces() | {self.server: workspace["id"]}
         write_private(private_folder() / "workspaces.json", json.dumps(saved).encode())
 
-    def folder_project(self, workspace: Record) -> str | None:
+    def folder_project(self, workspace: "Workspace") -> str | None:
         return self._folder_project if workspace["slug"] == self._folder_workspace else None
 
-    def project_id(self, workspace_id: str, slug: str | None) -> str | None:
-        return None if slug is None else str(by_slug(self.projects(workspace_id), slug, "project")["id"])
+    def project_id(self, workspace_id: str, slug: str) -> str:
+        return by_slug(self.projects(workspace_id), slug, "project")["id"]
 
-    def user_id(self, workspace_id: str, user: str | None) -> str | None:
-        return None if user is None else str(person(self.authors(workspace_id), user, "userId", "member"))
+    def user_id(self, workspace_id: str, user: str) -> str:
+        addresses = {author["userId"]: author["email"] for author in self.authors(workspace_id)}
+        return person(addresses, user, "member")
 
     def slugs(self, workspace_id: str) -> dict[str, str]:
         return {project["id"]: project["slug"] for project in self.projects(workspace_id)}
 
-    def names(self, workspace_id: str, field: str = "name") -> dict[str, str]:
+    def names(self, workspace_id: str, field: Literal["name", "email"] = "name") -> dict[str, str]:
         return {member["userId"]: member[field] for member in self.members(workspace_id)}
 
     def table(self, titles: str, rows: Iterable[Iterable[Cell]], empty: str) -> None:
@@ -141,11 +131,11 @@ class Books:
         self.invocation.finish(payload)
 
 
-def person(people: list[Record], user: str, id_field: str, kind: str) -> str:
-    """The id of the one who has that id or address."""
-    for one in people:
-        if user == one[id_field] or user.strip().lower() == one["email"]:
-            return str(one[id_field])
+def person(addresses: Mapping[str, str], user: str, kind: str) -> str:
+    """The id of the one who has that id or address. `addresses` has each one's, by id."""
+    for user_id, address in addresses.items():
+        if user == user_id or user.strip().lower() == address:
+            return user_id
     raise Failure(f"no {kind} has the address or id {user!r}", "user_not_found")
 
 

@@ -1,7 +1,7 @@
 """The `report` commands for a report's discussion. Their ID is a report's or a message's."""
 
 import textwrap
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import click
 
@@ -10,14 +10,16 @@ from thespider.cli.ledger.options import confirm, id_argument, yes_option
 from thespider.cli.streams import tell
 from thespider.cli.wording import minute
 from thespider.client.errors import Failure
-from thespider.client.ledger import Record, at
 from thespider.wire.ledger import Emoji
 from thespider.wire.text import printable
 
+if TYPE_CHECKING:
+    from thespider.wire.discussions import Comment, Reaction
+
 commands = click.Group()
 
-_SPELLED = {"thumbs-up": "+1", "thumbs-down": "-1"}
-EMOJI = (*_SPELLED, *get_args(Emoji))
+EMOJI: dict[str, Emoji] = {"thumbs-up": "+1", "thumbs-down": "-1"}  # by what the user types
+EMOJI |= {emoji: emoji for emoji in get_args(Emoji)}
 
 
 version_option = click.option(
@@ -28,29 +30,29 @@ version_option = click.option(
 def _version(books: Books, id_: str, number: int | None) -> str:
     """Gives the id of the version to discuss."""
     try:
-        report = books.get("reports/{}", id_)
+        report = books.api.reports.get(id_)
     except Failure as failure:
         if failure.http_status != 404:
             raise
-        item = books.get("inbox/{}", id_)
+        item = books.api.inbox.get(id_)
         if number:
             raise click.UsageError("a message has only one version; --version takes a report's ID") from None
-        return str(item["reportContentId"])
-    sends = books.get("reports/{}/sends", id_)
+        return item["reportContentId"]
+    sends = books.api.reports.sends(id_)
     sent = {send["version"]: send["reportContentId"] for send in sends if "version" in send}
     number = number or max(sent, default=report["version"])
     if number != report["version"] and number not in sent:
         raise Failure(f"version {number} was never sent, so it has no discussion", "not_found")
     if sent.keys() - {report["version"]}:
         tell(f"note: this is about version {number} of {report['version']}; --version chooses another")
-    return str(sent.get(number, report["reportContentId"]))
+    return sent.get(number, report["reportContentId"])
 
 
-def _reactions(reactions: list[Record]) -> str:
+def _reactions(reactions: "list[Reaction]") -> str:
     return printable("; ".join(f"{one['emoji']} from {', '.join(one['userNames'])}" for one in reactions))
 
 
-def _comment(one: Record) -> str:
+def _comment(one: "Comment") -> str:
     edited = ", edited" * (one["updatedAt"] != one["createdAt"])
     heading = printable(f"{one['authorName']}, {minute(one['createdAt'])}{edited} ({one['id']})")
     # Indented, so that no comment can pass for another person's.
@@ -64,7 +66,7 @@ def _comment(one: Record) -> str:
 @with_books("report.discussion")
 def discussion(books: Books, id_: str, number: int | None) -> None:
     """The comments on a report, or on a message in your inbox."""
-    thread = books.get("report-contents/{}/discussion", _version(books, id_, number))
+    thread = books.api.discussions.get(_version(books, id_, number))
     if parts := [*filter(None, [_reactions(thread["reactions"])]), *map(_comment, thread["comments"])]:
         books.say("\n\n".join(parts))
     else:
@@ -89,13 +91,14 @@ def comment(
     version = _version(books, id_, number)
     if deleted:
         confirm(f"Delete the comment {deleted}?", yes)
-        books.api.call("DELETE", at("report-contents/{}/comments/{}", version, deleted))
+        books.api.discussions.delete_comment(version, deleted)
         books.say(f"Deleted comment {deleted}")
         books.finish(deleted=deleted)
+    assert body
     if edited:
-        saved = books.api.call("PATCH", at("report-contents/{}/comments/{}", version, edited), {"body": body})
+        saved = books.api.discussions.edit_comment(version, edited, body)
     else:
-        saved = books.api.post(at("report-contents/{}/comments", version), {"body": body})
+        saved = books.api.discussions.add_comment(version, body)
     books.say(f"Saved comment {saved['id']}")
     books.finish(comment=saved)
 
@@ -112,9 +115,6 @@ def react(books: Books, id_: str, emoji: str, comment_id: str | None, number: in
     EMOJI is +1 or thumbs-up, -1 or thumbs-down, laugh, hooray, confused, heart, rocket or eyes.
     """
     version = _version(books, id_, number)
-    path = (
-        at("report-contents/{}/comments/{}", version, comment_id) if comment_id else at("report-contents/{}", version)
-    )
-    reactions = books.api.call("PUT", f"{path}/reactions", {"emoji": _SPELLED.get(emoji, emoji)})
+    reactions = books.api.discussions.toggle_reaction(version, comment_id, EMOJI[emoji])
     books.say(_reactions(reactions) or "No reactions.")
     books.finish(reactions=reactions)

@@ -1,6 +1,6 @@
 """The `report` commands that make, show and delete reports."""
 
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 import click
 
@@ -11,9 +11,12 @@ from thespider.cli.options import Command
 from thespider.cli.streams import tell
 from thespider.cli.wording import period
 from thespider.client import drafts
-from thespider.client.ledger import Record, at
 from thespider.wire.durations import format_duration
 from thespider.wire.ledger import Preset
+
+if TYPE_CHECKING:
+    from thespider.client.endpoints.reports import ReportFilters
+    from thespider.wire.ledger_reports import ReportMeta
 
 commands = click.Group()
 
@@ -42,7 +45,7 @@ def draft_options(body: Command) -> Command:
     return body
 
 
-def _wishes(books: Books, flags: dict[str, Any], report: Record | None = None) -> Record:
+def _wishes(books: Books, flags: dict[str, Any], report: "ReportMeta | None" = None) -> drafts.Wishes:
     """What the flags say about a new report, or about that one."""
     first, last, preset = flags["first"], flags["last"], flags["preset"]
     if bool(first) != bool(last) or (first and preset):
@@ -66,7 +69,7 @@ def _wishes(books: Books, flags: dict[str, Any], report: Record | None = None) -
     # An audit is made to be handed to one client, and the workspace may hold the findings of others.
     if flags["template"] == "audit" and not (report or projects or flags["workspace"] or flags["all_workspaces"]):
         projects = list(filter(None, [books.folder_project(books.workspace(None))])) or None
-    return given(
+    wishes = given(
         templateId=flags["template"],
         name=flags["name"],
         note=set_or_cleared(flags["note"], flags.get("clear_note", False), "--note and --clear-note", ""),
@@ -77,24 +80,26 @@ def _wishes(books: Books, flags: dict[str, Any], report: Record | None = None) -
         tags=tags,
         dateRange=preset.replace("-", "_") if preset else first and {"from": first, "to": last},
     )
+    return cast(drafts.Wishes, wishes)
 
 
 def _user_ids(books: Books, workspace_ids: list[str], users: list[str]) -> list[str]:
     covered = workspace_ids or [workspace["id"] for workspace in books.workspaces() if workspace["role"]]
     authors = [author for workspace_id in covered for author in books.authors(workspace_id)]
-    return [person(authors, user, "userId", "member") for user in users]
+    addresses = {author["userId"]: author["email"] for author in authors}
+    return [person(addresses, user, "member") for user in users]
 
 
-def _period(report: Record) -> str:
+def _period(report: "ReportMeta") -> str:
     days = report["filters"]["dateRange"]
     return period(days["from"], days["to"])
 
 
-def _time(report: Record) -> str | None:
+def _time(report: "ReportMeta") -> str | None:
     return None if report["totalMinutes"] is None else format_duration(report["totalMinutes"])
 
 
-def _projects(books: Books, report: Record) -> str:
+def _projects(books: Books, report: "ReportMeta") -> str:
     slugs = {key: slug for place in report["snapshotWorkspaceIds"] for key, slug in books.slugs(place).items()}
     covered = [slug for key, slug in slugs.items() if key in report["snapshotProjectIds"]]
     return f", in {', '.join(covered)}" * bool(covered)
@@ -104,7 +109,7 @@ def _projects(books: Books, report: Record) -> str:
 @with_books("report.templates")
 def templates(books: Books) -> None:
     """The templates that a report can be made from."""
-    found = books.get("report-templates")
+    found = books.api.reports.templates()
     rows = (
         (
             *(one["id"], one["name"], one["defaultDateRange"] and one["defaultDateRange"].replace("_", "-")),
@@ -127,15 +132,15 @@ def templates(books: Books) -> None:
 @with_books("report.list")
 def list_(books: Books, /, workspace: str | None, project: str | None, limit: int, offset: int, **flags: Any) -> None:
     """Your reports, newest first."""
-    query = {"templateId": flags["template"], "from": flags["first"], "to": flags["last"]}
+    query: ReportFilters = {"templateId": flags["template"], "from": flags["first"], "to": flags["last"]}
     if project:
         query["projectId"] = books.project_id(books.workspace(workspace)["id"], project)
     if workspace and not project:  # the API's own `workspaceId` is the admins' view of everyone's reports
         workspace_id = books.workspace(workspace)["id"]
-        covering = [one for one in books.get("reports", query=query) if workspace_id in one["snapshotWorkspaceIds"]]
+        covering = [one for one in books.api.reports.list(query) if workspace_id in one["snapshotWorkspaceIds"]]
         reports = covering[offset : offset + limit]
     else:
-        reports = books.get("reports", query=query | {"limit": limit, "offset": offset})
+        reports = books.api.reports.list(query, limit=limit, offset=offset)
     rows = ((one["id"], one["name"], one["templateId"], _period(one), _time(one), one["version"]) for one in reports)
     books.table("ID NAME TEMPLATE PERIOD TIME VERSION", rows, "No reports.")
     books.finish(reports=reports)
@@ -175,7 +180,7 @@ def create(books: Books, /, **flags: Any) -> None:
 @with_books("report.edit")
 def edit(books: Books, /, id_: str, **flags: Any) -> None:
     """Render a report again as its next version. What you leave out stays."""
-    report = books.get("reports/{}", id_)
+    report = books.api.reports.get(id_)
     report = drafts.revise_report(books.api, report, _wishes(books, flags, report))
     books.say(f"Saved version {report['version']} of {report['name']!r}: {_time(report)}, {_period(report)}")
     books.finish(report=report)
@@ -186,7 +191,7 @@ def edit(books: Books, /, id_: str, **flags: Any) -> None:
 @with_books("report.view")
 def view(books: Books, id_: str) -> None:
     """Print a report's Markdown, with its front matter."""
-    report = books.get("reports/{}", id_)
+    report = books.api.reports.get(id_)
     books.say(report["renderedMarkdown"])
     books.finish(report=report)
 
@@ -198,6 +203,6 @@ def view(books: Books, id_: str) -> None:
 def delete(books: Books, id_: str, yes: bool) -> None:
     """Delete a report, with its links, deliveries and discussions."""
     options.confirm(f"Delete the report {id_}, with its links, deliveries and discussions?", yes)
-    books.api.call("DELETE", at("reports/{}", id_))
+    books.api.reports.delete(id_)
     books.say(f"Deleted report {id_}")
     books.finish(deleted=id_)

@@ -1,25 +1,29 @@
 """Work entries, for people."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from thespider.cli.ledger.books import Books
 from thespider.cli.tables import Cell
-from thespider.client.ledger import Record
 from thespider.wire.durations import format_duration
 from thespider.wire.text import printable
 
+if TYPE_CHECKING:
+    from thespider.wire.entries import Entry
 
-def print_entries(books: Books, entries: list[Record], empty: str) -> None:
+
+def print_entries(books: Books, entries: "list[Entry]", empty: str) -> None:
     def rows() -> Iterator[list[Cell]]:
         for entry in entries:
             project, author = _project_and_author(books, entry)
             time, description = format_duration(entry["durationMinutes"]), " ".join(entry["description"].split())
-            yield [entry["id"], entry["entryDate"], time, project, author, description, ", ".join(entry["tags"])]
+            day = str(entry["entryDate"])
+            yield [entry["id"], day, time, project, author, description, ", ".join(entry["tags"])]
 
     books.table("ID DATE TIME PROJECT BY DESCRIPTION TAGS", rows(), empty)
 
 
-def entry_page(books: Books, entry: Record) -> str:
+def entry_page(books: Books, entry: "Entry") -> str:
     project, author = _project_and_author(books, entry)
     facts = {
         "Id": entry["id"],
@@ -37,6 +41,6 @@ def entry_page(books: Books, entry: Record) -> str:
     return "\n\n".join(filter(None, (lines, entry["description"], entry["note"])))
 
 
-def _project_and_author(books: Books, entry: Record) -> tuple[str | None, str | None]:
+def _project_and_author(books: Books, entry: "Entry") -> tuple[str | None, str | None]:
     workspace_id = entry["workspaceId"]
-    return books.slugs(workspace_id).get(entry["projectId"]), books.names(workspace_id).get(entry["userId"])
+    return books.slugs(workspace_id).get(entry["projectId"] or ""), books.names(workspace_id).get(entry["userId"])

@@ -4,20 +4,25 @@ import click
 
 from thespider.cli.invocation import utc_now
 from thespider.cli.ledger.books import Books, person, with_books
-from thespider.cli.ledger.options import confirm, given, id_argument, yes_option
+from thespider.cli.ledger.options import confirm, id_argument, yes_option
 from thespider.cli.server_argument import is_loopback
 from thespider.cli.streams import tell
 from thespider.cli.wording import counted, minute
-from thespider.client.ledger import Record, at
+from thespider.client import pages
+from thespider.wire.shares import Share
 
 commands = click.Group()
 
 
-def _with_url(books: Books, link: Record) -> Record:
-    return link | {"url": f"{books.api.url}/share/{link['token']}"}
+class _Link(Share):
+    url: str
 
 
-def _state(link: Record) -> str:
+def _with_url(books: Books, share: Share) -> _Link:
+    return {**share, "url": books.api.url + pages.shared_report(share["token"])}
+
+
+def _state(link: Share) -> str:
     if link["revokedAt"]:
         return "revoked"
     if link["expiresAt"] and link["expiresAt"] <= utc_now():
@@ -30,7 +35,7 @@ def _state(link: Record) -> str:
 @with_books("report.recipients")
 def recipients(books: Books, id_: str) -> None:
     """Who may be sent this report: those who can see all the work in it."""
-    people = books.get("reports/{}/recipients", id_)
+    people = books.api.reports.recipients(id_)
     books.table(
         "ID NAME ADDRESS", ((one["id"], one["name"], one["email"]) for one in people), "Nobody else may see it."
     )
@@ -47,11 +52,10 @@ def send(books: Books, id_: str, users: tuple[str, ...], to_self: bool, message:
     """Put a report's newest version in people's inboxes."""
     if not (users or to_self):
         raise click.UsageError("give --to or --self")
-    people = books.get("reports/{}/recipients", id_)
-    user_ids = [person(people, user, "id", "one who may see this report") for user in users]
-    sent = books.api.post(
-        at("reports/{}/send", id_), given(recipientUserIds=user_ids, sendToSelf=to_self, message=message)
-    )
+    people = books.api.reports.recipients(id_)
+    addresses = {recipient["id"]: recipient["email"] for recipient in people}
+    user_ids = [person(addresses, user, "one who may see this report") for user in users]
+    sent = books.api.reports.send(id_, user_ids, to_self=to_self, message=message)
     books.say(f"Sent to {' and '.join([counted(sent['delivered'], 'recipient')] * bool(users) + ['you'] * to_self)}")
     books.finish(**sent)
 
@@ -61,7 +65,7 @@ def send(books: Books, id_: str, users: tuple[str, ...], to_self: bool, message:
 @with_books("report.sends")
 def sends(books: Books, id_: str) -> None:
     """When a report was sent, and how many have read it."""
-    batches = books.get("reports/{}/sends", id_)
+    batches = books.api.reports.sends(id_)
     rows = (
         (
             *(one["id"], minute(one["createdAt"]), one.get("version"), ", ".join(one["recipientNames"]) or "you"),
@@ -80,8 +84,7 @@ def sends(books: Books, id_: str) -> None:
 @with_books("report.share")
 def share(books: Books, id_: str, expires_in: int | None, passcode: str | None) -> None:
     """Print a new link that shows a report's newest version to anyone who has it."""
-    link = books.api.post(at("reports/{}/shares", id_), given(expiresInDays=expires_in, passcode=passcode))
-    link = _with_url(books, link)
+    link = _with_url(books, books.api.reports.share(id_, expires_in_days=expires_in, passcode=passcode))
     books.say(link["url"])
     if is_loopback(link["url"]):
         tell(f"note: only this machine can open it; use a team's server, or send what `report view {id_}` prints")
@@ -93,7 +96,7 @@ def share(books: Books, id_: str, expires_in: int | None, passcode: str | None) 
 @with_books("report.shares")
 def shares(books: Books, id_: str) -> None:
     """A report's links."""
-    links = [_with_url(books, link) for link in books.get("reports/{}/shares", id_)]
+    links = [_with_url(books, link) for link in books.api.reports.shares(id_)]
     rows = (
         (one["id"], _state(one), one["expiresAt"] and minute(one["expiresAt"]), one["viewCount"], one["url"])
         for one in links
@@ -109,6 +112,6 @@ def shares(books: Books, id_: str) -> None:
 def unshare(books: Books, id_: str, yes: bool) -> None:
     """Revoke a link, by its ID in `report shares`."""
     confirm(f"Revoke the link {id_}?", yes)
-    link = books.api.post(at("report-shares/{}/revoke", id_))
+    link = books.api.reports.revoke_share(id_)
     books.say(f"Revoked link {id_}")
     books.finish(share=_with_url(books, link))

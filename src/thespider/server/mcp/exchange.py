@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any
 from urllib.parse import urlencode
 
 import anyio
@@ -13,8 +12,9 @@ from starlette.datastructures import MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from thespider.client.api import Query, encode_json
+from thespider.client.api import Endpoints
 from thespider.client.errors import Failure
+from thespider.client.transport import WRITE_TIMEOUT, Query, Transport, encode_json
 from thespider.mcp.server import TOOLS, mcp_server
 from thespider.server.http.call import Call
 from thespider.server.http.errors import json_response
@@ -38,7 +38,7 @@ async def answer(call: Call, body: bytes, send: Send, headers: dict[str, str]) -
         await send(message)
 
     manager = StreamableHTTPSessionManager(
-        mcp_server(_OwnApi(call)),
+        mcp_server(Endpoints(_InProcessTransport(call))),
         json_response=True,
         stateless=True,
         security_settings=_ANY_HOST,
@@ -86,7 +86,7 @@ def _delivering(body: bytes) -> Receive:
     return messages.get
 
 
-class _OwnApi:
+class _InProcessTransport(Transport):
     """Requests with the caller's token, which pass every access rule and throttle as if they came from outside."""
 
     def __init__(self, outer: Call) -> None:
@@ -95,8 +95,10 @@ class _OwnApi:
         self._scope = {key: outer.scope[key] for key in _INHERITED if key in outer.scope}
         self._headers = [header for header in outer.headers.raw if header[0] in _PASSED_ON]
 
-    def call(self, method: str, path: str, body: object = None, *, query: Query | None = None) -> Any:
-        """For a tool's thread."""
+    def fetch(
+        self, method: str, path: str, body: object = None, *, query: Query | None = None, timeout: float = WRITE_TIMEOUT
+    ) -> bytes:
+        """Run the request from a tool's thread. No network lies between, so nothing times out."""
         scope = self._scope | {
             "method": method,
             "path": path,
@@ -107,7 +109,7 @@ class _OwnApi:
         }
         sent = b"" if body is None else encode_json(body)
         status, content = anyio.from_thread.run(_exchange, self._app, scope, sent)
-        reply: Any = msgspec.json.decode(content) if content else None
         if status >= 300:
-            raise Failure(reply["error"]["message"], reply["error"]["code"], status)
-        return reply
+            error = self.decode(content)["error"]
+            raise Failure(error["message"], error["code"], status)
+        return content

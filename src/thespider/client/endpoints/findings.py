@@ -1,0 +1,155 @@
+"""Findings: reading, triaging, correcting and exporting them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, Required, TypedDict
+
+import msgspec
+
+from thespider.client.endpoints.subject import Subject, project_path, without_none
+from thespider.client.transport import READ_TIMEOUT
+
+if TYPE_CHECKING:
+    from thespider.wire.entries import Entry
+    from thespider.wire.findings import (
+        CoveredPage,
+        FindingDetail,
+        FindingWithReports,
+        Fix,
+        Judged,
+        Merged,
+        Outcome,
+        Split,
+        Triaged,
+    )
+    from thespider.wire.plans import Anchor
+    from thespider.wire.reports import Citation
+    from thespider.wire.vocabulary import Profile, Sort, Status
+
+
+class FindingFilters(TypedDict, total=False):
+    """They combine with AND. None is no filter."""
+
+    status: Literal[Status, "open", "actionable", "closed"] | None
+    severity: str | None  # comma-separated
+    campaignId: int | None
+    profile: Profile | None
+    branch: str | None
+    checkout: str | None
+    allBranches: bool | None
+    bucket: str | None
+    category: str | None
+    q: str | None
+    since: str | None
+    minLikelihood: float | None
+    sort: Sort | None
+
+
+class Decision(TypedDict, total=False):
+    status: Required[Status]
+    reason: str | None
+    notes: str | None
+    commits: Sequence[str]
+    decider: str
+    pr_url: str | None
+    ticket_url: str | None
+
+
+class NewVerdict(TypedDict):
+    task: Literal["verify", "retest"]
+    verdict: Outcome
+    model_code: str
+    reasoning: str | None
+    citation: Citation | None
+    branch: str | None
+    commit: str | None
+    dirty: bool
+
+
+class NewFix(TypedDict):
+    commits: list[str]
+    branch: str
+    tested: bool
+    path: str | None
+    blob: str | None
+    description: str
+
+
+class ExportOutline(TypedDict):
+    """An export with its findings still encoded. Decoded all at once, they take several times the room."""
+
+    exportedAt: object
+    project: object
+    filters: object
+    total: int
+    findings: list[msgspec.Raw]
+
+
+class Findings(Subject):
+    def get(self, project_id: int, finding_id: int) -> FindingDetail:
+        return self._transport.get(_path(project_id, finding_id))
+
+    def triage(self, project_id: int, finding_id: int, decision: Decision) -> Triaged:
+        return self._transport.post(_path(project_id, finding_id, "/triage"), decision)
+
+    def log_work(self, project_id: int, finding_id: int, minutes: int, note: str | None = None) -> Entry:
+        """Add a work entry that is linked to the finding."""
+        body = without_none({"durationMinutes": minutes, "note": note or None})
+        return self._transport.post(_path(project_id, finding_id, "/work"), body)
+
+    def merge(self, project_id: int, keeper: int, ids: Sequence[int], decider: str) -> Merged:
+        body = {"keeper": keeper, "ids": ids, "decider": decider}
+        return self._transport.post(project_path(project_id, "/findings/merge"), body)
+
+    def split(self, project_id: int, finding_id: int, report_ids: Sequence[int], decider: str) -> Split:
+        """Move reports to a new finding."""
+        body = {"report_ids": report_ids, "decider": decider}
+        return self._transport.post(_path(project_id, finding_id, "/split"), body)
+
+    def add_verdict(self, project_id: int, finding_id: int, verdict: NewVerdict) -> Judged:
+        return self._transport.post(_path(project_id, finding_id, "/verdicts"), verdict)
+
+    def add_fix(self, project_id: int, finding_id: int, fix: NewFix) -> Fix:
+        return self._transport.post(_path(project_id, finding_id, "/fixes"), fix, timeout=60)
+
+    def anchors(self, project_id: int, *, origins: bool = False) -> list[Anchor]:
+        """List where findings' code was last seen. `origins` adds the side branch and commit that it came from."""
+        from thespider.wire.plans import Anchor  # too slow to import for `findings list`
+
+        query = {"origins": "true"} if origins else None
+        return msgspec.convert(self._transport.get(project_path(project_id, "/anchors"), query), list[Anchor])
+
+    def export(self, project_id: int, filters: FindingFilters) -> bytes | bytearray:
+        """Download the export as the server wrote it, and check that it is whole."""
+        document = self._download(project_id, filters)
+        self._transport.decode(document, ExportOutline)
+        return document
+
+    def export_outline(self, project_id: int, filters: FindingFilters) -> ExportOutline:
+        return self._transport.decode(self._download(project_id, filters), ExportOutline)
+
+    def _download(self, project_id: int, filters: FindingFilters) -> bytes | bytearray:
+        return self._transport.fetch("GET", project_path(project_id, "/findings/export"), query=filters)
+
+    def list(
+        self,
+        project_id: int,
+        filters: FindingFilters,
+        *,
+        limit: int,
+        offset: int | None = None,
+        timeout: float = READ_TIMEOUT,
+    ) -> CoveredPage:
+        """Get one page of findings. An older server's has no `coverage`."""
+        query = {**filters, "limit": limit, "offset": offset}
+        return self._transport.get(project_path(project_id, "/findings"), query, timeout=timeout)
+
+
+def decoded_findings(outline: ExportOutline) -> Iterator[FindingWithReports]:
+    """Decode an export's findings one at a time."""
+    return (msgspec.json.decode(finding) for finding in outline["findings"])
+
+
+def _path(project_id: int, finding_id: int, rest: str = "") -> str:
+    return project_path(project_id, f"/findings/{finding_id}{rest}")
