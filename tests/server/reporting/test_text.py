@@ -36,6 +36,20 @@ def test_text_is_escaped_once_wherever_it_stands(place, used, text):
     assert shown(printed(place.format(f"{{{{ x {used} }}}}"), text)) == text
 
 
+@pytest.mark.parametrize(
+    "text", ["2*3*4", "2**8 or 2**16", "a/__init__.py, __main__", "src/**/*.py", "https://e.example/a*b*c/__init__.py"]
+)
+@pytest.mark.parametrize("used", ["markdown", "inline_markdown"])
+@pytest.mark.parametrize("place", ["- {}", "`{}`"])
+def test_sums_and_file_names_are_no_emphasis(place, used, text):
+    assert shown(printed(place.format(f"{{{{ x | {used} }}}}"), text)) == text
+
+
+@pytest.mark.parametrize("text", ["*a b*", "_a b_", "**a b**", "__a b__", "**a** b", "***a*** *b*"])
+def test_emphasis_stays(text):
+    assert shown(printed("{{ x | inline_markdown }}", text)) == "a b"
+
+
 def test_a_backslash_does_not_undo_an_escape():
     assert shown(printed("{{ x }}", r"C:\<dir> it\'s")) == r"C:\<dir> it\'s"
 

@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _HTML_CHARACTER = re.compile("[&<>\"']")
-_MAY_BE_UNSAFE = re.compile(r"""[&<>"'\[@/.]""")
-# What is escaped already and `<https://…>` are passed over.
+_MAY_BE_UNSAFE = re.compile(r"""[&<>"'\[@/.*_]""")
+# What is escaped already and `<https://…>` are passed over. `2*3*4`, `src/**/*.py` and `__init__` are no emphasis.
 _MARKUP = r"""\\[!-/:-@\[-`{-~]
+    | (?P<literal>(?<=[A-Za-z0-9])\*(?=[A-Za-z0-9]) | (?<=[0-9])\*\*(?=[0-9]) | (?<=/)\*\*?(?=[/.]) | \b__[a-z]\w*__\b)
     | (?P<entity>&)(?=\#?\w+;)
     | (?<=\w)(?P<comparison><)(?=[A-Za-z])
     | (?P<tag><)(?=[A-Za-z/!?])"""
@@ -30,7 +31,7 @@ _NUMBERED = re.compile("\ufdd0([0-9]+)\ufdd1")  # Unicode keeps these two for a 
 
 
 class Markdown(str):
-    """Text that is meant as Markdown. Only what would be read as HTML is escaped when it is printed."""
+    """Text that is meant as Markdown. Only what would be misread, as HTML or as emphasis, is escaped."""
 
     pattern = re.compile(f"{_AUTOLINK} | {_MARKUP}", re.VERBOSE)
 
@@ -51,6 +52,9 @@ def _unsafe_offsets(value: str) -> Iterator[int]:
     for found in value.pattern.finditer(value):
         kind = found.lastgroup
         if kind is None or (kind == "comparison" and found.start() > last_closing):  # `a<b` with no `>` is no tag
+            continue
+        if kind == "literal":
+            yield from (offset for offset in range(*found.span()) if value[offset] in "*_")
             continue
         yield found.start()
         if kind in ("comparison", "tag") and (rest := _REST_OF_TAG.match(value, found.end())):
@@ -94,7 +98,7 @@ class Document(StringIO):
         if not self._unsafe:
             return whole
         escapes = {}
-        for offset in self._unsafe - self._in_code(whole) - _query_separators(whole):
+        for offset in self._unsafe - self._in_code(whole) - _within_urls(whole):
             # A backslash before an escape would undo it.
             escapes[offset] = ("\\" if _follows_backslash(whole, offset) else "") + _escape(whole[offset])
         return _replaced(whole, escapes)
@@ -113,13 +117,13 @@ def _follows_backslash(whole: str, offset: int) -> bool:
     return (offset - start) % 2 == 1
 
 
-def _query_separators(whole: str) -> set[int]:
-    """Finds the `&` of bare URLs, in which Markdown reads no escapes either."""
+def _within_urls(whole: str) -> set[int]:
+    """Finds the `&`, `*` and `_` of bare URLs, in which Markdown reads no escapes either."""
     return {
         offset
         for url in _URL.finditer(whole)
         for offset in range(*url.span())
-        if whole[offset] == "&" and not _ENTITY.match(whole, offset)
+        if whole[offset] in "&*_" and not _ENTITY.match(whole, offset)
     }
 
 
