@@ -24,6 +24,7 @@ TITLE = "This must have 1 to 100 characters, not 300."
 TAG = "Each of these must have 1 to 50 characters, not 300."
 ADDRESS = "This must be an address like member@example.com."
 PASSWORD_LENGTH = "A password has at most 128 characters."
+SHORT_YEAR = "This must have its year in full, like 2026, not 26."
 ENTRY = {"description": "Review", "duration": "1h"}
 NEWCOMER = {"name": "New", "email": "new@example.com"}
 NEW_PASSWORDS = {"currentPassword": PASSWORD, "newPassword": PASSWORD}
@@ -105,6 +106,7 @@ FORMS = {
         ("tags", f"fine, {LONG}", TAG),
         ("tags", ",".join("abcdefghijklmnopqrstuvwxyz"), "This must have at most 20 items."),
         ("entryDate", "", NEEDED),
+        ("entryDate", "0026-06-01", SHORT_YEAR),
     ]),
     "entry": Form("{workspace}/timeline?entry={entry}", "#edit", {}, [("tags", LONG, TAG)]),
     "stats": Form("{workspace}/stats?period=custom&from=2026-06-01&to=2026-06-30", None, {}, [
@@ -113,6 +115,7 @@ FORMS = {
     "report": Form("/reports/{report}/edit", None, {}, [
         ("filters.tags", LONG, TAG),
         ("filters.dateRange.from", "2026-07-01", "This must end on or after its first day"),
+        ("filters.dateRange.to", "0026-06-30", SHORT_YEAR),
     ]),
     "send": Form("/reports/{report}", "#open-send", {}, [("recipientUserIds", False, "Choose a recipient")]),
     "share": Form("/reports/{report}", "#open-share", {}, [("passcode", "abc", "Please lengthen")]),

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Discriminator, Field, model_validator
 from pydantic import Tag as Variant
 
 from thespider.server.http.fields import OMITTED, Body, Bool, Date, Title, length
-from thespider.server.ledger.work_wire import Id, Ids, Limit, Offset, Tags
+from thespider.server.ledger.work_wire import Id, Ids, Limit, Offset, Tags, WorkDay
 from thespider.wire.ledger import Preset
 from thespider.wire.ledger_reports import ReportPreview
 
@@ -38,8 +38,8 @@ class TemplateChange(Body):
 
 
 class DayRange(Body):
-    first: Date = Field(alias="from")
-    to: Date
+    first: WorkDay = Field(alias="from")
+    to: WorkDay
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
