@@ -205,3 +205,11 @@ def test_every_kind_of_document_fits_the_schema(owner, project):
         *(f"workspaces use {workspace.slug}", "projects create second"),
     ):
         assert owner.ask(*command.split())["ok"]
+
+
+def test_a_former_members_work_keeps_their_name(workspace, project, owner):
+    leaver = workspace.member(projects=[project])
+    log(leaver, project)
+    ok(project.api.delete(f"/api/v1/workspaces/{workspace.id}/members/{leaver.id}"), 204)
+    assert leaver.name in owner("entries", "stats").stdout
+    assert leaver.email in owner("entries", "export").stdout

@@ -111,7 +111,7 @@ class Books:
         return {project["id"]: project["slug"] for project in self.projects(workspace_id)}
 
     def names(self, workspace_id: str, field: Literal["name", "email"] = "name") -> dict[str, str]:
-        return {member["userId"]: member[field] for member in self.members(workspace_id)}
+        return {author["userId"]: author[field] for author in self.authors(workspace_id)}
 
     def table(self, titles: str, rows: Iterable[Iterable[Cell]], empty: str) -> None:
         """For people only: under `--json`, `rows` is never evaluated."""
