@@ -114,3 +114,9 @@ def test_a_new_project_keeps_its_repository_or_says_why_not(workspace, visit):
     page.wait_for_url("**/projects/*")
     [project] = workspace.owner.api.get("/v1/projects").json()
     assert project["repository_url"] == "https://github.com/acme/payments"
+
+
+def test_an_archived_project_says_why_it_takes_no_audit(project, visit):
+    project.api.patch(f"/api/v1/projects/{project.uid}", json={"status": "archived"}).raise_for_status()
+    page = visit(project.workspace.owner, f"/projects/{project.id}")
+    expect(page.locator(".notice")).to_contain_text("Payments API is archived, and takes no audits")
