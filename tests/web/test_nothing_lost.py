@@ -68,6 +68,43 @@ def test_cancelled_edits_are_not_saved_later(workspace, project, visit, way_out)
     assert entries(workspace)[0] | {"updatedAt": ""} == entry | {"durationMinutes": 120, "updatedAt": ""}
 
 
+def test_saving_an_entry_undoes_no_change_that_was_made_elsewhere(workspace, project, visit):
+    entry = log(workspace.owner, project, note="To be cleared")
+    page = timeline(visit, workspace, f"?entry={entry['id']}")
+    page.locator("#edit").click()
+    ok(project.api.patch(f"{ENTRIES}/{entry['id']}", json={"description": "Changed elsewhere"}))
+    page.locator("#edit-entry").get_by_label("Note").fill("")
+    page.locator("#edit-entry").get_by_label("Duration").fill("2h")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toasts")).to_have_text("Saved")
+    [saved] = entries(workspace)
+    assert (saved["description"], saved["durationMinutes"], saved["note"]) == ("Changed elsewhere", 120, None)
+
+
+@pytest.mark.parametrize("card", [0, 1])
+def test_saving_an_untouched_card_undoes_nothing(project, visit, card):
+    page = visit(project.workspace.owner, f"/projects/{project.id}/settings")
+    changes = {"": {"name": "Renamed"}, "/audit-settings": {"adminsAcceptRisk": True}}
+    for path, change in changes.items():
+        ok(project.api.patch(f"/api/v1/projects/{project.uid}{path}", json=change))
+    page.get_by_role("button", name="Save").nth(card).click()
+    expect(page.locator("#toasts")).to_have_text("Saved")
+    expect(page.get_by_label("Name").first).to_have_value("Renamed")
+    expect(page.get_by_label("Only admins accept risks")).to_be_checked()
+
+
+def test_renaming_a_user_gives_back_no_right_that_was_taken_meanwhile(server, visit):
+    user = server.user("Demoted", admin=True)
+    page = visit(server.user(admin=True), "/admin/users")
+    page.get_by_role("button", name="Manage Demoted").click()
+    page.locator("#sheet").get_by_label("Name").fill("Renamed")
+    server.sql("UPDATE users SET is_admin = false WHERE id = %s", user.id)
+    page.keyboard.press("Enter")
+    expect(page.locator("#toasts")).to_have_text("Saved")
+    stored = server.sql("SELECT name, is_admin FROM users WHERE id = %s", user.id)
+    assert stored == [{"name": "Renamed", "is_admin": False}]
+
+
 def test_a_click_outside_closes_a_dialog_only_while_nothing_is_typed(workspace, project, visit):
     page = timeline(visit, workspace)
     page.locator("#log-work").click()

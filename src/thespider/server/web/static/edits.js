@@ -8,7 +8,8 @@ const stateOf = (field) => (field.matches("[type=checkbox], [type=radio]") ? fie
 document.addEventListener("input", ({ target }) => target.form?.matches("[data-api], dialog form") && edited.add(target));
 document.addEventListener("reset", ({ target }) => [...target.elements].forEach((field) => edited.delete(field)));
 
-export const isUnsaved = (form) => [...form.elements].some((field) => edited.has(field));
+export const isEdited = (field) => edited.has(field);
+export const isUnsaved = (form) => [...form.elements].some(isEdited);
 
 // Call this as a form is sent, and its result once it is saved. What was typed in between stays unsaved.
 export function startSaving(form) {

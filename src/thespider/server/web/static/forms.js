@@ -1,7 +1,7 @@
 // Forms and buttons with `data-api="METHOD /path"`. docs/pages.md lists the attributes.
 import { api, apiOnce } from "./api.js";
 import { confirmed, reloadSheet, revealSecret } from "./dialogs.js";
-import { isUnsaved, startSaving } from "./edits.js";
+import { isEdited, isUnsaved, startSaving } from "./edits.js";
 import { showError } from "./form-errors.js";
 import { all, element, one, on, refresh } from "./page.js";
 import { complain, toast } from "./toasts.js";
@@ -25,7 +25,7 @@ function valueOf(field) {
 // A name with dots, such as `filters.from`, nests.
 export function fieldsOf(form) {
   const body = {};
-  for (const field of form.elements) {
+  for (const field of form.matches("[data-edits-only]") ? [...form.elements].filter(isEdited) : form.elements) {
     if (!field.name || field.matches(":disabled, button") || (field.type === "radio" && !field.checked)) continue;
     if (field.type === "file") return field.files[0];
     const path = field.name.split(".");
