@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import urllib3
 
-from tests.ledger_clients.test_mcp import called, connected
+from tests.ledger_clients.test_mcp import audited, called, connected
 from tests.support.ledger import ENTRIES, ok, work
+from tests.support.reporting import REPORTS
 from thespider.client.retries import idempotency_key
 
 LOG = ("log", "Review", "--duration", "1h", "--project", "payments-api")
@@ -69,6 +70,50 @@ def test_over_http_a_model_is_told_that_it_has_just_logged_that(server, project)
     server.sql("UPDATE work_entries SET created_at = now() - interval '6 minutes' WHERE id = %s", entry["id"])
     called(project.api, "log_work", **work(project))
     assert count(project) == 2
+
+
+@pytest.mark.parametrize("tool", ["log_work", "log_work_batch", "log_work_github", "triage_finding"])
+def test_a_tool_logs_the_same_work_twice_only_when_that_is_meant(workspace, project, tool):
+    repository = f"acme/{workspace.slug}"
+    mapping = {"repoFullName": repository, "projectId": project.uid}
+    ok(project.api.post(f"/api/v1/workspaces/{workspace.id}/github-mappings", json=mapping), 201)
+    audited(project)
+    [finding] = ok(project.api.get(f"{project.path}/findings"))["findings"]
+    item = {"projectId": project.uid, "entryDate": "2026-06-01", "durationMinutes": 5, "description": "Call"}
+    arguments = {
+        "log_work": work(project),
+        "log_work_batch": {"workspaceId": workspace.id, "entries": [item]},
+        "log_work_github": {"remotes": [f"https://github.com/{repository}"], "issueNumber": 1, "args": "1h"},
+        "triage_finding": {"project": project.selector, "id": finding["id"], "status": "fixed", "spentMinutes": 5},
+    }[tool]
+    called(project.api, tool, **arguments)
+    assert "set allowDouble to true" in called(project.api, tool, **arguments)
+    assert count(project) == 1
+    called(project.api, tool, **arguments, allowDouble=True)
+    assert count(project) == 2
+
+
+def test_a_batch_is_refused_for_one_repeated_item_but_not_for_twins_or_an_overwrite(workspace, project):
+    def batch(*items):
+        return called(project.api, "log_work_batch", workspaceId=workspace.id, entries=items)
+
+    item = {"projectId": project.uid, "entryDate": "2026-06-01", "durationMinutes": 5, "description": "Call"}
+    assert batch(item, item) == {"count": 2}
+    assert "'Call' is logged already" in batch(item | {"description": "New"}, item)
+    assert batch(item | {"startedAt": "2026-06-01T15:00:00Z"}) == {"count": 1}
+    assert [batch(item | {"externalId": workspace.slug}) for _ in range(2)] == [{"count": 1}] * 2
+    assert count(project) == 4
+
+
+def test_a_model_saves_the_same_report_twice_only_when_that_is_meant(project):
+    def create(**arguments):
+        return called(project.api, "create_report", templateId="monthly", **arguments)
+
+    first = create()
+    assert f"saved already, as report {first['id']}" in create()
+    create(allowDouble=True)
+    create(name="Another")
+    assert len(ok(project.api.get(REPORTS))) == 3
 
 
 def test_a_key_is_shared_only_with_a_recent_try_that_failed(tmp_path, monkeypatch):

@@ -19,9 +19,9 @@ SCOPE = "workspaceId projectIds userIds tags dateRangePreset from to"
 SPANTAIL_TOOLS = {  # required arguments | optional ones
     "list_workspaces": "|",
     "list_projects": "workspaceId |",
-    "log_work": "workspaceId projectId durationMinutes description | entryDate note tags sessionId",
-    "log_work_batch": "workspaceId entries |",
-    "log_work_github": "remotes issueNumber args | sessionId",
+    "log_work": "workspaceId projectId durationMinutes description | entryDate note tags sessionId allowDouble",
+    "log_work_batch": "workspaceId entries | allowDouble",
+    "log_work_github": "remotes issueNumber args | sessionId allowDouble",
     "list_entries": "workspaceId | projectId userId from to limit offset",
     "update_entry": "id | projectId entryDate durationMinutes description note tags",
     "delete_entry": "id |",
@@ -32,7 +32,7 @@ SPANTAIL_TOOLS = {  # required arguments | optional ones
     "list_reports": "|",
     "get_report": "id |",
     "preview_report": f"templateId | name note {SCOPE}",
-    "create_report": f"templateId | name note {SCOPE}",
+    "create_report": f"templateId | allowDouble name note {SCOPE}",
     "update_report": f"id | templateId name note allWorkspaces {SCOPE}",
     "search": "q |",
 }

@@ -7,6 +7,10 @@ from tests.support.ledger import ENTRIES, Agent, log, ok, refusal, work
 KEY = {"Idempotency-Key": "0123456789abcdef"}
 
 
+def post_once(project, **fields):
+    return project.api.post(ENTRIES, params={"allowDouble": False}, json=work(project, **fields))
+
+
 def count(project):
     return len(ok(project.api.get(ENTRIES, params={"workspaceId": project.workspace.id})))
 
@@ -49,16 +53,25 @@ def test_the_same_entry_for_the_same_session_is_refused_until_the_session_goes_o
     session = ok(agent.summary(projectId=project.uid))
     log(workspace.owner, project, sessionId="s")
     for link in ({"sessionId": "s"}, {"agentEntryIds": [session["id"]]}):
-        assert refusal(project.api.post(ENTRIES, json=work(project, **link))) == (409, "conflict")
-    log(workspace.owner, project, sessionId="s", description="Another part of it")
+        assert refusal(post_once(project, **link)) == (409, "conflict")
+    ok(post_once(project, sessionId="s", description="Another part of it"), 201)
     ok(agent.summary(projectId=project.uid, durationMinutes=40))
-    log(workspace.owner, project, sessionId="s")
+    ok(post_once(project, sessionId="s"), 201)
     assert count(project) == 3
+
+
+def test_spantails_clients_may_log_the_same_work_and_sessions_twice(workspace, project):
+    session = ok(Agent(workspace.owner, workspace).summary(projectId=project.uid))
+    for _ in range(2):
+        ok(workspace.owner.browser.post(ENTRIES, json=work(project, agentEntryIds=[session["id"]])), 201)
+        for client in ("cli", "mcp"):
+            ok(project.api.post(ENTRIES, json=work(project, sessionId="s"), headers={"X-Spantail-Client": client}), 201)
+    assert count(project) == 6
 
 
 def test_a_link_from_before_minutes_were_kept_counts_as_all_logged(server, workspace, project):
     session = ok(Agent(workspace.owner, workspace).summary(projectId=project.uid))
     entry = log(workspace.owner, project, sessionId="s")
     server.sql("UPDATE entry_links SET session_minutes = NULL WHERE work_entry_id = %s", entry["id"])
-    again = work(project, agentEntryIds=[session["id"]], description="In other words")
-    assert refusal(workspace.owner.browser.post(ENTRIES, json=again)) == (409, "conflict")
+    again = post_once(project, agentEntryIds=[session["id"]], description="In other words")
+    assert refusal(again) == (409, "conflict")

@@ -22,7 +22,7 @@ def preview_report(api: Endpoints, wishes: Wishes) -> "ReportPreview":
     return api.reports.preview(_first_draft(_template(api, wishes["templateId"]), wishes))
 
 
-def create_report(api: Endpoints, wishes: Wishes) -> "RenderedReport":
+def create_report(api: Endpoints, wishes: Wishes, *, allow_double: bool = True) -> "RenderedReport":
     """Save a report. The template suggests a name or note that is missing."""
     template = _template(api, wishes["templateId"])
     draft = _first_draft(template, wishes)
@@ -30,7 +30,7 @@ def create_report(api: Endpoints, wishes: Wishes) -> "RenderedReport":
         preview = api.reports.preview(draft)
         draft.setdefault("name", preview["suggestedName"] or template["name"])
         draft.setdefault("note", preview["suggestedNote"])
-    return api.reports.create(draft)
+    return api.reports.create(draft, allow_double=allow_double)
 
 
 def revise_report(api: Endpoints, report: "ReportMeta", wishes: Wishes) -> "RenderedReport":

@@ -66,8 +66,10 @@ class Transport(ABC):
     def get(self, path: str, query: Query | None = None, *, timeout: float = READ_TIMEOUT) -> Any:
         return self.call("GET", path, query=query, timeout=timeout)
 
-    def post(self, path: str, body: object = None, *, timeout: float = WRITE_TIMEOUT) -> Any:
-        return self.call("POST", path, body, timeout=timeout)
+    def post(
+        self, path: str, body: object = None, *, query: Query | None = None, timeout: float = WRITE_TIMEOUT
+    ) -> Any:
+        return self.call("POST", path, body, query=query, timeout=timeout)
 
     def decode(self, content: bytes | bytearray, shape: Any = Any) -> Any:
         """Decode a reply's JSON. With a `shape`, the reply must have it; without one, it may be empty."""
@@ -119,7 +121,7 @@ class HttpTransport(Transport):
         """Send a request, with an idempotency key if sending it twice would add two things."""
         if not would_double(method, path):
             return super().call(method, path, body, query=query, timeout=timeout)
-        with idempotency_key(encode_json([self.token, path, body])) as key:
+        with idempotency_key(encode_json([self.token, path, query, body])) as key:
             content = self.fetch(method, path, body, query=query, timeout=timeout, key=key)
         return self.decode(content)
 

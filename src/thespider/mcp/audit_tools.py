@@ -10,7 +10,7 @@ from thespider.client.endpoints import findings
 from thespider.client.errors import Failure
 from thespider.client.ledger import Record
 from thespider.formats.packet import render_packet
-from thespider.mcp.tool import OMITTED, Arguments, Offset, Tools
+from thespider.mcp.tool import OMITTED, Adding, Arguments, Offset, Tools
 from thespider.mcp.work_tools import Minutes
 from thespider.wire.vocabulary import Profile, Severity, Sort, Status
 
@@ -58,7 +58,7 @@ class Packet(OneFinding):
     redact: Annotated[bool, Field(description="Mask secrets")] = False
 
 
-class Decision(OneFinding):
+class Decision(Adding, OneFinding):
     status: Status
     reason: Annotated[str, Field(description="Required for false_positive")] = OMITTED
     note: str = OMITTED
@@ -135,7 +135,9 @@ def triage_finding(api: Endpoints, arguments: Decision) -> object:
     outcome = dict(api.findings.triage(project["id"], arguments.id, cast(findings.Decision, given)))
     if arguments.spent_minutes:
         try:
-            entry = api.findings.log_work(project["id"], arguments.id, arguments.spent_minutes)
+            entry = api.findings.log_work(
+                project["id"], arguments.id, arguments.spent_minutes, allow_double=arguments.allow_double
+            )
         except Failure as failure:
             message = f"{failure.message}; the finding is now {arguments.status}, but the time was not logged"
             raise Failure(message, failure.code, failure.http_status) from failure

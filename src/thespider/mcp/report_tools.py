@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from thespider.client import drafts
 from thespider.client.api import Endpoints
-from thespider.mcp.tool import OMITTED, Arguments, Day, Id, Tags, Tools
+from thespider.mcp.tool import OMITTED, Adding, Arguments, Day, Id, Tags, Tools
 from thespider.mcp.work_tools import One
 from thespider.wire.ledger import Preset
 
@@ -43,6 +43,10 @@ class Wishes(Arguments):
 
 class NewReport(Wishes):
     template_id: Id
+
+
+class ReportToSave(Adding, NewReport):
+    pass
 
 
 class ReportChange(Wishes, One):
@@ -84,9 +88,9 @@ def preview_report(api: Endpoints, arguments: NewReport) -> object:
 
 
 @tools.add("adds")
-def create_report(api: Endpoints, arguments: NewReport) -> object:
+def create_report(api: Endpoints, arguments: ReportToSave) -> object:
     """Render a report and save it, as preview_report shows it. The template suggests a missing name or note."""
-    return drafts.create_report(api, arguments.wishes())
+    return drafts.create_report(api, arguments.wishes(), allow_double=arguments.allow_double)
 
 
 @tools.add("changes")

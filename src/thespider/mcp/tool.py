@@ -36,6 +36,12 @@ class Arguments(BaseModel):
         return self.model_dump(exclude_unset=True, by_alias=True, exclude=set(without))
 
 
+class Adding(Arguments):
+    """For a tool that would add a second thing if the model, having had no answer, called it again."""
+
+    allow_double: bool = Field(False, exclude=True, description="Only if the user wants a second, identical one")
+
+
 class _Untitled(GenerateJsonSchema):
     """A title only repeats the name, and the model reads these schemas at every turn."""
 

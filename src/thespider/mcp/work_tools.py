@@ -7,7 +7,7 @@ from pydantic import Field
 from thespider.client.api import Endpoints
 from thespider.client.endpoints.agents import SessionFilters
 from thespider.client.endpoints.entries import EntryFilters
-from thespider.mcp.tool import OMITTED, Arguments, Day, Id, Offset, Tags, Tools
+from thespider.mcp.tool import OMITTED, Adding, Arguments, Day, Id, Offset, Tags, Tools
 from thespider.wire.durations import MAX_MINUTES
 
 tools = Tools()
@@ -32,7 +32,7 @@ class Work(Arguments):
     tags: Tags = OMITTED
 
 
-class NewEntry(Work, InWorkspace):
+class NewEntry(Adding, Work, InWorkspace):
     entry_date: Day = OMITTED
     session_id: SessionId = OMITTED
 
@@ -45,11 +45,11 @@ class BatchItem(Work):
     user: Annotated[str, Field(description="The author's address; only an instance admin may name another")] = OMITTED
 
 
-class Batch(InWorkspace):
+class Batch(Adding, InWorkspace):
     entries: Annotated[list[BatchItem], Field(min_length=1, max_length=100)]
 
 
-class IssueWork(Arguments):
+class IssueWork(Adding):
     remotes: Annotated[list[Annotated[str, Field(min_length=1, max_length=500)]], Field(min_length=1, max_length=10)]
     issue_number: Annotated[int, Field(ge=1, le=10_000_000)]
     args: Annotated[str, Field(max_length=200, description="A duration, then perhaps a date: `1h 30m yesterday`")]
@@ -110,13 +110,15 @@ def list_projects(api: Endpoints, arguments: InWorkspace) -> object:
 @tools.add("adds")
 def log_work(api: Endpoints, arguments: NewEntry) -> object:
     """Record time that the user worked. Without entryDate it is for today, in the user's time zone."""
-    return api.entries.create(**arguments.given())
+    return api.entries.create(allow_double=arguments.allow_double, **arguments.given())
 
 
 @tools.add("changes")
 def log_work_batch(api: Endpoints, arguments: Batch) -> object:
     """Record up to 100 entries in up to 10 projects, all or none. An externalId that was sent before overwrites."""
-    return api.entries.create_batch(arguments.workspace_id, arguments.given()["entries"])
+    return api.entries.create_batch(
+        arguments.workspace_id, arguments.given()["entries"], allow_double=arguments.allow_double
+    )
 
 
 @tools.add("adds")
@@ -125,7 +127,7 @@ def log_work_github(api: Endpoints, arguments: IssueWork) -> object:
 
     If the reply says `degraded`, the issue's title could not be fetched, and update_entry can add it.
     """
-    return api.entries.create_on_issue(**arguments.given())
+    return api.entries.create_on_issue(allow_double=arguments.allow_double, **arguments.given())
 
 
 @tools.add("reads")

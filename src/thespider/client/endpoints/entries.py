@@ -68,16 +68,22 @@ class Entries(Subject):
     def get(self, entry_id: str) -> Entry:
         return self._transport.get(ledger_path("work-entries/{}", entry_id))
 
-    def create(self, **entry: Unpack[NewEntry]) -> Entry:
-        return self._transport.post(ledger_path("work-entries"), without_none(entry))
+    def create(self, *, allow_double: bool = True, **entry: Unpack[NewEntry]) -> Entry:
+        return self._transport.post(
+            ledger_path("work-entries"), without_none(entry), query={"allowDouble": allow_double}
+        )
 
-    def create_batch(self, workspace_id: str, items: Sequence[BatchItem]) -> Counted:
+    def create_batch(self, workspace_id: str, items: Sequence[BatchItem], *, allow_double: bool = True) -> Counted:
         """Write all of the items, or none."""
-        return self._transport.post(ledger_path("work-entries/batch"), {"workspaceId": workspace_id, "entries": items})
+        return self._transport.post(
+            ledger_path("work-entries/batch"),
+            {"workspaceId": workspace_id, "entries": items},
+            query={"allowDouble": allow_double},
+        )
 
-    def create_on_issue(self, **work: Unpack[IssueWork]) -> LoggedOnIssue:
+    def create_on_issue(self, *, allow_double: bool = True, **work: Unpack[IssueWork]) -> LoggedOnIssue:
         """Log work on a GitHub issue. The server finds the project from the remotes."""
-        return self._transport.post(ledger_path("github/log-work"), work)
+        return self._transport.post(ledger_path("github/log-work"), work, query={"allowDouble": allow_double})
 
     def update(self, entry_id: str, **change: Unpack[EntryChange]) -> Entry:
         return self._transport.call("PATCH", ledger_path("work-entries/{}", entry_id), change)

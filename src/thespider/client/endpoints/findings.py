@@ -93,10 +93,12 @@ class Findings(Subject):
     def triage(self, project_id: int, finding_id: int, decision: Decision) -> Triaged:
         return self._transport.post(_path(project_id, finding_id, "/triage"), decision)
 
-    def log_work(self, project_id: int, finding_id: int, minutes: int, note: str | None = None) -> Entry:
+    def log_work(
+        self, project_id: int, finding_id: int, minutes: int, note: str | None = None, *, allow_double: bool = True
+    ) -> Entry:
         """Add a work entry that is linked to the finding."""
         body = without_none({"durationMinutes": minutes, "note": note or None})
-        return self._transport.post(_path(project_id, finding_id, "/work"), body)
+        return self._transport.post(_path(project_id, finding_id, "/work"), body, query={"allowDouble": allow_double})
 
     def merge(self, project_id: int, keeper: int, ids: Sequence[int], decider: str) -> Merged:
         body = {"keeper": keeper, "ids": ids, "decider": decider}

@@ -51,8 +51,8 @@ class Reports(Subject):
         """Render a draft without saving it."""
         return self._transport.post(ledger_path("reports/preview"), draft)
 
-    def create(self, draft: Draft) -> RenderedReport:
-        return self._transport.post(ledger_path("reports"), draft)
+    def create(self, draft: Draft, *, allow_double: bool = True) -> RenderedReport:
+        return self._transport.post(ledger_path("reports"), draft, query={"allowDouble": allow_double})
 
     def update(self, report_id: str, draft: Draft) -> RenderedReport:
         """Render a draft as the report's next version."""

@@ -66,7 +66,13 @@ def _note(url: str, sessions: list[AgentSession]) -> str:
 
 
 async def log_on_issue(
-    db: Db, work: IssueWork, issue: Issue | None, sessions: list[AgentSession], source: Source
+    db: Db,
+    work: IssueWork,
+    issue: Issue | None,
+    sessions: list[AgentSession],
+    source: Source,
+    *,
+    allow_double: bool = True,
 ) -> Entry:
     mapped = work.mapped
     untitled = f"{mapped.repository if source == 'github' else ''}#{work.number}"
@@ -80,7 +86,7 @@ async def log_on_issue(
         "tags": _tags(issue) if issue else [],
         "agentEntryIds": [session.id for session in sessions],
     }
-    entry = await log_work(db, work.caller, NewEntry.model_validate(fields), source)
+    entry = await log_work(db, work.caller, NewEntry.model_validate(fields), source, allow_double=allow_double)
     await db.execute(
         "INSERT INTO github_entries VALUES ($1, $2, $3, $4, $5)",
         *(entry["id"], mapped.workspace_id, mapped.repository, work.number, mapped.repository_id),

@@ -15,6 +15,7 @@ from thespider.server.http.access import Access
 from thespider.server.http.call import Call
 from thespider.server.http.errors import Refusal, bad_request
 from thespider.server.http.fields import OMITTED, Body, Int, length
+from thespider.server.http.retries import AllowDouble
 from thespider.server.http.router import Router
 from thespider.server.ledger.access import THROTTLE
 from thespider.server.ledger.days import today, zone_of
@@ -45,7 +46,7 @@ async def _mapped(call: Call, remotes: list[str]) -> Mapped:
 
 
 @router.post("/log-work", Access("write", throttle=THROTTLE), 201)
-async def log_work_on_issue(call: Call, body: WorkOnIssue) -> LoggedOnIssue:
+async def log_work_on_issue(call: Call, body: WorkOnIssue, allow_double: AllowDouble = True) -> LoggedOnIssue:
     """`args` is a duration and at most one date word. `degraded` says that the issue could not be fetched."""
     caller, number, issue = call.caller, body.issue_number, None
     mapped = await _mapped(call, body.remotes)
@@ -57,7 +58,7 @@ async def log_work_on_issue(call: Call, body: WorkOnIssue) -> LoggedOnIssue:
                 await github.act_on(app, mapped.repository)
                 await candidates.ask_about_branches(github)
                 issue = await github.issue(mapped.repository, number)
-    entry = await log_on_issue(call.db, work, issue, candidates.linked, source_of(call))
+    entry = await log_on_issue(call.db, work, issue, candidates.linked, source_of(call), allow_double=allow_double)
     return {
         "entry": entry,
         "resolved": {

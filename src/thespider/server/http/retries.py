@@ -1,12 +1,14 @@
-"""Performing a request once, however often it is sent with the same `Idempotency-Key`."""
+"""Performing a request once, however often it is sent."""
 
 import hashlib
 import hmac
 import secrets
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
+from fastapi import Query
 from starlette.responses import Response
 
 from thespider.server.http.call import Call
@@ -14,6 +16,11 @@ from thespider.server.http.errors import JSON, bad_request, conflict, unavailabl
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+# A model whose tool call went unanswered calls again, with no key. Its tools ask for a look at what is stored instead.
+AllowDouble = Annotated[bool, Query(alias="allowDouble", description="If false, what is there already gets 409.")]
+RETRY_WINDOW = timedelta(minutes=5)
+ADD_ANYWAY = "if you mean to add another, set allowDouble to true"
 
 _KEY_LENGTHS = range(16, 201)
 _NONCE_BYTES = 12

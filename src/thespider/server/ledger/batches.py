@@ -7,6 +7,7 @@ from thespider.server.db.pool import Db
 from thespider.server.http.caller import Caller
 from thespider.server.http.errors import bad_request, conflict, forbidden
 from thespider.server.ledger.access import Where, require_projects
+from thespider.server.ledger.doubles import refuse_repeat
 from thespider.server.ledger.live import tell_workspace
 from thespider.server.ledger.work_wire import Batch
 from thespider.wire.entries import Source
@@ -29,7 +30,7 @@ WHERE e.id = item.id AND e.user_id = item.user_id AND e.workspace_id = $1 RETURN
 """
 
 
-async def write_batch(db: Db, caller: Caller, batch: Batch, source: Source) -> None:
+async def write_batch(db: Db, caller: Caller, batch: Batch, source: Source, *, allow_double: bool) -> None:
     caller.require_role(batch.workspace_id, "member", live=True)
     for external_id, count in Counter(item.external_id for item in batch.entries).items():
         if external_id and count > 1:
@@ -49,6 +50,9 @@ async def write_batch(db: Db, caller: Caller, batch: Batch, source: Source) -> N
         }
         for item in batch.entries
     ]
+    for item, entry in zip(batch.entries, unwritten, strict=True):
+        if not (allow_double or item.external_id):
+            await refuse_repeat(db, entry["user_id"], item, item.entry_date)
     for statement in (_INSERT, _OVERWRITE):
         written = {entry["id"] for entry in await db.fetch(statement, batch.workspace_id, source, unwritten)}
         if not (unwritten := [item for item in unwritten if item["id"] not in written]):

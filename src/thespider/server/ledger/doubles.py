@@ -1,16 +1,13 @@
-"""Telling work that is logged already from new work."""
+"""Telling work that is logged already from new work, for a client that asks: Spantail's expect no refusal."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 
 from thespider.server.db.pool import Db
 from thespider.server.http.errors import conflict
+from thespider.server.http.retries import ADD_ANYWAY, RETRY_WINDOW
 from thespider.server.ledger.agent_entries import AGENT_MINUTES
-from thespider.server.ledger.work_wire import NewEntry
-from thespider.wire.entries import Source
-
-# A model whose tool call went unanswered calls again, with nothing by which the two could be matched.
-_MCP_RETRY = timedelta(minutes=5)
+from thespider.server.ledger.work_wire import Work
 
 _UNLOGGED = f"""
 SELECT e.id, greatest(min(coalesce({AGENT_MINUTES} - l.session_minutes, 0)), 0) AS minutes
@@ -22,7 +19,7 @@ SELECT id, source, now() - created_at AS age,
        ARRAY(SELECT agent_entry_id FROM entry_links WHERE work_entry_id = e.id) AS sessions
 FROM work_entries e
 WHERE (user_id, entry_date, project_uid, duration_minutes, description) = ($1, $2, $3, $4, $5)
-  AND note IS NOT DISTINCT FROM $6
+  AND (note, started_at) IS NOT DISTINCT FROM ($6, $7)
 """
 
 
@@ -39,21 +36,16 @@ async def refuse_logged_sessions(db: Db, user_id: str, session_ids: Sequence[str
         raise conflict("A session that you chose is logged already; edit its entry instead")
 
 
-async def refuse_repeat(
-    db: Db, user_id: str, new: NewEntry, day: date, source: Source, session_ids: Sequence[str]
-) -> None:
-    """Refuse the same entry for sessions that have not gone on since, or from a model that has just logged it."""
-    if source == "github" or not (session_ids or source == "mcp"):  # each comment is a person's own decision
-        return
+async def refuse_repeat(db: Db, user_id: str, new: Work, day: date, session_ids: Sequence[str] = ()) -> None:
+    """Refuse the same entry for sessions that have not gone on since, or if a model has just logged it."""
     await _take_turn(db, user_id)
     has_gone_on = any((await unlogged_minutes(db, user_id, session_ids)).values())
-    same = (user_id, day, new.project_id, new.duration_minutes, new.description, new.note)
+    same = (user_id, day, new.project_id, new.duration_minutes, new.description, new.note, new.started_at)
     for entry in await db.fetch(_SAME_ENTRIES, *same):
         has_same_sessions = session_ids and set(session_ids) == set(entry["sessions"]) and not has_gone_on
-        is_retry = source == entry["source"] == "mcp" and entry["age"] < _MCP_RETRY
-        if has_same_sessions or is_retry:
-            advice = "if this is more work, change that entry or describe this one differently"
-            raise conflict(f"This is logged already, as entry {entry['id']}; {advice}")
+        if has_same_sessions or (entry["source"] == "mcp" and entry["age"] < RETRY_WINDOW):
+            message = f"{new.description!r} is logged already, as entry {entry['id']}; {ADD_ANYWAY}"
+            raise conflict(message)
 
 
 async def _take_turn(db: Db, user_id: str) -> None:

@@ -7,6 +7,7 @@ from fastapi import Path
 from thespider.server.http.call import Call
 from thespider.server.http.errors import not_found
 from thespider.server.http.fields import Body
+from thespider.server.http.retries import AllowDouble
 from thespider.server.http.router import Router
 from thespider.server.ledger.access import LOG
 from thespider.server.ledger.finding_text import CITATIONS, inert_title
@@ -23,7 +24,9 @@ class FindingWork(Body):
 
 
 @router.post("/findings/{finding_id}/work", LOG, 201)
-async def log_work_on_finding(call: Call, finding_id: Annotated[int, Path(ge=0, lt=2**63)], body: FindingWork) -> Entry:
+async def log_work_on_finding(
+    call: Call, finding_id: Annotated[int, Path(ge=0, lt=2**63)], body: FindingWork, allow_double: AllowDouble = True
+) -> Entry:
     """A work entry for today that is linked to the finding."""
     query = f"SELECT title, {CITATIONS} FROM findings f WHERE id = $1 AND project_id = $2"
     finding = await call.db.fetchrow(query, finding_id, call.project["id"])
@@ -37,4 +40,4 @@ async def log_work_on_finding(call: Call, finding_id: Annotated[int, Path(ge=0, 
         description=f"Finding {finding_id}: {title}"[:1000],
         note=body.note,
     )
-    return await log_work(call.db, call.caller, new, source_of(call), finding_id=finding_id)
+    return await log_work(call.db, call.caller, new, source_of(call), finding_id=finding_id, allow_double=allow_double)

@@ -97,13 +97,16 @@ async def visible_entry(db: Db, caller: Caller, entry_id: str) -> Entry:
     return entry
 
 
-async def log_work(db: Db, caller: Caller, new: NewEntry, source: Source, *, finding_id: int | None = None) -> Entry:
+async def log_work(
+    db: Db, caller: Caller, new: NewEntry, source: Source, *, finding_id: int | None = None, allow_double: bool = True
+) -> Entry:
     """Create an entry of the caller's, after every check of access."""
     caller.require_role(new.workspace_id, "member", live=True)
     await require_projects(db, caller, new.workspace_id, {new.project_id})
     linked = await _own_agent_entries(db, caller, new) if new.agent_entry_ids or new.session_id else ()
     day = new.entry_date or today(zone_of(caller))
-    await refuse_repeat(db, caller.user_id, new, day, source, linked)
+    if not allow_double:
+        await refuse_repeat(db, caller.user_id, new, day, linked)
     entry: Entry = row(
         await db.fetchrow(
             f"""INSERT INTO work_entries AS e (workspace_id, project_uid, user_id, entry_date, duration_minutes,

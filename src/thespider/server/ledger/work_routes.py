@@ -7,6 +7,7 @@ from fastapi import Depends, Query
 from thespider.server.http.access import READ, WRITE, Access
 from thespider.server.http.call import Call
 from thespider.server.http.errors import forbidden
+from thespider.server.http.retries import AllowDouble
 from thespider.server.http.router import Router
 from thespider.server.ledger.access import LOG, visible_work
 from thespider.server.ledger.agent_entries import agent_entries
@@ -48,18 +49,16 @@ async def list_work_entries(call: Call, page: Annotated[WorkPage, Query()]) -> l
 
 
 @router.post("", LOG, 201)
-async def create_work_entry(call: Call, body: NewEntry) -> Entry:
-    """In the browser, an entry takes its time from its sessions, so each counts once. A program may split one."""
-    source = source_of(call)
-    if source == "web" and body.agent_entry_ids:
+async def create_work_entry(call: Call, body: NewEntry, allow_double: AllowDouble = True) -> Entry:
+    if body.agent_entry_ids and not allow_double:
         await refuse_logged_sessions(call.db, call.caller.user_id, body.agent_entry_ids)
-    return await log_work(call.db, call.caller, body, source)
+    return await log_work(call.db, call.caller, body, source_of(call), allow_double=allow_double)
 
 
 @router.post("/batch", LOG, 201)
-async def create_work_entries(call: Call, body: Batch) -> Counted:
+async def create_work_entries(call: Call, body: Batch, allow_double: AllowDouble = True) -> Counted:
     """All or none. An item whose `externalId` was sent before overwrites that entry."""
-    await write_batch(call.db, call.caller, body, source_of(call))
+    await write_batch(call.db, call.caller, body, source_of(call), allow_double=allow_double)
     return {"count": len(body.entries)}
 
 

@@ -7,10 +7,11 @@ from fastapi import Query
 from thespider.server.http.access import READ, WRITE, Access
 from thespider.server.http.call import Call
 from thespider.server.http.errors import not_found
+from thespider.server.http.retries import AllowDouble
 from thespider.server.http.router import Router
 from thespider.server.reporting.drafts import preview_draft, render_draft
 from thespider.server.reporting.report_wire import Draft, Preview, ReportListing, UnnamedDraft
-from thespider.server.reporting.reports import OwnReport, ReadableReport, listed_reports, store_version
+from thespider.server.reporting.reports import OwnReport, ReadableReport, listed_reports, refuse_repeat, store_version
 from thespider.wire.ledger_reports import RenderedReport, ReportMeta
 
 router = Router("/api/v1/reports")
@@ -35,8 +36,10 @@ async def preview_report(call: Call, body: UnnamedDraft) -> Preview:
 
 
 @router.post("", WRITE, 201)
-async def create_report(call: Call, body: Draft) -> RenderedReport:
+async def create_report(call: Call, body: Draft, allow_double: AllowDouble = True) -> RenderedReport:
     rendered = await render_draft(call, body)
+    if not allow_double:
+        await refuse_repeat(call.db, call.caller, rendered)
     return await store_version(call.db, call.caller, rendered)
 
 

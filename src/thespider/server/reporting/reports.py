@@ -7,7 +7,8 @@ from fastapi import Depends
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.http.call import Call
 from thespider.server.http.caller import Caller
-from thespider.server.http.errors import forbidden, not_found
+from thespider.server.http.errors import conflict, forbidden, not_found
+from thespider.server.http.retries import ADD_ANYWAY, RETRY_WINDOW
 from thespider.server.ledger.access import Where
 from thespider.server.reporting.drafts import Rendered, joined_workspaces
 from thespider.server.reporting.report_wire import Listing, ReportListing
@@ -82,6 +83,21 @@ async def listed_reports(db: Db, caller: Caller, listing: ReportListing) -> list
         if report["ownerUserId"] == caller.user_id and not _is_current(caller, report):
             report["totalMinutes"] = None
     return reports
+
+
+async def refuse_repeat(db: Db, caller: Caller, rendered: Rendered) -> None:
+    """Refuse a report like one that the caller has just saved."""
+    await db.execute("SELECT pg_advisory_xact_lock(hashtext('saving a report'), hashtext($1))", caller.user_id)
+    draft = rendered.draft
+    report_id = await db.fetchval(
+        """SELECT id FROM ledger_reports
+           WHERE user_id = $1 AND created_at > now() - $2::interval
+             AND (template_id, name, note, filters, total_minutes) IS NOT DISTINCT FROM ($3, $4, $5, $6, $7)""",
+        *(caller.user_id, RETRY_WINDOW, draft.template_id, draft.name, draft.kept_note),
+        *(rendered.filters, rendered.total_minutes),
+    )
+    if report_id:
+        raise conflict(f"This is saved already, as report {report_id}; {ADD_ANYWAY}")
 
 
 async def store_version(db: Db, caller: Caller, rendered: Rendered, report_id: str | None = None) -> RenderedReport:

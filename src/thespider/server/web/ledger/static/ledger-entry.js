@@ -10,6 +10,7 @@ export function logWork({ projectId, ...fields } = {}) {
   one("#new-entry")?.remove();
   document.body.append(source.content.cloneNode(true));
   const form = one("form", open("new-entry"));
+  if (fields.agentEntryIds) form.dataset.api += "?allowDouble=false"; // another tab may have logged them
   const today = new Intl.DateTimeFormat("sv", { timeZone: source.dataset.zone }).format();
   for (const [name, value] of Object.entries({ entryDate: today, ...fields })) form.elements[name].value = value;
   const offered = [...form.projectId.options].map((option) => option.value);
