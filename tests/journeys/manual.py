@@ -13,7 +13,7 @@ from tests.support.servers import PROGRAM
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(
     str(page.relative_to(ROOT))
-    for pattern in ("*.md", "docs/*.md", "skills/*/*.md", "examples/*.md")
+    for pattern in ("*.md", "docs/*.md", "skills/*/*.md", "examples/*.md", "bench/*/*.md")
     for page in ROOT.glob(pattern)
 )
 # These start with no login. Every other page is followed in a checkout that a team's server has audited.
