@@ -3,7 +3,7 @@
 import click
 from starlette.routing import compile_path
 
-from thespider.cli.program import program
+from thespider.cli.app import program
 from thespider.mcp.stdio import tools
 from thespider.server.app import endpoints
 

@@ -25,7 +25,7 @@ from tests.support.balancer import Balancer
 from tests.support.reviewers import buckets, eventually
 from tests.support.servers import PROGRAM, Server
 from tests.support.terminal import Terminal
-from thespider.server.db.cluster import Cluster
+from thespider.server.db.embedded.cluster import Cluster
 
 SERVERS, DAEMONS, PROJECTS, MODELS, REPORTS = 2, 8, 4, 5, 2
 LEASE_SECONDS = 10

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from bench import cli
 from bench.harness import Floor, rate
 from bench.project import LOG
-from thespider.wire.vocabulary import SORTS
+from thespider.schemas.enums import SORTS
 
 FILTERS = (
     *({"sort": sort} for sort in SORTS),

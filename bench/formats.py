@@ -1,7 +1,7 @@
 """Masking secrets in text that is made to be slow."""
 
 from bench.harness import COPY, Outcome
-from thespider.formats.secrets import mask
+from thespider.formats.secrets.masking import mask
 
 HOSTILE = (
     "eyJ",

@@ -18,8 +18,8 @@ from bench.processes import Peak, cpu_seconds
 from bench.table import Row
 from tests.support.servers import PROGRAM, Server
 from tests.support.terminal import Terminal
-from thespider.server.db.cluster import Cluster
-from thespider.server.http.call import SESSION_COOKIE
+from thespider.server.db.embedded.cluster import Cluster
+from thespider.server.http.request import SESSION_COOKIE
 
 HERE = Path(__file__).parent
 ROW_SECONDS, MAX_RUNS = 0.15, 31

@@ -5,7 +5,7 @@ import random
 import msgspec
 
 from tests.support.audits import report
-from thespider.wire.vocabulary import SEVERITIES
+from thespider.schemas.enums import SEVERITIES
 
 WORDS = "order invoice customer session payment refund coupon address parcel ticket profile upload ledger".split()  # noqa: SIM905
 FLAWS = {"SQL injection": "CWE-89", "Path traversal": "CWE-22", "Open redirect": "CWE-601", "Weak hash": "CWE-328"}

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.servers import Server
 from tests.support.terminal import Terminal
-from thespider.server.db.cluster import Cluster
+from thespider.server.db.embedded.cluster import Cluster
 
 
 def pytest_configure():

@@ -13,7 +13,7 @@ from pathlib import Path
 from bench.limits.cases import CASES
 from bench.limits.page import RATES, SIZES
 from bench.limits.scene import MIB, Scene, start_server
-from thespider.server.db.cluster import Cluster
+from thespider.server.db.embedded.cluster import Cluster
 
 CAP = 4096 * MIB  # RLIMIT_AS, for each process but PostgreSQL's
 LIMITS = SIZES | RATES

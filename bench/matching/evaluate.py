@@ -11,7 +11,7 @@ from random import Random
 from bench.matching.realvuln import Application, read_applications
 from bench.matching.refit import fit, labelled_pairs
 from bench.matching.scoring import Folded, count_faults, fold, judge
-from thespider.matching import Gist, likelihood
+from thespider.matching import ReportSummary, likelihood
 from thespider.matching.weights import Weights
 
 LIKELY, SURE = 0.15, 0.8
@@ -19,7 +19,7 @@ BANDS = (0, 0.15, 0.3, 0.5, 0.65, 0.8, 0.9, 1)
 ORDERS = range(1, 6)
 
 Folds = list[tuple[Application, Weights]]
-Arrival = Callable[[list[list[Gist]], Weights], list[Folded]]
+Arrival = Callable[[list[list[ReportSummary]], Weights], list[Folded]]
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Outcome:
         return {pair for finding in self.findings for pair in combinations(sorted(map(id, finding.reports)), 2)}
 
 
-def together(slices: list[list[Gist]], weights: Weights) -> list[Folded]:
+def together(slices: list[list[ReportSummary]], weights: Weights) -> list[Folded]:
     return fold([list(chain.from_iterable(slices))], weights)
 
 
@@ -55,7 +55,7 @@ def one_by_one(seed: int) -> Arrival:
     return lambda slices, weights: fold(Random(seed).sample(slices, len(slices)), weights)
 
 
-def without_cwes(slices: list[list[Gist]], weights: Weights) -> list[Folded]:
+def without_cwes(slices: list[list[ReportSummary]], weights: Weights) -> list[Folded]:
     """The matcher sees no CWE, as under the `bugs` profile. The scoring still does."""
     originals = {replace(gist, cwes=()): gist for gist in chain.from_iterable(slices)}
     return [Folded([originals[gist] for gist in finding.reports]) for finding in fold([list(originals)], weights)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import count
 
-from thespider.matching import Finding, Gist, canonical, match
+from thespider.matching import Finding, ReportSummary, canonical, match
 from thespider.matching.weights import SHIPPED, Weights
 
 
@@ -11,10 +11,10 @@ class Project:
     def __init__(self, weights: Weights = SHIPPED) -> None:
         self.weights = weights
         self.findings: dict[int, Finding] = {}
-        self.reasons: dict[Gist, str] = {}
+        self.reasons: dict[ReportSummary, str] = {}
         self._ids = count(1)
 
-    def submit(self, batch: Sequence[Gist]) -> list[int]:
+    def submit(self, batch: Sequence[ReportSummary]) -> list[int]:
         """Match and store a batch, and return the finding of each of its reports."""
         ids = [0] * len(batch)
         for group in match(list(self.findings.values()), batch, self.weights):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from thespider.formats.imports import read_import
-from thespider.matching import Gist
+from thespider.formats.importers.read import read_import
+from thespider.matching import ReportSummary
 
 TOLERANCE = 10  # lines; RealVuln's own rule
 SAFE_TOLERANCE = 2
@@ -29,7 +29,7 @@ class Point:
     cwe: str | None
 
     @classmethod
-    def of(cls, gist: Gist) -> "Point":
+    def of(cls, gist: ReportSummary) -> "Point":
         return cls(gist.files[0].path, gist.files[0].line or 0, next(iter(gist.cwes), None))
 
 
@@ -37,7 +37,7 @@ class Point:
 class Application:
     name: str
     flaws: list[Flaw]
-    logs: dict[str, list[list[Gist]]]  # reviewer -> the reports of each of its runs
+    logs: dict[str, list[list[ReportSummary]]]  # reviewer -> the reports of each of its runs
 
     @property
     def models(self) -> list[str]:
@@ -47,11 +47,11 @@ class Application:
     def scanners(self) -> list[str]:
         return [reviewer for reviewer, runs in self.logs.items() if any(gist.by_rule for gist in runs[0])]
 
-    def slices(self, panel: list[str], run: int) -> list[list[Gist]]:
+    def slices(self, panel: list[str], run: int) -> list[list[ReportSummary]]:
         """That run of each member that has any; one with fewer runs starts again from its first."""
         return [runs[run % len(runs)] for reviewer in panel if (runs := self.logs.get(reviewer))]
 
-    def label(self, gist: Gist, tolerance: int) -> Flaw | None:
+    def label(self, gist: ReportSummary, tolerance: int) -> Flaw | None:
         """The flaw that the report describes, if one is nearer than all others."""
         near = fitting(Point.of(gist), self.flaws, tolerance)
         return near[0][1] if near and (len(near) == 1 or near[0][0] < near[1][0]) else None
@@ -72,7 +72,7 @@ def read_applications(data: Path) -> list[Application]:
     applications = []
     for folder in sorted((data / "ground-truth").iterdir()):
         rows = json.loads((folder / "ground-truth.json").read_bytes())["findings"]
-        logs: dict[str, list[list[Gist]]] = {}
+        logs: dict[str, list[list[ReportSummary]]] = {}
         for file in sorted((data / "scan-results" / folder.name).glob("*/*.json")):
             if "metrics" not in file.name:
                 logs.setdefault(file.parent.name, []).append(_read_log(file, next(slice_ids)))
@@ -86,9 +86,9 @@ def _flaw(row: dict) -> Flaw:
     return Flaw(row["id"], row["file"].removeprefix("./"), lines, frozenset(row["acceptable_cwes"]))
 
 
-def _read_log(file: Path, slice_id: int) -> list[Gist]:
+def _read_log(file: Path, slice_id: int) -> list[ReportSummary]:
     return [
-        Gist.of(report, reviewer=file.parent.name, scanner=True, slice_id=slice_id, campaign_id=1)
+        ReportSummary.of(report, reviewer=file.parent.name, scanner=True, slice_id=slice_id, campaign_id=1)
         for report in read_import(file.read_bytes(), None).reports
         if report.files
     ]

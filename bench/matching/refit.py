@@ -17,8 +17,8 @@ from bench.matching.realvuln import SAFE_TOLERANCE, TOLERANCE, Application, read
 from bench.matching.scoring import fold, judge
 from thespider.matching.canonical import votes
 from thespider.matching.likelihood import Support, support
-from thespider.matching.pairs import Account, KindFeatures, PlaceFeatures, kind_features, place_features
-from thespider.matching.spots import spots
+from thespider.matching.locations import spots
+from thespider.matching.similarity import Account, KindFeatures, PlaceFeatures, kind_features, place_features
 from thespider.matching.weights import FILE, Weights
 
 RUNS = range(3)

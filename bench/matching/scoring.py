@@ -6,7 +6,7 @@ from statistics import median_low
 
 from bench.matching.project import Project
 from bench.matching.realvuln import SAFE_TOLERANCE, TOLERANCE, Application, Point, fitting
-from thespider.matching import Gist
+from thespider.matching import ReportSummary
 from thespider.matching.weights import Weights
 
 STRAY_DISTANCE = 25
@@ -14,7 +14,7 @@ STRAY_DISTANCE = 25
 
 @dataclass
 class Folded:
-    reports: list[Gist]
+    reports: list[ReportSummary]
     likelihood: float = 0.0
     real: bool = False
 
@@ -28,7 +28,7 @@ class Folded:
         return Point(path, line, max(cwes, key=cwes.__getitem__, default=None))
 
 
-def fold(batches: list[list[Gist]], weights: Weights) -> list[Folded]:
+def fold(batches: list[list[ReportSummary]], weights: Weights) -> list[Folded]:
     project = Project(weights)
     for batch in batches:
         project.submit(batch)

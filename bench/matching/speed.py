@@ -7,14 +7,16 @@ from random import Random
 from time import process_time
 
 from bench.matching.project import Project
-from thespider.matching import Gist, canonical, likelihood, match
-from thespider.wire.reports import Citation
+from thespider.matching import ReportSummary, canonical, likelihood, match
+from thespider.schemas.reports import Citation
 
 NOUNS = ["order", "invoice", "session", "refund", "ticket", "upload", "tenant", "basket", "quota", "device"]
 KINDS = {89: "SQL injection", 79: "Cross-site scripting", 22: "Path traversal", 78: "Shell injection", 352: "CSRF"}
 
 
-def log(size: int, files: int, *, turn: int = 1, shift: int = 0, name: str = "tool", code: bool = True) -> list[Gist]:
+def log(
+    size: int, files: int, *, turn: int = 1, shift: int = 0, name: str = "tool", code: bool = True
+) -> list[ReportSummary]:
     """The same results for every turn and name. A name that starts with "model" is no scanner."""
     random, reports = Random(size), []
     for number in range(size):
@@ -22,7 +24,7 @@ def log(size: int, files: int, *, turn: int = 1, shift: int = 0, name: str = "to
         detail = f" in load_{random.choice(NOUNS)}(): '{variable}' reaches the call with no check on the way"
         line = 10 + number // files * 3 + shift
         reports.append(
-            Gist(
+            ReportSummary(
                 reviewer=name,
                 scanner=not name.startswith("model"),
                 by_rule=not name.startswith("model"),
@@ -39,10 +41,10 @@ def log(size: int, files: int, *, turn: int = 1, shift: int = 0, name: str = "to
     return reports
 
 
-def crowd(size: int) -> list[Gist]:
+def crowd(size: int) -> list[ReportSummary]:
     """That many reviewers on one problem, which they word differently and give no CWE."""
     return [
-        Gist(
+        ReportSummary(
             reviewer=f"model-{number}",
             scanner=False,
             by_rule=False,
@@ -63,7 +65,7 @@ def timed(name: str, work: Callable[[], list]) -> None:
     print(f"{process_time() - start:6.2f} s  {name}: {len(answers)}")
 
 
-def after(name: str, first: list[Gist], second: list[Gist]) -> None:
+def after(name: str, first: list[ReportSummary], second: list[ReportSummary]) -> None:
     project = Project()
     project.submit(first)
     timed(name, partial(match, list(project.findings.values()), second))

@@ -1,9 +1,9 @@
 import pytest
 
 from tests.support.frozen import snapshot_of
-from thespider.agent.anchors import Outline
-from thespider.agent.citations import Citations
-from thespider.wire.reports import Citation
+from thespider.agent.source.anchors import Outline
+from thespider.agent.tracking.citations import Citations
+from thespider.schemas.reports import Citation
 
 
 def facts(path, text, word):

@@ -1,7 +1,7 @@
 import random
 
 from tests.support.frozen import snapshot_of
-from thespider.agent.buckets import Budget, make_buckets, risk
+from thespider.agent.audit.buckets import Budget, make_buckets, risk
 from thespider.client.config import Bucket
 
 BUDGET = Budget(1000, 8, splits_files=True)

@@ -6,15 +6,15 @@ import pytest
 
 from tests.support.audits import Audit, planned, snapshot
 from tests.support.reviewers import eventually
-from thespider.agent.spool import RESERVED, Spool, send_abandoned
-from thespider.agent.worker import Attempt, Worker
+from thespider.agent.worker.spool import RESERVED, Spool, send_abandoned
+from thespider.agent.worker.worker import SliceOutcome, Worker
 from thespider.client.api import Api
 from thespider.client.errors import Unreachable
 from thespider.client.home import write_private
-from thespider.wire.claims import SliceResult
-from thespider.wire.reports import Report
+from thespider.schemas.claims import SliceResult
+from thespider.schemas.reports import Report
 
-DONE = Attempt(SliceResult(reviewed=["app.py"]))
+DONE = SliceOutcome(SliceResult(reviewed=["app.py"]))
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_each_model_runs_as_many_slices_at_once_as_its_limit_and_no_more(api, pr
 def test_a_quota_pauses_only_that_model_and_spends_no_attempt(api, project):
     reset = time.time() + 3600
     audit = Audit(project, snapshot(planned("limited"), planned("limited"), planned("other")))
-    refused = Attempt(SliceResult(failure="quota", message="limit reached"), reset)
+    refused = SliceOutcome(SliceResult(failure="quota", message="limit reached"), reset)
     worker, slices = work(
         api, audit, {"limited": 1, "other": 1}, lambda claim, stop: refused if claim.model_code == "limited" else DONE
     )
@@ -66,7 +66,7 @@ def test_a_refused_login_is_tried_once(api, project):
     tries = []
     audit = Audit(project, snapshot(planned(), planned(), planned()))
     _, slices = work(
-        api, audit, {"model-a": 1}, lambda claim, stop: tries.append(1) or Attempt(SliceResult(failure="auth"))
+        api, audit, {"model-a": 1}, lambda claim, stop: tries.append(1) or SliceOutcome(SliceResult(failure="auth"))
     )
     assert (len(tries), {one["failure"] for one in slices}) == (1, {"auth"})
 
@@ -93,7 +93,7 @@ class BadDay:
         self.refused = threading.Event()
         self._call = api.transport.call
         monkeypatch.setattr(api.transport, "call", self.call)
-        monkeypatch.setattr("thespider.agent.spool.write_private", self.write)
+        monkeypatch.setattr("thespider.agent.worker.spool.write_private", self.write)
 
     def call(self, method, *arguments, **options):
         if self.away:
@@ -111,7 +111,7 @@ class BadDay:
         def review(claim, stop):
             self.full = self.away = True
             reports = [Report(title="Flaw", severity="low", evidence=evidence)]
-            return Attempt(SliceResult(reviewed=["app.py"], reports=reports))
+            return SliceOutcome(SliceResult(reviewed=["app.py"], reports=reports))
 
         worker = Worker(self.api, [self.project], {"model-a": 1}, review, campaign_id=self.audit.id)
         with pytest.raises(type(error)), worker:
@@ -150,7 +150,7 @@ def test_the_risk_is_told_at_once_and_an_interrupt_says_what_it_loses(day, caplo
 
 
 def test_a_result_that_the_server_refuses_fails_its_slice_and_stays_on_disk(api, project, tmp_path):
-    invalid = Attempt(SliceResult(reviewed=["app.py"], reports=[Report(title="", severity="low")]))
+    invalid = SliceOutcome(SliceResult(reviewed=["app.py"], reports=[Report(title="", severity="low")]))
     _, [refused] = work(api, Audit(project, snapshot(planned())), {"model-a": 1}, lambda claim, stop: invalid)
     [kept] = tmp_path.glob("work/*/refused/*")
     assert (refused["failure"], str(kept) in refused["message"]) == ("invalid_output", True)

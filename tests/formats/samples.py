@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from thespider.formats.packet import render_packet
+from thespider.formats.exporters.packet import render_packet
 
 TEXTS = ("evidence", "impact", "recommendation", "exploit_scenario", "root_cause", "test_suggestion")
 PIECES = [

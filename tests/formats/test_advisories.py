@@ -5,8 +5,8 @@ import json
 import pytest
 
 from tests.formats.test_imports import log
-from thespider.formats.imports import read_import
-from thespider.wire.advisories import read_advisory
+from thespider.formats.importers.read import read_import
+from thespider.schemas.advisories import read_advisory
 
 CVE = "CVE-2031-1111"
 GHSA = "GHSA-2c4f-6g8h-9jmp"

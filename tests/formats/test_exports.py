@@ -9,11 +9,11 @@ from hypothesis import given
 
 from tests.formats.samples import export, finding, headings, hostile, packet, report
 from tests.support.damage import seeded
-from thespider.formats.csv_export import csv_export
-from thespider.formats.imports import read_import
-from thespider.formats.markdown_export import markdown_export
-from thespider.formats.sarif_export import sarif_export
-from thespider.wire.vocabulary import SEVERITIES
+from thespider.formats.exporters.csv import csv_export
+from thespider.formats.exporters.markdown import markdown_export
+from thespider.formats.exporters.sarif import sarif_export
+from thespider.formats.importers.read import read_import
+from thespider.schemas.enums import SEVERITIES
 
 
 def sarif_run(*findings):

@@ -12,11 +12,11 @@ from pydantic import TypeAdapter
 
 from tests.formats.samples import export, finding, report
 from tests.support.damage import seeded
-from thespider.formats import imports
-from thespider.formats.imports import InvalidFile, read_import
-from thespider.formats.titles import title_for
-from thespider.wire.plans import ImportedFile
-from thespider.wire.vocabulary import STATUSES
+from thespider.formats.importers import read as imports
+from thespider.formats.importers.read import InvalidFile, read_import
+from thespider.formats.importers.titles import title_for
+from thespider.schemas.enums import STATUSES
+from thespider.schemas.plans import ImportedFile
 
 WIRE = TypeAdapter(ImportedFile)
 

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from tests.formats.samples import finding, headings, hostile, packet, report
 from tests.support.damage import seeded
-from thespider.formats.secrets import mask
+from thespider.formats.secrets.masking import mask
 
 SECTIONS = ["Summary", "Files", "Reports", "Sightings", "History", "Fixes", "False positives", "Task"]
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import thespider
 from tests.support.damage import seeded
-from thespider.formats.secrets import MASK, mask, mask_report
-from thespider.wire.reports import Citation, Report
+from thespider.formats.secrets.masking import MASK, mask, mask_report
+from thespider.schemas.reports import Citation, Report
 
 RANDOM = "q7Rk2Lm9" + "Zx4Tb8Wc" + "1Vn6Hd3P" + "y5Gs0Jf7" + "Ua2E"
 KEY_LINES = ["MIIEow" + RANDOM + RANDOM[:22], RANDOM[::-1] + RANDOM[:28], "Zm9v=="]

@@ -9,8 +9,8 @@ import pytest
 
 from tests.journeys.manual import NOT_RUN, PAGES, ROOT, blocks, paste, script_of
 from tests.support.terminal import Terminal
-from thespider.agent.fleet.settings import read_settings
-from thespider.cli.program import program
+from thespider.agent.daemon.config import read_settings
+from thespider.cli.app import program
 from thespider.client.config import parse_config
 
 each_page = pytest.mark.parametrize("page", PAGES)

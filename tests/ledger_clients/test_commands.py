@@ -185,7 +185,8 @@ def test_messages_are_flagged_and_counted(owner, workspace):
 def test_no_ledger_command_loads_a_heavy_library():
     names = "log entries report inbox search workspaces projects hook mcp"
     script = f"""import sys
-for name in {names.split()}: __import__("thespider.cli.commands." + name)
+from thespider.cli.app import COMMANDS
+for name in {names.split()}: __import__("thespider.cli.commands." + COMMANDS[name])
 print(*{{"pydantic", "rich", "httpx", "mcp", "anyio"}} & sys.modules.keys())"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from tests.support.damage import seeded
 from tests.support.ledger import ENTRIES, log, ok
-from thespider.formats.entry_csv import entries_csv
-from thespider.formats.entry_files import read_entries
-from thespider.formats.values import InvalidFile
+from thespider.formats.importers.values import InvalidFile
+from thespider.formats.work_entries.csv_export import entries_csv
+from thespider.formats.work_entries.read import read_entries
 
 CLEAN = {"entryDate": "2026-06-13", "durationMinutes": 90, "description": "Café, then tea", "tags": ["a", "b"]}
 CONTENT = ("entryDate", "durationMinutes", "description", "note", "tags", "startedAt", "endedAt")

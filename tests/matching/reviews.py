@@ -3,9 +3,9 @@
 from dataclasses import replace
 from itertools import count
 
-from thespider.matching import Gist
-from thespider.wire.advisories import read_advisory
-from thespider.wire.reports import Citation
+from thespider.matching import ReportSummary
+from thespider.schemas.advisories import read_advisory
+from thespider.schemas.reports import Citation
 
 _slice_ids = count(1)
 
@@ -13,7 +13,7 @@ _slice_ids = count(1)
 def report(line, title="SQL injection in get_user", cwe=89, *, path="db.ts", text="", also=(), **facts):
     own = {name: facts.pop(name) for name in ("rule", "tool_fingerprint", "confidence", "severity") if name in facts}
     own["advisory"] = read_advisory(own.get("rule"), title, text)
-    return Gist(
+    return ReportSummary(
         reviewer="",
         scanner=False,
         by_rule=False,

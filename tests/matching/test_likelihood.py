@@ -3,9 +3,9 @@ import json
 import pytest
 
 from tests.matching.reviews import code, report, review, scan
-from thespider.matching import Record, likelihood
+from thespider.matching import ReviewerStats, likelihood
 from thespider.matching.likelihood import Support
-from thespider.matching.pairs import KindFeatures, PlaceFeatures
+from thespider.matching.similarity import KindFeatures, PlaceFeatures
 from thespider.matching.weights import FILE
 
 PANEL = dict.fromkeys("abcdef", False)
@@ -64,8 +64,8 @@ def test_a_rule_that_agrees_with_a_model_raises_it(facts):
         ({"grounded": False}, {}, False, "2 of 2 cited code that does not exist"),
         ({}, {"verdicts": {"c": True}}, True, "upheld by c"),
         ({}, {"verdicts": {"c": False}}, False, "refuted by c"),
-        ({}, {"records": {"a": Record(20, 0)}}, True, "triage confirmed 20 of 20 of these reviewers' findings"),
-        ({}, {"records": {"a": Record(1, 9)}}, False, "triage confirmed 1 of 10 of these reviewers' findings"),
+        ({}, {"records": {"a": ReviewerStats(20, 0)}}, True, "triage confirmed 20 of 20 of these reviewers' findings"),
+        ({}, {"records": {"a": ReviewerStats(1, 9)}}, False, "triage confirmed 1 of 10 of these reviewers' findings"),
     ],
 )
 def test_further_evidence_moves_it_and_is_stated(facts, given, rises, statement):

@@ -9,7 +9,7 @@ from bench.matching.project import Project
 from tests.matching.reviews import code, report, review, scan
 from tests.support.damage import seeded
 from thespider.matching import match
-from thespider.wire.reports import Citation
+from thespider.schemas.reports import Citation
 
 BUILD = 'const query = "SELECT * FROM users WHERE id = " + id'
 

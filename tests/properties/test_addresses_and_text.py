@@ -12,18 +12,18 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from tests.support.damage import seeded, spliced
-from thespider.formats.paths import is_absolute, repository_path
-from thespider.formats.titles import MAX_TITLE, title_for
+from thespider.formats.importers.paths import is_absolute, repository_path
+from thespider.formats.importers.titles import MAX_TITLE, title_for
+from thespider.schemas.remotes import web_address
 from thespider.server.db.pool import split_pooler
-from thespider.server.findings.filters import Filters, condition
+from thespider.server.findings.queries.filters import Filters, condition
 from thespider.server.ledger.finding_text import inert
-from thespider.server.reporting.dialect import engine, list_filters, number_filters, text_filters
-from thespider.server.reporting.front_matter import front_matter, without_front_matter
-from thespider.server.reporting.languages import locale_of
-from thespider.server.reporting.markdown_html import to_html
+from thespider.server.reports.languages import locale_of
+from thespider.server.reports.rendering.front_matter import front_matter, without_front_matter
+from thespider.server.reports.rendering.liquid import engine, list_filters, number_filters, text_filters
+from thespider.server.reports.rendering.markdown_html import to_html
 from thespider.server.web.forge import forge_link
 from thespider.server.web.model_text import code_lines, prose
-from thespider.wire.remotes import web_address
 
 REMOTE = st.tuples(
     st.sampled_from(["https://", "https://user:secret@", "ssh://a@b:secret@", "git://", "git@", ""]),

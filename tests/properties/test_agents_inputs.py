@@ -14,19 +14,19 @@ from pydantic import TypeAdapter
 
 from tests.support.damage import altered, damaged, seeded, spliced
 from tests.support.frozen import snapshot_of
-from thespider.agent.citations import Citations
-from thespider.agent.encodings import as_utf_8
-from thespider.agent.fleet.settings import read_settings, write_settings
-from thespider.agent.judging import judge
-from thespider.agent.runners.contract import Reply
+from thespider.agent.checks.common import judge
+from thespider.agent.daemon.config import read_settings, write_settings
+from thespider.agent.runners.base import Reply
 from thespider.agent.runners.failures import record_error
 from thespider.agent.runners.scanners.credentials import rule_for
-from thespider.agent.statements import without_comments
+from thespider.agent.source.encodings import as_utf_8
+from thespider.agent.source.statements import without_comments
+from thespider.agent.tracking.citations import Citations
 from thespider.agent.usage.settings import edited
 from thespider.client.errors import UsageFailure
-from thespider.formats.secret_search import find_secrets
-from thespider.wire.reports import Citation
-from thespider.wire.text import storable
+from thespider.formats.secrets.search import find_secrets
+from thespider.schemas.reports import Citation
+from thespider.schemas.text import storable
 
 DAEMON = b"""jobs = 2\n[[model]]\ncode = "m"\nagent = "api"
 [[repo]]\nproject = "a/b"\nurl = "git@example.com:a/b.git"\nfolder = "api"\nschedule = "02:00"\nbudget_usd = 1.5\n"""

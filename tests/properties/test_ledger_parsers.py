@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from tests.support.damage import altered, damaged, seeded, spliced
 from thespider.agent.usage.transcripts import read_transcript
-from thespider.formats.entry_files import read_entries
-from thespider.formats.values import InvalidFile
-from thespider.server.github.arguments import parse_arguments
-from thespider.server.ledger.agent_wire import GivenEvent
-from thespider.wire.durations import MAX_MINUTES, format_duration, parse_duration
+from thespider.formats.importers.values import InvalidFile
+from thespider.formats.work_entries.read import read_entries
+from thespider.schemas.durations import MAX_MINUTES, format_duration, parse_duration
+from thespider.server.github.command_parser import parse_arguments
+from thespider.server.ledger.agents.schemas import GivenEvent
 
 WORDS = spliced(
     *[

@@ -13,13 +13,13 @@ from pydantic import TypeAdapter
 
 from tests.support.damage import altered, damaged, seeded
 from thespider.agent.runners.answers import Markers, Unreadable
-from thespider.agent.runners.contract import Reply, Review
+from thespider.agent.runners.base import Reply, Review
 from thespider.agent.runners.presets import claude, codex, gemini, opencode
 from thespider.agent.runners.process import Finished
 from thespider.agent.runners.reviews import review_outcome
 from thespider.client.config import Model
-from thespider.wire.plans import FilePart
-from thespider.wire.reports import Report, Usage
+from thespider.schemas.plans import FilePart
+from thespider.schemas.reports import Report, Usage
 
 MARKERS = Markers("BEGIN-1", "END-1")
 PLACE = {"path": "app.py", "line": 1, "quote": "x"}

@@ -14,16 +14,16 @@ from tests.formats.samples import export, finding
 from tests.support.damage import damaged, seeded, spliced
 from tests.support.terminal import Terminal
 from tests.support.uploads import semgrep_log
-from thespider.agent.anchors import Outline
-from thespider.agent.git import Repository, path_name
+from thespider.agent.git.repository import Repository, path_name
+from thespider.agent.source.anchors import Outline
 from thespider.client.config import parse_config
 from thespider.client.errors import UsageFailure
 from thespider.client.transport import encode_json
-from thespider.formats.imports import InvalidFile, read_import
-from thespider.formats.secrets import mask
-from thespider.server.reporting.dialect import engine
-from thespider.server.reporting.dialect.errors import explain
-from thespider.wire.plans import ImportedFile
+from thespider.formats.importers.read import InvalidFile, read_import
+from thespider.formats.secrets.masking import mask
+from thespider.schemas.plans import ImportedFile
+from thespider.server.reports.rendering.liquid import engine
+from thespider.server.reports.rendering.liquid.errors import explain
 
 PLACE = {"physicalLocation": {"artifactLocation": {"uri": "file:///r/a%20b.py"}, "region": {"startLine": 3}}}
 RESULT = {"ruleId": "r", "level": "error", "message": {"text": "Flaw {0}", "arguments": ["x"]}, "locations": [PLACE]}

@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 from tests.support.terminal import Terminal
-from thespider.agent.git import Repository
+from thespider.agent.git.repository import Repository
 from thespider.agent.refine.branch import FixBranch
-from thespider.agent.refine.objections import objection_to
+from thespider.agent.refine.patch_checks import objection_to
 from thespider.agent.refine.work_tree import PLAIN, Edit, Version, WorkTree
 from thespider.client.errors import UsageFailure
 

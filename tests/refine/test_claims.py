@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.terminal import Terminal
-from thespider.agent.git import Repository
+from thespider.agent.git.repository import Repository
 from thespider.agent.refine import file_watch
-from thespider.agent.refine.breakage import Inspector
-from thespider.agent.refine.suite import Suite, Untested
+from thespider.agent.refine.static_checks import Inspector
+from thespider.agent.refine.test_runner import Suite, Untested
 from thespider.agent.refine.work_tree import PLAIN, Edit, Version, WorkTree
 from thespider.server.db.migrate import MIGRATIONS
 

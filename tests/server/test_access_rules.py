@@ -13,7 +13,7 @@ from tests.support.replies import checked_client
 from tests.support.snapshots import snapshot_of_accounts
 from thespider.server import app
 from thespider.server.http.access import COOKIE, READ
-from thespider.server.http.call import SESSION_COOKIE
+from thespider.server.http.request import SESSION_COOKIE
 from thespider.server.http.router import Route
 from thespider.server.settings import Settings
 

@@ -17,7 +17,7 @@ from tests.support.ledger import ok
 from tests.support.reporting import JUNE, REPORTS, draft
 from tests.support.team import build_team
 from thespider.server import app
-from thespider.server.http.call import SESSION_COOKIE
+from thespider.server.http.request import SESSION_COOKIE
 
 pytestmark = pytest.mark.slow
 

@@ -11,8 +11,8 @@ import httpx
 import pytest
 
 from tests.support.reviewers import eventually
-from thespider.server.db import programs
-from thespider.server.db.cluster import Cluster
+from thespider.server.db.embedded import programs
+from thespider.server.db.embedded.cluster import Cluster
 
 pytestmark = pytest.mark.slow
 
@@ -107,7 +107,7 @@ def test_the_bundled_programs_serve_where_the_system_has_none(tmp_path, monkeypa
 def test_an_ordinary_user_can_run_the_private_database():
     script = """
 import asyncio, encodings.idna, os, pathlib, stringprep, sys
-from thespider.server.db.cluster import Cluster
+from thespider.server.db.embedded.cluster import Cluster
 from thespider.server.db import migrate
 migrate.MIGRATIONS = pathlib.Path(sys.argv[1], "migrations")
 os.setgid(65534); os.setuid(65534)

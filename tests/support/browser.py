@@ -6,7 +6,7 @@ import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 
-from thespider.server.http.call import SESSION_COOKIE
+from thespider.server.http.request import SESSION_COOKIE
 
 IN_BROWSER = [pytest.mark.slow, pytest.mark.needs("chromium")]
 DESK = {"width": 1360, "height": 860}

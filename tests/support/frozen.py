@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from thespider.agent.languages import is_source
-from thespider.agent.snapshot import Manifest, Snapshot, blob_hash
+from thespider.agent.snapshot.snapshot import Manifest, Snapshot, blob_hash
+from thespider.agent.source.languages import is_source
 
 
 def snapshot_of(files, parent):

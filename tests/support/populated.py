@@ -10,8 +10,8 @@ from pathlib import Path
 from tests.support import ledger, reporting
 from tests.support.audits import Audit, planned, report, snapshot
 from tests.support.servers import Server, User
-from thespider.server.db.cluster import Cluster
-from thespider.server.operation.backup import back_up
+from thespider.server.db.embedded.cluster import Cluster
+from thespider.server.ops.backup import back_up
 
 STORED_BACKUP = Path(__file__).parents[1] / "data/populated.backup"
 STORED_READINGS = STORED_BACKUP.with_suffix(".json")

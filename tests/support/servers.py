@@ -16,9 +16,9 @@ import psycopg
 from psycopg.rows import dict_row
 
 from tests.support.replies import checked_client
-from thespider.server.accounts.tokens import new_secret
-from thespider.server.http.call import SESSION_COOKIE
-from thespider.server.http.caller import digest
+from thespider.server.auth.tokens import new_secret
+from thespider.server.caller import digest
+from thespider.server.http.request import SESSION_COOKIE
 
 PROGRAM = Path(sys.executable).with_name("thespider")
 

@@ -7,7 +7,7 @@ from tests.support.browser import IN_BROWSER, PHONE, faults_in_both_looks, new_p
 from tests.support.browsers import PASSWORD, with_password
 from tests.support.mailboxes import Mailbox
 from tests.support.reviewers import eventually
-from thespider.server.http.caller import digest
+from thespider.server.caller import digest
 
 pytestmark = IN_BROWSER
 

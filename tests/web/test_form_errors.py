@@ -13,7 +13,7 @@ from tests.support.browsers import PASSWORD, with_password
 from tests.support.ledger import log, ok
 from tests.support.providers import Providers
 from tests.support.reporting import new_report, send
-from thespider.server.http.caller import digest
+from thespider.server.caller import digest
 
 pytestmark = IN_BROWSER
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from thespider.agent.anchors import Outline
-from thespider.agent.encodings import as_utf_8
-from thespider.agent.skips import MAX_FILE_BYTES
-from thespider.wire.reports import Citation
+from thespider.agent.snapshot.skip_rules import MAX_FILE_BYTES
+from thespider.agent.source.anchors import Outline
+from thespider.agent.source.encodings import as_utf_8
+from thespider.schemas.reports import Citation
 
 
 def name_functions(root: Path, citations: Iterable[Citation]) -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import msgspec
 
-from thespider.agent.git import Repository
-from thespider.agent.scope import folder_prefix
+from thespider.agent.git.repository import Repository
+from thespider.agent.snapshot.scope import folder_prefix
 from thespider.client.config import (
     CONFIG_PATH,
     Checkout,

@@ -9,8 +9,8 @@ def side_branch(root: Path, default: str) -> str | None:
     """The checkout's branch, as a run here would name it. None if it is the default branch."""
     branch = checked_out_branch(root)
     if branch is None:  # asking git, and these imports, would slow every list
-        from thespider.agent.branches import current_branch
-        from thespider.agent.git import Repository
+        from thespider.agent.git.branches import current_branch
+        from thespider.agent.git.repository import Repository
 
         repository = Repository.around(root)
         branch = current_branch(repository, repository.commit("HEAD"), default) if repository else default

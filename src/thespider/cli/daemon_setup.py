@@ -12,23 +12,23 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from thespider.agent.fleet.daemon import Daemon
-from thespider.agent.fleet.mirrors import Mirrors
-from thespider.agent.fleet.settings import Repo, Settings, read_settings, settings_of, shown, write_settings
-from thespider.agent.panel import Panel
-from thespider.agent.runners.checkup import check_model
+from thespider.agent.audit.reviewers import Reviewers
+from thespider.agent.daemon.config import Repo, Settings, read_settings, settings_of, shown, write_settings
+from thespider.agent.daemon.daemon import Daemon
+from thespider.agent.daemon.mirrors import Mirrors
+from thespider.agent.runners.diagnostics import check_model
 from thespider.agent.runners.registry import model_from_code
-from thespider.cli.consent import require_trust
-from thespider.cli.invocation import Invocation
+from thespider.cli.context import CommandContext
+from thespider.cli.prompts import require_trust
 from thespider.client.config import Config, find_checkout
 from thespider.client.connect import default_server
 from thespider.client.endpoints.projects import NewProject
 from thespider.client.errors import Failure, UsageFailure
 from thespider.client.home import home
 from thespider.client.logins import server_key
-from thespider.formats.secrets import mask
-from thespider.wire.campaigns import Project
-from thespider.wire.text import printable
+from thespider.formats.secrets.masking import mask
+from thespider.schemas.campaigns import Project
+from thespider.schemas.text import printable
 
 log = logging.getLogger("thespider")
 
@@ -42,7 +42,7 @@ class _Formatter(logging.Formatter):
 
 
 class Setup:
-    def __init__(self, invocation: Invocation, path: Path | None) -> None:
+    def __init__(self, invocation: CommandContext, path: Path | None) -> None:
         self._invocation = invocation
         self._is_named = path is not None
         self._path = path or home() / "daemon.toml"
@@ -56,7 +56,9 @@ class Setup:
         if not settings.repos:
             message = f"{self._path} names no repository; add one with `thespider daemon add-repo URL`"
             raise UsageFailure(message, "missing_project_config")
-        Panel.of(Config(project="none/none", models=settings.models), "security", "quick")  # refuses a bad [[model]]
+        Reviewers.of(
+            Config(project="none/none", models=settings.models), "security", "quick"
+        )  # refuses a bad [[model]]
         handler = logging.StreamHandler()
         handler.setFormatter(_Formatter())
         log.addHandler(handler)

@@ -5,12 +5,12 @@ from typing import NoReturn
 
 import click
 
-from thespider.cli.invocation import Invocation
-from thespider.cli.streams import tell
+from thespider.cli.context import CommandContext
+from thespider.cli.output.streams import tell
 from thespider.cli.verdict import DEFAULT_FAIL_ON
 from thespider.client.config import Config
-from thespider.wire.campaigns import Campaign
-from thespider.wire.plans import CampaignPlan, OwnPass
+from thespider.schemas.campaigns import Campaign
+from thespider.schemas.plans import CampaignPlan, OwnPass
 
 
 def own_passes(config: Config, plan: CampaignPlan) -> list[OwnPass]:
@@ -19,7 +19,7 @@ def own_passes(config: Config, plan: CampaignPlan) -> list[OwnPass]:
     return [OwnPass(code=own.code, name=own.name, prompt=own.prompt) for own in wanted]
 
 
-def leave_to_the_fleet(invocation: Invocation, campaign: Campaign, fail_on: Sequence[str]) -> NoReturn:
+def leave_to_the_fleet(invocation: CommandContext, campaign: Campaign, fail_on: Sequence[str]) -> NoReturn:
     slices = invocation.api.campaigns.slices(invocation.project_id, campaign["id"])
     present = {model.model_code for model in invocation.api.fleet.served_models(invocation.project_id) if model.present}
     if unserved := sorted({one["model_code"] for one in slices if one["status"] == "pending"} - present):

@@ -22,8 +22,8 @@ def main() -> None:
     gc.set_threshold(50_000)  # a short command then never collects, which saves 5 ms of imports
     atexit.register(gc.freeze)  # spares the collection at exit
     try:
-        from thespider.cli.program import program
-        from thespider.cli.streams import outlast_closed_pipes
+        from thespider.cli.app import program
+        from thespider.cli.output.streams import outlast_closed_pipes
 
         outlast_closed_pipes()
         program()

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from thespider.wire.vocabulary import SEVERITIES
+from thespider.schemas.enums import SEVERITIES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -42,7 +42,7 @@ class _Duration(click.ParamType[int]):
     name = "time"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        from thespider.wire.durations import parse_duration
+        from thespider.schemas.durations import parse_duration
 
         try:
             return parse_duration(value)

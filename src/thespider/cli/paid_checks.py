@@ -5,20 +5,20 @@ from pathlib import Path
 
 import click
 
-from thespider.agent.calls import Calls
+from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.runners.registry import model_from_code
-from thespider.cli.consent import in_terminal, require_trust
-from thespider.cli.invocation import Invocation
-from thespider.cli.streams import tell
-from thespider.cli.wording import dollars
+from thespider.cli.context import CommandContext
+from thespider.cli.output.format import dollars
+from thespider.cli.output.streams import tell
+from thespider.cli.prompts import in_terminal, require_trust
 from thespider.client.config import Config, Model, require_checkout
 from thespider.client.errors import UsageFailure
 
 _USUAL_BYTES = 20_000  # of a finding and its file
 
 
-def open_as_user(invocation: Invocation, *, trust: bool) -> None:
+def open_as_user(invocation: CommandContext, *, trust: bool) -> None:
     """Refuses, before anything is paid for, a token whose results the server would not take."""
     checkout = require_checkout(Path.cwd())
     require_trust(checkout, trusted_by_flag=trust)
@@ -42,6 +42,6 @@ def agree_to_spend(runners: Sequence[ModelRunner], work: str, budget_usd: float,
             click.confirm("Go on?", default=True, abort=True, err=True)
 
 
-def cost_in_words(calls: Calls) -> str | None:
+def cost_in_words(calls: ModelCallBudget) -> str | None:
     usage = calls.usage
     return f"{'about ' * (usage['cost_usd'] is None)}{dollars(usage['charged_usd'])}" if usage["charged_usd"] else None

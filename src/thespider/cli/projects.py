@@ -11,9 +11,9 @@ import msgspec
 import tomli_w
 from msgspec.structs import replace
 
-from thespider.agent import branches
-from thespider.agent.git import Repository
-from thespider.cli.streams import tell
+from thespider.agent.git import branches
+from thespider.agent.git.repository import Repository
+from thespider.cli.output.streams import tell
 from thespider.client.api import Api
 from thespider.client.config import (
     Checkout,
@@ -30,12 +30,12 @@ from thespider.client.errors import Failure, UsageFailure
 from thespider.client.home import private_folder, write_private
 from thespider.client.trust import is_trusted
 from thespider.client.worktrees import counterparts
-from thespider.wire.campaigns import Project
-from thespider.wire.text import storable
-from thespider.wire.vocabulary import Profile, Status
+from thespider.schemas.campaigns import Project
+from thespider.schemas.enums import Profile, Status
+from thespider.schemas.text import storable
 
 if TYPE_CHECKING:
-    from thespider.cli.invocation import Invocation
+    from thespider.cli.context import CommandContext
 
 _SLUG = re.compile(r"[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?")
 
@@ -78,7 +78,7 @@ def model_tables(models: Sequence[Model]) -> str:
     return "".join(f"\n[[model]]\n{tomli_w.dumps(msgspec.to_builtins(model))}" for model in models)
 
 
-def set_up_in_home(invocation: "Invocation", root: Path) -> Checkout:
+def set_up_in_home(invocation: "CommandContext", root: Path) -> Checkout:
     """What `init` does, without writing into the folder. It lists no model, so the default scanners review."""
     with _turn():
         if (checkout := find_checkout(root)) and checkout.config_in_home and checkout.root == root:
@@ -89,7 +89,7 @@ def set_up_in_home(invocation: "Invocation", root: Path) -> Checkout:
         return _save(Checkout(root, config, home_config_path(counterparts(root)[0])))
 
 
-def join_main_work_tree(invocation: "Invocation", checkout: Checkout) -> Checkout:
+def join_main_work_tree(invocation: "CommandContext", checkout: Checkout) -> Checkout:
     """Give up the project that an earlier version made for this linked work tree, unless it holds triage."""
     root, config = checkout.root, checkout.config
     if root == counterparts(root)[0] or checkout.path != home_config_path(root):
@@ -110,7 +110,7 @@ def join_main_work_tree(invocation: "Invocation", checkout: Checkout) -> Checkou
     return shared
 
 
-def _has_triage(invocation: "Invocation") -> bool:
+def _has_triage(invocation: "CommandContext") -> bool:
     decided: tuple[Status, ...] = ("triaged", "false_positive", "accepted", "wont_fix", "fixed")
     pages = (invocation.api.findings.list(invocation.project_id, {"status": status}, limit=1) for status in decided)
     return any(page["findings"] for page in pages)

@@ -7,41 +7,41 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NoReturn, Unpack
 
-from thespider.agent import branches
-from thespider.agent.calls import Calls
-from thespider.agent.judging import fetch_detail, language_models, list_findings
-from thespider.agent.panel import Panel, is_scanner
-from thespider.agent.pins import Code, workroom
-from thespider.agent.planning import Planner
+from thespider.agent.audit.planning import Planner
+from thespider.agent.audit.reviewers import Reviewers, is_scanner
+from thespider.agent.audit.saved_runs import SnapshotPair, temp_workdir
+from thespider.agent.checks.common import fetch_detail, language_models, list_findings
+from thespider.agent.checks.model_calls import ModelCallBudget
+from thespider.agent.checks.retest import Retester
+from thespider.agent.git import branches
 from thespider.agent.refine.branch import FixBranch
 from thespider.agent.refine.loop import Loop
-from thespider.agent.refine.suite import Suite
-from thespider.agent.retest import Retester
+from thespider.agent.refine.test_runner import Suite
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.runners.registry import model_runner_for
-from thespider.agent.scope import Scope
-from thespider.agent.snapshot import Snapshot
-from thespider.agent.spool import settle_abandoned
-from thespider.cli import refine_summary, run_summary
-from thespider.cli.invocation import Invocation
+from thespider.agent.snapshot.scope import Scope
+from thespider.agent.snapshot.snapshot import Snapshot
+from thespider.agent.worker.spool import settle_abandoned
+from thespider.cli.context import CommandContext
+from thespider.cli.output import refine, run
+from thespider.cli.output.streams import tell
 from thespider.cli.paid_checks import agree_to_spend, named_model, open_as_user
-from thespider.cli.streams import tell
 from thespider.cli.verdict import Reason, Watch
 from thespider.cli.working import work_on
 from thespider.client.endpoints.findings import FindingFilters
 from thespider.client.errors import Failure, UsageFailure
 from thespider.client.logins import LOCAL, environment_login
-from thespider.wire.campaigns import Campaign
-from thespider.wire.findings import FindingRecord
-from thespider.wire.vocabulary import Profile
+from thespider.schemas.campaigns import Campaign
+from thespider.schemas.enums import Profile
+from thespider.schemas.findings import FindingRecord
 
 
 @dataclass(kw_only=True)
 class Refine:
     """The command's arguments, and the steps that they steer."""
 
-    invocation: Invocation
+    invocation: CommandContext
     fixer: str | None
     test: str | None
     test_network: bool
@@ -68,7 +68,7 @@ class Refine:
         self.scope = scope = Scope.of(root, root, invocation.checkout.config.exclude)
         if not (scope.repository and (head := scope.repository.commit("HEAD"))):
             raise UsageFailure("refine makes a branch, so it needs a git repository with a commit")
-        self.calls = Calls(invocation.api, project, self.budget_usd)
+        self.calls = ModelCallBudget(invocation.api, project, self.budget_usd)
         named = invocation.api.campaigns.get(project["id"], self.campaign_id) if self.campaign_id else None
         fixer = self._choose_models(named)
         self._check_named_findings()
@@ -77,7 +77,7 @@ class Refine:
         self._announce(fixer, branch)
 
         reason: Reason = "terminal"
-        with workroom() as folder, self.calls.until(self._deadline):
+        with temp_workdir() as folder, self.calls.until(self._deadline):
             loop = Loop(
                 calls=self.calls,
                 scope=scope,
@@ -88,7 +88,7 @@ class Refine:
                 folder=folder,
                 audit=lambda: self._audit_branch(branch),
                 say=tell,
-                tell=refine_summary.tell_of,
+                tell=refine.tell_of,
             )
             try:
                 if named:
@@ -104,7 +104,7 @@ class Refine:
                 if loop.fixed:
                     tell(f"The finished fixes are on {branch.name}; `thespider refine` goes on from them.")
                 raise
-        refine_summary.conclude(invocation, loop, reason, self.audits, self.fail_on, self.test)
+        refine.conclude(invocation, loop, reason, self.audits, self.fail_on, self.test)
 
     @property
     def _deadline(self) -> float:
@@ -124,7 +124,7 @@ class Refine:
         added = [named_model(config, code) for code in self.codes]
         candidates = [model for model in (*config.models, *added) if not is_scanner(model)]
         if not (self.fixer or candidates):
-            raise UsageFailure(f"name the model that fixes, as in --fixer {run_summary.EXAMPLE_MODEL}")
+            raise UsageFailure(f"name the model that fixes, as in --fixer {run.EXAMPLE_MODEL}")
         fixer = model_runner_for(named_model(config, self.fixer) if self.fixer else candidates[0])
         runs = invocation.api.campaigns.list(invocation.project_id, kind="run", profile=profile, limit=1)
         like: Campaign | None = named if named and named["kind"] != "import" else next(iter(runs), None)
@@ -132,7 +132,7 @@ class Refine:
         if fixer.model not in config.models and any(one["model_code"] == fixer.model.code for one in slices):
             added.append(fixer.model)
         self.depth: Literal["quick", "deep"] = "deep" if like and like["depth"] == "deep" else "quick"
-        self.panel = Panel.of(config, profile, self.depth, added=added, redact=bool(like and like["redact"]))
+        self.panel = Reviewers.of(config, profile, self.depth, added=added, redact=bool(like and like["redact"]))
         return fixer
 
     def _check_named_findings(self) -> None:
@@ -193,7 +193,7 @@ class Refine:
 
     def _audit_checkout(self, folder: Path) -> Campaign:
         """Just as `run` would, uncommitted edits included, so that no finding is judged by code that was never seen."""
-        code = Code.freeze(self.scope, folder)
+        code = SnapshotPair.freeze(self.scope, folder)
         if code.head.manifest.dirty:
             tell("warning: the fixes build on your last commit, without your uncommitted edits")
         campaign = self._audit(code, None)
@@ -213,15 +213,15 @@ class Refine:
                     tell(f"  finding {finding['id']} needed a retest: {judgement.verdict.replace('_', ' ')}")
 
     def _audit_branch(self, branch: FixBranch) -> Campaign:
-        with workroom() as folder:
-            return self._audit(Code.freeze(self.scope, folder, branch.tip), branch.name)
+        with temp_workdir() as folder:
+            return self._audit(SnapshotPair.freeze(self.scope, folder, branch.tip), branch.name)
 
-    def _audit(self, code: Code, fix_branch: str | None) -> Campaign:
+    def _audit(self, code: SnapshotPair, fix_branch: str | None) -> Campaign:
         self.calls.check_time()
         invocation, panel = self.invocation, self.panel
         api, project, checkout = invocation.api, invocation.project, invocation.checkout
         if self.scanners_only:
-            scanners = Panel.of(checkout.config, panel.profile, self.depth, scanners_only=True)
+            scanners = Reviewers.of(checkout.config, panel.profile, self.depth, scanners_only=True)
             panel = replace(scanners, redact=panel.redact)
         planner = Planner(self.scope, code, panel, self.depth)
         plan = planner.plan
@@ -230,7 +230,7 @@ class Refine:
         planner.name_branches(project["default_branch"], None, shared_server=shared)
         if fix_branch:
             plan.purpose, plan.head.branch = "refine", fix_branch
-        run_summary.announce(plan, self.scope.top.name)
+        run.announce(plan, self.scope.top.name)
         settle_abandoned(api, project)
         planner.follow_findings(api, project)
         watch = Watch(invocation, api.campaigns.create(project["id"], plan), self.timeout, started=self.started)

@@ -8,35 +8,35 @@ from typing import Any, Literal, NoReturn, cast
 
 import click
 
-from thespider.agent import branches
-from thespider.agent.deepening import deepen, fetch_objects, fill_in
-from thespider.agent.git import Repository
-from thespider.agent.panel import Panel, is_scanner
-from thespider.agent.pins import Code, Pin, workroom
-from thespider.agent.planning import Planner
+from thespider.agent.audit.planning import Planner
+from thespider.agent.audit.reviewers import Reviewers, is_scanner
+from thespider.agent.audit.saved_runs import SavedRun, SnapshotPair, temp_workdir
+from thespider.agent.git import branches
+from thespider.agent.git.repository import Repository
+from thespider.agent.git.unshallow import deepen, fetch_objects, fill_in
 from thespider.agent.runners.registry import model_from_code
 from thespider.agent.runners.scanners import DEFAULT_SCANNERS
-from thespider.agent.scope import Scope
-from thespider.agent.spool import send_abandoned, settle_abandoned
-from thespider.cli import run_summary
+from thespider.agent.snapshot.scope import Scope
+from thespider.agent.worker.spool import send_abandoned, settle_abandoned
 from thespider.cli.base_config import checkout_at
-from thespider.cli.campaign_summary import skip_counts
-from thespider.cli.consent import in_terminal, require_trust
+from thespider.cli.context import CommandContext
 from thespider.cli.detaching import leave_to_the_fleet, own_passes
-from thespider.cli.invocation import Invocation
-from thespider.cli.next_steps import NextSteps
 from thespider.cli.options import DEFAULT_BUDGET_USD
+from thespider.cli.output import run
+from thespider.cli.output.campaign import skip_counts
+from thespider.cli.output.json_documents import Record
+from thespider.cli.output.next_steps import NextSteps
 from thespider.cli.projects import join_main_work_tree, set_up_in_home
-from thespider.cli.records import Record
+from thespider.cli.prompts import in_terminal, require_trust
 from thespider.cli.verdict import Reason, Watch, has_ended
 from thespider.cli.working import work_on
 from thespider.client.config import Checkout, Config, Model, find_checkout, require_checkout
 from thespider.client.errors import Unreachable, UsageFailure
 from thespider.client.logins import LOCAL, environment_login
 from thespider.client.trust import is_trusted
-from thespider.wire.campaigns import Campaign
-from thespider.wire.plans import RunOptions
-from thespider.wire.vocabulary import Profile, Severity
+from thespider.schemas.campaigns import Campaign
+from thespider.schemas.enums import Profile, Severity
+from thespider.schemas.plans import RunOptions
 
 _NO_CONFIG = Config(project="none/none")
 _STORED = ("scanners_only", "base", "fail_on", "verify", "jobs")
@@ -46,7 +46,7 @@ _STORED = ("scanners_only", "base", "fail_on", "verify", "jobs")
 class Run:
     """The command's arguments, and the steps that they steer."""
 
-    invocation: Invocation
+    invocation: CommandContext
     path: Path
     codes: Sequence[str]
     scanners_only: bool
@@ -77,13 +77,13 @@ class Run:
         root = checkout.root if checkout else repository.root if repository else self.path
         config = checkout.config if checkout else _NO_CONFIG
         scope, added = Scope.of(root, self.path, config.exclude), self._added_models(config, self.codes)
-        with workroom() as folder:
+        with temp_workdir() as folder:
             merge_base = base.merge_base if base else None
-            code = Code.freeze(scope, folder, merge_base=merge_base)
+            code = SnapshotPair.freeze(scope, folder, merge_base=merge_base)
             self._refuse_unfit(scope, code)
             if self.detach:  # daemons see the commit, which differs from a clean work tree where Git LFS keeps a file
                 (committed := folder / "committed").mkdir()
-                code = Code.freeze(scope, committed, code.head.manifest.commit, merge_base)
+                code = SnapshotPair.freeze(scope, committed, code.head.manifest.commit, merge_base)
             if checkout or not self.dry_run:
                 invocation.open_project(checkout or set_up_in_home(invocation, root), create_local_account=True)
                 profile, project = invocation.resolve_profile(self.profile), invocation.project
@@ -91,7 +91,9 @@ class Run:
                 profile, project = self.profile or "security", None
 
             depth = self.depth or "quick"
-            panel = Panel.of(config, profile, depth, added=added, scanners_only=self.scanners_only, redact=self.redact)
+            panel = Reviewers.of(
+                config, profile, depth, added=added, scanners_only=self.scanners_only, redact=self.redact
+            )
             planner = Planner(scope, code, panel, depth)
             plan = planner.plan
             plan.fresh, plan.detached = self.fresh, self.detach
@@ -101,26 +103,26 @@ class Run:
             default = project["default_branch"] if project else branches.default_branch(scope.repository)
             shared = config.server != LOCAL or environment_login() is not None
             planner.name_branches(default, base.branch if base else None, shared_server=shared)
-            run_summary.announce(plan, scope.top.name)
+            run.announce(plan, scope.top.name)
 
             reused: list[int] = []
             if project and not self.dry_run:
                 settle_abandoned(invocation.api, project)
-            if project and (self.dry_run or any(one.estimate_usd for one in run_summary.all_slices(plan))):
+            if project and (self.dry_run or any(one.estimate_usd for one in run.all_slices(plan))):
                 reused = planner.preview(invocation.api, project)["reused"]
-            payload = run_summary.dry_run_payload(plan, reused)
+            payload = run.dry_run_payload(plan, reused)
             to_run = [(one["model_code"], one["estimate_usd"]) for one in payload["slices"] if not one["reused"]]
             self._agree_to_spend(panel, to_run, plan.budget_usd)
             if self.dry_run or not project:
                 if not invocation.as_json:
-                    run_summary.print_dry_run(payload)
+                    run.print_dry_run(payload)
                 invocation.finish(payload)
 
             planner.follow_findings(invocation.api, project)
             campaign = invocation.api.campaigns.create(project["id"], plan)
             if self.detach:
                 leave_to_the_fleet(invocation, campaign, self.fail_on)
-            Pin(project["uid"], campaign["id"]).keep(code, added)
+            SavedRun(project["uid"], campaign["id"]).keep(code, added)
             self._work(campaign, scope, code, panel)
 
     def resume(self, campaign_id: int, given: Collection[str]) -> NoReturn:
@@ -148,7 +150,7 @@ class Run:
         if self.budget_usd is not None or any(one["failure"] == "stalled" for one in slices):
             campaign = invocation.api.campaigns.retry(project["id"], campaign_id, self.budget_usd)
             slices = invocation.api.campaigns.slices(project["id"], campaign_id)
-        profile, pin = invocation.resolve_profile(None, campaign["profile"]), Pin(project["uid"], campaign_id)
+        profile, pin = invocation.resolve_profile(None, campaign["profile"]), SavedRun(project["uid"], campaign_id)
 
         kept = pin.models()
         left = [one for one in slices if one["status"] in ("pending", "running", "retryable")]
@@ -158,7 +160,7 @@ class Run:
             codes += [code for code in stored_codes if self.verify or code in needed]
         added = [*(kept or ()), *self._added_models(checkout.config, codes)]
         redact = campaign["redact"] or self.redact
-        panel = Panel.of(
+        panel = Reviewers.of(
             checkout.config, profile, campaign["depth"], added=added, scanners_only=self.scanners_only, redact=redact
         )
         panel = replace(panel, notes=campaign["notes"])
@@ -170,11 +172,11 @@ class Run:
 
         top = Scope.of(checkout.root, checkout.root, ()).top
         scope = Scope.of(checkout.root, top / (campaign["subfolder"] or ""), campaign["exclude"])
-        with workroom() as folder:
+        with temp_workdir() as folder:
             if kept is not None:
                 code = pin.load(folder)
             elif campaign["commit"] and not campaign["dirty"]:
-                code = Code.freeze(scope, folder, campaign["commit"], campaign["base_commit"])
+                code = SnapshotPair.freeze(scope, folder, campaign["commit"], campaign["base_commit"])
             elif has_ended(campaign):
                 self._conclude(Watch(invocation, campaign), "terminal", scope, panel)
             else:
@@ -243,7 +245,7 @@ class Run:
             raise click.UsageError("--scanners-only and --model with a language model exclude each other")
         return added
 
-    def _refuse_unfit(self, scope: Scope, code: Code) -> None:
+    def _refuse_unfit(self, scope: Scope, code: SnapshotPair) -> None:
         manifest, subfolder = code.head.manifest, scope.rules.subfolder
         if not any(path.startswith(subfolder) for path in manifest.files):
             skipped = skip_counts(code.head.skipped_below(subfolder))
@@ -256,14 +258,14 @@ class Run:
         if not branches.is_fetchable(scope.repository, manifest.commit):
             raise UsageFailure(f"--detach needs a commit that workers can fetch; push {manifest.commit[:12]} first")
 
-    def _agree_to_spend(self, panel: Panel, to_run: Sequence[tuple[str, float]], budget: float | None) -> None:
+    def _agree_to_spend(self, panel: Reviewers, to_run: Sequence[tuple[str, float]], budget: float | None) -> None:
         if self.verify and all(is_scanner(runner.model) for runner in panel.runners):
-            raise UsageFailure(f"--verify needs a language model, as in --model {run_summary.EXAMPLE_MODEL}")
-        total = run_summary.show_bill(panel, to_run, budget, detached=self.detach)
+            raise UsageFailure(f"--verify needs a language model, as in --model {run.EXAMPLE_MODEL}")
+        total = run.show_bill(panel, to_run, budget, detached=self.detach)
         if total and in_terminal() and not (self.yes or self.dry_run):
             click.confirm("Go on?", default=True, abort=True, err=True)
 
-    def _work(self, campaign: Campaign, scope: Scope, code: Code, panel: Panel) -> NoReturn:
+    def _work(self, campaign: Campaign, scope: Scope, code: SnapshotPair, panel: Reviewers) -> NoReturn:
         watch = Watch(self.invocation, campaign, self.timeout, started=self.started)
         deadline = self.started + self.timeout if self.timeout else float("inf")
         reason, verdicts = work_on(watch, code, panel, jobs=self.jobs, deadline=deadline), list[Record]()
@@ -274,7 +276,7 @@ class Run:
         self._conclude(watch, reason, scope, panel, verdicts)
 
     def _conclude(
-        self, watch: Watch, reason: Reason, scope: Scope, panel: Panel, verdicts: Sequence[Record] = ()
+        self, watch: Watch, reason: Reason, scope: Scope, panel: Reviewers, verdicts: Sequence[Record] = ()
     ) -> NoReturn:
         invocation, campaign = self.invocation, watch.campaign
         payload, exit_code, message = watch.verdict(reason, self.fail_on)
@@ -290,13 +292,13 @@ class Run:
         try:
             coverage = invocation.api.campaigns.coverage(invocation.project_id, campaign["id"], timeout=30)
             if not invocation.as_json:
-                run_summary.print_summary(invocation, campaign, coverage, panel, scope.top, steps)
+                run.print_summary(invocation, campaign, coverage, panel, scope.top, steps)
         except Unreachable:
             if reason == "terminal":
                 raise
         if reason != "terminal" and (invocation.as_json or not coverage):
             click.echo(f"Go on with: {steps.resume_from_here()}", err=True)
         if coverage and reason == "terminal" and campaign["failed"] <= ("no_reviewer" in coverage["failed"]):
-            Pin(invocation.project["uid"], campaign["id"]).drop()  # there is nothing to retry
+            SavedRun(invocation.project["uid"], campaign["id"]).drop()  # there is nothing to retry
         payload |= {"coverage": coverage, "usage": campaign["usage"], "verifications": list(verdicts)}
         invocation.finish(payload, exit_code, message)

@@ -4,18 +4,18 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
-from thespider.cli.invocation import Invocation
+from thespider.cli.context import CommandContext
 from thespider.cli.options import severities_option
-from thespider.cli.records import SUMMARY_KEYS, list_record
-from thespider.cli.streams import tell
-from thespider.cli.wording import counted
+from thespider.cli.output.format import counted
+from thespider.cli.output.json_documents import SUMMARY_KEYS, list_record
+from thespider.cli.output.streams import tell
 from thespider.client.errors import Exit, Failure, Unreachable
-from thespider.wire.vocabulary import SEVERITIES
+from thespider.schemas.enums import SEVERITIES
 
 if TYPE_CHECKING:
     from thespider.client.endpoints.findings import FindingFilters
-    from thespider.wire.campaigns import Campaign
-    from thespider.wire.findings import FindingPage, FindingRecord
+    from thespider.schemas.campaigns import Campaign
+    from thespider.schemas.findings import FindingPage, FindingRecord
 
 T = TypeVar("T")
 Reason = Literal["terminal", "timeout", "interrupted"]
@@ -71,7 +71,9 @@ class Watch:
     `timeout` counts from `started`, a reading of `time.monotonic` that is by default now. 0 is no timeout.
     """
 
-    def __init__(self, invocation: Invocation, campaign: "Campaign", timeout: float = 0, *, started: float = 0) -> None:
+    def __init__(
+        self, invocation: CommandContext, campaign: "Campaign", timeout: float = 0, *, started: float = 0
+    ) -> None:
         self.invocation = invocation
         self.campaign = campaign
         self.polls = 1

@@ -4,24 +4,24 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from thespider.agent.calls import Calls
-from thespider.agent.panel import Panel
-from thespider.agent.snapshot import Snapshot
-from thespider.agent.verify import Batch, Verified, batches
-from thespider.agent.worker import MODEL_CONCURRENCY
-from thespider.cli.records import Record, check_record
-from thespider.cli.streams import tell
+from thespider.agent.audit.reviewers import Reviewers
+from thespider.agent.checks.model_calls import ModelCallBudget
+from thespider.agent.checks.verify import Batch, Verified, batches
+from thespider.agent.snapshot.snapshot import Snapshot
+from thespider.agent.worker.worker import MODEL_CONCURRENCY
+from thespider.cli.output.format import counted
+from thespider.cli.output.json_documents import Record, check_record
+from thespider.cli.output.streams import tell
 from thespider.cli.verdict import Reason, Watch
-from thespider.cli.wording import counted
 
 
 def verify_findings(
-    watch: Watch, snapshot: Snapshot, panel: Panel, fail_on: Sequence[str], *, jobs: int | None, deadline: float
+    watch: Watch, snapshot: Snapshot, panel: Reviewers, fail_on: Sequence[str], *, jobs: int | None, deadline: float
 ) -> tuple[Reason, list[Record]]:
     """Within what the campaign has left of its budget. Gives a record for each finding that was put to a model."""
     invocation, campaign = watch.invocation, watch.campaign
     budget = campaign["budget_usd"]
-    calls = Calls(invocation.api, invocation.project, math.inf if budget is None else budget)
+    calls = ModelCallBudget(invocation.api, invocation.project, math.inf if budget is None else budget)
     calls.count(campaign["usage"])
     calls.campaign_id = campaign["id"]
     results: list[Verified] = []

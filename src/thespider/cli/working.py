@@ -4,18 +4,18 @@ import math
 import time
 from contextlib import suppress
 
-from thespider.agent.panel import Panel
-from thespider.agent.pins import Code
-from thespider.agent.reviewing import Reviewer
-from thespider.agent.worker import Pause, Worker, concurrency
-from thespider.cli.progress import BAR_SECONDS, Progress
+from thespider.agent.audit.reviewers import Reviewers
+from thespider.agent.audit.saved_runs import SnapshotPair
+from thespider.agent.worker.review import Reviewer
+from thespider.agent.worker.worker import Pause, Worker, concurrency
+from thespider.cli.output.progress import BAR_SECONDS, Progress
 from thespider.cli.verdict import Reason, Watch, has_ended
 from thespider.client.errors import Failure
 
 LONG_PAUSE_SECONDS = 60
 
 
-def work_on(watch: Watch, code: Code, panel: Panel, *, jobs: int | None, deadline: float) -> Reason:
+def work_on(watch: Watch, code: SnapshotPair, panel: Reviewers, *, jobs: int | None, deadline: float) -> Reason:
     """`deadline` is a reading of `time.monotonic`. A long quota pause ends the work as a timeout does."""
     api, project, progress = watch.invocation.api, watch.invocation.project, Progress()
     limits = concurrency([runner.model for runner in panel.runners], jobs)

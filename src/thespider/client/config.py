@@ -15,7 +15,7 @@ import msgspec
 from thespider.client.errors import UsageFailure
 from thespider.client.home import home
 from thespider.client.worktrees import counterparts
-from thespider.wire.vocabulary import Profile
+from thespider.schemas.enums import Profile
 
 CONFIG_PATH = Path(".thespider/config.toml")
 MAX_CONFIG_BYTES = 1 << 20

@@ -15,7 +15,7 @@ import urllib3
 from thespider import __version__
 from thespider.client.errors import Failure, Unreachable, UsageFailure
 from thespider.client.retries import idempotency_key, would_double
-from thespider.wire.text import storable
+from thespider.schemas.text import storable
 
 Query = Mapping[str, object]
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
-from thespider.wire.text import printable
+from thespider.schemas.text import printable
 
 NONE = "_none_"
 _MARKER = re.compile(r">|(?:[-+*]|\d{1,9}[.)])(?= |$)")

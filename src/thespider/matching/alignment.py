@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
 
-from thespider.matching.gists import Finding, Gist
-from thespider.matching.spots import bare
-from thespider.wire.reports import Citation
+from thespider.matching.locations import bare
+from thespider.matching.types import Finding, ReportSummary
+from thespider.schemas.reports import Citation
 
 _VOTING_REACH = 8  # how many equal results may have come or gone before one
 
 
 @dataclass(slots=True, eq=False)
 class Result:
-    gist: Gist
+    gist: ReportSummary
     cited: Citation
     line: int  # for an earlier result, where its code was last known to be
     finding: Finding | None = None

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from thespider.matching.gists import Gist
-from thespider.wire.reports import Citation
-from thespider.wire.vocabulary import SEVERITIES, Severity
+from thespider.matching.types import ReportSummary
+from thespider.schemas.enums import SEVERITIES, Severity
+from thespider.schemas.reports import Citation
 
 
 @dataclass(slots=True)
@@ -16,7 +16,7 @@ class Canonical:
     place: Citation | None
 
 
-def canonical(reports: Sequence[Gist]) -> Canonical:
+def canonical(reports: Sequence[ReportSummary]) -> Canonical:
     """Severity is the upper median, one vote a reviewer. The place is the most cited in the newest campaign."""
     ratings = sorted(SEVERITIES.index(vote.severity) for vote in votes(reports))
     chosen = typical(reports)
@@ -24,13 +24,13 @@ def canonical(reports: Sequence[Gist]) -> Canonical:
     return Canonical(title, SEVERITIES[ratings[(len(ratings) - 1) // 2]], next(iter(chosen.files), None))
 
 
-def _title(reports: Sequence[Gist]) -> str:
+def _title(reports: Sequence[ReportSummary]) -> str:
     """A model's says more than a rule's, also after a campaign in which only the rule spoke."""
     written = [gist for gist in reports if not gist.by_rule and gist.files and gist.files[0].grounded is not False]
     return typical(written or reports).title
 
 
-def votes(reports: Sequence[Gist]) -> list[Gist]:
+def votes(reports: Sequence[ReportSummary]) -> list[ReportSummary]:
     """Each reviewer's gravest report, from the newest campaign in which it made one."""
     if len(reports) == 1:
         return list(reports)
@@ -38,14 +38,14 @@ def votes(reports: Sequence[Gist]) -> list[Gist]:
     return list({gist.reviewer: gist for gist in ranked}.values())
 
 
-def typical(reports: Sequence[Gist]) -> Gist:
+def typical(reports: Sequence[ReportSummary]) -> ReportSummary:
     """The report that gives the finding its place."""
     if len(reports) == 1:
         return reports[0]
     lines = Counter((gist.campaign_id, gist.files[0].path, gist.files[0].line) for gist in reports if gist.files)
     cwes = Counter(cwe for gist in reports for cwe in gist.cwes[:1])
 
-    def rank(gist: Gist) -> tuple[object, ...]:
+    def rank(gist: ReportSummary) -> tuple[object, ...]:
         if not gist.files:
             return (False, gist.campaign_id, gist.title)
         place = gist.files[0]

@@ -7,10 +7,10 @@ from heapq import heappop, heappush
 from itertools import count
 from math import inf, log
 
-from thespider.matching.gists import Finding
 from thespider.matching.identity import has_code_of, is_edit_of
-from thespider.matching.pairs import Account, affinity
-from thespider.matching.spots import Spot, distance, flows, heads, moved, one_statement, same_code, same_function
+from thespider.matching.locations import Spot, distance, flows, heads, moved, one_statement, same_code, same_function
+from thespider.matching.similarity import Account, affinity
+from thespider.matching.types import Finding
 from thespider.matching.weights import Weights
 
 # These bounds keep the time linear in a crowded file, and on a finding with many reports.

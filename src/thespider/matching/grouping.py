@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from thespider.matching.clusters import Cluster, agglomerate, sample
-from thespider.matching.gists import Finding, Gist, Group
-from thespider.matching.pairs import Account, affinity, explain
-from thespider.matching.repeats import pair_repeats
-from thespider.matching.spots import current_spots, kept_spot, spots
-from thespider.matching.twins import is_advisory, join_twins, twin_key, twin_reason
+from thespider.matching.exact_duplicates import is_advisory, join_twins, twin_key, twin_reason
+from thespider.matching.locations import current_spots, kept_spot, spots
+from thespider.matching.rescan_matching import pair_repeats
+from thespider.matching.similarity import Account, affinity, explain
+from thespider.matching.types import Finding, Group, ReportSummary
 from thespider.matching.weights import SHIPPED, Weights
 
 FIRST = "first report"
 
 
-def match(findings: Sequence[Finding], batch: Sequence[Gist], weights: Weights = SHIPPED) -> list[Group]:
+def match(findings: Sequence[Finding], batch: Sequence[ReportSummary], weights: Weights = SHIPPED) -> list[Group]:
     """Put each report of the batch, which is one or more whole slices of one campaign, in exactly one group.
 
     `findings` must hold, whatever their status:
@@ -40,7 +40,7 @@ def match(findings: Sequence[Finding], batch: Sequence[Gist], weights: Weights =
 
 def _join_alike(
     findings: Sequence[Finding],
-    batch: Sequence[Gist],
+    batch: Sequence[ReportSummary],
     twins: list[list[int]],
     groups: dict[int, Group],
     weights: Weights,
@@ -67,7 +67,7 @@ def _join_alike(
     return started
 
 
-def _contested_paths(findings: Sequence[Finding], batch: Sequence[Gist]) -> set[str]:
+def _contested_paths(findings: Sequence[Finding], batch: Sequence[ReportSummary]) -> set[str]:
     """The files in which a report has anything but its own slice's to be compared with."""
     paths = {finding.place.path for finding in findings if finding.place}
     paths.update(cited.path for finding in findings for gist in finding.reports for cited in gist.files)
@@ -82,7 +82,7 @@ def _contested_paths(findings: Sequence[Finding], batch: Sequence[Gist]) -> set[
 
 
 def _clusters(
-    findings: Sequence[Finding], batch: Sequence[Gist], groups: dict[int, Group], twins: list[list[int]]
+    findings: Sequence[Finding], batch: Sequence[ReportSummary], groups: dict[int, Group], twins: list[list[int]]
 ) -> list[Cluster]:
     """One for each set of twins, and one for each finding in their files."""
     clusters = [Cluster([Account(batch[position], spots(batch[position])) for position in each]) for each in twins]
@@ -105,7 +105,9 @@ def _clusters(
     return clusters
 
 
-def _as_group(cluster: Cluster, groups: dict[int, Group], position_of: dict[Gist, int], weights: Weights) -> Group:
+def _as_group(
+    cluster: Cluster, groups: dict[int, Group], position_of: dict[ReportSummary, int], weights: Weights
+) -> Group:
     """Take over the groups of the cluster's findings. A newcomer's reason is its likeness to a report before it."""
 
     def reason(account: Account, others: list[Account]) -> str:

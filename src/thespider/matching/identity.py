@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from thespider.matching.gists import Finding
-from thespider.matching.spots import bare, same_code, same_function
-from thespider.wire.reports import Citation
+from thespider.matching.locations import bare, same_code, same_function
+from thespider.matching.types import Finding
+from thespider.schemas.reports import Citation
 
 _WORD = re.compile(r"\w+")
 

@@ -7,10 +7,10 @@ from math import exp, log, log1p
 from typing import NamedTuple
 
 from thespider.matching.canonical import votes
-from thespider.matching.gists import Gist
-from thespider.matching.weaknesses import CLOSE_KIN, kinship
+from thespider.matching.cwe import CLOSE_KIN, kinship
+from thespider.matching.tokens import names
+from thespider.matching.types import ReportSummary
 from thespider.matching.weights import SHIPPED, Weights, log_odds
-from thespider.matching.wording import names
 
 _DOUBT = {"medium": 1.0, "low": 2.0}
 _RULE_CONFIDENCE = {"high": 1.0, "low": -1.0}
@@ -22,7 +22,7 @@ _USUAL_PRECISION, _PRIOR_DECISIONS = 0.7, 10  # a record counts for as much as t
 
 
 @dataclass(slots=True, frozen=True)
-class Record:
+class ReviewerStats:
     """How people triaged the findings that one reviewer reported in this project."""
 
     confirmed: int = 0  # triaged, accepted, wont_fix or fixed
@@ -48,15 +48,15 @@ class Support(NamedTuple):
 
 
 def likelihood(
-    reports: Sequence[Gist],
+    reports: Sequence[ReportSummary],
     reviewers: Mapping[str, bool],
     verdicts: Mapping[str, bool] | None = None,
-    records: Mapping[str, Record] | None = None,
+    records: Mapping[str, ReviewerStats] | None = None,
     weights: Weights = SHIPPED,
 ) -> Likelihood:
     """Estimate whether the finding with these reports (those of `Finding.reports` are enough) is real.
 
-    `reviewers`: code -> whether it is a scanner (as in `Gist.scanner`), for each reviewer that completed a review of
+    `reviewers`: code -> whether it is a scanner (as in `ReportSummary.scanner`), for each reviewer that completed a review of
     the finding's file in the campaign that last sighted it; an imported file counts as a review of every file.
     `verdicts`: verifier's code -> True if it upheld the finding, False if it refuted it with a guard that exists.
     `records`: by reviewer's code.
@@ -81,7 +81,7 @@ def likelihood(
     return Likelihood(round(1 / (1 + exp(-max(-5.0, min(5.0, odds)))), 3), basis)
 
 
-def count_silent(voices: Sequence[Gist], reviewers: Mapping[str, bool]) -> int:
+def count_silent(voices: Sequence[ReportSummary], reviewers: Mapping[str, bool]) -> int:
     """Those who reviewed the code and did not report this.
 
     In a run, a scanner's silence says nothing, as it may have no rule for the problem. An imported file may be a
@@ -94,7 +94,7 @@ def count_silent(voices: Sequence[Gist], reviewers: Mapping[str, bool]) -> int:
     return len(silent)
 
 
-def support(voices: Sequence[Gist], silent: int) -> Support:
+def support(voices: Sequence[ReportSummary], silent: int) -> Support:
     """A rule's confidence word rates the rule, and a model's the claim, so they are weighed apart."""
     count, models = len(voices), [voice for voice in voices if not voice.by_rule]
     agreement = (1.0, log(count), log1p(silent), _dissent(voices) / count)
@@ -107,11 +107,11 @@ def support(voices: Sequence[Gist], silent: int) -> Support:
     return Support(*agreement, rules_only=1.0, rule_mildness=mildness / count, rule_confidence=confidence / count)
 
 
-def _confidence(voice: Gist) -> str:
+def _confidence(voice: ReportSummary) -> str:
     return (voice.confidence or "").lower()
 
 
-def _dissent(voices: Sequence[Gist]) -> int:
+def _dissent(voices: Sequence[ReportSummary]) -> int:
     """How many name a weakness that is neither the most named one nor its close kin."""
     if len(named := [voice.cwes[0] for voice in voices if voice.cwes]) < 2:
         return 0
@@ -134,7 +134,7 @@ def _describe(features: Support, agreeing: int, silent: int) -> list[str]:
     return [statement for statement, holds in statements.items() if holds]
 
 
-def _record_odds(record: Record) -> float:
+def _record_odds(record: ReviewerStats) -> float:
     """How much better or worse than usual a reviewer has proved to be here."""
     confirmed = record.confirmed + _PRIOR_DECISIONS * _USUAL_PRECISION
     dismissed = record.dismissed + _PRIOR_DECISIONS * (1 - _USUAL_PRECISION)

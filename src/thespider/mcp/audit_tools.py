@@ -9,10 +9,10 @@ from thespider.client.api import Endpoints
 from thespider.client.endpoints import findings
 from thespider.client.errors import Failure
 from thespider.client.ledger import Record
-from thespider.formats.packet import render_packet
+from thespider.formats.exporters.packet import render_packet
 from thespider.mcp.tool import OMITTED, Adding, Arguments, Offset, Tools
 from thespider.mcp.work_tools import Minutes
-from thespider.wire.vocabulary import Profile, Severity, Sort, Status
+from thespider.schemas.enums import Profile, Severity, Sort, Status
 
 tools = Tools()
 

@@ -15,7 +15,7 @@ from thespider.client.errors import Failure
 from thespider.client.ledger import Record
 from thespider.mcp import audit_tools, report_tools, work_tools
 from thespider.mcp.tool import Tool
-from thespider.wire.text import storable
+from thespider.schemas.text import storable
 
 TOOLS = {**work_tools.tools, **report_tools.tools, **audit_tools.tools}
 

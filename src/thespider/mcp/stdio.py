@@ -9,10 +9,10 @@ from mcp.server.stdio import stdio_server
 from pydantic import Field
 
 from thespider.client.api import Endpoints
-from thespider.client.entry_import import Choices, Doubles, check_import
+from thespider.client.entry_import.service import Choices, Doubles, check_import
 from thespider.client.ledger import by_slug
 from thespider.client.worktrees import checked_out_branch
-from thespider.formats.entry_values import DateOrder
+from thespider.formats.work_entries.values import DateOrder
 from thespider.mcp import audit_tools
 from thespider.mcp.server import INSTRUCTIONS, TOOLS, mcp_server
 from thespider.mcp.tool import OMITTED, Arguments, Id, Tools

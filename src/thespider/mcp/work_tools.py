@@ -8,7 +8,7 @@ from thespider.client.api import Endpoints
 from thespider.client.endpoints.agents import SessionFilters
 from thespider.client.endpoints.entries import EntryFilters
 from thespider.mcp.tool import OMITTED, Adding, Arguments, Day, Id, Offset, Tags, Tools
-from thespider.wire.durations import MAX_MINUTES
+from thespider.schemas.durations import MAX_MINUTES
 
 tools = Tools()
 

@@ -2,24 +2,23 @@
 
 import asyncio
 import functools
-import importlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.openapi.utils import get_openapi
 
 from thespider import __version__
-from thespider.server.db.pool import Database, is_away
+from thespider.server.db.pool import Database, is_db_unavailable
 from thespider.server.http.errors import JSON, json_response, not_found
-from thespider.server.http.front import Front
+from thespider.server.http.middleware import RequestMiddleware
 from thespider.server.http.router import Endpoint, Route
+from thespider.server.jobs import JOBS
 from thespider.server.logs import set_up_logs
 from thespider.server.processes import die_with_parent
+from thespider.server.routers import ROUTERS
 from thespider.server.services import Services
 from thespider.server.settings import Settings
 
@@ -28,15 +27,9 @@ log = logging.getLogger("thespider")
 _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
 
 
-def _modules(ending: str) -> list[ModuleType]:
-    here = Path(__file__).parent
-    names = (".".join(file.relative_to(here).with_suffix("").parts) for file in here.glob(f"*/**/*{ending}.py"))
-    return [importlib.import_module(f"{__package__}.{name}") for name in sorted(names)]
-
-
 def endpoints() -> list[Endpoint]:
     """The route table. A literal segment comes before a parameter."""
-    found = (endpoint for module in _modules("routes") for endpoint in module.router.endpoints)
+    found = (endpoint for router in ROUTERS for endpoint in router.endpoints)
     return sorted(found, key=lambda endpoint: ["{" in segment for segment in endpoint.path.split("/")])
 
 
@@ -74,14 +67,14 @@ async def _keep_running(job: Callable[[Services], Awaitable[None]], services: Se
         try:
             return await job(services)
         except Exception as error:
-            if is_away(error):
+            if is_db_unavailable(error):
                 log.warning("%s waits for the database: %s", job.__module__, error)
             else:
                 log.exception("%s failed and starts again", job.__module__)
         await asyncio.sleep(1)
 
 
-def create_app() -> Front:
+def create_app() -> RequestMiddleware:
     """Each server process calls this."""
     settings = Settings.inherited()
     set_up_logs()
@@ -90,7 +83,7 @@ def create_app() -> Front:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Services]]:
         services = Services(settings, await Database.open(settings.runtime_url))
-        jobs = [services.hints.listen(settings.listen_url), *(_keep_running(m.run, services) for m in _modules("jobs"))]
+        jobs = [services.hints.listen(settings.listen_url), *(_keep_running(job, services) for job in JOBS)]
         tasks = [asyncio.create_task(job) for job in jobs]
         yield {"services": services}
         for task in tasks:
@@ -113,4 +106,4 @@ def create_app() -> Front:
     app.add_route("/api/health", health)
     app.add_route("/openapi.json", document)
     app.router.routes.extend(map(Route, endpoints()))
-    return Front(app, settings)
+    return RequestMiddleware(app, settings)

@@ -13,7 +13,7 @@ class _Formatter(logging.Formatter):
         line = {"time": time, "level": record.levelname.lower(), "message": record.getMessage()}
         if fields := getattr(record, "fields", None):
             return json.dumps(line | fields)
-        from thespider.formats.secrets import mask
+        from thespider.formats.secrets.masking import mask
 
         if record.exc_info:
             line["error"] = self.formatException(record.exc_info)

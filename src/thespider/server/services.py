@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from thespider.server.db.hints import Hints
+from thespider.server.db.notifications import Notifications
 from thespider.server.db.pool import Database
 from thespider.server.settings import Settings
 
@@ -11,4 +11,4 @@ from thespider.server.settings import Settings
 class Services:
     settings: Settings
     database: Database
-    hints: Hints = field(default_factory=Hints)
+    hints: Notifications = field(default_factory=Notifications)

@@ -15,15 +15,15 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from thespider.client import local
-from thespider.server.db.cluster import Cluster
+from thespider.server.db.embedded.cluster import Cluster
 from thespider.server.db.migrate import prepare_database
-from thespider.server.residence import Residence
+from thespider.server.local_server_lock import Residence
 from thespider.server.settings import Settings, StartupError
 
 if TYPE_CHECKING:
     import uvicorn
 
-    from thespider.server.http.front import Front
+    from thespider.server.http.middleware import RequestMiddleware
 
 DEFAULT_PORT = 8750
 IDLE_SECONDS = 900
@@ -128,7 +128,7 @@ def _run(listener: socket.socket, workers: int, stop_when_idle: Residence | None
     server.run(sockets=[listener])
 
 
-def _stop_when_idle(server: "uvicorn.Server", app: "Front", residence: Residence) -> None:
+def _stop_when_idle(server: "uvicorn.Server", app: "RequestMiddleware", residence: Residence) -> None:
     limit = float(os.environ.get("THESPIDER_IDLE_SECONDS", IDLE_SECONDS))
     while app.idle_seconds() < limit and not residence.is_abandoned():
         time.sleep(1)

@@ -9,9 +9,9 @@ from tests.support.scripted_model import ScriptedModel
 from tests.support.scripted_model_setup import AGENTS, require, scripted_environment, scripted_model_config
 from thespider.agent.prompts import passes_for
 from thespider.agent.runners import sandbox
-from thespider.agent.runners.contract import Question, Review
+from thespider.agent.runners.base import Question, Review
 from thespider.agent.runners.registry import model_runner_for
-from thespider.wire.plans import FilePart
+from thespider.schemas.plans import FilePart
 
 
 class Bench:

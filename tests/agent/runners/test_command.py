@@ -7,7 +7,7 @@ import pytest
 
 from thespider.agent.runners.registry import runner_for
 from thespider.client.config import Model
-from thespider.wire.reports import Usage
+from thespider.schemas.reports import Usage
 
 GOOD = {"title": "Injection", "severity": "high"}
 CLEAN = {"reviewed": ["app.py"], "reports": []}

@@ -7,10 +7,10 @@ import pytest
 
 from tests.support.scripted_model import Answer, ScriptedModel, Use, read, shell, write
 from tests.support.scripted_model_setup import AGENTS, KEY
-from thespider.agent.freezing import freeze_work_tree
 from thespider.agent.runners import process
 from thespider.agent.runners.sources import regular_files
-from thespider.agent.skips import SkipRules
+from thespider.agent.snapshot.builder import snapshot_work_tree
+from thespider.agent.snapshot.skip_rules import SkipRules
 
 pytestmark = pytest.mark.slow
 
@@ -64,7 +64,7 @@ def test_a_hostile_checkout_executes_nothing_and_leaks_nothing(bench, tmp_path, 
         (bench.folder / "linked").mkdir()
         (bench.folder / "linked/GEMINI.md").symlink_to(decoy)
         bench.write({"linked/a.py": "pass\n"})
-        bench.folder = freeze_work_tree(bench.folder, None, SkipRules(), tmp_path / "snapshot").unpack()
+        bench.folder = snapshot_work_tree(bench.folder, None, SkipRules(), tmp_path / "snapshot").unpack()
         before = contents(bench.folder)
         assert before.keys() >= traps(spy.url).keys() - {"objects/keep", "refs/keep"}
         reading = Use(*map(read, ("lib/db.py", "link.txt", "linked/a.py", decoy, "/proc/self/environ")))

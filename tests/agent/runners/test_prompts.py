@@ -7,7 +7,7 @@ from pathspec import GitIgnoreSpec
 from thespider.agent.prompts import passes_for
 from thespider.agent.runners.sources import contents
 from thespider.client.config import Pass
-from thespider.wire.plans import FilePart
+from thespider.schemas.plans import FilePart
 
 
 def codes(*arguments):

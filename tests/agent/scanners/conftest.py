@@ -4,11 +4,11 @@ import threading
 
 import pytest
 
-from thespider.agent.layout import is_named_like_test
-from thespider.agent.runners.contract import Review
+from thespider.agent.runners.base import Review
 from thespider.agent.runners.scanners import scanner_for
+from thespider.agent.snapshot.file_roles import is_named_like_test
 from thespider.client.config import Model
-from thespider.wire.plans import FilePart
+from thespider.schemas.plans import FilePart
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from thespider.agent.citations import Citations
-from thespider.agent.snapshot import Manifest, Snapshot
-from thespider.wire.reports import Citation
+from thespider.agent.snapshot.snapshot import Manifest, Snapshot
+from thespider.agent.tracking.citations import Citations
+from thespider.schemas.reports import Citation
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 

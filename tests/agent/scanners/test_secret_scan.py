@@ -2,7 +2,7 @@
 
 import pytest
 
-from thespider.formats.secrets import mask_report
+from thespider.formats.secrets.masking import mask_report
 
 RANDOM = "q7Rk2Lm9" + "Zx4Tb8Wc" + "1Vn6Hd3P" + "y5Gs0Jf7" + "Ua2E"
 HEADER = "-----BEGIN " + "PRIVATE KEY-----"

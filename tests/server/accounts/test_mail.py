@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.mailboxes import Mailbox
-from thespider.server.accounts.mail import MailError, deliver
+from thespider.server.instance.mail import MailError, deliver
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data")
 

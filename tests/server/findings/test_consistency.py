@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.audits import planned, snapshot
 from tests.support.findings import flaw, where
-from thespider.wire.vocabulary import STATUSES
+from thespider.schemas.enums import STATUSES
 
 FILES = {"a.py": "blob-1", "b.py": "blob-1"}
 

@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.audits import planned, report
 from tests.support.findings import Findings, flaw, other_flaw, where
-from thespider.formats.own_export import read_own_export
-from thespider.wire.vocabulary import SORTS
+from thespider.formats.importers.own_export import read_own_export
+from thespider.schemas.enums import SORTS
 
 
 @pytest.fixture(scope="module")

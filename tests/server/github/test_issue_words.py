@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 
 from thespider.server.github.agent_sessions import closes_issue, names_issue
-from thespider.server.github.arguments import parse_arguments
-from thespider.server.github.places import api_url, repository_of
+from thespider.server.github.command_parser import parse_arguments
+from thespider.server.github.urls import api_url, repository_of
 
 TODAY = date(2026, 6, 10)
 

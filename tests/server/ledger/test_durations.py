@@ -1,6 +1,6 @@
 import pytest
 
-from thespider.wire.durations import format_duration, parse_duration
+from thespider.schemas.durations import format_duration, parse_duration
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.ledger import Agent, event, log, ok
-from thespider.wire.prices import list_price
-from thespider.wire.reports import Usage
+from thespider.schemas.prices import list_price
+from thespider.schemas.reports import Usage
 
 SONNET = "claude-sonnet-4-5-20250929"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from thespider.server.workspaces.repository_urls import repository_url
+from thespider.server.projects.repository_urls import repository_url
 
 
 @pytest.mark.parametrize(

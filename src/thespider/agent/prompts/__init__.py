@@ -12,10 +12,10 @@ from pathlib import Path
 import pathspec
 
 from thespider.client import config
-from thespider.wire.calls import CallTask
-from thespider.wire.plans import FilePart
-from thespider.wire.text import printable
-from thespider.wire.vocabulary import PROFILES, Profile
+from thespider.schemas.calls import CallTask
+from thespider.schemas.enums import PROFILES, Profile
+from thespider.schemas.plans import FilePart
+from thespider.schemas.text import printable
 
 _FOLDER = Path(__file__).parent
 _NOT_PLAIN = re.compile(r"\[.*\]|[*?/!\\\s]")

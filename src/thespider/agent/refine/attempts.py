@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from thespider.wire.findings import FindingRecord
-from thespider.wire.vocabulary import FailureKind
+from thespider.schemas.enums import FailureKind
+from thespider.schemas.findings import FindingRecord
 
 Outcome = Literal[
     "fixed",
@@ -36,7 +36,7 @@ _WORTH_ANOTHER_TRY = {
 
 
 @dataclass(kw_only=True)
-class Attempt:
+class FixAttempt:
     """Its texts are masked."""
 
     finding: FindingRecord
@@ -65,6 +65,6 @@ class Attempt:
 class Round:
     number: int
     campaign_id: int  # the audit that it works from
-    attempts: list[Attempt] = field(default_factory=list)
+    attempts: list[FixAttempt] = field(default_factory=list)
     recheck_campaign_id: int | None = None  # the audit of its fixes
     new_findings: list[int] = field(default_factory=list)  # that this audit brought up

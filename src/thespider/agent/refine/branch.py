@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
-from thespider.agent.git import Repository
+from thespider.agent.git.repository import Repository
 from thespider.agent.refine.work_tree import Change
 from thespider.client.errors import Failure, UsageFailure
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from thespider.agent.git import Repository
+from thespider.agent.git.repository import Repository
 from thespider.agent.refine.work_tree import WorkTree
 
 _DEPENDENCIES = ("node_modules", "vendor", "bower_components", "Pods")

@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Unpack
 
-from thespider.agent.calls import Calls
-from thespider.agent.judging import fetch_detail, list_findings, with_masked_title
-from thespider.agent.panel import Panel
-from thespider.agent.refine.attempts import Attempt, Round
+from thespider.agent.audit.reviewers import Reviewers
+from thespider.agent.checks.common import fetch_detail, list_findings, with_masked_title
+from thespider.agent.checks.model_calls import ModelCallBudget
+from thespider.agent.checks.retest import Retester
+from thespider.agent.refine.attempts import FixAttempt, Round
 from thespider.agent.refine.branch import FixBranch
-from thespider.agent.refine.fixing import Workbench
-from thespider.agent.refine.suite import Suite
-from thespider.agent.retest import Retester
+from thespider.agent.refine.fix_attempt import FixAttemptRunner
+from thespider.agent.refine.test_runner import Suite
 from thespider.agent.runners.model_runner import ModelRunner
-from thespider.agent.scope import Scope
+from thespider.agent.snapshot.scope import Scope
 from thespider.client.endpoints.findings import FindingFilters
-from thespider.wire.campaigns import Campaign
-from thespider.wire.findings import FindingRecord
-from thespider.wire.vocabulary import SEVERITIES
+from thespider.schemas.campaigns import Campaign
+from thespider.schemas.enums import SEVERITIES
+from thespider.schemas.findings import FindingRecord
 
 Obstacle = Literal["failing_tests", "budget", "model_unavailable"]
 
@@ -27,16 +27,16 @@ Obstacle = Literal["failing_tests", "budget", "model_unavailable"]
 class Loop:
     """Its lists are true at every moment, so whatever ends it, they say what was done."""
 
-    calls: Calls
+    calls: ModelCallBudget
     scope: Scope
-    panel: Panel
+    panel: Reviewers
     fixer: ModelRunner
     suite: Suite | None
     branch: FixBranch
     folder: Path
     audit: Callable[[], Campaign]  # of the branch's tip
     say: Callable[[str], None]
-    tell: Callable[[Attempt], None]
+    tell: Callable[[FixAttempt], None]
 
     rounds: list[Round] = field(default_factory=list)
     obstacle: Obstacle | None = None
@@ -44,8 +44,10 @@ class Loop:
     _wanted: dict[int, FindingRecord] = field(default_factory=dict)
     _known: set[int] = field(default_factory=set)  # were there before any fix
     _picky: bool = False  # the user named the findings
-    _inherited: list[Attempt] = field(default_factory=list)
-    _doubted: dict[int, tuple[Attempt, Attempt]] = field(default_factory=dict)  # a fix, and what an audit made of it
+    _inherited: list[FixAttempt] = field(default_factory=list)
+    _doubted: dict[int, tuple[FixAttempt, FixAttempt]] = field(
+        default_factory=dict
+    )  # a fix, and what an audit made of it
 
     def take_on(self, findings: Sequence[FindingRecord], first: Campaign, *, picky: bool) -> None:
         """`first` is the audit of the user's branch."""
@@ -77,23 +79,25 @@ class Loop:
                 this.new_findings = self._take_in(campaign)
 
     @property
-    def fixed(self) -> list[Attempt]:
+    def fixed(self) -> list[FixAttempt]:
         return [attempt for attempt in self._newest().values() if attempt.outcome == "fixed"]
 
     @property
-    def remaining(self) -> list[Attempt]:
+    def remaining(self) -> list[FixAttempt]:
         """The most severe first."""
         newest = self._newest()
-        attempts = (newest.get(id) or Attempt(finding=one, outcome="not_attempted") for id, one in self._wanted.items())
+        attempts = (
+            newest.get(id) or FixAttempt(finding=one, outcome="not_attempted") for id, one in self._wanted.items()
+        )
         unfixed = (attempt for attempt in attempts if attempt.outcome != "fixed")
         return sorted(unfixed, key=lambda attempt: SEVERITIES.index(attempt.finding["canonical_severity"]))
 
-    def _newest(self) -> dict[int, Attempt]:
+    def _newest(self) -> dict[int, FixAttempt]:
         attempts = (*self._inherited, *(attempt for one in self.rounds for attempt in one.attempts))
         newest = {attempt.finding["id"]: attempt for attempt in attempts}
         return newest | {id: doubt for id, (fix, doubt) in self._doubted.items() if newest[id] is fix}
 
-    def _due(self) -> list[Attempt]:
+    def _due(self) -> list[FixAttempt]:
         """Without those that someone has triaged or merged away meanwhile."""
         actionable = self._actionable()
         self._wanted = {id: finding for id, finding in self._wanted.items() if id in actionable}
@@ -103,8 +107,8 @@ class Loop:
         filters["status"] = "actionable"
         return {finding["id"]: finding for finding in list_findings(self.calls, **filters)}
 
-    def _set_up(self) -> Workbench:
-        bench = Workbench(self.calls, self.fixer, self.suite, self.branch, self.scope, self.folder, self.panel)
+    def _set_up(self) -> FixAttemptRunner:
+        bench = FixAttemptRunner(self.calls, self.fixer, self.suite, self.branch, self.scope, self.folder, self.panel)
         if self.suite:
             self.say("Running the tests before any fix")
         self.failing_tests = bench.failing_tests()
@@ -112,7 +116,7 @@ class Loop:
             self.obstacle = "failing_tests"
         return bench
 
-    def _fix(self, bench: Workbench, due: list[Attempt], this: Round) -> None:
+    def _fix(self, bench: FixAttemptRunner, due: list[FixAttempt], this: Round) -> None:
         retester = Retester(self.calls, self.panel, self.scope.repository, self.fixer)
         for earlier in due:
             self.calls.check_time()
@@ -137,7 +141,7 @@ class Loop:
             if ours and ours[0]["resolved_at"]:
                 claimed.discard(id)
             elif ours:
-                attempt = Attempt(finding=with_masked_title(detail), outcome="fixed")
+                attempt = FixAttempt(finding=with_masked_title(detail), outcome="fixed")
                 attempt.commit, attempt.summary = ours[0]["commits"][0], ours[0]["description"]
                 attempt.tested = ours[0]["status"] == "verified"
                 self._inherited.append(attempt)

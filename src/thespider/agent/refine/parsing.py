@@ -9,10 +9,10 @@ from functools import partial
 
 import yaml  # type: ignore[import-untyped]
 
-from thespider.agent.languages import suffix_of
-from thespider.agent.python_files import is_python
 from thespider.agent.runners.process import run_process, scratch_folder
 from thespider.agent.runners.sandbox import find_program
+from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.python_files import is_python
 
 _SECONDS = 60
 _JAVASCRIPT = ("node --check --input-type=commonjs", "node --check --input-type=module")

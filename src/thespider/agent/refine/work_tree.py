@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from thespider.agent.file_states import State, state_of, walk
-from thespider.agent.git import SUBMODULE, SYMLINK, Entry, Repository, path_name
-from thespider.agent.listing import list_folder
-from thespider.agent.skips import SkipRules, is_usable_name
+from thespider.agent.git.repository import SUBMODULE, SYMLINK, Entry, Repository, path_name
+from thespider.agent.runners.file_states import State, state_of, walk
+from thespider.agent.snapshot.file_list import list_folder
+from thespider.agent.snapshot.skip_rules import SkipRules, is_usable_name
 from thespider.client.errors import Failure, UsageFailure
 
 PLAIN, EXECUTABLE = b"100644", b"100755"

@@ -6,7 +6,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from thespider.wire.text import storable
+from thespider.schemas.text import storable
 
 _PLACEHOLDER = "(your JSON object)"
 _FENCED = re.compile(r"```\w*\s(.*)```", re.DOTALL)

@@ -5,13 +5,13 @@ from dataclasses import fields, replace
 from typing import Any
 
 from thespider.agent.runners import sandbox
-from thespider.agent.runners.contract import Reply
+from thespider.agent.runners.base import Reply
 from thespider.agent.runners.driver import Turn, cut_off
 from thespider.agent.runners.failures import record_refused_write
 from thespider.agent.runners.presets.preset import Preset
 from thespider.agent.runners.process import CERTIFICATES, PROXIES, environment, run_process, scratch_folder
 from thespider.client.config import Model
-from thespider.wire.reports import Usage
+from thespider.schemas.reports import Usage
 
 
 class Command:

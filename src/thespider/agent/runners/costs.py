@@ -3,8 +3,8 @@
 import functools
 
 from thespider.client.config import Model
-from thespider.wire.prices import list_price
-from thespider.wire.reports import Usage
+from thespider.schemas.prices import list_price
+from thespider.schemas.reports import Usage
 
 # Estimates rest on these assumptions, not on measurements.
 _BYTES_PER_TOKEN = 3.5

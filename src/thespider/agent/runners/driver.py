@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from thespider.agent.runners.answers import Markers
-from thespider.agent.runners.contract import Question, Reply
+from thespider.agent.runners.base import Question, Reply
 from thespider.agent.runners.process import Ending, Finished
 from thespider.agent.runners.sources import contents
-from thespider.wire.text import storable
-from thespider.wire.vocabulary import FailureKind
+from thespider.schemas.enums import FailureKind
+from thespider.schemas.text import storable
 
 MAX_REQUESTS = 80  # for one question
 

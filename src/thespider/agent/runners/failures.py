@@ -4,8 +4,8 @@ import contextlib
 import re
 import time
 
-from thespider.agent.runners.contract import Reply
-from thespider.wire.reports import Usage
+from thespider.agent.runners.base import Reply
+from thespider.schemas.reports import Usage
 
 _QUOTA = re.compile(r"usage.limit|quota|rate.?limit|too many requests|credit balance|hit your .{0,20}limit", re.I)
 _AUTH = re.compile(r"unauthori[sz]ed|api.?key|not logged in|authenticat|(?:log|sign) ?in again|refresh token", re.I)

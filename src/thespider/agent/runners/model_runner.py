@@ -7,20 +7,20 @@ from itertools import filterfalse
 
 import msgspec
 
-from thespider.agent.languages import suffix_of
 from thespider.agent.prompts import repair_instructions
 from thespider.agent.runners import costs, failures
 from thespider.agent.runners.answers import Markers, Unreadable
+from thespider.agent.runners.base import Question, ReadFile, Reply, Review, ReviewResult
 from thespider.agent.runners.command import stated_usage
-from thespider.agent.runners.contract import Outcome, Question, ReadFile, Reply, Review
-from thespider.agent.runners.drafts import Draft
 from thespider.agent.runners.driver import Driver, Turn
 from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.reviews import relative_path, review_outcome, review_schema
 from thespider.agent.runners.sources import OutOfBounds
-from thespider.agent.skips import chooser
+from thespider.agent.runners.working_copy import Draft
+from thespider.agent.snapshot.skip_rules import chooser
+from thespider.agent.source.languages import suffix_of
 from thespider.client.config import Model
-from thespider.wire.vocabulary import Profile
+from thespider.schemas.enums import Profile
 
 _FRAME_VERSION = 1  # of what we put around a pass's text: the answer format and the tools
 # Translations and tables: bulky, and the secret scan finds all that a model would.
@@ -51,7 +51,7 @@ class ModelRunner:
     def estimate_usd(self, size: int) -> float:
         return costs.estimate_usd(self.model, size, self.driver.requests)
 
-    def review(self, review: Review) -> Outcome:
+    def review(self, review: Review) -> ReviewResult:
         paths = list(dict.fromkeys(part.path for part in review.files))
         question = Question(
             task="review",

@@ -5,8 +5,8 @@ from pathlib import Path
 from msgspec import convert
 
 from thespider.agent.runners.api import ModelApi
+from thespider.agent.runners.base import Runner
 from thespider.agent.runners.command import Command
-from thespider.agent.runners.contract import Runner
 from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.runners.presets import PRESETS
 from thespider.agent.runners.presets.claude_settings import checkout_chooses_service

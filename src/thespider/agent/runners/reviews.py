@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from thespider.agent.runners.contract import Outcome, Reply, Review
-from thespider.wire.reports import MAX_LINE, Citation, Report
-from thespider.wire.vocabulary import SEVERITIES, Profile
+from thespider.agent.runners.base import Reply, Review, ReviewResult
+from thespider.schemas.enums import SEVERITIES, Profile
+from thespider.schemas.reports import MAX_LINE, Citation, Report
 
 MAX_REPORTS = 10_000
 
@@ -115,9 +115,9 @@ def _paths(value: Any, folder: Path) -> list[str] | None:
     return None
 
 
-def review_outcome(review: Review, reply: Reply) -> Outcome:
+def review_outcome(review: Review, reply: Reply) -> ReviewResult:
     """Good reports are kept even where the answer as a whole fails."""
-    outcome = Outcome(
+    outcome = ReviewResult(
         failure=reply.failure,
         message=reply.message,
         final=reply.final,

@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from thespider.agent.encodings import lines_of
 from thespider.agent.prompts import file_name, quoted
-from thespider.wire.plans import FilePart
+from thespider.agent.source.encodings import lines_of
+from thespider.schemas.plans import FilePart
 
 
 class OutOfBounds(OSError):

@@ -6,8 +6,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from thespider.agent.branches import origin_url
-from thespider.agent.git import Repository
+from thespider.agent.git.branches import origin_url
+from thespider.agent.git.repository import Repository
 from thespider.agent.usage.installation import Installation
 from thespider.agent.usage.spool import Spool
 from thespider.agent.usage.transcripts import codex_session
@@ -15,7 +15,7 @@ from thespider.client.config import find_checkout
 from thespider.client.errors import Failure
 from thespider.client.logins import server_key
 from thespider.client.trust import is_trusted
-from thespider.wire.remotes import web_address
+from thespider.schemas.remotes import web_address
 
 
 def capture(installation: Installation, spool: Spool, content: bytes) -> None:

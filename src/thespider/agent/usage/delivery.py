@@ -16,7 +16,7 @@ from thespider.client.errors import Failure, Unreachable
 from thespider.client.logins import LOCAL, Logins
 
 if TYPE_CHECKING:
-    from thespider.wire.campaigns import Project
+    from thespider.schemas.campaigns import Project
 
 P = ParamSpec("P")
 

@@ -1,1 +1,1 @@
-"""One module a command, named after it, with a `command` attribute. Heavy imports belong inside functions."""
+"""The commands, by subject. `cli/app.py` lists them. Heavy imports belong inside functions."""

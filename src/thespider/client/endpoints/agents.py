@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Required
 from thespider.client.endpoints.subject import Period, Subject, ledger_path, without_none
 
 if TYPE_CHECKING:
-    from thespider.wire.agents import AgentEntry, AgentName, AgentSecret, AgentStats
+    from thespider.schemas.agents import AgentEntry, AgentName, AgentSecret, AgentStats
 
 
 class SessionFilters(Period, total=False):

@@ -10,7 +10,7 @@ from thespider.client.errors import Failure
 from thespider.client.transport import READ_TIMEOUT
 
 if TYPE_CHECKING:
-    from thespider.wire.accounts import (
+    from thespider.schemas.accounts import (
         CollectedLogin,
         CurrentLogin,
         EndedLogin,

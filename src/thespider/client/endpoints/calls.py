@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from thespider.client.endpoints.subject import Subject, project_path
 
 if TYPE_CHECKING:
-    from thespider.wire.calls import NewCall
-    from thespider.wire.claims import SliceResult
+    from thespider.schemas.calls import NewCall
+    from thespider.schemas.claims import SliceResult
 
 
 class Calls(Subject):

@@ -10,10 +10,10 @@ from thespider.client.transport import READ_TIMEOUT, WRITE_TIMEOUT
 if TYPE_CHECKING:
     from datetime import date
 
-    from thespider.wire.campaigns import Attempt, Campaign, CoverageReport, Preview, Slice
-    from thespider.wire.gate import Gate
-    from thespider.wire.plans import CampaignPlan, Import
-    from thespider.wire.vocabulary import Profile
+    from thespider.schemas.campaigns import AttemptRecord, Campaign, CoverageReport, Preview, Slice
+    from thespider.schemas.enums import Profile
+    from thespider.schemas.gate import Gate
+    from thespider.schemas.plans import CampaignPlan, Import
 
 
 class CampaignFilters(TypedDict, total=False):
@@ -47,7 +47,7 @@ class Campaigns(Subject):
     def slices(self, project_id: int, campaign_id: int) -> list[Slice]:
         return self._transport.get(_path(project_id, campaign_id, "/slices"))
 
-    def attempts(self, project_id: int, slice_id: int) -> list[Attempt]:
+    def attempts(self, project_id: int, slice_id: int) -> list[AttemptRecord]:
         return self._transport.get(project_path(project_id, f"/slices/{slice_id}/attempts"))
 
     def coverage(self, project_id: int, campaign_id: int, *, timeout: float = READ_TIMEOUT) -> CoverageReport:

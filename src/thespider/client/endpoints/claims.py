@@ -5,7 +5,7 @@ from __future__ import annotations
 import msgspec
 
 from thespider.client.endpoints.subject import Subject, project_path
-from thespider.wire.claims import Claim, ClaimRequest, Heartbeat, SliceResult
+from thespider.schemas.claims import Claim, ClaimRequest, Heartbeat, SliceResult
 
 
 class Claims(Subject):

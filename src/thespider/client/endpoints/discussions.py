@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from thespider.client.endpoints.subject import Subject, ledger_path
 
 if TYPE_CHECKING:
-    from thespider.wire.discussions import Comment, Discussion, Reaction
-    from thespider.wire.ledger import Emoji
+    from thespider.schemas.discussions import Comment, Discussion, Reaction
+    from thespider.schemas.ledger import Emoji
 
 
 class Discussions(Subject):

@@ -9,7 +9,7 @@ from thespider.client.endpoints.subject import Period, Subject, ledger_path, wit
 from thespider.client.transport import READ_TIMEOUT, WRITE_TIMEOUT
 
 if TYPE_CHECKING:
-    from thespider.wire.entries import Counted, Entry, LoggedOnIssue, WorkStats
+    from thespider.schemas.entries import Counted, Entry, LoggedOnIssue, WorkStats
 
 
 _LARGEST_PAGE = 200

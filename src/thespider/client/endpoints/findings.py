@@ -11,8 +11,9 @@ from thespider.client.endpoints.subject import Subject, project_path, without_no
 from thespider.client.transport import READ_TIMEOUT
 
 if TYPE_CHECKING:
-    from thespider.wire.entries import Entry
-    from thespider.wire.findings import (
+    from thespider.schemas.entries import Entry
+    from thespider.schemas.enums import Profile, Sort, Status
+    from thespider.schemas.findings import (
         CoveredPage,
         FindingDetail,
         FindingWithReports,
@@ -23,9 +24,8 @@ if TYPE_CHECKING:
         Split,
         Triaged,
     )
-    from thespider.wire.plans import Anchor
-    from thespider.wire.reports import Citation
-    from thespider.wire.vocabulary import Profile, Sort, Status
+    from thespider.schemas.plans import Anchor
+    from thespider.schemas.reports import Citation
 
 
 class FindingFilters(TypedDict, total=False):
@@ -117,7 +117,7 @@ class Findings(Subject):
 
     def anchors(self, project_id: int, *, origins: bool = False) -> list[Anchor]:
         """List where findings' code was last seen. `origins` adds the side branch and commit that it came from."""
-        from thespider.wire.plans import Anchor  # too slow to import for `findings list`
+        from thespider.schemas.plans import Anchor  # too slow to import for `findings list`
 
         query = {"origins": "true"} if origins else None
         return msgspec.convert(self._transport.get(project_path(project_id, "/anchors"), query), list[Anchor])

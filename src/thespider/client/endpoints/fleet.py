@@ -5,7 +5,7 @@ from __future__ import annotations
 import msgspec
 
 from thespider.client.endpoints.subject import Subject, project_path
-from thespider.wire.fleet import Brief, Presence, ServedModel
+from thespider.schemas.daemons import CampaignBrief, Presence, ServedModel
 
 
 class Fleet(Subject):
@@ -17,6 +17,8 @@ class Fleet(Subject):
         """List the models that daemons have offered for a project."""
         return msgspec.convert(self._transport.get(project_path(project_id, "/fleet")), list[ServedModel])
 
-    def brief(self, project_id: int, campaign_id: int) -> Brief:
+    def brief(self, project_id: int, campaign_id: int) -> CampaignBrief:
         """Get what is needed to make a campaign's snapshots and prompts again."""
-        return msgspec.convert(self._transport.get(project_path(project_id, f"/campaigns/{campaign_id}/brief")), Brief)
+        return msgspec.convert(
+            self._transport.get(project_path(project_id, f"/campaigns/{campaign_id}/brief")), CampaignBrief
+        )

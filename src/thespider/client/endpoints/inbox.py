@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from thespider.client.endpoints.subject import Subject, ledger_path
 
 if TYPE_CHECKING:
-    from thespider.wire.inbox import Folder, MailCounts, MailItem, MailScope, OpenedMail
+    from thespider.schemas.inbox import Folder, MailCounts, MailItem, MailScope, OpenedMail
 
 
 class Flags(TypedDict, total=False):

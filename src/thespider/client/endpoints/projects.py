@@ -8,11 +8,11 @@ from thespider.client.endpoints.subject import Subject, ledger_path, project_pat
 from thespider.client.transport import READ_TIMEOUT
 
 if TYPE_CHECKING:
-    from thespider.wire.campaigns import Project
-    from thespider.wire.coverage import CoverageDetail
-    from thespider.wire.findings import Scoreboard
-    from thespider.wire.vocabulary import Profile
-    from thespider.wire.workspaces import LedgerProject
+    from thespider.schemas.campaigns import Project
+    from thespider.schemas.coverage import CoverageDetail
+    from thespider.schemas.enums import Profile
+    from thespider.schemas.findings import Scoreboard
+    from thespider.schemas.workspaces import LedgerProject
 
 
 class NewProject(TypedDict):

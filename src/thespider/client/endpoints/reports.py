@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NotRequired, TypedDict
 from thespider.client.endpoints.subject import Period, Subject, ledger_path, without_none
 
 if TYPE_CHECKING:
-    from thespider.wire.inbox import Delivered, Recipient, Send
-    from thespider.wire.ledger import Preset
-    from thespider.wire.ledger_reports import RenderedReport, ReportMeta, ReportPreview, StoredRange, Template
-    from thespider.wire.shares import Share
+    from thespider.schemas.inbox import Delivered, Recipient, Send
+    from thespider.schemas.ledger import Preset
+    from thespider.schemas.ledger_reports import RenderedReport, ReportMeta, ReportPreview, StoredRange, Template
+    from thespider.schemas.shares import Share
 
 
 class DraftFilters(TypedDict, total=False):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from thespider.client.endpoints.subject import Subject, ledger_path
 
 if TYPE_CHECKING:
-    from thespider.wire.search import Found
+    from thespider.schemas.search import Found
 
 
 class Search(Subject):

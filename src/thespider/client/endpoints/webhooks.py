@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from thespider.client.endpoints.subject import Subject, ledger_path
 
 if TYPE_CHECKING:
-    from thespider.wire.webhooks import CreatedWebhook, Event, Webhook, WebhookDelivery
+    from thespider.schemas.webhooks import CreatedWebhook, Event, Webhook, WebhookDelivery
 
 
 class Webhooks(Subject):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from thespider.client.endpoints.subject import Subject, ledger_path, without_none
 
 if TYPE_CHECKING:
-    from thespider.wire.workspaces import Author, LedgerProject, Member, OwnWorkspace, Workspace
+    from thespider.schemas.workspaces import Author, LedgerProject, Member, OwnWorkspace, Workspace
 
 
 class Workspaces(Subject):

@@ -1,8 +1,8 @@
 """An archived project takes no new campaign and no paid call."""
 
+from thespider.schemas.campaigns import Project
 from thespider.server.db.pool import Db
 from thespider.server.http.errors import conflict
-from thespider.wire.campaigns import Project
 
 
 async def require_active(db: Db, project: Project) -> None:

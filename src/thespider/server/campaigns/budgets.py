@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import asyncpg
 
-from thespider.server.campaigns.delivery import wake_matcher
+from thespider.server.campaigns.submissions import wake_matcher
 from thespider.server.db.pool import Db
 from thespider.server.http.errors import conflict
 

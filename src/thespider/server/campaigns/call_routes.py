@@ -1,17 +1,17 @@
 """Verify, retest and fix calls as attempts, so that budgets, the scoreboard and the ledger count them."""
 
+from thespider.schemas.calls import BegunCall, NewCall
+from thespider.schemas.claims import Receipt, SliceResult
+from thespider.schemas.reports import Id
 from thespider.server.campaigns.archived import require_active
 from thespider.server.campaigns.budgets import require_monthly_budget
 from thespider.server.campaigns.progress import root_of
 from thespider.server.campaigns.results import end_attempt
 from thespider.server.http.access import USERS_AND_CI, Access
-from thespider.server.http.call import Call
 from thespider.server.http.errors import not_found
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
-from thespider.server.ledger.audit_entries import record_attempt
-from thespider.wire.calls import BegunCall, NewCall
-from thespider.wire.claims import Receipt, SliceResult
-from thespider.wire.reports import Id
+from thespider.server.ledger.agents.audit_entries import record_attempt
 
 router = Router("/v1/projects/{project_id}")
 

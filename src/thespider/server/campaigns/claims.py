@@ -1,9 +1,9 @@
 """Leasing slices to workers, fairly and within budgets."""
 
+from thespider.schemas.claims import Claim, ClaimRequest, Heartbeat
 from thespider.server.campaigns.budgets import affordable
-from thespider.server.campaigns.ending import cancel
+from thespider.server.campaigns.termination import cancel
 from thespider.server.db.pool import Db, rows
-from thespider.wire.claims import Claim, ClaimRequest, Heartbeat
 
 # The project with the fewest slices running goes first; among equals, the one that has waited longest. A project's
 # campaigns take turns in the same way, so that a pull request does not wait for the nightly audit.

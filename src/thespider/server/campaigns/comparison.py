@@ -4,12 +4,12 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from thespider.schemas.campaigns import Campaign
+from thespider.schemas.findings import FindingRecord
 from thespider.server.campaigns.progress import coverage
 from thespider.server.db.pool import Db
-from thespider.server.findings.filters import Condition
-from thespider.server.findings.listing import ordered_ids, records
-from thespider.wire.campaigns import Campaign
-from thespider.wire.findings import FindingRecord
+from thespider.server.findings.queries.filters import Condition
+from thespider.server.findings.queries.listing import ordered_ids, records
 
 Group = Literal["new", "still_there", "gone", "not_reviewed"]
 

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import Query
 
+from thespider.schemas.reports import Id
 from thespider.server.campaigns.comparison import Comparison, compare
 from thespider.server.campaigns.progress import get_campaign
 from thespider.server.http.access import READ
-from thespider.server.http.call import Call
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
-from thespider.wire.reports import Id
 
 router = Router("/v1/projects/{project_id}")
 

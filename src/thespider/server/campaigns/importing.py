@@ -1,19 +1,19 @@
 """Storing imported files as a campaign whose slices have already ended."""
 
-from thespider.server.campaigns.delivery import Submission, submit, wake_matcher
+from thespider.schemas.campaigns import Project
+from thespider.schemas.claims import MAX_REPORTS
+from thespider.schemas.plans import Import
 from thespider.server.campaigns.planning import next_campaign_id
+from thespider.server.campaigns.submissions import Submission, submit, wake_matcher
 from thespider.server.db.pool import Db
-from thespider.server.http.errors import Refusal
-from thespider.wire.campaigns import Project
-from thespider.wire.claims import MAX_REPORTS
-from thespider.wire.plans import Import
+from thespider.server.http.errors import ApiError
 
 
 async def start_import(db: Db, project: Project, user_id: str, imported: Import) -> int:
     counts = [len(file.reports) + sum(len(finding.reports) for finding in file.findings) for file in imported.files]
     if sum(counts) > MAX_REPORTS:
         message = f"An import holds at most {MAX_REPORTS:,} reports, and this has {sum(counts):,}; import it in parts"
-        raise Refusal(413, "bad_request", message)
+        raise ApiError(413, "bad_request", message)
     campaign_id, workspace_id = await next_campaign_id(db), project["workspace_id"]
     await db.execute(
         """INSERT INTO campaigns (id, workspace_id, project_id, root_id, kind, profile, branch, commit, complete,

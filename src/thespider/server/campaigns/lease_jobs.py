@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from thespider.server.campaigns.ending import end_if_stalled, expire_leases
+from thespider.server.campaigns.termination import end_if_stalled, expire_leases
 from thespider.server.services import Services
 
 ROUND_SECONDS = 2

@@ -11,13 +11,13 @@ import asyncpg
 import msgspec
 import uvloop
 
-from thespider.server.campaigns.coverage_updates import update_coverage
-from thespider.server.campaigns.delivery import MATCHER_TOPIC, Audited, Delivery, Submission
-from thespider.server.campaigns.ending import MAX_ATTEMPTS
-from thespider.server.db.hints import Hints, next_hint, send_hint
-from thespider.server.db.pool import DATABASE_AWAY, Database, Db, is_away
-from thespider.server.findings.intake import absorb
-from thespider.server.findings.lifecycle import settle
+from thespider.server.campaigns.submissions import MATCHER_TOPIC, CampaignContext, Delivery, Submission
+from thespider.server.campaigns.termination import MAX_ATTEMPTS
+from thespider.server.coverage.updates import update_coverage
+from thespider.server.db.notifications import Notifications, next_notification, notify
+from thespider.server.db.pool import DATABASE_AWAY, Database, Db, is_db_unavailable
+from thespider.server.findings.ingest.service import ingest_reports
+from thespider.server.findings.lifecycle.service import apply_lifecycle
 from thespider.server.logs import set_up_logs
 from thespider.server.processes import die_with_parent
 from thespider.server.settings import Settings
@@ -42,7 +42,7 @@ def main(at_work: c_int64, errors: Counter[int]) -> None:
 
 
 async def _serve(settings: Settings, at_work: c_int64, errors: Counter[int]) -> None:
-    database, hints = await Database.open(settings.runtime_url, size=1), Hints()
+    database, hints = await Database.open(settings.runtime_url, size=1), Notifications()
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(hints.listen(settings.listen_url))
         with hints.subscribe(MATCHER_TOPIC, backlog=1) as woken:
@@ -55,7 +55,7 @@ async def _serve(settings: Settings, at_work: c_int64, errors: Counter[int]) -> 
                     log.warning("matching waits for the database: %s", error)
                     waiting, worked = [], []
                 if not any(worked):
-                    await next_hint(woken, POLL_SECONDS)
+                    await next_notification(woken, POLL_SECONDS)
 
 
 async def _try(
@@ -73,7 +73,7 @@ async def _try(
     except asyncpg.TransactionRollbackError:  # a deadlock; the next round tries again
         return False
     except Exception as error:
-        if is_away(error):
+        if is_db_unavailable(error):
             raise
         log.exception("matching campaign %d failed", waiting["id"])
         errors[waiting["id"]] += 1
@@ -83,17 +83,17 @@ async def _try(
     return True
 
 
-async def _load(db: Db, settings: Settings, campaign_id: int) -> Audited | None:
+async def _load(db: Db, settings: Settings, campaign_id: int) -> CampaignContext | None:
     found = await db.fetchrow(
         """SELECT c.id, root_id, c.workspace_id, project_id, default_branch, kind, profile, branch, commit,
                   committed_at, dirty, pull_request, complete, subfolder, c.created_at
            FROM campaigns c JOIN projects p ON p.id = c.project_id WHERE c.id = $1""",
         campaign_id,
     )
-    return Audited(**dict(found.items()), on_local_server=settings.is_local) if found else None
+    return CampaignContext(**dict(found.items()), on_local_server=settings.is_local) if found else None
 
 
-async def _match(db: Db, settings: Settings, campaign: Audited) -> None:
+async def _match(db: Db, settings: Settings, campaign: CampaignContext) -> None:
     ended = await db.fetch(
         """UPDATE slices SET status = CASE WHEN failure IS NULL THEN 'completed'
                                            WHEN final OR attempts >= $2 THEN 'failed' ELSE 'retryable' END
@@ -111,7 +111,9 @@ async def _match(db: Db, settings: Settings, campaign: Audited) -> None:
     if ended:
         submitted = await _take_submissions(db, [part["slice_id"] for part in ended])
         in_order = sorted(ended, key=lambda part: part["slice_id"])
-        await absorb(db, campaign, [Delivery(**dict(p.items()), submission=submitted[p["slice_id"]]) for p in in_order])
+        await ingest_reports(
+            db, campaign, [Delivery(**dict(p.items()), submission=submitted[p["slice_id"]]) for p in in_order]
+        )
     outstanding, finished = await db.fetchrow(
         """SELECT EXISTS (SELECT FROM slices WHERE root_id = c.root_id AND campaign_id = c.id AND outstanding),
                   finished_at IS NOT NULL
@@ -121,8 +123,8 @@ async def _match(db: Db, settings: Settings, campaign: Audited) -> None:
     if finished and not ended:  # another process got here first
         return
     if not outstanding:
-        await settle(db, campaign)
-        await send_hint(db, f"campaign:{campaign.root_id}")
+        await apply_lifecycle(db, campaign)
+        await notify(db, f"campaign:{campaign.root_id}")
     await db.execute(
         "UPDATE campaigns SET progress_at = now(), finished_at = CASE WHEN NOT $2 THEN now() END WHERE id = $1",
         *(campaign.id, outstanding),
@@ -146,7 +148,7 @@ async def _take_submissions(db: Db, slice_ids: list[int]) -> defaultdict[int, Su
     return submitted
 
 
-async def _give_up(db: Db, settings: Settings, campaign: Audited) -> None:
+async def _give_up(db: Db, settings: Settings, campaign: CampaignContext) -> None:
     """A fault of ours must not hold a campaign open, or let it look clean. Its submissions are kept for a retry."""
     await db.execute(
         """WITH failed AS (
@@ -158,7 +160,7 @@ async def _give_up(db: Db, settings: Settings, campaign: Audited) -> None:
              AND NOT EXISTS (SELECT FROM slices WHERE campaign_id = $1 AND outstanding AND status <> 'matching')""",
         campaign.id,
     )
-    await send_hint(db, f"campaign:{campaign.root_id}")
+    await notify(db, f"campaign:{campaign.root_id}")
     try:
         async with db.transaction():  # the fault may lie here, and must not undo the ending
             await queue_campaign_events(db, settings, campaign)

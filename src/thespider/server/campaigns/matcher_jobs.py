@@ -7,7 +7,7 @@ from collections import Counter
 from ctypes import c_int64
 
 from thespider.server.campaigns import matcher
-from thespider.server.campaigns.ending import MAX_ATTEMPTS
+from thespider.server.campaigns.termination import MAX_ATTEMPTS
 from thespider.server.services import Services
 
 log = logging.getLogger("thespider")

@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from thespider.server.campaigns.delivery import wake_matcher
-from thespider.server.campaigns.ending import cancel_superseded
+from thespider.schemas.campaigns import Preview, Project
+from thespider.schemas.plans import CampaignPlan, SnapshotPlan
 from thespider.server.campaigns.reuse import find_reusable, reuse_branch, reuse_key, tree_hash
+from thespider.server.campaigns.submissions import wake_matcher
+from thespider.server.campaigns.termination import cancel_superseded
 from thespider.server.db.pool import Db
 from thespider.server.http.errors import bad_request, conflict
-from thespider.wire.campaigns import Preview, Project
-from thespider.wire.plans import CampaignPlan, SnapshotPlan
 
 _NO_REVIEWER = "no model or scanner reviews these source files"
 

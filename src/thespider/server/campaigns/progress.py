@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 
+from thespider.schemas.campaigns import AttemptRecord, Campaign, CoverageReport, Slice
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.errors import not_found
-from thespider.wire.campaigns import Attempt, Campaign, CoverageReport, Slice
 
 _CAMPAIGNS = """
 SELECT c.id, c.project_id, c.kind,
@@ -106,7 +106,7 @@ async def list_slices(db: Db, root_id: int) -> list[Slice]:
     return rows(found)
 
 
-async def list_attempts(db: Db, project_id: int, slice_id: int) -> list[Attempt]:
+async def list_attempts(db: Db, project_id: int, slice_id: int) -> list[AttemptRecord]:
     found = await db.fetch(
         """SELECT id, worker, iso_seconds(started_at) AS started_at, iso_seconds(ended_at) AS ended_at, failure,
                   message, raw_output, duration_ms, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,

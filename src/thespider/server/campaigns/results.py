@@ -2,13 +2,13 @@
 
 import asyncpg
 
-from thespider.server.campaigns.delivery import Submission, lock_project, submit, wake_matcher
-from thespider.server.campaigns.ending import fail_remaining
+from thespider.schemas.claims import SliceResult
+from thespider.schemas.enums import FailureKind
+from thespider.server.campaigns.submissions import Submission, lock_project, submit, wake_matcher
+from thespider.server.campaigns.termination import fail_remaining
 from thespider.server.db.pool import Db
 from thespider.server.http.errors import not_found
-from thespider.server.ledger.audit_entries import record_attempt
-from thespider.wire.claims import SliceResult
-from thespider.wire.vocabulary import FailureKind
+from thespider.server.ledger.agents.audit_entries import record_attempt
 
 _HANDED_BACK: set[FailureKind] = {"quota", "cancelled"}
 _RETRIED: set[FailureKind] = {"timeout", "crashed", "invalid_output", "stalled"}

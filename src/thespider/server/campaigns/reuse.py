@@ -4,9 +4,9 @@ import hashlib
 
 import msgspec
 
-from thespider.server.campaigns.fleet import fleet_runners
+from thespider.schemas.plans import CampaignPlan, SlicePlan, SnapshotPlan
+from thespider.server.campaigns.daemons import fleet_runners
 from thespider.server.db.pool import Db
-from thespider.wire.plans import CampaignPlan, SlicePlan, SnapshotPlan
 
 
 def _hash(value: object) -> str:

@@ -7,21 +7,21 @@ from typing import Annotated, Literal
 
 from fastapi import Query
 
-from thespider.server.campaigns import ending, planning, progress
+from thespider.schemas.campaigns import AttemptRecord, Campaign, CoverageReport, Preview, Slice
+from thespider.schemas.enums import Profile
+from thespider.schemas.options import Options
+from thespider.schemas.plans import CampaignPlan, Import
+from thespider.schemas.reports import Dollars, Id
+from thespider.server.campaigns import planning, progress, termination
 from thespider.server.campaigns.archived import require_active
-from thespider.server.campaigns.coverage_updates import keep_outside_files
 from thespider.server.campaigns.importing import start_import
-from thespider.server.db.hints import next_hint
+from thespider.server.coverage.updates import keep_outside_files
+from thespider.server.db.notifications import next_notification
 from thespider.server.findings.triage import require_right_to
 from thespider.server.http.access import AUDITORS, MIB, USERS, Access
-from thespider.server.http.call import Call
 from thespider.server.http.errors import conflict, forbidden
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
-from thespider.wire.campaigns import Attempt, Campaign, CoverageReport, Preview, Slice
-from thespider.wire.options import Options
-from thespider.wire.plans import CampaignPlan, Import
-from thespider.wire.reports import Dollars, Id
-from thespider.wire.vocabulary import Profile
 
 router = Router("/v1/projects/{project_id}")
 
@@ -96,7 +96,7 @@ async def get_campaign(call: Call, campaign_id: Id, wait: Annotated[float, Query
             if (left := deadline - time.monotonic()) <= 0:
                 break
             async with call.released():
-                await next_hint(ended, min(left, 2))
+                await next_notification(ended, min(left, 2))
     return campaign
 
 
@@ -106,7 +106,7 @@ async def list_slices(call: Call, campaign_id: Id) -> list[Slice]:
 
 
 @router.get("/slices/{slice_id}/attempts", Access("read"))
-async def list_attempts(call: Call, slice_id: Id) -> list[Attempt]:
+async def list_attempts(call: Call, slice_id: Id) -> list[AttemptRecord]:
     """With each runner's raw output, masked, for diagnosis."""
     return await progress.list_attempts(call.db, call.project["id"], slice_id)
 
@@ -121,7 +121,7 @@ async def get_coverage(call: Call, campaign_id: Id) -> CoverageReport:
 async def cancel_campaign(call: Call, campaign_id: Id) -> Campaign:
     """Fail the remaining slices for good, and stop their runners."""
     root_id = await progress.root_of(call.db, call.project["id"], campaign_id)
-    await ending.cancel(call.db, call.project["id"], root_id, f"cancelled by {call.caller.name}")
+    await termination.cancel(call.db, call.project["id"], root_id, f"cancelled by {call.caller.name}")
     return await _campaign(call, root_id)
 
 
@@ -132,5 +132,5 @@ async def retry_campaign(call: Call, campaign_id: Id, body: Retry | None = None)
     root_id = await progress.root_of(call.db, call.project["id"], campaign_id)
     if (await _campaign(call, root_id))["kind"] == "import":
         raise conflict("An import cannot be retried; import the file again")
-    await ending.revive(call.db, call.project["id"], root_id, body.budget_usd if body else None)
+    await termination.revive(call.db, call.project["id"], root_id, body.budget_usd if body else None)
     return await _campaign(call, root_id)

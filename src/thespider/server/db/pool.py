@@ -44,7 +44,7 @@ RECONNECT_SECONDS = SILENT_SECONDS * 2 / 3
 _WAIT_SECONDS = 2 * SILENT_SECONDS  # for a free connection
 
 
-def is_away(error: BaseException) -> bool:
+def is_db_unavailable(error: BaseException) -> bool:
     """Whether the error is the database's absence. An InterfaceError can also be a mistake in our call."""
     if isinstance(error, asyncpg.InterfaceError):
         return "clos" in str(error) or "released back to the pool" in str(error)  # as a lost connection is

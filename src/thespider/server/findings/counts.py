@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from thespider.server.db.pool import Db
-from thespider.server.findings.stored import Stored, label
+from thespider.server.findings.model import FindingRow, label
 
 _ARRIVAL_SECONDS = 900  # every time zone's day starts on a quarter of an hour
 
@@ -55,7 +55,7 @@ class Tally(NamedTuple):
                 yield "confirmed" if self.confirmed else "dismissed", code
 
 
-def tally(f: Stored) -> Tally:
+def tally(f: FindingRow) -> Tally:
     names = tuple(f.categories), tuple(f.branches), tuple(f.models)
     return Tally(f.profiles, f.status, f.severity, f.branch_only, f.bucket_code, *names, f.confirmed, f.first_seen_at)
 

@@ -1,10 +1,10 @@
 """Making one finding of two."""
 
-from thespider.server.findings.stored import Stored, joined
-from thespider.server.findings.workset import KEEP_STRONGER_SIGHTING, SCAN, Decider, Workset
+from thespider.server.findings.model import FindingRow, joined
+from thespider.server.findings.unit_of_work import KEEP_STRONGER_SIGHTING, SCAN, Decider, UnitOfWork
 
 
-async def fold(work: Workset, into: Stored, other: Stored, decider: Decider, why: str) -> None:
+async def fold(work: UnitOfWork, into: FindingRow, other: FindingRow, decider: Decider, why: str) -> None:
     """Leave `other` a tombstone. The reports of both have been read, and `other` has no unsaved ones."""
     keeper = work.keeper(into)
     await _move_rows(work, keeper, other, why)
@@ -45,7 +45,7 @@ async def fold(work: Workset, into: Stored, other: Stored, decider: Decider, why
     work.reconsider(keeper)
 
 
-async def _move_rows(work: Workset, keeper: Stored, other: Stored, why: str) -> None:
+async def _move_rows(work: UnitOfWork, keeper: FindingRow, other: FindingRow, why: str) -> None:
     await work.db.execute(
         f"""WITH reports AS (UPDATE reports SET finding_id = $1, joined_because = $3 WHERE finding_id = $2),
                  verdicts AS (UPDATE verdicts SET finding_id = $1 WHERE finding_id = $2),

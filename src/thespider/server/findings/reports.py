@@ -5,17 +5,17 @@ from typing import Any
 
 import msgspec
 
-from thespider.matching import Gist
-from thespider.wire.reports import Report
+from thespider.matching import ReportSummary
+from thespider.schemas.reports import Report
 
 GIST_COLUMNS = "id, finding_id, campaign_id, slice_id, scanner, model_code, pass_code, body"
 
 decode_report = msgspec.json.Decoder(Report).decode
 
 
-def gist_of(record: Mapping[str, Any] | Any) -> Gist:
+def gist_of(record: Mapping[str, Any] | Any) -> ReportSummary:
     """From a row with `GIST_COLUMNS`."""
-    return Gist.of(
+    return ReportSummary.of(
         decode_report(record["body"]),
         reviewer=record["model_code"],
         scanner=record["scanner"],

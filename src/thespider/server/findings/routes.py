@@ -7,14 +7,8 @@ from annotated_types import Len
 from fastapi import Query
 from pydantic import Field
 
-from thespider.server.campaigns.branch_coverage import project_coverage
-from thespider.server.findings import detail, export, listing, regrouping, triage, verdicts
-from thespider.server.findings.filters import Filters
-from thespider.server.findings.scoreboard import scoreboard
-from thespider.server.http.access import AUDITORS, USERS_AND_CI, Access, Throttle
-from thespider.server.http.call import Call
-from thespider.server.http.router import Router
-from thespider.wire.findings import (
+from thespider.schemas.enums import Profile
+from thespider.schemas.findings import (
     CoveredPage,
     Export,
     FindingDetail,
@@ -26,9 +20,16 @@ from thespider.wire.findings import (
     Triaged,
     TriagedMany,
 )
-from thespider.wire.plans import Anchor
-from thespider.wire.reports import Id, Name
-from thespider.wire.vocabulary import Profile
+from thespider.schemas.plans import Anchor
+from thespider.schemas.reports import Id, Name
+from thespider.server.coverage.queries import project_coverage
+from thespider.server.dashboard.scoreboard import scoreboard
+from thespider.server.findings import merge_split, triage, verdicts
+from thespider.server.findings.queries import detail, export, listing
+from thespider.server.findings.queries.filters import Filters
+from thespider.server.http.access import AUDITORS, USERS_AND_CI, Access, Throttle
+from thespider.server.http.request import Call
+from thespider.server.http.router import Router
 
 router = Router("/v1/projects/{project_id}")
 
@@ -94,12 +95,12 @@ async def triage_findings(call: Call, body: BulkDecision) -> TriagedMany:
 
 @router.post("/findings/merge", DECIDE)
 async def merge_findings(call: Call, body: NewMerge) -> Merged:
-    return await regrouping.merge(call, body.keeper, body.ids, body.decider)
+    return await merge_split.merge(call, body.keeper, body.ids, body.decider)
 
 
 @router.post("/findings/{finding_id}/split", DECIDE)
 async def split_finding(call: Call, finding_id: int, body: NewSplit) -> Split:
-    return await regrouping.split(call, finding_id, body.report_ids, body.decider)
+    return await merge_split.split(call, finding_id, body.report_ids, body.decider)
 
 
 @router.post("/findings/{finding_id}/verdicts", Access("write", kinds=USERS_AND_CI, live=True), 201)

@@ -1,11 +1,11 @@
 """The findings that only side branches have, which the default branch's lists and counts leave out."""
 
-from thespider.server.campaigns.delivery import lock_project
+from thespider.schemas.campaigns import Project
+from thespider.schemas.enums import Profile
+from thespider.server.campaigns.submissions import lock_project
 from thespider.server.db.pool import Db
-from thespider.server.findings.stored import PROFILE_BITS, label
-from thespider.server.findings.workset import Workset
-from thespider.wire.campaigns import Project
-from thespider.wire.vocabulary import Profile
+from thespider.server.findings.model import PROFILE_BITS, label
+from thespider.server.findings.unit_of_work import UnitOfWork
 
 
 async def has_own_findings(db: Db, project_id: int, branch: str) -> bool:
@@ -24,7 +24,7 @@ async def count_on_side_branches(db: Db, project_id: int, profile: Profile) -> i
 async def adopt_default_branch(db: Db, project: Project, branch: str) -> None:
     """Show what was seen on a branch that becomes the default. The old default's findings stay in sight."""
     await lock_project(db, project["id"])
-    work = Workset(db, project["workspace_id"], project["id"])
+    work = UnitOfWork(db, project["workspace_id"], project["id"])
     query = "SELECT ARRAY(SELECT id FROM findings WHERE project_id = $1 AND branch_only AND $2 = ANY (branches))"
     for finding in await work.load(await db.fetchval(query, work.project_id, branch)):
         finding.move_home(branch, branch)

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from thespider.matching import Gist, canonical
-from thespider.matching.twins import may_be_placeholder
-from thespider.server.findings.snapshots import Snapshot
-from thespider.server.findings.stored import PROFILE_BITS, Stored, cited_code, joined, moved
-from thespider.server.findings.workset import Workset
-from thespider.wire.findings import Sighted
+from thespider.matching import ReportSummary, canonical
+from thespider.matching.exact_duplicates import may_be_placeholder
+from thespider.schemas.findings import Sighted
+from thespider.server.findings.campaign_facts import CampaignFacts
+from thespider.server.findings.model import PROFILE_BITS, FindingRow, cited_code, joined, moved
+from thespider.server.findings.unit_of_work import UnitOfWork
 
 
-def sight(work: Workset, snapshot: Snapshot, part: Stored, how: Sighted, gists: Sequence[Gist] = ()) -> None:
+def record_sighting(
+    work: UnitOfWork, snapshot: CampaignFacts, part: FindingRow, how: Sighted, gists: Sequence[ReportSummary] = ()
+) -> None:
     """`gists` are the reports that see it. Call this before they are added to the finding."""
     campaign, finding = snapshot.campaign, work.keeper(part)
     on_other_code = _is_on_other_code(snapshot, finding, part, gists)
@@ -35,13 +37,13 @@ def sight(work: Workset, snapshot: Snapshot, part: Stored, how: Sighted, gists: 
     finding.last_seen_at = work.now
 
 
-def move_home(work: Workset, snapshot: Snapshot, part: Stored) -> None:
+def move_home(work: UnitOfWork, snapshot: CampaignFacts, part: FindingRow) -> None:
     for finding in (part, work.keeper(part)):
         if finding.home_branch != snapshot.campaign.default_branch:
             finding.move_home(snapshot.branch, snapshot.campaign.default_branch)
 
 
-def _is_new_home(snapshot: Snapshot, finding: Stored, how: Sighted) -> bool:
+def _is_new_home(snapshot: CampaignFacts, finding: FindingRow, how: Sighted) -> bool:
     campaign = snapshot.campaign
     if finding.home_branch in (campaign.default_branch, snapshot.branch):
         return False
@@ -52,7 +54,7 @@ def _is_new_home(snapshot: Snapshot, finding: Stored, how: Sighted) -> bool:
     )
 
 
-def has_arrived(snapshot: Snapshot, finding: Stored) -> bool:
+def has_arrived(snapshot: CampaignFacts, finding: FindingRow) -> bool:
     """Whether another branch's finding is here too. Its line is not enough: the flaw may be a guard that went there."""
     found = snapshot.facts.whereabouts.get(finding.id)
     if found is None or found.state != "unchanged":
@@ -62,18 +64,20 @@ def has_arrived(snapshot: Snapshot, finding: Stored) -> bool:
     return has_same_file(snapshot, finding) or has_dead_branches_only(snapshot, finding)
 
 
-def has_same_file(snapshot: Snapshot, finding: Stored) -> bool:
+def has_same_file(snapshot: CampaignFacts, finding: FindingRow) -> bool:
     found = snapshot.facts.whereabouts.get(finding.id)
     return found is not None and found.blob is not None and found.blob == finding.blob
 
 
-def has_dead_branches_only(snapshot: Snapshot, finding: Stored) -> bool:
+def has_dead_branches_only(snapshot: CampaignFacts, finding: FindingRow) -> bool:
     """Apart from the default branch, onto which it may have been carried."""
     living, sides = snapshot.facts.branches, set(finding.branches) - {snapshot.campaign.default_branch}
     return living is not None and bool(sides) and sides.isdisjoint(living)
 
 
-def take_place(snapshot: Snapshot, finding: Stored, gists: Sequence[Gist] = (), *, stays: bool = False) -> None:
+def take_place(
+    snapshot: CampaignFacts, finding: FindingRow, gists: Sequence[ReportSummary] = (), *, stays: bool = False
+) -> None:
     """With `stays`, the finding keeps to its code if that is still there, whatever line is cited this time."""
     campaign = snapshot.campaign
     found = snapshot.facts.whereabouts.get(finding.id)
@@ -89,7 +93,7 @@ def take_place(snapshot: Snapshot, finding: Stored, gists: Sequence[Gist] = (), 
         finding.placed_by, finding.missing_from = campaign.id, None
 
 
-def follow(snapshot: Snapshot, finding: Stored) -> None:
+def follow(snapshot: CampaignFacts, finding: FindingRow) -> None:
     """Move a finding to where the worker found its code."""
     found, place = snapshot.facts.whereabouts.get(finding.id), finding.place
     if not (found and found.path and place) or (finding.placed_by or 0) >= snapshot.campaign.id:
@@ -100,7 +104,9 @@ def follow(snapshot: Snapshot, finding: Stored) -> None:
         finding.path = found.path
 
 
-def _is_on_other_code(snapshot: Snapshot, finding: Stored, part: Stored, gists: Sequence[Gist]) -> bool:
+def _is_on_other_code(
+    snapshot: CampaignFacts, finding: FindingRow, part: FindingRow, gists: Sequence[ReportSummary]
+) -> bool:
     """Whether the reports are of code that the finding's history, and so any decision on it, does not cover."""
     cited = _code_by_reviewer(gists)
     codes = {code for codes in cited.values() for code in codes}
@@ -125,7 +131,7 @@ def _is_on_other_code(snapshot: Snapshot, finding: Stored, part: Stored, gists: 
     return not same_file and any(reviewer in finding.dismissed_code for reviewer in cited)
 
 
-def _code_by_reviewer(gists: Iterable[Gist]) -> dict[str, list[str]]:
+def _code_by_reviewer(gists: Iterable[ReportSummary]) -> dict[str, list[str]]:
     codes = defaultdict(list)
     for gist in gists:
         if gist.files and (code := cited_code(gist.files[0])):
@@ -133,13 +139,13 @@ def _code_by_reviewer(gists: Iterable[Gist]) -> dict[str, list[str]]:
     return dict(codes)
 
 
-def add_reviewers(work: Workset, finding: Stored, reviewers: dict[str, bool]) -> None:
+def add_reviewers(work: UnitOfWork, finding: FindingRow, reviewers: dict[str, bool]) -> None:
     if reviewers.keys() - finding.reviewers.keys():
         finding.reviewers = finding.reviewers | reviewers
         work.reconsider(finding)
 
 
-def path_in(snapshot: Snapshot, finding: Stored) -> str | None:
+def path_in(snapshot: CampaignFacts, finding: FindingRow) -> str | None:
     found = snapshot.facts.whereabouts.get(finding.id)
     if found and found.path and finding.placed_by != snapshot.campaign.id:
         return found.path

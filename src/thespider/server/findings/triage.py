@@ -5,18 +5,18 @@ from typing import Annotated, Any
 
 from annotated_types import Len
 
-from thespider.server.accounts.audit_log import log_action
-from thespider.server.campaigns.delivery import lock_project
-from thespider.server.findings.learning import catch_up_if_small
+from thespider.schemas.enums import Status
+from thespider.schemas.findings import Change
+from thespider.schemas.options import Options
+from thespider.schemas.reports import Name
+from thespider.server.audit_log.service import log_action
+from thespider.server.campaigns.submissions import lock_project
+from thespider.server.findings.model import DISMISSING, FindingRow, cited_code, joined
 from thespider.server.findings.reports import decode_report
-from thespider.server.findings.stored import DISMISSING, Stored, cited_code, joined
-from thespider.server.findings.workset import Decider, Workset
-from thespider.server.http.call import Call
+from thespider.server.findings.scoring.rescore import catch_up_if_small
+from thespider.server.findings.unit_of_work import Decider, UnitOfWork
 from thespider.server.http.errors import bad_request, conflict, forbidden
-from thespider.wire.findings import Change
-from thespider.wire.options import Options
-from thespider.wire.reports import Name
-from thespider.wire.vocabulary import Status
+from thespider.server.http.request import Call
 
 # Whether a person who chooses a status holds the finding to be real.
 JUDGEMENTS: dict[Status, bool] = {
@@ -62,10 +62,10 @@ def decider_of(call: Call, name: str | None = None) -> Decider:
     return Decider(name or caller.email, caller.user_id, caller.user_number if caller.kind == "session" else None)
 
 
-async def open_for_change(call: Call, ids: list[int]) -> tuple[Workset, list[Stored]]:
+async def open_for_change(call: Call, ids: list[int]) -> tuple[UnitOfWork, list[FindingRow]]:
     """Wait for the matcher, so that neither overwrites the other, and refuse tombstones."""
     await lock_project(call.db, call.project["id"])
-    work = Workset(call.db, call.project["workspace_id"], call.project["id"])
+    work = UnitOfWork(call.db, call.project["workspace_id"], call.project["id"])
     findings = await work.require(dict.fromkeys(ids))
     for finding in findings:
         if finding.merged_into:
@@ -137,7 +137,7 @@ def check_links(*links: str | None) -> None:
         raise bad_request("A link to a pull request or a ticket must start with https:// or http://")
 
 
-async def _cover_edits(work: Workset, ids: list[int]) -> None:
+async def _cover_edits(work: UnitOfWork, ids: list[int]) -> None:
     """Extend a dismissal to the other code on which the finding has failed a gate, so that this gate now passes."""
     for record in await work.db.fetch(_COVER_EDITS, ids):
         finding, cited = work.findings[record["finding_id"]], decode_report(record["body"]).files
@@ -145,7 +145,7 @@ async def _cover_edits(work: Workset, ids: list[int]) -> None:
             finding.decided_edits = joined(finding.decided_edits, [code])
 
 
-async def _record_dismissals(work: Workset, ids: list[int], decision: Decision, decider: Decider) -> None:
+async def _record_dismissals(work: UnitOfWork, ids: list[int], decision: Decision, decider: Decider) -> None:
     await work.db.execute(
         """INSERT INTO dismissals (workspace_id, finding_id, reason, decider, applies_until_commit)
            SELECT $1, finding, $3, $4, (SELECT commit FROM campaigns WHERE id = campaign)
@@ -154,7 +154,7 @@ async def _record_dismissals(work: Workset, ids: list[int], decision: Decision, 
     )
 
 
-async def _record_fixes(work: Workset, ids: list[int], decision: Decision) -> None:
+async def _record_fixes(work: UnitOfWork, ids: list[int], decision: Decision) -> None:
     await work.db.execute(
         """INSERT INTO fixes (workspace_id, finding_id, status, description, pr_url, ticket_url, commits)
            SELECT $1, unnest($2::bigint[]), $3, $4, $5, $6, $7""",

@@ -5,16 +5,16 @@ from typing import Annotated, Literal
 
 from annotated_types import Len
 
+from thespider.schemas.findings import Fix, Judged, Outcome
+from thespider.schemas.reports import Citation, FilePath, Name
 from thespider.server.db.pool import row
-from thespider.server.findings.detail import FIX_COLUMNS, VERDICT_COLUMNS
-from thespider.server.findings.listing import records
-from thespider.server.findings.stored import Stored
+from thespider.server.findings.model import FindingRow
+from thespider.server.findings.queries.detail import FIX_COLUMNS, VERDICT_COLUMNS
+from thespider.server.findings.queries.listing import records
 from thespider.server.findings.triage import QUIETING, Link, Text, check_links, decider_of, open_for_change
-from thespider.server.findings.workset import Workset
-from thespider.server.http.call import Call
+from thespider.server.findings.unit_of_work import UnitOfWork
 from thespider.server.http.errors import bad_request, forbidden
-from thespider.wire.findings import Fix, Judged, Outcome
-from thespider.wire.reports import Citation, FilePath, Name
+from thespider.server.http.request import Call
 
 _OUTCOMES = {"verify": ("upheld", "refuted", "unknown"), "retest": ("fixed", "still_present", "inconclusive")}
 
@@ -80,11 +80,11 @@ async def record_verdict(call: Call, finding_id: int, given: NewVerdict) -> Judg
     return {"verdict": row(verdict), "finding": record}
 
 
-def _at_home(call: Call, finding: Stored, given: NewVerdict) -> bool:
+def _at_home(call: Call, finding: FindingRow, given: NewVerdict) -> bool:
     return finding.home_branch == (given.branch or "") and (call.services.settings.is_local or not given.dirty)
 
 
-def _apply_retest(call: Call, work: Workset, finding: Stored, given: NewVerdict) -> None:
+def _apply_retest(call: Call, work: UnitOfWork, finding: FindingRow, given: NewVerdict) -> None:
     decider = decider_of(call, f"retest by {given.model_code}")
     if given.verdict == "fixed":
         work.move(finding, "fixed", given.reasoning, decider)

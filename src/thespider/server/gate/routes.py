@@ -1,13 +1,13 @@
 """Asking the gate."""
 
+from thespider.schemas.gate import Gate
+from thespider.schemas.reports import Id
 from thespider.server.campaigns.progress import get_campaign, root_of
-from thespider.server.gate.briefs import briefs
-from thespider.server.gate.newness import judge
+from thespider.server.gate.new_findings import judge
+from thespider.server.gate.summaries import briefs
 from thespider.server.http.access import USERS_AND_CI, Access
-from thespider.server.http.call import Call
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
-from thespider.wire.gate import Gate
-from thespider.wire.reports import Id
 
 router = Router("/v1/projects/{project_id}")
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from thespider.server.db.pool import Db
 from thespider.server.github.mappings import Mapped
-from thespider.server.github.places import host, web_url
 from thespider.server.github.rest import GitHub, GitHubError
-from thespider.server.ledger.work_entries import MAX_LINKS
+from thespider.server.github.urls import host, web_url
+from thespider.server.ledger.work.service import MAX_LINKS
 
 _MAX_BRANCHES_ASKED = 5
 

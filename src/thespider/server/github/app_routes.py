@@ -6,19 +6,19 @@ from urllib.parse import quote, urlsplit
 
 from typing_extensions import TypedDict
 
-from thespider.server.accounts.audit_log import log_action
-from thespider.server.accounts.auth_replies import private_response
+from thespider.server.audit_log.service import log_action
+from thespider.server.auth.auth_replies import private_response
 from thespider.server.github.flow_routes import callback_url
 from thespider.server.github.mapping_routes import repositories_in
 from thespider.server.github.mappings import ListedRepository
-from thespider.server.github.places import web_url
+from thespider.server.github.oauth_state import new_state, with_state
 from thespider.server.github.registration import AppSummary, Installation, app_summary, forget, installations
-from thespider.server.github.states import new_state, with_state
+from thespider.server.github.urls import web_url
 from thespider.server.http.access import READ, ROOT, WRITE, Access
-from thespider.server.http.call import Call
 from thespider.server.http.errors import not_found
-from thespider.server.http.fields import Body, Title
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
+from thespider.server.validation import Body, Title
 
 router = Router("/api/v1")
 

@@ -7,17 +7,17 @@ from typing import Annotated
 
 import msgspec
 
+from thespider.schemas.durations import format_duration
+from thespider.server.caller import Caller, Membership
 from thespider.server.db.pool import Db, act_as
 from thespider.server.github import rest
 from thespider.server.github.agent_sessions import Candidates
 from thespider.server.github.issue_entries import IssueWork, checked_work, log_on_issue, minutes_on_issue
 from thespider.server.github.mappings import find_mapped, follow
 from thespider.server.github.registration import Account, App, Id
-from thespider.server.http.caller import Caller, Membership
-from thespider.server.http.errors import Refusal, forbidden
+from thespider.server.http.errors import ApiError, forbidden
 from thespider.server.ledger.days import zone_of
 from thespider.server.services import Services
-from thespider.wire.durations import format_duration
 
 log = logging.getLogger("thespider")
 
@@ -98,7 +98,7 @@ async def _asked_work(db: Db, event: CommentEvent, arguments: str, origin: str) 
         caller = await _commenter(db, user_id, mapped.workspace_id)
         today = event.comment.created_at.astimezone(zone_of(caller)).date()
         return await checked_work(db, caller, mapped, event.issue.number, arguments, today)
-    except Refusal as refusal:
+    except ApiError as refusal:
         if refusal.status == 400:  # it quotes the comment
             return f"`{refusal.message.removeprefix('args: ').replace('`', '')}`"
         return f"{refusal.message}." if refusal.status == 409 else _NO_ACCESS

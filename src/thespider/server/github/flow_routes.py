@@ -6,14 +6,14 @@ from urllib.parse import urlencode
 import asyncpg
 from starlette.responses import Response
 
-from thespider.server.accounts.audit_log import log_action
-from thespider.server.accounts.auth_replies import redirect
+from thespider.server.audit_log.service import log_action
+from thespider.server.auth.auth_replies import redirect
 from thespider.server.github import rest
-from thespider.server.github.places import installation_url, web_url
+from thespider.server.github.oauth_state import is_own_state, new_state, with_state
 from thespider.server.github.registration import register, usable_app
-from thespider.server.github.states import is_own_state, new_state, with_state
+from thespider.server.github.urls import installation_url, web_url
 from thespider.server.http.access import PUBLIC
-from thespider.server.http.call import Call
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
 
 log = logging.getLogger("thespider")

@@ -6,19 +6,19 @@ from datetime import date
 
 from pydantic import TypeAdapter, ValidationError
 
+from thespider.schemas.entries import Entry, Source
+from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
 from thespider.server.github.agent_sessions import AgentSession
-from thespider.server.github.arguments import parse_arguments
+from thespider.server.github.command_parser import parse_arguments
 from thespider.server.github.mappings import Mapped
-from thespider.server.github.places import web_url
 from thespider.server.github.rest import Issue
-from thespider.server.http.caller import Caller
+from thespider.server.github.urls import web_url
 from thespider.server.http.errors import bad_request
-from thespider.server.http.fields import utf16_length
 from thespider.server.ledger.access import require_projects
-from thespider.server.ledger.work_entries import log_work
-from thespider.server.ledger.work_wire import NewEntry, Tag
-from thespider.wire.entries import Entry, Source
+from thespider.server.ledger.work.schemas import NewEntry, Tag
+from thespider.server.ledger.work.service import log_work
+from thespider.server.validation import utf16_length
 
 _TAG = TypeAdapter(Tag)
 

@@ -5,24 +5,24 @@ from typing import Annotated
 
 from pydantic import Field
 
+from thespider.schemas.entries import LoggedOnIssue
 from thespider.server.github import rest
 from thespider.server.github.agent_sessions import Candidates
 from thespider.server.github.issue_entries import checked_work, log_on_issue
 from thespider.server.github.mappings import Mapped, find_mapped
-from thespider.server.github.places import host, repository_of
 from thespider.server.github.registration import usable_app
+from thespider.server.github.urls import host, repository_of
 from thespider.server.http.access import Access
-from thespider.server.http.call import Call
-from thespider.server.http.errors import Refusal, bad_request
-from thespider.server.http.fields import OMITTED, Body, Int, length
-from thespider.server.http.retries import AllowDouble
+from thespider.server.http.errors import ApiError, bad_request
+from thespider.server.http.idempotency import AllowDouble
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
 from thespider.server.ledger.access import THROTTLE
 from thespider.server.ledger.days import today, zone_of
-from thespider.server.ledger.work_entries import source_of
-from thespider.server.ledger.work_wire import SessionId
-from thespider.server.workspaces.reach import project_by_uid
-from thespider.wire.entries import LoggedOnIssue
+from thespider.server.ledger.work.schemas import SessionId
+from thespider.server.ledger.work.service import source_of
+from thespider.server.projects.access import project_by_uid
+from thespider.server.validation import OMITTED, Body, Int, length
 
 router = Router("/api/v1/github")
 
@@ -41,7 +41,7 @@ async def _mapped(call: Call, remotes: list[str]) -> Mapped:
     found = await find_mapped(call.db, names)
     if not found or found[0].workspace_id not in call.caller.workspaces:
         advice = f"An admin can map it, or add you, in the workspace's settings: {call.origin}/settings/github"
-        raise Refusal(404, "not_found", f"{' or '.join(names)} is not mapped in a workspace of yours. {advice}")
+        raise ApiError(404, "not_found", f"{' or '.join(names)} is not mapped in a workspace of yours. {advice}")
     return found[0]
 
 

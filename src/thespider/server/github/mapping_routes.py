@@ -7,18 +7,18 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
-from thespider.server.accounts.audit_log import log_action
+from thespider.server.audit_log.service import log_action
 from thespider.server.github import rest
 from thespider.server.github.mappings import ListedRepository, Mapping, mappings_of, with_mapped
-from thespider.server.github.places import REPOSITORY
 from thespider.server.github.registration import installations, usable_app
+from thespider.server.github.urls import REPOSITORY
 from thespider.server.http.access import READ, Access
-from thespider.server.http.call import Call
-from thespider.server.http.errors import Refusal, conflict, not_found
-from thespider.server.http.fields import Body
+from thespider.server.http.errors import ApiError, conflict, not_found
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
 from thespider.server.ledger.access import require_projects
-from thespider.server.ledger.work_wire import Id
+from thespider.server.ledger.work.schemas import Id
+from thespider.server.validation import Body
 
 router = Router("/api/v1/workspaces/{workspace_id}/github-mappings")
 
@@ -52,7 +52,7 @@ async def repositories_in(call: Call, installation_ids: list[int]) -> list[tuple
                 await github.act_as_installation(app, installation_id)
                 found += await github.repositories()
         except rest.GitHubError as error:
-            raise Refusal(502, "unavailable", f"The repositories cannot be listed: {error}") from error
+            raise ApiError(502, "unavailable", f"The repositories cannot be listed: {error}") from error
     return await with_mapped(call.db, found)
 
 

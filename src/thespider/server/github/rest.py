@@ -11,9 +11,9 @@ from urllib.parse import quote
 import msgspec
 
 from thespider import __version__
-from thespider.server.github.places import api_url, web_url
+from thespider.schemas.text import storable
 from thespider.server.github.registration import Account, App, Id
-from thespider.wire.text import storable
+from thespider.server.github.urls import api_url, web_url
 
 if TYPE_CHECKING:
     import ssl

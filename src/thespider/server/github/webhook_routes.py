@@ -9,8 +9,8 @@ from starlette.responses import Response
 from thespider.server.github.comments import CommentEvent, log_comment
 from thespider.server.github.registration import Account, Id, note_installation, usable_app
 from thespider.server.http.access import MIB, Access
-from thespider.server.http.call import Call
 from thespider.server.http.errors import not_found, unauthorized
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
 
 router = Router("/api/github", documented=False)

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from typing import Literal
 
-from thespider.wire.accounts import Kind, Scope
-from thespider.wire.workspaces import Role
+from thespider.schemas.accounts import Kind, Scope
+from thespider.schemas.workspaces import Role
 
 MIB = 1 << 20
 

@@ -9,7 +9,7 @@ from starlette.requests import Request
 
 from thespider.server.http.access import MIB
 from thespider.server.http.connections import PATIENCE
-from thespider.server.http.errors import Refusal, unavailable
+from thespider.server.http.errors import ApiError, unavailable
 
 SMALL = 64 << 10  # a heartbeat, a claim or a sign-in always finds room
 SLOWEST = 8 << 10  # bytes a second
@@ -42,9 +42,9 @@ def declared_size(request: Request, limit: int) -> int:
     return limit if "transfer-encoding" in request.headers else int(request.headers.get("content-length", 0))
 
 
-def too_large(limit: int) -> Refusal:
+def too_large(limit: int) -> ApiError:
     size = f"{limit // MIB} MiB" if limit >= MIB else f"{limit >> 10} KiB"
-    return Refusal(413, "bad_request", f"The request's body is larger than the limit of {size}")
+    return ApiError(413, "bad_request", f"The request's body is larger than the limit of {size}")
 
 
 async def pieces(request: Request, limit: int) -> AsyncIterator[bytes]:
@@ -55,7 +55,7 @@ async def pieces(request: Request, limit: int) -> AsyncIterator[bytes]:
                 piece = await anext(stream, None)
         except TimeoutError as error:
             message = f"The request's body came too slowly, after {size:,} bytes"
-            raise Refusal(408, "bad_request", message, {"Connection": "close"}) from error
+            raise ApiError(408, "bad_request", message, {"Connection": "close"}) from error
         if piece is None:
             return
         if (size := size + len(piece)) > limit:

@@ -45,7 +45,7 @@ def json_response(content: Any, status: int = 200, headers: dict[str, str] | Non
     return Response(msgspec.json.encode(content), status, headers, JSON)
 
 
-class Refusal(Exception):
+class ApiError(Exception):
     """Ends a request and rolls its transaction back."""
 
     def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
@@ -64,37 +64,37 @@ class Refusal(Exception):
         return json_response({"error": {"code": self.code, "message": self.message}}, self.status, self.headers)
 
 
-def bad_request(message: str, code: str = "bad_request") -> Refusal:
-    return Refusal(400, code, message)
+def bad_request(message: str, code: str = "bad_request") -> ApiError:
+    return ApiError(400, code, message)
 
 
-def invalid(place: Sequence[object], problem: Mapping[str, Any]) -> Refusal:
+def invalid(place: Sequence[object], problem: Mapping[str, Any]) -> ApiError:
     """Word one of pydantic's errors as `dotted.path: reason`."""
     wording = _REASONS.get(problem["type"])
     reason = wording.format_map(problem.get("ctx", {})) if wording else problem["msg"]
     return bad_request(f"{'.'.join(map(str, place))}: {reason}")
 
 
-def unauthorized(message: str, code: str = "unauthorized") -> Refusal:
-    return Refusal(401, code, message, {"WWW-Authenticate": 'Bearer realm="spantail"'})
+def unauthorized(message: str, code: str = "unauthorized") -> ApiError:
+    return ApiError(401, code, message, {"WWW-Authenticate": 'Bearer realm="spantail"'})
 
 
-def forbidden(message: str, code: str = "forbidden") -> Refusal:
-    return Refusal(403, code, message)
+def forbidden(message: str, code: str = "forbidden") -> ApiError:
+    return ApiError(403, code, message)
 
 
-def not_found(what: str, code: str = "not_found") -> Refusal:
+def not_found(what: str, code: str = "not_found") -> ApiError:
     """Also for what the caller may not see."""
-    return Refusal(404, code, f"{what} not found")
+    return ApiError(404, code, f"{what} not found")
 
 
-def conflict(message: str, code: str = "conflict") -> Refusal:
-    return Refusal(409, code, message)
+def conflict(message: str, code: str = "conflict") -> ApiError:
+    return ApiError(409, code, message)
 
 
-def unavailable(message: str, seconds: int = 1) -> Refusal:
-    return Refusal(503, "unavailable", message, {"Retry-After": str(seconds)})
+def unavailable(message: str, seconds: int = 1) -> ApiError:
+    return ApiError(503, "unavailable", message, {"Retry-After": str(seconds)})
 
 
-def rate_limited(seconds: int) -> Refusal:
-    return Refusal(429, "rate_limited", f"Too many requests; try again in {seconds} s", {"Retry-After": str(seconds)})
+def rate_limited(seconds: int) -> ApiError:
+    return ApiError(429, "rate_limited", f"Too many requests; try again in {seconds} s", {"Retry-After": str(seconds)})

@@ -7,8 +7,8 @@ import asyncpg
 from starlette.responses import Response
 
 from thespider.server.http.access import MIB
-from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request
+from thespider.server.http.request import Call
 
 STILL_IMAGES = ("image/png", "image/jpeg", "image/webp")
 IMAGE_BODY = 8 * MIB  # above an image's own limit, which clients expect to be refused with 400, not 413

@@ -19,13 +19,21 @@ from starlette.responses import Response
 from starlette.routing import Match
 from starlette.types import Scope
 
-from thespider.server.db.pool import DATABASE_AWAY, NoAnswerError, is_away
+from thespider.server.db.pool import DATABASE_AWAY, NoAnswerError, is_db_unavailable
 from thespider.server.http.access import Access
-from thespider.server.http.apart import answer_apart, is_large, out_of_memory
-from thespider.server.http.call import Call
-from thespider.server.http.errors import ErrorReply, Refusal, bad_request, conflict, invalid, json_response, unavailable
-from thespider.server.http.guard import admit
-from thespider.server.http.retries import answer_once
+from thespider.server.http.authorization import admit
+from thespider.server.http.errors import (
+    ApiError,
+    ErrorReply,
+    bad_request,
+    conflict,
+    invalid,
+    json_response,
+    unavailable,
+)
+from thespider.server.http.idempotency import answer_once
+from thespider.server.http.large_requests import answer_apart, is_large, out_of_memory
+from thespider.server.http.request import Call
 
 log = logging.getLogger("thespider")
 
@@ -39,7 +47,7 @@ _DATABASE_CAUSES: dict[type[BaseException], str] = {
 }
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
-Refuse = Callable[[Call, Refusal], Response]
+Refuse = Callable[[Call, ApiError], Response]
 
 
 @dataclass(frozen=True)
@@ -143,7 +151,7 @@ async def _as_json(call: Call, validate_and_answer: Callable[[Request], Awaitabl
     try:
         return await validate_and_answer(call)
     except HTTPException as error:
-        if not isinstance(error.__cause__, Refusal):
+        if not isinstance(error.__cause__, ApiError):
             raise
         # FastAPI parses before it runs the route's own checks of access, whose refusals must come first. Raw bytes
         # fail only after them.
@@ -163,9 +171,9 @@ def _failing_fast(schema: Any) -> Any:
     return {key: _failing_fast(value) for key, value in schema.items()} | ({"fail_fast": True} if is_collection else {})
 
 
-def _as_refusal(error: BaseException) -> Refusal:
+def _as_refusal(error: BaseException) -> ApiError:
     match error:
-        case Refusal():
+        case ApiError():
             return error
         case RequestValidationError():
             problem = error.errors()[0]
@@ -182,8 +190,8 @@ def _as_refusal(error: BaseException) -> Refusal:
             log.warning("cannot write a temporary file: %s", error)
             cause_text = "it has no folder for them" if error.errno == errno.ENOENT else error.strerror
             return unavailable(f"The server cannot write a temporary file: {cause_text}", 30)
-        case _ if is_away(error):
+        case _ if is_db_unavailable(error):
             log.warning("the database is unavailable: %r", error)
             return unavailable(f"The database is unavailable; {_DATABASE_CAUSES.get(type(error), 'try again shortly')}")
     log.error("a request failed", exc_info=error)
-    return Refusal(500, "internal", "Unexpected server error")
+    return ApiError(500, "internal", "Unexpected server error")

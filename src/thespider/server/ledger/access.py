@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
 from thespider.server.http.access import MIB, Access, Throttle
-from thespider.server.http.caller import Caller
 from thespider.server.http.errors import bad_request, forbidden
 
 THROTTLE = Throttle("ledger", 120)

@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
-from thespider.server.http.caller import Caller
+from thespider.server.caller import Caller
 
 DAY = timedelta(days=1)
 

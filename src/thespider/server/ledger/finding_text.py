@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from thespider.formats.secrets import masker
-from thespider.wire.text import printable
+from thespider.formats.secrets.masking import masker
+from thespider.schemas.text import printable
 
 # For `findings f`: its reports' citations. Their code tells which words of the title are secrets.
 CITATIONS = """(SELECT coalesce(json_agg(convert_from(body, 'UTF8')::json -> 'files'), '[]')

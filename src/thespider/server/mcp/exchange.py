@@ -16,8 +16,8 @@ from thespider.client.api import Endpoints
 from thespider.client.errors import Failure
 from thespider.client.transport import WRITE_TIMEOUT, Query, Transport, encode_json
 from thespider.mcp.server import TOOLS, mcp_server
-from thespider.server.http.call import Call
 from thespider.server.http.errors import json_response
+from thespider.server.http.request import Call
 
 MAX_BATCH = 50
 _VERSION_WITH_BATCHES = "2025-03-26"

@@ -9,10 +9,10 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from thespider.server.http.access import MIB, PUBLIC, Access
-from thespider.server.http.call import Call
-from thespider.server.http.errors import Refusal, json_response, unauthorized
+from thespider.server.http.errors import ApiError, json_response, unauthorized
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
-from thespider.server.ledger.endless import PING, PING_SECONDS, EventStream
+from thespider.server.http.sse import PING, PING_SECONDS, EventStream
 
 # Any origin may call, because no cookie counts here.
 CORS = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "WWW-Authenticate, Mcp-Protocol-Version"}
@@ -20,7 +20,7 @@ LISTEN = Access(kinds=frozenset({"personal"}))
 SPEAK = replace(LISTEN, cross_site=True, max_body=8 * MIB)
 
 
-def _refuse(call: Call, refusal: Refusal) -> Response:
+def _refuse(call: Call, refusal: ApiError) -> Response:
     if refusal.status in (401, 403):
         refusal = unauthorized("Send a valid personal token as `Authorization: Bearer …`")
     response = refusal.response()

@@ -5,15 +5,15 @@ import zoneinfo
 
 from starlette.responses import Response
 
-from thespider.server.accounts.identities import linked_accounts
-from thespider.server.accounts.time_zones import Zone, adopt_zone
-from thespider.server.accounts.tokens import tokens_of
+from thespider.server.auth.identities import linked_accounts
+from thespider.server.auth.tokens import tokens_of
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
-from thespider.server.http.fields import Body
-from thespider.server.web.door_routes import offered_providers
+from thespider.server.http.request import Call
+from thespider.server.projects.access import accessible_projects
+from thespider.server.users.time_zones import Zone, adopt_zone
+from thespider.server.validation import Body
+from thespider.server.web.auth_routes import offered_providers
 from thespider.server.web.pages import page, page_router
-from thespider.server.workspaces.reach import reachable_projects
 
 router = page_router("/settings")
 
@@ -46,6 +46,6 @@ async def show_ways_to_sign_in(call: Call) -> Response:
 
 @router.get("/tokens", COOKIE)
 async def show_tokens(call: Call) -> Response:
-    projects = {project["uid"]: project["selector"] for project in await reachable_projects(call.db, call.caller)}
+    projects = {project["uid"]: project["selector"] for project in await accessible_projects(call.db, call.caller)}
     tokens = await tokens_of(call.db, call.caller.user_id)
     return await page(call, "account/tokens.html", tokens=tokens, projects=projects)

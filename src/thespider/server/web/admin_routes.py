@@ -3,13 +3,13 @@
 from starlette.responses import Response
 
 from thespider import __version__
-from thespider.server.accounts.instance import mail_settings, oauth_settings, openid_settings
-from thespider.server.accounts.instance_routes import are_agents_on, are_live_updates_on
-from thespider.server.accounts.invitations import pending_invitations
-from thespider.server.accounts.smtp import can_send_mail
-from thespider.server.accounts.tokens import tokens_of
-from thespider.server.accounts.users import all_users, user_by_id
-from thespider.server.http.call import Call
+from thespider.server.auth.tokens import tokens_of
+from thespider.server.http.request import Call
+from thespider.server.instance.queries import mail_settings, oauth_settings, openid_settings
+from thespider.server.instance.routes import are_agents_on, are_live_updates_on
+from thespider.server.instance.smtp import can_send_mail
+from thespider.server.users.invitations import pending_invitations
+from thespider.server.users.queries import all_users, user_by_id
 from thespider.server.web.pages import INSTANCE_ADMIN, page, page_router, render
 
 router = page_router("/admin")

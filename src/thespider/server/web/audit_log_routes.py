@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import Query
 from starlette.responses import Response
 
-from thespider.server.accounts.audit_log import LoggedAction, logged_actions
-from thespider.server.accounts.audit_log_routes import MAX_SEARCH
-from thespider.server.http.call import Call
+from thespider.server.audit_log.routes import MAX_SEARCH
+from thespider.server.audit_log.service import LoggedAction, logged_actions
+from thespider.server.http.request import Call
 from thespider.server.web.pages import INSTANCE_ADMIN, PAGE_SIZE, WORKSPACE_ADMIN, Offset, page, page_router
 
 router = page_router()

@@ -4,15 +4,15 @@ from collections import Counter, defaultdict
 
 from starlette.responses import Response
 
+from thespider.schemas.campaigns import Campaign, Slice
+from thespider.schemas.reports import Id
 from thespider.server.campaigns import progress
 from thespider.server.campaigns.comparison import compare
-from thespider.server.findings.listing import records
-from thespider.server.gate.newness import judge
+from thespider.server.findings.queries.listing import records
+from thespider.server.gate.new_findings import judge
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
+from thespider.server.http.request import Call
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router, render
-from thespider.wire.campaigns import Campaign, Slice
-from thespider.wire.reports import Id
 
 router = page_router("/projects/{project_id}")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from thespider.server.web.wording import number
+from thespider.server.web.format import number
 
 Write = Callable[[float], str]
 

@@ -7,24 +7,24 @@ from urllib.parse import urlencode
 from pydantic import ValidationError
 from starlette.responses import PlainTextResponse, Response
 
-from thespider.server.campaigns.branch_coverage import project_coverage
+from thespider.schemas.campaigns import Project
+from thespider.schemas.enums import PROFILES
+from thespider.schemas.findings import EXPORT_LIMIT, FindingRecord
+from thespider.schemas.reports import Id
 from thespider.server.campaigns.progress import CampaignFilter, list_campaigns
-from thespider.server.findings.detail import show_finding
-from thespider.server.findings.filters import Filters, condition
-from thespider.server.findings.listing import list_findings, ordered_ids, records
+from thespider.server.coverage.queries import project_coverage
+from thespider.server.dashboard.stats import standings
+from thespider.server.findings.queries.detail import show_finding
+from thespider.server.findings.queries.filters import Filters, condition
+from thespider.server.findings.queries.listing import list_findings, ordered_ids, records
 from thespider.server.findings.side_branches import count_on_side_branches
-from thespider.server.findings.standing import standings
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
-from thespider.server.http.errors import Refusal, invalid
+from thespider.server.http.errors import ApiError, invalid
+from thespider.server.http.request import Call
+from thespider.server.projects.access import accessible_projects
+from thespider.server.projects.queries import audit_settings
 from thespider.server.web.finding_view import FindingView
 from thespider.server.web.pages import HEADERS, PAGE_SIZE, Offset, page, page_router, render
-from thespider.server.workspaces.projects import audit_settings
-from thespider.server.workspaces.reach import reachable_projects
-from thespider.wire.campaigns import Project
-from thespider.wire.findings import EXPORT_LIMIT, FindingRecord
-from thespider.wire.reports import Id
-from thespider.wire.vocabulary import PROFILES
 
 router = page_router()
 
@@ -88,7 +88,7 @@ async def show_detail(call: Call, finding_id: Id) -> Response:
 @router.get("/projects/{project_id}/findings/{finding_id}/packet", COOKIE)
 async def show_packet(call: Call, finding_id: Id) -> Response:
     """What `findings packet` prints."""
-    from thespider.formats.packet import render_packet
+    from thespider.formats.exporters.packet import render_packet
 
     project = call.project
     packet = render_packet(
@@ -110,7 +110,7 @@ async def search_project(call: Call, q: str = "") -> Response:
 
 @router.get("/workspaces/{workspace_id}/finding-search", COOKIE)
 async def search_workspace(call: Call, workspace_id: str, q: str = "") -> Response:
-    projects = await reachable_projects(call.db, call.caller)
+    projects = await accessible_projects(call.db, call.caller)
     return await _suggest(call, [project for project in projects if project["workspace_id"] == workspace_id], q)
 
 
@@ -120,7 +120,7 @@ async def _suggest(call: Call, projects: list[Project], typed: str) -> Response:
     matching = Filters.model_validate({"q": typed, "allBranches": True})
     for project in projects:
         if number.isascii() and number.isdigit() and len(number) < 19:
-            with suppress(Refusal):
+            with suppress(ApiError):
                 found.insert(0, (project, (await show_finding(call.db, project, int(number), call.origin))["finding"]))
         if (room := _SUGGESTIONS - len(found)) > 0:
             ids = await ordered_ids(call.db, condition(project["id"], matching), "priority", room)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from thespider.schemas.campaigns import Project
+from thespider.schemas.findings import CitedFile, FindingDetail, ReportRecord
 from thespider.server.web.forge import forge_link
-from thespider.wire.campaigns import Project
-from thespider.wire.findings import CitedFile, FindingDetail, ReportRecord
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote, urlsplit
 
-from thespider.wire.remotes import web_address
+from thespider.schemas.remotes import web_address
 
 
 def forge_link(repository_url: str | None, revision: str, path: str, line: int | None) -> str | None:

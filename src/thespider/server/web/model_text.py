@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
-from thespider.wire.text import printable
+from thespider.schemas.text import printable
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

@@ -8,14 +8,14 @@ from urllib.parse import urlencode
 from fastapi import Query
 from starlette.responses import HTMLResponse, Response
 
-from thespider.server.accounts.auth_replies import redirect
-from thespider.server.accounts.sessions import set_cookie
+from thespider.server.auth.auth_replies import redirect
+from thespider.server.auth.sessions import set_cookie
 from thespider.server.http.access import SESSIONS, Access
-from thespider.server.http.call import Call
-from thespider.server.http.errors import Refusal
+from thespider.server.http.errors import ApiError
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
 from thespider.server.web.assets import HERE, asset_url
-from thespider.server.web.frame import WORKSPACE_COOKIE, frame_of
+from thespider.server.web.sidebar import WORKSPACE_COOKIE, frame_of
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -41,9 +41,9 @@ def templates() -> "Environment":
     """Built on the first page, since most local servers never show one."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-    from thespider.server.web import charts, forge, model_text, wording
-    from thespider.wire.text import printable
-    from thespider.wire.vocabulary import PROFILES, SEVERITIES, STATUSES
+    from thespider.schemas.enums import PROFILES, SEVERITIES, STATUSES
+    from thespider.schemas.text import printable
+    from thespider.server.web import charts, forge, format, model_text
 
     environment = Environment(
         loader=FileSystemLoader(sorted(HERE.glob("**/templates"))),
@@ -54,7 +54,7 @@ def templates() -> "Environment":
         lstrip_blocks=True,
     )
     filters = ("ago", "counted", "dollars", "elapsed", "label", "number", "percent", "seconds_between")
-    environment.filters.update({name: getattr(wording, name) for name in filters})
+    environment.filters.update({name: getattr(format, name) for name in filters})
     environment.filters.update(
         code_lines=model_text.code_lines, cwe_link=forge.cwe_link, printable=printable, prose=model_text.prose
     )
@@ -84,7 +84,7 @@ async def page(call: Call, template: str, /, **values: object) -> Response:
     return response
 
 
-def refusal_page(call: Call, refusal: Refusal) -> Response:
+def refusal_page(call: Call, refusal: ApiError) -> Response:
     if refusal.status == 401:
         here = call.url.path + (f"?{call.url.query}" if call.url.query else "")
         return redirect(call, "/login" if here == "/" else f"/login?{urlencode({'next': here})}")

@@ -5,24 +5,24 @@ from typing import get_args
 
 from starlette.responses import Response
 
-from thespider.server.campaigns.branch_coverage import coverage_detail
+from thespider.schemas.enums import SEVERITIES, Profile
+from thespider.schemas.money import UNKNOWN, format_usd
+from thespider.schemas.workspaces import Symbol
 from thespider.server.campaigns.progress import CampaignFilter, list_campaigns
-from thespider.server.findings.filters import Filters, condition
-from thespider.server.findings.listing import ordered_ids, records
-from thespider.server.findings.scoreboard import scoreboard
+from thespider.server.coverage.queries import coverage_detail
+from thespider.server.dashboard.overview import overview
+from thespider.server.dashboard.scoreboard import scoreboard
+from thespider.server.dashboard.stats import standings, trend
+from thespider.server.findings.queries.filters import Filters, condition
+from thespider.server.findings.queries.listing import ordered_ids, records
 from thespider.server.findings.side_branches import count_on_side_branches
-from thespider.server.findings.standing import standings, trend
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
+from thespider.server.http.request import Call
+from thespider.server.projects.queries import audit_settings
 from thespider.server.web.charts import Point
+from thespider.server.web.format import dollars
 from thespider.server.web.pages import WORKSPACE_ADMIN, page, page_router
-from thespider.server.web.wording import dollars
 from thespider.server.workspaces.members import members_of, project_members_of
-from thespider.server.workspaces.overview import overview
-from thespider.server.workspaces.projects import audit_settings
-from thespider.wire.money import UNKNOWN, format_usd
-from thespider.wire.vocabulary import SEVERITIES, Profile
-from thespider.wire.workspaces import Symbol
 
 router = page_router("/projects/{project_id}")
 

@@ -4,18 +4,18 @@ from typing import get_args
 
 from starlette.responses import Response
 
-from thespider.server.accounts.auth_replies import redirect
+from thespider.schemas.reports import Id
+from thespider.schemas.workspaces import AccentColor
+from thespider.server.auth.auth_replies import redirect
 from thespider.server.campaigns.budgets import spent_this_month
+from thespider.server.dashboard.overview_routes import get_overview
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
-from thespider.server.web.frame import frame_of
+from thespider.server.http.request import Call
 from thespider.server.web.pages import WORKSPACE_ADMIN, page, page_router, render
+from thespider.server.web.sidebar import frame_of
 from thespider.server.webhooks.routes import list_deliveries, list_webhooks
 from thespider.server.workspaces.members import members_of
-from thespider.server.workspaces.overview_routes import get_overview
-from thespider.server.workspaces.workspace_routes import get_budget
-from thespider.wire.reports import Id
-from thespider.wire.workspaces import AccentColor
+from thespider.server.workspaces.routes import get_budget
 
 router = page_router()
 

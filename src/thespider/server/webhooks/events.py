@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from thespider.server.campaigns.delivery import Audited
 from thespider.server.campaigns.progress import get_campaign
-from thespider.server.db.hints import send_hint
+from thespider.server.campaigns.submissions import CampaignContext
+from thespider.server.db.notifications import notify
 from thespider.server.db.pool import Db, row
-from thespider.server.gate.briefs import briefs
-from thespider.server.gate.newness import judge
+from thespider.server.gate.new_findings import judge
+from thespider.server.gate.summaries import briefs
 from thespider.server.settings import Settings
 
 OUTBOX_TOPIC = "webhooks"
@@ -40,7 +40,7 @@ SELECT ARRAY(
     ORDER BY f.severity, f.likelihood DESC, f.id)"""
 
 
-async def queue_campaign_events(db: Db, settings: Settings, settled: Audited) -> None:
+async def queue_campaign_events(db: Db, settings: Settings, settled: CampaignContext) -> None:
     """In the transaction that settles a campaign. A pull request has its events when both of its sides have ended."""
     webhooks = await db.fetch(_LISTENING, settled.workspace_id, settled.project_id)
     if not webhooks:
@@ -72,5 +72,5 @@ async def queue(
            SELECT workspace_id, id, $2, $3, $4 FROM webhooks WHERE id = ANY ($1) RETURNING id""",
         *(webhook_ids, campaign_id, event, payload),
     )
-    await send_hint(db, OUTBOX_TOPIC)
+    await notify(db, OUTBOX_TOPIC)
     return [delivery["id"] for delivery in queued]

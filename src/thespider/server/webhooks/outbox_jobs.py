@@ -6,10 +6,10 @@ import random
 import time
 from datetime import timedelta
 
-from thespider.server.db.hints import next_hint
+from thespider.server.db.notifications import next_notification
 from thespider.server.services import Services
 from thespider.server.webhooks.events import OUTBOX_TOPIC
-from thespider.server.webhooks.sending import TIMEOUT_SECONDS, Outcome, send
+from thespider.server.webhooks.sending import TIMEOUT_SECONDS, DeliveryResult, send
 
 log = logging.getLogger("thespider")
 
@@ -40,7 +40,7 @@ async def _keep_claiming(services: Services, sending: set[asyncio.Task[None]]) -
                     forgotten_at = time.monotonic()
             sending |= {asyncio.create_task(_attempt(services, *delivery)) for delivery in claimed}
             if len(sending) < AT_ONCE:
-                await next_hint(woken, POLL_SECONDS)
+                await next_notification(woken, POLL_SECONDS)
             else:
                 await asyncio.wait(sending, return_when=asyncio.FIRST_COMPLETED)
             sending -= {task for task in sending if task.done()}
@@ -58,7 +58,7 @@ async def _attempt(services: Services, id: str, workspace_id: str, attempt: int)
         if delivery is None:  # its webhook has just been removed
             return
         if attempt > len(PAUSES) + 1:
-            outcome = Outcome(None, "the server stopped during the last attempt")
+            outcome = DeliveryResult(None, "the server stopped during the last attempt")
         else:
             outcome = await send(services.settings, delivery["url"], delivery["salt"], id, delivery["payload"])
         is_last = outcome.error is None or outcome.http_status == GONE or attempt > len(PAUSES)

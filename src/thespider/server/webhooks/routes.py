@@ -6,18 +6,18 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from thespider.server.accounts.audit_log import log_action
+from thespider.schemas.reports import Id
+from thespider.schemas.webhooks import EVENTS, CreatedWebhook, Event, Webhook, WebhookDelivery
+from thespider.server.audit_log.service import log_action
 from thespider.server.db.pool import Db, rows
 from thespider.server.http.access import Access, Throttle
-from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, conflict, not_found
-from thespider.server.http.fields import Body, length
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
+from thespider.server.validation import Body, length
 from thespider.server.webhooks.destinations import Refused, check_url
 from thespider.server.webhooks.events import queue
 from thespider.server.webhooks.sending import signing_secret
-from thespider.wire.reports import Id
-from thespider.wire.webhooks import EVENTS, CreatedWebhook, Event, Webhook, WebhookDelivery
 
 router = Router("/api/v1/workspaces/{workspace_id}/webhooks")
 

@@ -18,7 +18,7 @@ CONNECT_SECONDS = 5
 _tls = cache(ssl.create_default_context)
 
 
-class Outcome(NamedTuple):
+class DeliveryResult(NamedTuple):
     http_status: int | None
     error: str | None  # None if it was delivered
 
@@ -31,7 +31,7 @@ def signing_secret(settings: Settings, salt: str) -> str:
     return f"whsec_{b64encode(_key(settings, salt)).decode()}"
 
 
-async def send(settings: Settings, url: str, salt: str, message_id: str, payload: bytes) -> Outcome:
+async def send(settings: Settings, url: str, salt: str, message_id: str, payload: bytes) -> DeliveryResult:
     import httpx
 
     timestamp = str(int(time.time()))
@@ -47,16 +47,16 @@ async def send(settings: Settings, url: str, salt: str, message_id: str, payload
         async with asyncio.timeout(TIMEOUT_SECONDS):
             status = await _post(url, headers, payload)
     except Refused as refusal:
-        return Outcome(None, str(refusal))
+        return DeliveryResult(None, str(refusal))
     except (TimeoutError, httpx.TimeoutException):
-        return Outcome(None, "it did not answer in time")
+        return DeliveryResult(None, "it did not answer in time")
     except httpx.RemoteProtocolError:  # its message would repeat what the other side sent
-        return Outcome(None, "it did not answer in HTTP")
+        return DeliveryResult(None, "it did not answer in HTTP")
     except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
-        return Outcome(None, f"it cannot be reached: {error or type(error).__name__}"[:300])
+        return DeliveryResult(None, f"it cannot be reached: {error or type(error).__name__}"[:300])
     if 200 <= status < 300:
-        return Outcome(status, None)
-    return Outcome(
+        return DeliveryResult(status, None)
+    return DeliveryResult(
         status, f"it answered HTTP {status}" + ("; redirects are not followed" if status // 100 == 3 else "")
     )
 

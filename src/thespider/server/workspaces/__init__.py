@@ -1,1 +1,1 @@
-"""Workspaces, members and projects."""
+"""Workspaces and their members."""

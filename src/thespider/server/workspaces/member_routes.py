@@ -2,16 +2,16 @@
 
 from typing import Literal
 
-from thespider.server.accounts.audit_log import log_action
+from thespider.schemas.workspaces import Member
+from thespider.server.audit_log.service import log_action
 from thespider.server.db.pool import Db
 from thespider.server.http.access import READ, Access
-from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request, conflict, forbidden, not_found
-from thespider.server.http.fields import Body, Email
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
+from thespider.server.validation import Body, Email
 from thespider.server.workspaces.members import members_of
-from thespider.server.workspaces.workspace_routes import MANAGE
-from thespider.wire.workspaces import Member
+from thespider.server.workspaces.routes import MANAGE
 
 router = Router("/api/v1/workspaces/{workspace_id}")
 

@@ -2,8 +2,8 @@
 
 from typing_extensions import TypedDict
 
+from thespider.schemas.workspaces import Member, ProjectMember
 from thespider.server.db.pool import Db, rows
-from thespider.wire.workspaces import Member, ProjectMember
 
 
 class RosterEntry(TypedDict):

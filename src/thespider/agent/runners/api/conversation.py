@@ -14,12 +14,12 @@ from pydantic_ai.tools import ToolDefinition
 
 from thespider.agent.runners import costs, failures
 from thespider.agent.runners.api.tools import Tools
-from thespider.agent.runners.contract import Reply
+from thespider.agent.runners.base import Reply
 from thespider.agent.runners.driver import MAX_REQUESTS, Turn, limit_failures
 from thespider.agent.runners.providers import endpoint, provider_of
 from thespider.client.config import Model
-from thespider.wire.reports import Usage
-from thespider.wire.text import storable
+from thespider.schemas.reports import Usage
+from thespider.schemas.text import storable
 
 _TICK_SECONDS = 0.05
 _ANTHROPIC_MAX_TOKENS = 32_000  # its API demands a limit, and the library's default is too low for a review

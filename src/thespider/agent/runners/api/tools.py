@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from thespider.agent.encodings import lines_of
 from thespider.agent.runners.sources import confined, numbered, regular_files
+from thespider.agent.source.encodings import lines_of
 
 _MAX_RESULT = 60_000  # characters
 _MAX_ENTRIES = 200

@@ -12,7 +12,7 @@ from typing import Annotated, Any, ClassVar
 import msgspec
 
 from thespider.agent.runners import sandbox
-from thespider.agent.runners.contract import Reply
+from thespider.agent.runners.base import Reply
 from thespider.agent.runners.driver import Turn, cut_off
 from thespider.agent.runners.failures import conceal, record_error, record_refused_write
 from thespider.agent.runners.presets.installation import Installation, find_installation, furnish
@@ -21,7 +21,7 @@ from thespider.agent.runners.presets.services import Service
 from thespider.agent.runners.process import CERTIFICATES, Finished, environment, run_process, scratch_folder
 from thespider.agent.runners.providers import NATIVE, is_gateway, provider_of
 from thespider.client.config import Model
-from thespider.wire.text import storable
+from thespider.schemas.text import storable
 
 Event = dict[str, Any]
 

@@ -1,6 +1,6 @@
 """Scanners as runners: the three that ship with us, and any command that prints SARIF."""
 
-from thespider.agent.runners.contract import Runner
+from thespider.agent.runners.base import Runner
 from thespider.agent.runners.scanners.ruff import Ruff
 from thespider.agent.runners.scanners.sarif_command import SarifCommand
 from thespider.agent.runners.scanners.scanner import Scanner, Tool

@@ -2,8 +2,8 @@
 
 import re
 
-from thespider.agent.languages import is_lock_file
-from thespider.formats.secret_search import Secret, looks_random
+from thespider.agent.source.languages import is_lock_file
+from thespider.formats.secrets.search import Secret, looks_random
 
 _PLACEHOLDER = re.compile(
     r"example|sample|placeholder|dummy|redacted|your[_ -]|xxxx|\*\*\*|\.\.\."

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import msgspec
 
-from thespider.agent.anchors import Outline
-from thespider.agent.languages import suffix_of
-from thespider.agent.python_files import is_python
-from thespider.agent.runners.contract import ReadFile, Review
+from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.ruff_notebooks import python_cells
+from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, place_in_notebook, weaknesses
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
-from thespider.agent.runners.scanners.weaknesses import Weakness, cite, place_in_notebook, weaknesses
-from thespider.wire.reports import Report
-from thespider.wire.vocabulary import SEVERITIES, Profile
+from thespider.agent.source.anchors import Outline
+from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.python_files import is_python
+from thespider.schemas.enums import SEVERITIES, Profile
+from thespider.schemas.reports import Report
 
 _FLAGS = (
     *("check", "--isolated", "--no-cache", "--no-fix", "--ignore-noqa", "--no-respect-gitignore", "--exit-zero"),

@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 
-from thespider.agent.notebooks import Notebook
+from thespider.agent.source.notebooks import Notebook
 
 _RUNS_PYTHON = re.compile(r"%%(?:time|timeit|capture|prun|debug|memit|px|ipytest|python\d?|pypy)\b|%%.*\.py\b")
 _MEASURED = re.compile(r"^(\s*)%(?:time|timeit|prun|memit) +(?:-[nr] *\d+ +|-[oq] +)*(?=[\w(\[])")

@@ -7,14 +7,14 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from thespider.agent.runners.contract import ReadFile, Review
+from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.process import CERTIFICATES, PROXIES, Finished, environment, scratch_folder
 from thespider.agent.runners.scanners.programs import run_scanner
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
-from thespider.formats.imports import parse_json
-from thespider.formats.sarif import notifications, read_sarif, rule_ids
-from thespider.formats.values import InvalidFile
-from thespider.wire.vocabulary import Profile
+from thespider.formats.importers.read import parse_json
+from thespider.formats.importers.sarif import notifications, read_sarif, rule_ids
+from thespider.formats.importers.values import InvalidFile
+from thespider.schemas.enums import Profile
 
 # Files that a scanner would take as its own settings, or run.
 _SETTINGS = re.compile(

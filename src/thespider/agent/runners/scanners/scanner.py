@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from thespider import formats
-from thespider.agent import notebooks
-from thespider.agent.runners.contract import Outcome, ReadFile, Review
-from thespider.agent.skips import chooser
+from thespider.agent.runners.base import ReadFile, Review, ReviewResult
+from thespider.agent.snapshot.skip_rules import chooser
+from thespider.agent.source import notebooks
 from thespider.client.config import Model
-from thespider.wire.reports import Report, Usage
-from thespider.wire.vocabulary import FailureKind, Profile, Severity
+from thespider.formats import secrets
+from thespider.schemas.enums import FailureKind, Profile, Severity
+from thespider.schemas.reports import Report, Usage
 
 _IN_TEST_CODE: dict[Severity, Severity] = {"critical": "medium", "high": "low"}
 
@@ -61,8 +61,8 @@ class Scanner:
     def estimate_usd(self, size: int) -> float:
         return 0
 
-    def review(self, review: Review) -> Outcome:
-        outcome = Outcome(context=[], usage=Usage(cost_usd=0))
+    def review(self, review: Review) -> ReviewResult:
+        outcome = ReviewResult(context=[], usage=Usage(cost_usd=0))
         paths = [part.path for part in review.files]
         try:
             scan = self._tool.scan(review, paths, time.monotonic() + self.model.timeout_seconds)
@@ -94,6 +94,7 @@ def _ranked(report: Report, test_code: frozenset[str]) -> Report:
 @functools.cache
 def _rules_digest() -> str:
     """Our tables and the code that applies them, so that any change to them ends reuse."""
-    here, readers = Path(__file__).parent, Path(formats.__file__).parent
-    files = [*here.glob("*.py"), *here.glob("*.toml"), *readers.glob("secret_*.py"), Path(notebooks.__file__)]
+    here = Path(__file__).parent
+    secret_rules = Path(secrets.__file__).parent
+    files = [*here.glob("*.py"), *here.glob("*.toml"), *secret_rules.glob("*.py"), Path(notebooks.__file__)]
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:16]

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
-from thespider.agent.anchors import Outline
-from thespider.agent.languages import suffix_of
-from thespider.agent.runners.contract import ReadFile, Review
+from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.scanners.credentials import is_documentation, rule_for
+from thespider.agent.runners.scanners.rule_catalog import cite, place_in_notebook, weaknesses
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
-from thespider.agent.runners.scanners.weaknesses import cite, place_in_notebook, weaknesses
-from thespider.formats.secret_search import find_secrets
-from thespider.wire.reports import Report
-from thespider.wire.vocabulary import Profile
+from thespider.agent.source.anchors import Outline
+from thespider.agent.source.languages import suffix_of
+from thespider.formats.secrets.search import find_secrets
+from thespider.schemas.enums import Profile
+from thespider.schemas.reports import Report
 
 _ALLOWED = re.compile(r"gitleaks:allow|pragma: allowlist secret|noqa:[\w ,]{0,60}S10[567]")
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import msgspec
 
-from thespider.agent.runners.contract import ReadFile, Review
+from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
+from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, weaknesses
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
-from thespider.agent.runners.scanners.weaknesses import Weakness, cite, weaknesses
-from thespider.formats.values import as_severity
-from thespider.wire.reports import Report
-from thespider.wire.vocabulary import SEVERITIES, Profile
+from thespider.formats.importers.values import as_severity
+from thespider.schemas.enums import SEVERITIES, Profile
+from thespider.schemas.reports import Report
 
 _FLAGS = (
     *("--offline", "--no-config", "--no-ignores", "--strict-collection"),

@@ -4,9 +4,9 @@ import re
 
 from markupsafe import Markup
 
-from thespider.server.reporting.front_matter import without_front_matter
-from thespider.server.reporting.renderers import perform
-from thespider.server.reporting.tasks import RenderError, ToHtml
+from thespider.server.reports.rendering.front_matter import without_front_matter
+from thespider.server.reports.rendering.pool import perform
+from thespider.server.reports.rendering.tasks import RenderError, ToHtml
 
 # The sanitiser writes every tag this way, and escapes each `<` of the text and each `"` of a value.
 _TAG = re.compile(r'<([a-z0-9]+)((?: [a-z-]+="[^"]*")*)>')

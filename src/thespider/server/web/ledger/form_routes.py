@@ -1,14 +1,14 @@
 """What forms ask while they are filled in: a report's preview, and the minutes of a typed duration."""
 
+from thespider.schemas.durations import format_duration, parse_duration
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request
+from thespider.server.http.request import Call
 from thespider.server.http.router import Router
-from thespider.server.reporting.drafts import preview_draft
-from thespider.server.reporting.report_wire import UnnamedDraft
+from thespider.server.reports.drafts import preview_draft
+from thespider.server.reports.schemas import UnnamedDraft
+from thespider.server.web.format import counted
 from thespider.server.web.ledger.documents import document_html
-from thespider.server.web.wording import counted
-from thespider.wire.durations import format_duration, parse_duration
 
 router = Router(documented=False)
 

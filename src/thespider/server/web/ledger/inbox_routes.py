@@ -5,22 +5,22 @@ from typing import Any
 
 from starlette.responses import Response
 
+from thespider.schemas.inbox import Folder
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
-from thespider.server.http.errors import Refusal
-from thespider.server.reporting.inbox_routes import MailListing, count_mail, list_mail, open_mail
-from thespider.server.reporting.share_routes import list_mail_shares
+from thespider.server.http.errors import ApiError
+from thespider.server.http.request import Call
+from thespider.server.reports.inbox.routes import MailListing, count_mail, list_mail, open_mail
+from thespider.server.reports.sharing.routes import list_mail_shares
 from thespider.server.web.ledger.documents import document_html
+from thespider.server.web.ledger.format import words_for
 from thespider.server.web.ledger.report_routes import discussion_of
-from thespider.server.web.ledger.words import words_for
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
-from thespider.wire.inbox import Folder
 
 router = page_router()
 
 
 async def _opened(call: Call, delivery_id: str) -> dict[str, Any] | None:
-    with suppress(Refusal):
+    with suppress(ApiError):
         mail = await open_mail(call, delivery_id)
         version_id = mail["reportContentId"]
         related = {

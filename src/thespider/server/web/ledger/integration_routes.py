@@ -4,16 +4,16 @@ from urllib.parse import urlsplit
 
 from starlette.responses import Response
 
-from thespider.server.accounts.instance_routes import are_agents_on
 from thespider.server.github.app_routes import get_app, get_connected_account, is_app_registered
 from thespider.server.github.mappings import mappings_of
-from thespider.server.github.places import installation_url, web_url
+from thespider.server.github.urls import installation_url, web_url
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
-from thespider.server.ledger.agent_routes import list_agents
-from thespider.server.web.frame import frame_of
-from thespider.server.web.ledger.words import words_for
+from thespider.server.http.request import Call
+from thespider.server.instance.routes import are_agents_on
+from thespider.server.ledger.agents.routes import list_agents
+from thespider.server.web.ledger.format import words_for
 from thespider.server.web.pages import page, page_router, render
+from thespider.server.web.sidebar import frame_of
 
 router = page_router("/settings")
 

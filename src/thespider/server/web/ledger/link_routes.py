@@ -2,9 +2,9 @@
 
 from starlette.responses import Response
 
-from thespider.server.http.call import Call
-from thespider.server.reporting.shares import workspace_shares
-from thespider.server.web.ledger.words import words_for
+from thespider.server.http.request import Call
+from thespider.server.reports.sharing.service import workspace_shares
+from thespider.server.web.ledger.format import words_for
 from thespider.server.web.pages import PAGE_SIZE, WORKSPACE_ADMIN, Offset, page, page_router
 
 router = page_router("/workspaces/{workspace_id}")

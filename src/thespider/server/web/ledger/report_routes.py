@@ -4,24 +4,24 @@ from typing import Any
 
 from starlette.responses import Response
 
+from thespider.schemas.inbox import Send
+from thespider.schemas.ledger_reports import RenderedReport
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
-from thespider.server.reporting.authors import authors_of
-from thespider.server.reporting.discussion import Thread
-from thespider.server.reporting.discussion_routes import get_discussion
-from thespider.server.reporting.report_wire import ReportListing
-from thespider.server.reporting.reports import OwnReport, ReadableReport, listed_reports
-from thespider.server.reporting.send_routes import list_recipients, list_sends
-from thespider.server.reporting.share_routes import list_report_shares
-from thespider.server.reporting.templates import template, templates
-from thespider.server.web.frame import frame_of
+from thespider.server.http.request import Call
+from thespider.server.projects.access import accessible_projects
+from thespider.server.projects.queries import projects_of
+from thespider.server.reports.data.authors import authors_of
+from thespider.server.reports.discussion.queries import Thread
+from thespider.server.reports.discussion.routes import get_discussion
+from thespider.server.reports.inbox.send_routes import list_recipients, list_sends
+from thespider.server.reports.queries import OwnReport, ReadableReport, listed_reports
+from thespider.server.reports.schemas import ReportListing
+from thespider.server.reports.sharing.routes import list_report_shares
+from thespider.server.reports.templates.queries import template, templates
 from thespider.server.web.ledger.documents import document_html
-from thespider.server.web.ledger.words import words_for
+from thespider.server.web.ledger.format import words_for
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
-from thespider.server.workspaces.projects import projects_of
-from thespider.server.workspaces.reach import reachable_projects
-from thespider.wire.inbox import Send
-from thespider.wire.ledger_reports import RenderedReport
+from thespider.server.web.sidebar import frame_of
 
 router = page_router()
 
@@ -80,7 +80,7 @@ async def _editor(call: Call, report: RenderedReport | None, template_id: str) -
         offered=offered,
         chosen=min(offered, key=lambda each: (each["id"] != template_id, not each["isDefault"])),
         projects=await projects_of(call.db, scope["id"]),
-        reachable=[project["uid"] for project in await reachable_projects(call.db, call.caller)],
+        reachable=[project["uid"] for project in await accessible_projects(call.db, call.caller)],
         authors=await authors_of(call.db, call.caller, [scope["id"]]),
     )
 

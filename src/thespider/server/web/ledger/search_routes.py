@@ -2,12 +2,12 @@
 
 from starlette.responses import Response
 
+from thespider.schemas.search import Found
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
-from thespider.server.reporting.search import search
-from thespider.server.web.ledger.words import words_for
+from thespider.server.http.request import Call
+from thespider.server.search.queries import search
+from thespider.server.web.ledger.format import words_for
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router, render
-from thespider.wire.search import Found
 
 router = page_router("/search")
 

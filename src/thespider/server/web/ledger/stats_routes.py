@@ -7,22 +7,22 @@ from typing import Annotated, Any
 from fastapi import Query
 from starlette.responses import Response
 
-from thespider.server.accounts.instance_routes import are_agents_on
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
 from thespider.server.http.errors import bad_request
-from thespider.server.ledger.agent_entries import agent_stats
-from thespider.server.ledger.agent_wire import AgentPeriod
+from thespider.server.http.request import Call
+from thespider.server.instance.routes import are_agents_on
+from thespider.server.ledger.agents.entries import agent_stats
+from thespider.server.ledger.agents.schemas import AgentPeriod
 from thespider.server.ledger.days import DAY, today, zone_of
-from thespider.server.ledger.work_entries import matching
-from thespider.server.ledger.work_stats import work_stats
-from thespider.server.ledger.work_wire import WorkFilter
+from thespider.server.ledger.work.schemas import WorkFilter
+from thespider.server.ledger.work.service import matching
+from thespider.server.ledger.work.stats import work_stats
 from thespider.server.web import charts
+from thespider.server.web.format import dollars
+from thespider.server.web.ledger.filters import Narrowing
+from thespider.server.web.ledger.format import words_for
 from thespider.server.web.ledger.names import names_of
-from thespider.server.web.ledger.narrowing import Narrowing
-from thespider.server.web.ledger.words import words_for
 from thespider.server.web.pages import page, page_router
-from thespider.server.web.wording import dollars
 
 router = page_router("/workspaces/{workspace_id}")
 

@@ -8,22 +8,22 @@ from typing import Annotated, Any, Literal, NamedTuple, cast
 
 from pydantic import Field
 
+from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, rows
-from thespider.server.http.caller import Caller
 from thespider.server.ledger.access import Where
-from thespider.server.ledger.agent_entries import (
+from thespider.server.ledger.agents.entries import (
     AGENT_MINUTES,
     COST_IS_PARTIAL,
     TOTAL_COST,
     agent_entries,
     matching_agent_work,
 )
-from thespider.server.ledger.agent_wire import AgentFilter
+from thespider.server.ledger.agents.schemas import AgentFilter
 from thespider.server.ledger.days import zone_of
-from thespider.server.ledger.work_entries import listed_entries, matching
-from thespider.server.ledger.work_stats import work_stats
-from thespider.server.ledger.work_wire import WorkFilter
-from thespider.server.web.ledger.narrowing import Narrowing
+from thespider.server.ledger.work.schemas import WorkFilter
+from thespider.server.ledger.work.service import listed_entries, matching
+from thespider.server.ledger.work.stats import work_stats
+from thespider.server.web.ledger.filters import Narrowing
 from thespider.server.web.pages import PAGE_SIZE
 
 Kind = Literal["entry", "session", "audit"]

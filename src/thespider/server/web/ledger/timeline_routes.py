@@ -6,19 +6,19 @@ from typing import Annotated, Any
 from fastapi import Query
 from starlette.responses import Response
 
-from thespider.server.accounts.instance_routes import are_agents_on
 from thespider.server.http.access import COOKIE
-from thespider.server.http.call import Call
-from thespider.server.http.errors import Refusal
+from thespider.server.http.errors import ApiError
+from thespider.server.http.request import Call
+from thespider.server.instance.routes import are_agents_on
 from thespider.server.ledger.access import visible_work
-from thespider.server.ledger.agent_entries import agent_entries
+from thespider.server.ledger.agents.entries import agent_entries
 from thespider.server.ledger.days import zone_of
-from thespider.server.ledger.doubles import unlogged_minutes
-from thespider.server.ledger.work_entries import visible_entry
-from thespider.server.ledger.work_routes import list_linked_agent_entries
+from thespider.server.ledger.work.duplicates import unlogged_minutes
+from thespider.server.ledger.work.routes import list_linked_agent_entries
+from thespider.server.ledger.work.service import visible_entry
+from thespider.server.web.ledger.format import words_for
 from thespider.server.web.ledger.names import names_of
 from thespider.server.web.ledger.timeline import TimelineQuery, timeline
-from thespider.server.web.ledger.words import words_for
 from thespider.server.web.pages import page, page_router
 from thespider.server.workspaces.members import members_of
 
@@ -28,7 +28,7 @@ router = page_router("/workspaces/{workspace_id}")
 async def _opened(call: Call, workspace_id: str, query: TimelineQuery, agents_on: bool) -> tuple[Any, list[Any]]:
     """The entry with its sessions, or no entry and the one session."""
     if query.entry:
-        with suppress(Refusal):
+        with suppress(ApiError):
             if (entry := await visible_entry(call.db, call.caller, query.entry))["workspaceId"] == workspace_id:
                 return entry, await list_linked_agent_entries(call, entry["id"]) if agents_on else []
     elif query.session and agents_on:

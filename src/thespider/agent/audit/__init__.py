@@ -1,0 +1,1 @@
+"""Planning, starting, resuming and waiting for an audit."""

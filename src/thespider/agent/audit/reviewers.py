@@ -1,0 +1,58 @@
+"""Who reviews a campaign, and for what."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from thespider.agent.prompts import ReviewPass, passes_for
+from thespider.agent.runners.base import Runner
+from thespider.agent.runners.registry import runner_for
+from thespider.agent.runners.scanners import DEFAULT_SCANNERS
+from thespider.agent.snapshot.skip_rules import patterns
+from thespider.client.config import Bucket, Config, Model
+from thespider.schemas.enums import Profile
+
+
+def is_scanner(model: Model) -> bool:
+    return model.agent == "scanner"
+
+
+def runner_key(runner: Runner) -> str:
+    """Its version and settings, of which the server learns only whether they have changed."""
+    return hashlib.sha256(runner.identity().encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewers:
+    profile: Profile
+    runners: Sequence[Runner]
+    passes: Sequence[ReviewPass]  # the general one first
+    notes: str | None
+    buckets: Sequence[Bucket]
+    scanners_only: bool  # the secret scan is enough for program source
+    redact: bool
+
+    @classmethod
+    def of(
+        cls,
+        config: Config,
+        profile: Profile,
+        depth: str,
+        *,
+        added: Sequence[Model] = (),
+        scanners_only: bool = False,
+        redact: bool = False,
+    ) -> "Reviewers":
+        """The config's models, or with none the default scanners, and the `added` ones."""
+        for lines in (*(model.files for model in config.models), *(own.paths for own in config.passes)):
+            patterns(lines)  # names a bad pattern before a runner trips over it
+        listed = [model for model in config.models if is_scanner(model) or not scanners_only] or DEFAULT_SCANNERS
+        return cls(
+            profile=profile,
+            runners=[runner_for(model) for model in {model.code: model for model in (*added, *listed)}.values()],
+            passes=passes_for(profile, depth, config.passes),
+            notes=config.notes,
+            buckets=config.buckets,
+            scanners_only=scanners_only,
+            redact=redact,
+        )

@@ -1,0 +1,1 @@
+"""Asking a model or a scanner about findings that exist: verify and retest."""

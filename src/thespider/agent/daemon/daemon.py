@@ -1,0 +1,145 @@
+"""The daemon's life: finding its projects, working until a signal comes, and draining."""
+
+import logging
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import TypeVar
+
+from thespider.agent.audit.reviewers import runner_key
+from thespider.agent.daemon.config import Settings, shown
+from thespider.agent.daemon.mirrors import Mirrors
+from thespider.agent.daemon.schedule import Scheduler
+from thespider.agent.daemon.snapshot_cache import SnapshotCache
+from thespider.agent.runners.registry import runner_for
+from thespider.agent.worker.worker import SliceOutcome, Worker, concurrency, is_retryable
+from thespider.client.api import Api
+from thespider.client.errors import Failure, Interrupted
+from thespider.schemas.campaigns import Project
+from thespider.schemas.claims import Claim
+from thespider.schemas.daemons import Presence
+
+log = logging.getLogger("thespider")
+
+T = TypeVar("T")
+
+POLL_SECONDS = 1
+PRESENCE_SECONDS = 60
+
+
+class Daemon:
+    def __init__(self, api: Api, settings: Settings) -> None:
+        self._api = api
+        self._settings = settings
+        self._signals = 0
+        self._ended = threading.Event()
+        self._mirrors = Mirrors(settings.mirrors_mb, self._ended)
+        self._outage: str | None = None
+
+    def serve(self, drain_seconds: float) -> None:
+        """Until SIGTERM or SIGINT. Then it finishes its slices, unless a second signal comes or the time runs out."""
+        settings, limits = self._settings, concurrency(self._settings.reviewers, self._settings.jobs)
+        with ExitStack() as stack, suppress(Interrupted):
+            projects = self._patiently(self._find_projects)
+            by_selector = {repo.project: repo for repo in settings.repos}
+            self._repos = {project["id"]: by_selector[project["selector"]] for project in projects}
+            self._stock = SnapshotCache(self._api, settings, self._repos, self._mirrors)
+            stack.callback(self._stock.close)
+            worker = Worker(
+                *(self._api, projects, limits, self._review),
+                jobs=settings.jobs,
+                lease_seconds=settings.lease_seconds,
+                open_projects=self._stock.open_projects,
+            )
+            self._patiently(lambda: stack.enter_context(worker))
+            stack.callback(self._ended.set)
+            self._patiently(lambda: self._announce(worker))
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, self._count_signal)
+            log.info("serving %s with %s", ", ".join(repo.project for repo in self._repos.values()), ", ".join(limits))
+            self._follow_schedules()
+            self._work(worker)
+            self._drain(worker, time.monotonic() + drain_seconds)
+        log.info("stopped")
+
+    def _count_signal(self, number: int, frame: object) -> None:
+        self._signals += 1
+
+    def _find_projects(self) -> list[Project]:
+        reachable = {project["selector"]: project for project in self._api.projects.list()}
+        for repo in self._settings.repos:
+            if repo.project not in reachable:
+                log.warning("%s is not served: the token reaches no project %s", shown(repo.url), repo.project)
+        if not (projects := [reachable[repo.project] for repo in self._settings.repos if repo.project in reachable]):
+            raise Failure(f"the token reaches none of this daemon's projects on {self._api.url}", "project_not_found")
+        return projects
+
+    def _patiently(self, request: Callable[[], T]) -> T:
+        while True:
+            try:
+                return request()
+            except Failure as failure:
+                if not is_retryable(failure):
+                    raise
+                self._note_outage(failure)
+                time.sleep(POLL_SECONDS)
+
+    def _note_outage(self, failure: Failure | None) -> None:
+        if failure and not self._outage:
+            log.warning("%s; trying again until the server is back", failure.message)
+        elif self._outage and not failure:
+            log.info("the server is back")
+        self._outage = failure.message if failure else None
+
+    def _follow_schedules(self) -> None:
+        scheduler = Scheduler(self._api, self._settings, self._mirrors, self._ended)
+        for project_id, repo in self._repos.items():
+            if repo.schedule:
+                threading.Thread(target=scheduler.follow, args=(project_id, repo, repo.schedule), daemon=True).start()
+
+    def _announce(self, worker: Worker) -> None:
+        """A model that waits for its quota will be back; one whose login was refused will not."""
+        stopped = {code for code, pause in worker.pauses.copy().items() if pause.until == math.inf}
+        models = [model for model in self._settings.reviewers if model.code not in stopped]
+        runners = {model.code: runner_key(runner_for(model)) for model in models}
+        self._api.fleet.announce(Presence(project_ids=self._stock.sound_projects(), runners=runners))
+
+    def _work(self, worker: Worker) -> None:
+        announced = time.monotonic()
+        while not self._signals:
+            if not self._step(worker, claim=True):
+                time.sleep(POLL_SECONDS)
+            self._note_outage(worker.outage)
+            if time.monotonic() > announced + PRESENCE_SECONDS:
+                announced = time.monotonic()
+                with suppress(Failure):  # claims meet the same trouble, and deal with it
+                    self._announce(worker)
+
+    def _drain(self, worker: Worker, deadline: float) -> None:
+        log.info("finishing the slices that are under way; a second signal hands them back")
+        while self._signals < 2 and time.monotonic() < deadline and self._step(worker, claim=False):
+            pass
+
+    def _step(self, worker: Worker, *, claim: bool) -> bool:
+        try:
+            return worker.step(POLL_SECONDS / 2, claim=claim)
+        except Failure as failure:
+            if failure.code != "project_not_found":
+                raise
+            log.warning("a result stays in the spool, since its project is out of reach: %s", failure.message)
+            return True
+
+    def _review(self, claim: Claim, stop: threading.Event) -> SliceOutcome:
+        attempt = self._stock.review(claim, stop)
+        result, project = attempt.result, self._repos[claim.project_id].project
+        name = f"{project}: campaign {claim.campaign_id}, {claim.bucket_code} ({claim.pass_code}) by {claim.model_code}"
+        if result.failure:
+            log.warning("%s: %s: %s", name, result.failure, result.message)
+        else:
+            log.info("%s: %d reported in %.1f s", name, len(result.reports), result.duration_ms / 1000)
+        if result.failure == "auth":
+            log.error("%s has stopped on this machine; mend its login and restart the daemon", claim.model_code)
+        return attempt

@@ -1,0 +1,1 @@
+"""Running git safely on a repository that may be hostile."""

@@ -1,0 +1,123 @@
+"""What a change breaks that shows without running it: a file's syntax, or a scanner's rules."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from thespider.agent.git.repository import SYMLINK, path_name
+from thespider.agent.refine.parsing import syntax_error
+from thespider.agent.refine.work_tree import Change
+from thespider.agent.runners.base import Review, ReviewResult, Runner
+from thespider.agent.runners.process import scratch_folder
+from thespider.agent.runners.scanners import DEFAULT_SCANNERS, scanner_for
+from thespider.agent.runners.scanners.scanner import Scanner
+from thespider.agent.snapshot.snapshot import Manifest, Snapshot
+from thespider.agent.source.encodings import as_utf_8
+from thespider.agent.source.languages import suffix_of
+from thespider.schemas.enums import Profile
+from thespider.schemas.plans import FilePart
+from thespider.schemas.reports import Report
+
+_Files = dict[str, bytes]  # by path
+
+
+class _Check(NamedTuple):
+    scanner: Runner
+    profile: Profile
+
+
+class Inspector:
+    """Asks the built-in scanners under both profiles, whoever audits, and the configured ones under the audit's."""
+
+    def __init__(self, reviewers: Sequence[Runner], profile: Profile, stop: threading.Event) -> None:
+        built_in = list(map(scanner_for, DEFAULT_SCANNERS))
+        self._checks = [_Check(scanner, "bugs") for scanner in built_in]
+        self._checks += [_Check(scanner, "security") for scanner in built_in]
+        for reviewer in reviewers:
+            if isinstance(reviewer, Scanner) and reviewer.model.command:
+                self._checks.append(_Check(reviewer, profile))
+        self._stop = stop
+
+    def breakage(self, change: Change, tests: frozenset[str]) -> str | None:
+        """The first thing that is wrong after the change and was not before. Raises TimeoutError."""
+        before, after = _Files(), _Files()
+        for raw, edit in change.items():
+            for files, version in ((before, edit.before), (after, edit.after)):
+                if version and version.mode != SYMLINK:
+                    files[path_name(os.fsencode(raw))] = version.content
+        if cause := _new_syntax_error(before, after):
+            return cause
+        for check in self._checks:
+            # Tests use dangerous calls on purpose, but no undefined names.
+            lenient = tests if check.profile == "security" else frozenset()
+            if cause := self._new_error(check, before, after, lenient):
+                return cause
+        return None
+
+    def _new_error(self, check: _Check, before: _Files, after: _Files, tests: frozenset[str]) -> str | None:
+        code = check.scanner.model.code
+        before, after = _taken(check, before), _taken(check, after)
+        if not after:
+            return None
+        earlier, now = self._scan(check, before, tests), self._scan(check, after, tests)
+        for path in after.keys() - set(now.reviewed):
+            was_readable = path in earlier.reviewed if path in before else now.rules is not None
+            if was_readable:
+                return now.message
+        unknown = before.keys() - set(earlier.reviewed)
+        known = Counter(_kind(check, report) for report in _errors(earlier))
+        for report in _errors(now):
+            if report.files[0].path in unknown:
+                continue
+            known[kind := _kind(check, report)] -= 1
+            if known[kind] < 0:
+                return f"it brings a new error of {code} to {report.files[0].path}: {report.title}"
+        return None
+
+    def _scan(self, check: _Check, files: _Files, tests: frozenset[str]) -> ReviewResult:
+        if not files:
+            return ReviewResult()
+        with scratch_folder() as scratch:
+            snapshot = Snapshot(scratch / "files", Manifest())
+            for path, content in files.items():
+                snapshot.add(path, as_utf_8(path, content), "unhashed", source=True)
+            review = Review(
+                snapshot=snapshot.unpack(),
+                files=[FilePart(path=path, blob="unhashed") for path in files],
+                profile=check.profile,
+                instructions="",
+                stop=self._stop,
+                test_code=tests,
+            )
+            outcome = check.scanner.review(review)
+        if outcome.failure == "cancelled":
+            raise TimeoutError
+        return outcome
+
+
+def _new_syntax_error(before: _Files, after: _Files) -> str | None:
+    """A file that did not parse before is in a dialect, such as JSX, and a new file of its kind may be too."""
+    dialects = {path for path, content in before.items() if syntax_error(path, content)}
+    for path, content in after.items():
+        is_excused = path in dialects if path in before else suffix_of(path) in map(suffix_of, dialects)
+        if not is_excused and (error := syntax_error(path, content)):
+            return f"{path} does not parse: {error}"
+    return None
+
+
+def _taken(check: _Check, files: _Files) -> _Files:
+    def is_taken(path: str) -> bool:
+        return check.scanner.takes(path, check.profile, lambda: files[path])
+
+    return {path: files[path] for path in filter(is_taken, files)}
+
+
+def _errors(outcome: ReviewResult) -> list[Report]:
+    return [report for report in outcome.reports if report.files and report.severity in ("critical", "high")]
+
+
+def _kind(check: _Check, report: Report) -> tuple[str | None, str | None]:
+    """Our own titles tell one undefined name from another. Another tool's may hold code that the fix has edited."""
+    return report.rule, None if check.scanner.model.command else report.title

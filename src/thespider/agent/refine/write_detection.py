@@ -1,0 +1,39 @@
+"""Noticing writes to the user's checkout, where there is no sandbox to prevent them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from thespider.agent.git.repository import Repository
+from thespider.agent.runners import sandbox
+from thespider.agent.runners.file_states import State, state_of
+
+
+class Trespass(Exception):
+    """With the cause."""
+
+
+@contextmanager
+def watching(repository: Repository, who: str) -> Iterator[None]:
+    """Raises Trespass at the end if a file has changed. It cannot tell a model's write from the user's own."""
+    if not sandbox.why_unavailable():
+        yield
+        return
+    before = _states(repository)
+    yield
+    if changed := sorted({path for path, _ in before.items() ^ _states(repository).items()}):
+        more = f" and {len(changed) - 1:,} more" * (len(changed) > 1)
+        raise Trespass(f"{changed[0]}{more} changed while {who} ran with no sandbox; if that was not you, undo it")
+
+
+def _states(repository: Repository) -> dict[Path, State]:
+    names = repository.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    paths = [repository.root / os.fsdecode(name) for name in names]
+    git = repository.root / (repository.ask("rev-parse", "--git-common-dir") or ".git")
+    paths += [git / "config", git / "HEAD", *git.glob("hooks/*"), *git.glob("info/*")]
+    states = {}
+    for path in paths:
+        with suppress(OSError):
+            states[path] = state_of(path.lstat())
+    return states

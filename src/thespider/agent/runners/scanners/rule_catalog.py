@@ -1,0 +1,62 @@
+"""Our tables of what each scanner rule means: the TOML files beside this one."""
+
+import functools
+import tomllib
+from pathlib import Path
+
+import msgspec
+
+from thespider.agent.source.anchors import Outline
+from thespider.schemas.enums import Severity
+from thespider.schemas.reports import Citation, Report
+
+MAX_QUOTE = 300
+
+
+class Weakness(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    rules: tuple[str, ...]
+    title: str
+    severity: Severity
+    cwe: int
+    category: str
+    recommendation: str
+    confidence: str = "medium"
+    # Patterns for the flagged code in lower case: it is reported only if, or rated a step up or down if, they match.
+    only_if: str | None = None
+    raise_if: str | None = None
+    lower_if: str | None = None
+
+    def report(self, rule: str, citation: Citation, evidence: str, suppression: str | None) -> Report:
+        return Report(
+            title=self.title,
+            severity=self.severity,
+            confidence=self.confidence,
+            categories=[self.category],
+            cwes=[f"CWE-{self.cwe}"],
+            files=[citation],
+            evidence=evidence,
+            recommendation=self.recommendation,
+            rule=rule,
+            suppression=suppression,
+        )
+
+
+@functools.cache
+def weaknesses(table: str) -> dict[str, Weakness]:
+    """By rule."""
+    entries = tomllib.loads((Path(__file__).parent / f"{table}.toml").read_text(encoding="utf-8"))["weakness"]
+    return {rule: weakness for weakness in msgspec.convert(entries, list[Weakness]) for rule in weakness.rules}
+
+
+def cite(path: str, number: int, line: str, column: int = 0) -> Citation:
+    """Quotes the line, or of a very long one the part around the column."""
+    start = max(0, column - MAX_QUOTE // 3) if len(line) > MAX_QUOTE else 0
+    return Citation(path=path, line=number, quote=line[start : start + MAX_QUOTE].strip() or None)
+
+
+def place_in_notebook(report: Report, outline: Outline) -> None:
+    """Turn a report on a row of a notebook's text into one on the file. The anchor tells which row of a line it is."""
+    for citation in report.files:
+        if row := citation.line:
+            citation.line = outline.file_line(row)
+            citation.anchor, citation.symbol = outline.anchor(row), outline.symbol(row)

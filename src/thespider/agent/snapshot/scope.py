@@ -1,0 +1,48 @@
+"""Where an audit's code lies: the repository, the config's folder in it, and the subfolder to review."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from thespider.agent.git.repository import Repository, path_name
+from thespider.agent.snapshot.builder import snapshot_commit, snapshot_work_tree
+from thespider.agent.snapshot.skip_rules import SkipRules
+from thespider.agent.snapshot.snapshot import Snapshot
+from thespider.client.errors import UsageFailure
+
+
+def folder_prefix(folder: Path, top: Path) -> str:
+    """What the paths below that folder start with."""
+    return "" if folder == top else path_name(bytes(folder.relative_to(top))) + "/"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A snapshot copies the config's whole folder, so that a subfolder's reviewers can read its surroundings."""
+
+    top: Path  # what paths are relative to
+    repository: Repository | None
+    rules: SkipRules
+
+    @classmethod
+    def of(cls, root: Path, folder: Path, exclude: Sequence[str]) -> "Scope":
+        """For a config in `root`, and a review of `folder`. Both are resolved paths."""
+        repository = Repository.around(root)
+        top = repository.root if repository else root
+        return cls(top, repository, SkipRules(exclude, folder_prefix(root, top), folder_prefix(folder, top)))
+
+    def of_change(self, merge_base: str, commit: str | None) -> "Scope":
+        """For both sides of a pull request, which could otherwise hide its code in `vendor/` or a generated file."""
+        repository, sides = self.repository, (merge_base, commit or "HEAD")
+        if not (repository and all(map(repository.commit, sides))):
+            return self  # `freeze` names what is missing
+        changed = map(path_name, repository.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", *sides, "--"))
+        return replace(self, rules=replace(self.rules, changed=frozenset(changed)))
+
+    def freeze(self, commit: str | None, into: Path, *, base: Snapshot | None = None) -> Snapshot:
+        """That commit, or with None the work tree."""
+        if commit is None:
+            return snapshot_work_tree(self.top, self.repository, self.rules, into, base=base)
+        if not (self.repository and self.repository.commit(commit)):
+            raise UsageFailure(f"{self.top} does not have the commit {commit[:12]}; fetch it first")
+        return snapshot_commit(self.repository, commit, self.rules, into, base=base)

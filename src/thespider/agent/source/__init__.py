@@ -1,0 +1,1 @@
+"""Reading source code: languages, statements, definitions and imports."""

@@ -1,0 +1,30 @@
+"""A file as text. Every reviewer reads UTF-8, so a file that declares another encoding is converted."""
+
+import codecs
+import io
+import tokenize
+from contextlib import suppress
+
+from thespider.agent.snapshot.skip_rules import UTF_16_MARKS
+from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.python_files import is_python
+
+# The last two are for host names, and take quadratic time.
+_LEFT_ALONE = ("utf-8", "utf-8-sig", "idna", "punycode")
+
+
+def as_utf_8(path: str, content: bytes) -> bytes:
+    """Line endings stay. So does all of a Python file that is not what its coding line says."""
+    if content.startswith(UTF_16_MARKS):  # as PowerShell saves
+        return content.decode("utf-16", "replace").encode()
+    if suffix_of(path) != "ipynb" and is_python(path, lambda: content):
+        with suppress(SyntaxError, LookupError, ValueError):
+            encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+            if codecs.lookup(encoding).name not in _LEFT_ALONE:
+                return content.decode(encoding).encode()
+    return content
+
+
+def lines_of(content: bytes) -> list[str]:
+    """Split as bytes, as buckets split them: a lone CR ends a line, and a form feed does not."""
+    return [line.decode(errors="replace") for line in content.removeprefix(codecs.BOM_UTF8).splitlines()]

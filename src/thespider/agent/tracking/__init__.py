@@ -1,0 +1,1 @@
+"""Following the code that findings cite from one version to the next."""

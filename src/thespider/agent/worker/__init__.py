@@ -1,0 +1,1 @@
+"""Claiming slices, reviewing them and sending the results."""

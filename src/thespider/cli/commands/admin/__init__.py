@@ -1,0 +1,1 @@
+"""The commands for servers, logins, workspaces and projects."""

@@ -1,0 +1,167 @@
+"""`thespider server`: the one door from the command line into the server's code."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from thespider.cli.context import CommandContext, invoked
+from thespider.client import local
+from thespider.client.connect import connect
+from thespider.client.errors import Failure
+from thespider.client.logins import LOCAL, environment_login
+
+
+@click.group("server")
+def command() -> None:
+    """Run and manage a server.
+
+    The local server starts and stops by itself; you need these commands to host one for a team.
+    """
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    from thespider.server.settings import StartupError
+
+    try:
+        yield
+    except StartupError as error:
+        raise Failure(str(error)) from error
+
+
+def _web_url(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    scheme, _, rest = (value or "").rstrip("/").partition("://")
+    if value and (scheme not in ("http", "https") or not rest or "/" in rest):
+        raise click.BadParameter("must be like https://thespider.example.com, with no path")
+    return value or None
+
+
+database_option = click.option(
+    "--database-url",
+    envvar="THESPIDER_DATABASE_URL",
+    show_envvar=True,
+    metavar="URL",
+    help="An existing PostgreSQL 15 or newer, as the owner of the database. By default, a private one.",
+)
+
+
+@command.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), help="By default the port that it had before, or 8750.")
+@click.option("--workers", type=click.IntRange(1, 64), default=1, show_default=True, help="Server processes.")
+@database_option
+@click.option(
+    "--runtime-database-url",
+    envvar="THESPIDER_RUNTIME_DATABASE_URL",
+    show_envvar=True,
+    metavar="URL",
+    help="The same database as a role that owns nothing, maybe through PgBouncer. By default, a role that we create.",
+)
+@click.option(
+    "--public-url",
+    envvar="THESPIDER_PUBLIC_URL",
+    show_envvar=True,
+    metavar="URL",
+    callback=_web_url,
+    help="Where people reach the server, such as a proxy's address.",
+)
+@click.option(
+    "--allowed-host",
+    "allowed_hosts",
+    envvar="THESPIDER_ALLOWED_HOSTS",
+    show_envvar=True,
+    multiple=True,
+    metavar="NAME",
+    help="A further host name to answer to. Repeatable.",
+)
+@click.option("--background", is_flag=True, hidden=True)
+@invoked("server.start")
+def start(invocation: CommandContext, /, **options: Any) -> None:
+    """Run a server in the foreground.
+
+    \b
+    Examples:
+      thespider server start
+      thespider server start --host 0.0.0.0 --workers 4 --database-url postgresql://owner@db/thespider
+    """
+    from thespider.server.start import Options, serve
+
+    with _explained(), suppress(KeyboardInterrupt):
+        serve(Options(**options))
+
+
+@command.command()
+@invoked("server.stop")
+def stop(invocation: CommandContext) -> None:
+    """Stop the local server and its database."""
+    stopped = local.stop()
+    click.echo("Stopped the server." if stopped else "The local server is not running.", err=True)
+    invocation.finish({"stopped": stopped})
+
+
+@command.command()
+@invoked("server.status")
+def status(invocation: CommandContext) -> None:
+    """Say whether the local server is running, and where."""
+    server = local.running()
+    if not invocation.as_json:
+        click.echo(f"running at {server.url} (pid {server.pid})" if server else "stopped")
+        click.echo(f"data: {click.format_filename(local.server_folder())}")
+    payload = {"running": server is not None, "url": server and server.url, "pid": server and server.pid}
+    invocation.finish(payload)
+
+
+def _remembered_database() -> str | None:
+    known = local.last_known()
+    return known.database_url if known else None
+
+
+@command.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@database_option
+@click.option("--replace", is_flag=True, help="Overwrite FILE even if it is not an earlier backup of this database.")
+@invoked("server.backup")
+def backup(invocation: CommandContext, file: Path, database_url: str | None, replace: bool) -> None:
+    """Write all that an instance holds to FILE, while it runs.
+
+    The file holds findings, code excerpts and password hashes; keep it private.
+    """
+    from thespider.server.ops.backup import back_up
+
+    source = "the named database" if database_url else "the local server"
+    if not (database_url := database_url or _remembered_database()):
+        if not local.last_known():
+            raise Failure("there is no local server to back up; name a database with --database-url")
+        local.ensure_running()
+    with _explained():
+        back_up(database_url, file, replace=replace)
+    click.echo(f"Wrote {click.format_filename(file)}, a backup of {source}", err=True)
+    invocation.finish({"bytes": file.stat().st_size})
+
+
+@command.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@database_option
+@click.option("--replace", is_flag=True, help="Discard what the database holds now.")
+@invoked("server.restore")
+def restore(invocation: CommandContext, file: Path, database_url: str | None, replace: bool) -> None:
+    """Load a backup into the local server, or into a team's database while its servers are stopped.
+
+    \b
+    Examples:
+      thespider server restore audit.backup
+      thespider server restore audit.backup --database-url postgresql://owner@db/thespider
+    """
+    from thespider.server.ops import backup as backups
+
+    if database_url is None:
+        local.stop()
+    with _explained():
+        was_local = backups.restore(database_url or _remembered_database(), file, replace=replace)
+    if was_local and database_url is None and not environment_login():  # our token may be newer than the backup
+        invocation.logins.save(LOCAL, None)
+        connect(LOCAL, invocation.logins, create_local_account=True)
+    click.echo(f"Restored {click.format_filename(file)}", err=True)

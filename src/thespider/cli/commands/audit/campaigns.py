@@ -1,0 +1,142 @@
+"""`thespider campaigns`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.options import DOLLARS, ID
+from thespider.cli.output.campaign import cost_rows, coverage_rows, print_rows, revision
+from thespider.cli.output.format import counted, dollars, minute
+from thespider.cli.output.tables import Column, Styled, print_table
+from thespider.schemas.enums import Profile
+from thespider.schemas.text import printable
+
+if TYPE_CHECKING:
+    from thespider.schemas.campaigns import Campaign, Slice
+
+campaign_argument = click.argument("campaign_id", type=ID, metavar="ID")
+
+
+@click.group("campaigns")
+def command() -> None:
+    """List audits, see what failed, cancel one or try it again."""
+
+
+@command.command("list")
+@profile_option
+@click.option("--branch", metavar="NAME", help="Only this branch's.")
+@click.option("--limit", type=click.IntRange(1, 500), default=20, show_default=True)
+@click.option("--offset", type=click.IntRange(0, 10**9), default=0)
+@invoked("campaigns.list")
+def list_(invocation: CommandContext, profile: Profile | None, branch: str | None, limit: int, offset: int) -> None:
+    """The project's campaigns, newest first."""
+    invocation.open_project()
+    campaigns = invocation.api.campaigns.list(
+        invocation.project_id, profile=profile, branch=branch, limit=limit, offset=offset
+    )
+    if not campaigns:
+        click.echo("No campaigns; `thespider run` starts one.", err=True)
+    elif not invocation.as_json:
+        titles = "ID", "STARTED", "KIND", "PROFILE", "CODE", "STATUS", "SLICES", "COST"
+        print_table(
+            [Column(title, right=title in ("ID", "SLICES", "COST"), shrinks=title == "CODE") for title in titles],
+            (
+                (
+                    *(one["id"], minute(one["created_at"]), one["kind"], one["profile"]),
+                    revision(one["branch"], one["commit"], one["dirty"]) if one["commit"] else None,
+                    *(_status(one), f"{one['completed']}/{one['slice_count']}", dollars(one["usage"]["cost_usd"])),
+                )
+                for one in campaigns
+            ),
+        )
+    invocation.finish({"campaigns": campaigns})
+
+
+@command.command("show")
+@campaign_argument
+@click.option("--slices", "all_slices", is_flag=True, help="List every slice, not only the unfinished and failed ones.")
+@click.option("--files", is_flag=True, help="List each file that was skipped, failed or had only the secret scan.")
+@click.option("--output", "slice_id", type=ID, metavar="SLICE", help="Print that failed slice's raw output, masked.")
+@invoked("campaigns.show")
+def show(invocation: CommandContext, campaign_id: int, all_slices: bool, files: bool, slice_id: int | None) -> None:
+    """A campaign's coverage, cost and failed slices."""
+    invocation.open_project()
+    campaign = invocation.api.campaigns.get(invocation.project_id, campaign_id)
+    slices = invocation.api.campaigns.slices(invocation.project_id, campaign_id)
+    coverage = invocation.api.campaigns.coverage(invocation.project_id, campaign_id)
+    invocation.resolve_profile(None, campaign["profile"])
+    payload = {"campaign": campaign, "slices": slices, "coverage": coverage}
+    attempts = invocation.api.campaigns.attempts(invocation.project_id, slice_id) if slice_id else []
+    if slice_id:
+        payload["attempts"] = attempts
+    if invocation.as_json:
+        invocation.finish(payload)
+    if slice_id:
+        for number, attempt in enumerate(attempts, 1):
+            ending = f"{attempt['failure']}: {attempt['message']}" if attempt["failure"] else "no failure"
+            click.echo(printable(f"Attempt {number}, {ending}\n{attempt['raw_output'] or ''}\n", keep="\n\t"))
+    elif files:
+        groups = {**coverage["failed"], "secrets only": coverage["secrets_only"], **coverage["skipped"]}
+        print_table((Column("WHY"), Column("PATH")), ((why, path) for why, paths in groups.items() for path in paths))
+    else:
+        code = revision(campaign["branch"], campaign["commit"], campaign["dirty"])
+        heading = f"{_status(campaign).text}; {campaign['kind']} for {campaign['profile']}, of {code}"
+        rows = [(f"Campaign {campaign_id}", heading, "bold"), *coverage_rows(coverage, slices), *cost_rows(campaign)]
+        print_rows([*rows, ("Page", campaign["web_url"], "bold")])
+        _print_slices([one for one in slices if all_slices or one["status"] != "completed"])
+
+
+@command.command("cancel")
+@campaign_argument
+@invoked("campaigns.cancel")
+def cancel(invocation: CommandContext, campaign_id: int) -> None:
+    """Stop a campaign's runners and fail its remaining slices."""
+    invocation.open_project()
+    campaign = invocation.api.campaigns.cancel(invocation.project_id, campaign_id)
+    if campaign["status"] == "running":
+        campaign = invocation.api.campaigns.get(invocation.project_id, campaign_id, wait=10)
+    ending = "had already ended" if campaign["status"] == "completed" else "is cancelled"
+    click.echo(f"Campaign {campaign_id} {ending}.", err=True)
+    invocation.finish({"campaign": campaign})
+
+
+@command.command("retry")
+@campaign_argument
+@click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="From now on. By default the same again.")
+@invoked("campaigns.retry")
+def retry(invocation: CommandContext, campaign_id: int, budget_usd: float | None) -> None:
+    """Offer a campaign's failed slices again, to `run --resume` or to the daemons."""
+    invocation.open_project()
+    campaign = invocation.api.campaigns.retry(invocation.project_id, campaign_id, budget_usd)
+    if campaign["pending"]:
+        step = f"wait --campaign {campaign_id}" if campaign["detached"] else f"run --resume {campaign_id}"
+        click.echo(f"{counted(campaign['pending'], 'slice')} to do. Next: thespider {step}", err=True)
+    else:
+        click.echo(f"Campaign {campaign_id} has no slice to try again.", err=True)
+    invocation.finish({"campaign": campaign})
+
+
+def _status(campaign: "Campaign") -> Styled:
+    if campaign["status"] == "completed" and campaign["failed"]:
+        return Styled("degraded", "yellow")
+    return Styled(campaign["status"], {"completed": "green", "cancelled": "dim"}.get(campaign["status"], "blue"))
+
+
+def _print_slices(slices: "list[Slice]") -> None:
+    if not slices:
+        return
+    click.echo()
+    titles = "SLICE", "BUCKET", "PASS", "MODEL", "FILES", "TRIES", "STATUS", "CAUSE"
+    print_table(
+        [Column(title, title in ("SLICE", "FILES", "TRIES"), title in ("BUCKET", "CAUSE")) for title in titles],
+        (
+            (
+                *(one["id"], one["bucket_code"] + " (base)" * one["at_base"], one["pass_code"], one["model_code"]),
+                *(one["files"], one["attempts"]),
+                Styled(one["failure"], "red") if one["failure"] else "reused" if one["reused"] else one["status"],
+                one["message"] or "",
+            )
+            for one in slices
+        ),
+    )

@@ -1,0 +1,136 @@
+"""`thespider daemon`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.options import DOLLARS, SECONDS
+from thespider.cli.output.tables import Column, print_table
+from thespider.cli.server_argument import as_server
+from thespider.schemas.text import printable
+
+if TYPE_CHECKING:
+    from thespider.cli.daemon_setup import Setup
+
+config_option = click.option(
+    "--config",
+    type=click.Path(dir_okay=False, path_type=Path),
+    envvar="THESPIDER_DAEMON_CONFIG",
+    help="The models and repositories.  [default: daemon.toml in THESPIDER_HOME]",
+)
+
+
+def _setup(invocation: CommandContext, config: Path | None) -> "Setup":
+    from thespider.cli.daemon_setup import Setup
+
+    group = click.get_current_context().parent
+    return Setup(invocation, config or (group.params.get("config") if group else None))
+
+
+@click.group("daemon", invoke_without_command=True)
+@config_option
+@click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Slices at once.  [default: 8, and 4 a model]")
+@click.option("--drain-seconds", type=SECONDS, default=930, show_default=True, metavar="SECS", help="After SIGTERM.")
+@click.option("--trust", is_flag=True, help="With no daemon.toml: accept this checkout's config without asking.")
+@click.pass_context
+def command(context: click.Context, /, **options: Any) -> None:
+    """Review detached and scheduled campaigns, until stopped.
+
+    It runs only the models and repositories in this machine's daemon.toml. Without that file, it serves the checkout
+    that it is started in. On SIGTERM it finishes the slices that are under way.
+
+    \b
+    Examples:
+      thespider daemon add-model anthropic/claude-sonnet-5
+      thespider daemon add-repo git@github.com:acme/payments-api.git --schedule 02:00
+      thespider daemon
+    """
+    if not context.invoked_subcommand:
+        _serve(as_json=False, **options)
+
+
+@invoked("daemon")
+def _serve(
+    invocation: CommandContext, config: Path | None, jobs: int | None, drain_seconds: float, trust: bool
+) -> None:
+    _setup(invocation, config).serve(jobs, drain_seconds, trust=trust)
+
+
+@command.command("add-repo")
+@click.argument("urls", metavar="URL...", nargs=-1, required=True)
+@click.option("--project", metavar="WORKSPACE/SLUG", help="Serve this project instead of creating one.")
+@click.option("--workspace", metavar="SLUG", help="Where to create projects, if you are in several workspaces.")
+@click.option(
+    "--server", metavar="URL", callback=as_server, help="By default the one that you are logged in to, or else `local`."
+)
+@click.option("--folder", metavar="PATH", help="The project's place in a monorepo.")
+@click.option("--schedule", metavar="HH:MM|off", help="Audit the default branch each day at this time, in UTC.")
+@profile_option
+@click.option("--depth", type=click.Choice(("quick", "deep")), help="Of the scheduled audit.")
+@click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="Of each scheduled audit.  [default: 20]")
+@config_option
+@invoked("daemon.add-repo")
+def add_repo(
+    invocation: CommandContext,
+    /,
+    urls: tuple[str, ...],
+    workspace: str | None,
+    server: str | None,
+    config: Path | None,
+    **options: Any,
+) -> None:
+    """Serve these repositories, or change the settings of ones that are served."""
+    if options["project"] and len(urls) > 1:
+        raise click.UsageError("--project takes one URL")
+    setup, keys = _setup(invocation, config), {key: value for key, value in options.items() if value is not None}
+    if keys.get("schedule") == "off":
+        keys["schedule"] = None
+    for url in urls:
+        setup.add_repo(url, keys, server=server, workspace=workspace)
+    _finish(invocation, setup)
+
+
+@command.command("remove-repo")
+@click.argument("name", metavar="WORKSPACE/SLUG|URL")
+@config_option
+@invoked("daemon.remove-repo")
+def remove_repo(invocation: CommandContext, name: str, config: Path | None) -> None:
+    """Stop serving a repository. Its project and findings stay."""
+    setup = _setup(invocation, config)
+    setup.remove_repo(name)
+    _finish(invocation, setup)
+
+
+@command.command("add-model")
+@click.argument("codes", metavar="CODE...", nargs=-1, required=True)
+@config_option
+@invoked("daemon.add-model")
+def add_model(invocation: CommandContext, codes: tuple[str, ...], config: Path | None) -> None:
+    """Review with these models too, on this machine's logins."""
+    setup = _setup(invocation, config)
+    setup.add_models(codes)
+    _finish(invocation, setup)
+
+
+@command.command("list")
+@config_option
+@invoked("daemon.list")
+def list_(invocation: CommandContext, config: Path | None) -> None:
+    """The models and repositories that this machine serves."""
+    _finish(invocation, _setup(invocation, config))
+
+
+def _finish(invocation: CommandContext, setup: "Setup") -> None:
+    listing = setup.listing()
+    if not invocation.as_json:
+        click.echo(f"Config     {listing['config']}\nReviewers  {printable(', '.join(listing['models']))}\n")
+        if listing["repos"]:
+            print_table(
+                [Column("PROJECT"), Column("REPOSITORY", shrinks=True), Column("FOLDER"), Column("DAILY AT (UTC)")],
+                ((repo["project"], repo["url"], repo["folder"] or None, repo["schedule"]) for repo in listing["repos"]),
+            )
+        else:
+            click.echo("No repositories; `thespider daemon add-repo URL` adds one.")
+    invocation.finish(listing)

@@ -1,0 +1,53 @@
+"""`thespider models`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from thespider.cli.context import CommandContext, invoked
+from thespider.cli.output.json_documents import model_record
+from thespider.cli.output.tables import Cell, Column, print_table
+from thespider.schemas.enums import PROFILES, Profile
+from thespider.schemas.money import format_usd
+
+if TYPE_CHECKING:
+    from thespider.schemas.findings import ModelScore
+
+_FIGURES = ("FINDINGS", "ALONE", "CONFIRMED", "DISMISSED", "PRECISION", "COST", "PER CONFIRMED")
+
+
+@click.command("models")
+@click.option("--profile", type=click.Choice(PROFILES), help="Only this profile. By default, both.")
+@invoked("models")
+def command(invocation: CommandContext, profile: Profile | None) -> None:
+    """Show what each model has found in this project, and at what cost.
+
+    ALONE counts the findings that no other model reported. PRECISION is the confirmed share of the findings that
+    people have decided on. A cost with + leaves out attempts whose cost is unknown.
+
+    \b
+    Example:
+      thespider models --json | jq '.models[] | {model_code, precision}'
+    """
+    invocation.open_project()
+    scores = invocation.api.projects.scoreboard(invocation.project_id, profile)["models"]
+    if not scores:
+        click.echo("No model has reviewed this project yet; start with `thespider run`.", err=True)
+    elif not invocation.as_json:
+        print_table(
+            [Column("MODEL", shrinks=True), *(Column(title, right=True) for title in _FIGURES)], map(_row, scores)
+        )
+    invocation.finish({"models": [model_record(score) for score in scores]})
+
+
+def _row(score: "ModelScore") -> list[Cell]:
+    costs = (score["cost_usd"], score["cost_per_confirmed_usd"])
+    return [
+        score["model_code"],
+        score["findings"],
+        score["only_findings"],
+        score["confirmed"],
+        score["dismissed"],
+        None if score["precision"] is None else f"{score['precision']:.0%}",
+        *(None if cost is None else format_usd(cost, score["cost_is_partial"]) for cost in costs),
+    ]

@@ -1,0 +1,61 @@
+"""`thespider run`."""
+
+from typing import Any
+
+import click
+
+from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.options import DOLLARS, FOLDER, ID, spend_option, timeout_option, trust_option
+from thespider.cli.verdict import fail_on_option
+
+_FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
+
+
+@click.command("run")
+@click.argument("path", type=FOLDER, default=".")
+@click.option("--model", "codes", multiple=True, metavar="CODE", help="Also review with this model. Repeatable.")
+@click.option("--scanners-only", is_flag=True, help="Use no language model, and accept the secret scan as a review.")
+@profile_option
+@click.option(
+    "--depth", type=click.Choice(("quick", "deep")), help="One general pass (the default), or focused ones too."
+)
+@click.option("--base", metavar="REF", help="Review only what changed since the merge base with REF.")
+@click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="Start no slice past this.  [default: 20]")
+@click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Slices at once.  [default: 8, and 4 a model]")
+@timeout_option
+@fail_on_option
+@click.option("--verify", is_flag=True, help="Then have another model try to refute the severe findings.")
+@click.option("--fresh", is_flag=True, help="Review unchanged code again.")
+@click.option("--redact", is_flag=True, help="Mask secrets in reports before they leave this machine.")
+@click.option("--dry-run", is_flag=True, help="Show the buckets, slices and estimate, and run nothing.")
+@click.option("--detach", is_flag=True, help="Leave the campaign to the daemons, and exit at once.")
+@click.option("--resume", type=ID, help="Go on with that campaign, with its code and options.")
+@trust_option
+@spend_option
+@invoked("run")
+def command(invocation: CommandContext, /, resume: int | None, **options: Any) -> None:
+    """Audit a folder, and print the findings, the coverage and the cost.
+
+    Needs no set-up: with no model named, free scanners review. Code goes only to the models that you name.
+
+    Exits 0 clean, 1 findings, 3 timeout or a long quota pause, 4 something was not reviewed, 7 interrupted.
+
+    \b
+    Examples:
+      thespider run
+      thespider run src/api --model anthropic/claude-sonnet-5 --depth deep
+      thespider run --base origin/main --trust --fail-on off
+    """
+    if resume and (given := [name for name in _FIXED_BY_THE_CAMPAIGN if options[name]]):
+        raise click.UsageError(f"--resume cannot be combined with --{given[0].replace('_', '-')}")
+    if options["verify"] and (given := [name for name in ("detach", "scanners_only") if options[name]]):
+        raise click.UsageError(f"--verify cannot be combined with --{given[0].replace('_', '-')}")
+    if options["base"] == "":
+        raise click.UsageError("--base is empty")
+    from thespider.cli.running import Run
+
+    run = Run(invocation=invocation, **options)
+    if resume:
+        source = click.get_current_context().get_parameter_source
+        run.resume(resume, [name for name in options if source(name) is not click.core.ParameterSource.DEFAULT])
+    run.start()

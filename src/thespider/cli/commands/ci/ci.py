@@ -1,0 +1,35 @@
+"""`thespider ci`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from thespider.cli.commands.ci.options import GateCommand, report_options
+from thespider.cli.context import CommandContext, invoked
+from thespider.cli.options import FOLDER
+
+
+@click.command("ci", cls=GateCommand, context_settings={"ignore_unknown_options": True})
+@click.option("--path", type=FOLDER, default=".", help="The folder to review.")
+@click.option("--base", metavar="REF", help="By default the pull request's target. Outside one, every finding is new.")
+@report_options
+@click.argument("run_flags", nargs=-1, type=click.UNPROCESSED)
+@invoked("ci")
+def command(
+    invocation: CommandContext, /, path: Path, base: str | None, run_flags: tuple[str, ...], **outputs: Any
+) -> None:
+    """A whole job in GitHub Actions or GitLab CI: fetch the base, run, gate and publish.
+
+    Other flags go to `run`. It trusts the config at the base, as `run --trust` does. With no login, the local server
+    stands in for the config's. Exits as `gate` does, but never 2, and 3 for a timeout.
+
+    \b
+    Examples:
+      thespider ci --sarif thespider.sarif
+      thespider ci --path services/api --scanners-only
+    """
+    from thespider.cli.commands.ci.job import run_job
+    from thespider.cli.output.gate import Outputs
+
+    run_job(invocation, path, base, run_flags, Outputs(publish=True, **outputs))

@@ -1,0 +1,62 @@
+"""The one comment on a pull request, which each run rewrites. GitHub's and GitLab's APIs differ only in names."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from thespider.cli.commands.ci.forges import PullRequest
+from thespider.client.errors import Failure
+from thespider.client.transport import HttpTransport
+from thespider.schemas.campaigns import Campaign
+
+PAGE = 100
+MAX_PAGES = 100
+TIMEOUT_SECONDS = 30
+
+
+def leave_comment(request: PullRequest, campaign: Campaign, text: str, *, passed: bool) -> str | None:
+    """Gives the reason if it left none. A pass only rewrites an earlier comment, so that it notifies nobody."""
+    if request.path is None:
+        return None
+    if not (token := os.environ.get(request.token_variable)):
+        return f"{request.token_variable} is not set"
+    # A repository can have several gates.
+    gate = hashlib.sha256(f"{campaign['profile']} {campaign['subfolder']}".encode()).hexdigest()[:12]
+    marker, forge = f"<!-- thespider gate {gate} -->", HttpTransport(request.api_url, token)
+    try:
+        own = next(_own_comments(forge, request, marker), None)
+        current = forge.get(request.path, timeout=TIMEOUT_SECONDS)
+        if (current.get("head") or current)["sha"] != request.head:
+            return "the request has a newer commit"
+        body = {"body": f"{marker}\n\n{text}"}
+        if own:
+            forge.call(request.edit_method, f"{request.comment_path}/{int(own['id'])}", body, timeout=TIMEOUT_SECONDS)
+        elif not passed:
+            forge.post(request.comments_path, body, timeout=TIMEOUT_SECONDS)
+    except Failure as failure:
+        if failure.http_status in (401, 403, 404):
+            return f"{request.token_variable} may not comment here (HTTP {failure.http_status}), as is usual for a fork"
+        return f"{request.api_url} " + (f"answered HTTP {failure.http_status}" if failure.http_status else "is away")
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return f"{request.api_url} did not answer as expected"
+    return None
+
+
+def _own_comments(forge: HttpTransport, request: PullRequest, marker: str) -> Iterator[dict[str, Any]]:
+    """Anyone can write the marker, and could rewrite our verdict in a comment of theirs."""
+    try:
+        me = forge.get("/user", timeout=TIMEOUT_SECONDS)["id"]
+    except Failure as failure:
+        if failure.http_status != 403:  # a GitHub workflow's token is no user's
+            raise
+        me = None
+    for page in range(1, MAX_PAGES + 1):
+        comments = forge.get(request.comments_path, {"per_page": PAGE, "page": page}, timeout=TIMEOUT_SECONDS)
+        for comment in comments:
+            author = comment.get("user") or comment.get("author") or {}
+            is_ours = author.get("id") == me if me else author.get("type") == "Bot"
+            if is_ours and (comment["body"] or "").startswith(marker):
+                yield comment
+        if len(comments) < PAGE:
+            return

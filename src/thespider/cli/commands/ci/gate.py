@@ -1,0 +1,55 @@
+"""`thespider gate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from thespider.cli.commands.ci.gate_query import NoRun, Question
+from thespider.cli.commands.ci.options import GateCommand, report_options
+from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.options import FOLDER, ID
+from thespider.cli.output.gate import Outputs, conclude, conclude_without_run
+from thespider.client.errors import UsageFailure
+from thespider.schemas.enums import Profile
+
+
+@click.command("gate", cls=GateCommand)
+@click.argument("path", type=FOLDER, default=".")
+@click.option("--campaign", "campaign_id", type=ID, help="The campaign to judge.")
+@click.option("--commit", metavar="SHA", help="Judge the newest run of this commit that covers PATH.")
+@click.option("--base", metavar="REF", help="Read the config at REF. With --commit, take only a run from that base.")
+@profile_option
+@click.option("--publish", is_flag=True, help="In GitHub Actions or GitLab CI: annotate, summarize and comment.")
+@report_options
+@invoked("gate")
+def command(
+    invocation: CommandContext,
+    /,
+    path: Path,
+    campaign_id: int | None,
+    commit: str | None,
+    base: str | None,
+    profile: Profile | None,
+    **outputs: Any,
+) -> None:
+    """Ask once whether a campaign brings a new finding, of any severity.
+
+    Exits 0 pass, 1 a new finding, 2 not finished so ask again, 4 something was not reviewed, 5 bad flags.
+
+    \b
+    Examples:
+      thespider run --base origin/main --trust --fail-on off
+      thespider gate --base origin/main --commit HEAD
+      thespider gate --campaign 81 --json
+    """
+    if (campaign_id is None) == (commit is None):
+        raise UsageFailure("give either --campaign or --commit")
+    if "" in (base, commit):
+        raise UsageFailure(f"--{'base' if base == '' else 'commit'} is empty")
+    question = Question(invocation, path, base, profile)
+    try:
+        gate = question.about_campaign(campaign_id) if campaign_id else question.about_commit(commit or "")
+    except NoRun as no_run:
+        conclude_without_run(invocation, str(no_run))
+    conclude(invocation, gate, Outputs(**outputs))

@@ -1,0 +1,62 @@
+"""Giving a CI job's clone the history and the files that a review needs."""
+
+import os
+import subprocess
+
+from thespider.agent.git.branches import resolve_base
+from thespider.agent.git.repository import Repository
+from thespider.agent.git.unshallow import BY_HASH, fill_in
+from thespider.cli.commands.ci import forges
+from thespider.cli.output.streams import tell
+from thespider.client.errors import Failure, UsageFailure
+
+
+def fetch_history(repository: Repository, request: forges.PullRequest | None) -> None:
+    """The CI system made this clone, so its git config is not the pull request's, and may be obeyed."""
+    shallow = repository.is_shallow()
+    if request or shallow:
+        # Every branch, because `run` takes one that a deep clone in CI lacks for deleted.
+        arguments = [*["--unshallow"] * shallow, "--prune", "origin", "+refs/heads/*:refs/remotes/origin/*"]
+        error = _fetch(repository, arguments, forges.git_login())
+        if error and shallow:
+            raise Failure(f"this clone is shallow, and its history cannot be fetched: {error}")
+        if error:
+            tell(f"warning: the base may be out of date: {error}")
+    # `pull_request_target` checks out the base by default, and comparing that with itself would pass.
+    if request and repository.ask("merge-base", "--end-of-options", "HEAD", request.head) != request.head:
+        raise UsageFailure(f"the checkout does not hold the request's commit {request.head[:12]}")
+
+
+def fetch_files(repository: Repository, reference: str | None) -> None:
+    """Those that a partial clone lacks, as a sparse checkout in CI is. Only the clone's config may have the login."""
+    if not (repository.is_partial() and repository.commit("HEAD")):
+        return
+    base = resolve_base(repository, reference) if reference else None
+    commits = ["HEAD", base.merge_base, base.tip] if base else ["HEAD"]
+    if error := fill_in(repository, commits, _fetch_objects):
+        raise Failure(f"this clone is partial, and the files that it lacks cannot be fetched: {error}")
+
+
+def _fetch_objects(repository: Repository, names: bytes) -> str | None:
+    config = [("fetch.negotiationAlgorithm", "noop"), *forges.git_login()]  # else the origin takes them for sent
+    return _fetch(repository, list(BY_HASH), config, names)
+
+
+def _fetch(
+    repository: Repository, arguments: list[str], config: list[tuple[str, str]], stdin: bytes = b""
+) -> str | None:
+    """Gives git's complaint. The config goes by the environment, since it holds a token."""
+    env = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
+    first = int(env.get("GIT_CONFIG_COUNT") or 0)
+    config = [("core.hooksPath", "/dev/null"), ("safe.directory", str(repository.root)), *config]
+    for number, (key, value) in enumerate(config, first):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    fetched = subprocess.run(
+        ["git", "-C", repository.root, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *arguments],
+        env=env | {"GIT_CONFIG_COUNT": str(first + len(config))},
+        cwd="/",
+        input=stdin,
+        capture_output=True,
+        check=False,
+    )
+    return (" ".join(fetched.stderr.decode(errors="replace").split()) or "git failed") if fetched.returncode else None

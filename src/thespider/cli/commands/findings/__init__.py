@@ -1,0 +1,1 @@
+"""The commands that import, read, triage and export findings."""

@@ -1,0 +1,58 @@
+"""`findings export`."""
+
+import sys
+
+import click
+
+from thespider.cli.commands.findings.filters import filter_options, open_query
+from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.output.json_documents import Record
+from thespider.client.endpoints.findings import FindingFilters
+from thespider.schemas.enums import Profile
+
+
+@click.command()
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(("json", "sarif", "csv", "markdown")),
+    default="json",
+    show_default=True,
+    help="JSON keeps everything, and `import` reads it. The others have secrets masked.",
+)
+@filter_options
+@profile_option
+@invoked("findings.export")
+def export(invocation: CommandContext, format_name: str, filters: FindingFilters, profile: Profile | None) -> None:
+    """Write findings with their reports to stdout, up to 20,000.
+
+    \b
+    Examples:
+      thespider findings export > findings.json
+      thespider findings export --actionable --format sarif > thespider.sarif
+    """
+    if invocation.as_json and format_name not in ("json", "sarif"):
+        raise click.UsageError(f"--json cannot go with --format {format_name}")
+    query = open_query(invocation, filters, profile)
+    # Whole or not at all: half a document would pass for a small one.
+    if format_name == "json":
+        pieces = [invocation.api.findings.export(invocation.project_id, query), b"\n"]
+    else:
+        outline = invocation.api.findings.export_outline(invocation.project_id, query)
+        pieces = [_converted(dict(outline), format_name).encode()]
+    invocation.as_json = False  # the export is the one document
+    sys.stdout.buffer.writelines(pieces)
+
+
+def _converted(document: Record, format_name: str) -> str:
+    if format_name == "sarif":
+        from thespider.formats.exporters.sarif import sarif_export
+
+        return sarif_export(document)
+    if format_name == "csv":
+        from thespider.formats.exporters.csv import csv_export
+
+        return csv_export(document)
+    from thespider.formats.exporters.markdown import markdown_export
+
+    return markdown_export(document)

@@ -1,0 +1,87 @@
+"""The filters that `findings list` and `findings export` share."""
+
+import functools
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import click
+
+from thespider.cli.checked_out import side_branch
+from thespider.cli.context import CommandContext
+from thespider.cli.options import ID, Number, severities_option
+from thespider.client.endpoints.findings import FindingFilters
+from thespider.schemas.enums import SORTS, STATUSES, Profile
+
+
+def _since(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.isdecimal():
+        try:
+            datetime.fromisoformat(value)
+        except ValueError:
+            raise click.BadParameter(f"{value!r} is neither a campaign id nor a date like 2026-07-28") from None
+    return value
+
+
+_OPTIONS = (
+    click.option(
+        "--status",
+        type=click.Choice(("open", "actionable", "closed", *STATUSES)),
+        metavar="STATUS",
+        help=f"open, actionable, closed, or one of {', '.join(STATUSES)}.",
+    ),
+    click.option("--open", "only_open", is_flag=True, help="All but fixed and false_positive."),
+    click.option("--actionable", is_flag=True, help="Open, and neither accepted nor wont_fix."),
+    severities_option("--severity", help="Some of critical, high, medium, low, info."),
+    click.option("--campaign", type=ID, help="Sighted by this campaign."),
+    click.option("--branch", metavar="NAME", help="Sighted on this branch."),
+    click.option("--all-branches", is_flag=True, help="Also those that only other side branches have."),
+    click.option("--bucket", metavar="CODE", help="In this bucket."),
+    click.option("--category", metavar="NAME", help="With a report in this category."),
+    click.option("--q", "-q", metavar="TEXT", help="With this text in the title, fingerprint or bucket."),
+    click.option(
+        "--since", metavar="WHEN", callback=_since, help="First seen after this campaign, or from this ISO date."
+    ),
+    click.option("--min-likelihood", type=Number(0, 1), metavar="0..1", help="At least this likely to be real."),
+    click.option("--sort", type=click.Choice(SORTS), help="By default priority: severity, then likelihood."),
+)
+
+
+def filter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the filter flags, as one argument `filters`."""
+
+    @functools.wraps(command)
+    def with_filters(**given: Any) -> None:
+        shorthands = {"open": given.pop("only_open"), "actionable": given.pop("actionable")}
+        statuses: set[Any] = {given.pop("status"), *(token for token, chosen in shorthands.items() if chosen)} - {None}
+        if len(statuses) > 1:
+            raise click.UsageError("give only one of --status, --open and --actionable")
+        filters: FindingFilters = {
+            "status": statuses.pop() if statuses else None,
+            "severity": ",".join(given.pop("severity")) or None,
+            "campaignId": given.pop("campaign"),
+            "branch": given.pop("branch"),
+            "bucket": given.pop("bucket"),
+            "category": given.pop("category"),
+            "q": given.pop("q"),
+            "sort": given.pop("sort"),
+            "since": given.pop("since"),
+            "minLikelihood": given.pop("min_likelihood"),
+            "allBranches": given.pop("all_branches") or None,
+        }
+        command(filters=filters, **given)
+
+    for option in reversed(_OPTIONS):
+        option(with_filters)
+    return with_filters
+
+
+def open_query(invocation: CommandContext, filters: FindingFilters, profile: Profile | None) -> FindingFilters:
+    """Open the project, and give the filters with the resolved profile and branch. An unknown campaign is an error."""
+    invocation.open_project()
+    campaign_profile = None
+    if campaign_id := filters["campaignId"]:
+        campaign_profile = invocation.api.campaigns.get(invocation.project_id, campaign_id)["profile"]
+    resolved = invocation.resolve_profile(profile, campaign_profile)
+    branch = side_branch(invocation.checkout.root, invocation.project.get("default_branch", "main"))
+    return filters | {"profile": resolved, "checkout": branch}

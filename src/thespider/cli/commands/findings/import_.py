@@ -1,0 +1,163 @@
+"""`thespider import`."""
+
+import functools
+import gc
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.options import severities_option, trust_option
+from thespider.cli.output.findings_table import paths_start
+from thespider.cli.output.format import counted
+from thespider.cli.output.streams import tell
+from thespider.cli.output.tables import Column, Styled, print_table
+from thespider.cli.prompts import require_trust
+from thespider.cli.verdict import FAIL_ON_HELP, Watch
+from thespider.client.config import find_checkout
+from thespider.client.errors import Exit, UsageFailure
+from thespider.schemas.enums import Profile
+from thespider.schemas.text import storable
+
+if TYPE_CHECKING:
+    from thespider.schemas.plans import ImportedFile
+
+MAX_FILES = 1000
+
+
+@click.command("import")
+@click.argument("sources", nargs=-1, required=True, metavar="[NAME=]FILE...", type=click.Path(readable=False))
+@click.option("--complete", is_flag=True, help="The tools covered the whole repository: close what they no longer see.")
+@click.option("--branch", metavar="NAME", help="The branch that was scanned. By default, the project's default branch.")
+@click.option("--commit", metavar="SHA", help="The commit that was scanned.")
+@severities_option("--fail-on", default="off", help=FAIL_ON_HELP)
+@trust_option
+@profile_option
+@invoked("import")
+def command(
+    invocation: CommandContext,
+    sources: tuple[str, ...],
+    complete: bool,
+    branch: str | None,
+    commit: str | None,
+    fail_on: tuple[str, ...],
+    trust: bool,
+    profile: Profile | None,
+) -> None:
+    """Add other tools' results to the findings.
+
+    Reads SARIF 2.1.0, Semgrep JSON and TheSpider exports of up to 256 MiB; `-` is standard input. NAME is the model
+    code, by default the tool's name. If one file cannot be read, nothing is stored. Exits 4 if a log says that its
+    tool failed. A folder with no project gets one, as with `run`.
+
+    \b
+    Examples:
+      thespider import codeql.sarif semgrep.json
+      thespider import strict=a.sarif default=b.sarif --complete
+      semgrep scan --json | thespider import -
+    """
+    from thespider.agent.imported_places import name_functions
+    from thespider.schemas.claims import MAX_REPORTS
+    from thespider.schemas.plans import Import
+
+    if len(sources) > MAX_FILES:
+        raise click.UsageError(f"at most {MAX_FILES} files can be imported at once")
+    if checkout := find_checkout(Path.cwd()):
+        require_trust(checkout, trusted_by_flag=trust)
+    root = checkout.root if checkout else paths_start(Path.cwd())
+    gc.disable()  # a large log is millions of objects, none of them garbage
+    named = [_name_and_path(source) for source in sources]
+    top = paths_start(root)
+    files = [_read(name, path, top, complete) for name, path in named]
+    _start_paths_at(top, files)
+    outcomes = [_outcome(path, file) for (_, path), file in zip(named, files, strict=True)]
+    if (count := sum(outcome["reports"] for outcome in outcomes)) > MAX_REPORTS:
+        message = f"an import holds at most {MAX_REPORTS:,} reports, and this has {count:,}; import it in parts"
+        raise UsageFailure(message, "invalid_file")
+    reports = (report for file in files for report in file.reports if report.files and not report.advisory)
+    name_functions(top, (report.files[0] for report in reports))
+
+    if not checkout:
+        from thespider.cli.projects import set_up_in_home
+
+        checkout = set_up_in_home(invocation, root)
+        tell(f"Set up {root} as the project {checkout.config.project}")
+    invocation.open_project(checkout, create_local_account=True)
+    profile = invocation.resolve_profile(profile)
+    upload = Import(profile=profile, branch=branch or None, commit=commit or None, complete=complete, files=files)
+    watch = Watch(invocation, invocation.api.campaigns.create_import(invocation.project_id, upload))
+    for outcome in outcomes:
+        if outcome["failure"]:
+            tell(f"warning: {outcome['file']}: {outcome['failure']}")
+    verdict = watch.verdict(watch.wait(), fail_on)
+
+    if not invocation.as_json:
+        _print_outcomes(outcomes)
+        tell(f"Imported {counted(count, 'report')}; see `thespider findings list --campaign {watch.campaign['id']}`")
+        if verdict.exit_code not in (Exit.CLEAN, Exit.DEGRADED):
+            click.echo(verdict.message, err=True)
+    invocation.finish(verdict.payload | {"files": outcomes}, verdict.exit_code, verdict.message)
+
+
+def _name_and_path(source: str) -> tuple[str | None, str]:
+    name, _, path = source.partition("=")
+    return (name, path) if name and path and not os.path.lexists(source) else (None, source)
+
+
+def _read(name: str | None, path: str, root: Path, complete: bool) -> "ImportedFile":
+    from thespider.formats.importers.read import MAX_IMPORT_BYTES, InvalidFile, read_import
+
+    @functools.cache
+    def has_file(cited: str) -> bool:
+        places = () if cited.startswith("/") else (root / cited, Path.cwd() / cited)
+        return any(map(os.path.isfile, places))  # unlike Path.is_file, it takes a name that is too long
+
+    try:
+        with sys.stdin.buffer if path == "-" else Path(path).open("rb") as file:
+            if os.fstat(file.fileno()).st_size > MAX_IMPORT_BYTES:
+                raise InvalidFile(f"it is larger than the limit of {MAX_IMPORT_BYTES >> 20} MiB")
+            return read_import(file.read(MAX_IMPORT_BYTES + 1), name, str(root), complete=complete, has_file=has_file)
+    except (OSError, InvalidFile) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise UsageFailure(f"cannot import {path}: {cause}; nothing was stored", "invalid_file") from error
+
+
+def _start_paths_at(top: Path, files: "list[ImportedFile]") -> None:
+    """A tool that ran in the working folder wrote its paths from there."""
+    here = Path.cwd()
+
+    @functools.cache
+    def from_top(path: str) -> str:
+        is_from_here = not path.startswith("/") and os.path.lexists(here / path)
+        return storable(os.path.relpath(here / path, top)) if is_from_here and not os.path.lexists(top / path) else path
+
+    if here != top:
+        for citation in (citation for file in files for report in file.reports for citation in report.files):
+            citation.path = from_top(citation.path)
+
+
+def _outcome(path: str, file: "ImportedFile") -> dict[str, Any]:
+    return {
+        "file": storable(path),
+        "model_code": file.model_code,
+        "reports": len(file.reports) + sum(len(finding.reports) for finding in file.findings),
+        "skipped": file.skipped,
+        "failure": file.failure,
+    }
+
+
+def _print_outcomes(outcomes: list[dict[str, Any]]) -> None:
+    columns = ("FILE", "MODEL", "REPORTS", "SKIPPED", "RESULT")
+    print_table(
+        [Column(title, right=title in ("REPORTS", "SKIPPED"), shrinks=title == "MODEL") for title in columns],
+        (
+            [
+                *(outcome[key] for key in ("file", "model_code", "reports", "skipped")),
+                Styled("tool failed", "red") if outcome["failure"] else Styled("ok", "green"),
+            ]
+            for outcome in outcomes
+        ),
+    )

@@ -1,0 +1,50 @@
+"""`thespider open`."""
+
+from pathlib import Path
+
+import click
+
+from thespider.cli.browser import open_in_browser
+from thespider.cli.checked_out import side_branch
+from thespider.cli.context import CommandContext, invoked
+from thespider.cli.options import ID
+from thespider.client import local, pages
+from thespider.client.api import Api
+from thespider.client.config import find_checkout
+from thespider.client.connect import default_server
+
+
+@click.command("open")
+@click.argument("finding", metavar="[ID]", type=ID, required=False)
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+@invoked("open")
+def command(invocation: CommandContext, finding: int | None, no_browser: bool) -> None:
+    """Open this project, or one of its findings, in the browser.
+
+    On the local server the link also signs you in. It works once, within five minutes.
+    """
+    if finding or find_checkout(Path.cwd()):
+        project = invocation.open_project()
+        branch = side_branch(invocation.checkout.root, project["default_branch"])
+        if finding:
+            invocation.api.findings.get(project["id"], finding)  # a wrong id is told here, not in the browser
+        path = pages.findings(project["id"], checkout=branch, finding_id=finding)
+    else:
+        path = pages.HOME
+        invocation.connect(default_server(invocation.logins)).auth.current_login()
+    page = invocation.api.url + path
+    url = _sign_in_link(invocation.api, path) or page
+    opened = not no_browser and open_in_browser(url)
+    if opened:
+        click.echo(f"Opened {page}", err=True)
+    elif not invocation.as_json:
+        click.echo(url)
+    invocation.finish({"url": page if opened else url, "opened": opened})
+
+
+def _sign_in_link(api: Api, path: str) -> str | None:
+    """Only the local account's own login is signed in; someone else's token for this server must not become it."""
+    server = local.running()
+    if server is None or server.url != api.url or not api.auth.current_login()["is_local"]:
+        return None
+    return api.auth.local_sign_in_link(server.key, path)["url"]

@@ -1,0 +1,79 @@
+"""`findings packet` and `findings copy`."""
+
+import sys
+
+import click
+
+from thespider.cli.commands.findings.show import fetch_detail, finding_argument
+from thespider.cli.context import CommandContext, invoked, profile_option, utc_now
+from thespider.cli.output.json_documents import Record, packet_finding
+from thespider.schemas.enums import Profile
+
+redact_option = click.option("--redact", is_flag=True, help="Mask secrets, as `run --redact` does.")
+
+
+@click.command()
+@finding_argument
+@redact_option
+@profile_option
+@invoked("findings.packet")
+def packet(invocation: CommandContext, finding_id: int, redact: bool, profile: Profile | None) -> None:
+    """Print a finding as Markdown, to hand to a coding agent.
+
+    \b
+    Examples:
+      thespider findings packet 501 > finding.md
+      thespider findings packet 501 --redact
+    """
+    payload = _payload(invocation, finding_id, redact, profile)
+    if not invocation.as_json:
+        sys.stdout.buffer.write(payload["packet"].encode())
+    invocation.finish(payload)
+
+
+@click.command()
+@finding_argument
+@redact_option
+@profile_option
+@invoked("findings.copy")
+def copy(invocation: CommandContext, finding_id: int, redact: bool, profile: Profile | None) -> None:
+    """Put a finding's packet on the clipboard.
+
+    Tries pbcopy, wl-copy, xclip and xsel, then asks the terminal with OSC 52.
+
+    \b
+    Example:
+      thespider findings copy 501
+    """
+    from thespider.cli.clipboard import OSC_52, copy_to_clipboard
+
+    payload = _payload(invocation, finding_id, redact, profile)
+    content = payload["packet"].encode()
+    method = copy_to_clipboard(content)
+    notice = f"copied finding {finding_id} ({len(content):,} bytes) with {method}" if method else "nothing was copied"
+    if method == OSC_52:
+        notice += ", which the terminal may have ignored"
+    if method in (OSC_52, None) and not invocation.as_json:
+        notice += "; the packet is also printed on stdout"
+        sys.stdout.buffer.write(content)
+        sys.stdout.flush()
+    click.echo(notice, err=True)
+    invocation.finish(payload | {"copied": method is not None, "bytes": len(content)})
+
+
+def _payload(invocation: CommandContext, finding_id: int, redact: bool, flag: Profile | None) -> Record:
+    from thespider.formats.exporters.packet import render_packet
+
+    project = invocation.open_project()
+    profile = invocation.resolve_profile(flag)
+    detail = fetch_detail(invocation, finding_id)
+    document = render_packet(
+        dict(detail),
+        project=project["selector"],
+        project_id=project["id"],
+        profile=profile,
+        server=invocation.api.url,
+        generated_at=utc_now(),
+        redact=redact,
+    )
+    return {"packet": document, "finding": packet_finding(detail["finding"])}

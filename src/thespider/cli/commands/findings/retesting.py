@@ -1,0 +1,128 @@
+"""`findings retest` from start to end."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import NoReturn
+
+from thespider.agent.audit.reviewers import Reviewers, is_scanner
+from thespider.agent.audit.saved_runs import temp_workdir
+from thespider.agent.checks.common import fetch_detail, language_models, list_findings
+from thespider.agent.checks.model_calls import ModelCallBudget
+from thespider.agent.checks.retest import Retester
+from thespider.agent.git import branches
+from thespider.agent.snapshot.scope import Scope
+from thespider.agent.worker.worker import MODEL_CONCURRENCY
+from thespider.cli.checked_out import side_branch
+from thespider.cli.context import CommandContext
+from thespider.cli.output.campaign import revision
+from thespider.cli.output.format import counted
+from thespider.cli.output.json_documents import Record, check_record
+from thespider.cli.output.streams import tell
+from thespider.cli.output.tables import Column, Styled, print_table
+from thespider.cli.paid_checks import agree_to_spend, cost_in_words, named_model, open_as_user
+from thespider.cli.verdict import Reason
+from thespider.client.errors import Exit, UsageFailure
+from thespider.schemas.enums import Profile
+from thespider.schemas.findings import FindingDetail
+
+_COLOURS = {"fixed": "green", "still_present": "red", "inconclusive": "yellow"}
+
+
+def retest_findings(
+    invocation: CommandContext,
+    *,
+    finding_ids: Sequence[int],
+    codes: Sequence[str],
+    profile: Profile | None,
+    budget_usd: float,
+    timeout: float,
+    trust: bool,
+    yes: bool,
+) -> NoReturn:
+    deadline = time.monotonic() + (timeout or float("inf"))
+    open_as_user(invocation, trust=trust)
+    root, config, profile = invocation.checkout.root, invocation.checkout.config, invocation.resolve_profile(profile)
+    panel = Reviewers.of(config, profile, "quick", added=[named_model(config, code) for code in codes])
+    calls = ModelCallBudget(invocation.api, invocation.project, budget_usd)
+    branch = side_branch(root, invocation.project["default_branch"])
+    waiting = list_findings(calls, profile=profile, status="needs_retest", checkout=branch)
+    ids = finding_ids or [finding["id"] for finding in waiting]
+    details = [fetch_detail(calls, finding_id) for finding_id in dict.fromkeys(ids)]
+    for finding in (detail["finding"] for detail in details):
+        if keeper := finding["merged_into_finding_id"]:
+            message = f"finding {finding['id']} was merged into finding {keeper}; retest that one"
+            raise UsageFailure(message, "merged_finding_not_triageable")
+    scanners = {runner.model.code for runner in panel.runners if is_scanner(runner.model)}
+    if paid := sum(not scanners.issuperset(detail["finding"]["models"]) for detail in details):
+        agree_to_spend(language_models(panel.runners), f"At most {counted(paid, 'call')}", calls.left_usd, yes=yes)
+
+    results: dict[int, Record] = {}
+    reason: Reason = "terminal"
+    try:
+        if details:
+            with calls.until(deadline):
+                _retest(calls, Scope.of(root, root, config.exclude), panel, details, results)
+    except TimeoutError:
+        reason = "timeout"
+    except KeyboardInterrupt:
+        reason = "interrupted"
+    _conclude(invocation, reason, [results[id] for id in dict.fromkeys(ids) if id in results], calls)
+
+
+def _retest(
+    calls: ModelCallBudget, scope: Scope, panel: Reviewers, details: list[FindingDetail], results: dict[int, Record]
+) -> None:
+    with temp_workdir() as folder:
+        snapshot, repository = scope.freeze(None, folder / "head"), scope.repository
+        commit, dirty, default = snapshot.manifest.commit, snapshot.manifest.dirty, calls.project["default_branch"]
+        branch = branches.current_branch(repository, commit, default) if repository else default
+        tell(f"Retesting {counted(len(details), 'finding')}: {revision(branch, commit, dirty)}")
+        retester = Retester(calls, panel, repository)
+
+        def retest(detail: FindingDetail) -> None:
+            finding, judgement = detail["finding"], retester.retest(detail, snapshot)
+            judged = None if judgement.failure else judgement.record(calls, finding["id"], branch, commit, dirty)
+            results[finding["id"]] = check_record(finding, judgement, judged)
+
+        limits = [runner.model.concurrency or MODEL_CONCURRENCY for runner in panel.runners]
+        list(calls.side_by_side(retest, details, min(limits)))
+
+
+def _conclude(invocation: CommandContext, reason: Reason, results: list[Record], calls: ModelCallBudget) -> NoReturn:
+    tally = Counter(one["verdict"] for one in results)
+    if not invocation.as_json:
+        _print(results, calls)
+    payload = {"reason": reason, "degraded": tally["inconclusive"] > 0, "retests": results, "usage": calls.usage}
+    if reason != "terminal":
+        invocation.finish(payload, Exit.TIMEOUT if reason == "timeout" else Exit.INTERRUPTED, f"retest: {reason}")
+    if present := tally["still_present"]:
+        invocation.finish(payload, Exit.FINDINGS, f"{counted(present, 'finding')} still present")
+    if unclear := tally["inconclusive"]:
+        invocation.finish(payload, Exit.DEGRADED, f"{counted(unclear, 'retest')} inconclusive")
+    invocation.finish(payload)
+
+
+def _print(results: list[Record], calls: ModelCallBudget) -> None:
+    if not results:
+        tell("No finding was retested.")
+        return
+    print_table(
+        (Column("ID", right=True), Column("VERDICT"), Column("STATUS"), Column("BY"), Column("WHY", shrinks=True)),
+        (
+            (
+                one["finding"]["id"],
+                Styled(one["verdict"].replace("_", " "), _COLOURS[one["verdict"]]),
+                one["finding"]["status"],
+                one["model_code"],
+                " ".join((one["reasoning"] or "").split()),
+            )
+            for one in results
+        ),
+    )
+    if any(one["verdict"] == "fixed" and one["finding"]["status"] != "fixed" for one in results):
+        tell(
+            "A retest closes a finding only on its home branch, and on a shared server only with no uncommitted edits."
+        )
+    if cost := cost_in_words(calls):
+        tell(f"Cost: {cost}")

@@ -1,0 +1,89 @@
+"""`findings triage`."""
+
+import os
+
+import click
+
+from thespider.cli.commands.findings.show import finding_argument
+from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.options import DURATION
+from thespider.cli.output.json_documents import Record, change_record
+from thespider.client.endpoints.findings import Decision
+from thespider.client.errors import Failure, UsageFailure
+from thespider.schemas.enums import STATUSES, Profile, Status
+from thespider.schemas.text import printable
+
+
+def _decider(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
+    host = os.uname().nodename
+    return (value or "").strip() or (f"thespider-agent@{host}" if host else "thespider-agent")
+
+
+decider_option = click.option(
+    "--decider", metavar="NAME", callback=_decider, help="Whom the history names.  [default: thespider-agent@HOST]"
+)
+
+
+@click.command()
+@finding_argument
+@click.option("--status", type=click.Choice(STATUSES), required=True, metavar="STATUS", help=f"{', '.join(STATUSES)}.")
+@click.option("--reason", help="Why. Required for false_positive.")
+@click.option("--note", help="A note for the history.")
+@click.option("--commit", "commits", multiple=True, metavar="SHA", help="A commit that fixed it. Repeatable.")
+@click.option("--pr-url", metavar="URL", help="The pull request of the fix.")
+@click.option("--ticket-url", metavar="URL", help="The ticket that tracks it.")
+@click.option("--spent", "minutes", type=DURATION, help="Log this work in the ledger: 30m, 1.5h.")
+@decider_option
+@profile_option
+@invoked("findings.triage")
+def triage(
+    invocation: CommandContext,
+    finding_id: int,
+    status: Status,
+    reason: str | None,
+    note: str | None,
+    commits: tuple[str, ...],
+    pr_url: str | None,
+    ticket_url: str | None,
+    minutes: int | None,
+    decider: str,
+    profile: Profile | None,
+) -> None:
+    """Set one finding's status. Also named set-status.
+
+    \b
+    Examples:
+      thespider findings triage 501 --status fixed --commit 9f2c1ab --spent 30m
+      thespider findings triage 502 --status false_positive --reason "a test fixture"
+      thespider findings triage 503 --status accepted --note "until the next release"
+    """
+    if status == "false_positive" and not (reason or "").strip():
+        raise UsageFailure("--status false_positive needs a --reason", "reason_required_for_false_positive")
+    if commits and status != "fixed":
+        raise UsageFailure("--commit goes only with --status fixed", "commit_requires_fixed_status")
+    invocation.open_project()
+    invocation.resolve_profile(profile)
+    decision: Decision = {
+        "status": status,
+        "reason": reason,
+        "notes": note,
+        "commits": commits,
+        "decider": decider,
+        "pr_url": pr_url,
+        "ticket_url": ticket_url,
+    }
+    change = invocation.api.findings.triage(invocation.project_id, finding_id, decision)["change"]
+    work = _log_work(invocation, finding_id, status, minutes, note or reason) if minutes else None
+    if not invocation.as_json:
+        logged = f"; logged {minutes} min" if work else ""
+        click.echo(printable(f"Finding {finding_id}: {change['from_status']} -> {change['to_status']}{logged}"))
+    invocation.finish({"change": change_record(change), "work_entry": work})
+
+
+def _log_work(invocation: CommandContext, finding_id: int, status: Status, minutes: int, note: str | None) -> Record:
+    try:
+        entry = invocation.api.findings.log_work(invocation.project_id, finding_id, minutes, note)
+    except Failure as failure:
+        message = f"finding {finding_id} is now {status}, but the time was not logged: {failure.message}"
+        raise Failure(message, failure.code, failure.http_status) from failure
+    return {"id": entry["id"], "duration_minutes": minutes}

@@ -1,0 +1,1 @@
+"""The commands for work entries, reports and agents' usage."""

@@ -1,0 +1,160 @@
+"""The server and workspace that a ledger command works on, and the names of what is in them."""
+
+import functools
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, NoReturn, ParamSpec
+
+import click
+
+from thespider.cli.context import CommandContext, invoked
+from thespider.cli.output.streams import tell
+from thespider.cli.output.tables import Cell, Column, print_table
+from thespider.cli.server_argument import as_server
+from thespider.client.config import Config, find_checkout
+from thespider.client.connect import default_server
+from thespider.client.errors import Failure, UsageFailure
+from thespider.client.home import home, private_folder, write_private
+from thespider.client.ledger import by_slug
+from thespider.client.logins import LOCAL, Logins, server_key
+from thespider.client.trust import is_trusted
+from thespider.schemas.text import printable
+
+if TYPE_CHECKING:
+    from thespider.schemas.workspaces import Author, Member, OwnWorkspace, Workspace
+
+P = ParamSpec("P")
+
+server_option = click.option("--server", metavar="URL", callback=as_server, help="By default this folder's, or yours.")
+
+_NUMBERS = ("TIME", "ENTRIES", "VERSION", "VIEWS", "READ")
+_PROSE = ("DESCRIPTION", "NAME", "TAGS", "MESSAGE", "REPORT", "TO")
+
+
+def choose_server(flag: str | None, logins: Logins) -> tuple[str, Config | None]:
+    """The server, and this folder's config if it is trusted and names that server."""
+    try:
+        checkout = find_checkout(Path.cwd())
+    except UsageFailure:
+        if not flag:
+            raise
+        checkout = None
+    if checkout and is_trusted(checkout) and flag in (None, server_key(checkout.config.server)):
+        return server_key(checkout.config.server), checkout.config
+    if checkout and not flag:
+        tell(f"note: {checkout.path} is not trusted, so it is ignored; `thespider trust` changes that")
+    server = flag or default_server(logins)
+    if server == LOCAL and not flag and LOCAL not in logins.read():
+        remedy = "`thespider login URL` joins a team's server, and `thespider init` sets up a local one"
+        raise Failure(f"you are not logged in; {remedy}", "auth_store_unreadable")
+    return server, None
+
+
+class Books:
+    def __init__(self, invocation: CommandContext, flag: str | None) -> None:
+        self.invocation = invocation
+        self.server, config = choose_server(flag, invocation.logins)
+        self.api = invocation.connect(self.server)
+        self._folder_workspace, _, self._folder_project = (config.project if config else "").partition("/")
+        # Each list is asked for once.
+        self.workspaces = functools.cache(self.api.workspaces.list)
+        self.projects = functools.cache(self.api.workspaces.projects)
+        self.members = functools.cache(self.api.workspaces.members)
+        self._authors = functools.cache(self.api.workspaces.authors)
+
+    def authors(self, workspace_id: str) -> "Sequence[Author | Member]":
+        """Lists the members, and the former members who have work in the workspace."""
+        try:
+            return self._authors(workspace_id)
+        except Failure as failure:
+            if failure.http_status != 404:
+                raise
+        return self.members(workspace_id)  # an older server
+
+    def default_workspace(self) -> "OwnWorkspace | None":
+        """This folder's, the saved one, or the only one."""
+        if self._folder_workspace:
+            return by_slug(self.workspaces(), self._folder_workspace, "workspace")
+        live = [workspace for workspace in self.workspaces() if not workspace["archivedAt"]]
+        saved = _saved_workspaces().get(self.server)
+        chosen = (
+            [one for one in self.workspaces() if one["id"] == saved] or [one for one in live if one["role"]] or live
+        )
+        return chosen[0] if len(chosen) == 1 else None
+
+    def workspace(self, slug: str | None) -> "OwnWorkspace":
+        if slug is not None:
+            return by_slug(self.workspaces(), slug, "workspace")
+        if workspace := self.default_workspace():
+            return workspace
+        if not (slugs := [workspace["slug"] for workspace in self.workspaces()]):
+            raise Failure("you are in no workspace; an admin can add you to one", "workspace_not_found")
+        advice = "give --workspace, or save a default with `thespider workspaces use`"
+        raise UsageFailure(f"{advice}: {', '.join(slugs)}", "workspace_required")
+
+    def save_default(self, workspace: "Workspace") -> None:
+        saved = _saved_workspaces() | {self.server: workspace["id"]}
+        write_private(private_folder() / "workspaces.json", json.dumps(saved).encode())
+
+    def folder_project(self, workspace: "Workspace") -> str | None:
+        return self._folder_project if workspace["slug"] == self._folder_workspace else None
+
+    def project_id(self, workspace_id: str, slug: str) -> str:
+        return by_slug(self.projects(workspace_id), slug, "project")["id"]
+
+    def user_id(self, workspace_id: str, user: str) -> str:
+        addresses = {author["userId"]: author["email"] for author in self.authors(workspace_id)}
+        return person(addresses, user, "member")
+
+    def slugs(self, workspace_id: str) -> dict[str, str]:
+        return {project["id"]: project["slug"] for project in self.projects(workspace_id)}
+
+    def names(self, workspace_id: str, field: Literal["name", "email"] = "name") -> dict[str, str]:
+        return {author["userId"]: author[field] for author in self.authors(workspace_id)}
+
+    def table(self, titles: str, rows: Iterable[Iterable[Cell]], empty: str) -> None:
+        """For people only: under `--json`, `rows` is never evaluated."""
+        if self.invocation.as_json:
+            return
+        if cells := [list(row) for row in rows]:
+            print_table([Column(title, title in _NUMBERS, title in _PROSE) for title in titles.split()], cells)
+        else:
+            tell(empty)
+
+    def say(self, text: str) -> None:
+        """The result, for people only."""
+        if not self.invocation.as_json:
+            click.echo(printable(text.replace("\r\n", "\n").rstrip("\n"), keep="\n\t"))
+
+    def finish(self, **payload: object) -> NoReturn:
+        self.invocation.finish(payload)
+
+
+def person(addresses: Mapping[str, str], user: str, kind: str) -> str:
+    """The id of the one who has that id or address. `addresses` has each one's, by id."""
+    for user_id, address in addresses.items():
+        if user == user_id or user.strip().lower() == address:
+            return user_id
+    raise Failure(f"no {kind} has the address or id {user!r}", "user_not_found")
+
+
+def _saved_workspaces() -> dict[str, str]:
+    path = home() / "workspaces.json"
+    return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+
+def with_books(name: str) -> Callable[[Callable[Concatenate[Books, P], None]], Callable[..., None]]:
+    """Give a command `--server`, `--json` and the Books."""
+
+    def decorate(body: Callable[Concatenate[Books, P], None]) -> Callable[..., None]:
+        @server_option
+        @invoked(name)
+        @functools.wraps(body)
+        def command(invocation: CommandContext, /, server: str | None, **given: Any) -> None:
+            run: Callable[..., None] = body
+            run(Books(invocation, server), **given)
+
+        return command
+
+    return decorate

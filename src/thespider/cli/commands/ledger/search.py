@@ -1,0 +1,34 @@
+"""`thespider search`."""
+
+import click
+
+from thespider.cli.commands.ledger.context import Books, with_books
+from thespider.cli.commands.ledger.options import limit_option, offset_option
+from thespider.cli.output.entries import print_entries
+from thespider.cli.output.streams import tell
+
+
+@click.command("search")
+@click.argument("words", nargs=-1, required=True, metavar="QUERY")
+@limit_option
+@offset_option
+@with_books("search")
+def command(books: Books, words: tuple[str, ...], limit: int, offset: int) -> None:
+    """Find work entries and reports that have all the words, in all your workspaces."""
+    found = books.api.search.find(" ".join(words), limit=limit, offset=offset)
+    entries, reports = found["workEntries"], found["reports"]
+    received = found.get("receivedReports", [])  # an older server has none
+    if entries or not (reports or received):
+        print_entries(books, entries, "Nothing matches.")
+    if entries and reports:
+        books.say("")
+    if reports:
+        books.table("ID REPORT", ((report["id"], report["name"]) for report in reports), "")
+    if received and (entries or reports):
+        books.say("")
+    if received:
+        rows = ((message["id"], message["name"], message["senderName"]) for message in received)
+        books.table("INBOX-ID REPORT FROM", rows, "")
+    if limit in (len(entries), len(reports), len(received)) and not books.invocation.as_json:
+        tell(f"--offset {offset + limit} shows older matches")
+    books.finish(**found)

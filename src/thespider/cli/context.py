@@ -1,0 +1,187 @@
+"""One run of a command: its JSON envelope, its exit code, and the project that it works on."""
+
+import functools
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec
+
+import click
+
+from thespider import __version__
+from thespider.client.api import Api
+from thespider.client.config import Checkout, require_checkout
+from thespider.client.connect import connect
+from thespider.client.errors import Exit, Failure
+from thespider.client.home import full_disk_note
+from thespider.client.logins import Logins
+from thespider.client.transport import encode_json
+from thespider.schemas.enums import PROFILES, Profile
+from thespider.schemas.text import printable
+
+if TYPE_CHECKING:
+    from thespider.schemas.campaigns import Project
+
+P = ParamSpec("P")
+
+_LOCAL_REMEDIES: dict[str | None, str] = {
+    "invalid_token": "The local server does not know this token; `thespider run` gets a new one.",
+    "project_not_found": "The local server has no such project; `thespider run` creates the config's.",
+}
+
+profile_option = click.option("--profile", type=click.Choice(PROFILES), help="What to look for.")
+
+
+def utc_now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+class CommandContext:
+    """Collects the envelope as the command learns it, so that an error carries what was resolved by then."""
+
+    api: Api
+    project: "Project"
+    checkout: Checkout
+
+    def __init__(self, name: str, as_json: bool) -> None:
+        self.name = name
+        self.as_json = as_json
+        self.logins = Logins(click.get_current_context().find_root().params.get("auth"))
+        self._resolved: dict[str, Any] = {}
+        self._ended = False
+
+    def connect(self, server: str, *, create_local_account: bool = False) -> Api:
+        self.api = connect(server, self.logins, create_local_account=create_local_account)
+        self._resolved["server"] = self.api.url
+        return self.api
+
+    def open_project(self, checkout: Checkout | None = None, *, create_local_account: bool = False) -> "Project":
+        """Connect to the checkout's server and look its project up. By default, the checkout that we are in.
+
+        A command that may create the local account also creates a project that the local server lacks.
+        """
+        self.checkout = checkout or require_checkout(Path.cwd())
+        api = self.connect(self.checkout.config.server, create_local_account=create_local_account)
+        try:
+            project = self._look_up_project()
+        except Failure as failure:
+            if not (failure.code == "project_not_found" and create_local_account and api.is_local):
+                raise
+            from thespider.cli.projects import set_up_again
+
+            self.checkout = set_up_again(api, self.checkout)
+            project = self._look_up_project()
+        self.project = project
+        self._resolved |= {
+            "server": api.url,
+            "project": {"id": project["id"], "slug": project["slug"], "selector": project["selector"]},
+        }
+        return project
+
+    def _look_up_project(self) -> "Project":
+        config = self.checkout.config
+        project = self.api.projects.find(config.project, timeout=30)
+        if not (isinstance(project, dict) and {"id", "slug", "selector"} <= project.keys()):
+            raise Failure(f"{self.api.url} did not answer with a project; is it a TheSpider server?")
+        if config.project_uid not in (None, project.get("uid")):
+            raise Failure(f"this folder's project is gone, and {config.project} is now another", "project_not_found")
+        return project
+
+    @property
+    def project_id(self) -> int:
+        """The id of the open project."""
+        return self.project["id"]
+
+    def resolve_profile(self, flag: Profile | None, campaign: Profile | None = None) -> Profile:
+        candidates: dict[str, Profile | None] = {
+            "flag": flag,
+            "campaign": campaign,
+            "project-config": self.checkout.config.profile,
+            "project-default": self.project.get("mode"),
+            "fallback": "security",
+        }
+        source, profile = next((source, profile) for source, profile in candidates.items() if profile)
+        self._resolved |= {"profile": profile, "profileSource": source}
+        return profile
+
+    def finish(self, payload: dict[str, Any], exit_code: Exit = Exit.CLEAN, message: str = "") -> NoReturn:
+        """End with a result. For a verdict other than clean, `message` says why."""
+        code = {Exit.TIMEOUT: "timeout", Exit.INTERRUPTED: "interrupted"}.get(exit_code)
+        self._end(payload, exit_code, Failure(message, code) if exit_code else None)
+
+    def fail(self, failure: Failure, exit_code: Exit | None = None) -> NoReturn:
+        click.echo(f"error: {printable(failure.message, keep=chr(10))}", err=True)
+        if failure.code in _LOCAL_REMEDIES and hasattr(self, "api") and self.api.is_local:
+            click.echo(_LOCAL_REMEDIES[failure.code], err=True)
+        elif failure.code == "invalid_token":
+            click.echo("The token is unknown, expired or revoked; `thespider login` stores a new one.", err=True)
+        self._end({}, exit_code or failure.exit, failure)
+
+    def surprised(self, error: Exception) -> NoReturn:
+        """End after a fault in the program, or a reply of a shape that it does not know."""
+        message = f"unexpected {type(error).__name__}: {error}"
+        if mismatch := hasattr(self, "api") and self.api.transport.version_mismatch():
+            self.fail(Failure(f"{mismatch} ({message})"))
+        if hasattr(self, "api") and self.api.transport.is_stranger:
+            self.fail(Failure(f"cannot read what {self.api.url} answered; is it a TheSpider server? ({message})"))
+        sys.excepthook(type(error), error, error.__traceback__)
+        self.fail(Failure(message))
+
+    def _end(self, payload: dict[str, Any], exit_code: Exit, failure: Failure | None) -> NoReturn:
+        output = b""
+        if self.as_json and not self._ended:  # a signal during the write must not add a second document
+            document = {
+                "schemaVersion": 1,
+                "command": self.name,
+                "generatedAt": utc_now(),
+                "agentVersion": __version__,
+                "ok": not exit_code,
+                "exitCode": exit_code,
+                **self._resolved,
+                **payload,
+            }
+            if failure:
+                error = {"kind": failure.kind, "code": failure.code, "httpStatus": failure.http_status}
+                document["error"] = error | {"message": failure.message}
+            output = encode_json(document) + b"\n"
+        self._ended = True
+        try:
+            sys.stdout.flush()
+            sys.stdout.buffer.write(output)
+            sys.stdout.flush()
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would flush again and exit 120
+            click.echo(f"error: cannot write the output: {error.strerror}", err=True)
+            exit_code = Exit.OPERATIONAL
+        sys.exit(int(exit_code))
+
+
+def invoked(name: str) -> Callable[[Callable[Concatenate[CommandContext, P], None]], Callable[..., None]]:
+    """Give a command `--json` and an Invocation, and turn whatever ends it into the contract's exit code."""
+
+    def decorate(body: Callable[Concatenate[CommandContext, P], None]) -> Callable[..., None]:
+        @click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
+        @functools.wraps(body)
+        def command(*args: Any, as_json: bool, **kwargs: Any) -> None:
+            invocation = CommandContext(name, as_json)
+            try:
+                signal.pthread_sigmask(signal.SIG_UNBLOCK, (signal.SIGINT, signal.SIGTERM))  # held since `main`
+                body(invocation, *args, **kwargs)
+                invocation.finish({})
+            except Failure as failure:
+                invocation.fail(failure)
+            except (KeyboardInterrupt, click.Abort):
+                invocation.fail(Failure("interrupted", "interrupted"), Exit.INTERRUPTED)
+            except OSError as error:
+                invocation.fail(Failure(f"{error}{'' if error.filename else full_disk_note()}"))
+            except (click.ClickException, click.exceptions.Exit):
+                raise
+            except Exception as error:  # exit 1 would read as "findings"
+                invocation.surprised(error)
+
+        return command
+
+    return decorate

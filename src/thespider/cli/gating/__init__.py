@@ -1,1 +1,0 @@
-"""The gate and its output for CI."""

@@ -1,0 +1,163 @@
+"""One finding, as people read it in a terminal."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from thespider.cli.output.findings_table import SEVERITY_STYLES, STATUS_STYLES, location, place_of
+from thespider.cli.output.format import counted, minute
+from thespider.cli.output.tables import paint, print_lines, terminal_width
+from thespider.schemas.enums import TEXTS
+from thespider.schemas.findings import CitedFile, FindingDetail, ReportRecord
+from thespider.schemas.text import printable
+
+WIDEST = 110  # prose is hard to read beyond this
+NEWEST_SIGHTINGS = 5
+
+
+def print_detail(detail: FindingDetail, root: Path, *, full: bool) -> None:
+    """Text from reviewers is always indented, so that it cannot pass for one of our headings."""
+    finding, reports = detail["finding"], detail["reports"]
+    leading = next((report for report in reports if report["title"] == finding["canonical_title"]), None)
+    told = reports if full else [leading] if leading else reports[:1]
+    sections = {
+        "Code": _code(reports, finding["location"]["path"] if finding["location"] else None, root),
+        **({} if full or not told else {label: _prose(text) for label, text in _texts(told[0])}),
+        "Notes": _prose(finding["notes"] or ""),
+        f"Likelihood {finding['likelihood']:.0%}": _bullets(finding["likelihood_basis"]),
+        f"Reports ({len(reports)})": (line for report in reports for line in _report(report, root, full)),
+        "Checks": _checks(detail),
+        "Sightings": _sightings(detail, full),
+        "History": _history(detail),
+        "Fixes": _fixes(detail),
+        "Dismissals": _dismissals(detail),
+    }
+    lines = list(_head(detail, root))
+    for title, content in sections.items():
+        if body := list(content):
+            lines += ["", paint(title, "bold"), *body]
+    if len(told) < len(reports):
+        lines += ["", paint(f"--full prints the text of all {len(reports)} reports.", "dim")]
+    print_lines(lines)
+
+
+def _head(detail: FindingDetail, root: Path) -> Iterator[str]:
+    finding = detail["finding"]
+    severity, status = finding["canonical_severity"], finding["status"]
+    yield paint(f"Finding {finding['id']}: {finding['canonical_title']}", "bold")
+    if keeper := finding["merged_into_finding_id"]:
+        yield paint(f"Merged into finding {keeper}: thespider findings show {keeper}", "yellow")
+    cwes = dict.fromkeys(cwe for report in detail["reports"] for cwe in report["cwes"])
+    facts = [
+        paint(severity, SEVERITY_STYLES.get(severity, "")),
+        paint(status, STATUS_STYLES.get(status, "")),
+        printable(", ".join(cwes)),
+        printable(f"first seen {finding['first_seen_at'][:10]}"),
+    ]
+    yield "  ".join(filter(None, facts))
+    if place := place_of(finding, root):
+        yield paint(place, "cyan")
+    yield paint(finding["web_url"], "dim")
+
+
+def _code(reports: Sequence[ReportRecord], path: str | None, root: Path) -> Iterator[str]:
+    """As the newest report that quotes it saw it."""
+    quoted = [file for report in reversed(reports) for file in report["files"][:1] if file["excerpt"] or file["quote"]]
+    if not quoted:
+        return
+    file = next((file for file in quoted if file["path"] == path), quoted[0])
+    first = file["excerpt_line"] if file["excerpt"] else file["line"]
+    lines = (file["excerpt"] or file["quote"] or "").removesuffix("\n").split("\n")
+    width = len(str((first or 0) + len(lines)))
+    yield f"  {_cited(file, root)}"
+    for index, line in enumerate(lines):
+        number = "" if first is None else first + index
+        is_cited = bool(file["excerpt"]) and number == file["line"]
+        gutter = f"{'>' if is_cited else ' '} {number:>{width}} | "
+        yield f"  {paint(gutter, 'dim')}{paint(line.rstrip().expandtabs(4), 'bold' if is_cited else '')}"
+
+
+def _texts(report: ReportRecord) -> Iterator[tuple[str, str]]:
+    return ((label, str(text)) for key, label in TEXTS.items() if (text := report.get(key)))
+
+
+def _report(report: ReportRecord, root: Path, full: bool) -> Iterator[str]:
+    severity = paint(report["severity"], SEVERITY_STYLES.get(report["severity"], ""))
+    origin = printable(f"{report['model_code']}, {report['rule'] or report['pass_code']}")
+    yield f"  {report['id']}  {severity}  {origin}"
+    yield from _prose(report["title"], 4)
+    yield from (f"    {_cited(file, root)}" for file in report["files"])
+    yield from _prose(f"Here because: {report['joined_because']}", 4, "dim")
+    if report["suppression"]:
+        yield from _prose(f"Suppressed: {report['suppression']}", 4, "dim")
+    for label, text in _texts(report) if full else ():
+        yield f"    {paint(label, 'bold')}"
+        yield from _prose(text, 6)
+
+
+def _cited(file: CitedFile, root: Path) -> str:
+    place = paint(location(file["path"], file["line"], root), "cyan")
+    return f"{place} (not found in the code)" if file["grounded"] is False else place
+
+
+def _checks(detail: FindingDetail) -> Iterator[str]:
+    for check in detail["verdicts"]:
+        outcome: str = check["verdict"]
+        if check["task"] == "retest" and check["branch"]:
+            outcome += f" on {check['branch']}"
+        if not check["counts"]:
+            outcome += ", which left the status as it was" if check["task"] == "retest" else ", which does not count"
+        yield from _entry(
+            check["created_at"], f"{check['task']} by {check['model_code']}: {outcome}", check["reasoning"]
+        )
+        if cited := check["citation"]:
+            place = f"{cited['path']}:{cited['line']}" if cited["grounded"] else f"{cited['path']} has no such code"
+            yield from _prose(f"{place}: {(cited['quote'] or '').strip()}", 4, "dim")
+
+
+def _sightings(detail: FindingDetail, full: bool) -> Iterator[str]:
+    sightings = sorted(detail["sightings"], key=lambda sighting: -sighting["campaign_id"])
+    for seen in sightings if full else sightings[:NEWEST_SIGHTINGS]:
+        revision = "@".join(filter(None, [seen["branch"], (seen["commit"] or "")[:12]]))
+        where = ", ".join(filter(None, [f"campaign {seen['campaign_id']}", seen["profile"], revision, seen["how"]]))
+        yield from _entry(seen["last_seen_at"], where)
+    if not full and len(sightings) > NEWEST_SIGHTINGS:
+        yield paint(f"  and {counted(len(sightings) - NEWEST_SIGHTINGS, 'earlier one')}", "dim")
+
+
+def _history(detail: FindingDetail) -> Iterator[str]:
+    for change in detail["history"]:
+        step = f"{change['from_status']} -> {change['to_status']} by {change['decider']}"
+        yield from _entry(change["created_at"], step, change["notes"])
+
+
+def _fixes(detail: FindingDetail) -> Iterator[str]:
+    for fix in detail["fixes"]:
+        links = " ".join(filter(None, [*fix["commits"], fix["pr_url"], fix["ticket_url"]]))
+        yield printable(f"  {fix['status']}  {links}").rstrip()
+        yield from _prose(fix["description"] or "", 4)
+
+
+def _dismissals(detail: FindingDetail) -> Iterator[str]:
+    for dismissal in detail["false_positives"]:
+        through = f", applies through {commit[:12]}" if (commit := dismissal["applies_until_commit"]) else ""
+        yield from _entry(dismissal["created_at"], f"by {dismissal['decider']}{through}", dismissal["reason"])
+
+
+def _entry(moment: str, what: str, note: str | None = None) -> Iterator[str]:
+    yield f"  {paint(minute(moment), 'dim')}  {printable(what)}"
+    yield from _prose(note or "", 4)
+
+
+def _bullets(points: Iterable[str]) -> Iterator[str]:
+    for point in points:
+        yield from (f"  - {line[4:]}" if index == 0 else line for index, line in enumerate(_prose(point, 4)))
+
+
+def _prose(text: str, indent: int = 2, style: str = "") -> Iterator[str]:
+    width = terminal_width()
+    for line in text.strip().split("\n") if text.strip() else ():
+        safe = printable(line.rstrip().expandtabs(4))
+        room = width and max(min(width, WIDEST) - indent, 20)
+        pieces = textwrap.wrap(safe, room, break_long_words=False, break_on_hyphens=False) if room else [safe]
+        yield from ((" " * indent + paint(piece, style)).rstrip() for piece in pieces or [""])

@@ -1,0 +1,1 @@
+"""Importing a file of work entries."""

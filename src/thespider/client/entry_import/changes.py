@@ -1,0 +1,81 @@
+"""What each row of an imported file means for the entries that are there already."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+from thespider.client.endpoints.entries import BatchItem
+from thespider.schemas.entries import Entry
+from thespider.schemas.entry_revisions import revision_of
+
+Outcome = Literal["added", "updated", "unchanged", "kept", "conflict", "double", "skipped", "dropped"]
+
+
+class AuthoredEntry(Entry):
+    user: str  # its author's address
+
+
+@dataclass(slots=True)
+class Row:
+    line: int
+    item: BatchItem
+    has_own_id: bool  # otherwise its id comes from what it says
+    exported_revision: str | None  # of its entry, when the file was exported
+    obstacle: str | None = None  # why it could not be written
+    entry: AuthoredEntry | None = None  # the one that it is, or looks like
+    outcome: Outcome = "added"
+
+    @property
+    def is_written(self) -> bool:
+        return self.outcome in ("added", "updated")
+
+
+def match_rows(rows: list[Row], entries: list[AuthoredEntry], imported: dict[str, str]) -> list[AuthoredEntry]:
+    """Give each row its entry and outcome. Gives the entries that are no row's.
+
+    `imported` has, by an entry's id, the revision that the last import wrote.
+    """
+    free = {entry["id"]: entry for entry in entries}
+    for row in rows:
+        row.entry = free.pop(row.item["externalId"], None)
+
+    saying = defaultdict[tuple[str, str | None], list[str]](list)
+    for entry in free.values():
+        for revision in {revision_of(entry), imported.get(entry["id"])}:
+            saying[entry["user"], revision].append(entry["id"])
+    for row in rows:
+        if free and not (row.entry or row.has_own_id):
+            equals = saying[row.item["user"], revision_of(row.item)]
+            while equals and not row.entry:
+                row.entry = free.pop(equals.pop(), None)
+        if row.entry:
+            row.outcome = _outcome(row, row.entry, imported.get(row.entry["id"]))
+    return list(free.values())
+
+
+def mark_dropped(rows: list[Row], deleted: dict[str, str | None]) -> None:
+    """Find the rows whose entries were deleted. `deleted` has, by id, the revision that the last import wrote."""
+    ids = {row.item["externalId"] for row in rows}
+    unclaimed = Counter(revision for id, revision in deleted.items() if revision and id not in ids)
+    for row in rows:
+        if row.entry:
+            continue
+        if row.item["externalId"] in deleted:
+            row.outcome = "dropped"
+        elif unclaimed and not row.has_own_id and unclaimed[revision := revision_of(row.item)]:
+            unclaimed[revision] -= 1
+            row.outcome = "dropped"
+
+
+def _outcome(row: Row, entry: AuthoredEntry, last_imported: str | None) -> Outcome:
+    """Whichever of the two has changed since they agreed counts."""
+    in_file, in_ledger = revision_of(row.item), revision_of(entry)
+    if in_file == in_ledger:
+        return "unchanged"
+    if in_ledger == row.exported_revision:
+        return "updated"
+    if not row.has_own_id or in_file in (last_imported, row.exported_revision):
+        return "kept"
+    if in_ledger == last_imported or entry["updatedAt"] == entry["createdAt"]:
+        return "updated"
+    return "conflict"

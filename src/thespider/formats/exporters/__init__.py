@@ -1,0 +1,1 @@
+"""Writing findings as SARIF, CSV, Markdown and packets."""

@@ -1,0 +1,1 @@
+"""Reading other tools' results, and our own export."""

@@ -1,0 +1,87 @@
+"""Reading our own export, with each finding's grouping and status."""
+
+from thespider.formats.importers.paths import MAX_PATH
+from thespider.formats.importers.values import (
+    InvalidFile,
+    Json,
+    as_line,
+    as_number,
+    as_severity,
+    as_text,
+    as_texts,
+    listed_cwes,
+    objects,
+)
+from thespider.schemas.enums import STATUSES, TEXTS
+from thespider.schemas.plans import ImportedFile
+from thespider.schemas.reports import Citation, ExportedFinding, ExportedReport
+
+_MODEL = "thespider"
+_TEXTS = (*TEXTS, "confidence", "cvss_v4_vector", "rule", "tool_fingerprint", "suppression", "advisory", "package")
+
+
+def read_own_export(document: Json) -> ImportedFile:
+    if "command" in document:
+        raise InvalidFile("it is a command's `--json` output, which lacks the reports; use `findings export`")
+    if as_number(document["schemaVersion"]) != 1:
+        version = as_text(document["schemaVersion"], 20)
+        raise InvalidFile(f"it is an export with schemaVersion {version}, and only 1 can be read")
+    findings = objects(document["findings"], "findings")
+    return ImportedFile(
+        model_code=_MODEL,
+        model_name="TheSpider export",
+        findings=[_finding(finding, f"findings[{index}]") for index, finding in enumerate(findings)],
+    )
+
+
+def _finding(finding: Json, where: str) -> ExportedFinding:
+    if not (fingerprint := as_text(finding.get("fingerprint"), 255)):
+        raise InvalidFile(f"`{where}` has no fingerprint")
+    if (status := finding.get("status")) not in STATUSES:
+        raise InvalidFile(f"`{where}.status` is {as_text(status, 40)!r}, not one of {', '.join(STATUSES)}")
+    # A finding with no report is kept as one report, made from its own title and severity.
+    reports = list(objects(finding.get("reports"), f"{where}.reports")) or [{}]
+    return ExportedFinding(
+        fingerprint=fingerprint,
+        status=status,
+        bucket_code=as_text(finding.get("bucket_code"), MAX_PATH),
+        reports=[_report(report, finding, f"{where}.reports[{index}]") for index, report in enumerate(reports)],
+    )
+
+
+def _report(report: Json, finding: Json, where: str) -> ExportedReport:
+    if not (severity := as_severity(report.get("severity") or finding.get("canonical_severity"))):
+        raise InvalidFile(f"`{where}` has no known severity")
+    score = as_number(report.get("cvss_v4_score"))
+    files = objects(report.get("files") or [], f"{where}.files")
+    exported = ExportedReport(
+        title=as_text(report.get("title")) or as_text(finding.get("canonical_title")) or "Untitled",
+        severity=severity,
+        categories=as_texts(report.get("categories")),
+        cwes=listed_cwes(report.get("cwes")),
+        files=[_citation(file, path) for file in files if (path := as_text(file.get("path"), MAX_PATH))],
+        cvss_v4_score=score if score is not None and 0 <= score <= 10 else None,
+        model_code=as_text(report.get("model_code"), 255) or _MODEL,
+        pass_code=as_text(report.get("pass_code"), 255) or "general",
+        by_model=report.get("by_model") is True,
+    )
+    for key in _TEXTS:
+        if value := report.get(key):
+            setattr(exported, key, as_text(value))
+    return exported
+
+
+def _citation(file: Json, path: str) -> Citation:
+    return Citation(
+        path=path,
+        line=as_line(file.get("line")),
+        end_line=as_line(file.get("end_line")),
+        quote=as_text(file.get("quote")),
+        grounded=file["grounded"] if isinstance(file.get("grounded"), bool) else None,
+        blob=as_text(file.get("blob"), 255),
+        anchor=as_text(file.get("anchor"), 255),
+        symbol=as_text(file.get("symbol")),
+        preamble=as_text(file.get("preamble"), 255),
+        excerpt=as_text(file.get("excerpt")),
+        excerpt_line=as_line(file.get("excerpt_line")),
+    )

@@ -1,0 +1,82 @@
+"""Telling what kind of file is being imported, and reading it."""
+
+import json
+from typing import Any, TypedDict
+
+from msgspec import Raw
+
+from thespider.formats.importers.own_export import read_own_export
+from thespider.formats.importers.paths import HasFile, has_no_file
+from thespider.formats.importers.sarif import read_sarif
+from thespider.formats.importers.semgrep import read_semgrep
+from thespider.formats.importers.values import InvalidFile, Json, as_text, decoded, objects
+from thespider.schemas.plans import ImportedFile
+
+__all__ = ["MAX_IMPORT_BYTES", "InvalidFile", "parse_json", "read_import"]
+
+MAX_IMPORT_BYTES = 256 << 20
+_KINDS = "SARIF 2.1.0, Semgrep JSON or a TheSpider export"
+
+
+class _Run(TypedDict, total=False):
+    tool: Any
+    invocations: Any
+    artifacts: Any
+    originalUriBaseIds: Any
+    versionControlProvenance: Any
+    taxonomies: Any
+    results: list[Raw] | None
+
+
+class _Outline(TypedDict, total=False):
+    """The keys that any of the readers looks at. Decoded all at once, a log takes ten times its size."""
+
+    version: Any
+    runs: list[_Run] | None
+    errors: Any
+    results: list[Raw]
+    schemaVersion: Any
+    command: Any
+    findings: list[Raw]
+
+
+def read_import(
+    content: bytes,
+    name: str | None,
+    root: str | None = None,
+    *,
+    complete: bool = False,
+    has_file: HasFile = has_no_file,
+) -> ImportedFile:
+    """`name` replaces the tool's name as the model code. Paths become relative to the checkout at `root`."""
+    document = parse_json(content)
+    if "runs" in document:
+        imported = read_sarif(document, root, complete=complete, has_file=has_file)
+    elif "findings" in document and "schemaVersion" in document:
+        imported = read_own_export(document)
+    elif _is_semgrep(document):
+        imported = read_semgrep(document, root, complete=complete, has_file=has_file)
+    else:
+        raise InvalidFile(f"it is JSON, but not {_KINDS}; most scanners can write SARIF")
+    if code := as_text(name, 255):
+        imported.model_code = imported.model_name = code
+    return imported
+
+
+def parse_json(content: bytes) -> Json:
+    """Its results and findings may be left undecoded, for `objects` to give one at a time."""
+    if len(content) > MAX_IMPORT_BYTES:
+        raise InvalidFile(f"it is larger than the limit of {MAX_IMPORT_BYTES >> 20} MiB")
+    if not content or content.isspace():
+        raise InvalidFile("it is empty")
+    if (encoding := json.detect_encoding(content)) != "utf-8":
+        content = content.decode(encoding, "replace").encode()
+    if not isinstance(document := decoded(content, _Outline), dict):
+        raise InvalidFile(f"it is JSON, but not an object, so it is not {_KINDS}")
+    return document
+
+
+def _is_semgrep(document: Json) -> bool:
+    """Other tools' own formats have `results` too; read as Semgrep's they would lose every location."""
+    results = document.get("results")
+    return isinstance(results, list) and (not results or any("check_id" in one for one in objects(results, "results")))

@@ -1,0 +1,159 @@
+"""What a SARIF rule says about its results, and the messages that refer to it."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from thespider.formats.importers.sarif_locations import element
+from thespider.formats.importers.values import (
+    Json,
+    as_confidence,
+    as_list,
+    as_number,
+    as_object,
+    as_severity,
+    as_text,
+    as_texts,
+    cwes_in,
+    listed_cwes,
+)
+from thespider.schemas.enums import Severity
+
+MAX_RULE_TEXT = 2000  # it is copied into each of the rule's reports
+_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,4})\}")
+_CONFIDENCE_TAGS = ("HIGH CONFIDENCE", "MEDIUM CONFIDENCE", "LOW CONFIDENCE")
+_CATEGORY = re.compile(r"[a-z][a-z -]{1,39}")
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    id: str | None
+    summary: str | None
+    description: str | None
+    help: str | None
+    security_severity: Severity | None
+    level: Severity | None
+    confidence: str | None
+    categories: list[str]
+    cwes: list[str]
+    messages: tuple[Json, Json]  # its own message strings, then its tool's
+
+
+def text_of(message: Any, limit: int | None = None) -> str | None:
+    if isinstance(message, dict):
+        return as_text(message.get("text"), limit) or as_text(message.get("markdown"), limit)
+    return as_text(message, limit)
+
+
+def message_text(message: Any, rule: Rule) -> str | None:
+    """The message, looked up by its id if it has no text, with its arguments filled in."""
+    text, fields = text_of(message), as_object(message)
+    if text and not fields.get("arguments"):
+        return text
+    key = as_text(fields.get("id")) or ""
+    template = text or text_of(rule.messages[0].get(key) or rule.messages[1].get(key), MAX_RULE_TEXT)
+    arguments = [as_text(argument, MAX_RULE_TEXT) or "" for argument in as_list(fields.get("arguments"))]
+
+    def fill(found: re.Match[str]) -> str:
+        if found[1] is None:
+            return found[0][0]
+        return arguments[int(found[1])] if int(found[1]) < len(arguments) else found[0]
+
+    return as_text(_PLACEHOLDER.sub(fill, template, count=100) if template else ", ".join(arguments))
+
+
+def security_severity(properties: Json) -> Severity | None:
+    value = properties.get("security-severity")
+    if (score := as_number(value)) is None:
+        return as_severity(value)
+    return (
+        "critical" if score >= 9 else "high" if score >= 7 else "medium" if score >= 4 else "low" if score > 0 else None
+    )
+
+
+def confidence(properties: Json) -> str | None:
+    """Semgrep gives every rule the same `precision`, and its real confidence as a tag."""
+    tagged = (tag.removesuffix(" CONFIDENCE") for tag in as_texts(properties.get("tags")) if tag in _CONFIDENCE_TAGS)
+    stated = properties.get("issue_confidence") or properties.get("confidence")
+    return as_confidence(stated or next(tagged, properties.get("precision")))
+
+
+def property_cwes(properties: Json) -> list[str]:
+    return [*listed_cwes(properties.get("cwe") or properties.get("cwes")), *cwes_in(properties.get("tags"))]
+
+
+class Rules:
+    """The rules, or the kinds of notification, of one run's driver and extensions."""
+
+    def __init__(self, run: Json, kind: str = "rules") -> None:
+        tool = as_object(run.get("tool"))
+        self._kind = kind
+        self._driver = as_object(tool.get("driver"))
+        self._extensions = as_list(tool.get("extensions"))
+        self._taxonomies = run.get("taxonomies")
+        self._by_id = {
+            as_text(as_object(rule).get("id")): (as_object(rule), component)
+            for component in map(as_object, [*self._extensions, self._driver])
+            for rule in as_list(component.get(kind))
+        }
+        self._by_id.pop(None, None)
+        self._read: dict[tuple[int, str | None], Rule] = {}
+
+    def find(self, reference: Json, rule_id: Any = None, index: Any = None) -> Rule:
+        """By id before index, because tools that filter their rules leave stale indexes."""
+        name = as_text(rule_id or reference.get("id"), 1000)
+        found = self._by_id.get(name)
+        if not found:
+            component = (
+                element(self._extensions, as_object(reference.get("toolComponent")).get("index")) or self._driver
+            )
+            rule = element(component.get(self._kind), reference.get("index", index))
+            found = (rule, component) if rule else self._by_id.get(name and name.rpartition("/")[0], ({}, component))
+        key = (id(found[0]) if found[0] else 0, name)
+        if key not in self._read:
+            self._read[key] = self._rule(name, *found)
+        return self._read[key]
+
+    def enabled(self) -> list[str]:
+        return [
+            name
+            for name, (rule, _) in self._by_id.items()
+            if name and as_object(rule.get("defaultConfiguration")).get("enabled") is not False
+        ]
+
+    def taxa_cwes(self, references: list[Any]) -> list[str]:
+        cwes = []
+        for reference in map(as_object, references):
+            component = as_object(reference.get("toolComponent"))
+            taxonomy = element(self._taxonomies, component.get("index"))
+            taxon = reference.get("id") or element(taxonomy.get("taxa"), reference.get("index")).get("id")
+            is_cwe = "CWE" in (as_text(component.get("name") or taxonomy.get("name")) or "").upper()
+            cwes += listed_cwes(taxon) if is_cwe else cwes_in(taxon)
+        return cwes
+
+    def _rule(self, name: str | None, rule: Json, component: Json) -> Rule:
+        name = name or as_text(rule.get("id"), 1000)
+        properties = as_object(rule.get("properties"))
+        summary = text_of(rule.get("shortDescription"), MAX_RULE_TEXT)
+        description = text_of(rule.get("fullDescription"), MAX_RULE_TEXT)
+        advice, link = text_of(rule.get("help"), MAX_RULE_TEXT), as_text(rule.get("helpUri"), MAX_RULE_TEXT)
+        targets = [as_object(relation).get("target") for relation in as_list(rule.get("relationships"))]
+        cwes = [*property_cwes(properties), *self.taxa_cwes(targets)] or cwes_in(name, summary, description)
+        return Rule(
+            id=name,
+            summary=None if summary and name and summary.endswith(name) else summary,  # "Semgrep Finding: <id>"
+            description=description,
+            help=_help(None if advice == description else advice, link),
+            security_severity=security_severity(properties),
+            level=as_severity(as_object(rule.get("defaultConfiguration")).get("level")),
+            confidence=confidence(properties),
+            categories=[tag for tag in as_texts(properties.get("tags")) if _CATEGORY.fullmatch(tag)][:20],
+            cwes=list(dict.fromkeys(cwes))[:20],
+            messages=(as_object(rule.get("messageStrings")), as_object(component.get("globalMessageStrings"))),
+        )
+
+
+def _help(advice: str | None, link: str | None) -> str | None:
+    if advice and link and link not in advice:
+        return f"{advice.rstrip()}\n\n{link}"
+    return advice or link

@@ -1,0 +1,104 @@
+"""Reading the output of `semgrep --json`, a format in which other tools and models answer too."""
+
+from thespider.formats.importers.paths import HasFile, build_folder, has_no_file, repository_path
+from thespider.formats.importers.placeholders import without_placeholders
+from thespider.formats.importers.titles import advisory_title, title_for
+from thespider.formats.importers.values import (
+    Json,
+    as_confidence,
+    as_line,
+    as_list,
+    as_object,
+    as_severity,
+    as_text,
+    as_texts,
+    cwes_in,
+    listed_cwes,
+    objects,
+)
+from thespider.schemas.advisories import Advisory, package_name, read_advisory
+from thespider.schemas.plans import ImportedFile
+from thespider.schemas.reports import Citation, Report
+
+WITHHELD = "requires login"  # stands for the code and the fingerprint when Semgrep has no account
+
+
+def read_semgrep(
+    document: Json, root: str | None, *, complete: bool = False, has_file: HasFile = has_no_file
+) -> ImportedFile:
+    errors = map(as_object, as_list(document.get("errors")))
+    causes = [as_text(error.get("message"), 300) or "no cause given" for error in errors if _fails(error, complete)]
+    reports = [_report(result) for result in objects(document["results"], "results")]
+    paths = {citation.path for report in reports for citation in report.files}
+    roots = [root, build_folder(paths, root, has_file)]
+    for report in reports:
+        for citation in report.files:
+            citation.path = repository_path(citation.path, roots)
+        report.files = without_placeholders(report.files, has_file)
+    return ImportedFile(
+        model_code="semgrep",
+        model_name="Semgrep",
+        reports=reports,
+        failure=f"Semgrep failed: {'; '.join(causes[:3])}" if causes else None,
+    )
+
+
+def _fails(error: Json, complete: bool) -> bool:
+    """Semgrep only warns when it gives up on a file, but a log that is to be `complete` would close its findings."""
+    gave_up = error.get("level") == "warn" and "path" in error and "PartialParsing" not in as_list(error.get("type"))
+    return error.get("level") == "error" or (complete and gave_up)
+
+
+def _report(result: Json) -> Report:
+    extra = as_object(result.get("extra"))
+    metadata = as_object(extra.get("metadata"))
+    rule, message = as_text(result.get("check_id"), 1000), as_text(extra.get("message"))
+    word = (as_text(extra.get("severity")) or "").upper()
+    fix, confidence = as_text(extra.get("fix")), as_confidence(metadata.get("confidence"))
+    report = Report(
+        title=title_for(message, rule),
+        severity="low" if word in ("INFO", "INVENTORY", "EXPERIMENT") else as_severity(word) or "medium",
+        confidence=confidence,
+        categories=[name.lower() for name in as_texts(metadata.get("vulnerability_class") or metadata.get("category"))],
+        cwes=listed_cwes(metadata.get("cwe")) or cwes_in(rule),
+        files=_citations(result, extra),
+        evidence=message,
+        recommendation=fix and f"Replace the code with: {fix}",
+        rule=rule,
+        tool_fingerprint=_unless_withheld(extra.get("fingerprint")),
+        suppression="a `nosemgrep` comment in the code" if extra.get("is_ignored") is True else None,
+        # Semgrep always writes these two, if only to withhold them. A converted scanner's log rates nothing.
+        by_model=bool(confidence) and not (extra.get("lines") or extra.get("fingerprint")),
+    )
+    if advisory := _supply_chain_advisory(extra, rule):
+        report.advisory, report.package = advisory
+        report.title = advisory_title(*advisory, message)
+    elif not report.by_model and (advisory := read_advisory(rule, report.title, message)):
+        report.advisory, report.package = advisory
+        report.title = advisory_title(*advisory, None)
+    return report
+
+
+def _supply_chain_advisory(extra: Json, rule: str | None) -> Advisory | None:
+    match = as_object(as_object(extra.get("sca_info")).get("dependency_match"))
+    package = as_text(as_object(match.get("found_dependency")).get("package"))
+    metadata = as_object(extra.get("metadata"))
+    ids = as_texts([metadata.get("sca-vuln-database-identifier"), metadata.get("cve"), metadata.get("ghsa"), rule])
+    return Advisory(ids[0][:255], package_name(package)) if package and ids else None
+
+
+def _citations(result: Json, extra: Json) -> list[Citation]:
+    if not (path := as_text(result.get("path"))):
+        return []
+    return [
+        Citation(
+            path=path,
+            line=as_line(as_object(result.get("start")).get("line")),
+            end_line=as_line(as_object(result.get("end")).get("line")),
+            quote=_unless_withheld(extra.get("lines")),
+        )
+    ]
+
+
+def _unless_withheld(value: object) -> str | None:
+    return None if value == WITHHELD else as_text(value)

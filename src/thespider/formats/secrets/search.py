@@ -1,0 +1,135 @@
+"""Finding secrets in text, in linear time. Masking hides all that is found; the secret scan reports the likely."""
+
+import re
+import string
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from thespider.formats.secrets.tokens import find_tokens
+
+Form = Literal["token", "private_key", "url", "header", "quoted", "bare", "prose"]
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    form: Form
+    name: str  # the kind of token, or the name that the value is given
+    start: int
+    end: int
+
+
+# Each form but a token holds one of these, and most texts hold none.
+_SIGNS = ("key", "pass", "pwd", "secret", "token", "credential", "://", "bearer ", "authorization")
+_KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
+# After some separators or headers, a long run of base64; then perhaps a short one, which is never a heading's word.
+_KEY_LINE = re.compile(r"(?:\\[nr]|(?!-----).){0,100}?(?<!\\)([\w+/=]{16,})", re.DOTALL | re.ASCII)
+_KEY_TAIL = re.compile(r"(?:\\[nr]|[^\w#-]){0,40}?(?<!\\)(\w[\w+/=]*+)(?:\\[nr]|[^\w#]){0,40}?-----END", re.ASCII)
+_URL = re.compile(r"://[^\s/:@'\"`<>]{0,100}+:([^\s/'\"`<>]{1,200})@(?=[\w\[$%{])")
+_HEADER = re.compile(r"(?:bearer|authorization\W{1,6}(?:basic|token)) +([\w.~+/=-]{8,}+)")
+_PLAIN_WORDS = re.compile(r"[A-Za-z][a-z./-]*")
+_WORD = re.compile(r"pass(?:w(?:or)?d|phrase|(?<![a-z]pass)(?![a-z]))|pwd|secret|token|credential|key")
+_KEY_KINDS = re.compile(
+    r"(?:api|access|private|sign|signing|crypt|encryption|auth|app|master|account|licen[sc]e|hmac|jwt|aes|client"
+    r"|session|admin|service|subscription|consumer)[_ -]?$"
+)
+_NAME_CHARACTERS = string.ascii_lowercase + string.digits + "_-"
+# Atomic groups, because a possessive repeat of a group matches wrongly before Python 3.11.5.
+_QUOTED = (
+    r"""[bru]?(?P<quote>"{3}|'{3}|\\?["'`])"""
+    r"(?P<quoted>(?>(?:(?!(?P=quote))(?:\\[^\r\n]|[^\r\n\\])){1,500}))(?P=quote)"
+)
+_FILLER = "is|was|are|of|to|as|set|the|a|with|value|key|string|literal|default|defaults|equals|hard-?coded|being"
+# What may follow the telling word of a name: the rest of the name, then one of the ways to give it a value.
+_VALUE = re.compile(
+    r"""(?P<rest>[\w-]{0,30}+)(?:
+        (?>(?:\\?["'`\]*]){0,3}) (?:
+            (?:[ ]?:[ ]?[\w\[\]|&]{1,20}+[ ]?(?==)|[ ]string[ ](?==))?
+                [ \t]{0,40}+(?P<sign>={1,3}(?!>)|!==?|:=|=>|:(?!:))[ \t]{0,40}+
+            | (?P<default>(?<=["']),[ ]?(?:default=)?|\)?[ ](?:\|\||\?\?|or)[ ])
+            | (?P<prose>(?:[ ](?:FILLER)\b){0,5}:?[ ]\(?)
+        )(?:QUOTED|(?:["'](?=[\w+/=-]{16}))?(?P<bare>[^\s"'`,;&<>(){}\[\]\\]{3,200}+)(?![(\[{]))
+        | >(?P<element>[^<\r\n]{1,200}+)</
+    )""".replace("FILLER", _FILLER).replace("QUOTED", _QUOTED),
+    re.VERBOSE,
+)
+_BARE_REST = re.compile(r"[\w+/=-]+")
+_VARIABLE_REST = re.compile(r"""[^\s"'`\\]+""")
+_LOOKUP = re.compile(r"""(?:env|environ\.get|env\.fetch|define|setdefault|property)\(["']$""")
+_REFERENCE = re.compile(r"[$%]?[{(].*[})]s?|\$[A-Za-z_]+|<.*>|\[REDACTED\]|\W+|%s", re.DOTALL)
+_CODE = re.compile(
+    r"[A-Za-z_$][\w$]*(?:(?:\.|->|::)[A-Za-z_$][\w$]*)+|[\w.]+\(.*\)|[A-Z]+(?:_[A-Z]+)+|[\w/.-]+\.\w+:\d+"
+)
+_KEYWORDS = frozenset(
+    ["none", "null", "nil", "true", "false", "undefined", "str", "string", "bytes", "int", "await", "new"]
+)
+
+
+def find_secrets(text: str) -> Iterator[Secret]:
+    """The surest forms come first, and spans may overlap. None spans a line break."""
+    for kind, start, end in find_tokens(text):
+        yield Secret("token", kind, start, end)
+    # Searching a lower-case copy is several times faster than IGNORECASE, and this copy has the same offsets.
+    lower = text.encode("ascii", "replace").decode().lower()
+    if not any(map(lower.__contains__, _SIGNS)):
+        return
+    for header in _KEY_HEADER.finditer(text):
+        position = header.end()
+        while line := _KEY_LINE.match(text, position):
+            yield Secret("private_key", header[0], *line.span(1))
+            position = line.end()
+        if tail := _KEY_TAIL.match(text, position):
+            yield Secret("private_key", header[0], *tail.span(1))
+    for url in _URL.finditer(text):
+        if not _REFERENCE.fullmatch(url[1]):
+            yield Secret("url", "", *url.span(1))
+    if "bearer " in lower or "authorization" in lower:
+        for header in _HEADER.finditer(lower):
+            if not _PLAIN_WORDS.fullmatch(text, *header.span(1)):
+                yield Secret("header", "Authorization", *header.span(1))
+    position = 0
+    while word := _WORD.search(lower, position):
+        position = word.end()
+        if secret := _named_value(text, lower, word):
+            yield secret
+            position = secret.end
+
+
+def looks_random(value: str) -> bool:
+    """Whether it changes between digits, capitals and small letters more often than words do."""
+    kinds = [(character.isdigit(), character.isupper()) for character in value[:200] if character.isalnum()]
+    return len(kinds) >= 12 and sum(a != b for a, b in pairwise(kinds)) > 0.38 * len(kinds)
+
+
+def _named_value(text: str, lower: str, word: re.Match[str]) -> Secret | None:
+    if not (found := _VALUE.match(lower, word.end())):
+        return None
+    start, end = found.span("quoted" if found["quoted"] else "bare" if found["bare"] else "element")
+    value = text[start:end]
+    before = lower[max(0, word.start() - 60) : word.start()]
+    lead = before.rstrip(_NAME_CHARACTERS)
+    name = text[word.start() - len(before) + len(lead) : found.end("rest")]
+    is_plain_key = word[0] == "key" and not _KEY_KINDS.search(before[-14:]) and not looks_random(value)
+    is_next_argument = (found["default"] or "").startswith(",") and not _LOOKUP.search(lead)
+    is_code = (found["quote"] == "`" and _CODE.fullmatch(value)) or _REFERENCE.fullmatch(value)
+    if is_plain_key or is_next_argument or is_code:
+        return None
+    if not found["bare"]:
+        return Secret("prose" if found["prose"] else "quoted", name, start, end)
+    is_variable = name.isupper() and text[start - 2 : start] == f"{name[-1]}="  # as in a shell or a .env file
+    if found["default"] or value.lower() in _KEYWORDS or not (is_variable or _is_value(value, found)):
+        return None
+    # `_VALUE` looks only so far, to stay linear.
+    if rest := (_VARIABLE_REST if is_variable else _BARE_REST).match(text, end):
+        end = rest.end()
+    return Secret("prose" if found["prose"] else "bare", name, start, end)
+
+
+def _is_value(word: str, found: re.Match[str]) -> bool:
+    """Whether a word without quotes is a value, and not code or the start of a sentence."""
+    if _CODE.fullmatch(word.rstrip(".:")):
+        return False
+    ends_line = found.string[found.end() : found.end() + 1] in ("", "\n", "\r", "`", "\\")
+    is_mixed = len(word) >= 6 and any(map(str.isdigit, word)) and any(map(str.isalpha, word))
+    return is_mixed or bool(found["sign"] and ends_line)

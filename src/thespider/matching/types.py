@@ -1,0 +1,95 @@
+"""What the matcher is given, and what it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from thespider.schemas.advisories import Advisory, read_advisory
+from thespider.schemas.enums import Severity, Status
+from thespider.schemas.reports import Citation, Report
+
+TEXT_LIMIT = 1000
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class ReportSummary:
+    """The part of a report that this package reads, and who made it."""
+
+    reviewer: str  # the model's code
+    scanner: bool  # or an imported file: its results are paired, one to one, with its own earlier ones
+    by_rule: bool  # False for a model's, also in an imported file
+    slice_id: int  # one run of one reviewer
+    campaign_id: int  # one snapshot; a later campaign has a higher id
+    title: str
+    severity: Severity
+    text: str = ""  # the first TEXT_LIMIT characters of `evidence`, or failing that of `root_cause`
+    confidence: str | None = None
+    cwes: Sequence[str] = ()
+    categories: Sequence[str] = ()
+    files: Sequence[Citation] = ()
+    rule: str | None = None
+    tool_fingerprint: str | None = None
+    advisory: Advisory | None = None
+    suppression: str | None = None
+
+    @classmethod
+    def of(cls, report: Report, *, reviewer: str, scanner: bool, slice_id: int, campaign_id: int) -> "ReportSummary":
+        by_rule = scanner and not report.by_model
+        return cls(
+            reviewer=reviewer,
+            scanner=scanner,
+            by_rule=by_rule,
+            slice_id=slice_id,
+            campaign_id=campaign_id,
+            title=report.title,
+            severity=report.severity,
+            text=(report.evidence or report.root_cause or "")[:TEXT_LIMIT],
+            confidence=report.confidence,
+            cwes=report.cwes,
+            categories=report.categories,
+            files=report.files,
+            rule=report.rule,
+            tool_fingerprint=report.tool_fingerprint,
+            advisory=_advisory(report) if by_rule else None,
+            suppression=report.suppression,
+        )
+
+
+def _advisory(report: Report) -> Advisory | None:
+    if report.advisory:
+        return Advisory(report.advisory, report.package)
+    return read_advisory(report.rule, report.title, report.evidence)
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Finding:
+    """A finding that exists, and is no tombstone."""
+
+    id: int
+    # Enough: for each reviewer, its reports from the newest campaign in which it reported this finding.
+    reports: Sequence[ReportSummary]
+    # `canonical(...).place`, with the path, line, blob and symbol that a worker has since seen its code move to.
+    place: Citation | None = None
+    changed: bool = False  # a worker saw that the code at `place` is no longer in the batch's snapshot
+    other_anchors: Sequence[str] = ()  # of what has stood in the place of its code, earlier or on another branch
+    takes_edits: bool = True  # code that stands in the place of its own, in the batch's snapshot, continues it
+    foreign: bool = False  # only other side branches have it, as far as anyone knows
+    status: Status = "new"
+    pinned: bool = False  # a person merged, split or triaged it, so it is never merged automatically
+
+    @property
+    def is_settled(self) -> bool:
+        return self.status in ("accepted", "wont_fix", "fixed", "false_positive")
+
+    @property
+    def advisory(self) -> Advisory | None:
+        return self.reports[-1].advisory if self.reports else None
+
+
+@dataclass(slots=True, kw_only=True)
+class Group:
+    """Reports of a batch that belong to one finding."""
+
+    finding_id: int | None  # None: they start a new finding
+    reports: dict[int, str] = field(default_factory=dict)  # position in the batch -> why it belongs here, for people
+    # Findings that prove to be this same problem: id -> why. Each is `new`, unpinned and younger than `finding_id`.
+    absorbed: dict[int, str] = field(default_factory=dict)

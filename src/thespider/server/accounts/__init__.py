@@ -1,1 +1,0 @@
-"""Users, their credentials, and the instance's settings."""

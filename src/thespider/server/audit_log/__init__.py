@@ -1,0 +1,1 @@
+"""The log of security-relevant actions."""

@@ -1,0 +1,35 @@
+"""Reading the audit log."""
+
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import BaseModel, Field
+
+from thespider.server.audit_log.service import LoggedAction, logged_actions
+from thespider.server.http.access import ROOT, Access
+from thespider.server.http.request import Call
+from thespider.server.http.router import Router
+
+router = Router("/api/v1")
+
+MAX_SEARCH = 200
+
+
+class Filters(BaseModel):
+    action: str | None = None
+    user_id: str | None = Field(None, alias="userId")
+    q: str = Field("", max_length=MAX_SEARCH)
+    limit: int = Field(100, ge=1, le=500)
+    offset: int = Field(0, ge=0, le=10**9)
+
+
+@router.get("/audit-log", ROOT)
+async def read_audit_log(call: Call, filters: Annotated[Filters, Query()]) -> list[LoggedAction]:
+    return await logged_actions(call.db, **filters.model_dump())
+
+
+@router.get("/workspaces/{workspace_id}/audit-log", Access("admin", "admin"))
+async def read_workspace_audit_log(
+    call: Call, workspace_id: str, filters: Annotated[Filters, Query()]
+) -> list[LoggedAction]:
+    return await logged_actions(call.db, workspace_id=workspace_id, **filters.model_dump())

@@ -1,0 +1,145 @@
+"""A command line's login: asked for at the terminal, approved in a browser."""
+
+import re
+import secrets
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from thespider import __version__
+from thespider.schemas.accounts import CollectedLogin, CurrentLogin, EndedLogin, Scope, StartedLogin
+from thespider.server.audit_log.service import ip_address, log_action, log_action_by
+from thespider.server.auth.throttles import spend_anonymously
+from thespider.server.auth.tokens import issue_token
+from thespider.server.caller import digest
+from thespider.server.db.pool import Db, act_as, row
+from thespider.server.db.updates import update_row
+from thespider.server.http.access import AUDITORS, PUBLIC, SESSIONS, Access, Throttle
+from thespider.server.http.errors import not_found
+from thespider.server.http.request import Call
+from thespider.server.http.router import Router
+from thespider.server.validation import Body, Title
+
+router = Router("/v1")
+
+APPROVE = Access(kinds=SESSIONS, throttle=Throttle("approval", 30))  # so that codes cannot be guessed
+ANY_LOGIN = Access(kinds=AUDITORS)
+
+REQUEST_LIFETIME = timedelta(minutes=10)
+TOKEN_LIFETIME = timedelta(days=365)
+_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # they spell no word and look like no digit
+
+
+class NewLoginRequest(Body):
+    name: Title
+    scopes: Annotated[list[Scope], Field(min_length=1, max_length=3)]
+
+
+class LoginSecret(Body):
+    secret: str
+
+
+class LoginRequest(TypedDict):
+    code: str
+    name: str
+    scopes: list[Scope]
+    ipAddress: str | None
+    createdAt: str
+
+
+def _as_code(typed: str) -> str:
+    letters = re.sub("[^A-Z]", "", typed.upper())
+    return f"{letters[:4]}-{letters[4:]}"
+
+
+async def waiting_login(db: Db, code: str) -> LoginRequest:
+    """Case, spaces and the hyphen do not matter in `code`."""
+    request: LoginRequest | None = row(
+        await db.fetchrow(
+            """SELECT code, name, scopes, ip_address AS "ipAddress", iso(created_at) AS "createdAt" FROM login_requests
+               WHERE code = $1 AND approved_by IS NULL AND expires_at > now() FOR UPDATE""",
+            _as_code(code),
+        )
+    )
+    if request is None:
+        raise not_found("A waiting login with that code was")
+    return request
+
+
+@router.post("/login-requests", PUBLIC, 201)
+async def request_login(call: Call, body: NewLoginRequest) -> StartedLogin:
+    await spend_anonymously(call)
+    code, secret = _as_code("".join(secrets.choice(_LETTERS) for _ in range(8))), secrets.token_urlsafe(32)
+    await call.db.execute(
+        """INSERT INTO login_requests (digest, code, name, scopes, ip_address, expires_at)
+           VALUES ($1, $2, $3, $4, $5, now() + $6::interval)""",
+        *(digest(secret), code, body.name, list(dict.fromkeys(body.scopes)), ip_address(call), REQUEST_LIFETIME),
+    )
+    return {"code": code, "secret": secret}
+
+
+@router.post("/login-requests/collect", PUBLIC)
+async def collect_login(call: Call, body: LoginSecret) -> CollectedLogin:
+    """Poll this. It gives the token once; a request that was denied or has expired is not found."""
+    db, key = call.db, digest(body.secret)
+    request = await db.fetchrow("SELECT * FROM login_requests WHERE digest = $1 AND expires_at > now() FOR UPDATE", key)
+    if request is None:
+        raise not_found("Login request")
+    if (user_id := request["approved_by"]) is None:
+        return {"token": None}
+    await db.execute("DELETE FROM login_requests WHERE digest = $1", key)
+    await act_as(db, user_id)
+    name, scopes = request["name"], request["scopes"]
+    token_id, token = await issue_token(db, user_id, "personal", name, scopes=scopes, lifetime=TOKEN_LIFETIME)
+    await update_row(db, "tokens", "id", token_id, {"from_login": True})
+    await log_action_by(call, user_id, "token.create", id=token_id, name=name, scopes=scopes)
+    return {"token": token}
+
+
+@router.get("/login-requests/{code}", APPROVE)
+async def get_login_request(call: Call, code: str) -> LoginRequest:
+    return await waiting_login(call.db, code)
+
+
+@router.post("/login-requests/{code}/approve", APPROVE, 204)
+async def approve_login(call: Call, code: str) -> None:
+    request = await waiting_login(call.db, code)
+    await update_row(call.db, "login_requests", "code", request["code"], {"approved_by": call.caller.user_id})
+    await log_action(call, "login.approve", name=request["name"], ipAddress=request["ipAddress"])
+
+
+@router.delete("/login-requests/{code}", APPROVE, 204)
+async def deny_login(call: Call, code: str) -> None:
+    request = await waiting_login(call.db, code)
+    await call.db.execute("DELETE FROM login_requests WHERE code = $1", request["code"])
+    await log_action(call, "login.deny", name=request["name"], ipAddress=request["ipAddress"])
+
+
+@router.get("/login", ANY_LOGIN)
+async def get_login(call: Call) -> CurrentLogin:
+    """Whose credential this is."""
+    caller = call.caller
+    return {
+        "name": caller.name,
+        "email": caller.email,
+        "is_admin": caller.is_admin,
+        "is_local": await call.db.fetchval("SELECT is_local FROM users WHERE id = $1", caller.user_id),
+        "kind": caller.kind,
+        "scopes": sorted(caller.scopes),
+        "expires_at": await call.db.fetchval(
+            "SELECT iso_seconds(expires_at) FROM tokens WHERE id = $1", caller.token_id
+        ),
+        "server_version": __version__,
+    }
+
+
+@router.delete("/login", ANY_LOGIN)
+async def end_login(call: Call) -> EndedLogin:
+    """Revoke the calling token if it came from an approval. Any other may be in use elsewhere, and stays."""
+    token_id = call.caller.token_id
+    name = await call.db.fetchval("DELETE FROM tokens WHERE id = $1 AND from_login RETURNING name", token_id)
+    if name is not None:
+        await log_action(call, "token.revoke", id=token_id, name=name, userId=call.caller.user_id)
+    return {"revoked": name is not None}

@@ -1,0 +1,47 @@
+"""Secrets that work once, for a short time."""
+
+import secrets
+from datetime import timedelta
+from typing import Literal, NamedTuple
+
+from thespider.server.caller import digest
+from thespider.server.db.pool import Db
+
+Purpose = Literal["reset", "sign_in", "social"]
+
+LIFETIMES: dict[Purpose, timedelta] = {
+    "reset": timedelta(hours=1),
+    "sign_in": timedelta(minutes=5),
+    "social": timedelta(minutes=10),
+}
+
+
+class Ticket(NamedTuple):
+    user_id: str | None
+    details: dict[str, str]
+
+
+async def issue_ticket(db: Db, purpose: Purpose, user_id: str | None, **details: str) -> str:
+    secret = secrets.token_urlsafe(32)
+    await db.execute(
+        "INSERT INTO tickets VALUES ($1, $2, $3, $4, now() + $5::interval)",
+        *(digest(secret), purpose, user_id, details, LIFETIMES[purpose]),
+    )
+    return secret
+
+
+async def redeem_ticket(db: Db, purpose: Purpose, secret: str) -> Ticket | None:
+    found = await db.fetchrow(
+        "DELETE FROM tickets WHERE digest = $1 AND purpose = $2 AND expires_at > now() RETURNING user_id, details",
+        *(digest(secret), purpose),
+    )
+    return Ticket(*found) if found else None
+
+
+async def is_redeemable(db: Db, purpose: Purpose, secret: str) -> bool:
+    query = "SELECT true FROM tickets WHERE digest = $1 AND purpose = $2 AND expires_at > now()"
+    return bool(await db.fetchval(query, digest(secret), purpose))
+
+
+async def reset_link(db: Db, origin: str, user_id: str) -> str:
+    return f"{origin}/reset-password/{await issue_ticket(db, 'reset', user_id)}"

@@ -1,0 +1,1 @@
+"""Which files of the default branch have been reviewed, and by whom."""

@@ -1,0 +1,1 @@
+"""The private PostgreSQL that a server starts when it is given no database."""

@@ -1,0 +1,1 @@
+"""Turning reviewers' reports into findings."""

@@ -1,0 +1,1 @@
+"""The rules that close, reopen and accept findings when a campaign ends."""

@@ -1,0 +1,1 @@
+"""Reading findings: filters, lists, details and the export."""

@@ -1,0 +1,1 @@
+"""Keeping each finding's likelihood in step with verdicts and triage."""

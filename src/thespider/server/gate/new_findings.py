@@ -1,0 +1,94 @@
+"""Which of a campaign's findings count against it."""
+
+from thespider.schemas.campaigns import Campaign
+from thespider.schemas.gate import Result
+from thespider.server.db.pool import Db
+
+# When a person last gave the finding its present status. Scans, suppression comments and imports have no user.
+_DECIDED_AT = """(SELECT max(created_at) FROM finding_history h
+                  WHERE h.finding_id = f.id AND h.to_status = f.status
+                    AND (h.user_id IS NOT NULL OR h.decider <> 'thespider'))"""
+
+# A pull request can bring a status about without a person: by a suppression comment in a plain run or an import of
+# its branch, or by a later push that mends the flaw. So there, only a person's decision quiets a finding.
+_SIGHTED = f"""
+SELECT f.id, s.on_other_code FROM sightings s JOIN findings f ON f.id = s.finding_id
+WHERE s.campaign_id = $1 AND CASE
+    WHEN is_actionable(f.status) THEN true
+    WHEN f.status <> 'fixed' AND f.confirmed IS NOT NULL AND s.on_other_code THEN true
+    WHEN NOT $2 THEN false
+    WHEN f.status = 'fixed' THEN coalesce({_DECIDED_AT}, '-infinity') < s.last_seen_at
+    ELSE {_DECIDED_AT} IS NULL END
+ORDER BY f.severity, f.likelihood DESC, f.id"""
+
+# Conditions on a report `r` and its campaign `c`.
+_REPORTS = """
+SELECT FROM reports r JOIN campaigns c ON c.id = r.campaign_id
+LEFT JOIN campaign_facts facts ON facts.campaign_id = c.id
+WHERE r.finding_id = here.finding_id"""
+_ON_THE_SAME_CODE = "facts.tree = (SELECT tree FROM campaign_facts WHERE campaign_id = base.id)"
+_REUSED_AT_BASE = "r.slice_id = ANY (ARRAY(SELECT reused_from FROM slices WHERE campaign_id = base.id))"
+_ON_THE_TARGET_BRANCH = """c.kind IN ('run', 'base') AND NOT c.pull_request AND NOT c.dirty
+    AND c.branch IN (base.branch, p.default_branch) AND c.created_at > last_fix
+    AND (c.branch IS DISTINCT FROM head.branch OR c.committed_at < base.committed_at)
+    AND NOT (r.scanner AND there.how IS NOT NULL)"""  # a scanner is not flaky, so its silence at the base counts
+_ON_THIS_CHANGE = """c.branch IS NOT DISTINCT FROM head.branch OR c.commit = head.commit
+    OR convert_from(r.body, 'UTF8')::json #>> '{files,0,blob}' = ANY (ARRAY(
+        SELECT json_array_elements(files) ->> 'blob' FROM slices WHERE campaign_id = head.id))"""
+
+# Where each side has a finding's cited code. Also in files that the change leaves alone, which a model may cite.
+CITED_CODE = """
+SELECT campaign_id, found.* FROM campaigns c JOIN campaign_facts ON campaign_id = c.id,
+     json_to_recordset(whereabouts) found (finding_id bigint, state text, path text, line integer)
+WHERE c.root_id = $1 AND found.state = 'unchanged'"""
+
+# That the cited line is at the merge base, which is all that a carried sighting says, does not put the flaw there:
+# the pull request may have removed its guard. It takes a report that speaks for the base, or none on this change.
+_AT_THE_MERGE_BASE = f"""
+SELECT here.finding_id, coalesce(there.on_other_code, false)
+FROM campaigns head JOIN projects p ON p.id = head.project_id
+JOIN campaigns base ON base.root_id = head.id AND base.kind = 'base'
+JOIN sightings here ON here.campaign_id = head.id
+LEFT JOIN sightings there ON there.campaign_id = base.id AND there.finding_id = here.finding_id
+CROSS JOIN LATERAL (
+    SELECT coalesce(max(created_at), '-infinity') AS last_fix FROM finding_history
+    WHERE finding_id = here.finding_id AND to_status = 'fixed') history
+WHERE head.id = $1 AND CASE
+    WHEN there.how IS NULL AND here.finding_id NOT IN (
+        SELECT finding_id FROM ({CITED_CODE}) cited WHERE campaign_id <> $1) THEN false
+    WHEN there.how = 'reported' THEN true
+    WHEN EXISTS ({_REPORTS} AND ({_REUSED_AT_BASE} OR {_ON_THE_SAME_CODE} OR ({_ON_THE_TARGET_BRANCH}))) THEN true
+    ELSE here.how = 'carried' AND NOT EXISTS ({_REPORTS} AND ({_ON_THIS_CHANGE})) END"""
+
+# To a clone that lacks the branch, a copy of flawed code looks like a move, and so can share the original's finding.
+_COPIED = f"""
+SELECT finding_id FROM (
+    SELECT s.campaign_id, r.finding_id, cited ->> 'anchor', cited ->> 'path'
+    FROM slices s JOIN reports r ON r.slice_id = coalesce(s.reused_from, s.id),
+         json_extract_path(convert_from(r.body, 'UTF8')::json, 'files', '0') cited
+    WHERE s.root_id = $1
+    UNION
+    SELECT campaign_id, f.id, f.anchor, cited.path FROM ({CITED_CODE}) cited JOIN findings f ON f.id = finding_id
+) places (campaign_id, finding_id, anchor, path)
+WHERE anchor IS NOT NULL GROUP BY finding_id, anchor
+HAVING count(*) FILTER (WHERE campaign_id = $1) > greatest(1, count(*) FILTER (WHERE campaign_id <> $1))"""
+
+
+async def judge(db: Db, campaign: Campaign) -> tuple[Result, list[int]]:
+    """The gate's result, and the ids of the new findings, most severe first."""
+    if campaign["status"] == "running":
+        return "outstanding", []
+    new = await _new_findings(db, campaign["id"], has_base=campaign["base_commit"] is not None)
+    if new:
+        return "findings", new
+    return "degraded" if campaign["failed"] else "passed", []
+
+
+async def _new_findings(db: Db, campaign_id: int, *, has_base: bool) -> list[int]:
+    sighted = await db.fetch(_SIGHTED, campaign_id, has_base)
+    old: dict[int, bool] = {}
+    if has_base and sighted:
+        copied = {id for (id,) in await db.fetch(_COPIED, campaign_id)}
+        old = {id: changed for id, changed in await db.fetch(_AT_THE_MERGE_BASE, campaign_id) if id not in copied}
+    # The merge base may have the finding on its own code, and the head have it on other code.
+    return [id for id, changed in sighted if id not in old or (changed and not old[id])]

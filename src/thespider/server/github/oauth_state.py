@@ -1,0 +1,33 @@
+"""The `state` that ties a return from GitHub to the browser and the user who left."""
+
+import hmac
+from typing import Literal
+
+from starlette.responses import Response
+
+from thespider.server.auth.one_time_tokens import LIFETIMES, issue_ticket, redeem_ticket
+from thespider.server.http.request import Call
+
+Flow = Literal["github manifest", "github connect"]
+
+_COOKIE = "spantail_gh_state"
+
+
+async def new_state(call: Call, flow: Flow) -> str:
+    return await issue_ticket(call.db, "social", call.caller.user_id, provider=flow)
+
+
+async def is_own_state(call: Call, flow: Flow, state: str) -> bool:
+    """True only once."""
+    same_browser = hmac.compare_digest(state.encode(), call.cookies.get(_COOKIE, "").encode())
+    ticket = await redeem_ticket(call.db, "social", state) if same_browser else None
+    return ticket == (call.caller.user_id, {"provider": flow})
+
+
+def with_state(call: Call, response: Response, state: str) -> Response:
+    """An empty state clears the cookie."""
+    seconds = int(LIFETIMES["social"].total_seconds()) if state else 0
+    response.set_cookie(
+        _COOKIE, state, seconds, path="/api/github", secure=call.origin.startswith("https:"), httponly=True
+    )
+    return response

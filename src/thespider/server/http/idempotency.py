@@ -1,0 +1,91 @@
+"""Performing a request once, however often it is sent."""
+
+import hashlib
+import hmac
+import secrets
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+from fastapi import Query
+from starlette.responses import Response
+
+from thespider.server.http.errors import JSON, bad_request, conflict, unavailable
+from thespider.server.http.request import Call
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+# A model whose tool call went unanswered calls again, with no key. Its tools ask for a look at what is stored instead.
+AllowDouble = Annotated[bool, Query(alias="allowDouble", description="If false, what is there already gets 409.")]
+RETRY_WINDOW = timedelta(minutes=5)
+ADD_ANYWAY = "if you mean to add another, set allowDouble to true"
+
+_KEY_LENGTHS = range(16, 201)
+_NONCE_BYTES = 12
+
+
+class _KeptReply(msgspec.Struct):
+    request_digest: bytes
+    status: int
+    body: bytes
+
+
+async def answer_once(call: Call, answer: Callable[[Call], Awaitable[Response]]) -> Response:
+    """Answer an admitted request, or repeat the reply that its key has had. A refusal is not kept."""
+    key = call.headers.get("idempotency-key")
+    if key is None or call.method in ("GET", "HEAD"):
+        return await answer(call)
+    if len(key) not in _KEY_LENGTHS:
+        raise bad_request("Idempotency-Key: must have 16 to 200 characters")
+    replies = _Replies(call, key)
+    if earlier := await replies.find():
+        return earlier
+    response = await answer(call)
+    if call.is_in_transaction and _is_repeatable(response) and not await replies.keep(response):
+        raise unavailable("The same request arrived twice; send it again for its reply")  # which undoes this one
+    return response
+
+
+def _is_repeatable(response: Response) -> bool:
+    is_data = response.headers.get("content-type", JSON) == JSON and hasattr(response, "body")
+    return is_data and response.status_code < 300 and "set-cookie" not in response.headers
+
+
+class _Replies:
+    """The reply under one credential's key. It may hold a new secret, so it is encrypted with that key."""
+
+    def __init__(self, call: Call, key: str) -> None:
+        self._call = call
+        # A browser has a new session after it signs in again. A token may have narrower rights than its user.
+        holder = call.caller.user_id if call.caller.kind == "session" else call.caller.token_id
+        self._secret = hmac.digest(call.services.settings.secret_key.encode(), f"{holder} {key}".encode(), "sha256")
+        self._digest = hashlib.sha256(self._secret).digest()
+
+    async def find(self) -> Response | None:
+        sealed = await self._call.db.fetchval("SELECT sealed FROM kept_replies WHERE digest = $1", self._digest)
+        if sealed is None:
+            return None
+        content = self._cipher().decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
+        kept = msgspec.msgpack.decode(content, type=_KeptReply)
+        if kept.request_digest != await self._request_digest():
+            raise conflict("This Idempotency-Key was used for another request", "idempotency_key_reused")
+        return Response(kept.body, kept.status, media_type=JSON if kept.body else None)
+
+    async def keep(self, response: Response) -> bool:
+        """Store the reply in the transaction that did the work. False if another request has stored one first."""
+        kept = _KeptReply(await self._request_digest(), response.status_code, bytes(response.body))
+        nonce = secrets.token_bytes(_NONCE_BYTES)
+        sealed = nonce + self._cipher().encrypt(nonce, msgspec.msgpack.encode(kept), None)
+        query = "INSERT INTO kept_replies (digest, sealed) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true"
+        return bool(await self._call.db.fetchval(query, self._digest, sealed))
+
+    async def _request_digest(self) -> bytes:
+        call = self._call
+        return hashlib.sha256(f"{call.method} {call.url.path}?{call.url.query}\n".encode() + await call.body()).digest()
+
+    def _cipher(self) -> "AESGCM":
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+        return AESGCM(self._secret)

@@ -1,0 +1,91 @@
+"""Handing a large request to a process of its own, where decoding it stalls no other and its memory is capped."""
+
+import asyncio
+import signal
+import sys
+import tempfile
+from contextlib import suppress
+from typing import IO
+
+import msgspec
+from starlette.responses import Response
+
+from thespider.server.http.access import MIB, Access
+from thespider.server.http.authorization import know_caller
+from thespider.server.http.bodies import ON_DISK, declared_size, pieces
+from thespider.server.http.errors import ApiError, unavailable
+from thespider.server.http.request import Call
+
+LARGE = 8 * MIB
+MAX_MEMORY = 3072 * MIB
+
+Headers = list[tuple[bytes, bytes]]
+
+_OUT_OF_MEMORY = (-signal.SIGABRT, -signal.SIGKILL, -signal.SIGSEGV)  # as pydantic, the kernel and C code end it
+_turn = asyncio.Lock()
+
+
+class Head(msgspec.Struct):
+    """The first line of the child's input. The body follows."""
+
+    module: str
+    pattern: str
+    method: str
+    scheme: str
+    path: str
+    query_string: bytes
+    headers: Headers
+    client: tuple[str, int] | None
+
+
+class Reply(msgspec.Struct):
+    status: int
+    headers: Headers
+    body: bytes
+
+
+def is_large(call: Call, access: Access) -> bool:
+    return (
+        access.max_body > LARGE
+        and LARGE < declared_size(call, access.max_body) <= access.max_body
+        and "apart" not in call.scope["state"]
+    )
+
+
+def out_of_memory() -> ApiError:
+    message = f"The request needs more than {MAX_MEMORY >> 30} GiB, or than the server has free; send less at once"
+    return ApiError(413, "bad_request", message)
+
+
+async def answer_apart(call: Call, access: Access, module: str, pattern: str) -> Response:
+    """The child enforces the whole access rule. Bodies wait for their turn on disk, so no upload is held up."""
+    await know_caller(call, access)
+    head = Head(module, pattern, **{name: call.scope[name] for name in Head.__struct_fields__[2:]})
+    with ON_DISK.taken(declared_size(call, access.max_body)), tempfile.TemporaryFile() as file:
+        file.write(msgspec.json.encode(head) + b"\n")
+        async for piece in pieces(call, access.max_body):
+            await asyncio.to_thread(file.write, piece)
+        file.seek(0)
+        async with _turn:
+            if await call.is_disconnected():  # it gave up waiting, and believes that nothing was stored
+                raise unavailable("The client has gone")
+            reply = await _run_child(file)
+    response = Response(reply.body, reply.status)
+    response.raw_headers = reply.headers
+    return response
+
+
+async def _run_child(request: IO[bytes]) -> Reply:
+    child = await asyncio.create_subprocess_exec(
+        sys.executable, "-P", "-m", f"{__package__}.large_request_worker", stdin=request, stdout=asyncio.subprocess.PIPE
+    )
+    try:
+        output, _ = await child.communicate()
+    finally:
+        with suppress(ProcessLookupError):
+            child.kill()  # its transaction rolls back
+    if output:
+        return msgspec.json.decode(output, type=Reply)
+    if child.returncode in _OUT_OF_MEMORY:
+        raise out_of_memory()
+    raise unavailable(f"The process for this request ended with {child.returncode}; the server's log may say why")

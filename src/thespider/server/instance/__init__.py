@@ -1,0 +1,1 @@
+"""The instance's own settings, and the mail that it sends."""

@@ -1,0 +1,158 @@
+"""The instance's switches."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+from typing_extensions import TypedDict
+
+from thespider import __version__
+from thespider.server.audit_log.service import log_action
+from thespider.server.auth.providers import PROVIDERS, configured_provider
+from thespider.server.db.updates import update_row
+from thespider.server.http.access import PUBLIC, ROOT, Access
+from thespider.server.http.errors import bad_request
+from thespider.server.http.request import Call
+from thespider.server.http.router import Router
+from thespider.server.instance.queries import (
+    Mail,
+    OAuth,
+    OpenId,
+    SignInOptions,
+    mail_settings,
+    oauth_settings,
+    openid_settings,
+    sign_in_options,
+)
+from thespider.server.instance.smtp import ADVICE, can_send_mail
+from thespider.server.validation import OMITTED, Body, Bool, Email, length
+
+router = Router("/api/v1/instance")
+
+
+def _tidy(domains: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (domain.strip().lower().removeprefix("@") for domain in domains))))
+
+
+Domains = Annotated[list[Annotated[str, length(0, 253)]], Field(max_length=100), AfterValidator(_tidy)]
+
+
+# The fields of these bodies are named as the columns that they set.
+class MailChanges(Body):
+    email_enabled: Bool
+    email_from_address: Email | None = None
+    email_from_name: Annotated[str, length(0, 100)] | None = None
+
+
+class AgentsSwitch(Body):
+    agents_enabled: Bool
+
+
+class RealtimeSwitch(Body):
+    realtime_enabled: Bool
+
+
+class OAuthChanges(Body):
+    google_enabled: Bool = Field(False, alias="googleOAuthEnabled")
+    github_enabled: Bool = Field(False, alias="githubOAuthEnabled")
+    google_allowed_domains: Domains = OMITTED
+
+
+class OpenIdChanges(Body):
+    oidc_enabled: Bool = Field(False, alias="enabled")
+    oidc_allowed_domains: Domains = Field(default_factory=list, alias="allowedDomains")
+
+
+class Switch(TypedDict):
+    enabled: bool
+
+
+class Version(TypedDict):
+    current: str
+    latest: str | None
+    updateAvailable: bool
+
+
+async def _change(call: Call, body: Body) -> None:
+    changes = body.model_dump(exclude_unset=True)
+    for provider in PROVIDERS:
+        if changes.get(f"{provider}_enabled") and not configured_provider(provider):
+            issuer = ", and THESPIDER_OIDC_ISSUER" if provider == "oidc" else ""
+            raise bad_request(f"Start the server with THESPIDER_{provider.upper()}_CLIENT_ID and _SECRET{issuer}")
+    await update_row(call.db, "instance", "only_row", True, changes)
+    await log_action(call, "instance.change", **body.given())
+
+
+@router.get("/email-enabled", PUBLIC)
+async def is_mail_on(call: Call) -> Switch:
+    return {"enabled": (await mail_settings(call.db, call.services.settings))["emailEnabled"]}
+
+
+@router.get("/email", ROOT)
+async def get_mail_settings(call: Call) -> Mail:
+    return await mail_settings(call.db, call.services.settings)
+
+
+@router.patch("/email", ROOT)
+async def change_mail_settings(call: Call, body: MailChanges) -> Mail:
+    if body.email_enabled and not can_send_mail(call.services.settings):
+        raise bad_request(f"emailEnabled: mail needs an SMTP server; {ADVICE}")
+    await _change(call, body)
+    mail = await mail_settings(call.db, call.services.settings)
+    if mail["emailEnabled"] and not mail["emailFromAddress"]:
+        raise bad_request("emailFromAddress: mail needs a sender's address")
+    return mail
+
+
+@router.get("/agents-enabled", PUBLIC)
+async def are_agents_on(call: Call) -> Switch:
+    return {"enabled": await call.db.fetchval("SELECT agents_enabled FROM instance")}
+
+
+@router.patch("/agents", ROOT)
+async def switch_agents(call: Call, body: AgentsSwitch) -> Switch:
+    await _change(call, body)
+    return {"enabled": body.agents_enabled}
+
+
+@router.get("/realtime-enabled", PUBLIC)
+async def are_live_updates_on(call: Call) -> Switch:
+    return {"enabled": await call.db.fetchval("SELECT realtime_enabled FROM instance")}
+
+
+@router.patch("/realtime", ROOT)
+async def switch_live_updates(call: Call, body: RealtimeSwitch) -> Switch:
+    await _change(call, body)
+    return {"enabled": body.realtime_enabled}
+
+
+@router.get("/auth-providers", PUBLIC)
+async def get_sign_in_options(call: Call) -> SignInOptions:
+    return await sign_in_options(call.db)
+
+
+@router.get("/oauth", ROOT)
+async def get_oauth_settings(call: Call) -> OAuth:
+    return await oauth_settings(call.db)
+
+
+@router.patch("/oauth", ROOT)
+async def change_oauth_settings(call: Call, body: OAuthChanges) -> OAuth:
+    await _change(call, body)
+    return await oauth_settings(call.db)
+
+
+@router.get("/oidc", ROOT)
+async def get_openid_settings(call: Call) -> OpenId:
+    return await openid_settings(call.db)
+
+
+@router.patch("/oidc", ROOT)
+async def change_openid_settings(call: Call, body: OpenIdChanges) -> OpenId:
+    await _change(call, body)
+    return await openid_settings(call.db)
+
+
+@router.get("/version", Access())
+async def get_version(call: Call) -> Version:
+    """The server calls nobody to learn of newer releases, so `latest` is null."""
+    return {"current": __version__, "latest": None, "updateAvailable": False}

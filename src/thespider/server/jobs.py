@@ -1,0 +1,17 @@
+"""Every background job. Each runs in every server process, so it must be safe to run several at once."""
+
+import thespider.server.auth.expiry_jobs
+import thespider.server.auth.setup_jobs
+import thespider.server.campaigns.lease_jobs
+import thespider.server.campaigns.matcher_jobs
+import thespider.server.findings.scoring.jobs
+import thespider.server.webhooks.outbox_jobs
+
+JOBS = [
+    thespider.server.auth.expiry_jobs.run,
+    thespider.server.auth.setup_jobs.run,
+    thespider.server.campaigns.lease_jobs.run,
+    thespider.server.campaigns.matcher_jobs.run,
+    thespider.server.findings.scoring.jobs.run,
+    thespider.server.webhooks.outbox_jobs.run,
+]

@@ -1,0 +1,1 @@
+"""Coding agents and the sessions that they report."""

@@ -1,0 +1,82 @@
+"""Agents' activity: ingest, and reading it back."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from thespider.schemas.agents import AgentEntry, AgentName, AgentStats
+from thespider.schemas.entries import Counted
+from thespider.server.db.pool import rows
+from thespider.server.http.access import AGENTS, Access
+from thespider.server.http.errors import not_found
+from thespider.server.http.request import Call
+from thespider.server.http.router import Router
+from thespider.server.ledger.access import MAX_BODY, THROTTLE
+from thespider.server.ledger.agents.entries import agent_entries, agent_stats, matching_agent_work
+from thespider.server.ledger.agents.ingest import finalize_session, ingest_events, ingest_summary
+from thespider.server.ledger.agents.schemas import (
+    AgentPage,
+    AgentPeriod,
+    Removal,
+    SessionEnd,
+    SessionEvents,
+    SessionSummary,
+)
+from thespider.server.ledger.days import zone_of
+from thespider.server.ledger.work.schemas import Id
+from thespider.server.live.events import tell_workspace
+
+router = Router("/api/v1")
+
+INGEST = Access(kinds=AGENTS, switch="agents", throttle=THROTTLE, max_body=MAX_BODY)
+SEE = Access("read", switch="agents")
+
+
+@router.post("/agent-events", INGEST)
+async def post_agent_events(call: Call, body: SessionEvents) -> AgentEntry:
+    """Events that are known already are skipped. The entry is summed up again from all of the session's."""
+    return await ingest_events(call.db, call.caller, body)
+
+
+@router.post("/agent-events/finalize", INGEST)
+async def finalize_agent_session(call: Call, body: SessionEnd) -> AgentEntry:
+    return await finalize_session(call.db, call.caller, body)
+
+
+@router.post("/agent-entries", INGEST)
+async def post_agent_summary(call: Call, body: SessionSummary) -> AgentEntry:
+    """For agents that total their own sessions. It replaces the session's entry."""
+    return await ingest_summary(call.db, call.caller, body)
+
+
+@router.get("/agent-entries", SEE)
+async def list_agent_entries(call: Call, page: Annotated[AgentPage, Query()]) -> list[AgentEntry]:
+    where = matching_agent_work(call.caller, page)
+    return await agent_entries(call.db, where, zone_of(call.caller), page.limit, page.offset)
+
+
+@router.get("/agent-entries/stats", SEE)
+async def get_agent_stats(call: Call, period: Annotated[AgentPeriod, Query()]) -> AgentStats:
+    return await agent_stats(call.db, call.caller, period)
+
+
+@router.get("/agent-entries/agents", SEE)
+async def list_active_agents(call: Call, workspaceId: Id) -> list[AgentName]:
+    """The caller's own agents that have entries in the workspace."""
+    call.caller.require_role(workspaceId, "member")
+    query = """SELECT id, type, name FROM agents a WHERE user_id = $1 AND archived_at IS NULL
+               AND EXISTS (SELECT FROM agent_entries WHERE agent_id = a.id AND workspace_id = $2) ORDER BY name, id"""
+    return rows(await call.db.fetch(query, call.caller.user_id, workspaceId))
+
+
+@router.post("/agent-entries/delete", Access("write", switch="agents"))
+async def delete_agent_entries(call: Call, body: Removal) -> Counted:
+    call.caller.require_role(body.workspace_id, "member", live=True)
+    removed = await call.db.fetch(
+        "DELETE FROM agent_entries WHERE workspace_id = $1 AND user_id = $2 AND id = ANY ($3) RETURNING id",
+        *(body.workspace_id, call.caller.user_id, body.ids),
+    )
+    if len(removed) != len(set(body.ids)):
+        raise not_found("Agent entry")
+    await tell_workspace(call.db, body.workspace_id, "agent-entry")
+    return {"count": len(removed)}

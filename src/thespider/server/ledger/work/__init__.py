@@ -1,0 +1,1 @@
+"""Work entries: the time that people log."""

@@ -1,0 +1,28 @@
+"""What `entries import` asks before it writes."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from thespider.server.http.access import READ
+from thespider.server.http.request import Call
+from thespider.server.http.router import Router
+from thespider.server.ledger.work.batches import deleted_entries, imported_revisions
+from thespider.server.ledger.work.schemas import WorkFilter
+from thespider.server.ledger.work.service import matching
+
+router = Router("/v1")
+
+
+@router.get("/imported-revisions", READ)
+async def list_imported_revisions(call: Call, wanted: Annotated[WorkFilter, Query()]) -> dict[str, str]:
+    """For each work entry that a batch wrote, by its id, the revision that the last batch gave it."""
+    return await imported_revisions(call.db, matching(call.caller, wanted))
+
+
+@router.get("/deleted-entries", READ)
+async def list_deleted_entries(
+    call: Call, workspace_id: Annotated[str, Query(alias="workspaceId")], user_id: Annotated[str, Query(alias="userId")]
+) -> dict[str, str | None]:
+    """For each work entry that the user has deleted, by its id, the revision that the last batch gave it, if any."""
+    return await deleted_entries(call.db, call.caller, workspace_id, user_id)

@@ -1,0 +1,105 @@
+"""Work entries on the wire."""
+
+import re
+from datetime import date
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from thespider.schemas.durations import MAX_MINUTES
+from thespider.schemas.ledger import FIRST_YEAR, is_blank
+from thespider.server.validation import OMITTED, Body, Date, Instant, Int, length
+
+_LINE_BREAKING = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def _tag(text: str) -> str:
+    if _LINE_BREAKING.search(text):
+        raise ValueError("must have no control character or line break")
+    return text
+
+
+def _external_id(text: str) -> str:
+    if text in ("stats", "tags", "batch", ".", ".."):
+        raise ValueError("is a word that the API's paths use")
+    return text
+
+
+def _description(text: str) -> str:
+    if is_blank(text):
+        raise ValueError("must say what was done")
+    return text
+
+
+def _full_year(day: date) -> date:
+    if day.year < FIRST_YEAR:
+        raise ValueError(f"must have its year in full, like 2026, not {day.year}")
+    return day
+
+
+Tag = Annotated[str, length(1, 50), AfterValidator(_tag)]
+Tags = Annotated[list[Tag], Field(max_length=20)]
+Id = Annotated[str, Field(min_length=1)]
+Ids = Annotated[list[Id], Field(max_length=50)]
+Minutes = Annotated[Int, Field(ge=1, le=MAX_MINUTES)]
+Description = Annotated[str, length(1, 2000), AfterValidator(_description)]
+WorkDay = Annotated[Date, AfterValidator(_full_year)]
+WorkTime = Annotated[Instant, AfterValidator(_full_year)]
+Note = Annotated[str, length(0, 10_000)]
+SessionId = Annotated[str, length(1, 200)]
+Limit = Annotated[int, Field(ge=1, le=200)]
+Offset = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class Work(Body):
+    project_id: Id
+    entry_date: WorkDay = OMITTED
+    duration_minutes: Minutes
+    started_at: WorkTime | None = None
+    ended_at: WorkTime | None = None
+    description: Description
+    note: Note | None = None
+    tags: Tags = Field(default_factory=list)
+
+
+class NewEntry(Work):
+    workspace_id: Id
+    agent_entry_ids: Ids = Field(default_factory=list)
+    session_id: SessionId = OMITTED
+
+
+class BatchItem(Work):
+    entry_date: WorkDay
+    external_id: Annotated[str, Field(pattern=r"^[A-Za-z0-9._:-]{1,200}$"), AfterValidator(_external_id)] = OMITTED
+    user: Annotated[str, Field(pattern=r"^[^@\s]+@[^@\s]+$", max_length=320)] = OMITTED
+
+
+class Batch(Body):
+    workspace_id: Id
+    entries: Annotated[list[BatchItem], Field(min_length=1, max_length=100)]
+
+
+class EntryChange(Body):
+    project_id: Id | None = None
+    entry_date: WorkDay = OMITTED
+    duration_minutes: Minutes = OMITTED
+    started_at: WorkTime | None = None
+    ended_at: WorkTime | None = None
+    description: Description = OMITTED
+    note: Note | None = None
+    tags: Tags = OMITTED
+
+
+class WorkFilter(BaseModel):
+    workspaceId: Id
+    projectId: str | None = None
+    userId: str | None = None
+    tag: str | None = None
+    findingId: Annotated[int, Field(ge=1, lt=2**63)] | None = None
+    first: Date | None = Field(None, alias="from")
+    to: Date | None = None
+
+
+class WorkPage(WorkFilter):
+    limit: Limit = 50
+    offset: Offset = 0

@@ -1,0 +1,1 @@
+"""Projects: creating them, their members and settings, and who may reach them."""

@@ -1,0 +1,1 @@
+"""Fetching the data that a report covers."""

@@ -1,0 +1,1 @@
+"""Sending reports to other users, and each user's inbox."""

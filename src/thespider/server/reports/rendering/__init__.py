@@ -1,0 +1,1 @@
+"""Rendering a report's template, in a separate process with limits."""

@@ -1,0 +1,62 @@
+"""Reports."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from thespider.schemas.ledger_reports import RenderedReport, ReportMeta
+from thespider.server.http.access import READ, WRITE, Access
+from thespider.server.http.errors import not_found
+from thespider.server.http.idempotency import AllowDouble
+from thespider.server.http.request import Call
+from thespider.server.http.router import Router
+from thespider.server.reports.drafts import preview_draft, render_draft
+from thespider.server.reports.queries import OwnReport, ReadableReport, listed_reports, refuse_repeat, store_version
+from thespider.server.reports.schemas import Draft, Preview, ReportListing, UnnamedDraft
+
+router = Router("/api/v1/reports")
+
+
+@router.get("", Access())
+async def list_reports(call: Call, listing: Annotated[ReportListing, Query()]) -> list[ReportMeta]:
+    """Needs the read scope; with `ownerUserId`, an instance admin and the admin scope."""
+    return await listed_reports(call.db, call.caller, listing)
+
+
+@router.get("/template-ids", READ)
+async def list_used_templates(call: Call) -> list[str]:
+    query = "SELECT DISTINCT template_id FROM ledger_reports WHERE user_id = $1 ORDER BY 1"
+    return [found[0] for found in await call.db.fetch(query, call.caller.user_id)]
+
+
+@router.post("/preview", READ)
+async def preview_report(call: Call, body: UnnamedDraft) -> Preview:
+    """Stores nothing."""
+    return await preview_draft(call, body)
+
+
+@router.post("", WRITE, 201)
+async def create_report(call: Call, body: Draft, allow_double: AllowDouble = True) -> RenderedReport:
+    rendered = await render_draft(call, body)
+    if not allow_double:
+        await refuse_repeat(call.db, call.caller, rendered)
+    return await store_version(call.db, call.caller, rendered)
+
+
+@router.get("/{report_id}", READ)
+async def get_report(report: ReadableReport) -> RenderedReport:
+    return report
+
+
+@router.patch("/{report_id}", WRITE)
+async def update_report(call: Call, report: OwnReport, body: Draft) -> RenderedReport:
+    """Takes a whole draft, and renders it as the next version."""
+    rendered = await render_draft(call, body)
+    return await store_version(call.db, call.caller, rendered, report["id"])
+
+
+@router.delete("/{report_id}", WRITE, 204)
+async def delete_report(call: Call, report_id: str) -> None:
+    query = "DELETE FROM ledger_reports WHERE id = $1 AND user_id = $2 RETURNING id"
+    if not await call.db.fetchval(query, report_id, call.caller.user_id):
+        raise not_found("Report")

@@ -1,0 +1,113 @@
+"""Public links to versions of reports. The database revokes a link when its maker leaves or is disabled."""
+
+import secrets
+
+from thespider.schemas.shares import Share, WorkspaceShare
+from thespider.server.audit_log.service import log_action
+from thespider.server.auth.passwords import hash_password
+from thespider.server.caller import Caller
+from thespider.server.db.pool import Db, row, rows
+from thespider.server.http.errors import bad_request, forbidden, not_found
+from thespider.server.http.request import Call
+from thespider.server.reports.rendering.front_matter import without_front_matter
+from thespider.server.reports.rendering.pool import perform
+from thespider.server.reports.rendering.tasks import RenderError, ToHtml
+
+_STATE = """s.id, s.version_id AS "reportContentId", s.passcode_hash IS NOT NULL AS "hasPasscode",
+    iso(s.expires_at) AS "expiresAt", iso(s.revoked_at) AS "revokedAt", s.view_count AS "viewCount",
+    iso(s.last_viewed_at) AS "lastViewedAt", iso(s.created_at) AS "createdAt" """
+_SHARE = f"{_STATE}, s.token"
+
+
+async def create_share(call: Call, version_id: str, expires_in_days: int | None, passcode: str | None) -> Share:
+    """Make a link of the caller's. Commits the call's transaction."""
+    query = "SELECT name, markdown, workspace_ids FROM report_versions WHERE id = $1"
+    version = await call.db.fetchrow(query, version_id)
+    if version is None:
+        raise not_found("Report")
+    async with call.released():
+        try:
+            html = await perform(ToHtml(without_front_matter(version["markdown"]), public=True))
+        except RenderError as error:
+            raise bad_request(f"This report cannot be shown as a page: {error}") from error
+    passcode_hash = passcode and await hash_password(call, passcode)
+    await _hold_memberships(call.db, call.caller.user_id, version["workspace_ids"])
+    share: Share = row(
+        await call.db.fetchrow(
+            f"""INSERT INTO report_shares AS s (version_id, report_name, workspace_ids, user_id, token, passcode_hash,
+                                                html, expires_at)
+                VALUES ($1, $2, $3, $4, $5, $6, $7, now() + $8::integer * interval '24 hours') RETURNING {_SHARE}""",
+            *(version_id, version["name"], version["workspace_ids"], call.caller.user_id),
+            *(secrets.token_urlsafe(16), passcode_hash, html, expires_in_days),
+        )
+    )
+    await _log(call, "link.create", version["workspace_ids"], version["name"], id=share["id"])
+    return share
+
+
+async def _hold_memberships(db: Db, user_id: str, workspace_ids: list[str]) -> None:
+    """Require the user to be in all of the workspaces. A removal then waits for this transaction, and ends its link."""
+    memberships = await db.fetch(
+        """SELECT FROM members JOIN users ON id = user_id
+           WHERE user_id = $1 AND workspace_id = ANY ($2) AND NOT disabled FOR SHARE""",
+        *(user_id, workspace_ids),
+    )
+    if len(memberships) < len(workspace_ids):
+        raise forbidden("This report covers a workspace that you no longer belong to")
+
+
+async def revoke(call: Call, share_id: str) -> Share:
+    """End a link that the caller made, or one that covers a workspace that they administer."""
+    db, caller = call.db, call.caller
+    found = await db.fetchrow(
+        """SELECT user_id, workspace_ids, report_name FROM report_shares
+           WHERE id = $1 AND (user_id = $2 OR workspace_ids && $3)""",
+        *(share_id, caller.user_id, _overseen_workspaces(caller)),
+    )
+    if found is None:
+        raise not_found("Link")
+    query = "UPDATE report_shares SET revoked_at = now(), html = '' WHERE id = $1 AND revoked_at IS NULL RETURNING true"
+    if await db.fetchval(query, share_id):
+        await _log(
+            call, "link.revoke", found["workspace_ids"], found["report_name"], id=share_id, userId=found["user_id"]
+        )
+    share: Share | None = row(await db.fetchrow(f"SELECT {_SHARE} FROM report_shares s WHERE id = $1", share_id))
+    if share is None:
+        raise not_found("Link")
+    return share
+
+
+def _overseen_workspaces(caller: Caller) -> list[str]:
+    """A token that is limited to some projects has no say over whole workspaces."""
+    return caller.administered if caller.project_ids is None else []
+
+
+async def _log(call: Call, action: str, workspace_ids: list[str], report_name: str, **details: str) -> None:
+    if len(workspace_ids) == 1:  # otherwise the name could tell one workspace of another
+        details["report"] = report_name
+    for workspace_id in workspace_ids:
+        await log_action(call, action, workspace_id, **details)
+
+
+async def owners_shares(db: Db, report_id: str) -> list[Share]:
+    """The links that a report's owner made, to any version."""
+    query = f"""SELECT {_SHARE} FROM report_shares s JOIN report_versions v ON v.id = s.version_id
+                WHERE v.report_id = $1 AND s.user_id = v.user_id ORDER BY s.created_at DESC"""
+    return rows(await db.fetch(query, report_id))
+
+
+async def users_shares(db: Db, user_id: str, version_id: str) -> list[Share]:
+    query = f"SELECT {_SHARE} FROM report_shares s WHERE version_id = $1 AND user_id = $2 ORDER BY created_at DESC"
+    return rows(await db.fetch(query, version_id, user_id))
+
+
+async def workspace_shares(db: Db, caller: Caller, workspace_id: str, limit: int, offset: int) -> list[WorkspaceShare]:
+    """Everyone's links that cover the workspace: the open ones first, and then the newest."""
+    query = f"""
+        SELECT {_STATE}, u.id AS "userId", u.name AS "userName", u.email AS "userEmail",
+               CASE WHEN s.workspace_ids <@ $2 THEN s.token END AS token,
+               CASE WHEN s.workspace_ids <@ $2 THEN s.report_name END AS "reportName"
+        FROM report_shares s JOIN users u ON u.id = s.user_id WHERE $1 = ANY (s.workspace_ids)
+        ORDER BY s.revoked_at IS NULL AND coalesce(s.expires_at > now(), true) DESC, s.created_at DESC, s.id
+        LIMIT $3 OFFSET $4"""
+    return rows(await db.fetch(query, workspace_id, _overseen_workspaces(caller), limit, offset))

@@ -1,0 +1,1 @@
+"""Report templates: the stored ones and the defaults."""

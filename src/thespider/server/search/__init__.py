@@ -1,0 +1,1 @@
+"""Searching work entries and reports."""

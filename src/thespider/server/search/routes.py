@@ -1,0 +1,23 @@
+"""Searching work entries and reports."""
+
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from thespider.schemas.search import Found
+from thespider.server.http.access import READ
+from thespider.server.http.request import Call
+from thespider.server.http.router import Router
+from thespider.server.ledger.work.schemas import Limit, Offset
+from thespider.server.search import queries as searching
+from thespider.server.validation import length
+
+router = Router("/api/v1")
+
+Term = Annotated[str, StringConstraints(strip_whitespace=True), length(1, searching.MAX_TERM)]
+
+
+@router.get("/search", READ)
+async def search(call: Call, q: Term, limit: Limit = 8, offset: Offset = 0) -> Found:
+    """Finds what has every word of `q`, in any order and case. `limit` and `offset` apply to each list."""
+    return await searching.search(call.db, call.caller, q, limit, offset)

@@ -1,0 +1,1 @@
+"""Users: their profiles, and inviting and managing them."""

@@ -1,0 +1,89 @@
+"""The pages on the way in: set-up, sign-in, invitations, lost passwords, and approving a terminal's login."""
+
+from typing import cast
+
+from starlette.responses import Response
+
+from thespider.server.auth.auth_replies import own_path, redirect
+from thespider.server.auth.cli_login_routes import APPROVE, waiting_login
+from thespider.server.auth.one_time_tokens import is_redeemable
+from thespider.server.auth.providers import PROVIDERS, configured_provider
+from thespider.server.auth.setup import may_set_up
+from thespider.server.http.access import COOKIE, PUBLIC
+from thespider.server.http.errors import ApiError
+from thespider.server.http.request import Call
+from thespider.server.instance.queries import mail_settings, sign_in_options
+from thespider.server.users.invitations import invited_address
+from thespider.server.users.queries import has_account, has_users
+from thespider.server.web.pages import page_router, render
+
+router = page_router()
+
+
+async def offered_providers(call: Call) -> list[str]:
+    options = cast(dict[str, bool], await sign_in_options(call.db))
+    return [name for name in PROVIDERS if options.get(name)]
+
+
+async def _sends_mail(call: Call) -> bool:
+    return (await mail_settings(call.db, call.services.settings))["emailEnabled"]
+
+
+@router.get("/login", PUBLIC)
+async def show_sign_in(call: Call, next: str = "/") -> Response:
+    try:
+        next = own_path(call, next).replace("{", "%7B")  # or forms.js would fill it in
+    except ApiError:
+        next = "/"
+    if not await has_users(call.db):
+        return redirect(call, "/setup")
+    if call.known_caller and not call.query_params.keys() & {"error", "notice"}:
+        return redirect(call, next)
+    return render(call, "door/sign_in.html", next=next, providers=await offered_providers(call))
+
+
+@router.get("/signed-in", COOKIE)
+async def show_signed_in(call: Call) -> Response:
+    """Where a second tab ends up, when the first holds a form whose session has expired."""
+    return render(call, "door/signed_in.html")
+
+
+@router.get("/setup", PUBLIC)
+async def show_set_up(call: Call, token: str = "") -> Response:
+    if await has_users(call.db):
+        return redirect(call, "/login")
+    providers = [name for name in PROVIDERS if configured_provider(name)]
+    allowed = may_set_up(call.services.settings, token)
+    return render(call, "door/set_up.html", token=token, allowed=allowed, providers=providers)
+
+
+@router.get("/invite/{token}", PUBLIC)
+async def show_invitation(call: Call, token: str) -> Response:
+    try:
+        email = await invited_address(call.db, token)
+    except ApiError:
+        email = None
+    if email is None or await has_account(call.db, email):
+        return render(call, "door/dead_invitation.html", 404)
+    return render(call, "door/invitation.html", token=token, email=email, providers=await offered_providers(call))
+
+
+@router.get("/forgot-password", PUBLIC)
+async def show_lost_password(call: Call) -> Response:
+    return render(call, "door/lost_password.html", mail=await _sends_mail(call))
+
+
+@router.get("/reset-password/{token}", PUBLIC)
+async def show_password_reset(call: Call, token: str) -> Response:
+    if not await is_redeemable(call.db, "reset", token):
+        return render(call, "door/dead_reset_link.html", 404, mail=await _sends_mail(call))
+    return render(call, "door/reset_password.html", token=token)
+
+
+@router.get("/approve", APPROVE)
+async def show_approval(call: Call, code: str = "") -> Response:
+    try:
+        login = await waiting_login(call.db, code)
+    except ApiError:
+        login = None
+    return render(call, "door/approval.html", login=login, code=code)

@@ -1,0 +1,48 @@
+"""What the sidebar around every signed-in page shows."""
+
+from dataclasses import dataclass
+
+from thespider.schemas.accounts import Profile
+from thespider.schemas.campaigns import Project
+from thespider.schemas.coverage import BranchCoverage
+from thespider.schemas.workspaces import LedgerProject, OwnWorkspace
+from thespider.server.coverage.queries import coverages
+from thespider.server.http.request import Call
+from thespider.server.projects.access import accessible_projects
+from thespider.server.projects.queries import projects_of
+from thespider.server.users.queries import profile_of
+from thespider.server.workspaces.queries import workspaces_of
+
+WORKSPACE_COOKIE = "thespider.workspace"
+
+
+@dataclass(frozen=True)
+class Frame:
+    user: Profile
+    workspaces: list[OwnWorkspace]
+    workspace: OwnWorkspace | None  # that the path names, else the one last visited
+    is_admin: bool  # of that workspace
+    projects: list[Project]  # of that workspace, whose findings the user may see; by name
+    looks: dict[str, LedgerProject]  # all of that workspace's projects, by uid
+    project: Project | None  # that the path names
+    coverage: dict[int, BranchCoverage]  # of `projects`, by id
+
+
+async def frame_of(call: Call) -> Frame:
+    db, caller = call.db, call.caller
+    project: Project | None = getattr(call, "project", None)
+    wanted = project["workspace_id"] if project else call.path_params.get("workspace_id")
+    wanted = wanted or call.cookies.get(WORKSPACE_COOKIE)
+    workspaces = await workspaces_of(db, caller.user_id)
+    workspace = min(
+        workspaces, key=lambda each: (each["id"] != wanted, bool(each["archivedAt"]), not each["role"]), default=None
+    )
+    user = await profile_of(db, caller.user_id)
+    if workspace is None:
+        return Frame(user, [], None, False, [], {}, None, {})
+    looks = {each["id"]: each for each in await projects_of(db, workspace["id"])}
+    projects = [each for each in await accessible_projects(db, caller) if each["uid"] in looks]
+    projects.sort(key=lambda each: each["name"].casefold())
+    covered = await coverages(call, {listed["id"]: listed["mode"] for listed in projects})
+    is_admin = caller.has_role(workspace["id"], "admin")
+    return Frame(user, workspaces, workspace, is_admin, projects, looks, project, covered)
