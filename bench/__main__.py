@@ -1,4 +1,4 @@
-"""Times TheSpider through its commands, routes, tools and pages. docs/performance.md has the method."""
+"""Times TheSpider through its commands, routes, tools and pages. bench/README.md has the method."""
 
 import argparse
 import os
@@ -43,7 +43,7 @@ def options():
     groups = f"At each size: {', '.join(SIZED)}. Once, and by default only with the small size: {', '.join(UNSIZED)}."
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=groups)
     parser.add_argument("--size", action="append", choices=SIZES, help="May be repeated. By default, small and 20k.")
-    parser.add_argument("--markdown", action="store_true", help="Print tables for docs/performance.md at the end.")
+    parser.add_argument("--markdown", action="store_true", help="Print tables for bench/README.md at the end.")
     parser.add_argument("--tree", type=Path, help="Instead, time audits, reuse and a fix on a copy of this source.")
     chosen = parser.parse_args()
     if unknown := set(chosen.groups) - {*SIZED, *UNSIZED}:

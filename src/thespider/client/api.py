@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from thespider.client.endpoints.calls import Calls
     from thespider.client.endpoints.campaigns import Campaigns
     from thespider.client.endpoints.claims import Claims
+    from thespider.client.endpoints.daemons import Fleet
     from thespider.client.endpoints.discussions import Discussions
     from thespider.client.endpoints.entries import Entries
     from thespider.client.endpoints.findings import Findings
-    from thespider.client.endpoints.fleet import Fleet
     from thespider.client.endpoints.inbox import Inbox
     from thespider.client.endpoints.projects import Projects
     from thespider.client.endpoints.reports import Reports
@@ -84,7 +84,7 @@ class Endpoints:
 
     @cached_property
     def fleet(self) -> "Fleet":
-        from thespider.client.endpoints.fleet import Fleet
+        from thespider.client.endpoints.daemons import Fleet
 
         return Fleet(self.transport)
 

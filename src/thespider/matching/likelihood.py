@@ -56,7 +56,7 @@ def likelihood(
 ) -> Likelihood:
     """Estimate whether the finding with these reports (those of `Finding.reports` are enough) is real.
 
-    `reviewers`: code -> whether it is a scanner (as in `ReportSummary.scanner`), for each reviewer that completed a review of
+    `reviewers`: code -> whether it is a scanner, for each reviewer that completed a review of
     the finding's file in the campaign that last sighted it; an imported file counts as a review of every file.
     `verdicts`: verifier's code -> True if it upheld the finding, False if it refuted it with a guard that exists.
     `records`: by reviewer's code.

@@ -12,8 +12,9 @@ from fastapi.openapi.utils import get_openapi
 
 from thespider import __version__
 from thespider.server.db.pool import Database, is_db_unavailable
-from thespider.server.http.errors import JSON, json_response, not_found
+from thespider.server.errors import not_found
 from thespider.server.http.middleware import RequestMiddleware
+from thespider.server.http.responses import JSON, error_response, json_response
 from thespider.server.http.router import Endpoint, Route
 from thespider.server.jobs import JOBS
 from thespider.server.logs import set_up_logs
@@ -92,7 +93,7 @@ def create_app() -> RequestMiddleware:
         await services.database.close()
 
     async def unknown(request: Request, error: Exception) -> Response:
-        return not_found("Route").response()
+        return error_response(not_found("Route"))
 
     async def health(request: Request) -> Response:
         return Response(b'{"status":"ok"}', media_type=JSON)

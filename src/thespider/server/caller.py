@@ -7,7 +7,7 @@ import msgspec
 from thespider.schemas.accounts import Kind, Scope
 from thespider.schemas.workspaces import Role
 from thespider.server.db.pool import Db
-from thespider.server.http.errors import conflict, forbidden, not_found
+from thespider.server.errors import conflict, forbidden, not_found
 
 _RANK: dict[Role | None, int] = {None: 0, "member": 1, "admin": 2, "owner": 3}
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from thespider.agent.source.languages import suffix_of
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],:]|\r\n?|\n')
+_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\],:]|\r\n?|\n')
 _ROW = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _SOURCE_KEYS = ("source", "input")  # the second is that of nbformat 3
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?:bash|sh|script|sx|system|cmd|sql|js|javascript|perl|ruby|R)\b")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from thespider.server.audit_log.service import LoggedAction, logged_actions
 from thespider.server.http.access import ROOT, Access
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 
 router = Router("/api/v1")
@@ -24,12 +24,12 @@ class Filters(BaseModel):
 
 
 @router.get("/audit-log", ROOT)
-async def read_audit_log(call: Call, filters: Annotated[Filters, Query()]) -> list[LoggedAction]:
-    return await logged_actions(call.db, **filters.model_dump())
+async def read_audit_log(request: Request, filters: Annotated[Filters, Query()]) -> list[LoggedAction]:
+    return await logged_actions(request.db, **filters.model_dump())
 
 
 @router.get("/workspaces/{workspace_id}/audit-log", Access("admin", "admin"))
 async def read_workspace_audit_log(
-    call: Call, workspace_id: str, filters: Annotated[Filters, Query()]
+    request: Request, workspace_id: str, filters: Annotated[Filters, Query()]
 ) -> list[LoggedAction]:
-    return await logged_actions(call.db, workspace_id=workspace_id, **filters.model_dump())
+    return await logged_actions(request.db, workspace_id=workspace_id, **filters.model_dump())

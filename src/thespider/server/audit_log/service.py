@@ -4,8 +4,8 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
+from thespider.server.context import RequestContext
 from thespider.server.db.pool import Db, rows
-from thespider.server.http.request import Call
 
 _APPEND = """
 INSERT INTO audit_log (action, user_id, credential, token_id, ip_address, workspace_id, details,
@@ -36,24 +36,22 @@ class LoggedAction(TypedDict):
     createdAt: str
 
 
-def ip_address(call: Call) -> str | None:
-    return call.client.host[:64] if call.client else None
-
-
-async def log_action(call: Call, action: str, workspace_id: str | None = None, /, **details: object) -> None:
+async def log_action(
+    context: RequestContext, action: str, workspace_id: str | None = None, /, **details: object
+) -> None:
     """Record `action`, such as `finding.triage`, under the owner of the call's credential, in its transaction.
 
     The workspace's admins can read `details`, so pass no secret. Record a deletion before making it, while the names
     can still be looked up; `names_in` has the keys of `details` that get one.
     """
-    caller = call.known_caller
+    caller = context.known_caller
     actor = (caller.user_id, caller.kind, caller.token_id) if caller else (None, None, None)
-    await call.db.execute(_APPEND, action, *actor, ip_address(call), workspace_id, details)
+    await context.db.execute(_APPEND, action, *actor, context.ip_address, workspace_id, details)
 
 
-async def log_action_by(call: Call, user_id: str | None, action: str, /, **details: object) -> None:
+async def log_action_by(context: RequestContext, user_id: str | None, action: str, /, **details: object) -> None:
     """For a public route, where the request itself shows who acts."""
-    await call.db.execute(_APPEND, action, user_id, None, None, ip_address(call), None, details)
+    await context.db.execute(_APPEND, action, user_id, None, None, context.ip_address, None, details)
 
 
 async def logged_actions(

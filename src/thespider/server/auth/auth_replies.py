@@ -7,8 +7,9 @@ from starlette.responses import RedirectResponse, Response
 from typing_extensions import TypedDict
 
 from thespider.server.auth.sessions import Session, set_session_cookie
-from thespider.server.http.errors import ApiError, bad_request, json_response
-from thespider.server.http.request import Call
+from thespider.server.errors import ApiError, bad_request
+from thespider.server.http.request import Request
+from thespider.server.http.responses import json_response
 
 T = TypeVar("T")
 
@@ -20,7 +21,7 @@ class Done(TypedDict):
     status: bool
 
 
-def flat_error(call: Call, refusal: ApiError) -> Response:
+def flat_error(request: Request, refusal: ApiError) -> Response:
     return json_response({"message": refusal.message, "code": refusal.code.upper()}, refusal.status, refusal.headers)
 
 
@@ -28,23 +29,23 @@ def private_response(content: object) -> Response:
     return json_response(content, headers=_NO_STORE)
 
 
-def with_session(call: Call, session: Session, content: T) -> T:
+def with_session(request: Request, session: Session, content: T) -> T:
     """A response that sets the cookie. It passes for its content, whose type documents the route."""
     response = private_response(content)
-    set_session_cookie(call, response, session)
+    set_session_cookie(request, response, session)
     return cast(T, response)
 
 
-def redirect(call: Call, path: str, session: Session | None = None) -> Response:
+def redirect(request: Request, path: str, session: Session | None = None) -> Response:
     response = RedirectResponse(path, 302, _NO_STORE)
     if session:
-        set_session_cookie(call, response, session)
+        set_session_cookie(request, response, session)
     return response
 
 
-def own_path(call: Call, target: str) -> str:
+def own_path(request: Request, target: str) -> str:
     """Where to go after signing in: a page of this server, never another site."""
-    path = "/" if target == call.origin else target.removeprefix(call.origin)
+    path = "/" if target == request.origin else target.removeprefix(request.origin)
     if not _OWN_PATH.fullmatch(path):
         raise bad_request("The page to return to must be a path on this server", "INVALID_CALLBACK_URL")
     return path

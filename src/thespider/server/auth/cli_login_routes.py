@@ -10,15 +10,15 @@ from typing_extensions import TypedDict
 
 from thespider import __version__
 from thespider.schemas.accounts import CollectedLogin, CurrentLogin, EndedLogin, Scope, StartedLogin
-from thespider.server.audit_log.service import ip_address, log_action, log_action_by
+from thespider.server.audit_log.service import log_action, log_action_by
 from thespider.server.auth.throttles import spend_anonymously
 from thespider.server.auth.tokens import issue_token
 from thespider.server.caller import digest
 from thespider.server.db.pool import Db, act_as, row
 from thespider.server.db.updates import update_row
+from thespider.server.errors import not_found
 from thespider.server.http.access import AUDITORS, PUBLIC, SESSIONS, Access, Throttle
-from thespider.server.http.errors import not_found
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.validation import Body, Title
 
@@ -56,79 +56,79 @@ def _as_code(typed: str) -> str:
 
 async def waiting_login(db: Db, code: str) -> LoginRequest:
     """Case, spaces and the hyphen do not matter in `code`."""
-    request: LoginRequest | None = row(
+    login: LoginRequest | None = row(
         await db.fetchrow(
             """SELECT code, name, scopes, ip_address AS "ipAddress", iso(created_at) AS "createdAt" FROM login_requests
                WHERE code = $1 AND approved_by IS NULL AND expires_at > now() FOR UPDATE""",
             _as_code(code),
         )
     )
-    if request is None:
+    if login is None:
         raise not_found("A waiting login with that code was")
-    return request
+    return login
 
 
 @router.post("/login-requests", PUBLIC, 201)
-async def request_login(call: Call, body: NewLoginRequest) -> StartedLogin:
-    await spend_anonymously(call)
+async def request_login(request: Request, body: NewLoginRequest) -> StartedLogin:
+    await spend_anonymously(request)
     code, secret = _as_code("".join(secrets.choice(_LETTERS) for _ in range(8))), secrets.token_urlsafe(32)
-    await call.db.execute(
+    await request.db.execute(
         """INSERT INTO login_requests (digest, code, name, scopes, ip_address, expires_at)
            VALUES ($1, $2, $3, $4, $5, now() + $6::interval)""",
-        *(digest(secret), code, body.name, list(dict.fromkeys(body.scopes)), ip_address(call), REQUEST_LIFETIME),
+        *(digest(secret), code, body.name, list(dict.fromkeys(body.scopes)), request.ip_address, REQUEST_LIFETIME),
     )
     return {"code": code, "secret": secret}
 
 
 @router.post("/login-requests/collect", PUBLIC)
-async def collect_login(call: Call, body: LoginSecret) -> CollectedLogin:
+async def collect_login(request: Request, body: LoginSecret) -> CollectedLogin:
     """Poll this. It gives the token once; a request that was denied or has expired is not found."""
-    db, key = call.db, digest(body.secret)
-    request = await db.fetchrow("SELECT * FROM login_requests WHERE digest = $1 AND expires_at > now() FOR UPDATE", key)
-    if request is None:
+    db, key = request.db, digest(body.secret)
+    login = await db.fetchrow("SELECT * FROM login_requests WHERE digest = $1 AND expires_at > now() FOR UPDATE", key)
+    if login is None:
         raise not_found("Login request")
-    if (user_id := request["approved_by"]) is None:
+    if (user_id := login["approved_by"]) is None:
         return {"token": None}
     await db.execute("DELETE FROM login_requests WHERE digest = $1", key)
     await act_as(db, user_id)
-    name, scopes = request["name"], request["scopes"]
+    name, scopes = login["name"], login["scopes"]
     token_id, token = await issue_token(db, user_id, "personal", name, scopes=scopes, lifetime=TOKEN_LIFETIME)
     await update_row(db, "tokens", "id", token_id, {"from_login": True})
-    await log_action_by(call, user_id, "token.create", id=token_id, name=name, scopes=scopes)
+    await log_action_by(request, user_id, "token.create", id=token_id, name=name, scopes=scopes)
     return {"token": token}
 
 
 @router.get("/login-requests/{code}", APPROVE)
-async def get_login_request(call: Call, code: str) -> LoginRequest:
-    return await waiting_login(call.db, code)
+async def get_login_request(request: Request, code: str) -> LoginRequest:
+    return await waiting_login(request.db, code)
 
 
 @router.post("/login-requests/{code}/approve", APPROVE, 204)
-async def approve_login(call: Call, code: str) -> None:
-    request = await waiting_login(call.db, code)
-    await update_row(call.db, "login_requests", "code", request["code"], {"approved_by": call.caller.user_id})
-    await log_action(call, "login.approve", name=request["name"], ipAddress=request["ipAddress"])
+async def approve_login(request: Request, code: str) -> None:
+    login = await waiting_login(request.db, code)
+    await update_row(request.db, "login_requests", "code", login["code"], {"approved_by": request.caller.user_id})
+    await log_action(request, "login.approve", name=login["name"], ipAddress=login["ipAddress"])
 
 
 @router.delete("/login-requests/{code}", APPROVE, 204)
-async def deny_login(call: Call, code: str) -> None:
-    request = await waiting_login(call.db, code)
-    await call.db.execute("DELETE FROM login_requests WHERE code = $1", request["code"])
-    await log_action(call, "login.deny", name=request["name"], ipAddress=request["ipAddress"])
+async def deny_login(request: Request, code: str) -> None:
+    login = await waiting_login(request.db, code)
+    await request.db.execute("DELETE FROM login_requests WHERE code = $1", login["code"])
+    await log_action(request, "login.deny", name=login["name"], ipAddress=login["ipAddress"])
 
 
 @router.get("/login", ANY_LOGIN)
-async def get_login(call: Call) -> CurrentLogin:
+async def get_login(request: Request) -> CurrentLogin:
     """Whose credential this is."""
-    caller = call.caller
+    caller = request.caller
     return {
         "name": caller.name,
         "email": caller.email,
         "is_admin": caller.is_admin,
-        "is_local": await call.db.fetchval("SELECT is_local FROM users WHERE id = $1", caller.user_id),
+        "is_local": await request.db.fetchval("SELECT is_local FROM users WHERE id = $1", caller.user_id),
         "kind": caller.kind,
         "scopes": sorted(caller.scopes),
-        "expires_at": await call.db.fetchval(
+        "expires_at": await request.db.fetchval(
             "SELECT iso_seconds(expires_at) FROM tokens WHERE id = $1", caller.token_id
         ),
         "server_version": __version__,
@@ -136,10 +136,10 @@ async def get_login(call: Call) -> CurrentLogin:
 
 
 @router.delete("/login", ANY_LOGIN)
-async def end_login(call: Call) -> EndedLogin:
+async def end_login(request: Request) -> EndedLogin:
     """Revoke the calling token if it came from an approval. Any other may be in use elsewhere, and stays."""
-    token_id = call.caller.token_id
-    name = await call.db.fetchval("DELETE FROM tokens WHERE id = $1 AND from_login RETURNING name", token_id)
+    token_id = request.caller.token_id
+    name = await request.db.fetchval("DELETE FROM tokens WHERE id = $1 AND from_login RETURNING name", token_id)
     if name is not None:
-        await log_action(call, "token.revoke", id=token_id, name=name, userId=call.caller.user_id)
+        await log_action(request, "token.revoke", id=token_id, name=name, userId=request.caller.user_id)
     return {"revoked": name is not None}

@@ -7,8 +7,8 @@ from thespider.server.auth.providers import Identity, Provider
 from thespider.server.auth.setup import create_first_user
 from thespider.server.db.pool import Db, act_as, rows
 from thespider.server.db.updates import update_row
-from thespider.server.http.errors import conflict, forbidden
-from thespider.server.http.request import Call
+from thespider.server.errors import conflict, forbidden
+from thespider.server.http.request import Request
 from thespider.server.instance.queries import allowed_domains
 from thespider.server.users.invitations import join_by_invitation
 from thespider.server.users.queries import create_user, refuse_local_address
@@ -43,46 +43,46 @@ async def _holder(db: Db, provider: Provider, identity: Identity) -> str | None:
     return user_id
 
 
-async def link_identity(call: Call, user_id: str, provider: Provider, identity: Identity) -> None:
-    await act_as(call.db, user_id)
-    if await call.db.fetchval(
+async def link_identity(request: Request, user_id: str, provider: Provider, identity: Identity) -> None:
+    await act_as(request.db, user_id)
+    if await request.db.fetchval(
         """INSERT INTO identities (user_id, provider, issuer, account_id, scopes) VALUES ($1, $2, $3, $4, $5)
            ON CONFLICT DO NOTHING RETURNING true""",
         *(user_id, provider.name, provider.issuer, identity.account_id, provider.scopes),
     ):
-        await log_action_by(call, user_id, "identity.link", provider=provider.name, accountId=identity.account_id)
-    elif await _holder(call.db, provider, identity) != user_id:
+        await log_action_by(request, user_id, "identity.link", provider=provider.name, accountId=identity.account_id)
+    elif await _holder(request.db, provider, identity) != user_id:
         raise conflict("One of the two accounts is already linked to another", "already_linked")
 
 
-async def user_for(call: Call, provider: Provider, identity: Identity, *, may_set_up: bool) -> str:
+async def user_for(request: Request, provider: Provider, identity: Identity, *, may_set_up: bool) -> str:
     """The identity's user; else the one with its verified address; else a new one, if that address is welcome."""
-    if user_id := await _holder(call.db, provider, identity):
+    if user_id := await _holder(request.db, provider, identity):
         return user_id
     if not (identity.email and is_email(identity.email)):
         raise forbidden("The provider has not verified this address", "email_not_verified")
     email = identity.email.lower()
     refuse_local_address(email)
-    user_id = await call.db.fetchval("SELECT id FROM users WHERE email = $1", email)
+    user_id = await request.db.fetchval("SELECT id FROM users WHERE email = $1", email)
     if user_id is None:
-        user_id = await _admit(call, provider, identity, email, may_set_up)
+        user_id = await _admit(request, provider, identity, email, may_set_up)
         if identity.picture and identity.picture.startswith("https://"):
-            await update_row(call.db, "users", "id", user_id, {"image_url": identity.picture})
-    await link_identity(call, user_id, provider, identity)
+            await update_row(request.db, "users", "id", user_id, {"image_url": identity.picture})
+    await link_identity(request, user_id, provider, identity)
     return user_id
 
 
-async def _admit(call: Call, provider: Provider, identity: Identity, email: str, may_set_up: bool) -> str:
+async def _admit(request: Request, provider: Provider, identity: Identity, email: str, may_set_up: bool) -> str:
     mailbox, _, domain = email.partition("@")
     name = (identity.name or mailbox)[:100]
-    if may_set_up and (user_id := await create_first_user(call, name, email, verified=True)):
+    if may_set_up and (user_id := await create_first_user(request, name, email, verified=True)):
         # Whoever set the instance up through this provider has no other way back in.
-        await update_row(call.db, "instance", "only_row", True, {f"{provider.name}_enabled": True})
+        await update_row(request.db, "instance", "only_row", True, {f"{provider.name}_enabled": True})
         return user_id
-    if user_id := await join_by_invitation(call, email, name):
+    if user_id := await join_by_invitation(request, email, name):
         return user_id
-    if not identity.is_managed or domain not in await allowed_domains(call.db, provider.name):
+    if not identity.is_managed or domain not in await allowed_domains(request.db, provider.name):
         raise forbidden("This address has no account and no invitation", "signup_disabled")
-    user_id = await create_user(call.db, name, email, is_admin=False, verified=True)
-    await log_action_by(call, user_id, "user.join", domain=domain)
+    user_id = await create_user(request.db, name, email, is_admin=False, verified=True)
+    await log_action_by(request, user_id, "user.join", domain=domain)
     return user_id

@@ -10,9 +10,9 @@ from thespider.server.audit_log.service import log_action_by
 from thespider.server.auth.auth_replies import own_path
 from thespider.server.auth.one_time_tokens import issue_ticket
 from thespider.server.auth.tokens import issue_token
+from thespider.server.errors import forbidden, not_found
 from thespider.server.http.access import PUBLIC
-from thespider.server.http.errors import forbidden, not_found
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.users.queries import LOCAL_EMAIL, lock_admins
 from thespider.server.users.time_zones import adopt_zone, zone_of_this_computer
@@ -33,17 +33,17 @@ class LinkRequest:
     path: str = "/"
 
 
-def _require_key(call: Call, given: str) -> None:
-    key = call.services.settings.local_key
+def _require_key(request: Request, given: str) -> None:
+    key = request.services.settings.local_key
     if not key or not hmac.compare_digest(key.encode(), given.encode()):
         raise forbidden("This is not your local server")
 
 
 @router.post("", PUBLIC, 201)
-async def open_local_account(call: Call, body: LocalKey) -> LocalAccount:
+async def open_local_account(request: Request, body: LocalKey) -> LocalAccount:
     """A token with every scope for this instance's local admin, who is created with a workspace on first use."""
-    _require_key(call, body.key)
-    db = call.db
+    _require_key(request, body.key)
+    db = request.db
     await lock_admins(db)
     user_id = await db.fetchval(
         """INSERT INTO users (name, email, is_admin, is_local) VALUES ($1, $2, true, true)
@@ -55,16 +55,16 @@ async def open_local_account(call: Call, body: LocalKey) -> LocalAccount:
     await found_workspace(db, user_id, "local", "Local")
     name, scopes = "This computer", get_args(Scope)
     token_id, secret = await issue_token(db, user_id, "personal", name, scopes=scopes)
-    await log_action_by(call, user_id, "token.create", id=token_id, name=name, scopes=scopes)
+    await log_action_by(request, user_id, "token.create", id=token_id, name=name, scopes=scopes)
     return {"token": secret}
 
 
 @router.post("/sign-in-link", PUBLIC, 201)
-async def create_sign_in_link(call: Call, body: LinkRequest) -> SignInLink:
+async def create_sign_in_link(request: Request, body: LinkRequest) -> SignInLink:
     """It takes the key, not a token: no token, whatever its scopes, can be traded for a session."""
-    _require_key(call, body.key)
-    user_id = await call.db.fetchval("SELECT id FROM users WHERE is_local")
+    _require_key(request, body.key)
+    user_id = await request.db.fetchval("SELECT id FROM users WHERE is_local")
     if user_id is None:
         raise not_found("The local account was")
-    token = await issue_ticket(call.db, "sign_in", user_id, path=own_path(call, body.path))
-    return {"url": f"{call.origin}/api/auth/sign-in/link?token={token}"}
+    token = await issue_ticket(request.db, "sign_in", user_id, path=own_path(request, body.path))
+    return {"url": f"{request.origin}/api/auth/sign-in/link?token={token}"}

@@ -19,9 +19,9 @@ from thespider.server.auth.passwords import (
 )
 from thespider.server.auth.sessions import end_sessions, start_session
 from thespider.server.auth.throttles import RESET, forgive_sign_ins, spend, spend_anonymously
+from thespider.server.errors import bad_request
 from thespider.server.http.access import PUBLIC, SESSIONS, Access, Throttle
-from thespider.server.http.errors import bad_request
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.instance.mail import MailError, send_mail
 from thespider.server.instance.queries import mail_settings
@@ -65,44 +65,44 @@ class ChangedPassword(TypedDict):
 
 
 @router.post("/change-password", OWN_PASSWORD)
-async def change_password(call: Call, body: PasswordChange) -> ChangedPassword:
-    user_id = call.caller.user_id
+async def change_password(request: Request, body: PasswordChange) -> ChangedPassword:
+    user_id = request.caller.user_id
     require_usable(body.new_password, "newPassword")
-    password_hash = await hash_password(call, body.new_password)
-    if not await is_password_of(call, user_id, body.current_password):
+    password_hash = await hash_password(request, body.new_password)
+    if not await is_password_of(request, user_id, body.current_password):
         raise bad_request("The current password is wrong", "INVALID_PASSWORD").about("currentPassword")
-    await store_password(call.db, user_id, password_hash)
-    await log_action(call, "password.change")
-    user = await auth_user(call.db, user_id)
+    await store_password(request.db, user_id, password_hash)
+    await log_action(request, "password.change")
+    user = await auth_user(request.db, user_id)
     if not body.revoke_other_sessions:
         return {"token": None, "user": user}
-    await end_sessions(call.db, user_id)
-    session = await start_session(call, user_id, "password")
-    return with_session(call, session, ChangedPassword(token=session.id, user=user))
+    await end_sessions(request.db, user_id)
+    session = await start_session(request, user_id, "password")
+    return with_session(request, session, ChangedPassword(token=session.id, user=user))
 
 
 @router.post("/set-password", OWN_PASSWORD)
-async def set_password(call: Call, body: NewPassword) -> Done:
+async def set_password(request: Request, body: NewPassword) -> Done:
     """For an account that has none: the local one, or one that came through a provider."""
     require_usable(body.new_password, "newPassword")
-    password_hash = await hash_password(call, body.new_password)
-    if await stored_hash(call.db, call.caller.user_id):
+    password_hash = await hash_password(request, body.new_password)
+    if await stored_hash(request.db, request.caller.user_id):
         raise bad_request("This account has a password; change it instead", "PASSWORD_ALREADY_SET")
-    await store_password(call.db, call.caller.user_id, password_hash)
-    await log_action(call, "password.set")
+    await store_password(request.db, request.caller.user_id, password_hash)
+    await log_action(request, "password.set")
     return {"status": True}
 
 
 @router.post("/request-password-reset", PUBLIC)
-async def request_password_reset(call: Call, body: ResetRequest) -> Response:
+async def request_password_reset(request: Request, body: ResetRequest) -> Response:
     """The address is looked up after the reply, so neither the reply nor its timing tells who has an account."""
-    await spend_anonymously(call)
-    await spend(call, RESET, body.email)
-    await log_action(call, "password.request_reset", email=body.email)
-    if not (await mail_settings(call.db, call.services.settings))["emailEnabled"]:
+    await spend_anonymously(request)
+    await spend(request, RESET, body.email)
+    await log_action(request, "password.request_reset", email=body.email)
+    if not (await mail_settings(request.db, request.services.settings))["emailEnabled"]:
         return private_response({"status": True, "message": "This server sends no mail; ask an admin for a link"})
     response = private_response({"status": True, "message": "If that address has an account, we will mail it a link"})
-    response.background = BackgroundTask(_mail_reset_link, call.services, body.email)
+    response.background = BackgroundTask(_mail_reset_link, request.services, body.email)
     return response
 
 
@@ -119,15 +119,15 @@ async def _mail_reset_link(services: Services, email: str) -> None:
 
 
 @router.post("/reset-password", PUBLIC)
-async def reset_password(call: Call, body: PasswordReset) -> Done:
-    await spend_anonymously(call)
+async def reset_password(request: Request, body: PasswordReset) -> Done:
+    await spend_anonymously(request)
     require_usable(body.new_password, "newPassword")
-    password_hash = await hash_password(call, body.new_password)
-    ticket = await redeem_ticket(call.db, "reset", body.token)
+    password_hash = await hash_password(request, body.new_password)
+    ticket = await redeem_ticket(request.db, "reset", body.token)
     if ticket is None or ticket.user_id is None:
         raise bad_request("This link is used up or has expired; ask for a new one", "INVALID_TOKEN")
-    await store_password(call.db, ticket.user_id, password_hash)
-    await end_sessions(call.db, ticket.user_id)
-    await forgive_sign_ins(call, (await auth_user(call.db, ticket.user_id))["email"])
-    await log_action_by(call, ticket.user_id, "password.reset")
+    await store_password(request.db, ticket.user_id, password_hash)
+    await end_sessions(request.db, ticket.user_id)
+    await forgive_sign_ins(request, (await auth_user(request.db, ticket.user_id))["email"])
+    await log_action_by(request, ticket.user_id, "password.reset")
     return {"status": True}

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import argon2
 
+from thespider.server.context import RequestContext
 from thespider.server.db.pool import Db, act_as
-from thespider.server.http.errors import bad_request
-from thespider.server.http.request import Call
+from thespider.server.errors import bad_request
 from thespider.server.validation import utf16_length
 
 _HASHER = argon2.PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)  # Argon2id, as OWASP advises
@@ -42,9 +42,9 @@ def matches(password: str, password_hash: str | None) -> bool:
         return False
 
 
-async def hash_password(call: Call, password: str) -> str:
+async def hash_password(context: RequestContext, password: str) -> str:
     """Commits the call's transaction."""
-    async with call.released():
+    async with context.released():
         return await asyncio.wrap_future(_THREADS.submit(_hash, password))
 
 
@@ -57,12 +57,12 @@ async def stored_hash(db: Db, user_id: str | None) -> str | None:
     return password_hash
 
 
-async def is_password_of(call: Call, user_id: str | None, password: str) -> bool:
+async def is_password_of(context: RequestContext, user_id: str | None, password: str) -> bool:
     """Commits the call's transaction. A password that was changed meanwhile no longer counts."""
-    password_hash = await stored_hash(call.db, user_id)
-    async with call.released():
+    password_hash = await stored_hash(context.db, user_id)
+    async with context.released():
         is_right = await asyncio.wrap_future(_THREADS.submit(matches, password, password_hash))
-    return is_right and await stored_hash(call.db, user_id) == password_hash
+    return is_right and await stored_hash(context.db, user_id) == password_hash
 
 
 async def store_password(db: Db, user_id: str, password_hash: str) -> None:

@@ -15,18 +15,19 @@ from thespider.server.auth.sessions import set_cookie, start_session
 from thespider.server.auth.setup import create_first_user, may_set_up
 from thespider.server.auth.throttles import forgive_sign_ins, spend_sign_in
 from thespider.server.db.pool import row
+from thespider.server.errors import ApiError, forbidden
 from thespider.server.http.access import PUBLIC
-from thespider.server.http.errors import ApiError, forbidden
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
+from thespider.server.http.responses import error_response
 from thespider.server.http.router import Router
 from thespider.server.users.queries import auth_user, has_users
 from thespider.server.validation import Body, Email, Title
 
 
-def _refuse(call: Call, refusal: ApiError) -> Response:
+def _refuse(request: Request, refusal: ApiError) -> Response:
     """Clients expect a closed sign-up, alone, in the ordinary envelope."""
-    is_closed = refusal.code == "forbidden" and call.scope["path"].endswith("/sign-up/email")
-    return refusal.response() if is_closed else flat_error(call, refusal)
+    is_closed = refusal.code == "forbidden" and request.scope["path"].endswith("/sign-up/email")
+    return error_response(refusal) if is_closed else flat_error(request, refusal)
 
 
 router = Router("/api/auth", refuse=_refuse)
@@ -72,63 +73,63 @@ class CurrentSession(TypedDict):
 
 
 @router.post("/sign-up/email", PUBLIC)
-async def sign_up(call: Call, body: SignUp) -> SignedUp:
+async def sign_up(request: Request, body: SignUp) -> SignedUp:
     """Only for the first account, which becomes the instance's admin."""
-    if await has_users(call.db):
+    if await has_users(request.db):
         raise forbidden(_CLOSED)
-    if not may_set_up(call.services.settings, body.setup_token):
+    if not may_set_up(request.services.settings, body.setup_token):
         raise forbidden("The first account needs the set-up link that the server printed when it started")
     require_usable(body.password, "password")
-    password_hash = await hash_password(call, body.password)
-    user_id = await create_first_user(call, body.name, body.email)
+    password_hash = await hash_password(request, body.password)
+    user_id = await create_first_user(request, body.name, body.email)
     if user_id is None:
         raise forbidden(_CLOSED)
-    await store_password(call.db, user_id, password_hash)
-    session = await start_session(call, user_id, "password")
-    return with_session(call, session, SignedUp(token=session.id, user=await auth_user(call.db, user_id)))
+    await store_password(request.db, user_id, password_hash)
+    session = await start_session(request, user_id, "password")
+    return with_session(request, session, SignedUp(token=session.id, user=await auth_user(request.db, user_id)))
 
 
 @router.post("/sign-in/email", PUBLIC)
-async def sign_in(call: Call, body: SignIn) -> SignedIn:
-    await spend_sign_in(call, body.email)
-    user_id = await call.db.fetchval("SELECT id FROM users WHERE email = $1", body.email)
-    if not await is_password_of(call, user_id, body.password):
-        await log_action(call, "session.refuse", email=body.email)
-        await call.end(commit=True)
+async def sign_in(request: Request, body: SignIn) -> SignedIn:
+    await spend_sign_in(request, body.email)
+    user_id = await request.db.fetchval("SELECT id FROM users WHERE email = $1", body.email)
+    if not await is_password_of(request, user_id, body.password):
+        await log_action(request, "session.refuse", email=body.email)
+        await request.end(commit=True)
         raise ApiError(401, "INVALID_EMAIL_OR_PASSWORD", "The address or the password is wrong")
-    session = await start_session(call, user_id, "password")
-    await forgive_sign_ins(call, body.email)
-    user = await auth_user(call.db, user_id)
-    return with_session(call, session, SignedIn(redirect=False, token=session.id, user=user))
+    session = await start_session(request, user_id, "password")
+    await forgive_sign_ins(request, body.email)
+    user = await auth_user(request.db, user_id)
+    return with_session(request, session, SignedIn(redirect=False, token=session.id, user=user))
 
 
 @router.get("/sign-in/link", PUBLIC, 302)
-async def sign_in_by_link(call: Call, token: str) -> Response:
+async def sign_in_by_link(request: Request, token: str) -> Response:
     """Where `thespider open` sends the browser."""
-    ticket = await redeem_ticket(call.db, "sign_in", token)
+    ticket = await redeem_ticket(request.db, "sign_in", token)
     if ticket is None or ticket.user_id is None:
-        return redirect(call, "/" if call.known_caller else "/login?error=link_expired")
-    return redirect(call, ticket.details["path"], await start_session(call, ticket.user_id, "link"))
+        return redirect(request, "/" if request.known_caller else "/login?error=link_expired")
+    return redirect(request, ticket.details["path"], await start_session(request, ticket.user_id, "link"))
 
 
 @router.post("/sign-out", PUBLIC)
-async def sign_out(call: Call) -> Response:
-    if (caller := call.known_caller) and caller.kind == "session":
-        await call.db.execute("DELETE FROM tokens WHERE id = $1", caller.token_id)
-        await log_action(call, "session.end")
+async def sign_out(request: Request) -> Response:
+    if (caller := request.known_caller) and caller.kind == "session":
+        await request.db.execute("DELETE FROM tokens WHERE id = $1", caller.token_id)
+        await log_action(request, "session.end")
     response = private_response({"success": True})
-    set_cookie(call, response, call.session_cookie_name, "", timedelta())
+    set_cookie(request, response, request.session_cookie_name, "", timedelta())
     return response
 
 
 @router.get("/get-session", PUBLIC)
-async def get_session(call: Call) -> CurrentSession | None:
-    session = call.known_caller and await call.db.fetchrow(
+async def get_session(request: Request) -> CurrentSession | None:
+    session = request.known_caller and await request.db.fetchrow(
         """SELECT id, user_id AS "userId", id AS token, iso(expires_at) AS "expiresAt", iso(created_at) AS "createdAt",
                   iso(coalesce(last_used_at, created_at)) AS "updatedAt", ip_address AS "ipAddress",
                   user_agent AS "userAgent"
            FROM tokens WHERE id = $1 AND kind = 'session'""",
-        call.known_caller.token_id,
+        request.known_caller.token_id,
     )
-    current = {"session": row(session), "user": await auth_user(call.db, session["userId"])} if session else None
+    current = {"session": row(session), "user": await auth_user(request.db, session["userId"])} if session else None
     return cast(CurrentSession | None, private_response(current))

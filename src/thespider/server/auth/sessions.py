@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from thespider.server.audit_log.service import ip_address, log_action_by
+from thespider.server.audit_log.service import log_action_by
 from thespider.server.auth.tokens import issue_token
 from thespider.server.db.pool import Db, act_as
 from thespider.server.db.updates import update_row
-from thespider.server.http.errors import forbidden
-from thespider.server.http.request import Call
+from thespider.server.errors import forbidden
+from thespider.server.http.request import Request
 
 LIFETIME = timedelta(days=7)
 
@@ -20,16 +20,16 @@ class Session(NamedTuple):
     secret: str
 
 
-async def start_session(call: Call, user_id: str, method: str) -> Session:
+async def start_session(request: Request, user_id: str, method: str) -> Session:
     """From here on the transaction acts for that user."""
-    db = call.db
+    db = request.db
     if await db.fetchval("SELECT disabled FROM users WHERE id = $1 FOR SHARE", user_id):
         raise forbidden("This account is disabled", "ACCOUNT_DISABLED")
     await act_as(db, user_id)
     session = Session(*await issue_token(db, user_id, "session", method, lifetime=LIFETIME))
-    browser = {"ip_address": ip_address(call), "user_agent": call.headers.get("user-agent", "")[:500]}
+    browser = {"ip_address": request.ip_address, "user_agent": request.headers.get("user-agent", "")[:500]}
     await update_row(db, "tokens", "id", session.id, browser)
-    await log_action_by(call, user_id, "session.start", method=method)
+    await log_action_by(request, user_id, "session.start", method=method)
     return session
 
 
@@ -39,10 +39,10 @@ async def end_sessions(db: Db, user_id: str) -> None:
     await db.execute("DELETE FROM login_requests WHERE approved_by = $1", user_id)
 
 
-def set_cookie(call: Call, response: Response, name: str, value: str, lifetime: timedelta) -> None:
-    secure = call.origin.startswith("https:")
+def set_cookie(request: Request, response: Response, name: str, value: str, lifetime: timedelta) -> None:
+    secure = request.origin.startswith("https:")
     response.set_cookie(name, value, int(lifetime.total_seconds()), secure=secure, httponly=True, samesite="lax")
 
 
-def set_session_cookie(call: Call, response: Response, session: Session) -> None:
-    set_cookie(call, response, call.session_cookie_name, session.secret, LIFETIME)
+def set_session_cookie(request: Request, response: Response, session: Session) -> None:
+    set_cookie(request, response, request.session_cookie_name, session.secret, LIFETIME)

@@ -3,7 +3,7 @@
 import hmac
 
 from thespider.server.audit_log.service import log_action_by
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.reports.templates.default_templates import install_starters
 from thespider.server.settings import Settings
 from thespider.server.users.queries import create_user, has_users, lock_admins
@@ -18,12 +18,12 @@ def may_set_up(settings: Settings, token: str) -> bool:
     return settings.open_signup or hmac.compare_digest(token.encode(), setup_token(settings).encode())
 
 
-async def create_first_user(call: Call, name: str, email: str, *, verified: bool = False) -> str | None:
+async def create_first_user(request: Request, name: str, email: str, *, verified: bool = False) -> str | None:
     """The id of the instance's new admin, or None if someone else came first."""
-    await lock_admins(call.db)
-    if await has_users(call.db):
+    await lock_admins(request.db)
+    if await has_users(request.db):
         return None
-    user_id = await create_user(call.db, name, email, is_admin=True, verified=verified)
-    await install_starters(call.db, call.headers.get("accept-language"))
-    await log_action_by(call, user_id, "instance.set_up")
+    user_id = await create_user(request.db, name, email, is_admin=True, verified=verified)
+    await install_starters(request.db, request.headers.get("accept-language"))
+    await log_action_by(request, user_id, "instance.set_up")
     return user_id

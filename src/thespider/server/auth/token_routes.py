@@ -9,9 +9,9 @@ from pydantic import Field
 from thespider.schemas.accounts import Scope
 from thespider.server.audit_log.service import log_action
 from thespider.server.auth.tokens import Token, issue_token, tokens_of
+from thespider.server.errors import bad_request, forbidden, not_found
 from thespider.server.http.access import COOKIE, ROOT, Access
-from thespider.server.http.errors import bad_request, forbidden, not_found
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.projects.access import accessible_projects
 from thespider.server.validation import OMITTED, Body, Int, Title
@@ -32,31 +32,31 @@ class IssuedToken(Token):
 
 
 @router.get("/tokens", Access())
-async def list_tokens(call: Call, owner: Annotated[str | None, Query(alias="ownerUserId")] = None) -> list[Token]:
+async def list_tokens(request: Request, owner: Annotated[str | None, Query(alias="ownerUserId")] = None) -> list[Token]:
     """One's own need a cookie. An instance admin can list anyone's with `ownerUserId`."""
     if owner is not None:
-        call.caller.require_root()
-    elif call.caller.kind != "session":
+        request.caller.require_root()
+    elif request.caller.kind != "session":
         raise forbidden("A token cannot list tokens; sign in with a browser")
-    return await tokens_of(call.db, call.caller.user_id if owner is None else owner)
+    return await tokens_of(request.db, request.caller.user_id if owner is None else owner)
 
 
 @router.post("/tokens", COOKIE, 201)
-async def create_token(call: Call, body: NewToken) -> IssuedToken:
+async def create_token(request: Request, body: NewToken) -> IssuedToken:
     """The reply is the only place where the secret ever appears."""
     _check_reach(body)
-    user_id = call.caller.user_id
+    user_id = request.caller.user_id
     token_id, secret = await issue_token(
-        call.db,
+        request.db,
         user_id,
         body.kind,
         body.name,
         scopes=dict.fromkeys(body.scopes),
-        project_ids=await _project_ids(call, body.project_ids) if body.project_ids else None,
+        project_ids=await _project_ids(request, body.project_ids) if body.project_ids else None,
         lifetime=timedelta(days=body.expires_in_days) if body.expires_in_days else None,
     )
-    token = next(token for token in await tokens_of(call.db, user_id) if token["id"] == token_id)
-    await log_action(call, "token.create", **token)
+    token = next(token for token in await tokens_of(request.db, user_id) if token["id"] == token_id)
+    await log_action(request, "token.create", **token)
     return {**token, "token": secret}
 
 
@@ -70,24 +70,24 @@ def _check_reach(token: NewToken) -> None:
         raise bad_request(f"{foreign}: must be left out for a {token.kind} token")
 
 
-async def _project_ids(call: Call, uids: list[str]) -> list[int]:
-    reachable = {project["uid"]: project["id"] for project in await accessible_projects(call.db, call.caller)}
+async def _project_ids(request: Request, uids: list[str]) -> list[int]:
+    reachable = {project["uid"]: project["id"] for project in await accessible_projects(request.db, request.caller)}
     if hidden := set(uids) - reachable.keys():
         raise not_found(f"Project {min(hidden)[:64]}")
     return sorted({reachable[uid] for uid in uids})
 
 
 @router.delete("/tokens/{token_id}", COOKIE, 204)
-async def revoke_own_token(call: Call, token_id: str) -> None:
-    await revoke_token(call, call.caller.user_id, token_id)
+async def revoke_own_token(request: Request, token_id: str) -> None:
+    await revoke_token(request, request.caller.user_id, token_id)
 
 
 @router.delete("/users/{user_id}/tokens/{token_id}", ROOT, 204)
-async def revoke_token(call: Call, user_id: str, token_id: str) -> None:
-    name = await call.db.fetchval(
+async def revoke_token(request: Request, user_id: str, token_id: str) -> None:
+    name = await request.db.fetchval(
         "DELETE FROM tokens WHERE id = $1 AND user_id = $2 AND kind IN ('personal', 'worker', 'ci') RETURNING name",
         *(token_id, user_id),
     )
     if name is None:
         raise not_found("Token")
-    await log_action(call, "token.revoke", id=token_id, name=name, userId=user_id)
+    await log_action(request, "token.revoke", id=token_id, name=name, userId=user_id)

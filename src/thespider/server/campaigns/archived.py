@@ -2,7 +2,7 @@
 
 from thespider.schemas.campaigns import Project
 from thespider.server.db.pool import Db
-from thespider.server.http.errors import conflict
+from thespider.server.errors import conflict
 
 
 async def require_active(db: Db, project: Project) -> None:

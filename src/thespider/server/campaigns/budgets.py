@@ -7,7 +7,7 @@ import asyncpg
 
 from thespider.server.campaigns.submissions import wake_matcher
 from thespider.server.db.pool import Db
-from thespider.server.http.errors import conflict
+from thespider.server.errors import conflict
 
 # Summing a month's attempts under a lock would make all claims take turns. So far from a limit, a process that has
 # summed may grant this share of what is left, for a moment, without summing again.

@@ -4,7 +4,7 @@ import msgspec
 
 from thespider.schemas.daemons import CampaignBrief, ServedModel
 from thespider.server.db.pool import Db, row, rows
-from thespider.server.http.errors import not_found
+from thespider.server.errors import not_found
 
 IS_PRESENT = "seen_at > now() - interval '5 minutes'"  # of a row of `fleet_models`
 

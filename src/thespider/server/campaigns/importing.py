@@ -6,7 +6,7 @@ from thespider.schemas.plans import Import
 from thespider.server.campaigns.planning import next_campaign_id
 from thespider.server.campaigns.submissions import Submission, submit, wake_matcher
 from thespider.server.db.pool import Db
-from thespider.server.http.errors import ApiError
+from thespider.server.errors import ApiError
 
 
 async def start_import(db: Db, project: Project, user_id: str, imported: Import) -> int:

@@ -10,7 +10,7 @@ from thespider.server.campaigns.reuse import find_reusable, reuse_branch, reuse_
 from thespider.server.campaigns.submissions import wake_matcher
 from thespider.server.campaigns.termination import cancel_superseded
 from thespider.server.db.pool import Db
-from thespider.server.http.errors import bad_request, conflict
+from thespider.server.errors import bad_request, conflict
 
 _NO_REVIEWER = "no model or scanner reviews these source files"
 

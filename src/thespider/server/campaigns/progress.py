@@ -6,7 +6,7 @@ from datetime import date
 
 from thespider.schemas.campaigns import AttemptRecord, Campaign, CoverageReport, Slice
 from thespider.server.db.pool import Db, rows
-from thespider.server.http.errors import not_found
+from thespider.server.errors import not_found
 
 _CAMPAIGNS = """
 SELECT c.id, c.project_id, c.kind,

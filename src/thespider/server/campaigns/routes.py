@@ -17,10 +17,10 @@ from thespider.server.campaigns.archived import require_active
 from thespider.server.campaigns.importing import start_import
 from thespider.server.coverage.updates import keep_outside_files
 from thespider.server.db.notifications import next_notification
+from thespider.server.errors import conflict, forbidden
 from thespider.server.findings.triage import require_right_to
 from thespider.server.http.access import AUDITORS, MIB, USERS, Access
-from thespider.server.http.errors import conflict, forbidden
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 
 router = Router("/v1/projects/{project_id}")
@@ -35,38 +35,38 @@ class Retry(Options):
     budget_usd: Dollars | None = None
 
 
-async def _campaign(call: Call, campaign_id: int) -> Campaign:
-    return await progress.get_campaign(call.db, call.origin, call.project["id"], campaign_id)
+async def _campaign(request: Request, campaign_id: int) -> Campaign:
+    return await progress.get_campaign(request.db, request.origin, request.project["id"], campaign_id)
 
 
 @router.post("/campaigns", START, 201)
-async def start_campaign(call: Call, plan: CampaignPlan) -> Campaign:
-    await require_active(call.db, call.project)
-    campaign_id = await planning.start_campaign(call.db, call.project, call.caller.user_id, plan)
-    await keep_outside_files(call.db, campaign_id, plan)
-    return await _campaign(call, campaign_id)
+async def start_campaign(request: Request, plan: CampaignPlan) -> Campaign:
+    await require_active(request.db, request.project)
+    campaign_id = await planning.start_campaign(request.db, request.project, request.caller.user_id, plan)
+    await keep_outside_files(request.db, campaign_id, plan)
+    return await _campaign(request, campaign_id)
 
 
 @router.post("/campaigns/preview", START)
-async def preview_campaign(call: Call, plan: CampaignPlan) -> Preview:
+async def preview_campaign(request: Request, plan: CampaignPlan) -> Preview:
     """Which slices of a plan would be reused, and what the others should cost. Stores nothing."""
-    return await planning.preview(call.db, call.project, plan)
+    return await planning.preview(request.db, request.project, plan)
 
 
 @router.post("/imports", START, 201)
-async def import_files(call: Call, imported: Import) -> Campaign:
+async def import_files(request: Request, imported: Import) -> Campaign:
     """The reports are stored at once and matched in the background; the campaign ends when they are."""
-    await require_active(call.db, call.project)
+    await require_active(request.db, request.project)
     for status in {finding.status for file in imported.files for finding in file.findings} - {"new"}:
-        if call.caller.kind not in USERS:
+        if request.caller.kind not in USERS:
             raise forbidden("This export holds triage decisions, which only a user may import")
-        await require_right_to(call, status)
-    return await _campaign(call, await start_import(call.db, call.project, call.caller.user_id, imported))
+        await require_right_to(request, status)
+    return await _campaign(request, await start_import(request.db, request.project, request.caller.user_id, imported))
 
 
 @router.get("/campaigns", FOLLOW)
 async def list_campaigns(
-    call: Call,
+    request: Request,
     kind: Literal["run", "refine", "import"] | None = None,
     profile: Profile | None = None,
     branch: str | None = None,
@@ -84,53 +84,55 @@ async def list_campaigns(
         limit=limit,
         offset=offset,
     )
-    return await progress.list_campaigns(call.db, call.origin, call.project["id"], wanted)
+    return await progress.list_campaigns(request.db, request.origin, request.project["id"], wanted)
 
 
 @router.get("/campaigns/{campaign_id}", FOLLOW)
-async def get_campaign(call: Call, campaign_id: Id, wait: Annotated[float, Query(ge=0)] = 0) -> Campaign:
+async def get_campaign(request: Request, campaign_id: Id, wait: Annotated[float, Query(ge=0)] = 0) -> Campaign:
     """With `wait`, the reply comes when the campaign ends, or after so many seconds, 30 at most."""
     deadline = time.monotonic() + min(wait, 30)
-    with call.services.hints.subscribe(f"campaign:{campaign_id}") as ended:
-        while (campaign := await _campaign(call, campaign_id))["status"] == "running":
+    with request.services.hints.subscribe(f"campaign:{campaign_id}") as ended:
+        while (campaign := await _campaign(request, campaign_id))["status"] == "running":
             if (left := deadline - time.monotonic()) <= 0:
                 break
-            async with call.released():
+            async with request.released():
                 await next_notification(ended, min(left, 2))
     return campaign
 
 
 @router.get("/campaigns/{campaign_id}/slices", FOLLOW)
-async def list_slices(call: Call, campaign_id: Id) -> list[Slice]:
-    return await progress.list_slices(call.db, await progress.root_of(call.db, call.project["id"], campaign_id))
+async def list_slices(request: Request, campaign_id: Id) -> list[Slice]:
+    return await progress.list_slices(
+        request.db, await progress.root_of(request.db, request.project["id"], campaign_id)
+    )
 
 
 @router.get("/slices/{slice_id}/attempts", Access("read"))
-async def list_attempts(call: Call, slice_id: Id) -> list[AttemptRecord]:
+async def list_attempts(request: Request, slice_id: Id) -> list[AttemptRecord]:
     """With each runner's raw output, masked, for diagnosis."""
-    return await progress.list_attempts(call.db, call.project["id"], slice_id)
+    return await progress.list_attempts(request.db, request.project["id"], slice_id)
 
 
 @router.get("/campaigns/{campaign_id}/coverage", FOLLOW)
-async def get_coverage(call: Call, campaign_id: Id) -> CoverageReport:
-    await progress.root_of(call.db, call.project["id"], campaign_id)
-    return await progress.coverage(call.db, campaign_id)
+async def get_coverage(request: Request, campaign_id: Id) -> CoverageReport:
+    await progress.root_of(request.db, request.project["id"], campaign_id)
+    return await progress.coverage(request.db, campaign_id)
 
 
 @router.post("/campaigns/{campaign_id}/cancel", STEER)
-async def cancel_campaign(call: Call, campaign_id: Id) -> Campaign:
+async def cancel_campaign(request: Request, campaign_id: Id) -> Campaign:
     """Fail the remaining slices for good, and stop their runners."""
-    root_id = await progress.root_of(call.db, call.project["id"], campaign_id)
-    await termination.cancel(call.db, call.project["id"], root_id, f"cancelled by {call.caller.name}")
-    return await _campaign(call, root_id)
+    root_id = await progress.root_of(request.db, request.project["id"], campaign_id)
+    await termination.cancel(request.db, request.project["id"], root_id, f"cancelled by {request.caller.name}")
+    return await _campaign(request, root_id)
 
 
 @router.post("/campaigns/{campaign_id}/retry", STEER)
-async def retry_campaign(call: Call, campaign_id: Id, body: Retry | None = None) -> Campaign:
+async def retry_campaign(request: Request, campaign_id: Id, body: Retry | None = None) -> Campaign:
     """Offer the failed slices again, with a new budget."""
-    await require_active(call.db, call.project)
-    root_id = await progress.root_of(call.db, call.project["id"], campaign_id)
-    if (await _campaign(call, root_id))["kind"] == "import":
+    await require_active(request.db, request.project)
+    root_id = await progress.root_of(request.db, request.project["id"], campaign_id)
+    if (await _campaign(request, root_id))["kind"] == "import":
         raise conflict("An import cannot be retried; import the file again")
-    await termination.revive(call.db, call.project["id"], root_id, body.budget_usd if body else None)
-    return await _campaign(call, root_id)
+    await termination.revive(request.db, request.project["id"], root_id, body.budget_usd if body else None)
+    return await _campaign(request, root_id)

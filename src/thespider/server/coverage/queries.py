@@ -6,8 +6,8 @@ import asyncpg
 
 from thespider.schemas.coverage import BranchCoverage, CoverageDetail, CoverageState, FileCounts
 from thespider.schemas.enums import Profile
+from thespider.server.context import RequestContext
 from thespider.server.coverage.updates import NOT_COVERED, update_coverage
-from thespider.server.http.request import Call
 
 _COVERAGE = f"""
 SELECT p.id, wanted.profile, p.default_branch AS branch, b.campaign_id, b.whole, b.counts, c.commit,
@@ -22,29 +22,29 @@ CROSS JOIN LATERAL (
 ORDER BY p.id"""
 
 
-async def coverages(call: Call, profiles: Mapping[int, Profile]) -> dict[int, BranchCoverage]:
+async def coverages(context: RequestContext, profiles: Mapping[int, Profile]) -> dict[int, BranchCoverage]:
     """By project, each under its profile. Read it before the findings, so that it never claims more than they show."""
-    db, arguments = call.db, ([*profiles], [*profiles.values()])
+    db, arguments = context.db, ([*profiles], [*profiles.values()])
     found = await db.fetch(_COVERAGE, *arguments)
     if behind := [row for row in found if row["has_backlog"]]:  # after an upgrade, or a change of the default branch
         for row in behind:
-            is_local = call.services.settings.is_local
+            is_local = context.services.settings.is_local
             await update_coverage(db, row["id"], row["profile"], row["branch"], is_local=is_local)
         found = await db.fetch(_COVERAGE, *arguments)
     return {row["id"]: _described(row) for row in found}
 
 
-async def project_coverage(call: Call, profile: Profile | None) -> BranchCoverage:
+async def project_coverage(context: RequestContext, profile: Profile | None) -> BranchCoverage:
     """Of the project that the path names. The profile is the project's unless named."""
-    project = call.project
-    return (await coverages(call, {project["id"]: profile or project["mode"]}))[project["id"]]
+    project = context.project
+    return (await coverages(context, {project["id"]: profile or project["mode"]}))[project["id"]]
 
 
-async def coverage_detail(call: Call, profile: Profile | None) -> CoverageDetail:
-    coverage = await project_coverage(call, profile)
-    groups = await call.db.fetchval(
+async def coverage_detail(context: RequestContext, profile: Profile | None) -> CoverageDetail:
+    coverage = await project_coverage(context, profile)
+    groups = await context.db.fetchval(
         "SELECT groups FROM branch_coverage WHERE project_id = $1 AND profile = $2 AND branch = $3",
-        *(call.project["id"], coverage["profile"], coverage["branch"]),
+        *(context.project["id"], coverage["profile"], coverage["branch"]),
     )
     return {**coverage, "groups": groups or []}
 

@@ -2,9 +2,9 @@
 
 from thespider.schemas.campaigns import Project
 from thespider.schemas.coverage import BranchCoverage
+from thespider.server.context import RequestContext
 from thespider.server.coverage.queries import coverages
 from thespider.server.dashboard.stats import Standing, standings
-from thespider.server.http.request import Call
 
 
 class ProjectOverview(Standing):
@@ -32,11 +32,11 @@ LEFT JOIN LATERAL (SELECT id, created_at FROM campaigns
                    ORDER BY id DESC LIMIT 1) last ON true"""
 
 
-async def overview(call: Call, projects: list[Project]) -> list[ProjectOverview]:
+async def overview(context: RequestContext, projects: list[Project]) -> list[ProjectOverview]:
     """Those with the most severe actionable findings come first."""
     by_id = {project["id"]: project for project in projects}
-    db, profiles = call.db, {id: project["mode"] for id, project in by_id.items()}
-    covered = await coverages(call, profiles)
+    db, profiles = context.db, {id: project["mode"] for id, project in by_id.items()}
+    covered = await coverages(context, profiles)
     counts = await standings(db, profiles)
     workspace_ids = list({project["workspace_id"] for project in projects})
     found: list[ProjectOverview] = [

@@ -2,7 +2,7 @@
 
 from thespider.server.dashboard.overview import ProjectOverview, overview
 from thespider.server.http.access import READ
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.projects.access import accessible_projects
 
@@ -10,7 +10,7 @@ router = Router("/v1/workspaces/{workspace_id}")
 
 
 @router.get("/overview", READ)
-async def get_overview(call: Call, workspace_id: str) -> list[ProjectOverview]:
+async def get_overview(request: Request, workspace_id: str) -> list[ProjectOverview]:
     """The workspace's projects that the caller has access to."""
-    projects = await accessible_projects(call.db, call.caller)
-    return await overview(call, [project for project in projects if project["workspace_id"] == workspace_id])
+    projects = await accessible_projects(request.db, request.caller)
+    return await overview(request, [project for project in projects if project["workspace_id"] == workspace_id])

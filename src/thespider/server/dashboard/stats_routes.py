@@ -9,7 +9,7 @@ from thespider.schemas.enums import Profile
 from thespider.server.coverage.queries import project_coverage
 from thespider.server.dashboard.stats import Standing, TrendDay, standings, trend
 from thespider.server.http.access import READ
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 
 router = Router("/v1/projects/{project_id}")
@@ -20,16 +20,18 @@ class CoveredStanding(Standing):
 
 
 @router.get("/standing", READ)
-async def get_standing(call: Call, profile: Profile | None = None) -> CoveredStanding:
+async def get_standing(request: Request, profile: Profile | None = None) -> CoveredStanding:
     """Open and actionable findings by severity, and all by status. The profile is the project's unless named."""
-    project_id, coverage = call.project["id"], await project_coverage(call, profile)
-    standing = (await standings(call.db, {project_id: coverage["profile"]}))[project_id]
+    project_id, coverage = request.project["id"], await project_coverage(request, profile)
+    standing = (await standings(request.db, {project_id: coverage["profile"]}))[project_id]
     return {**standing, "coverage": coverage}
 
 
 @router.get("/trend", READ)
 async def get_trend(
-    call: Call, profile: Profile | None = None, days: Annotated[int, Query(ge=1, le=366)] = 30
+    request: Request, profile: Profile | None = None, days: Annotated[int, Query(ge=1, le=366)] = 30
 ) -> list[TrendDay]:
     """Open findings at the end of each day, in the caller's time zone."""
-    return await trend(call.db, call.project["id"], profile or call.project["mode"], call.caller.timezone, days)
+    return await trend(
+        request.db, request.project["id"], profile or request.project["mode"], request.caller.timezone, days
+    )

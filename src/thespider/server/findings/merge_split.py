@@ -7,14 +7,14 @@ import asyncpg
 from thespider.matching import canonical
 from thespider.schemas.findings import Merged, Split
 from thespider.server.audit_log.service import log_action
+from thespider.server.context import RequestContext
+from thespider.server.errors import bad_request
 from thespider.server.findings.merging import fold
 from thespider.server.findings.model import PROFILE_BITS, FindingRow, joined, natural_fingerprint
 from thespider.server.findings.queries.listing import records
 from thespider.server.findings.reports import GIST_COLUMNS, gist_of
 from thespider.server.findings.triage import ACCEPTED_RISKS, decider_of, open_for_change, require_right_to
 from thespider.server.findings.unit_of_work import UnitOfWork
-from thespider.server.http.errors import bad_request
-from thespider.server.http.request import Call
 
 # A campaign that made reports saw the findings that now hold them. One that only reused or carried saw both.
 _SHARE_SIGHTINGS = """
@@ -28,30 +28,32 @@ DELETE FROM sightings WHERE finding_id = $1 AND how = 'reported' AND ($1, campai
 """
 
 
-async def merge(call: Call, keeper_id: int, ids: list[int], decider_name: str | None = None) -> Merged:
+async def merge(context: RequestContext, keeper_id: int, ids: list[int], decider_name: str | None = None) -> Merged:
     """The keeper's status stands for all."""
-    work, (keeper, *others) = await open_for_change(call, [keeper_id, *ids])
+    work, (keeper, *others) = await open_for_change(context, [keeper_id, *ids])
     if not others:
         raise bad_request("Name at least one finding besides the keeper")
     if any(other.status not in ACCEPTED_RISKS for other in others):
-        await require_right_to(call, keeper.status)
+        await require_right_to(context, keeper.status)
     await work.read_reports([keeper, *others])
-    decider, merged = decider_of(call, decider_name), [other.id for other in others]
+    decider, merged = decider_of(context, decider_name), [other.id for other in others]
     for other in others:
         await fold(work, keeper, other, decider, f"merged by {decider.name}")
     keeper.dismissed_code = None
     await work.save()
     await log_action(
-        call, "finding.merge", work.workspace_id, project_id=work.project_id, keeper=keeper.id, finding_ids=merged
+        context, "finding.merge", work.workspace_id, project_id=work.project_id, keeper=keeper.id, finding_ids=merged
     )
-    [record] = await records(call.db, work.project_id, [keeper.id], call.origin)
+    [record] = await records(context.db, work.project_id, [keeper.id], context.origin)
     return {"finding": record, "merged": merged}
 
 
-async def split(call: Call, finding_id: int, report_ids: list[int], decider_name: str | None = None) -> Split:
+async def split(
+    context: RequestContext, finding_id: int, report_ids: list[int], decider_name: str | None = None
+) -> Split:
     """The reports become a finding of their own. It is `new`, since nobody has judged it alone."""
-    work, (old,) = await open_for_change(call, [finding_id])
-    reports = await call.db.fetch(f"SELECT {GIST_COLUMNS} FROM reports WHERE finding_id = $1 ORDER BY id", old.id)
+    work, (old,) = await open_for_change(context, [finding_id])
+    reports = await context.db.fetch(f"SELECT {GIST_COLUMNS} FROM reports WHERE finding_id = $1 ORDER BY id", old.id)
     chosen = set(report_ids)
     if foreign := chosen - {report["id"] for report in reports}:
         raise bad_request(f"Report {min(foreign)} is not one of finding {old.id}", "report_not_in_finding")
@@ -59,23 +61,23 @@ async def split(call: Call, finding_id: int, report_ids: list[int], decider_name
     if not staying:
         raise bad_request(f"At least one report must stay in finding {old.id}", "split_needs_a_remainder")
     await work.read_reports([old])
-    decider, [new_id] = decider_of(call, decider_name), await work.new_ids("findings", 1)
+    decider, [new_id] = decider_of(context, decider_name), await work.new_ids("findings", 1)
     first = gist_of(leaving[0])
     new = work.create(new_id, first.campaign_id, natural_fingerprint(first), old.bucket_code)
-    new.move_home(old.home_branch, call.project["default_branch"])
+    new.move_home(old.home_branch, context.project["default_branch"])
     new.reviewers = old.reviewers
     await work.insert_early(new)
     query = "UPDATE reports SET finding_id = $1, joined_because = $2 WHERE id = ANY ($3)"
-    await call.db.execute(query, new.id, f"split from finding {old.id} by {decider.name}", report_ids)
-    await call.db.execute(_SHARE_SIGHTINGS, old.id, new.id)
+    await context.db.execute(query, new.id, f"split from finding {old.id} by {decider.name}", report_ids)
+    await context.db.execute(_SHARE_SIGHTINGS, old.id, new.id)
     known_places = {part.anchor: replace(part) for part in (old, *old.parts) if part.anchor}
-    await _rebuild(work, new, leaving, known_places, call.project["default_branch"])
-    await _rebuild(work, old, staying, known_places, call.project["default_branch"])
+    await _rebuild(work, new, leaving, known_places, context.project["default_branch"])
+    await _rebuild(work, old, staying, known_places, context.project["default_branch"])
     work.note(old, f"Finding {new.id} was split from this one.", decider)
     work.note(new, f"Split from finding {old.id}.", decider)
     work.taught = old.confirmed is not None
     await work.save()
-    finding, split_from = await records(call.db, work.project_id, [new.id, old.id], call.origin)
+    finding, split_from = await records(context.db, work.project_id, [new.id, old.id], context.origin)
     return {"finding": finding, "split_from": split_from}
 
 

@@ -11,12 +11,12 @@ from thespider.schemas.options import Options
 from thespider.schemas.reports import Name
 from thespider.server.audit_log.service import log_action
 from thespider.server.campaigns.submissions import lock_project
+from thespider.server.context import RequestContext
+from thespider.server.errors import bad_request, conflict, forbidden
 from thespider.server.findings.model import DISMISSING, FindingRow, cited_code, joined
 from thespider.server.findings.reports import decode_report
 from thespider.server.findings.scoring.rescore import catch_up_if_small
 from thespider.server.findings.unit_of_work import Decider, UnitOfWork
-from thespider.server.http.errors import bad_request, conflict, forbidden
-from thespider.server.http.request import Call
 
 # Whether a person who chooses a status holds the finding to be real.
 JUDGEMENTS: dict[Status, bool] = {
@@ -57,15 +57,15 @@ class Decision(Options):
     ticket_url: Link | None = None
 
 
-def decider_of(call: Call, name: str | None = None) -> Decider:
-    caller = call.caller
+def decider_of(context: RequestContext, name: str | None = None) -> Decider:
+    caller = context.caller
     return Decider(name or caller.email, caller.user_id, caller.user_number if caller.kind == "session" else None)
 
 
-async def open_for_change(call: Call, ids: list[int]) -> tuple[UnitOfWork, list[FindingRow]]:
+async def open_for_change(context: RequestContext, ids: list[int]) -> tuple[UnitOfWork, list[FindingRow]]:
     """Wait for the matcher, so that neither overwrites the other, and refuse tombstones."""
-    await lock_project(call.db, call.project["id"])
-    work = UnitOfWork(call.db, call.project["workspace_id"], call.project["id"])
+    await lock_project(context.db, context.project["id"])
+    work = UnitOfWork(context.db, context.project["workspace_id"], context.project["id"])
     findings = await work.require(dict.fromkeys(ids))
     for finding in findings:
         if finding.merged_into:
@@ -74,19 +74,19 @@ async def open_for_change(call: Call, ids: list[int]) -> tuple[UnitOfWork, list[
     return work, findings
 
 
-async def require_right_to(call: Call, status: Status) -> None:
-    if status in ACCEPTED_RISKS and not call.caller.has_role(call.project["workspace_id"], "admin"):
+async def require_right_to(context: RequestContext, status: Status) -> None:
+    if status in ACCEPTED_RISKS and not context.caller.has_role(context.project["workspace_id"], "admin"):
         query = "SELECT admins_accept_risk FROM projects WHERE id = $1"
-        if await call.db.fetchval(query, call.project["id"]):
+        if await context.db.fetchval(query, context.project["id"]):
             raise forbidden(f"This project reserves `{status}` for the workspace's admins")
 
 
-async def triage(call: Call, ids: list[int], decision: Decision) -> list[Change]:
+async def triage(context: RequestContext, ids: list[int], decision: Decision) -> list[Change]:
     """All of the findings, or none."""
     _check(decision)
-    await require_right_to(call, decision.status)
-    work, findings = await open_for_change(call, ids)
-    decider, status = decider_of(call, decision.decider), decision.status
+    await require_right_to(context, decision.status)
+    work, findings = await open_for_change(context, ids)
+    decider, status = decider_of(context, decision.decider), decision.status
     ids = [finding.id for finding in findings]
     changes: list[Change] = [
         {
@@ -120,7 +120,7 @@ async def triage(call: Call, ids: list[int], decision: Decision) -> list[Change]
     await catch_up_if_small(work)
     if status in QUIETING:
         details: dict[str, Any] = {"finding_ids": ids, "status": status, "decider": decider.name}
-        await log_action(call, "finding.triage", work.workspace_id, project_id=work.project_id, **details)
+        await log_action(context, "finding.triage", work.workspace_id, project_id=work.project_id, **details)
     return changes
 
 

@@ -7,14 +7,14 @@ from annotated_types import Len
 
 from thespider.schemas.findings import Fix, Judged, Outcome
 from thespider.schemas.reports import Citation, FilePath, Name
+from thespider.server.context import RequestContext
 from thespider.server.db.pool import row
+from thespider.server.errors import bad_request, forbidden
 from thespider.server.findings.model import FindingRow
 from thespider.server.findings.queries.detail import FIX_COLUMNS, VERDICT_COLUMNS
 from thespider.server.findings.queries.listing import records
 from thespider.server.findings.triage import QUIETING, Link, Text, check_links, decider_of, open_for_change
 from thespider.server.findings.unit_of_work import UnitOfWork
-from thespider.server.http.errors import bad_request, forbidden
-from thespider.server.http.request import Call
 
 _OUTCOMES = {"verify": ("upheld", "refuted", "unknown"), "retest": ("fixed", "still_present", "inconclusive")}
 
@@ -51,13 +51,13 @@ class VerifiedFix:
     tested: bool = True
 
 
-async def record_verdict(call: Call, finding_id: int, given: NewVerdict) -> Judged:
+async def record_verdict(context: RequestContext, finding_id: int, given: NewVerdict) -> Judged:
     """Verify moves the likelihood and never the status. A retest moves the status, on the home branch."""
     if given.verdict not in _OUTCOMES[given.task]:
         raise bad_request(f"The verdict of a {given.task} is one of {', '.join(_OUTCOMES[given.task])}")
-    if given.task == "retest" and call.caller.kind == "ci":
+    if given.task == "retest" and context.caller.kind == "ci":
         raise forbidden("A retest can close a finding, which a CI token may not do")
-    work, (finding,) = await open_for_change(call, [finding_id])
+    work, (finding,) = await open_for_change(context, [finding_id])
     if given.task == "verify":
         guard = given.citation
         counts = given.verdict == "upheld" or (
@@ -65,10 +65,12 @@ async def record_verdict(call: Call, finding_id: int, given: NewVerdict) -> Judg
         )
         work.reconsider(finding)
     elif (
-        counts := given.verdict != "inconclusive" and finding.status not in QUIETING and _at_home(call, finding, given)
+        counts := given.verdict != "inconclusive"
+        and finding.status not in QUIETING
+        and _at_home(context, finding, given)
     ):
-        _apply_retest(call, work, finding, given)
-    verdict = await call.db.fetchrow(
+        _apply_retest(context, work, finding, given)
+    verdict = await context.db.fetchrow(
         f"""INSERT INTO verdicts (workspace_id, finding_id, task, verdict, counts, model_code, reasoning, citation,
                                   branch, commit)
             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING {VERDICT_COLUMNS}""",
@@ -76,16 +78,16 @@ async def record_verdict(call: Call, finding_id: int, given: NewVerdict) -> Judg
         *(given.citation, given.branch, given.commit),
     )
     await work.save()
-    [record] = await records(call.db, work.project_id, [finding.id], call.origin)
+    [record] = await records(context.db, work.project_id, [finding.id], context.origin)
     return {"verdict": row(verdict), "finding": record}
 
 
-def _at_home(call: Call, finding: FindingRow, given: NewVerdict) -> bool:
-    return finding.home_branch == (given.branch or "") and (call.services.settings.is_local or not given.dirty)
+def _at_home(context: RequestContext, finding: FindingRow, given: NewVerdict) -> bool:
+    return finding.home_branch == (given.branch or "") and (context.services.settings.is_local or not given.dirty)
 
 
-def _apply_retest(call: Call, work: UnitOfWork, finding: FindingRow, given: NewVerdict) -> None:
-    decider = decider_of(call, f"retest by {given.model_code}")
+def _apply_retest(context: RequestContext, work: UnitOfWork, finding: FindingRow, given: NewVerdict) -> None:
+    decider = decider_of(context, f"retest by {given.model_code}")
     if given.verdict == "fixed":
         work.move(finding, "fixed", given.reasoning, decider)
         return
@@ -95,15 +97,15 @@ def _apply_retest(call: Call, work: UnitOfWork, finding: FindingRow, given: NewV
         finding.put_at(given.citation)
 
 
-async def record_fix(call: Call, finding_id: int, fix: VerifiedFix) -> Fix:
+async def record_fix(context: RequestContext, finding_id: int, fix: VerifiedFix) -> Fix:
     """The finding stays open until a campaign sees that its home branch has the fix."""
     check_links(fix.pr_url)
-    work, (finding,) = await open_for_change(call, [finding_id])
+    work, (finding,) = await open_for_change(context, [finding_id])
     blobs = [fix.blob] if fix.blob and fix.blob != finding.blob else []
     elsewhere = fix.path if fix.path != finding.path or not finding.blob else None
-    await call.db.execute(_END_BLIND_REUSE, finding.id, elsewhere or finding.path)
+    await context.db.execute(_END_BLIND_REUSE, finding.id, elsewhere or finding.path)
     recorded: Fix = row(
-        await call.db.fetchrow(
+        await context.db.fetchrow(
             f"""INSERT INTO fixes (workspace_id, finding_id, status, description, pr_url, commits, branch, path, blobs)
                 VALUES ($1, $2, $9, $3, $4, $5, $6, $7, $8) RETURNING {FIX_COLUMNS}""",
             *(work.workspace_id, finding.id, fix.description, fix.pr_url, fix.commits, fix.branch, elsewhere, blobs),

@@ -6,7 +6,7 @@ from thespider.server.campaigns.progress import get_campaign, root_of
 from thespider.server.gate.new_findings import judge
 from thespider.server.gate.summaries import briefs
 from thespider.server.http.access import USERS_AND_CI, Access
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 
 router = Router("/v1/projects/{project_id}")
@@ -17,13 +17,13 @@ _FAILURES = "SELECT failure, count(*) FROM slices WHERE root_id = $1 AND status 
 
 
 @router.get("/campaigns/{campaign_id}/gate", Access("read", kinds=USERS_AND_CI))
-async def ask_gate(call: Call, campaign_id: Id) -> Gate:
+async def ask_gate(request: Request, campaign_id: Id) -> Gate:
     """The id of a merge base's campaign stands for its pull request."""
-    project_id = call.project["id"]
-    await call.end(commit=True)
-    async with call.later(snapshot=True) as db:  # a retry or a merge must not come between the questions
+    project_id = request.project["id"]
+    await request.end(commit=True)
+    async with request.later(snapshot=True) as db:  # a retry or a merge must not come between the questions
         root_id = await root_of(db, project_id, campaign_id)
-        campaign = await get_campaign(db, call.origin, project_id, root_id)
+        campaign = await get_campaign(db, request.origin, project_id, root_id)
         result, new = await judge(db, campaign)
         # A failure at the merge base matters only as the reason why a finding may be wrongly new.
         failures = await db.fetch(_FAILURES, root_id) if new or campaign["failed"] else []
@@ -31,6 +31,6 @@ async def ask_gate(call: Call, campaign_id: Id) -> Gate:
             "campaign": campaign,
             "result": result,
             "new": None if result == "outstanding" else len(new),
-            "findings": await briefs(db, call.origin, project_id, root_id, new[:MAX_FINDINGS]),
+            "findings": await briefs(db, request.origin, project_id, root_id, new[:MAX_FINDINGS]),
             "failures": {failure: count for failure, count in failures},  # noqa: C416
         }

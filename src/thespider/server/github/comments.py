@@ -10,12 +10,12 @@ import msgspec
 from thespider.schemas.durations import format_duration
 from thespider.server.caller import Caller, Membership
 from thespider.server.db.pool import Db, act_as
+from thespider.server.errors import ApiError, forbidden
 from thespider.server.github import rest
 from thespider.server.github.agent_sessions import Candidates
 from thespider.server.github.issue_entries import IssueWork, checked_work, log_on_issue, minutes_on_issue
 from thespider.server.github.mappings import find_mapped, follow
 from thespider.server.github.registration import Account, App, Id
-from thespider.server.http.errors import ApiError, forbidden
 from thespider.server.ledger.days import zone_of
 from thespider.server.services import Services
 

@@ -9,12 +9,12 @@ from pydantic import TypeAdapter, ValidationError
 from thespider.schemas.entries import Entry, Source
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
+from thespider.server.errors import bad_request
 from thespider.server.github.agent_sessions import AgentSession
 from thespider.server.github.command_parser import parse_arguments
 from thespider.server.github.mappings import Mapped
 from thespider.server.github.rest import Issue
 from thespider.server.github.urls import web_url
-from thespider.server.http.errors import bad_request
 from thespider.server.ledger.access import require_projects
 from thespider.server.ledger.work.schemas import NewEntry, Tag
 from thespider.server.ledger.work.service import log_work

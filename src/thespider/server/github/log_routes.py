@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from thespider.schemas.entries import LoggedOnIssue
+from thespider.server.errors import ApiError, bad_request
 from thespider.server.github import rest
 from thespider.server.github.agent_sessions import Candidates
 from thespider.server.github.issue_entries import checked_work, log_on_issue
@@ -13,9 +14,8 @@ from thespider.server.github.mappings import Mapped, find_mapped
 from thespider.server.github.registration import usable_app
 from thespider.server.github.urls import host, repository_of
 from thespider.server.http.access import Access
-from thespider.server.http.errors import ApiError, bad_request
 from thespider.server.http.idempotency import AllowDouble
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.ledger.access import THROTTLE
 from thespider.server.ledger.days import today, zone_of
@@ -34,38 +34,40 @@ class WorkOnIssue(Body):
     session_id: SessionId = OMITTED
 
 
-async def _mapped(call: Call, remotes: list[str]) -> Mapped:
+async def _mapped(request: Request, remotes: list[str]) -> Mapped:
     names = list(dict.fromkeys(filter(None, map(repository_of, remotes))))
     if not names:
         raise bad_request(f"remotes: none is a repository on {host()}; add one with `git remote add`")
-    found = await find_mapped(call.db, names)
-    if not found or found[0].workspace_id not in call.caller.workspaces:
-        advice = f"An admin can map it, or add you, in the workspace's settings: {call.origin}/settings/github"
+    found = await find_mapped(request.db, names)
+    if not found or found[0].workspace_id not in request.caller.workspaces:
+        advice = f"An admin can map it, or add you, in the workspace's settings: {request.origin}/settings/github"
         raise ApiError(404, "not_found", f"{' or '.join(names)} is not mapped in a workspace of yours. {advice}")
     return found[0]
 
 
 @router.post("/log-work", Access("write", throttle=THROTTLE), 201)
-async def log_work_on_issue(call: Call, body: WorkOnIssue, allow_double: AllowDouble = True) -> LoggedOnIssue:
+async def log_work_on_issue(request: Request, body: WorkOnIssue, allow_double: AllowDouble = True) -> LoggedOnIssue:
     """`args` is a duration and at most one date word. `degraded` says that the issue could not be fetched."""
-    caller, number, issue = call.caller, body.issue_number, None
-    mapped = await _mapped(call, body.remotes)
-    work = await checked_work(call.db, caller, mapped, number, body.args, today(zone_of(caller)))
-    candidates = await Candidates.load(call.db, caller.user_id, mapped, number, body.session_id)
-    if app := await usable_app(call.db, call.services.settings):
-        async with call.released(), rest.connect() as github:
+    caller, number, issue = request.caller, body.issue_number, None
+    mapped = await _mapped(request, body.remotes)
+    work = await checked_work(request.db, caller, mapped, number, body.args, today(zone_of(caller)))
+    candidates = await Candidates.load(request.db, caller.user_id, mapped, number, body.session_id)
+    if app := await usable_app(request.db, request.services.settings):
+        async with request.released(), rest.connect() as github:
             with suppress(rest.GitHubError):
                 await github.act_on(app, mapped.repository)
                 await candidates.ask_about_branches(github)
                 issue = await github.issue(mapped.repository, number)
-    entry = await log_on_issue(call.db, work, issue, candidates.linked, source_of(call), allow_double=allow_double)
+    entry = await log_on_issue(
+        request.db, work, issue, candidates.linked, source_of(request), allow_double=allow_double
+    )
     return {
         "entry": entry,
         "resolved": {
             "repo": mapped.repository,
             "workspaceId": mapped.workspace_id,
             "projectId": mapped.project_uid,
-            "projectName": (await project_by_uid(call.db, mapped.project_uid))["name"],
+            "projectName": (await project_by_uid(request.db, mapped.project_uid))["name"],
             "issue": {"number": number, "title": issue.title if issue else None, "url": work.url},
             "tags": entry["tags"],
             "linkedAgentEntryIds": [session.id for session in candidates.linked],

@@ -6,28 +6,28 @@ from typing import Literal
 from starlette.responses import Response
 
 from thespider.server.auth.one_time_tokens import LIFETIMES, issue_ticket, redeem_ticket
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 
 Flow = Literal["github manifest", "github connect"]
 
 _COOKIE = "spantail_gh_state"
 
 
-async def new_state(call: Call, flow: Flow) -> str:
-    return await issue_ticket(call.db, "social", call.caller.user_id, provider=flow)
+async def new_state(request: Request, flow: Flow) -> str:
+    return await issue_ticket(request.db, "social", request.caller.user_id, provider=flow)
 
 
-async def is_own_state(call: Call, flow: Flow, state: str) -> bool:
+async def is_own_state(request: Request, flow: Flow, state: str) -> bool:
     """True only once."""
-    same_browser = hmac.compare_digest(state.encode(), call.cookies.get(_COOKIE, "").encode())
-    ticket = await redeem_ticket(call.db, "social", state) if same_browser else None
-    return ticket == (call.caller.user_id, {"provider": flow})
+    same_browser = hmac.compare_digest(state.encode(), request.cookies.get(_COOKIE, "").encode())
+    ticket = await redeem_ticket(request.db, "social", state) if same_browser else None
+    return ticket == (request.caller.user_id, {"provider": flow})
 
 
-def with_state(call: Call, response: Response, state: str) -> Response:
+def with_state(request: Request, response: Response, state: str) -> Response:
     """An empty state clears the cookie."""
     seconds = int(LIFETIMES["social"].total_seconds()) if state else 0
     response.set_cookie(
-        _COOKIE, state, seconds, path="/api/github", secure=call.origin.startswith("https:"), httponly=True
+        _COOKIE, state, seconds, path="/api/github", secure=request.origin.startswith("https:"), httponly=True
     )
     return response

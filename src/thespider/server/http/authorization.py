@@ -3,73 +3,75 @@
 import re
 
 from thespider.server.caller import authenticate, digest
+from thespider.server.errors import ApiError, bad_request, forbidden, not_found, rate_limited, unauthorized
 from thespider.server.http.access import AGENTS, Access
 from thespider.server.http.bodies import FOR_STRANGERS, IN_MEMORY, SMALL, declared_size
-from thespider.server.http.errors import ApiError, bad_request, forbidden, not_found, rate_limited, unauthorized
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.projects.access import accessible_projects, project_by_uid
 
 _INTEGER = re.compile(r"-?[0-9]+")
 
 
-async def admit(call: Call, access: Access) -> None:
+async def admit(request: Request, access: Access) -> None:
     """Raise a Refusal, or leave the call with its body read and in a transaction that acts for its caller."""
-    secret = _secret(call, access)
-    oversize = await _read_body(call, access)
+    secret = _secret(request, access)
+    oversize = await _read_body(request, access)
 
-    await call.connect()
+    await request.connect()
     wait = None
     if (throttle := access.throttle) and secret:  # before the transaction, so that a refused request counts too
         arguments = digest(secret), throttle.name, throttle.allowed, throttle.seconds
-        wait = await call.db.fetchval("SELECT spend_as($1, $2, $3, $4)", *arguments)
-    await call.begin()
-    await _identify(call, secret)
-    if access.switch and not await call.db.fetchval(f"SELECT {access.switch}_enabled FROM instance"):
+        wait = await request.db.fetchval("SELECT spend_as($1, $2, $3, $4)", *arguments)
+    await request.begin()
+    await _identify(request, secret)
+    if access.switch and not await request.db.fetchval(f"SELECT {access.switch}_enabled FROM instance"):
         raise forbidden(f"The {access.switch} switch of this instance is off")
     if oversize:
         raise oversize
     if wait:
         raise rate_limited(wait)
     if access.kinds:
-        _check_credential(call, access)
-        await _check_resource(call, access)
+        _check_credential(request, access)
+        await _check_resource(request, access)
 
 
-async def know_caller(call: Call, access: Access) -> None:
+async def know_caller(request: Request, access: Access) -> None:
     """Check the credential alone, before a body is read."""
-    secret = _secret(call, access)
-    await call.connect()
-    await _identify(call, secret)
-    await call.end(commit=False)
-    _check_credential(call, access)
+    secret = _secret(request, access)
+    await request.connect()
+    await _identify(request, secret)
+    await request.end(commit=False)
+    _check_credential(request, access)
 
 
-def _secret(call: Call, access: Access) -> str | None:
-    bearer = call.headers.get("authorization")
+def _secret(request: Request, access: Access) -> str | None:
+    bearer = request.headers.get("authorization")
     if bearer is None and not access.cross_site:
-        _refuse_cross_site(call)
-    return call.cookies.get(call.session_cookie_name) if bearer is None else bearer.removeprefix("Bearer ")
+        _refuse_cross_site(request)
+    return request.cookies.get(request.session_cookie_name) if bearer is None else bearer.removeprefix("Bearer ")
 
 
-def _refuse_cross_site(call: Call) -> None:
-    if call.method in ("GET", "HEAD"):
+def _refuse_cross_site(request: Request) -> None:
+    if request.method in ("GET", "HEAD"):
         return
-    site, origin = call.headers.get("sec-fetch-site"), call.headers.get("origin")
-    if origin in (None, "null") and "cookie" in call.headers and call.scope["path"].startswith("/api/auth/"):
+    site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    if origin in (None, "null") and "cookie" in request.headers and request.scope["path"].startswith("/api/auth/"):
         raise forbidden("A request with a cookie needs an Origin header", "MISSING_OR_NULL_ORIGIN")
-    foreign = origin is not None and origin != call.origin and origin.partition("://")[2] != call.headers.get("host")
+    foreign = (
+        origin is not None and origin != request.origin and origin.partition("://")[2] != request.headers.get("host")
+    )
     if site not in ("same-origin", "none") and (site is not None or foreign):
         raise forbidden("Requests from other sites are refused")
 
 
-async def _read_body(call: Call, access: Access) -> ApiError | None:
+async def _read_body(request: Request, access: Access) -> ApiError | None:
     """Read it while holding no connection. Only a known caller can make us hold a large one in memory."""
-    if call.method in ("GET", "HEAD"):
+    if request.method in ("GET", "HEAD"):
         return None
-    if access.kinds and SMALL < declared_size(call, access.max_body) <= access.max_body:
-        await know_caller(call, access)
+    if access.kinds and SMALL < declared_size(request, access.max_body) <= access.max_body:
+        await know_caller(request, access)
     try:
-        await call.read_body(access.max_body, IN_MEMORY if access.kinds else FOR_STRANGERS)
+        await request.read_body(access.max_body, IN_MEMORY if access.kinds else FOR_STRANGERS)
     except ApiError as refusal:
         if refusal.status != 413:
             raise
@@ -77,15 +79,15 @@ async def _read_body(call: Call, access: Access) -> ApiError | None:
     return None
 
 
-async def _identify(call: Call, secret: str | None) -> None:
-    caller = await authenticate(call.db, secret) if secret else None
-    bearer = call.headers.get("authorization")
+async def _identify(request: Request, secret: str | None) -> None:
+    caller = await authenticate(request.db, secret) if secret else None
+    bearer = request.headers.get("authorization")
     if bearer is None:
-        call.known_caller = caller if caller and caller.kind == "session" else None
+        request.known_caller = caller if caller and caller.kind == "session" else None
     elif caller and caller.kind != "session" and bearer.startswith("Bearer "):
-        call.known_caller = caller
+        request.known_caller = caller
     else:
-        code = "invalid_token" if call.scope["path"].startswith("/v1/") else "unauthorized"
+        code = "invalid_token" if request.scope["path"].startswith("/v1/") else "unauthorized"
         raise unauthorized("The token is unknown, expired or revoked", code)
 
 
@@ -93,8 +95,8 @@ def _named(kind: str) -> str:
     return {"session": "a browser session", "ci": "a CI token", "agent": "an agent token"}.get(kind, f"a {kind} token")
 
 
-def _check_credential(call: Call, access: Access) -> None:
-    caller = call.caller
+def _check_credential(request: Request, access: Access) -> None:
+    caller = request.caller
     if caller.kind not in access.kinds:
         if access.kinds == AGENTS or access.switch == "realtime":
             raise unauthorized(f"This route takes only {_named(min(access.kinds))}")
@@ -106,20 +108,20 @@ def _check_credential(call: Call, access: Access) -> None:
         caller.require_root()
 
 
-async def _check_resource(call: Call, access: Access) -> None:
-    named = call.path_params
+async def _check_resource(request: Request, access: Access) -> None:
+    named = request.path_params
     if "project_id" in named:
         if not _INTEGER.fullmatch(named["project_id"]):
             raise bad_request("The project id is not an integer", "invalid_project_id")
         project_id = int(named["project_id"]) if len(named["project_id"]) < 19 else 0
-        found = await accessible_projects(call.db, call.caller, ids=[project_id])
+        found = await accessible_projects(request.db, request.caller, ids=[project_id])
         if not found:
             raise not_found("Project", "project_not_found")
-        call.project = found[0]
+        request.project = found[0]
     elif "project_uid" in named:
-        call.project = await project_by_uid(call.db, named["project_uid"])
+        request.project = await project_by_uid(request.db, named["project_uid"])
     elif "workspace_id" in named:
-        return call.caller.require_role(named["workspace_id"], access.role, live=access.live)
+        return request.caller.require_role(named["workspace_id"], access.role, live=access.live)
     else:
         return None
-    return call.caller.require_role(call.project["workspace_id"], access.role, live=access.live)
+    return request.caller.require_role(request.project["workspace_id"], access.role, live=access.live)

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from starlette.requests import Request
 
+from thespider.server.errors import ApiError, unavailable
 from thespider.server.http.access import MIB
 from thespider.server.http.connections import PATIENCE
-from thespider.server.http.errors import ApiError, unavailable
 
 SMALL = 64 << 10  # a heartbeat, a claim or a sign-in always finds room
 SLOWEST = 8 << 10  # bytes a second

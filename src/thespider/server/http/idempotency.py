@@ -11,8 +11,9 @@ import msgspec
 from fastapi import Query
 from starlette.responses import Response
 
-from thespider.server.http.errors import JSON, bad_request, conflict, unavailable
-from thespider.server.http.request import Call
+from thespider.server.errors import bad_request, conflict, unavailable
+from thespider.server.http.request import Request
+from thespider.server.http.responses import JSON
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -32,18 +33,18 @@ class _KeptReply(msgspec.Struct):
     body: bytes
 
 
-async def answer_once(call: Call, answer: Callable[[Call], Awaitable[Response]]) -> Response:
+async def answer_once(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
     """Answer an admitted request, or repeat the reply that its key has had. A refusal is not kept."""
-    key = call.headers.get("idempotency-key")
-    if key is None or call.method in ("GET", "HEAD"):
-        return await answer(call)
+    key = request.headers.get("idempotency-key")
+    if key is None or request.method in ("GET", "HEAD"):
+        return await answer(request)
     if len(key) not in _KEY_LENGTHS:
         raise bad_request("Idempotency-Key: must have 16 to 200 characters")
-    replies = _Replies(call, key)
+    replies = _Replies(request, key)
     if earlier := await replies.find():
         return earlier
-    response = await answer(call)
-    if call.is_in_transaction and _is_repeatable(response) and not await replies.keep(response):
+    response = await answer(request)
+    if request.is_in_transaction and _is_repeatable(response) and not await replies.keep(response):
         raise unavailable("The same request arrived twice; send it again for its reply")  # which undoes this one
     return response
 
@@ -56,11 +57,11 @@ def _is_repeatable(response: Response) -> bool:
 class _Replies:
     """The reply under one credential's key. It may hold a new secret, so it is encrypted with that key."""
 
-    def __init__(self, call: Call, key: str) -> None:
-        self._call = call
+    def __init__(self, request: Request, key: str) -> None:
+        self._call = request
         # A browser has a new session after it signs in again. A token may have narrower rights than its user.
-        holder = call.caller.user_id if call.caller.kind == "session" else call.caller.token_id
-        self._secret = hmac.digest(call.services.settings.secret_key.encode(), f"{holder} {key}".encode(), "sha256")
+        holder = request.caller.user_id if request.caller.kind == "session" else request.caller.token_id
+        self._secret = hmac.digest(request.services.settings.secret_key.encode(), f"{holder} {key}".encode(), "sha256")
         self._digest = hashlib.sha256(self._secret).digest()
 
     async def find(self) -> Response | None:
@@ -82,8 +83,10 @@ class _Replies:
         return bool(await self._call.db.fetchval(query, self._digest, sealed))
 
     async def _request_digest(self) -> bytes:
-        call = self._call
-        return hashlib.sha256(f"{call.method} {call.url.path}?{call.url.query}\n".encode() + await call.body()).digest()
+        request = self._call
+        return hashlib.sha256(
+            f"{request.method} {request.url.path}?{request.url.query}\n".encode() + await request.body()
+        ).digest()
 
     def _cipher(self) -> "AESGCM":
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM

@@ -10,11 +10,11 @@ from typing import IO
 import msgspec
 from starlette.responses import Response
 
+from thespider.server.errors import ApiError, unavailable
 from thespider.server.http.access import MIB, Access
 from thespider.server.http.authorization import know_caller
 from thespider.server.http.bodies import ON_DISK, declared_size, pieces
-from thespider.server.http.errors import ApiError, unavailable
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 
 LARGE = 8 * MIB
 MAX_MEMORY = 3072 * MIB
@@ -44,11 +44,11 @@ class Reply(msgspec.Struct):
     body: bytes
 
 
-def is_large(call: Call, access: Access) -> bool:
+def is_large(request: Request, access: Access) -> bool:
     return (
         access.max_body > LARGE
-        and LARGE < declared_size(call, access.max_body) <= access.max_body
-        and "apart" not in call.scope["state"]
+        and LARGE < declared_size(request, access.max_body) <= access.max_body
+        and "apart" not in request.scope["state"]
     )
 
 
@@ -57,17 +57,17 @@ def out_of_memory() -> ApiError:
     return ApiError(413, "bad_request", message)
 
 
-async def answer_apart(call: Call, access: Access, module: str, pattern: str) -> Response:
+async def answer_apart(request: Request, access: Access, module: str, pattern: str) -> Response:
     """The child enforces the whole access rule. Bodies wait for their turn on disk, so no upload is held up."""
-    await know_caller(call, access)
-    head = Head(module, pattern, **{name: call.scope[name] for name in Head.__struct_fields__[2:]})
-    with ON_DISK.taken(declared_size(call, access.max_body)), tempfile.TemporaryFile() as file:
+    await know_caller(request, access)
+    head = Head(module, pattern, **{name: request.scope[name] for name in Head.__struct_fields__[2:]})
+    with ON_DISK.taken(declared_size(request, access.max_body)), tempfile.TemporaryFile() as file:
         file.write(msgspec.json.encode(head) + b"\n")
-        async for piece in pieces(call, access.max_body):
+        async for piece in pieces(request, access.max_body):
             await asyncio.to_thread(file.write, piece)
         file.seek(0)
         async with _turn:
-            if await call.is_disconnected():  # it gave up waiting, and believes that nothing was stored
+            if await request.is_disconnected():  # it gave up waiting, and believes that nothing was stored
                 raise unavailable("The client has gone")
             reply = await _run_child(file)
     response = Response(reply.body, reply.status)
@@ -75,9 +75,14 @@ async def answer_apart(call: Call, access: Access, module: str, pattern: str) ->
     return response
 
 
-async def _run_child(request: IO[bytes]) -> Reply:
+async def _run_child(spooled: IO[bytes]) -> Reply:
     child = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", f"{__package__}.large_request_worker", stdin=request, stdout=asyncio.subprocess.PIPE
+        sys.executable,
+        "-P",
+        "-m",
+        f"{__package__}.large_request_worker",
+        stdin=spooled,
+        stdout=asyncio.subprocess.PIPE,
     )
     try:
         output, _ = await child.communicate()

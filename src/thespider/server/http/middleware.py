@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from thespider import __version__
-from thespider.server.http.errors import ApiError, bad_request
+from thespider.server.errors import ApiError, bad_request
+from thespider.server.http.responses import error_response
 from thespider.server.settings import Settings
 
 _SLASHES = re.compile("//+")
@@ -50,7 +51,7 @@ class RequestMiddleware:
         refusal = self._refusal(scope)
         self._active += 1
         try:
-            return await (refusal.response() if refusal else self._app)(scope, receive, send_with_headers)
+            return await (error_response(refusal) if refusal else self._app)(scope, receive, send_with_headers)
         finally:
             self._active -= 1
             self._last_active = time.monotonic()

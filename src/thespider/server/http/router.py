@@ -14,26 +14,20 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic_core import SchemaValidator
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import ClientDisconnect
+from starlette.requests import Request as StarletteRequest
 from starlette.responses import Response
 from starlette.routing import Match
 from starlette.types import Scope
 
 from thespider.server.db.pool import DATABASE_AWAY, NoAnswerError, is_db_unavailable
+from thespider.server.errors import ApiError, bad_request, conflict, invalid, unavailable
 from thespider.server.http.access import Access
 from thespider.server.http.authorization import admit
-from thespider.server.http.errors import (
-    ApiError,
-    ErrorReply,
-    bad_request,
-    conflict,
-    invalid,
-    json_response,
-    unavailable,
-)
 from thespider.server.http.idempotency import answer_once
 from thespider.server.http.large_requests import answer_apart, is_large, out_of_memory
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
+from thespider.server.http.responses import ErrorReply, error_response, json_response
 
 log = logging.getLogger("thespider")
 
@@ -47,7 +41,7 @@ _DATABASE_CAUSES: dict[type[BaseException], str] = {
 }
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
-Refuse = Callable[[Call, ApiError], Response]
+Refuse = Callable[[Request, ApiError], Response]
 
 
 @dataclass(frozen=True)
@@ -69,7 +63,7 @@ class Router:
     def __init__(self, prefix: str = "", *, documented: bool = True, refuse: Refuse | None = None) -> None:
         self.prefix = prefix
         self.documented = documented
-        self.refuse: Refuse = refuse or (lambda _, refusal: refusal.response())
+        self.refuse: Refuse = refuse or (lambda _, refusal: error_response(refusal))
         self.endpoints: list[Endpoint] = []
         self.get, self.post, self.put, self.patch, self.delete = (
             functools.partial(self.route, method) for method in ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -118,46 +112,48 @@ class Route(APIRoute):
             return Match.NONE, {}
         return super().matches(scope)
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Callable[[StarletteRequest], Coroutine[Any, Any, Response]]:
         validate_and_answer = super().get_route_handler()
 
-        async def answer(call: Call) -> Response:
-            return await (_as_json(call, validate_and_answer) if self.body_field else validate_and_answer(call))
+        async def answer(request: Request) -> Response:
+            return await (_as_json(request, validate_and_answer) if self.body_field else validate_and_answer(request))
 
-        async def handle(request: Request) -> Response:
-            call = Call(request.scope, request.receive)
-            call.held, declared = ExitStack(), self.declared
+        async def handle(raw_request: StarletteRequest) -> Response:
+            request = Request(raw_request.scope, raw_request.receive)
+            request.held, declared = ExitStack(), self.declared
             try:
-                if is_large(call, declared.access):
-                    return await answer_apart(call, declared.access, declared.handler.__module__, declared.path)
-                await admit(call, declared.access)
-                response = await (answer_once(call, answer) if declared.access.kinds else answer(call))
-                await call.end(commit=True)
+                if is_large(request, declared.access):
+                    return await answer_apart(request, declared.access, declared.handler.__module__, declared.path)
+                await admit(request, declared.access)
+                response = await (answer_once(request, answer) if declared.access.kinds else answer(request))
+                await request.end(commit=True)
             except Exception as error:
-                response = declared.router.refuse(call, _as_refusal(error))
+                response = declared.router.refuse(request, _as_refusal(error))
             finally:
-                call.held.close()
-                request.scope["user_id"] = call.known_caller and call.known_caller.user_id
+                request.held.close()
+                raw_request.scope["user_id"] = request.known_caller and request.known_caller.user_id
                 with suppress(*DATABASE_AWAY):
-                    await call.end(commit=False)
+                    await request.end(commit=False)
             return response
 
         return handle
 
 
-async def _as_json(call: Call, validate_and_answer: Callable[[Request], Awaitable[Response]]) -> Response:
+async def _as_json(
+    request: Request, validate_and_answer: Callable[[StarletteRequest], Awaitable[Response]]
+) -> Response:
     """Answers with the body read as JSON whatever its label, as `curl -d` sends it."""
-    call.headers["content-type"] = "application/json"
+    request.headers["content-type"] = "application/json"
     try:
-        return await validate_and_answer(call)
+        return await validate_and_answer(request)
     except HTTPException as error:
         if not isinstance(error.__cause__, ApiError):
             raise
         # FastAPI parses before it runs the route's own checks of access, whose refusals must come first. Raw bytes
         # fail only after them.
-        call.headers["content-type"] = "application/octet-stream"
+        request.headers["content-type"] = "application/octet-stream"
         with suppress(RequestValidationError):
-            await validate_and_answer(call)
+            await validate_and_answer(request)
         raise error.__cause__ from None
 
 

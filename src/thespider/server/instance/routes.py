@@ -9,9 +9,9 @@ from thespider import __version__
 from thespider.server.audit_log.service import log_action
 from thespider.server.auth.providers import PROVIDERS, configured_provider
 from thespider.server.db.updates import update_row
+from thespider.server.errors import bad_request
 from thespider.server.http.access import PUBLIC, ROOT, Access
-from thespider.server.http.errors import bad_request
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.instance.queries import (
     Mail,
@@ -72,87 +72,87 @@ class Version(TypedDict):
     updateAvailable: bool
 
 
-async def _change(call: Call, body: Body) -> None:
+async def _change(request: Request, body: Body) -> None:
     changes = body.model_dump(exclude_unset=True)
     for provider in PROVIDERS:
         if changes.get(f"{provider}_enabled") and not configured_provider(provider):
             issuer = ", and THESPIDER_OIDC_ISSUER" if provider == "oidc" else ""
             raise bad_request(f"Start the server with THESPIDER_{provider.upper()}_CLIENT_ID and _SECRET{issuer}")
-    await update_row(call.db, "instance", "only_row", True, changes)
-    await log_action(call, "instance.change", **body.given())
+    await update_row(request.db, "instance", "only_row", True, changes)
+    await log_action(request, "instance.change", **body.given())
 
 
 @router.get("/email-enabled", PUBLIC)
-async def is_mail_on(call: Call) -> Switch:
-    return {"enabled": (await mail_settings(call.db, call.services.settings))["emailEnabled"]}
+async def is_mail_on(request: Request) -> Switch:
+    return {"enabled": (await mail_settings(request.db, request.services.settings))["emailEnabled"]}
 
 
 @router.get("/email", ROOT)
-async def get_mail_settings(call: Call) -> Mail:
-    return await mail_settings(call.db, call.services.settings)
+async def get_mail_settings(request: Request) -> Mail:
+    return await mail_settings(request.db, request.services.settings)
 
 
 @router.patch("/email", ROOT)
-async def change_mail_settings(call: Call, body: MailChanges) -> Mail:
-    if body.email_enabled and not can_send_mail(call.services.settings):
+async def change_mail_settings(request: Request, body: MailChanges) -> Mail:
+    if body.email_enabled and not can_send_mail(request.services.settings):
         raise bad_request(f"emailEnabled: mail needs an SMTP server; {ADVICE}")
-    await _change(call, body)
-    mail = await mail_settings(call.db, call.services.settings)
+    await _change(request, body)
+    mail = await mail_settings(request.db, request.services.settings)
     if mail["emailEnabled"] and not mail["emailFromAddress"]:
         raise bad_request("emailFromAddress: mail needs a sender's address")
     return mail
 
 
 @router.get("/agents-enabled", PUBLIC)
-async def are_agents_on(call: Call) -> Switch:
-    return {"enabled": await call.db.fetchval("SELECT agents_enabled FROM instance")}
+async def are_agents_on(request: Request) -> Switch:
+    return {"enabled": await request.db.fetchval("SELECT agents_enabled FROM instance")}
 
 
 @router.patch("/agents", ROOT)
-async def switch_agents(call: Call, body: AgentsSwitch) -> Switch:
-    await _change(call, body)
+async def switch_agents(request: Request, body: AgentsSwitch) -> Switch:
+    await _change(request, body)
     return {"enabled": body.agents_enabled}
 
 
 @router.get("/realtime-enabled", PUBLIC)
-async def are_live_updates_on(call: Call) -> Switch:
-    return {"enabled": await call.db.fetchval("SELECT realtime_enabled FROM instance")}
+async def are_live_updates_on(request: Request) -> Switch:
+    return {"enabled": await request.db.fetchval("SELECT realtime_enabled FROM instance")}
 
 
 @router.patch("/realtime", ROOT)
-async def switch_live_updates(call: Call, body: RealtimeSwitch) -> Switch:
-    await _change(call, body)
+async def switch_live_updates(request: Request, body: RealtimeSwitch) -> Switch:
+    await _change(request, body)
     return {"enabled": body.realtime_enabled}
 
 
 @router.get("/auth-providers", PUBLIC)
-async def get_sign_in_options(call: Call) -> SignInOptions:
-    return await sign_in_options(call.db)
+async def get_sign_in_options(request: Request) -> SignInOptions:
+    return await sign_in_options(request.db)
 
 
 @router.get("/oauth", ROOT)
-async def get_oauth_settings(call: Call) -> OAuth:
-    return await oauth_settings(call.db)
+async def get_oauth_settings(request: Request) -> OAuth:
+    return await oauth_settings(request.db)
 
 
 @router.patch("/oauth", ROOT)
-async def change_oauth_settings(call: Call, body: OAuthChanges) -> OAuth:
-    await _change(call, body)
-    return await oauth_settings(call.db)
+async def change_oauth_settings(request: Request, body: OAuthChanges) -> OAuth:
+    await _change(request, body)
+    return await oauth_settings(request.db)
 
 
 @router.get("/oidc", ROOT)
-async def get_openid_settings(call: Call) -> OpenId:
-    return await openid_settings(call.db)
+async def get_openid_settings(request: Request) -> OpenId:
+    return await openid_settings(request.db)
 
 
 @router.patch("/oidc", ROOT)
-async def change_openid_settings(call: Call, body: OpenIdChanges) -> OpenId:
-    await _change(call, body)
-    return await openid_settings(call.db)
+async def change_openid_settings(request: Request, body: OpenIdChanges) -> OpenId:
+    await _change(request, body)
+    return await openid_settings(request.db)
 
 
 @router.get("/version", Access())
-async def get_version(call: Call) -> Version:
+async def get_version(request: Request) -> Version:
     """The server calls nobody to learn of newer releases, so `latest` is null."""
     return {"current": __version__, "latest": None, "updateAvailable": False}

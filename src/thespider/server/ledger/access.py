@@ -1,38 +1,14 @@
 """Who sees which entries, and who may write into a project."""
 
-from typing import Any
-
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
+from thespider.server.db.where import Where
+from thespider.server.errors import bad_request, forbidden
 from thespider.server.http.access import MIB, Access, Throttle
-from thespider.server.http.errors import bad_request, forbidden
 
 THROTTLE = Throttle("ledger", 120)
 MAX_BODY = 8 * MIB
 LOG = Access("write", throttle=THROTTLE, max_body=MAX_BODY)
-
-
-class Where:
-    """The conditions of a query, and their arguments. Leaving out the unused ones keeps prepared plans good."""
-
-    def __init__(self) -> None:
-        self._conditions: list[str] = []
-        self.arguments: list[Any] = []
-
-    def __str__(self) -> str:
-        return " AND ".join(self._conditions)
-
-    def bind(self, value: object) -> str:
-        self.arguments.append(value)
-        return f"${len(self.arguments)}"
-
-    def add(self, condition: str, *values: object) -> None:
-        """Each `{}` in the condition stands for a value."""
-        self._conditions.append(condition.format(*map(self.bind, values)))
-
-    def add_given(self, condition: str, value: object) -> None:
-        if value:
-            self.add(condition, value)
 
 
 def visible_work(caller: Caller, workspace_ids: list[str]) -> Where:

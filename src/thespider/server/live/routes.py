@@ -10,7 +10,7 @@ from thespider.server.caller import Caller, authenticate
 from thespider.server.db.notifications import next_notification
 from thespider.server.db.pool import DATABASE_AWAY
 from thespider.server.http.access import SESSIONS, Access
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.http.sse import PING, PING_SECONDS, EventStream
 
@@ -21,22 +21,22 @@ _GATHER_SECONDS = 0.25  # an audit changes entries a hundred times a second
 
 
 @router.get("/realtime", Access(kinds=SESSIONS, switch="realtime"))
-async def follow_changes(call: Call) -> StreamingResponse:
+async def follow_changes(request: Request) -> StreamingResponse:
     """Server-sent events that name what has changed."""
-    return EventStream(_stream(call))
+    return EventStream(_stream(request))
 
 
-async def _stream(call: Call) -> AsyncIterator[str]:
-    topics, greeting, pinged = _topics(call.caller), ": connected\n\n", time.monotonic()
+async def _stream(request: Request) -> AsyncIterator[str]:
+    topics, greeting, pinged = _topics(request.caller), ": connected\n\n", time.monotonic()
     while topics:
         subscribed = topics
-        with call.services.hints.subscribe(*subscribed, backlog=1000) as queue:
+        with request.services.hints.subscribe(*subscribed, backlog=1000) as queue:
             yield greeting
             greeting = ""
             while topics == subscribed:
                 first = await next_notification(queue, _RECHECK_SECONDS)
                 # Shielded, so that a client which hangs up cannot leave a connection in mid-transaction.
-                topics = await asyncio.shield(_topics_now(call))
+                topics = await asyncio.shield(_topics_now(request))
                 if first and topics:
                     for message in dict.fromkeys([first, *(queue.get_nowait() for _ in range(queue.qsize()))]):
                         if not _concerns(message, subscribed - topics):
@@ -56,11 +56,11 @@ def _concerns(message: str, topics: set[str]) -> bool:
     return any(topic.partition(":")[2] in message for topic in topics)
 
 
-async def _topics_now(call: Call) -> set[str]:
+async def _topics_now(request: Request) -> set[str]:
     """None are left once the session has ended or the switch is off."""
     try:
-        async with call.services.database.transaction() as db:
-            caller = await authenticate(db, call.cookies[call.session_cookie_name])
+        async with request.services.database.transaction() as db:
+            caller = await authenticate(db, request.cookies[request.session_cookie_name])
             return _topics(caller) if caller and await db.fetchval("SELECT realtime_enabled FROM instance") else set()
     except DATABASE_AWAY:
         return set()

@@ -16,8 +16,8 @@ from thespider.client.api import Endpoints
 from thespider.client.errors import Failure
 from thespider.client.transport import WRITE_TIMEOUT, Query, Transport, encode_json
 from thespider.mcp.server import TOOLS, mcp_server
-from thespider.server.http.errors import json_response
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
+from thespider.server.http.responses import json_response
 
 MAX_BATCH = 50
 _VERSION_WITH_BATCHES = "2025-03-26"
@@ -31,28 +31,28 @@ for _tool in TOOLS.values():
     _ = _tool.listing  # built here, since this module is imported off the event loop
 
 
-async def answer(call: Call, body: bytes, send: Send, headers: dict[str, str]) -> None:
+async def answer(request: Request, body: bytes, send: Send, headers: dict[str, str]) -> None:
     async def send_with_headers(message: Message) -> None:
         if message["type"] == "http.response.start":
             MutableHeaders(scope=message).update(headers)
         await send(message)
 
     manager = StreamableHTTPSessionManager(
-        mcp_server(Endpoints(_InProcessTransport(call))),
+        mcp_server(Endpoints(_InProcessTransport(request))),
         json_response=True,
         stateless=True,
         security_settings=_ANY_HOST,
         max_request_body_size=len(body) + 1,  # the route's rule has limited it
     )
     async with manager.run():
-        batch = _batch_in(call, body)
-        app = manager.handle_request if batch is None else await _answer_batch(manager, call.scope, batch)
-        await app(call.scope, _delivering(body), send_with_headers)
+        batch = _batch_in(request, body)
+        app = manager.handle_request if batch is None else await _answer_batch(manager, request.scope, batch)
+        await app(request.scope, _delivering(body), send_with_headers)
 
 
-def _batch_in(call: Call, body: bytes) -> list[msgspec.Raw] | None:
+def _batch_in(request: Request, body: bytes) -> list[msgspec.Raw] | None:
     """Only one version of the protocol has batches, and the SDK takes none. Its clients need not name it."""
-    if call.headers.get("mcp-protocol-version", _VERSION_WITH_BATCHES) == _VERSION_WITH_BATCHES:
+    if request.headers.get("mcp-protocol-version", _VERSION_WITH_BATCHES) == _VERSION_WITH_BATCHES:
         with suppress(msgspec.DecodeError, RecursionError):
             return msgspec.json.decode(body, type=list[msgspec.Raw])
     return None
@@ -89,7 +89,7 @@ def _delivering(body: bytes) -> Receive:
 class _InProcessTransport(Transport):
     """Requests with the caller's token, which pass every access rule and throttle as if they came from outside."""
 
-    def __init__(self, outer: Call) -> None:
+    def __init__(self, outer: Request) -> None:
         self.url = outer.origin
         self._app = outer.app
         self._scope = {key: outer.scope[key] for key in _INHERITED if key in outer.scope}

@@ -8,9 +8,10 @@ from dataclasses import replace
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from thespider.server.errors import ApiError, unauthorized
 from thespider.server.http.access import MIB, PUBLIC, Access
-from thespider.server.http.errors import ApiError, json_response, unauthorized
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
+from thespider.server.http.responses import error_response, json_response
 from thespider.server.http.router import Router
 from thespider.server.http.sse import PING, PING_SECONDS, EventStream
 
@@ -20,10 +21,10 @@ LISTEN = Access(kinds=frozenset({"personal"}))
 SPEAK = replace(LISTEN, cross_site=True, max_body=8 * MIB)
 
 
-def _refuse(call: Call, refusal: ApiError) -> Response:
+def _refuse(request: Request, refusal: ApiError) -> Response:
     if refusal.status in (401, 403):
         refusal = unauthorized("Send a valid personal token as `Authorization: Bearer …`")
-    response = refusal.response()
+    response = error_response(refusal)
     response.headers.update(CORS)
     return response
 
@@ -31,8 +32,8 @@ def _refuse(call: Call, refusal: ApiError) -> Response:
 router = Router("/mcp", documented=False, refuse=_refuse)
 
 
-def _not_acceptable(call: Call, *types: str) -> Response | None:
-    if all(one in call.headers.get("accept", "").lower() for one in types):
+def _not_acceptable(request: Request, *types: str) -> Response | None:
+    if all(one in request.headers.get("accept", "").lower() for one in types):
         return None
     error = {"code": -32000, "message": f"Not Acceptable: Accept must list {' and '.join(types)}"}
     return json_response({"jsonrpc": "2.0", "error": error, "id": None}, 406, CORS)
@@ -41,9 +42,9 @@ def _not_acceptable(call: Call, *types: str) -> Response | None:
 class _Exchange(Response):
     """A reply is sent once the request's transaction has ended, so the tool runs while we hold no connection."""
 
-    def __init__(self, call: Call, body: bytes) -> None:
+    def __init__(self, request: Request, body: bytes) -> None:
         super().__init__()
-        self._call, self._body = call, body
+        self._call, self._body = request, body
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # The SDK takes a second to import: not at start, and not on the event loop.
@@ -59,13 +60,13 @@ async def _pings() -> AsyncIterator[str]:
 
 
 @router.post("", SPEAK)
-async def exchange_messages(call: Call) -> Response:
-    return _not_acceptable(call, "application/json", "text/event-stream") or _Exchange(call, await call.body())
+async def exchange_messages(request: Request) -> Response:
+    return _not_acceptable(request, "application/json", "text/event-stream") or _Exchange(request, await request.body())
 
 
 @router.get("", LISTEN)
-async def listen(call: Call) -> Response:
-    return _not_acceptable(call, "text/event-stream") or EventStream(_pings(), CORS)
+async def listen(request: Request) -> Response:
+    return _not_acceptable(request, "text/event-stream") or EventStream(_pings(), CORS)
 
 
 @router.delete("", SPEAK)
@@ -74,10 +75,10 @@ async def end_session() -> Response:
 
 
 @router.route("OPTIONS", "", replace(PUBLIC, cross_site=True))
-async def allow_any_origin(call: Call) -> Response:
+async def allow_any_origin(request: Request) -> Response:
     allowed = {
         "Access-Control-Allow-Methods": "GET, POST, DELETE, OPTIONS",
-        "Access-Control-Allow-Headers": call.headers.get("access-control-request-headers", "Authorization"),
+        "Access-Control-Allow-Headers": request.headers.get("access-control-request-headers", "Authorization"),
         "Access-Control-Max-Age": "86400",
     }
     return Response(status_code=204, headers=CORS | allowed)

@@ -8,7 +8,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.responses import Response
 
 from thespider.server.http.access import USERS, Access
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.projects.access import accessible_projects
 
@@ -39,12 +39,12 @@ class _Figures(list[GaugeMetricFamily]):
 
 
 @router.get("/metrics", Access("read", kinds=USERS | {"worker"}))
-async def metrics(call: Call) -> Response:
+async def metrics(request: Request) -> Response:
     """The queue and spend of the projects that the caller can reach; for an instance admin, requests too."""
-    project_ids = [project["id"] for project in await accessible_projects(call.db, call.caller)]
-    queue = await call.db.fetch(_QUEUE, project_ids)
-    whole_workspaces = call.caller.administered if call.caller.project_ids is None else []  # deleted projects too
-    spend = await call.db.fetch(_SPEND, project_ids, list(call.caller.workspaces), whole_workspaces)
+    project_ids = [project["id"] for project in await accessible_projects(request.db, request.caller)]
+    queue = await request.db.fetch(_QUEUE, project_ids)
+    whole_workspaces = request.caller.administered if request.caller.project_ids is None else []  # deleted projects too
+    spend = await request.db.fetch(_SPEND, project_ids, list(request.caller.workspaces), whole_workspaces)
     figures = _Figures()
     for column, meaning in (
         ("claimable", "Slices that wait for a daemon."),
@@ -54,7 +54,7 @@ async def metrics(call: Call) -> Response:
         figures.by_model(f"{column}_slices", meaning, {model["model_code"]: model[column] for model in queue})
     figures.by_model("month_charged_usd", "Spend in this UTC month.", {model[0]: model[1] for model in spend})
     text = generate_latest(figures)
-    if call.caller.is_admin and call.caller.kind in USERS:
+    if request.caller.is_admin and request.caller.kind in USERS:
         several = "PROMETHEUS_MULTIPROC_DIR" in os.environ
         text += generate_latest(MultiProcessCollector(None) if several else REGISTRY)  # type: ignore[no-untyped-call]
     return Response(text, media_type=CONTENT_TYPE_LATEST)

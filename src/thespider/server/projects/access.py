@@ -3,7 +3,7 @@
 from thespider.schemas.campaigns import Project
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, row, rows
-from thespider.server.http.errors import not_found
+from thespider.server.errors import not_found
 
 _PROJECTS = """
 SELECT p.id, p.uid, p.slug, p.name, w.slug || '/' || p.slug AS selector, p.workspace_id, p.mode, p.default_branch,

@@ -5,9 +5,9 @@ from typing_extensions import TypedDict
 from thespider.schemas.enums import Profile
 from thespider.schemas.workspaces import LedgerProject
 from thespider.server.audit_log.service import log_action
+from thespider.server.context import RequestContext
 from thespider.server.db.pool import Db, row, rows
-from thespider.server.http.errors import conflict, not_found
-from thespider.server.http.request import Call
+from thespider.server.errors import conflict, not_found
 from thespider.server.live.events import tell_workspace
 
 
@@ -56,7 +56,7 @@ async def delete_archived_project(db: Db, uid: str) -> None:
         raise conflict("Archive the project before deleting it")
 
 
-async def announce(call: Call, action: str, workspace_id: str, uid: str, /, **details: object) -> None:
+async def announce(context: RequestContext, action: str, workspace_id: str, uid: str, /, **details: object) -> None:
     """Put a write to a project in the audit log, and tell open pages."""
-    await log_action(call, f"project.{action}", workspace_id, projectId=uid, **details)
-    await tell_workspace(call.db, workspace_id, "project")
+    await log_action(context, f"project.{action}", workspace_id, projectId=uid, **details)
+    await tell_workspace(context.db, workspace_id, "project")

@@ -2,7 +2,7 @@
 
 from thespider.schemas.workspaces import Author
 from thespider.server.http.access import READ
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.reports.data.authors import authors_of
 
@@ -10,6 +10,6 @@ router = Router("/api/v1/workspaces/{workspace_id}")
 
 
 @router.get("/authors", READ)
-async def list_authors(call: Call, workspace_id: str) -> list[Author]:
+async def list_authors(request: Request, workspace_id: str) -> list[Author]:
     """Lists the members, and the former members of whom the caller sees some work."""
-    return await authors_of(call.db, call.caller, [workspace_id])
+    return await authors_of(request.db, request.caller, [workspace_id])

@@ -8,8 +8,8 @@ from typing import Any
 from thespider.schemas.ledger_reports import Template
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, rows
-from thespider.server.http.errors import bad_request, forbidden
-from thespider.server.http.request import Call
+from thespider.server.errors import bad_request, forbidden
+from thespider.server.http.request import Request
 from thespider.server.ledger.days import zone_of
 from thespider.server.reports.data.audit_queries import pick_audits
 from thespider.server.reports.data.authors import authors_of
@@ -70,9 +70,9 @@ def joined_workspaces(caller: Caller) -> set[str]:
     return {workspace_id for workspace_id, membership in caller.workspaces.items() if membership.role}
 
 
-async def render_draft(call: Call, draft: UnnamedDraft) -> Rendered:
+async def render_draft(request: Request, draft: UnnamedDraft) -> Rendered:
     """Commits the call's transaction."""
-    db, caller, filters = call.db, call.caller, draft.filters
+    db, caller, filters = request.db, request.caller, draft.filters
     workspace_ids = _scope(caller, filters.workspace_ids)
     chosen = await template(db, draft.template_id)
     if not chosen["enabled"]:
@@ -85,7 +85,7 @@ async def render_draft(call: Call, draft: UnnamedDraft) -> Rendered:
         "user": {"name": caller.name},
         "period": {"from": str(period.first), "to": str(period.last), "preset": period.preset, "label": period.label},
         "timezone": caller.timezone or "UTC",
-        "locale": locale_of(call.headers.get("accept-language")),
+        "locale": locale_of(request.headers.get("accept-language")),
         "generated_at": now.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         "generated_date": str(today),
     }
@@ -96,12 +96,12 @@ async def render_draft(call: Call, draft: UnnamedDraft) -> Rendered:
     hidden = await count_hidden_projects(db, caller, workspace_ids, filters, project_uids, has_audits=has_audits)
     given["totals"] = {"hidden_projects": hidden}
     if has_audits:
-        audits = await pick_audits(call, workspace_ids, filters.project_ids, period)
+        audits = await pick_audits(request, workspace_ids, filters.project_ids, period)
         given |= {"campaigns": audits.campaigns, "coverage": audits.coverage}
         given["totals"] |= audits.totals
         project_uids, findings = project_uids | audits.project_uids, audits.findings_json
     given |= await _named(db, workspace_ids, [*project_uids], work.user_ids + agent_work.user_ids, agent_work.agent_ids)
-    async with call.released():
+    async with request.released():
         try:
             output = await perform(Render(chosen["body"], Facts(given, work.json, agent_work.json, findings)))
         except RenderError as error:
@@ -135,14 +135,14 @@ async def _named(
     return dict(rows(found)[0])
 
 
-async def preview_draft(call: Call, draft: UnnamedDraft) -> Preview:
-    rendered = await render_draft(call, draft)
+async def preview_draft(request: Request, draft: UnnamedDraft) -> Preview:
+    rendered = await render_draft(request, draft)
     workspace_ids, filters = rendered.ids("workspaces"), draft.filters
-    user_ids = await _chosen_user_ids(call, workspace_ids, filters)
-    named = await _named(call.db, workspace_ids, filters.project_ids or [], user_ids, [])
+    user_ids = await _chosen_user_ids(request, workspace_ids, filters)
+    named = await _named(request.db, workspace_ids, filters.project_ids or [], user_ids, [])
     emptied = {"report": {"name": "", "note": None}, "campaigns": [], "coverage": [], "totals": {}}
     facts = Facts(rendered.given | named | emptied)
-    await call.end(commit=True)
+    await request.end(commit=True)
     return {
         "content": rendered.markdown(1),
         "totalMinutes": rendered.total_minutes,
@@ -153,11 +153,11 @@ async def preview_draft(call: Call, draft: UnnamedDraft) -> Preview:
     }
 
 
-async def _chosen_user_ids(call: Call, workspace_ids: list[str], filters: Filters) -> list[str]:
+async def _chosen_user_ids(request: Request, workspace_ids: list[str], filters: Filters) -> list[str]:
     """Lists those whom the filters ask for, as far as the caller knows them from these workspaces."""
     if not (filters.user_ids or filters.all_users):
         return []
-    known = [author["userId"] for author in await authors_of(call.db, call.caller, workspace_ids)]
+    known = [author["userId"] for author in await authors_of(request.db, request.caller, workspace_ids)]
     return [user_id for user_id in known if user_id in filters.user_ids] if filters.user_ids else known
 
 

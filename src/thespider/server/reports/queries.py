@@ -7,10 +7,10 @@ from fastapi import Depends
 from thespider.schemas.ledger_reports import RenderedReport, ReportMeta
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, row, rows
-from thespider.server.http.errors import conflict, forbidden, not_found
+from thespider.server.db.where import Where
+from thespider.server.errors import conflict, forbidden, not_found
 from thespider.server.http.idempotency import ADD_ANYWAY, RETRY_WINDOW
-from thespider.server.http.request import Call
-from thespider.server.ledger.access import Where
+from thespider.server.http.request import Request
 from thespider.server.reports.drafts import Rendered, joined_workspaces
 from thespider.server.reports.schemas import Listing, ReportListing
 
@@ -25,16 +25,16 @@ def _is_current(caller: Caller, report: ReportMeta) -> bool:
     return joined_workspaces(caller).issuperset(report["snapshotWorkspaceIds"])
 
 
-async def readable_report(call: Call, report_id: str) -> RenderedReport:
-    report = await _report(call.db, report_id)
-    if report["ownerUserId"] == call.caller.user_id and not _is_current(call.caller, report):
+async def readable_report(request: Request, report_id: str) -> RenderedReport:
+    report = await _report(request.db, report_id)
+    if report["ownerUserId"] == request.caller.user_id and not _is_current(request.caller, report):
         raise forbidden("This report covers a workspace that you no longer belong to")
     return report
 
 
-async def own_report(call: Call, report_id: str) -> RenderedReport:
-    report = await readable_report(call, report_id)
-    if report["ownerUserId"] != call.caller.user_id:
+async def own_report(request: Request, report_id: str) -> RenderedReport:
+    report = await readable_report(request, report_id)
+    if report["ownerUserId"] != request.caller.user_id:
         raise not_found("Report")
     return report
 

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import Query
 
 from thespider.schemas.ledger_reports import RenderedReport, ReportMeta
+from thespider.server.errors import not_found
 from thespider.server.http.access import READ, WRITE, Access
-from thespider.server.http.errors import not_found
 from thespider.server.http.idempotency import AllowDouble
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.reports.drafts import preview_draft, render_draft
 from thespider.server.reports.queries import OwnReport, ReadableReport, listed_reports, refuse_repeat, store_version
@@ -18,29 +18,29 @@ router = Router("/api/v1/reports")
 
 
 @router.get("", Access())
-async def list_reports(call: Call, listing: Annotated[ReportListing, Query()]) -> list[ReportMeta]:
+async def list_reports(request: Request, listing: Annotated[ReportListing, Query()]) -> list[ReportMeta]:
     """Needs the read scope; with `ownerUserId`, an instance admin and the admin scope."""
-    return await listed_reports(call.db, call.caller, listing)
+    return await listed_reports(request.db, request.caller, listing)
 
 
 @router.get("/template-ids", READ)
-async def list_used_templates(call: Call) -> list[str]:
+async def list_used_templates(request: Request) -> list[str]:
     query = "SELECT DISTINCT template_id FROM ledger_reports WHERE user_id = $1 ORDER BY 1"
-    return [found[0] for found in await call.db.fetch(query, call.caller.user_id)]
+    return [found[0] for found in await request.db.fetch(query, request.caller.user_id)]
 
 
 @router.post("/preview", READ)
-async def preview_report(call: Call, body: UnnamedDraft) -> Preview:
+async def preview_report(request: Request, body: UnnamedDraft) -> Preview:
     """Stores nothing."""
-    return await preview_draft(call, body)
+    return await preview_draft(request, body)
 
 
 @router.post("", WRITE, 201)
-async def create_report(call: Call, body: Draft, allow_double: AllowDouble = True) -> RenderedReport:
-    rendered = await render_draft(call, body)
+async def create_report(request: Request, body: Draft, allow_double: AllowDouble = True) -> RenderedReport:
+    rendered = await render_draft(request, body)
     if not allow_double:
-        await refuse_repeat(call.db, call.caller, rendered)
-    return await store_version(call.db, call.caller, rendered)
+        await refuse_repeat(request.db, request.caller, rendered)
+    return await store_version(request.db, request.caller, rendered)
 
 
 @router.get("/{report_id}", READ)
@@ -49,14 +49,14 @@ async def get_report(report: ReadableReport) -> RenderedReport:
 
 
 @router.patch("/{report_id}", WRITE)
-async def update_report(call: Call, report: OwnReport, body: Draft) -> RenderedReport:
+async def update_report(request: Request, report: OwnReport, body: Draft) -> RenderedReport:
     """Takes a whole draft, and renders it as the next version."""
-    rendered = await render_draft(call, body)
-    return await store_version(call.db, call.caller, rendered, report["id"])
+    rendered = await render_draft(request, body)
+    return await store_version(request.db, request.caller, rendered, report["id"])
 
 
 @router.delete("/{report_id}", WRITE, 204)
-async def delete_report(call: Call, report_id: str) -> None:
+async def delete_report(request: Request, report_id: str) -> None:
     query = "DELETE FROM ledger_reports WHERE id = $1 AND user_id = $2 RETURNING id"
-    if not await call.db.fetchval(query, report_id, call.caller.user_id):
+    if not await request.db.fetchval(query, report_id, request.caller.user_id):
         raise not_found("Report")

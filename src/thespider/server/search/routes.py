@@ -6,7 +6,7 @@ from pydantic import StringConstraints
 
 from thespider.schemas.search import Found
 from thespider.server.http.access import READ
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.ledger.work.schemas import Limit, Offset
 from thespider.server.search import queries as searching
@@ -18,6 +18,6 @@ Term = Annotated[str, StringConstraints(strip_whitespace=True), length(1, search
 
 
 @router.get("/search", READ)
-async def search(call: Call, q: Term, limit: Limit = 8, offset: Offset = 0) -> Found:
+async def search(request: Request, q: Term, limit: Limit = 8, offset: Offset = 0) -> Found:
     """Finds what has every word of `q`, in any order and case. `limit` and `offset` apply to each list."""
-    return await searching.search(call.db, call.caller, q, limit, offset)
+    return await searching.search(request.db, request.caller, q, limit, offset)

@@ -10,9 +10,9 @@ from thespider.server.audit_log.service import log_action
 from thespider.server.auth.passwords import hash_password, store_password
 from thespider.server.caller import digest
 from thespider.server.db.pool import row
+from thespider.server.errors import ApiError, conflict, forbidden, not_found
 from thespider.server.http.access import PUBLIC, ROOT
-from thespider.server.http.errors import ApiError, conflict, forbidden, not_found
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.instance.mail import MailError, send_mail
 from thespider.server.instance.queries import mail_settings
@@ -44,28 +44,28 @@ class Invitee(TypedDict):
     email: str
 
 
-async def _invited(call: Call, token: str) -> str:
-    return await invited_address(call.db, token)
+async def _invited(request: Request, token: str) -> str:
+    return await invited_address(request.db, token)
 
 
 InvitedAddress = Annotated[str, Depends(_invited)]  # before the body, and so that a stranger cannot make us hash
 
 
 @router.get("", ROOT)
-async def list_invitations(call: Call) -> list[Invitation]:
-    return await pending_invitations(call.db)
+async def list_invitations(request: Request) -> list[Invitation]:
+    return await pending_invitations(request.db)
 
 
 @router.post("", ROOT, 201)
-async def invite(call: Call, body: Newcomer) -> Invitation:
-    if not (await mail_settings(call.db, call.services.settings))["emailEnabled"]:
+async def invite(request: Request, body: Newcomer) -> Invitation:
+    if not (await mail_settings(request.db, request.services.settings))["emailEnabled"]:
         raise forbidden("Mail is off, so create the account directly")
-    if await has_account(call.db, body.email):
+    if await has_account(request.db, body.email):
         raise conflict(f"{body.email} already has an account").about("email")
     secret = secrets.token_urlsafe(32)
-    await call.db.execute("DELETE FROM invitations WHERE email = $1 AND expires_at <= now()", body.email)
+    await request.db.execute("DELETE FROM invitations WHERE email = $1 AND expires_at <= now()", body.email)
     invitation: Invitation | None = row(
-        await call.db.fetchrow(
+        await request.db.fetchrow(
             f"""INSERT INTO invitations (digest, email, grant_admin, grant_template_author) VALUES ($1, $2, $3, $4)
                 ON CONFLICT DO NOTHING RETURNING {INVITATION}""",
             *(digest(secret), body.email, body.grant_admin, body.grant_template_author),
@@ -73,24 +73,24 @@ async def invite(call: Call, body: Newcomer) -> Invitation:
     )
     if invitation is None:
         raise conflict(f"{body.email} is already invited").about("email")
-    text = _MAIL.format(inviter=call.caller.email, link=f"{call.services.settings.url}/invite/{secret}")
+    text = _MAIL.format(inviter=request.caller.email, link=f"{request.services.settings.url}/invite/{secret}")
     try:
-        async with call.released():
-            await send_mail(call.services, body.email, "You are invited to TheSpider", text)
+        async with request.released():
+            await send_mail(request.services, body.email, "You are invited to TheSpider", text)
     except MailError as error:
-        async with call.later() as db:
+        async with request.later() as db:
             await db.execute("DELETE FROM invitations WHERE id = $1", invitation["id"])
         raise ApiError(502, "mail_failed", f"The invitation was not sent: {error}") from error
-    await log_action(call, "invitation.create", **body.given())
+    await log_action(request, "invitation.create", **body.given())
     return invitation
 
 
 @router.delete("/{invitation_id}", ROOT, 204)
-async def withdraw_invitation(call: Call, invitation_id: str) -> None:
-    email = await call.db.fetchval("DELETE FROM invitations WHERE id = $1 RETURNING email", invitation_id)
+async def withdraw_invitation(request: Request, invitation_id: str) -> None:
+    email = await request.db.fetchval("DELETE FROM invitations WHERE id = $1 RETURNING email", invitation_id)
     if email is None:
         raise not_found("Invitation")
-    await log_action(call, "invitation.withdraw", email=email)
+    await log_action(request, "invitation.withdraw", email=email)
 
 
 @router.get("/accept/{token}", PUBLIC)
@@ -99,9 +99,9 @@ async def get_invitee(email: InvitedAddress) -> Invitee:
 
 
 @router.post("/accept/{token}", PUBLIC, 201)
-async def accept_invitation(call: Call, token: str, _: InvitedAddress, body: Acceptance) -> None:
-    password_hash = await hash_password(call, body.password)
-    user_id = await join_by_invitation(call, await invited_address(call.db, token), body.name)
+async def accept_invitation(request: Request, token: str, _: InvitedAddress, body: Acceptance) -> None:
+    password_hash = await hash_password(request, body.password)
+    user_id = await join_by_invitation(request, await invited_address(request.db, token), body.name)
     if user_id is None:
         raise not_found("Invitation")
-    await store_password(call.db, user_id, password_hash)
+    await store_password(request.db, user_id, password_hash)

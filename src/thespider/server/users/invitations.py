@@ -4,9 +4,9 @@ from typing_extensions import TypedDict
 
 from thespider.server.audit_log.service import log_action_by
 from thespider.server.caller import digest
+from thespider.server.context import RequestContext
 from thespider.server.db.pool import Db, rows
-from thespider.server.http.errors import not_found
-from thespider.server.http.request import Call
+from thespider.server.errors import not_found
 from thespider.server.users.queries import create_user
 
 
@@ -35,15 +35,15 @@ async def invited_address(db: Db, secret: str) -> str:
     raise not_found("Invitation")
 
 
-async def join_by_invitation(call: Call, email: str, name: str) -> str | None:
+async def join_by_invitation(context: RequestContext, email: str, name: str) -> str | None:
     """The id of a new user with the invitation's grants, or None if that address has no invitation."""
-    grants = await call.db.fetchrow(
+    grants = await context.db.fetchrow(
         """DELETE FROM invitations WHERE email = $1 AND expires_at > now()
            RETURNING grant_admin AS is_admin, grant_template_author AS can_manage_templates""",
         email,
     )
     if grants is None:
         return None
-    user_id = await create_user(call.db, name, email, verified=True, **dict(grants.items()))
-    await log_action_by(call, user_id, "invitation.accept", isAdmin=grants["is_admin"])
+    user_id = await create_user(context.db, name, email, verified=True, **dict(grants.items()))
+    await log_action_by(context, user_id, "invitation.accept", isAdmin=grants["is_admin"])
     return user_id

@@ -4,7 +4,7 @@ from typing import Any
 
 from thespider.schemas.accounts import AuthUser, Profile, User
 from thespider.server.db.pool import Db, row, rows
-from thespider.server.http.errors import conflict, not_found
+from thespider.server.errors import conflict, not_found
 
 LOCAL_EMAIL = "admin@thespider.localhost"
 

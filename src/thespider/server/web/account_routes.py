@@ -8,7 +8,7 @@ from starlette.responses import Response
 from thespider.server.auth.identities import linked_accounts
 from thespider.server.auth.tokens import tokens_of
 from thespider.server.http.access import COOKIE
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.projects.access import accessible_projects
 from thespider.server.users.time_zones import Zone, adopt_zone
 from thespider.server.validation import Body
@@ -24,8 +24,8 @@ def _zones() -> list[str]:
 
 
 @router.get("/account", COOKIE)
-async def show_account(call: Call) -> Response:
-    return await page(call, "account/profile.html", zones=_zones())
+async def show_account(request: Request) -> Response:
+    return await page(request, "account/profile.html", zones=_zones())
 
 
 class BrowserZone(Body):
@@ -33,19 +33,21 @@ class BrowserZone(Body):
 
 
 @router.post("/browser-zone", COOKIE)
-async def take_browser_zone(call: Call, body: BrowserZone) -> dict[str, bool]:
+async def take_browser_zone(request: Request, body: BrowserZone) -> dict[str, bool]:
     """Every page sends this while the account has no zone, so it follows each way of signing in."""
-    return {"adopted": await adopt_zone(call.db, call.caller.user_id, body.timezone)}
+    return {"adopted": await adopt_zone(request.db, request.caller.user_id, body.timezone)}
 
 
 @router.get("/authentication", COOKIE)
-async def show_ways_to_sign_in(call: Call) -> Response:
-    linked = [account["providerId"] for account in await linked_accounts(call.db, call.caller.user_id)]
-    return await page(call, "account/authentication.html", linked=linked, offered=await offered_providers(call))
+async def show_ways_to_sign_in(request: Request) -> Response:
+    linked = [account["providerId"] for account in await linked_accounts(request.db, request.caller.user_id)]
+    return await page(request, "account/authentication.html", linked=linked, offered=await offered_providers(request))
 
 
 @router.get("/tokens", COOKIE)
-async def show_tokens(call: Call) -> Response:
-    projects = {project["uid"]: project["selector"] for project in await accessible_projects(call.db, call.caller)}
-    tokens = await tokens_of(call.db, call.caller.user_id)
-    return await page(call, "account/tokens.html", tokens=tokens, projects=projects)
+async def show_tokens(request: Request) -> Response:
+    projects = {
+        project["uid"]: project["selector"] for project in await accessible_projects(request.db, request.caller)
+    }
+    tokens = await tokens_of(request.db, request.caller.user_id)
+    return await page(request, "account/tokens.html", tokens=tokens, projects=projects)

@@ -4,8 +4,8 @@ from pathlib import PurePath
 
 from starlette.responses import Response
 
+from thespider.server.errors import not_found
 from thespider.server.http.access import PUBLIC
-from thespider.server.http.errors import not_found
 from thespider.server.http.router import Router
 from thespider.server.web.assets import assets, version
 

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from thespider.server.audit_log.routes import MAX_SEARCH
 from thespider.server.audit_log.service import LoggedAction, logged_actions
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.web.pages import INSTANCE_ADMIN, PAGE_SIZE, WORKSPACE_ADMIN, Offset, page, page_router
 
 router = page_router()
@@ -27,19 +27,19 @@ _NAMED = {
 
 
 @router.get("/admin/audit-log", INSTANCE_ADMIN)
-async def show_audit_log(call: Call, q: Search = "", offset: Offset = 0) -> Response:
-    return await _log_page(call, "admin/audit_log.html", None, q, offset)
+async def show_audit_log(request: Request, q: Search = "", offset: Offset = 0) -> Response:
+    return await _log_page(request, "admin/audit_log.html", None, q, offset)
 
 
 @router.get("/workspaces/{workspace_id}/settings/audit-log", WORKSPACE_ADMIN)
-async def show_workspace_audit_log(call: Call, workspace_id: str, q: Search = "", offset: Offset = 0) -> Response:
-    return await _log_page(call, "workspace/audit_log.html", workspace_id, q, offset)
+async def show_workspace_audit_log(request: Request, workspace_id: str, q: Search = "", offset: Offset = 0) -> Response:
+    return await _log_page(request, "workspace/audit_log.html", workspace_id, q, offset)
 
 
-async def _log_page(call: Call, template: str, workspace_id: str | None, q: str, offset: int) -> Response:
-    entries = await logged_actions(call.db, workspace_id=workspace_id, q=q, limit=PAGE_SIZE + 1, offset=offset)
+async def _log_page(request: Request, template: str, workspace_id: str | None, q: str, offset: int) -> Response:
+    entries = await logged_actions(request.db, workspace_id=workspace_id, q=q, limit=PAGE_SIZE + 1, offset=offset)
     values = {"entries": entries, "facts_of": _facts_of, "names_workspaces": workspace_id is None}
-    return await page(call, template, **values, q=q, MAX_SEARCH=MAX_SEARCH, offset=offset)
+    return await page(request, template, **values, q=q, MAX_SEARCH=MAX_SEARCH, offset=offset)
 
 
 def _facts_of(entry: LoggedAction) -> list[tuple[str, str]]:

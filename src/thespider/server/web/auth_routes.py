@@ -9,9 +9,9 @@ from thespider.server.auth.cli_login_routes import APPROVE, waiting_login
 from thespider.server.auth.one_time_tokens import is_redeemable
 from thespider.server.auth.providers import PROVIDERS, configured_provider
 from thespider.server.auth.setup import may_set_up
+from thespider.server.errors import ApiError
 from thespider.server.http.access import COOKIE, PUBLIC
-from thespider.server.http.errors import ApiError
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.instance.queries import mail_settings, sign_in_options
 from thespider.server.users.invitations import invited_address
 from thespider.server.users.queries import has_account, has_users
@@ -20,70 +20,70 @@ from thespider.server.web.pages import page_router, render
 router = page_router()
 
 
-async def offered_providers(call: Call) -> list[str]:
-    options = cast(dict[str, bool], await sign_in_options(call.db))
+async def offered_providers(request: Request) -> list[str]:
+    options = cast(dict[str, bool], await sign_in_options(request.db))
     return [name for name in PROVIDERS if options.get(name)]
 
 
-async def _sends_mail(call: Call) -> bool:
-    return (await mail_settings(call.db, call.services.settings))["emailEnabled"]
+async def _sends_mail(request: Request) -> bool:
+    return (await mail_settings(request.db, request.services.settings))["emailEnabled"]
 
 
 @router.get("/login", PUBLIC)
-async def show_sign_in(call: Call, next: str = "/") -> Response:
+async def show_sign_in(request: Request, next: str = "/") -> Response:
     try:
-        next = own_path(call, next).replace("{", "%7B")  # or forms.js would fill it in
+        next = own_path(request, next).replace("{", "%7B")  # or forms.js would fill it in
     except ApiError:
         next = "/"
-    if not await has_users(call.db):
-        return redirect(call, "/setup")
-    if call.known_caller and not call.query_params.keys() & {"error", "notice"}:
-        return redirect(call, next)
-    return render(call, "door/sign_in.html", next=next, providers=await offered_providers(call))
+    if not await has_users(request.db):
+        return redirect(request, "/setup")
+    if request.known_caller and not request.query_params.keys() & {"error", "notice"}:
+        return redirect(request, next)
+    return render(request, "door/sign_in.html", next=next, providers=await offered_providers(request))
 
 
 @router.get("/signed-in", COOKIE)
-async def show_signed_in(call: Call) -> Response:
+async def show_signed_in(request: Request) -> Response:
     """Where a second tab ends up, when the first holds a form whose session has expired."""
-    return render(call, "door/signed_in.html")
+    return render(request, "door/signed_in.html")
 
 
 @router.get("/setup", PUBLIC)
-async def show_set_up(call: Call, token: str = "") -> Response:
-    if await has_users(call.db):
-        return redirect(call, "/login")
+async def show_set_up(request: Request, token: str = "") -> Response:
+    if await has_users(request.db):
+        return redirect(request, "/login")
     providers = [name for name in PROVIDERS if configured_provider(name)]
-    allowed = may_set_up(call.services.settings, token)
-    return render(call, "door/set_up.html", token=token, allowed=allowed, providers=providers)
+    allowed = may_set_up(request.services.settings, token)
+    return render(request, "door/set_up.html", token=token, allowed=allowed, providers=providers)
 
 
 @router.get("/invite/{token}", PUBLIC)
-async def show_invitation(call: Call, token: str) -> Response:
+async def show_invitation(request: Request, token: str) -> Response:
     try:
-        email = await invited_address(call.db, token)
+        email = await invited_address(request.db, token)
     except ApiError:
         email = None
-    if email is None or await has_account(call.db, email):
-        return render(call, "door/dead_invitation.html", 404)
-    return render(call, "door/invitation.html", token=token, email=email, providers=await offered_providers(call))
+    if email is None or await has_account(request.db, email):
+        return render(request, "door/dead_invitation.html", 404)
+    return render(request, "door/invitation.html", token=token, email=email, providers=await offered_providers(request))
 
 
 @router.get("/forgot-password", PUBLIC)
-async def show_lost_password(call: Call) -> Response:
-    return render(call, "door/lost_password.html", mail=await _sends_mail(call))
+async def show_lost_password(request: Request) -> Response:
+    return render(request, "door/lost_password.html", mail=await _sends_mail(request))
 
 
 @router.get("/reset-password/{token}", PUBLIC)
-async def show_password_reset(call: Call, token: str) -> Response:
-    if not await is_redeemable(call.db, "reset", token):
-        return render(call, "door/dead_reset_link.html", 404, mail=await _sends_mail(call))
-    return render(call, "door/reset_password.html", token=token)
+async def show_password_reset(request: Request, token: str) -> Response:
+    if not await is_redeemable(request.db, "reset", token):
+        return render(request, "door/dead_reset_link.html", 404, mail=await _sends_mail(request))
+    return render(request, "door/reset_password.html", token=token)
 
 
 @router.get("/approve", APPROVE)
-async def show_approval(call: Call, code: str = "") -> Response:
+async def show_approval(request: Request, code: str = "") -> Response:
     try:
-        login = await waiting_login(call.db, code)
+        login = await waiting_login(request.db, code)
     except ApiError:
         login = None
-    return render(call, "door/approval.html", login=login, code=code)
+    return render(request, "door/approval.html", login=login, code=code)

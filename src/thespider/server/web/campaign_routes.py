@@ -11,7 +11,7 @@ from thespider.server.campaigns.comparison import compare
 from thespider.server.findings.queries.listing import records
 from thespider.server.gate.new_findings import judge
 from thespider.server.http.access import COOKIE
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router, render
 
 router = page_router("/projects/{project_id}")
@@ -20,18 +20,18 @@ _LISTED = 10  # findings of a group
 
 
 @router.get("/campaigns", COOKIE)
-async def show_campaigns(call: Call, offset: Offset = 0) -> Response:
+async def show_campaigns(request: Request, offset: Offset = 0) -> Response:
     wanted = progress.CampaignFilter(limit=PAGE_SIZE + 1, offset=offset)
-    campaigns = await progress.list_campaigns(call.db, call.origin, call.project["id"], wanted)
-    return await page(call, "campaigns/list.html", campaigns=campaigns, offset=offset)
+    campaigns = await progress.list_campaigns(request.db, request.origin, request.project["id"], wanted)
+    return await page(request, "campaigns/list.html", campaigns=campaigns, offset=offset)
 
 
 @router.get("/campaigns/{campaign_id}", COOKIE)
-async def show_campaign(call: Call, campaign_id: Id) -> Response:
+async def show_campaign(request: Request, campaign_id: Id) -> Response:
     """A merge base's campaign is shown as part of its pull request's."""
-    db, project_id = call.db, call.project["id"]
+    db, project_id = request.db, request.project["id"]
     campaign = await progress.get_campaign(
-        db, call.origin, project_id, await progress.root_of(db, project_id, campaign_id)
+        db, request.origin, project_id, await progress.root_of(db, project_id, campaign_id)
     )
     slices = await progress.list_slices(db, campaign["id"])
     columns, grid = _grid(slices)
@@ -40,7 +40,7 @@ async def show_campaign(call: Call, campaign_id: Id) -> Response:
         if each["failure"] and each["status"] in ("failed", "retryable"):
             failures[each["failure"], each["model_code"]].append(each)
     return await page(
-        call,
+        request,
         "campaigns/campaign.html",
         campaign=campaign,
         columns=columns,
@@ -48,14 +48,14 @@ async def show_campaign(call: Call, campaign_id: Id) -> Response:
         grid=grid,
         failures=failures,
         coverage=None if campaign["kind"] == "import" else await progress.coverage(db, campaign["id"]),
-        comparison=await compare(db, call.origin, campaign, _LISTED),
-        gate=await _gate(call, campaign) if campaign["base_commit"] else None,
+        comparison=await compare(db, request.origin, campaign, _LISTED),
+        gate=await _gate(request, campaign) if campaign["base_commit"] else None,
     )
 
 
-async def _gate(call: Call, campaign: Campaign) -> dict[str, object]:
-    result, new = await judge(call.db, campaign)
-    findings = await records(call.db, campaign["project_id"], new[:_LISTED], call.origin)
+async def _gate(request: Request, campaign: Campaign) -> dict[str, object]:
+    result, new = await judge(request.db, campaign)
+    findings = await records(request.db, campaign["project_id"], new[:_LISTED], request.origin)
     return {"result": result, "total": len(new), "findings": findings}
 
 
@@ -70,6 +70,6 @@ def _grid(slices: list[Slice]) -> tuple[list[tuple[str, str]], dict[tuple[bool, 
 
 
 @router.get("/slices/{slice_id}", COOKIE)
-async def show_attempts(call: Call, slice_id: Id) -> Response:
-    attempts = await progress.list_attempts(call.db, call.project["id"], slice_id)
-    return render(call, "campaigns/attempts.html", attempts=attempts)
+async def show_attempts(request: Request, slice_id: Id) -> Response:
+    attempts = await progress.list_attempts(request.db, request.project["id"], slice_id)
+    return render(request, "campaigns/attempts.html", attempts=attempts)

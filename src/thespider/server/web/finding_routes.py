@@ -14,13 +14,13 @@ from thespider.schemas.reports import Id
 from thespider.server.campaigns.progress import CampaignFilter, list_campaigns
 from thespider.server.coverage.queries import project_coverage
 from thespider.server.dashboard.stats import standings
+from thespider.server.errors import ApiError, invalid
 from thespider.server.findings.queries.detail import show_finding
 from thespider.server.findings.queries.filters import Filters, condition
 from thespider.server.findings.queries.listing import list_findings, ordered_ids, records
 from thespider.server.findings.side_branches import count_on_side_branches
 from thespider.server.http.access import COOKIE
-from thespider.server.http.errors import ApiError, invalid
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.projects.access import accessible_projects
 from thespider.server.projects.queries import audit_settings
 from thespider.server.web.finding_view import FindingView
@@ -31,9 +31,9 @@ router = page_router()
 _SUGGESTIONS = 8
 
 
-def _filters(call: Call) -> Filters:
+def _filters(request: Request) -> Filters:
     """The list's own, except that the page starts with the actionable findings of the project's profile."""
-    given = {"status": "actionable", "profile": call.project["mode"], **call.query_params}
+    given = {"status": "actionable", "profile": request.project["mode"], **request.query_params}
     try:
         return Filters.model_validate(given | {"status": None} if given["status"] == "all" else given)
     except ValidationError as error:
@@ -41,15 +41,15 @@ def _filters(call: Call) -> Filters:
         raise invalid(problem["loc"][:1], problem) from error
 
 
-async def _view(call: Call, finding_id: int) -> FindingView:
-    return FindingView(call.project, await show_finding(call.db, call.project, finding_id, call.origin))
+async def _view(request: Request, finding_id: int) -> FindingView:
+    return FindingView(request.project, await show_finding(request.db, request.project, finding_id, request.origin))
 
 
 @router.get("/projects/{project_id}/findings", COOKIE)
-async def show_findings(call: Call, finding: Id | None = None) -> Response:
-    db, project, filters = call.db, call.project, _filters(call)
-    coverage = await project_coverage(call, filters.profile)
-    listed = await list_findings(db, project["id"], filters, call.origin, limit=PAGE_SIZE)
+async def show_findings(request: Request, finding: Id | None = None) -> Response:
+    db, project, filters = request.db, request.project, _filters(request)
+    coverage = await project_coverage(request, filters.profile)
+    listed = await list_findings(db, project["id"], filters, request.origin, limit=PAGE_SIZE)
     shown = finding or next((each["id"] for each in listed["findings"]), None)
     totals = {}
     if not listed["findings"]:
@@ -58,45 +58,47 @@ async def show_findings(call: Call, finding: Id | None = None) -> Response:
     is_reserved = (await audit_settings(db, project["uid"]))["adminsAcceptRisk"]
     query = urlencode(filters.model_dump(exclude_defaults=True))
     return await page(
-        call,
+        request,
         "findings/page.html",
         **listed,
         filters=filters,
-        view=shown and await _view(call, shown),
+        view=shown and await _view(request, shown),
         totals=totals,
         on_side_branches=await count_on_side_branches(db, project["id"], coverage["profile"]),
         coverage=coverage,
-        has_campaigns=bool(shown or await list_campaigns(db, call.origin, project["id"], CampaignFilter(limit=1))),
-        may_accept=not is_reserved or call.caller.has_role(project["workspace_id"], "admin"),
+        has_campaigns=bool(shown or await list_campaigns(db, request.origin, project["id"], CampaignFilter(limit=1))),
+        may_accept=not is_reserved or request.caller.has_role(project["workspace_id"], "admin"),
         export_url=f"/v1/projects/{project['id']}/findings/export?{query}",
         export_limit=EXPORT_LIMIT,
     )
 
 
 @router.get("/projects/{project_id}/findings/rows", COOKIE)
-async def show_rows(call: Call, offset: Offset = 0) -> Response:
-    filters = _filters(call)
-    listed = await list_findings(call.db, call.project["id"], filters, call.origin, limit=2 * PAGE_SIZE, offset=offset)
-    return render(call, "findings/rows.html", **listed)
+async def show_rows(request: Request, offset: Offset = 0) -> Response:
+    filters = _filters(request)
+    listed = await list_findings(
+        request.db, request.project["id"], filters, request.origin, limit=2 * PAGE_SIZE, offset=offset
+    )
+    return render(request, "findings/rows.html", **listed)
 
 
 @router.get("/projects/{project_id}/findings/{finding_id}/detail", COOKIE)
-async def show_detail(call: Call, finding_id: Id) -> Response:
-    return render(call, "findings/detail.html", view=await _view(call, finding_id))
+async def show_detail(request: Request, finding_id: Id) -> Response:
+    return render(request, "findings/detail.html", view=await _view(request, finding_id))
 
 
 @router.get("/projects/{project_id}/findings/{finding_id}/packet", COOKIE)
-async def show_packet(call: Call, finding_id: Id) -> Response:
+async def show_packet(request: Request, finding_id: Id) -> Response:
     """What `findings packet` prints."""
     from thespider.formats.exporters.packet import render_packet
 
-    project = call.project
+    project = request.project
     packet = render_packet(
-        dict(await show_finding(call.db, project, finding_id, call.origin)),
+        dict(await show_finding(request.db, project, finding_id, request.origin)),
         project=project["selector"],
         project_id=project["id"],
-        profile=_filters(call).profile or project["mode"],
-        server=call.origin,
+        profile=_filters(request).profile or project["mode"],
+        server=request.origin,
         generated_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         redact=False,
     )
@@ -104,25 +106,27 @@ async def show_packet(call: Call, finding_id: Id) -> Response:
 
 
 @router.get("/projects/{project_id}/finding-search", COOKIE)
-async def search_project(call: Call, q: str = "") -> Response:
-    return await _suggest(call, [call.project], q)
+async def search_project(request: Request, q: str = "") -> Response:
+    return await _suggest(request, [request.project], q)
 
 
 @router.get("/workspaces/{workspace_id}/finding-search", COOKIE)
-async def search_workspace(call: Call, workspace_id: str, q: str = "") -> Response:
-    projects = await accessible_projects(call.db, call.caller)
-    return await _suggest(call, [project for project in projects if project["workspace_id"] == workspace_id], q)
+async def search_workspace(request: Request, workspace_id: str, q: str = "") -> Response:
+    projects = await accessible_projects(request.db, request.caller)
+    return await _suggest(request, [project for project in projects if project["workspace_id"] == workspace_id], q)
 
 
-async def _suggest(call: Call, projects: list[Project], typed: str) -> Response:
+async def _suggest(request: Request, projects: list[Project], typed: str) -> Response:
     """A number is also tried as a finding's id."""
     number, found = typed.removeprefix("#"), list[tuple[Project, FindingRecord]]()
     matching = Filters.model_validate({"q": typed, "allBranches": True})
     for project in projects:
         if number.isascii() and number.isdigit() and len(number) < 19:
             with suppress(ApiError):
-                found.insert(0, (project, (await show_finding(call.db, project, int(number), call.origin))["finding"]))
+                found.insert(
+                    0, (project, (await show_finding(request.db, project, int(number), request.origin))["finding"])
+                )
         if (room := _SUGGESTIONS - len(found)) > 0:
-            ids = await ordered_ids(call.db, condition(project["id"], matching), "priority", room)
-            found += [(project, each) for each in await records(call.db, project["id"], ids, call.origin)]
-    return render(call, "findings/suggestions.html", found=found)
+            ids = await ordered_ids(request.db, condition(project["id"], matching), "priority", room)
+            found += [(project, each) for each in await records(request.db, project["id"], ids, request.origin)]
+    return render(request, "findings/suggestions.html", found=found)

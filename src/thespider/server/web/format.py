@@ -68,6 +68,6 @@ def ago(context: Context, instant: str | None, otherwise: str = "–") -> str:
     text = (
         f"{elapsed(seconds)} ago" if seconds >= 60 else f"in {_remaining(-seconds)}" if seconds <= -60 else "just now"
     )
-    caller = context["call"].known_caller
+    caller = context["request"].known_caller
     exact = moment.astimezone(ZoneInfo(caller.timezone) if caller and caller.timezone else UTC)
     return Markup('<time datetime="{}" title="{}">{}</time>').format(instant, f"{exact:%Y-%m-%d %H:%M:%S %Z}", text)

@@ -2,17 +2,18 @@
 
 from starlette.responses import Response
 
+from thespider.server.errors import ApiError, not_found
 from thespider.server.http.access import PUBLIC
-from thespider.server.http.errors import ApiError, not_found
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
+from thespider.server.http.responses import error_response
 from thespider.server.http.router import Router
 from thespider.server.web.pages import refusal_page
 
 
-def _refuse(call: Call, refusal: ApiError) -> Response:
-    if "text/html" in call.headers.get("accept", "") and not call.url.path.startswith(("/api/", "/v1/")):
-        return refusal_page(call, not_found("Page"))
-    return not_found("Route").response()
+def _refuse(request: Request, refusal: ApiError) -> Response:
+    if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith(("/api/", "/v1/")):
+        return refusal_page(request, not_found("Page"))
+    return error_response(not_found("Route"))
 
 
 router = Router(documented=False, refuse=_refuse)

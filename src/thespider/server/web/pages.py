@@ -10,9 +10,9 @@ from starlette.responses import HTMLResponse, Response
 
 from thespider.server.auth.auth_replies import redirect
 from thespider.server.auth.sessions import set_cookie
+from thespider.server.errors import ApiError
 from thespider.server.http.access import SESSIONS, Access
-from thespider.server.http.errors import ApiError
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.web.assets import HERE, asset_url
 from thespider.server.web.sidebar import WORKSPACE_COOKIE, frame_of
@@ -64,31 +64,31 @@ def templates() -> "Environment":
     return environment
 
 
-def link(call: Call, path: str | None = None, /, **changes: object) -> str:
+def link(request: Request, path: str | None = None, /, **changes: object) -> str:
     """This page's URL, or `path`, with its query changed. None drops a parameter."""
-    query = {name: value for name, value in {**call.query_params, **changes}.items() if value not in (None, "")}
-    return (path or call.url.path) + (f"?{urlencode(query)}" if query else "")
+    query = {name: value for name, value in {**request.query_params, **changes}.items() if value not in (None, "")}
+    return (path or request.url.path) + (f"?{urlencode(query)}" if query else "")
 
 
-def render(call: Call, template: str, status: int = 200, /, **values: object) -> Response:
+def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
     """A page with no sidebar, or a part of one that a script asked for."""
-    return HTMLResponse(templates().get_template(template).render(call=call, **values), status, HEADERS)
+    return HTMLResponse(templates().get_template(template).render(request=request, **values), status, HEADERS)
 
 
-async def page(call: Call, template: str, /, **values: object) -> Response:
+async def page(request: Request, template: str, /, **values: object) -> Response:
     """A template that extends `layout.html`. It also gets `call` and `frame`."""
-    frame = await frame_of(call)
-    response = render(call, template, frame=frame, **values)
-    if frame.workspace and frame.workspace["id"] != call.cookies.get(WORKSPACE_COOKIE):
-        set_cookie(call, response, WORKSPACE_COOKIE, frame.workspace["id"], timedelta(days=365))
+    frame = await frame_of(request)
+    response = render(request, template, frame=frame, **values)
+    if frame.workspace and frame.workspace["id"] != request.cookies.get(WORKSPACE_COOKIE):
+        set_cookie(request, response, WORKSPACE_COOKIE, frame.workspace["id"], timedelta(days=365))
     return response
 
 
-def refusal_page(call: Call, refusal: ApiError) -> Response:
+def refusal_page(request: Request, refusal: ApiError) -> Response:
     if refusal.status == 401:
-        here = call.url.path + (f"?{call.url.query}" if call.url.query else "")
-        return redirect(call, "/login" if here == "/" else f"/login?{urlencode({'next': here})}")
-    response = render(call, "refusal.html", refusal.status, refusal=refusal)
+        here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
+        return redirect(request, "/login" if here == "/" else f"/login?{urlencode({'next': here})}")
+    response = render(request, "refusal.html", refusal.status, refusal=refusal)
     response.headers.update(refusal.headers or {})
     return response
 

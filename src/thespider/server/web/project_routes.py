@@ -17,7 +17,7 @@ from thespider.server.findings.queries.filters import Filters, condition
 from thespider.server.findings.queries.listing import ordered_ids, records
 from thespider.server.findings.side_branches import count_on_side_branches
 from thespider.server.http.access import COOKIE
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.projects.queries import audit_settings
 from thespider.server.web.charts import Point
 from thespider.server.web.format import dollars
@@ -28,21 +28,21 @@ router = page_router("/projects/{project_id}")
 
 
 @router.get("", COOKIE)
-async def show_dashboard(call: Call, profile: Profile | None = None) -> Response:
-    db, project_id, profile = call.db, call.project["id"], profile or call.project["mode"]
-    coverage = await coverage_detail(call, profile)
-    days = await trend(db, project_id, profile, call.caller.timezone)
+async def show_dashboard(request: Request, profile: Profile | None = None) -> Response:
+    db, project_id, profile = request.db, request.project["id"], profile or request.project["mode"]
+    coverage = await coverage_detail(request, profile)
+    days = await trend(db, project_id, profile, request.caller.timezone)
     actionable = condition(project_id, Filters.model_validate({"status": "actionable", "profile": profile}))
-    campaigns = await list_campaigns(db, call.origin, project_id, CampaignFilter(profile=profile, limit=5))
+    campaigns = await list_campaigns(db, request.origin, project_id, CampaignFilter(profile=profile, limit=5))
     return await page(
-        call,
+        request,
         "project/dashboard.html",
         profile=profile,
         standing=(await standings(db, {project_id: profile}))[project_id],
-        activity=(await overview(call, [call.project]))[0],
+        activity=(await overview(request, [request.project]))[0],
         dates=[f"{date.fromisoformat(day['date']):%b %-d}" for day in days],
         trend={severity: [day["open"][severity] for day in days] for severity in SEVERITIES},
-        urgent=await records(db, project_id, await ordered_ids(db, actionable, "priority", 5), call.origin),
+        urgent=await records(db, project_id, await ordered_ids(db, actionable, "priority", 5), request.origin),
         campaigns=campaigns,
         coverage=coverage,
         on_side_branches=await count_on_side_branches(db, project_id, profile),
@@ -50,21 +50,21 @@ async def show_dashboard(call: Call, profile: Profile | None = None) -> Response
 
 
 @router.get("/models", COOKIE)
-async def show_scoreboard(call: Call, profile: Profile | None = None) -> Response:
-    models = await scoreboard(call.db, call.project["id"], profile)
+async def show_scoreboard(request: Request, profile: Profile | None = None) -> Response:
+    models = await scoreboard(request.db, request.project["id"], profile)
     points = [
         Point(model["model_name"], model["cost_usd"], model["confirmed"])
         for model in models
         if model["cost_usd"] is not None and format_usd(model["cost_usd"], model["cost_is_partial"]) != UNKNOWN
     ]
-    return await page(call, "project/models.html", profile=profile, models=models, points=points, dollars=dollars)
+    return await page(request, "project/models.html", profile=profile, models=models, points=points, dollars=dollars)
 
 
 @router.get("/settings", WORKSPACE_ADMIN)
-async def show_project_settings(call: Call) -> Response:
-    db, project = call.db, call.project
+async def show_project_settings(request: Request) -> Response:
+    db, project = request.db, request.project
     return await page(
-        call,
+        request,
         "project/settings.html",
         audit=await audit_settings(db, project["uid"]),
         members=await project_members_of(db, project["uid"]),

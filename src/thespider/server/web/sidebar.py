@@ -7,7 +7,7 @@ from thespider.schemas.campaigns import Project
 from thespider.schemas.coverage import BranchCoverage
 from thespider.schemas.workspaces import LedgerProject, OwnWorkspace
 from thespider.server.coverage.queries import coverages
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.projects.access import accessible_projects
 from thespider.server.projects.queries import projects_of
 from thespider.server.users.queries import profile_of
@@ -28,11 +28,11 @@ class Frame:
     coverage: dict[int, BranchCoverage]  # of `projects`, by id
 
 
-async def frame_of(call: Call) -> Frame:
-    db, caller = call.db, call.caller
-    project: Project | None = getattr(call, "project", None)
-    wanted = project["workspace_id"] if project else call.path_params.get("workspace_id")
-    wanted = wanted or call.cookies.get(WORKSPACE_COOKIE)
+async def frame_of(request: Request) -> Frame:
+    db, caller = request.db, request.caller
+    project: Project | None = getattr(request, "project", None)
+    wanted = project["workspace_id"] if project else request.path_params.get("workspace_id")
+    wanted = wanted or request.cookies.get(WORKSPACE_COOKIE)
     workspaces = await workspaces_of(db, caller.user_id)
     workspace = min(
         workspaces, key=lambda each: (each["id"] != wanted, bool(each["archivedAt"]), not each["role"]), default=None
@@ -43,6 +43,6 @@ async def frame_of(call: Call) -> Frame:
     looks = {each["id"]: each for each in await projects_of(db, workspace["id"])}
     projects = [each for each in await accessible_projects(db, caller) if each["uid"] in looks]
     projects.sort(key=lambda each: each["name"].casefold())
-    covered = await coverages(call, {listed["id"]: listed["mode"] for listed in projects})
+    covered = await coverages(request, {listed["id"]: listed["mode"] for listed in projects})
     is_admin = caller.has_role(workspace["id"], "admin")
     return Frame(user, workspaces, workspace, is_admin, projects, looks, project, covered)

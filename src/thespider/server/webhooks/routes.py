@@ -10,9 +10,9 @@ from thespider.schemas.reports import Id
 from thespider.schemas.webhooks import EVENTS, CreatedWebhook, Event, Webhook, WebhookDelivery
 from thespider.server.audit_log.service import log_action
 from thespider.server.db.pool import Db, rows
+from thespider.server.errors import bad_request, conflict, not_found
 from thespider.server.http.access import Access, Throttle
-from thespider.server.http.errors import bad_request, conflict, not_found
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.validation import Body, length
 from thespider.server.webhooks.destinations import Refused, check_url
@@ -35,59 +35,59 @@ class NewWebhook(Body):
 
 
 @router.get("", ADMINS)
-async def list_webhooks(call: Call, workspace_id: str) -> list[Webhook]:
-    return await _webhooks(call.db, workspace_id)
+async def list_webhooks(request: Request, workspace_id: str) -> list[Webhook]:
+    return await _webhooks(request.db, workspace_id)
 
 
 @router.post("", CHANGE, 201)
-async def create_webhook(call: Call, workspace_id: str, body: NewWebhook) -> CreatedWebhook:
+async def create_webhook(request: Request, workspace_id: str, body: NewWebhook) -> CreatedWebhook:
     """Without a project, it hears of all the workspace's."""
     try:
         check_url(body.url)
     except Refused as refusal:
         raise bad_request(f"url: {refusal}") from refusal
     query = "SELECT id FROM projects WHERE workspace_id = $1 AND uid = $2"
-    project_id = await call.db.fetchval(query, workspace_id, body.project_id)
+    project_id = await request.db.fetchval(query, workspace_id, body.project_id)
     if body.project_id is not None and project_id is None:
         raise not_found("Project")
-    if len(await _webhooks(call.db, workspace_id)) >= MAX_WEBHOOKS:
+    if len(await _webhooks(request.db, workspace_id)) >= MAX_WEBHOOKS:
         raise conflict(f"A workspace can have {MAX_WEBHOOKS} webhooks; remove one first")
-    [(id, salt)] = await call.db.fetch(
+    [(id, salt)] = await request.db.fetch(
         "INSERT INTO webhooks (workspace_id, project_id, url, events) VALUES ($1, $2, $3, $4) RETURNING id, salt",
         *(workspace_id, project_id, body.url, sorted(set(body.events))),
     )
-    webhook = await _webhook(call.db, workspace_id, id)
-    await _log(call, "webhook.create", workspace_id, webhook)
-    return cast(CreatedWebhook, {**webhook, "secret": signing_secret(call.services.settings, salt)})
+    webhook = await _webhook(request.db, workspace_id, id)
+    await _log(request, "webhook.create", workspace_id, webhook)
+    return cast(CreatedWebhook, {**webhook, "secret": signing_secret(request.services.settings, salt)})
 
 
 @router.delete("/{webhook_id}", ADMINS, 204)
-async def delete_webhook(call: Call, workspace_id: str, webhook_id: Id) -> None:
+async def delete_webhook(request: Request, workspace_id: str, webhook_id: Id) -> None:
     """Its pending deliveries go with it."""
-    await _log(call, "webhook.delete", workspace_id, await _webhook(call.db, workspace_id, webhook_id))
-    await call.db.execute("DELETE FROM webhooks WHERE id = $1", webhook_id)
+    await _log(request, "webhook.delete", workspace_id, await _webhook(request.db, workspace_id, webhook_id))
+    await request.db.execute("DELETE FROM webhooks WHERE id = $1", webhook_id)
 
 
 @router.post("/{webhook_id}/ping", PING, 202)
-async def ping_webhook(call: Call, workspace_id: str, webhook_id: Id) -> WebhookDelivery:
+async def ping_webhook(request: Request, workspace_id: str, webhook_id: Id) -> WebhookDelivery:
     """Queue an event of the type `ping`."""
-    await _webhook(call.db, workspace_id, webhook_id)
-    if not (queued := await queue(call.db, [webhook_id], "ping", {"webhook_id": webhook_id})):
+    await _webhook(request.db, workspace_id, webhook_id)
+    if not (queued := await queue(request.db, [webhook_id], "ping", {"webhook_id": webhook_id})):
         raise not_found("Webhook")
-    return (await _deliveries(call.db, webhook_id, queued[0]))[0]
+    return (await _deliveries(request.db, webhook_id, queued[0]))[0]
 
 
 @router.get("/{webhook_id}/deliveries", ADMINS)
-async def list_deliveries(call: Call, workspace_id: str, webhook_id: Id) -> list[WebhookDelivery]:
+async def list_deliveries(request: Request, workspace_id: str, webhook_id: Id) -> list[WebhookDelivery]:
     """The newest 100."""
-    await _webhook(call.db, workspace_id, webhook_id)
-    return await _deliveries(call.db, webhook_id)
+    await _webhook(request.db, workspace_id, webhook_id)
+    return await _deliveries(request.db, webhook_id)
 
 
-async def _log(call: Call, action: str, workspace_id: str, webhook: Webhook) -> None:
+async def _log(request: Request, action: str, workspace_id: str, webhook: Webhook) -> None:
     host = urlsplit(webhook["url"]).netloc  # the path can be a secret
     await log_action(
-        call,
+        request,
         action,
         workspace_id,
         id=webhook["id"],

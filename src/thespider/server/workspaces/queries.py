@@ -4,7 +4,7 @@ import uuid
 
 from thespider.schemas.workspaces import OwnWorkspace, Workspace
 from thespider.server.db.pool import Db, act_as, row, rows
-from thespider.server.http.errors import not_found
+from thespider.server.errors import not_found
 
 _COLUMNS = """w.id, slug, name, accent_color AS "accentColor", logo_url AS "logoUrl", '{}'::json AS settings,
               iso(w.created_at) AS "createdAt", iso(archived_at) AS "archivedAt" """

@@ -59,7 +59,7 @@ def command(
       thespider import strict=a.sarif default=b.sarif --complete
       semgrep scan --json | thespider import -
     """
-    from thespider.agent.imported_places import name_functions
+    from thespider.agent.tracking.imported_locations import name_functions
     from thespider.schemas.claims import MAX_REPORTS
     from thespider.schemas.plans import Import
 

@@ -8,25 +8,26 @@ from starlette.responses import StreamingResponse
 
 from thespider.schemas.findings import EXPORT_LIMIT, FindingRecord
 from thespider.server.db.pool import Db
+from thespider.server.errors import ApiError
 from thespider.server.findings.queries.filters import Filters, condition
 from thespider.server.findings.queries.listing import ordered_ids, records
 from thespider.server.findings.queries.report_records import encoded_reports
 from thespider.server.findings.unit_of_work import force_custom_plan
 from thespider.server.http.access import MIB
-from thespider.server.http.errors import JSON, ApiError
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
+from thespider.server.http.responses import JSON
 
 _AT_ONCE = 1000  # findings, or reports
 
 
-async def download(call: Call, filters: Filters) -> StreamingResponse:
+async def download(request: Request, filters: Filters) -> StreamingResponse:
     """It passes through a file: a slow reader then holds no snapshot, and a failure is never half a document."""
-    sent = {name: value for name, value in call.query_params.items() if value and name in Filters.model_fields}
-    await call.end(commit=True)
+    sent = {name: value for name, value in request.query_params.items() if value and name in Filters.model_fields}
+    await request.end(commit=True)
     file = SpooledTemporaryFile(4 * MIB)  # noqa: SIM115
     try:
-        async with call.later(snapshot=True) as db:
-            async for piece in _pieces(call, db, filters, sent):
+        async with request.later(snapshot=True) as db:
+            async for piece in _pieces(request, db, filters, sent):
                 file.write(piece)
     except BaseException:
         file.close()
@@ -38,13 +39,13 @@ async def download(call: Call, filters: Filters) -> StreamingResponse:
             while piece := file.read(MIB):
                 yield piece
 
-    name = f"thespider-findings-project-{call.project['id']}.json"
+    name = f"thespider-findings-project-{request.project['id']}.json"
     headers = {"Content-Length": str(file.tell()), "Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(read(), headers=headers, media_type=JSON)
 
 
-async def _pieces(call: Call, db: Db, filters: Filters, sent: Mapping[str, str]) -> AsyncIterator[bytes]:
-    project = call.project
+async def _pieces(request: Request, db: Db, filters: Filters, sent: Mapping[str, str]) -> AsyncIterator[bytes]:
+    project = request.project
     await force_custom_plan(db)
     ids = await ordered_ids(db, condition(project["id"], filters), filters.sort, EXPORT_LIMIT + 1)
     if len(ids) > EXPORT_LIMIT:
@@ -60,7 +61,7 @@ async def _pieces(call: Call, db: Db, filters: Filters, sent: Mapping[str, str])
     yield msgspec.json.encode(head)[:-1] + b',"findings":['
     separator = b""
     for start in range(0, len(ids), _AT_ONCE):
-        for findings in _runs(await records(db, project["id"], ids[start : start + _AT_ONCE], call.origin)):
+        for findings in _runs(await records(db, project["id"], ids[start : start + _AT_ONCE], request.origin)):
             reports = await encoded_reports(db, [finding["id"] for finding in findings])
             nested = [{**finding, "reports": reports[finding["id"]]} for finding in findings]
             yield separator + msgspec.json.encode(nested)[1:-1]

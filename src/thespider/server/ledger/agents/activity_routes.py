@@ -7,9 +7,9 @@ from fastapi import Query
 from thespider.schemas.agents import AgentEntry, AgentName, AgentStats
 from thespider.schemas.entries import Counted
 from thespider.server.db.pool import rows
+from thespider.server.errors import not_found
 from thespider.server.http.access import AGENTS, Access
-from thespider.server.http.errors import not_found
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.ledger.access import MAX_BODY, THROTTLE
 from thespider.server.ledger.agents.entries import agent_entries, agent_stats, matching_agent_work
@@ -33,50 +33,50 @@ SEE = Access("read", switch="agents")
 
 
 @router.post("/agent-events", INGEST)
-async def post_agent_events(call: Call, body: SessionEvents) -> AgentEntry:
+async def post_agent_events(request: Request, body: SessionEvents) -> AgentEntry:
     """Events that are known already are skipped. The entry is summed up again from all of the session's."""
-    return await ingest_events(call.db, call.caller, body)
+    return await ingest_events(request.db, request.caller, body)
 
 
 @router.post("/agent-events/finalize", INGEST)
-async def finalize_agent_session(call: Call, body: SessionEnd) -> AgentEntry:
-    return await finalize_session(call.db, call.caller, body)
+async def finalize_agent_session(request: Request, body: SessionEnd) -> AgentEntry:
+    return await finalize_session(request.db, request.caller, body)
 
 
 @router.post("/agent-entries", INGEST)
-async def post_agent_summary(call: Call, body: SessionSummary) -> AgentEntry:
+async def post_agent_summary(request: Request, body: SessionSummary) -> AgentEntry:
     """For agents that total their own sessions. It replaces the session's entry."""
-    return await ingest_summary(call.db, call.caller, body)
+    return await ingest_summary(request.db, request.caller, body)
 
 
 @router.get("/agent-entries", SEE)
-async def list_agent_entries(call: Call, page: Annotated[AgentPage, Query()]) -> list[AgentEntry]:
-    where = matching_agent_work(call.caller, page)
-    return await agent_entries(call.db, where, zone_of(call.caller), page.limit, page.offset)
+async def list_agent_entries(request: Request, page: Annotated[AgentPage, Query()]) -> list[AgentEntry]:
+    where = matching_agent_work(request.caller, page)
+    return await agent_entries(request.db, where, zone_of(request.caller), page.limit, page.offset)
 
 
 @router.get("/agent-entries/stats", SEE)
-async def get_agent_stats(call: Call, period: Annotated[AgentPeriod, Query()]) -> AgentStats:
-    return await agent_stats(call.db, call.caller, period)
+async def get_agent_stats(request: Request, period: Annotated[AgentPeriod, Query()]) -> AgentStats:
+    return await agent_stats(request.db, request.caller, period)
 
 
 @router.get("/agent-entries/agents", SEE)
-async def list_active_agents(call: Call, workspaceId: Id) -> list[AgentName]:
+async def list_active_agents(request: Request, workspaceId: Id) -> list[AgentName]:
     """The caller's own agents that have entries in the workspace."""
-    call.caller.require_role(workspaceId, "member")
+    request.caller.require_role(workspaceId, "member")
     query = """SELECT id, type, name FROM agents a WHERE user_id = $1 AND archived_at IS NULL
                AND EXISTS (SELECT FROM agent_entries WHERE agent_id = a.id AND workspace_id = $2) ORDER BY name, id"""
-    return rows(await call.db.fetch(query, call.caller.user_id, workspaceId))
+    return rows(await request.db.fetch(query, request.caller.user_id, workspaceId))
 
 
 @router.post("/agent-entries/delete", Access("write", switch="agents"))
-async def delete_agent_entries(call: Call, body: Removal) -> Counted:
-    call.caller.require_role(body.workspace_id, "member", live=True)
-    removed = await call.db.fetch(
+async def delete_agent_entries(request: Request, body: Removal) -> Counted:
+    request.caller.require_role(body.workspace_id, "member", live=True)
+    removed = await request.db.fetch(
         "DELETE FROM agent_entries WHERE workspace_id = $1 AND user_id = $2 AND id = ANY ($3) RETURNING id",
-        *(body.workspace_id, call.caller.user_id, body.ids),
+        *(body.workspace_id, request.caller.user_id, body.ids),
     )
     if len(removed) != len(set(body.ids)):
         raise not_found("Agent entry")
-    await tell_workspace(call.db, body.workspace_id, "agent-entry")
+    await tell_workspace(request.db, body.workspace_id, "agent-entry")
     return {"count": len(removed)}

@@ -8,7 +8,8 @@ import asyncpg
 from thespider.schemas.agents import AgentEntry, AgentStats
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, row
-from thespider.server.ledger.access import Where, visible_work
+from thespider.server.db.where import Where
+from thespider.server.ledger.access import visible_work
 from thespider.server.ledger.agents.schemas import EARLIEST, AgentFilter, AgentPeriod
 from thespider.server.ledger.days import DAY, day_start, today, zone_of
 

@@ -12,9 +12,9 @@ from pydantic import Field
 from thespider.schemas.agents import AgentSecret
 from thespider.server.audit_log.service import log_action
 from thespider.server.auth.tokens import issue_token
+from thespider.server.errors import conflict
 from thespider.server.http.access import Access
-from thespider.server.http.errors import conflict
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.validation import Body, Title
 
@@ -37,9 +37,9 @@ class Hook(Body):
 
 
 @router.put("/{key}", PERSONAL)
-async def issue_hook_token(call: Call, key: Key, body: Hook) -> AgentSecret:
+async def issue_hook_token(request: Request, key: Key, body: Hook) -> AgentSecret:
     """A new token for the agent with that key, which is created on first use. Its earlier token stops working."""
-    db, caller = call.db, call.caller
+    db, caller = request.db, request.caller
     agent = await db.fetchrow(
         """INSERT INTO agents (user_id, hook_key, type, name) VALUES ($1, $2, $3, $4)
            ON CONFLICT (user_id, hook_key) DO UPDATE SET name = excluded.name RETURNING id, disabled_at, archived_at""",
@@ -54,11 +54,11 @@ async def issue_hook_token(call: Call, key: Key, body: Hook) -> AgentSecret:
     token_id, secret = await issue_token(db, caller.user_id, "agent", body.name)
     await db.execute(_ADOPT, token_id, caller.token_id)
     await db.execute("UPDATE agents SET token_id = $2 WHERE id = $1", agent["id"], token_id)
-    await log_action(call, "token.create", id=token_id, name=body.name, kind="agent")
+    await log_action(request, "token.create", id=token_id, name=body.name, kind="agent")
     return {"secret": secret}
 
 
 @router.delete("/{key}", PERSONAL, 204)
-async def revoke_hook_token(call: Call, key: Key) -> None:
+async def revoke_hook_token(request: Request, key: Key) -> None:
     """The agent's entries stay."""
-    await call.db.execute(_REVOKE, call.caller.user_id, key)
+    await request.db.execute(_REVOKE, request.caller.user_id, key)

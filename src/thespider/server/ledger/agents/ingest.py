@@ -9,7 +9,7 @@ from typing import Any
 from thespider.schemas.agents import AgentEntry
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, row
-from thespider.server.http.errors import bad_request, forbidden, not_found, unauthorized
+from thespider.server.errors import bad_request, forbidden, not_found, unauthorized
 from thespider.server.ledger.access import require_projects
 from thespider.server.ledger.agents.entries import AGENT_ENTRY, as_agent_entry
 from thespider.server.ledger.agents.pricing import price_of

@@ -7,8 +7,9 @@ from thespider.schemas.entries import Source
 from thespider.schemas.entry_revisions import revision_of
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
-from thespider.server.http.errors import bad_request, conflict, forbidden
-from thespider.server.ledger.access import Where, require_projects
+from thespider.server.db.where import Where
+from thespider.server.errors import bad_request, conflict, forbidden
+from thespider.server.ledger.access import require_projects
 from thespider.server.ledger.work.duplicates import refuse_repeat
 from thespider.server.ledger.work.schemas import Batch
 from thespider.server.live.events import tell_workspace

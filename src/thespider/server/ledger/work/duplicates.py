@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from thespider.server.db.pool import Db
-from thespider.server.http.errors import conflict
+from thespider.server.errors import conflict
 from thespider.server.http.idempotency import ADD_ANYWAY, RETRY_WINDOW
 from thespider.server.ledger.agents.entries import AGENT_MINUTES
 from thespider.server.ledger.work.schemas import Work

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query
 
 from thespider.server.http.access import READ
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.ledger.work.batches import deleted_entries, imported_revisions
 from thespider.server.ledger.work.schemas import WorkFilter
@@ -15,14 +15,16 @@ router = Router("/v1")
 
 
 @router.get("/imported-revisions", READ)
-async def list_imported_revisions(call: Call, wanted: Annotated[WorkFilter, Query()]) -> dict[str, str]:
+async def list_imported_revisions(request: Request, wanted: Annotated[WorkFilter, Query()]) -> dict[str, str]:
     """For each work entry that a batch wrote, by its id, the revision that the last batch gave it."""
-    return await imported_revisions(call.db, matching(call.caller, wanted))
+    return await imported_revisions(request.db, matching(request.caller, wanted))
 
 
 @router.get("/deleted-entries", READ)
 async def list_deleted_entries(
-    call: Call, workspace_id: Annotated[str, Query(alias="workspaceId")], user_id: Annotated[str, Query(alias="userId")]
+    request: Request,
+    workspace_id: Annotated[str, Query(alias="workspaceId")],
+    user_id: Annotated[str, Query(alias="userId")],
 ) -> dict[str, str | None]:
     """For each work entry that the user has deleted, by its id, the revision that the last batch gave it, if any."""
-    return await deleted_entries(call.db, call.caller, workspace_id, user_id)
+    return await deleted_entries(request.db, request.caller, workspace_id, user_id)

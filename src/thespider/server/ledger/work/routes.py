@@ -6,10 +6,10 @@ from fastapi import Depends, Query
 
 from thespider.schemas.agents import AgentEntry
 from thespider.schemas.entries import Counted, Entry, WorkStats
+from thespider.server.errors import forbidden
 from thespider.server.http.access import READ, WRITE, Access
-from thespider.server.http.errors import forbidden
 from thespider.server.http.idempotency import AllowDouble
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.ledger.access import LOG, visible_work
 from thespider.server.ledger.agents.entries import agent_entries
@@ -32,10 +32,10 @@ from thespider.server.ledger.work.stats import work_stats
 router = Router("/api/v1/work-entries")
 
 
-async def _own_entry(call: Call, entry_id: str) -> Entry:
-    entry = await visible_entry(call.db, call.caller, entry_id)
-    call.caller.require_role(entry["workspaceId"], "member", live=True)
-    if entry["userId"] != call.caller.user_id:
+async def _own_entry(request: Request, entry_id: str) -> Entry:
+    entry = await visible_entry(request.db, request.caller, entry_id)
+    request.caller.require_role(entry["workspaceId"], "member", live=True)
+    if entry["userId"] != request.caller.user_id:
         raise forbidden("Only the author can modify a work entry")
     return entry
 
@@ -44,54 +44,54 @@ OwnEntry = Annotated[Entry, Depends(_own_entry)]
 
 
 @router.get("", READ)
-async def list_work_entries(call: Call, page: Annotated[WorkPage, Query()]) -> list[Entry]:
-    return await listed_entries(call.db, call.caller, page, page.limit, page.offset)
+async def list_work_entries(request: Request, page: Annotated[WorkPage, Query()]) -> list[Entry]:
+    return await listed_entries(request.db, request.caller, page, page.limit, page.offset)
 
 
 @router.post("", LOG, 201)
-async def create_work_entry(call: Call, body: NewEntry, allow_double: AllowDouble = True) -> Entry:
+async def create_work_entry(request: Request, body: NewEntry, allow_double: AllowDouble = True) -> Entry:
     if body.agent_entry_ids and not allow_double:
-        await refuse_logged_sessions(call.db, call.caller.user_id, body.agent_entry_ids)
-    return await log_work(call.db, call.caller, body, source_of(call), allow_double=allow_double)
+        await refuse_logged_sessions(request.db, request.caller.user_id, body.agent_entry_ids)
+    return await log_work(request.db, request.caller, body, source_of(request), allow_double=allow_double)
 
 
 @router.post("/batch", LOG, 201)
-async def create_work_entries(call: Call, body: Batch, allow_double: AllowDouble = True) -> Counted:
+async def create_work_entries(request: Request, body: Batch, allow_double: AllowDouble = True) -> Counted:
     """All or none. An item whose `externalId` was sent before overwrites that entry."""
-    await write_batch(call.db, call.caller, body, source_of(call), allow_double=allow_double)
+    await write_batch(request.db, request.caller, body, source_of(request), allow_double=allow_double)
     return {"count": len(body.entries)}
 
 
 @router.get("/stats", READ)
-async def get_work_stats(call: Call, wanted: Annotated[WorkFilter, Query()]) -> WorkStats:
-    return await work_stats(call.db, matching(call.caller, wanted))
+async def get_work_stats(request: Request, wanted: Annotated[WorkFilter, Query()]) -> WorkStats:
+    return await work_stats(request.db, matching(request.caller, wanted))
 
 
 @router.get("/tags", READ)
-async def list_tags(call: Call, wanted: Annotated[WorkFilter, Query()]) -> list[str]:
-    where = matching(call.caller, wanted)
+async def list_tags(request: Request, wanted: Annotated[WorkFilter, Query()]) -> list[str]:
+    where = matching(request.caller, wanted)
     query = f"SELECT DISTINCT unnest(tags) FROM (SELECT DISTINCT tags FROM work_entries e WHERE {where}) lists"
-    return sorted(found[0] for found in await call.db.fetch(query, *where.arguments))
+    return sorted(found[0] for found in await request.db.fetch(query, *where.arguments))
 
 
 @router.get("/{entry_id}", READ)
-async def get_work_entry(call: Call, entry_id: str) -> Entry:
-    return await visible_entry(call.db, call.caller, entry_id)
+async def get_work_entry(request: Request, entry_id: str) -> Entry:
+    return await visible_entry(request.db, request.caller, entry_id)
 
 
 @router.get("/{entry_id}/agent-entries", Access("read", switch="agents"))
-async def list_linked_agent_entries(call: Call, entry_id: str) -> list[AgentEntry]:
-    entry = await visible_entry(call.db, call.caller, entry_id)
-    where = visible_work(call.caller, [entry["workspaceId"]])
+async def list_linked_agent_entries(request: Request, entry_id: str) -> list[AgentEntry]:
+    entry = await visible_entry(request.db, request.caller, entry_id)
+    where = visible_work(request.caller, [entry["workspaceId"]])
     where.add("e.id IN (SELECT agent_entry_id FROM entry_links WHERE work_entry_id = {})", entry_id)
-    return (await agent_entries(call.db, where, zone_of(call.caller), MAX_LINKS))[::-1]
+    return (await agent_entries(request.db, where, zone_of(request.caller), MAX_LINKS))[::-1]
 
 
 @router.patch("/{entry_id}", WRITE)
-async def update_work_entry(call: Call, entry: OwnEntry, body: EntryChange) -> Entry:
-    return await change_entry(call.db, call.caller, entry, body)
+async def update_work_entry(request: Request, entry: OwnEntry, body: EntryChange) -> Entry:
+    return await change_entry(request.db, request.caller, entry, body)
 
 
 @router.delete("/{entry_id}", WRITE, 204)
-async def delete_work_entry(call: Call, entry: OwnEntry) -> None:
-    await delete_entry(call.db, entry)
+async def delete_work_entry(request: Request, entry: OwnEntry) -> None:
+    await delete_entry(request.db, entry)

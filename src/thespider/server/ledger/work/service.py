@@ -6,9 +6,10 @@ from datetime import date
 from thespider.schemas.entries import Entry, Source
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, row, rows
-from thespider.server.http.errors import bad_request, not_found
-from thespider.server.http.request import Call
-from thespider.server.ledger.access import Where, require_projects, visible_work
+from thespider.server.db.where import Where
+from thespider.server.errors import bad_request, not_found
+from thespider.server.http.request import Request
+from thespider.server.ledger.access import require_projects, visible_work
 from thespider.server.ledger.agents.entries import AGENT_MINUTES
 from thespider.server.ledger.days import today, zone_of
 from thespider.server.ledger.work.duplicates import refuse_repeat
@@ -28,10 +29,10 @@ _RECENTLY = f"""SELECT max((SELECT entry_date FROM work_entries WHERE workspace_
                             ORDER BY entry_date DESC OFFSET {_FEW} LIMIT 1)) FROM unnest($1::text[]) w"""
 
 
-def source_of(call: Call) -> Source:
-    if call.caller.kind == "session":
+def source_of(request: Request) -> Source:
+    if request.caller.kind == "session":
         return "web"
-    client = call.headers.get("x-spantail-client")
+    client = request.headers.get("x-spantail-client")
     return "cli" if client == "cli" else "mcp" if client == "mcp" else "api"
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from thespider.schemas.entries import WorkStats
 from thespider.server.db.pool import Db
-from thespider.server.ledger.access import Where
+from thespider.server.db.where import Where
 
 
 async def work_stats(db: Db, where: Where) -> WorkStats:

@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from thespider.schemas.enums import SEVERITIES
+from thespider.server.context import RequestContext
 from thespider.server.db.pool import Db, rows
 from thespider.server.findings.queries.filters import Condition, Filters, condition
-from thespider.server.http.request import Call
 from thespider.server.ledger.days import day_start, zone_of
 from thespider.server.ledger.finding_text import CITATIONS, inert
 from thespider.server.projects.access import accessible_projects
@@ -63,15 +63,17 @@ class Audits:
     project_uids: set[str]
 
 
-async def pick_audits(call: Call, workspace_ids: list[str], project_uids: list[str] | None, period: Period) -> Audits:
-    db, zone = call.db, zone_of(call.caller)
+async def pick_audits(
+    context: RequestContext, workspace_ids: list[str], project_uids: list[str] | None, period: Period
+) -> Audits:
+    db, zone = context.db, zone_of(context.caller)
     projects = [
         project
-        for project in await accessible_projects(db, call.caller)
+        for project in await accessible_projects(db, context.caller)
         if project["workspace_id"] in workspace_ids and (not project_uids or project["uid"] in project_uids)
     ]
     start, end = day_start(period.first, zone), day_start(period.last, zone, later=1)
-    coverage = await pick_coverage(call, projects, end)
+    coverage = await pick_coverage(context, projects, end)
     counts, finding_ids = [], []
     for project in projects:
         where = _findings_in_period(project["id"], start, end)

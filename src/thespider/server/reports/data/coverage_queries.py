@@ -6,8 +6,8 @@ from typing import Any
 from thespider.schemas.campaigns import Project
 from thespider.schemas.coverage import BranchCoverage
 from thespider.schemas.enums import PROFILES
+from thespider.server.context import RequestContext
 from thespider.server.coverage.queries import coverages
-from thespider.server.http.request import Call
 from thespider.server.ledger.finding_text import inert
 
 _AUDITED_SINCE = """
@@ -16,11 +16,13 @@ WHERE p.id = ANY ($1) AND c.branch = p.default_branch AND NOT c.pull_request AND
 """
 
 
-async def pick_coverage(call: Call, projects: list[Project], end: datetime) -> list[dict[str, Any]]:
+async def pick_coverage(context: RequestContext, projects: list[Project], end: datetime) -> list[dict[str, Any]]:
     """Gives a row for each project under its own profile, and one for any other under which it was audited."""
     ids = [project["id"] for project in projects]
-    by_profile = {profile: await coverages(call, dict.fromkeys(ids, profile)) for profile in PROFILES}
-    audited_later = {(found["project_id"], found["profile"]) for found in await call.db.fetch(_AUDITED_SINCE, ids, end)}
+    by_profile = {profile: await coverages(context, dict.fromkeys(ids, profile)) for profile in PROFILES}
+    audited_later = {
+        (found["project_id"], found["profile"]) for found in await context.db.fetch(_AUDITED_SINCE, ids, end)
+    }
     picked = []
     for project in projects:
         for profile in PROFILES:

@@ -2,7 +2,7 @@
 
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
-from thespider.server.http.errors import forbidden
+from thespider.server.errors import forbidden
 from thespider.server.projects.access import accessible_projects
 from thespider.server.reports.schemas import Filters
 

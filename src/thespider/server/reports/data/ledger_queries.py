@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
-from thespider.server.http.errors import bad_request
-from thespider.server.ledger.access import Where, visible_work
+from thespider.server.db.where import Where
+from thespider.server.errors import bad_request
+from thespider.server.ledger.access import visible_work
 from thespider.server.ledger.agents.entries import AGENT_MINUTES, COST_IS_PARTIAL, TOTAL_COST, started_within
 from thespider.server.ledger.days import zone_of
 from thespider.server.reports.periods import Period

@@ -6,7 +6,7 @@ from typing import get_args
 from thespider.schemas.discussions import Comment, Reaction
 from thespider.schemas.ledger import Emoji
 from thespider.server.db.pool import Db, rows
-from thespider.server.http.errors import not_found
+from thespider.server.errors import not_found
 from thespider.server.live.events import tell_users
 from thespider.server.reports.inbox.queries import IS_UNREAD
 

@@ -6,9 +6,9 @@ from fastapi import Depends
 
 from thespider.schemas.discussions import Comment, Discussion, Reaction
 from thespider.schemas.ledger import Emoji
+from thespider.server.errors import bad_request, not_found
 from thespider.server.http.access import READ, WRITE
-from thespider.server.http.errors import bad_request, not_found
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.reports.discussion.queries import Thread
 from thespider.server.validation import Body, length
@@ -24,8 +24,8 @@ class Toggle(Body):
     emoji: Emoji
 
 
-async def _joined(call: Call, version_id: str) -> Thread:
-    thread = await Thread.open(call.db, version_id, call.caller.user_id)
+async def _joined(request: Request, version_id: str) -> Thread:
+    thread = await Thread.open(request.db, version_id, request.caller.user_id)
     if thread.user_id not in thread.participants:
         raise not_found("Report")
     if not thread.shared:
@@ -53,8 +53,8 @@ OwnCommentId = Annotated[str, Depends(_own_comment_id)]
 
 
 @router.get("/discussion", READ)
-async def get_discussion(call: Call, version_id: str) -> Discussion:
-    thread = await Thread.open(call.db, version_id, call.caller.user_id)
+async def get_discussion(request: Request, version_id: str) -> Discussion:
+    thread = await Thread.open(request.db, version_id, request.caller.user_id)
     reactions = (await thread.reactions()).get(None, [])
     return {"shared": thread.shared, "reactions": reactions, "comments": await thread.comments()}
 
@@ -65,20 +65,22 @@ async def toggle_reaction(thread: Joined, body: Toggle) -> list[Reaction]:
 
 
 @router.post("/comments", WRITE, 201)
-async def add_comment(call: Call, thread: Joined, body: CommentText) -> Comment:
-    return await thread.add_comment(call.caller.name, body.body)
+async def add_comment(request: Request, thread: Joined, body: CommentText) -> Comment:
+    return await thread.add_comment(request.caller.name, body.body)
 
 
 @router.patch("/comments/{comment_id}", WRITE)
-async def edit_comment(call: Call, thread: Joined, own_id: OwnCommentId, body: CommentText) -> Comment:
-    await call.db.execute("UPDATE report_comments SET body = $2, updated_at = now() WHERE id = $1", own_id, body.body)
+async def edit_comment(request: Request, thread: Joined, own_id: OwnCommentId, body: CommentText) -> Comment:
+    await request.db.execute(
+        "UPDATE report_comments SET body = $2, updated_at = now() WHERE id = $1", own_id, body.body
+    )
     await thread.announce()
     return await thread.comment(own_id)
 
 
 @router.delete("/comments/{comment_id}", WRITE, 204)
-async def delete_comment(call: Call, thread: Joined, own_id: OwnCommentId) -> None:
-    await call.db.execute("DELETE FROM report_comments WHERE id = $1", own_id)
+async def delete_comment(request: Request, thread: Joined, own_id: OwnCommentId) -> None:
+    await request.db.execute("DELETE FROM report_comments WHERE id = $1", own_id)
     await thread.announce()
 
 

@@ -7,9 +7,9 @@ from pydantic import Field
 from thespider.schemas.inbox import Delivered, Recipient, Send
 from thespider.schemas.ledger_reports import RenderedReport
 from thespider.server.db.pool import Db, rows
+from thespider.server.errors import bad_request
 from thespider.server.http.access import READ, WRITE
-from thespider.server.http.errors import bad_request
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.ledger.work.schemas import Ids
 from thespider.server.live.events import tell_users
@@ -55,33 +55,33 @@ async def _eligible(db: Db, report: RenderedReport) -> list[Recipient]:
 
 
 @router.get("/recipients", READ)
-async def list_recipients(call: Call, report: OwnReport) -> list[Recipient]:
+async def list_recipients(request: Request, report: OwnReport) -> list[Recipient]:
     """Those who have access to every workspace and project that the report covers."""
-    return await _eligible(call.db, report)
+    return await _eligible(request.db, report)
 
 
 @router.post("/send", WRITE, 201)
-async def send_report(call: Call, report: OwnReport, body: NewSend) -> Delivered:
-    caller, chosen = call.caller, set(body.recipient_user_ids)
+async def send_report(request: Request, report: OwnReport, body: NewSend) -> Delivered:
+    caller, chosen = request.caller, set(body.recipient_user_ids)
     if not chosen and not body.send_to_self:
         raise bad_request("Choose a recipient, or send the report to yourself").about("recipientUserIds")
-    if refused := chosen - {recipient["id"] for recipient in await _eligible(call.db, report)}:
+    if refused := chosen - {recipient["id"] for recipient in await _eligible(request.db, report)}:
         raise bad_request(f"recipientUserIds: must be others who may see all of this report, not {min(refused)[:100]}")
     message = body.message if body.message.strip() else None
-    send_id = await call.db.fetchval(
+    send_id = await request.db.fetchval(
         """INSERT INTO sends (version_id, user_id, sender_name, sender_email, message)
            VALUES ($1, $2, $3, $4, $5) RETURNING id""",
         *(report["reportContentId"], caller.user_id, caller.name, caller.email, message),
     )
     recipients = [*chosen, caller.user_id] if body.send_to_self else list(chosen)
-    await call.db.execute(
+    await request.db.execute(
         "INSERT INTO deliveries (send_id, report_id, version_id, user_id) SELECT $1, $2, $3, unnest($4::text[])",
         *(send_id, report["id"], report["reportContentId"], recipients),
     )
-    await tell_users(call.db, [*chosen, caller.user_id], "message")
+    await tell_users(request.db, [*chosen, caller.user_id], "message")
     return {"delivered": len(chosen)}
 
 
 @router.get("/sends", READ)
-async def list_sends(call: Call, report: ReadableReport) -> list[Send]:
-    return rows(await call.db.fetch(_SENDS, report["id"], call.caller.user_id))
+async def list_sends(request: Request, report: ReadableReport) -> list[Send]:
+    return rows(await request.db.fetch(_SENDS, report["id"], request.caller.user_id))

@@ -12,9 +12,9 @@ from starlette.responses import HTMLResponse
 from thespider.formats.secrets.masking import mask
 from thespider.server.auth.passwords import matches
 from thespider.server.auth.throttles import network_of
+from thespider.server.errors import ApiError, not_found
 from thespider.server.http.access import Access, Throttle
-from thespider.server.http.errors import ApiError, not_found
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.reports.languages import locale_of
 
@@ -41,54 +41,54 @@ def _layout() -> jinja2.Template:
 
 
 def _page(
-    call: Call, view: str, status: int = 200, headers: dict[str, str] | None = None, **values: str
+    request: Request, view: str, status: int = 200, headers: dict[str, str] | None = None, **values: str
 ) -> HTMLResponse:
-    html = _layout().render(view=view, locale=locale_of(call.headers.get("accept-language")), **values)
+    html = _layout().render(view=view, locale=locale_of(request.headers.get("accept-language")), **values)
     return HTMLResponse(html, status, _HEADERS | (headers or {}))
 
 
-def _refused(call: Call, refusal: ApiError) -> HTMLResponse:
+def _refused(request: Request, refusal: ApiError) -> HTMLResponse:
     return _page(
-        call, {404: "missing", 429: "throttled"}.get(refusal.status, "failed"), refusal.status, refusal.headers
+        request, {404: "missing", 429: "throttled"}.get(refusal.status, "failed"), refusal.status, refusal.headers
     )
 
 
 router = Router("/share", documented=False, refuse=_refused)
 
 
-async def _find(call: Call, token: str) -> asyncpg.Record:
-    share = await call.db.fetchrow("SELECT id, passcode_hash FROM open_share($1, false)", token)
+async def _find(request: Request, token: str) -> asyncpg.Record:
+    share = await request.db.fetchrow("SELECT id, passcode_hash FROM open_share($1, false)", token)
     if share is None:
         raise not_found("Link")
     return share
 
 
-async def _show(call: Call, token: str) -> HTMLResponse:
-    share = await call.db.fetchrow("SELECT name, html FROM open_share($1, $2)", token, call.method != "HEAD")
+async def _show(request: Request, token: str) -> HTMLResponse:
+    share = await request.db.fetchrow("SELECT name, html FROM open_share($1, $2)", token, request.method != "HEAD")
     if share is None:
         raise not_found("Link")
-    return _page(call, "report", name=mask(share["name"]), html=share["html"])
+    return _page(request, "report", name=mask(share["name"]), html=share["html"])
 
 
 @router.route("HEAD", "/{token:path}", VISIT)
 @router.get("/{token:path}", VISIT)
-async def view_share(call: Call, token: str) -> HTMLResponse:
-    return _page(call, "locked") if (await _find(call, token))["passcode_hash"] else await _show(call, token)
+async def view_share(request: Request, token: str) -> HTMLResponse:
+    return _page(request, "locked") if (await _find(request, token))["passcode_hash"] else await _show(request, token)
 
 
 @router.post("/{token:path}", VISIT)
-async def unlock_share(call: Call, token: str) -> HTMLResponse:
-    share = await _find(call, token)
+async def unlock_share(request: Request, token: str) -> HTMLResponse:
+    share = await _find(request, token)
     if share["passcode_hash"]:
-        async with call.form() as form:
+        async with request.form() as form:
             passcode = str(form.get("passcode", ""))
         link = f"passcodes:{share['id']}"
-        budgets = {f"{link}:{network_of(call)}": FROM_ONE, link: FROM_ALL}
+        budgets = {f"{link}:{network_of(request)}": FROM_ONE, link: FROM_ALL}
         for key, throttle in budgets.items():  # before the check, so that guesses sent at once count too
-            await call.spend(key, throttle.allowed, throttle.seconds)
-        async with call.released():
+            await request.spend(key, throttle.allowed, throttle.seconds)
+        async with request.released():
             is_right = await asyncio.wrap_future(_VERIFYING.submit(matches, passcode, share["passcode_hash"]))
         if not is_right:
-            return _page(call, "wrong", 401)
-        await call.db.execute("UPDATE throttles SET spent = spent - 1 WHERE key = ANY ($1)", list(budgets))
-    return await _show(call, token)
+            return _page(request, "wrong", 401)
+        await request.db.execute("UPDATE throttles SET spent = spent - 1 WHERE key = ANY ($1)", list(budgets))
+    return await _show(request, token)

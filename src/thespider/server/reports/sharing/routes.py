@@ -6,9 +6,9 @@ from fastapi import Depends, Query
 from pydantic import Field
 
 from thespider.schemas.shares import Share, WorkspaceShare
+from thespider.server.errors import not_found
 from thespider.server.http.access import READ, WRITE, Access
-from thespider.server.http.errors import not_found
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.ledger.work.schemas import Offset
 from thespider.server.reports.queries import OwnReport, ReadableReport
@@ -23,9 +23,9 @@ class NewShare(Body):
     passcode: Annotated[str, length(4, 128)] = OMITTED
 
 
-async def _delivered_version_id(call: Call, delivery_id: str) -> str:
+async def _delivered_version_id(request: Request, delivery_id: str) -> str:
     query = "SELECT version_id FROM deliveries WHERE id = $1 AND user_id = $2"
-    version_id: str | None = await call.db.fetchval(query, delivery_id, call.caller.user_id)
+    version_id: str | None = await request.db.fetchval(query, delivery_id, request.caller.user_id)
     if version_id is None:
         raise not_found("Message")
     return version_id
@@ -35,38 +35,38 @@ DeliveredVersionId = Annotated[str, Depends(_delivered_version_id)]
 
 
 @router.post("/reports/{report_id}/shares", WRITE, 201)
-async def share_report(call: Call, report: OwnReport, body: NewShare | None = None) -> Share:
+async def share_report(request: Request, report: OwnReport, body: NewShare | None = None) -> Share:
     """A link to the newest version, at `/share/<token>`."""
     terms = body or NewShare()
-    return await create_share(call, report["reportContentId"], terms.expires_in_days, terms.passcode)
+    return await create_share(request, report["reportContentId"], terms.expires_in_days, terms.passcode)
 
 
 @router.get("/reports/{report_id}/shares", READ)
-async def list_report_shares(call: Call, report: ReadableReport) -> list[Share]:
-    return await owners_shares(call.db, report["id"])
+async def list_report_shares(request: Request, report: ReadableReport) -> list[Share]:
+    return await owners_shares(request.db, report["id"])
 
 
 @router.post("/inbox/{delivery_id}/shares", WRITE, 201)
-async def share_mail(call: Call, version_id: DeliveredVersionId, body: NewShare | None = None) -> Share:
+async def share_mail(request: Request, version_id: DeliveredVersionId, body: NewShare | None = None) -> Share:
     """Needs membership of every workspace that the delivered version covers."""
     terms = body or NewShare()
-    return await create_share(call, version_id, terms.expires_in_days, terms.passcode)
+    return await create_share(request, version_id, terms.expires_in_days, terms.passcode)
 
 
 @router.get("/inbox/{delivery_id}/shares", READ)
-async def list_mail_shares(call: Call, version_id: DeliveredVersionId) -> list[Share]:
-    return await users_shares(call.db, call.caller.user_id, version_id)
+async def list_mail_shares(request: Request, version_id: DeliveredVersionId) -> list[Share]:
+    return await users_shares(request.db, request.caller.user_id, version_id)
 
 
 @router.get("/workspaces/{workspace_id}/report-shares", Access("read", "admin"))
 async def list_workspace_shares(
-    call: Call, workspace_id: str, limit: Annotated[int, Query(ge=1, le=500)] = 100, offset: Offset = 0
+    request: Request, workspace_id: str, limit: Annotated[int, Query(ge=1, le=500)] = 100, offset: Offset = 0
 ) -> list[WorkspaceShare]:
     """Everyone's links to reports that cover the workspace. Those that are open come first."""
-    return await workspace_shares(call.db, call.caller, workspace_id, limit, offset)
+    return await workspace_shares(request.db, request.caller, workspace_id, limit, offset)
 
 
 @router.post("/report-shares/{share_id}/revoke", WRITE)
-async def revoke_share(call: Call, share_id: str) -> Share:
+async def revoke_share(request: Request, share_id: str) -> Share:
     """For its maker, and for the admins of a workspace that it covers."""
-    return await revoke(call, share_id)
+    return await revoke(request, share_id)

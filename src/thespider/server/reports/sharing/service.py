@@ -6,9 +6,9 @@ from thespider.schemas.shares import Share, WorkspaceShare
 from thespider.server.audit_log.service import log_action
 from thespider.server.auth.passwords import hash_password
 from thespider.server.caller import Caller
+from thespider.server.context import RequestContext
 from thespider.server.db.pool import Db, row, rows
-from thespider.server.http.errors import bad_request, forbidden, not_found
-from thespider.server.http.request import Call
+from thespider.server.errors import bad_request, forbidden, not_found
 from thespider.server.reports.rendering.front_matter import without_front_matter
 from thespider.server.reports.rendering.pool import perform
 from thespider.server.reports.rendering.tasks import RenderError, ToHtml
@@ -19,29 +19,31 @@ _STATE = """s.id, s.version_id AS "reportContentId", s.passcode_hash IS NOT NULL
 _SHARE = f"{_STATE}, s.token"
 
 
-async def create_share(call: Call, version_id: str, expires_in_days: int | None, passcode: str | None) -> Share:
+async def create_share(
+    context: RequestContext, version_id: str, expires_in_days: int | None, passcode: str | None
+) -> Share:
     """Make a link of the caller's. Commits the call's transaction."""
     query = "SELECT name, markdown, workspace_ids FROM report_versions WHERE id = $1"
-    version = await call.db.fetchrow(query, version_id)
+    version = await context.db.fetchrow(query, version_id)
     if version is None:
         raise not_found("Report")
-    async with call.released():
+    async with context.released():
         try:
             html = await perform(ToHtml(without_front_matter(version["markdown"]), public=True))
         except RenderError as error:
             raise bad_request(f"This report cannot be shown as a page: {error}") from error
-    passcode_hash = passcode and await hash_password(call, passcode)
-    await _hold_memberships(call.db, call.caller.user_id, version["workspace_ids"])
+    passcode_hash = passcode and await hash_password(context, passcode)
+    await _hold_memberships(context.db, context.caller.user_id, version["workspace_ids"])
     share: Share = row(
-        await call.db.fetchrow(
+        await context.db.fetchrow(
             f"""INSERT INTO report_shares AS s (version_id, report_name, workspace_ids, user_id, token, passcode_hash,
                                                 html, expires_at)
                 VALUES ($1, $2, $3, $4, $5, $6, $7, now() + $8::integer * interval '24 hours') RETURNING {_SHARE}""",
-            *(version_id, version["name"], version["workspace_ids"], call.caller.user_id),
+            *(version_id, version["name"], version["workspace_ids"], context.caller.user_id),
             *(secrets.token_urlsafe(16), passcode_hash, html, expires_in_days),
         )
     )
-    await _log(call, "link.create", version["workspace_ids"], version["name"], id=share["id"])
+    await _log(context, "link.create", version["workspace_ids"], version["name"], id=share["id"])
     return share
 
 
@@ -56,9 +58,9 @@ async def _hold_memberships(db: Db, user_id: str, workspace_ids: list[str]) -> N
         raise forbidden("This report covers a workspace that you no longer belong to")
 
 
-async def revoke(call: Call, share_id: str) -> Share:
+async def revoke(context: RequestContext, share_id: str) -> Share:
     """End a link that the caller made, or one that covers a workspace that they administer."""
-    db, caller = call.db, call.caller
+    db, caller = context.db, context.caller
     found = await db.fetchrow(
         """SELECT user_id, workspace_ids, report_name FROM report_shares
            WHERE id = $1 AND (user_id = $2 OR workspace_ids && $3)""",
@@ -69,7 +71,7 @@ async def revoke(call: Call, share_id: str) -> Share:
     query = "UPDATE report_shares SET revoked_at = now(), html = '' WHERE id = $1 AND revoked_at IS NULL RETURNING true"
     if await db.fetchval(query, share_id):
         await _log(
-            call, "link.revoke", found["workspace_ids"], found["report_name"], id=share_id, userId=found["user_id"]
+            context, "link.revoke", found["workspace_ids"], found["report_name"], id=share_id, userId=found["user_id"]
         )
     share: Share | None = row(await db.fetchrow(f"SELECT {_SHARE} FROM report_shares s WHERE id = $1", share_id))
     if share is None:
@@ -82,11 +84,13 @@ def _overseen_workspaces(caller: Caller) -> list[str]:
     return caller.administered if caller.project_ids is None else []
 
 
-async def _log(call: Call, action: str, workspace_ids: list[str], report_name: str, **details: str) -> None:
+async def _log(
+    context: RequestContext, action: str, workspace_ids: list[str], report_name: str, **details: str
+) -> None:
     if len(workspace_ids) == 1:  # otherwise the name could tell one workspace of another
         details["report"] = report_name
     for workspace_id in workspace_ids:
-        await log_action(call, action, workspace_id, **details)
+        await log_action(context, action, workspace_id, **details)
 
 
 async def owners_shares(db: Db, report_id: str) -> list[Share]:

@@ -2,7 +2,7 @@
 
 from thespider.schemas.ledger_reports import Template
 from thespider.server.db.pool import Db, rows
-from thespider.server.http.errors import not_found
+from thespider.server.errors import not_found
 from thespider.server.reports.templates.default_templates import install_starters, starter_body
 
 _TEMPLATES = """

@@ -1,9 +1,9 @@
 """What forms ask while they are filled in: a report's preview, and the minutes of a typed duration."""
 
 from thespider.schemas.durations import format_duration, parse_duration
+from thespider.server.errors import bad_request
 from thespider.server.http.access import COOKIE
-from thespider.server.http.errors import bad_request
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.reports.drafts import preview_draft
 from thespider.server.reports.schemas import UnnamedDraft
@@ -14,9 +14,9 @@ router = Router(documented=False)
 
 
 @router.post("/reports/preview", COOKIE)
-async def preview_as_html(call: Call, body: UnnamedDraft) -> dict[str, object]:
+async def preview_as_html(request: Request, body: UnnamedDraft) -> dict[str, object]:
     """As the API's preview, but `content` is HTML, and `summary` has its totals in words."""
-    preview = await preview_draft(call, body)
+    preview = await preview_draft(request, body)
     summary = counted(preview["entryCount"], "entry", "entries")
     if preview["totalMinutes"]:
         summary += f" · {format_duration(preview['totalMinutes'])}"

@@ -6,9 +6,9 @@ from typing import Any
 from starlette.responses import Response
 
 from thespider.schemas.inbox import Folder
+from thespider.server.errors import ApiError
 from thespider.server.http.access import COOKIE
-from thespider.server.http.errors import ApiError
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.reports.inbox.routes import MailListing, count_mail, list_mail, open_mail
 from thespider.server.reports.sharing.routes import list_mail_shares
 from thespider.server.web.ledger.documents import document_html
@@ -19,22 +19,22 @@ from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
 router = page_router()
 
 
-async def _opened(call: Call, delivery_id: str) -> dict[str, Any] | None:
+async def _opened(request: Request, delivery_id: str) -> dict[str, Any] | None:
     with suppress(ApiError):
-        mail = await open_mail(call, delivery_id)
+        mail = await open_mail(request, delivery_id)
         version_id = mail["reportContentId"]
         related = {
-            "discussion": await discussion_of(call, version_id),
-            "shares": await list_mail_shares(call, version_id),
+            "discussion": await discussion_of(request, version_id),
+            "shares": await list_mail_shares(request, version_id),
         }
-        async with call.released():
+        async with request.released():
             return {**mail, **related, "html": await document_html(mail["renderedMarkdown"])}
     return None
 
 
 @router.get("/inbox", COOKIE)
-async def show_mailbox(call: Call, folder: Folder = "inbox", message: str = "", offset: Offset = 0) -> Response:
-    mail = await _opened(call, message) if message else None
-    items = await list_mail(call, MailListing(folder=folder, limit=PAGE_SIZE + 1, offset=offset))
-    values = {"folder": folder, "items": items, "mail": mail, "offset": offset, "counts": await count_mail(call)}
-    return await page(call, "ledger/inbox.html", **words_for(call.caller), **values)
+async def show_mailbox(request: Request, folder: Folder = "inbox", message: str = "", offset: Offset = 0) -> Response:
+    mail = await _opened(request, message) if message else None
+    items = await list_mail(request, MailListing(folder=folder, limit=PAGE_SIZE + 1, offset=offset))
+    values = {"folder": folder, "items": items, "mail": mail, "offset": offset, "counts": await count_mail(request)}
+    return await page(request, "ledger/inbox.html", **words_for(request.caller), **values)

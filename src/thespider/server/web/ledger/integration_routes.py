@@ -8,7 +8,7 @@ from thespider.server.github.app_routes import get_app, get_connected_account, i
 from thespider.server.github.mappings import mappings_of
 from thespider.server.github.urls import installation_url, web_url
 from thespider.server.http.access import COOKIE
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.instance.routes import are_agents_on
 from thespider.server.ledger.agents.routes import list_agents
 from thespider.server.web.ledger.format import words_for
@@ -19,21 +19,21 @@ router = page_router("/settings")
 
 
 @router.get("/agents", COOKIE)
-async def show_agents(call: Call) -> Response:
-    agents = await list_agents(call) if (await are_agents_on(call))["enabled"] else None
-    return await page(call, "ledger/agents.html", **words_for(call.caller), agents=agents)
+async def show_agents(request: Request) -> Response:
+    agents = await list_agents(request) if (await are_agents_on(request))["enabled"] else None
+    return await page(request, "ledger/agents.html", **words_for(request.caller), agents=agents)
 
 
 @router.get("/github", COOKIE)
-async def show_github(call: Call) -> Response:
-    workspace = (await frame_of(call)).workspace
-    status = await get_app(call) if call.caller.is_admin else None
+async def show_github(request: Request) -> Response:
+    workspace = (await frame_of(request)).workspace
+    status = await get_app(request) if request.caller.is_admin else None
     response = await page(
-        call,
+        request,
         "ledger/github.html",
-        mappings=await mappings_of(call.db, workspace["id"]) if workspace else [],
-        has_app=(await is_app_registered(call))["enabled"],
-        account=await get_connected_account(call),
+        mappings=await mappings_of(request.db, workspace["id"]) if workspace else [],
+        has_app=(await is_app_registered(request))["enabled"],
+        account=await get_connected_account(request),
         status=status,
         install_url=status and status["app"] and installation_url(status["app"]["slug"]),
     )
@@ -45,6 +45,6 @@ async def show_github(call: Call) -> Response:
 
 
 @router.get("/github/account", COOKIE)
-async def show_connected_account(call: Call) -> Response:
-    has_app, account = (await is_app_registered(call))["enabled"], await get_connected_account(call)
-    return render(call, "ledger/github_account.html", has_app=has_app, account=account)
+async def show_connected_account(request: Request) -> Response:
+    has_app, account = (await is_app_registered(request))["enabled"], await get_connected_account(request)
+    return render(request, "ledger/github_account.html", has_app=has_app, account=account)

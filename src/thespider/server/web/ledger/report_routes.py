@@ -7,7 +7,7 @@ from starlette.responses import Response
 from thespider.schemas.inbox import Send
 from thespider.schemas.ledger_reports import RenderedReport
 from thespider.server.http.access import COOKIE
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.projects.access import accessible_projects
 from thespider.server.projects.queries import projects_of
 from thespider.server.reports.data.authors import authors_of
@@ -26,98 +26,98 @@ from thespider.server.web.sidebar import frame_of
 router = page_router()
 
 
-async def discussion_of(call: Call, version_id: str) -> dict[str, Any]:
-    thread = await Thread.open(call.db, version_id, call.caller.user_id)
+async def discussion_of(request: Request, version_id: str) -> dict[str, Any]:
+    thread = await Thread.open(request.db, version_id, request.caller.user_id)
     return {
-        **await get_discussion(call, version_id),
+        **await get_discussion(request, version_id),
         "id": version_id,
-        "joined": call.caller.user_id in thread.participants,
+        "joined": request.caller.user_id in thread.participants,
         "unread_id": await thread.unread_delivery_id(),
     }
 
 
-async def _earlier_discussions(call: Call, report: RenderedReport, sends: list[Send]) -> list[dict[str, Any]]:
+async def _earlier_discussions(request: Request, report: RenderedReport, sends: list[Send]) -> list[dict[str, Any]]:
     """Gives one for each earlier version that was sent, newest first."""
     earlier = {send["version"]: send for send in sends if send["version"] < report["version"]}
     return [
-        await discussion_of(call, send["reportContentId"]) | {"version": version, "delivery_id": send["deliveryId"]}
+        await discussion_of(request, send["reportContentId"]) | {"version": version, "delivery_id": send["deliveryId"]}
         for version, send in sorted(earlier.items(), reverse=True)
     ]
 
 
 @router.get("/reports", COOKIE)
-async def show_reports(call: Call, offset: Offset = 0) -> Response:
+async def show_reports(request: Request, offset: Offset = 0) -> Response:
     reports = await listed_reports(
-        call.db, call.caller, ReportListing.model_construct(limit=PAGE_SIZE + 1, offset=offset)
+        request.db, request.caller, ReportListing.model_construct(limit=PAGE_SIZE + 1, offset=offset)
     )
-    names = {each["id"]: each["name"] for each in await templates(call.db)}
+    names = {each["id"]: each["name"] for each in await templates(request.db)}
     values = {"reports": reports, "template_names": names, "offset": offset}
-    return await page(call, "ledger/reports.html", **words_for(call.caller), **values)
+    return await page(request, "ledger/reports.html", **words_for(request.caller), **values)
 
 
 @router.get("/reports/new", COOKIE)
-async def show_new_report(call: Call, template: str = "") -> Response:
-    return await _editor(call, None, template)
+async def show_new_report(request: Request, template: str = "") -> Response:
+    return await _editor(request, None, template)
 
 
 @router.get("/reports/{report_id}/edit", COOKIE)
-async def show_report_editor(call: Call, report: OwnReport) -> Response:
-    return await _editor(call, report, report["templateId"])
+async def show_report_editor(request: Request, report: OwnReport) -> Response:
+    return await _editor(request, report, report["templateId"])
 
 
-async def _editor(call: Call, report: RenderedReport | None, template_id: str) -> Response:
-    frame, named = await frame_of(call), report["filters"]["workspaceIds"] if report else []
+async def _editor(request: Request, report: RenderedReport | None, template_id: str) -> Response:
+    frame, named = await frame_of(request), report["filters"]["workspaceIds"] if report else []
     scope = next((each for each in frame.workspaces if each["id"] in named), frame.workspace)
     if scope is None:
-        return await page(call, "workspace/none.html")
-    offered = [each for each in await templates(call.db) if each["enabled"] or each["id"] == template_id]
+        return await page(request, "workspace/none.html")
+    offered = [each for each in await templates(request.db) if each["enabled"] or each["id"] == template_id]
     return await page(
-        call,
+        request,
         "ledger/report_editor.html",
-        **words_for(call.caller),
+        **words_for(request.caller),
         report=report,
         scope=scope,
         offered=offered,
         chosen=min(offered, key=lambda each: (each["id"] != template_id, not each["isDefault"])),
-        projects=await projects_of(call.db, scope["id"]),
-        reachable=[project["uid"] for project in await accessible_projects(call.db, call.caller)],
-        authors=await authors_of(call.db, call.caller, [scope["id"]]),
+        projects=await projects_of(request.db, scope["id"]),
+        reachable=[project["uid"] for project in await accessible_projects(request.db, request.caller)],
+        authors=await authors_of(request.db, request.caller, [scope["id"]]),
     )
 
 
 @router.get("/reports/{report_id}", COOKIE)
-async def show_report(call: Call, report: ReadableReport) -> Response:
-    async with call.released():
+async def show_report(request: Request, report: ReadableReport) -> Response:
+    async with request.released():
         html = await document_html(report["renderedMarkdown"])
-    is_own = report["ownerUserId"] == call.caller.user_id
-    sends = await list_sends(call, report)
+    is_own = report["ownerUserId"] == request.caller.user_id
+    sends = await list_sends(request, report)
     return await page(
-        call,
+        request,
         "ledger/report.html",
-        **words_for(call.caller),
+        **words_for(request.caller),
         report=report,
         html=html,
         is_own=is_own,
-        recipients=await list_recipients(call, report) if is_own else [],
+        recipients=await list_recipients(request, report) if is_own else [],
         sends=sends,
-        shares=await list_report_shares(call, report),
-        discussion=await discussion_of(call, report["reportContentId"]),
-        earlier_discussions=await _earlier_discussions(call, report, sends),
+        shares=await list_report_shares(request, report),
+        discussion=await discussion_of(request, report["reportContentId"]),
+        earlier_discussions=await _earlier_discussions(request, report, sends),
     )
 
 
 @router.get("/report-templates", COOKIE)
-async def show_templates(call: Call) -> Response:
-    return await page(call, "ledger/templates.html", **words_for(call.caller), listed=await templates(call.db))
+async def show_templates(request: Request) -> Response:
+    return await page(request, "ledger/templates.html", **words_for(request.caller), listed=await templates(request.db))
 
 
 @router.get("/report-templates/new", COOKIE)
-async def show_new_template(call: Call, copy: str = "") -> Response:
-    source = await template(call.db, copy) if copy else None
-    return await page(call, "ledger/template_editor.html", **words_for(call.caller), saved=None, source=source)
+async def show_new_template(request: Request, copy: str = "") -> Response:
+    source = await template(request.db, copy) if copy else None
+    return await page(request, "ledger/template_editor.html", **words_for(request.caller), saved=None, source=source)
 
 
 @router.get("/report-templates/{template_id}", COOKIE)
-async def show_template(call: Call, template_id: str) -> Response:
-    saved = await template(call.db, template_id)
-    return await page(call, "ledger/template_editor.html", **words_for(call.caller), saved=saved, source=saved)
+async def show_template(request: Request, template_id: str) -> Response:
+    saved = await template(request.db, template_id)
+    return await page(request, "ledger/template_editor.html", **words_for(request.caller), saved=saved, source=saved)

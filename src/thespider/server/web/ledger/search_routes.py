@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from thespider.schemas.search import Found
 from thespider.server.http.access import COOKIE
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.search.queries import search
 from thespider.server.web.ledger.format import words_for
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router, render
@@ -14,18 +14,18 @@ router = page_router("/search")
 _SUGGESTED = 5
 
 
-async def _found(call: Call, typed: str, limit: int, offset: int = 0) -> Found:
+async def _found(request: Request, typed: str, limit: int, offset: int = 0) -> Found:
     """With one more than `limit`, if there is more."""
-    return await search(call.db, call.caller, typed, limit + 1, offset)
+    return await search(request.db, request.caller, typed, limit + 1, offset)
 
 
 @router.get("", COOKIE)
-async def show_search(call: Call, q: str = "", offset: Offset = 0) -> Response:
-    found = await _found(call, q, PAGE_SIZE, offset)
-    return await page(call, "ledger/search.html", **words_for(call.caller), **found, q=q, offset=offset)
+async def show_search(request: Request, q: str = "", offset: Offset = 0) -> Response:
+    found = await _found(request, q, PAGE_SIZE, offset)
+    return await page(request, "ledger/search.html", **words_for(request.caller), **found, q=q, offset=offset)
 
 
 @router.get("/suggestions", COOKIE)
-async def suggest(call: Call, q: str = "") -> Response:
-    found = await _found(call, q, _SUGGESTED)
-    return render(call, "ledger/suggestions.html", **words_for(call.caller), **found, limit=_SUGGESTED)
+async def suggest(request: Request, q: str = "") -> Response:
+    found = await _found(request, q, _SUGGESTED)
+    return render(request, "ledger/suggestions.html", **words_for(request.caller), **found, limit=_SUGGESTED)

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from fastapi import Query
 from starlette.responses import Response
 
+from thespider.server.errors import bad_request
 from thespider.server.http.access import COOKIE
-from thespider.server.http.errors import bad_request
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.instance.routes import are_agents_on
 from thespider.server.ledger.agents.entries import agent_stats
 from thespider.server.ledger.agents.schemas import AgentPeriod
@@ -31,8 +31,8 @@ _MAX_DAILY_BARS = 62
 
 
 @router.get("/stats", COOKIE)
-async def show_stats(call: Call, workspace_id: str, query: Annotated[Narrowing, Query()]) -> Response:
-    db, caller = call.db, call.caller
+async def show_stats(request: Request, workspace_id: str, query: Annotated[Narrowing, Query()]) -> Response:
+    db, caller = request.db, request.caller
     first, last = query.days(caller)
     last = last or today(zone_of(caller))
     first = first or date.fromordinal(max(last.toordinal() - 29, 1))
@@ -40,7 +40,7 @@ async def show_stats(call: Call, workspace_id: str, query: Annotated[Narrowing, 
         raise bad_request("The first day must come before the last, by three years at most").about("from")
     wanted: dict[str, Any] = {"workspaceId": workspace_id, "projectId": query.project, "first": first, "to": last}
     work, agents = await work_stats(db, matching(caller, WorkFilter.model_construct(**wanted))), None
-    if (await are_agents_on(call))["enabled"]:
+    if (await are_agents_on(request))["enabled"]:
         agents = await agent_stats(db, caller, AgentPeriod.model_construct(**wanted))
     step = 1 if (last - first).days < _MAX_DAILY_BARS else 7
     starts = [first + offset * DAY for offset in range(0, (last - first).days + 1, step)]
@@ -56,7 +56,7 @@ async def show_stats(call: Call, workspace_id: str, query: Annotated[Narrowing, 
     ids = [each["userId"] for each in work["byUser"]]
     ids += [each["agentId"] for each in agents["byAgent"]] if agents else []
     return await page(
-        call,
+        request,
         "ledger/stats.html",
         **words_for(caller),
         query=query,

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, rows
-from thespider.server.ledger.access import Where
+from thespider.server.db.where import Where
 from thespider.server.ledger.agents.entries import (
     AGENT_MINUTES,
     COST_IS_PARTIAL,

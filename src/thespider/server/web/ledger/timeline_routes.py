@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from fastapi import Query
 from starlette.responses import Response
 
+from thespider.server.errors import ApiError
 from thespider.server.http.access import COOKIE
-from thespider.server.http.errors import ApiError
-from thespider.server.http.request import Call
+from thespider.server.http.request import Request
 from thespider.server.instance.routes import are_agents_on
 from thespider.server.ledger.access import visible_work
 from thespider.server.ledger.agents.entries import agent_entries
@@ -25,38 +25,38 @@ from thespider.server.workspaces.members import members_of
 router = page_router("/workspaces/{workspace_id}")
 
 
-async def _opened(call: Call, workspace_id: str, query: TimelineQuery, agents_on: bool) -> tuple[Any, list[Any]]:
+async def _opened(request: Request, workspace_id: str, query: TimelineQuery, agents_on: bool) -> tuple[Any, list[Any]]:
     """The entry with its sessions, or no entry and the one session."""
     if query.entry:
         with suppress(ApiError):
-            if (entry := await visible_entry(call.db, call.caller, query.entry))["workspaceId"] == workspace_id:
-                return entry, await list_linked_agent_entries(call, entry["id"]) if agents_on else []
+            if (entry := await visible_entry(request.db, request.caller, query.entry))["workspaceId"] == workspace_id:
+                return entry, await list_linked_agent_entries(request, entry["id"]) if agents_on else []
     elif query.session and agents_on:
-        where = visible_work(call.caller, [workspace_id])
+        where = visible_work(request.caller, [workspace_id])
         where.add("e.id = {}", query.session)
-        return None, await agent_entries(call.db, where, zone_of(call.caller), 1)
+        return None, await agent_entries(request.db, where, zone_of(request.caller), 1)
     return None, []
 
 
 @router.get("/timeline", COOKIE)
-async def show_timeline(call: Call, workspace_id: str, query: Annotated[TimelineQuery, Query()]) -> Response:
-    agents_on = (await are_agents_on(call))["enabled"]
-    found = await timeline(call.db, call.caller, workspace_id, query, agents_on=agents_on)
-    entry, sessions = await _opened(call, workspace_id, query, agents_on)
+async def show_timeline(request: Request, workspace_id: str, query: Annotated[TimelineQuery, Query()]) -> Response:
+    agents_on = (await are_agents_on(request))["enabled"]
+    found = await timeline(request.db, request.caller, workspace_id, query, agents_on=agents_on)
+    entry, sessions = await _opened(request, workspace_id, query, agents_on)
     items = [*(row.item for row in found.rows), entry or {}, *sessions]
     ids = (item[key] for item in items for key in ("userId", "ownerUserId", "agentId") if key in item)
     session_ids = [row.item["id"] for row in found.rows if row.kind == "session"]
-    unlogged = await unlogged_minutes(call.db, call.caller.user_id, session_ids) if session_ids else {}
+    unlogged = await unlogged_minutes(request.db, request.caller.user_id, session_ids) if session_ids else {}
     return await page(
-        call,
+        request,
         "ledger/timeline.html",
-        **words_for(call.caller),
+        **words_for(request.caller),
         query=query,
         timeline=found,
         entry=entry,
         sessions=sessions,
         unlogged=unlogged,
         agents_on=agents_on,
-        names=await names_of(call.db, ids),
-        members=await members_of(call.db, workspace_id),
+        names=await names_of(request.db, ids),
+        members=await members_of(request.db, workspace_id),
     )

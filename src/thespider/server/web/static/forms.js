@@ -1,4 +1,4 @@
-// Forms and buttons with `data-api="METHOD /path"`. docs/pages.md lists the attributes.
+// Forms and buttons with `data-api="METHOD /path"`. ../README.md lists the attributes.
 import { api, apiOnce } from "./api.js";
 import { confirmed, reloadSheet, revealSecret } from "./dialogs.js";
 import { isEdited, isUnsaved, startSaving } from "./edits.js";

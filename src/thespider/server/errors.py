@@ -1,13 +1,7 @@
-"""Refusals, and how each reaches the client."""
+"""The errors that end a request, which any subject may raise. `http/responses.py` turns them into replies."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
-
-import msgspec
-from starlette.responses import Response
-from typing_extensions import TypedDict
-
-JSON = "application/json; charset=utf-8"
 
 # In place of pydantic's messages, by the type of error. Each can follow the name of a field.
 _REASONS = {
@@ -32,19 +26,6 @@ _REASONS = {
 }
 
 
-class _Error(TypedDict):
-    code: str
-    message: str
-
-
-class ErrorReply(TypedDict):
-    error: _Error
-
-
-def json_response(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    return Response(msgspec.json.encode(content), status, headers, JSON)
-
-
 class ApiError(Exception):
     """Ends a request and rolls its transaction back."""
 
@@ -59,9 +40,6 @@ class ApiError(Exception):
         """Name the field that a form shows this beside. A message like `field: reason` names it already."""
         self.headers = {**(self.headers or {}), "X-Refused-Field": field}
         return self
-
-    def response(self) -> Response:
-        return json_response({"error": {"code": self.code, "message": self.message}}, self.status, self.headers)
 
 
 def bad_request(message: str, code: str = "bad_request") -> ApiError:
