@@ -54,7 +54,7 @@ def test_an_agent_leaves_one_commit_for_each_finding_and_the_checkout_as_it_was(
     shutil.copytree(HELPDESK, developer.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
     with ScriptedModel() as service:
         model = to_builtins(scripted_model_config(name, service, files=("!*",)))
-        scanners = [{"code": code, "agent": "scanner"} for code in ("ruff", "secrets")]
+        scanners = [{"code": code, "agent": "scanner"} for code in ("ruff", "secrets", "zizmor")]
         developer.configure(developer.project, tomli_w.dumps({"model": [*scanners, model]}))
         developer.commit()
         developer.env |= scripted_environment(service, developer.home, *[name] * (name in AGENTS))

@@ -112,8 +112,11 @@ def join_main_work_tree(invocation: "CommandContext", checkout: Checkout) -> Che
 
 def _has_triage(invocation: "CommandContext") -> bool:
     decided: tuple[Status, ...] = ("triaged", "false_positive", "accepted", "wont_fix", "fixed")
-    pages = (invocation.api.findings.list(invocation.project_id, {"status": status}, limit=1) for status in decided)
-    return any(page["findings"] for page in pages)
+    for status in decided:
+        page = invocation.api.findings.list(invocation.project_id, {"status": status, "allBranches": True}, limit=1)
+        if page["findings"]:
+            return True
+    return False
 
 
 def set_up_again(api: Api, checkout: Checkout) -> Checkout:
