@@ -80,6 +80,22 @@ def test_a_pull_requests_head_and_base_meet_in_one_finding_in_either_order(findi
     assert (finding["location"], findings.one(finding["id"])["home_branch"]) == ({"path": "app.py", "line": 10}, "main")
 
 
+@pytest.mark.parametrize("base_first", [True, False])
+def test_a_flaw_that_moves_into_the_application_fails_the_gate_whichever_side_ends_first(findings, base_first):
+    base = snapshot(planned(files={"tests/app.py": "blob-1"}), commit="base")
+    plan = {"base": base, "renames": {"tests/app.py": "app.py"}}
+    audit = findings.start(planned(), branch="feature", newly_shipped=["app.py"], plan=plan)
+    for count, claim in enumerate(sorted(audit.claim(2), key=lambda claim: claim["at_base"] != base_first), 1):
+        audit.submit(claim, [flaw(path=claim["files"][0]["path"])])
+        while audit.get(wait=0.02)["completed"] < count:
+            pass
+    audit.ended()
+    [new] = audit.get("/gate")["findings"]
+    assert new["path"] == "app.py"
+    findings.triage(new["id"], "false_positive")
+    assert audit.get("/gate")["result"] == "passed"
+
+
 def test_a_reused_slice_sights_its_findings_and_stores_no_report(findings):
     slices = [planned(reuse_key="key")]
     id = findings.found(slices=slices)

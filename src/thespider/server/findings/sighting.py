@@ -112,8 +112,8 @@ def _is_on_other_code(
     codes = {code for codes in cited.values() for code in codes}
     if not codes.isdisjoint(finding.decided_edits):
         return False
-    is_new = part.first_campaign_id == snapshot.campaign.id and not finding.report_count
-    if not is_new and path_in(snapshot, part) in snapshot.facts.newly_shipped:
+    paths = {path_in(snapshot, part), *(gist.files[0].path for gist in gists if gist.files)}
+    if not paths.isdisjoint(snapshot.facts.newly_shipped):
         return True
     if not gists or any(gist.advisory for gist in gists):
         return False
