@@ -16,7 +16,7 @@ from thespider.client.logins import LOCAL, Login, Logins
 from thespider.server.settings import StartupError
 
 
-class Residence:
+class LocalServerLock:
     """Both locks end with this process, however it ends."""
 
     def __init__(self) -> None:

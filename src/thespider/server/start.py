@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 from thespider.client import local
 from thespider.server.db.embedded.cluster import Cluster
 from thespider.server.db.migrate import prepare_database
-from thespider.server.local_server_lock import Residence
+from thespider.server.local_server_lock import LocalServerLock
 from thespider.server.settings import Settings, StartupError
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def serve(options: Options) -> None:
     database_url = options.database_url or (previous.database_url if previous else None)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(options, previous))
-        owner_url = database_url or stack.enter_context(Cluster(Residence.cluster_folder())).url()
+        owner_url = database_url or stack.enter_context(Cluster(LocalServerLock.cluster_folder())).url()
         prepared = asyncio.run(prepare_database(owner_url, options.runtime_database_url))
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
         own_url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
@@ -74,14 +74,14 @@ def serve(options: Options) -> None:
         _run(listener, options.workers, residence if options.background else None)
 
 
-def _residence(options: Options) -> Residence | None:
+def _residence(options: Options) -> LocalServerLock | None:
     """A server on another database is the local one only on loopback, and never in place of a private cluster."""
     if options.database_url:
-        has_cluster = Residence.cluster_folder().exists()
+        has_cluster = LocalServerLock.cluster_folder().exists()
         with suppress(OSError):  # it needs no home
-            return Residence.take() if options.host in _LOOPBACK and not has_cluster else None
+            return LocalServerLock.take() if options.host in _LOOPBACK and not has_cluster else None
         return None
-    return Residence.take_or_fail()
+    return LocalServerLock.take_or_fail()
 
 
 def _listen(options: Options, previous: local.LocalServer | None) -> socket.socket:
@@ -99,7 +99,7 @@ def _listen(options: Options, previous: local.LocalServer | None) -> socket.sock
     raise StartupError(f"port {port} is in use; choose another with --port")
 
 
-def _run(listener: socket.socket, workers: int, stop_when_idle: Residence | None) -> None:
+def _run(listener: socket.socket, workers: int, stop_when_idle: LocalServerLock | None) -> None:
     import uvicorn
     from uvicorn.supervisors import Multiprocess
 
@@ -128,7 +128,7 @@ def _run(listener: socket.socket, workers: int, stop_when_idle: Residence | None
     server.run(sockets=[listener])
 
 
-def _stop_when_idle(server: "uvicorn.Server", app: "RequestMiddleware", residence: Residence) -> None:
+def _stop_when_idle(server: "uvicorn.Server", app: "RequestMiddleware", residence: LocalServerLock) -> None:
     limit = float(os.environ.get("THESPIDER_IDLE_SECONDS", IDLE_SECONDS))
     while app.idle_seconds() < limit and not residence.is_abandoned():
         time.sleep(1)

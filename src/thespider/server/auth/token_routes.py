@@ -13,7 +13,7 @@ from thespider.server.errors import bad_request, forbidden, not_found
 from thespider.server.http.access import COOKIE, ROOT, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 from thespider.server.validation import OMITTED, Body, Int, Title
 
 router = Router("/api/v1")

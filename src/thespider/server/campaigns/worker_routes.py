@@ -10,7 +10,7 @@ from thespider.server.campaigns.results import take_result
 from thespider.server.http.access import AUDITORS, MIB, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 
 router = Router("/v1")
 

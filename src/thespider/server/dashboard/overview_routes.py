@@ -4,7 +4,7 @@ from thespider.server.dashboard.overview import ProjectOverview, overview
 from thespider.server.http.access import READ
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 
 router = Router("/v1/workspaces/{workspace_id}")
 

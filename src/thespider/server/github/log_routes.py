@@ -21,7 +21,7 @@ from thespider.server.ledger.access import THROTTLE
 from thespider.server.ledger.days import today, zone_of
 from thespider.server.ledger.work.schemas import SessionId
 from thespider.server.ledger.work.service import source_of
-from thespider.server.projects.access import project_by_uid
+from thespider.server.project_access import project_by_uid
 from thespider.server.validation import OMITTED, Body, Int, length
 
 router = Router("/api/v1/github")

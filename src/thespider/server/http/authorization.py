@@ -7,12 +7,12 @@ from thespider.server.errors import ApiError, bad_request, forbidden, not_found,
 from thespider.server.http.access import AGENTS, Access
 from thespider.server.http.bodies import FOR_STRANGERS, IN_MEMORY, SMALL, declared_size
 from thespider.server.http.request import Request
-from thespider.server.projects.access import accessible_projects, project_by_uid
+from thespider.server.project_access import accessible_projects, project_by_uid
 
 _INTEGER = re.compile(r"-?[0-9]+")
 
 
-async def admit(request: Request, access: Access) -> None:
+async def authorize(request: Request, access: Access) -> None:
     """Raise a Refusal, or leave the call with its body read and in a transaction that acts for its caller."""
     secret = _secret(request, access)
     oversize = await _read_body(request, access)
@@ -35,7 +35,7 @@ async def admit(request: Request, access: Access) -> None:
         await _check_resource(request, access)
 
 
-async def know_caller(request: Request, access: Access) -> None:
+async def check_caller(request: Request, access: Access) -> None:
     """Check the credential alone, before a body is read."""
     secret = _secret(request, access)
     await request.connect()
@@ -69,7 +69,7 @@ async def _read_body(request: Request, access: Access) -> ApiError | None:
     if request.method in ("GET", "HEAD"):
         return None
     if access.kinds and SMALL < declared_size(request, access.max_body) <= access.max_body:
-        await know_caller(request, access)
+        await check_caller(request, access)
     try:
         await request.read_body(access.max_body, IN_MEMORY if access.kinds else FOR_STRANGERS)
     except ApiError as refusal:

@@ -15,7 +15,7 @@ SMALL = 64 << 10  # a heartbeat, a claim or a sign-in always finds room
 SLOWEST = 8 << 10  # bytes a second
 
 
-class Room:
+class ByteBudget:
     """The bytes that this process's requests may hold together."""
 
     def __init__(self, size: int) -> None:
@@ -33,8 +33,8 @@ class Room:
             self._free += size
 
 
-IN_MEMORY, ON_DISK = Room(256 * MIB), Room(1024 * MIB)
-FOR_STRANGERS = Room(64 * MIB)  # public routes, whose callers must not crowd out a worker's results
+IN_MEMORY, ON_DISK = ByteBudget(256 * MIB), ByteBudget(1024 * MIB)
+FOR_STRANGERS = ByteBudget(64 * MIB)  # public routes, whose callers must not crowd out a worker's results
 
 
 def declared_size(request: Request, limit: int) -> int:
@@ -47,7 +47,7 @@ def too_large(limit: int) -> ApiError:
     return ApiError(413, "bad_request", f"The request's body is larger than the limit of {size}")
 
 
-async def pieces(request: Request, limit: int) -> AsyncIterator[bytes]:
+async def read_chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
     stream, size, began = request.stream(), 0, time.monotonic()
     while True:
         try:

@@ -12,8 +12,8 @@ from starlette.responses import Response
 
 from thespider.server.errors import ApiError, unavailable
 from thespider.server.http.access import MIB, Access
-from thespider.server.http.authorization import know_caller
-from thespider.server.http.bodies import ON_DISK, declared_size, pieces
+from thespider.server.http.authorization import check_caller
+from thespider.server.http.bodies import ON_DISK, declared_size, read_chunks
 from thespider.server.http.request import Request
 
 LARGE = 8 * MIB
@@ -57,13 +57,13 @@ def out_of_memory() -> ApiError:
     return ApiError(413, "bad_request", message)
 
 
-async def answer_apart(request: Request, access: Access, module: str, pattern: str) -> Response:
+async def answer_in_child(request: Request, access: Access, module: str, pattern: str) -> Response:
     """The child enforces the whole access rule. Bodies wait for their turn on disk, so no upload is held up."""
-    await know_caller(request, access)
+    await check_caller(request, access)
     head = Head(module, pattern, **{name: request.scope[name] for name in Head.__struct_fields__[2:]})
     with ON_DISK.taken(declared_size(request, access.max_body)), tempfile.TemporaryFile() as file:
         file.write(msgspec.json.encode(head) + b"\n")
-        async for piece in pieces(request, access.max_body):
+        async for piece in read_chunks(request, access.max_body):
             await asyncio.to_thread(file.write, piece)
         file.seek(0)
         async with _turn:

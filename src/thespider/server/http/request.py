@@ -14,7 +14,7 @@ from starlette.requests import Request as StarletteRequest
 from thespider.schemas.text import storable
 from thespider.server.context import RequestContext
 from thespider.server.errors import bad_request
-from thespider.server.http.bodies import Room, declared_size, pieces, too_large
+from thespider.server.http.bodies import ByteBudget, declared_size, read_chunks, too_large
 from thespider.server.services import Services
 
 SESSION_COOKIE = "better-auth.session_token"
@@ -55,11 +55,11 @@ class Request(StarletteRequest, RequestContext):
     def session_cookie_name(self) -> str:
         return f"__Secure-{SESSION_COOKIE}" if self.origin.startswith("https:") else SESSION_COOKIE
 
-    async def read_body(self, limit: int, room: Room) -> None:
+    async def read_body(self, limit: int, room: ByteBudget) -> None:
         if (size := declared_size(self, limit)) > limit:
             raise too_large(limit)
         self.held.enter_context(room.taken(size))
-        self._content = b"".join([piece async for piece in pieces(self, limit)])
+        self._content = b"".join([piece async for piece in read_chunks(self, limit)])
 
     async def stream(self) -> AsyncGenerator[bytes, None]:
         """Yields the body, from memory once `read_body` has read it. `body` and `form` read from here."""

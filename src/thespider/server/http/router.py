@@ -23,9 +23,9 @@ from starlette.types import Scope
 from thespider.server.db.pool import DATABASE_AWAY, NoAnswerError, is_db_unavailable
 from thespider.server.errors import ApiError, bad_request, conflict, invalid, unavailable
 from thespider.server.http.access import Access
-from thespider.server.http.authorization import admit
+from thespider.server.http.authorization import authorize
 from thespider.server.http.idempotency import answer_once
-from thespider.server.http.large_requests import answer_apart, is_large, out_of_memory
+from thespider.server.http.large_requests import answer_in_child, is_large, out_of_memory
 from thespider.server.http.request import Request
 from thespider.server.http.responses import ErrorReply, error_response, json_response
 
@@ -123,8 +123,8 @@ class Route(APIRoute):
             request.held, declared = ExitStack(), self.declared
             try:
                 if is_large(request, declared.access):
-                    return await answer_apart(request, declared.access, declared.handler.__module__, declared.path)
-                await admit(request, declared.access)
+                    return await answer_in_child(request, declared.access, declared.handler.__module__, declared.path)
+                await authorize(request, declared.access)
                 response = await (answer_once(request, answer) if declared.access.kinds else answer(request))
                 await request.end(commit=True)
             except Exception as error:

@@ -18,7 +18,7 @@ import msgspec
 from thespider.server.db.embedded.cluster import Cluster, url_of_running
 from thespider.server.db.migrate import Connection, begin_migrating, connected, migrate
 from thespider.server.db.notifications import LISTENER_NAME
-from thespider.server.local_server_lock import Residence
+from thespider.server.local_server_lock import LocalServerLock
 from thespider.server.settings import StartupError
 
 _OUR_TABLES = """
@@ -55,7 +55,7 @@ def back_up(database_url: str | None, target: Path, *, replace: bool = False) ->
         raise StartupError(f"cannot write {target}: it is not a regular file")
     if not os.access(target.parent, os.W_OK):
         raise StartupError(f"cannot write {target}: its folder is missing or read-only")
-    url = database_url or url_of_running(Residence.cluster_folder())
+    url = database_url or url_of_running(LocalServerLock.cluster_folder())
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
         partial = Path(scratch, "backup")
         partial.touch(0o600)
@@ -119,7 +119,7 @@ def _opened(database_url: str | None) -> Iterator[str]:
     if database_url:
         yield database_url
         return
-    with Residence.take_or_fail(), Cluster(Residence.cluster_folder()) as cluster:
+    with LocalServerLock.take_or_fail(), Cluster(LocalServerLock.cluster_folder()) as cluster:
         yield cluster.url()
 
 

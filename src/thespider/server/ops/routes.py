@@ -10,7 +10,7 @@ from starlette.responses import Response
 from thespider.server.http.access import USERS, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 
 router = Router(documented=False)
 

@@ -16,7 +16,7 @@ from thespider.server.findings.side_branches import adopt_default_branch
 from thespider.server.http.access import READ, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 from thespider.server.projects.queries import (
     AuditSettings,
     announce,

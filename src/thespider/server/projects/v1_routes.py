@@ -15,7 +15,7 @@ from thespider.server.errors import bad_request, not_found
 from thespider.server.http.access import AUDITORS, WRITE, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 from thespider.server.projects.queries import announce
 from thespider.server.projects.repository_urls import EXPECTED, repository_url
 

@@ -9,7 +9,7 @@ from thespider.server.auth.identities import linked_accounts
 from thespider.server.auth.tokens import tokens_of
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 from thespider.server.users.time_zones import Zone, adopt_zone
 from thespider.server.validation import Body
 from thespider.server.web.auth_routes import offered_providers

@@ -21,7 +21,7 @@ from thespider.server.findings.queries.listing import list_findings, ordered_ids
 from thespider.server.findings.side_branches import count_on_side_branches
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 from thespider.server.projects.queries import audit_settings
 from thespider.server.web.finding_view import FindingView
 from thespider.server.web.pages import HEADERS, PAGE_SIZE, Offset, page, page_router, render

@@ -8,7 +8,7 @@ from thespider.schemas.coverage import BranchCoverage
 from thespider.schemas.workspaces import LedgerProject, OwnWorkspace
 from thespider.server.coverage.queries import coverages
 from thespider.server.http.request import Request
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 from thespider.server.projects.queries import projects_of
 from thespider.server.users.queries import profile_of
 from thespider.server.workspaces.queries import workspaces_of

@@ -10,7 +10,7 @@ from thespider.server.db.pool import Db, rows
 from thespider.server.findings.queries.filters import Condition, Filters, condition
 from thespider.server.ledger.days import day_start, zone_of
 from thespider.server.ledger.finding_text import CITATIONS, inert
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 from thespider.server.reports.data.coverage_queries import pick_coverage
 from thespider.server.reports.periods import Period
 

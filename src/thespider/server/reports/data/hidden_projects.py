@@ -3,7 +3,7 @@
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
 from thespider.server.errors import forbidden
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 from thespider.server.reports.schemas import Filters
 
 

@@ -8,7 +8,7 @@ from thespider.schemas.inbox import Send
 from thespider.schemas.ledger_reports import RenderedReport
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
-from thespider.server.projects.access import accessible_projects
+from thespider.server.project_access import accessible_projects
 from thespider.server.projects.queries import projects_of
 from thespider.server.reports.data.authors import authors_of
 from thespider.server.reports.discussion.queries import Thread
