@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.frozen import snapshot_of
-from thespider.agent.audit.reviewers import Reviewers
 from thespider.agent.audit.slicing import Slicer
+from thespider.agent.runners.reviewers import Reviewers
 from thespider.client.config import Config
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.terminal import Terminal
-from thespider.agent.audit.saved_runs import SnapshotPair
 from thespider.agent.git import branches
 from thespider.agent.git.repository import Repository
+from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.tracking.cited_cache import CitedFiles

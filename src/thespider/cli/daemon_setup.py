@@ -12,12 +12,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from thespider.agent.audit.reviewers import Reviewers
 from thespider.agent.daemon.config import Repo, Settings, read_settings, settings_of, shown, write_settings
 from thespider.agent.daemon.daemon import Daemon
 from thespider.agent.daemon.mirrors import Mirrors
 from thespider.agent.runners.diagnostics import check_model
 from thespider.agent.runners.registry import model_from_code
+from thespider.agent.runners.reviewers import Reviewers
 from thespider.cli.context import CommandContext
 from thespider.cli.prompts import require_trust
 from thespider.client.config import Config, find_checkout

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Literal, NoReturn, Unpack
 
 from thespider.agent.audit.planning import Planner
-from thespider.agent.audit.reviewers import Reviewers, is_scanner
-from thespider.agent.audit.saved_runs import SnapshotPair, temp_workdir
+from thespider.agent.audit.saved_runs import temp_workdir
 from thespider.agent.checks.common import fetch_detail, language_models, list_findings
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.checks.retest import Retester
@@ -20,6 +19,8 @@ from thespider.agent.refine.test_runner import Suite
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.runners.registry import model_runner_for
+from thespider.agent.runners.reviewers import Reviewers, is_scanner
+from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.worker.spool import settle_abandoned

@@ -9,13 +9,14 @@ from typing import Any, Literal, NoReturn, cast
 import click
 
 from thespider.agent.audit.planning import Planner
-from thespider.agent.audit.reviewers import Reviewers, is_scanner
-from thespider.agent.audit.saved_runs import SavedRun, SnapshotPair, temp_workdir
+from thespider.agent.audit.saved_runs import SavedRun, temp_workdir
 from thespider.agent.git import branches
 from thespider.agent.git.repository import Repository
 from thespider.agent.git.unshallow import deepen, fetch_objects, fill_in
 from thespider.agent.runners.registry import model_from_code
+from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.runners.scanners import DEFAULT_SCANNERS
+from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.worker.spool import send_abandoned, settle_abandoned
 from thespider.cli.base_config import checkout_at

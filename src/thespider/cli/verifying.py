@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from thespider.agent.audit.reviewers import Reviewers
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.checks.verify import Batch, Verified, batches
+from thespider.agent.runners.reviewers import Reviewers
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.worker.worker import MODEL_CONCURRENCY
 from thespider.cli.output.format import counted

@@ -4,8 +4,8 @@ import math
 import time
 from contextlib import suppress
 
-from thespider.agent.audit.reviewers import Reviewers
-from thespider.agent.audit.saved_runs import SnapshotPair
+from thespider.agent.runners.reviewers import Reviewers
+from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.worker.review import Reviewer
 from thespider.agent.worker.worker import Pause, Worker, concurrency
 from thespider.cli.output.progress import BAR_SECONDS, Progress

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
-from thespider.agent.audit.reviewers import Reviewers
-from thespider.agent.audit.saved_runs import SnapshotPair
 from thespider.agent.audit.slicing import Slicer
 from thespider.agent.git import branches
+from thespider.agent.runners.reviewers import Reviewers
+from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.snapshot.symlinks import changed_links

@@ -6,13 +6,12 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import msgspec
 
-from thespider.agent.snapshot.scope import Scope
+from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.workdirs import abandoned_folders, own_folder, project_folder
 from thespider.client.config import Model
@@ -21,23 +20,6 @@ from thespider.client.home import private_folder, write_private
 LARGE_TREE = 200
 KEPT_CAMPAIGNS = 10
 KEPT_SECONDS = 14 * 24 * 3600
-
-
-@dataclass(frozen=True)
-class SnapshotPair:
-    """What a campaign reviews: a snapshot, and for a pull request also that of the merge base."""
-
-    head: Snapshot
-    base: Snapshot | None = None
-
-    @classmethod
-    def freeze(
-        cls, scope: Scope, folder: Path, commit: str | None = None, merge_base: str | None = None
-    ) -> "SnapshotPair":
-        """Without a commit, the head is the work tree."""
-        scope = scope.of_change(merge_base, commit) if merge_base else scope
-        base = scope.freeze(merge_base, folder / "base") if merge_base else None
-        return cls(scope.freeze(commit, folder / "head", base=base), base)
 
 
 @contextmanager

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 import msgspec
 
 from thespider.agent.audit.buckets import MODEL_BUDGET, SCANNER_BUDGET, Bucket, make_buckets, risk
-from thespider.agent.audit.reviewers import Reviewers, is_scanner, runner_key
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.base import Runner
+from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
 from thespider.agent.runners.scanners import SECRET_SCAN
 from thespider.agent.snapshot.skip_rules import UNCHANGED, chooser
 from thespider.agent.snapshot.snapshot import Snapshot

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from thespider.agent.audit.reviewers import Reviewers, is_scanner
 from thespider.agent.checks.common import Judgement, judge, language_models
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.git.branches import recent_tips
@@ -12,6 +11,7 @@ from thespider.agent.git.repository import Repository
 from thespider.agent.runners.base import Review, ReviewResult, Runner
 from thespider.agent.runners.model_runner import ModelRunner
 from thespider.agent.runners.process import scratch_folder
+from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.snapshot.snapshot import Manifest, Snapshot, blob_hash
 from thespider.agent.tracking.citations import Citations
 from thespider.agent.tracking.cited_cache import CitedFiles

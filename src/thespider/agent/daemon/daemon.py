@@ -9,12 +9,12 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import TypeVar
 
-from thespider.agent.audit.reviewers import runner_key
 from thespider.agent.daemon.config import Settings, shown
 from thespider.agent.daemon.mirrors import Mirrors
 from thespider.agent.daemon.schedule import Scheduler
 from thespider.agent.daemon.snapshot_cache import SnapshotCache
 from thespider.agent.runners.registry import runner_for
+from thespider.agent.runners.reviewers import runner_key
 from thespider.agent.worker.worker import SliceOutcome, Worker, concurrency, is_retryable
 from thespider.client.api import Api
 from thespider.client.errors import Failure, Interrupted

@@ -7,12 +7,13 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from thespider.agent.audit.planning import Planner
-from thespider.agent.audit.reviewers import Reviewers
-from thespider.agent.audit.saved_runs import SnapshotPair, temp_workdir
+from thespider.agent.audit.saved_runs import temp_workdir
 from thespider.agent.daemon.config import Repo, Settings
 from thespider.agent.daemon.mirrors import Mirrors
 from thespider.agent.git import branches
 from thespider.agent.git.repository import Repository
+from thespider.agent.runners.reviewers import Reviewers
+from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.skip_rules import SkipRules
 from thespider.client.api import Api

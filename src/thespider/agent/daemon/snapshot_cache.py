@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from thespider.agent.audit.reviewers import Reviewers, is_scanner
-from thespider.agent.audit.saved_runs import SnapshotPair, temp_workdir
+from thespider.agent.audit.saved_runs import temp_workdir
 from thespider.agent.daemon.config import Repo, Settings
 from thespider.agent.daemon.mirrors import Mirrors
+from thespider.agent.runners.reviewers import Reviewers, is_scanner
+from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.skip_rules import SkipRules, is_usable_name
 from thespider.agent.worker.review import Reviewer

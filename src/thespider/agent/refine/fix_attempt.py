@@ -9,7 +9,6 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from thespider.agent.audit.reviewers import Reviewers
 from thespider.agent.checks.common import Judgement, cited_paths, masked, parts_of, with_masked_title
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.checks.retest import Retester
@@ -25,6 +24,7 @@ from thespider.agent.refine.work_tree import Change, WorkTree
 from thespider.agent.refine.write_detection import Trespass, watching
 from thespider.agent.runners.base import Question
 from thespider.agent.runners.model_runner import ModelRunner
+from thespider.agent.runners.reviewers import Reviewers
 from thespider.agent.snapshot.file_roles import is_named_like_test
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.snapshot import Snapshot, blob_hash

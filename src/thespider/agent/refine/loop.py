@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Unpack
 
-from thespider.agent.audit.reviewers import Reviewers
 from thespider.agent.checks.common import fetch_detail, list_findings, with_masked_title
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.checks.retest import Retester
@@ -14,6 +13,7 @@ from thespider.agent.refine.branch import FixBranch
 from thespider.agent.refine.fix_attempt import FixAttemptRunner
 from thespider.agent.refine.test_runner import Suite
 from thespider.agent.runners.model_runner import ModelRunner
+from thespider.agent.runners.reviewers import Reviewers
 from thespider.agent.snapshot.scope import Scope
 from thespider.client.endpoints.findings import FindingFilters
 from thespider.schemas.campaigns import Campaign

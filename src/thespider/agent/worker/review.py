@@ -5,9 +5,9 @@ import time
 from dataclasses import replace
 from functools import cache
 
-from thespider.agent.audit.reviewers import Reviewers, is_scanner, runner_key
-from thespider.agent.audit.saved_runs import SnapshotPair
 from thespider.agent.runners.base import Review
+from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
+from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.tracking.citations import Citations
 from thespider.agent.tracking.cited_cache import CitedFiles
 from thespider.agent.worker.repository_map import RepositoryMap

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from thespider.agent.audit.reviewers import Reviewers, is_scanner
+from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.cli.context import CommandContext
 from thespider.cli.options import DEFAULT_BUDGET_USD
 from thespider.client import pages

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from thespider.agent.audit.reviewers import Reviewers
+from thespider.agent.runners.reviewers import Reviewers
 from thespider.cli.context import CommandContext
 from thespider.cli.output.campaign import cost_rows, coverage_rows, print_rows, revision, skip_counts
 from thespider.cli.output.findings_table import print_findings

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NoReturn
 
-from thespider.agent.audit.reviewers import Reviewers, is_scanner
 from thespider.agent.audit.saved_runs import temp_workdir
 from thespider.agent.checks.common import fetch_detail, language_models, list_findings
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.checks.retest import Retester
 from thespider.agent.git import branches
+from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.worker.worker import MODEL_CONCURRENCY
 from thespider.cli.checked_out import side_branch
