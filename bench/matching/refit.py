@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.matching.realvuln import SAFE_TOLERANCE, TOLERANCE, Application, read_applications
 from bench.matching.scoring import fold, judge
-from thespider.matching.canonical import votes
+from thespider.matching.canonical import select_votes
 from thespider.matching.likelihood import Support, support
 from thespider.matching.locations import spots
 from thespider.matching.similarity import Account, KindFeatures, PlaceFeatures, kind_features, place_features
@@ -72,7 +72,7 @@ def judged_findings(application: Application, weights: Weights) -> Iterator[Exam
     panels.append((scanners + random.sample(models, 3), 0))
     for panel, run in panels:
         findings = fold([list(chain.from_iterable(application.slices(panel, run)))], weights)
-        voices = [votes(finding.reports) for finding in findings]
+        voices = [select_votes(finding.reports) for finding in findings]
         for finding, agreeing in zip(findings, voices, strict=True):
             finding.likelihood = len(agreeing)
         judge(findings, application)

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.frozen import snapshot_of
 from thespider.agent.source.anchors import Outline
-from thespider.agent.tracking.citations import Citations
+from thespider.agent.tracking.citations import CitationChecker
 from thespider.schemas.reports import Citation
 
 
@@ -103,13 +103,13 @@ SOURCE = "import os\n\ndef f(c):\n    os.system(c)\n\ndef g(c):\n    check('it')
     ],
 )
 def test_a_quote_corrects_the_line_and_what_does_not_exist_is_ungrounded(tmp_path, cited, expected):
-    citations = Citations(snapshot_of({"src/a.py": SOURCE}, tmp_path), tmp_path, ["src/a.py"], exact=False)
+    citations = CitationChecker(snapshot_of({"src/a.py": SOURCE}, tmp_path), tmp_path, ["src/a.py"], exact=False)
     checked = citations.check(Citation(path="src/a.py", **cited))
     assert (checked.line, checked.grounded, checked.symbol) == expected
 
 
 def test_a_path_is_resolved_within_the_snapshot_only(tmp_path):
-    citations = Citations(snapshot_of({"src/a.py": SOURCE}, tmp_path), tmp_path, ["src/a.py"], exact=False)
+    citations = CitationChecker(snapshot_of({"src/a.py": SOURCE}, tmp_path), tmp_path, ["src/a.py"], exact=False)
     for written in ("./src/a.py", "src\\a.py", f"{tmp_path}/src/a.py", "a.py"):
         assert citations.check(Citation(path=written, line=1)).excerpt.startswith("import os")
     for written in (__file__, "../src/a.py", "b.py"):

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.terminal import Terminal
-from thespider.agent.snapshot.file_roles import Layout
+from thespider.agent.snapshot.file_roles import FileRoles
 from thespider.agent.snapshot.scope import Scope
-from thespider.agent.snapshot.skip_rules import content_reason
+from thespider.agent.snapshot.skip_rules import content_skip_reason
 from thespider.agent.source.languages import is_source
 
 CODE = "x = 1\n"
@@ -113,7 +113,7 @@ def test_a_files_name_alone_makes_no_test(roles):
     ],
 )
 def test_only_a_comment_about_the_file_marks_it_as_generated(comment, is_generated):
-    assert (content_reason("a.py", f"{comment}\n{CODE}".encode()) == "generated") is is_generated
+    assert (content_skip_reason("a.py", f"{comment}\n{CODE}".encode()) == "generated") is is_generated
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ def test_an_imported_folder_that_also_holds_tests_ships_without_them(roles):
 
 def test_a_very_deep_folder_is_placed_too():
     path = "a/" * 1400 + "tests/test_b.py"
-    assert Layout([path], "", "").tests(lambda path: b"") == {path}
+    assert FileRoles([path], "", "").tests(lambda path: b"") == {path}
 
 
 def test_source_that_the_application_links_to_ships(roles):

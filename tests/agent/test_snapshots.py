@@ -12,7 +12,7 @@ from thespider.agent.git.repository import Repository
 from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.snapshot import Snapshot
-from thespider.agent.tracking.cited_cache import CitedFiles
+from thespider.agent.tracking.cited_cache import CitedFileCache
 from thespider.client.errors import UsageFailure
 
 CODE = "print(1)\n"
@@ -99,7 +99,7 @@ def test_nothing_that_the_repository_names_is_run_and_nothing_is_written_to_it(u
     user.write({"b.py": "edited\n"})
     before = {path: path.stat().st_mtime_ns for path in user.folder.rglob("*")}
 
-    snapshot, repository = freeze(user, merge_base=first), Repository.around(user.folder)
+    snapshot, repository = freeze(user, merge_base=first), Repository.discover(user.folder)
 
     assert set(snapshot.files) == {"b.py", ".gitattributes"}
     assert repository.renames(first, second) == {"a.py": "b.py"}
@@ -204,13 +204,13 @@ def test_a_hand_made_tree_cannot_write_outside_the_copy(user):
 
 def test_a_folder_that_the_repository_around_it_does_not_track_stands_alone(user):
     user.commit({"a.py": CODE, ".gitignore": "downloads/\n", "downloads/app/b.py": CODE, "src/c.py": CODE})
-    assert Repository.around(user.folder / "downloads/app") is None
-    assert Repository.around(user.folder / "src").root == user.folder
+    assert Repository.discover(user.folder / "downloads/app") is None
+    assert Repository.discover(user.folder / "src").root == user.folder
 
 
 def test_a_detached_head_is_the_default_branch_only_at_its_tip(user, monkeypatch):
     old, tip = user.commit({"a.py": CODE}), user.commit()
-    repository = Repository.around(user.folder)
+    repository = Repository.discover(user.folder)
     user.git("checkout", "-q", "--detach")
     assert branches.current_branch(repository, tip, "main") == "main"
     assert branches.current_branch(repository, old, "main") == f"detached/{old[:12]}"
@@ -224,13 +224,13 @@ def test_a_shallow_clone_is_refused_instead_of_giving_an_empty_diff(user, tmp_pa
     user.git("clone", "-q", "--depth=1", f"file://{user.folder}", tmp_path / "shallow")
     for reference in ("main", "HEAD~1"):
         with pytest.raises(UsageFailure, match="git fetch --unshallow"):
-            branches.resolve_base(Repository.around(tmp_path / "shallow"), reference)
+            branches.resolve_base(Repository.discover(tmp_path / "shallow"), reference)
 
 
 def test_the_origin_is_reported_without_its_token(user):
     user.commit()
     user.git("remote", "add", "origin", "https://ci:token@git.example.com/a/b.git")
-    assert branches.origin_url(Repository.around(user.folder)) == "https://git.example.com/a/b.git"
+    assert branches.origin_url(Repository.discover(user.folder)) == "https://git.example.com/a/b.git"
 
 
 def test_a_text_file_in_git_lfs_is_no_edit_and_its_pointer_is_not_reviewed(user):
@@ -258,7 +258,7 @@ def test_a_notebook_is_program_source(user):
 def test_a_version_that_only_git_has_reads_as_the_work_tree_did(user, path, encoding):
     user.commit({path: f"# coding: {encoding}\nname = 'é'\n".encode(encoding)})
     snapshot = freeze(user)
-    with CitedFiles("project").versions(Repository.around(user.folder)) as read:
+    with CitedFileCache("project").versions(Repository.discover(user.folder)) as read:
         assert read(path, snapshot.files[path].blob) == snapshot.read(path)
 
 

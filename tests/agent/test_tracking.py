@@ -2,7 +2,7 @@ import pytest
 
 from thespider.agent.snapshot.snapshot import blob_hash
 from thespider.agent.source.anchors import Outline
-from thespider.agent.tracking.locations import Tracker
+from thespider.agent.tracking.locations import AnchorTracker
 from thespider.schemas.plans import Anchor
 
 FIRST = "def first(command):\n    prepare_everything(command)\n    os.system(command)\n"
@@ -23,7 +23,7 @@ def follow(before, after, places, *, remembered=True, branch=None):
     contents = {blob(text): text.encode() for text in [*after.values(), *(before.values() if remembered else ())]}
     contents |= {f"tip:{path}": text.encode() for path, text in (branch or {}).items()}
     blobs = {path: blob(text) for path, text in after.items()}
-    tracker = Tracker(anchors, blobs, lambda path, name: contents.get(name), {}, ["tip"])
+    tracker = AnchorTracker(anchors, blobs, lambda path, name: contents.get(name), {}, ["tip"])
     return [(found.state, found.path, found.line) for found in map(tracker.follow, anchors)]
 
 

@@ -18,7 +18,7 @@ CONSTANTS = {
     "A file of work entries": "formats.work_entries.read.MAX_BYTES",
     "A config": "client.config.MAX_CONFIG_BYTES",
     "A source file": "agent.snapshot.skip_rules.MAX_FILE_BYTES",
-    "A runner's output": "agent.runners.process.MAX_OUTPUT",
+    "A runner's output": "agent.process.MAX_OUTPUT",
     "Reports in a model's answer": "agent.runners.reviews.MAX_REPORTS",
     "Requests to a model for one slice": "agent.runners.driver.MAX_REQUESTS",
     "A file that the `api` runner's tools open": "agent.runners.api.tools._MAX_FILE_BYTES",

@@ -21,7 +21,7 @@ from thespider.agent.runners.failures import record_error
 from thespider.agent.runners.scanners.credentials import rule_for
 from thespider.agent.source.encodings import as_utf_8
 from thespider.agent.source.statements import without_comments
-from thespider.agent.tracking.citations import Citations
+from thespider.agent.tracking.citations import CitationChecker
 from thespider.agent.usage.settings import edited
 from thespider.client.errors import UsageFailure
 from thespider.formats.secrets.search import find_secrets
@@ -121,7 +121,7 @@ def test_a_damaged_verdict_is_never_another_one_and_rests_only_on_real_code(snap
 @seeded
 @given(spliced("load", "(name)", "check", "run(", "'a '", "...", "…", " ", "\n", "x", most=5), st.integers(0, 9))
 def test_a_grounded_quote_points_into_its_file(snapshot, quote, line):
-    cited = Citations(snapshot, snapshot.unpack(), ["app.py"], exact=False).check(
+    cited = CitationChecker(snapshot, snapshot.unpack(), ["app.py"], exact=False).check(
         Citation(path="./app.py", line=line or None, quote=quote)
     )
     assert cited.line is None or 1 <= cited.line <= len(CODE.split("\n"))

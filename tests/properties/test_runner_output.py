@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from tests.support.damage import altered, damaged, seeded
+from thespider.agent.process import Finished
 from thespider.agent.runners.answers import Markers, Unreadable
 from thespider.agent.runners.base import Reply, Review
 from thespider.agent.runners.presets import claude, codex, gemini, opencode
-from thespider.agent.runners.process import Finished
 from thespider.agent.runners.reviews import review_outcome
 from thespider.client.config import Model
 from thespider.schemas.plans import FilePart

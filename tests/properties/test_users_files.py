@@ -169,6 +169,6 @@ def test_git_s_output_is_read_right_for_any_file_name(tmp_path_factory, names):
     old = user.commit({name: f"{os.fsencode(name)}\n" for name in names})
     for name in names:
         (user.folder / name).rename(user.folder / f"{name}2")
-    repository, spelled = Repository.around(user.folder), {path_name(os.fsencode(name)) for name in names}
+    repository, spelled = Repository.discover(user.folder), {path_name(os.fsencode(name)) for name in names}
     assert repository.entries(old).keys() == spelled
     assert repository.renames(old, user.commit()) == {name: f"{name}2" for name in spelled}

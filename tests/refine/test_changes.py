@@ -82,7 +82,7 @@ def test_odd_names_modes_and_line_endings_reach_the_commit_as_they_are(user, tmp
     user.git("init", "-q", f"--object-format={hashes}")
     (user.folder / "link").symlink_to("gone/x")
     head = user.commit(dict.fromkeys([*names, "gone/x", "tool"], b"\xef\xbb\xbfx\r\n"))
-    repository = Repository.around(user.folder)
+    repository = Repository.discover(user.folder)
     tree, branch = WorkTree(repository, head, tmp_path / "work"), FixBranch.newest(repository, "main", head)
     tree.reset()
     assert tree.change() == {}
@@ -99,7 +99,7 @@ def test_odd_names_modes_and_line_endings_reach_the_commit_as_they_are(user, tmp
 
 def test_a_reset_follows_no_link_that_a_test_run_left(user, tmp_path):
     head = user.commit({"lib/a.py": "a\n"})
-    tree = WorkTree(Repository.around(user.folder), head, tmp_path / "work")
+    tree = WorkTree(Repository.discover(user.folder), head, tmp_path / "work")
     (outside := tmp_path / "outside").mkdir()
     (outside / "precious").touch()
     (tree.folder / "lib").symlink_to(outside)
@@ -118,7 +118,7 @@ def test_a_hand_made_tree_cannot_write_outside_the_work_tree(user, tmp_path, fol
     inner = stored("mktree", text=f"100644 blob {blob}\tplanted\n")
     root = stored("mktree", text=f"120000 blob {blob}\tlink\n040000 tree {inner}\t{folder}\n")
     with pytest.raises(UsageFailure):
-        WorkTree(Repository.around(user.folder), user.git("commit-tree", "-m", "x", root), tmp_path / "work").reset()
+        WorkTree(Repository.discover(user.folder), user.git("commit-tree", "-m", "x", root), tmp_path / "work").reset()
     assert not list(tmp_path.rglob("planted"))
 
 
@@ -126,7 +126,7 @@ def test_a_hook_in_the_config_is_refused(user):
     head = user.commit()
     user.git("config", "hook.trap.event", "reference-transaction")
     with pytest.raises(UsageFailure, match=r"hook\.trap"):
-        FixBranch.newest(Repository.around(user.folder), "main", head)
+        FixBranch.newest(Repository.discover(user.folder), "main", head)
 
 
 def old_fix_branch(user, start, name="thespider-refine/1-fix-login"):
@@ -137,7 +137,7 @@ def old_fix_branch(user, start, name="thespider-refine/1-fix-login"):
 
 
 def chosen_for(user, source):
-    branch = FixBranch.newest(Repository.around(user.folder), source, user.git("rev-parse", source))
+    branch = FixBranch.newest(Repository.discover(user.folder), source, user.git("rev-parse", source))
     return branch.name.removeprefix("thespider-refine/"), branch.has_fixes
 
 

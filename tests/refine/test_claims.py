@@ -203,7 +203,7 @@ def test_where_opening_a_file_cannot_be_seen_the_tests_must_need_the_fixed_one(t
     monkeypatch.setattr(file_watch.sys, "platform", "darwin")
     user = Terminal(tmp_path / "checkout", tmp_path / "home")
     head = user.commit({"a.sh": "true\n"})
-    repository, fix = Repository.around(user.folder), change_of({"a.sh": ("true\n", "true; true\n")})
+    repository, fix = Repository.discover(user.folder), change_of({"a.sh": ("true\n", "true; true\n")})
     tree = WorkTree(repository, head, tmp_path / "work")
 
     def failure(command):

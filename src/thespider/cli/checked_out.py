@@ -12,6 +12,6 @@ def side_branch(root: Path, default: str) -> str | None:
         from thespider.agent.git.branches import current_branch
         from thespider.agent.git.repository import Repository
 
-        repository = Repository.around(root)
+        repository = Repository.discover(root)
         branch = current_branch(repository, repository.commit("HEAD"), default) if repository else default
     return None if branch == default else branch

@@ -42,7 +42,7 @@ _SLUG = re.compile(r"[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?")
 
 def create_project(api: Api, root: Path, workspace: str | None, mode: Profile | None, name: str = "") -> Project:
     """By default it is named after the folder."""
-    repository = Repository.around(root)
+    repository = Repository.discover(root)
     url = branches.origin_url(repository)
     request: NewProject = {
         "name": name or _name_of(counterparts(root)[0])[:100].strip() or "project",

@@ -12,7 +12,7 @@ from thespider.agent.audit.planning import Planner
 from thespider.agent.audit.saved_runs import SavedRun, temp_workdir
 from thespider.agent.git import branches
 from thespider.agent.git.repository import Repository
-from thespider.agent.git.unshallow import deepen, fetch_objects, fill_in
+from thespider.agent.git.unshallow import deepen, fetch_missing_objects, fetch_objects
 from thespider.agent.runners.registry import model_from_code
 from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.runners.scanners import DEFAULT_SCANNERS
@@ -68,7 +68,7 @@ class Run:
     started: float = field(default_factory=time.monotonic)
 
     def start(self) -> NoReturn:
-        invocation, repository = self.invocation, Repository.around(self.path)
+        invocation, repository = self.invocation, Repository.discover(self.path)
         base = self._find_base(repository, self.base) if self.base else None
         checkout = checkout_at(repository, base.tip, self.path) if repository and base else find_checkout(self.path)
         if checkout:
@@ -128,7 +128,7 @@ class Run:
 
     def resume(self, campaign_id: int, given: Collection[str]) -> NoReturn:
         """Go on with the campaign's own options, but for those that are `given` again."""
-        repository = Repository.around(self.path)
+        repository = Repository.discover(self.path)
         tip = branches.resolve_base(repository, self.base).tip if self.base else None
         campaign = self._open(campaign_id, repository, tip)
         if campaign["base_commit"] and not tip:  # a pull request's own config still counts for nothing
@@ -187,7 +187,7 @@ class Run:
                 )
             self._work(campaign, scope, code, panel)
 
-    def _find_base(self, repository: Repository | None, reference: str) -> branches.Base:
+    def _find_base(self, repository: Repository | None, reference: str) -> branches.BaseRef:
         """With all that the clone needs for the review, if it may be fetched."""
         base = self._base_in_history(repository, reference)
         commits = "HEAD", base.merge_base, base.tip
@@ -201,7 +201,7 @@ class Run:
                 )
             return base
         click.echo("This clone is partial; fetching the files that it lacks", err=True)
-        if error := fill_in(repository, commits, fetch_objects):
+        if error := fetch_missing_objects(repository, commits, fetch_objects):
             raise UsageFailure(f"this clone is partial, and the files that it lacks could not be fetched: {error}")
         return base
 
@@ -209,7 +209,7 @@ class Run:
         """The origin's address is the checkout's own word, so only a trusted one is fetched from."""
         return self.trust or bool((checkout := find_checkout(self.path)) and is_trusted(checkout))
 
-    def _base_in_history(self, repository: Repository | None, reference: str) -> branches.Base:
+    def _base_in_history(self, repository: Repository | None, reference: str) -> branches.BaseRef:
         try:
             return branches.resolve_base(repository, reference)
         except UsageFailure as refusal:

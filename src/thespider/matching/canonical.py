@@ -18,8 +18,8 @@ class Canonical:
 
 def canonical(reports: Sequence[ReportSummary]) -> Canonical:
     """Severity is the upper median, one vote a reviewer. The place is the most cited in the newest campaign."""
-    ratings = sorted(SEVERITIES.index(vote.severity) for vote in votes(reports))
-    chosen = typical(reports)
+    ratings = sorted(SEVERITIES.index(vote.severity) for vote in select_votes(reports))
+    chosen = typical_report(reports)
     title = _title(reports) if chosen.scanner and len(reports) > 1 else chosen.title
     return Canonical(title, SEVERITIES[ratings[(len(ratings) - 1) // 2]], next(iter(chosen.files), None))
 
@@ -27,10 +27,10 @@ def canonical(reports: Sequence[ReportSummary]) -> Canonical:
 def _title(reports: Sequence[ReportSummary]) -> str:
     """A model's says more than a rule's, also after a campaign in which only the rule spoke."""
     written = [gist for gist in reports if not gist.by_rule and gist.files and gist.files[0].grounded is not False]
-    return typical(written or reports).title
+    return typical_report(written or reports).title
 
 
-def votes(reports: Sequence[ReportSummary]) -> list[ReportSummary]:
+def select_votes(reports: Sequence[ReportSummary]) -> list[ReportSummary]:
     """Each reviewer's gravest report, from the newest campaign in which it made one."""
     if len(reports) == 1:
         return list(reports)
@@ -38,7 +38,7 @@ def votes(reports: Sequence[ReportSummary]) -> list[ReportSummary]:
     return list({gist.reviewer: gist for gist in ranked}.values())
 
 
-def typical(reports: Sequence[ReportSummary]) -> ReportSummary:
+def typical_report(reports: Sequence[ReportSummary]) -> ReportSummary:
     """The report that gives the finding its place."""
     if len(reports) == 1:
         return reports[0]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import exp, log, log1p
 from typing import NamedTuple
 
-from thespider.matching.canonical import votes
+from thespider.matching.canonical import select_votes
 from thespider.matching.cwe import CLOSE_KIN, kinship
 from thespider.matching.tokens import names
 from thespider.matching.types import ReportSummary
@@ -61,7 +61,7 @@ def likelihood(
     `verdicts`: verifier's code -> True if it upheld the finding, False if it refuted it with a guard that exists.
     `records`: by reviewer's code.
     """
-    voices = votes(reports)
+    voices = select_votes(reports)
     silent = count_silent(voices, reviewers)
     features = support(voices, silent)
     odds = log_odds(weights.likelihood, features)

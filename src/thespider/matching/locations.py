@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from thespider.matching.canonical import typical
+from thespider.matching.canonical import typical_report
 from thespider.matching.types import Finding, ReportSummary
 from thespider.schemas.reports import Citation
 
@@ -54,7 +54,7 @@ def spots(gist: ReportSummary) -> list[Spot]:
 def current_spots(finding: Finding, campaign_id: int, place: Citation | None) -> list[tuple[ReportSummary, list[Spot]]]:
     """A finding's reports, each moved as the finding's code has moved on its way to `place`."""
     located = [(gist, spots(gist)) for gist in finding.reports]
-    if place is None or not located or not (reference := typical(finding.reports)).files:
+    if place is None or not located or not (reference := typical_report(finding.reports)).files:
         return located
     origin = reference.files[0]
     for gist, cited in located:
@@ -90,7 +90,7 @@ def kept_spot(finding: Finding, place: Citation | None) -> list[tuple[ReportSumm
         return []
     if any(gist.files and gist.files[0].anchor == place.anchor for gist in finding.reports):
         return []
-    gist = typical(finding.reports)
+    gist = typical_report(finding.reports)
     return [(gist, spots(replace(gist, files=[place])))]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.reviewers import eventually
-from thespider.agent.runners.process import run_process
+from thespider.agent.process import run_process
 
 pytestmark = pytest.mark.needs("setsid", "pgrep")
 
@@ -19,7 +19,7 @@ WORKER = """
 import sys, threading
 from pathlib import Path
 from thespider.agent.runners import sandbox
-from thespider.agent.runners.process import run_process, scratch_folder
+from thespider.agent.process import run_process, scratch_folder
 
 def work():
     with scratch_folder() as folder:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from thespider.agent.snapshot.snapshot import Manifest, Snapshot
-from thespider.agent.tracking.citations import Citations
+from thespider.agent.tracking.citations import CitationChecker
 from thespider.schemas.reports import Citation
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -107,7 +107,7 @@ def test_a_model_may_quote_the_code_or_the_json(tmp_path, quote):
     text = notebook('def list_files(x):\n    run("ls " + x)\n    return 1')
     snapshot = Snapshot(tmp_path, Manifest())
     snapshot.add("n.ipynb", text.encode(), "b", source=True)
-    checked = Citations(snapshot, tmp_path, [], exact=False).check(Citation(path="n.ipynb", line=2, quote=quote))
+    checked = CitationChecker(snapshot, tmp_path, [], exact=False).check(Citation(path="n.ipynb", line=2, quote=quote))
     assert (checked.grounded, [checked.line], checked.symbol) == (True, lines_with(text, "run("), "list_files")
 
 

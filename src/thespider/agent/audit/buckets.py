@@ -15,7 +15,7 @@ from functools import lru_cache
 from itertools import accumulate
 from posixpath import commonpath
 
-from thespider.agent.snapshot.skip_rules import patterns
+from thespider.agent.snapshot.skip_rules import compile_patterns
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.client import config
 from thespider.schemas.plans import FilePart
@@ -55,7 +55,7 @@ def make_buckets(
     """The buckets of one folder, or of one `[[bucket]]` table, share its code."""
     buckets, root = list[Bucket](), snapshot.manifest.root
     for table in named:
-        spec = patterns(table.paths)
+        spec = compile_patterns(table.paths)
         own = {path for path in paths if spec.match_file(path.removeprefix(root))}
         buckets += _buckets(snapshot, sorted(own), budget, table.code)
         paths = [path for path in paths if path not in own]

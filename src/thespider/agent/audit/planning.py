@@ -11,8 +11,8 @@ from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.snapshot.symlinks import changed_links
-from thespider.agent.tracking.cited_cache import CitedFiles
-from thespider.agent.tracking.findings import Follower
+from thespider.agent.tracking.cited_cache import CitedFileCache
+from thespider.agent.tracking.findings import FindingTracker
 from thespider.client.api import Api
 from thespider.schemas.campaigns import Preview, Project
 from thespider.schemas.plans import CampaignPlan, SlicePlan, SnapshotPlan
@@ -93,14 +93,14 @@ class Planner:
     def follow_findings(self, api: Api, project: Project) -> None:
         """Add what became of the code that the project's findings cite. Call it after `name_branches`."""
         anchors = api.findings.anchors(project["id"], origins=True)
-        cited, plan = CitedFiles(project["uid"]), self.plan
+        cited, plan = CitedFileCache(project["uid"]), self.plan
         cited.prune({anchor.blob for anchor in anchors})
         anchors = [anchor for anchor in anchors if anchor.blob and anchor.path.startswith(self._scope.rules.root)]
         if not anchors:
             return
         head, base = self._code.head, self._code.base
         with cited.versions(self._scope.repository, *filter(None, (base, head))) as read:
-            follower = Follower(self._scope, project["default_branch"], anchors, read)
+            follower = FindingTracker(self._scope, project["default_branch"], anchors, read)
             plan.head.whereabouts = follower.into_head(plan.head, head, plan.renames)
             if plan.base and base:
                 plan.base.whereabouts = follower.into_base(plan.base, base, plan.renames, plan.head.branch)

@@ -11,10 +11,10 @@ from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.base import Runner
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
 from thespider.agent.runners.scanners import SECRET_SCAN
-from thespider.agent.snapshot.skip_rules import UNCHANGED, chooser
+from thespider.agent.snapshot.skip_rules import UNCHANGED, compile_file_filter
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.snapshot.symlinks import has_unreviewed_source, link_target
-from thespider.agent.source.languages import is_source, suffix_of
+from thespider.agent.source.languages import file_suffix, is_source
 from thespider.agent.source.notebooks import read_notebook
 from thespider.client.config import Model
 from thespider.schemas.enums import Profile
@@ -118,7 +118,7 @@ class Slicer:
         others = (paths for code, paths in self._taken.items() if code not in (SECRET_SCAN, "ruff"))
         paths = set(self._taken.get("ruff", ())).intersection(self._wanted).difference(*others)
         notebooks = {
-            path: read_notebook(path, self._snapshot.read(path)) for path in paths if suffix_of(path) == "ipynb"
+            path: read_notebook(path, self._snapshot.read(path)) for path in paths if file_suffix(path) == "ipynb"
         }
         return {path for path, notebook in notebooks.items() if notebook and notebook.has_other_languages}
 
@@ -169,5 +169,5 @@ def _wants_generated(model: Model, path: str, profile: Profile) -> bool:
         return False
     if not model.command:
         return profile == "security"  # generators define names in ways that look like bugs
-    takes_its_language = is_source(path) and chooser(model.files)(f"any.{suffix_of(path)}")
+    takes_its_language = is_source(path) and compile_file_filter(model.files)(f"any.{file_suffix(path)}")
     return not takes_its_language

@@ -9,9 +9,9 @@ from thespider.agent.checks.verdicts import MAX_TEXT, VERDICTS, Check, Stated, b
 from thespider.agent.prompts import file_name, quoted, task_instructions
 from thespider.agent.runners.base import Question, Runner
 from thespider.agent.runners.model_runner import ModelRunner
-from thespider.agent.snapshot.skip_rules import chooser
+from thespider.agent.snapshot.skip_rules import compile_file_filter
 from thespider.agent.snapshot.snapshot import Snapshot
-from thespider.agent.tracking.citations import Citations
+from thespider.agent.tracking.citations import CitationChecker
 from thespider.client.endpoints.findings import FindingFilters, NewVerdict
 from thespider.formats.secrets.masking import masker
 from thespider.schemas.enums import FailureKind
@@ -78,7 +78,7 @@ def language_models(runners: Sequence[Runner], finding: FindingRecord | None = N
     """With a finding, those whose `files` let them review its file."""
     place = finding and finding["location"]
     models = (runner for runner in runners if isinstance(runner, ModelRunner))
-    return [runner for runner in models if not place or chooser(runner.model.files)(place["path"])]
+    return [runner for runner in models if not place or compile_file_filter(runner.model.files)(place["path"])]
 
 
 def parts_of(snapshot: Snapshot, paths: Sequence[str]) -> list[FilePart]:
@@ -125,7 +125,7 @@ def judge(
     reply = calls.ask(runner, question)
     if reply.answer is None:
         return [replace(missing, reasoning=reply.message, failure=reply.failure)] * len(details)
-    citations = Citations(snapshot, question.folder, [part.path for part in files], exact=False)
+    citations = CitationChecker(snapshot, question.folder, [part.path for part in files], exact=False)
     stated = by_alias(reply.answer, aliases)
     return [
         _judgement(read_verdict(task, stated[alias], cited_paths(detail), citations), missing, detail)

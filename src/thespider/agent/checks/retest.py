@@ -8,14 +8,14 @@ from thespider.agent.checks.common import Judgement, judge, language_models
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.git.branches import recent_tips
 from thespider.agent.git.repository import Repository
+from thespider.agent.process import scratch_folder
 from thespider.agent.runners.base import Review, ReviewResult, Runner
 from thespider.agent.runners.model_runner import ModelRunner
-from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.snapshot.snapshot import Manifest, Snapshot, blob_hash
-from thespider.agent.tracking.citations import Citations
-from thespider.agent.tracking.cited_cache import CitedFiles
-from thespider.agent.tracking.locations import Tracker
+from thespider.agent.tracking.citations import CitationChecker
+from thespider.agent.tracking.cited_cache import CitedFileCache
+from thespider.agent.tracking.locations import AnchorTracker
 from thespider.formats.secrets.masking import mask, mask_report
 from thespider.schemas.findings import FindingDetail, ReportRecord
 from thespider.schemas.plans import Anchor, FilePart, TrackedLocation
@@ -33,7 +33,7 @@ class Retester:
         self._calls, self._panel, self._repository, self._fixer = calls, panel, repository, fixer
         self._commit = repository.commit("HEAD") if repository else None  # tells how this repository hashes
         self._tips = recent_tips(repository)
-        self._cited = CitedFiles(calls.project["uid"])
+        self._cited = CitedFileCache(calls.project["uid"])
         self._anchors = {anchor.finding_id: anchor for anchor in calls.api.findings.anchors(calls.project["id"])}
         self._anchors_in = defaultdict[str, list[Anchor]](list)
         for anchor in self._anchors.values():
@@ -42,11 +42,11 @@ class Retester:
     def locate(self, detail: FindingDetail, snapshot: Snapshot) -> TrackedLocation | None:
         """None if that cannot be told, as for an import or a file that is skipped."""
         anchor = self._anchors.get(detail["finding"]["id"])
-        if not anchor or snapshot.withholds(anchor.path):
+        if not anchor or snapshot.withheld_reason(anchor.path):
             return None
         twins = self._anchors_in[anchor.path] if anchor.path in snapshot.files else list(self._anchors.values())
         with self._cited.versions(self._repository, snapshot) as read:
-            return Tracker(twins, snapshot.blobs(), read, {}, self._tips).follow(anchor)
+            return AnchorTracker(twins, snapshot.blobs(), read, {}, self._tips).follow(anchor)
 
     def retest(
         self, detail: FindingDetail, snapshot: Snapshot, before: Snapshot | None = None, changed: Sequence[str] = ()
@@ -55,7 +55,7 @@ class Retester:
         finding, found = detail["finding"], self.locate(detail, snapshot)
         place = finding["location"]
         path = found.path if found else place["path"] if place else None
-        if path and (skipped := snapshot.withholds(path)):
+        if path and (skipped := snapshot.withheld_reason(path)):
             return _nobody(f"{path} is skipped as {skipped}, so nobody can look at it.")
         scanners = {runner.model.code: runner for runner in self._panel.runners if is_scanner(runner.model)}
         by_reviewer = defaultdict[str, list[ReportRecord]](list)
@@ -136,7 +136,7 @@ class Retester:
             )
             outcome = scanner.review(review)
             self._calls.check_time()
-            check = Citations(alone, review.snapshot, [path], exact=True).check
+            check = CitationChecker(alone, review.snapshot, [path], exact=True).check
             fired = [one for one in outcome.reports if one.rule in rules and one.files]
             return outcome, [mask_report(replace(one, files=[check(one.files[0])])).files[0] for one in fired]
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any, Literal, NamedTuple
 
-from thespider.agent.tracking.citations import Citations
+from thespider.agent.tracking.citations import CitationChecker
 from thespider.schemas.findings import Outcome
 from thespider.schemas.reports import MAX_LINE, Citation
 
@@ -62,7 +62,7 @@ def _first(stated: dict[str, Any], *names: str) -> Any:
     return next((stated[name] for name in names if stated.get(name)), None)
 
 
-def read_verdict(task: Check, stated: dict[str, Any], paths: list[str], citations: Citations) -> Stated:
+def read_verdict(task: Check, stated: dict[str, Any], paths: list[str], citations: CitationChecker) -> Stated:
     """A quote with no path is sought in the first of `paths`."""
     word = re.sub(r"[\s-]+", "_", str(_first(stated, "verdict", "status")).strip().lower())
     verdict = next((one for one in VERDICTS[task] if one == _SYNONYMS.get(word, word)), VERDICTS[task][-1])
@@ -71,7 +71,7 @@ def read_verdict(task: Check, stated: dict[str, Any], paths: list[str], citation
     return Stated(verdict, reasoning, _checked(place[0] if isinstance(place, list) else place, paths, citations))
 
 
-def _checked(place: object, paths: list[str], citations: Citations) -> Citation | None:
+def _checked(place: object, paths: list[str], citations: CitationChecker) -> Citation | None:
     """It is grounded only if it quotes code: anyone can write a comment that says that all is well."""
     stated = place if isinstance(place, dict) else {"quote": place}
     quote, line = stated.get("quote"), stated.get("line")

@@ -86,7 +86,7 @@ def write_settings(path: Path, settings: Settings) -> None:
 
 def settings_of(checkout: Checkout) -> Settings:
     """Serving a checkout's project and models. A commit that it lacks is fetched from its origin."""
-    if not (repository := Repository.around(checkout.root)):
+    if not (repository := Repository.discover(checkout.root)):
         raise UsageFailure(f"a daemon reviews commits, and {checkout.root} is in no git repository")
     origin = branches.origin_url(repository)
     if origin and ":" not in origin:

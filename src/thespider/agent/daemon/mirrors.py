@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from thespider.agent.daemon.config import shown
-from thespider.agent.git.repository import Repository, transfer
+from thespider.agent.git.repository import Repository, run_transfer
 from thespider.client.errors import Failure, UsageFailure
 from thespider.client.home import private_folder
 
@@ -73,7 +73,7 @@ class Mirror:
         self._transfer(url, "--git-dir", self._folder, "fetch", *flags, "--", url, wanted)
 
     def _transfer(self, url: str, *arguments: str | Path) -> None:
-        if error := transfer(*arguments, stop=self._stop):
+        if error := run_transfer(*arguments, stop=self._stop):
             raise Failure(shown(f"cannot fetch {url}: {error}"))
 
 

@@ -14,7 +14,7 @@ _DEEPEN = "this clone is shallow; fetch its history with `git fetch --unshallow`
 
 
 @dataclass(frozen=True)
-class Base:
+class BaseRef:
     """What `--base` names."""
 
     branch: str | None
@@ -100,7 +100,7 @@ def is_fetchable(repository: Repository, commit: str) -> bool:
     return bool(repository.ask("for-each-ref", "--count=1", "--contains", commit, "refs/remotes"))
 
 
-def resolve_base(repository: Repository | None, reference: str) -> Base:
+def resolve_base(repository: Repository | None, reference: str) -> BaseRef:
     if repository is None or not (head := repository.commit("HEAD")):
         raise UsageFailure("--base needs a git repository with a commit")
     shallow = repository.is_shallow()
@@ -117,4 +117,4 @@ def resolve_base(repository: Repository | None, reference: str) -> Base:
         raise UsageFailure(f"HEAD and {reference} have no commit in common")
     at_tip = [name for name, commit in _tips(repository) if commit == tip]
     named = [name for name in at_tip if reference == name or reference.endswith(f"/{name}")]
-    return Base(min(named or at_tip, default=None), tip, merge_base)
+    return BaseRef(min(named or at_tip, default=None), tip, merge_base)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from thespider.agent.runners.process import run_process
+from thespider.agent.process import run_process
 from thespider.client.errors import Failure
 
 SYMLINK, SUBMODULE = b"120000", b"160000"
@@ -43,7 +43,7 @@ _CONVERTING = ("filter", "ident", "working-tree-encoding")
 TRANSFER_SECONDS = 3600
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """A file of a commit."""
 
     mode: bytes
@@ -55,7 +55,7 @@ def path_name(raw: bytes) -> str:
     return raw.decode(errors="backslashreplace")
 
 
-def transfer(*arguments: str | Path, stop: threading.Event, stdin: bytes = b"") -> str | None:
+def run_transfer(*arguments: str | Path, stop: threading.Event, stdin: bytes = b"") -> str | None:
     """Clone or fetch into a bare repository of our own, with the user's git logins. Gives the error, if any."""
     inherited = {
         name: value
@@ -76,7 +76,7 @@ class Repository:
     git_dir: Path
 
     @classmethod
-    def around(cls, folder: Path) -> "Repository | None":
+    def discover(cls, folder: Path) -> "Repository | None":
         """The repository that has this folder. None also for a folder that merely lies in one, such as a download."""
         root = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
         if root is None or not shutil.which("git"):
@@ -131,12 +131,12 @@ class Repository:
     def committed_at(self, commit: str) -> str | None:
         return self.ask("rev-list", "--max-count=1", "--no-commit-header", "--format=%cI", commit, "--")
 
-    def entries(self, commit: str, folder: str = "", name: Callable[[bytes], str] = path_name) -> dict[str, Entry]:
+    def entries(self, commit: str, folder: str = "", name: Callable[[bytes], str] = path_name) -> dict[str, TreeEntry]:
         entries = {}
         for record in self.names("ls-tree", "-r", "-z", commit, "--", folder or "."):
             facts, _, raw = record.partition(b"\t")
             mode, _, blob = facts.split()
-            entries[name(raw)] = Entry(mode, blob.decode())
+            entries[name(raw)] = TreeEntry(mode, blob.decode())
         return entries
 
     def renames(self, old: str, new: str) -> dict[str, str]:

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from thespider.agent.git.repository import Repository, transfer
+from thespider.agent.git.repository import Repository, run_transfer
 from thespider.client.home import write_private
 
 Fetch = Callable[[Repository, bytes], str | None]
 
-BY_HASH = "--no-write-fetch-head", "--filter=blob:none", "--stdin", "origin"
+FETCH_BY_HASH = "--no-write-fetch-head", "--filter=blob:none", "--stdin", "origin"
 _FETCH = "fetch", "-q", "--no-tags", "--no-recurse-submodules", "--no-write-commit-graph", "--no-auto-gc"
 _ORIGIN = "refs/remotes/origin/"
 
@@ -41,7 +41,7 @@ def deepen(repository: Repository) -> str | None:
     return None
 
 
-def fill_in(repository: Repository, commits: Sequence[str], fetch: Fetch) -> str | None:
+def fetch_missing_objects(repository: Repository, commits: Sequence[str], fetch: Fetch) -> str | None:
     """Fetch what a partial clone lacks of those commits: first trees, then the files in them. Gives the error."""
     asked: set[str] = set()
     while missing := repository.missing_objects(*commits):
@@ -57,7 +57,7 @@ def fetch_objects(repository: Repository, names: bytes) -> str | None:
     """Gives the error, if any. `names` has a hash on each line."""
     try:
         with _borrower(repository) as own:
-            _fetch(own, repository, *BY_HASH, stdin=names)
+            _fetch(own, repository, *FETCH_BY_HASH, stdin=names)
     except _Unfetched as error:
         return str(error)
     return None
@@ -74,7 +74,7 @@ def _borrower(repository: Repository) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         own = Path(scratch)
         arguments = "init", "-q", "--bare", "--template=", f"--object-format={hashes}", own
-        if error := transfer(*arguments, stop=threading.Event()):
+        if error := run_transfer(*arguments, stop=threading.Event()):
             raise _Unfetched(error)
         shutil.rmtree(own / "objects")
         (own / "objects").symlink_to(shared / "objects")
@@ -90,7 +90,7 @@ def _fetch(own: Path, repository: Repository, *arguments: str, stdin: bytes = b"
     settings = ["-c", f"remote.origin.url={source}"]
     if repository.is_partial():
         settings += ["-c", "remote.origin.promisor=true", "-c", "remote.origin.partialclonefilter=blob:none"]
-    if error := transfer("--git-dir", own, *settings, *_FETCH, *arguments, stop=threading.Event(), stdin=stdin):
+    if error := run_transfer("--git-dir", own, *settings, *_FETCH, *arguments, stop=threading.Event(), stdin=stdin):
         raise _Unfetched(error.replace(url, "origin"))  # which may hold a token
 
 

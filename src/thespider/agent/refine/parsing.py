@@ -9,9 +9,9 @@ from functools import partial
 
 import yaml  # type: ignore[import-untyped]
 
-from thespider.agent.runners.process import run_process, scratch_folder
+from thespider.agent.process import run_process, scratch_folder
 from thespider.agent.runners.sandbox import find_program
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.languages import file_suffix
 from thespider.agent.source.python_files import is_python
 
 _SECONDS = 60
@@ -30,7 +30,7 @@ _SUFFIX_OF_INTERPRETER = {b"node": "js", b"sh": "sh", b"bash": "sh", b"php": "ph
 
 def syntax_error(path: str, content: bytes) -> str | None:
     """None if it parses, or if this machine has no parser for it."""
-    suffix = suffix_of(path)
+    suffix = file_suffix(path)
     if suffix in ("json", "ipynb"):
         return _error_of(partial(json.loads, content))
     if suffix == "toml":

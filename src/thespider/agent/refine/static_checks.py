@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from thespider.agent.git.repository import SYMLINK, path_name
+from thespider.agent.process import scratch_folder
 from thespider.agent.refine.parsing import syntax_error
 from thespider.agent.refine.work_tree import Change
 from thespider.agent.runners.base import Review, ReviewResult, Runner
-from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.scanners import DEFAULT_SCANNERS, scanner_for
 from thespider.agent.runners.scanners.scanner import Scanner
 from thespider.agent.snapshot.snapshot import Manifest, Snapshot
 from thespider.agent.source.encodings import as_utf_8
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.languages import file_suffix
 from thespider.schemas.enums import Profile
 from thespider.schemas.plans import FilePart
 from thespider.schemas.reports import Report
@@ -101,7 +101,7 @@ def _new_syntax_error(before: _Files, after: _Files) -> str | None:
     """A file that did not parse before is in a dialect, such as JSX, and a new file of its kind may be too."""
     dialects = {path for path, content in before.items() if syntax_error(path, content)}
     for path, content in after.items():
-        is_excused = path in dialects if path in before else suffix_of(path) in map(suffix_of, dialects)
+        is_excused = path in dialects if path in before else file_suffix(path) in map(file_suffix, dialects)
         if not is_excused and (error := syntax_error(path, content)):
             return f"{path} does not parse: {error}"
     return None

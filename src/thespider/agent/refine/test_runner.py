@@ -14,7 +14,7 @@ from thespider.agent.refine.installations import Installations
 from thespider.agent.refine.work_tree import Change, Edit, WorkTree
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.user_tests import environment_for_tests, run_tests
-from thespider.agent.source.languages import syntax_of
+from thespider.agent.source.languages import detect_syntax
 from thespider.formats.secrets.masking import mask
 
 FIRST_RUN_SECONDS = 3600
@@ -60,7 +60,7 @@ class Suite:
         if output:
             return output
         for path, edit in code.items():
-            if not (edit.before and edit.after and syntax_of(path, edit.after.content)):
+            if not (edit.before and edit.after and detect_syntax(path, edit.after.content)):
                 continue
             other = self._installations.other_copy(path)
             if other or (unconfined and not watch.works):

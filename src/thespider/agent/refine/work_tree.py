@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from thespider.agent.git.repository import SUBMODULE, SYMLINK, Entry, Repository, path_name
+from thespider.agent.git.repository import SUBMODULE, SYMLINK, Repository, TreeEntry, path_name
 from thespider.agent.runners.file_states import State, state_of, walk
 from thespider.agent.snapshot.file_list import list_folder
 from thespider.agent.snapshot.skip_rules import SkipRules, is_usable_name
@@ -35,7 +35,7 @@ class WorkTree:
         self.folder = folder.resolve()
         self.submodules: list[str] = []
         self._repository = repository
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, TreeEntry] = {}
         self._states: dict[str, State] = {}  # of the files that are as the commit has them
         self.folder.mkdir()
         self.move_to(commit)

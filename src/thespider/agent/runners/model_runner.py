@@ -7,18 +7,18 @@ from itertools import filterfalse
 
 import msgspec
 
+from thespider.agent.process import scratch_folder
 from thespider.agent.prompts import repair_instructions
 from thespider.agent.runners import costs, failures
 from thespider.agent.runners.answers import Markers, Unreadable
 from thespider.agent.runners.base import Question, ReadFile, Reply, Review, ReviewResult
 from thespider.agent.runners.command import stated_usage
 from thespider.agent.runners.driver import Driver, Turn
-from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.reviews import relative_path, review_outcome, review_schema
 from thespider.agent.runners.sources import OutOfBounds
 from thespider.agent.runners.working_copy import Draft
-from thespider.agent.snapshot.skip_rules import chooser
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.snapshot.skip_rules import compile_file_filter
+from thespider.agent.source.languages import file_suffix
 from thespider.client.config import Model
 from thespider.schemas.enums import Profile
 
@@ -31,7 +31,7 @@ class ModelRunner:
     def __init__(self, model: Model, driver: Driver) -> None:
         self.model = model
         self.driver = driver
-        self._chosen = chooser(model.files)
+        self._chosen = compile_file_filter(model.files)
 
     def identity(self) -> str:
         return self._identity
@@ -46,7 +46,7 @@ class ModelRunner:
         return self.driver.login()
 
     def takes(self, path: str, profile: Profile, read: ReadFile = bytes) -> bool:
-        return self._chosen(path) and bool(self.model.files or suffix_of(path) not in _NOT_FOR_MODELS)
+        return self._chosen(path) and bool(self.model.files or file_suffix(path) not in _NOT_FOR_MODELS)
 
     def estimate_usd(self, size: int) -> float:
         return costs.estimate_usd(self.model, size, self.driver.requests)

@@ -8,7 +8,7 @@ from thespider.agent.prompts import ReviewPass, passes_for
 from thespider.agent.runners.base import Runner
 from thespider.agent.runners.registry import runner_for
 from thespider.agent.runners.scanners import DEFAULT_SCANNERS
-from thespider.agent.snapshot.skip_rules import patterns
+from thespider.agent.snapshot.skip_rules import compile_patterns
 from thespider.client.config import Bucket, Config, Model
 from thespider.schemas.enums import Profile
 
@@ -45,7 +45,7 @@ class Reviewers:
     ) -> "Reviewers":
         """The config's models, or with none the default scanners, and the `added` ones."""
         for lines in (*(model.files for model in config.models), *(own.paths for own in config.passes)):
-            patterns(lines)  # names a bad pattern before a runner trips over it
+            compile_patterns(lines)  # names a bad pattern before a runner trips over it
         listed = [model for model in config.models if is_scanner(model) or not scanners_only] or DEFAULT_SCANNERS
         return cls(
             profile=profile,

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from thespider.agent.runners.process import environment, run_process
+from thespider.agent.process import environment, run_process
 from thespider.client.home import home
 
 # Without `--cap-drop`, root could undo the mounts.

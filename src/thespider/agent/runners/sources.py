@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from thespider.agent.prompts import file_name, quoted
-from thespider.agent.source.encodings import lines_of
+from thespider.agent.source.encodings import split_lines
 from thespider.schemas.plans import FilePart
 
 
@@ -51,6 +51,6 @@ def contents(folder: Path, files: Sequence[FilePart]) -> str:
     """The files in the prompt: this saves a request for each, and no reviewer can skip one or be refused it."""
     sections = ["# Contents of the files\n\nEach line starts with its number and a tab, which are not part of it."]
     for part in files:
-        text = numbered(lines_of(confined(folder, part.path).read_bytes()), part.first_line or 1, part.last_line)
+        text = numbered(split_lines(confined(folder, part.path).read_bytes()), part.first_line or 1, part.last_line)
         sections.append(f"## {file_name(part.path)}\n\n{quoted(text)}")
     return "\n\n".join(sections)

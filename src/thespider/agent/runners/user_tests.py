@@ -6,9 +6,9 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from thespider.agent.process import CERTIFICATES, PROXIES, Finished, environment, run_process, scratch_folder
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.presets import PRESETS
-from thespider.agent.runners.process import CERTIFICATES, PROXIES, Finished, environment, run_process, scratch_folder
 
 _TOOLCHAINS = (
     *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "NVM_DIR", "VOLTA_HOME", "ASDF_DIR", "JAVA_HOME"),

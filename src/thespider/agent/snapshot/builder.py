@@ -6,12 +6,13 @@ from pathlib import Path
 from thespider.agent.git.repository import Repository, path_name
 from thespider.agent.snapshot.file_list import list_folder, list_repository
 from thespider.agent.snapshot.file_readers import CheckoutReader, CommitReader, DiskReader, Gone, Link, Skip, Version
-from thespider.agent.snapshot.file_roles import Layout
+from thespider.agent.snapshot.file_roles import FileRoles
 from thespider.agent.snapshot.git_conversions import Conversions
-from thespider.agent.snapshot.skip_rules import LFS_POINTER, SkipRules, content_reason, is_usable_name
-from thespider.agent.snapshot.snapshot import Manifest, Snapshot, folders_of
+from thespider.agent.snapshot.skip_rules import LFS_POINTER, SkipRules, content_skip_reason, is_usable_name
+from thespider.agent.snapshot.snapshot import Manifest, Snapshot
 from thespider.agent.source.encodings import as_utf_8
 from thespider.agent.source.languages import is_source
+from thespider.agent.source.paths import parent_folders
 
 
 class _Freezer:
@@ -30,7 +31,7 @@ class _Freezer:
         usable = [path for path in paths if is_usable_name(path)]
         manifest = self._snapshot.manifest
         manifest.skipped |= dict.fromkeys(sorted(set(paths).difference(usable)), "unusable name")
-        layout = Layout(usable, self._rules.root, self._rules.subfolder)
+        layout = FileRoles(usable, self._rules.root, self._rules.subfolder)
         for path in usable:
             if path not in layout.foreign:
                 self._take(path)
@@ -46,16 +47,16 @@ class _Freezer:
             self._take(path)
         return self._snapshot.read(path) if path in self._snapshot.files else b""
 
-    def _skip_foreign(self, layout: Layout, not_shipped: set[str]) -> None:
+    def _skip_foreign(self, layout: FileRoles, not_shipped: set[str]) -> None:
         """Each is recorded by the outermost folder in which nothing ships."""
-        in_use = {folder for path in layout.foreign.keys() - not_shipped for folder in folders_of(path)}
+        in_use = {folder for path in layout.foreign.keys() - not_shipped for folder in parent_folders(path)}
         for path, (reason, outermost) in layout.foreign.items():
             if path in self._tried:
                 continue
             if self._rules.excludes(path) or self._is_kept_by_change(path):
                 self._take(path)
             elif outermost in in_use:
-                unused = (folder for folder in folders_of(path) if folder not in in_use)
+                unused = (folder for folder in parent_folders(path) if folder not in in_use)
                 self._snapshot.manifest.skipped[next(unused, path)] = reason
             else:
                 self._snapshot.manifest.skipped[outermost] = reason
@@ -80,7 +81,7 @@ class _Freezer:
             pass
 
     def _add(self, path: str, version: Version) -> None:
-        found = content_reason(path, version.content)
+        found = content_skip_reason(path, version.content)
         reason = None if found is None or self._would_hide(path, version.content, found) else found
         if reason not in (None, "generated"):
             raise Skip(reason)
@@ -93,7 +94,7 @@ class _Freezer:
         """Then only the change says so, which could bring code into the application under that mark."""
         if self._base is None:
             return False
-        return path not in self._base.files or content_reason(path, self._base.read(path)) != "generated"
+        return path not in self._base.files or content_skip_reason(path, self._base.read(path)) != "generated"
 
     def _would_hide(self, path: str, content: bytes, reason: str) -> bool:
         """Whether skipping it for that reason would let a change hide it."""
@@ -149,4 +150,4 @@ def _is_dirty(snapshot: Snapshot, head: CommitReader, edited: set[str]) -> bool:
 def _is_reviewable(path: str, content: bytes | None) -> bool:
     if content is None or content.startswith(LFS_POINTER):
         return False
-    return content_reason(path, content) in (None, "generated")
+    return content_skip_reason(path, content) in (None, "generated")

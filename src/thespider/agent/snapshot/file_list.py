@@ -8,7 +8,7 @@ from pathspec import GitIgnoreSpec
 
 from thespider.agent.git.repository import SUBMODULE, Repository, path_name
 from thespider.agent.snapshot.file_roles import tool_reason
-from thespider.agent.snapshot.skip_rules import SkipRules, patterns
+from thespider.agent.snapshot.skip_rules import SkipRules, compile_patterns
 from thespider.client.config import CONFIG_PATH
 from thespider.client.errors import UsageFailure
 
@@ -77,10 +77,10 @@ def list_folder(root: Path, rules: SkipRules) -> Listing:
 
 
 def _read_ignores(path: bytes) -> GitIgnoreSpec:
-    spec = patterns([])
+    spec = compile_patterns([])
     for line in Path(os.fsdecode(path)).read_text("utf-8-sig", errors="replace").splitlines():
         try:
-            spec += patterns([line])
+            spec += compile_patterns([line])
         except UsageFailure:  # git too passes over a pattern that it cannot read
             continue
     return spec

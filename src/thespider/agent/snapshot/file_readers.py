@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from thespider.agent.git.repository import SUBMODULE, SYMLINK, Entry, Repository
+from thespider.agent.git.repository import SUBMODULE, SYMLINK, Repository, TreeEntry
 from thespider.agent.snapshot.file_list import Listing
 from thespider.agent.snapshot.git_conversions import Conversions, lfs_pointer, reads_alike
 from thespider.agent.snapshot.skip_rules import LFS_POINTER, MAX_FILE_BYTES, SkipRules
@@ -148,7 +148,7 @@ class CheckoutReader:
         try:
             version = self._disk.read(path)
         except Link as link:
-            if entry != Entry(SYMLINK, blob_hash(link.args[0], entry.blob)):
+            if entry != TreeEntry(SYMLINK, blob_hash(link.args[0], entry.blob)):
                 self.edited.add(path)
             raise
         except Skip as skip:
@@ -163,7 +163,7 @@ class CheckoutReader:
             raise Link(version.content)
         return version
 
-    def _unconverted(self, path: str, version: Version, entry: Entry) -> Version:
+    def _unconverted(self, path: str, version: Version, entry: TreeEntry) -> Version:
         """What to review of a file that differs from the commit's."""
         raw, content = self._listing.files[path], version.content
         is_unchanged = self._at_base.get(path) == entry  # then it must read as the base's does, or it would seem new

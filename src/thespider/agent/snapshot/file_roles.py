@@ -10,9 +10,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 
-from thespider.agent.snapshot.snapshot import folders_of
-from thespider.agent.source.import_resolution import Modules, split_path
+from thespider.agent.source.import_resolution import Modules
 from thespider.agent.source.languages import is_source
+from thespider.agent.source.paths import parent_folders, split_path
 
 Read = Callable[[str], bytes]
 
@@ -74,7 +74,7 @@ def tool_reason(folder: str, inside: Iterable[str] = ()) -> str | None:
     return "vendored" if may_be_installed and any(map(_INSTALLER_MARK.fullmatch, inside)) else None
 
 
-class Layout:
+class FileRoles:
     """The roles of the files below `root`. The folders that lead to `subfolder` were asked for, so are not skipped."""
 
     def __init__(self, paths: Collection[str], root: str, subfolder: str) -> None:
@@ -126,7 +126,7 @@ class Layout:
 
     def _find_telling_folders(self, folder: str) -> list[str]:
         """Those that lead to this one, outermost first."""
-        below_root = (outer for outer in folders_of(folder) if len(outer) > len(self._root))
+        below_root = (outer for outer in parent_folders(folder) if len(outer) > len(self._root))
         return [outer for outer in below_root if _is_telling(_name_of(outer))]
 
     def _is_at_top(self, folder: str) -> bool:

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from functools import cached_property
 
 from thespider.agent.git.repository import Repository
-from thespider.agent.snapshot.skip_rules import LFS_POINTER, UTF_16_MARKS
+from thespider.agent.snapshot.skip_rules import LFS_POINTER
 from thespider.agent.snapshot.snapshot import blob_hash
+from thespider.agent.source.encodings import UTF_16_MARKS
 
 _INDEX_ENTRY = re.compile(
     rb"\d+ (\w+) 0\t([^\0]+)\0 +ctime: (\d+):(\d+)\s+mtime: (\d+):(\d+)\s+dev: \d+\s+ino: (\d+)[^\0]*?size: (\d+)"

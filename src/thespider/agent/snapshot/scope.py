@@ -27,7 +27,7 @@ class Scope:
     @classmethod
     def of(cls, root: Path, folder: Path, exclude: Sequence[str]) -> "Scope":
         """For a config in `root`, and a review of `folder`. Both are resolved paths."""
-        repository = Repository.around(root)
+        repository = Repository.discover(root)
         top = repository.root if repository else root
         return cls(top, repository, SkipRules(exclude, folder_prefix(root, top), folder_prefix(folder, top)))
 

@@ -1,6 +1,5 @@
 """Why a file is not reviewed."""
 
-import codecs
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,13 +7,13 @@ from functools import cache, cached_property
 
 from pathspec import GitIgnoreSpec
 
-from thespider.agent.source.languages import is_lock_file, is_source, suffix_of
+from thespider.agent.source.encodings import UTF_16_MARKS
+from thespider.agent.source.languages import file_suffix, is_lock_file, is_source
 from thespider.client.errors import UsageFailure
 
 MAX_FILE_BYTES = 16 << 20
 UNCHANGED = "unchanged"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:"
-UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _GENERATED_NAME = re.compile(r"\.min\.(js|mjs|css)$|\.(js|mjs|cjs|css|ts)\.map$|_pb2(_grpc)?\.pyi?$|\.pb\.(go|cc|h)$")
 # The comment must be about the file, and not about something that its code generates.
@@ -25,7 +24,7 @@ _GENERATED_MARK = re.compile(
 )
 
 
-def patterns(lines: Sequence[str]) -> GitIgnoreSpec:
+def compile_patterns(lines: Sequence[str]) -> GitIgnoreSpec:
     try:
         return GitIgnoreSpec.from_lines(lines)
     except (ValueError, re.error) as error:
@@ -35,9 +34,9 @@ def patterns(lines: Sequence[str]) -> GitIgnoreSpec:
 
 
 @cache
-def chooser(files: tuple[str, ...]) -> Callable[[str], bool]:
+def compile_file_filter(files: tuple[str, ...]) -> Callable[[str], bool]:
     """Whether a reviewer with those `files` takes a path. With none it takes all."""
-    return patterns(files).match_file if files else lambda path: True
+    return compile_patterns(files).match_file if files else lambda path: True
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class SkipRules:
 
     @cached_property
     def _excluded(self) -> GitIgnoreSpec:
-        return patterns(self.exclude)
+        return compile_patterns(self.exclude)
 
     def excludes(self, path: str) -> bool:
         return bool(self.exclude) and self._excluded.match_file(path.removeprefix(self.root))
@@ -64,7 +63,7 @@ def is_usable_name(path: str) -> bool:
     return not too_long and {"", ".", "..", ".git"}.isdisjoint(names)
 
 
-def content_reason(path: str, content: bytes) -> str | None:
+def content_skip_reason(path: str, content: bytes) -> str | None:
     """Why no model reviews it. A generated file still goes to scanners."""
     if len(content) > MAX_FILE_BYTES:
         return "too large"
@@ -80,5 +79,5 @@ def content_reason(path: str, content: bytes) -> str | None:
         return "generated"
     if b"generated" in start[:600].lower() and _GENERATED_MARK.search(start[:600]):
         return "generated"
-    minified = len(content) > 20_000 and suffix_of(path) in ("js", "mjs", "cjs", "css")
+    minified = len(content) > 20_000 and file_suffix(path) in ("js", "mjs", "cjs", "css")
     return "generated" if minified and content.count(b"\n") < len(content) // 2000 else None

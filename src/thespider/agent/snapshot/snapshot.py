@@ -4,11 +4,13 @@ import hashlib
 import os
 import shutil
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+
+from thespider.agent.source.paths import parent_folders
 
 
 class File(NamedTuple):
@@ -37,11 +39,6 @@ def blob_hash(content: bytes, commit: str | None) -> str:
     digest = hashlib.new("sha256" if len(commit or "") == 64 else "sha1", b"blob %d\0" % len(content))
     digest.update(content)
     return digest.hexdigest()
-
-
-def folders_of(path: str) -> Iterator[str]:
-    """Outermost first, each with its closing slash."""
-    return (path[: end + 1] for end, character in enumerate(path) if character == "/")
 
 
 class Snapshot:
@@ -98,10 +95,10 @@ class Snapshot:
 
     def skip_reason(self, path: str) -> str | None:
         skipped = self.manifest.skipped
-        folders = folders_of(path)
+        folders = parent_folders(path)
         return skipped.get(path) or next((skipped[folder] for folder in folders if folder in skipped), None)
 
-    def withholds(self, path: str) -> str | None:
+    def withheld_reason(self, path: str) -> str | None:
         """Why nobody can tell what is in a file that is neither here nor gone."""
         reason = None if path in self.files else self.skip_reason(path)
         return None if reason == "empty" else reason

@@ -7,9 +7,9 @@ from functools import cache, cached_property
 from itertools import groupby
 
 from thespider.agent.source.definitions import TOP_LEVEL, Context, line_contexts
-from thespider.agent.source.encodings import lines_of
+from thespider.agent.source.encodings import split_lines
 from thespider.agent.source.inputs import inputs_of
-from thespider.agent.source.languages import suffix_of, syntax_of
+from thespider.agent.source.languages import detect_syntax, file_suffix
 from thespider.agent.source.notebooks import Notebook, read_notebook
 from thespider.agent.source.statements import Statement, pieces, quotes_in_strings, statements
 
@@ -23,10 +23,10 @@ class Outline:
 
     def __init__(self, path: str, content: bytes) -> None:
         self._path = path
-        self._syntax = syntax_of(path, content)
+        self._syntax = detect_syntax(path, content)
         self._quotes: dict[range, int] = {}
         self.notebook = read_notebook(path, content)
-        self.lines = [row.text for row in self.notebook.rows] if self.notebook else lines_of(content)
+        self.lines = [row.text for row in self.notebook.rows] if self.notebook else split_lines(content)
 
     def file_line(self, line: int) -> int:
         """Where one of these lines stands in the file, which is what a citation gives."""
@@ -67,7 +67,7 @@ class Outline:
         """How many stand within strings. The anchor ignores them, but `'%s'` and `%s` are not the same query."""
         if self._syntax and lines not in self._quotes:
             text = "\n".join(self.lines[lines.start - 1 : lines.stop - 1])
-            self._quotes[lines] = quotes_in_strings(text, self._syntax, suffix_of(self._path))
+            self._quotes[lines] = quotes_in_strings(text, self._syntax, file_suffix(self._path))
         return self._quotes.get(lines, 0)
 
     def inputs(self, line: int) -> list[str]:
@@ -128,7 +128,7 @@ class Outline:
     def _statements(self) -> list[Statement]:
         if self.notebook:
             return _cell_statements(self.notebook)
-        return statements("\n".join(self.lines), self._syntax, suffix_of(self._path)) if self._syntax else []
+        return statements("\n".join(self.lines), self._syntax, file_suffix(self._path)) if self._syntax else []
 
     @cached_property
     def _statements_by_scope(self) -> dict[str, list[Statement]]:

@@ -5,9 +5,10 @@ import io
 import tokenize
 from contextlib import suppress
 
-from thespider.agent.snapshot.skip_rules import UTF_16_MARKS
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.languages import file_suffix
 from thespider.agent.source.python_files import is_python
+
+UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 # The last two are for host names, and take quadratic time.
 _LEFT_ALONE = ("utf-8", "utf-8-sig", "idna", "punycode")
@@ -17,7 +18,7 @@ def as_utf_8(path: str, content: bytes) -> bytes:
     """Line endings stay. So does all of a Python file that is not what its coding line says."""
     if content.startswith(UTF_16_MARKS):  # as PowerShell saves
         return content.decode("utf-16", "replace").encode()
-    if suffix_of(path) != "ipynb" and is_python(path, lambda: content):
+    if file_suffix(path) != "ipynb" and is_python(path, lambda: content):
         with suppress(SyntaxError, LookupError, ValueError):
             encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
             if codecs.lookup(encoding).name not in _LEFT_ALONE:
@@ -25,6 +26,6 @@ def as_utf_8(path: str, content: bytes) -> bytes:
     return content
 
 
-def lines_of(content: bytes) -> list[str]:
+def split_lines(content: bytes) -> list[str]:
     """Split as bytes, as buckets split them: a lone CR ends a line, and a form feed does not."""
     return [line.decode(errors="replace") for line in content.removeprefix(codecs.BOM_UTF8).splitlines()]

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
-from thespider.agent.snapshot.snapshot import folders_of
 from thespider.agent.source.imports import imports_of
-from thespider.agent.source.languages import is_source, suffix_of
+from thespider.agent.source.languages import file_suffix, is_source
+from thespider.agent.source.paths import parent_folders, split_path
 
 _PACKAGE_FILES = ("__init__", "index", "mod")
 # A word as part of a name that may be imported: not inside another word, nor in the midst of a sentence.
@@ -57,7 +57,7 @@ class Modules:
         if name.startswith("."):
             wanted = {posixpath.normpath(f"/{folder}{name}")}
         else:
-            starts = folders_of(f"/{folder}")
+            starts = parent_folders(f"/{folder}")
             wanted = {f"{start}{inner}{name}" for start in starts for inner in ("", "src/", "lib/")}
             if self._in_package and "/" in name:
                 wanted.add(f"/{name.partition('/')[2]}")
@@ -70,16 +70,10 @@ class Modules:
 def _modules_of(path: str) -> Iterator[str]:
     """The paths by which it can be imported."""
     yield path
-    suffix = suffix_of(path)
+    suffix = file_suffix(path)
     if suffix and is_source(path):
         stem = path[: -len(suffix) - 1]
         folder, name = split_path(stem)
         yield stem
         if name in _PACKAGE_FILES or (suffix in ("go", "tf") and not name.endswith("_test")):
             yield folder[:-1]
-
-
-def split_path(path: str) -> tuple[str, str]:
-    """The folder, with its slash, and the name."""
-    folder, slash, name = path.rpartition("/")
-    return folder + slash, name

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.languages import file_suffix
 
 _MAX_DEPTH = 30
 _PYTHON_IMPORT = re.compile(r"import[ \t]+(\([^()]*\)|(?:\\\n|[^\n;#])*)")
@@ -34,7 +34,7 @@ _TEST_RUNNER = re.compile(
 
 def imports_of(path: str, content: bytes) -> set[str]:
     """Each as a path with slashes. One that starts with a dot is relative to the file's folder."""
-    reader = _launched if _LAUNCHER.search(path) else _READERS.get(suffix_of(path))
+    reader = _launched if _LAUNCHER.search(path) else _READERS.get(file_suffix(path))
     if reader is None and content.startswith(b"#!"):
         first_line = content.partition(b"\n")[0]
         reader = next((_READERS[suffix] for program, suffix in _INTERPRETERS.items() if program in first_line), None)

@@ -55,14 +55,14 @@ _MARKUP = (
 _SIGNS = {"yml": _YAML_SIGN, "yaml": _YAML_SIGN, "json": _JSON_SIGN, **dict.fromkeys(_MARKUP.split(), _MARKUP_SIGN)}
 
 
-def suffix_of(path: str) -> str:
+def file_suffix(path: str) -> str:
     _, dot, suffix = path.rpartition("/")[2].rpartition(".")
     return suffix.lower() if dot else ""
 
 
-def syntax_of(path: str, start: bytes = b"") -> Syntax | None:
+def detect_syntax(path: str, start: bytes = b"") -> Syntax | None:
     """None for a file in no programming language. `start` is how its content begins."""
-    return _SYNTAX.get(suffix_of(path)) or ("hash" if start.startswith(b"#!") else None)
+    return _SYNTAX.get(file_suffix(path)) or ("hash" if start.startswith(b"#!") else None)
 
 
 def is_lock_file(path: str) -> bool:
@@ -71,7 +71,7 @@ def is_lock_file(path: str) -> bool:
 
 def is_source(path: str, content: bytes = b"") -> bool:
     """Whether the file runs or defines infrastructure. Without its content, whether its name alone says so."""
-    suffix = suffix_of(path)
+    suffix = file_suffix(path)
     if suffix in _SYNTAX or suffix in _BUILD_AND_INFRASTRUCTURE or content.startswith(b"#!"):
         return True
     if suffix in _PROSE:
@@ -84,4 +84,4 @@ def is_source(path: str, content: bytes = b"") -> bool:
 
 def may_be_source(path: str) -> bool:
     """Whether its name says so, or its content could."""
-    return is_source(path) or suffix_of(path) in _SIGNS
+    return is_source(path) or file_suffix(path) in _SIGNS

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.languages import file_suffix
 
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\],:]|\r\n?|\n')
 _ROW = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
@@ -38,7 +38,7 @@ class Notebook:
 
 def read_notebook(path: str, content: bytes) -> Notebook | None:
     """None for any other file, and for a notebook that is damaged."""
-    if suffix_of(path) != "ipynb":
+    if file_suffix(path) != "ipynb":
         return None
     try:
         text = content.decode("utf-8-sig")

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Callable
 
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.languages import file_suffix
 from thespider.agent.source.notebooks import read_notebook
 
 _SHEBANG = re.compile(
@@ -14,9 +14,9 @@ _SHEBANG = re.compile(
 
 def is_python(path: str, read: Callable[[], bytes]) -> bool:
     """`read` gives the file's content. A damaged notebook counts, so that its review fails and says why."""
-    if suffix_of(path) in ("py", "pyi", "pyw", "wsgi", "tac"):
+    if file_suffix(path) in ("py", "pyi", "pyw", "wsgi", "tac"):
         return True
-    if suffix_of(path) == "ipynb":
+    if file_suffix(path) == "ipynb":
         notebook = read_notebook(path, read())
         return notebook is None or notebook.is_python
     return bool(_SHEBANG.match(read()[:300].removeprefix(codecs.BOM_UTF8)))

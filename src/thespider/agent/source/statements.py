@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 
-from thespider.agent.source.languages import Syntax, suffix_of, syntax_of
+from thespider.agent.source.languages import Syntax, detect_syntax, file_suffix
 
 _COMMENTS: dict[Syntax, str] = {
     "hash": r"(?<![$\w{])\#.*",
@@ -84,7 +84,7 @@ def _lexer(syntax: Syntax, suffix: str) -> re.Pattern[str]:
 
 def without_comments(path: str, text: str) -> str:
     """Also without docstrings. Nothing is left of a document, and settings have `#` comments."""
-    suffix = suffix_of(path)
+    suffix = file_suffix(path)
     if suffix in ("md", "markdown", "rst", "adoc"):
         return ""
 
@@ -93,7 +93,7 @@ def without_comments(path: str, text: str) -> str:
         before = text[max(found.start() - 200, 0) : found.start()].rstrip() if is_long_string else "("
         return "" if found.lastgroup == "comment" or before[-1:] in ("", ":") else found[0]
 
-    return _lexer(syntax_of(path) or "hash", suffix).sub(kept, text)
+    return _lexer(detect_syntax(path) or "hash", suffix).sub(kept, text)
 
 
 def quotes_in_strings(text: str, syntax: Syntax, suffix: str) -> int:

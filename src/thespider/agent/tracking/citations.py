@@ -22,7 +22,7 @@ _IGNORED = re.compile(r"[\s'\"`]+")  # models retype indentation and quotes
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 
 
-class Citations:
+class CitationChecker:
     """For the reports of one slice. A scanner's line is exact, and its quote may be masked, so neither is corrected."""
 
     def __init__(self, snapshot: Snapshot, folder: Path, own: Sequence[str], *, exact: bool) -> None:

@@ -15,7 +15,7 @@ UNUSED_SECONDS = 24 * 3600
 Read = Callable[[str, str], bytes | None]  # from a file's path and blob to its content as a snapshot would have it
 
 
-class CitedFiles:
+class CitedFileCache:
     def __init__(self, project_uid: str) -> None:
         self._folder = project_folder(project_uid, "cited")
 

@@ -9,14 +9,14 @@ from thespider.agent.git import branches
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.tracking.cited_cache import Read
-from thespider.agent.tracking.locations import Tracker, code_in
+from thespider.agent.tracking.locations import AnchorTracker, code_in
 from thespider.client.errors import Failure
 from thespider.schemas.plans import Anchor, SnapshotPlan, TrackedLocation
 
 RECENT_COMMITS = 200
 
 
-class Follower:
+class FindingTracker:
     """Two branches can each add the same line, under other names. So only code that a snapshot inherits has moved."""
 
     def __init__(self, scope: Scope, default_branch: str, anchors: Sequence[Anchor], read: Read) -> None:
@@ -62,7 +62,7 @@ class Follower:
         anchors = [
             _as_found(by_id[found.finding_id], found) for found in base.whereabouts if found.state == "unchanged"
         ]
-        tracker = Tracker(anchors, head.blobs, self._read, renames, self._tips)
+        tracker = AnchorTracker(anchors, head.blobs, self._read, renames, self._tips)
         for anchor in anchors:
             if anchor.finding_id in lost and (found := tracker.follow(anchor)) and found.state == "unchanged":
                 now, was, here = _as_found(anchor, found), by_id[anchor.finding_id], lost[anchor.finding_id]
@@ -73,10 +73,10 @@ class Follower:
     def _follow(
         self, plan: SnapshotPlan, snapshot: Snapshot, renames: Mapping[str, str], inherits: Callable[[Anchor], bool]
     ) -> list[tuple[Anchor, TrackedLocation]]:
-        tracker = Tracker(self._anchors, plan.blobs, self._read, renames, self._tips)
+        tracker = AnchorTracker(self._anchors, plan.blobs, self._read, renames, self._tips)
         followed = []
         for anchor in self._anchors:
-            if snapshot.withholds(anchor.path):  # a file that is only skipped is not gone
+            if snapshot.withheld_reason(anchor.path):  # a file that is only skipped is not gone
                 continue
             if not (found := tracker.follow(anchor)):
                 continue
@@ -145,7 +145,7 @@ class Follower:
             return self._repository.renames(old, new)
         return {}
 
-    def _make_tracker_between(self, fork: str, later: str) -> Tracker:
+    def _make_tracker_between(self, fork: str, later: str) -> AnchorTracker:
         return self._tracker_at(fork, _reversed(self._renames(fork, later)))
 
     def _find_merge_base(self, one: str, other: str) -> str | None:
@@ -157,7 +157,7 @@ class Follower:
     def _tips(self) -> list[str]:
         return branches.recent_tips(self._repository)
 
-    def _tracker_at_fork(self, head: SnapshotPlan, renames: Mapping[str, str]) -> Tracker | None:
+    def _tracker_at_fork(self, head: SnapshotPlan, renames: Mapping[str, str]) -> AnchorTracker | None:
         """Into the commit where a side branch left the default branch."""
         if not (self._repository and head.commit) or head.branch == self._default_branch:
             return None
@@ -165,10 +165,10 @@ class Follower:
             return None
         return self._tracker_at(commit, renames)
 
-    def _tracker_at(self, commit: str, renames: Mapping[str, str]) -> Tracker:
+    def _tracker_at(self, commit: str, renames: Mapping[str, str]) -> AnchorTracker:
         assert self._repository
         entries = self._repository.entries(commit, self._scope.rules.root)
-        return Tracker(self._anchors, {path: entry.blob for path, entry in entries.items()}, self._read, renames)
+        return AnchorTracker(self._anchors, {path: entry.blob for path, entry in entries.items()}, self._read, renames)
 
 
 def _as_found(anchor: Anchor, found: TrackedLocation) -> Anchor:
@@ -176,7 +176,7 @@ def _as_found(anchor: Anchor, found: TrackedLocation) -> Anchor:
     return replace(anchor, path=found.path or anchor.path, line=found.line, blob=found.blob)
 
 
-def _has_very_code(tracker: Tracker, anchor: Anchor) -> bool:
+def _has_very_code(tracker: AnchorTracker, anchor: Anchor) -> bool:
     found = tracker.follow(anchor)
     return bool(found and found.state == "unchanged" and tracker.has_same_inputs(anchor, found))
 

@@ -11,7 +11,7 @@ from typing import Literal
 from rapidfuzz.distance import LCSseq
 
 from thespider.agent.source.anchors import Outline
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.languages import file_suffix
 from thespider.agent.tracking.cited_cache import Read
 from thespider.agent.tracking.diff import align
 from thespider.agent.tracking.word_search import WordSearch, words_of
@@ -21,7 +21,7 @@ MIN_RENAME_SIMILARITY = 0.5
 MAX_CANDIDATES = 50
 
 
-class Tracker:
+class AnchorTracker:
     """Follows anchors into one tree of files.
 
     `blobs` maps the tree's paths to their hashes, and `renames` has those that git saw. `tips` are the commits of
@@ -175,7 +175,7 @@ class Tracker:
         if not words:
             return []
         return similar(self._paths_by_name.get(path.rpartition("/")[2], [])) or similar(
-            {other for word in self._rare_words(path, blob) for other in self._files_with(word, suffix_of(path))}
+            {other for word in self._rare_words(path, blob) for other in self._files_with(word, file_suffix(path))}
         )
 
     def _successor(self, anchor: Anchor) -> str | None:
@@ -203,7 +203,7 @@ class Tracker:
         here = self._outline(left, self._blobs[left]) if left and left in self._blobs else None
         if not anchor.symbol or (here and any(here.symbol(lines[0]) == anchor.symbol for _, lines in here.runs)):
             return None
-        suffix, old = suffix_of(anchor.path), self._outline(anchor.path, anchor.blob)
+        suffix, old = file_suffix(anchor.path), self._outline(anchor.path, anchor.blob)
         named = set.intersection(*(self._files_with(name.encode(), suffix) for name in anchor.symbol.split(".")))
         cited = old.lines[anchor.line - 1 : anchor.line] if old and anchor.line else []
         longest = max(words_of(" ".join(cited).partition("#")[0].partition("//")[0].encode()), key=len, default=b"")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Set
 
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.languages import file_suffix
 from thespider.agent.tracking.cited_cache import Read
 
 # A scan for one word is about this many times faster than splitting every file into words.
@@ -32,7 +32,7 @@ class WordSearch:
             sought = {word} if few else {word, *self._wanted()}
             found |= {each: set() for each in sought}
             for path, blob in self._blobs.items():
-                if suffix_of(path) == suffix and (content := self._read(path, blob)) and (not few or word in content):
+                if file_suffix(path) == suffix and (content := self._read(path, blob)) and (not few or word in content):
                     for each in sought & words_of(content):
                         found[each].add(path)
         return found[word]

@@ -70,5 +70,5 @@ def project_of(installation: Installation, folder: Path) -> str | None:
 
 
 def _repository(folder: Path) -> str | None:
-    address = web_address(origin_url(Repository.around(folder)) or "")
+    address = web_address(origin_url(Repository.discover(folder)) or "")
     return address and address[:200]

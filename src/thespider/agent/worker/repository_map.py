@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from thespider.agent.snapshot.snapshot import Snapshot
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.languages import file_suffix
 from thespider.schemas.text import printable
 
 MAX_FOLDERS = 40
@@ -28,7 +28,7 @@ class RepositoryMap:
             folder = path.rpartition("/")[0]
             self._by_folder[folder].append(path)
             below = folder.removeprefix(snapshot.manifest.root).split("/")[:2]
-            kinds[folder if len(below) < 2 else snapshot.manifest.root + "/".join(below)][suffix_of(path)] += 1
+            kinds[folder if len(below) < 2 else snapshot.manifest.root + "/".join(below)][file_suffix(path)] += 1
         largest = sorted(sorted(kinds, key=lambda folder: -kinds[folder].total())[:MAX_FOLDERS])
         folders = (f"{folder or '.'}/  {_mix(kinds[folder])}" for folder in largest)
         landmarks = sorted(filter(_LANDMARK.search, paths), key=lambda path: (path.count("/"), path))

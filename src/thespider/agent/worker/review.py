@@ -8,8 +8,8 @@ from functools import cache
 from thespider.agent.runners.base import Review
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
 from thespider.agent.snapshot.pair import SnapshotPair
-from thespider.agent.tracking.citations import Citations
-from thespider.agent.tracking.cited_cache import CitedFiles
+from thespider.agent.tracking.citations import CitationChecker
+from thespider.agent.tracking.cited_cache import CitedFileCache
 from thespider.agent.worker.repository_map import RepositoryMap
 from thespider.agent.worker.worker import SliceOutcome
 from thespider.formats.secrets.masking import mask, mask_report
@@ -29,7 +29,7 @@ class Reviewer:
         self._runners = {runner.model.code: runner for runner in panel.runners}
         self._passes = {review_pass.code: review_pass for review_pass in panel.passes}
         self._map = cache(RepositoryMap)
-        self._cited = CitedFiles(project_uid) if project_uid else None
+        self._cited = CitedFileCache(project_uid) if project_uid else None
 
     def review(self, claim: Claim, stop: threading.Event) -> SliceOutcome:
         started = time.monotonic()
@@ -56,7 +56,7 @@ class Reviewer:
         )
         outcome = runner.review(review)
 
-        citations = Citations(snapshot, folder, paths, exact=scanner)
+        citations = CitationChecker(snapshot, folder, paths, exact=scanner)
         reports = [replace(report, files=list(map(citations.check, report.files))) for report in outcome.reports]
         if self._cited:
             for path in {report.files[0].path for report in reports if report.files} & snapshot.files.keys():

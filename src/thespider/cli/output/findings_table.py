@@ -35,7 +35,7 @@ def paths_start(folder: Path) -> Path:
         return folder
     from thespider.agent.git.repository import Repository
 
-    repository = Repository.around(folder)
+    repository = Repository.discover(folder)
     return repository.root if repository else folder
 
 

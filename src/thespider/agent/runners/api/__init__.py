@@ -4,9 +4,9 @@ import functools
 import importlib.util
 from urllib.parse import urlsplit
 
+from thespider.agent.process import environment
 from thespider.agent.runners.base import Reply
 from thespider.agent.runners.driver import Turn
-from thespider.agent.runners.process import environment
 from thespider.agent.runners.providers import NATIVE, endpoint, key_variables, provider_of
 from thespider.client.config import Model
 

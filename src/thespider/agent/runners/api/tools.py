@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from thespider.agent.runners.sources import confined, numbered, regular_files
-from thespider.agent.source.encodings import lines_of
+from thespider.agent.source.encodings import split_lines
 
 _MAX_RESULT = 60_000  # characters
 _MAX_ENTRIES = 200
@@ -49,7 +49,7 @@ class Tools:
         """Read a file, with line numbers. The path is relative to the repository root."""
         file = self._file(path)
         self.read.append(str(file.relative_to(self._folder)))
-        lines, first = lines_of(file.read_bytes()), max(first_line, 1)
+        lines, first = split_lines(file.read_bytes()), max(first_line, 1)
         last = first + max(line_count, 1) - 1
         return numbered(lines, first, last) + (f"\n[{len(lines)} lines in all]" if last < len(lines) else "")
 
@@ -66,7 +66,7 @@ class Tools:
             f"{path}:{number}: {line.strip()[:300]}"
             for path, file in files
             if file.stat().st_size <= _MAX_FILE_BYTES and wanted in file.read_bytes().decode(errors="replace").lower()
-            for number, line in enumerate(lines_of(file.read_bytes()), 1)
+            for number, line in enumerate(split_lines(file.read_bytes()), 1)
             if wanted in line.lower()
         )
 

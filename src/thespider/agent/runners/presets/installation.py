@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from thespider.agent.process import CERTIFICATES, PROXIES, environment, run_process, scratch_folder
 from thespider.agent.runners import sandbox
-from thespider.agent.runners.process import CERTIFICATES, PROXIES, environment, run_process, scratch_folder
 
 
 @dataclass(frozen=True)

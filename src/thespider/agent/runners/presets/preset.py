@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar
 
 import msgspec
 
+from thespider.agent.process import CERTIFICATES, Finished, environment, run_process, scratch_folder
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.base import Reply
 from thespider.agent.runners.driver import Turn, cut_off
@@ -18,7 +19,6 @@ from thespider.agent.runners.failures import conceal, record_error, record_refus
 from thespider.agent.runners.presets.installation import Installation, find_installation, furnish
 from thespider.agent.runners.presets.logins import Login
 from thespider.agent.runners.presets.services import Service
-from thespider.agent.runners.process import CERTIFICATES, Finished, environment, run_process, scratch_folder
 from thespider.agent.runners.providers import NATIVE, is_gateway, provider_of
 from thespider.client.config import Model
 from thespider.schemas.text import storable

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from thespider.agent.runners.process import environment
+from thespider.agent.process import environment
 
 AWS = (("AWS_",), ".aws")
 GOOGLE_CLOUD = (("GOOGLE_", "GCLOUD_", "CLOUDSDK_", "CLOUD_ML_", "VERTEX_"), ".config/gcloud")

@@ -10,9 +10,9 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from thespider.agent.process import Finished, run_process
 from thespider.agent.runners.base import Review
 from thespider.agent.runners.driver import cut_off
-from thespider.agent.runners.process import Finished, run_process
 from thespider.agent.runners.scanners.scanner import ScanFailure
 
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import msgspec
 
+from thespider.agent.process import scratch_folder
 from thespider.agent.runners.base import ReadFile, Review
-from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.ruff_notebooks import python_cells
 from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, place_in_notebook, weaknesses
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
 from thespider.agent.source.anchors import Outline
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.languages import file_suffix
 from thespider.agent.source.python_files import is_python
 from thespider.schemas.enums import SEVERITIES, Profile
 from thespider.schemas.reports import Report
@@ -103,7 +103,7 @@ class Ruff:
 def _source(snapshot: Path, path: str, copy: Path) -> _Source:
     """Ruff goes by a file's suffix, so it gets a copy of a script, and of a notebook's Python."""
     file = snapshot / path
-    if suffix_of(path) == "ipynb":
+    if file_suffix(path) == "ipynb":
         outline = Outline(path, file.read_bytes())
         if not outline.notebook:
             raise _Unreadable("it is not a notebook in valid JSON")

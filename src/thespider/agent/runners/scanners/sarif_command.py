@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from thespider.agent.process import CERTIFICATES, PROXIES, Finished, environment, scratch_folder
 from thespider.agent.runners.base import ReadFile, Review
-from thespider.agent.runners.process import CERTIFICATES, PROXIES, Finished, environment, scratch_folder
 from thespider.agent.runners.scanners.programs import run_scanner
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
 from thespider.formats.importers.read import parse_json

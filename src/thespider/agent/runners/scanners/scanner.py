@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from thespider.agent.runners.base import ReadFile, Review, ReviewResult
-from thespider.agent.snapshot.skip_rules import chooser
+from thespider.agent.snapshot.skip_rules import compile_file_filter
 from thespider.agent.source import notebooks
 from thespider.client.config import Model
 from thespider.formats import secrets
@@ -47,7 +47,7 @@ class Scanner:
     def __init__(self, model: Model, tool: Tool) -> None:
         self.model = model
         self._tool = tool
-        self._chosen = chooser(model.files)
+        self._chosen = compile_file_filter(model.files)
 
     def identity(self) -> str:
         return f"{self._tool.version()} {_rules_digest()}"

@@ -12,7 +12,7 @@ from thespider.agent.runners.scanners.credentials import is_documentation, rule_
 from thespider.agent.runners.scanners.rule_catalog import cite, place_in_notebook, weaknesses
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
 from thespider.agent.source.anchors import Outline
-from thespider.agent.source.languages import suffix_of
+from thespider.agent.source.languages import file_suffix
 from thespider.formats.secrets.search import find_secrets
 from thespider.schemas.enums import Profile
 from thespider.schemas.reports import Report
@@ -39,7 +39,7 @@ class SecretScan:
 
 
 def _scan_file(file: Path, path: str, *, in_test: bool) -> list[Report]:
-    if suffix_of(path) != "ipynb":
+    if file_suffix(path) != "ipynb":
         return list(_reports(path, file.read_text("utf-8-sig", "replace"), in_test=in_test))
     outline = Outline(path, file.read_bytes())
     reports = list(_reports(path, "\n".join(outline.lines), in_test=in_test))

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
+from thespider.agent.process import scratch_folder
 from thespider.agent.runners.base import ReadFile, Review
-from thespider.agent.runners.process import scratch_folder
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, weaknesses
 from thespider.agent.runners.scanners.scanner import Scan, ScanFailure

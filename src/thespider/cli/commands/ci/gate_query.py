@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from thespider.agent.git.branches import Base, resolve_base
+from thespider.agent.git.branches import BaseRef, resolve_base
 from thespider.agent.git.repository import Repository
 from thespider.agent.source.languages import is_lock_file, is_source, may_be_source
 from thespider.cli.context import CommandContext
@@ -28,8 +28,8 @@ class Question:
         self._invocation = invocation
         self._path = path
         self._profile = profile
-        self._repository = Repository.around(path)
-        self._base: Base | None = resolve_base(self._repository, base) if base else None
+        self._repository = Repository.discover(path)
+        self._base: BaseRef | None = resolve_base(self._repository, base) if base else None
 
     def about_campaign(self, campaign_id: int) -> "Gate":
         self._open(self._base.tip if self._base else None)

@@ -5,7 +5,7 @@ import subprocess
 
 from thespider.agent.git.branches import resolve_base
 from thespider.agent.git.repository import Repository
-from thespider.agent.git.unshallow import BY_HASH, fill_in
+from thespider.agent.git.unshallow import FETCH_BY_HASH, fetch_missing_objects
 from thespider.cli.commands.ci import forges
 from thespider.cli.output.streams import tell
 from thespider.client.errors import Failure, UsageFailure
@@ -33,13 +33,13 @@ def fetch_files(repository: Repository, reference: str | None) -> None:
         return
     base = resolve_base(repository, reference) if reference else None
     commits = ["HEAD", base.merge_base, base.tip] if base else ["HEAD"]
-    if error := fill_in(repository, commits, _fetch_objects):
+    if error := fetch_missing_objects(repository, commits, _fetch_objects):
         raise Failure(f"this clone is partial, and the files that it lacks cannot be fetched: {error}")
 
 
 def _fetch_objects(repository: Repository, names: bytes) -> str | None:
     config = [("fetch.negotiationAlgorithm", "noop"), *forges.git_login()]  # else the origin takes them for sent
-    return _fetch(repository, list(BY_HASH), config, names)
+    return _fetch(repository, list(FETCH_BY_HASH), config, names)
 
 
 def _fetch(

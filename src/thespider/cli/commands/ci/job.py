@@ -34,7 +34,7 @@ def run_job(
 ) -> NoReturn:
     with commands_stopped():
         try:
-            repository, request = Repository.around(path), forges.pull_request()
+            repository, request = Repository.discover(path), forges.pull_request()
             base = base or (request.base if request else None)
             if repository and base:
                 fetch_history(repository, request)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 
-from thespider.matching.canonical import typical
+from thespider.matching.canonical import typical_report
 from thespider.server.findings.merging import fold
 from thespider.server.findings.model import FindingRow
 from thespider.server.findings.unit_of_work import SCAN, UnitOfWork
@@ -24,7 +24,7 @@ async def join_moved_functions(work: UnitOfWork, head_id: int) -> None:
     await work.read_reports(findings)
     alike = defaultdict[Hashable, list[FindingRow]](list)
     for finding in findings:
-        gist = typical(finding.all_gists())
+        gist = typical_report(finding.all_gists())
         weakness = gist.cwes[0] if gist.cwes else gist.rule or gist.title
         if gist.files and gist.files[0].preamble:
             alike[finding.anchor, finding.symbol, gist.files[0].preamble, weakness].append(finding)

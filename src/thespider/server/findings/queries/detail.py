@@ -2,7 +2,7 @@
 
 import msgspec
 
-from thespider.matching.canonical import votes
+from thespider.matching.canonical import select_votes
 from thespider.matching.likelihood import count_silent
 from thespider.schemas.campaigns import Project
 from thespider.schemas.findings import FindingDetail, ShownFinding
@@ -38,7 +38,7 @@ async def show_finding(db: Db, project: Project, id: int, origin: str) -> Findin
         await work.read_reports([finding])
         verdicts = await counted_verdicts(db, [id])
         basis = finding.estimate(verdicts.get(id), await reviewer_records(db, project["id"])).basis
-        voices = votes(finding.all_gists())
+        voices = select_votes(finding.all_gists())
         silent = [code for code, scanner in sorted(finding.reviewers.items()) if count_silent(voices, {code: scanner})]
     [record] = await records(db, project["id"], [id], origin)
     shown: ShownFinding = {

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from thespider.agent.runners import watchdog
+from thespider.agent import watchdog
 
 MAX_OUTPUT = 64 << 20
 _MAX_STDERR = 256 << 10
