@@ -16,7 +16,7 @@ from thespider.formats.importers.paths import is_absolute, repository_path
 from thespider.formats.importers.titles import MAX_TITLE, title_for
 from thespider.schemas.remotes import web_address
 from thespider.server.db.pool import split_pooler
-from thespider.server.findings.queries.filters import Filters, condition
+from thespider.server.findings.queries.filters import Filters, build_where
 from thespider.server.ledger.finding_text import inert
 from thespider.server.reports.languages import locale_of
 from thespider.server.reports.rendering.front_matter import front_matter, without_front_matter
@@ -84,9 +84,9 @@ def test_only_the_pooler_s_option_is_taken_out_of_a_database_s_url(options):
 )
 def test_a_filter_is_refused_or_reaches_the_query_only_as_an_argument(name, value):
     with suppress(ValidationError):
-        where = condition(1, Filters.model_validate({name: value}))
-        assert set(map(int, re.findall(r"\$(\d+)", where.sql))) == set(range(1, len(where.arguments) + 1))
-        assert "zq" not in where.sql
+        where = build_where(1, Filters.model_validate({name: value}))
+        assert set(map(int, re.findall(r"\$(\d+)", str(where)))) == set(range(1, len(where.arguments) + 1))
+        assert "zq" not in str(where)
 
 
 @seeded

@@ -2,16 +2,16 @@
 
 import thespider.server.auth.expiry_jobs
 import thespider.server.auth.setup_jobs
-import thespider.server.campaigns.lease_jobs
-import thespider.server.campaigns.matcher_jobs
+import thespider.server.campaigns.jobs
 import thespider.server.findings.scoring.jobs
+import thespider.server.matcher.jobs
 import thespider.server.webhooks.outbox_jobs
 
 JOBS = [
     thespider.server.auth.expiry_jobs.run,
     thespider.server.auth.setup_jobs.run,
-    thespider.server.campaigns.lease_jobs.run,
-    thespider.server.campaigns.matcher_jobs.run,
+    thespider.server.campaigns.jobs.run,
+    thespider.server.matcher.jobs.run,
     thespider.server.findings.scoring.jobs.run,
     thespider.server.webhooks.outbox_jobs.run,
 ]

@@ -12,7 +12,7 @@ import thespider.server.campaigns.comparison_routes
 import thespider.server.campaigns.routes
 import thespider.server.campaigns.worker_routes
 import thespider.server.coverage.routes
-import thespider.server.dashboard.overview_routes
+import thespider.server.dashboard.routes
 import thespider.server.dashboard.stats_routes
 import thespider.server.findings.routes
 import thespider.server.gate.routes
@@ -81,7 +81,7 @@ ROUTERS = [
     thespider.server.campaigns.routes.router,
     thespider.server.campaigns.worker_routes.router,
     thespider.server.coverage.routes.router,
-    thespider.server.dashboard.overview_routes.router,
+    thespider.server.dashboard.routes.router,
     thespider.server.dashboard.stats_routes.router,
     thespider.server.findings.routes.router,
     thespider.server.gate.routes.router,

@@ -57,7 +57,7 @@ async def require_monthly_budget(db: Db, workspace_id: str) -> None:
             raise conflict(message, "budget_spent")
 
 
-async def spent_this_month(db: Db, workspace_id: str) -> float:
+async def get_monthly_spend(db: Db, workspace_id: str) -> float:
     """Sums what counts against the workspace's monthly budget, in all its projects, deleted ones too."""
     return round(await _charged(db, _THIS_MONTH, workspace_id), 9)
 

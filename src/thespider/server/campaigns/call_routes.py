@@ -5,7 +5,7 @@ from thespider.schemas.claims import Receipt, SliceResult
 from thespider.schemas.reports import Id
 from thespider.server.campaigns.archived import require_active
 from thespider.server.campaigns.budgets import require_monthly_budget
-from thespider.server.campaigns.progress import root_of
+from thespider.server.campaigns.progress import get_root_id
 from thespider.server.campaigns.results import end_attempt
 from thespider.server.errors import not_found
 from thespider.server.http.access import USERS_AND_CI, Access
@@ -20,7 +20,7 @@ router = Router("/v1/projects/{project_id}")
 async def begin_call(request: Request, body: NewCall) -> BegunCall:
     """Reserve its estimate. Refused with 409 `budget_spent` once the workspace's monthly budget is spent."""
     db, project_id, workspace_id = request.db, request.project["id"], request.project["workspace_id"]
-    root_id = body.campaign_id and await root_of(db, project_id, body.campaign_id)
+    root_id = body.campaign_id and await get_root_id(db, project_id, body.campaign_id)
     await require_active(db, request.project)
     await require_monthly_budget(db, workspace_id)
     attempt_id = await db.fetchval(

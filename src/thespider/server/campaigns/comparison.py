@@ -6,10 +6,10 @@ from typing_extensions import TypedDict
 
 from thespider.schemas.campaigns import Campaign
 from thespider.schemas.findings import FindingRecord
-from thespider.server.campaigns.progress import coverage
+from thespider.server.campaigns.progress import get_coverage_report
 from thespider.server.db.pool import Db
-from thespider.server.findings.queries.filters import Condition
-from thespider.server.findings.queries.listing import ordered_ids, records
+from thespider.server.db.where import Where
+from thespider.server.findings.queries.listing import list_ids, list_records
 
 Group = Literal["new", "still_there", "gone", "not_reviewed"]
 
@@ -70,7 +70,7 @@ async def _not_looked_for(db: Db, campaign: Campaign, ids: set[int]) -> set[int]
         is_complete = await db.fetchval("SELECT complete FROM campaigns WHERE id = $1", campaign["id"])
         return set() if is_complete and not campaign["failed"] else ids
     # A closed finding's file may be gone. Any other needs a review of its file by one who had reported it.
-    covered = await coverage(db, campaign["id"])
+    covered = await get_coverage_report(db, campaign["id"])
     failed = [path for paths in covered["failed"].values() for path in paths]
     query = """
         WITH reviewed AS (SELECT file ->> 'path' AS path, model_code FROM slices, json_array_elements(files) file
@@ -83,9 +83,9 @@ async def _not_looked_for(db: Db, campaign: Campaign, ids: set[int]) -> set[int]
 async def _first(db: Db, origin: str, project_id: int, ids: set[int], limit: int) -> Findings:
     if not ids:
         return {"total": 0, "findings": []}
-    where = Condition()
-    where.add("project_id = ?", project_id)
+    where = Where()
+    where.add("project_id = {}", project_id)
     # Many are found sooner by walking the findings in order, and a few by looking each one up.
-    where.add("id + 0 IN (SELECT unnest(?::bigint[])) IS TRUE" if len(ids) > 2000 else "id = ANY (?)", list(ids))
-    first = await ordered_ids(db, where, "priority", limit)
-    return {"total": len(ids), "findings": await records(db, project_id, first, origin)}
+    where.add("id + 0 IN (SELECT unnest({}::bigint[])) IS TRUE" if len(ids) > 2000 else "id = ANY ({})", list(ids))
+    first = await list_ids(db, where, "priority", limit)
+    return {"total": len(ids), "findings": await list_records(db, project_id, first, origin)}

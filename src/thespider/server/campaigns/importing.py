@@ -4,9 +4,10 @@ from thespider.schemas.campaigns import Project
 from thespider.schemas.claims import MAX_REPORTS
 from thespider.schemas.plans import Import
 from thespider.server.campaigns.planning import next_campaign_id
-from thespider.server.campaigns.submissions import Submission, submit, wake_matcher
+from thespider.server.campaigns.submissions import submit, wake_matcher
 from thespider.server.db.pool import Db
 from thespider.server.errors import ApiError
+from thespider.server.findings.inputs import Submission
 
 
 async def start_import(db: Db, project: Project, user_id: str, imported: Import) -> int:

@@ -83,7 +83,7 @@ async def _completed(db: Db, origin: str, project_id: int, campaigns: list[Campa
     return campaigns
 
 
-async def root_of(db: Db, project_id: int, campaign_id: int) -> int:
+async def get_root_id(db: Db, project_id: int, campaign_id: int) -> int:
     root_id = await db.fetchval(
         "SELECT root_id FROM campaigns WHERE id = $1 AND project_id = $2", campaign_id, project_id
     )
@@ -117,7 +117,7 @@ async def list_attempts(db: Db, project_id: int, slice_id: int) -> list[AttemptR
     return rows(found)
 
 
-async def coverage(db: Db, campaign_id: int) -> CoverageReport:
+async def get_coverage_report(db: Db, campaign_id: int) -> CoverageReport:
     """A file counts as reviewed only if every slice that holds it did review it."""
     planned = await db.fetchval("SELECT coverage FROM campaign_facts WHERE campaign_id = $1", campaign_id) or {}
     slices = await db.fetch(

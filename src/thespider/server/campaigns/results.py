@@ -4,10 +4,12 @@ import asyncpg
 
 from thespider.schemas.claims import SliceResult
 from thespider.schemas.enums import FailureKind
-from thespider.server.campaigns.submissions import Submission, lock_project, submit, wake_matcher
+from thespider.server.campaigns.submissions import submit, wake_matcher
 from thespider.server.campaigns.termination import fail_remaining
 from thespider.server.db.pool import Db
 from thespider.server.errors import not_found
+from thespider.server.findings.inputs import Submission
+from thespider.server.findings.store.lock import lock_project
 from thespider.server.ledger.agents.audit_entries import record_attempt
 
 _HANDED_BACK: set[FailureKind] = {"quota", "cancelled"}

@@ -103,7 +103,7 @@ async def get_campaign(request: Request, campaign_id: Id, wait: Annotated[float,
 @router.get("/campaigns/{campaign_id}/slices", FOLLOW)
 async def list_slices(request: Request, campaign_id: Id) -> list[Slice]:
     return await progress.list_slices(
-        request.db, await progress.root_of(request.db, request.project["id"], campaign_id)
+        request.db, await progress.get_root_id(request.db, request.project["id"], campaign_id)
     )
 
 
@@ -115,14 +115,14 @@ async def list_attempts(request: Request, slice_id: Id) -> list[AttemptRecord]:
 
 @router.get("/campaigns/{campaign_id}/coverage", FOLLOW)
 async def get_coverage(request: Request, campaign_id: Id) -> CoverageReport:
-    await progress.root_of(request.db, request.project["id"], campaign_id)
-    return await progress.coverage(request.db, campaign_id)
+    await progress.get_root_id(request.db, request.project["id"], campaign_id)
+    return await progress.get_coverage_report(request.db, campaign_id)
 
 
 @router.post("/campaigns/{campaign_id}/cancel", STEER)
 async def cancel_campaign(request: Request, campaign_id: Id) -> Campaign:
     """Fail the remaining slices for good, and stop their runners."""
-    root_id = await progress.root_of(request.db, request.project["id"], campaign_id)
+    root_id = await progress.get_root_id(request.db, request.project["id"], campaign_id)
     await termination.cancel(request.db, request.project["id"], root_id, f"cancelled by {request.caller.name}")
     return await _campaign(request, root_id)
 
@@ -131,7 +131,7 @@ async def cancel_campaign(request: Request, campaign_id: Id) -> Campaign:
 async def retry_campaign(request: Request, campaign_id: Id, body: Retry | None = None) -> Campaign:
     """Offer the failed slices again, with a new budget."""
     await require_active(request.db, request.project)
-    root_id = await progress.root_of(request.db, request.project["id"], campaign_id)
+    root_id = await progress.get_root_id(request.db, request.project["id"], campaign_id)
     if (await _campaign(request, root_id))["kind"] == "import":
         raise conflict("An import cannot be retried; import the file again")
     await termination.revive(request.db, request.project["id"], root_id, body.budget_usd if body else None)

@@ -2,8 +2,9 @@
 
 from thespider.schemas.enums import FailureKind
 from thespider.server.campaigns.daemons import IS_PRESENT
-from thespider.server.campaigns.submissions import lock_project, wake_matcher
+from thespider.server.campaigns.submissions import wake_matcher
 from thespider.server.db.pool import Db
+from thespider.server.findings.store.lock import lock_project
 
 MAX_ATTEMPTS = 3
 

@@ -22,7 +22,7 @@ CROSS JOIN LATERAL (
 ORDER BY p.id"""
 
 
-async def coverages(context: RequestContext, profiles: Mapping[int, Profile]) -> dict[int, BranchCoverage]:
+async def get_coverages(context: RequestContext, profiles: Mapping[int, Profile]) -> dict[int, BranchCoverage]:
     """By project, each under its profile. Read it before the findings, so that it never claims more than they show."""
     db, arguments = context.db, ([*profiles], [*profiles.values()])
     found = await db.fetch(_COVERAGE, *arguments)
@@ -34,14 +34,14 @@ async def coverages(context: RequestContext, profiles: Mapping[int, Profile]) ->
     return {row["id"]: _described(row) for row in found}
 
 
-async def project_coverage(context: RequestContext, profile: Profile | None) -> BranchCoverage:
+async def get_project_coverage(context: RequestContext, profile: Profile | None) -> BranchCoverage:
     """Of the project that the path names. The profile is the project's unless named."""
     project = context.project
-    return (await coverages(context, {project["id"]: profile or project["mode"]}))[project["id"]]
+    return (await get_coverages(context, {project["id"]: profile or project["mode"]}))[project["id"]]
 
 
-async def coverage_detail(context: RequestContext, profile: Profile | None) -> CoverageDetail:
-    coverage = await project_coverage(context, profile)
+async def get_coverage_detail(context: RequestContext, profile: Profile | None) -> CoverageDetail:
+    coverage = await get_project_coverage(context, profile)
     groups = await context.db.fetchval(
         "SELECT groups FROM branch_coverage WHERE project_id = $1 AND profile = $2 AND branch = $3",
         *(context.project["id"], coverage["profile"], coverage["branch"]),

@@ -3,8 +3,8 @@
 from thespider.schemas.campaigns import Project
 from thespider.schemas.coverage import BranchCoverage
 from thespider.server.context import RequestContext
-from thespider.server.coverage.queries import coverages
-from thespider.server.dashboard.stats import Standing, standings
+from thespider.server.coverage.queries import get_coverages
+from thespider.server.dashboard.stats import Standing, count_findings
 
 
 class ProjectOverview(Standing):
@@ -32,12 +32,12 @@ LEFT JOIN LATERAL (SELECT id, created_at FROM campaigns
                    ORDER BY id DESC LIMIT 1) last ON true"""
 
 
-async def overview(context: RequestContext, projects: list[Project]) -> list[ProjectOverview]:
+async def list_overviews(context: RequestContext, projects: list[Project]) -> list[ProjectOverview]:
     """Those with the most severe actionable findings come first."""
     by_id = {project["id"]: project for project in projects}
     db, profiles = context.db, {id: project["mode"] for id, project in by_id.items()}
-    covered = await coverages(context, profiles)
-    counts = await standings(db, profiles)
+    covered = await get_coverages(context, profiles)
+    counts = await count_findings(db, profiles)
     workspace_ids = list({project["workspace_id"] for project in projects})
     found: list[ProjectOverview] = [
         {

@@ -3,7 +3,7 @@
 from thespider.schemas.enums import Profile
 from thespider.schemas.findings import ModelScore
 from thespider.server.db.pool import Db, rows
-from thespider.server.findings.model import PROFILE_BITS
+from thespider.server.findings.store.model import PROFILE_BITS
 
 _SCORES = """
 WITH found AS (
@@ -33,7 +33,7 @@ FROM found FULL JOIN paid USING (model_code) LEFT JOIN named USING (model_code)
 ORDER BY confirmed DESC, findings DESC, model_code"""
 
 
-async def scoreboard(db: Db, project_id: int, profile: Profile | None = None) -> list[ModelScore]:
+async def list_model_scores(db: Db, project_id: int, profile: Profile | None = None) -> list[ModelScore]:
     """Only people confirm or dismiss: a finding that a scan closed counts as neither."""
     bits = PROFILE_BITS[profile] if profile else sum(PROFILE_BITS.values())
     scores: list[ModelScore] = rows(await db.fetch(_SCORES, project_id, profile, bits))

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from thespider.schemas.enums import SEVERITIES, Profile, Severity
 from thespider.server.db.pool import Db
-from thespider.server.findings.model import PROFILE_BITS
+from thespider.server.findings.store.model import PROFILE_BITS
 
 
 class Standing(TypedDict):
@@ -39,7 +39,7 @@ WHERE project_id = $1 AND profiles & $2 > 0 AND h.created_at >= $3::date::timest
 GROUP BY 1, 2"""
 
 
-async def standings(db: Db, profiles: dict[int, Profile]) -> dict[int, Standing]:
+async def count_findings(db: Db, profiles: dict[int, Profile]) -> dict[int, Standing]:
     """By project, each under its profile."""
     found = {
         id: Standing(open=dict.fromkeys(SEVERITIES, 0), actionable=dict.fromkeys(SEVERITIES, 0), by_status={})
@@ -53,7 +53,7 @@ async def standings(db: Db, profiles: dict[int, Profile]) -> dict[int, Standing]
     return found
 
 
-async def trend(db: Db, project_id: int, profile: Profile, zone: str | None, days: int = 30) -> list[TrendDay]:
+async def compute_trend(db: Db, project_id: int, profile: Profile, zone: str | None, days: int = 30) -> list[TrendDay]:
     """Oldest first. It is worked out backwards from today's count, so the two always agree."""
     zone = zone or "UTC"
     today: date = await db.fetchval("SELECT (now() AT TIME ZONE $1)::date", zone)
@@ -61,7 +61,7 @@ async def trend(db: Db, project_id: int, profile: Profile, zone: str | None, day
     changes = defaultdict[date, Counter[Severity]](Counter)
     for day, rank, change in await db.fetch(_CHANGES, project_id, PROFILE_BITS[profile], dates[-1], zone):
         changes[day][SEVERITIES[rank]] += change
-    counts, found = (await standings(db, {project_id: profile}))[project_id]["open"], []
+    counts, found = (await count_findings(db, {project_id: profile}))[project_id]["open"], []
     for day in dates:
         found.append(TrendDay(date=day.isoformat(), open=counts))
         counts = {severity: count - changes[day][severity] for severity, count in counts.items()}

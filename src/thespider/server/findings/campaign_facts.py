@@ -8,9 +8,9 @@ from typing import NamedTuple
 import msgspec
 
 from thespider.schemas.plans import TrackedLocation
-from thespider.server.campaigns.submissions import CampaignContext
 from thespider.server.db.pool import Db
-from thespider.server.findings.model import FindingRow
+from thespider.server.findings.inputs import CampaignContext
+from thespider.server.findings.store.model import FindingRow
 
 _REMEMBERED = 16
 

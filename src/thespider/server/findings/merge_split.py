@@ -10,11 +10,11 @@ from thespider.server.audit_log.service import log_action
 from thespider.server.context import RequestContext
 from thespider.server.errors import bad_request
 from thespider.server.findings.merging import fold
-from thespider.server.findings.model import PROFILE_BITS, FindingRow, joined, natural_fingerprint
-from thespider.server.findings.queries.listing import records
-from thespider.server.findings.reports import GIST_COLUMNS, gist_of
+from thespider.server.findings.queries.listing import list_records
+from thespider.server.findings.store.model import PROFILE_BITS, FindingRow, joined, natural_fingerprint
+from thespider.server.findings.store.reports import GIST_COLUMNS, gist_of
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 from thespider.server.findings.triage import ACCEPTED_RISKS, decider_of, open_for_change, require_right_to
-from thespider.server.findings.unit_of_work import UnitOfWork
 
 # A campaign that made reports saw the findings that now hold them. One that only reused or carried saw both.
 _SHARE_SIGHTINGS = """
@@ -44,7 +44,7 @@ async def merge(context: RequestContext, keeper_id: int, ids: list[int], decider
     await log_action(
         context, "finding.merge", work.workspace_id, project_id=work.project_id, keeper=keeper.id, finding_ids=merged
     )
-    [record] = await records(context.db, work.project_id, [keeper.id], context.origin)
+    [record] = await list_records(context.db, work.project_id, [keeper.id], context.origin)
     return {"finding": record, "merged": merged}
 
 
@@ -77,7 +77,7 @@ async def split(
     work.note(new, f"Split from finding {old.id}.", decider)
     work.taught = old.confirmed is not None
     await work.save()
-    finding, split_from = await records(context.db, work.project_id, [new.id, old.id], context.origin)
+    finding, split_from = await list_records(context.db, work.project_id, [new.id, old.id], context.origin)
     return {"finding": finding, "split_from": split_from}
 
 

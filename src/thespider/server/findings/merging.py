@@ -1,7 +1,7 @@
 """Making one finding of two."""
 
-from thespider.server.findings.model import FindingRow, joined
-from thespider.server.findings.unit_of_work import KEEP_STRONGER_SIGHTING, SCAN, Decider, UnitOfWork
+from thespider.server.findings.store.model import FindingRow, joined
+from thespider.server.findings.store.unit_of_work import KEEP_STRONGER_SIGHTING, SCAN, Decider, UnitOfWork
 
 
 async def fold(work: UnitOfWork, into: FindingRow, other: FindingRow, decider: Decider, why: str) -> None:

@@ -22,8 +22,8 @@ from thespider.schemas.findings import (
 )
 from thespider.schemas.plans import Anchor
 from thespider.schemas.reports import Id, Name
-from thespider.server.coverage.queries import project_coverage
-from thespider.server.dashboard.scoreboard import scoreboard
+from thespider.server.coverage.queries import get_project_coverage
+from thespider.server.dashboard.scoreboard import list_model_scores
 from thespider.server.findings import merge_split, triage, verdicts
 from thespider.server.findings.queries import detail, export, listing
 from thespider.server.findings.queries.filters import Filters
@@ -65,7 +65,7 @@ class NewSplit:
 
 @router.get("/findings", SEE)
 async def list_findings(request: Request, query: Annotated[Paged, Query()]) -> CoveredPage:
-    project_id, coverage = request.project["id"], await project_coverage(request, query.profile)
+    project_id, coverage = request.project["id"], await get_project_coverage(request, query.profile)
     page = await listing.list_findings(
         request.db, project_id, query, request.origin, limit=query.limit, offset=query.offset
     )
@@ -123,4 +123,4 @@ async def list_anchors(request: Request, origins: bool = False) -> list[Anchor]:
 
 @router.get("/models", SEE)
 async def score_models(request: Request, profile: Profile | None = None) -> Scoreboard:
-    return {"models": await scoreboard(request.db, request.project["id"], profile)}
+    return {"models": await list_model_scores(request.db, request.project["id"], profile)}

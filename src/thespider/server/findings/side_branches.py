@@ -2,10 +2,10 @@
 
 from thespider.schemas.campaigns import Project
 from thespider.schemas.enums import Profile
-from thespider.server.campaigns.submissions import lock_project
 from thespider.server.db.pool import Db
-from thespider.server.findings.model import PROFILE_BITS, label
-from thespider.server.findings.unit_of_work import UnitOfWork
+from thespider.server.findings.store.lock import lock_project
+from thespider.server.findings.store.model import PROFILE_BITS, label
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 
 async def has_own_findings(db: Db, project_id: int, branch: str) -> bool:

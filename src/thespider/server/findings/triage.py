@@ -10,13 +10,13 @@ from thespider.schemas.findings import Change
 from thespider.schemas.options import Options
 from thespider.schemas.reports import Name
 from thespider.server.audit_log.service import log_action
-from thespider.server.campaigns.submissions import lock_project
 from thespider.server.context import RequestContext
 from thespider.server.errors import bad_request, conflict, forbidden
-from thespider.server.findings.model import DISMISSING, FindingRow, cited_code, joined
-from thespider.server.findings.reports import decode_report
 from thespider.server.findings.scoring.rescore import catch_up_if_small
-from thespider.server.findings.unit_of_work import Decider, UnitOfWork
+from thespider.server.findings.store.lock import lock_project
+from thespider.server.findings.store.model import DISMISSING, FindingRow, cited_code, joined
+from thespider.server.findings.store.reports import decode_report
+from thespider.server.findings.store.unit_of_work import Decider, UnitOfWork
 
 # Whether a person who chooses a status holds the finding to be real.
 JUDGEMENTS: dict[Status, bool] = {

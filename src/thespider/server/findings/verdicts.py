@@ -10,11 +10,11 @@ from thespider.schemas.reports import Citation, FilePath, Name
 from thespider.server.context import RequestContext
 from thespider.server.db.pool import row
 from thespider.server.errors import bad_request, forbidden
-from thespider.server.findings.model import FindingRow
 from thespider.server.findings.queries.detail import FIX_COLUMNS, VERDICT_COLUMNS
-from thespider.server.findings.queries.listing import records
+from thespider.server.findings.queries.listing import list_records
+from thespider.server.findings.store.model import FindingRow
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 from thespider.server.findings.triage import QUIETING, Link, Text, check_links, decider_of, open_for_change
-from thespider.server.findings.unit_of_work import UnitOfWork
 
 _OUTCOMES = {"verify": ("upheld", "refuted", "unknown"), "retest": ("fixed", "still_present", "inconclusive")}
 
@@ -78,7 +78,7 @@ async def record_verdict(context: RequestContext, finding_id: int, given: NewVer
         *(given.citation, given.branch, given.commit),
     )
     await work.save()
-    [record] = await records(context.db, work.project_id, [finding.id], context.origin)
+    [record] = await list_records(context.db, work.project_id, [finding.id], context.origin)
     return {"verdict": row(verdict), "finding": record}
 
 

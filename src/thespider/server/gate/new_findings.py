@@ -74,7 +74,7 @@ WHERE anchor IS NOT NULL GROUP BY finding_id, anchor
 HAVING count(*) FILTER (WHERE campaign_id = $1) > greatest(1, count(*) FILTER (WHERE campaign_id <> $1))"""
 
 
-async def judge(db: Db, campaign: Campaign) -> tuple[Result, list[int]]:
+async def evaluate_gate(db: Db, campaign: Campaign) -> tuple[Result, list[int]]:
     """The gate's result, and the ids of the new findings, most severe first."""
     if campaign["status"] == "running":
         return "outstanding", []

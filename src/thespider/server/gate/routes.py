@@ -2,9 +2,9 @@
 
 from thespider.schemas.gate import Gate
 from thespider.schemas.reports import Id
-from thespider.server.campaigns.progress import get_campaign, root_of
-from thespider.server.gate.new_findings import judge
-from thespider.server.gate.summaries import briefs
+from thespider.server.campaigns.progress import get_campaign, get_root_id
+from thespider.server.gate.new_findings import evaluate_gate
+from thespider.server.gate.summaries import summarize_findings
 from thespider.server.http.access import USERS_AND_CI, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
@@ -22,15 +22,15 @@ async def ask_gate(request: Request, campaign_id: Id) -> Gate:
     project_id = request.project["id"]
     await request.end(commit=True)
     async with request.later(snapshot=True) as db:  # a retry or a merge must not come between the questions
-        root_id = await root_of(db, project_id, campaign_id)
+        root_id = await get_root_id(db, project_id, campaign_id)
         campaign = await get_campaign(db, request.origin, project_id, root_id)
-        result, new = await judge(db, campaign)
+        result, new = await evaluate_gate(db, campaign)
         # A failure at the merge base matters only as the reason why a finding may be wrongly new.
         failures = await db.fetch(_FAILURES, root_id) if new or campaign["failed"] else []
         return {
             "campaign": campaign,
             "result": result,
             "new": None if result == "outstanding" else len(new),
-            "findings": await briefs(db, request.origin, project_id, root_id, new[:MAX_FINDINGS]),
+            "findings": await summarize_findings(db, request.origin, project_id, root_id, new[:MAX_FINDINGS]),
             "failures": {failure: count for failure, count in failures},  # noqa: C416
         }

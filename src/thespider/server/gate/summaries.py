@@ -7,8 +7,8 @@ from thespider.schemas.findings import FindingRecord
 from thespider.schemas.gate import FindingSummary
 from thespider.schemas.reports import Report
 from thespider.server.db.pool import Db
-from thespider.server.findings.queries.listing import records
-from thespider.server.findings.reports import decode_report
+from thespider.server.findings.queries.listing import list_records
+from thespider.server.findings.store.reports import decode_report
 from thespider.server.gate.new_findings import CITED_CODE
 
 MAX_TITLE = 200
@@ -23,7 +23,9 @@ FROM reports r WHERE r.finding_id = ANY ($1)
 ORDER BY r.id"""
 
 
-async def briefs(db: Db, origin: str, project_id: int, campaign_id: int, ids: list[int]) -> list[FindingSummary]:
+async def summarize_findings(
+    db: Db, origin: str, project_id: int, campaign_id: int, ids: list[int]
+) -> list[FindingSummary]:
     """In the order of `ids`, each where that campaign reported it, or else found its code."""
     if not ids:
         return []
@@ -38,7 +40,7 @@ async def briefs(db: Db, origin: str, project_id: int, campaign_id: int, ids: li
         places |= {
             one["finding_id"]: (one["path"], one["line"]) for one in await db.fetch(query, campaign_id, unplaced)
         }
-    findings = await records(db, project_id, ids, origin)
+    findings = await list_records(db, project_id, ids, origin)
     return [_brief(finding, reports[finding["id"]], places.get(finding["id"])) for finding in findings]
 
 

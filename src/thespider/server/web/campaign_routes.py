@@ -8,8 +8,8 @@ from thespider.schemas.campaigns import Campaign, Slice
 from thespider.schemas.reports import Id
 from thespider.server.campaigns import progress
 from thespider.server.campaigns.comparison import compare
-from thespider.server.findings.queries.listing import records
-from thespider.server.gate.new_findings import judge
+from thespider.server.findings.queries.listing import list_records
+from thespider.server.gate.new_findings import evaluate_gate
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router, render
@@ -31,7 +31,7 @@ async def show_campaign(request: Request, campaign_id: Id) -> Response:
     """A merge base's campaign is shown as part of its pull request's."""
     db, project_id = request.db, request.project["id"]
     campaign = await progress.get_campaign(
-        db, request.origin, project_id, await progress.root_of(db, project_id, campaign_id)
+        db, request.origin, project_id, await progress.get_root_id(db, project_id, campaign_id)
     )
     slices = await progress.list_slices(db, campaign["id"])
     columns, grid = _grid(slices)
@@ -47,15 +47,15 @@ async def show_campaign(request: Request, campaign_id: Id) -> Response:
         passes=Counter(pass_code for pass_code, _ in columns),
         grid=grid,
         failures=failures,
-        coverage=None if campaign["kind"] == "import" else await progress.coverage(db, campaign["id"]),
+        coverage=None if campaign["kind"] == "import" else await progress.get_coverage_report(db, campaign["id"]),
         comparison=await compare(db, request.origin, campaign, _LISTED),
         gate=await _gate(request, campaign) if campaign["base_commit"] else None,
     )
 
 
 async def _gate(request: Request, campaign: Campaign) -> dict[str, object]:
-    result, new = await judge(request.db, campaign)
-    findings = await records(request.db, campaign["project_id"], new[:_LISTED], request.origin)
+    result, new = await evaluate_gate(request.db, campaign)
+    findings = await list_records(request.db, campaign["project_id"], new[:_LISTED], request.origin)
     return {"result": result, "total": len(new), "findings": findings}
 
 

@@ -12,12 +12,12 @@ from thespider.schemas.enums import PROFILES
 from thespider.schemas.findings import EXPORT_LIMIT, FindingRecord
 from thespider.schemas.reports import Id
 from thespider.server.campaigns.progress import CampaignFilter, list_campaigns
-from thespider.server.coverage.queries import project_coverage
-from thespider.server.dashboard.stats import standings
+from thespider.server.coverage.queries import get_project_coverage
+from thespider.server.dashboard.stats import count_findings
 from thespider.server.errors import ApiError, invalid
 from thespider.server.findings.queries.detail import show_finding
-from thespider.server.findings.queries.filters import Filters, condition
-from thespider.server.findings.queries.listing import list_findings, ordered_ids, records
+from thespider.server.findings.queries.filters import Filters, build_where
+from thespider.server.findings.queries.listing import list_findings, list_ids, list_records
 from thespider.server.findings.side_branches import count_on_side_branches
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
@@ -48,13 +48,15 @@ async def _view(request: Request, finding_id: int) -> FindingView:
 @router.get("/projects/{project_id}/findings", COOKIE)
 async def show_findings(request: Request, finding: Id | None = None) -> Response:
     db, project, filters = request.db, request.project, _filters(request)
-    coverage = await project_coverage(request, filters.profile)
+    coverage = await get_project_coverage(request, filters.profile)
     listed = await list_findings(db, project["id"], filters, request.origin, limit=PAGE_SIZE)
     shown = finding or next((each["id"] for each in listed["findings"]), None)
     totals = {}
     if not listed["findings"]:
         for profile in PROFILES:
-            totals[profile] = sum((await standings(db, {project["id"]: profile}))[project["id"]]["by_status"].values())
+            totals[profile] = sum(
+                (await count_findings(db, {project["id"]: profile}))[project["id"]]["by_status"].values()
+            )
     is_reserved = (await audit_settings(db, project["uid"]))["adminsAcceptRisk"]
     query = urlencode(filters.model_dump(exclude_defaults=True))
     return await page(
@@ -127,6 +129,6 @@ async def _suggest(request: Request, projects: list[Project], typed: str) -> Res
                     0, (project, (await show_finding(request.db, project, int(number), request.origin))["finding"])
                 )
         if (room := _SUGGESTIONS - len(found)) > 0:
-            ids = await ordered_ids(request.db, condition(project["id"], matching), "priority", room)
-            found += [(project, each) for each in await records(request.db, project["id"], ids, request.origin)]
+            ids = await list_ids(request.db, build_where(project["id"], matching), "priority", room)
+            found += [(project, each) for each in await list_records(request.db, project["id"], ids, request.origin)]
     return render(request, "findings/suggestions.html", found=found)

@@ -9,12 +9,12 @@ from thespider.schemas.enums import SEVERITIES, Profile
 from thespider.schemas.money import UNKNOWN, format_usd
 from thespider.schemas.workspaces import Symbol
 from thespider.server.campaigns.progress import CampaignFilter, list_campaigns
-from thespider.server.coverage.queries import coverage_detail
-from thespider.server.dashboard.overview import overview
-from thespider.server.dashboard.scoreboard import scoreboard
-from thespider.server.dashboard.stats import standings, trend
-from thespider.server.findings.queries.filters import Filters, condition
-from thespider.server.findings.queries.listing import ordered_ids, records
+from thespider.server.coverage.queries import get_coverage_detail
+from thespider.server.dashboard.overview import list_overviews
+from thespider.server.dashboard.scoreboard import list_model_scores
+from thespider.server.dashboard.stats import compute_trend, count_findings
+from thespider.server.findings.queries.filters import Filters, build_where
+from thespider.server.findings.queries.listing import list_ids, list_records
 from thespider.server.findings.side_branches import count_on_side_branches
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
@@ -30,19 +30,19 @@ router = page_router("/projects/{project_id}")
 @router.get("", COOKIE)
 async def show_dashboard(request: Request, profile: Profile | None = None) -> Response:
     db, project_id, profile = request.db, request.project["id"], profile or request.project["mode"]
-    coverage = await coverage_detail(request, profile)
-    days = await trend(db, project_id, profile, request.caller.timezone)
-    actionable = condition(project_id, Filters.model_validate({"status": "actionable", "profile": profile}))
+    coverage = await get_coverage_detail(request, profile)
+    days = await compute_trend(db, project_id, profile, request.caller.timezone)
+    actionable = build_where(project_id, Filters.model_validate({"status": "actionable", "profile": profile}))
     campaigns = await list_campaigns(db, request.origin, project_id, CampaignFilter(profile=profile, limit=5))
     return await page(
         request,
         "project/dashboard.html",
         profile=profile,
-        standing=(await standings(db, {project_id: profile}))[project_id],
-        activity=(await overview(request, [request.project]))[0],
+        standing=(await count_findings(db, {project_id: profile}))[project_id],
+        activity=(await list_overviews(request, [request.project]))[0],
         dates=[f"{date.fromisoformat(day['date']):%b %-d}" for day in days],
         trend={severity: [day["open"][severity] for day in days] for severity in SEVERITIES},
-        urgent=await records(db, project_id, await ordered_ids(db, actionable, "priority", 5), request.origin),
+        urgent=await list_records(db, project_id, await list_ids(db, actionable, "priority", 5), request.origin),
         campaigns=campaigns,
         coverage=coverage,
         on_side_branches=await count_on_side_branches(db, project_id, profile),
@@ -51,7 +51,7 @@ async def show_dashboard(request: Request, profile: Profile | None = None) -> Re
 
 @router.get("/models", COOKIE)
 async def show_scoreboard(request: Request, profile: Profile | None = None) -> Response:
-    models = await scoreboard(request.db, request.project["id"], profile)
+    models = await list_model_scores(request.db, request.project["id"], profile)
     points = [
         Point(model["model_name"], model["cost_usd"], model["confirmed"])
         for model in models

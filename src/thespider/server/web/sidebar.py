@@ -6,7 +6,7 @@ from thespider.schemas.accounts import Profile
 from thespider.schemas.campaigns import Project
 from thespider.schemas.coverage import BranchCoverage
 from thespider.schemas.workspaces import LedgerProject, OwnWorkspace
-from thespider.server.coverage.queries import coverages
+from thespider.server.coverage.queries import get_coverages
 from thespider.server.http.request import Request
 from thespider.server.project_access import accessible_projects
 from thespider.server.projects.queries import projects_of
@@ -43,6 +43,6 @@ async def frame_of(request: Request) -> Frame:
     looks = {each["id"]: each for each in await projects_of(db, workspace["id"])}
     projects = [each for each in await accessible_projects(db, caller) if each["uid"] in looks]
     projects.sort(key=lambda each: each["name"].casefold())
-    covered = await coverages(request, {listed["id"]: listed["mode"] for listed in projects})
+    covered = await get_coverages(request, {listed["id"]: listed["mode"] for listed in projects})
     is_admin = caller.has_role(workspace["id"], "admin")
     return Frame(user, workspaces, workspace, is_admin, projects, looks, project, covered)

@@ -7,8 +7,8 @@ from starlette.responses import Response
 from thespider.schemas.reports import Id
 from thespider.schemas.workspaces import AccentColor
 from thespider.server.auth.auth_replies import redirect
-from thespider.server.campaigns.budgets import spent_this_month
-from thespider.server.dashboard.overview_routes import get_overview
+from thespider.server.campaigns.budgets import get_monthly_spend
+from thespider.server.dashboard.routes import get_overview
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
 from thespider.server.web.pages import WORKSPACE_ADMIN, page, page_router, render
@@ -30,7 +30,7 @@ async def show_home(request: Request) -> Response:
 @router.get("/workspaces/{workspace_id}", COOKIE)
 async def show_overview(request: Request, workspace_id: str) -> Response:
     projects, budget = await get_overview(request, workspace_id), await get_budget(request, workspace_id)
-    spent = await spent_this_month(request.db, workspace_id)
+    spent = await get_monthly_spend(request.db, workspace_id)
     return await page(
         request, "workspace/overview.html", projects=projects, budget=budget["monthlyBudgetUsd"], spent=spent
     )

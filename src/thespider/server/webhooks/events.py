@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 
 from thespider.server.campaigns.progress import get_campaign
-from thespider.server.campaigns.submissions import CampaignContext
 from thespider.server.db.notifications import notify
 from thespider.server.db.pool import Db, row
-from thespider.server.gate.new_findings import judge
-from thespider.server.gate.summaries import briefs
+from thespider.server.findings.inputs import CampaignContext
+from thespider.server.gate.new_findings import evaluate_gate
+from thespider.server.gate.summaries import summarize_findings
 from thespider.server.settings import Settings
 
 OUTBOX_TOPIC = "webhooks"
@@ -53,12 +53,12 @@ async def queue_campaign_events(db: Db, settings: Settings, settled: CampaignCon
         "campaign": {key: value for key, value in campaign.items() if key in _CAMPAIGN_KEYS},
     }
     if ids := [id for id, events in webhooks if "campaign.finished" in events]:
-        result, new = await judge(db, campaign)
+        result, new = await evaluate_gate(db, campaign)
         gate = {"result": result, "new": len(new)}
         await queue(db, ids, "campaign.finished", about | {"gate": gate}, campaign["id"])
     ids = [id for id, events in webhooks if "findings.severe" in events]
     if ids and (severe := await db.fetchval(_NEWLY_SEVERE, campaign["id"])):
-        findings = await briefs(db, settings.url, settled.project_id, campaign["id"], severe[:MAX_FINDINGS])
+        findings = await summarize_findings(db, settings.url, settled.project_id, campaign["id"], severe[:MAX_FINDINGS])
         await queue(db, ids, "findings.severe", about | {"total": len(severe), "findings": findings}, campaign["id"])
 
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from thespider.matching import ReportSummary
 from thespider.schemas.reports import Report
-from thespider.server.campaigns.submissions import Delivery
 from thespider.server.findings.campaign_facts import CampaignFacts
-from thespider.server.findings.model import FindingRow
-from thespider.server.findings.sighting import record_sighting
-from thespider.server.findings.unit_of_work import UnitOfWork
+from thespider.server.findings.inputs import Delivery
+from thespider.server.findings.sightings import record_sighting
+from thespider.server.findings.store.model import FindingRow
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 
 @dataclass(slots=True)

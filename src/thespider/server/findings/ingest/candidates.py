@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from thespider.matching import Finding, ReportSummary, canonical
 from thespider.server.findings.campaign_facts import CampaignFacts
-from thespider.server.findings.model import FindingRow, keys_of, moved
-from thespider.server.findings.unit_of_work import UnitOfWork
+from thespider.server.findings.store.model import FindingRow, keys_of, moved
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 _MAYBE_AT_PLACEHOLDERS = """
 SELECT ARRAY(SELECT id FROM findings WHERE project_id = $1 AND models && $2 AND path IS NOT NULL

@@ -6,14 +6,14 @@ from dataclasses import fields
 import msgspec
 
 from thespider.schemas.reports import ExportedFinding, ExportedReport, Report
-from thespider.server.campaigns.submissions import Delivery
 from thespider.server.findings.campaign_facts import CampaignFacts
 from thespider.server.findings.ingest.attach import IncomingReport, attach
-from thespider.server.findings.model import FindingRow, cited_code
-from thespider.server.findings.reports import decode_report
-from thespider.server.findings.sighting import add_reviewers, record_sighting, take_place
+from thespider.server.findings.inputs import Delivery
+from thespider.server.findings.sightings import add_reviewers, record_sighting, take_place
+from thespider.server.findings.store.model import FindingRow, cited_code
+from thespider.server.findings.store.reports import decode_report
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 from thespider.server.findings.triage import JUDGEMENTS
-from thespider.server.findings.unit_of_work import UnitOfWork
 
 _REPORT_FIELDS = [field.name for field in fields(Report)]
 

@@ -5,18 +5,18 @@ from collections import defaultdict
 import msgspec
 
 from thespider.matching import ReportSummary, match
-from thespider.server.campaigns.submissions import CampaignContext, Delivery
 from thespider.server.db.pool import Db
 from thespider.server.findings.campaign_facts import CampaignFacts
 from thespider.server.findings.ingest.attach import IncomingReport, attach
 from thespider.server.findings.ingest.candidates import candidates
 from thespider.server.findings.ingest.from_export import restore
 from thespider.server.findings.ingest.splits import honour_splits
+from thespider.server.findings.inputs import CampaignContext, Delivery
 from thespider.server.findings.merging import fold
-from thespider.server.findings.model import FindingRow, natural_fingerprint
-from thespider.server.findings.reports import GIST_COLUMNS, gist_of
-from thespider.server.findings.sighting import add_reviewers, path_in, record_sighting
-from thespider.server.findings.unit_of_work import SCAN, UnitOfWork, force_custom_plan
+from thespider.server.findings.sightings import add_reviewers, path_in, record_sighting
+from thespider.server.findings.store.model import FindingRow, natural_fingerprint
+from thespider.server.findings.store.reports import GIST_COLUMNS, gist_of
+from thespider.server.findings.store.unit_of_work import SCAN, UnitOfWork, force_custom_plan
 
 
 async def ingest_reports(db: Db, campaign: CampaignContext, deliveries: list[Delivery]) -> None:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from thespider.schemas.plans import TrackedLocation
 from thespider.server.findings.campaign_facts import CampaignFacts
-from thespider.server.findings.model import PROFILE_BITS, FindingRow
-from thespider.server.findings.sighting import (
+from thespider.server.findings.sightings import (
     add_reviewers,
     follow,
     has_arrived,
@@ -15,7 +14,8 @@ from thespider.server.findings.sighting import (
     move_home,
     record_sighting,
 )
-from thespider.server.findings.unit_of_work import UnitOfWork
+from thespider.server.findings.store.model import PROFILE_BITS, FindingRow
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 _UNSEEN = """
 SELECT ARRAY(

@@ -6,8 +6,8 @@ from thespider.schemas.plans import TrackedLocation
 from thespider.server.db.pool import Db
 from thespider.server.findings.campaign_facts import CampaignFacts
 from thespider.server.findings.lifecycle.auto_close import judge_absent
-from thespider.server.findings.model import FindingRow
-from thespider.server.findings.unit_of_work import UnitOfWork
+from thespider.server.findings.store.model import FindingRow
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 _NEWEST_RUN = """
 SELECT id, root_id, kind, commit, committed_at, dirty, pull_request, subfolder, created_at FROM campaigns

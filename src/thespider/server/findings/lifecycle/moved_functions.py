@@ -5,8 +5,8 @@ from collections.abc import Hashable
 
 from thespider.matching.canonical import typical_report
 from thespider.server.findings.merging import fold
-from thespider.server.findings.model import FindingRow
-from thespider.server.findings.unit_of_work import SCAN, UnitOfWork
+from thespider.server.findings.store.model import FindingRow
+from thespider.server.findings.store.unit_of_work import SCAN, UnitOfWork
 
 _FOUND_ON_ONE_SIDE = """
 SELECT f.id, c.id = c.root_id AS at_head FROM campaigns c JOIN sightings s ON s.campaign_id = c.id

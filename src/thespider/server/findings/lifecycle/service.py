@@ -1,15 +1,15 @@
 """The changes of status that a finished campaign brings. A scan never overrides a person."""
 
-from thespider.server.campaigns.submissions import CampaignContext
 from thespider.server.db.pool import Db
 from thespider.server.findings.campaign_facts import CampaignFacts, facts_of
+from thespider.server.findings.inputs import CampaignContext
 from thespider.server.findings.lifecycle.auto_close import judge_unlisted, judge_unseen
 from thespider.server.findings.lifecycle.late_runs import judge_overtaken
 from thespider.server.findings.lifecycle.moved_functions import join_moved_functions
 from thespider.server.findings.lifecycle.suppressions import judge_suppressions
-from thespider.server.findings.model import FindingRow
-from thespider.server.findings.sighting import take_place
-from thespider.server.findings.unit_of_work import UnitOfWork, end_reuse, force_custom_plan
+from thespider.server.findings.sightings import take_place
+from thespider.server.findings.store.model import FindingRow
+from thespider.server.findings.store.unit_of_work import UnitOfWork, end_reuse, force_custom_plan
 
 # Those that a reviewer saw in the campaign, and whose status that may bear on.
 _SEEN = """

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from thespider.matching import ReportSummary
 from thespider.server.findings.campaign_facts import CampaignFacts
-from thespider.server.findings.model import FindingRow
-from thespider.server.findings.reports import GIST_COLUMNS, gist_of
-from thespider.server.findings.unit_of_work import UnitOfWork
+from thespider.server.findings.store.model import FindingRow
+from thespider.server.findings.store.reports import GIST_COLUMNS, gist_of
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 _EVER_SUPPRESSED = """
 SELECT ARRAY(

@@ -7,10 +7,10 @@ from thespider.matching.likelihood import count_silent
 from thespider.schemas.campaigns import Project
 from thespider.schemas.findings import FindingDetail, ShownFinding
 from thespider.server.db.pool import Db, rows
-from thespider.server.findings.queries.listing import records
+from thespider.server.findings.queries.listing import list_records
 from thespider.server.findings.queries.report_records import encoded_reports
-from thespider.server.findings.scoring.queries import counted_verdicts, reviewer_records
-from thespider.server.findings.unit_of_work import UnitOfWork
+from thespider.server.findings.store.likelihood_inputs import counted_verdicts, reviewer_records
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 FIX_COLUMNS = "id, status, description, pr_url, ticket_url, commits, branch, iso_seconds(resolved_at) AS resolved_at"
 VERDICT_COLUMNS = """id, task, verdict, counts, model_code, reasoning, citation, branch, commit,
@@ -40,7 +40,7 @@ async def show_finding(db: Db, project: Project, id: int, origin: str) -> Findin
         basis = finding.estimate(verdicts.get(id), await reviewer_records(db, project["id"])).basis
         voices = select_votes(finding.all_gists())
         silent = [code for code, scanner in sorted(finding.reviewers.items()) if count_silent(voices, {code: scanner})]
-    [record] = await records(db, project["id"], [id], origin)
+    [record] = await list_records(db, project["id"], [id], origin)
     shown: ShownFinding = {
         **record,
         "merged_into_finding_id": finding.merged_into,

@@ -9,10 +9,10 @@ from starlette.responses import StreamingResponse
 from thespider.schemas.findings import EXPORT_LIMIT, FindingRecord
 from thespider.server.db.pool import Db
 from thespider.server.errors import ApiError
-from thespider.server.findings.queries.filters import Filters, condition
-from thespider.server.findings.queries.listing import ordered_ids, records
+from thespider.server.findings.queries.filters import Filters, build_where
+from thespider.server.findings.queries.listing import list_ids, list_records
 from thespider.server.findings.queries.report_records import encoded_reports
-from thespider.server.findings.unit_of_work import force_custom_plan
+from thespider.server.findings.store.unit_of_work import force_custom_plan
 from thespider.server.http.access import MIB
 from thespider.server.http.request import Request
 from thespider.server.http.responses import JSON
@@ -47,7 +47,7 @@ async def download(request: Request, filters: Filters) -> StreamingResponse:
 async def _pieces(request: Request, db: Db, filters: Filters, sent: Mapping[str, str]) -> AsyncIterator[bytes]:
     project = request.project
     await force_custom_plan(db)
-    ids = await ordered_ids(db, condition(project["id"], filters), filters.sort, EXPORT_LIMIT + 1)
+    ids = await list_ids(db, build_where(project["id"], filters), filters.sort, EXPORT_LIMIT + 1)
     if len(ids) > EXPORT_LIMIT:
         raise ApiError(413, "export_too_large", f"More than {EXPORT_LIMIT:,} findings match; narrow them with a filter")
     head = {
@@ -61,7 +61,7 @@ async def _pieces(request: Request, db: Db, filters: Filters, sent: Mapping[str,
     yield msgspec.json.encode(head)[:-1] + b',"findings":['
     separator = b""
     for start in range(0, len(ids), _AT_ONCE):
-        for findings in _runs(await records(db, project["id"], ids[start : start + _AT_ONCE], request.origin)):
+        for findings in _runs(await list_records(db, project["id"], ids[start : start + _AT_ONCE], request.origin)):
             reports = await encoded_reports(db, [finding["id"] for finding in findings])
             nested = [{**finding, "reports": reports[finding["id"]]} for finding in findings]
             yield separator + msgspec.json.encode(nested)[1:-1]

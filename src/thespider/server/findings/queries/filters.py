@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from thespider.schemas.enums import SEVERITIES, Profile, Sort, Status
-from thespider.server.findings.model import LABEL_BYTES, MAX_LABELS, PROFILE_BITS, label, searched
+from thespider.server.db.where import Where
+from thespider.server.findings.store.model import LABEL_BYTES, MAX_LABELS, PROFILE_BITS, label, searched
 
 _ALIASES = {"open": "NOT is_closed(status)", "closed": "is_closed(status)", "actionable": "is_actionable(status)"}
 # Shorter ones, such as "db", are words: they would match a fifth of all fingerprints.
@@ -69,18 +69,7 @@ class Filters(BaseModel):
         return {name: value for name, value in given.items() if value not in ("", None)}
 
 
-@dataclass
-class Condition:
-    sql: str = "true"
-    arguments: list[object] = field(default_factory=list)
-
-    def add(self, sql: str, argument: object = None) -> None:
-        if argument is not None:
-            self.arguments.append(argument)
-        self.sql += f" AND {sql.replace('?', f'${len(self.arguments)}')}"
-
-
-def counted(project_id: int, filters: Filters) -> tuple[str, Condition] | None:
+def counted(project_id: int, filters: Filters) -> tuple[str, Where] | None:
     """The table of counts that holds these filters' summary, and which of its rows. None if there is none."""
     names = {"bucket": filters.bucket, "category": (filters.category or "").casefold(), "branch": filters.branch}
     labels = [(kind, name) for kind, name in names.items() if name]
@@ -90,14 +79,14 @@ def counted(project_id: int, filters: Filters) -> tuple[str, Condition] | None:
         return None
     where = _by_standing(project_id, filters)
     for kind, name in labels:
-        where.add(f"kind = '{kind}' AND label = ?", label(kind, name))
+        where.add(f"kind = '{kind}' AND label = {{0}}", label(kind, name))
     return "label_counts" if labels else "finding_counts", where
 
 
-def _by_standing(project_id: int, filters: Filters) -> Condition:
+def _by_standing(project_id: int, filters: Filters) -> Where:
     """Reads only columns that the tables of counts have too."""
-    where = Condition()
-    where.add("project_id = ?", project_id)
+    where = Where()
+    where.add("project_id = {0}", project_id)
     where.add(f"profiles & {PROFILE_BITS[filters.profile]} > 0" if filters.profile else "profiles > 0")
     if not (filters.spans_branches or filters.checkout):
         where.add("NOT branch_only")
@@ -111,16 +100,16 @@ def _by_standing(project_id: int, filters: Filters) -> Condition:
     return where
 
 
-def condition(project_id: int, filters: Filters) -> Condition:
+def build_where(project_id: int, filters: Filters) -> Where:
     where = _by_standing(project_id, filters)
     if filters.minLikelihood:
-        where.add("likelihood >= ?", filters.minLikelihood)
+        where.add("likelihood >= {0}", filters.minLikelihood)
     if filters.since:
         cut_off = _cut_off(filters.since)
-        after = "first_campaign_id > (SELECT coalesce(max(id), ?::bigint) FROM campaigns WHERE root_id = ?)"
-        where.add(after if isinstance(cut_off, int) else "first_seen_at >= ?", cut_off)
+        after = "first_campaign_id > (SELECT coalesce(max(id), {0}::bigint) FROM campaigns WHERE root_id = {0})"
+        where.add(after if isinstance(cut_off, int) else "first_seen_at >= {0}", cut_off)
     if filters.bucket:
-        where.add("position(? IN labels) = 1", label("bucket", filters.bucket))
+        where.add("position({0} IN labels) = 1", label("bucket", filters.bucket))
     if filters.category:
         category = filters.category.casefold()
         where.add(_has_label("category", "categories", category), category)
@@ -130,13 +119,13 @@ def condition(project_id: int, filters: Filters) -> Condition:
         where.add(f"(NOT branch_only OR {_has_label('branch', 'branches', filters.checkout)})", filters.checkout)
     if filters.q:
         text = searched(filters.q)
-        also = " OR strpos(fingerprint, encode(?, 'escape')) > 0" if _PART_OF_A_FINGERPRINT.fullmatch(text) else ""
-        where.add(f"(position(? IN search) > 0{also})", text)
+        also = " OR strpos(fingerprint, encode({0}, 'escape')) > 0" if _PART_OF_A_FINGERPRINT.fullmatch(text) else ""
+        where.add(f"(position({{0}} IN search) > 0{also})", text)
     if filters.campaignId is not None:
         # The first and the last sighting answer for most findings, and then `sightings` is never read.
         where.add(
-            """(? IN (last_campaign_id, first_campaign_id) OR (? > first_campaign_id AND ? < last_campaign_id
-                AND EXISTS (SELECT FROM sightings WHERE campaign_id = ? AND finding_id = findings.id)))""",
+            """({0} IN (last_campaign_id, first_campaign_id) OR ({0} > first_campaign_id AND {0} < last_campaign_id
+                AND EXISTS (SELECT FROM sightings WHERE campaign_id = {0} AND finding_id = findings.id)))""",
             filters.campaignId,
         )
     return where
@@ -145,7 +134,7 @@ def condition(project_id: int, filters: Filters) -> Condition:
 def _has_label(kind: str, column: str, name: str) -> str:
     """A condition whose argument is that name."""
     return f"""(position('\\x{label(kind, name).hex()}' IN labels) > 0 OR (length(labels) = {MAX_LABELS * LABEL_BYTES}
-        AND EXISTS (SELECT FROM findings whole WHERE whole.id = findings.id AND ? = ANY ({column}) OFFSET 0)))"""
+        AND EXISTS (SELECT FROM findings whole WHERE whole.id = findings.id AND {{0}} = ANY ({column}) OFFSET 0)))"""
 
 
 def candidates(project_id: int, filters: Filters) -> Iterator[tuple[str, list[object]]]:

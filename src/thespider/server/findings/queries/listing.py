@@ -11,10 +11,11 @@ from thespider.schemas.enums import SEVERITIES, Sort
 from thespider.schemas.findings import FindingPage, FindingRecord, Summary
 from thespider.schemas.plans import Anchor
 from thespider.server.db.pool import Db, row, rows
-from thespider.server.findings.model import PROFILE_BITS
-from thespider.server.findings.queries.filters import Condition, Filters, candidates, condition, counted
+from thespider.server.db.where import Where
+from thespider.server.findings.queries.filters import Filters, build_where, candidates, counted
 from thespider.server.findings.side_branches import has_own_findings
-from thespider.server.findings.unit_of_work import force_custom_plan
+from thespider.server.findings.store.model import PROFILE_BITS
+from thespider.server.findings.store.unit_of_work import force_custom_plan
 
 _ORDERS: dict[Sort, tuple[str, str]] = {  # forwards and backwards
     "priority": ("severity, likelihood DESC, id", "severity DESC, likelihood, id DESC"),
@@ -60,18 +61,16 @@ def _record(found: asyncpg.Record, url: str) -> FindingRecord:
     }
 
 
-async def records(db: Db, project_id: int, ids: list[int], origin: str) -> list[FindingRecord]:
+async def list_records(db: Db, project_id: int, ids: list[int], origin: str) -> list[FindingRecord]:
     """In the order of `ids`, which are of this project."""
     url = f"{origin}/projects/{project_id}/findings?finding="
     found = {each[0]: each for each in await db.fetch(f"SELECT {_RECORD} FROM findings WHERE id = ANY ($1)", ids)}
     return [_record(found[id], url) for id in ids]
 
 
-async def ordered_ids(
-    db: Db, where: Condition, sort: Sort, limit: int, offset: int = 0, *, back: bool = False
-) -> list[int]:
+async def list_ids(db: Db, where: Where, sort: Sort, limit: int, offset: int = 0, *, back: bool = False) -> list[int]:
     count = len(where.arguments)
-    query = f"""SELECT ARRAY(SELECT id FROM findings WHERE {where.sql} ORDER BY {_ORDERS[sort][back]}
+    query = f"""SELECT ARRAY(SELECT id FROM findings WHERE {where} ORDER BY {_ORDERS[sort][back]}
                              LIMIT ${count + 1} OFFSET ${count + 2})"""
     return cast(list[int], await db.fetchval(query, *where.arguments, limit, offset))
 
@@ -82,21 +81,21 @@ async def list_findings(
     await db.execute("SELECT focus_on($1)", project_id)
     if filters.checkout and not await has_own_findings(db, project_id, filters.checkout):
         filters = filters.model_copy(update={"checkout": None})  # the same findings, and their counts are kept
-    where = condition(project_id, filters)
+    where = build_where(project_id, filters)
     if counts := counted(project_id, filters):
         table, which = counts
-        query = f"SELECT {_summary('sum(findings)')} FROM {table} WHERE {which.sql}"
+        query = f"SELECT {_summary('sum(findings)')} FROM {table} WHERE {which}"
         summary: Summary = row(await db.fetchrow(query, *which.arguments))
         async with _in_index_order(db) if table == "label_counts" else nullcontext():
             ids = await _counted_page(db, where, filters.sort, limit, offset, summary["total"])
     elif (few := await _few_candidates(db, project_id, filters)) is not None:
-        where.add("id = ANY (?)", few)
+        where.add("id = ANY ({})", few)
         await force_custom_plan(db)
         summary, ids = await _scanned_page(db, where, filters.sort, limit, offset)
     else:
         async with _in_index_order(db):
             summary, ids = await _scanned_page(db, where, filters.sort, limit, offset)
-    return {"findings": await records(db, project_id, ids, origin), "summary": summary}
+    return {"findings": await list_records(db, project_id, ids, origin), "summary": summary}
 
 
 @asynccontextmanager
@@ -123,21 +122,21 @@ def _summary(total: str) -> str:
                coalesce({total} FILTER (WHERE status = 'needs_retest'), 0) AS needs_retest"""
 
 
-async def _counted_page(db: Db, where: Condition, sort: Sort, limit: int, offset: int, total: int) -> list[int]:
+async def _counted_page(db: Db, where: Where, sort: Sort, limit: int, offset: int, total: int) -> list[int]:
     """The total is known, so the page is sought from whichever end is nearer."""
     if (rest := total - offset) <= 0:
         return []
     if offset <= rest:
-        return await ordered_ids(db, where, sort, min(limit, rest), offset)
-    return (await ordered_ids(db, where, sort, min(limit, rest), max(rest - limit, 0), back=True))[::-1]
+        return await list_ids(db, where, sort, min(limit, rest), offset)
+    return (await list_ids(db, where, sort, min(limit, rest), max(rest - limit, 0), back=True))[::-1]
 
 
-async def _scanned_page(db: Db, where: Condition, sort: Sort, limit: int, offset: int) -> tuple[Summary, list[int]]:
+async def _scanned_page(db: Db, where: Where, sort: Sort, limit: int, offset: int) -> tuple[Summary, list[int]]:
     """Counting reads all that match, so the page is taken on the way."""
     first, count = min(offset, 2**30) + 1, len(where.arguments)
     found = await db.fetchrow(
         f"""SELECT {_summary("count(*)")}, (array_agg(id))[${count + 1}:${count + 2}] AS ids
-            FROM (SELECT id, status, severity FROM findings WHERE {where.sql} ORDER BY {_ORDERS[sort][0]}) matching""",
+            FROM (SELECT id, status, severity FROM findings WHERE {where} ORDER BY {_ORDERS[sort][0]}) matching""",
         *(*where.arguments, first, first + limit - 1),
     )
     summary = row(found)

@@ -2,8 +2,8 @@
 
 from thespider.matching import ReviewerStats
 from thespider.server.db.pool import Db
-from thespider.server.findings.scoring.queries import reviewer_records
-from thespider.server.findings.unit_of_work import UnitOfWork
+from thespider.server.findings.store.likelihood_inputs import reviewer_records
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 STEP = 100  # findings a transaction, so that neither requests nor triage wait long
 NOTICEABLE = 0.1  # a record is renewed once it has moved by this share, so n decisions cost about log n passes

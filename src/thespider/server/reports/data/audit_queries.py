@@ -7,7 +7,8 @@ from typing import Any
 from thespider.schemas.enums import SEVERITIES
 from thespider.server.context import RequestContext
 from thespider.server.db.pool import Db, rows
-from thespider.server.findings.queries.filters import Condition, Filters, condition
+from thespider.server.db.where import Where
+from thespider.server.findings.queries.filters import Filters, build_where
 from thespider.server.ledger.days import day_start, zone_of
 from thespider.server.ledger.finding_text import CITATIONS, inert
 from thespider.server.project_access import accessible_projects
@@ -90,22 +91,22 @@ async def pick_audits(
     return Audits(findings_json, campaigns, coverage, totals, {project["uid"] for project in projects})
 
 
-def _findings_in_period(project_id: int, start: datetime, end: datetime) -> Condition:
+def _findings_in_period(project_id: int, start: datetime, end: datetime) -> Where:
     """Narrows what the project's own list shows to what was open, seen or closed in the period."""
-    where = condition(project_id, Filters.model_validate({}))
-    where.add("first_seen_at < ?", end)
-    where.add("(NOT is_closed(status) OR greatest(last_seen_at, status_changed_at) >= ?)", start)
+    where = build_where(project_id, Filters.model_validate({}))
+    where.add("first_seen_at < {}", end)
+    where.add("(NOT is_closed(status) OR greatest(last_seen_at, status_changed_at) >= {})", start)
     return where
 
 
-async def _count_findings(db: Db, where: Condition) -> list[Any]:
+async def _count_findings(db: Db, where: Where) -> list[Any]:
     query = f"""SELECT severity, CASE WHEN is_closed(status) THEN status ELSE 'open' END AS state, count(*)
-                FROM findings WHERE {where.sql} GROUP BY 1, 2"""
+                FROM findings WHERE {where} GROUP BY 1, 2"""
     return await db.fetch(query, *where.arguments)
 
 
-async def _first_finding_ids(db: Db, where: Condition) -> list[int]:
-    query = f"SELECT id FROM findings WHERE {where.sql} ORDER BY {_ORDER} LIMIT {MAX_FINDINGS}"
+async def _first_finding_ids(db: Db, where: Where) -> list[int]:
+    query = f"SELECT id FROM findings WHERE {where} ORDER BY {_ORDER} LIMIT {MAX_FINDINGS}"
     return [finding["id"] for finding in await db.fetch(query, *where.arguments)]
 
 

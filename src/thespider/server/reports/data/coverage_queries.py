@@ -7,7 +7,7 @@ from thespider.schemas.campaigns import Project
 from thespider.schemas.coverage import BranchCoverage
 from thespider.schemas.enums import PROFILES
 from thespider.server.context import RequestContext
-from thespider.server.coverage.queries import coverages
+from thespider.server.coverage.queries import get_coverages
 from thespider.server.ledger.finding_text import inert
 
 _AUDITED_SINCE = """
@@ -19,7 +19,7 @@ WHERE p.id = ANY ($1) AND c.branch = p.default_branch AND NOT c.pull_request AND
 async def pick_coverage(context: RequestContext, projects: list[Project], end: datetime) -> list[dict[str, Any]]:
     """Gives a row for each project under its own profile, and one for any other under which it was audited."""
     ids = [project["id"] for project in projects]
-    by_profile = {profile: await coverages(context, dict.fromkeys(ids, profile)) for profile in PROFILES}
+    by_profile = {profile: await get_coverages(context, dict.fromkeys(ids, profile)) for profile in PROFILES}
     audited_later = {
         (found["project_id"], found["profile"]) for found in await context.db.fetch(_AUDITED_SINCE, ids, end)
     }

@@ -7,8 +7,8 @@ from thespider.matching import ReportSummary, canonical
 from thespider.matching.exact_duplicates import may_be_placeholder
 from thespider.schemas.findings import Sighted
 from thespider.server.findings.campaign_facts import CampaignFacts
-from thespider.server.findings.model import PROFILE_BITS, FindingRow, cited_code, joined, moved
-from thespider.server.findings.unit_of_work import UnitOfWork
+from thespider.server.findings.store.model import PROFILE_BITS, FindingRow, cited_code, joined, moved
+from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 
 def record_sighting(

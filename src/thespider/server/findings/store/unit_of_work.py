@@ -10,10 +10,10 @@ from thespider.schemas.enums import Status
 from thespider.schemas.findings import Sighted
 from thespider.server.db.pool import Db
 from thespider.server.errors import not_found
-from thespider.server.findings.counts import Tally, recount, tally
-from thespider.server.findings.model import COLUMNS, DISMISSING, FindingRow, fingerprint, hashed
-from thespider.server.findings.reports import GIST_COLUMNS, gist_of
-from thespider.server.findings.scoring.queries import counted_verdicts, note_triage, reviewer_records
+from thespider.server.findings.store.counts import Tally, recount, tally
+from thespider.server.findings.store.likelihood_inputs import counted_verdicts, note_triage, reviewer_records
+from thespider.server.findings.store.model import COLUMNS, DISMISSING, FindingRow, fingerprint, hashed
+from thespider.server.findings.store.reports import GIST_COLUMNS, gist_of
 
 MANY_ROWS = 2000  # after writing this many, the planner's statistics are renewed
 _PIECE = 1000  # rows a statement

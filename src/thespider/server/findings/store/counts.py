@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from thespider.server.db.pool import Db
-from thespider.server.findings.model import FindingRow, label
+from thespider.server.findings.store.model import FindingRow, label
 
 _ARRIVAL_SECONDS = 900  # every time zone's day starts on a quarter of an hour
 

@@ -11,12 +11,13 @@ import asyncpg
 import msgspec
 import uvloop
 
-from thespider.server.campaigns.submissions import MATCHER_TOPIC, CampaignContext, Delivery, Submission
+from thespider.server.campaigns.submissions import MATCHER_TOPIC
 from thespider.server.campaigns.termination import MAX_ATTEMPTS
 from thespider.server.coverage.updates import update_coverage
 from thespider.server.db.notifications import Notifications, next_notification, notify
 from thespider.server.db.pool import DATABASE_AWAY, Database, Db, is_db_unavailable
 from thespider.server.findings.ingest.service import ingest_reports
+from thespider.server.findings.inputs import CampaignContext, Delivery, Submission
 from thespider.server.findings.lifecycle.service import apply_lifecycle
 from thespider.server.logs import set_up_logs
 from thespider.server.processes import die_with_parent

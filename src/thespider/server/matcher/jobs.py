@@ -6,8 +6,8 @@ import multiprocessing
 from collections import Counter
 from ctypes import c_int64
 
-from thespider.server.campaigns import matcher
 from thespider.server.campaigns.termination import MAX_ATTEMPTS
+from thespider.server.matcher import process as matcher
 from thespider.server.services import Services
 
 log = logging.getLogger("thespider")

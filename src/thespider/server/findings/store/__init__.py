@@ -1,0 +1,1 @@
+"""Findings as the database holds them: the row, and reading and writing rows in bulk."""
