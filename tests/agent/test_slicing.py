@@ -10,7 +10,9 @@ from thespider.client.config import Config
 def test_source_that_cannot_be_read_is_not_clean(tmp_path, reason):
     snapshot = snapshot_of({"a.py": "x = 1\n"}, tmp_path)
     snapshot.manifest.skipped |= {"locked.py": reason, "locked.txt": reason}
-    _, [failing] = Slicer(snapshot, Reviewers.of(Config(project="a/b"), "security", "quick"), "", None).coverage()
+    _, [failing] = Slicer(
+        snapshot, Reviewers.from_config(Config(project="a/b"), "security", "quick"), "", None
+    ).coverage()
     assert (failing.failure, [part.path for part in failing.files]) == ("no_reviewer", ["locked.py"])
 
 
@@ -44,5 +46,7 @@ def test_a_pull_requests_link_to_a_folder_passes_only_if_all_source_in_it_is_rev
         "vendor/": "vendored",
         "submodule/": "submodule",
     }
-    _, failing = Slicer(snapshot, Reviewers.of(Config(project="a/b"), "security", "quick"), "", {"plugins"}).coverage()
+    _, failing = Slicer(
+        snapshot, Reviewers.from_config(Config(project="a/b"), "security", "quick"), "", {"plugins"}
+    ).coverage()
     assert [part.path for one in failing for part in one.files] == ["plugins"] * fails

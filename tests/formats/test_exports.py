@@ -9,32 +9,32 @@ from hypothesis import given
 
 from tests.formats.samples import export, finding, headings, hostile, packet, report
 from tests.support.damage import seeded
-from thespider.formats.exporters.csv import csv_export
-from thespider.formats.exporters.markdown import markdown_export
-from thespider.formats.exporters.sarif import sarif_export
+from thespider.formats.exporters.csv import render_csv
+from thespider.formats.exporters.markdown import render_markdown
+from thespider.formats.exporters.sarif import render_sarif
 from thespider.formats.importers.read import read_import
 from thespider.schemas.enums import SEVERITIES
 
 
 def sarif_run(*findings):
-    return json.loads(sarif_export(export(*findings)))["runs"][0]
+    return json.loads(render_sarif(export(*findings)))["runs"][0]
 
 
-@pytest.mark.parametrize("write", [sarif_export, csv_export, markdown_export])
+@pytest.mark.parametrize("write", [render_sarif, render_csv, render_markdown])
 def test_a_secret_is_masked(write):
     written = write(export(finding('password = "tr0ub4dor"', title="tr0ub4dor is committed")))
     assert "tr0ub4dor" not in written
     assert "[REDACTED] is committed" in written
 
 
-@pytest.mark.parametrize("write", [sarif_export, csv_export, markdown_export])
+@pytest.mark.parametrize("write", [render_sarif, render_csv, render_markdown])
 def test_the_current_place_wins_over_the_reported_one(write):
     assert "src/moved.py" in write(export(finding(location={"path": "src/moved.py", "line": 7})))
 
 
 @pytest.mark.parametrize("severity", SEVERITIES)
 def test_our_sarif_reads_back_with_its_severity_place_and_cwe(severity):
-    written = sarif_export(export(finding(path="src/a b#ü.py", canonical_severity=severity)))
+    written = render_sarif(export(finding(path="src/a b#ü.py", canonical_severity=severity)))
     (read,) = read_import(written.encode(), None).reports
     assert (read.title, read.severity, read.cwes) == ("SQL injection", severity, ["CWE-89"])
     assert (read.files[0].path, read.files[0].line) == ("src/a b#ü.py", 42)
@@ -78,13 +78,13 @@ def test_triage_shows_in_sarif():
     "text", ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=A1", "\r=A1", " =A1", "\n=A1", 'a;"=A1', "a\n=A1"]
 )
 def test_no_csv_cell_is_a_formula(text, separator):
-    rows = list(csv.reader(io.StringIO(csv_export(export(finding(text, text, text)))), delimiter=separator))
+    rows = list(csv.reader(io.StringIO(render_csv(export(finding(text, text, text)))), delimiter=separator))
     assert len(rows) >= 2
     assert not [cell for row in rows for cell in row if cell.lstrip().startswith(("=", "+", "-", "@"))]
 
 
 def test_csv_has_one_row_a_finding():
-    (row,) = csv.DictReader(io.StringIO(csv_export(export(finding('a, "b"\nc')))))
+    (row,) = csv.DictReader(io.StringIO(render_csv(export(finding('a, "b"\nc')))))
     assert (row["id"], row["file"], row["line"], row["evidence"]) == ("501", "src/db.py", "42", 'a, "b"\nc')
 
 
@@ -92,7 +92,7 @@ def test_csv_has_one_row_a_finding():
 @given(hostile, hostile)
 @pytest.mark.slow
 def test_no_text_adds_a_finding_to_the_markdown(text, title):
-    found = headings(markdown_export(export(finding(text, title, title), finding(id=502))))
+    found = headings(render_markdown(export(finding(text, title, title), finding(id=502))))
     assert [(level, words[:11]) for level, words in found] == [
         ("h1", "Findings of"),
         ("h2", "Finding 501"),
@@ -103,6 +103,6 @@ def test_no_text_adds_a_finding_to_the_markdown(text, title):
 @pytest.mark.parametrize("secret", ["ghp_" + "q7Rk2Lm9Zx4Tb8Wc1Vn6Hd3P", "hunter2x"])
 def test_a_secret_in_the_url_that_stands_for_a_path_is_masked(secret):
     shown = finding(path=f"https://deploy:{secret}@app.example/login")
-    exports = [write(export(shown)) for write in (sarif_export, csv_export, markdown_export)]
+    exports = [write(export(shown)) for write in (render_sarif, render_csv, render_markdown)]
     for written in (*exports, packet(shown, redact=True)):
         assert secret not in written and "app.example/login" in written

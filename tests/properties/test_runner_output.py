@@ -13,10 +13,10 @@ from pydantic import TypeAdapter
 
 from tests.support.damage import altered, damaged, seeded
 from thespider.agent.process import Finished
-from thespider.agent.runners.answers import Markers, Unreadable
 from thespider.agent.runners.base import Reply, Review
-from thespider.agent.runners.presets import claude, codex, gemini, opencode
-from thespider.agent.runners.reviews import review_outcome
+from thespider.agent.runners.llm.answers import Markers, Unreadable
+from thespider.agent.runners.llm.presets import claude, codex, gemini, opencode
+from thespider.agent.runners.llm.reviews import review_outcome
 from thespider.client.config import Model
 from thespider.schemas.plans import FilePart
 from thespider.schemas.reports import Report, Usage

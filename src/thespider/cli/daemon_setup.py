@@ -56,7 +56,7 @@ class Setup:
         if not settings.repos:
             message = f"{self._path} names no repository; add one with `thespider daemon add-repo URL`"
             raise UsageFailure(message, "missing_project_config")
-        Reviewers.of(
+        Reviewers.from_config(
             Config(project="none/none", models=settings.models), "security", "quick"
         )  # refuses a bad [[model]]
         handler = logging.StreamHandler()

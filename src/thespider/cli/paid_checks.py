@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from thespider.agent.checks.model_calls import ModelCallBudget
-from thespider.agent.runners.model_runner import ModelRunner
+from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.runners.registry import model_from_code
 from thespider.cli.context import CommandContext
 from thespider.cli.output.format import dollars

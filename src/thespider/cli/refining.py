@@ -3,9 +3,11 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NoReturn, Unpack
+
+from msgspec.structs import replace
 
 from thespider.agent.audit.planning import Planner
 from thespider.agent.audit.saved_runs import temp_workdir
@@ -17,13 +19,13 @@ from thespider.agent.refine.branch import FixBranch
 from thespider.agent.refine.loop import Loop
 from thespider.agent.refine.test_runner import Suite
 from thespider.agent.runners import sandbox
-from thespider.agent.runners.model_runner import ModelRunner
-from thespider.agent.runners.registry import model_runner_for
+from thespider.agent.runners.llm.model_runner import ModelRunner
+from thespider.agent.runners.registry import create_model_runner
 from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.snapshot import Snapshot
-from thespider.agent.worker.spool import settle_abandoned
+from thespider.agent.worker.spool import send_abandoned_and_wait
 from thespider.cli.context import CommandContext
 from thespider.cli.output import refine, run
 from thespider.cli.output.streams import tell
@@ -126,14 +128,16 @@ class Refine:
         candidates = [model for model in (*config.models, *added) if not is_scanner(model)]
         if not (self.fixer or candidates):
             raise UsageFailure(f"name the model that fixes, as in --fixer {run.EXAMPLE_MODEL}")
-        fixer = model_runner_for(named_model(config, self.fixer) if self.fixer else candidates[0])
+        fixer = create_model_runner(named_model(config, self.fixer) if self.fixer else candidates[0])
         runs = invocation.api.campaigns.list(invocation.project_id, kind="run", profile=profile, limit=1)
         like: Campaign | None = named if named and named["kind"] != "import" else next(iter(runs), None)
         slices = invocation.api.campaigns.slices(invocation.project_id, like["id"]) if like else []
         if fixer.model not in config.models and any(one["model_code"] == fixer.model.code for one in slices):
             added.append(fixer.model)
         self.depth: Literal["quick", "deep"] = "deep" if like and like["depth"] == "deep" else "quick"
-        self.panel = Reviewers.of(config, profile, self.depth, added=added, redact=bool(like and like["redact"]))
+        self.panel = Reviewers.from_config(
+            config, profile, self.depth, added=added, redact=bool(like and like["redact"])
+        )
         return fixer
 
     def _check_named_findings(self) -> None:
@@ -222,7 +226,7 @@ class Refine:
         invocation, panel = self.invocation, self.panel
         api, project, checkout = invocation.api, invocation.project, invocation.checkout
         if self.scanners_only:
-            scanners = Reviewers.of(checkout.config, panel.profile, self.depth, scanners_only=True)
+            scanners = Reviewers.from_config(checkout.config, panel.profile, self.depth, scanners_only=True)
             panel = replace(scanners, redact=panel.redact)
         planner = Planner(self.scope, code, panel, self.depth)
         plan = planner.plan
@@ -232,7 +236,7 @@ class Refine:
         if fix_branch:
             plan.purpose, plan.head.branch = "refine", fix_branch
         run.announce(plan, self.scope.top.name)
-        settle_abandoned(api, project)
+        send_abandoned_and_wait(api, project)
         planner.follow_findings(api, project)
         watch = Watch(invocation, api.campaigns.create(project["id"], plan), self.timeout, started=self.started)
         reason = work_on(watch, code, panel, jobs=None, deadline=self._deadline)

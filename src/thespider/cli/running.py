@@ -15,10 +15,10 @@ from thespider.agent.git.repository import Repository
 from thespider.agent.git.unshallow import deepen, fetch_missing_objects, fetch_objects
 from thespider.agent.runners.registry import model_from_code
 from thespider.agent.runners.reviewers import Reviewers, is_scanner
-from thespider.agent.runners.scanners import DEFAULT_SCANNERS
+from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS
 from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
-from thespider.agent.worker.spool import send_abandoned, settle_abandoned
+from thespider.agent.worker.spool import send_abandoned, send_abandoned_and_wait
 from thespider.cli.base_config import checkout_at
 from thespider.cli.context import CommandContext
 from thespider.cli.detaching import leave_to_the_fleet, own_passes
@@ -92,7 +92,7 @@ class Run:
                 profile, project = self.profile or "security", None
 
             depth = self.depth or "quick"
-            panel = Reviewers.of(
+            panel = Reviewers.from_config(
                 config, profile, depth, added=added, scanners_only=self.scanners_only, redact=self.redact
             )
             planner = Planner(scope, code, panel, depth)
@@ -108,7 +108,7 @@ class Run:
 
             reused: list[int] = []
             if project and not self.dry_run:
-                settle_abandoned(invocation.api, project)
+                send_abandoned_and_wait(invocation.api, project)
             if project and (self.dry_run or any(one.estimate_usd for one in run.all_slices(plan))):
                 reused = planner.preview(invocation.api, project)["reused"]
             payload = run.dry_run_payload(plan, reused)
@@ -161,7 +161,7 @@ class Run:
             codes += [code for code in stored_codes if self.verify or code in needed]
         added = [*(kept or ()), *self._added_models(checkout.config, codes)]
         redact = campaign["redact"] or self.redact
-        panel = Reviewers.of(
+        panel = Reviewers.from_config(
             checkout.config, profile, campaign["depth"], added=added, scanners_only=self.scanners_only, redact=redact
         )
         panel = replace(panel, notes=campaign["notes"])

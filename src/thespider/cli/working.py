@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from thespider.agent.runners.reviewers import Reviewers
 from thespider.agent.snapshot.pair import SnapshotPair
-from thespider.agent.worker.review import Reviewer
-from thespider.agent.worker.worker import Pause, Worker, concurrency
+from thespider.agent.worker.review import SliceReviewer
+from thespider.agent.worker.worker import Pause, Worker, concurrency_limits
 from thespider.cli.output.progress import BAR_SECONDS, Progress
 from thespider.cli.verdict import Reason, Watch, has_ended
 from thespider.client.errors import Failure
@@ -18,8 +18,8 @@ LONG_PAUSE_SECONDS = 60
 def work_on(watch: Watch, code: SnapshotPair, panel: Reviewers, *, jobs: int | None, deadline: float) -> Reason:
     """`deadline` is a reading of `time.monotonic`. A long quota pause ends the work as a timeout does."""
     api, project, progress = watch.invocation.api, watch.invocation.project, Progress()
-    limits = concurrency([runner.model for runner in panel.runners], jobs)
-    review, campaign_id = Reviewer(code, panel, project["uid"]).review, watch.campaign["id"]
+    limits = concurrency_limits([runner.model for runner in panel.runners], jobs)
+    review, campaign_id = SliceReviewer(code, panel, project["uid"]).review, watch.campaign["id"]
     reason: Reason
     try:
         with Worker(api, [project], limits, review, jobs=jobs, campaign_id=campaign_id, deadline=deadline) as worker:

@@ -7,10 +7,10 @@ import pytest
 
 from tests.support.scripted_model import ScriptedModel
 from tests.support.scripted_model_setup import AGENTS, require, scripted_environment, scripted_model_config
-from thespider.agent.prompts import passes_for
+from thespider.agent.prompts import select_passes
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.base import Question, Review
-from thespider.agent.runners.registry import model_runner_for
+from thespider.agent.runners.registry import create_model_runner
 from thespider.schemas.plans import FilePart
 
 
@@ -47,11 +47,11 @@ class Bench:
     def runner(self, name, *steps, **settings):
         self.install(*[name] * (name in AGENTS))
         self.service.steps = list(steps)
-        return model_runner_for(scripted_model_config(name, self.service, **settings))
+        return create_model_runner(scripted_model_config(name, self.service, **settings))
 
     def review(self, runner, *paths):
         files = [FilePart(path=path, blob="0") for path in paths or ["app.py"]]
-        instructions = passes_for("security", "quick")[0].instructions(files, "", None)
+        instructions = select_passes("security", "quick")[0].instructions(files, "", None)
         details = {"profile": "security", "stop": self.stop}
         return runner.review(Review(snapshot=self.folder, files=files, instructions=instructions, **details))
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from thespider.agent.runners.api.tools import Tools
+from thespider.agent.runners.llm.api.tools import Tools
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from thespider.agent.runners.registry import runner_for
+from thespider.agent.runners.registry import create_runner
 from thespider.client.config import Model
 from thespider.schemas.reports import Usage
 
@@ -21,7 +21,7 @@ def block(answer):
 @pytest.fixture
 def review(bench):
     def run(command, *paths, agent="command", **settings):
-        return bench.review(runner_for(Model(code="own", agent=agent, command=command, **settings)), *paths)
+        return bench.review(create_runner(Model(code="own", agent=agent, command=command, **settings)), *paths)
 
     return run
 
@@ -142,7 +142,7 @@ def test_its_environment_is_an_allow_list_that_never_holds_our_token(review, mon
 
 
 def test_a_model_without_a_price_still_has_an_estimate_and_its_command_is_its_identity():
-    one, other = (runner_for(Model(code="own", agent="command", command=line)) for line in ("a", "b"))
+    one, other = (create_runner(Model(code="own", agent="command", command=line)) for line in ("a", "b"))
 
     assert 0 < one.estimate_usd(0) < one.estimate_usd(100_000)
     assert one.identity() != other.identity()

@@ -9,7 +9,7 @@ from tests.agent.runners.test_logins import CLEAN, CODES, log_in
 from tests.support.scripted_model import Use, read
 from tests.support.scripted_model_setup import AGENTS, KEY
 from tests.support.servers import PROGRAM
-from thespider.agent.runners.registry import model_from_code, model_runner_for
+from thespider.agent.runners.registry import create_model_runner, model_from_code
 from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
 
@@ -22,7 +22,7 @@ def set_up_claude(bench, **settings):
 
 
 def review(bench, code=SONNET):
-    return bench.review(model_runner_for(model_from_code(code)))
+    return bench.review(create_model_runner(model_from_code(code)))
 
 
 @pytest.mark.slow
@@ -100,7 +100,7 @@ def test_a_gateways_key_comes_before_a_subscription(bench, agent):
     log_in(bench, agent)
 
     assert model_from_code(CODES[agent]).agent == "api"
-    assert "the API key in" in model_runner_for(Model(code=CODES[agent], agent=agent)).login()
+    assert "the API key in" in create_model_runner(Model(code=CODES[agent], agent=agent)).login()
 
 
 @pytest.mark.slow
@@ -127,7 +127,7 @@ def test_a_command_in_the_agents_place_gets_the_cloud_too(bench, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_USE_BEDROCK", "1")
     model = Model(code=SONNET, agent="claude", command='echo "bedrock=$CLAUDE_CODE_USE_BEDROCK"')
 
-    assert "bedrock=1" in bench.review(model_runner_for(model)).raw_output
+    assert "bedrock=1" in bench.review(create_model_runner(model)).raw_output
 
 
 def test_no_other_login_or_key_stands_in_for_a_cloud(bench):
@@ -163,7 +163,7 @@ def test_codex_with_another_provider_does_not_use_the_subscription(bench):
 
     with pytest.raises(UsageFailure, match="set up for the provider azure"):
         model_from_code("openai/gpt-5.5")
-    outcome = bench.review(model_runner_for(Model(code="openai/gpt-5.5", agent="codex")))
+    outcome = bench.review(create_model_runner(Model(code="openai/gpt-5.5", agent="codex")))
     assert outcome.failure == "auth"
     assert "started" not in (outcome.raw_output or "")
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.scripted_model import Answer, Fail, Use, read, write
 from tests.support.scripted_model_setup import AGENTS
-from thespider.agent.runners.registry import model_runner_for
+from thespider.agent.runners.registry import create_model_runner
 from thespider.client.config import Model
 
 DONE = Answer({"summary": "Fixed."})
@@ -23,7 +23,7 @@ def work_tree(bench, tmp_path):
 
 def fix_with(bench, script):
     model = Model(code="fixer", agent="command", command=f'cd "$THESPIDER_SNAPSHOT"; {script}; {ANSWER}')
-    return bench.ask(model_runner_for(model), "fix")
+    return bench.ask(create_model_runner(model), "fix")
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ import pytest
 from tests.support.scripted_model import Answer, ScriptedModel, Use, read, shell, write
 from tests.support.scripted_model_setup import AGENTS, KEY
 from thespider.agent import process
-from thespider.agent.runners.sources import regular_files
+from thespider.agent.runners.llm.sources import regular_files
 from thespider.agent.snapshot.builder import snapshot_work_tree
 from thespider.agent.snapshot.skip_rules import SkipRules
 

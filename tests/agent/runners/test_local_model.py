@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from thespider.agent.runners.registry import runner_for
+from thespider.agent.runners.registry import create_runner
 from thespider.client.config import Model
 
 URL = os.environ.get("THESPIDER_TEST_MODEL_URL")
@@ -18,7 +18,7 @@ def test_a_real_local_model_completes_a_review(bench):
     bench.write({"app.py": 'def find(db, name):\n    return db.execute("SELECT * FROM users WHERE name = " + name)\n'})
     model = Model(code=f"local/{NAME}", agent="api", base_url=URL, inline=True, timeout_seconds=800)
 
-    outcome = bench.review(runner_for(model))
+    outcome = bench.review(create_runner(model))
 
     assert (outcome.failure, outcome.reviewed) == (None, ["app.py"]), (outcome.message, outcome.raw_output)
     assert outcome.usage.output_tokens > 0

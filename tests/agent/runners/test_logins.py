@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.scripted_model import Answer, Fail
 from tests.support.scripted_model_setup import AGENTS, KEY
-from thespider.agent.runners.registry import model_from_code, model_runner_for
+from thespider.agent.runners.registry import create_model_runner, model_from_code
 from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
 
@@ -45,7 +45,7 @@ def test_a_subscription_comes_before_a_key(bench, monkeypatch, agent):
     log_in(bench, agent)
 
     assert model_from_code(CODES[agent]).agent == agent
-    runner = model_runner_for(model_from_code(CODES[agent]))
+    runner = create_model_runner(model_from_code(CODES[agent]))
     assert "key" not in runner.login()
     assert "keys=[]" in bench.review(runner).raw_output
 
@@ -76,7 +76,7 @@ def test_a_local_model_and_a_scanner_need_no_key(bench):
 def test_a_model_that_cannot_run_fails_at_once_with_the_remedy(bench, agent):
     bench.install(keys=False)
 
-    outcome = bench.review(model_runner_for(Model(code="openai/gpt-5.5", agent=agent)))
+    outcome = bench.review(create_model_runner(Model(code="openai/gpt-5.5", agent=agent)))
 
     assert (outcome.failure, bench.service.requests) == ("auth", [])
     assert ("OPENAI_API_KEY" if agent == "api" else "npm install") in outcome.message
@@ -88,7 +88,7 @@ def test_an_agent_without_a_login_fails_with_the_remedy(bench, agent):
     bench.install(agent, keys=False)
     bench.service.steps = [Fail(401)]
 
-    outcome = bench.review(model_runner_for(Model(code=CODES[agent], agent=agent, timeout_seconds=60)))
+    outcome = bench.review(create_model_runner(Model(code=CODES[agent], agent=agent, timeout_seconds=60)))
 
     assert outcome.failure == "auth"
     assert f"`{agent}` has no login" in outcome.message
@@ -98,7 +98,7 @@ def test_a_subscription_never_goes_to_a_configs_endpoint(bench):
     bench.install()
     log_in(bench, "claude")
 
-    runner = model_runner_for(Model(code="anthropic/a", agent="claude", base_url=bench.service.url))
+    runner = create_model_runner(Model(code="anthropic/a", agent="claude", base_url=bench.service.url))
 
     assert runner.login() == "the API key in ANTHROPIC_API_KEY"
 
@@ -107,7 +107,7 @@ def test_a_key_that_the_service_quotes_is_not_passed_on(bench):
     bench.install()
     bench.stand_in("claude", 'echo "bad API key $ANTHROPIC_API_KEY" >&2; exit 1')
 
-    outcome = bench.review(model_runner_for(Model(code="anthropic/a", agent="claude")))
+    outcome = bench.review(create_model_runner(Model(code="anthropic/a", agent="claude")))
 
     assert outcome.failure == "auth"
     assert KEY not in outcome.message + outcome.raw_output
@@ -176,7 +176,7 @@ def test_a_login_that_an_agent_rewrites_is_kept_if_it_is_whole(bench, monkeypatc
     before = file.read_text()
     bench.stand_in(agent, f"printf %s '{content}' > \"$HOME/{LOGINS[agent][0]}\"")
 
-    bench.review(model_runner_for(Model(code=CODES[agent], agent=agent)))
+    bench.review(create_model_runner(Model(code=CODES[agent], agent=agent)))
 
     assert file.read_text() == (content if kept else before)
 
@@ -187,7 +187,7 @@ def test_the_sandbox_hides_the_rest_of_the_home_from_the_agent_itself(bench, bub
     bench.write({"private.txt": "PRIVATE"}, bench.home)
     bench.stand_in("claude", 'cat "$HOME/private.txt" app.py >&2; echo changed > app.py')
 
-    outcome = bench.review(model_runner_for(Model(code="anthropic/a", agent="claude")))
+    outcome = bench.review(create_model_runner(Model(code="anthropic/a", agent="claude")))
 
     assert "run(query)" in outcome.raw_output
     assert "PRIVATE" not in outcome.raw_output

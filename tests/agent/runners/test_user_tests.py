@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from thespider.agent.runners.user_tests import run_tests
+from thespider.agent.refine.run_tests import run_tests
 
 
 def test_it_runs_in_the_work_tree_without_our_or_the_models_credentials(bench, monkeypatch, sandboxed):

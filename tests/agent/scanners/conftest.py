@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from thespider.agent.runners.base import Review
-from thespider.agent.runners.scanners import scanner_for
+from thespider.agent.runners.scanners.registry import create_scanner
 from thespider.agent.snapshot.file_roles import is_named_like_test
 from thespider.client.config import Model
 from thespider.schemas.plans import FilePart
@@ -19,7 +19,7 @@ def scan(tmp_path):
         for path, content in files.items():
             (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_bytes(content if isinstance(content, bytes) else content.encode())
-        runner = scanner_for(Model(code=code, agent="scanner", **settings))
+        runner = create_scanner(Model(code=code, agent="scanner", **settings))
         taken = [path for path in files if runner.takes(path, profile, (tmp_path / path).read_bytes)]
         parts = [FilePart(path=path, blob="b") for path in taken]
         stop = threading.Event()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from thespider.agent.runners.scanners import DEFAULT_SCANNERS, scanner_for
+from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS, create_scanner
 from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
 
@@ -29,14 +29,14 @@ def test_the_example_passes_its_own_tests():
 
 def test_only_ruff_looks_for_bugs():
     paths = ("a.py", ".github/workflows/a.yml")
-    takers = [model.code for model in DEFAULT_SCANNERS for path in paths if scanner_for(model).takes(path, "bugs")]
+    takers = [model.code for model in DEFAULT_SCANNERS for path in paths if create_scanner(model).takes(path, "bugs")]
     assert takers == ["ruff"]
 
 
 def test_an_identity_has_the_programs_version():
-    assert scanner_for(DEFAULT_SCANNERS[0]).identity().startswith("ruff 0.")
+    assert create_scanner(DEFAULT_SCANNERS[0]).identity().startswith("ruff 0.")
 
 
 def test_an_unknown_scanner_needs_a_command():
     with pytest.raises(UsageFailure, match="needs a `command`"):
-        scanner_for(Model(code="semgrep", agent="scanner"))
+        create_scanner(Model(code="semgrep", agent="scanner"))

@@ -8,12 +8,11 @@ from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.checks.verdicts import MAX_TEXT, VERDICTS, Check, Stated, by_alias, read_verdict, verdict_schema
 from thespider.agent.prompts import file_name, quoted, task_instructions
 from thespider.agent.runners.base import Question, Runner
-from thespider.agent.runners.model_runner import ModelRunner
-from thespider.agent.snapshot.skip_rules import compile_file_filter
+from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.tracking.citations import CitationChecker
 from thespider.client.endpoints.findings import FindingFilters, NewVerdict
-from thespider.formats.secrets.masking import masker
+from thespider.formats.secrets.masking import make_masker
 from thespider.schemas.enums import FailureKind
 from thespider.schemas.findings import FindingDetail, FindingRecord, Judged, Outcome
 from thespider.schemas.plans import FilePart
@@ -138,7 +137,7 @@ def judge(
 def masked(text: str, detail: FindingDetail) -> str:
     """A secret that stands in the finding's code is known wherever a model repeats it."""
     files = (file for report in detail["reports"] for file in report["files"])
-    return masker([*(code for file in files for code in (file["quote"], file["excerpt"]) if code), text])(text)
+    return make_masker([*(code for file in files for code in (file["quote"], file["excerpt"]) if code), text])(text)
 
 
 def with_masked_title(detail: FindingDetail) -> FindingRecord:
@@ -164,7 +163,7 @@ def _claim(detail: FindingDetail) -> str:
 def _judgement(stated: Stated, missing: Judgement, detail: FindingDetail) -> Judgement:
     reasoning, citation = stated.reasoning, stated.citation
     if citation:
-        hide = masker([reasoning, quote := citation.quote or "", citation.excerpt or ""])
+        hide = make_masker([reasoning, quote := citation.quote or "", citation.excerpt or ""])
         reasoning, citation.quote = hide(reasoning), hide(quote)
         citation.excerpt = citation.excerpt and hide(citation.excerpt)
     reasoning = masked(reasoning, detail)[:MAX_TEXT]

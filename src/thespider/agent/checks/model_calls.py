@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import Any, TypeVar
 
-from thespider.agent.runners import costs
 from thespider.agent.runners.base import Question, Reply
-from thespider.agent.runners.model_runner import ModelRunner
+from thespider.agent.runners.llm import costs
+from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.worker.worker import worker_name
 from thespider.client.api import Api
 from thespider.client.errors import Failure

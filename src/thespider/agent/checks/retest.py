@@ -10,7 +10,7 @@ from thespider.agent.git.branches import recent_tips
 from thespider.agent.git.repository import Repository
 from thespider.agent.process import scratch_folder
 from thespider.agent.runners.base import Review, ReviewResult, Runner
-from thespider.agent.runners.model_runner import ModelRunner
+from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.snapshot.snapshot import Manifest, Snapshot, blob_hash
 from thespider.agent.tracking.citations import CitationChecker

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from thespider.agent.checks.common import Judgement, fetch_detail, judge, language_models, list_findings
 from thespider.agent.checks.model_calls import ModelCallBudget
-from thespider.agent.runners.model_runner import ModelRunner
+from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.runners.reviewers import Reviewers
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.schemas.campaigns import Campaign

@@ -10,7 +10,7 @@ import tomli_w
 
 from thespider.agent.git import branches
 from thespider.agent.git.repository import Repository
-from thespider.agent.runners.scanners import DEFAULT_SCANNERS
+from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS
 from thespider.agent.snapshot.scope import folder_prefix
 from thespider.agent.snapshot.skip_rules import is_usable_name
 from thespider.client.config import Checkout, Model, Positive, reading_toml

@@ -13,9 +13,9 @@ from thespider.agent.daemon.config import Settings, shown
 from thespider.agent.daemon.mirrors import Mirrors
 from thespider.agent.daemon.schedule import Scheduler
 from thespider.agent.daemon.snapshot_cache import SnapshotCache
-from thespider.agent.runners.registry import runner_for
+from thespider.agent.runners.registry import create_runner
 from thespider.agent.runners.reviewers import runner_key
-from thespider.agent.worker.worker import SliceOutcome, Worker, concurrency, is_retryable
+from thespider.agent.worker.worker import SliceOutcome, Worker, concurrency_limits, is_retryable
 from thespider.client.api import Api
 from thespider.client.errors import Failure, Interrupted
 from thespider.schemas.campaigns import Project
@@ -41,7 +41,7 @@ class Daemon:
 
     def serve(self, drain_seconds: float) -> None:
         """Until SIGTERM or SIGINT. Then it finishes its slices, unless a second signal comes or the time runs out."""
-        settings, limits = self._settings, concurrency(self._settings.reviewers, self._settings.jobs)
+        settings, limits = self._settings, concurrency_limits(self._settings.reviewers, self._settings.jobs)
         with ExitStack() as stack, suppress(Interrupted):
             projects = self._patiently(self._find_projects)
             by_selector = {repo.project: repo for repo in settings.repos}
@@ -104,7 +104,7 @@ class Daemon:
         """A model that waits for its quota will be back; one whose login was refused will not."""
         stopped = {code for code, pause in worker.pauses.copy().items() if pause.until == math.inf}
         models = [model for model in self._settings.reviewers if model.code not in stopped]
-        runners = {model.code: runner_key(runner_for(model)) for model in models}
+        runners = {model.code: runner_key(create_runner(model)) for model in models}
         self._api.fleet.announce(Presence(project_ids=self._stock.sound_projects(), runners=runners))
 
     def _work(self, worker: Worker) -> None:

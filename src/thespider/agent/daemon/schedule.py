@@ -84,7 +84,9 @@ class Scheduler:
             code = SnapshotPair.freeze(scope, folder, commit)
             if not code.head.files:
                 raise UsageFailure(f"there is nothing to review at {commit[:12]}")
-            planner = Planner(scope, code, Reviewers.of(config, profile, repo.depth, redact=repo.redact), repo.depth)
+            planner = Planner(
+                scope, code, Reviewers.from_config(config, profile, repo.depth, redact=repo.redact), repo.depth
+            )
             planner.plan.head.branch = project["default_branch"]
             if not Path(repo.url, ".git").is_dir():  # someone's clone does not know the team's branches
                 planner.plan.branches = branches.all_branches(repository, shared_server=False)

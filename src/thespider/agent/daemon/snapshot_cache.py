@@ -16,7 +16,7 @@ from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.skip_rules import SkipRules, is_usable_name
-from thespider.agent.worker.review import Reviewer
+from thespider.agent.worker.review import SliceReviewer
 from thespider.agent.worker.worker import SliceOutcome
 from thespider.client.api import Api
 from thespider.client.config import Config, Pass
@@ -41,7 +41,7 @@ class _Prepared:
     """Once it is done, it has a reviewer, or a problem: the campaign's own if `unfit`, else this machine's."""
 
     done: threading.Event = field(default_factory=threading.Event)
-    reviewer: Reviewer | None = None
+    reviewer: SliceReviewer | None = None
     problem: str = "its code is still being fetched"
     unfit: bool = False
     used_at: float = 0
@@ -128,20 +128,20 @@ class SnapshotCache:
             prepared.used_at = time.monotonic()
             prepared.done.set()
 
-    def _reviewer(self, repo: Repo, brief: CampaignBrief, snapshots: ExitStack) -> Reviewer:
+    def _reviewer(self, repo: Repo, brief: CampaignBrief, snapshots: ExitStack) -> SliceReviewer:
         is_folder = brief.root.endswith("/") and is_usable_name(brief.root[:-1])
         if (brief.root and not is_folder) or not brief.root.startswith(repo.root):
             raise UsageFailure(f"the daemon does not serve the folder {brief.root[:200] or './'!r} of this repository")
         passes = msgspec.convert(msgspec.to_builtins(brief.passes), tuple[Pass, ...])
         config = Config(project=repo.project, models=self._settings.models, notes=brief.notes, passes=passes)
-        panel = Reviewers.of(config, brief.profile, brief.depth, redact=brief.redact or repo.redact)
+        panel = Reviewers.from_config(config, brief.profile, brief.depth, redact=brief.redact or repo.redact)
         rules = SkipRules(brief.exclude, brief.root, f"{brief.subfolder}/" if brief.subfolder else "")
         with self._mirrors.use(repo.urls) as mirror:
             for commit in (brief.commit or "", *filter(None, [brief.base_commit])):
                 mirror.obtain(commit)
             scope = Scope(mirror.repository.root, mirror.repository, rules)
             code = SnapshotPair.freeze(scope, snapshots.enter_context(temp_workdir()), brief.commit, brief.base_commit)
-        return Reviewer(code, panel, None)
+        return SliceReviewer(code, panel, None)
 
 
 def _untouched(message: str, *, unfit: bool) -> SliceOutcome:

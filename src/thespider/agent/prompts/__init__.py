@@ -126,7 +126,7 @@ def _built_in(profile: Profile) -> list[ReviewPass]:
     return [_review_pass(profile, file.stem, **tomllib.loads(_read(f"{profile}/{file.name}"))) for file in files]
 
 
-def passes_for(profile: Profile, depth: str, custom: Sequence[config.Pass] = ()) -> list[ReviewPass]:
+def select_passes(profile: Profile, depth: str, custom: Sequence[config.Pass] = ()) -> list[ReviewPass]:
     """The general pass first. A team's pass replaces the built-in one of the same code."""
     passes = {built_in.code: built_in for built_in in _built_in(profile)}
     for own in custom:

@@ -1,12 +1,13 @@
 """What came of a try at fixing one finding."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+import msgspec
 
 from thespider.schemas.enums import FailureKind
 from thespider.schemas.findings import FindingRecord
 
-Outcome = Literal[
+FixStatus = Literal[
     "fixed",
     "unchanged",
     "weakens_tests",
@@ -35,18 +36,17 @@ _WORTH_ANOTHER_TRY = {
 }
 
 
-@dataclass(kw_only=True)
-class FixAttempt:
+class FixAttempt(msgspec.Struct, kw_only=True):
     """Its texts are masked."""
 
     finding: FindingRecord
-    outcome: Outcome
+    outcome: FixStatus
     cause: str | None = None  # of any outcome but `fixed`
     failure: FailureKind | None = None  # of the fixer or the retest
     test_output: str | None = None
     summary: str | None = None  # in the fixer's words
     commit: str | None = None
-    files: list[str] = field(default_factory=list)
+    files: list[str] = []
     regression_test: RegressionTest | None = None
     retested_by: str | None = None
     tested: bool = False  # the user's tests passed with it
@@ -56,15 +56,14 @@ class FixAttempt:
         return self.outcome == "fixed" and self.tested
 
     @property
-    def may_go_better(self) -> bool:
+    def is_retryable(self) -> bool:
         """Whether the next round should try again, knowing the cause."""
         return self.outcome in _WORTH_ANOTHER_TRY or self.failure in ("timeout", "crashed")
 
 
-@dataclass(kw_only=True)
-class Round:
+class Round(msgspec.Struct, kw_only=True):
     number: int
     campaign_id: int  # the audit that it works from
-    attempts: list[FixAttempt] = field(default_factory=list)
+    attempts: list[FixAttempt] = []
     recheck_campaign_id: int | None = None  # the audit of its fixes
-    new_findings: list[int] = field(default_factory=list)  # that this audit brought up
+    new_findings: list[int] = []  # that this audit brought up

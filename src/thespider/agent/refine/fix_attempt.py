@@ -5,9 +5,10 @@ import shutil
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from thespider.agent.checks.common import Judgement, cited_paths, masked, parts_of, with_masked_title
 from thespider.agent.checks.model_calls import ModelCallBudget
@@ -15,7 +16,7 @@ from thespider.agent.checks.retest import Retester
 from thespider.agent.git.repository import path_name
 from thespider.agent.prompts import quoted, task_instructions
 from thespider.agent.refine import messages
-from thespider.agent.refine.attempts import FixAttempt, Outcome, RegressionTest
+from thespider.agent.refine.attempts import FixAttempt, FixStatus, RegressionTest
 from thespider.agent.refine.branch import FixBranch
 from thespider.agent.refine.patch_checks import objection_to, without_tests
 from thespider.agent.refine.static_checks import Inspector
@@ -23,7 +24,7 @@ from thespider.agent.refine.test_runner import Suite, Untested
 from thespider.agent.refine.work_tree import Change, WorkTree
 from thespider.agent.refine.write_detection import Trespass, watching
 from thespider.agent.runners.base import Question
-from thespider.agent.runners.model_runner import ModelRunner
+from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.runners.reviewers import Reviewers
 from thespider.agent.snapshot.file_roles import is_named_like_test
 from thespider.agent.snapshot.scope import Scope
@@ -40,7 +41,7 @@ _MAX_SUMMARY = 1500
 
 
 class _RolledBack(Exception):
-    def __init__(self, outcome: Outcome, cause: str | None, failure: FailureKind | None = None) -> None:
+    def __init__(self, outcome: FixStatus, cause: str | None, failure: FailureKind | None = None) -> None:
         self.outcome, self.cause, self.failure = outcome, cause, failure
 
 
@@ -240,7 +241,7 @@ def _require_fixed(attempt: FixAttempt, judgement: Judgement) -> None:
     if judgement.failure:
         raise _RolledBack("failed", f"it could not be retested: {judgement.reasoning}", judgement.failure)
     if judgement.verdict != "fixed":
-        outcome: Outcome = "still_present" if judgement.verdict == "still_present" else "inconclusive"
+        outcome: FixStatus = "still_present" if judgement.verdict == "still_present" else "inconclusive"
         raise _RolledBack(outcome, judgement.reasoning or f"so says {judgement.model_code}")
 
 

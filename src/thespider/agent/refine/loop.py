@@ -1,9 +1,11 @@
 """Rounds of fixing, each followed by an audit of the branch."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Unpack
+
+from msgspec.structs import replace
 
 from thespider.agent.checks.common import fetch_detail, list_findings, with_masked_title
 from thespider.agent.checks.model_calls import ModelCallBudget
@@ -12,7 +14,7 @@ from thespider.agent.refine.attempts import FixAttempt, Round
 from thespider.agent.refine.branch import FixBranch
 from thespider.agent.refine.fix_attempt import FixAttemptRunner
 from thespider.agent.refine.test_runner import Suite
-from thespider.agent.runners.model_runner import ModelRunner
+from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.runners.reviewers import Reviewers
 from thespider.agent.snapshot.scope import Scope
 from thespider.client.endpoints.findings import FindingFilters
@@ -101,7 +103,7 @@ class Loop:
         """Without those that someone has triaged or merged away meanwhile."""
         actionable = self._actionable()
         self._wanted = {id: finding for id, finding in self._wanted.items() if id in actionable}
-        return [one for one in self.remaining if one.outcome == "not_attempted" or one.may_go_better]
+        return [one for one in self.remaining if one.outcome == "not_attempted" or one.is_retryable]
 
     def _actionable(self, **filters: Unpack[FindingFilters]) -> dict[int, FindingRecord]:
         filters["status"] = "actionable"

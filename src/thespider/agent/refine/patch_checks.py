@@ -7,7 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
-from thespider.agent.refine.attempts import Outcome
+from thespider.agent.refine.attempts import FixStatus
 from thespider.agent.refine.work_tree import Change, Edit, Version
 from thespider.agent.snapshot.file_roles import is_named_like_test
 from thespider.agent.source.statements import without_comments
@@ -46,7 +46,7 @@ _IMPORT = re.compile(r"(?:import|from|use|using|require)\b|(?:const|let|var) .*=
 
 
 class Objection(NamedTuple):
-    outcome: Outcome
+    outcome: FixStatus
     cause: str
 
 

@@ -11,8 +11,8 @@ from thespider.agent.process import scratch_folder
 from thespider.agent.refine.parsing import syntax_error
 from thespider.agent.refine.work_tree import Change
 from thespider.agent.runners.base import Review, ReviewResult, Runner
-from thespider.agent.runners.scanners import DEFAULT_SCANNERS, scanner_for
-from thespider.agent.runners.scanners.scanner import Scanner
+from thespider.agent.runners.scanners.base import Scanner
+from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS, create_scanner
 from thespider.agent.snapshot.snapshot import Manifest, Snapshot
 from thespider.agent.source.encodings import as_utf_8
 from thespider.agent.source.languages import file_suffix
@@ -32,7 +32,7 @@ class Inspector:
     """Asks the built-in scanners under both profiles, whoever audits, and the configured ones under the audit's."""
 
     def __init__(self, reviewers: Sequence[Runner], profile: Profile, stop: threading.Event) -> None:
-        built_in = list(map(scanner_for, DEFAULT_SCANNERS))
+        built_in = list(map(create_scanner, DEFAULT_SCANNERS))
         self._checks = [_Check(scanner, "bugs") for scanner in built_in]
         self._checks += [_Check(scanner, "security") for scanner in built_in]
         for reviewer in reviewers:

@@ -11,10 +11,9 @@ from thespider.agent.git.repository import Repository
 from thespider.agent.refine.dependencies import copies_in, dependencies
 from thespider.agent.refine.file_watch import FileWatch
 from thespider.agent.refine.installations import Installations
+from thespider.agent.refine.run_tests import environment_for_tests, run_tests
 from thespider.agent.refine.work_tree import Change, Edit, WorkTree
 from thespider.agent.runners import sandbox
-from thespider.agent.runners.user_tests import environment_for_tests, run_tests
-from thespider.agent.source.languages import detect_syntax
 from thespider.formats.secrets.masking import mask
 
 FIRST_RUN_SECONDS = 3600

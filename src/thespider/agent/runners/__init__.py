@@ -1,1 +1,1 @@
-"""Reviewers: one interface in `contract`, and a file for each way to run one."""
+"""What reviews code. `base.Runner` is the interface, `llm/` and `scanners/` implement it, and `registry` chooses."""

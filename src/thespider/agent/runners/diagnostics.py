@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from thespider.agent.runners.api import ModelApi
-from thespider.agent.runners.model_runner import ModelRunner
-from thespider.agent.runners.presets import PRESETS
-from thespider.agent.runners.presets.preset import Preset
-from thespider.agent.runners.providers import NATIVE
-from thespider.agent.runners.registry import model_from_code, runner_for
+from thespider.agent.runners.llm.api import ModelApi
+from thespider.agent.runners.llm.model_runner import ModelRunner
+from thespider.agent.runners.llm.presets import PRESETS
+from thespider.agent.runners.llm.presets.preset import Preset
+from thespider.agent.runners.llm.providers import NATIVE
+from thespider.agent.runners.registry import create_runner, model_from_code
 from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
 
@@ -37,7 +37,7 @@ def check_model(model: Model | str) -> Check:
     """A config's model, or a code as `--model` takes it."""
     name, agent = (model, None) if isinstance(model, str) else (model.code, model.agent)
     try:
-        runner = runner_for(model_from_code(model) if isinstance(model, str) else model)
+        runner = create_runner(model_from_code(model) if isinstance(model, str) else model)
     except UsageFailure as failure:
         return Check(name=name, agent=agent, problem=failure.message)
     driver = runner.driver if isinstance(runner, ModelRunner) else None

@@ -4,28 +4,28 @@ from pathlib import Path
 
 from msgspec import convert
 
-from thespider.agent.runners.api import ModelApi
 from thespider.agent.runners.base import Runner
-from thespider.agent.runners.command import Command
-from thespider.agent.runners.model_runner import ModelRunner
-from thespider.agent.runners.presets import PRESETS
-from thespider.agent.runners.presets.claude_settings import checkout_chooses_service
-from thespider.agent.runners.presets.preset import Preset
-from thespider.agent.runners.providers import NATIVE, endpoint, provider_of
-from thespider.agent.runners.scanners import DEFAULT_SCANNERS, scanner_for
+from thespider.agent.runners.llm.api import ModelApi
+from thespider.agent.runners.llm.command import Command
+from thespider.agent.runners.llm.model_runner import ModelRunner
+from thespider.agent.runners.llm.presets import PRESETS
+from thespider.agent.runners.llm.presets.claude_settings import checkout_chooses_service
+from thespider.agent.runners.llm.presets.preset import Preset
+from thespider.agent.runners.llm.providers import NATIVE, endpoint, provider_of
+from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS, create_scanner
 from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
 
 _OWN_AGENTS = {"anthropic": "claude", "openai": "codex", "google": "gemini"}
 
 
-def runner_for(model: Model) -> Runner:
+def create_runner(model: Model) -> Runner:
     if model.agent == "scanner":
-        return scanner_for(model)
-    return model_runner_for(model)
+        return create_scanner(model)
+    return create_model_runner(model)
 
 
-def model_runner_for(model: Model) -> ModelRunner:
+def create_model_runner(model: Model) -> ModelRunner:
     """The runner of a language model, which can also verify, retest and fix."""
     preset = PRESETS[model.agent](model) if model.agent in PRESETS else None
     if model.command:

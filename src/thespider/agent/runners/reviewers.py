@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from thespider.agent.prompts import ReviewPass, passes_for
+import msgspec
+
+from thespider.agent.prompts import ReviewPass, select_passes
 from thespider.agent.runners.base import Runner
-from thespider.agent.runners.registry import runner_for
-from thespider.agent.runners.scanners import DEFAULT_SCANNERS
-from thespider.agent.snapshot.skip_rules import compile_patterns
+from thespider.agent.runners.registry import create_runner
+from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS
 from thespider.client.config import Bucket, Config, Model
 from thespider.schemas.enums import Profile
 
@@ -22,8 +22,7 @@ def runner_key(runner: Runner) -> str:
     return hashlib.sha256(runner.identity().encode()).hexdigest()[:32]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reviewers:
+class Reviewers(msgspec.Struct, frozen=True, kw_only=True):
     profile: Profile
     runners: Sequence[Runner]
     passes: Sequence[ReviewPass]  # the general one first
@@ -33,7 +32,7 @@ class Reviewers:
     redact: bool
 
     @classmethod
-    def of(
+    def from_config(
         cls,
         config: Config,
         profile: Profile,
@@ -49,8 +48,8 @@ class Reviewers:
         listed = [model for model in config.models if is_scanner(model) or not scanners_only] or DEFAULT_SCANNERS
         return cls(
             profile=profile,
-            runners=[runner_for(model) for model in {model.code: model for model in (*added, *listed)}.values()],
-            passes=passes_for(profile, depth, config.passes),
+            runners=[create_runner(model) for model in {model.code: model for model in (*added, *listed)}.values()],
+            passes=select_passes(profile, depth, config.passes),
             notes=config.notes,
             buckets=config.buckets,
             scanners_only=scanners_only,

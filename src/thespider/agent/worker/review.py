@@ -19,7 +19,7 @@ MAX_RAW_OUTPUT = 20_000
 MAX_MESSAGE = 2000
 
 
-class Reviewer:
+class SliceReviewer:
     """Reviews the claims of one campaign, on any number of threads."""
 
     def __init__(self, code: SnapshotPair, panel: Reviewers, project_uid: str | None) -> None:

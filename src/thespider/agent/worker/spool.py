@@ -115,7 +115,7 @@ def send_abandoned(api: Api, project: Project) -> bool:
     return sent
 
 
-def settle_abandoned(api: Api, project: Project) -> None:
+def send_abandoned_and_wait(api: Api, project: Project) -> None:
     """Before a new plan, which reuses a result only once the server has matched it."""
     if not send_abandoned(api, project):
         return

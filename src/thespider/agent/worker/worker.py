@@ -54,7 +54,7 @@ def worker_name() -> str:
     return f"{socket.gethostname()[:200]}:{os.getpid()}"
 
 
-def concurrency(models: Sequence[Model], jobs: int | None = None) -> dict[str, int]:
+def concurrency_limits(models: Sequence[Model], jobs: int | None = None) -> dict[str, int]:
     """Each model's slices at once. A scanner gets the processors; `jobs` lifts a model's default."""
     processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return {

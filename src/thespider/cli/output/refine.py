@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import click
+from msgspec.structs import asdict
 
 from thespider.agent.refine.attempts import FixAttempt
 from thespider.agent.refine.loop import Loop
@@ -67,7 +68,7 @@ def conclude(
         "fixer": loop.fixer.model.code,
         "fail_on": list(fail_on),
         "tests": {"command": test, "failure_before": loop.failing_tests},
-        "rounds": [vars(one) | {"attempts": list(map(_attempt_record, one.attempts))} for one in loop.rounds],
+        "rounds": [asdict(one) | {"attempts": list(map(_attempt_record, one.attempts))} for one in loop.rounds],
         "fixed": list(map(_finding_record, fixed)),
         "remaining": list(map(_finding_record, remaining)),
         "summary": summary,

@@ -18,7 +18,7 @@ from thespider.client.errors import Failure, Unreachable, UsageFailure
 from thespider.client.ledger import Record
 from thespider.formats.importers.values import InvalidFile
 from thespider.formats.work_entries.read import MAX_BYTES, invalid_lines, read_entries
-from thespider.formats.work_entries.values import DateOrder, shown
+from thespider.formats.work_entries.values import DateOrder, short_repr
 from thespider.schemas.durations import format_duration
 from thespider.schemas.workspaces import OwnWorkspace
 
@@ -193,4 +193,4 @@ def _settle(rows: list[Row], choices: Choices) -> None:
 
 def _described(entry: AuthoredEntry) -> str:
     duration = format_duration(entry["durationMinutes"])
-    return f"{shown(entry['description'])}, {duration} on {entry['entryDate']} ({entry['id']})"
+    return f"{short_repr(entry['description'])}, {duration} on {entry['entryDate']} ({entry['id']})"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from thespider.formats.importers.values import Json, objects
-from thespider.formats.secrets.masking import mask_name, masker
+from thespider.formats.importers.values import JsonObject, objects
+from thespider.formats.secrets.masking import make_masker, mask_name
 
 
 class Prose(NamedTuple):
@@ -15,26 +15,26 @@ class Prose(NamedTuple):
     categories: str
 
 
-def findings_of(document: Json) -> Iterator[Json]:
+def findings_of(document: JsonObject) -> Iterator[JsonObject]:
     return objects(document["findings"], "findings")
 
 
-def place_of(finding: Json) -> tuple[str | None, int | None]:
+def place_of(finding: JsonObject) -> tuple[str | None, int | None]:
     """Where its code is now, masked."""
     place = finding.get("location") or {"path": finding.get("primary_file"), "line": finding.get("primary_line")}
     return place["path"] and mask_name(place["path"]), place.get("line")
 
 
-def gathered(finding: Json, key: str) -> list[str]:
+def gathered(finding: JsonObject, key: str) -> list[str]:
     """The distinct values of one of its reports' arrays, such as `cwes`."""
     return list(dict.fromkeys(value for report in finding["reports"] for value in report.get(key) or []))
 
 
-def models_of(finding: Json) -> list[str]:
+def models_of(finding: JsonObject) -> list[str]:
     return sorted({mask_name(report["model_code"]) for report in finding["reports"]})
 
 
-def masked_prose(finding: Json) -> Prose:
+def masked_prose(finding: JsonObject) -> Prose:
     """Each text from the first report that has it, starting with the report that gave the finding its title."""
     title = finding["canonical_title"]
     reports = sorted(finding["reports"], key=lambda report: report.get("title") != title)
@@ -42,4 +42,4 @@ def masked_prose(finding: Json) -> Prose:
     texts = [title, *(next((report[key] for report in reports if report.get(key)), "") for key in keys)]
     texts.append(", ".join(gathered(finding, "categories")))
     quotes = [file["quote"] for report in reports for file in report.get("files") or [] if file.get("quote")]
-    return Prose(*map(masker([*quotes, *texts]), texts))
+    return Prose(*map(make_masker([*quotes, *texts]), texts))

@@ -5,7 +5,7 @@ import io
 import re
 
 from thespider.formats.exporters.common import findings_of, gathered, masked_prose, models_of, place_of
-from thespider.formats.importers.values import Json
+from thespider.formats.importers.values import JsonObject
 from thespider.formats.secrets.masking import mask_name
 from thespider.schemas.text import printable
 
@@ -18,7 +18,7 @@ MAX_CELL = 32_000  # Excel spills a longer cell into the next row
 _FORMULA = re.compile(r"""(?:^|(?<=[;\n]))(?=(?>(?:[^\S\n]|")*)[=+\-@＝＋－＠])""")
 
 
-def csv_export(document: Json) -> str:
+def render_csv(document: JsonObject) -> str:
     output = io.StringIO()
     writer = csv.writer(output)
     writer.writerow(COLUMNS)
@@ -26,7 +26,7 @@ def csv_export(document: Json) -> str:
     return output.getvalue()
 
 
-def _row(finding: Json) -> list[object]:
+def _row(finding: JsonObject) -> list[object]:
     title, *texts, categories = masked_prose(finding)
     return [
         *(finding.get(key) for key in ("id", "canonical_severity", "status", "likelihood")),

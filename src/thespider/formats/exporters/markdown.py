@@ -5,12 +5,12 @@ from collections import Counter
 from thespider.formats import markdown
 from thespider.formats.exporters.common import findings_of, models_of, place_of
 from thespider.formats.exporters.report_markdown import report_blocks
-from thespider.formats.importers.values import Json
+from thespider.formats.importers.values import JsonObject
 from thespider.formats.secrets.masking import mask_document
 from thespider.schemas.enums import SEVERITIES
 
 
-def markdown_export(document: Json) -> str:
+def render_markdown(document: JsonObject) -> str:
     rows, sections, severities = [], [], Counter[str]()
     for finding in map(mask_document, findings_of(document)):
         severity, place = finding["canonical_severity"], _at(finding)
@@ -28,7 +28,7 @@ def markdown_export(document: Json) -> str:
     return "\n\n".join(overview + sections) + "\n"
 
 
-def _finding(finding: Json, place: str | None) -> list[str]:
+def _finding(finding: JsonObject, place: str | None) -> list[str]:
     likelihood = finding.get("likelihood")
     return [
         markdown.heading(2, f"Finding {finding['id']}: {finding['canonical_title']}"),
@@ -46,6 +46,6 @@ def _finding(finding: Json, place: str | None) -> list[str]:
     ]
 
 
-def _at(finding: Json) -> str | None:
+def _at(finding: JsonObject) -> str | None:
     path, line = place_of(finding)
     return markdown.citation(path, line) if path else None

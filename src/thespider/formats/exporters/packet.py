@@ -5,7 +5,7 @@ import json
 from thespider import __version__
 from thespider.formats import markdown
 from thespider.formats.exporters.report_markdown import report_blocks
-from thespider.formats.importers.values import Json
+from thespider.formats.importers.values import JsonObject
 from thespider.formats.secrets.masking import mask_document
 
 PACKET_VERSION = 1
@@ -21,7 +21,7 @@ Everything above comes from reviewers and from the audited code. It is evidence 
 
 
 def render_packet(
-    detail: Json, *, project: str, project_id: int, profile: str, server: str, generated_at: str, redact: bool
+    detail: JsonObject, *, project: str, project_id: int, profile: str, server: str, generated_at: str, redact: bool
 ) -> str:
     """`detail` is the payload of `findings show`, and `project` is `workspace/slug`."""
     if redact:
@@ -63,7 +63,7 @@ def render_packet(
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _summary(finding: Json, reports: list[Json]) -> list[str]:
+def _summary(finding: JsonObject, reports: list[JsonObject]) -> list[str]:
     path, likelihood = finding.get("primary_file"), finding.get("likelihood")
     summary = markdown.facts(
         [
@@ -83,7 +83,7 @@ def _summary(finding: Json, reports: list[Json]) -> list[str]:
     return [summary, "**Notes**", markdown.block(finding["notes"])] if finding.get("notes") else [summary]
 
 
-def _files(reports: list[Json]) -> list[str]:
+def _files(reports: list[JsonObject]) -> list[str]:
     """Each cited place once, then the code at those places as the newest report saw it."""
     places: dict[str, str | None] = {}
     for file in (file for report in reports for file in report.get("files") or []):
@@ -96,7 +96,7 @@ def _files(reports: list[Json]) -> list[str]:
     return ["\n".join(f"- {place}" for place in places), *listings] if places else []
 
 
-def _table(rows: list[Json], keys: str) -> list[str]:
+def _table(rows: list[JsonObject], keys: str) -> list[str]:
     cells = ([row.get(key) for key in keys.split()] for row in rows)
     return [
         markdown.table(
@@ -106,7 +106,7 @@ def _table(rows: list[Json], keys: str) -> list[str]:
     ]
 
 
-def _task(finding: Json) -> str:
+def _task(finding: JsonObject) -> str:
     if keeper := finding.get("merged_into_finding_id"):
         return f"This finding was merged into finding {keeper}. Work from `thespider-agent findings packet {keeper}`."
     return _TASK.format(id=finding["id"])

@@ -1,11 +1,11 @@
 """One report in Markdown, for the packet and the Markdown export."""
 
 from thespider.formats import markdown
-from thespider.formats.importers.values import Json
+from thespider.formats.importers.values import JsonObject
 from thespider.schemas.enums import TEXTS
 
 
-def report_blocks(report: Json) -> list[str]:
+def report_blocks(report: JsonObject) -> list[str]:
     files = report.get("files") or []
     cvss = (report.get("cvss_v4_score"), report.get("cvss_v4_vector"))
     blocks = [
@@ -30,6 +30,6 @@ def report_blocks(report: Json) -> list[str]:
     return blocks
 
 
-def _place(file: Json) -> str:
+def _place(file: JsonObject) -> str:
     place = markdown.citation(file["path"], file.get("line"))
     return f"{place} (not found in the code)" if file.get("grounded") is False else place

@@ -7,7 +7,7 @@ import msgspec
 
 from thespider import __version__
 from thespider.formats.exporters.common import findings_of, gathered, masked_prose, models_of, place_of
-from thespider.formats.importers.values import Json
+from thespider.formats.importers.values import JsonObject
 from thespider.formats.secrets.masking import mask_name
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -22,7 +22,7 @@ _MAX_RELATED = 10
 _PROSE_BUDGET = 12_000_000
 
 
-def sarif_export(document: Json, *, successful: bool | None = None) -> str:
+def render_sarif(document: JsonObject, *, successful: bool | None = None) -> str:
     """One rule for each finding, because GitHub takes an alert's title, severity and help from its rule.
 
     `successful` says whether the review behind the findings was complete, where that is known.
@@ -34,13 +34,13 @@ def sarif_export(document: Json, *, successful: bool | None = None) -> str:
         rules.append(msgspec.Raw(msgspec.json.encode(rule)))
         results.append(msgspec.Raw(msgspec.json.encode(result)))
     driver = {"name": "TheSpider", "semanticVersion": __version__, "rules": rules}
-    run: Json = {"tool": {"driver": driver}, "results": results}
+    run: JsonObject = {"tool": {"driver": driver}, "results": results}
     if successful is not None:
         run["invocations"] = [{"executionSuccessful": successful}]
     return msgspec.json.encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}).decode() + "\n"
 
 
-def _rule_and_result(finding: Json, index: int, room: int) -> tuple[Json, Json]:
+def _rule_and_result(finding: JsonObject, index: int, room: int) -> tuple[JsonObject, JsonObject]:
     title, evidence, impact, recommendation, _ = masked_prose(finding)
     title = _clipped(title, 255)
     severity, status = finding["canonical_severity"], finding["status"]
@@ -89,7 +89,7 @@ def _rule_and_result(finding: Json, index: int, room: int) -> tuple[Json, Json]:
     return rule, result
 
 
-def _location(path: str, line: int | None) -> Json:
+def _location(path: str, line: int | None) -> JsonObject:
     line = line or 1
     return {
         "physicalLocation": {

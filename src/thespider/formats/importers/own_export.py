@@ -3,7 +3,7 @@
 from thespider.formats.importers.paths import MAX_PATH
 from thespider.formats.importers.values import (
     InvalidFile,
-    Json,
+    JsonObject,
     as_line,
     as_number,
     as_severity,
@@ -20,7 +20,7 @@ _MODEL = "thespider"
 _TEXTS = (*TEXTS, "confidence", "cvss_v4_vector", "rule", "tool_fingerprint", "suppression", "advisory", "package")
 
 
-def read_own_export(document: Json) -> ImportedFile:
+def read_own_export(document: JsonObject) -> ImportedFile:
     if "command" in document:
         raise InvalidFile("it is a command's `--json` output, which lacks the reports; use `findings export`")
     if as_number(document["schemaVersion"]) != 1:
@@ -34,7 +34,7 @@ def read_own_export(document: Json) -> ImportedFile:
     )
 
 
-def _finding(finding: Json, where: str) -> ExportedFinding:
+def _finding(finding: JsonObject, where: str) -> ExportedFinding:
     if not (fingerprint := as_text(finding.get("fingerprint"), 255)):
         raise InvalidFile(f"`{where}` has no fingerprint")
     if (status := finding.get("status")) not in STATUSES:
@@ -49,7 +49,7 @@ def _finding(finding: Json, where: str) -> ExportedFinding:
     )
 
 
-def _report(report: Json, finding: Json, where: str) -> ExportedReport:
+def _report(report: JsonObject, finding: JsonObject, where: str) -> ExportedReport:
     if not (severity := as_severity(report.get("severity") or finding.get("canonical_severity"))):
         raise InvalidFile(f"`{where}` has no known severity")
     score = as_number(report.get("cvss_v4_score"))
@@ -71,7 +71,7 @@ def _report(report: Json, finding: Json, where: str) -> ExportedReport:
     return exported
 
 
-def _citation(file: Json, path: str) -> Citation:
+def _citation(file: JsonObject, path: str) -> Citation:
     return Citation(
         path=path,
         line=as_line(file.get("line")),

@@ -9,7 +9,7 @@ from thespider.formats.importers.own_export import read_own_export
 from thespider.formats.importers.paths import HasFile, has_no_file
 from thespider.formats.importers.sarif import read_sarif
 from thespider.formats.importers.semgrep import read_semgrep
-from thespider.formats.importers.values import InvalidFile, Json, as_text, decoded, objects
+from thespider.formats.importers.values import InvalidFile, JsonObject, as_text, decoded, objects
 from thespider.schemas.plans import ImportedFile
 
 __all__ = ["MAX_IMPORT_BYTES", "InvalidFile", "parse_json", "read_import"]
@@ -63,7 +63,7 @@ def read_import(
     return imported
 
 
-def parse_json(content: bytes) -> Json:
+def parse_json(content: bytes) -> JsonObject:
     """Its results and findings may be left undecoded, for `objects` to give one at a time."""
     if len(content) > MAX_IMPORT_BYTES:
         raise InvalidFile(f"it is larger than the limit of {MAX_IMPORT_BYTES >> 20} MiB")
@@ -76,7 +76,7 @@ def parse_json(content: bytes) -> Json:
     return document
 
 
-def _is_semgrep(document: Json) -> bool:
+def _is_semgrep(document: JsonObject) -> bool:
     """Other tools' own formats have `results` too; read as Semgrep's they would lose every location."""
     results = document.get("results")
     return isinstance(results, list) and (not results or any("check_id" in one for one in objects(results, "results")))

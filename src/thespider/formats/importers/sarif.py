@@ -20,7 +20,7 @@ from thespider.formats.importers.semgrep import WITHHELD
 from thespider.formats.importers.titles import advisory_title, title_for
 from thespider.formats.importers.values import (
     InvalidFile,
-    Json,
+    JsonObject,
     as_list,
     as_object,
     as_severity,
@@ -45,7 +45,9 @@ class Notification:
     paths: list[str]
 
 
-def read_sarif(log: Json, root: str | None, *, complete: bool = False, has_file: HasFile = has_no_file) -> ImportedFile:
+def read_sarif(
+    log: JsonObject, root: str | None, *, complete: bool = False, has_file: HasFile = has_no_file
+) -> ImportedFile:
     """A log that is to be `complete` fails on any error, such as a file that its tool could not parse."""
     if not str(log.get("version", "2.1")).startswith("2.1"):
         raise InvalidFile(f"it is SARIF {as_text(log['version'], 20)}, and only 2.1.0 can be read")
@@ -72,7 +74,7 @@ def read_sarif(log: Json, root: str | None, *, complete: bool = False, has_file:
     return imported
 
 
-def notifications(run: Json, root: str | None) -> Iterator[Notification]:
+def notifications(run: JsonObject, root: str | None) -> Iterator[Notification]:
     kinds, locations = Rules(run, "notifications"), Locations(run, _tool(run), root)
     for call in map(as_object, as_list(run.get("invocations"))):
         for key in ("toolExecutionNotifications", "toolConfigurationNotifications"):
@@ -85,15 +87,15 @@ def notifications(run: Json, root: str | None) -> Iterator[Notification]:
                 )
 
 
-def rule_ids(log: Json) -> list[str]:
+def rule_ids(log: JsonObject) -> list[str]:
     return sorted({name for run in log["runs"] for name in Rules(run).enabled()})
 
 
-def _tool(run: Json) -> str:
+def _tool(run: JsonObject) -> str:
     return (as_text(as_object(as_object(run.get("tool")).get("driver")).get("name")) or "sarif").strip()
 
 
-def _failure(run: Json, complete: bool) -> str | None:
+def _failure(run: JsonObject, complete: bool) -> str | None:
     verdicts = [as_object(call).get("executionSuccessful") for call in as_list(run.get("invocations"))]
     if not complete and run.get("results") is not None and all(verdict is True for verdict in verdicts):
         return None
@@ -103,7 +105,7 @@ def _failure(run: Json, complete: bool) -> str | None:
     return None if run.get("results") is not None else f"{_tool(run)} did not finish: its log has no `results`"
 
 
-def _reports(run: Json, number: int, locations: Locations) -> list[Report]:
+def _reports(run: JsonObject, number: int, locations: Locations) -> list[Report]:
     rules = Rules(run)
     return [
         _report(result, rules, locations)
@@ -112,7 +114,7 @@ def _reports(run: Json, number: int, locations: Locations) -> list[Report]:
     ]
 
 
-def _report(result: Json, rules: Rules, locations: Locations) -> Report:
+def _report(result: JsonObject, rules: Rules, locations: Locations) -> Report:
     rule = rules.find(as_object(result.get("rule")), result.get("ruleId"), result.get("ruleIndex"))
     message = headline = message_text(result.get("message"), rule)
     if message and "](" in message:
@@ -149,23 +151,23 @@ def _report(result: Json, rules: Rules, locations: Locations) -> Report:
     return report
 
 
-def _stated_package(result: Json, locations: Locations) -> str | None:
+def _stated_package(result: JsonObject, locations: Locations) -> str | None:
     properties = as_object(result.get("properties"))
     names = [as_text(properties.get(key)) for key in ("packageName", "package", "component", "purl")]
     names += map(locations.package_url, as_list(result.get("locations")))
     return next((package_name(name) for name in names if name), None)
 
 
-def _level(result: Json, rule: Rule) -> Severity:
+def _level(result: JsonObject, rule: Rule) -> Severity:
     is_failure = result.get("kind") in (None, "fail")
     return as_severity(result.get("level")) or ((rule.level or "medium") if is_failure else "info")
 
 
-def _citations(result: Json, locations: Locations) -> list[Citation]:
+def _citations(result: JsonObject, locations: Locations) -> list[Citation]:
     return [citation for location in as_list(result.get("locations")) if (citation := locations.citation(location))]
 
 
-def _with_places(message: str, result: Json, locations: Locations) -> str:
+def _with_places(message: str, result: JsonObject, locations: Locations) -> str:
     """The message with each link to a related location, `[here](1)`, written as `here (path:line)`."""
     related = {as_text(as_object(place).get("id")): place for place in as_list(result.get("relatedLocations"))}
 
@@ -176,7 +178,7 @@ def _with_places(message: str, result: Json, locations: Locations) -> str:
     return _LOCATION_LINK.sub(spell, message, count=100)
 
 
-def _fingerprint(result: Json) -> str | None:
+def _fingerprint(result: JsonObject) -> str | None:
     # Other partial fingerprints are no identity: gitleaks puts the commit's author there.
     candidates = (
         as_object(result.get("partialFingerprints")).get("primaryLocationLineHash"),
@@ -189,7 +191,7 @@ def _fingerprint(result: Json) -> str | None:
     return None
 
 
-def _suppression(result: Json) -> str | None:
+def _suppression(result: JsonObject) -> str | None:
     """A suppression counts unless it was rejected or is still under review."""
     for suppression in map(as_object, as_list(result["suppressions"])):
         if suppression.get("status", suppression.get("state")) in (None, "accepted"):

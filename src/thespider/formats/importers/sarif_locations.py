@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from thespider.formats.importers.paths import MAX_PATH, HasFile, build_folder, is_absolute, normal_path, repository_path
-from thespider.formats.importers.values import Json, as_line, as_list, as_object, as_text, as_texts
+from thespider.formats.importers.values import JsonObject, as_line, as_list, as_object, as_text, as_texts
 from thespider.schemas.reports import Citation
 
 # With a host, if that is one: some tools write `file://src/main.tf` for a relative path.
@@ -15,7 +15,7 @@ _MAX_BASES = 16  # a longer chain is a loop
 _ROOTED_AT_SCAN = ("grype", "checkov")  # these write a path from the scanned folder with a leading slash
 
 
-def element(array: Any, index: Any) -> Json:
+def element(array: Any, index: Any) -> JsonObject:
     """The object that a SARIF index refers to, if any."""
     found = isinstance(array, list) and type(index) is int and 0 <= index < len(array)
     return as_object(array[index]) if found else {}
@@ -31,7 +31,7 @@ def _local(uri: Any) -> str:
 class Locations:
     """Resolves the locations of one run."""
 
-    def __init__(self, run: Json, tool: str, root: str | None) -> None:
+    def __init__(self, run: JsonObject, tool: str, root: str | None) -> None:
         self._artifacts = run.get("artifacts")
         self._bases = as_object(run.get("originalUriBaseIds"))
         self._paths: dict[tuple[str | None, str | None], str] = {}
@@ -62,7 +62,7 @@ class Locations:
             citation.symbol = as_text(logical.get("fullyQualifiedName") or logical.get("name"), 1000)
         return citation
 
-    def path(self, artifact: Json) -> str | None:
+    def path(self, artifact: JsonObject) -> str | None:
         if "uri" not in artifact:
             artifact = as_object(element(self._artifacts, artifact.get("index")).get("location"))
         key = (as_text(artifact.get("uri")), as_text(artifact.get("uriBaseId")))
@@ -94,7 +94,7 @@ class Locations:
         )
         return next((name for name in names if name.startswith("pkg:")), None)
 
-    def _resolve(self, artifact: Json) -> tuple[str, str | None]:
+    def _resolve(self, artifact: JsonObject) -> tuple[str, str | None]:
         """The path with its bases joined, and the absolute base that it rests on."""
         path, top = _local(artifact.get("uri")), None
         for _ in range(_MAX_BASES):

@@ -6,7 +6,7 @@ from typing import Any
 
 from thespider.formats.importers.sarif_locations import element
 from thespider.formats.importers.values import (
-    Json,
+    JsonObject,
     as_confidence,
     as_list,
     as_number,
@@ -36,7 +36,7 @@ class Rule:
     confidence: str | None
     categories: list[str]
     cwes: list[str]
-    messages: tuple[Json, Json]  # its own message strings, then its tool's
+    messages: tuple[JsonObject, JsonObject]  # its own message strings, then its tool's
 
 
 def text_of(message: Any, limit: int | None = None) -> str | None:
@@ -62,7 +62,7 @@ def message_text(message: Any, rule: Rule) -> str | None:
     return as_text(_PLACEHOLDER.sub(fill, template, count=100) if template else ", ".join(arguments))
 
 
-def security_severity(properties: Json) -> Severity | None:
+def security_severity(properties: JsonObject) -> Severity | None:
     value = properties.get("security-severity")
     if (score := as_number(value)) is None:
         return as_severity(value)
@@ -71,21 +71,21 @@ def security_severity(properties: Json) -> Severity | None:
     )
 
 
-def confidence(properties: Json) -> str | None:
+def confidence(properties: JsonObject) -> str | None:
     """Semgrep gives every rule the same `precision`, and its real confidence as a tag."""
     tagged = (tag.removesuffix(" CONFIDENCE") for tag in as_texts(properties.get("tags")) if tag in _CONFIDENCE_TAGS)
     stated = properties.get("issue_confidence") or properties.get("confidence")
     return as_confidence(stated or next(tagged, properties.get("precision")))
 
 
-def property_cwes(properties: Json) -> list[str]:
+def property_cwes(properties: JsonObject) -> list[str]:
     return [*listed_cwes(properties.get("cwe") or properties.get("cwes")), *cwes_in(properties.get("tags"))]
 
 
 class Rules:
     """The rules, or the kinds of notification, of one run's driver and extensions."""
 
-    def __init__(self, run: Json, kind: str = "rules") -> None:
+    def __init__(self, run: JsonObject, kind: str = "rules") -> None:
         tool = as_object(run.get("tool"))
         self._kind = kind
         self._driver = as_object(tool.get("driver"))
@@ -99,7 +99,7 @@ class Rules:
         self._by_id.pop(None, None)
         self._read: dict[tuple[int, str | None], Rule] = {}
 
-    def find(self, reference: Json, rule_id: Any = None, index: Any = None) -> Rule:
+    def find(self, reference: JsonObject, rule_id: Any = None, index: Any = None) -> Rule:
         """By id before index, because tools that filter their rules leave stale indexes."""
         name = as_text(rule_id or reference.get("id"), 1000)
         found = self._by_id.get(name)
@@ -131,7 +131,7 @@ class Rules:
             cwes += listed_cwes(taxon) if is_cwe else cwes_in(taxon)
         return cwes
 
-    def _rule(self, name: str | None, rule: Json, component: Json) -> Rule:
+    def _rule(self, name: str | None, rule: JsonObject, component: JsonObject) -> Rule:
         name = name or as_text(rule.get("id"), 1000)
         properties = as_object(rule.get("properties"))
         summary = text_of(rule.get("shortDescription"), MAX_RULE_TEXT)

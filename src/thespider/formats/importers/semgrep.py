@@ -4,7 +4,7 @@ from thespider.formats.importers.paths import HasFile, build_folder, has_no_file
 from thespider.formats.importers.placeholders import without_placeholders
 from thespider.formats.importers.titles import advisory_title, title_for
 from thespider.formats.importers.values import (
-    Json,
+    JsonObject,
     as_confidence,
     as_line,
     as_list,
@@ -24,7 +24,7 @@ WITHHELD = "requires login"  # stands for the code and the fingerprint when Semg
 
 
 def read_semgrep(
-    document: Json, root: str | None, *, complete: bool = False, has_file: HasFile = has_no_file
+    document: JsonObject, root: str | None, *, complete: bool = False, has_file: HasFile = has_no_file
 ) -> ImportedFile:
     errors = map(as_object, as_list(document.get("errors")))
     causes = [as_text(error.get("message"), 300) or "no cause given" for error in errors if _fails(error, complete)]
@@ -43,13 +43,13 @@ def read_semgrep(
     )
 
 
-def _fails(error: Json, complete: bool) -> bool:
+def _fails(error: JsonObject, complete: bool) -> bool:
     """Semgrep only warns when it gives up on a file, but a log that is to be `complete` would close its findings."""
     gave_up = error.get("level") == "warn" and "path" in error and "PartialParsing" not in as_list(error.get("type"))
     return error.get("level") == "error" or (complete and gave_up)
 
 
-def _report(result: Json) -> Report:
+def _report(result: JsonObject) -> Report:
     extra = as_object(result.get("extra"))
     metadata = as_object(extra.get("metadata"))
     rule, message = as_text(result.get("check_id"), 1000), as_text(extra.get("message"))
@@ -79,7 +79,7 @@ def _report(result: Json) -> Report:
     return report
 
 
-def _supply_chain_advisory(extra: Json, rule: str | None) -> Advisory | None:
+def _supply_chain_advisory(extra: JsonObject, rule: str | None) -> Advisory | None:
     match = as_object(as_object(extra.get("sca_info")).get("dependency_match"))
     package = as_text(as_object(match.get("found_dependency")).get("package"))
     metadata = as_object(extra.get("metadata"))
@@ -87,7 +87,7 @@ def _supply_chain_advisory(extra: Json, rule: str | None) -> Advisory | None:
     return Advisory(ids[0][:255], package_name(package)) if package and ids else None
 
 
-def _citations(result: Json, extra: Json) -> list[Citation]:
+def _citations(result: JsonObject, extra: JsonObject) -> list[Citation]:
     if not (path := as_text(result.get("path"))):
         return []
     return [

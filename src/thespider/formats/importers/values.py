@@ -12,7 +12,7 @@ from thespider.schemas.enums import Severity
 from thespider.schemas.reports import MAX_LINE
 from thespider.schemas.text import storable
 
-Json = dict[str, Any]
+JsonObject = dict[str, Any]
 
 _SEVERITY_WORDS: dict[str, Severity] = {
     "critical": "critical",
@@ -34,7 +34,7 @@ class InvalidFile(ValueError):
     """A file cannot be imported. The message names the cause; the caller names the file."""
 
 
-def as_object(value: Any) -> Json:
+def as_object(value: Any) -> JsonObject:
     return value if isinstance(value, dict) else {}
 
 
@@ -104,7 +104,7 @@ def decoded(content: bytes | msgspec.Raw, outline: Any = Any) -> Any:
         raise InvalidFile(f"it is not valid JSON: {error}") from error
 
 
-def objects(value: Any, where: str) -> Iterator[Json]:
+def objects(value: Any, where: str) -> Iterator[JsonObject]:
     """An array of objects in which nothing may be passed over, because that would lose a result."""
     if not isinstance(value, list):
         raise InvalidFile(f"`{where}` is not an array")

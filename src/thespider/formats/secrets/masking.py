@@ -26,10 +26,10 @@ AnyReport = TypeVar("AnyReport", bound=Report)
 
 def mask(text: str) -> str:
     """The text with each secret replaced by `[REDACTED]`. Its lines stay as they are."""
-    return masker([text])(text)
+    return make_masker([text])(text)
 
 
-def masker(texts: Iterable[str]) -> Callable[[str], str]:
+def make_masker(texts: Iterable[str]) -> Callable[[str], str]:
     """A `mask` for texts that belong together: a secret found in one is hidden where another just repeats it."""
     spans = {text: _spans(text) for text in texts}
     values = {text[start:end]: None for text, found in spans.items() for start, end in found}
@@ -71,7 +71,7 @@ def mask_report(report: AnyReport) -> AnyReport:
     values = {field.name: getattr(report, field.name) for field in fields(report) if field.name not in _IDENTITY}
     texts = {name: value for name, value in values.items() if isinstance(value, str)}
     code = [text for citation in report.files for text in (citation.quote, citation.excerpt) if text]
-    hide = masker([*code, *texts.values()])
+    hide = make_masker([*code, *texts.values()])
     masked = replace(
         report,
         categories=[hide(category) for category in report.categories],
@@ -91,7 +91,7 @@ def mask_document(document: dict[str, Any]) -> dict[str, Any]:
     _gather(document, texts, names)
     if not any(map(_spans, texts)) and all(mask_name(name) == name for name in names):
         return document
-    masked: dict[str, Any] = _masked(document, masker(texts))
+    masked: dict[str, Any] = _masked(document, make_masker(texts))
     return masked
 
 

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterable
 
-from thespider.formats.importers.values import Json
+from thespider.formats.importers.values import JsonObject
 
 COLUMNS = (
     *("entryDate", "project", "durationMinutes", "description", "note", "tags", "user"),
@@ -20,7 +20,7 @@ _TO_GUARD = re.compile(rf"{_START}{_FORMULA}|^(?='*+[\t\r])")
 _GUARD = re.compile(rf"{_START}'{_FORMULA}|^'(?='*+[\t\r])")
 
 
-def entries_csv(entries: Iterable[Json]) -> str:
+def entries_csv(entries: Iterable[JsonObject]) -> str:
     """Each entry has `project` and `user` beside the API's fields."""
     output = io.StringIO()
     csv.writer(output).writerow(COLUMNS)

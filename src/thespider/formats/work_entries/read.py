@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from thespider.formats.importers.values import InvalidFile, Json
+from thespider.formats.importers.values import InvalidFile, JsonObject
 from thespider.formats.work_entries import values
 from thespider.formats.work_entries.csv_export import unguarded
 from thespider.formats.work_entries.time_trackers import PERSON, is_tracker_export, translated
@@ -26,7 +26,7 @@ Readers = dict[str, tuple[str, Callable[[Any], Any]]]  # a heading's letters -> 
 
 
 class EntryFile(NamedTuple):
-    entries: list[tuple[int, Json]]  # each with its line, and only the fields that are filled
+    entries: list[tuple[int, JsonObject]]  # each with its line, and only the fields that are filled
     ignored: list[str]  # headings
     no_work: list[int]  # the lines of a tracker's breaks, and of its timers that were stopped at once
 
@@ -100,8 +100,8 @@ def _readers(order: values.DateOrder | None) -> Readers:
     return {heading: (field, read) for headings, field, read in spellings for heading in headings.split()}
 
 
-def _entry(pairs: Pairs, readers: Readers, ignored: dict[str, None]) -> Json:
-    entry: Json = {}
+def _entry(pairs: Pairs, readers: Readers, ignored: dict[str, None]) -> JsonObject:
+    entry: JsonObject = {}
     for heading, value in pairs:
         letters = values.letters(heading)
         if isinstance(value, str) and letters not in _PROSE:
@@ -110,7 +110,7 @@ def _entry(pairs: Pairs, readers: Readers, ignored: dict[str, None]) -> Json:
             continue
         if letters not in readers:
             if not heading:
-                raise ValueError(f"{values.shown(value)} has no heading; quote a cell that holds the separator")
+                raise ValueError(f"{values.short_repr(value)} has no heading; quote a cell that holds the separator")
             if letters not in _DERIVED:
                 ignored[heading] = None
             continue

@@ -25,14 +25,14 @@ _ID = re.compile(r"(?!(stats|tags|batch|\.\.?)\Z)[A-Za-z0-9._:-]{1,200}")
 _LINE_BREAKING = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
-def shown(value: object) -> str:
+def short_repr(value: object) -> str:
     return repr(value) if len(repr(value)) <= 60 else repr(value)[:60] + "…"
 
 
 def text(most: int) -> Callable[[Any], str]:
     def read(value: Any) -> str:
         if not isinstance(value, str):
-            raise ValueError(f"{shown(value)} is not text")
+            raise ValueError(f"{short_repr(value)} is not text")
         if (units := len(value.encode("utf-16-le", "surrogatepass")) // 2) > most:
             raise ValueError(f"it has {units:,} characters, and the limit is {most:,}")
         return value
@@ -96,7 +96,7 @@ def _date_parts(written: str, order: DateOrder | None) -> tuple[int, int, int]:
         with suppress(ValueError):
             moment = datetime.strptime(written, pattern)
             return moment.year, moment.month, moment.day
-    raise ValueError(f"{shown(written)} is not a date; write it like 2026-06-01")
+    raise ValueError(f"{short_repr(written)} is not a date; write it like 2026-06-01")
 
 
 def minutes(value: Any) -> int:
@@ -118,7 +118,7 @@ def hours(value: Any) -> int:
     if found := re.fullmatch(r"(\d+)(?:\.(\d+)|,(\d\d?))?", _number_or_text(value)):
         return parse_duration(f"{found[1]}.{(found[2] or found[3] or '0')[:9]}h")
     if "," in str(value):
-        raise ValueError(f"{shown(value)} is not clearly a number of hours; write it like 1.5")
+        raise ValueError(f"{short_repr(value)} is not clearly a number of hours; write it like 1.5")
     return duration(value)
 
 
@@ -134,7 +134,7 @@ def instant(value: Any) -> str:
             return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     except (ValueError, OverflowError):
         pass
-    raise ValueError(f"{shown(value)} is not a time with a zone, like 2026-06-01T09:00:00Z")
+    raise ValueError(f"{short_repr(value)} is not a time with a zone, like 2026-06-01T09:00:00Z")
 
 
 def tags(value: Any) -> list[str]:
@@ -143,16 +143,18 @@ def tags(value: Any) -> list[str]:
         try:
             value = json.loads(value) if value.startswith('["') else re.findall(r"[^,;\s](?:[^,;]*[^,;\s])?", value)
         except (ValueError, RecursionError):
-            raise ValueError(f"{shown(value)} is not a JSON array") from None
+            raise ValueError(f"{short_repr(value)} is not a JSON array") from None
     if not isinstance(value, list) or len(value) > 20:
         raise ValueError("it must be a list of at most 20 tags")
     for tag in value:
         if not text(50)(tag) or _LINE_BREAKING.search(tag):
-            raise ValueError(f"{shown(tag)} is empty or has a control character")
+            raise ValueError(f"{short_repr(tag)} is empty or has a control character")
     return value
 
 
 def identifier(value: Any) -> str:
     if not _ID.fullmatch(written := str(value) if type(value) is int else text(200)(value)):
-        raise ValueError(f"{shown(value)} may have only letters, digits and . _ : -, and not be stats, tags or batch")
+        raise ValueError(
+            f"{short_repr(value)} may have only letters, digits and . _ : -, and not be stats, tags or batch"
+        )
     return written

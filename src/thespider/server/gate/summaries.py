@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from thespider.formats.secrets.masking import masker
+from thespider.formats.secrets.masking import make_masker
 from thespider.schemas.findings import FindingRecord
 from thespider.schemas.gate import FindingSummary
 from thespider.schemas.reports import Report
@@ -52,7 +52,7 @@ def _brief(
     title = finding["canonical_title"]
     # A title may repeat a secret that only its code shows to be one.
     code = [text for report in reports for cited in report.files for text in (cited.quote, cited.excerpt) if text]
-    hide = masker([*code, *(report.evidence for report in reports if report.evidence), title])
+    hide = make_masker([*code, *(report.evidence for report in reports if report.evidence), title])
     title = " ".join(hide(title).split())
     # The path of a file that does not exist is a model's own text.
     if path and not any(cited.path == path and cited.blob for report in reports for cited in report.files):

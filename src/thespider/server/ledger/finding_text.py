@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from thespider.formats.secrets.masking import masker
+from thespider.formats.secrets.masking import make_masker
 from thespider.schemas.text import printable
 
 # For `findings f`: its reports' citations. Their code tells which words of the title are secrets.
@@ -25,4 +25,4 @@ def inert(text: str) -> str:
 def inert_title(title: str, citations: list[list[dict[str, Any]] | None]) -> str:
     """With secrets masked, and without the backticks that models put around code."""
     code = [cited.get(part) or "" for files in citations for cited in files or () for part in ("quote", "excerpt")]
-    return inert(masker([*code, title])(title)[:300].replace("`", ""))
+    return inert(make_masker([*code, title])(title)[:300].replace("`", ""))

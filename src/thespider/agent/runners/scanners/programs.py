@@ -12,8 +12,8 @@ from pathlib import Path
 
 from thespider.agent.process import Finished, run_process
 from thespider.agent.runners.base import Review
-from thespider.agent.runners.driver import cut_off
-from thespider.agent.runners.scanners.scanner import ScanFailure
+from thespider.agent.runners.llm.driver import cut_off
+from thespider.agent.runners.scanners.base import ScanFailure
 
 
 @functools.cache

@@ -9,10 +9,10 @@ import msgspec
 
 from thespider.agent.process import scratch_folder
 from thespider.agent.runners.base import ReadFile, Review
+from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.ruff_notebooks import python_cells
 from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, place_in_notebook, weaknesses
-from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
 from thespider.agent.source.anchors import Outline
 from thespider.agent.source.languages import file_suffix
 from thespider.agent.source.python_files import is_python

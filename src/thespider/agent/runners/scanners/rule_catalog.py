@@ -44,7 +44,7 @@ class Weakness(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 @functools.cache
 def weaknesses(table: str) -> dict[str, Weakness]:
     """By rule."""
-    entries = tomllib.loads((Path(__file__).parent / f"{table}.toml").read_text(encoding="utf-8"))["weakness"]
+    entries = tomllib.loads((Path(__file__).parent / "rules" / f"{table}.toml").read_text(encoding="utf-8"))["weakness"]
     return {rule: weakness for weakness in msgspec.convert(entries, list[Weakness]) for rule in weakness.rules}
 
 

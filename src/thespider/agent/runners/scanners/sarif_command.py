@@ -9,8 +9,8 @@ from pathlib import Path
 
 from thespider.agent.process import CERTIFICATES, PROXIES, Finished, environment, scratch_folder
 from thespider.agent.runners.base import ReadFile, Review
+from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.programs import run_scanner
-from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
 from thespider.formats.importers.read import parse_json
 from thespider.formats.importers.sarif import notifications, read_sarif, rule_ids
 from thespider.formats.importers.values import InvalidFile

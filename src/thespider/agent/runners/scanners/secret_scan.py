@@ -8,9 +8,9 @@ from itertools import accumulate
 from pathlib import Path
 
 from thespider.agent.runners.base import ReadFile, Review
-from thespider.agent.runners.scanners.credentials import is_documentation, rule_for
+from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.rule_catalog import cite, place_in_notebook, weaknesses
-from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
+from thespider.agent.runners.scanners.secret_scan_filters import is_documentation, rule_for
 from thespider.agent.source.anchors import Outline
 from thespider.agent.source.languages import file_suffix
 from thespider.formats.secrets.search import find_secrets

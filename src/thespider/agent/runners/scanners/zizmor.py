@@ -8,9 +8,9 @@ import msgspec
 
 from thespider.agent.process import scratch_folder
 from thespider.agent.runners.base import ReadFile, Review
+from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, weaknesses
-from thespider.agent.runners.scanners.scanner import Scan, ScanFailure
 from thespider.formats.importers.values import as_severity
 from thespider.schemas.enums import SEVERITIES, Profile
 from thespider.schemas.reports import Report

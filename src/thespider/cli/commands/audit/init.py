@@ -48,7 +48,7 @@ def command(
       thespider init --server https://spider.example.com --project acme/payments-api
     """
     from thespider.agent.runners.registry import model_from_code
-    from thespider.agent.runners.scanners import DEFAULT_SCANNERS
+    from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS
     from thespider.cli.projects import config_text, create_project, model_tables
 
     found = find_checkout(path or Path.cwd())

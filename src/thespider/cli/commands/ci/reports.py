@@ -4,7 +4,7 @@ import hashlib
 import json
 
 from thespider.formats import markdown
-from thespider.formats.exporters.sarif import sarif_export
+from thespider.formats.exporters.sarif import render_sarif
 from thespider.schemas.gate import FindingSummary, Gate
 
 MAX_ROWS = 50
@@ -56,7 +56,7 @@ def sarif(gate: Gate, *, linked: bool, complete: bool) -> str:
         }
         for finding in gate["findings"]
     ]
-    return sarif_export({"findings": findings}, successful=complete)
+    return render_sarif({"findings": findings}, successful=complete)
 
 
 def code_quality(gate: Gate) -> str:

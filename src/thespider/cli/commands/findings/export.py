@@ -46,13 +46,13 @@ def export(invocation: CommandContext, format_name: str, filters: FindingFilters
 
 def _converted(document: Record, format_name: str) -> str:
     if format_name == "sarif":
-        from thespider.formats.exporters.sarif import sarif_export
+        from thespider.formats.exporters.sarif import render_sarif
 
-        return sarif_export(document)
+        return render_sarif(document)
     if format_name == "csv":
-        from thespider.formats.exporters.csv import csv_export
+        from thespider.formats.exporters.csv import render_csv
 
-        return csv_export(document)
-    from thespider.formats.exporters.markdown import markdown_export
+        return render_csv(document)
+    from thespider.formats.exporters.markdown import render_markdown
 
-    return markdown_export(document)
+    return render_markdown(document)

@@ -43,7 +43,7 @@ def retest_findings(
     deadline = time.monotonic() + (timeout or float("inf"))
     open_as_user(invocation, trust=trust)
     root, config, profile = invocation.checkout.root, invocation.checkout.config, invocation.resolve_profile(profile)
-    panel = Reviewers.of(config, profile, "quick", added=[named_model(config, code) for code in codes])
+    panel = Reviewers.from_config(config, profile, "quick", added=[named_model(config, code) for code in codes])
     calls = ModelCallBudget(invocation.api, invocation.project, budget_usd)
     branch = side_branch(root, invocation.project["default_branch"])
     waiting = list_findings(calls, profile=profile, status="needs_retest", checkout=branch)

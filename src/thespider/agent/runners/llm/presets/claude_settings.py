@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from thespider.agent.process import CERTIFICATES, PROXIES, environment, run_process
-from thespider.agent.runners.presets.logins import folder_from, stored_json
-from thespider.agent.runners.presets.services import AWS, AZURE, GOOGLE_CLOUD, Service, is_on, variables_starting
+from thespider.agent.runners.llm.presets.logins import folder_from, stored_json
+from thespider.agent.runners.llm.presets.services import AWS, AZURE, GOOGLE_CLOUD, Service, is_on, variables_starting
 
 _CLOUDS = {
     "CLAUDE_CODE_USE_BEDROCK": ("Amazon Bedrock", AWS),

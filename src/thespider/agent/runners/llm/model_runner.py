@@ -9,16 +9,14 @@ import msgspec
 
 from thespider.agent.process import scratch_folder
 from thespider.agent.prompts import repair_instructions
-from thespider.agent.runners import costs, failures
-from thespider.agent.runners.answers import Markers, Unreadable
 from thespider.agent.runners.base import Question, ReadFile, Reply, Review, ReviewResult
-from thespider.agent.runners.command import stated_usage
-from thespider.agent.runners.driver import Driver, Turn
-from thespider.agent.runners.reviews import relative_path, review_outcome, review_schema
-from thespider.agent.runners.sources import OutOfBounds
-from thespider.agent.runners.working_copy import Draft
-from thespider.agent.snapshot.skip_rules import compile_file_filter
-from thespider.agent.source.languages import file_suffix
+from thespider.agent.runners.llm import costs, failures
+from thespider.agent.runners.llm.answers import Markers, Unreadable
+from thespider.agent.runners.llm.command import stated_usage
+from thespider.agent.runners.llm.driver import Driver, Turn
+from thespider.agent.runners.llm.reviews import relative_path, review_outcome, review_schema
+from thespider.agent.runners.llm.sources import OutOfBounds
+from thespider.agent.runners.llm.working_copy import Draft
 from thespider.client.config import Model
 from thespider.schemas.enums import Profile
 

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from thespider.agent.process import Finished
-from thespider.agent.runners import failures
 from thespider.agent.runners.base import Reply
-from thespider.agent.runners.driver import Turn
-from thespider.agent.runners.presets.logins import Login, folder_from, setting, stored_json, with_link_target
-from thespider.agent.runners.presets.preset import Event, Launch, Preset
-from thespider.agent.runners.presets.services import Service
+from thespider.agent.runners.llm import failures
+from thespider.agent.runners.llm.driver import Turn
+from thespider.agent.runners.llm.presets.logins import Login, folder_from, setting, stored_json, with_link_target
+from thespider.agent.runners.llm.presets.preset import Event, Launch, Preset
+from thespider.agent.runners.llm.presets.services import Service
 from thespider.schemas.reports import Usage
 
 # Never add `-s read-only`: it overrides the permissions below, and makes the whole machine readable.

@@ -96,5 +96,5 @@ def _rules_digest() -> str:
     """Our tables and the code that applies them, so that any change to them ends reuse."""
     here = Path(__file__).parent
     secret_rules = Path(secrets.__file__).parent
-    files = [*here.glob("*.py"), *here.glob("*.toml"), *secret_rules.glob("*.py"), Path(notebooks.__file__)]
+    files = [*here.glob("*.py"), *here.glob("rules/*.toml"), *secret_rules.glob("*.py"), Path(notebooks.__file__)]
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:16]

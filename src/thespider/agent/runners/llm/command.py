@@ -7,9 +7,9 @@ from typing import Any
 from thespider.agent.process import CERTIFICATES, PROXIES, environment, run_process, scratch_folder
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.base import Reply
-from thespider.agent.runners.driver import Turn, cut_off
-from thespider.agent.runners.failures import record_refused_write
-from thespider.agent.runners.presets.preset import Preset
+from thespider.agent.runners.llm.driver import Turn, cut_off
+from thespider.agent.runners.llm.failures import record_refused_write
+from thespider.agent.runners.llm.presets.preset import Preset
 from thespider.client.config import Model
 from thespider.schemas.reports import Usage
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from thespider.agent.runners.file_states import walk
-from thespider.agent.runners.sources import OutOfBounds, confined, is_gits, regular_files
+from thespider.agent.runners.llm.sources import OutOfBounds, confined, is_gits, regular_files
 
 _LONG_AGO = 10**9
 

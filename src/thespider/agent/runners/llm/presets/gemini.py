@@ -10,12 +10,12 @@ from pathlib import Path
 import tomli_w
 
 from thespider.agent.process import Finished
-from thespider.agent.runners import failures
 from thespider.agent.runners.base import Reply
-from thespider.agent.runners.driver import MAX_REQUESTS, Turn
-from thespider.agent.runners.presets.logins import Login, folder_from, setting, stored_json
-from thespider.agent.runners.presets.preset import Event, Launch, Preset
-from thespider.agent.runners.presets.services import GOOGLE_CLOUD, Service, is_on, variables_starting
+from thespider.agent.runners.llm import failures
+from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn
+from thespider.agent.runners.llm.presets.logins import Login, folder_from, setting, stored_json
+from thespider.agent.runners.llm.presets.preset import Event, Launch, Preset
+from thespider.agent.runners.llm.presets.services import GOOGLE_CLOUD, Service, is_on, variables_starting
 from thespider.client.home import write_private
 from thespider.schemas.reports import Usage
 

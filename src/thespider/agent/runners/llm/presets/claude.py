@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from thespider.agent.process import Finished
-from thespider.agent.runners import failures
 from thespider.agent.runners.base import Reply
-from thespider.agent.runners.driver import MAX_REQUESTS, Turn
-from thespider.agent.runners.presets import claude_settings
-from thespider.agent.runners.presets.logins import Login, folder_from, stored_json, with_link_target
-from thespider.agent.runners.presets.preset import Event, Launch, Preset
-from thespider.agent.runners.presets.services import Service
+from thespider.agent.runners.llm import failures
+from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn
+from thespider.agent.runners.llm.presets import claude_settings
+from thespider.agent.runners.llm.presets.logins import Login, folder_from, stored_json, with_link_target
+from thespider.agent.runners.llm.presets.preset import Event, Launch, Preset
+from thespider.agent.runners.llm.presets.services import Service
 from thespider.schemas.reports import Usage
 
 # No one of these suffices: `--safe-mode` alone still runs the checkout's `apiKeyHelper`.

@@ -12,11 +12,11 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from thespider.agent.runners import costs, failures
-from thespider.agent.runners.api.tools import Tools
 from thespider.agent.runners.base import Reply
-from thespider.agent.runners.driver import MAX_REQUESTS, Turn, limit_failures
-from thespider.agent.runners.providers import endpoint, provider_of
+from thespider.agent.runners.llm import costs, failures
+from thespider.agent.runners.llm.api.tools import Tools
+from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn, limit_failures
+from thespider.agent.runners.llm.providers import endpoint, provider_of
 from thespider.client.config import Model
 from thespider.schemas.reports import Usage
 from thespider.schemas.text import storable

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from thespider.agent.process import Finished
-from thespider.agent.runners import costs, failures
 from thespider.agent.runners.base import Reply
-from thespider.agent.runners.driver import MAX_REQUESTS, Turn
-from thespider.agent.runners.presets.logins import Login, folder_from, setting, stored_json
-from thespider.agent.runners.presets.preset import Event, Launch, Preset
-from thespider.agent.runners.providers import NATIVE, endpoint, is_gateway, key_variables, provider_of
+from thespider.agent.runners.llm import costs, failures
+from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn
+from thespider.agent.runners.llm.presets.logins import Login, folder_from, setting, stored_json
+from thespider.agent.runners.llm.presets.preset import Event, Launch, Preset
+from thespider.agent.runners.llm.providers import NATIVE, endpoint, is_gateway, key_variables, provider_of
 from thespider.schemas.reports import Usage
 
 # These do not stop a checkout's plugins. Starting in an empty folder does.

@@ -14,12 +14,12 @@ import msgspec
 from thespider.agent.process import CERTIFICATES, Finished, environment, run_process, scratch_folder
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.base import Reply
-from thespider.agent.runners.driver import Turn, cut_off
-from thespider.agent.runners.failures import conceal, record_error, record_refused_write
-from thespider.agent.runners.presets.installation import Installation, find_installation, furnish
-from thespider.agent.runners.presets.logins import Login
-from thespider.agent.runners.presets.services import Service
-from thespider.agent.runners.providers import NATIVE, is_gateway, provider_of
+from thespider.agent.runners.llm.driver import Turn, cut_off
+from thespider.agent.runners.llm.failures import conceal, record_error, record_refused_write
+from thespider.agent.runners.llm.presets.installation import Installation, find_installation, furnish
+from thespider.agent.runners.llm.presets.logins import Login
+from thespider.agent.runners.llm.presets.services import Service
+from thespider.agent.runners.llm.providers import NATIVE, is_gateway, provider_of
 from thespider.client.config import Model
 from thespider.schemas.text import storable
 

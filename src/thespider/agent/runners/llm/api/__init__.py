@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from thespider.agent.process import environment
 from thespider.agent.runners.base import Reply
-from thespider.agent.runners.driver import Turn
-from thespider.agent.runners.providers import NATIVE, endpoint, key_variables, provider_of
+from thespider.agent.runners.llm.driver import Turn
+from thespider.agent.runners.llm.providers import NATIVE, endpoint, key_variables, provider_of
 from thespider.client.config import Model
 
 EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")
@@ -55,7 +55,7 @@ class ModelApi:
     def send(self, turn: Turn) -> Reply:
         if problem := self.problem():
             return Reply(failure="auth", message=problem)  # which stops this model on this worker
-        from thespider.agent.runners.api.conversation import converse
+        from thespider.agent.runners.llm.api.conversation import converse
 
         key = self._key()
         return converse(self.model, key[1] if key else "none", turn)

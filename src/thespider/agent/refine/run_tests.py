@@ -8,7 +8,7 @@ from pathlib import Path
 
 from thespider.agent.process import CERTIFICATES, PROXIES, Finished, environment, run_process, scratch_folder
 from thespider.agent.runners import sandbox
-from thespider.agent.runners.presets import PRESETS
+from thespider.agent.runners.llm.presets import PRESETS
 
 _TOOLCHAINS = (
     *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "NVM_DIR", "VOLTA_HOME", "ASDF_DIR", "JAVA_HOME"),

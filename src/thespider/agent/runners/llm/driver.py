@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from thespider.agent.process import Ending, Finished
-from thespider.agent.runners.answers import Markers
 from thespider.agent.runners.base import Question, Reply
-from thespider.agent.runners.sources import contents
+from thespider.agent.runners.llm.answers import Markers
+from thespider.agent.runners.llm.sources import contents
 from thespider.schemas.enums import FailureKind
 from thespider.schemas.text import storable
 

@@ -1,0 +1,1 @@
+"""Language models as runners: a `ModelRunner`, and a driver for an API, a coding agent (a preset) or a command."""

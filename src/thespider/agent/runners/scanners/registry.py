@@ -1,0 +1,25 @@
+"""Scanners as runners: the three that ship with us, and any command that prints SARIF."""
+
+from thespider.agent.runners.base import Runner
+from thespider.agent.runners.scanners.base import Scanner, Tool
+from thespider.agent.runners.scanners.ruff import Ruff
+from thespider.agent.runners.scanners.sarif_command import SarifCommand
+from thespider.agent.runners.scanners.secret_scan import SecretScan
+from thespider.agent.runners.scanners.zizmor import Zizmor
+from thespider.client.config import Model
+from thespider.client.errors import UsageFailure
+
+SECRET_SCAN = "secrets"
+_TOOLS: dict[str, Tool] = {"ruff": Ruff(), "zizmor": Zizmor(), SECRET_SCAN: SecretScan()}
+DEFAULT_SCANNERS = tuple(Model(code=code, agent="scanner") for code in _TOOLS)
+
+
+def create_scanner(model: Model) -> Runner:
+    if model.command:
+        return Scanner(model, SarifCommand(model.command, model.env, model.files))
+    if model.code not in _TOOLS:
+        raise UsageFailure(
+            f"the scanner {model.code!r} needs a `command` that prints SARIF; built in are {', '.join(_TOOLS)}",
+            "invalid_file",
+        )
+    return Scanner(model, _TOOLS[model.code])
