@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from tests.support.damage import altered, damaged, seeded, spliced
 from tests.support.frozen import snapshot_of
-from thespider.agent.checks.common import judge
+from thespider.agent.checks.common import ask_for_verdicts
 from thespider.agent.daemon.config import read_settings, write_settings
 from thespider.agent.runners.base import Reply
 from thespider.agent.runners.llm.failures import record_error
@@ -94,7 +94,7 @@ def test_a_quota_s_words_give_no_time_or_a_finite_one(words):
 def judged(snapshot, answer):
     calls = SimpleNamespace(stop=threading.Event(), ask=lambda *_: Reply(answer=storable(answer)))
     runner = SimpleNamespace(model=SimpleNamespace(code="m"))
-    [judgement] = judge(calls, runner, "verify", [{"finding": FINDING, "reports": []}], snapshot, None)
+    [judgement] = ask_for_verdicts(calls, runner, "verify", [{"finding": FINDING, "reports": []}], snapshot, None)
     return judgement
 
 

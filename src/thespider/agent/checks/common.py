@@ -24,7 +24,7 @@ _SHOWN_BYTES = 200_000  # of files in one prompt
 
 
 @dataclass(frozen=True, kw_only=True)
-class Judgement:
+class CheckResult:
     task: Check
     verdict: Outcome
     model_code: str
@@ -80,7 +80,7 @@ def language_models(runners: Sequence[Runner], finding: FindingRecord | None = N
     return [runner for runner in models if not place or compile_file_filter(runner.model.files)(place["path"])]
 
 
-def parts_of(snapshot: Snapshot, paths: Sequence[str]) -> list[FilePart]:
+def files_for_prompt(snapshot: Snapshot, paths: Sequence[str]) -> list[FilePart]:
     """The first of these files that the snapshot has, and as many more as fit in a prompt."""
     parts, size = list[FilePart](), 0
     for path in dict.fromkeys(paths):
@@ -97,7 +97,7 @@ def _is_in_generated_file(detail: FindingDetail, snapshot: Snapshot) -> bool:
     return bool(file and file.generated)
 
 
-def judge(
+def ask_for_verdicts(
     calls: ModelCallBudget,
     runner: ModelRunner,
     task: Check,
@@ -105,14 +105,14 @@ def judge(
     snapshot: Snapshot,
     notes: str | None,
     also: Sequence[str] = (),
-) -> list[Judgement]:
+) -> list[CheckResult]:
     """One for each finding, from one call. `also` names further files that bear on them."""
-    missing = Judgement(task=task, verdict=VERDICTS[task][-1], model_code=runner.model.code)
+    missing = CheckResult(task=task, verdict=VERDICTS[task][-1], model_code=runner.model.code)
     if all(_is_in_generated_file(detail, snapshot) for detail in details):
         return [replace(missing, reasoning="Its file is generated, and no model is shown those.")] * len(details)
     aliases = [f"F{number}" for number in range(1, len(details) + 1)]
     claims = [f"## {alias}\n\n{quoted(_claim(detail))}" for alias, detail in zip(aliases, details, strict=True)]
-    files = parts_of(snapshot, [*(path for detail in details for path in cited_paths(detail)), *also])
+    files = files_for_prompt(snapshot, [*(path for detail in details for path in cited_paths(detail)), *also])
     question = Question(
         task=task,
         instructions=task_instructions(task, notes, "# Findings", *claims),
@@ -134,7 +134,7 @@ def judge(
     ]
 
 
-def masked(text: str, detail: FindingDetail) -> str:
+def mask_for_finding(text: str, detail: FindingDetail) -> str:
     """A secret that stands in the finding's code is known wherever a model repeats it."""
     files = (file for report in detail["reports"] for file in report["files"])
     return make_masker([*(code for file in files for code in (file["quote"], file["excerpt"]) if code), text])(text)
@@ -142,7 +142,7 @@ def masked(text: str, detail: FindingDetail) -> str:
 
 def with_masked_title(detail: FindingDetail) -> FindingRecord:
     finding = detail["finding"].copy()
-    finding["canonical_title"] = masked(finding["canonical_title"], detail)
+    finding["canonical_title"] = mask_for_finding(finding["canonical_title"], detail)
     return finding
 
 
@@ -160,11 +160,11 @@ def _claim(detail: FindingDetail) -> str:
     return "\n".join(lines)
 
 
-def _judgement(stated: Stated, missing: Judgement, detail: FindingDetail) -> Judgement:
+def _judgement(stated: Stated, missing: CheckResult, detail: FindingDetail) -> CheckResult:
     reasoning, citation = stated.reasoning, stated.citation
     if citation:
         hide = make_masker([reasoning, quote := citation.quote or "", citation.excerpt or ""])
         reasoning, citation.quote = hide(reasoning), hide(quote)
         citation.excerpt = citation.excerpt and hide(citation.excerpt)
-    reasoning = masked(reasoning, detail)[:MAX_TEXT]
+    reasoning = mask_for_finding(reasoning, detail)[:MAX_TEXT]
     return replace(missing, verdict=stated.verdict, reasoning=reasoning or None, citation=citation)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from thespider.agent.checks.common import Judgement, judge, language_models
+from thespider.agent.checks.common import CheckResult, ask_for_verdicts, language_models
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.git.branches import recent_tips
 from thespider.agent.git.repository import Repository
@@ -50,7 +50,7 @@ class Retester:
 
     def retest(
         self, detail: FindingDetail, snapshot: Snapshot, before: Snapshot | None = None, changed: Sequence[str] = ()
-    ) -> Judgement:
+    ) -> CheckResult:
         """`before` is the code without a fix, which `changed` those files. Everyone who is asked must find it fixed."""
         finding, found = detail["finding"], self.locate(detail, snapshot)
         place = finding["location"]
@@ -70,7 +70,7 @@ class Retester:
             if not (runner := self._model_for(detail)):
                 return _nobody(f"Neither {', '.join(finding['models'])} nor a model is set up; name one with --model.")
             also = [*filter(None, [path]), *changed]
-            judgements += judge(self._calls, runner, "retest", [detail], snapshot, self._panel.notes, also)
+            judgements += ask_for_verdicts(self._calls, runner, "retest", [detail], snapshot, self._panel.notes, also)
         return min(reversed(judgements), key=lambda one: _WORST_FIRST.index(one.verdict))
 
     def _model_for(self, detail: FindingDetail) -> ModelRunner | None:
@@ -96,10 +96,10 @@ class Retester:
         snapshot: Snapshot,
         previous: bytes | None,
         found: TrackedLocation | None,
-    ) -> Judgement:
+    ) -> CheckResult:
         """It is fixed if the rule now fires only where it did for other findings. A suppressed result still counts."""
         code, rules = scanner.model.code, {report["rule"] for report in reports}
-        verdict = Judgement(task="retest", verdict="inconclusive", model_code=code)
+        verdict = CheckResult(task="retest", verdict="inconclusive", model_code=code)
         if path is None or path not in snapshot.files:
             return replace(verdict, verdict="fixed", reasoning="Its file is gone.")
         outcome, hits = self._scan(scanner, reports[-1], rules, path, snapshot.read(path))
@@ -165,5 +165,5 @@ def _identity(hit: Citation) -> tuple[str | None, str | None]:
     return hit.symbol, hit.anchor
 
 
-def _nobody(cause: str) -> Judgement:
-    return Judgement(task="retest", verdict="inconclusive", model_code="", reasoning=cause, failure="no_reviewer")
+def _nobody(cause: str) -> CheckResult:
+    return CheckResult(task="retest", verdict="inconclusive", model_code="", reasoning=cause, failure="no_reviewer")

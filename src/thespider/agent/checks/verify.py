@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from thespider.agent.checks.common import Judgement, fetch_detail, judge, language_models, list_findings
+from thespider.agent.checks.common import CheckResult, ask_for_verdicts, fetch_detail, language_models, list_findings
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.runners.reviewers import Reviewers
@@ -21,7 +21,7 @@ BATCH = 6  # findings of one file in one call
 @dataclass(frozen=True)
 class Verified:
     finding: FindingRecord  # as it was before
-    judgement: Judgement
+    judgement: CheckResult
     judged: Judged | None  # None if no answer came
 
 
@@ -34,7 +34,7 @@ class Batch:
         self, calls: ModelCallBudget, campaign: Campaign, snapshot: Snapshot, notes: str | None
     ) -> Iterator[Verified]:
         details = [detail for one in self.findings if _is_due(detail := fetch_detail(calls, one["id"]))]
-        judgements = judge(calls, self.verifier, "verify", details, snapshot, notes) if details else []
+        judgements = ask_for_verdicts(calls, self.verifier, "verify", details, snapshot, notes) if details else []
         revision = campaign["branch"], campaign["commit"], campaign["dirty"]
         for detail, judgement in zip(details, judgements, strict=True):
             finding = detail["finding"]

@@ -10,7 +10,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from thespider.agent.checks.common import Judgement, cited_paths, masked, parts_of, with_masked_title
+from thespider.agent.checks.common import (
+    CheckResult,
+    cited_paths,
+    files_for_prompt,
+    mask_for_finding,
+    with_masked_title,
+)
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.checks.retest import Retester
 from thespider.agent.git.repository import path_name
@@ -87,7 +93,7 @@ class FixAttemptRunner:
             if beside := [path for path in code if not path.startswith(self._root) and path not in cited]:
                 raise _RolledBack("outside_tree", f"it changes {beside[0]}, and audits see only {self._root}")
             if breakage := self._inspector.breakage(change, frozenset(change.keys() - code.keys())):
-                raise _RolledBack("breaks_code", masked(breakage, detail))
+                raise _RolledBack("breaks_code", mask_for_finding(breakage, detail))
             self._test(attempt, change, code)
             candidate = self._snapshot_with(change)
             try:
@@ -148,7 +154,9 @@ class FixAttemptRunner:
             instructions=self._instructions(detail, earlier),
             schema=_SCHEMA,
             folder=self._tree.folder,
-            files=parts_of(self._snapshot, [path for path in self._cited(detail, retester) if path in self._tree]),
+            files=files_for_prompt(
+                self._snapshot, [path for path in self._cited(detail, retester) if path in self._tree]
+            ),
             stop=self._calls.stop,
         )
         # An agent's own permissions confine it. A command has none.
@@ -161,7 +169,9 @@ class FixAttemptRunner:
         change = self._tree.change()
         attempt.files = [path_name(os.fsencode(path)) for path in change]
         if isinstance(summary := reply.answer.get("summary") or reply.answer.get("description"), str):
-            attempt.summary = messages.one_line(masked(summary[: 4 * _MAX_SUMMARY], detail))[:_MAX_SUMMARY] or None
+            attempt.summary = (
+                messages.one_line(mask_for_finding(summary[: 4 * _MAX_SUMMARY], detail))[:_MAX_SUMMARY] or None
+            )
         return change
 
     def _instructions(self, detail: FindingDetail, earlier: FixAttempt | None) -> str:
@@ -218,7 +228,7 @@ class FixAttemptRunner:
         shutil.rmtree(saved)
         return snapshot
 
-    def _record(self, attempt: FixAttempt, judgement: Judgement, cited: list[str], edited: list[str]) -> None:
+    def _record(self, attempt: FixAttempt, judgement: CheckResult, cited: list[str], edited: list[str]) -> None:
         """The file that holds the fix tells the server when the home branch has it."""
         calls, name, finding_id = self._calls, self._branch.name, attempt.finding["id"]
         paths = sorted(edited, key=lambda path: path not in cited) or cited
@@ -236,7 +246,7 @@ class FixAttemptRunner:
         judgement.record(calls, finding_id, name, self._branch.tip, dirty=False)
 
 
-def _require_fixed(attempt: FixAttempt, judgement: Judgement) -> None:
+def _require_fixed(attempt: FixAttempt, judgement: CheckResult) -> None:
     attempt.retested_by = judgement.model_code or None
     if judgement.failure:
         raise _RolledBack("failed", f"it could not be retested: {judgement.reasoning}", judgement.failure)

@@ -20,13 +20,13 @@ NAMED_CAUSES = 5
 Row = tuple[str, str, str]  # a label, its text, and the label's style
 
 
-def revision(branch: str | None, commit: str | None, dirty: bool) -> str:
+def describe_revision(branch: str | None, commit: str | None, dirty: bool) -> str:
     if not commit:
         return "the files as they are"
     return f"{branch or 'commit'} at {commit[:7]}" + " with uncommitted edits" * dirty
 
 
-def some_paths(paths: Sequence[str]) -> str:
+def abbreviate_paths(paths: Sequence[str]) -> str:
     rest = len(paths) - NAMED_PATHS
     return ", ".join(paths[:NAMED_PATHS]) + (f" and {rest:,} more" if rest > 0 else "")
 
@@ -80,10 +80,10 @@ def _has_reviewed(part: "Slice", missed: int) -> bool:
 def _gaps(coverage: "CoverageReport", slices: Sequence["Slice"]) -> Iterator[str]:
     for kind, paths in coverage["failed"].items():
         if kind != "no_reviewer":
-            yield f"{counted(len(paths), 'file')} ({kind}): {some_paths(paths)}"
+            yield f"{counted(len(paths), 'file')} ({kind}): {abbreviate_paths(paths)}"
         else:
             scanned = " beyond the secret scan" * (set(paths) <= set(coverage["secrets_only"]))
-            yield f"{counted(len(paths), 'source file')} had no reviewer{scanned}: {some_paths(paths)}"
+            yield f"{counted(len(paths), 'source file')} had no reviewer{scanned}: {abbreviate_paths(paths)}"
     causes = dict.fromkeys(
         f"  {one['model_code']}{' at the merge base' * one['at_base']}: {one['message'] or one['failure']!s:.300}"
         for one in slices
@@ -94,7 +94,7 @@ def _gaps(coverage: "CoverageReport", slices: Sequence["Slice"]) -> Iterator[str
 
 def _kinds(paths: Sequence[str]) -> str:
     if len(paths) <= NAMED_PATHS:
-        return some_paths(paths)
+        return abbreviate_paths(paths)
     names = (path.rpartition("/")[2] for path in paths)
     kinds = Counter(name[name.rfind(".") :] if "." in name[1:] else "" for name in names)
     named = [(kind, count) for kind, count in kinds.most_common() if kind][:4]

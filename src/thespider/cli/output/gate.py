@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Final, NoReturn
 import click
 
 from thespider.cli.context import CommandContext
-from thespider.cli.output.campaign import some_paths
+from thespider.cli.output.campaign import abbreviate_paths
 from thespider.cli.output.findings_table import SEVERITY_STYLES, location, paths_start
 from thespider.cli.output.format import counted
 from thespider.cli.output.streams import tell
@@ -103,7 +103,7 @@ def _explain_gaps(invocation: CommandContext, gate: "Gate") -> None:
     with suppress(Failure):
         coverage = invocation.api.campaigns.coverage(invocation.project_id, gate["campaign"]["id"])
         for kind, paths in coverage["failed"].items():
-            click.echo(_inert(printable(f"Not reviewed ({kind}): {some_paths(paths)}")), err=True)
+            click.echo(_inert(printable(f"Not reviewed ({kind}): {abbreviate_paths(paths)}")), err=True)
     if "no_reviewer" in gate["failures"]:
         click.echo("Add a model or a scanner that reads those files, or run with --scanners-only.", err=True)
 

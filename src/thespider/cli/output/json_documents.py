@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Final
 
 if TYPE_CHECKING:
-    from thespider.agent.checks.common import Judgement
+    from thespider.agent.checks.common import CheckResult
     from thespider.schemas.findings import (
         Change,
         FindingDetail,
@@ -75,7 +75,7 @@ def model_record(score: "ModelScore") -> Record:
     return _picked(score, _MODEL)
 
 
-def check_record(finding: "FindingRecord", judgement: "Judgement", judged: "Judged | None") -> Record:
+def check_record(finding: "FindingRecord", judgement: "CheckResult", judged: "Judged | None") -> Record:
     """A verify or retest of that finding. `judged` is the server's reply, if there was a verdict to send."""
     cited = judgement.citation
     return {

@@ -9,7 +9,7 @@ import click
 
 from thespider.agent.runners.reviewers import Reviewers
 from thespider.cli.context import CommandContext
-from thespider.cli.output.campaign import cost_rows, coverage_rows, print_rows, revision, skip_counts
+from thespider.cli.output.campaign import cost_rows, coverage_rows, describe_revision, print_rows, skip_counts
 from thespider.cli.output.findings_table import print_findings
 from thespider.cli.output.format import counted, dollars
 from thespider.cli.output.next_steps import EXAMPLE_MODEL as EXAMPLE_MODEL
@@ -36,7 +36,7 @@ def announce(plan: CampaignPlan, name: str) -> None:
         len({part.path for one in head.slices for part in one.files}), "changed file" if plan.base else "file"
     )
     where = f"{name}/{plan.subfolder}" if plan.subfolder else name
-    pinned = f", {revision(head.branch, head.commit, head.dirty)}" if head.commit else ""
+    pinned = f", {describe_revision(head.branch, head.commit, head.dirty)}" if head.commit else ""
     tell(f"Auditing {where} for {plan.profile}: {files}{pinned}")
 
 

@@ -6,7 +6,7 @@ import click
 
 from thespider.cli.context import CommandContext, invoked, profile_option
 from thespider.cli.options import DOLLARS, ID
-from thespider.cli.output.campaign import cost_rows, coverage_rows, print_rows, revision
+from thespider.cli.output.campaign import cost_rows, coverage_rows, describe_revision, print_rows
 from thespider.cli.output.format import counted, dollars, minute
 from thespider.cli.output.tables import Column, Styled, print_table
 from thespider.schemas.enums import Profile
@@ -44,7 +44,7 @@ def list_(invocation: CommandContext, profile: Profile | None, branch: str | Non
             (
                 (
                     *(one["id"], minute(one["created_at"]), one["kind"], one["profile"]),
-                    revision(one["branch"], one["commit"], one["dirty"]) if one["commit"] else None,
+                    describe_revision(one["branch"], one["commit"], one["dirty"]) if one["commit"] else None,
                     *(_status(one), f"{one['completed']}/{one['slice_count']}", dollars(one["usage"]["cost_usd"])),
                 )
                 for one in campaigns
@@ -80,7 +80,7 @@ def show(invocation: CommandContext, campaign_id: int, all_slices: bool, files: 
         groups = {**coverage["failed"], "secrets only": coverage["secrets_only"], **coverage["skipped"]}
         print_table((Column("WHY"), Column("PATH")), ((why, path) for why, paths in groups.items() for path in paths))
     else:
-        code = revision(campaign["branch"], campaign["commit"], campaign["dirty"])
+        code = describe_revision(campaign["branch"], campaign["commit"], campaign["dirty"])
         heading = f"{_status(campaign).text}; {campaign['kind']} for {campaign['profile']}, of {code}"
         rows = [(f"Campaign {campaign_id}", heading, "bold"), *coverage_rows(coverage, slices), *cost_rows(campaign)]
         print_rows([*rows, ("Page", campaign["web_url"], "bold")])

@@ -15,7 +15,7 @@ from thespider.agent.snapshot.scope import Scope
 from thespider.agent.worker.worker import MODEL_CONCURRENCY
 from thespider.cli.checked_out import side_branch
 from thespider.cli.context import CommandContext
-from thespider.cli.output.campaign import revision
+from thespider.cli.output.campaign import describe_revision
 from thespider.cli.output.format import counted
 from thespider.cli.output.json_documents import Record, check_record
 from thespider.cli.output.streams import tell
@@ -77,7 +77,7 @@ def _retest(
         snapshot, repository = scope.freeze(None, folder / "head"), scope.repository
         commit, dirty, default = snapshot.manifest.commit, snapshot.manifest.dirty, calls.project["default_branch"]
         branch = branches.current_branch(repository, commit, default) if repository else default
-        tell(f"Retesting {counted(len(details), 'finding')}: {revision(branch, commit, dirty)}")
+        tell(f"Retesting {counted(len(details), 'finding')}: {describe_revision(branch, commit, dirty)}")
         retester = Retester(calls, panel, repository)
 
         def retest(detail: FindingDetail) -> None:
