@@ -11,7 +11,7 @@ from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.base import Runner
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
 from thespider.agent.runners.scanners.registry import SECRET_SCAN
-from thespider.agent.snapshot.skip_rules import UNCHANGED
+from thespider.agent.snapshot.skip_rules import UNCHANGED, compile_file_filter
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.snapshot.symlinks import has_unreviewed_source, link_target
 from thespider.agent.source.languages import file_suffix, is_source

@@ -9,6 +9,7 @@ from thespider.agent.checks.verdicts import MAX_TEXT, VERDICTS, Check, Stated, b
 from thespider.agent.prompts import file_name, quoted, task_instructions
 from thespider.agent.runners.base import Question, Runner
 from thespider.agent.runners.llm.model_runner import ModelRunner
+from thespider.agent.snapshot.skip_rules import compile_file_filter
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.tracking.citations import CitationChecker
 from thespider.client.endpoints.findings import FindingFilters, NewVerdict

@@ -14,6 +14,7 @@ from thespider.agent.refine.installations import Installations
 from thespider.agent.refine.run_tests import environment_for_tests, run_tests
 from thespider.agent.refine.work_tree import Change, Edit, WorkTree
 from thespider.agent.runners import sandbox
+from thespider.agent.source.languages import detect_syntax
 from thespider.formats.secrets.masking import mask
 
 FIRST_RUN_SECONDS = 3600

@@ -9,6 +9,7 @@ from thespider.agent.prompts import ReviewPass, select_passes
 from thespider.agent.runners.base import Runner
 from thespider.agent.runners.registry import create_runner
 from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS
+from thespider.agent.snapshot.skip_rules import compile_patterns
 from thespider.client.config import Bucket, Config, Model
 from thespider.schemas.enums import Profile
 

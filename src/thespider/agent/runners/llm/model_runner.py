@@ -17,6 +17,8 @@ from thespider.agent.runners.llm.driver import Driver, Turn
 from thespider.agent.runners.llm.reviews import relative_path, review_outcome, review_schema
 from thespider.agent.runners.llm.sources import OutOfBounds
 from thespider.agent.runners.llm.working_copy import Draft
+from thespider.agent.snapshot.skip_rules import compile_file_filter
+from thespider.agent.source.languages import file_suffix
 from thespider.client.config import Model
 from thespider.schemas.enums import Profile
 

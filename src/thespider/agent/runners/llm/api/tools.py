@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from thespider.agent.runners.llm.sources import confined, numbered, regular_files
+from thespider.agent.source.encodings import split_lines
 
 _MAX_RESULT = 60_000  # characters
 _MAX_ENTRIES = 200
