@@ -160,27 +160,27 @@ class CommandContext:
 
 
 def invoked(name: str) -> Callable[[Callable[Concatenate[CommandContext, P], None]], Callable[..., None]]:
-    """Give a command `--json` and an Invocation, and turn whatever ends it into the contract's exit code."""
+    """Give a command `--json` and a CommandContext, and turn whatever ends it into the contract's exit code."""
 
     def decorate(body: Callable[Concatenate[CommandContext, P], None]) -> Callable[..., None]:
         @click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
         @functools.wraps(body)
         def command(*args: Any, as_json: bool, **kwargs: Any) -> None:
-            invocation = CommandContext(name, as_json)
+            context = CommandContext(name, as_json)
             try:
                 signal.pthread_sigmask(signal.SIG_UNBLOCK, (signal.SIGINT, signal.SIGTERM))  # held since `main`
-                body(invocation, *args, **kwargs)
-                invocation.finish({})
+                body(context, *args, **kwargs)
+                context.finish({})
             except Failure as failure:
-                invocation.fail(failure)
+                context.fail(failure)
             except (KeyboardInterrupt, click.Abort):
-                invocation.fail(Failure("interrupted", "interrupted"), Exit.INTERRUPTED)
+                context.fail(Failure("interrupted", "interrupted"), Exit.INTERRUPTED)
             except OSError as error:
-                invocation.fail(Failure(f"{error}{'' if error.filename else full_disk_note()}"))
+                context.fail(Failure(f"{error}{'' if error.filename else full_disk_note()}"))
             except (click.ClickException, click.exceptions.Exit):
                 raise
             except Exception as error:  # exit 1 would read as "findings"
-                invocation.surprised(error)
+                context.surprised(error)
 
         return command
 

@@ -42,8 +42,8 @@ class _Formatter(logging.Formatter):
 
 
 class Setup:
-    def __init__(self, invocation: CommandContext, path: Path | None) -> None:
-        self._invocation = invocation
+    def __init__(self, context: CommandContext, path: Path | None) -> None:
+        self._context = context
         self._is_named = path is not None
         self._path = path or home() / "daemon.toml"
         self._settings = read_settings(self._path) if self._path.exists() else Settings()
@@ -68,7 +68,7 @@ class Setup:
                 log.warning("%s may not work: %s", check.name, check.problem)
             elif check.login:
                 log.info("%s is billed to %s", check.name, check.login)
-        api = self._invocation.connect(settings.server or default_server(self._invocation.logins))
+        api = self._context.connect(settings.server or default_server(self._context.logins))
         Daemon(api, replace(settings, jobs=jobs or settings.jobs)).serve(drain_seconds)
 
     def add_models(self, codes: Sequence[str]) -> None:
@@ -90,8 +90,8 @@ class Setup:
             mirror.update()
             head = mirror.repository.ask("symbolic-ref", "--quiet", "HEAD") or "main"
         self._save()  # or a read-only file would leave a project that nothing serves
-        chosen = server_key(server or settings.server or default_server(self._invocation.logins))
-        api = self._invocation.connect(chosen)
+        chosen = server_key(server or settings.server or default_server(self._context.logins))
+        api = self._context.connect(chosen)
         if known or "project" in keys:
             project = api.projects.find(repo.project)
         else:
@@ -118,7 +118,7 @@ class Setup:
             "repository_url": shown(repo.url) if len(repo.url) <= 500 else None,
         }
         try:
-            return self._invocation.api.projects.create(project)
+            return self._context.api.projects.create(project)
         except Failure as failure:
             if failure.http_status == 403:
                 failure.message += "; only a workspace's admin creates projects, and --project names an existing one"

@@ -19,14 +19,14 @@ def own_passes(config: Config, plan: CampaignPlan) -> list[OwnPass]:
     return [OwnPass(code=own.code, name=own.name, prompt=own.prompt) for own in wanted]
 
 
-def leave_to_the_fleet(invocation: CommandContext, campaign: Campaign, fail_on: Sequence[str]) -> NoReturn:
-    slices = invocation.api.campaigns.slices(invocation.project_id, campaign["id"])
-    present = {model.model_code for model in invocation.api.fleet.served_models(invocation.project_id) if model.present}
+def leave_to_the_fleet(context: CommandContext, campaign: Campaign, fail_on: Sequence[str]) -> NoReturn:
+    slices = context.api.campaigns.slices(context.project_id, campaign["id"])
+    present = {model.model_code for model in context.api.fleet.served_models(context.project_id) if model.present}
     if unserved := sorted({one["model_code"] for one in slices if one["status"] == "pending"} - present):
         models = ", ".join(unserved)
         tell(f"warning: no daemon serves {models} for this project just now; after an hour, their slices fail")
-    if not invocation.as_json:
+    if not context.as_json:
         severities = ",".join(fail_on) or "off"
         flag = "" if severities == DEFAULT_FAIL_ON else f" --fail-on {severities}"
         click.echo(f"Campaign {campaign['id']} waits for a worker: thespider wait --campaign {campaign['id']}{flag}")
-    invocation.finish({"campaign": campaign, "detached": True})
+    context.finish({"campaign": campaign, "detached": True})

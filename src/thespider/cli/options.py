@@ -87,7 +87,9 @@ def severities_option(flag: str, *, help: str, default: str | None = None) -> Ca
         multiple=True,
         default=[default] if default else [],
         show_default=default is not None,
-        callback=lambda context, parameter, lists: tuple(dict.fromkeys(word for words in lists for word in words)),
+        callback=lambda click_context, parameter, lists: tuple(
+            dict.fromkeys(word for words in lists for word in words)
+        ),
         help=help,
     )
 

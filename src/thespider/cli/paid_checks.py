@@ -18,12 +18,12 @@ from thespider.client.errors import UsageFailure
 _USUAL_BYTES = 20_000  # of a finding and its file
 
 
-def open_as_user(invocation: CommandContext, *, trust: bool) -> None:
+def open_as_user(context: CommandContext, *, trust: bool) -> None:
     """Refuses, before anything is paid for, a token whose results the server would not take."""
     checkout = require_checkout(Path.cwd())
     require_trust(checkout, trusted_by_flag=trust)
-    invocation.open_project(checkout)
-    login = invocation.api.auth.current_login()
+    context.open_project(checkout)
+    login = context.api.auth.current_login()
     if login["kind"] != "personal" or "write" not in login["scopes"]:
         raise UsageFailure("this can close findings, so it needs a person's token with the write scope")
 

@@ -78,18 +78,18 @@ def model_tables(models: Sequence[Model]) -> str:
     return "".join(f"\n[[model]]\n{tomli_w.dumps(msgspec.to_builtins(model))}" for model in models)
 
 
-def set_up_in_home(invocation: "CommandContext", root: Path) -> Checkout:
+def set_up_in_home(context: "CommandContext", root: Path) -> Checkout:
     """What `init` does, without writing into the folder. It lists no model, so the default scanners review."""
     with _turn():
         if (checkout := find_checkout(root)) and checkout.config_in_home and checkout.root == root:
             return checkout
-        server = default_server(invocation.logins)
-        project = create_project(invocation.connect(server, create_local_account=True), root, None, None)
+        server = default_server(context.logins)
+        project = create_project(context.connect(server, create_local_account=True), root, None, None)
         config = Config(server=server, project=project["selector"], project_uid=project["uid"])
         return _save(Checkout(root, config, home_config_path(counterparts(root)[0])))
 
 
-def join_main_work_tree(invocation: "CommandContext", checkout: Checkout) -> Checkout:
+def join_main_work_tree(context: "CommandContext", checkout: Checkout) -> Checkout:
     """Give up the project that an earlier version made for this linked work tree, unless it holds triage."""
     root, config = checkout.root, checkout.config
     if root == counterparts(root)[0] or checkout.path != home_config_path(root):
@@ -100,8 +100,8 @@ def join_main_work_tree(invocation: "CommandContext", checkout: Checkout) -> Che
     as_made = Config(server=shared.config.server, project=config.project, project_uid=config.project_uid)
     if config != as_made or not is_trusted(shared):
         return checkout
-    invocation.open_project(checkout, create_local_account=True)
-    if _has_triage(invocation):
+    context.open_project(checkout, create_local_account=True)
+    if _has_triage(context):
         remedy = f"deleting {checkout.path} makes it part of {shared.config.project}"
         tell(f"This work tree has triage of its own, in {config.project}; {remedy}")
         return checkout
@@ -110,10 +110,10 @@ def join_main_work_tree(invocation: "CommandContext", checkout: Checkout) -> Che
     return shared
 
 
-def _has_triage(invocation: "CommandContext") -> bool:
+def _has_triage(context: "CommandContext") -> bool:
     decided: tuple[Status, ...] = ("triaged", "false_positive", "accepted", "wont_fix", "fixed")
     for status in decided:
-        page = invocation.api.findings.list(invocation.project_id, {"status": status, "allBranches": True}, limit=1)
+        page = context.api.findings.list(context.project_id, {"status": status, "allBranches": True}, limit=1)
         if page["findings"]:
             return True
     return False

@@ -44,7 +44,7 @@ from thespider.schemas.findings import FindingRecord
 class Refine:
     """The command's arguments, and the steps that they steer."""
 
-    invocation: CommandContext
+    context: CommandContext
     fixer: str | None
     test: str | None
     test_network: bool
@@ -64,15 +64,15 @@ class Refine:
     audits: list[Campaign] = field(default_factory=list)  # as each was last seen
 
     def start(self) -> NoReturn:
-        invocation = self.invocation
+        context = self.context
         self._check_confinement()
-        open_as_user(invocation, trust=self.trust)
-        root, project = invocation.checkout.root, invocation.project
-        self.scope = scope = Scope.of(root, root, invocation.checkout.config.exclude)
+        open_as_user(context, trust=self.trust)
+        root, project = context.checkout.root, context.project
+        self.scope = scope = Scope.of(root, root, context.checkout.config.exclude)
         if not (scope.repository and (head := scope.repository.commit("HEAD"))):
             raise UsageFailure("refine makes a branch, so it needs a git repository with a commit")
-        self.calls = ModelCallBudget(invocation.api, project, self.budget_usd)
-        named = invocation.api.campaigns.get(project["id"], self.campaign_id) if self.campaign_id else None
+        self.calls = ModelCallBudget(context.api, project, self.budget_usd)
+        named = context.api.campaigns.get(project["id"], self.campaign_id) if self.campaign_id else None
         fixer = self._choose_models(named)
         self._check_named_findings()
         source = branches.current_branch(scope.repository, head, project["default_branch"])
@@ -107,7 +107,7 @@ class Refine:
                 if loop.fixed:
                     tell(f"The finished fixes are on {branch.name}; `thespider refine` goes on from them.")
                 raise
-        refine.conclude(invocation, loop, reason, self.audits, self.fail_on, self.test)
+        refine.conclude(context, loop, reason, self.audits, self.fail_on, self.test)
 
     @property
     def _deadline(self) -> float:
@@ -122,16 +122,16 @@ class Refine:
 
     def _choose_models(self, named: Campaign | None) -> ModelRunner:
         """The audits are as like the last run as they can be, so that its slices are reused."""
-        invocation, config = self.invocation, self.invocation.checkout.config
-        profile = invocation.resolve_profile(self.profile, named["profile"] if named else None)
+        context, config = self.context, self.context.checkout.config
+        profile = context.resolve_profile(self.profile, named["profile"] if named else None)
         added = [named_model(config, code) for code in self.codes]
         candidates = [model for model in (*config.models, *added) if not is_scanner(model)]
         if not (self.fixer or candidates):
             raise UsageFailure(f"name the model that fixes, as in --fixer {run.EXAMPLE_MODEL}")
         fixer = create_model_runner(named_model(config, self.fixer) if self.fixer else candidates[0])
-        runs = invocation.api.campaigns.list(invocation.project_id, kind="run", profile=profile, limit=1)
+        runs = context.api.campaigns.list(context.project_id, kind="run", profile=profile, limit=1)
         like: Campaign | None = named if named and named["kind"] != "import" else next(iter(runs), None)
-        slices = invocation.api.campaigns.slices(invocation.project_id, like["id"]) if like else []
+        slices = context.api.campaigns.slices(context.project_id, like["id"]) if like else []
         if fixer.model not in config.models and any(one["model_code"] == fixer.model.code for one in slices):
             added.append(fixer.model)
         self.depth: Literal["quick", "deep"] = "deep" if like and like["depth"] == "deep" else "quick"
@@ -174,11 +174,11 @@ class Refine:
             stop=self.calls.stop,
             network=self.test_network,
             variables=self.test_env,
-            hidden=[self.invocation.logins.path],
+            hidden=[self.context.logins.path],
         )
 
     def _await(self, named: Campaign) -> None:
-        watch = Watch(self.invocation, named, self.timeout, started=self.started)
+        watch = Watch(self.context, named, self.timeout, started=self.started)
         reason = watch.wait(1)
         self.audits.append(watch.campaign)
         _raise_unless_terminal(reason)
@@ -192,7 +192,7 @@ class Refine:
             return [finding for finding in actionable() if finding["id"] in self.finding_ids]
         if self.campaign_id:
             return actionable(campaignId=self.campaign_id)
-        if first["branch"] != self.invocation.project["default_branch"]:  # what it has mended stays open elsewhere
+        if first["branch"] != self.context.project["default_branch"]:  # what it has mended stays open elsewhere
             return actionable(campaignId=first["id"])
         return actionable(profile=first["profile"], branch=first["branch"])  # imported findings too
 
@@ -223,8 +223,8 @@ class Refine:
 
     def _audit(self, code: SnapshotPair, fix_branch: str | None) -> Campaign:
         self.calls.check_time()
-        invocation, panel = self.invocation, self.panel
-        api, project, checkout = invocation.api, invocation.project, invocation.checkout
+        context, panel = self.context, self.panel
+        api, project, checkout = context.api, context.project, context.checkout
         if self.scanners_only:
             scanners = Reviewers.from_config(checkout.config, panel.profile, self.depth, scanners_only=True)
             panel = replace(scanners, redact=panel.redact)
@@ -238,7 +238,7 @@ class Refine:
         run.announce(plan, self.scope.top.name)
         send_abandoned_and_wait(api, project)
         planner.follow_findings(api, project)
-        watch = Watch(invocation, api.campaigns.create(project["id"], plan), self.timeout, started=self.started)
+        watch = Watch(context, api.campaigns.create(project["id"], plan), self.timeout, started=self.started)
         reason = work_on(watch, code, panel, jobs=None, deadline=self._deadline)
         self.audits.append(watch.campaign)
         self.calls.count(watch.campaign["usage"])

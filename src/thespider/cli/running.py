@@ -47,7 +47,7 @@ _STORED = ("scanners_only", "base", "fail_on", "verify", "jobs")
 class Run:
     """The command's arguments, and the steps that they steer."""
 
-    invocation: CommandContext
+    context: CommandContext
     path: Path
     codes: Sequence[str]
     scanners_only: bool
@@ -68,13 +68,13 @@ class Run:
     started: float = field(default_factory=time.monotonic)
 
     def start(self) -> NoReturn:
-        invocation, repository = self.invocation, Repository.discover(self.path)
+        context, repository = self.context, Repository.discover(self.path)
         base = self._find_base(repository, self.base) if self.base else None
         checkout = checkout_at(repository, base.tip, self.path) if repository and base else find_checkout(self.path)
         if checkout:
             require_trust(checkout, trusted_by_flag=self.trust)
             if not self.dry_run:
-                checkout = join_main_work_tree(invocation, checkout)
+                checkout = join_main_work_tree(context, checkout)
         root = checkout.root if checkout else repository.root if repository else self.path
         config = checkout.config if checkout else _NO_CONFIG
         scope, added = Scope.of(root, self.path, config.exclude), self._added_models(config, self.codes)
@@ -86,8 +86,8 @@ class Run:
                 (committed := folder / "committed").mkdir()
                 code = SnapshotPair.freeze(scope, committed, code.head.manifest.commit, merge_base)
             if checkout or not self.dry_run:
-                invocation.open_project(checkout or set_up_in_home(invocation, root), create_local_account=True)
-                profile, project = invocation.resolve_profile(self.profile), invocation.project
+                context.open_project(checkout or set_up_in_home(context, root), create_local_account=True)
+                profile, project = context.resolve_profile(self.profile), context.project
             else:  # a dry run creates nothing
                 profile, project = self.profile or "security", None
 
@@ -108,21 +108,21 @@ class Run:
 
             reused: list[int] = []
             if project and not self.dry_run:
-                send_abandoned_and_wait(invocation.api, project)
+                send_abandoned_and_wait(context.api, project)
             if project and (self.dry_run or any(one.estimate_usd for one in run.all_slices(plan))):
-                reused = planner.preview(invocation.api, project)["reused"]
+                reused = planner.preview(context.api, project)["reused"]
             payload = run.dry_run_payload(plan, reused)
             to_run = [(one["model_code"], one["estimate_usd"]) for one in payload["slices"] if not one["reused"]]
             self._agree_to_spend(panel, to_run, plan.budget_usd)
             if self.dry_run or not project:
-                if not invocation.as_json:
+                if not context.as_json:
                     run.print_dry_run(payload)
-                invocation.finish(payload)
+                context.finish(payload)
 
-            planner.follow_findings(invocation.api, project)
-            campaign = invocation.api.campaigns.create(project["id"], plan)
+            planner.follow_findings(context.api, project)
+            campaign = context.api.campaigns.create(project["id"], plan)
             if self.detach:
-                leave_to_the_fleet(invocation, campaign, self.fail_on)
+                leave_to_the_fleet(context, campaign, self.fail_on)
             SavedRun(project["uid"], campaign["id"]).keep(code, added)
             self._work(campaign, scope, code, panel)
 
@@ -143,15 +143,15 @@ class Run:
         replace(self, **kept)._go_on(campaign, models)  # noqa: SLF001  a copy of this object
 
     def _go_on(self, campaign: Campaign, stored_codes: Sequence[str]) -> NoReturn:
-        invocation, campaign_id = self.invocation, campaign["id"]
-        project, checkout = invocation.project, invocation.checkout
-        send_abandoned(invocation.api, project)
-        slices = invocation.api.campaigns.slices(project["id"], campaign_id)
+        context, campaign_id = self.context, campaign["id"]
+        project, checkout = context.project, context.checkout
+        send_abandoned(context.api, project)
+        slices = context.api.campaigns.slices(project["id"], campaign_id)
         # A quota pause can outlast the hour after which the server gives a campaign up.
         if self.budget_usd is not None or any(one["failure"] == "stalled" for one in slices):
-            campaign = invocation.api.campaigns.retry(project["id"], campaign_id, self.budget_usd)
-            slices = invocation.api.campaigns.slices(project["id"], campaign_id)
-        profile, pin = invocation.resolve_profile(None, campaign["profile"]), SavedRun(project["uid"], campaign_id)
+            campaign = context.api.campaigns.retry(project["id"], campaign_id, self.budget_usd)
+            slices = context.api.campaigns.slices(project["id"], campaign_id)
+        profile, pin = context.resolve_profile(None, campaign["profile"]), SavedRun(project["uid"], campaign_id)
 
         kept = pin.models()
         left = [one for one in slices if one["status"] in ("pending", "running", "retryable")]
@@ -179,7 +179,7 @@ class Run:
             elif campaign["commit"] and not campaign["dirty"]:
                 code = SnapshotPair.freeze(scope, folder, campaign["commit"], campaign["base_commit"])
             elif has_ended(campaign):
-                self._conclude(Watch(invocation, campaign), "terminal", scope, panel)
+                self._conclude(Watch(context, campaign), "terminal", scope, panel)
             else:
                 raise UsageFailure(
                     f"campaign {campaign_id} reviews uncommitted files, and this machine has no copy of them; "
@@ -226,8 +226,8 @@ class Run:
         checkout: Checkout | None = checkout_at(repository, base, self.path) if repository and base else None
         checkout = checkout or require_checkout(self.path)
         require_trust(checkout, trusted_by_flag=self.trust)
-        self.invocation.open_project(checkout)
-        return self.invocation.api.campaigns.get(self.invocation.project_id, campaign_id)
+        self.context.open_project(checkout)
+        return self.context.api.campaigns.get(self.context.project_id, campaign_id)
 
     def _options(self) -> RunOptions:
         return RunOptions(
@@ -267,7 +267,7 @@ class Run:
             click.confirm("Go on?", default=True, abort=True, err=True)
 
     def _work(self, campaign: Campaign, scope: Scope, code: SnapshotPair, panel: Reviewers) -> NoReturn:
-        watch = Watch(self.invocation, campaign, self.timeout, started=self.started)
+        watch = Watch(self.context, campaign, self.timeout, started=self.started)
         deadline = self.started + self.timeout if self.timeout else float("inf")
         reason, verdicts = work_on(watch, code, panel, jobs=self.jobs, deadline=deadline), list[Record]()
         if self.verify and reason == "terminal":
@@ -279,10 +279,10 @@ class Run:
     def _conclude(
         self, watch: Watch, reason: Reason, scope: Scope, panel: Reviewers, verdicts: Sequence[Record] = ()
     ) -> NoReturn:
-        invocation, campaign = self.invocation, watch.campaign
+        context, campaign = self.context, watch.campaign
         payload, exit_code, message = watch.verdict(reason, self.fail_on)
         steps = NextSteps(
-            invocation=invocation,
+            context=context,
             campaign=campaign,
             folder=scope.top / scope.rules.subfolder,
             base=self.base,
@@ -291,15 +291,15 @@ class Run:
         )
         coverage = None
         try:
-            coverage = invocation.api.campaigns.coverage(invocation.project_id, campaign["id"], timeout=30)
-            if not invocation.as_json:
-                run.print_summary(invocation, campaign, coverage, panel, scope.top, steps)
+            coverage = context.api.campaigns.coverage(context.project_id, campaign["id"], timeout=30)
+            if not context.as_json:
+                run.print_summary(context, campaign, coverage, panel, scope.top, steps)
         except Unreachable:
             if reason == "terminal":
                 raise
-        if reason != "terminal" and (invocation.as_json or not coverage):
+        if reason != "terminal" and (context.as_json or not coverage):
             click.echo(f"Go on with: {steps.resume_from_here()}", err=True)
         if coverage and reason == "terminal" and campaign["failed"] <= ("no_reviewer" in coverage["failed"]):
-            SavedRun(invocation.project["uid"], campaign["id"]).drop()  # there is nothing to retry
+            SavedRun(context.project["uid"], campaign["id"]).drop()  # there is nothing to retry
         payload |= {"coverage": coverage, "usage": campaign["usage"], "verifications": list(verdicts)}
-        invocation.finish(payload, exit_code, message)
+        context.finish(payload, exit_code, message)

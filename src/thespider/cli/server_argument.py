@@ -16,7 +16,7 @@ def is_loopback(url: str) -> bool:
         return host == "localhost"
 
 
-def as_server(context: click.Context, parameter: click.Parameter, typed: str | None) -> str | None:
+def as_server(click_context: click.Context, parameter: click.Parameter, typed: str | None) -> str | None:
     """A click callback. A bare host gets https, or http on loopback."""
     if typed is None or typed == LOCAL:
         return typed

@@ -72,9 +72,9 @@ class Watch:
     """
 
     def __init__(
-        self, invocation: CommandContext, campaign: "Campaign", timeout: float = 0, *, started: float = 0
+        self, context: CommandContext, campaign: "Campaign", timeout: float = 0, *, started: float = 0
     ) -> None:
-        self.invocation = invocation
+        self.context = context
         self.campaign = campaign
         self.polls = 1
         self.matches: list[FindingRecord] = []  # the verdict's findings, as the server gave them
@@ -85,8 +85,8 @@ class Watch:
     def poll(self, hold: float = 0) -> "Campaign":
         """Look again, after `hold` seconds or as soon as the campaign ends."""
         until = min(time.monotonic() + hold, self._deadline)
-        campaigns = self.invocation.api.campaigns
-        project_id = self.invocation.project_id
+        campaigns = self.context.api.campaigns
+        project_id = self.context.project_id
 
         def ask() -> "Campaign":
             seconds = round(min(max(until - time.monotonic(), 0), LONGEST_HOLD), 3)
@@ -171,7 +171,7 @@ class Watch:
             "status": "actionable",
             "severity": ",".join(fail_on),
         }
-        return self.invocation.api.findings.list(self.invocation.project_id, filters, limit=VERDICT_ROWS)
+        return self.context.api.findings.list(self.context.project_id, filters, limit=VERDICT_ROWS)
 
     def _patiently(self, request: Callable[[], T]) -> T:
         """Ask until the server is back. TimeoutError if the time runs out first."""

@@ -19,9 +19,9 @@ def verify_findings(
     watch: Watch, snapshot: Snapshot, panel: Reviewers, fail_on: Sequence[str], *, jobs: int | None, deadline: float
 ) -> tuple[Reason, list[Record]]:
     """Within what the campaign has left of its budget. Gives a record for each finding that was put to a model."""
-    invocation, campaign = watch.invocation, watch.campaign
+    context, campaign = watch.context, watch.campaign
     budget = campaign["budget_usd"]
-    calls = ModelCallBudget(invocation.api, invocation.project, math.inf if budget is None else budget)
+    calls = ModelCallBudget(context.api, context.project, math.inf if budget is None else budget)
     calls.count(campaign["usage"])
     calls.campaign_id = campaign["id"]
     results: list[Verified] = []
@@ -45,7 +45,7 @@ def verify_findings(
     except KeyboardInterrupt:
         reason = "interrupted"
     _report(results)
-    watch.campaign = invocation.api.campaigns.get(invocation.project_id, campaign["id"], timeout=10)
+    watch.campaign = context.api.campaigns.get(context.project_id, campaign["id"], timeout=10)
     results.sort(key=lambda one: one.finding["id"])
     return reason, [check_record(one.finding, one.judgement, one.judged) for one in results]
 

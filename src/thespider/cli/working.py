@@ -17,7 +17,7 @@ LONG_PAUSE_SECONDS = 60
 
 def work_on(watch: Watch, code: SnapshotPair, panel: Reviewers, *, jobs: int | None, deadline: float) -> Reason:
     """`deadline` is a reading of `time.monotonic`. A long quota pause ends the work as a timeout does."""
-    api, project, progress = watch.invocation.api, watch.invocation.project, Progress()
+    api, project, progress = watch.context.api, watch.context.project, Progress()
     limits = concurrency_limits([runner.model for runner in panel.runners], jobs)
     review, campaign_id = SliceReviewer(code, panel, project["uid"]).review, watch.campaign["id"]
     reason: Reason

@@ -42,17 +42,17 @@ class Outputs:
 
 
 def conclude(
-    invocation: CommandContext, gate: "Gate", outputs: Outputs, *, instead: tuple[Exit, str] | None = None
+    context: CommandContext, gate: "Gate", outputs: Outputs, *, instead: tuple[Exit, str] | None = None
 ) -> NoReturn:
     """`instead` is a reason not to pass that the server does not know."""
     exit_code, headline = instead or (_EXITS[gate["result"]], _headline(gate))
     for finding in gate["findings"]:
         finding["title"], finding["path"] = _inert(finding["title"]), finding["path"] and _inert(finding["path"])
-    if gate["findings"] and not invocation.as_json:
-        _print_findings(gate, paths_start(invocation.checkout.root))
+    if gate["findings"] and not context.as_json:
+        _print_findings(gate, paths_start(context.checkout.root))
     click.echo(headline, err=True)
     if gate["failures"]:
-        _explain_gaps(invocation, gate)
+        _explain_gaps(context, gate)
     if exit_code != POLL_AGAIN and (outputs.sarif or outputs.code_quality or outputs.publish):
         from thespider.cli.commands.ci.publishing import publish
 
@@ -67,10 +67,10 @@ def conclude(
         "findings": [{key: finding[key] for key in _FINDING_KEYS} for finding in findings],
         "failures": [{"kind": kind, "slices": slices} for kind, slices in gate["failures"].items()],
     }
-    invocation.finish(payload, exit_code, headline)
+    context.finish(payload, exit_code, headline)
 
 
-def conclude_without_run(invocation: CommandContext, why: str) -> NoReturn:
+def conclude_without_run(context: CommandContext, why: str) -> NoReturn:
     tell(why)
     payload: dict[str, Any] = {
         "result": "no_run",
@@ -80,7 +80,7 @@ def conclude_without_run(invocation: CommandContext, why: str) -> NoReturn:
         "findings": [],
         "failures": [],
     }
-    invocation.finish(payload, Exit.DEGRADED, why)
+    context.finish(payload, Exit.DEGRADED, why)
 
 
 def _headline(gate: "Gate") -> str:
@@ -95,13 +95,13 @@ def _headline(gate: "Gate") -> str:
     return f"Not fully reviewed: {failures}" if campaign["failed"] else "No new findings"
 
 
-def _explain_gaps(invocation: CommandContext, gate: "Gate") -> None:
+def _explain_gaps(context: CommandContext, gate: "Gate") -> None:
     """A job's log may be all that outlives its server. The answer stands whether or not this can be told."""
     if not gate["campaign"]["failed"]:
         click.echo("The merge base was not fully reviewed, so a flaw that it has may count as new.", err=True)
         return
     with suppress(Failure):
-        coverage = invocation.api.campaigns.coverage(invocation.project_id, gate["campaign"]["id"])
+        coverage = context.api.campaigns.coverage(context.project_id, gate["campaign"]["id"])
         for kind, paths in coverage["failed"].items():
             click.echo(_inert(printable(f"Not reviewed ({kind}): {abbreviate_paths(paths)}")), err=True)
     if "no_reviewer" in gate["failures"]:

@@ -22,7 +22,7 @@ Step = tuple[str, str]  # a command, and what it is for
 
 @dataclass(frozen=True, kw_only=True)
 class NextSteps:
-    invocation: CommandContext
+    context: CommandContext
     campaign: Campaign
     folder: Path  # that was audited
     base: str | None
@@ -55,7 +55,7 @@ class NextSteps:
         if self.stopped:
             yield self._resume(), "go on where this stopped"
         elif any("monthly budget" in message for message in unpaid):
-            page = self.invocation.api.url + pages.workspace_settings(self.invocation.project["workspace_id"])
+            page = self.context.api.url + pages.workspace_settings(self.context.project["workspace_id"])
             yield f"# nothing paid runs until next month, unless an admin raises the monthly budget: {page}", ""
             yield spend_more, "after that, review the rest"
         elif unpaid:
@@ -64,7 +64,7 @@ class NextSteps:
             yield self._command("campaigns", "show", self.campaign["id"]), "see what failed, and why"
 
     def _way_to_the_checkout(self) -> list[str]:
-        root = self.invocation.checkout.root
+        root = self.context.checkout.root
         return [] if Path.cwd().is_relative_to(root) else [f"cd {shlex.quote(click.format_filename(root))}"]
 
     def _resume(self, *flags: object) -> str:
@@ -72,7 +72,7 @@ class NextSteps:
 
     def _again(self, *flags: str) -> str:
         """The command that audits the same code, from here or else from the config's folder."""
-        root = self.invocation.checkout.root
+        root = self.context.checkout.root
         relative = os.path.relpath(self.folder, Path.cwd() if Path.cwd().is_relative_to(root) else root)
         path = [] if relative == "." else [click.format_filename(relative)]
         return self._command("run", *path, *self._choice_of_config(), *self._profile(), *flags)
@@ -83,10 +83,10 @@ class NextSteps:
         return [*flags, "--trust"] if self.trust else flags
 
     def _profile(self) -> list[str]:
-        usual = self.invocation.checkout.config.profile or self.invocation.project["mode"]
+        usual = self.context.checkout.config.profile or self.context.project["mode"]
         return [] if self.campaign["profile"] == usual else ["--profile", self.campaign["profile"]]
 
     def _command(self, *words: object) -> str:
-        logins = self.invocation.logins
+        logins = self.context.logins
         auth = [] if logins.is_default else ["--auth", click.format_filename(logins.path.absolute())]
         return shlex.join(["thespider", *auth, *map(str, words)])

@@ -41,7 +41,7 @@ def tell_of(attempt: FixAttempt) -> None:
 
 
 def conclude(
-    invocation: CommandContext,
+    context: CommandContext,
     loop: Loop,
     reason: Reason,
     audits: Sequence[Campaign],
@@ -58,7 +58,7 @@ def conclude(
     if fixed:
         summary = pull_request(fixed, remaining, loop.fixer.model.code, bool(troubles) or reason != "terminal")
         name = hashlib.sha256(branch.name.encode()).hexdigest()[:12]
-        write_private(saved := project_folder(invocation.project["uid"], "fixes") / f"{name}.md", summary.encode())
+        write_private(saved := project_folder(context.project["uid"], "fixes") / f"{name}.md", summary.encode())
     payload = {
         "reason": reason,
         "degraded": bool(troubles),
@@ -74,20 +74,20 @@ def conclude(
         "summary": summary,
         "usage": loop.calls.usage,
     }
-    if not invocation.as_json:
+    if not context.as_json:
         _print(loop, payload, saved)
     if reason == "interrupted":
-        invocation.finish(payload, Exit.INTERRUPTED, "interrupted; `thespider refine` goes on from here")
+        context.finish(payload, Exit.INTERRUPTED, "interrupted; `thespider refine` goes on from here")
     if reason == "timeout":
-        invocation.finish(payload, Exit.TIMEOUT, "timed out; `thespider refine` goes on from here")
+        context.finish(payload, Exit.TIMEOUT, "timed out; `thespider refine` goes on from here")
     warn_of_graver(fail_on, Counter(attempt.finding["canonical_severity"] for attempt in remaining))
     if troubles:
-        invocation.finish(payload, Exit.DEGRADED, troubles[0])
+        context.finish(payload, Exit.DEGRADED, troubles[0])
     unverified = [attempt for attempt in (*fixed, *remaining) if not attempt.verified]
     if severe := sum(attempt.finding["canonical_severity"] in fail_on for attempt in unverified):
         message = f"no verified fix for {counted(severe, 'finding')} at {','.join(fail_on)}"
-        invocation.finish(payload, Exit.FINDINGS, message if test else f"{message}; only --test verifies a fix")
-    invocation.finish(payload)
+        context.finish(payload, Exit.FINDINGS, message if test else f"{message}; only --test verifies a fix")
+    context.finish(payload)
 
 
 def _troubles(loop: Loop, audits: Sequence[Campaign]) -> list[str]:

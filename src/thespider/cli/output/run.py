@@ -109,7 +109,7 @@ def print_dry_run(payload: dict[str, Any]) -> None:
 
 
 def print_summary(
-    invocation: CommandContext,
+    context: CommandContext,
     campaign: Campaign,
     coverage: CoverageReport,
     panel: Reviewers,
@@ -117,8 +117,8 @@ def print_summary(
     next_steps: NextSteps,
 ) -> None:
     filters: FindingFilters = {"campaignId": campaign["id"], "profile": campaign["profile"], "status": "actionable"}
-    page = invocation.api.findings.list(invocation.project_id, filters, limit=TOP_FINDINGS)
-    slices = invocation.api.campaigns.slices(invocation.project_id, campaign["id"])
+    page = context.api.findings.list(context.project_id, filters, limit=TOP_FINDINGS)
+    slices = context.api.campaigns.slices(context.project_id, campaign["id"])
     findings, total, severe = page["findings"], page["summary"]["total"], page["summary"]["severe_open"]
     click.echo(err=True)
     print_findings(findings, top)

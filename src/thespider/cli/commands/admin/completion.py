@@ -8,7 +8,7 @@ PROGRAM_NAMES = ("thespider", "thespider-agent")
 @click.command("completion")
 @click.argument("shell", type=click.Choice(("bash", "zsh", "fish")))
 @click.pass_context
-def command(context: click.Context, shell: str) -> None:
+def command(click_context: click.Context, shell: str) -> None:
     """Print the script that completes commands and flags in a shell.
 
     \b
@@ -22,4 +22,4 @@ def command(context: click.Context, shell: str) -> None:
     script = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
     for name in PROGRAM_NAMES:
         variable = f"_{name}_COMPLETE".replace("-", "_").upper()
-        click.echo(script(context.find_root().command, {}, name, variable).source())
+        click.echo(script(click_context.find_root().command, {}, name, variable).source())

@@ -32,7 +32,7 @@ _APPROVAL_SECONDS = 600
 @click.option("--browser", "by_browser", is_flag=True, help="Ask for approval in a browser, and leave stdin alone.")
 @click.option("--admin", is_flag=True, help="Ask for the admin scope as well as read and write.")
 @invoked("login")
-def command(invocation: CommandContext, server: str, with_token: bool, by_browser: bool, admin: bool) -> None:
+def command(context: CommandContext, server: str, with_token: bool, by_browser: bool, admin: bool) -> None:
     """Log in to a team's server.
 
     You approve the login in a browser, on this machine or any other. A token that is piped in is used instead.
@@ -46,18 +46,18 @@ def command(invocation: CommandContext, server: str, with_token: bool, by_browse
         raise click.UsageError("the local server needs no login; `thespider run` sets it up")
     if with_token and by_browser:
         raise click.UsageError("choose one of --with-token and --browser")
-    invocation.logins.read()  # an unreadable store should fail before anyone approves
+    context.logins.read()  # an unreadable store should fail before anyone approves
     if server.startswith("http:") and not is_loopback(server):
         click.echo(f"warning: {server} is not HTTPS, so the token travels unencrypted", err=True)
     token = None if by_browser else _given_token(with_token)
     scopes: list[Scope] = ["read", "write", "admin"] if admin else ["read", "write"]
     token = token or _approved_token(Api(server, None), scopes)
     login = Api(server, token).auth.current_login()
-    invocation.logins.save(server, Login(server, token))
+    context.logins.save(server, Login(server, token))
     tell(f"Logged in to {server} as {login['email']}")
     if (overriding := environment_login()) and overriding.url == server:
         click.echo("warning: THESPIDER_TOKEN is set, and is used instead until you unset it", err=True)
-    invocation.finish({"server": server, "login": login})
+    context.finish({"server": server, "login": login})
 
 
 def _given_token(required: bool) -> str | None:

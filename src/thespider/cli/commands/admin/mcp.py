@@ -20,12 +20,12 @@ def command(server: str | None) -> None:
       claude mcp add thespider -- thespider mcp
       codex mcp add thespider -- thespider mcp
     """
-    invocation = CommandContext("mcp", as_json=False)
+    context = CommandContext("mcp", as_json=False)
     try:
-        server, config = choose_server(server, invocation.logins)
-        api = connect(server, invocation.logins, client="mcp")
+        server, config = choose_server(server, context.logins)
+        api = connect(server, context.logins, client="mcp")
     except Failure as failure:
-        invocation.fail(failure)
+        context.fail(failure)
     for number in (signal.SIGINT, signal.SIGTERM):  # an exception would wait for the thread that reads stdin
         signal.signal(number, signal.SIG_DFL)
     from thespider.mcp.stdio import serve

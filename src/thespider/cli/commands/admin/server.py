@@ -32,7 +32,7 @@ def _explained() -> Iterator[None]:
         raise Failure(str(error)) from error
 
 
-def _web_url(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+def _web_url(click_context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
     scheme, _, rest = (value or "").rstrip("/").partition("://")
     if value and (scheme not in ("http", "https") or not rest or "/" in rest):
         raise click.BadParameter("must be like https://thespider.example.com, with no path")
@@ -79,7 +79,7 @@ database_option = click.option(
 )
 @click.option("--background", is_flag=True, hidden=True)
 @invoked("server.start")
-def start(invocation: CommandContext, /, **options: Any) -> None:
+def start(context: CommandContext, /, **options: Any) -> None:
     """Run a server in the foreground.
 
     \b
@@ -95,23 +95,23 @@ def start(invocation: CommandContext, /, **options: Any) -> None:
 
 @command.command()
 @invoked("server.stop")
-def stop(invocation: CommandContext) -> None:
+def stop(context: CommandContext) -> None:
     """Stop the local server and its database."""
     stopped = local.stop()
     click.echo("Stopped the server." if stopped else "The local server is not running.", err=True)
-    invocation.finish({"stopped": stopped})
+    context.finish({"stopped": stopped})
 
 
 @command.command()
 @invoked("server.status")
-def status(invocation: CommandContext) -> None:
+def status(context: CommandContext) -> None:
     """Say whether the local server is running, and where."""
     server = local.running()
-    if not invocation.as_json:
+    if not context.as_json:
         click.echo(f"running at {server.url} (pid {server.pid})" if server else "stopped")
         click.echo(f"data: {click.format_filename(local.server_folder())}")
     payload = {"running": server is not None, "url": server and server.url, "pid": server and server.pid}
-    invocation.finish(payload)
+    context.finish(payload)
 
 
 def _remembered_database() -> str | None:
@@ -124,7 +124,7 @@ def _remembered_database() -> str | None:
 @database_option
 @click.option("--replace", is_flag=True, help="Overwrite FILE even if it is not an earlier backup of this database.")
 @invoked("server.backup")
-def backup(invocation: CommandContext, file: Path, database_url: str | None, replace: bool) -> None:
+def backup(context: CommandContext, file: Path, database_url: str | None, replace: bool) -> None:
     """Write all that an instance holds to FILE, while it runs.
 
     The file holds findings, code excerpts and password hashes; keep it private.
@@ -139,7 +139,7 @@ def backup(invocation: CommandContext, file: Path, database_url: str | None, rep
     with _explained():
         back_up(database_url, file, replace=replace)
     click.echo(f"Wrote {click.format_filename(file)}, a backup of {source}", err=True)
-    invocation.finish({"bytes": file.stat().st_size})
+    context.finish({"bytes": file.stat().st_size})
 
 
 @command.command()
@@ -147,7 +147,7 @@ def backup(invocation: CommandContext, file: Path, database_url: str | None, rep
 @database_option
 @click.option("--replace", is_flag=True, help="Discard what the database holds now.")
 @invoked("server.restore")
-def restore(invocation: CommandContext, file: Path, database_url: str | None, replace: bool) -> None:
+def restore(context: CommandContext, file: Path, database_url: str | None, replace: bool) -> None:
     """Load a backup into the local server, or into a team's database while its servers are stopped.
 
     \b
@@ -162,6 +162,6 @@ def restore(invocation: CommandContext, file: Path, database_url: str | None, re
     with _explained():
         was_local = backups.restore(database_url or _remembered_database(), file, replace=replace)
     if was_local and database_url is None and not environment_login():  # our token may be newer than the backup
-        invocation.logins.save(LOCAL, None)
-        connect(LOCAL, invocation.logins, create_local_account=True)
+        context.logins.save(LOCAL, None)
+        connect(LOCAL, context.logins, create_local_account=True)
     click.echo(f"Restored {click.format_filename(file)}", err=True)

@@ -33,74 +33,74 @@ def command() -> None:
 @click.option("--event", "events", type=click.Choice(EVENTS), multiple=True, help="Repeatable. By default, all.")
 @click.option("--all-projects", is_flag=True, help="For the whole workspace, not only this project.")
 @invoked("webhooks.add")
-def add(invocation: CommandContext, url: str, events: tuple[Event, ...], all_projects: bool) -> None:
+def add(context: CommandContext, url: str, events: tuple[Event, ...], all_projects: bool) -> None:
     """Register a URL, and print its signing secret. The secret is not shown again."""
-    workspace_id = invocation.open_project()["workspace_id"]
-    project_id = None if all_projects else invocation.project["uid"]
-    created = invocation.api.webhooks.create(workspace_id, url, events or EVENTS, project_id)
+    workspace_id = context.open_project()["workspace_id"]
+    project_id = None if all_projects else context.project["uid"]
+    created = context.api.webhooks.create(workspace_id, url, events or EVENTS, project_id)
     secret = created["secret"]
     webhook = {name: value for name, value in created.items() if name != "secret"}
     click.echo(f"Webhook {webhook['id']} is registered. Keep its signing secret; it is not shown again.", err=True)
-    if not invocation.as_json:
+    if not context.as_json:
         click.echo(secret)
-    invocation.finish({"webhook": webhook, "secret": secret})
+    context.finish({"webhook": webhook, "secret": secret})
 
 
 @command.command("list")
 @invoked("webhooks.list")
-def list_(invocation: CommandContext) -> None:
+def list_(context: CommandContext) -> None:
     """The workspace's webhooks."""
-    workspace_id = invocation.open_project()["workspace_id"]
-    webhooks = invocation.api.webhooks.list(workspace_id)
+    workspace_id = context.open_project()["workspace_id"]
+    webhooks = context.api.webhooks.list(workspace_id)
     if not webhooks:
         click.echo("No webhooks; `thespider webhooks add URL` registers one.", err=True)
-    elif not invocation.as_json:
+    elif not context.as_json:
         print_table(
             (Column("ID", right=True), Column("PROJECT"), Column("EVENTS"), Column("URL", shrinks=True)),
             ((one["id"], one["projectSlug"] or "(all)", ",".join(one["events"]), one["url"]) for one in webhooks),
         )
-    invocation.finish({"webhooks": webhooks})
+    context.finish({"webhooks": webhooks})
 
 
 @command.command("remove")
 @webhook_argument
 @invoked("webhooks.remove")
-def remove(invocation: CommandContext, webhook_id: int) -> None:
+def remove(context: CommandContext, webhook_id: int) -> None:
     """Delete a webhook and its pending deliveries."""
-    workspace_id = invocation.open_project()["workspace_id"]
-    invocation.api.webhooks.delete(workspace_id, webhook_id)
+    workspace_id = context.open_project()["workspace_id"]
+    context.api.webhooks.delete(workspace_id, webhook_id)
     click.echo(f"Webhook {webhook_id} is removed.", err=True)
-    invocation.finish({"removed": webhook_id})
+    context.finish({"removed": webhook_id})
 
 
 @command.command("ping")
 @webhook_argument
 @invoked("webhooks.ping")
-def ping(invocation: CommandContext, webhook_id: int) -> None:
+def ping(context: CommandContext, webhook_id: int) -> None:
     """Send a test event, and say how its first attempt went."""
-    workspace_id = invocation.open_project()["workspace_id"]
-    delivery = invocation.api.webhooks.ping(workspace_id, webhook_id)
+    workspace_id = context.open_project()["workspace_id"]
+    delivery = context.api.webhooks.ping(workspace_id, webhook_id)
     deadline = time.monotonic() + PING_SECONDS
     while delivery["status"] == "pending" and not delivery["error"] and time.monotonic() < deadline:
         time.sleep(0.2)
-        newest = invocation.api.webhooks.deliveries(workspace_id, webhook_id)
+        newest = context.api.webhooks.deliveries(workspace_id, webhook_id)
         delivery = next((one for one in newest if one["id"] == delivery["id"]), delivery)
     if delivery["status"] != "delivered":
         raise Failure(f"the ping was not delivered: {delivery['error'] or 'it is still in the queue'}")
     click.echo(f"Delivered, with HTTP {delivery['httpStatus']}.", err=True)
-    invocation.finish({"deliveries": [delivery]})
+    context.finish({"deliveries": [delivery]})
 
 
 @command.command("deliveries")
 @webhook_argument
 @invoked("webhooks.deliveries")
-def deliveries(invocation: CommandContext, webhook_id: int) -> None:
+def deliveries(context: CommandContext, webhook_id: int) -> None:
     """A webhook's newest 100 deliveries."""
-    workspace_id = invocation.open_project()["workspace_id"]
-    newest = invocation.api.webhooks.deliveries(workspace_id, webhook_id)
+    workspace_id = context.open_project()["workspace_id"]
+    newest = context.api.webhooks.deliveries(workspace_id, webhook_id)
     if not newest:
         click.echo(f"No deliveries; `thespider webhooks ping {webhook_id}` sends one.", err=True)
-    elif not invocation.as_json:
+    elif not context.as_json:
         titles = "ID", "QUEUED", "EVENT", "STATUS", "TRIES", "CAUSE"
         print_table(
             [Column(title, right=title == "TRIES", shrinks=title == "CAUSE") for title in titles],
@@ -112,4 +112,4 @@ def deliveries(invocation: CommandContext, webhook_id: int) -> None:
                 for one in newest
             ),
         )
-    invocation.finish({"deliveries": newest})
+    context.finish({"deliveries": newest})

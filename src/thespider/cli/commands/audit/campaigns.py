@@ -29,15 +29,15 @@ def command() -> None:
 @click.option("--limit", type=click.IntRange(1, 500), default=20, show_default=True)
 @click.option("--offset", type=click.IntRange(0, 10**9), default=0)
 @invoked("campaigns.list")
-def list_(invocation: CommandContext, profile: Profile | None, branch: str | None, limit: int, offset: int) -> None:
+def list_(context: CommandContext, profile: Profile | None, branch: str | None, limit: int, offset: int) -> None:
     """The project's campaigns, newest first."""
-    invocation.open_project()
-    campaigns = invocation.api.campaigns.list(
-        invocation.project_id, profile=profile, branch=branch, limit=limit, offset=offset
+    context.open_project()
+    campaigns = context.api.campaigns.list(
+        context.project_id, profile=profile, branch=branch, limit=limit, offset=offset
     )
     if not campaigns:
         click.echo("No campaigns; `thespider run` starts one.", err=True)
-    elif not invocation.as_json:
+    elif not context.as_json:
         titles = "ID", "STARTED", "KIND", "PROFILE", "CODE", "STATUS", "SLICES", "COST"
         print_table(
             [Column(title, right=title in ("ID", "SLICES", "COST"), shrinks=title == "CODE") for title in titles],
@@ -50,7 +50,7 @@ def list_(invocation: CommandContext, profile: Profile | None, branch: str | Non
                 for one in campaigns
             ),
         )
-    invocation.finish({"campaigns": campaigns})
+    context.finish({"campaigns": campaigns})
 
 
 @command.command("show")
@@ -59,19 +59,19 @@ def list_(invocation: CommandContext, profile: Profile | None, branch: str | Non
 @click.option("--files", is_flag=True, help="List each file that was skipped, failed or had only the secret scan.")
 @click.option("--output", "slice_id", type=ID, metavar="SLICE", help="Print that failed slice's raw output, masked.")
 @invoked("campaigns.show")
-def show(invocation: CommandContext, campaign_id: int, all_slices: bool, files: bool, slice_id: int | None) -> None:
+def show(context: CommandContext, campaign_id: int, all_slices: bool, files: bool, slice_id: int | None) -> None:
     """A campaign's coverage, cost and failed slices."""
-    invocation.open_project()
-    campaign = invocation.api.campaigns.get(invocation.project_id, campaign_id)
-    slices = invocation.api.campaigns.slices(invocation.project_id, campaign_id)
-    coverage = invocation.api.campaigns.coverage(invocation.project_id, campaign_id)
-    invocation.resolve_profile(None, campaign["profile"])
+    context.open_project()
+    campaign = context.api.campaigns.get(context.project_id, campaign_id)
+    slices = context.api.campaigns.slices(context.project_id, campaign_id)
+    coverage = context.api.campaigns.coverage(context.project_id, campaign_id)
+    context.resolve_profile(None, campaign["profile"])
     payload = {"campaign": campaign, "slices": slices, "coverage": coverage}
-    attempts = invocation.api.campaigns.attempts(invocation.project_id, slice_id) if slice_id else []
+    attempts = context.api.campaigns.attempts(context.project_id, slice_id) if slice_id else []
     if slice_id:
         payload["attempts"] = attempts
-    if invocation.as_json:
-        invocation.finish(payload)
+    if context.as_json:
+        context.finish(payload)
     if slice_id:
         for number, attempt in enumerate(attempts, 1):
             ending = f"{attempt['failure']}: {attempt['message']}" if attempt["failure"] else "no failure"
@@ -90,31 +90,31 @@ def show(invocation: CommandContext, campaign_id: int, all_slices: bool, files: 
 @command.command("cancel")
 @campaign_argument
 @invoked("campaigns.cancel")
-def cancel(invocation: CommandContext, campaign_id: int) -> None:
+def cancel(context: CommandContext, campaign_id: int) -> None:
     """Stop a campaign's runners and fail its remaining slices."""
-    invocation.open_project()
-    campaign = invocation.api.campaigns.cancel(invocation.project_id, campaign_id)
+    context.open_project()
+    campaign = context.api.campaigns.cancel(context.project_id, campaign_id)
     if campaign["status"] == "running":
-        campaign = invocation.api.campaigns.get(invocation.project_id, campaign_id, wait=10)
+        campaign = context.api.campaigns.get(context.project_id, campaign_id, wait=10)
     ending = "had already ended" if campaign["status"] == "completed" else "is cancelled"
     click.echo(f"Campaign {campaign_id} {ending}.", err=True)
-    invocation.finish({"campaign": campaign})
+    context.finish({"campaign": campaign})
 
 
 @command.command("retry")
 @campaign_argument
 @click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="From now on. By default the same again.")
 @invoked("campaigns.retry")
-def retry(invocation: CommandContext, campaign_id: int, budget_usd: float | None) -> None:
+def retry(context: CommandContext, campaign_id: int, budget_usd: float | None) -> None:
     """Offer a campaign's failed slices again, to `run --resume` or to the daemons."""
-    invocation.open_project()
-    campaign = invocation.api.campaigns.retry(invocation.project_id, campaign_id, budget_usd)
+    context.open_project()
+    campaign = context.api.campaigns.retry(context.project_id, campaign_id, budget_usd)
     if campaign["pending"]:
         step = f"wait --campaign {campaign_id}" if campaign["detached"] else f"run --resume {campaign_id}"
         click.echo(f"{counted(campaign['pending'], 'slice')} to do. Next: thespider {step}", err=True)
     else:
         click.echo(f"Campaign {campaign_id} has no slice to try again.", err=True)
-    invocation.finish({"campaign": campaign})
+    context.finish({"campaign": campaign})
 
 
 def _status(campaign: "Campaign") -> Styled:

@@ -22,11 +22,11 @@ config_option = click.option(
 )
 
 
-def _setup(invocation: CommandContext, config: Path | None) -> "Setup":
+def _setup(context: CommandContext, config: Path | None) -> "Setup":
     from thespider.cli.daemon_setup import Setup
 
     group = click.get_current_context().parent
-    return Setup(invocation, config or (group.params.get("config") if group else None))
+    return Setup(context, config or (group.params.get("config") if group else None))
 
 
 @click.group("daemon", invoke_without_command=True)
@@ -35,7 +35,7 @@ def _setup(invocation: CommandContext, config: Path | None) -> "Setup":
 @click.option("--drain-seconds", type=SECONDS, default=930, show_default=True, metavar="SECS", help="After SIGTERM.")
 @click.option("--trust", is_flag=True, help="With no daemon.toml: accept this checkout's config without asking.")
 @click.pass_context
-def command(context: click.Context, /, **options: Any) -> None:
+def command(click_context: click.Context, /, **options: Any) -> None:
     """Review detached and scheduled campaigns, until stopped.
 
     It runs only the models and repositories in this machine's daemon.toml. Without that file, it serves the checkout
@@ -47,15 +47,13 @@ def command(context: click.Context, /, **options: Any) -> None:
       thespider daemon add-repo git@github.com:acme/payments-api.git --schedule 02:00
       thespider daemon
     """
-    if not context.invoked_subcommand:
+    if not click_context.invoked_subcommand:
         _serve(as_json=False, **options)
 
 
 @invoked("daemon")
-def _serve(
-    invocation: CommandContext, config: Path | None, jobs: int | None, drain_seconds: float, trust: bool
-) -> None:
-    _setup(invocation, config).serve(jobs, drain_seconds, trust=trust)
+def _serve(context: CommandContext, config: Path | None, jobs: int | None, drain_seconds: float, trust: bool) -> None:
+    _setup(context, config).serve(jobs, drain_seconds, trust=trust)
 
 
 @command.command("add-repo")
@@ -73,7 +71,7 @@ def _serve(
 @config_option
 @invoked("daemon.add-repo")
 def add_repo(
-    invocation: CommandContext,
+    context: CommandContext,
     /,
     urls: tuple[str, ...],
     workspace: str | None,
@@ -84,47 +82,47 @@ def add_repo(
     """Serve these repositories, or change the settings of ones that are served."""
     if options["project"] and len(urls) > 1:
         raise click.UsageError("--project takes one URL")
-    setup, keys = _setup(invocation, config), {key: value for key, value in options.items() if value is not None}
+    setup, keys = _setup(context, config), {key: value for key, value in options.items() if value is not None}
     if keys.get("schedule") == "off":
         keys["schedule"] = None
     for url in urls:
         setup.add_repo(url, keys, server=server, workspace=workspace)
-    _finish(invocation, setup)
+    _finish(context, setup)
 
 
 @command.command("remove-repo")
 @click.argument("name", metavar="WORKSPACE/SLUG|URL")
 @config_option
 @invoked("daemon.remove-repo")
-def remove_repo(invocation: CommandContext, name: str, config: Path | None) -> None:
+def remove_repo(context: CommandContext, name: str, config: Path | None) -> None:
     """Stop serving a repository. Its project and findings stay."""
-    setup = _setup(invocation, config)
+    setup = _setup(context, config)
     setup.remove_repo(name)
-    _finish(invocation, setup)
+    _finish(context, setup)
 
 
 @command.command("add-model")
 @click.argument("codes", metavar="CODE...", nargs=-1, required=True)
 @config_option
 @invoked("daemon.add-model")
-def add_model(invocation: CommandContext, codes: tuple[str, ...], config: Path | None) -> None:
+def add_model(context: CommandContext, codes: tuple[str, ...], config: Path | None) -> None:
     """Review with these models too, on this machine's logins."""
-    setup = _setup(invocation, config)
+    setup = _setup(context, config)
     setup.add_models(codes)
-    _finish(invocation, setup)
+    _finish(context, setup)
 
 
 @command.command("list")
 @config_option
 @invoked("daemon.list")
-def list_(invocation: CommandContext, config: Path | None) -> None:
+def list_(context: CommandContext, config: Path | None) -> None:
     """The models and repositories that this machine serves."""
-    _finish(invocation, _setup(invocation, config))
+    _finish(context, _setup(context, config))
 
 
-def _finish(invocation: CommandContext, setup: "Setup") -> None:
+def _finish(context: CommandContext, setup: "Setup") -> None:
     listing = setup.listing()
-    if not invocation.as_json:
+    if not context.as_json:
         click.echo(f"Config     {listing['config']}\nReviewers  {printable(', '.join(listing['models']))}\n")
         if listing["repos"]:
             print_table(
@@ -133,4 +131,4 @@ def _finish(invocation: CommandContext, setup: "Setup") -> None:
             )
         else:
             click.echo("No repositories; `thespider daemon add-repo URL` adds one.")
-    invocation.finish(listing)
+    context.finish(listing)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.command("doctor")
 @click.option("--model", "codes", multiple=True, metavar="CODE", help="Also say how this model would be run.")
 @invoked("doctor")
-def command(invocation: CommandContext, codes: tuple[str, ...]) -> None:
+def command(context: CommandContext, codes: tuple[str, ...]) -> None:
     """Check runners, logins and the sandbox, without calling a model.
 
     Exits 4 if a model of this project, or one given with --model, cannot run.
@@ -37,7 +37,7 @@ def command(invocation: CommandContext, codes: tuple[str, ...]) -> None:
     agents, models = check_agents(), [*map(check_model, listed), *map(check_model, added)]
     no_sandbox = sandbox.why_unavailable()
     trusted = is_trusted(checkout) if checkout else None
-    if not invocation.as_json:
+    if not context.as_json:
         click.echo(f"Sandbox: none, because {printable(no_sandbox)}" if no_sandbox else "Sandbox: bubblewrap")
         _show("On this machine", agents, "--")
         _show("Models", models, "FAIL")
@@ -45,7 +45,7 @@ def command(invocation: CommandContext, codes: tuple[str, ...]) -> None:
             click.echo("\nThis project's config is not trusted yet; read it, then run `thespider trust`.")
         click.echo("\nLogins were found, not tried: only a run shows that the service accepts them.")
     broken = [check.name for check in models if check.problem]
-    invocation.finish(
+    context.finish(
         {
             "sandbox": {"available": not no_sandbox, "problem": no_sandbox},
             "agents": agents,

@@ -29,7 +29,7 @@ from thespider.schemas.text import printable
 @profile_option
 @invoked("init")
 def command(
-    invocation: CommandContext,
+    context: CommandContext,
     path: Path | None,
     codes: tuple[str, ...],
     project: str | None,
@@ -72,10 +72,10 @@ def command(
     else:
         # The project that `run` made for this folder has its findings, so it stays unless another is asked for.
         kept = known.config if known and not workspace and asked["server"] in (None, known.config.server) else None
-        server = asked["server"] or (kept.server if kept else default_server(invocation.logins))
+        server = asked["server"] or (kept.server if kept else default_server(context.logins))
         if not project and kept and known:
-            project = invocation.open_project(known, create_local_account=True)["selector"]
-        api = invocation.connect(server, create_local_account=True)
+            project = context.open_project(known, create_local_account=True)["selector"]
+        api = context.connect(server, create_local_account=True)
         project = project or create_project(api, root, workspace, profile)["selector"]
         config = msgspec.structs.replace(
             known.config if known else Config(project=project),
@@ -87,19 +87,19 @@ def command(
         content = config_text(msgspec.structs.replace(config, profile=profile or config.profile)).encode()
 
     checkout = Checkout(root, parse_config(content, file), file)
-    invocation.open_project(checkout, create_local_account=not asked["project"])  # a project to join must exist
-    invocation.resolve_profile(profile)
+    context.open_project(checkout, create_local_account=not asked["project"])  # a project to join must exist
+    context.resolve_profile(profile)
     file.parent.mkdir(exist_ok=True)
     file.write_bytes(content)
     record_trust(checkout)
     if root == counterparts(root)[0]:  # a linked work tree may be removed with its config
         home_config_path(root).unlink(missing_ok=True)
     models = [model.code for model in checkout.config.models]
-    if not invocation.as_json:
+    if not context.as_json:
         lines = (
             f"Project    {checkout.config.project} on {checkout.config.server}",
             f"Config     {click.format_filename(file)}",
             f"Reviewers  {', '.join(models) or 'the default scanners'}",
         )
         click.echo("\n".join(map(printable, lines)) + "\n\nNext: thespider run")
-    invocation.finish({"config": click.format_filename(file), "models": models})
+    context.finish({"config": click.format_filename(file), "models": models})

@@ -19,7 +19,7 @@ _FIGURES = ("FINDINGS", "ALONE", "CONFIRMED", "DISMISSED", "PRECISION", "COST", 
 @click.command("models")
 @click.option("--profile", type=click.Choice(PROFILES), help="Only this profile. By default, both.")
 @invoked("models")
-def command(invocation: CommandContext, profile: Profile | None) -> None:
+def command(context: CommandContext, profile: Profile | None) -> None:
     """Show what each model has found in this project, and at what cost.
 
     ALONE counts the findings that no other model reported. PRECISION is the confirmed share of the findings that
@@ -29,15 +29,15 @@ def command(invocation: CommandContext, profile: Profile | None) -> None:
     Example:
       thespider models --json | jq '.models[] | {model_code, precision}'
     """
-    invocation.open_project()
-    scores = invocation.api.projects.scoreboard(invocation.project_id, profile)["models"]
+    context.open_project()
+    scores = context.api.projects.scoreboard(context.project_id, profile)["models"]
     if not scores:
         click.echo("No model has reviewed this project yet; start with `thespider run`.", err=True)
-    elif not invocation.as_json:
+    elif not context.as_json:
         print_table(
             [Column("MODEL", shrinks=True), *(Column(title, right=True) for title in _FIGURES)], map(_row, scores)
         )
-    invocation.finish({"models": [model_record(score) for score in scores]})
+    context.finish({"models": [model_record(score) for score in scores]})
 
 
 def _row(score: "ModelScore") -> list[Cell]:

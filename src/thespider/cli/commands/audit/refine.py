@@ -27,7 +27,7 @@ from thespider.cli.options import ID, budget_option, severities_option, spend_op
 @trust_option
 @spend_option
 @invoked("refine")
-def command(invocation: CommandContext, /, **options: Any) -> None:
+def command(context: CommandContext, /, **options: Any) -> None:
     """Have a model fix the findings, and leave a branch with one tested commit for each.
 
     A fix is kept only if your tests pass and a retest finds the flaw gone. It starts from your last commit, never
@@ -44,4 +44,4 @@ def command(invocation: CommandContext, /, **options: Any) -> None:
         raise click.UsageError("--test is empty")
     from thespider.cli.refining import Refine
 
-    Refine(invocation=invocation, **options).start()
+    Refine(context=context, **options).start()

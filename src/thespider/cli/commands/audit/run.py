@@ -33,7 +33,7 @@ _FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
 @trust_option
 @spend_option
 @invoked("run")
-def command(invocation: CommandContext, /, resume: int | None, **options: Any) -> None:
+def command(context: CommandContext, /, resume: int | None, **options: Any) -> None:
     """Audit a folder, and print the findings, the coverage and the cost.
 
     Needs no set-up: with no model named, free scanners review. Code goes only to the models that you name.
@@ -54,7 +54,7 @@ def command(invocation: CommandContext, /, resume: int | None, **options: Any) -
         raise click.UsageError("--base is empty")
     from thespider.cli.running import Run
 
-    run = Run(invocation=invocation, **options)
+    run = Run(context=context, **options)
     if resume:
         source = click.get_current_context().get_parameter_source
         run.resume(resume, [name for name in options if source(name) is not click.core.ParameterSource.DEFAULT])

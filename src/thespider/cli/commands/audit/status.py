@@ -23,14 +23,14 @@ if TYPE_CHECKING:
 
 @click.command("status")
 @invoked("status")
-def command(invocation: CommandContext) -> None:
+def command(context: CommandContext) -> None:
     """Show your logins, and this folder's project with its findings and coverage.
 
     It starts nothing, and exits 6 if a server cannot be reached or refuses its token.
     """
-    stored = invocation.logins.read()
+    stored = context.logins.read()
     logins = [(key, login, "auth.toml") for key, login in stored.items()]
-    if invocation.logins.is_default and (overriding := environment_login()):
+    if context.logins.is_default and (overriding := environment_login()):
         kept = (entry for entry in logins if entry[0] not in (LOCAL, overriding.url))
         logins = [(overriding.url, overriding, "environment"), *kept]
     servers = [
@@ -41,8 +41,8 @@ def command(invocation: CommandContext) -> None:
     working = {server["server"] for server in servers if server["login"]}
     if any(server["login"] and server["source"] == "environment" for server in servers):
         working.add(LOCAL)  # the environment's server stands in for it
-    standing = _standing(invocation, checkout) if checkout and config and config["server"] in working else None
-    if not invocation.as_json:
+    standing = _standing(context, checkout) if checkout and config and config["server"] in working else None
+    if not context.as_json:
         lines = [f"{server['server']}: {_describe(server)}" for server in servers]
         lines = lines or ["Not logged in. `thespider run` starts a local server; `thespider login URL` joins a team's."]
         lines += [f"This folder: {config['project']} on {config['server']}"] if config else []
@@ -54,7 +54,7 @@ def command(invocation: CommandContext) -> None:
         click.echo("\n".join(map(printable, lines)))
     failed = ", ".join(server["server"] for server in servers if server["state"] == "failed")
     payload = {"servers": servers, "config": config, "standing": standing}
-    invocation.finish(payload, Exit.OPERATIONAL if failed else Exit.CLEAN, f"no working login for {failed}")
+    context.finish(payload, Exit.OPERATIONAL if failed else Exit.CLEAN, f"no working login for {failed}")
 
 
 def _check(key: str, login: Login) -> dict[str, Any]:
@@ -67,11 +67,11 @@ def _check(key: str, login: Login) -> dict[str, Any]:
         return {"state": "failed", "login": None, "problem": failure.message}
 
 
-def _standing(invocation: CommandContext, checkout: Checkout) -> dict[str, Any] | None:
+def _standing(context: CommandContext, checkout: Checkout) -> dict[str, Any] | None:
     """None if the server does not have the project, or is too old to say what was reviewed."""
     config = checkout.config
     try:
-        api = connect(config.server, invocation.logins)
+        api = connect(config.server, context.logins)
         project = api.projects.find(config.project, timeout=10)
         filters: FindingFilters = {
             "profile": config.profile or project["mode"],

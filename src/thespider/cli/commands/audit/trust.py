@@ -14,7 +14,7 @@ from thespider.client.trust import record_trust
 @click.argument("path", type=click.Path(exists=True, file_okay=False, path_type=Path), default=".")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @invoked("trust")
-def command(invocation: CommandContext, path: Path, yes: bool) -> None:
+def command(context: CommandContext, path: Path, yes: bool) -> None:
     """Let a checkout's config choose the server, project and models.
 
     Trust ends when one of them changes.

@@ -28,7 +28,7 @@ class _Overdue(BaseException):
 @profile_option
 @invoked("wait")
 def command(
-    invocation: CommandContext,
+    context: CommandContext,
     campaign_id: int,
     timeout: float,
     interval: float,
@@ -47,10 +47,10 @@ def command(
     started, watch = time.monotonic(), None
     try:
         with _time_limit(timeout and timeout + GRACE_SECONDS):
-            invocation.open_project()
-            campaign = invocation.api.campaigns.get(invocation.project_id, campaign_id)
-            watch = Watch(invocation, campaign, timeout, started=started)
-            invocation.resolve_profile(profile, campaign["profile"])
+            context.open_project()
+            campaign = context.api.campaigns.get(context.project_id, campaign_id)
+            watch = Watch(context, campaign, timeout, started=started)
+            context.resolve_profile(profile, campaign["profile"])
             if profile not in (None, campaign["profile"]):
                 click.echo(f"warning: the verdict is on the campaign's own profile, {campaign['profile']}", err=True)
             click.echo(progress_line(campaign), err=True)
@@ -58,19 +58,19 @@ def command(
             verdict = watch.verdict(reason, fail_on)
     except _Overdue:
         if watch is None:
-            invocation.fail(Failure(f"the server did not answer within {timeout:g} s", "timeout"), Exit.TIMEOUT)
+            context.fail(Failure(f"the server did not answer within {timeout:g} s", "timeout"), Exit.TIMEOUT)
         verdict = watch.verdict("timeout", fail_on)
     except KeyboardInterrupt:
         if watch is None:
             raise
         verdict = watch.verdict("interrupted", fail_on)
-    if not invocation.as_json:
+    if not context.as_json:
         from thespider.cli.output.findings_table import paths_start, print_findings
 
-        print_findings(watch.matches, paths_start(invocation.checkout.root))
+        print_findings(watch.matches, paths_start(context.checkout.root))
     ending = f"no actionable findings at {','.join(fail_on)}" if fail_on else f"campaign {campaign_id} has ended"
     click.echo(verdict.message or ending, err=True)
-    invocation.finish(*verdict)
+    context.finish(*verdict)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from thespider.cli.options import FOLDER
 @click.argument("run_flags", nargs=-1, type=click.UNPROCESSED)
 @invoked("ci")
 def command(
-    invocation: CommandContext, /, path: Path, base: str | None, run_flags: tuple[str, ...], **outputs: Any
+    context: CommandContext, /, path: Path, base: str | None, run_flags: tuple[str, ...], **outputs: Any
 ) -> None:
     """A whole job in GitHub Actions or GitLab CI: fetch the base, run, gate and publish.
 
@@ -32,4 +32,4 @@ def command(
     from thespider.cli.commands.ci.job import run_job
     from thespider.cli.output.gate import Outputs
 
-    run_job(invocation, path, base, run_flags, Outputs(publish=True, **outputs))
+    run_job(context, path, base, run_flags, Outputs(publish=True, **outputs))

@@ -24,7 +24,7 @@ from thespider.schemas.enums import Profile
 @report_options
 @invoked("gate")
 def command(
-    invocation: CommandContext,
+    context: CommandContext,
     /,
     path: Path,
     campaign_id: int | None,
@@ -47,9 +47,9 @@ def command(
         raise UsageFailure("give either --campaign or --commit")
     if "" in (base, commit):
         raise UsageFailure(f"--{'base' if base == '' else 'commit'} is empty")
-    question = Question(invocation, path, base, profile)
+    question = Question(context, path, base, profile)
     try:
         gate = question.about_campaign(campaign_id) if campaign_id else question.about_commit(commit or "")
     except NoRun as no_run:
-        conclude_without_run(invocation, str(no_run))
-    conclude(invocation, gate, Outputs(**outputs))
+        conclude_without_run(context, str(no_run))
+    conclude(context, gate, Outputs(**outputs))

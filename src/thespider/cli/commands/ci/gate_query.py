@@ -24,8 +24,8 @@ class NoRun(Exception):
 class Question:
     """About the folder `path`, and with `base` about the change since that."""
 
-    def __init__(self, invocation: CommandContext, path: Path, base: str | None, profile: Profile | None) -> None:
-        self._invocation = invocation
+    def __init__(self, context: CommandContext, path: Path, base: str | None, profile: Profile | None) -> None:
+        self._context = context
         self._path = path
         self._profile = profile
         self._repository = Repository.discover(path)
@@ -40,16 +40,16 @@ class Question:
         self._open(self._base.tip if self._base else None)
         campaign = self._newest_run(commit)
         # Without --base, a pull request must still not choose its project or profile by editing the config.
-        merge_base, edited = campaign["base_commit"], self._invocation.checkout.config
+        merge_base, edited = campaign["base_commit"], self._context.checkout.config
         if not self._base and merge_base and self._repository and self._repository.commit(merge_base):
             checkout = self._checkout(merge_base)
             if checkout.config != edited:
-                self._invocation.open_project(checkout)
+                self._context.open_project(checkout)
                 campaign = self._newest_run(commit)
         return self._ask(campaign["id"], profile_is_resolved=True)
 
     def _open(self, base: str | None) -> None:
-        self._invocation.open_project(self._checkout(base))
+        self._context.open_project(self._checkout(base))
 
     def _checkout(self, base: str | None) -> Checkout:
         if base and self._repository:
@@ -60,12 +60,12 @@ class Question:
         return require_checkout(self._path)
 
     def _ask(self, campaign_id: int, *, profile_is_resolved: bool = False) -> "Gate":
-        gate = self._invocation.api.campaigns.gate(self._invocation.project_id, campaign_id)
+        gate = self._context.api.campaigns.gate(self._context.project_id, campaign_id)
         campaign = gate["campaign"]
         if self._profile not in (None, campaign["profile"]):
             raise UsageFailure(f"campaign {campaign['id']} looked for {campaign['profile']}, not {self._profile}")
         if not profile_is_resolved:
-            self._invocation.resolve_profile(self._profile, campaign["profile"])
+            self._context.resolve_profile(self._profile, campaign["profile"])
         return gate
 
     def _commit(self, name: str) -> str:
@@ -79,23 +79,21 @@ class Question:
         return name.lower()
 
     def _newest_run(self, commit: str) -> "Campaign":
-        invocation = self._invocation
-        profile = invocation.resolve_profile(self._profile)
-        runs = invocation.api.campaigns.list(
-            invocation.project_id, kind="run", profile=profile, commit=commit, limit=500
-        )
+        context = self._context
+        profile = context.resolve_profile(self._profile)
+        runs = context.api.campaigns.list(context.project_id, kind="run", profile=profile, commit=commit, limit=500)
         if len({run["commit"] for run in runs}) > 1:
             raise UsageFailure(f"several commits start with {commit}; give the whole hash")
         why_not = ""
         for run in runs:
-            if not (shortfall := self._shortfall(run, invocation.checkout.config)):
+            if not (shortfall := self._shortfall(run, context.checkout.config)):
                 return run
             why_not = why_not or f"; campaign {run['id']} {shortfall}"
         raise NoRun(f"no {profile} run has reviewed commit {commit[:12]}{why_not}")
 
     def _shortfall(self, run: "Campaign", config: Config) -> str | None:
         """Why this run does not speak for the commit."""
-        top = self._repository.root if self._repository else self._invocation.checkout.root
+        top = self._repository.root if self._repository else self._context.checkout.root
         if run["dirty"]:
             return "had uncommitted edits"
         if not self._path.is_relative_to(top / (run["subfolder"] or "")):
@@ -117,8 +115,8 @@ class Question:
         wanted = {model.code for model in config.models if model.agent != "scanner" and not model.files}
         if not wanted:
             return False
-        campaigns = self._invocation.api.campaigns
-        project_id = self._invocation.project_id
+        campaigns = self._context.api.campaigns
+        project_id = self._context.project_id
         if wanted <= {one["model_code"] for one in campaigns.slices(project_id, run["id"])}:
             return False
         coverage = campaigns.coverage(project_id, run["id"])

@@ -30,7 +30,7 @@ from thespider.client.logins import LOCAL, Login, Logins, environment_login, ser
 
 
 def run_job(
-    invocation: CommandContext, path: Path, base: str | None, run_flags: Sequence[str], outputs: Outputs
+    context: CommandContext, path: Path, base: str | None, run_flags: Sequence[str], outputs: Outputs
 ) -> NoReturn:
     with commands_stopped():
         try:
@@ -40,28 +40,28 @@ def run_job(
                 fetch_history(repository, request)
             if repository:
                 fetch_files(repository, base)
-            _choose_server(invocation, path, repository, base)
-            ran = _run(invocation, [str(path), *(["--base", base] if base else []), *run_flags])
-            question = Question(invocation, path, base, None)
+            _choose_server(context, path, repository, base)
+            ran = _run(context, [str(path), *(["--base", base] if base else []), *run_flags])
+            question = Question(context, path, base, None)
             gate = question.about_campaign(ran["campaign"]["id"])
             while gate["result"] == "outstanding" and ran["exitCode"] != Exit.TIMEOUT:  # the daemons have it
-                if Watch(invocation, gate["campaign"]).wait() == "interrupted":
+                if Watch(context, gate["campaign"]).wait() == "interrupted":
                     raise KeyboardInterrupt
                 gate = question.about_campaign(ran["campaign"]["id"])
         except Failure as failure:  # its message may name a file of the checkout
-            invocation.fail(failure)
+            context.fail(failure)
     instead = None
     if gate["result"] == "outstanding":
         instead = Exit.TIMEOUT, "Not fully reviewed: the time or a model's quota ran out"
     elif gate["result"] == "passed" and gate["campaign"]["dirty"]:
         instead = Exit.DEGRADED, "Not fully reviewed: the files in the job's folder differ from the commit"
-    conclude(invocation, gate, outputs, instead=instead)
+    conclude(context, gate, outputs, instead=instead)
 
 
-def _choose_server(invocation: CommandContext, path: Path, repository: Repository | None, base: str | None) -> None:
+def _choose_server(context: CommandContext, path: Path, repository: Repository | None, base: str | None) -> None:
     tip = resolve_base(repository, base).tip if base else None
     checkout = checkout_at(repository, tip, path) if repository and tip else find_checkout(path)
-    if environment_login() or not invocation.logins.is_default:
+    if environment_login() or not context.logins.is_default:
         if checkout is None:  # `run` would make a new project in every job
             raise UsageFailure(
                 "no config names the project on the server; run `thespider init` and merge the file that it writes",
@@ -69,10 +69,10 @@ def _choose_server(invocation: CommandContext, path: Path, repository: Repositor
             )
     elif os.environ.get("THESPIDER_TOKEN"):
         raise UsageFailure("THESPIDER_TOKEN is set, but not THESPIDER_SERVER")
-    elif checkout and (server := server_key(checkout.config.server)) not in invocation.logins.read().keys() - {LOCAL}:
+    elif checkout and (server := server_key(checkout.config.server)) not in context.logins.read().keys() - {LOCAL}:
         if server != LOCAL:
             click.echo(f"warning: no token for {server}, so the team's triage does not count here", err=True)
-        invocation.logins = _stand_in(checkout)
+        context.logins = _stand_in(checkout)
 
 
 def _stand_in(checkout: Checkout) -> Logins:
@@ -84,9 +84,9 @@ def _stand_in(checkout: Checkout) -> Logins:
     return logins
 
 
-def _run(invocation: CommandContext, arguments: list[str]) -> dict[str, Any]:
+def _run(context: CommandContext, arguments: list[str]) -> dict[str, Any]:
     """The document of `run --json`, which has a campaign."""
-    auth = [] if invocation.logins.is_default else ["--auth", str(invocation.logins.path)]
+    auth = [] if context.logins.is_default else ["--auth", str(context.logins.path)]
     # -P keeps the checkout off Python's path.
     program = [sys.executable, "-P", "-m", "thespider", *auth, "run", "--trust", "--yes", "--json", "--fail-on=off"]
     with subprocess.Popen([*program, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:

@@ -23,7 +23,7 @@ from thespider.schemas.enums import Profile
 @filter_options
 @profile_option
 @invoked("findings.export")
-def export(invocation: CommandContext, format_name: str, filters: FindingFilters, profile: Profile | None) -> None:
+def export(context: CommandContext, format_name: str, filters: FindingFilters, profile: Profile | None) -> None:
     """Write findings with their reports to stdout, up to 20,000.
 
     \b
@@ -31,16 +31,16 @@ def export(invocation: CommandContext, format_name: str, filters: FindingFilters
       thespider findings export > findings.json
       thespider findings export --actionable --format sarif > thespider.sarif
     """
-    if invocation.as_json and format_name not in ("json", "sarif"):
+    if context.as_json and format_name not in ("json", "sarif"):
         raise click.UsageError(f"--json cannot go with --format {format_name}")
-    query = open_query(invocation, filters, profile)
+    query = open_query(context, filters, profile)
     # Whole or not at all: half a document would pass for a small one.
     if format_name == "json":
-        pieces = [invocation.api.findings.export(invocation.project_id, query), b"\n"]
+        pieces = [context.api.findings.export(context.project_id, query), b"\n"]
     else:
-        outline = invocation.api.findings.export_outline(invocation.project_id, query)
+        outline = context.api.findings.export_outline(context.project_id, query)
         pieces = [_converted(dict(outline), format_name).encode()]
-    invocation.as_json = False  # the export is the one document
+    context.as_json = False  # the export is the one document
     sys.stdout.buffer.writelines(pieces)
 
 

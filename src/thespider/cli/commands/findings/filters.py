@@ -14,7 +14,7 @@ from thespider.client.endpoints.findings import FindingFilters
 from thespider.schemas.enums import SORTS, STATUSES, Profile
 
 
-def _since(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+def _since(click_context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
     if value is not None and not value.isdecimal():
         try:
             datetime.fromisoformat(value)
@@ -76,12 +76,12 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_filters
 
 
-def open_query(invocation: CommandContext, filters: FindingFilters, profile: Profile | None) -> FindingFilters:
+def open_query(context: CommandContext, filters: FindingFilters, profile: Profile | None) -> FindingFilters:
     """Open the project, and give the filters with the resolved profile and branch. An unknown campaign is an error."""
-    invocation.open_project()
+    context.open_project()
     campaign_profile = None
     if campaign_id := filters["campaignId"]:
-        campaign_profile = invocation.api.campaigns.get(invocation.project_id, campaign_id)["profile"]
-    resolved = invocation.resolve_profile(profile, campaign_profile)
-    branch = side_branch(invocation.checkout.root, invocation.project.get("default_branch", "main"))
+        campaign_profile = context.api.campaigns.get(context.project_id, campaign_id)["profile"]
+    resolved = context.resolve_profile(profile, campaign_profile)
+    branch = side_branch(context.checkout.root, context.project.get("default_branch", "main"))
     return filters | {"profile": resolved, "checkout": branch}

@@ -38,7 +38,7 @@ MAX_FILES = 1000
 @profile_option
 @invoked("import")
 def command(
-    invocation: CommandContext,
+    context: CommandContext,
     sources: tuple[str, ...],
     complete: bool,
     branch: str | None,
@@ -83,23 +83,23 @@ def command(
     if not checkout:
         from thespider.cli.projects import set_up_in_home
 
-        checkout = set_up_in_home(invocation, root)
+        checkout = set_up_in_home(context, root)
         tell(f"Set up {root} as the project {checkout.config.project}")
-    invocation.open_project(checkout, create_local_account=True)
-    profile = invocation.resolve_profile(profile)
+    context.open_project(checkout, create_local_account=True)
+    profile = context.resolve_profile(profile)
     upload = Import(profile=profile, branch=branch or None, commit=commit or None, complete=complete, files=files)
-    watch = Watch(invocation, invocation.api.campaigns.create_import(invocation.project_id, upload))
+    watch = Watch(context, context.api.campaigns.create_import(context.project_id, upload))
     for outcome in outcomes:
         if outcome["failure"]:
             tell(f"warning: {outcome['file']}: {outcome['failure']}")
     verdict = watch.verdict(watch.wait(), fail_on)
 
-    if not invocation.as_json:
+    if not context.as_json:
         _print_outcomes(outcomes)
         tell(f"Imported {counted(count, 'report')}; see `thespider findings list --campaign {watch.campaign['id']}`")
         if verdict.exit_code not in (Exit.CLEAN, Exit.DEGRADED):
             click.echo(verdict.message, err=True)
-    invocation.finish(verdict.payload | {"files": outcomes}, verdict.exit_code, verdict.message)
+    context.finish(verdict.payload | {"files": outcomes}, verdict.exit_code, verdict.message)
 
 
 def _name_and_path(source: str) -> tuple[str | None, str]:

@@ -23,7 +23,7 @@ DEFAULT_LIMIT, MAX_LIMIT = 100, 500
 @profile_option
 @invoked("findings.list")
 def list_findings(
-    invocation: CommandContext,
+    context: CommandContext,
     filters: FindingFilters,
     limit: int | None,
     offset: int,
@@ -40,18 +40,18 @@ def list_findings(
     """
     if limit is not None and not 1 <= limit <= MAX_LIMIT:
         raise UsageFailure(f"--limit must be from 1 to {MAX_LIMIT}; --all lists everything", "invalid_limit")
-    query = open_query(invocation, filters, profile)
+    query = open_query(context, filters, profile)
     if everything:
         if limit or offset:
             click.echo("warning: --all ignores --limit and --offset", err=True)
         limit, offset = None, 0
-        coverage = fetch_coverage(invocation.api, invocation.project["id"], query["profile"])
-        export = invocation.api.findings.export_outline(invocation.project_id, query)
+        coverage = fetch_coverage(context.api, context.project["id"], query["profile"])
+        export = context.api.findings.export_outline(context.project_id, query)
         findings = [as_listed(finding) for finding in decoded_findings(export)]
         summary = summary_of(findings) | {"total": export["total"]}
     else:
         limit = limit or DEFAULT_LIMIT
-        page = invocation.api.findings.list(invocation.project_id, query, limit=limit, offset=offset)
+        page = context.api.findings.list(context.project_id, query, limit=limit, offset=offset)
         findings, coverage = page["findings"], coverage_record(page.get("coverage"))
         summary = {key: page["summary"][key] for key in SUMMARY_KEYS}
     pagination = {
@@ -62,16 +62,16 @@ def list_findings(
         "truncated": offset + len(findings) < summary["total"],
         "mode": "all" if everything else "page",
     }
-    if not invocation.as_json:
+    if not context.as_json:
         from thespider.cli.output.findings_table import paths_start, print_findings
 
-        print_findings(findings, paths_start(invocation.checkout.root))
+        print_findings(findings, paths_start(context.checkout.root))
         click.echo(_footer(pagination, summary, query), err=True)
         if coverage and (coverage["state"] != "complete" or not findings):
             tell(coverage["message"])
     records = [list_record(finding) for finding in findings]
     payload = {"filters": filters, "pagination": pagination, "summary": summary, "findings": records}
-    invocation.finish(payload | {"coverage": coverage})
+    context.finish(payload | {"coverage": coverage})
 
 
 def _footer(pagination: Record, summary: Record, query: FindingFilters) -> str:

@@ -15,7 +15,7 @@ from thespider.cli.output.json_documents import list_record
 @click.argument("duplicates", type=ID, nargs=-1, required=True, metavar="DUPLICATE...")
 @decider_option
 @invoked("findings.merge")
-def merge(invocation: CommandContext, keeper: int, duplicates: tuple[int, ...], decider: str) -> None:
+def merge(context: CommandContext, keeper: int, duplicates: tuple[int, ...], decider: str) -> None:
     """Make several findings one.
 
     KEEPER takes the reports of each DUPLICATE, which stays as a pointer to it. Later runs keep them together.
@@ -26,13 +26,13 @@ def merge(invocation: CommandContext, keeper: int, duplicates: tuple[int, ...], 
     """
     if keeper in duplicates:
         raise click.UsageError(f"finding {keeper} cannot be merged into itself")
-    invocation.open_project()
+    context.open_project()
     ids = list(dict.fromkeys(duplicates))
-    reply = invocation.api.findings.merge(invocation.project_id, keeper, ids, decider)
-    if not invocation.as_json:
+    reply = context.api.findings.merge(context.project_id, keeper, ids, decider)
+    if not context.as_json:
         merged, reports = ", ".join(map(str, ids)), counted(reply["finding"]["reports"], "report")
         click.echo(f"Merged {merged} into finding {keeper}, which now has {reports}")
-    invocation.finish({"finding": list_record(reply["finding"]), "merged": reply["merged"]})
+    context.finish({"finding": list_record(reply["finding"]), "merged": reply["merged"]})
 
 
 @click.command()
@@ -40,7 +40,7 @@ def merge(invocation: CommandContext, keeper: int, duplicates: tuple[int, ...], 
 @click.argument("reports", type=ID, nargs=-1, required=True, metavar="REPORT...")
 @decider_option
 @invoked("findings.split")
-def split(invocation: CommandContext, finding_id: int, reports: tuple[int, ...], decider: str) -> None:
+def split(context: CommandContext, finding_id: int, reports: tuple[int, ...], decider: str) -> None:
     """Move some of a finding's reports to a new finding.
 
     `findings show` gives the ids of the reports. Later runs keep the two findings apart.
@@ -49,10 +49,10 @@ def split(invocation: CommandContext, finding_id: int, reports: tuple[int, ...],
     Example:
       thespider findings split 501 702 703
     """
-    invocation.open_project()
+    context.open_project()
     report_ids = list(dict.fromkeys(reports))
-    reply = invocation.api.findings.split(invocation.project_id, finding_id, report_ids, decider)
+    reply = context.api.findings.split(context.project_id, finding_id, report_ids, decider)
     new = reply["finding"]
-    if not invocation.as_json:
+    if not context.as_json:
         click.echo(f"Moved {counted(new['reports'], 'report')} from finding {finding_id} to new finding {new['id']:d}")
-    invocation.finish({"finding": list_record(new), "split_from": list_record(reply["split_from"])})
+    context.finish({"finding": list_record(new), "split_from": list_record(reply["split_from"])})

@@ -18,28 +18,28 @@ from thespider.client.connect import default_server
 @click.argument("finding", metavar="[ID]", type=ID, required=False)
 @click.option("--no-browser", is_flag=True, help="Only print the link.")
 @invoked("open")
-def command(invocation: CommandContext, finding: int | None, no_browser: bool) -> None:
+def command(context: CommandContext, finding: int | None, no_browser: bool) -> None:
     """Open this project, or one of its findings, in the browser.
 
     On the local server the link also signs you in. It works once, within five minutes.
     """
     if finding or find_checkout(Path.cwd()):
-        project = invocation.open_project()
-        branch = side_branch(invocation.checkout.root, project["default_branch"])
+        project = context.open_project()
+        branch = side_branch(context.checkout.root, project["default_branch"])
         if finding:
-            invocation.api.findings.get(project["id"], finding)  # a wrong id is told here, not in the browser
+            context.api.findings.get(project["id"], finding)  # a wrong id is told here, not in the browser
         path = pages.findings(project["id"], checkout=branch, finding_id=finding)
     else:
         path = pages.HOME
-        invocation.connect(default_server(invocation.logins)).auth.current_login()
-    page = invocation.api.url + path
-    url = _sign_in_link(invocation.api, path) or page
+        context.connect(default_server(context.logins)).auth.current_login()
+    page = context.api.url + path
+    url = _sign_in_link(context.api, path) or page
     opened = not no_browser and open_in_browser(url)
     if opened:
         click.echo(f"Opened {page}", err=True)
-    elif not invocation.as_json:
+    elif not context.as_json:
         click.echo(url)
-    invocation.finish({"url": page if opened else url, "opened": opened})
+    context.finish({"url": page if opened else url, "opened": opened})
 
 
 def _sign_in_link(api: Api, path: str) -> str | None:

@@ -17,7 +17,7 @@ redact_option = click.option("--redact", is_flag=True, help="Mask secrets, as `r
 @redact_option
 @profile_option
 @invoked("findings.packet")
-def packet(invocation: CommandContext, finding_id: int, redact: bool, profile: Profile | None) -> None:
+def packet(context: CommandContext, finding_id: int, redact: bool, profile: Profile | None) -> None:
     """Print a finding as Markdown, to hand to a coding agent.
 
     \b
@@ -25,10 +25,10 @@ def packet(invocation: CommandContext, finding_id: int, redact: bool, profile: P
       thespider findings packet 501 > finding.md
       thespider findings packet 501 --redact
     """
-    payload = _payload(invocation, finding_id, redact, profile)
-    if not invocation.as_json:
+    payload = _payload(context, finding_id, redact, profile)
+    if not context.as_json:
         sys.stdout.buffer.write(payload["packet"].encode())
-    invocation.finish(payload)
+    context.finish(payload)
 
 
 @click.command()
@@ -36,7 +36,7 @@ def packet(invocation: CommandContext, finding_id: int, redact: bool, profile: P
 @redact_option
 @profile_option
 @invoked("findings.copy")
-def copy(invocation: CommandContext, finding_id: int, redact: bool, profile: Profile | None) -> None:
+def copy(context: CommandContext, finding_id: int, redact: bool, profile: Profile | None) -> None:
     """Put a finding's packet on the clipboard.
 
     Tries pbcopy, wl-copy, xclip and xsel, then asks the terminal with OSC 52.
@@ -47,32 +47,32 @@ def copy(invocation: CommandContext, finding_id: int, redact: bool, profile: Pro
     """
     from thespider.cli.clipboard import OSC_52, copy_to_clipboard
 
-    payload = _payload(invocation, finding_id, redact, profile)
+    payload = _payload(context, finding_id, redact, profile)
     content = payload["packet"].encode()
     method = copy_to_clipboard(content)
     notice = f"copied finding {finding_id} ({len(content):,} bytes) with {method}" if method else "nothing was copied"
     if method == OSC_52:
         notice += ", which the terminal may have ignored"
-    if method in (OSC_52, None) and not invocation.as_json:
+    if method in (OSC_52, None) and not context.as_json:
         notice += "; the packet is also printed on stdout"
         sys.stdout.buffer.write(content)
         sys.stdout.flush()
     click.echo(notice, err=True)
-    invocation.finish(payload | {"copied": method is not None, "bytes": len(content)})
+    context.finish(payload | {"copied": method is not None, "bytes": len(content)})
 
 
-def _payload(invocation: CommandContext, finding_id: int, redact: bool, flag: Profile | None) -> Record:
+def _payload(context: CommandContext, finding_id: int, redact: bool, flag: Profile | None) -> Record:
     from thespider.formats.exporters.packet import render_packet
 
-    project = invocation.open_project()
-    profile = invocation.resolve_profile(flag)
-    detail = fetch_detail(invocation, finding_id)
+    project = context.open_project()
+    profile = context.resolve_profile(flag)
+    detail = fetch_detail(context, finding_id)
     document = render_packet(
         dict(detail),
         project=project["selector"],
         project_id=project["id"],
         profile=profile,
-        server=invocation.api.url,
+        server=context.api.url,
         generated_at=utc_now(),
         redact=redact,
     )

@@ -17,7 +17,7 @@ from thespider.cli.options import ID, budget_option, spend_option, timeout_optio
 @trust_option
 @spend_option
 @invoked("findings.retest")
-def retest(invocation: CommandContext, /, **options: Any) -> None:
+def retest(context: CommandContext, /, **options: Any) -> None:
     """Check whether findings are still in your work tree; by default all that are `needs_retest`.
 
     A scanner's finding goes to that scanner, and any other to a model. On the finding's home branch, the verdict
@@ -32,4 +32,4 @@ def retest(invocation: CommandContext, /, **options: Any) -> None:
     """
     from thespider.cli.commands.findings.retesting import retest_findings
 
-    retest_findings(invocation, **options)
+    retest_findings(context, **options)

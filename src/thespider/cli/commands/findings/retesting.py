@@ -30,7 +30,7 @@ _COLOURS = {"fixed": "green", "still_present": "red", "inconclusive": "yellow"}
 
 
 def retest_findings(
-    invocation: CommandContext,
+    context: CommandContext,
     *,
     finding_ids: Sequence[int],
     codes: Sequence[str],
@@ -41,11 +41,11 @@ def retest_findings(
     yes: bool,
 ) -> NoReturn:
     deadline = time.monotonic() + (timeout or float("inf"))
-    open_as_user(invocation, trust=trust)
-    root, config, profile = invocation.checkout.root, invocation.checkout.config, invocation.resolve_profile(profile)
+    open_as_user(context, trust=trust)
+    root, config, profile = context.checkout.root, context.checkout.config, context.resolve_profile(profile)
     panel = Reviewers.from_config(config, profile, "quick", added=[named_model(config, code) for code in codes])
-    calls = ModelCallBudget(invocation.api, invocation.project, budget_usd)
-    branch = side_branch(root, invocation.project["default_branch"])
+    calls = ModelCallBudget(context.api, context.project, budget_usd)
+    branch = side_branch(root, context.project["default_branch"])
     waiting = list_findings(calls, profile=profile, status="needs_retest", checkout=branch)
     ids = finding_ids or [finding["id"] for finding in waiting]
     details = [fetch_detail(calls, finding_id) for finding_id in dict.fromkeys(ids)]
@@ -67,7 +67,7 @@ def retest_findings(
         reason = "timeout"
     except KeyboardInterrupt:
         reason = "interrupted"
-    _conclude(invocation, reason, [results[id] for id in dict.fromkeys(ids) if id in results], calls)
+    _conclude(context, reason, [results[id] for id in dict.fromkeys(ids) if id in results], calls)
 
 
 def _retest(
@@ -89,18 +89,18 @@ def _retest(
         list(calls.side_by_side(retest, details, min(limits)))
 
 
-def _conclude(invocation: CommandContext, reason: Reason, results: list[Record], calls: ModelCallBudget) -> NoReturn:
+def _conclude(context: CommandContext, reason: Reason, results: list[Record], calls: ModelCallBudget) -> NoReturn:
     tally = Counter(one["verdict"] for one in results)
-    if not invocation.as_json:
+    if not context.as_json:
         _print(results, calls)
     payload = {"reason": reason, "degraded": tally["inconclusive"] > 0, "retests": results, "usage": calls.usage}
     if reason != "terminal":
-        invocation.finish(payload, Exit.TIMEOUT if reason == "timeout" else Exit.INTERRUPTED, f"retest: {reason}")
+        context.finish(payload, Exit.TIMEOUT if reason == "timeout" else Exit.INTERRUPTED, f"retest: {reason}")
     if present := tally["still_present"]:
-        invocation.finish(payload, Exit.FINDINGS, f"{counted(present, 'finding')} still present")
+        context.finish(payload, Exit.FINDINGS, f"{counted(present, 'finding')} still present")
     if unclear := tally["inconclusive"]:
-        invocation.finish(payload, Exit.DEGRADED, f"{counted(unclear, 'retest')} inconclusive")
-    invocation.finish(payload)
+        context.finish(payload, Exit.DEGRADED, f"{counted(unclear, 'retest')} inconclusive")
+    context.finish(payload)
 
 
 def _print(results: list[Record], calls: ModelCallBudget) -> None:

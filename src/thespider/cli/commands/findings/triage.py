@@ -14,7 +14,7 @@ from thespider.schemas.enums import STATUSES, Profile, Status
 from thespider.schemas.text import printable
 
 
-def _decider(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
+def _decider(click_context: click.Context, parameter: click.Parameter, value: str | None) -> str:
     host = os.uname().nodename
     return (value or "").strip() or (f"thespider-agent@{host}" if host else "thespider-agent")
 
@@ -37,7 +37,7 @@ decider_option = click.option(
 @profile_option
 @invoked("findings.triage")
 def triage(
-    invocation: CommandContext,
+    context: CommandContext,
     finding_id: int,
     status: Status,
     reason: str | None,
@@ -61,8 +61,8 @@ def triage(
         raise UsageFailure("--status false_positive needs a --reason", "reason_required_for_false_positive")
     if commits and status != "fixed":
         raise UsageFailure("--commit goes only with --status fixed", "commit_requires_fixed_status")
-    invocation.open_project()
-    invocation.resolve_profile(profile)
+    context.open_project()
+    context.resolve_profile(profile)
     decision: Decision = {
         "status": status,
         "reason": reason,
@@ -72,17 +72,17 @@ def triage(
         "pr_url": pr_url,
         "ticket_url": ticket_url,
     }
-    change = invocation.api.findings.triage(invocation.project_id, finding_id, decision)["change"]
-    work = _log_work(invocation, finding_id, status, minutes, note or reason) if minutes else None
-    if not invocation.as_json:
+    change = context.api.findings.triage(context.project_id, finding_id, decision)["change"]
+    work = _log_work(context, finding_id, status, minutes, note or reason) if minutes else None
+    if not context.as_json:
         logged = f"; logged {minutes} min" if work else ""
         click.echo(printable(f"Finding {finding_id}: {change['from_status']} -> {change['to_status']}{logged}"))
-    invocation.finish({"change": change_record(change), "work_entry": work})
+    context.finish({"change": change_record(change), "work_entry": work})
 
 
-def _log_work(invocation: CommandContext, finding_id: int, status: Status, minutes: int, note: str | None) -> Record:
+def _log_work(context: CommandContext, finding_id: int, status: Status, minutes: int, note: str | None) -> Record:
     try:
-        entry = invocation.api.findings.log_work(invocation.project_id, finding_id, minutes, note)
+        entry = context.api.findings.log_work(context.project_id, finding_id, minutes, note)
     except Failure as failure:
         message = f"finding {finding_id} is now {status}, but the time was not logged: {failure.message}"
         raise Failure(message, failure.code, failure.http_status) from failure

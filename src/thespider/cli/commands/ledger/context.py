@@ -52,10 +52,10 @@ def choose_server(flag: str | None, logins: Logins) -> tuple[str, Config | None]
 
 
 class Books:
-    def __init__(self, invocation: CommandContext, flag: str | None) -> None:
-        self.invocation = invocation
-        self.server, config = choose_server(flag, invocation.logins)
-        self.api = invocation.connect(self.server)
+    def __init__(self, context: CommandContext, flag: str | None) -> None:
+        self.context = context
+        self.server, config = choose_server(flag, context.logins)
+        self.api = context.connect(self.server)
         self._folder_workspace, _, self._folder_project = (config.project if config else "").partition("/")
         # Each list is asked for once.
         self.workspaces = functools.cache(self.api.workspaces.list)
@@ -115,7 +115,7 @@ class Books:
 
     def table(self, titles: str, rows: Iterable[Iterable[Cell]], empty: str) -> None:
         """For people only: under `--json`, `rows` is never evaluated."""
-        if self.invocation.as_json:
+        if self.context.as_json:
             return
         if cells := [list(row) for row in rows]:
             print_table([Column(title, title in _NUMBERS, title in _PROSE) for title in titles.split()], cells)
@@ -124,11 +124,11 @@ class Books:
 
     def say(self, text: str) -> None:
         """The result, for people only."""
-        if not self.invocation.as_json:
+        if not self.context.as_json:
             click.echo(printable(text.replace("\r\n", "\n").rstrip("\n"), keep="\n\t"))
 
     def finish(self, **payload: object) -> NoReturn:
-        self.invocation.finish(payload)
+        self.context.finish(payload)
 
 
 def person(addresses: Mapping[str, str], user: str, kind: str) -> str:
@@ -151,9 +151,9 @@ def with_books(name: str) -> Callable[[Callable[Concatenate[Books, P], None]], C
         @server_option
         @invoked(name)
         @functools.wraps(body)
-        def command(invocation: CommandContext, /, server: str | None, **given: Any) -> None:
+        def command(context: CommandContext, /, server: str | None, **given: Any) -> None:
             run: Callable[..., None] = body
-            run(Books(invocation, server), **given)
+            run(Books(context, server), **given)
 
         return command
 

@@ -79,7 +79,7 @@ def list_(books: Books, /, limit: int, offset: int, **flags: Any) -> None:
     """Entries, newest first."""
     entries = books.api.entries.list(_query(books, flags), limit=limit, offset=offset)
     print_entries(books, entries, "No entries.")
-    if entries and not books.invocation.as_json:
+    if entries and not books.context.as_json:
         more = f"; --offset {offset + limit} shows older ones" if len(entries) == limit else ""
         tell(f"{_entries(len(entries))}, {format_duration(sum(entry['durationMinutes'] for entry in entries))}{more}")
     books.finish(entries=entries)
@@ -91,7 +91,7 @@ def list_(books: Books, /, limit: int, offset: int, **flags: Any) -> None:
 def view(books: Books, id_: str) -> None:
     """One entry, with its note."""
     entry = books.api.entries.get(id_)
-    if not books.invocation.as_json:
+    if not books.context.as_json:
         books.say(entry_page(books, entry))
     books.finish(entry=entry)
 
@@ -147,7 +147,7 @@ def stats(books: Books, /, **flags: Any) -> None:
     query = _query(books, flags)
     totals = books.api.entries.stats(query)
     books.say(f"{format_duration(totals['totalMinutes'])} in {_entries(totals['entryCount'])}")
-    if totals["entryCount"] and not books.invocation.as_json:
+    if totals["entryCount"] and not books.context.as_json:
         slugs, names = books.slugs(query["workspaceId"]), books.names(query["workspaceId"])
         groups: dict[str, list[tuple[str | None, DayShare | ProjectShare | UserShare]]] = {
             "DATE": [(str(share["date"]), share) for share in totals["byDate"]],
@@ -229,7 +229,7 @@ def export(books: Books, /, format_: str, **flags: Any) -> None:
     for entry in entries:
         entry |= {"project": slugs.get(entry["projectId"]), "user": addresses.get(entry["userId"], entry["userId"])}
         entry["revision"] = revision_of(entry)
-    if not books.invocation.as_json:
+    if not books.context.as_json:
         lines = (encode_json({name: entry[name] for name in COLUMNS}).decode() + "\n" for entry in entries)
         text = entries_csv(entries) if format_ == "csv" else "".join(lines)
         sys.stdout.buffer.write((printable(text.replace("\r\n", "\n"), "\n") if sys.stdout.isatty() else text).encode())

@@ -113,7 +113,7 @@ def _enrol(books: Books, installation: Installation) -> None:
 @command.command()
 @programs_argument
 @invoked("hook.uninstall")
-def uninstall(invocation: CommandContext, programs: tuple[Program, ...]) -> None:
+def uninstall(context: CommandContext, programs: tuple[Program, ...]) -> None:
     """Take the hook out of the settings and revoke its token. What was recorded stays."""
     for program in programs or NAMES:
         installation = installation_of(program)
@@ -126,34 +126,34 @@ def uninstall(invocation: CommandContext, programs: tuple[Program, ...]) -> None
                 installation.token = None
                 installation.save()
             try:
-                invocation.connect(installation.server).agents.revoke_hook(installation.key)
+                context.connect(installation.server).agents.revoke_hook(installation.key)
             except Failure as failure:
                 tell(f"warning: the hook's token is forgotten, but not revoked: {failure.message}")
-    invocation.finish({"hooks": [_state(program) for program in programs or NAMES]})
+    context.finish({"hooks": [_state(program) for program in programs or NAMES]})
 
 
 @command.command()
 @invoked("hook.status")
-def status(invocation: CommandContext) -> None:
+def status(context: CommandContext) -> None:
     """Send what is waiting, and show each hook's state. Exits 6 if one has a problem."""
     for program in NAMES:
-        _catch_up(invocation, program, None)
+        _catch_up(context, program, None)
     hooks = [_state(program) for program in NAMES]
-    if not invocation.as_json:
+    if not context.as_json:
         click.echo("\n".join(printable(line) for hook in hooks for line in _lines(hook)))
     problems = "; ".join(hook["problem"] for hook in hooks if hook.get("problem"))
-    invocation.finish({"hooks": hooks}, Exit.OPERATIONAL if problems else Exit.CLEAN, problems)
+    context.finish({"hooks": hooks}, Exit.OPERATIONAL if problems else Exit.CLEAN, problems)
 
 
 @command.command(hidden=True)
 @click.argument("program", type=click.Choice(list(NAMES)))
 @invoked("hook.capture")
-def capture(invocation: CommandContext, program: Program) -> None:
+def capture(context: CommandContext, program: Program) -> None:
     """What the hook's script runs in the background, with the agent's payload on stdin."""
-    _catch_up(invocation, program, sys.stdin.buffer.read())
+    _catch_up(context, program, sys.stdin.buffer.read())
 
 
-def _catch_up(invocation: CommandContext, program: Program, payload: bytes | None) -> None:
+def _catch_up(context: CommandContext, program: Program, payload: bytes | None) -> None:
     installation = installation_of(program)
     if not (installation and installation.token):
         return
@@ -164,7 +164,7 @@ def _catch_up(invocation: CommandContext, program: Program, payload: bytes | Non
             if payload is not None:
                 capture(installation, spool, payload)
             read_on(installation, spool)
-            deliver(installation, spool, invocation.logins)
+            deliver(installation, spool, context.logins)
         except Exception as error:  # nobody sees the background's output, so `status` has to tell
             spool.note("fault", f"{type(error).__name__}: {error}")
         else:

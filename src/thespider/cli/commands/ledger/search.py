@@ -29,6 +29,6 @@ def command(books: Books, words: tuple[str, ...], limit: int, offset: int) -> No
     if received:
         rows = ((message["id"], message["name"], message["senderName"]) for message in received)
         books.table("INBOX-ID REPORT FROM", rows, "")
-    if limit in (len(entries), len(reports), len(received)) and not books.invocation.as_json:
+    if limit in (len(entries), len(reports), len(received)) and not books.context.as_json:
         tell(f"--offset {offset + limit} shows older matches")
     books.finish(**found)
