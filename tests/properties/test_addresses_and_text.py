@@ -16,10 +16,10 @@ from thespider.formats.importers.paths import is_absolute, repository_path
 from thespider.formats.importers.titles import MAX_TITLE, title_for
 from thespider.schemas.remotes import web_address
 from thespider.server.db.pool import split_pooler
+from thespider.server.findings.markdown_text import escape_markdown
 from thespider.server.findings.queries.filters import Filters, build_where
-from thespider.server.ledger.finding_text import inert
-from thespider.server.reports.languages import locale_of
-from thespider.server.reports.rendering.front_matter import front_matter, without_front_matter
+from thespider.server.reports.languages import choose_locale
+from thespider.server.reports.rendering.front_matter import format_front_matter, strip_front_matter
 from thespider.server.reports.rendering.liquid import engine, list_filters, number_filters, text_filters
 from thespider.server.reports.rendering.markdown_html import to_html
 from thespider.server.web.forge import forge_link
@@ -67,7 +67,7 @@ def test_any_message_gives_a_title_of_one_short_line(message, summary):
 @seeded
 @given(spliced("en", "ja", "-US", ",", ";", "q=", "0", "1", ".", "٣", " ", "*"))
 def test_any_accept_language_gives_one_of_our_languages_that_it_may_name(header):
-    assert locale_of(header) in (("en", "ja") if "ja" in header else ("en",))
+    assert choose_locale(header) in (("en", "ja") if "ja" in header else ("en",))
 
 
 @seeded
@@ -94,15 +94,15 @@ def test_a_filter_is_refused_or_reaches_the_query_only_as_an_argument(name, valu
 @pytest.mark.slow
 def test_front_matter_reads_back_as_yaml(text):
     values = {"name": text, "filters": {"tags": [text]}}
-    header = front_matter(values)
+    header = format_front_matter(values)
     assert yaml.safe_load(header.removesuffix("---\n")) == values
-    assert without_front_matter(f"{header}Body") == "Body"
+    assert strip_front_matter(f"{header}Body") == "Body"
 
 
 @seeded
 @given(MARKUP)
 def test_a_finding_s_title_in_a_report_shows_as_it_is(text):
-    page = to_html(html.escape(inert(text), quote=False), public=False)
+    page = to_html(html.escape(escape_markdown(text), quote=False), public=False)
     assert set(re.findall(r"<(\w+)", page)) <= {"p"}
     assert text_of(page).strip() == " ".join(text.split())
 

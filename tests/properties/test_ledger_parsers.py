@@ -15,7 +15,7 @@ from thespider.formats.importers.values import InvalidFile
 from thespider.formats.work_entries.read import read_entries
 from thespider.schemas.durations import MAX_MINUTES, format_duration, parse_duration
 from thespider.server.github.command_parser import parse_arguments
-from thespider.server.ledger.agents.schemas import GivenEvent
+from thespider.server.ledger.agent_entries.schemas import GivenEvent
 
 WORDS = spliced(
     *[

@@ -15,6 +15,7 @@ import thespider.server.coverage.routes
 import thespider.server.dashboard.routes
 import thespider.server.dashboard.stats_routes
 import thespider.server.findings.routes
+import thespider.server.findings.work.routes
 import thespider.server.gate.routes
 import thespider.server.github.app_routes
 import thespider.server.github.flow_routes
@@ -23,10 +24,9 @@ import thespider.server.github.mapping_routes
 import thespider.server.github.webhook_routes
 import thespider.server.instance.captured_mail_routes
 import thespider.server.instance.routes
-import thespider.server.ledger.agents.activity_routes
+import thespider.server.ledger.agent_entries.routes
 import thespider.server.ledger.agents.hook_routes
 import thespider.server.ledger.agents.routes
-import thespider.server.ledger.work.finding_routes
 import thespider.server.ledger.work.import_routes
 import thespider.server.ledger.work.routes
 import thespider.server.live.routes
@@ -92,10 +92,10 @@ ROUTERS = [
     thespider.server.github.webhook_routes.router,
     thespider.server.instance.captured_mail_routes.router,
     thespider.server.instance.routes.router,
-    thespider.server.ledger.agents.activity_routes.router,
+    thespider.server.ledger.agent_entries.routes.router,
     thespider.server.ledger.agents.hook_routes.router,
     thespider.server.ledger.agents.routes.router,
-    thespider.server.ledger.work.finding_routes.router,
+    thespider.server.findings.work.routes.router,
     thespider.server.ledger.work.import_routes.router,
     thespider.server.ledger.work.routes.router,
     thespider.server.live.routes.router,

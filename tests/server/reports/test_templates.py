@@ -10,7 +10,7 @@ from tests.support.ledger import ok, refusal
 from tests.support.reporting import REPORTS, TEMPLATES, new_report, new_template, output, preview
 from tests.support.reviewers import eventually
 from thespider.server.db.migrate import connected
-from thespider.server.reports.templates.default_templates import install_starters
+from thespider.server.reports.templates.default_templates import install_default_templates
 
 
 def test_only_authors_change_templates_and_access_comes_before_the_body(server, workspace):
@@ -102,7 +102,7 @@ def test_starters_can_be_japanese_and_renderers_die_with_the_server(start_server
 
     async def install():
         async with connected(server.database_url) as db:
-            await install_starters(db, "ja-JP,en;q=0.5")
+            await install_default_templates(db, "ja-JP,en;q=0.5")
 
     with ThreadPoolExecutor() as pool:
         pool.submit(asyncio.run, install()).result()

@@ -9,7 +9,7 @@ from tests.support.populated import STORED_BACKUP
 from tests.support.reporting import JUNE, TEMPLATES
 from tests.support.servers import User
 from tests.support.terminal import Terminal
-from thespider.server.reports.templates.default_templates import starter_body
+from thespider.server.reports.templates.default_templates import build_default_body
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +37,7 @@ def test_untouched_starters_are_renewed_and_an_edited_one_stays(upgraded, worksp
     _, owner = upgraded
     templates = {template["id"]: template for template in ok(owner.api.get(TEMPLATES))}
     for starter in ("daily", "monthly", "audit"):
-        assert templates[starter]["body"] == starter_body(starter, "en")
+        assert templates[starter]["body"] == build_default_body(starter, "en")
     assert "Ours: " in templates["weekly"]["body"]
     for new in ok(workspace.owner.api.get(TEMPLATES))[:4]:
         assert templates[new["id"]]["nameTemplate"] == new["nameTemplate"]
@@ -46,7 +46,7 @@ def test_untouched_starters_are_renewed_and_an_edited_one_stays(upgraded, worksp
 def test_a_starter_stores_a_body_only_once_that_is_changed(upgraded):
     server, _ = upgraded
     admin, path = server.user(admin=True), f"{TEMPLATES}/monthly"
-    body = starter_body("monthly", "en")
+    body = build_default_body("monthly", "en")
     for sent, stored in ((body, None), ("Mine", "Mine"), (body, body)):
         assert ok(admin.api.patch(path, json={"name": "Ours", "body": sent}))["body"] == sent
         assert server.sql("SELECT body FROM report_templates WHERE id = 'monthly'") == [{"body": stored}]

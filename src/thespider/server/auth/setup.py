@@ -4,7 +4,7 @@ import hmac
 
 from thespider.server.audit_log.service import log_action_by
 from thespider.server.http.request import Request
-from thespider.server.reports.templates.default_templates import install_starters
+from thespider.server.reports.templates.default_templates import install_default_templates
 from thespider.server.settings import Settings
 from thespider.server.users.queries import create_user, has_users, lock_admins
 
@@ -24,6 +24,6 @@ async def create_first_user(request: Request, name: str, email: str, *, verified
     if await has_users(request.db):
         return None
     user_id = await create_user(request.db, name, email, is_admin=True, verified=verified)
-    await install_starters(request.db, request.headers.get("accept-language"))
+    await install_default_templates(request.db, request.headers.get("accept-language"))
     await log_action_by(request, user_id, "instance.set_up")
     return user_id

@@ -11,7 +11,7 @@ from thespider.server.errors import not_found
 from thespider.server.http.access import USERS_AND_CI, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.ledger.agents.audit_entries import record_attempt
+from thespider.server.ledger.agent_entries.service import record_attempt
 
 router = Router("/v1/projects/{project_id}")
 

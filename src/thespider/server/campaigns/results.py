@@ -10,7 +10,7 @@ from thespider.server.db.pool import Db
 from thespider.server.errors import not_found
 from thespider.server.findings.inputs import Submission
 from thespider.server.findings.store.lock import lock_project
-from thespider.server.ledger.agents.audit_entries import record_attempt
+from thespider.server.ledger.agent_entries.service import record_attempt
 
 _HANDED_BACK: set[FailureKind] = {"quota", "cancelled"}
 _RETRIED: set[FailureKind] = {"timeout", "crashed", "invalid_output", "stalled"}

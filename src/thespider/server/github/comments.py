@@ -16,7 +16,7 @@ from thespider.server.github.agent_sessions import Candidates
 from thespider.server.github.issue_entries import IssueWork, checked_work, log_on_issue, minutes_on_issue
 from thespider.server.github.mappings import find_mapped, follow
 from thespider.server.github.registration import Account, App, Id
-from thespider.server.ledger.days import zone_of
+from thespider.server.ledger.days import get_zone
 from thespider.server.services import Services
 
 log = logging.getLogger("thespider")
@@ -96,7 +96,7 @@ async def _asked_work(db: Db, event: CommentEvent, arguments: str, origin: str) 
     mapped = await follow(db, found[0], event.repository)
     try:
         caller = await _commenter(db, user_id, mapped.workspace_id)
-        today = event.comment.created_at.astimezone(zone_of(caller)).date()
+        today = event.comment.created_at.astimezone(get_zone(caller)).date()
         return await checked_work(db, caller, mapped, event.issue.number, arguments, today)
     except ApiError as refusal:
         if refusal.status == 400:  # it quotes the comment

@@ -13,14 +13,13 @@ from thespider.server.github.issue_entries import checked_work, log_on_issue
 from thespider.server.github.mappings import Mapped, find_mapped
 from thespider.server.github.registration import usable_app
 from thespider.server.github.urls import host, repository_of
-from thespider.server.http.access import Access
+from thespider.server.http.access import LEDGER_THROTTLE, Access
 from thespider.server.http.idempotency import AllowDouble
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.ledger.access import THROTTLE
-from thespider.server.ledger.days import today, zone_of
-from thespider.server.ledger.work.schemas import SessionId
-from thespider.server.ledger.work.service import source_of
+from thespider.server.ledger.days import get_zone, today
+from thespider.server.ledger.schemas import SessionId
+from thespider.server.ledger.work.routes import detect_source
 from thespider.server.project_access import project_by_uid
 from thespider.server.validation import OMITTED, Body, Int, length
 
@@ -45,12 +44,12 @@ async def _mapped(request: Request, remotes: list[str]) -> Mapped:
     return found[0]
 
 
-@router.post("/log-work", Access("write", throttle=THROTTLE), 201)
+@router.post("/log-work", Access("write", throttle=LEDGER_THROTTLE), 201)
 async def log_work_on_issue(request: Request, body: WorkOnIssue, allow_double: AllowDouble = True) -> LoggedOnIssue:
     """`args` is a duration and at most one date word. `degraded` says that the issue could not be fetched."""
     caller, number, issue = request.caller, body.issue_number, None
     mapped = await _mapped(request, body.remotes)
-    work = await checked_work(request.db, caller, mapped, number, body.args, today(zone_of(caller)))
+    work = await checked_work(request.db, caller, mapped, number, body.args, today(get_zone(caller)))
     candidates = await Candidates.load(request.db, caller.user_id, mapped, number, body.session_id)
     if app := await usable_app(request.db, request.services.settings):
         async with request.released(), rest.connect() as github:
@@ -59,7 +58,7 @@ async def log_work_on_issue(request: Request, body: WorkOnIssue, allow_double: A
                 await candidates.ask_about_branches(github)
                 issue = await github.issue(mapped.repository, number)
     entry = await log_on_issue(
-        request.db, work, issue, candidates.linked, source_of(request), allow_double=allow_double
+        request.db, work, issue, candidates.linked, detect_source(request), allow_double=allow_double
     )
     return {
         "entry": entry,

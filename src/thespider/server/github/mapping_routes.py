@@ -17,7 +17,7 @@ from thespider.server.http.access import READ, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.ledger.access import require_projects
-from thespider.server.ledger.work.schemas import Id
+from thespider.server.ledger.schemas import Id
 from thespider.server.validation import Body
 
 router = Router("/api/v1/workspaces/{workspace_id}/github-mappings")

@@ -53,3 +53,8 @@ COOKIE = Access(kinds=SESSIONS)
 READ = Access("read")
 WRITE = Access("write")
 ROOT = Access("admin", root=True)
+
+# Whatever adds to the ledger shares one budget: people's work, agents' sessions and work on GitHub issues.
+LEDGER_THROTTLE = Throttle("ledger", 120)
+LEDGER_MAX_BODY = 8 * MIB
+LOG_WORK = Access("write", throttle=LEDGER_THROTTLE, max_body=LEDGER_MAX_BODY)

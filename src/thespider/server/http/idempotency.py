@@ -4,7 +4,6 @@ import hashlib
 import hmac
 import secrets
 from collections.abc import Awaitable, Callable
-from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
 
 # A model whose tool call went unanswered calls again, with no key. Its tools ask for a look at what is stored instead.
 AllowDouble = Annotated[bool, Query(alias="allowDouble", description="If false, what is there already gets 409.")]
-RETRY_WINDOW = timedelta(minutes=5)
-ADD_ANYWAY = "if you mean to add another, set allowDouble to true"
 
 _KEY_LENGTHS = range(16, 201)
 _NONCE_BYTES = 12

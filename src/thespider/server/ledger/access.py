@@ -4,14 +4,9 @@ from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
 from thespider.server.db.where import Where
 from thespider.server.errors import bad_request, forbidden
-from thespider.server.http.access import MIB, Access, Throttle
-
-THROTTLE = Throttle("ledger", 120)
-MAX_BODY = 8 * MIB
-LOG = Access("write", throttle=THROTTLE, max_body=MAX_BODY)
 
 
-def visible_work(caller: Caller, workspace_ids: list[str]) -> Where:
+def filter_visible(caller: Caller, workspace_ids: list[str]) -> Where:
     """The rows of `work_entries e` or `agent_entries e` that the caller sees.
 
     An entry is seen by its author, the workspace's admins and the members of its project, if it has one.

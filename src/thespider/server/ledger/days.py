@@ -8,7 +8,7 @@ from thespider.server.caller import Caller
 DAY = timedelta(days=1)
 
 
-def zone_of(caller: Caller) -> tzinfo:
+def get_zone(caller: Caller) -> tzinfo:
     return ZoneInfo(caller.timezone) if caller.timezone else UTC
 
 

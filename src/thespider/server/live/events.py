@@ -9,12 +9,12 @@ from thespider.server.db.notifications import notify
 from thespider.server.db.pool import Db
 
 
-async def tell_workspace(db: Db, workspace_id: str, kind: Literal["work-entry", "agent-entry", "project"]) -> None:
+async def notify_workspace(db: Db, workspace_id: str, kind: Literal["work-entry", "agent-entry", "project"]) -> None:
     message = msgspec.json.encode({"type": kind, "workspaceId": workspace_id}).decode()
     await notify(db, f"workspace:{workspace_id}", message)
 
 
-async def tell_users(
+async def notify_users(
     db: Db, user_ids: Iterable[str], kind: Literal["message", "report-discussion"], **keys: str
 ) -> None:
     message = msgspec.json.encode({"type": kind, **keys}).decode()

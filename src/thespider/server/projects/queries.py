@@ -8,7 +8,7 @@ from thespider.server.audit_log.service import log_action
 from thespider.server.context import RequestContext
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.errors import conflict, not_found
-from thespider.server.live.events import tell_workspace
+from thespider.server.live.events import notify_workspace
 
 
 class AuditSettings(TypedDict):
@@ -59,4 +59,4 @@ async def delete_archived_project(db: Db, uid: str) -> None:
 async def announce(context: RequestContext, action: str, workspace_id: str, uid: str, /, **details: object) -> None:
     """Put a write to a project in the audit log, and tell open pages."""
     await log_action(context, f"project.{action}", workspace_id, projectId=uid, **details)
-    await tell_workspace(context.db, workspace_id, "project")
+    await notify_workspace(context.db, workspace_id, "project")

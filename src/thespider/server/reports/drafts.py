@@ -10,18 +10,18 @@ from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, rows
 from thespider.server.errors import bad_request, forbidden
 from thespider.server.http.request import Request
-from thespider.server.ledger.days import zone_of
+from thespider.server.ledger.days import get_zone
 from thespider.server.reports.data.audit_queries import pick_audits
-from thespider.server.reports.data.authors import authors_of
+from thespider.server.reports.data.authors import fetch_authors
 from thespider.server.reports.data.hidden_projects import count_hidden_projects
 from thespider.server.reports.data.ledger_queries import pick_agent_work, pick_work
-from thespider.server.reports.languages import locale_of
-from thespider.server.reports.periods import Period, preset_period
-from thespider.server.reports.rendering.front_matter import Verbatim, front_matter
-from thespider.server.reports.rendering.pool import perform
+from thespider.server.reports.languages import choose_locale
+from thespider.server.reports.periods import Period, resolve_preset
+from thespider.server.reports.rendering.front_matter import Verbatim, format_front_matter
+from thespider.server.reports.rendering.pool import run_task
 from thespider.server.reports.rendering.tasks import Facts, Render, RenderError
 from thespider.server.reports.schemas import MAX_NOTE, Filters, Preview, UnnamedDraft
-from thespider.server.reports.templates.queries import template
+from thespider.server.reports.templates.queries import fetch_template
 
 MAX_WORKSPACES = 100
 
@@ -62,7 +62,7 @@ class Rendered:
             "timezone": self.given["timezone"],
             "generatedAt": Verbatim(self.given["generated_at"]),
         }
-        return front_matter(header) + self.output
+        return format_front_matter(header) + self.output
 
 
 def joined_workspaces(caller: Caller) -> set[str]:
@@ -74,18 +74,18 @@ async def render_draft(request: Request, draft: UnnamedDraft) -> Rendered:
     """Commits the call's transaction."""
     db, caller, filters = request.db, request.caller, draft.filters
     workspace_ids = _scope(caller, filters.workspace_ids)
-    chosen = await template(db, draft.template_id)
+    chosen = await fetch_template(db, draft.template_id)
     if not chosen["enabled"]:
         raise bad_request(f"The template {chosen['name']} is disabled")
     now, days = datetime.now(UTC), filters.date_range
-    today = now.astimezone(zone_of(caller)).date()
-    period = preset_period(days, today) if isinstance(days, str) else Period(days.first, days.to)
+    today = now.astimezone(get_zone(caller)).date()
+    period = resolve_preset(days, today) if isinstance(days, str) else Period(days.first, days.to)
     given: dict[str, Any] = {
         "report": {"name": draft.name, "note": draft.kept_note},
         "user": {"name": caller.name},
         "period": {"from": str(period.first), "to": str(period.last), "preset": period.preset, "label": period.label},
         "timezone": caller.timezone or "UTC",
-        "locale": locale_of(request.headers.get("accept-language")),
+        "locale": choose_locale(request.headers.get("accept-language")),
         "generated_at": now.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         "generated_date": str(today),
     }
@@ -103,7 +103,7 @@ async def render_draft(request: Request, draft: UnnamedDraft) -> Rendered:
     given |= await _named(db, workspace_ids, [*project_uids], work.user_ids + agent_work.user_ids, agent_work.agent_ids)
     async with request.released():
         try:
-            output = await perform(Render(chosen["body"], Facts(given, work.json, agent_work.json, findings)))
+            output = await run_task(Render(chosen["body"], Facts(given, work.json, agent_work.json, findings)))
         except RenderError as error:
             raise bad_request(f"The template {chosen['name']} cannot be rendered: {error}") from error
     return Rendered(draft, chosen, period, given, output, work.minutes, work.count, work.lacks_project)
@@ -157,14 +157,14 @@ async def _chosen_user_ids(request: Request, workspace_ids: list[str], filters: 
     """Lists those whom the filters ask for, as far as the caller knows them from these workspaces."""
     if not (filters.user_ids or filters.all_users):
         return []
-    known = [author["userId"] for author in await authors_of(request.db, request.caller, workspace_ids)]
+    known = [author["userId"] for author in await fetch_authors(request.db, request.caller, workspace_ids)]
     return [user_id for user_id in known if user_id in filters.user_ids] if filters.user_ids else known
 
 
 async def _suggestion(source: str | None, facts: Facts, longest: int) -> str:
     """Plain text, since it goes into a form and is escaped when a report shows it."""
     try:
-        text = await perform(Render(source, facts, escaping=False)) if source else ""
+        text = await run_task(Render(source, facts, escaping=False)) if source else ""
     except RenderError:
         return ""
     return text.strip().encode("utf-16-le")[: longest * 2].decode("utf-16-le", "ignore")

@@ -23,7 +23,7 @@ class Period:
         return f"{self.first} – {self.last}"
 
 
-def preset_period(preset: Preset, today: date) -> Period:
+def resolve_preset(preset: Preset, today: date) -> Period:
     monday = today - today.weekday() * DAY
     spans = {
         "today": (today, today),

@@ -1,16 +1,13 @@
 """Stored reports, and who may do what with them. Row-level security shows a report to its readers only."""
 
-from typing import Annotated, Literal
-
-from fastapi import Depends
+from typing import Literal
 
 from thespider.schemas.ledger_reports import RenderedReport, ReportMeta
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.db.where import Where
-from thespider.server.errors import conflict, forbidden, not_found
-from thespider.server.http.idempotency import ADD_ANYWAY, RETRY_WINDOW
-from thespider.server.http.request import Request
+from thespider.server.errors import conflict, not_found
+from thespider.server.ledger.retries import ADD_ANYWAY, RETRY_WINDOW
 from thespider.server.reports.drafts import Rendered, joined_workspaces
 from thespider.server.reports.schemas import Listing, ReportListing
 
@@ -23,24 +20,6 @@ _COLUMNS = "template_id, name, note, filters, total_minutes, project_uids, works
 
 def _is_current(caller: Caller, report: ReportMeta) -> bool:
     return joined_workspaces(caller).issuperset(report["snapshotWorkspaceIds"])
-
-
-async def readable_report(request: Request, report_id: str) -> RenderedReport:
-    report = await _report(request.db, report_id)
-    if report["ownerUserId"] == request.caller.user_id and not _is_current(request.caller, report):
-        raise forbidden("This report covers a workspace that you no longer belong to")
-    return report
-
-
-async def own_report(request: Request, report_id: str) -> RenderedReport:
-    report = await readable_report(request, report_id)
-    if report["ownerUserId"] != request.caller.user_id:
-        raise not_found("Report")
-    return report
-
-
-ReadableReport = Annotated[RenderedReport, Depends(readable_report)]
-OwnReport = Annotated[RenderedReport, Depends(own_report)]
 
 
 async def _report(db: Db, report_id: str) -> RenderedReport:
@@ -65,7 +44,7 @@ def whose_items(caller: Caller, listing: Listing) -> tuple[Literal["user", "work
     return "user", caller.user_id
 
 
-async def listed_reports(db: Db, caller: Caller, listing: ReportListing) -> list[ReportMeta]:
+async def fetch_reports(db: Db, caller: Caller, listing: ReportListing) -> list[ReportMeta]:
     where = Where()
     kind, key = whose_items(caller, listing)
     where.add("r.user_id = {}" if kind == "user" else "r.named_workspace_id = {}", key)

@@ -2,17 +2,37 @@
 
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Depends, Query
 
 from thespider.schemas.ledger_reports import RenderedReport, ReportMeta
-from thespider.server.errors import not_found
+from thespider.server.errors import forbidden, not_found
 from thespider.server.http.access import READ, WRITE, Access
 from thespider.server.http.idempotency import AllowDouble
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.reports.drafts import preview_draft, render_draft
-from thespider.server.reports.queries import OwnReport, ReadableReport, listed_reports, refuse_repeat, store_version
+from thespider.server.reports.queries import _is_current, _report, fetch_reports, refuse_repeat, store_version
 from thespider.server.reports.schemas import Draft, Preview, ReportListing, UnnamedDraft
+
+
+async def readable_report(request: Request, report_id: str) -> RenderedReport:
+    report = await _report(request.db, report_id)
+    if report["ownerUserId"] == request.caller.user_id and not _is_current(request.caller, report):
+        raise forbidden("This report covers a workspace that you no longer belong to")
+    return report
+
+
+async def own_report(request: Request, report_id: str) -> RenderedReport:
+    report = await readable_report(request, report_id)
+    if report["ownerUserId"] != request.caller.user_id:
+        raise not_found("Report")
+    return report
+
+
+ReadableReport = Annotated[RenderedReport, Depends(readable_report)]
+
+
+OwnReport = Annotated[RenderedReport, Depends(own_report)]
 
 router = Router("/api/v1/reports")
 
@@ -20,7 +40,7 @@ router = Router("/api/v1/reports")
 @router.get("", Access())
 async def list_reports(request: Request, listing: Annotated[ReportListing, Query()]) -> list[ReportMeta]:
     """Needs the read scope; with `ownerUserId`, an instance admin and the admin scope."""
-    return await listed_reports(request.db, request.caller, listing)
+    return await fetch_reports(request.db, request.caller, listing)
 
 
 @router.get("/template-ids", READ)

@@ -7,7 +7,8 @@ from pydantic import Tag as Variant
 
 from thespider.schemas.ledger import Preset
 from thespider.schemas.ledger_reports import ReportPreview
-from thespider.server.ledger.work.schemas import Id, Ids, Limit, Offset, Tags, WorkDay
+from thespider.server.ledger.schemas import Id, Ids, Limit, Offset
+from thespider.server.ledger.work.schemas import Tags, WorkDay
 from thespider.server.validation import OMITTED, Body, Bool, Date, Title, length
 
 MAX_DAYS = 366

@@ -3,7 +3,7 @@
 from thespider.schemas.search import Found
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, rows
-from thespider.server.ledger.work.service import search_entries
+from thespider.server.ledger.work.queries import search_entries
 
 MAX_TERM = 100
 

@@ -8,7 +8,7 @@ from thespider.schemas.search import Found
 from thespider.server.http.access import READ
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.ledger.work.schemas import Limit, Offset
+from thespider.server.ledger.schemas import Limit, Offset
 from thespider.server.search import queries as searching
 from thespider.server.validation import length
 

@@ -1,1 +1,1 @@
-"""Coding agents and the sessions that they report."""
+"""Registering coding agents, and their tokens."""

@@ -12,7 +12,7 @@ from thespider.server.errors import bad_request, conflict, forbidden
 from thespider.server.ledger.access import require_projects
 from thespider.server.ledger.work.duplicates import refuse_repeat
 from thespider.server.ledger.work.schemas import Batch
-from thespider.server.live.events import tell_workspace
+from thespider.server.live.events import notify_workspace
 
 MAX_PROJECTS = 10
 
@@ -57,7 +57,7 @@ async def write_batch(db: Db, caller: Caller, batch: Batch, source: Source, *, a
     for statement in (_INSERT, _OVERWRITE):
         written = {entry["id"] for entry in await db.fetch(statement, batch.workspace_id, source, unwritten)}
         if not (unwritten := [item for item in unwritten if item["id"] not in written]):
-            return await tell_workspace(db, batch.workspace_id, "work-entry")
+            return await notify_workspace(db, batch.workspace_id, "work-entry")
     raise conflict(f"externalId: {unwritten[0]['id']} belongs to an entry of another workspace or author")
 
 

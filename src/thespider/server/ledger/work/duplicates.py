@@ -5,8 +5,8 @@ from datetime import date
 
 from thespider.server.db.pool import Db
 from thespider.server.errors import conflict
-from thespider.server.http.idempotency import ADD_ANYWAY, RETRY_WINDOW
-from thespider.server.ledger.agents.entries import AGENT_MINUTES
+from thespider.server.ledger.agent_entries.queries import AGENT_MINUTES
+from thespider.server.ledger.retries import ADD_ANYWAY, RETRY_WINDOW
 from thespider.server.ledger.work.schemas import Work
 
 _UNLOGGED = f"""
@@ -23,7 +23,7 @@ WHERE (user_id, entry_date, project_uid, duration_minutes, description) = ($1, $
 """
 
 
-async def unlogged_minutes(db: Db, user_id: str, session_ids: Sequence[str]) -> dict[str, int]:
+async def get_unlogged_minutes(db: Db, user_id: str, session_ids: Sequence[str]) -> dict[str, int]:
     """For those of the user's sessions that work was logged from: how long each has gone on since."""
     return {session["id"]: session["minutes"] for session in await db.fetch(_UNLOGGED, user_id, session_ids)}
 
@@ -31,7 +31,7 @@ async def unlogged_minutes(db: Db, user_id: str, session_ids: Sequence[str]) -> 
 async def refuse_logged_sessions(db: Db, user_id: str, session_ids: Sequence[str]) -> None:
     """Refuse sessions whose time is all in an entry."""
     await _take_turn(db, user_id)
-    unlogged = await unlogged_minutes(db, user_id, session_ids)
+    unlogged = await get_unlogged_minutes(db, user_id, session_ids)
     if 0 in unlogged.values():
         raise conflict("A session that you chose is logged already; edit its entry instead")
 
@@ -39,7 +39,7 @@ async def refuse_logged_sessions(db: Db, user_id: str, session_ids: Sequence[str
 async def refuse_repeat(db: Db, user_id: str, new: Work, day: date, session_ids: Sequence[str] = ()) -> None:
     """Refuse the same entry for sessions that have not gone on since, or if a model has just logged it."""
     await _take_turn(db, user_id)
-    has_gone_on = any((await unlogged_minutes(db, user_id, session_ids)).values())
+    has_gone_on = any((await get_unlogged_minutes(db, user_id, session_ids)).values())
     same = (user_id, day, new.project_id, new.duration_minutes, new.description, new.note, new.started_at)
     for entry in await db.fetch(_SAME_ENTRIES, *same):
         has_same_sessions = session_ids and set(session_ids) == set(entry["sessions"]) and not has_gone_on

@@ -8,8 +8,8 @@ from thespider.server.http.access import READ
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.ledger.work.batches import deleted_entries, imported_revisions
+from thespider.server.ledger.work.queries import filter_work_entries
 from thespider.server.ledger.work.schemas import WorkFilter
-from thespider.server.ledger.work.service import matching
 
 router = Router("/v1")
 
@@ -17,7 +17,7 @@ router = Router("/v1")
 @router.get("/imported-revisions", READ)
 async def list_imported_revisions(request: Request, wanted: Annotated[WorkFilter, Query()]) -> dict[str, str]:
     """For each work entry that a batch wrote, by its id, the revision that the last batch gave it."""
-    return await imported_revisions(request.db, matching(request.caller, wanted))
+    return await imported_revisions(request.db, filter_work_entries(request.caller, wanted))
 
 
 @router.get("/deleted-entries", READ)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from thespider.schemas.durations import MAX_MINUTES
 from thespider.schemas.ledger import FIRST_YEAR, is_blank
+from thespider.server.ledger.schemas import Id, Ids, Limit, Offset, SessionId
 from thespider.server.validation import OMITTED, Body, Date, Instant, Int, length
 
 _LINE_BREAKING = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -39,16 +40,11 @@ def _full_year(day: date) -> date:
 
 Tag = Annotated[str, length(1, 50), AfterValidator(_tag)]
 Tags = Annotated[list[Tag], Field(max_length=20)]
-Id = Annotated[str, Field(min_length=1)]
-Ids = Annotated[list[Id], Field(max_length=50)]
 Minutes = Annotated[Int, Field(ge=1, le=MAX_MINUTES)]
 Description = Annotated[str, length(1, 2000), AfterValidator(_description)]
 WorkDay = Annotated[Date, AfterValidator(_full_year)]
 WorkTime = Annotated[Instant, AfterValidator(_full_year)]
 Note = Annotated[str, length(0, 10_000)]
-SessionId = Annotated[str, length(1, 200)]
-Limit = Annotated[int, Field(ge=1, le=200)]
-Offset = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Work(Body):

@@ -8,7 +8,7 @@ from thespider.server.db.pool import Db
 from thespider.server.db.where import Where
 
 
-async def work_stats(db: Db, where: Where) -> WorkStats:
+async def compute_work_stats(db: Db, where: Where) -> WorkStats:
     groups = await db.fetch(
         f"""SELECT entry_date, project_uid, user_id, sum(duration_minutes) AS minutes, count(*)
             FROM work_entries e WHERE {where} GROUP BY GROUPING SETS (entry_date, (project_uid, user_id))""",

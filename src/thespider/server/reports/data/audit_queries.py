@@ -8,9 +8,9 @@ from thespider.schemas.enums import SEVERITIES
 from thespider.server.context import RequestContext
 from thespider.server.db.pool import Db, rows
 from thespider.server.db.where import Where
+from thespider.server.findings.markdown_text import CITATIONS, escape_markdown
 from thespider.server.findings.queries.filters import Filters, build_where
-from thespider.server.ledger.days import day_start, zone_of
-from thespider.server.ledger.finding_text import CITATIONS, inert
+from thespider.server.ledger.days import day_start, get_zone
 from thespider.server.project_access import accessible_projects
 from thespider.server.reports.data.coverage_queries import pick_coverage
 from thespider.server.reports.periods import Period
@@ -67,7 +67,7 @@ class Audits:
 async def pick_audits(
     context: RequestContext, workspace_ids: list[str], project_uids: list[str] | None, period: Period
 ) -> Audits:
-    db, zone = context.db, zone_of(context.caller)
+    db, zone = context.db, get_zone(context.caller)
     projects = [
         project
         for project in await accessible_projects(db, context.caller)
@@ -85,8 +85,10 @@ async def pick_audits(
     totals = {"findings": _totals(counts), "campaigns": max((each.pop("total") for each in campaigns), default=0)}
     for campaign in campaigns:
         campaign["date"] = str(campaign["date"].astimezone(zone).date())
-        campaign["models"] = [inert(model) for model in campaign["models"]]
-        campaign |= {name: campaign[name] and inert(campaign[name]) for name in ("branch", "commit", "project_name")}
+        campaign["models"] = [escape_markdown(model) for model in campaign["models"]]
+        campaign |= {
+            name: campaign[name] and escape_markdown(campaign[name]) for name in ("branch", "commit", "project_name")
+        }
     findings_json = await db.fetchval(_FINDINGS, finding_ids, SEVERITIES)
     return Audits(findings_json, campaigns, coverage, totals, {project["uid"] for project in projects})
 

@@ -3,12 +3,12 @@
 from thespider.schemas.workspaces import Author
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, rows
-from thespider.server.ledger.access import visible_work
+from thespider.server.ledger.access import filter_visible
 
 
-async def authors_of(db: Db, caller: Caller, workspace_ids: list[str]) -> list[Author]:
+async def fetch_authors(db: Db, caller: Caller, workspace_ids: list[str]) -> list[Author]:
     """Lists the workspaces' members, and the former members of whom the caller sees some work."""
-    where = visible_work(caller, workspace_ids)
+    where = filter_visible(caller, workspace_ids)
     members = f"SELECT user_id FROM members WHERE workspace_id = ANY ({where.bind(workspace_ids)})"
     # With LIMIT, each is one look into an index. EXISTS may be planned as a pass over all entries.
     query = f"""

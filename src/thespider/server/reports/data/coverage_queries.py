@@ -8,7 +8,7 @@ from thespider.schemas.coverage import BranchCoverage
 from thespider.schemas.enums import PROFILES
 from thespider.server.context import RequestContext
 from thespider.server.coverage.queries import get_coverages
-from thespider.server.ledger.finding_text import inert
+from thespider.server.findings.markdown_text import escape_markdown
 
 _AUDITED_SINCE = """
 SELECT DISTINCT c.project_id, c.profile FROM campaigns c JOIN projects p ON p.id = c.project_id
@@ -35,8 +35,8 @@ async def pick_coverage(context: RequestContext, projects: list[Project], end: d
 def _row(project: Project, coverage: BranchCoverage, *, is_later: bool) -> dict[str, Any]:
     return {
         "project_id": project["uid"],
-        "project_name": inert(project["name"]),
-        "branch": inert(coverage["branch"]),
+        "project_name": escape_markdown(project["name"]),
+        "branch": escape_markdown(coverage["branch"]),
         "profile": coverage["profile"],
         # Coverage is today's. It cannot vouch for counts that leave out what was found after the period.
         "state": "audited_later" if is_later else coverage["state"],

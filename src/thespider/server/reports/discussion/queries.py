@@ -7,7 +7,7 @@ from thespider.schemas.discussions import Comment, Reaction
 from thespider.schemas.ledger import Emoji
 from thespider.server.db.pool import Db, rows
 from thespider.server.errors import not_found
-from thespider.server.live.events import tell_users
+from thespider.server.live.events import notify_users
 from thespider.server.reports.inbox.queries import IS_UNREAD
 
 # Row-level security shows a version to the report's readers and to its recipients.
@@ -71,7 +71,7 @@ class Thread:
             *(self.version_id, self.user_id, author_name, body),
         )
         await self.db.execute("SELECT announce_comment($1)", self.version_id)
-        await tell_users(self.db, set(self.participants) - {self.user_id}, "message")
+        await notify_users(self.db, set(self.participants) - {self.user_id}, "message")
         await self.announce()
         return await self.comment(comment_id)
 
@@ -96,4 +96,4 @@ class Thread:
         return (await self.reactions()).get(comment_id, [])
 
     async def announce(self) -> None:
-        await tell_users(self.db, self.participants, "report-discussion", id=self.version_id)
+        await notify_users(self.db, self.participants, "report-discussion", id=self.version_id)

@@ -5,14 +5,13 @@ from typing import Annotated, cast
 from fastapi import Query
 
 from thespider.schemas.entries import Counted
-from thespider.schemas.inbox import Folder, MailCounts, MailItem, MailScope, OpenedMail
+from thespider.schemas.inbox import MailCounts, MailItem, OpenedMail
 from thespider.server.db.pool import rows
 from thespider.server.errors import bad_request, not_found
 from thespider.server.http.access import READ, WRITE, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.ledger.work.schemas import Id
-from thespider.server.live.events import tell_users
+from thespider.server.live.events import notify_users
 from thespider.server.reports.inbox.queries import (
     BY_NAME,
     IS_UNREAD,
@@ -23,23 +22,10 @@ from thespider.server.reports.inbox.queries import (
     mail_counts,
     workspace_items,
 )
+from thespider.server.reports.inbox.schemas import FlagChange, MailListing
 from thespider.server.reports.queries import whose_items
-from thespider.server.reports.schemas import Listing
-from thespider.server.validation import OMITTED, Body, Bool
 
 router = Router("/api/v1/inbox")
-
-
-class MailListing(Listing):
-    folder: Folder = "inbox"
-
-
-class FlagChange(Body):
-    scope: MailScope
-    target_id: Id
-    starred: Bool = OMITTED
-    archived: Bool = OMITTED
-    trashed: Bool = OMITTED
 
 
 async def _change(request: Request, table: str, assignments: str, item_id: str, *values: object) -> None:
@@ -47,7 +33,7 @@ async def _change(request: Request, table: str, assignments: str, item_id: str, 
     query = f"UPDATE {table} SET {assignments} WHERE id = $1 AND user_id = $2 RETURNING id"
     if not await request.db.fetchval(query, item_id, request.caller.user_id, *values):
         raise not_found("Message")
-    await tell_users(request.db, [request.caller.user_id], "message")
+    await notify_users(request.db, [request.caller.user_id], "message")
 
 
 @router.get("", Access())
@@ -101,7 +87,7 @@ async def mark_inbox_read(request: Request) -> None:
         f"UPDATE deliveries SET read_at = now() WHERE user_id = $1 AND {IS_UNREAD} AND NOT archived AND NOT trashed",
         request.caller.user_id,
     )
-    await tell_users(request.db, [request.caller.user_id], "message")
+    await notify_users(request.db, [request.caller.user_id], "message")
 
 
 @router.patch("/flags", WRITE, 204)

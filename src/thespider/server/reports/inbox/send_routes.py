@@ -11,10 +11,10 @@ from thespider.server.errors import bad_request
 from thespider.server.http.access import READ, WRITE
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.ledger.work.schemas import Ids
-from thespider.server.live.events import tell_users
+from thespider.server.ledger.schemas import Ids
+from thespider.server.live.events import notify_users
 from thespider.server.reports.inbox.queries import BY_NAME, OTHERS, RECIPIENT
-from thespider.server.reports.queries import OwnReport, ReadableReport
+from thespider.server.reports.routes import OwnReport, ReadableReport
 from thespider.server.validation import Body, Bool, length
 
 router = Router("/api/v1/reports/{report_id}")
@@ -78,7 +78,7 @@ async def send_report(request: Request, report: OwnReport, body: NewSend) -> Del
         "INSERT INTO deliveries (send_id, report_id, version_id, user_id) SELECT $1, $2, $3, unnest($4::text[])",
         *(send_id, report["id"], report["reportContentId"], recipients),
     )
-    await tell_users(request.db, [*chosen, caller.user_id], "message")
+    await notify_users(request.db, [*chosen, caller.user_id], "message")
     return {"delivered": len(chosen)}
 
 

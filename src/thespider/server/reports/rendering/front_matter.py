@@ -15,11 +15,11 @@ class Verbatim(str):
     """A date or timestamp, which stands unquoted."""
 
 
-def front_matter(values: Mapping[str, Any]) -> str:
+def format_front_matter(values: Mapping[str, Any]) -> str:
     return "\n".join(["---", *_lines(values, ""), "---", ""])
 
 
-def without_front_matter(markdown: str) -> str:
+def strip_front_matter(markdown: str) -> str:
     """For a stored version, which always has it."""
     return markdown.partition("\n---\n")[2]
 

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from thespider.formats.secrets.masking import MASK
 from thespider.formats.secrets.search import find_secrets
-from thespider.server.ledger.finding_text import MARKDOWN_ESCAPE
+from thespider.server.findings.markdown_text import MARKDOWN_ESCAPE
 
 _MARKDOWN = MarkdownIt("gfm-like2", {"alerts": False})
 for _rule in ("html_block", "html_inline"):

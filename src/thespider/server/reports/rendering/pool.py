@@ -64,6 +64,6 @@ _THREADS = ThreadPoolExecutor(_RENDERERS, "renderer")
 _RENDERER = _Renderer()
 
 
-async def perform(task: Task) -> str:
+async def run_task(task: Task) -> str:
     """Raises RenderError. Hold no database connection meanwhile."""
     return await asyncio.wrap_future(_THREADS.submit(_RENDERER.perform, task))

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from thespider.server.ledger.finding_text import inert, inert_title
-from thespider.server.reports.languages import name_order
+from thespider.server.findings.markdown_text import escape_markdown, escape_title
+from thespider.server.reports.languages import name_sort_key
 from thespider.server.reports.rendering.tasks import Facts
 
 Item = dict[str, Any]
@@ -29,9 +29,9 @@ def variables_of(facts: Facts) -> dict[str, Any]:
     for session in sessions:
         session["entry_date"] = datetime.fromisoformat(session["started_at"]).astimezone(zone).date().isoformat()
     for finding in findings:
-        finding["title"] = inert_title(finding["title"], finding.pop("citations"))
-        finding |= {name: finding[name] and inert(finding[name]) for name in ("file", "project_name")}
-        finding["models"] = [inert(model) for model in finding["models"]]
+        finding["title"] = escape_title(finding["title"], finding.pop("citations"))
+        finding |= {name: finding[name] and escape_markdown(finding[name]) for name in ("file", "project_name")}
+        finding["models"] = [escape_markdown(model) for model in finding["models"]]
     agent_totals = {
         "sessions": len(sessions),
         **_time(sessions, "minutes"),
@@ -93,4 +93,4 @@ def _groups(items: list[Item], kind: str, sums: Callable[[list[Item]], Item]) ->
     if kind == "date":
         return sorted(groups, key=lambda group: group["key"])
     named = [group | {"name": group["entries"][0][f"{kind}_name"]} for group in groups]
-    return sorted(named, key=lambda group: name_order(group["name"]))
+    return sorted(named, key=lambda group: name_sort_key(group["name"]))

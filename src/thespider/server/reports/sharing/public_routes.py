@@ -16,7 +16,7 @@ from thespider.server.errors import ApiError, not_found
 from thespider.server.http.access import Access, Throttle
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.reports.languages import locale_of
+from thespider.server.reports.languages import choose_locale
 
 # With no referrer a browser's form says `Origin: null`, which looks like another site. No cookie counts here.
 VISIT = Access(kinds=frozenset(), cross_site=True, max_body=1 << 14)
@@ -43,7 +43,7 @@ def _layout() -> jinja2.Template:
 def _page(
     request: Request, view: str, status: int = 200, headers: dict[str, str] | None = None, **values: str
 ) -> HTMLResponse:
-    html = _layout().render(view=view, locale=locale_of(request.headers.get("accept-language")), **values)
+    html = _layout().render(view=view, locale=choose_locale(request.headers.get("accept-language")), **values)
     return HTMLResponse(html, status, _HEADERS | (headers or {}))
 
 

@@ -10,9 +10,10 @@ from thespider.server.errors import not_found
 from thespider.server.http.access import READ, WRITE, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.ledger.work.schemas import Offset
-from thespider.server.reports.queries import OwnReport, ReadableReport
-from thespider.server.reports.sharing.service import create_share, owners_shares, revoke, users_shares, workspace_shares
+from thespider.server.ledger.schemas import Offset
+from thespider.server.reports.routes import OwnReport, ReadableReport
+from thespider.server.reports.sharing.queries import fetch_workspace_shares
+from thespider.server.reports.sharing.service import create_share, owners_shares, revoke, users_shares
 from thespider.server.validation import OMITTED, Body, Int, length
 
 router = Router("/api/v1")
@@ -63,7 +64,7 @@ async def list_workspace_shares(
     request: Request, workspace_id: str, limit: Annotated[int, Query(ge=1, le=500)] = 100, offset: Offset = 0
 ) -> list[WorkspaceShare]:
     """Everyone's links to reports that cover the workspace. Those that are open come first."""
-    return await workspace_shares(request.db, request.caller, workspace_id, limit, offset)
+    return await fetch_workspace_shares(request.db, request.caller, workspace_id, limit, offset)
 
 
 @router.post("/report-shares/{share_id}/revoke", WRITE)

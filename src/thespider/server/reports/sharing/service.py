@@ -2,20 +2,17 @@
 
 import secrets
 
-from thespider.schemas.shares import Share, WorkspaceShare
+from thespider.schemas.shares import Share
 from thespider.server.audit_log.service import log_action
 from thespider.server.auth.passwords import hash_password
-from thespider.server.caller import Caller
 from thespider.server.context import RequestContext
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.errors import bad_request, forbidden, not_found
-from thespider.server.reports.rendering.front_matter import without_front_matter
-from thespider.server.reports.rendering.pool import perform
+from thespider.server.reports.rendering.front_matter import strip_front_matter
+from thespider.server.reports.rendering.pool import run_task
 from thespider.server.reports.rendering.tasks import RenderError, ToHtml
+from thespider.server.reports.sharing.queries import _STATE, _overseen_workspaces
 
-_STATE = """s.id, s.version_id AS "reportContentId", s.passcode_hash IS NOT NULL AS "hasPasscode",
-    iso(s.expires_at) AS "expiresAt", iso(s.revoked_at) AS "revokedAt", s.view_count AS "viewCount",
-    iso(s.last_viewed_at) AS "lastViewedAt", iso(s.created_at) AS "createdAt" """
 _SHARE = f"{_STATE}, s.token"
 
 
@@ -29,7 +26,7 @@ async def create_share(
         raise not_found("Report")
     async with context.released():
         try:
-            html = await perform(ToHtml(without_front_matter(version["markdown"]), public=True))
+            html = await run_task(ToHtml(strip_front_matter(version["markdown"]), public=True))
         except RenderError as error:
             raise bad_request(f"This report cannot be shown as a page: {error}") from error
     passcode_hash = passcode and await hash_password(context, passcode)
@@ -79,11 +76,6 @@ async def revoke(context: RequestContext, share_id: str) -> Share:
     return share
 
 
-def _overseen_workspaces(caller: Caller) -> list[str]:
-    """A token that is limited to some projects has no say over whole workspaces."""
-    return caller.administered if caller.project_ids is None else []
-
-
 async def _log(
     context: RequestContext, action: str, workspace_ids: list[str], report_name: str, **details: str
 ) -> None:
@@ -103,15 +95,3 @@ async def owners_shares(db: Db, report_id: str) -> list[Share]:
 async def users_shares(db: Db, user_id: str, version_id: str) -> list[Share]:
     query = f"SELECT {_SHARE} FROM report_shares s WHERE version_id = $1 AND user_id = $2 ORDER BY created_at DESC"
     return rows(await db.fetch(query, version_id, user_id))
-
-
-async def workspace_shares(db: Db, caller: Caller, workspace_id: str, limit: int, offset: int) -> list[WorkspaceShare]:
-    """Everyone's links that cover the workspace: the open ones first, and then the newest."""
-    query = f"""
-        SELECT {_STATE}, u.id AS "userId", u.name AS "userName", u.email AS "userEmail",
-               CASE WHEN s.workspace_ids <@ $2 THEN s.token END AS token,
-               CASE WHEN s.workspace_ids <@ $2 THEN s.report_name END AS "reportName"
-        FROM report_shares s JOIN users u ON u.id = s.user_id WHERE $1 = ANY (s.workspace_ids)
-        ORDER BY s.revoked_at IS NULL AND coalesce(s.expires_at > now(), true) DESC, s.created_at DESC, s.id
-        LIMIT $3 OFFSET $4"""
-    return rows(await db.fetch(query, workspace_id, _overseen_workspaces(caller), limit, offset))

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from thespider.server.db.pool import Db
-from thespider.server.reports.languages import Locale, locale_of
+from thespider.server.reports.languages import Locale, choose_locale
 
 _BODIES = Path(__file__).with_name("defaults")
 _WORKSPACE = "{% if workspaces.size == 1 %}{{ workspaces.first.name }} {% endif %}"
@@ -19,11 +19,11 @@ _STARTERS = {
 }
 
 
-async def install_starters(db: Db, accept_language: str | None = None) -> None:
+async def install_default_templates(db: Db, accept_language: str | None = None) -> None:
     """Does nothing if there are templates: the default cannot be deleted, so none means a new instance."""
     if await db.fetchval("SELECT EXISTS (SELECT FROM report_templates)"):
         return
-    locale = locale_of(accept_language)
+    locale = choose_locale(accept_language)
     for starter, (preset, subject, name, description) in _STARTERS.items():
         name_template = _WORKSPACE + subject + "{{ period.label }}"
         await db.execute(
@@ -35,7 +35,7 @@ async def install_starters(db: Db, accept_language: str | None = None) -> None:
 
 
 @functools.cache
-def starter_body(starter: str, locale: Locale) -> str:
+def build_default_body(starter: str, locale: Locale) -> str:
     middle = (starter, "agents") if starter in ("daily", "weekly") else (starter,)
     body = "".join(_read(f"{part}.liquid") for part in ("heading", *middle, "ending"))
     return _worded(_with_snippets(body), locale)

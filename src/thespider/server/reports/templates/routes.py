@@ -14,11 +14,11 @@ from thespider.server.errors import bad_request, conflict, forbidden
 from thespider.server.http.access import READ, WRITE
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.reports.rendering.pool import perform
+from thespider.server.reports.rendering.pool import run_task
 from thespider.server.reports.rendering.tasks import Check, RenderError
 from thespider.server.reports.schemas import NewTemplate, TemplateChange
-from thespider.server.reports.templates.default_templates import install_starters
-from thespider.server.reports.templates.queries import template, templates
+from thespider.server.reports.templates.default_templates import install_default_templates
+from thespider.server.reports.templates.queries import fetch_template, fetch_templates
 from thespider.server.validation import Body, Bool
 
 router = Router("/api/v1/report-templates")
@@ -36,10 +36,10 @@ async def _author_id(request: Request) -> str:
 
 async def _editable(request: Request, template_id: str) -> Template:
     await _author_id(request)
-    await install_starters(request.db)
+    await install_default_templates(request.db)
     # Authors take turns, so that exactly one template is the default, and it is enabled.
     await request.db.execute("SELECT pg_advisory_xact_lock(hashtext('report templates'), 0)")
-    return await template(request.db, template_id)
+    return await fetch_template(request.db, template_id)
 
 
 Editable = Annotated[Template, Depends(_editable)]
@@ -50,19 +50,19 @@ async def _check_syntax(request: Request, given: NewTemplate | TemplateChange) -
         for name in ("body", "name_template", "note_template"):
             try:
                 if source := getattr(given, name):
-                    await perform(Check(source))
+                    await run_task(Check(source))
             except RenderError as error:
                 raise bad_request(f"{to_camel(name)}: {error}") from error
 
 
 async def _update(db: Db, template_id: str, values: dict[str, object]) -> Template:
     await update_row(db, "report_templates", "id", template_id, values | {"updated_at": datetime.now(UTC)})
-    return await template(db, template_id)
+    return await fetch_template(db, template_id)
 
 
 @router.get("", READ)
 async def list_templates(request: Request) -> list[Template]:
-    return await templates(request.db)
+    return await fetch_templates(request.db)
 
 
 @router.post("", WRITE, 201)
@@ -70,19 +70,19 @@ async def create_template(
     request: Request, author_id: Annotated[str, Depends(_author_id)], body: NewTemplate
 ) -> Template:
     await _check_syntax(request, body)
-    await install_starters(request.db)
+    await install_default_templates(request.db)
     template_id = await request.db.fetchval(
         """INSERT INTO report_templates (name, body, description, name_template, note_template, default_date_range,
                                          created_by) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id""",
         *(body.name, body.body, body.description, body.name_template, body.note_template, body.default_date_range),
         author_id,
     )
-    return await template(request.db, template_id)
+    return await fetch_template(request.db, template_id)
 
 
 @router.get("/{template_id}", READ)
 async def get_template(request: Request, template_id: str) -> Template:
-    return await template(request.db, template_id)
+    return await fetch_template(request.db, template_id)
 
 
 @router.patch("/{template_id}", WRITE)

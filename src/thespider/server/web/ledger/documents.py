@@ -4,8 +4,8 @@ import re
 
 from markupsafe import Markup
 
-from thespider.server.reports.rendering.front_matter import without_front_matter
-from thespider.server.reports.rendering.pool import perform
+from thespider.server.reports.rendering.front_matter import strip_front_matter
+from thespider.server.reports.rendering.pool import run_task
 from thespider.server.reports.rendering.tasks import RenderError, ToHtml
 
 # The sanitiser writes every tag this way, and escapes each `<` of the text and each `"` of a value.
@@ -26,9 +26,9 @@ def _fitted(found: re.Match[str]) -> str:
 
 async def document_html(markdown: str) -> Markup:
     """Hold no database connection meanwhile."""
-    text = without_front_matter(markdown)
+    text = strip_front_matter(markdown)
     try:
-        return Markup(_TAG.sub(_fitted, await perform(ToHtml(text))))
+        return Markup(_TAG.sub(_fitted, await run_task(ToHtml(text))))
     except RenderError as error:
         return Markup('<p class="notice">This is shown as plain text: {}.</p><pre tabindex="0">{}</pre>').format(
             error, text

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from thespider.schemas.ledger import Preset
 from thespider.server.caller import Caller
-from thespider.server.ledger.days import today, zone_of
-from thespider.server.reports.periods import preset_period
+from thespider.server.ledger.days import get_zone, today
+from thespider.server.reports.periods import resolve_preset
 from thespider.server.validation import Date
 
 
@@ -21,5 +21,5 @@ class Narrowing(BaseModel):
     def days(self, caller: Caller) -> tuple[date | None, date | None]:
         if self.period in (None, "custom"):
             return self.first, self.to
-        period = preset_period(self.period, today(zone_of(caller)))
+        period = resolve_preset(self.period, today(get_zone(caller)))
         return period.first, period.last

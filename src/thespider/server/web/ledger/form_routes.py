@@ -5,7 +5,7 @@ from thespider.server.errors import bad_request
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.reports.drafts import preview_draft
+from thespider.server.reports.routes import preview_report
 from thespider.server.reports.schemas import UnnamedDraft
 from thespider.server.web.format import counted
 from thespider.server.web.ledger.documents import document_html
@@ -16,7 +16,7 @@ router = Router(documented=False)
 @router.post("/reports/preview", COOKIE)
 async def preview_as_html(request: Request, body: UnnamedDraft) -> dict[str, object]:
     """As the API's preview, but `content` is HTML, and `summary` has its totals in words."""
-    preview = await preview_draft(request, body)
+    preview = await preview_report(request, body)
     summary = counted(preview["entryCount"], "entry", "entries")
     if preview["totalMinutes"]:
         summary += f" · {format_duration(preview['totalMinutes'])}"

@@ -6,7 +6,7 @@ from typing import get_args
 from thespider.schemas.durations import format_duration
 from thespider.schemas.ledger import Preset
 from thespider.server.caller import Caller
-from thespider.server.ledger.days import DAY, today, zone_of
+from thespider.server.ledger.days import DAY, get_zone, today
 from thespider.server.web.format import label
 
 _PRESETS = {preset: label(preset) for preset in get_args(Preset)}
@@ -25,7 +25,7 @@ def _is_past(instant: str) -> bool:
 
 def words_for(caller: Caller) -> dict[str, object]:
     """Template variables. Days are named as seen from the caller's today."""
-    zone = zone_of(caller)
+    zone = get_zone(caller)
     now = today(zone)
 
     def short_day(day: date) -> str:

@@ -9,7 +9,8 @@ from thespider.schemas.inbox import Folder
 from thespider.server.errors import ApiError
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
-from thespider.server.reports.inbox.routes import MailListing, count_mail, list_mail, open_mail
+from thespider.server.reports.inbox.routes import count_mail, list_mail, open_mail
+from thespider.server.reports.inbox.schemas import MailListing
 from thespider.server.reports.sharing.routes import list_mail_shares
 from thespider.server.web.ledger.documents import document_html
 from thespider.server.web.ledger.format import words_for

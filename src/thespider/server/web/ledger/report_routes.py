@@ -10,14 +10,15 @@ from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
 from thespider.server.project_access import accessible_projects
 from thespider.server.projects.queries import projects_of
-from thespider.server.reports.data.authors import authors_of
+from thespider.server.reports.data.authors import fetch_authors
 from thespider.server.reports.discussion.queries import Thread
 from thespider.server.reports.discussion.routes import get_discussion
 from thespider.server.reports.inbox.send_routes import list_recipients, list_sends
-from thespider.server.reports.queries import OwnReport, ReadableReport, listed_reports
+from thespider.server.reports.queries import fetch_reports
+from thespider.server.reports.routes import OwnReport, ReadableReport
 from thespider.server.reports.schemas import ReportListing
 from thespider.server.reports.sharing.routes import list_report_shares
-from thespider.server.reports.templates.queries import template, templates
+from thespider.server.reports.templates.queries import fetch_template, fetch_templates
 from thespider.server.web.ledger.documents import document_html
 from thespider.server.web.ledger.format import words_for
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
@@ -47,10 +48,10 @@ async def _earlier_discussions(request: Request, report: RenderedReport, sends: 
 
 @router.get("/reports", COOKIE)
 async def show_reports(request: Request, offset: Offset = 0) -> Response:
-    reports = await listed_reports(
+    reports = await fetch_reports(
         request.db, request.caller, ReportListing.model_construct(limit=PAGE_SIZE + 1, offset=offset)
     )
-    names = {each["id"]: each["name"] for each in await templates(request.db)}
+    names = {each["id"]: each["name"] for each in await fetch_templates(request.db)}
     values = {"reports": reports, "template_names": names, "offset": offset}
     return await page(request, "ledger/reports.html", **words_for(request.caller), **values)
 
@@ -70,7 +71,7 @@ async def _editor(request: Request, report: RenderedReport | None, template_id: 
     scope = next((each for each in frame.workspaces if each["id"] in named), frame.workspace)
     if scope is None:
         return await page(request, "workspace/none.html")
-    offered = [each for each in await templates(request.db) if each["enabled"] or each["id"] == template_id]
+    offered = [each for each in await fetch_templates(request.db) if each["enabled"] or each["id"] == template_id]
     return await page(
         request,
         "ledger/report_editor.html",
@@ -81,7 +82,7 @@ async def _editor(request: Request, report: RenderedReport | None, template_id: 
         chosen=min(offered, key=lambda each: (each["id"] != template_id, not each["isDefault"])),
         projects=await projects_of(request.db, scope["id"]),
         reachable=[project["uid"] for project in await accessible_projects(request.db, request.caller)],
-        authors=await authors_of(request.db, request.caller, [scope["id"]]),
+        authors=await fetch_authors(request.db, request.caller, [scope["id"]]),
     )
 
 
@@ -108,16 +109,18 @@ async def show_report(request: Request, report: ReadableReport) -> Response:
 
 @router.get("/report-templates", COOKIE)
 async def show_templates(request: Request) -> Response:
-    return await page(request, "ledger/templates.html", **words_for(request.caller), listed=await templates(request.db))
+    return await page(
+        request, "ledger/templates.html", **words_for(request.caller), listed=await fetch_templates(request.db)
+    )
 
 
 @router.get("/report-templates/new", COOKIE)
 async def show_new_template(request: Request, copy: str = "") -> Response:
-    source = await template(request.db, copy) if copy else None
+    source = await fetch_template(request.db, copy) if copy else None
     return await page(request, "ledger/template_editor.html", **words_for(request.caller), saved=None, source=source)
 
 
 @router.get("/report-templates/{template_id}", COOKIE)
 async def show_template(request: Request, template_id: str) -> Response:
-    saved = await template(request.db, template_id)
+    saved = await fetch_template(request.db, template_id)
     return await page(request, "ledger/template_editor.html", **words_for(request.caller), saved=saved, source=saved)

@@ -11,12 +11,12 @@ from thespider.server.errors import bad_request
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
 from thespider.server.instance.routes import are_agents_on
-from thespider.server.ledger.agents.entries import agent_stats
-from thespider.server.ledger.agents.schemas import AgentPeriod
-from thespider.server.ledger.days import DAY, today, zone_of
+from thespider.server.ledger.agent_entries.schemas import AgentPeriod
+from thespider.server.ledger.agent_entries.stats import compute_agent_stats
+from thespider.server.ledger.days import DAY, get_zone, today
+from thespider.server.ledger.work.queries import filter_work_entries
 from thespider.server.ledger.work.schemas import WorkFilter
-from thespider.server.ledger.work.service import matching
-from thespider.server.ledger.work.stats import work_stats
+from thespider.server.ledger.work.stats import compute_work_stats
 from thespider.server.web import charts
 from thespider.server.web.format import dollars
 from thespider.server.web.ledger.filters import Narrowing
@@ -34,14 +34,14 @@ _MAX_DAILY_BARS = 62
 async def show_stats(request: Request, workspace_id: str, query: Annotated[Narrowing, Query()]) -> Response:
     db, caller = request.db, request.caller
     first, last = query.days(caller)
-    last = last or today(zone_of(caller))
+    last = last or today(get_zone(caller))
     first = first or date.fromordinal(max(last.toordinal() - 29, 1))
     if not 0 <= (last - first).days < _MAX_DAYS:
         raise bad_request("The first day must come before the last, by three years at most").about("from")
     wanted: dict[str, Any] = {"workspaceId": workspace_id, "projectId": query.project, "first": first, "to": last}
-    work, agents = await work_stats(db, matching(caller, WorkFilter.model_construct(**wanted))), None
+    work, agents = await compute_work_stats(db, filter_work_entries(caller, WorkFilter.model_construct(**wanted))), None
     if (await are_agents_on(request))["enabled"]:
-        agents = await agent_stats(db, caller, AgentPeriod.model_construct(**wanted))
+        agents = await compute_agent_stats(db, caller, AgentPeriod.model_construct(**wanted))
     step = 1 if (last - first).days < _MAX_DAILY_BARS else 7
     starts = [first + offset * DAY for offset in range(0, (last - first).days + 1, step)]
 

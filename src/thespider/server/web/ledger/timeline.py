@@ -11,18 +11,18 @@ from pydantic import Field
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, rows
 from thespider.server.db.where import Where
-from thespider.server.ledger.agents.entries import (
+from thespider.server.ledger.agent_entries.queries import (
     AGENT_MINUTES,
     COST_IS_PARTIAL,
     TOTAL_COST,
-    agent_entries,
-    matching_agent_work,
+    fetch_agent_entries,
+    filter_agent_entries,
 )
-from thespider.server.ledger.agents.schemas import AgentFilter
-from thespider.server.ledger.days import zone_of
+from thespider.server.ledger.agent_entries.schemas import AgentFilter
+from thespider.server.ledger.days import get_zone
+from thespider.server.ledger.work.queries import filter_work_entries, list_entries
 from thespider.server.ledger.work.schemas import WorkFilter
-from thespider.server.ledger.work.service import listed_entries, matching
-from thespider.server.ledger.work.stats import work_stats
+from thespider.server.ledger.work.stats import compute_work_stats
 from thespider.server.web.ledger.filters import Narrowing
 from thespider.server.web.pages import PAGE_SIZE
 
@@ -56,26 +56,26 @@ class Timeline(NamedTuple):
 
 async def timeline(db: Db, caller: Caller, workspace_id: str, query: TimelineQuery, *, agents_on: bool) -> Timeline:
     skipped = dict(zip(_KINDS, map(int, query.after.split(".")), strict=True))
-    (first, last), zone = query.days(caller), zone_of(caller)
+    (first, last), zone = query.days(caller), get_zone(caller)
     shared: dict[str, Any] = {"workspaceId": workspace_id, "projectId": query.project, "first": first, "to": last}
     work = WorkFilter.model_construct(**shared, userId=query.person, tag=query.tag)
 
     def agent_work(condition: str) -> Where:
         wanted = AgentFilter.model_construct(**shared, agentId=query.agent, campaignId=query.campaign)
-        where = matching_agent_work(caller, wanted)
+        where = filter_agent_entries(caller, wanted)
         where.add_given("e.user_id = {}", query.person)
         where.add(condition)
         return where
 
     entries, sessions, audits = list[Row](), list[Row](), list[Row]()
     if query.kind != "agents" and not (query.agent or query.campaign):
-        found = await listed_entries(db, caller, work, PAGE_SIZE + 1, skipped["entry"])
+        found = await list_entries(db, caller, work, PAGE_SIZE + 1, skipped["entry"])
         entries = [Row(cast(date, each["entryDate"]), each["createdAt"], "entry", each) for each in found]
     if agents_on and query.kind != "people" and not query.tag:
         where = agent_work("true" if query.campaign else "e.campaign_id IS NULL")
         sessions = [
             _active(each["endedAt"] or each["startedAt"], zone, "session", each)
-            for each in await agent_entries(db, where, zone, PAGE_SIZE + 1, skipped["session"])
+            for each in await fetch_agent_entries(db, where, zone, PAGE_SIZE + 1, skipped["session"])
         ]
         if not query.campaign:
             summed = await _audits(db, agent_work("e.campaign_id IS NOT NULL"), skipped["audit"])
@@ -87,7 +87,9 @@ async def timeline(db: Db, caller: Caller, workspace_id: str, query: TimelineQue
     older = ".".join(str(skipped[kind] + taken[kind]) for kind in _KINDS) if next(merged, None) else None
     minutes = {}
     if days := [row.day for row in shown if row.kind == "entry"]:
-        stats = await work_stats(db, matching(caller, work.model_copy(update={"first": days[-1], "to": days[0]})))
+        stats = await compute_work_stats(
+            db, filter_work_entries(caller, work.model_copy(update={"first": days[-1], "to": days[0]}))
+        )
         minutes = {cast(date, share["date"]): share["minutes"] for share in stats["byDate"]}
     return Timeline(shown, minutes, older)
 

@@ -10,12 +10,12 @@ from thespider.server.errors import ApiError
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
 from thespider.server.instance.routes import are_agents_on
-from thespider.server.ledger.access import visible_work
-from thespider.server.ledger.agents.entries import agent_entries
-from thespider.server.ledger.days import zone_of
-from thespider.server.ledger.work.duplicates import unlogged_minutes
+from thespider.server.ledger.access import filter_visible
+from thespider.server.ledger.agent_entries.queries import fetch_agent_entries
+from thespider.server.ledger.days import get_zone
+from thespider.server.ledger.work.duplicates import get_unlogged_minutes
+from thespider.server.ledger.work.queries import get_entry
 from thespider.server.ledger.work.routes import list_linked_agent_entries
-from thespider.server.ledger.work.service import visible_entry
 from thespider.server.web.ledger.format import words_for
 from thespider.server.web.ledger.names import names_of
 from thespider.server.web.ledger.timeline import TimelineQuery, timeline
@@ -29,12 +29,12 @@ async def _opened(request: Request, workspace_id: str, query: TimelineQuery, age
     """The entry with its sessions, or no entry and the one session."""
     if query.entry:
         with suppress(ApiError):
-            if (entry := await visible_entry(request.db, request.caller, query.entry))["workspaceId"] == workspace_id:
+            if (entry := await get_entry(request.db, request.caller, query.entry))["workspaceId"] == workspace_id:
                 return entry, await list_linked_agent_entries(request, entry["id"]) if agents_on else []
     elif query.session and agents_on:
-        where = visible_work(request.caller, [workspace_id])
+        where = filter_visible(request.caller, [workspace_id])
         where.add("e.id = {}", query.session)
-        return None, await agent_entries(request.db, where, zone_of(request.caller), 1)
+        return None, await fetch_agent_entries(request.db, where, get_zone(request.caller), 1)
     return None, []
 
 
@@ -46,7 +46,7 @@ async def show_timeline(request: Request, workspace_id: str, query: Annotated[Ti
     items = [*(row.item for row in found.rows), entry or {}, *sessions]
     ids = (item[key] for item in items for key in ("userId", "ownerUserId", "agentId") if key in item)
     session_ids = [row.item["id"] for row in found.rows if row.kind == "session"]
-    unlogged = await unlogged_minutes(request.db, request.caller.user_id, session_ids) if session_ids else {}
+    unlogged = await get_unlogged_minutes(request.db, request.caller.user_id, session_ids) if session_ids else {}
     return await page(
         request,
         "ledger/timeline.html",

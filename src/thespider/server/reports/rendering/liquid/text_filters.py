@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from thespider.schemas.text import printable
-from thespider.server.ledger.finding_text import MARKDOWN_ESCAPE, inert
+from thespider.server.findings.markdown_text import MARKDOWN_ESCAPE, escape_markdown
 from thespider.server.reports.rendering.liquid.escaping import Markdown, MarkdownWithoutImages, MarkdownWithoutLinks
 from thespider.server.reports.rendering.liquid.values import escaped, number, text, tidy, truthy
 
@@ -51,7 +51,7 @@ def _escape_once(value: object) -> str:
 @functools.lru_cache(64)  # the same few names stand on every line
 def _escape_markdown(written: str) -> Markdown:
     """Not twice: work on a finding is logged with its title escaped."""
-    return Markdown(inert(MARKDOWN_ESCAPE.sub(r"\1", written)))
+    return Markdown(escape_markdown(MARKDOWN_ESCAPE.sub(r"\1", written)))
 
 
 def _inline_markdown(value: object, without_links: object = False) -> Markdown:

@@ -8,13 +8,12 @@ from thespider.schemas.agents import AgentEntry, AgentName, AgentStats
 from thespider.schemas.entries import Counted
 from thespider.server.db.pool import rows
 from thespider.server.errors import not_found
-from thespider.server.http.access import AGENTS, Access
+from thespider.server.http.access import AGENTS, LEDGER_MAX_BODY, LEDGER_THROTTLE, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.ledger.access import MAX_BODY, THROTTLE
-from thespider.server.ledger.agents.entries import agent_entries, agent_stats, matching_agent_work
-from thespider.server.ledger.agents.ingest import finalize_session, ingest_events, ingest_summary
-from thespider.server.ledger.agents.schemas import (
+from thespider.server.ledger.agent_entries.ingest import finalize_session, ingest_events, ingest_summary
+from thespider.server.ledger.agent_entries.queries import fetch_agent_entries, filter_agent_entries
+from thespider.server.ledger.agent_entries.schemas import (
     AgentPage,
     AgentPeriod,
     Removal,
@@ -22,13 +21,14 @@ from thespider.server.ledger.agents.schemas import (
     SessionEvents,
     SessionSummary,
 )
-from thespider.server.ledger.days import zone_of
-from thespider.server.ledger.work.schemas import Id
-from thespider.server.live.events import tell_workspace
+from thespider.server.ledger.agent_entries.stats import compute_agent_stats
+from thespider.server.ledger.days import get_zone
+from thespider.server.ledger.schemas import Id
+from thespider.server.live.events import notify_workspace
 
 router = Router("/api/v1")
 
-INGEST = Access(kinds=AGENTS, switch="agents", throttle=THROTTLE, max_body=MAX_BODY)
+INGEST = Access(kinds=AGENTS, switch="agents", throttle=LEDGER_THROTTLE, max_body=LEDGER_MAX_BODY)
 SEE = Access("read", switch="agents")
 
 
@@ -51,13 +51,13 @@ async def post_agent_summary(request: Request, body: SessionSummary) -> AgentEnt
 
 @router.get("/agent-entries", SEE)
 async def list_agent_entries(request: Request, page: Annotated[AgentPage, Query()]) -> list[AgentEntry]:
-    where = matching_agent_work(request.caller, page)
-    return await agent_entries(request.db, where, zone_of(request.caller), page.limit, page.offset)
+    where = filter_agent_entries(request.caller, page)
+    return await fetch_agent_entries(request.db, where, get_zone(request.caller), page.limit, page.offset)
 
 
 @router.get("/agent-entries/stats", SEE)
 async def get_agent_stats(request: Request, period: Annotated[AgentPeriod, Query()]) -> AgentStats:
-    return await agent_stats(request.db, request.caller, period)
+    return await compute_agent_stats(request.db, request.caller, period)
 
 
 @router.get("/agent-entries/agents", SEE)
@@ -78,5 +78,5 @@ async def delete_agent_entries(request: Request, body: Removal) -> Counted:
     )
     if len(removed) != len(set(body.ids)):
         raise not_found("Agent entry")
-    await tell_workspace(request.db, body.workspace_id, "agent-entry")
+    await notify_workspace(request.db, body.workspace_id, "agent-entry")
     return {"count": len(removed)}

@@ -17,12 +17,12 @@ _ACTIVE = re.compile(
 MARKDOWN_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
-def inert(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """One line that Markdown shows as it is."""
     return _ACTIVE.sub(r"\\\g<0>", printable(" ".join(text.split())))
 
 
-def inert_title(title: str, citations: list[list[dict[str, Any]] | None]) -> str:
+def escape_title(title: str, citations: list[list[dict[str, Any]] | None]) -> str:
     """With secrets masked, and without the backticks that models put around code."""
     code = [cited.get(part) or "" for files in citations for cited in files or () for part in ("quote", "excerpt")]
-    return inert(make_masker([*code, title])(title)[:300].replace("`", ""))
+    return escape_markdown(make_masker([*code, title])(title)[:300].replace("`", ""))

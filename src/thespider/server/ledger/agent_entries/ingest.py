@@ -11,11 +11,11 @@ from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, row
 from thespider.server.errors import bad_request, forbidden, not_found, unauthorized
 from thespider.server.ledger.access import require_projects
-from thespider.server.ledger.agents.entries import AGENT_ENTRY, as_agent_entry
-from thespider.server.ledger.agents.pricing import price_of
-from thespider.server.ledger.agents.rollup import Event, active_minutes, event_of, roll_up, whole_minutes
-from thespider.server.ledger.agents.schemas import GivenUsage, Session, SessionEnd, SessionEvents, SessionSummary
-from thespider.server.live.events import tell_workspace
+from thespider.server.ledger.agent_entries.pricing import price_of
+from thespider.server.ledger.agent_entries.queries import AGENT_ENTRY, as_agent_entry
+from thespider.server.ledger.agent_entries.rollup import Event, active_minutes, event_of, roll_up, whole_minutes
+from thespider.server.ledger.agent_entries.schemas import GivenUsage, Session, SessionEnd, SessionEvents, SessionSummary
+from thespider.server.live.events import notify_workspace
 
 _EVENT = ", ".join(Event._fields)
 _ADD_EVENTS = f"""
@@ -45,7 +45,7 @@ class _Opened:
             write = f"INSERT INTO agent_entries AS e ({names}) VALUES ({places})"
         saved = await self.db.fetchrow(f"{write} RETURNING {AGENT_ENTRY}", *values.values())
         for workspace_id in {values["workspace_id"], (self.stored or values)["workspace_id"]}:
-            await tell_workspace(self.db, workspace_id, "agent-entry")
+            await notify_workspace(self.db, workspace_id, "agent-entry")
         return as_agent_entry(saved, UTC)
 
     async def unchanged(self) -> AgentEntry:

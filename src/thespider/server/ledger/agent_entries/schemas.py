@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from thespider.schemas.durations import MAX_MINUTES
-from thespider.server.ledger.work.schemas import Id, Ids, Limit, Offset, SessionId
+from thespider.server.ledger.schemas import Id, Ids, Limit, Offset, SessionId
 from thespider.server.validation import OMITTED, Body, Date, Instant, Int, Number, length, utf16_length
 
 EARLIEST = datetime(2020, 1, 1, tzinfo=UTC)

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from thespider.server.ledger.agents.pricing import price_of
-from thespider.server.ledger.agents.schemas import GivenEvent
+from thespider.server.ledger.agent_entries.pricing import price_of
+from thespider.server.ledger.agent_entries.schemas import GivenEvent
 from thespider.server.validation import utf16_length
 
 IDLE = timedelta(minutes=15)

@@ -1,0 +1,1 @@
+"""Logging the time that a finding took."""
