@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import os
 import random
 import socket
 import sys
@@ -18,7 +17,7 @@ from thespider.client import local
 from thespider.server.db.embedded.cluster import Cluster
 from thespider.server.db.migrate import prepare_database
 from thespider.server.local_server_lock import LocalServerLock
-from thespider.server.settings import Settings, StartupError
+from thespider.server.settings import Settings, StartupError, idle_timeout_seconds, secret_key, share_metrics
 
 if TYPE_CHECKING:
     import uvicorn
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
     from thespider.server.http.middleware import RequestMiddleware
 
 DEFAULT_PORT = 8750
-IDLE_SECONDS = 900
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -56,7 +54,7 @@ def serve(options: Options) -> None:
         Settings(
             runtime_url=prepared.runtime_url,
             listen_url=owner_url if options.runtime_database_url else prepared.runtime_url,
-            secret_key=os.environ.get("THESPIDER_SECRET_KEY") or prepared.secret_key,
+            secret_key=secret_key() or prepared.secret_key,
             url=(options.public_url or own_url).rstrip("/"),
             url_is_public=options.public_url is not None,
             allowed_hosts=(socket.gethostname().lower(), *map(str.lower, options.allowed_hosts)),
@@ -69,7 +67,7 @@ def serve(options: Options) -> None:
             residence.announce(own_url, database_url)
             stack.callback(residence.withdraw)
         if options.workers > 1:  # where they add up their metrics
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
+            share_metrics(stack.enter_context(tempfile.TemporaryDirectory()))
         print(f"TheSpider listens on {own_url}", file=sys.stderr, flush=True)
         _run(listener, options.workers, residence if options.background else None)
 
@@ -129,7 +127,7 @@ def _run(listener: socket.socket, workers: int, stop_when_idle: LocalServerLock 
 
 
 def _stop_when_idle(server: "uvicorn.Server", app: "RequestMiddleware", residence: LocalServerLock) -> None:
-    limit = float(os.environ.get("THESPIDER_IDLE_SECONDS", IDLE_SECONDS))
+    limit = idle_timeout_seconds()
     while app.idle_seconds() < limit and not residence.is_abandoned():
         time.sleep(1)
     residence.withdraw()

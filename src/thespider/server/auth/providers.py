@@ -1,12 +1,12 @@
 """Asking Google, GitHub or an OpenID Connect provider who someone is."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from thespider.schemas.text import storable
+from thespider.server.settings import provider_setting
 
 ProviderName = Literal["google", "github", "oidc"]
 PROVIDERS: tuple[ProviderName, ...] = get_args(ProviderName)
@@ -110,8 +110,7 @@ def _explained() -> Iterator[None]:
 
 
 def configured_provider(name: ProviderName) -> Provider | None:
-    issuer, client_id, secret = (
-        os.environ.get(f"THESPIDER_{name.upper()}_{part}", "") for part in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")
-    )
-    issuer = issuer.rstrip("/") or _ISSUERS[name]
+    issuer = provider_setting(name, "ISSUER").rstrip("/") or _ISSUERS[name]
+    client_id = provider_setting(name, "CLIENT_ID")
+    secret = provider_setting(name, "CLIENT_SECRET")
     return Provider(name, issuer, client_id, secret) if issuer and client_id and secret else None

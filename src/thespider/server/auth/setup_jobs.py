@@ -1,14 +1,13 @@
 """Printing, at start, the link that lets the operator in."""
 
 import multiprocessing
-import os
 import sys
 
 from thespider.server.auth.one_time_tokens import reset_link
 from thespider.server.auth.setup import setup_token
 from thespider.server.db.pool import Db
 from thespider.server.services import Services
-from thespider.server.settings import Settings
+from thespider.server.settings import Settings, reset_password_email
 from thespider.server.users.queries import has_users
 
 _STRANDED_LOCAL_ACCOUNT = """
@@ -30,7 +29,7 @@ async def _notice(db: Db, settings: Settings) -> str | None:
     if not await has_users(db):
         link = f"{settings.url}/setup?token={setup_token(settings)}"
         return None if settings.open_signup else f"Create the first account at {link}"
-    email = os.environ.get("THESPIDER_RESET_PASSWORD", "").strip().lower()
+    email = reset_password_email()
     if not email and not settings.background and not settings.open_signup:  # a laptop's data now serves a team
         email = await db.fetchval(_STRANDED_LOCAL_ACCOUNT)
     if not email:

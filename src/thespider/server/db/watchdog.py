@@ -1,13 +1,14 @@
 """Telling a database that has gone silent from one that is busy with a long query."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from contextlib import suppress
 
 import asyncpg
 
-SILENT_SECONDS = float(os.environ.get("THESPIDER_DATABASE_SECONDS", "15"))
+from thespider.server.settings import database_timeout_seconds
+
+SILENT_SECONDS = database_timeout_seconds()
 _STEPS = 10
 
 

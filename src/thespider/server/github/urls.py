@@ -1,10 +1,10 @@
 """Where GitHub is: github.com, or the Enterprise Server that the environment names."""
 
-import os
 import re
 from urllib.parse import urlsplit
 
 from thespider.schemas.remotes import web_address
+from thespider.server.settings import github_api_url, github_url
 
 ACCOUNT = r"[A-Za-z0-9](?:[A-Za-z0-9-]*[A-Za-z0-9])?"
 REPOSITORY = rf"{ACCOUNT}/[A-Za-z0-9._-]+"
@@ -13,12 +13,12 @@ _PUBLIC = "https://github.com"
 
 
 def web_url() -> str:
-    return (os.environ.get("THESPIDER_GITHUB_URL") or os.environ.get("THESPIDER_GITHUB_ISSUER") or _PUBLIC).rstrip("/")
+    return (github_url() or _PUBLIC).rstrip("/")
 
 
 def api_url() -> str:
     usual = "https://api.github.com" if web_url() == _PUBLIC else f"{web_url()}/api/v3"
-    return (os.environ.get("THESPIDER_GITHUB_API_URL") or usual).rstrip("/")
+    return (github_api_url() or usual).rstrip("/")
 
 
 def host() -> str:

@@ -1,11 +1,11 @@
 """The rule that each route declares."""
 
-import os
 from dataclasses import dataclass
 from typing import Literal
 
 from thespider.schemas.accounts import Kind, Scope
 from thespider.schemas.workspaces import Role
+from thespider.server.settings import throttle_requests
 
 MIB = 1 << 20
 
@@ -27,7 +27,7 @@ class Throttle:
     @property
     def allowed(self) -> int:
         """`THESPIDER_THROTTLE_<NAME>` changes the number of requests."""
-        return int(os.environ.get(f"THESPIDER_THROTTLE_{self.name.upper()}", self.requests))
+        return throttle_requests(self.name, self.requests)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """Ending the connections of clients that never finish a request's head, or stop reading a reply."""
 
 import asyncio
-import os
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-PATIENCE = float(os.environ.get("THESPIDER_CLIENT_SECONDS", "60"))
+from thespider.server.settings import client_timeout_seconds
+
+PATIENCE = client_timeout_seconds()
 READER_PATIENCE = 10 * PATIENCE  # a person may be paging through an export
 MAX_HEAD = 128 << 10
 

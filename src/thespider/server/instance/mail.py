@@ -10,8 +10,9 @@ from email.utils import formatdate, make_msgid
 from urllib.parse import unquote
 
 from thespider.server.instance.queries import mail_settings
-from thespider.server.instance.smtp import ADVICE, PORTS, captures_mail, parse_smtp_url, smtp_url
+from thespider.server.instance.smtp import ADVICE, PORTS, captures_mail, parse_smtp_url
 from thespider.server.services import Services
+from thespider.server.settings import smtp_url
 
 _TIMEOUT_SECONDS = 20
 

@@ -1,16 +1,11 @@
 """Where the operator has mail go."""
 
-import os
 from urllib.parse import SplitResult, urlsplit
 
-from thespider.server.settings import Settings
+from thespider.server.settings import Settings, smtp_url
 
 PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
 ADVICE = "start the server with THESPIDER_SMTP_URL, such as smtp://user:password@mail.example.com:587"
-
-
-def smtp_url() -> str:
-    return os.environ.get("THESPIDER_SMTP_URL", "")
 
 
 def parse_smtp_url(text: str) -> SplitResult | None:

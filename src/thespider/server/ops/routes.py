@@ -1,7 +1,5 @@
 """Prometheus metrics."""
 
-import os
-
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
@@ -11,6 +9,7 @@ from thespider.server.http.access import USERS, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.project_access import accessible_projects
+from thespider.server.settings import are_metrics_shared
 
 router = Router(documented=False)
 
@@ -55,6 +54,6 @@ async def metrics(request: Request) -> Response:
     figures.by_model("month_charged_usd", "Spend in this UTC month.", {model[0]: model[1] for model in spend})
     text = generate_latest(figures)
     if request.caller.is_admin and request.caller.kind in USERS:
-        several = "PROMETHEUS_MULTIPROC_DIR" in os.environ
+        several = are_metrics_shared()
         text += generate_latest(MultiProcessCollector(None) if several else REGISTRY)  # type: ignore[no-untyped-call]
     return Response(text, media_type=CONTENT_TYPE_LATEST)

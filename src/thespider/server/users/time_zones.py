@@ -1,7 +1,6 @@
 """The names of time zones, and the zone that an account starts with."""
 
 import functools
-import os
 from importlib import resources
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from thespider.server.db.pool import Db
+from thespider.server.settings import time_zone_setting
 
 
 @functools.cache
@@ -28,7 +28,7 @@ Zone = Annotated[str, AfterValidator(_zone)]
 
 def zone_of_this_computer() -> str | None:
     """None for UTC too: containers have it wherever their users are."""
-    setting = os.environ.get("TZ", "").removeprefix(":") or "/etc/localtime"
+    setting = time_zone_setting() or "/etc/localtime"
     if setting.startswith("/"):
         setting = str(Path(setting).resolve()).rpartition("/zoneinfo")[2].partition("/")[2]
     zone = _zones().get(setting.lower())

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import re
 import socket
 from collections.abc import Sequence
@@ -10,12 +9,12 @@ from functools import cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from urllib.parse import urlsplit
 
+from thespider.server.settings import WEBHOOK_ALLOW_VARIABLE, webhook_allow_list
+
 log = logging.getLogger("thespider")
 
 Address = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network
-
-ALLOW_VARIABLE = "THESPIDER_WEBHOOK_ALLOW"
 
 _URL = re.compile(r"https?://([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?([/?][!\"$-~]*)?")
 _NAT64 = ip_network("64:ff9b::/96")
@@ -32,11 +31,11 @@ class Refused(Exception):
 def allowed_networks() -> list[Network]:
     """The internal networks that the operator has opened."""
     networks = []
-    for entry in os.environ.get(ALLOW_VARIABLE, "").replace(",", " ").split():
+    for entry in webhook_allow_list():
         try:
             networks.append(ip_network(entry, strict=False))
         except ValueError:
-            log.warning("%s: %r is no address or network, and allows nothing", ALLOW_VARIABLE, entry)
+            log.warning("%s: %r is no address or network, and allows nothing", WEBHOOK_ALLOW_VARIABLE, entry)
     return networks
 
 
@@ -75,4 +74,6 @@ async def permitted_addresses(host: str) -> list[str]:
 
 
 def _internal(host: str) -> Refused:
-    return Refused(f"{host} is not on the public internet; the server's operator can allow it in {ALLOW_VARIABLE}")
+    return Refused(
+        f"{host} is not on the public internet; the server's operator can allow it in {WEBHOOK_ALLOW_VARIABLE}"
+    )
