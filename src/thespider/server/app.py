@@ -29,14 +29,17 @@ _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "ex
 
 
 def endpoints() -> list[Endpoint]:
-    """The route table. A literal segment comes before a parameter."""
-    found = (endpoint for router in ROUTERS for endpoint in router.endpoints)
-    return sorted(found, key=lambda endpoint: ["{" in segment for segment in endpoint.path.split("/")])
+    """Return the route table. A literal segment comes before a parameter."""
+    table = []
+    for router in ROUTERS:
+        table += router.endpoints
+    return sorted(table, key=lambda endpoint: ["{" in segment for segment in endpoint.path.split("/")])
 
 
 @functools.cache
 def openapi() -> dict[str, Any]:
-    documented = sorted((endpoint for endpoint in endpoints() if endpoint.router.documented), key=lambda e: e.path)
+    documented = [endpoint for endpoint in endpoints() if endpoint.router.documented]
+    documented.sort(key=lambda endpoint: endpoint.path)
     document = get_openapi(
         title="TheSpider", version=__version__, routes=[Route(endpoint, for_openapi=True) for endpoint in documented]
     )
@@ -54,13 +57,16 @@ def openapi() -> dict[str, Any]:
 
 
 def _name_bounds(schema: object) -> None:
-    """After a validator of ours, pydantic writes a number's bounds under its own names, which no client knows."""
-    if isinstance(schema, dict):
+    """Give numbers' bounds their JSON Schema names. After a validator of ours, pydantic writes its own."""
+    if isinstance(schema, list):
+        for part in schema:
+            _name_bounds(part)
+    elif isinstance(schema, dict):
         if schema.get("type") in ("integer", "number"):
-            schema.update({name: schema.pop(short) for short, name in _BOUNDS.items() if short in schema})
-        schema = list(schema.values())
-    for part in schema if isinstance(schema, list) else ():
-        _name_bounds(part)
+            for short, name in _BOUNDS.items():
+                if short in schema:
+                    schema[name] = schema.pop(short)
+        _name_bounds(list(schema.values()))
 
 
 async def _keep_running(job: Callable[[Services], Awaitable[None]], services: Services) -> None:
@@ -76,7 +82,7 @@ async def _keep_running(job: Callable[[Services], Awaitable[None]], services: Se
 
 
 def create_app() -> RequestMiddleware:
-    """Each server process calls this."""
+    """Build the application. Each server process calls this."""
     settings = Settings.inherited()
     set_up_logs()
     die_with_parent()
@@ -84,7 +90,7 @@ def create_app() -> RequestMiddleware:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Services]]:
         services = Services(settings, await Database.open(settings.runtime_url))
-        jobs = [services.hints.listen(settings.listen_url), *(_keep_running(job, services) for job in JOBS)]
+        jobs = [services.notifications.listen(settings.listen_url), *(_keep_running(job, services) for job in JOBS)]
         tasks = [asyncio.create_task(job) for job in jobs]
         yield {"services": services}
         for task in tasks:

@@ -7,13 +7,14 @@ import msgspec
 from thespider.schemas.accounts import Kind, Scope
 from thespider.schemas.workspaces import Role
 from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_value
 from thespider.server.errors import conflict, forbidden, not_found
 
 _RANK: dict[Role | None, int] = {None: 0, "member": 1, "admin": 2, "owner": 3}
 
 
 def digest(secret: str) -> bytes:
-    """All that is stored of a credential."""
+    """Return the hash of a credential, which is all that is stored of it."""
     return hashlib.sha256(secret.encode()).digest()
 
 
@@ -67,6 +68,6 @@ _decode = msgspec.json.Decoder(Caller).decode
 
 
 async def authenticate(db: Db, secret: str) -> Caller | None:
-    """The holder of a credential, for whom the transaction then acts."""
-    found = await db.fetchval("SELECT authenticate($1)", digest(secret))
-    return _decode(found) if found else None
+    """Return the holder of a credential, and make the transaction act for them."""
+    caller_json = await fetch_value(db, str | None, "SELECT authenticate($1)", digest(secret))
+    return _decode(caller_json) if caller_json else None

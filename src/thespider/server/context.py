@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from thespider.schemas.campaigns import Project
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db, act_as
+from thespider.server.db.rows import fetch_value
 from thespider.server.errors import rate_limited, unauthorized
 from thespider.server.services import Services
 
@@ -70,7 +71,7 @@ class RequestContext(ABC):
             await act_as(self.db, caller.user_id, caller.workspaces, is_admin=caller.is_admin)
 
     def later(self, *, snapshot: bool = False) -> AbstractAsyncContextManager[Db]:
-        """A transaction for the same caller, for a streamed body or a task that runs after the reply."""
+        """Return a transaction for the same caller, for a streamed body or a task after the reply."""
         caller = self.caller
         return self.services.database.transaction(
             caller.user_id, caller.workspaces, is_admin=caller.is_admin, snapshot=snapshot
@@ -78,7 +79,7 @@ class RequestContext(ABC):
 
     async def spend(self, key: str, allowed: int, seconds: int) -> None:
         """Count this request against a budget of the route's own, such as an address's sign-ins. Commits."""
-        wait = await self.db.fetchval("SELECT spend($1, $2, $3)", key, allowed, seconds)
+        wait = await fetch_value(self.db, int | None, "SELECT spend($1, $2, $3)", key, allowed, seconds)
         async with self.released():
             if wait:
                 raise rate_limited(wait)

@@ -17,7 +17,7 @@ from thespider.server.settings import StartupError
 
 
 class LocalServerLock:
-    """Both locks end with this process, however it ends."""
+    """Marks this process as the local server. Both of its file locks end with the process, however it ends."""
 
     def __init__(self) -> None:
         self.folder = private_folder("server")
@@ -28,19 +28,19 @@ class LocalServerLock:
 
     @classmethod
     def take(cls) -> Self | None:
-        """None if another process is the local server."""
-        residence = cls()
+        """Take the lock, or return None if another process is the local server."""
+        lock = cls()
         for _ in range(10):  # a client that looks at the lock holds it for a moment
             with suppress(BlockingIOError):
-                fcntl.flock(residence._process_lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return residence
+                fcntl.flock(lock._process_lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return lock
             time.sleep(0.02)
         return None
 
     @classmethod
     def take_or_fail(cls) -> Self:
-        if residence := cls.take():
-            return residence
+        if lock := cls.take():
+            return lock
         raise StartupError("the local server is already running; `thespider server stop` ends it")
 
     @staticmethod
@@ -55,16 +55,18 @@ class LocalServerLock:
         self._process_lock.close()
 
     def announce(self, url: str, database_url: str | None) -> None:
-        """Call once the port is ours."""
+        """Tell clients where this server listens. Call it once the port is ours."""
         logins = Logins()
-        if self.previous and self.previous.url != url and (login := logins.read().get(LOCAL)):
-            logins.save(LOCAL, Login(url, login.token))
+        if self.previous and self.previous.url != url:
+            login = logins.read().get(LOCAL)
+            if login:
+                logins.save(LOCAL, Login(url, login.token))
         server = local.LocalServer(os.getpid(), url, self.key, database_url)
         write_private(self.folder / "server.json", msgspec.json.encode(server))
         fcntl.flock(self._serving_lock, fcntl.LOCK_EX)
 
     def withdraw(self) -> None:
-        """From now on clients wait for this process to end, then start another."""
+        """Stop serving clients. From now on they wait for this process to end, then start another."""
         self._serving_lock.close()
 
     def is_abandoned(self) -> bool:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 
 class _Formatter(logging.Formatter):
-    """A record's `fields` are ours, and hold no text from a request. Messages and tracebacks may."""
+    """Masks messages and tracebacks, which may hold a request's text. A record's `fields` are ours and hold none."""
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

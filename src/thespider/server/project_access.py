@@ -2,7 +2,9 @@
 
 from thespider.schemas.campaigns import Project
 from thespider.server.caller import Caller
-from thespider.server.db.pool import Db, row, rows
+from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all, fetch_optional
+from thespider.server.db.where import Where
 from thespider.server.errors import not_found
 
 _PROJECTS = """
@@ -10,28 +12,29 @@ SELECT p.id, p.uid, p.slug, p.name, w.slug || '/' || p.slug AS selector, p.works
        p.repository_url
 FROM projects p JOIN workspaces w ON w.id = p.workspace_id
 """
-_REACHABLE = f"""{_PROJECTS}
-WHERE (p.workspace_id = ANY ($1) OR EXISTS (SELECT FROM project_members WHERE project_uid = p.uid AND user_id = $2))
-  AND ($3::bigint[] IS NULL OR p.id = ANY ($3))
-"""
+_IS_MEMBER_OR_ADMIN = """
+(p.workspace_id = ANY ({}) OR EXISTS (SELECT FROM project_members WHERE project_uid = p.uid AND user_id = {}))"""
 
 
 async def accessible_projects(
     db: Db, caller: Caller, *, ids: list[int] | None = None, selector: str | None = None
 ) -> list[Project]:
-    """Those that the caller is a member of or administers, within their token's limits; oldest first."""
-    narrowed, arguments = "", list[object]()
+    """Return the projects that the caller is a member of or administers, within their token's limits; oldest first."""
+    where = Where()
+    where.add(_IS_MEMBER_OR_ADMIN, caller.administered, caller.user_id)
+    if caller.project_ids is not None:
+        where.add("p.id = ANY ({})", caller.project_ids)
     if ids is not None:
-        narrowed, arguments = "AND p.id = ANY ($4)", [ids]
+        where.add("p.id = ANY ({})", ids)
     elif selector is not None:
-        narrowed, arguments = "AND w.slug = $4 AND p.slug = $5", [*selector.partition("/")[::2]]
-    query = f"{_REACHABLE} {narrowed} ORDER BY p.id"
-    return rows(await db.fetch(query, caller.administered, caller.user_id, caller.project_ids, *arguments))
+        workspace_slug, _, project_slug = selector.partition("/")
+        where.add("w.slug = {} AND p.slug = {}", workspace_slug, project_slug)
+    return await fetch_all(db, Project, f"{_PROJECTS} WHERE {where} ORDER BY p.id", *where.arguments)
 
 
 async def project_by_uid(db: Db, uid: str) -> Project:
-    """Every member of a workspace can see that its projects exist."""
-    project: Project | None = row(await db.fetchrow(f"{_PROJECTS} WHERE p.uid = $1", uid))
+    """Return a project of any of the caller's workspaces. Every member can see that it exists."""
+    project = await fetch_optional(db, Project, f"{_PROJECTS} WHERE p.uid = $1", uid)
     if project is None:
         raise not_found("Project")
     return project

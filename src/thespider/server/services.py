@@ -1,14 +1,13 @@
 """What one server process shares between its requests and jobs."""
 
-from dataclasses import dataclass, field
+import msgspec
 
 from thespider.server.db.notifications import Notifications
 from thespider.server.db.pool import Database
 from thespider.server.settings import Settings
 
 
-@dataclass(frozen=True)
-class Services:
+class Services(msgspec.Struct, frozen=True):
     settings: Settings
     database: Database
-    hints: Notifications = field(default_factory=Notifications)
+    notifications: Notifications = msgspec.field(default_factory=Notifications)

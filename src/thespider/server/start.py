@@ -9,9 +9,10 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
+
+import msgspec
 
 from thespider.client import local
 from thespider.server.db.embedded.cluster import Cluster
@@ -28,8 +29,7 @@ DEFAULT_PORT = 8750
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(msgspec.Struct, frozen=True, kw_only=True):
     host: str
     port: int | None
     workers: int
@@ -41,15 +41,14 @@ class Options:
 
 
 def serve(options: Options) -> None:
-    residence = _residence(options)
-    previous = residence.previous if residence else None
+    local_lock = _take_local_lock(options)
+    previous = local_lock.previous if local_lock else None
     database_url = options.database_url or (previous.database_url if previous else None)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(options, previous))
         owner_url = database_url or stack.enter_context(Cluster(LocalServerLock.cluster_folder())).url()
         prepared = asyncio.run(prepare_database(owner_url, options.runtime_database_url))
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
-        own_url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        own_url = _own_url(options.host, listener.getsockname()[1])
         is_private = options.host in _LOOPBACK and not (options.public_url or options.allowed_hosts)
         Settings(
             runtime_url=prepared.runtime_url,
@@ -59,32 +58,47 @@ def serve(options: Options) -> None:
             url_is_public=options.public_url is not None,
             allowed_hosts=(socket.gethostname().lower(), *map(str.lower, options.allowed_hosts)),
             open_signup=is_private and not options.background,
-            local_key=residence.key if residence else None,
+            local_key=local_lock.key if local_lock else None,
             background=options.background,
-            is_local=is_private and residence is not None and database_url is None,
+            is_local=is_private and local_lock is not None and database_url is None,
         ).export()
-        if residence:
-            residence.announce(own_url, database_url)
-            stack.callback(residence.withdraw)
+        if local_lock:
+            local_lock.announce(own_url, database_url)
+            stack.callback(local_lock.withdraw)
         if options.workers > 1:  # where they add up their metrics
             share_metrics(stack.enter_context(tempfile.TemporaryDirectory()))
         print(f"TheSpider listens on {own_url}", file=sys.stderr, flush=True)
-        _run(listener, options.workers, residence if options.background else None)
+        _run(listener, options.workers, local_lock if options.background else None)
 
 
-def _residence(options: Options) -> LocalServerLock | None:
-    """A server on another database is the local one only on loopback, and never in place of a private cluster."""
-    if options.database_url:
-        has_cluster = LocalServerLock.cluster_folder().exists()
+def _take_local_lock(options: Options) -> LocalServerLock | None:
+    """Become the home's local server, if this one is to be.
+
+    A server on another database is the local one only on loopback, and never in place of a private cluster.
+    """
+    if not options.database_url:
+        return LocalServerLock.take_or_fail()
+    has_cluster = LocalServerLock.cluster_folder().exists()
+    if options.host in _LOOPBACK and not has_cluster:
         with suppress(OSError):  # it needs no home
-            return LocalServerLock.take() if options.host in _LOOPBACK and not has_cluster else None
-        return None
-    return LocalServerLock.take_or_fail()
+            return LocalServerLock.take()
+    return None
+
+
+def _own_url(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    if ":" in host:
+        host = f"[{host}]"
+    return f"http://{host}:{port}"
 
 
 def _listen(options: Options, previous: local.LocalServer | None) -> socket.socket:
-    """The local server keeps its port, and moves only if another program has taken it."""
-    ports = [options.port] if options.port is not None else [urlsplit(previous.url).port or 0] if previous else []
+    """Open the listening socket. The local server keeps its port, unless another program has taken it."""
+    ports = []
+    if options.port is not None:
+        ports.append(options.port)
+    elif previous:
+        ports.append(urlsplit(previous.url).port or 0)
     if options.background:
         ports += random.sample(range(20_000, 30_000), 20)  # below the range that outgoing connections use
     for port in ports or [DEFAULT_PORT]:
@@ -126,12 +140,12 @@ def _run(listener: socket.socket, workers: int, stop_when_idle: LocalServerLock 
     server.run(sockets=[listener])
 
 
-def _stop_when_idle(server: "uvicorn.Server", app: "RequestMiddleware", residence: LocalServerLock) -> None:
+def _stop_when_idle(server: "uvicorn.Server", app: "RequestMiddleware", local_lock: LocalServerLock) -> None:
     limit = idle_timeout_seconds()
-    while app.idle_seconds() < limit and not residence.is_abandoned():
+    while app.idle_seconds() < limit and not local_lock.is_abandoned():
         time.sleep(1)
-    residence.withdraw()
+    local_lock.withdraw()
     time.sleep(0.5)  # for a client that had just seen us serving
-    while app.idle_seconds() == 0 and not residence.is_abandoned():
+    while app.idle_seconds() == 0 and not local_lock.is_abandoned():
         time.sleep(0.1)
     server.should_exit = True

@@ -1,10 +1,10 @@
 """Field types for request bodies under `/api/v1`, which are validated strictly."""
 
 import re
-from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Annotated, Any
 
+import msgspec
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -45,8 +45,7 @@ def utf16_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
 
 
-@dataclass(frozen=True)
-class _Length:
+class _Length(msgspec.Struct, frozen=True):
     least: int
     most: int
 
@@ -57,13 +56,14 @@ class _Length:
         return handler(schema) | {"minLength": self.least, "maxLength": self.most}
 
     def _check(self, text: str) -> str:
-        if not self.least <= (units := utf16_length(text)) <= self.most:
+        units = utf16_length(text)
+        if not self.least <= units <= self.most:
             raise ValueError(f"must have {self.least} to {self.most} characters, not {units}")
         return text
 
 
 def length(least: int, most: int) -> Any:
-    """For `Annotated[str, length(1, 100)]`. It counts UTF-16 code units, as JavaScript clients do."""
+    """Limit a length, as in `Annotated[str, length(1, 100)]`, in UTF-16 code units as JavaScript clients count."""
     return _Length(least, most)
 
 

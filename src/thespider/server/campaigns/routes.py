@@ -1,11 +1,12 @@
 """Starting, following and ending campaigns."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Literal
 
 from fastapi import Query
+from msgspec.structs import replace
 
 from thespider.schemas.campaigns import AttemptRecord, Campaign, CoverageReport, Preview, Slice
 from thespider.schemas.enums import Profile
@@ -91,7 +92,7 @@ async def list_campaigns(
 async def get_campaign(request: Request, campaign_id: Id, wait: Annotated[float, Query(ge=0)] = 0) -> Campaign:
     """With `wait`, the reply comes when the campaign ends, or after so many seconds, 30 at most."""
     deadline = time.monotonic() + min(wait, 30)
-    with request.services.hints.subscribe(f"campaign:{campaign_id}") as ended:
+    with request.services.notifications.subscribe(f"campaign:{campaign_id}") as ended:
         while (campaign := await _campaign(request, campaign_id))["status"] == "running":
             if (left := deadline - time.monotonic()) <= 0:
                 break

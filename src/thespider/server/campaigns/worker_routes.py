@@ -1,6 +1,6 @@
 """What a worker calls: claim, heartbeat, result, and what only daemons need."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from thespider.schemas.claims import Claim, ClaimRequest, Heartbeat, HeartbeatReply, Receipt, SliceResult
 from thespider.schemas.daemons import CampaignBrief, Presence, ServedModel

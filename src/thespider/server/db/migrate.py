@@ -3,12 +3,12 @@
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import asyncpg
+import msgspec
 
 from thespider.server.db.pool import split_pooler
 from thespider.server.settings import StartupError
@@ -30,15 +30,14 @@ COMMENT ON TABLE server_secrets IS 'instance';
 """
 
 
-@dataclass(frozen=True)
-class Prepared:
+class PreparedDatabase(msgspec.Struct, frozen=True):
     runtime_url: str
     secret_key: str
 
 
 @asynccontextmanager
 async def connected(url: str) -> AsyncIterator[Connection]:
-    """A single connection whose errors end a start-up with their cause."""
+    """Open a single connection, whose errors end a start-up with their cause."""
     try:
         connection = await asyncpg.connect(url, timeout=15, statement_cache_size=0)
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
@@ -51,12 +50,13 @@ async def connected(url: str) -> AsyncIterator[Connection]:
         await connection.close()
 
 
-async def prepare_database(owner_url: str, runtime_url: str | None = None) -> Prepared:
+async def prepare_database(owner_url: str, runtime_url: str | None = None) -> PreparedDatabase:
     """Migrate. Without `runtime_url`, create a role to serve as."""
     async with connected(owner_url) as owner, owner.transaction():
         await migrate(owner)
-        runtime_url = runtime_url or await _own_runtime_role(owner, owner_url)
-        secret_key = await _secret(owner, "secret_key")
+        if not runtime_url:
+            runtime_url = await _create_runtime_role(owner, owner_url)
+        secret_key = await _get_or_create_secret(owner, "secret_key")
     async with connected(split_pooler(runtime_url)[0]) as runtime:
         role, bypasses = await runtime.fetchrow(
             """SELECT rolname, rolsuper OR rolbypassrls OR pg_has_role(
@@ -66,22 +66,23 @@ async def prepare_database(owner_url: str, runtime_url: str | None = None) -> Pr
     if bypasses:
         raise StartupError(f"the runtime role {role} bypasses row-level security: it is a superuser or owns the tables")
     async with connected(owner_url) as owner, owner.transaction():
-        await _take_turn(owner)
+        await _lock_schema(owner)
         await _grant(owner, role)
-    return Prepared(runtime_url, secret_key)
+    return PreparedDatabase(runtime_url, secret_key)
 
 
-async def _take_turn(owner: Connection) -> None:
+async def _lock_schema(owner: Connection) -> None:
     await owner.execute("SELECT pg_advisory_xact_lock(hashtext('thespider migrations'), 0)")
 
 
 async def begin_migrating(owner: Connection) -> None:
-    """Until the caller's transaction ends, nobody else changes the schema."""
+    """Check the database, and lock its schema until the caller's transaction ends."""
     if owner.get_server_version().major < OLDEST_POSTGRESQL:
         raise StartupError(f"the database must be PostgreSQL {OLDEST_POSTGRESQL} or newer")
-    if (encoding := await owner.fetchval("SHOW server_encoding")) != "UTF8":
+    encoding = await owner.fetchval("SHOW server_encoding")
+    if encoding != "UTF8":
         raise StartupError(f"the database's encoding is {encoding}; create it with ENCODING 'UTF8'")
-    await _take_turn(owner)
+    await _lock_schema(owner)
     if not await owner.fetchval("SELECT count(*) FROM pg_tables WHERE tablename = 'server_secrets'"):
         await owner.execute(_BOOKKEEPING)
 
@@ -99,16 +100,18 @@ async def migrate(owner: Connection, only: list[str] | None = None) -> None:
             await owner.execute("INSERT INTO migrations (name) VALUES ($1)", name)
 
 
-async def _secret(owner: Connection, name: str) -> str:
+async def _get_or_create_secret(owner: Connection, name: str) -> str:
     await owner.execute("INSERT INTO server_secrets VALUES ($1, $2) ON CONFLICT DO NOTHING", name, secrets.token_hex())
     return str(await owner.fetchval("SELECT secret FROM server_secrets WHERE name = $1", name))
 
 
-async def _own_runtime_role(owner: Connection, owner_url: str) -> str:
+async def _create_runtime_role(owner: Connection, owner_url: str) -> str:
+    """Create the role that the server runs as, unless it exists, and return its URL."""
     database = await owner.fetchval("SELECT current_database()")
     # Roles belong to the whole cluster and outlive a dropped database, so the name is never used twice.
-    role = f"thespider_{(await _secret(owner, 'runtime_role'))[:12]}"
-    password = await _secret(owner, "runtime_password")
+    role_secret = await _get_or_create_secret(owner, "runtime_role")
+    role = f"thespider_{role_secret[:12]}"
+    password = await _get_or_create_secret(owner, "runtime_password")
     if not await owner.fetchval("SELECT count(*) FROM pg_roles WHERE rolname = $1", role):
         try:
             await owner.execute(f"CREATE ROLE {role} LOGIN PASSWORD '{password}'; ALTER ROLE {role} SET jit = off")

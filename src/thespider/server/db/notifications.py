@@ -1,4 +1,4 @@
-"""Telling every server process that something changed. A hint can be lost, so whoever must not miss one also polls."""
+"""Telling every server process that something changed. A notification can be lost, so listeners also poll."""
 
 import asyncio
 from collections import defaultdict
@@ -14,7 +14,7 @@ _CHANNEL = "thespider"
 
 
 async def notify(db: Db, topic: str, body: str = "") -> None:
-    """Delivered when the transaction commits. Topic and body must stay under 8,000 bytes."""
+    """Send a notification when the transaction commits. Topic and body must stay under 8,000 bytes."""
     await db.execute("SELECT pg_notify($1, $2)", _CHANNEL, f"{topic}\n{body}")
 
 
@@ -51,8 +51,8 @@ class Notifications:
     async def listen(self, url: str) -> None:
         while True:
             with suppress(OSError, *DATABASE_AWAY):
-                named = {"application_name": LISTENER_NAME}
-                await self._listen_until_closed(await asyncpg.connect(url, server_settings=named))
+                connection = await asyncpg.connect(url, server_settings={"application_name": LISTENER_NAME})
+                await self._listen_until_closed(connection)
             await asyncio.sleep(0.5)
 
     async def _listen_until_closed(self, connection: "asyncpg.Connection[asyncpg.Record]") -> None:

@@ -40,7 +40,7 @@ async def watch(url: str, on_silence: Callable[[], None]) -> None:
 
 
 async def _ends_in_time(task: "asyncio.Task[None]") -> bool:
-    """In steps, since time in which this process was itself busy or suspended says nothing about the database."""
+    """Wait for the task in steps. Time in which this process was busy or suspended must not count."""
     for _ in range(_STEPS):
         await asyncio.wait([task], timeout=SILENT_SECONDS / _STEPS)
         if task.done():

@@ -1,7 +1,8 @@
 """The rule that each route declares."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from thespider.schemas.accounts import Kind, Scope
 from thespider.schemas.workspaces import Role
@@ -16,8 +17,7 @@ USERS_AND_CI: frozenset[Kind] = USERS | {"ci"}
 AUDITORS: frozenset[Kind] = USERS | {"ci", "worker"}
 
 
-@dataclass(frozen=True)
-class Throttle:
+class Throttle(msgspec.Struct, frozen=True):
     """Routes that share a Throttle share its budget."""
 
     name: str
@@ -30,8 +30,7 @@ class Throttle:
         return throttle_requests(self.name, self.requests)
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(msgspec.Struct, frozen=True):
     """A path's `{workspace_id}`, `{project_uid}` or `{project_id}` must name something that the caller may see.
 
     `role` and `live` apply to that workspace. `{project_id}` also needs access to the project itself.

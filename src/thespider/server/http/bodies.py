@@ -19,11 +19,13 @@ class ByteBudget:
     """The bytes that this process's requests may hold together."""
 
     def __init__(self, size: int) -> None:
-        self.size = self._free = size
+        self.size = size
+        self._free = size
 
     @contextmanager
-    def taken(self, size: int) -> Iterator[None]:
-        size = size if size > SMALL else 0
+    def reserve(self, size: int) -> Iterator[None]:
+        if size <= SMALL:
+            size = 0
         if size > self._free:
             raise unavailable("The server is busy with other uploads; nothing was stored, so send it again", 5)
         self._free -= size
@@ -33,12 +35,13 @@ class ByteBudget:
             self._free += size
 
 
-IN_MEMORY, ON_DISK = ByteBudget(256 * MIB), ByteBudget(1024 * MIB)
+IN_MEMORY = ByteBudget(256 * MIB)
+ON_DISK = ByteBudget(1024 * MIB)
 FOR_STRANGERS = ByteBudget(64 * MIB)  # public routes, whose callers must not crowd out a worker's results
 
 
 def declared_size(request: Request, limit: int) -> int:
-    """A chunked body may be as large as its limit."""
+    """Return the body's Content-Length, or the limit for a chunked body, which may be that large."""
     return limit if "transfer-encoding" in request.headers else int(request.headers.get("content-length", 0))
 
 
@@ -48,16 +51,21 @@ def too_large(limit: int) -> ApiError:
 
 
 async def read_chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
-    stream, size, began = request.stream(), 0, time.monotonic()
+    """Yield the body, and refuse one that is too large or comes too slowly."""
+    stream = request.stream()
+    size = 0
+    began = time.monotonic()
     while True:
+        seconds_behind = max(0, time.monotonic() - began - size / SLOWEST)
         try:
-            async with asyncio.timeout(PATIENCE + min(0, began + size / SLOWEST - time.monotonic())):
-                piece = await anext(stream, None)
+            async with asyncio.timeout(PATIENCE - seconds_behind):
+                chunk = await anext(stream, None)
         except TimeoutError as error:
             message = f"The request's body came too slowly, after {size:,} bytes"
             raise ApiError(408, "bad_request", message, {"Connection": "close"}) from error
-        if piece is None:
+        if chunk is None:
             return
-        if (size := size + len(piece)) > limit:
+        size += len(chunk)
+        if size > limit:
             raise too_large(limit)
-        yield piece
+        yield chunk

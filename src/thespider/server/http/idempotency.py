@@ -10,6 +10,7 @@ import msgspec
 from fastapi import Query
 from starlette.responses import Response
 
+from thespider.server.db.rows import fetch_value
 from thespider.server.errors import bad_request, conflict, unavailable
 from thespider.server.http.request import Request
 from thespider.server.http.responses import JSON
@@ -22,6 +23,8 @@ AllowDouble = Annotated[bool, Query(alias="allowDouble", description="If false, 
 
 _KEY_LENGTHS = range(16, 201)
 _NONCE_BYTES = 12
+_FIND = "SELECT sealed FROM kept_replies WHERE digest = $1"
+_KEEP = "INSERT INTO kept_replies (digest, sealed) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true"
 
 
 class _KeptReply(msgspec.Struct):
@@ -31,18 +34,20 @@ class _KeptReply(msgspec.Struct):
 
 
 async def answer_once(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-    """Answer an admitted request, or repeat the reply that its key has had. A refusal is not kept."""
+    """Answer an authorized request, or repeat the reply that its key has had. An error is not kept."""
     key = request.headers.get("idempotency-key")
     if key is None or request.method in ("GET", "HEAD"):
         return await answer(request)
     if len(key) not in _KEY_LENGTHS:
         raise bad_request("Idempotency-Key: must have 16 to 200 characters")
-    replies = _Replies(request, key)
-    if earlier := await replies.find():
+    store = _ReplyStore(request, key)
+    if earlier := await store.find():
         return earlier
     response = await answer(request)
-    if request.is_in_transaction and _is_repeatable(response) and not await replies.keep(response):
-        raise unavailable("The same request arrived twice; send it again for its reply")  # which undoes this one
+    if request.is_in_transaction and _is_repeatable(response):
+        is_first = await store.keep(response)
+        if not is_first:
+            raise unavailable("The same request arrived twice; send it again for its reply")  # which undoes this one
     return response
 
 
@@ -51,18 +56,18 @@ def _is_repeatable(response: Response) -> bool:
     return is_data and response.status_code < 300 and "set-cookie" not in response.headers
 
 
-class _Replies:
+class _ReplyStore:
     """The reply under one credential's key. It may hold a new secret, so it is encrypted with that key."""
 
     def __init__(self, request: Request, key: str) -> None:
-        self._call = request
+        self._request = request
         # A browser has a new session after it signs in again. A token may have narrower rights than its user.
         holder = request.caller.user_id if request.caller.kind == "session" else request.caller.token_id
         self._secret = hmac.digest(request.services.settings.secret_key.encode(), f"{holder} {key}".encode(), "sha256")
         self._digest = hashlib.sha256(self._secret).digest()
 
     async def find(self) -> Response | None:
-        sealed = await self._call.db.fetchval("SELECT sealed FROM kept_replies WHERE digest = $1", self._digest)
+        sealed = await fetch_value(self._request.db, bytes | None, _FIND, self._digest)
         if sealed is None:
             return None
         content = self._cipher().decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
@@ -76,11 +81,10 @@ class _Replies:
         kept = _KeptReply(await self._request_digest(), response.status_code, bytes(response.body))
         nonce = secrets.token_bytes(_NONCE_BYTES)
         sealed = nonce + self._cipher().encrypt(nonce, msgspec.msgpack.encode(kept), None)
-        query = "INSERT INTO kept_replies (digest, sealed) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true"
-        return bool(await self._call.db.fetchval(query, self._digest, sealed))
+        return bool(await fetch_value(self._request.db, bool | None, _KEEP, self._digest, sealed))
 
     async def _request_digest(self) -> bytes:
-        request = self._call
+        request = self._request
         return hashlib.sha256(
             f"{request.method} {request.url.path}?{request.url.query}\n".encode() + await request.body()
         ).digest()

@@ -24,9 +24,11 @@ from thespider.server.settings import Settings
 async def _answer(head: Head) -> Reply:
     endpoints = importlib.import_module(head.module).router.endpoints
     app = FastAPI(openapi_url=None)
-    app.router.routes.extend(Route(one) for one in endpoints if (one.method, one.path) == (head.method, head.pattern))
+    for endpoint in endpoints:
+        if endpoint.method == head.method and endpoint.path == head.pattern:
+            app.router.routes.append(Route(endpoint))
     settings = Settings.inherited()
-    state = {"services": Services(settings, await Database.open(settings.runtime_url, size=1)), "apart": True}
+    state = {"services": Services(settings, await Database.open(settings.runtime_url, size=1)), "in_child": True}
     sent: list[Message] = []
 
     async def receive() -> Message:

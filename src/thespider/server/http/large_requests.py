@@ -22,7 +22,7 @@ MAX_MEMORY = 3072 * MIB
 Headers = list[tuple[bytes, bytes]]
 
 _OUT_OF_MEMORY = (-signal.SIGABRT, -signal.SIGKILL, -signal.SIGSEGV)  # as pydantic, the kernel and C code end it
-_turn = asyncio.Lock()
+_one_at_a_time = asyncio.Lock()
 
 
 class Head(msgspec.Struct):
@@ -48,7 +48,7 @@ def is_large(request: Request, access: Access) -> bool:
     return (
         access.max_body > LARGE
         and LARGE < declared_size(request, access.max_body) <= access.max_body
-        and "apart" not in request.scope["state"]
+        and "in_child" not in request.scope["state"]
     )
 
 
@@ -58,15 +58,28 @@ def out_of_memory() -> ApiError:
 
 
 async def answer_in_child(request: Request, access: Access, module: str, pattern: str) -> Response:
-    """The child enforces the whole access rule. Bodies wait for their turn on disk, so no upload is held up."""
+    """Have a child process answer the request, and enforce the whole access rule.
+
+    Bodies wait for their turn on disk, so no upload is held up.
+    """
     await check_caller(request, access)
-    head = Head(module, pattern, **{name: request.scope[name] for name in Head.__struct_fields__[2:]})
-    with ON_DISK.taken(declared_size(request, access.max_body)), tempfile.TemporaryFile() as file:
+    scope = request.scope
+    head = Head(
+        module=module,
+        pattern=pattern,
+        method=scope["method"],
+        scheme=scope["scheme"],
+        path=scope["path"],
+        query_string=scope["query_string"],
+        headers=scope["headers"],
+        client=scope["client"],
+    )
+    with ON_DISK.reserve(declared_size(request, access.max_body)), tempfile.TemporaryFile() as file:
         file.write(msgspec.json.encode(head) + b"\n")
-        async for piece in read_chunks(request, access.max_body):
-            await asyncio.to_thread(file.write, piece)
+        async for chunk in read_chunks(request, access.max_body):
+            await asyncio.to_thread(file.write, chunk)
         file.seek(0)
-        async with _turn:
+        async with _one_at_a_time:
             if await request.is_disconnected():  # it gave up waiting, and believes that nothing was stored
                 raise unavailable("The client has gone")
             reply = await _run_child(file)

@@ -19,7 +19,12 @@ def record_request(scope: Scope, status: int, seconds: float) -> None:
     route = scope.get("route")
     if scope["path"] == "/api/health":
         return
-    method, pattern = (scope["method"], route.path) if route and status != 404 else ("", "")
+    if route and status != 404:
+        method = scope["method"]
+        pattern = route.path
+    else:  # a stranger could make any number of labels
+        method = pattern = ""
+    client = scope.get("client")
     _SECONDS.labels(method, pattern, status).observe(seconds)
     fields = {
         "method": scope["method"],
@@ -27,6 +32,6 @@ def record_request(scope: Scope, status: int, seconds: float) -> None:
         "status": status,
         "ms": round(seconds * 1000, 1),
         "user": scope.get("user_id"),
-        "client": (scope.get("client") or [None])[0],
+        "client": client[0] if client else None,
     }
     log.info("request", extra={"fields": fields})

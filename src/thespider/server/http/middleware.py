@@ -37,28 +37,31 @@ class RequestMiddleware:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
 
-        began, status = time.monotonic(), 500
+        began = time.monotonic()
+        status = 500
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                given = dict(message["headers"])
-                message["headers"] = [*message["headers"], *(h for h in _EVERY_REPLY.items() if h[0] not in given)]
+                present = dict(message["headers"])
+                missing = [(name, value) for name, value in _EVERY_REPLY.items() if name not in present]
+                message["headers"] = [*message["headers"], *missing]
             await send(message)
 
         scope["path"] = _SLASHES.sub("/", scope["path"])
-        refusal = self._refusal(scope)
+        error = self._check_url(scope)
+        app = error_response(error) if error else self._app
         self._active += 1
         try:
-            return await (error_response(refusal) if refusal else self._app)(scope, receive, send_with_headers)
+            return await app(scope, receive, send_with_headers)
         finally:
             self._active -= 1
             self._last_active = time.monotonic()
             if self._record:
                 self._record(scope, status, self._last_active - began)
 
-    def _refusal(self, scope: Scope) -> ApiError | None:
+    def _check_url(self, scope: Scope) -> ApiError | None:
         if "\x00" in scope["path"] or b"%00" in scope["query_string"]:
             return bad_request("The URL has a NUL byte")
         host = next((value for name, value in scope["headers"] if name == b"host"), b"").decode("latin-1").lower()
@@ -67,10 +70,11 @@ class RequestMiddleware:
         return None
 
     def _is_ours(self, host: str) -> bool:
-        """DNS rebinding needs a name of the attacker's, so an address is always fine."""
-        if not (found := _HOST.fullmatch(host)):
+        """Whether the Host is one of our names, or an address: DNS rebinding needs a name of the attacker's."""
+        match = _HOST.fullmatch(host)
+        if not match:
             return False
-        name = found[1] or found[2]
+        name = match[1] or match[2]
         if name in self._names:
             return True
         try:

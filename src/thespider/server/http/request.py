@@ -27,7 +27,7 @@ def _refuse_constant(name: str) -> None:
 
 
 class Request(StarletteRequest, RequestContext):
-    """A handler gets this by naming it as a parameter's type."""
+    """A request with its caller and transaction. A handler gets it by naming this as a parameter's type."""
 
     held: ExitStack  # until the handler has answered
     _content: bytes | None = None
@@ -55,17 +55,18 @@ class Request(StarletteRequest, RequestContext):
     def session_cookie_name(self) -> str:
         return f"__Secure-{SESSION_COOKIE}" if self.origin.startswith("https:") else SESSION_COOKIE
 
-    async def read_body(self, limit: int, room: ByteBudget) -> None:
-        if (size := declared_size(self, limit)) > limit:
+    async def read_body(self, limit: int, budget: ByteBudget) -> None:
+        size = declared_size(self, limit)
+        if size > limit:
             raise too_large(limit)
-        self.held.enter_context(room.taken(size))
-        self._content = b"".join([piece async for piece in read_chunks(self, limit)])
+        self.held.enter_context(budget.reserve(size))
+        self._content = b"".join([chunk async for chunk in read_chunks(self, limit)])
 
     async def stream(self) -> AsyncGenerator[bytes, None]:
-        """Yields the body, from memory once `read_body` has read it. `body` and `form` read from here."""
+        """Yield the body, from memory once `read_body` has read it. `body` and `form` read from here."""
         if self._content is None:
-            async for piece in super().stream():
-                yield piece
+            async for chunk in super().stream():
+                yield chunk
         else:
             yield self._content
             yield b""  # tells a form's parser of the end

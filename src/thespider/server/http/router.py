@@ -6,10 +6,10 @@ import inspect
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
 import asyncpg
+import msgspec
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic_core import SchemaValidator
@@ -44,8 +44,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 Refuse = Callable[[Request, ApiError], Response]
 
 
-@dataclass(frozen=True)
-class Endpoint:
+class Endpoint(msgspec.Struct, frozen=True):
     method: str
     path: str
     access: Access
@@ -55,19 +54,22 @@ class Endpoint:
 
 
 class Router:
-    """A handler returns plain data of its annotated type, a Response, or None for an empty reply.
+    """Collects a subject's endpoints.
 
-    `refuse` shapes the reply to a Refusal, for pages and for routes with an error format of their own.
+    A handler returns plain data of its annotated type, a Response, or None for an empty reply.
+    `refuse` shapes the reply to an ApiError, for pages and for routes with an error format of their own.
     """
 
     def __init__(self, prefix: str = "", *, documented: bool = True, refuse: Refuse | None = None) -> None:
         self.prefix = prefix
         self.documented = documented
-        self.refuse: Refuse = refuse or (lambda _, refusal: error_response(refusal))
+        self.refuse: Refuse = refuse or (lambda _, error: error_response(error))
         self.endpoints: list[Endpoint] = []
-        self.get, self.post, self.put, self.patch, self.delete = (
-            functools.partial(self.route, method) for method in ("GET", "POST", "PUT", "PATCH", "DELETE")
-        )
+        self.get = functools.partial(self.route, "GET")
+        self.post = functools.partial(self.route, "POST")
+        self.put = functools.partial(self.route, "PUT")
+        self.patch = functools.partial(self.route, "PATCH")
+        self.delete = functools.partial(self.route, "DELETE")
 
     def route(self, method: str, path: str, access: Access, status: int = 200) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
@@ -89,7 +91,9 @@ class Route(APIRoute):
             result = await declared.handler(**arguments)
             if isinstance(result, Response):
                 return result
-            return Response(None, declared.status) if result is None else json_response(result, declared.status)
+            if result is None:
+                return Response(None, declared.status)
+            return json_response(result, declared.status)
 
         reply = get_type_hints(declared.handler, include_extras=True)["return"] if for_openapi else Response
         is_data = reply is not type(None) and not (inspect.isclass(reply) and issubclass(reply, Response))
@@ -104,7 +108,7 @@ class Route(APIRoute):
         )
         if self.body_field and not for_openapi:
             adapter = self.body_field._type_adapter  # noqa: SLF001  FastAPI has no hook, so its version is capped
-            adapter.validator = SchemaValidator(_failing_fast(adapter.core_schema))
+            adapter.validator = SchemaValidator(_with_fail_fast(adapter.core_schema))
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
         # Most of some hundred routes are ruled out here, at a tenth of the cost of their patterns.
@@ -116,22 +120,28 @@ class Route(APIRoute):
         validate_and_answer = super().get_route_handler()
 
         async def answer(request: Request) -> Response:
-            return await (_as_json(request, validate_and_answer) if self.body_field else validate_and_answer(request))
+            if self.body_field:
+                return await _answer_as_json(request, validate_and_answer)
+            return await validate_and_answer(request)
 
         async def handle(raw_request: StarletteRequest) -> Response:
             request = Request(raw_request.scope, raw_request.receive)
-            request.held, declared = ExitStack(), self.declared
+            request.held = ExitStack()
+            declared = self.declared
             try:
                 if is_large(request, declared.access):
                     return await answer_in_child(request, declared.access, declared.handler.__module__, declared.path)
                 await authorize(request, declared.access)
-                response = await (answer_once(request, answer) if declared.access.kinds else answer(request))
+                if declared.access.kinds:
+                    response = await answer_once(request, answer)
+                else:
+                    response = await answer(request)
                 await request.end(commit=True)
             except Exception as error:
-                response = declared.router.refuse(request, _as_refusal(error))
+                response = declared.router.refuse(request, _as_api_error(error))
             finally:
                 request.held.close()
-                raw_request.scope["user_id"] = request.known_caller and request.known_caller.user_id
+                raw_request.scope["user_id"] = request.known_caller.user_id if request.known_caller else None
                 with suppress(*DATABASE_AWAY):
                     await request.end(commit=False)
             return response
@@ -139,10 +149,10 @@ class Route(APIRoute):
         return handle
 
 
-async def _as_json(
+async def _answer_as_json(
     request: Request, validate_and_answer: Callable[[StarletteRequest], Awaitable[Response]]
 ) -> Response:
-    """Answers with the body read as JSON whatever its label, as `curl -d` sends it."""
+    """Answer with the body read as JSON whatever its label, as `curl -d` sends it."""
     request.headers["content-type"] = "application/json"
     try:
         return await validate_and_answer(request)
@@ -157,17 +167,19 @@ async def _as_json(
         raise error.__cause__ from None
 
 
-def _failing_fast(schema: Any) -> Any:
-    """Stop at a collection's first bad item. Describing a million of them would take gigabytes, and we name one."""
+def _with_fail_fast(schema: Any) -> Any:
+    """Return the schema, made to stop at a collection's first bad item. Describing a million would take gigabytes."""
     if type(schema) is list:
-        return [_failing_fast(item) for item in schema]
+        return [_with_fail_fast(item) for item in schema]
     if type(schema) is not dict:
         return schema
-    is_collection = schema.get("type") in ("list", "set", "frozenset", "tuple", "dict")
-    return {key: _failing_fast(value) for key, value in schema.items()} | ({"fail_fast": True} if is_collection else {})
+    changed = {key: _with_fail_fast(value) for key, value in schema.items()}
+    if schema.get("type") in ("list", "set", "frozenset", "tuple", "dict"):
+        changed["fail_fast"] = True
+    return changed
 
 
-def _as_refusal(error: BaseException) -> ApiError:
+def _as_api_error(error: BaseException) -> ApiError:
     match error:
         case ApiError():
             return error

@@ -8,7 +8,8 @@ from collections.abc import AsyncIterator
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-PING, PING_SECONDS = ": ping\n\n", 30
+PING = ": ping\n\n"
+PING_SECONDS = 30
 
 _HEADERS = {"Content-Type": "text/event-stream", "Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
 _streaming: set[asyncio.Task[object]] = set()
@@ -34,8 +35,9 @@ class EventStream(StreamingResponse):
 
 @functools.cache
 def _end_streams_on(stop: signal.Signals) -> None:
-    """uvicorn tells the application of a stop only after it has waited for every reply."""
-    loop, stop_server = asyncio.get_running_loop(), signal.getsignal(stop)
+    """Cancel all streams at that signal. uvicorn itself tells of a stop only after it has waited for every reply."""
+    loop = asyncio.get_running_loop()
+    stop_server = signal.getsignal(stop)
     assert callable(stop_server)
 
     def handle(*arguments: object) -> None:

@@ -30,7 +30,7 @@ async def _stream(request: Request) -> AsyncIterator[str]:
     topics, greeting, pinged = _topics(request.caller), ": connected\n\n", time.monotonic()
     while topics:
         subscribed = topics
-        with request.services.hints.subscribe(*subscribed, backlog=1000) as queue:
+        with request.services.notifications.subscribe(*subscribed, backlog=1000) as queue:
             yield greeting
             greeting = ""
             while topics == subscribed:

@@ -22,7 +22,7 @@ from thespider.server.http.responses import json_response
 MAX_BATCH = 50
 _VERSION_WITH_BATCHES = "2025-03-26"
 
-# The server's front has checked the Host already, and knows its public names.
+# The server's middleware has checked the Host already, and knows its public names.
 _ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 _INHERITED = ("type", "asgi", "http_version", "scheme", "server", "client", "root_path", "state")
 _PASSED_ON = (b"host", b"authorization", b"accept-language")
@@ -45,13 +45,16 @@ async def answer(request: Request, body: bytes, send: Send, headers: dict[str, s
         max_request_body_size=len(body) + 1,  # the route's rule has limited it
     )
     async with manager.run():
-        batch = _batch_in(request, body)
+        batch = _parse_batch(request, body)
         app = manager.handle_request if batch is None else await _answer_batch(manager, request.scope, batch)
-        await app(request.scope, _delivering(body), send_with_headers)
+        await app(request.scope, _receive_body(body), send_with_headers)
 
 
-def _batch_in(request: Request, body: bytes) -> list[msgspec.Raw] | None:
-    """Only one version of the protocol has batches, and the SDK takes none. Its clients need not name it."""
+def _parse_batch(request: Request, body: bytes) -> list[msgspec.Raw] | None:
+    """Return the messages of a batch, or None if the body is no batch.
+
+    Only one version of the protocol has batches, and the SDK takes none. That version's clients need not name it.
+    """
     if request.headers.get("mcp-protocol-version", _VERSION_WITH_BATCHES) == _VERSION_WITH_BATCHES:
         with suppress(msgspec.DecodeError, RecursionError):
             return msgspec.json.decode(body, type=list[msgspec.Raw])
@@ -68,19 +71,19 @@ async def _answer_batch(manager: StreamableHTTPSessionManager, scope: Scope, bat
 
 
 async def _exchange(app: ASGIApp, scope: Scope, body: bytes) -> tuple[int, bytes]:
-    """The status and the body of the reply."""
+    """Run one request through the app, and return the status and the body of its reply."""
     messages: list[Message] = []
 
     async def keep(message: Message) -> None:
         messages.append(message)
 
     with anyio.CancelScope(shield=True):  # a cancelled tool must not leave a connection in mid-transaction
-        await app(scope, _delivering(body), keep)
+        await app(scope, _receive_body(body), keep)
     start, *pieces = messages
     return start["status"], b"".join(piece.get("body", b"") for piece in pieces)
 
 
-def _delivering(body: bytes) -> Receive:
+def _receive_body(body: bytes) -> Receive:
     messages: asyncio.Queue[Message] = asyncio.Queue()
     messages.put_nowait({"type": "http.request", "body": body})
     return messages.get
@@ -99,12 +102,11 @@ class _InProcessTransport(Transport):
         self, method: str, path: str, body: object = None, *, query: Query | None = None, timeout: float = WRITE_TIMEOUT
     ) -> bytes:
         """Run the request from a tool's thread. No network lies between, so nothing times out."""
+        parameters = {key: value for key, value in (query or {}).items() if value is not None}
         scope = self._scope | {
             "method": method,
             "path": path,
-            "query_string": urlencode(
-                {key: value for key, value in (query or {}).items() if value is not None}
-            ).encode(),
+            "query_string": urlencode(parameters).encode(),
             "headers": [*self._headers, (b"x-spantail-client", b"mcp"), (b"content-type", b"application/json")],
         }
         sent = b"" if body is None else encode_json(body)

@@ -3,8 +3,8 @@
 import asyncio
 import importlib
 from collections.abc import AsyncIterator
-from dataclasses import replace
 
+from msgspec.structs import replace
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
@@ -21,10 +21,10 @@ LISTEN = Access(kinds=frozenset({"personal"}))
 SPEAK = replace(LISTEN, cross_site=True, max_body=8 * MIB)
 
 
-def _refuse(request: Request, refusal: ApiError) -> Response:
-    if refusal.status in (401, 403):
-        refusal = unauthorized("Send a valid personal token as `Authorization: Bearer …`")
-    response = error_response(refusal)
+def _refuse(request: Request, error: ApiError) -> Response:
+    if error.status in (401, 403):
+        error = unauthorized("Send a valid personal token as `Authorization: Bearer …`")
+    response = error_response(error)
     response.headers.update(CORS)
     return response
 
@@ -33,27 +33,29 @@ router = Router("/mcp", documented=False, refuse=_refuse)
 
 
 def _not_acceptable(request: Request, *types: str) -> Response | None:
-    if all(one in request.headers.get("accept", "").lower() for one in types):
+    accepted = request.headers.get("accept", "").lower()
+    if all(media_type in accepted for media_type in types):
         return None
     error = {"code": -32000, "message": f"Not Acceptable: Accept must list {' and '.join(types)}"}
     return json_response({"jsonrpc": "2.0", "error": error, "id": None}, 406, CORS)
 
 
 class _Exchange(Response):
-    """A reply is sent once the request's transaction has ended, so the tool runs while we hold no connection."""
+    """Runs the MCP request as it is sent. That is once the transaction has ended, so the tool holds no connection."""
 
     def __init__(self, request: Request, body: bytes) -> None:
         super().__init__()
-        self._call, self._body = request, body
+        self._request = request
+        self._body = body
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # The SDK takes a second to import: not at start, and not on the event loop.
         exchange = await asyncio.to_thread(importlib.import_module, f"{__package__}.exchange")
-        await exchange.answer(self._call, self._body, send, CORS)
+        await exchange.answer(self._request, self._body, send, CORS)
 
 
 async def _pings() -> AsyncIterator[str]:
-    """A stateless server has nothing to say by itself."""
+    """Yield only pings, since a stateless server has nothing to say by itself."""
     while True:
         yield PING
         await asyncio.sleep(PING_SECONDS)

@@ -92,30 +92,33 @@ def _refuse_to_overwrite(target: Path | None, ours: _Manifest) -> None:
     advice = "choose another name, or pass --replace to overwrite it"
     try:
         with zipfile.ZipFile(target) as archive:
-            theirs = _manifest_of(archive)
+            theirs = _read_manifest(archive)
     except _DAMAGED as error:
         raise StartupError(f"{target} exists and is not a TheSpider backup; {advice}") from error
     if theirs.secret_key != ours.secret_key or theirs.database_id not in (None, ours.database_id):
         raise StartupError(f"{target} is a backup of another database; {advice}")
 
 
-def _manifest_of(archive: zipfile.ZipFile) -> _Manifest:
+def _read_manifest(archive: zipfile.ZipFile) -> _Manifest:
     return msgspec.json.decode(archive.read("manifest.json"), type=_Manifest)
 
 
 def restore(database_url: str | None, source: Path, *, replace: bool) -> bool:
-    """In one transaction. Without a URL, into the stopped local server. True if the backup has a local account."""
+    """Restore a backup in one transaction, and return whether it has a local account.
+
+    Without a URL, it goes into the stopped local server.
+    """
     try:
         with zipfile.ZipFile(source) as archive:
-            manifest = _manifest_of(archive)
-            with _opened(database_url) as url:
+            manifest = _read_manifest(archive)
+            with _running_database(database_url) as url:
                 return asyncio.run(_load(url, archive, manifest, replace))
     except _DAMAGED as error:
         raise StartupError(f"{source} is not a complete TheSpider backup: {error}") from error
 
 
 @contextmanager
-def _opened(database_url: str | None) -> Iterator[str]:
+def _running_database(database_url: str | None) -> Iterator[str]:
     if database_url:
         yield database_url
         return
@@ -165,7 +168,7 @@ async def _chunks(archive: zipfile.ZipFile, name: str) -> AsyncIterator[bytes]:
 
 
 async def _drop_schema(owner: Connection) -> None:
-    """All that the migrations made, and nothing of an extension's."""
+    """Drop all that the migrations made, and nothing of an extension's."""
     tables = [name for name, _ in await owner.fetch(_OUR_TABLES)]
     await owner.execute(f"DROP TABLE {', '.join(tables)} CASCADE; DELETE FROM migrations")
     routines = await owner.fetchval(

@@ -31,7 +31,7 @@ async def run(services: Services) -> None:
 
 async def _keep_claiming(services: Services, sending: set[asyncio.Task[None]]) -> None:
     forgotten_at = float("-inf")
-    with services.hints.subscribe(OUTBOX_TOPIC, backlog=1) as woken:
+    with services.notifications.subscribe(OUTBOX_TOPIC, backlog=1) as woken:
         while True:
             async with services.database.transaction() as db:
                 claimed = await db.fetch("SELECT * FROM claim_deliveries($1, $2)", AT_ONCE - len(sending), LEASE)

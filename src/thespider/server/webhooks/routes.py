@@ -1,9 +1,9 @@
 """Registering a workspace's webhooks, and seeing what became of their deliveries."""
 
-from dataclasses import replace
 from typing import Annotated, cast
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
 from pydantic import Field
 
 from thespider.schemas.reports import Id

@@ -19,6 +19,9 @@ from thespider.server.db.embedded.programs import copy_bundled, find_programs, i
 from thespider.server.settings import StartupError
 
 WAIT_SECONDS = 100
+_PID_LINE = 0  # of postmaster.pid
+_SOCKETS_LINE = 4
+_STATUS_LINE = 7
 _SOCKET_PREFIX = "thespider-pg-"
 _OPTIONS = (
     "listen_addresses=",
@@ -49,8 +52,8 @@ def _url(sockets: str, database: str = "postgres") -> str:
 
 
 def url_of_running(folder: Path) -> str:
-    """For a cluster that another process runs."""
-    return _url((folder / "data/postmaster.pid").read_text().splitlines()[4])
+    """Return the URL of a cluster that another process runs."""
+    return _url((folder / "data/postmaster.pid").read_text().splitlines()[_SOCKETS_LINE])
 
 
 class Cluster:
@@ -95,7 +98,9 @@ class Cluster:
         version = self._data / "PG_VERSION"
         candidates = find_programs(int(version.read_text()) if version.exists() else None)
         folder = next(folder for folder in candidates if not self._account or is_public(folder) or is_bundled(folder))
-        return copy_bundled(folder, self._sockets / "programs") if self._account and not is_public(folder) else folder
+        if self._account and not is_public(folder):
+            return copy_bundled(folder, self._sockets / "programs")
+        return folder
 
     def _start(self) -> None:
         # Every process of the cluster inherits this handle, so its lock shows whether one is still alive.
@@ -106,7 +111,9 @@ class Cluster:
             reachable = f"/proc/self/fd/{handle}" if self._account and sys.platform == "linux" else str(self._folder)
             if not self._data.exists():
                 self._create(handle, reachable)
-            options = [word for option in self._options for word in ("-c", option)]
+            options = []
+            for option in self._options:
+                options += ["-c", option]
             self._process = self._spawn(handle, "postgres", "-D", f"{reachable}/data", "-k", self._sockets, *options)
         finally:
             os.close(handle)
@@ -118,25 +125,31 @@ class Cluster:
 
     def _end_survivors(self, handle: int) -> None:
         """Stop what a killed server left running, and clear what it left lying."""
-        recorded, deadline, signalled = self._pid_file(), time.monotonic() + WAIT_SECONDS, False
+        recorded = self._pid_file()
+        deadline = time.monotonic() + WAIT_SECONDS
+        signalled = False
         while True:
             with suppress(BlockingIOError):
                 fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break
             if time.monotonic() > deadline:
                 raise StartupError(f"an earlier PostgreSQL still uses {self._data}")
-            if not signalled and (recorded := self._pid_file()):
-                signalled = True
-                with suppress(ProcessLookupError, PermissionError):
-                    os.kill(int(recorded[0]), signal.SIGINT)
+            if not signalled:
+                recorded = self._pid_file()
+                if recorded:
+                    signalled = True
+                    with suppress(ProcessLookupError, PermissionError):
+                        os.kill(int(recorded[_PID_LINE]), signal.SIGINT)
             time.sleep(0.02)
         (self._data / "postmaster.pid").unlink(missing_ok=True)
         (self._sockets / ".s.PGSQL.5432.lock").unlink(missing_ok=True)
-        if len(recorded) > 4 and (old := Path(recorded[4])) != self._sockets and old.match(f"/tmp/{_SOCKET_PREFIX}*"):
-            shutil.rmtree(old, ignore_errors=True)
+        if len(recorded) > _SOCKETS_LINE:
+            old_sockets = Path(recorded[_SOCKETS_LINE])
+            if old_sockets != self._sockets and old_sockets.match(f"/tmp/{_SOCKET_PREFIX}*"):
+                shutil.rmtree(old_sockets, ignore_errors=True)
 
     def _create(self, handle: int, reachable: str) -> None:
-        """Under another name until it is whole, so that a kill leaves no half cluster."""
+        """Create the cluster under another name until it is whole, so that a kill leaves no half cluster."""
         shutil.rmtree(self._folder / "new", ignore_errors=True)
         arguments = ("-D", f"{reachable}/new", "-U", "thespider", "-A", "trust", "-E", "UTF8", "--locale=C")
         if self._spawn(handle, "initdb", *arguments).wait():
@@ -165,9 +178,13 @@ class Cluster:
         except FileNotFoundError:
             return []
 
+    def _is_ready(self) -> bool:
+        lines = self._pid_file()
+        return len(lines) > _STATUS_LINE and lines[_STATUS_LINE].strip() == "ready"
+
     def _await_ready(self) -> None:
         deadline = time.monotonic() + WAIT_SECONDS
-        while [line.strip() for line in self._pid_file()[7:8]] != ["ready"]:
+        while not self._is_ready():
             if self._process.poll() is not None or time.monotonic() > deadline:
                 raise self._failure("the local database did not start")
             time.sleep(0.01)
