@@ -8,4 +8,4 @@ resources:
 images:
   - name: thespider
     newName: registry.example.com/thespider  # where you pushed the image of deploy/Dockerfile
-    newTag: 0.4.0
+    newTag: 0.5.0
