@@ -18,7 +18,7 @@ from thespider.client.connect import connect
 from thespider.client.errors import Exit, Failure
 from thespider.client.home import full_disk_note
 from thespider.client.logins import Logins
-from thespider.client.transport import encode_json
+from thespider.client.transport import JsonObject, encode_json
 from thespider.schemas.enums import PROFILES, Profile
 from thespider.schemas.text import printable
 
@@ -32,6 +32,8 @@ _LOCAL_REMEDIES: dict[str | None, str] = {
     "project_not_found": "The local server has no such project; `thespider run` creates the config's.",
 }
 
+_ERROR_CODES = {Exit.TIMEOUT: "timeout", Exit.INTERRUPTED: "interrupted"}
+
 profile_option = click.option("--profile", type=click.Choice(PROFILES), help="What to look for.")
 
 
@@ -39,8 +41,15 @@ def utc_now() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
+def _print_line(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
 class CommandContext:
-    """Collects the envelope as the command learns it, so that an error carries what was resolved by then."""
+    """A running command's server, project and way of ending.
+
+    It collects the `--json` envelope as the command goes, so that an error carries what was resolved by then.
+    """
 
     api: Api
     project: "Project"
@@ -50,7 +59,7 @@ class CommandContext:
         self.name = name
         self.as_json = as_json
         self.logins = Logins(click.get_current_context().find_root().params.get("auth"))
-        self._resolved: dict[str, Any] = {}
+        self._resolved: JsonObject = {}
         self._ended = False
 
     def connect(self, server: str, *, create_local_account: bool = False) -> Api:
@@ -70,9 +79,9 @@ class CommandContext:
         except Failure as failure:
             if not (failure.code == "project_not_found" and create_local_account and api.is_local):
                 raise
-            from thespider.cli.projects import set_up_again
+            from thespider.agent.project_setup import recreate_project
 
-            self.checkout = set_up_again(api, self.checkout)
+            self.checkout = recreate_project(api, self.checkout, on_message=_print_line)
             project = self._look_up_project()
         self.project = project
         self._resolved |= {
@@ -96,6 +105,7 @@ class CommandContext:
         return self.project["id"]
 
     def resolve_profile(self, flag: Profile | None, campaign: Profile | None = None) -> Profile:
+        """Choose the profile by precedence, and note in the envelope where it came from."""
         candidates: dict[str, Profile | None] = {
             "flag": flag,
             "campaign": campaign,
@@ -107,46 +117,55 @@ class CommandContext:
         self._resolved |= {"profile": profile, "profileSource": source}
         return profile
 
-    def finish(self, payload: dict[str, Any], exit_code: Exit = Exit.CLEAN, message: str = "") -> NoReturn:
+    def finish(self, payload: JsonObject, exit_code: Exit = Exit.CLEAN, message: str = "") -> NoReturn:
         """End with a result. For a verdict other than clean, `message` says why."""
-        code = {Exit.TIMEOUT: "timeout", Exit.INTERRUPTED: "interrupted"}.get(exit_code)
-        self._end(payload, exit_code, Failure(message, code) if exit_code else None)
+        failure = None if exit_code == Exit.CLEAN else Failure(message, _ERROR_CODES.get(exit_code))
+        self._end(payload, exit_code, failure)
 
     def fail(self, failure: Failure, exit_code: Exit | None = None) -> NoReturn:
-        click.echo(f"error: {printable(failure.message, keep=chr(10))}", err=True)
+        """End with an error."""
+        click.echo("error: " + printable(failure.message, keep="\n"), err=True)
         if failure.code in _LOCAL_REMEDIES and hasattr(self, "api") and self.api.is_local:
             click.echo(_LOCAL_REMEDIES[failure.code], err=True)
         elif failure.code == "invalid_token":
             click.echo("The token is unknown, expired or revoked; `thespider login` stores a new one.", err=True)
         self._end({}, exit_code or failure.exit, failure)
 
-    def surprised(self, error: Exception) -> NoReturn:
+    def fail_unexpectedly(self, error: Exception) -> NoReturn:
         """End after a fault in the program, or a reply of a shape that it does not know."""
         message = f"unexpected {type(error).__name__}: {error}"
-        if mismatch := hasattr(self, "api") and self.api.transport.version_mismatch():
-            self.fail(Failure(f"{mismatch} ({message})"))
-        if hasattr(self, "api") and self.api.transport.is_stranger:
-            self.fail(Failure(f"cannot read what {self.api.url} answered; is it a TheSpider server? ({message})"))
+        if hasattr(self, "api"):
+            if mismatch := self.api.transport.version_mismatch():
+                self.fail(Failure(f"{mismatch} ({message})"))
+            if self.api.transport.is_stranger:
+                self.fail(Failure(f"cannot read what {self.api.url} answered; is it a TheSpider server? ({message})"))
         sys.excepthook(type(error), error, error.__traceback__)
         self.fail(Failure(message))
 
-    def _end(self, payload: dict[str, Any], exit_code: Exit, failure: Failure | None) -> NoReturn:
+    def _envelope(self, payload: JsonObject, exit_code: Exit, failure: Failure | None) -> JsonObject:
+        document = {
+            "schemaVersion": 1,
+            "command": self.name,
+            "generatedAt": utc_now(),
+            "agentVersion": __version__,
+            "ok": exit_code == Exit.CLEAN,
+            "exitCode": exit_code,
+            **self._resolved,
+            **payload,
+        }
+        if failure:
+            document["error"] = {
+                "kind": failure.kind,
+                "code": failure.code,
+                "httpStatus": failure.http_status,
+                "message": failure.message,
+            }
+        return document
+
+    def _end(self, payload: JsonObject, exit_code: Exit, failure: Failure | None) -> NoReturn:
         output = b""
         if self.as_json and not self._ended:  # a signal during the write must not add a second document
-            document = {
-                "schemaVersion": 1,
-                "command": self.name,
-                "generatedAt": utc_now(),
-                "agentVersion": __version__,
-                "ok": not exit_code,
-                "exitCode": exit_code,
-                **self._resolved,
-                **payload,
-            }
-            if failure:
-                error = {"kind": failure.kind, "code": failure.code, "httpStatus": failure.http_status}
-                document["error"] = error | {"message": failure.message}
-            output = encode_json(document) + b"\n"
+            output = encode_json(self._envelope(payload, exit_code, failure)) + b"\n"
         self._ended = True
         try:
             sys.stdout.flush()
@@ -159,7 +178,7 @@ class CommandContext:
         sys.exit(int(exit_code))
 
 
-def invoked(name: str) -> Callable[[Callable[Concatenate[CommandContext, P], None]], Callable[..., None]]:
+def with_context(name: str) -> Callable[[Callable[Concatenate[CommandContext, P], None]], Callable[..., None]]:
     """Give a command `--json` and a CommandContext, and turn whatever ends it into the contract's exit code."""
 
     def decorate(body: Callable[Concatenate[CommandContext, P], None]) -> Callable[..., None]:
@@ -180,7 +199,7 @@ def invoked(name: str) -> Callable[[Callable[Concatenate[CommandContext, P], Non
             except (click.ClickException, click.exceptions.Exit):
                 raise
             except Exception as error:  # exit 1 would read as "findings"
-                context.surprised(error)
+                context.fail_unexpectedly(error)
 
         return command
 

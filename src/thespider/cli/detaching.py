@@ -6,7 +6,7 @@ from typing import NoReturn
 import click
 
 from thespider.cli.context import CommandContext
-from thespider.cli.output.streams import tell
+from thespider.cli.output.streams import print_stderr
 from thespider.cli.verdict import DEFAULT_FAIL_ON
 from thespider.client.config import Config
 from thespider.schemas.campaigns import Campaign
@@ -24,7 +24,7 @@ def leave_to_the_fleet(context: CommandContext, campaign: Campaign, fail_on: Seq
     present = {model.model_code for model in context.api.fleet.served_models(context.project_id) if model.present}
     if unserved := sorted({one["model_code"] for one in slices if one["status"] == "pending"} - present):
         models = ", ".join(unserved)
-        tell(f"warning: no daemon serves {models} for this project just now; after an hour, their slices fail")
+        print_stderr(f"warning: no daemon serves {models} for this project just now; after an hour, their slices fail")
     if not context.as_json:
         severities = ",".join(fail_on) or "off"
         flag = "" if severities == DEFAULT_FAIL_ON else f" --fail-on {severities}"

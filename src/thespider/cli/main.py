@@ -23,9 +23,9 @@ def main() -> None:
     atexit.register(gc.freeze)  # spares the collection at exit
     try:
         from thespider.cli.app import program
-        from thespider.cli.output.streams import outlast_closed_pipes
+        from thespider.cli.output.streams import ignore_closed_pipes
 
-        outlast_closed_pipes()
+        ignore_closed_pipes()
         program()
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)

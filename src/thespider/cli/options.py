@@ -1,11 +1,15 @@
 """Kinds of argument that several commands take. What they refuse exits 2, before the command runs."""
 
+import ipaddress
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import click
 
+from thespider.client.logins import LOCAL, server_key
 from thespider.schemas.enums import SEVERITIES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -22,12 +26,13 @@ class _Id(click.ParamType[int]):
 
 
 class Number(click.ParamType[float]):
-    """Unlike click's own range, it refuses `nan`."""
+    """A number in a range. Unlike click's own range, it refuses `nan`."""
 
     name = "number"
 
     def __init__(self, low: int, high: int) -> None:
-        self.low, self.high = low, high
+        self.low = low
+        self.high = high
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         number: float = click.FLOAT.convert(value, param, ctx)
@@ -37,7 +42,7 @@ class Number(click.ParamType[float]):
 
 
 class _Duration(click.ParamType[int]):
-    """In minutes."""
+    """A duration as people type it, converted to minutes."""
 
     name = "time"
 
@@ -66,7 +71,8 @@ class _Severities(click.ParamType[tuple[str, ...]]):
             return ()
         for word in words:
             if word not in SEVERITIES:
-                self.fail(f"{word!r} is not one of {', '.join(SEVERITIES)}" + ("; or give `off` alone" * self.off))
+                advice = "; or give `off` alone" if self.off else ""
+                self.fail(f"{word!r} is not one of {', '.join(SEVERITIES)}{advice}")
         return words
 
     def shell_complete(
@@ -75,23 +81,60 @@ class _Severities(click.ParamType[tuple[str, ...]]):
         from click.shell_completion import CompletionItem
 
         before, comma, last = incomplete.rpartition(",")
-        words = [word for word in SEVERITIES if word not in before.split(",")] + ["off"] * (self.off and not comma)
+        words: list[str] = [word for word in SEVERITIES if word not in before.split(",")]
+        if self.off and not comma:
+            words.append("off")
         return [CompletionItem(before + comma + word) for word in words if word.startswith(last)]
 
 
+def _merge_lists(
+    click_context: click.Context, parameter: click.Parameter, lists: tuple[tuple[str, ...], ...]
+) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(chain.from_iterable(lists)))
+
+
 def severities_option(flag: str, *, help: str, default: str | None = None) -> Callable[[Command], Command]:
-    """A list of severities, to which a repeated flag adds. One that has a default also takes `off`."""
+    """Declare a list of severities, to which a repeated flag adds. One that has a default also takes `off`."""
     return click.option(
         flag,
         type=_Severities(off=default is not None),
         multiple=True,
         default=[default] if default else [],
         show_default=default is not None,
-        callback=lambda click_context, parameter, lists: tuple(
-            dict.fromkeys(word for words in lists for word in words)
-        ),
+        callback=_merge_lists,
         help=help,
     )
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def parse_server(click_context: click.Context, parameter: click.Parameter, typed: str | None) -> str | None:
+    """Turn a server as people type it into a URL, as a click callback. A bare host gets https, or http on loopback."""
+    if typed is None or typed == LOCAL:
+        return typed
+    url = server_key(typed)
+    try:
+        if "://" not in url:
+            scheme = "http" if is_loopback(f"//{url}") else "https"
+            url = f"{scheme}://{url}"
+        if _is_plain_web_url(url):
+            return url
+    except ValueError:
+        pass
+    raise click.BadParameter("must be like https://thespider.example.com")
+
+
+def _is_plain_web_url(url: str) -> bool:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        return False
+    return not ("@" in parts.netloc or parts.query or parts.fragment)
 
 
 ID = _Id()

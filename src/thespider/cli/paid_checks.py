@@ -9,11 +9,11 @@ from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.runners.registry import model_from_code
 from thespider.cli.context import CommandContext
-from thespider.cli.output.format import dollars
-from thespider.cli.output.streams import tell
+from thespider.cli.output.streams import print_stderr
 from thespider.cli.prompts import in_terminal, require_trust
 from thespider.client.config import Config, Model, require_checkout
 from thespider.client.errors import UsageFailure
+from thespider.schemas.money import format_usd
 
 _USUAL_BYTES = 20_000  # of a finding and its file
 
@@ -34,14 +34,16 @@ def named_model(config: Config, code: str) -> Model:
 
 def agree_to_spend(runners: Sequence[ModelRunner], work: str, budget_usd: float, *, yes: bool) -> None:
     for runner in {runner.model.code: runner for runner in runners}.values():
-        each = dollars(runner.estimate_usd(_USUAL_BYTES))
-        tell(f"  {runner.model.code}: about {each} a call, billed to {runner.login()}")
+        each = format_usd(runner.estimate_usd(_USUAL_BYTES))
+        print_stderr(f"  {runner.model.code}: about {each} a call, billed to {runner.login()}")
     if runners:
-        tell(f"  {work}; budget {dollars(budget_usd)}")
+        print_stderr(f"  {work}; budget {format_usd(budget_usd)}")
         if in_terminal() and not yes:
             click.confirm("Go on?", default=True, abort=True, err=True)
 
 
 def cost_in_words(calls: ModelCallBudget) -> str | None:
     usage = calls.usage
-    return f"{'about ' * (usage['cost_usd'] is None)}{dollars(usage['charged_usd'])}" if usage["charged_usd"] else None
+    return (
+        f"{'about ' * (usage['cost_usd'] is None)}{format_usd(usage['charged_usd'])}" if usage["charged_usd"] else None
+    )

@@ -8,7 +8,7 @@ import click
 
 from thespider.client.config import Checkout, read_checkout
 from thespider.client.errors import UsageFailure
-from thespider.client.trust import consequential, is_trusted, record_trust
+from thespider.client.trust import is_trusted, record_trust, settings_needing_trust
 from thespider.schemas.text import printable
 
 
@@ -19,7 +19,7 @@ def in_terminal() -> bool:
 def show_config(checkout: Checkout) -> None:
     import tomli_w
 
-    shown = f"{checkout.path} asks for:\n\n{tomli_w.dumps(consequential(checkout.config))}"
+    shown = f"{checkout.path} asks for:\n\n{tomli_w.dumps(settings_needing_trust(checkout.config))}"
     click.echo(printable(shown, keep="\n"), err=True)
 
 
@@ -45,6 +45,8 @@ def _remedy(checkout: Checkout) -> str:
 
 def _is_as_saved(checkout: Checkout) -> bool:
     try:
-        return consequential(read_checkout(checkout.root, checkout.path).config) == consequential(checkout.config)
+        return settings_needing_trust(read_checkout(checkout.root, checkout.path).config) == settings_needing_trust(
+            checkout.config
+        )
     except (OSError, UsageFailure):
         return False

@@ -28,7 +28,7 @@ from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.worker.spool import send_abandoned_and_wait
 from thespider.cli.context import CommandContext
 from thespider.cli.output import refine, run
-from thespider.cli.output.streams import tell
+from thespider.cli.output.streams import print_stderr
 from thespider.cli.paid_checks import agree_to_spend, named_model, open_as_user
 from thespider.cli.verdict import Reason, Watch
 from thespider.cli.working import work_on
@@ -90,7 +90,7 @@ class Refine:
                 branch=branch,
                 folder=folder,
                 audit=lambda: self._audit_branch(branch),
-                say=tell,
+                say=print_stderr,
                 tell=refine.tell_of,
             )
             try:
@@ -105,7 +105,7 @@ class Refine:
                 reason = "interrupted"
             except Failure:
                 if loop.fixed:
-                    tell(f"The finished fixes are on {branch.name}; `thespider refine` goes on from them.")
+                    print_stderr(f"The finished fixes are on {branch.name}; `thespider refine` goes on from them.")
                 raise
         refine.conclude(context, loop, reason, self.audits, self.fail_on, self.test)
 
@@ -151,16 +151,16 @@ class Refine:
             raise UsageFailure(f"finding {finding['id']} is {finding['status']}, so there is nothing to fix")
 
     def _announce(self, fixer: ModelRunner, branch: FixBranch) -> None:
-        tell(f"Refining {branch.source} at {branch.head[:7]}, with {fixer.model.code} as the fixer")
+        print_stderr(f"Refining {branch.source} at {branch.head[:7]}, with {fixer.model.code} as the fixer")
         reviewers = language_models(self.panel.runners)
         if all(runner.model.code == fixer.model.code for runner in reviewers):
-            tell("  With no other model, it retests its own fixes of what models found; --model adds one")
+            print_stderr("  With no other model, it retests its own fixes of what models found; --model adds one")
         if not self.test:
-            tell("warning: without --test, no fix counts as verified")
+            print_stderr("warning: without --test, no fix counts as verified")
         elif cause := sandbox.why_unavailable():
-            tell(f"warning: the tests will run code that a model wrote with no sandbox, because {cause}")
+            print_stderr(f"warning: the tests will run code that a model wrote with no sandbox, because {cause}")
         if fixer.model.command and (cause := sandbox.why_unavailable()):
-            tell(f"warning: the command of {fixer.model.code} will run with no sandbox, because {cause}")
+            print_stderr(f"warning: the command of {fixer.model.code} will run with no sandbox, because {cause}")
         work = "Each finding takes a fix and a retest, and each round an audit of what changed"
         agree_to_spend([fixer, *reviewers], work, self.calls.left_usd, yes=self.yes)
 
@@ -200,7 +200,7 @@ class Refine:
         """Just as `run` would, uncommitted edits included, so that no finding is judged by code that was never seen."""
         code = SnapshotPair.freeze(self.scope, folder)
         if code.head.manifest.dirty:
-            tell("warning: the fixes build on your last commit, without your uncommitted edits")
+            print_stderr("warning: the fixes build on your last commit, without your uncommitted edits")
         campaign = self._audit(code, None)
         self._retest_missing(campaign, code.head)
         return campaign
@@ -215,7 +215,7 @@ class Refine:
                     judgement.record(
                         self.calls, finding["id"], campaign["branch"], campaign["commit"], campaign["dirty"]
                     )
-                    tell(f"  finding {finding['id']} needed a retest: {judgement.verdict.replace('_', ' ')}")
+                    print_stderr(f"  finding {finding['id']} needed a retest: {judgement.verdict.replace('_', ' ')}")
 
     def _audit_branch(self, branch: FixBranch) -> Campaign:
         with temp_workdir() as folder:

@@ -20,14 +20,14 @@ from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.worker.spool import send_abandoned, send_abandoned_and_wait
 from thespider.cli.base_config import checkout_at
+from thespider.cli.commands.first_run import join_main_work_tree, set_up_in_home
 from thespider.cli.context import CommandContext
 from thespider.cli.detaching import leave_to_the_fleet, own_passes
 from thespider.cli.options import DEFAULT_BUDGET_USD
 from thespider.cli.output import run
 from thespider.cli.output.campaign import skip_counts
-from thespider.cli.output.json_documents import Record
+from thespider.cli.output.json_documents import CheckRecord
 from thespider.cli.output.next_steps import NextSteps
-from thespider.cli.projects import join_main_work_tree, set_up_in_home
 from thespider.cli.prompts import in_terminal, require_trust
 from thespider.cli.verdict import Reason, Watch, has_ended
 from thespider.cli.working import work_on
@@ -269,7 +269,7 @@ class Run:
     def _work(self, campaign: Campaign, scope: Scope, code: SnapshotPair, panel: Reviewers) -> NoReturn:
         watch = Watch(self.context, campaign, self.timeout, started=self.started)
         deadline = self.started + self.timeout if self.timeout else float("inf")
-        reason, verdicts = work_on(watch, code, panel, jobs=self.jobs, deadline=deadline), list[Record]()
+        reason, verdicts = work_on(watch, code, panel, jobs=self.jobs, deadline=deadline), list[CheckRecord]()
         if self.verify and reason == "terminal":
             from thespider.cli.verifying import verify_findings
 
@@ -277,7 +277,7 @@ class Run:
         self._conclude(watch, reason, scope, panel, verdicts)
 
     def _conclude(
-        self, watch: Watch, reason: Reason, scope: Scope, panel: Reviewers, verdicts: Sequence[Record] = ()
+        self, watch: Watch, reason: Reason, scope: Scope, panel: Reviewers, verdicts: Sequence[CheckRecord] = ()
     ) -> NoReturn:
         context, campaign = self.context, watch.campaign
         payload, exit_code, message = watch.verdict(reason, self.fail_on)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from thespider.cli.context import CommandContext
 from thespider.cli.options import severities_option
-from thespider.cli.output.format import counted
 from thespider.cli.output.json_documents import SUMMARY_KEYS, list_record
-from thespider.cli.output.streams import tell
+from thespider.cli.output.streams import print_stderr
 from thespider.client.errors import Exit, Failure, Unreachable
+from thespider.schemas.counts import counted
 from thespider.schemas.enums import SEVERITIES
 
 if TYPE_CHECKING:
@@ -56,7 +56,9 @@ def warn_of_graver(fail_on: Sequence[str], counts: Mapping[str, int]) -> None:
     left_out = [counted(counts[severity], f"{severity} finding") for severity in graver if counts[severity]]
     if left_out:
         wider = ",".join(severity for severity in SEVERITIES if severity in (*graver, *fail_on))
-        tell(f"warning: --fail-on {','.join(fail_on)} leaves out {' and '.join(left_out)}; --fail-on {wider} does not")
+        print_stderr(
+            f"warning: --fail-on {','.join(fail_on)} leaves out {' and '.join(left_out)}; --fail-on {wider} does not"
+        )
 
 
 def progress_line(campaign: "Campaign") -> str:
@@ -134,7 +136,7 @@ class Watch:
         campaign, matched = self.campaign, page["summary"]["total"] if page else None
         failures = f"{campaign['failed']} of {counted(campaign['slice_count'], 'slice')} failed"
         if campaign["failed"]:
-            tell(f"warning: {failures}; `thespider campaigns show {campaign['id']}` says why")
+            print_stderr(f"warning: {failures}; `thespider campaigns show {campaign['id']}` says why")
         payload = {
             "campaign": {key: campaign.get(key) for key in ("id", "status", "profile")}
             | {key: campaign.get(key, 0) for key in _COUNTS},
@@ -186,6 +188,6 @@ class Watch:
                 if now >= self._deadline:
                     raise TimeoutError from failure
                 if not pause:
-                    tell(f"warning: {failure.message}; trying again")
+                    print_stderr(f"warning: {failure.message}; trying again")
                 pause = min(pause * 2 or 0.25, 5)
                 time.sleep(min(pause, self._deadline - now))

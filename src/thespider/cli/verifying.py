@@ -9,15 +9,15 @@ from thespider.agent.checks.verify import Batch, Verified, batches
 from thespider.agent.runners.reviewers import Reviewers
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.worker.worker import MODEL_CONCURRENCY
-from thespider.cli.output.format import counted
-from thespider.cli.output.json_documents import Record, check_record
-from thespider.cli.output.streams import tell
+from thespider.cli.output.json_documents import CheckRecord, check_record
+from thespider.cli.output.streams import print_stderr
 from thespider.cli.verdict import Reason, Watch
+from thespider.schemas.counts import counted
 
 
 def verify_findings(
     watch: Watch, snapshot: Snapshot, panel: Reviewers, fail_on: Sequence[str], *, jobs: int | None, deadline: float
-) -> tuple[Reason, list[Record]]:
+) -> tuple[Reason, list[CheckRecord]]:
     """Within what the campaign has left of its budget. Gives a record for each finding that was put to a model."""
     context, campaign = watch.context, watch.campaign
     budget = campaign["budget_usd"]
@@ -35,9 +35,9 @@ def verify_findings(
             planned, untaken = batches(calls, campaign, panel, fail_on)
             if untaken:
                 why = "that takes one that did not report it, and whose `files` allow it"
-                tell(f"No model can verify {counted(untaken, 'finding')}: {why}")
+                print_stderr(f"No model can verify {counted(untaken, 'finding')}: {why}")
             if verifiers := sorted({batch.verifier.model.code for batch in planned}):
-                tell(f"Verifying findings with {', '.join(verifiers)}")
+                print_stderr(f"Verifying findings with {', '.join(verifiers)}")
             limits = [batch.verifier.model.concurrency or jobs or MODEL_CONCURRENCY for batch in planned]
             list(calls.side_by_side(verify, planned, min(limits, default=1)))
     except TimeoutError:
@@ -61,12 +61,12 @@ def _report(results: Sequence[Verified]) -> None:
         elif guard and one.judged["verdict"]["counts"]:
             tally["refuted"] += 1
             quote = " ".join((guard.quote or "").split())
-            tell(f"  finding {one.finding['id']} is refuted by {guard.path}:{guard.line}: {quote:.100}")
+            print_stderr(f"  finding {one.finding['id']} is refuted by {guard.path}:{guard.line}: {quote:.100}")
         else:
             tally["refuted with no guard that exists, which counts for nothing"] += 1
     outcomes = "; ".join(f"{count:,} {outcome}" for outcome, count in sorted(tally.items()))
-    tell(f"Verified {counted(tally.total(), 'finding')}" + f": {outcomes}" * bool(outcomes))
+    print_stderr(f"Verified {counted(tally.total(), 'finding')}" + f": {outcomes}" * bool(outcomes))
     if own := sum(one.judgement.model_code in one.finding["models"] for one in results if one.judged):
-        tell(f"  With no other model, {own:,} of them went to the model that reported them; --model adds one")
+        print_stderr(f"  With no other model, {own:,} of them went to the model that reported them; --model adds one")
     for cause, count in unasked.items():
-        tell(f"warning: {counted(count, 'finding')} could not be verified by {cause}")
+        print_stderr(f"warning: {counted(count, 'finding')} could not be verified by {cause}")

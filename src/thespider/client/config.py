@@ -14,7 +14,7 @@ import msgspec
 
 from thespider.client.errors import UsageFailure
 from thespider.client.home import home
-from thespider.client.worktrees import counterparts
+from thespider.client.worktrees import list_work_tree_folders
 from thespider.schemas.enums import Profile
 
 CONFIG_PATH = Path(".thespider/config.toml")
@@ -99,7 +99,7 @@ def trust_path(root: Path) -> Path:
 
 def shared_config_path(folder: Path) -> Path | None:
     """The config that the user has for this folder in another work tree. One that they never trusted is not theirs."""
-    for other in counterparts(folder):
+    for other in list_work_tree_folders(folder):
         if other == folder:
             continue
         if trust_path(other).is_file() and (other / CONFIG_PATH).is_file():

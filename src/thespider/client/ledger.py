@@ -1,11 +1,11 @@
 """Reaching the ledger's objects by the names that people use."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict, TypeVar
+from typing import TypedDict, TypeVar
 
 from thespider.client.errors import Failure
 
-Record = dict[str, Any]
+_MAX_SUGGESTIONS = 20
 
 
 class _HasSlug(TypedDict):
@@ -16,11 +16,13 @@ class _HasSlug(TypedDict):
 Named = TypeVar("Named", bound=_HasSlug)
 
 
-def by_slug(records: Sequence[Named], slug: str, kind: str) -> Named:
-    """The workspace or project with that slug or id."""
+def find_by_slug(records: Sequence[Named], slug: str, kind: str) -> Named:
+    """Return the workspace or project with that slug or id."""
     for record in records:
         if slug.strip().lower() in (record["slug"], record["id"]):
             return record
     slugs = [record["slug"] for record in records]
-    known = f"choose from {', '.join(slugs[:20])}{', …' * (len(slugs) > 20)}" if slugs else "there is none yet"
-    raise Failure(f"no {kind} {slug!r}; {known}", f"{kind}_not_found")
+    advice = f"choose from {', '.join(slugs[:_MAX_SUGGESTIONS])}" if slugs else "there is none yet"
+    if len(slugs) > _MAX_SUGGESTIONS:
+        advice += ", …"
+    raise Failure(f"no {kind} {slug!r}; {advice}", f"{kind}_not_found")

@@ -18,6 +18,7 @@ from thespider.client.retries import idempotency_key, would_double
 from thespider.schemas.text import storable
 
 Query = Mapping[str, object]
+JsonObject = dict[str, Any]
 
 READ_TIMEOUT = 60  # seconds
 WRITE_TIMEOUT = 300

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 
-def counterparts(folder: Path) -> list[Path]:
+def list_work_tree_folders(folder: Path) -> list[Path]:
     """The same folder in each work tree of its repository, the main one first. Elsewhere, the folder alone.
 
     A bare repository's own folder stands for the main work tree.
@@ -20,6 +20,11 @@ def counterparts(folder: Path) -> list[Path]:
     if top not in tops:  # a copied `.git` file names a repository that does not know this folder
         return [folder]
     return [other / folder.relative_to(top) for other in tops]
+
+
+def main_work_tree_folder(folder: Path) -> Path:
+    """Return the same folder in its repository's main work tree."""
+    return list_work_tree_folders(folder)[0]
 
 
 def checked_out_branch(folder: Path) -> str | None:

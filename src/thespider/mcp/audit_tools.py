@@ -8,7 +8,7 @@ from pydantic import Field
 from thespider.client.api import Endpoints
 from thespider.client.endpoints import findings
 from thespider.client.errors import Failure
-from thespider.client.ledger import Record
+from thespider.client.transport import JsonObject
 from thespider.formats.exporters.packet import render_packet
 from thespider.mcp.tool import OMITTED, Adding, Arguments, Offset, Tools
 from thespider.mcp.work_tools import Minutes
@@ -74,7 +74,7 @@ class Following(InProject):
     wait_seconds: Annotated[int, Field(ge=0, le=30, description="Wait this long for the campaign to end")] = 0
 
 
-def _marked(data: object) -> Record:
+def _marked(data: object) -> JsonObject:
     """JSON's quoting keeps the text inside `data`, whatever it says."""
     return {"notice": NOTICE, "data": data}
 

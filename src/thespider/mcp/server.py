@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from thespider.client.api import Endpoints
 from thespider.client.errors import Failure
-from thespider.client.ledger import Record
+from thespider.client.transport import JsonObject
 from thespider.mcp import audit_tools, report_tools, work_tools
 from thespider.mcp.tool import Tool
 from thespider.schemas.text import storable
@@ -56,7 +56,7 @@ def _whole_numbers(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _run(tool: Tool, api: Endpoints, arguments: Record) -> CallToolResult:
+def _run(tool: Tool, api: Endpoints, arguments: JsonObject) -> CallToolResult:
     try:
         return _result(
             json.dumps(tool.run(api, tool.arguments.model_validate(arguments)), indent=2, ensure_ascii=False)

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from thespider.client.api import Endpoints
 from thespider.client.entry_import.service import Choices, Doubles, check_import
-from thespider.client.ledger import by_slug
+from thespider.client.ledger import find_by_slug
 from thespider.client.worktrees import checked_out_branch
 from thespider.formats.work_entries.values import DateOrder
 from thespider.mcp import audit_tools
@@ -34,7 +34,7 @@ def import_work_entries(api: Endpoints, arguments: EntryFile) -> object:
 
     The whole file is checked first. Importing it again doubles nothing, and keeps later edits.
     """
-    workspace = by_slug(api.workspaces.list(), arguments.workspace, "workspace")
+    workspace = find_by_slug(api.workspaces.list(), arguments.workspace, "workspace")
     path = Path(arguments.file).expanduser()
     choices = Choices(project=arguments.project, date_order=arguments.date_order, doubles=arguments.doubles)
     checked = check_import(api, path, workspace, choices)

@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import GenerateJsonSchema
 
 from thespider.client.api import Endpoints
-from thespider.client.ledger import Record
+from thespider.client.transport import JsonObject
 
 Effect = Literal["reads", "adds", "changes"]
 Run = TypeVar("Run", bound=Callable[[Endpoints, Any], object])
@@ -31,7 +31,7 @@ class Arguments(BaseModel):
 
     model_config = ConfigDict(extra="forbid", strict=True, alias_generator=to_camel, defer_build=True)
 
-    def given(self, *without: str) -> Record:
+    def given(self, *without: str) -> JsonObject:
         """The arguments that the caller gave, by their names on the wire."""
         return self.model_dump(exclude_unset=True, by_alias=True, exclude=set(without))
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 
-def revision_of(entry: Mapping[str, Any]) -> str:
+def compute_revision(entry: Mapping[str, Any]) -> str:
     """The same for an entry and for the batch item that writes it. Revisions are stored, so this must not change."""
     times = [entry.get("startedAt"), entry.get("endedAt")]
     content = [

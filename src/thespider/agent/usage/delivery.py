@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Concatenate, ParamSpec
 
-from thespider.agent.usage.installation import Installation, installation_of
+from thespider.agent.usage.installation import Installation, load_installation
 from thespider.agent.usage.spool import Spool, turn_to_send
 from thespider.client import local
 from thespider.client.api import Api
@@ -25,7 +25,7 @@ _BATCH = 2000
 
 def deliver(installation: Installation, spool: Spool, logins: Logins) -> None:
     with turn_to_send(installation):
-        current = installation_of(installation.program)  # whoever had the turn may have renewed the token
+        current = load_installation(installation.program)  # whoever had the turn may have renewed the token
         if not (current and current.token and current.server == installation.server):
             return
         delivery, problem = _Delivery(current, spool, logins), None

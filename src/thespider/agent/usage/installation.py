@@ -56,7 +56,7 @@ class Installation(msgspec.Struct, kw_only=True):
         self.token = personal.agents.register_hook(self.key, kind=kind, name=name)["secret"]
 
 
-def installation_of(program: Program) -> Installation | None:
+def load_installation(program: Program) -> Installation | None:
     try:
         return msgspec.json.decode((home() / "hook" / f"{program}.json").read_bytes(), type=Installation)
     except FileNotFoundError:

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from thespider.cli.output.format import counted, dollars
 from thespider.cli.output.tables import paint, terminal_width
+from thespider.schemas.counts import counted
+from thespider.schemas.money import format_usd
 from thespider.schemas.text import printable
 
 if TYPE_CHECKING:
@@ -105,8 +106,8 @@ def _kinds(paths: Sequence[str]) -> str:
 def cost_rows(campaign: "Campaign") -> Iterator[Row]:
     usage, parts = campaign["usage"], []
     if is_paid := usage["charged_usd"] or usage["output_tokens"]:
-        estimated = f"unknown, counted as {dollars(usage['charged_usd'])}"
-        parts.append(estimated if usage["cost_usd"] is None else dollars(usage["cost_usd"]))
+        estimated = f"unknown, counted as {format_usd(usage['charged_usd'])}"
+        parts.append(estimated if usage["cost_usd"] is None else format_usd(usage["cost_usd"]))
     if usage["input_tokens"] is not None and usage["output_tokens"] is not None:
         read = usage["input_tokens"] + (usage["cache_read_tokens"] or 0) + (usage["cache_write_tokens"] or 0)
         parts.append(f"{read:,} tokens in, {usage['output_tokens']:,} out")

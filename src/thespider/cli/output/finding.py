@@ -4,9 +4,10 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from thespider.cli.output.findings_table import SEVERITY_STYLES, STATUS_STYLES, location, place_of
-from thespider.cli.output.format import counted, minute
+from thespider.cli.output.findings_table import SEVERITY_STYLES, STATUS_STYLES, format_finding_location, format_location
+from thespider.cli.output.format import format_minute
 from thespider.cli.output.tables import paint, print_lines, terminal_width
+from thespider.schemas.counts import counted
 from thespider.schemas.enums import TEXTS
 from thespider.schemas.findings import CitedFile, FindingDetail, ReportRecord
 from thespider.schemas.text import printable
@@ -55,7 +56,7 @@ def _head(detail: FindingDetail, root: Path) -> Iterator[str]:
         printable(f"first seen {finding['first_seen_at'][:10]}"),
     ]
     yield "  ".join(filter(None, facts))
-    if place := place_of(finding, root):
+    if place := format_finding_location(finding, root):
         yield paint(place, "cyan")
     yield paint(finding["web_url"], "dim")
 
@@ -96,7 +97,7 @@ def _report(report: ReportRecord, root: Path, full: bool) -> Iterator[str]:
 
 
 def _cited(file: CitedFile, root: Path) -> str:
-    place = paint(location(file["path"], file["line"], root), "cyan")
+    place = paint(format_location(file["path"], file["line"], root), "cyan")
     return f"{place} (not found in the code)" if file["grounded"] is False else place
 
 
@@ -145,7 +146,7 @@ def _dismissals(detail: FindingDetail) -> Iterator[str]:
 
 
 def _entry(moment: str, what: str, note: str | None = None) -> Iterator[str]:
-    yield f"  {paint(minute(moment), 'dim')}  {printable(what)}"
+    yield f"  {paint(format_minute(moment), 'dim')}  {printable(what)}"
     yield from _prose(note or "", 4)
 
 

@@ -29,7 +29,7 @@ _FACTS = (Column("ID", right=True), Column("SEVERITY"), Column("STATUS"), Column
 _TITLE = Column("TITLE", shrinks=True)
 
 
-def paths_start(folder: Path) -> Path:
+def find_paths_root(folder: Path) -> Path:
     """What findings' paths are relative to, for a config in that folder: its repository's root, if it has one."""
     if (folder / ".git").exists():
         return folder
@@ -39,7 +39,7 @@ def paths_start(folder: Path) -> Path:
     return repository.root if repository else folder
 
 
-def location(path: str, line: int | None, root: Path | None) -> str:
+def format_location(path: str, line: int | None, root: Path | None) -> str:
     """`path:line`, from the working folder if that lies below `root`, so that an editor can open it."""
     here = Path.cwd()
     if root and here != root and here.is_relative_to(root) and not path.startswith("/") and "://" not in path:
@@ -47,7 +47,7 @@ def location(path: str, line: int | None, root: Path | None) -> str:
     return path if line is None else f"{path}:{line}"
 
 
-def place_of(finding: "FindingRecord", root: Path | None) -> str:
+def format_finding_location(finding: "FindingRecord", root: Path | None) -> str:
     """Where the problem is now, which need not be in the lowest path that its reports cite. Empty if nowhere."""
     if place := finding.get("location"):
         path: str | None = place["path"]
@@ -55,7 +55,7 @@ def place_of(finding: "FindingRecord", root: Path | None) -> str:
     else:
         path = finding["primary_file"]
         line = finding["primary_line"]
-    return location(path, line, root) if path else ""
+    return format_location(path, line, root) if path else ""
 
 
 def print_findings(findings: "Sequence[FindingRecord]", root: Path | None = None) -> None:
@@ -68,7 +68,7 @@ def print_findings(findings: "Sequence[FindingRecord]", root: Path | None = None
     width = terminal_width()
     facts = [_facts(finding) for finding in findings]
     titles = [finding["canonical_title"] for finding in findings]
-    places = [place_of(finding, root) for finding in findings]
+    places = [format_finding_location(finding, root) for finding in findings]
     indent = len(str(max(10, *(finding["id"] for finding in findings)))) + len(GAP)
     needed = min(READABLE_TITLE, max(map(len, titles)))
     if width is None or _room_for_titles(findings, places, width - indent) >= needed:

@@ -1,17 +1,10 @@
-"""Numbers, sums and times, for people."""
+"""Times and periods, for people."""
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def dollars(amount: float | None) -> str:
-    return "unknown" if amount is None else "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
-
-
-def minute(instant: str) -> str:
+def format_minute(instant: str) -> str:
+    """Shorten an ISO instant in UTC to `2026-06-01 09:30Z`."""
     return instant[:16].replace("T", " ") + "Z"
 
 
-def period(first: str, last: str) -> str:
+def format_period(first: str, last: str) -> str:
     return first if first == last else f"{first} to {last}"

@@ -9,11 +9,11 @@ import click
 
 from thespider.cli.context import CommandContext
 from thespider.cli.output.campaign import abbreviate_paths
-from thespider.cli.output.findings_table import SEVERITY_STYLES, location, paths_start
-from thespider.cli.output.format import counted
-from thespider.cli.output.streams import tell
+from thespider.cli.output.findings_table import SEVERITY_STYLES, find_paths_root, format_location
+from thespider.cli.output.streams import print_stderr
 from thespider.cli.output.tables import Column, Styled, print_table
 from thespider.client.errors import Exit, Failure
+from thespider.schemas.counts import counted
 from thespider.schemas.text import printable
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def conclude(
     for finding in gate["findings"]:
         finding["title"], finding["path"] = _inert(finding["title"]), finding["path"] and _inert(finding["path"])
     if gate["findings"] and not context.as_json:
-        _print_findings(gate, paths_start(context.checkout.root))
+        _print_findings(gate, find_paths_root(context.checkout.root))
     click.echo(headline, err=True)
     if gate["failures"]:
         _explain_gaps(context, gate)
@@ -71,7 +71,7 @@ def conclude(
 
 
 def conclude_without_run(context: CommandContext, why: str) -> NoReturn:
-    tell(why)
+    print_stderr(why)
     payload: dict[str, Any] = {
         "result": "no_run",
         "campaign": None,
@@ -119,7 +119,7 @@ def _print_findings(gate: "Gate", root: Path) -> None:
         (
             (
                 *(one["id"], Styled(one["severity"], SEVERITY_STYLES.get(one["severity"], "")), one["title"]),
-                Styled(location(one["path"], one["line"], root), "cyan") if one["path"] else None,
+                Styled(format_location(one["path"], one["line"], root), "cyan") if one["path"] else None,
             )
             for one in gate["findings"]
         ),

@@ -6,8 +6,8 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from thespider.cli.output.streams import tell
-from thespider.cli.output.tables import paint, shortened
+from thespider.cli.output.streams import print_stderr
+from thespider.cli.output.tables import paint, shorten
 from thespider.cli.verdict import progress_line
 
 if TYPE_CHECKING:
@@ -38,12 +38,12 @@ class Progress:
         facts = [f"{done}/{total} slices", f"{minutes}:{seconds:02}", f"{failed} failed" * bool(failed)]
         text = "  ".join(filter(None, [*facts, f"${spent:.2f}" if spent else ""]))
         bar = paint("━" * filled, "green", sys.stderr) + paint("─" * (BAR_WIDTH - filled), "dim", sys.stderr)
-        sys.stderr.write(f"\r\x1b[K{bar}  {shortened(text, shutil.get_terminal_size().columns - BAR_WIDTH - 3)}")
+        sys.stderr.write(f"\r\x1b[K{bar}  {shorten(text, shutil.get_terminal_size().columns - BAR_WIDTH - 3)}")
         sys.stderr.flush()
 
     def say(self, text: str) -> None:
         self.clear()
-        tell(text)
+        print_stderr(text)
 
     def clear(self) -> None:
         if self._live:

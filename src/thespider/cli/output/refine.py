@@ -16,15 +16,16 @@ from thespider.agent.refine.messages import one_line, pull_request
 from thespider.agent.workdirs import project_folder
 from thespider.cli.context import CommandContext
 from thespider.cli.output.campaign import print_rows
-from thespider.cli.output.format import counted
-from thespider.cli.output.json_documents import Record, list_record
-from thespider.cli.output.streams import tell
+from thespider.cli.output.json_documents import list_record
+from thespider.cli.output.streams import print_stderr
 from thespider.cli.output.tables import Column, Styled, paint, print_table
 from thespider.cli.paid_checks import cost_in_words
 from thespider.cli.verdict import Reason, warn_of_graver
 from thespider.client.errors import Exit
 from thespider.client.home import write_private
+from thespider.client.transport import JsonObject
 from thespider.schemas.campaigns import Campaign
+from thespider.schemas.counts import counted
 from thespider.schemas.text import printable
 
 _ATTEMPT_KEYS = ("outcome", "cause", "failure", "commit", "files", "summary", "regression_test", "retested_by")
@@ -37,7 +38,7 @@ _SHOWN_TEST_LINES = 20
 
 
 def tell_of(attempt: FixAttempt) -> None:
-    tell(f"  finding {attempt.finding['id']}: {_words(attempt.outcome)}: {_result(attempt):.300}")
+    print_stderr(f"  finding {attempt.finding['id']}: {_words(attempt.outcome)}: {_result(attempt):.300}")
 
 
 def conclude(
@@ -53,7 +54,7 @@ def conclude(
     if loop.failing_tests:
         click.echo(printable("\n".join(loop.failing_tests.split("\n")[-_SHOWN_TEST_LINES:]), keep="\n\t"), err=True)
     for trouble in troubles:
-        tell(f"warning: {trouble}")
+        print_stderr(f"warning: {trouble}")
     summary = saved = None
     if fixed:
         summary = pull_request(fixed, remaining, loop.fixer.model.code, bool(troubles) or reason != "terminal")
@@ -101,13 +102,13 @@ def _troubles(loop: Loop, audits: Sequence[Campaign]) -> list[str]:
     ]
 
 
-def _attempt_record(attempt: FixAttempt) -> Record:
+def _attempt_record(attempt: FixAttempt) -> JsonObject:
     told = {key: getattr(attempt, key) for key in (*_ATTEMPT_KEYS, "test_output", "verified")}
     return {"finding_id": attempt.finding["id"]} | told
 
 
-def _finding_record(attempt: FixAttempt) -> Record:
-    return list_record(attempt.finding) | _attempt_record(attempt)
+def _finding_record(attempt: FixAttempt) -> JsonObject:
+    return asdict(list_record(attempt.finding)) | _attempt_record(attempt)
 
 
 def _words(outcome: str) -> str:

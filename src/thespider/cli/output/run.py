@@ -11,14 +11,15 @@ from thespider.agent.runners.reviewers import Reviewers
 from thespider.cli.context import CommandContext
 from thespider.cli.output.campaign import cost_rows, coverage_rows, describe_revision, print_rows, skip_counts
 from thespider.cli.output.findings_table import print_findings
-from thespider.cli.output.format import counted, dollars
 from thespider.cli.output.next_steps import EXAMPLE_MODEL as EXAMPLE_MODEL
 from thespider.cli.output.next_steps import NextSteps
-from thespider.cli.output.streams import tell
+from thespider.cli.output.streams import print_stderr
 from thespider.cli.output.tables import Column, paint, print_table, terminal_width
 from thespider.cli.verdict import has_ended
 from thespider.client.endpoints.findings import FindingFilters
 from thespider.schemas.campaigns import Campaign, CoverageReport
+from thespider.schemas.counts import counted
+from thespider.schemas.money import format_usd
 from thespider.schemas.plans import CampaignPlan, SlicePlan
 from thespider.schemas.text import printable
 
@@ -37,7 +38,7 @@ def announce(plan: CampaignPlan, name: str) -> None:
     )
     where = f"{name}/{plan.subfolder}" if plan.subfolder else name
     pinned = f", {describe_revision(head.branch, head.commit, head.dirty)}" if head.commit else ""
-    tell(f"Auditing {where} for {plan.profile}: {files}{pinned}")
+    print_stderr(f"Auditing {where} for {plan.profile}: {files}{pinned}")
 
 
 def show_bill(
@@ -46,12 +47,12 @@ def show_bill(
     """Who will be billed for these slices, each a model and an estimate. Gives their sum."""
     for runner in panel.runners:
         if estimates := [estimate for code, estimate in to_run if code == runner.model.code and estimate]:
-            work = f"{counted(len(estimates), 'slice')}, about {dollars(sum(estimates))}"
+            work = f"{counted(len(estimates), 'slice')}, about {format_usd(sum(estimates))}"
             login = "the daemons' login" if detached else runner.login()
-            tell(f"  {runner.model.code}: {work}, billed to {login}")
+            print_stderr(f"  {runner.model.code}: {work}, billed to {login}")
     if (total := sum(estimate for _, estimate in to_run)) and budget is not None:
         short = ", which will run out: the riskiest code goes first, and --budget-usd raises it" * (total > budget)
-        click.echo(f"  Estimate {dollars(total)}; budget {dollars(budget)}{short}", err=True)
+        click.echo(f"  Estimate {format_usd(total)}; budget {format_usd(budget)}{short}", err=True)
     return total
 
 
@@ -81,7 +82,7 @@ def dry_run_payload(plan: CampaignPlan, reused: Sequence[int]) -> dict[str, Any]
 
 def print_dry_run(payload: dict[str, Any]) -> None:
     def state(one: dict[str, Any]) -> str:
-        return one["failure"] or ("reused" if one["reused"] else dollars(one["estimate_usd"]))
+        return one["failure"] or ("reused" if one["reused"] else format_usd(one["estimate_usd"]))
 
     slices = payload["slices"]
     columns = Column("BUCKET", shrinks=True), Column("PASS"), Column("MODEL", shrinks=True), Column("FILES", right=True)
@@ -102,7 +103,7 @@ def print_dry_run(payload: dict[str, Any]) -> None:
     rows = [
         ("Slices", f"{len(slices):,}, of which {reused:,} reused", "bold"),
         ("Skipped", skip_counts(payload["coverage"]["skipped"]) or "nothing", "bold"),
-        ("Estimate", f"{dollars(payload['estimate_usd'])}; nothing was run", "bold"),
+        ("Estimate", f"{format_usd(payload['estimate_usd'])}; nothing was run", "bold"),
     ]
     click.echo()
     print_rows(rows)

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from thespider.schemas.text import printable
 
 
-def tell(news: str) -> None:
+def print_stderr(news: str) -> None:
     """One line on stderr, whatever the text holds."""
     sys.stderr.write(f"{printable(news)}\n")
     sys.stderr.flush()
@@ -23,7 +23,7 @@ class _Outlasting(io.FileIO):
             return len(content)
 
 
-def outlast_closed_pipes() -> None:
+def ignore_closed_pipes() -> None:
     """Drop what nobody reads, so that `wait | head` is quiet and still exits with its verdict."""
     sys.stdout, sys.stderr = _reopened(1, sys.stdout), _reopened(2, sys.stderr)
 

@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TextIO
+from typing import TextIO
+
+from msgspec import Struct
 
 from thespider.schemas.text import printable
 
@@ -22,13 +24,13 @@ _STYLES = {
 }
 
 
-class Column(NamedTuple):
+class Column(Struct, frozen=True):
     title: str
     right: bool = False  # aligned to the right, as numbers are
     shrinks: bool = False  # may be cut to fit the terminal
 
 
-class Styled(NamedTuple):
+class Styled(Struct, frozen=True):
     text: str
     style: str  # words of `_STYLES`, such as "bold red"
 
@@ -77,7 +79,7 @@ def table_lines(columns: Sequence[Column], rows: Iterable[Sequence[Cell]], width
     colour = wants_colour(sys.stdout)
 
     def laid_out(cell: Styled, column: Column, room: int) -> str:
-        text = shortened(cell.text, room)
+        text = shorten(cell.text, room)
         padding = " " * (room - display_width(text))
         text = _coloured(text, cell.style if colour else "")
         return padding + text if column.right else text + padding
@@ -89,7 +91,7 @@ def display_width(text: str) -> int:
     return len(text) if text.isascii() else sum(map(_cells_of, text))
 
 
-def shortened(text: str, room: int) -> str:
+def shorten(text: str, room: int) -> str:
     if display_width(text) <= room:
         return text
     used = 0

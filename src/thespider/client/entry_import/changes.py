@@ -6,7 +6,7 @@ from typing import Literal
 
 from thespider.client.endpoints.entries import BatchItem
 from thespider.schemas.entries import Entry
-from thespider.schemas.entry_revisions import revision_of
+from thespider.schemas.entry_revisions import compute_revision
 
 Outcome = Literal["added", "updated", "unchanged", "kept", "conflict", "double", "skipped", "dropped"]
 
@@ -41,11 +41,11 @@ def match_rows(rows: list[Row], entries: list[AuthoredEntry], imported: dict[str
 
     saying = defaultdict[tuple[str, str | None], list[str]](list)
     for entry in free.values():
-        for revision in {revision_of(entry), imported.get(entry["id"])}:
+        for revision in {compute_revision(entry), imported.get(entry["id"])}:
             saying[entry["user"], revision].append(entry["id"])
     for row in rows:
         if free and not (row.entry or row.has_own_id):
-            equals = saying[row.item["user"], revision_of(row.item)]
+            equals = saying[row.item["user"], compute_revision(row.item)]
             while equals and not row.entry:
                 row.entry = free.pop(equals.pop(), None)
         if row.entry:
@@ -62,14 +62,14 @@ def mark_dropped(rows: list[Row], deleted: dict[str, str | None]) -> None:
             continue
         if row.item["externalId"] in deleted:
             row.outcome = "dropped"
-        elif unclaimed and not row.has_own_id and unclaimed[revision := revision_of(row.item)]:
+        elif unclaimed and not row.has_own_id and unclaimed[revision := compute_revision(row.item)]:
             unclaimed[revision] -= 1
             row.outcome = "dropped"
 
 
 def _outcome(row: Row, entry: AuthoredEntry, last_imported: str | None) -> Outcome:
     """Whichever of the two has changed since they agreed counts."""
-    in_file, in_ledger = revision_of(row.item), revision_of(entry)
+    in_file, in_ledger = compute_revision(row.item), compute_revision(entry)
     if in_file == in_ledger:
         return "unchanged"
     if in_ledger == row.exported_revision:

@@ -7,7 +7,8 @@ from typing import TypeVar, cast
 from thespider.client.api import Endpoints
 from thespider.client.endpoints.entries import BatchItem
 from thespider.client.errors import Failure
-from thespider.client.ledger import Record, by_slug
+from thespider.client.ledger import find_by_slug
+from thespider.client.transport import JsonObject
 from thespider.schemas.workspaces import LedgerProject, Member, OwnWorkspace
 
 Named = TypeVar("Named", LedgerProject, Member)
@@ -30,7 +31,7 @@ class Team:
         self._people = _by_unique_name(members)
         self.user_ids = {member["email"]: member["userId"] for member in members}
 
-    def item(self, entry: Record, project: str | None, user: str | None) -> BatchItem:
+    def item(self, entry: JsonObject, project: str | None, user: str | None) -> BatchItem:
         """The entry as a batch takes it. `project` and `user` stand in where it names none."""
         content = {name: value for name, value in entry.items() if name not in _NOT_CONTENT}
         project, author = entry.get("project", project), entry.get("user", user) or self._me["email"]
@@ -52,7 +53,7 @@ class Team:
             return f"only an instance admin can import the work of someone else, here {author}"
         return None
 
-    def identify_people(self, entries: list[Record], user: str | None) -> None:
+    def identify_people(self, entries: list[JsonObject], user: str | None) -> None:
         """Give the rows of a time tracker their `user`: a tracker knows people by a name, or by another address."""
         tracked = [entry for entry in entries if "person" in entry]
         is_one_persons = len({(entry["person"], entry.get("user")) for entry in tracked}) == 1
@@ -70,7 +71,7 @@ class Team:
 
     def _project_id(self, name: str) -> str:
         try:
-            project = self._named.get(_folded(name)) or by_slug(self._projects, name, "project")
+            project = self._named.get(_folded(name)) or find_by_slug(self._projects, name, "project")
         except Failure as failure:
             raise ValueError(failure.message) from failure
         return project["id"]

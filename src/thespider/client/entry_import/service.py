@@ -15,7 +15,7 @@ from thespider.client.entry_import.changes import AuthoredEntry, Outcome, Row, m
 from thespider.client.entry_import.duplicates import mark_doubles
 from thespider.client.entry_import.names import Team
 from thespider.client.errors import Failure, Unreachable, UsageFailure
-from thespider.client.ledger import Record
+from thespider.client.transport import JsonObject
 from thespider.formats.importers.values import InvalidFile
 from thespider.formats.work_entries.read import MAX_BYTES, invalid_lines, read_entries
 from thespider.formats.work_entries.values import DateOrder, short_repr
@@ -114,7 +114,7 @@ def check_import(api: Endpoints, path: Path, workspace: OwnWorkspace, choices: C
     return EntryImport(workspace["id"], rows, read.ignored, read.no_work)
 
 
-def _rows(entries: list[tuple[int, Record]], team: Team, workspace_id: str, choices: Choices) -> list[Row]:
+def _rows(entries: list[tuple[int, JsonObject]], team: Team, workspace_id: str, choices: Choices) -> list[Row]:
     team.identify_people([entry for _, entry in entries], choices.user)
     rows, problems = [], []
     lines: dict[str, int] = {}
@@ -137,12 +137,12 @@ def _rows(entries: list[tuple[int, Record]], team: Team, workspace_id: str, choi
     return rows
 
 
-def _is_at_home(entry: Record, workspace_id: str) -> bool:
+def _is_at_home(entry: JsonObject, workspace_id: str) -> bool:
     """Whether it was exported from this workspace."""
     return "id" in entry and entry["workspaceId"] == workspace_id
 
 
-def _stable_id(workspace_id: str, entry: Record, item: BatchItem, twins: Counter[str]) -> str:
+def _stable_id(workspace_id: str, entry: JsonObject, item: BatchItem, twins: Counter[str]) -> str:
     """An exported entry keeps its id at home. Any other is known by all that it says, and by its rank among equals."""
     if _is_at_home(entry, workspace_id):
         return str(entry["id"])

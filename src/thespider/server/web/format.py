@@ -28,10 +28,6 @@ def number(value: float | None) -> str:
     return "–" if value is None else f"{value:,.0f}"
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
-
-
 def dollars(amount: float | None, is_partial: bool = False) -> str:
     """Writes an amount, or a dash for none."""
     if amount is None and not is_partial:

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from fastapi import Query
 from starlette.responses import HTMLResponse, Response
 
+from thespider.schemas.counts import counted
 from thespider.server.auth.auth_replies import redirect
 from thespider.server.auth.sessions import set_cookie
 from thespider.server.errors import ApiError
@@ -53,10 +54,14 @@ def templates() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = ("ago", "counted", "dollars", "elapsed", "label", "number", "percent", "seconds_between")
+    filters = ("ago", "dollars", "elapsed", "label", "number", "percent", "seconds_between")
     environment.filters.update({name: getattr(format, name) for name in filters})
     environment.filters.update(
-        code_lines=model_text.code_lines, cwe_link=forge.cwe_link, printable=printable, prose=model_text.prose
+        counted=counted,
+        code_lines=model_text.code_lines,
+        cwe_link=forge.cwe_link,
+        printable=printable,
+        prose=model_text.prose,
     )
     environment.globals.update(asset=asset_url, charts=charts, link=link, PAGE_SIZE=PAGE_SIZE)
     environment.globals.update(PROFILES=PROFILES, SEVERITIES=SEVERITIES, STATUSES=STATUSES)

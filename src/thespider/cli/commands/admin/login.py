@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from thespider.cli.browser import open_in_browser
-from thespider.cli.context import CommandContext, invoked
-from thespider.cli.output.streams import tell
-from thespider.cli.server_argument import as_server, is_loopback
+from thespider.cli.context import CommandContext, with_context
+from thespider.cli.options import is_loopback, parse_server
+from thespider.cli.output.browser import open_in_browser
+from thespider.cli.output.streams import print_stderr
 from thespider.client import pages
 from thespider.client.api import Api
 from thespider.client.errors import Failure, Unreachable, UsageFailure
@@ -27,11 +27,11 @@ _APPROVAL_SECONDS = 600
 
 
 @click.command("login")
-@click.argument("server", callback=as_server)
+@click.argument("server", callback=parse_server)
 @click.option("--with-token", is_flag=True, help="Ask for a token, or read it from stdin.")
 @click.option("--browser", "by_browser", is_flag=True, help="Ask for approval in a browser, and leave stdin alone.")
 @click.option("--admin", is_flag=True, help="Ask for the admin scope as well as read and write.")
-@invoked("login")
+@with_context("login")
 def command(context: CommandContext, server: str, with_token: bool, by_browser: bool, admin: bool) -> None:
     """Log in to a team's server.
 
@@ -54,7 +54,7 @@ def command(context: CommandContext, server: str, with_token: bool, by_browser: 
     token = token or _approved_token(Api(server, None), scopes)
     login = Api(server, token).auth.current_login()
     context.logins.save(server, Login(server, token))
-    tell(f"Logged in to {server} as {login['email']}")
+    print_stderr(f"Logged in to {server} as {login['email']}")
     if (overriding := environment_login()) and overriding.url == server:
         click.echo("warning: THESPIDER_TOKEN is set, and is used instead until you unset it", err=True)
     context.finish({"server": server, "login": login})

@@ -2,17 +2,17 @@
 
 import click
 
-from thespider.cli.context import CommandContext, invoked
-from thespider.cli.output.streams import tell
-from thespider.cli.server_argument import as_server
+from thespider.cli.context import CommandContext, with_context
+from thespider.cli.options import parse_server
+from thespider.cli.output.streams import print_stderr
 from thespider.client.api import Api
 from thespider.client.errors import Failure
 from thespider.client.logins import LOCAL, Login, environment_login
 
 
 @click.command("logout")
-@click.argument("server", required=False, callback=as_server)
-@invoked("logout")
+@click.argument("server", required=False, callback=parse_server)
+@with_context("logout")
 def command(context: CommandContext, server: str | None) -> None:
     """Forget the login for a team's server.
 
@@ -41,5 +41,5 @@ def _revoke(login: Login) -> bool:
         return Api(login.url, login.token).auth.log_out()["revoked"]
     except Failure as failure:
         if failure.http_status != 401:
-            tell(f"warning: the token is still valid: {failure.message}")
+            print_stderr(f"warning: the token is still valid: {failure.message}")
         return False

@@ -2,7 +2,7 @@
 
 import click
 
-from thespider.cli.commands.ledger.context import Books, with_books
+from thespider.cli.commands.ledger.context import LedgerContext, with_ledger
 from thespider.cli.commands.ledger.options import workspace_option
 
 
@@ -13,8 +13,8 @@ def command() -> None:
 
 @command.command("list")
 @workspace_option
-@with_books("projects.list")
-def list_(books: Books, workspace: str | None) -> None:
+@with_ledger("projects.list")
+def list_(books: LedgerContext, workspace: str | None) -> None:
     """A workspace's projects."""
     projects = books.projects(books.workspace(workspace)["id"])
     rows = ((one["slug"], one["name"], one["status"], one["description"] or "") for one in projects)
@@ -28,9 +28,14 @@ def list_(books: Books, workspace: str | None) -> None:
 @click.option("--description")
 @click.option("--member", "members", multiple=True, metavar="ADDRESS", help="Who may log work in it. Repeatable.")
 @workspace_option
-@with_books("projects.create")
+@with_ledger("projects.create")
 def create(
-    books: Books, slug: str, name: str | None, description: str | None, members: tuple[str, ...], workspace: str | None
+    books: LedgerContext,
+    slug: str,
+    name: str | None,
+    description: str | None,
+    members: tuple[str, ...],
+    workspace: str | None,
 ) -> None:
     """Create a project, as an admin of its workspace. It needs no repository."""
     place = books.workspace(workspace)

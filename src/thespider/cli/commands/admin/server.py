@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from thespider.cli.context import CommandContext, invoked
+from thespider.cli.context import CommandContext, with_context
 from thespider.client import local
 from thespider.client.connect import connect
 from thespider.client.errors import Failure
@@ -78,7 +78,7 @@ database_option = click.option(
     help="A further host name to answer to. Repeatable.",
 )
 @click.option("--background", is_flag=True, hidden=True)
-@invoked("server.start")
+@with_context("server.start")
 def start(context: CommandContext, /, **options: Any) -> None:
     """Run a server in the foreground.
 
@@ -94,7 +94,7 @@ def start(context: CommandContext, /, **options: Any) -> None:
 
 
 @command.command()
-@invoked("server.stop")
+@with_context("server.stop")
 def stop(context: CommandContext) -> None:
     """Stop the local server and its database."""
     stopped = local.stop()
@@ -103,7 +103,7 @@ def stop(context: CommandContext) -> None:
 
 
 @command.command()
-@invoked("server.status")
+@with_context("server.status")
 def status(context: CommandContext) -> None:
     """Say whether the local server is running, and where."""
     server = local.running()
@@ -123,7 +123,7 @@ def _remembered_database() -> str | None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @database_option
 @click.option("--replace", is_flag=True, help="Overwrite FILE even if it is not an earlier backup of this database.")
-@invoked("server.backup")
+@with_context("server.backup")
 def backup(context: CommandContext, file: Path, database_url: str | None, replace: bool) -> None:
     """Write all that an instance holds to FILE, while it runs.
 
@@ -146,7 +146,7 @@ def backup(context: CommandContext, file: Path, database_url: str | None, replac
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @database_option
 @click.option("--replace", is_flag=True, help="Discard what the database holds now.")
-@invoked("server.restore")
+@with_context("server.restore")
 def restore(context: CommandContext, file: Path, database_url: str | None, replace: bool) -> None:
     """Load a backup into the local server, or into a team's database while its servers are stopped.
 

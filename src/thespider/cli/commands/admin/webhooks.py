@@ -4,9 +4,9 @@ import time
 
 import click
 
-from thespider.cli.context import CommandContext, invoked
+from thespider.cli.context import CommandContext, with_context
 from thespider.cli.options import ID
-from thespider.cli.output.format import minute
+from thespider.cli.output.format import format_minute
 from thespider.cli.output.tables import Column, Styled, print_table
 from thespider.client.errors import Failure
 from thespider.schemas.webhooks import EVENTS, Event
@@ -32,7 +32,7 @@ def command() -> None:
 @click.argument("url")
 @click.option("--event", "events", type=click.Choice(EVENTS), multiple=True, help="Repeatable. By default, all.")
 @click.option("--all-projects", is_flag=True, help="For the whole workspace, not only this project.")
-@invoked("webhooks.add")
+@with_context("webhooks.add")
 def add(context: CommandContext, url: str, events: tuple[Event, ...], all_projects: bool) -> None:
     """Register a URL, and print its signing secret. The secret is not shown again."""
     workspace_id = context.open_project()["workspace_id"]
@@ -47,7 +47,7 @@ def add(context: CommandContext, url: str, events: tuple[Event, ...], all_projec
 
 
 @command.command("list")
-@invoked("webhooks.list")
+@with_context("webhooks.list")
 def list_(context: CommandContext) -> None:
     """The workspace's webhooks."""
     workspace_id = context.open_project()["workspace_id"]
@@ -64,7 +64,7 @@ def list_(context: CommandContext) -> None:
 
 @command.command("remove")
 @webhook_argument
-@invoked("webhooks.remove")
+@with_context("webhooks.remove")
 def remove(context: CommandContext, webhook_id: int) -> None:
     """Delete a webhook and its pending deliveries."""
     workspace_id = context.open_project()["workspace_id"]
@@ -75,7 +75,7 @@ def remove(context: CommandContext, webhook_id: int) -> None:
 
 @command.command("ping")
 @webhook_argument
-@invoked("webhooks.ping")
+@with_context("webhooks.ping")
 def ping(context: CommandContext, webhook_id: int) -> None:
     """Send a test event, and say how its first attempt went."""
     workspace_id = context.open_project()["workspace_id"]
@@ -93,7 +93,7 @@ def ping(context: CommandContext, webhook_id: int) -> None:
 
 @command.command("deliveries")
 @webhook_argument
-@invoked("webhooks.deliveries")
+@with_context("webhooks.deliveries")
 def deliveries(context: CommandContext, webhook_id: int) -> None:
     """A webhook's newest 100 deliveries."""
     workspace_id = context.open_project()["workspace_id"]
@@ -106,7 +106,7 @@ def deliveries(context: CommandContext, webhook_id: int) -> None:
             [Column(title, right=title == "TRIES", shrinks=title == "CAUSE") for title in titles],
             (
                 (
-                    *(one["id"], minute(one["createdAt"]), one["event"]),
+                    *(one["id"], format_minute(one["createdAt"]), one["event"]),
                     *(Styled(one["status"], _STYLES.get(one["status"], "")), one["attempts"], one["error"] or ""),
                 )
                 for one in newest

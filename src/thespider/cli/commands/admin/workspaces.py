@@ -2,7 +2,7 @@
 
 import click
 
-from thespider.cli.commands.ledger.context import Books, with_books
+from thespider.cli.commands.ledger.context import LedgerContext, with_ledger
 from thespider.client.errors import Failure
 
 
@@ -12,8 +12,8 @@ def command() -> None:
 
 
 @command.command("list")
-@with_books("workspaces.list")
-def list_(books: Books) -> None:
+@with_ledger("workspaces.list")
+def list_(books: LedgerContext) -> None:
     """Your workspaces."""
     workspaces, default = books.workspaces(), books.default_workspace()
     rows = (
@@ -26,8 +26,8 @@ def list_(books: Books) -> None:
 
 @command.command()
 @click.argument("slug")
-@with_books("workspaces.use")
-def use(books: Books, slug: str) -> None:
+@with_ledger("workspaces.use")
+def use(books: LedgerContext, slug: str) -> None:
     """Save the workspace that commands use outside a project's folder."""
     books.save_default(workspace := books.workspace(slug))
     books.say(f"Your default workspace is {workspace['slug']}")
@@ -37,8 +37,8 @@ def use(books: Books, slug: str) -> None:
 @command.command()
 @click.argument("slug")
 @click.option("--name", help="By default the slug.")
-@with_books("workspaces.create")
-def create(books: Books, slug: str, name: str | None) -> None:
+@with_ledger("workspaces.create")
+def create(books: LedgerContext, slug: str, name: str | None) -> None:
     """Create a workspace, as an instance admin."""
     try:
         workspace = books.api.workspaces.create(slug, name or slug)

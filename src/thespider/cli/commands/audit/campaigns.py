@@ -4,12 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import DOLLARS, ID
 from thespider.cli.output.campaign import cost_rows, coverage_rows, describe_revision, print_rows
-from thespider.cli.output.format import counted, dollars, minute
+from thespider.cli.output.format import format_minute
 from thespider.cli.output.tables import Column, Styled, print_table
+from thespider.schemas.counts import counted
 from thespider.schemas.enums import Profile
+from thespider.schemas.money import format_usd
 from thespider.schemas.text import printable
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ def command() -> None:
 @click.option("--branch", metavar="NAME", help="Only this branch's.")
 @click.option("--limit", type=click.IntRange(1, 500), default=20, show_default=True)
 @click.option("--offset", type=click.IntRange(0, 10**9), default=0)
-@invoked("campaigns.list")
+@with_context("campaigns.list")
 def list_(context: CommandContext, profile: Profile | None, branch: str | None, limit: int, offset: int) -> None:
     """The project's campaigns, newest first."""
     context.open_project()
@@ -43,9 +45,9 @@ def list_(context: CommandContext, profile: Profile | None, branch: str | None, 
             [Column(title, right=title in ("ID", "SLICES", "COST"), shrinks=title == "CODE") for title in titles],
             (
                 (
-                    *(one["id"], minute(one["created_at"]), one["kind"], one["profile"]),
+                    *(one["id"], format_minute(one["created_at"]), one["kind"], one["profile"]),
                     describe_revision(one["branch"], one["commit"], one["dirty"]) if one["commit"] else None,
-                    *(_status(one), f"{one['completed']}/{one['slice_count']}", dollars(one["usage"]["cost_usd"])),
+                    *(_status(one), f"{one['completed']}/{one['slice_count']}", format_usd(one["usage"]["cost_usd"])),
                 )
                 for one in campaigns
             ),
@@ -58,7 +60,7 @@ def list_(context: CommandContext, profile: Profile | None, branch: str | None, 
 @click.option("--slices", "all_slices", is_flag=True, help="List every slice, not only the unfinished and failed ones.")
 @click.option("--files", is_flag=True, help="List each file that was skipped, failed or had only the secret scan.")
 @click.option("--output", "slice_id", type=ID, metavar="SLICE", help="Print that failed slice's raw output, masked.")
-@invoked("campaigns.show")
+@with_context("campaigns.show")
 def show(context: CommandContext, campaign_id: int, all_slices: bool, files: bool, slice_id: int | None) -> None:
     """A campaign's coverage, cost and failed slices."""
     context.open_project()
@@ -89,7 +91,7 @@ def show(context: CommandContext, campaign_id: int, all_slices: bool, files: boo
 
 @command.command("cancel")
 @campaign_argument
-@invoked("campaigns.cancel")
+@with_context("campaigns.cancel")
 def cancel(context: CommandContext, campaign_id: int) -> None:
     """Stop a campaign's runners and fail its remaining slices."""
     context.open_project()
@@ -104,7 +106,7 @@ def cancel(context: CommandContext, campaign_id: int) -> None:
 @command.command("retry")
 @campaign_argument
 @click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="From now on. By default the same again.")
-@invoked("campaigns.retry")
+@with_context("campaigns.retry")
 def retry(context: CommandContext, campaign_id: int, budget_usd: float | None) -> None:
     """Offer a campaign's failed slices again, to `run --resume` or to the daemons."""
     context.open_project()

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from thespider.cli.context import CommandContext, invoked, profile_option
-from thespider.cli.options import DOLLARS, SECONDS
+from thespider.cli.context import CommandContext, profile_option, with_context
+from thespider.cli.options import DOLLARS, SECONDS, parse_server
 from thespider.cli.output.tables import Column, print_table
-from thespider.cli.server_argument import as_server
 from thespider.schemas.text import printable
 
 if TYPE_CHECKING:
@@ -51,7 +50,7 @@ def command(click_context: click.Context, /, **options: Any) -> None:
         _serve(as_json=False, **options)
 
 
-@invoked("daemon")
+@with_context("daemon")
 def _serve(context: CommandContext, config: Path | None, jobs: int | None, drain_seconds: float, trust: bool) -> None:
     _setup(context, config).serve(jobs, drain_seconds, trust=trust)
 
@@ -61,7 +60,10 @@ def _serve(context: CommandContext, config: Path | None, jobs: int | None, drain
 @click.option("--project", metavar="WORKSPACE/SLUG", help="Serve this project instead of creating one.")
 @click.option("--workspace", metavar="SLUG", help="Where to create projects, if you are in several workspaces.")
 @click.option(
-    "--server", metavar="URL", callback=as_server, help="By default the one that you are logged in to, or else `local`."
+    "--server",
+    metavar="URL",
+    callback=parse_server,
+    help="By default the one that you are logged in to, or else `local`.",
 )
 @click.option("--folder", metavar="PATH", help="The project's place in a monorepo.")
 @click.option("--schedule", metavar="HH:MM|off", help="Audit the default branch each day at this time, in UTC.")
@@ -69,7 +71,7 @@ def _serve(context: CommandContext, config: Path | None, jobs: int | None, drain
 @click.option("--depth", type=click.Choice(("quick", "deep")), help="Of the scheduled audit.")
 @click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="Of each scheduled audit.  [default: 20]")
 @config_option
-@invoked("daemon.add-repo")
+@with_context("daemon.add-repo")
 def add_repo(
     context: CommandContext,
     /,
@@ -93,7 +95,7 @@ def add_repo(
 @command.command("remove-repo")
 @click.argument("name", metavar="WORKSPACE/SLUG|URL")
 @config_option
-@invoked("daemon.remove-repo")
+@with_context("daemon.remove-repo")
 def remove_repo(context: CommandContext, name: str, config: Path | None) -> None:
     """Stop serving a repository. Its project and findings stay."""
     setup = _setup(context, config)
@@ -104,7 +106,7 @@ def remove_repo(context: CommandContext, name: str, config: Path | None) -> None
 @command.command("add-model")
 @click.argument("codes", metavar="CODE...", nargs=-1, required=True)
 @config_option
-@invoked("daemon.add-model")
+@with_context("daemon.add-model")
 def add_model(context: CommandContext, codes: tuple[str, ...], config: Path | None) -> None:
     """Review with these models too, on this machine's logins."""
     setup = _setup(context, config)
@@ -114,7 +116,7 @@ def add_model(context: CommandContext, codes: tuple[str, ...], config: Path | No
 
 @command.command("list")
 @config_option
-@invoked("daemon.list")
+@with_context("daemon.list")
 def list_(context: CommandContext, config: Path | None) -> None:
     """The models and repositories that this machine serves."""
     _finish(context, _setup(context, config))

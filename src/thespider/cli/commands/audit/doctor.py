@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from thespider.cli.context import CommandContext, invoked
+from thespider.cli.context import CommandContext, with_context
 from thespider.client.config import find_checkout
 from thespider.client.errors import Exit
 from thespider.client.trust import is_trusted
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.command("doctor")
 @click.option("--model", "codes", multiple=True, metavar="CODE", help="Also say how this model would be run.")
-@invoked("doctor")
+@with_context("doctor")
 def command(context: CommandContext, codes: tuple[str, ...]) -> None:
     """Check runners, logins and the sandbox, without calling a model.
 

@@ -5,15 +5,14 @@ from pathlib import Path
 import click
 import msgspec
 
-from thespider.cli.context import CommandContext, invoked, profile_option
-from thespider.cli.options import FOLDER
+from thespider.cli.context import CommandContext, profile_option, with_context
+from thespider.cli.options import FOLDER, parse_server
 from thespider.cli.prompts import require_trust
-from thespider.cli.server_argument import as_server
 from thespider.client.config import CONFIG_PATH, Checkout, Config, Model, find_checkout, home_config_path, parse_config
 from thespider.client.connect import default_server
 from thespider.client.errors import UsageFailure
 from thespider.client.trust import record_trust
-from thespider.client.worktrees import counterparts
+from thespider.client.worktrees import list_work_tree_folders
 from thespider.schemas.enums import Profile
 from thespider.schemas.text import printable
 
@@ -24,10 +23,13 @@ from thespider.schemas.text import printable
 @click.option("--project", metavar="WORKSPACE/SLUG", help="Join this project instead of creating one.")
 @click.option("--workspace", metavar="SLUG", help="Where to create the project, if you are in several workspaces.")
 @click.option(
-    "--server", metavar="URL", callback=as_server, help="By default the one that you are logged in to, or else `local`."
+    "--server",
+    metavar="URL",
+    callback=parse_server,
+    help="By default the one that you are logged in to, or else `local`.",
 )
 @profile_option
-@invoked("init")
+@with_context("init")
 def command(
     context: CommandContext,
     path: Path | None,
@@ -47,9 +49,9 @@ def command(
       thespider init --model anthropic/claude-sonnet-5
       thespider init --server https://spider.example.com --project acme/payments-api
     """
+    from thespider.agent.project_setup import create_project, format_config, format_model_tables
     from thespider.agent.runners.registry import model_from_code
     from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS
-    from thespider.cli.projects import config_text, create_project, model_tables
 
     found = find_checkout(path or Path.cwd())
     root = path or (found.root if found and not found.config_in_home else Path.cwd().resolve())
@@ -68,7 +70,7 @@ def command(
             if value and value != getattr(known.config, key):
                 raise UsageFailure(f"{known.path} exists and has another {key}; edit it, or delete it and init again")
         require_trust(known)
-        content = known.path.read_bytes() + (model_tables(added).encode() if codes else b"")
+        content = known.path.read_bytes() + (format_model_tables(added).encode() if codes else b"")
     else:
         # The project that `run` made for this folder has its findings, so it stays unless another is asked for.
         kept = known.config if known and not workspace and asked["server"] in (None, known.config.server) else None
@@ -84,7 +86,7 @@ def command(
             project_uid=None,
             models=(*listed, *added),
         )
-        content = config_text(msgspec.structs.replace(config, profile=profile or config.profile)).encode()
+        content = format_config(msgspec.structs.replace(config, profile=profile or config.profile)).encode()
 
     checkout = Checkout(root, parse_config(content, file), file)
     context.open_project(checkout, create_local_account=not asked["project"])  # a project to join must exist
@@ -92,7 +94,7 @@ def command(
     file.parent.mkdir(exist_ok=True)
     file.write_bytes(content)
     record_trust(checkout)
-    if root == counterparts(root)[0]:  # a linked work tree may be removed with its config
+    if root == list_work_tree_folders(root)[0]:  # a linked work tree may be removed with its config
         home_config_path(root).unlink(missing_ok=True)
     models = [model.code for model in checkout.config.models]
     if not context.as_json:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from thespider.cli.context import CommandContext, invoked
-from thespider.cli.output.json_documents import model_record
+from thespider.cli.context import CommandContext, with_context
+from thespider.cli.output.json_documents import OutputRecord
 from thespider.cli.output.tables import Cell, Column, print_table
 from thespider.schemas.enums import PROFILES, Profile
 from thespider.schemas.money import format_usd
@@ -16,9 +16,23 @@ if TYPE_CHECKING:
 _FIGURES = ("FINDINGS", "ALONE", "CONFIRMED", "DISMISSED", "PRECISION", "COST", "PER CONFIRMED")
 
 
+class ModelRecord(OutputRecord):
+    model_code: str | None = None
+    model_name: str | None = None
+    scanner: bool | None = None
+    cost_usd: float | None = None
+    cost_is_partial: bool | None = None
+    findings: int | None = None
+    only_findings: int | None = None
+    confirmed: int | None = None
+    dismissed: int | None = None
+    precision: float | None = None
+    cost_per_confirmed_usd: float | None = None
+
+
 @click.command("models")
 @click.option("--profile", type=click.Choice(PROFILES), help="Only this profile. By default, both.")
-@invoked("models")
+@with_context("models")
 def command(context: CommandContext, profile: Profile | None) -> None:
     """Show what each model has found in this project, and at what cost.
 
@@ -34,14 +48,12 @@ def command(context: CommandContext, profile: Profile | None) -> None:
     if not scores:
         click.echo("No model has reviewed this project yet; start with `thespider run`.", err=True)
     elif not context.as_json:
-        print_table(
-            [Column("MODEL", shrinks=True), *(Column(title, right=True) for title in _FIGURES)], map(_row, scores)
-        )
-    context.finish({"models": [model_record(score) for score in scores]})
+        figures = [Column(title, right=True) for title in _FIGURES]
+        print_table([Column("MODEL", shrinks=True), *figures], map(_row, scores))
+    context.finish({"models": [ModelRecord.from_reply(score) for score in scores]})
 
 
 def _row(score: "ModelScore") -> list[Cell]:
-    costs = (score["cost_usd"], score["cost_per_confirmed_usd"])
     return [
         score["model_code"],
         score["findings"],
@@ -49,5 +61,10 @@ def _row(score: "ModelScore") -> list[Cell]:
         score["confirmed"],
         score["dismissed"],
         None if score["precision"] is None else f"{score['precision']:.0%}",
-        *(None if cost is None else format_usd(cost, score["cost_is_partial"]) for cost in costs),
+        _cost_cell(score["cost_usd"], score["cost_is_partial"]),
+        _cost_cell(score["cost_per_confirmed_usd"], score["cost_is_partial"]),
     ]
+
+
+def _cost_cell(cost: float | None, is_partial: bool) -> Cell:
+    return None if cost is None else format_usd(cost, is_partial)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import ID, budget_option, severities_option, spend_option, timeout_option, trust_option
 
 
@@ -26,7 +26,7 @@ from thespider.cli.options import ID, budget_option, severities_option, spend_op
 @timeout_option
 @trust_option
 @spend_option
-@invoked("refine")
+@with_context("refine")
 def command(context: CommandContext, /, **options: Any) -> None:
     """Have a model fix the findings, and leave a branch with one tested commit for each.
 

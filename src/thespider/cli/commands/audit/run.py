@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import DOLLARS, FOLDER, ID, spend_option, timeout_option, trust_option
 from thespider.cli.verdict import fail_on_option
 
@@ -32,7 +32,7 @@ _FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
 @click.option("--resume", type=ID, help="Go on with that campaign, with its code and options.")
 @trust_option
 @spend_option
-@invoked("run")
+@with_context("run")
 def command(context: CommandContext, /, resume: int | None, **options: Any) -> None:
     """Audit a folder, and print the findings, the coverage and the cost.
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from thespider.cli.context import CommandContext, invoked
+from thespider.cli.context import CommandContext, with_context
 from thespider.cli.prompts import require_trust, show_config
 from thespider.client.config import require_checkout
 from thespider.client.trust import record_trust
@@ -13,7 +13,7 @@ from thespider.client.trust import record_trust
 @click.command("trust")
 @click.argument("path", type=click.Path(exists=True, file_okay=False, path_type=Path), default=".")
 @click.option("--yes", is_flag=True, help="Do not ask.")
-@invoked("trust")
+@with_context("trust")
 def command(context: CommandContext, path: Path, yes: bool) -> None:
     """Let a checkout's config choose the server, project and models.
 

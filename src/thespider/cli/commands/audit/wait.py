@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import ID, SECONDS
 from thespider.cli.verdict import Watch, fail_on_option, progress_line
 from thespider.client.errors import Exit, Failure
@@ -26,7 +26,7 @@ class _Overdue(BaseException):
 @click.option("--interval", type=SECONDS, default=15, show_default=True, metavar="SECS", help="Between polls.")
 @fail_on_option
 @profile_option
-@invoked("wait")
+@with_context("wait")
 def command(
     context: CommandContext,
     campaign_id: int,
@@ -65,9 +65,9 @@ def command(
             raise
         verdict = watch.verdict("interrupted", fail_on)
     if not context.as_json:
-        from thespider.cli.output.findings_table import paths_start, print_findings
+        from thespider.cli.output.findings_table import find_paths_root, print_findings
 
-        print_findings(watch.matches, paths_start(context.checkout.root))
+        print_findings(watch.matches, find_paths_root(context.checkout.root))
     ending = f"no actionable findings at {','.join(fail_on)}" if fail_on else f"campaign {campaign_id} has ended"
     click.echo(verdict.message or ending, err=True)
     context.finish(*verdict)

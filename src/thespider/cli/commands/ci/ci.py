@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from thespider.cli.commands.ci.options import GateCommand, report_options
-from thespider.cli.context import CommandContext, invoked
+from thespider.cli.context import CommandContext, with_context
 from thespider.cli.options import FOLDER
 
 
@@ -15,7 +15,7 @@ from thespider.cli.options import FOLDER
 @click.option("--base", metavar="REF", help="By default the pull request's target. Outside one, every finding is new.")
 @report_options
 @click.argument("run_flags", nargs=-1, type=click.UNPROCESSED)
-@invoked("ci")
+@with_context("ci")
 def command(
     context: CommandContext, /, path: Path, base: str | None, run_flags: tuple[str, ...], **outputs: Any
 ) -> None:

@@ -7,7 +7,7 @@ import click
 
 from thespider.cli.commands.ci.gate_query import NoRun, Question
 from thespider.cli.commands.ci.options import GateCommand, report_options
-from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import FOLDER, ID
 from thespider.cli.output.gate import Outputs, conclude, conclude_without_run
 from thespider.client.errors import UsageFailure
@@ -22,7 +22,7 @@ from thespider.schemas.enums import Profile
 @profile_option
 @click.option("--publish", is_flag=True, help="In GitHub Actions or GitLab CI: annotate, summarize and comment.")
 @report_options
-@invoked("gate")
+@with_context("gate")
 def command(
     context: CommandContext,
     /,

@@ -7,7 +7,7 @@ from thespider.agent.git.branches import resolve_base
 from thespider.agent.git.repository import Repository
 from thespider.agent.git.unshallow import FETCH_BY_HASH, fetch_missing_objects
 from thespider.cli.commands.ci import forges
-from thespider.cli.output.streams import tell
+from thespider.cli.output.streams import print_stderr
 from thespider.client.errors import Failure, UsageFailure
 
 
@@ -21,7 +21,7 @@ def fetch_history(repository: Repository, request: forges.PullRequest | None) ->
         if error and shallow:
             raise Failure(f"this clone is shallow, and its history cannot be fetched: {error}")
         if error:
-            tell(f"warning: the base may be out of date: {error}")
+            print_stderr(f"warning: the base may be out of date: {error}")
     # `pull_request_target` checks out the base by default, and comparing that with itself would pass.
     if request and repository.ask("merge-base", "--end-of-options", "HEAD", request.head) != request.head:
         raise UsageFailure(f"the checkout does not hold the request's commit {request.head[:12]}")

@@ -13,6 +13,7 @@ import click
 
 from thespider.agent.git.branches import resolve_base
 from thespider.agent.git.repository import Repository
+from thespider.agent.project_setup import create_configured_project
 from thespider.cli.base_config import checkout_at
 from thespider.cli.commands.ci import forges
 from thespider.cli.commands.ci.gate_query import Question
@@ -20,7 +21,6 @@ from thespider.cli.commands.ci.history import fetch_files, fetch_history
 from thespider.cli.commands.ci.publishing import commands_stopped
 from thespider.cli.context import CommandContext
 from thespider.cli.output.gate import Outputs, conclude
-from thespider.cli.projects import create_as_named
 from thespider.cli.verdict import Watch
 from thespider.client.config import Checkout, find_checkout
 from thespider.client.connect import connect
@@ -78,7 +78,7 @@ def _choose_server(context: CommandContext, path: Path, repository: Repository |
 def _stand_in(checkout: Checkout) -> Logins:
     """Logins that send the config's server to the local one, which gets the config's project."""
     api = connect(LOCAL, Logins(), create_local_account=True)
-    create_as_named(api, checkout)
+    create_configured_project(api, checkout)
     logins = Logins(private_folder("ci") / "auth.toml")
     logins.save(checkout.config.server, Login(api.url, api.transport.token or ""))
     return logins

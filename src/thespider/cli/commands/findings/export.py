@@ -5,9 +5,9 @@ import sys
 import click
 
 from thespider.cli.commands.findings.filters import filter_options, open_query
-from thespider.cli.context import CommandContext, invoked, profile_option
-from thespider.cli.output.json_documents import Record
+from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.client.endpoints.findings import FindingFilters
+from thespider.client.transport import JsonObject
 from thespider.schemas.enums import Profile
 
 
@@ -22,7 +22,7 @@ from thespider.schemas.enums import Profile
 )
 @filter_options
 @profile_option
-@invoked("findings.export")
+@with_context("findings.export")
 def export(context: CommandContext, format_name: str, filters: FindingFilters, profile: Profile | None) -> None:
     """Write findings with their reports to stdout, up to 20,000.
 
@@ -44,7 +44,7 @@ def export(context: CommandContext, format_name: str, filters: FindingFilters, p
     sys.stdout.buffer.writelines(pieces)
 
 
-def _converted(document: Record, format_name: str) -> str:
+def _converted(document: JsonObject, format_name: str) -> str:
     if format_name == "sarif":
         from thespider.formats.exporters.sarif import render_sarif
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from thespider.cli.checked_out import side_branch
+from thespider.agent.git.side_branch import side_branch
 from thespider.cli.context import CommandContext
 from thespider.cli.options import ID, Number, severities_option
 from thespider.client.endpoints.findings import FindingFilters

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import severities_option, trust_option
-from thespider.cli.output.findings_table import paths_start
-from thespider.cli.output.format import counted
-from thespider.cli.output.streams import tell
+from thespider.cli.output.findings_table import find_paths_root
+from thespider.cli.output.streams import print_stderr
 from thespider.cli.output.tables import Column, Styled, print_table
 from thespider.cli.prompts import require_trust
 from thespider.cli.verdict import FAIL_ON_HELP, Watch
 from thespider.client.config import find_checkout
 from thespider.client.errors import Exit, UsageFailure
+from thespider.schemas.counts import counted
 from thespider.schemas.enums import Profile
 from thespider.schemas.text import storable
 
@@ -36,7 +36,7 @@ MAX_FILES = 1000
 @severities_option("--fail-on", default="off", help=FAIL_ON_HELP)
 @trust_option
 @profile_option
-@invoked("import")
+@with_context("import")
 def command(
     context: CommandContext,
     sources: tuple[str, ...],
@@ -67,10 +67,10 @@ def command(
         raise click.UsageError(f"at most {MAX_FILES} files can be imported at once")
     if checkout := find_checkout(Path.cwd()):
         require_trust(checkout, trusted_by_flag=trust)
-    root = checkout.root if checkout else paths_start(Path.cwd())
+    root = checkout.root if checkout else find_paths_root(Path.cwd())
     gc.disable()  # a large log is millions of objects, none of them garbage
     named = [_name_and_path(source) for source in sources]
-    top = paths_start(root)
+    top = find_paths_root(root)
     files = [_read(name, path, top, complete) for name, path in named]
     _start_paths_at(top, files)
     outcomes = [_outcome(path, file) for (_, path), file in zip(named, files, strict=True)]
@@ -81,22 +81,24 @@ def command(
     name_functions(top, (report.files[0] for report in reports))
 
     if not checkout:
-        from thespider.cli.projects import set_up_in_home
+        from thespider.cli.commands.first_run import set_up_in_home
 
         checkout = set_up_in_home(context, root)
-        tell(f"Set up {root} as the project {checkout.config.project}")
+        print_stderr(f"Set up {root} as the project {checkout.config.project}")
     context.open_project(checkout, create_local_account=True)
     profile = context.resolve_profile(profile)
     upload = Import(profile=profile, branch=branch or None, commit=commit or None, complete=complete, files=files)
     watch = Watch(context, context.api.campaigns.create_import(context.project_id, upload))
     for outcome in outcomes:
         if outcome["failure"]:
-            tell(f"warning: {outcome['file']}: {outcome['failure']}")
+            print_stderr(f"warning: {outcome['file']}: {outcome['failure']}")
     verdict = watch.verdict(watch.wait(), fail_on)
 
     if not context.as_json:
         _print_outcomes(outcomes)
-        tell(f"Imported {counted(count, 'report')}; see `thespider findings list --campaign {watch.campaign['id']}`")
+        print_stderr(
+            f"Imported {counted(count, 'report')}; see `thespider findings list --campaign {watch.campaign['id']}`"
+        )
         if verdict.exit_code not in (Exit.CLEAN, Exit.DEGRADED):
             click.echo(verdict.message, err=True)
     context.finish(verdict.payload | {"files": outcomes}, verdict.exit_code, verdict.message)

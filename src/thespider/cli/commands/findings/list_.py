@@ -1,18 +1,50 @@
 """`findings list`."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
 import click
+from msgspec import Struct
 
 from thespider.cli.commands.findings.filters import filter_options, open_query
-from thespider.cli.context import CommandContext, invoked, profile_option
-from thespider.cli.output.coverage import coverage_record, fetch_coverage
-from thespider.cli.output.format import counted
-from thespider.cli.output.json_documents import SUMMARY_KEYS, Record, as_listed, list_record, summary_of
-from thespider.cli.output.streams import tell
+from thespider.cli.context import CommandContext, profile_option, with_context
+from thespider.cli.output.coverage import CoverageRecord, coverage_record
+from thespider.cli.output.json_documents import list_record
+from thespider.cli.output.streams import print_stderr
 from thespider.client.endpoints.findings import FindingFilters, decoded_findings
-from thespider.client.errors import UsageFailure
+from thespider.client.errors import Failure, UsageFailure
 from thespider.schemas.enums import Profile
 
-DEFAULT_LIMIT, MAX_LIMIT = 100, 500
+if TYPE_CHECKING:
+    from thespider.schemas.findings import FindingRecord, FindingWithReports
+
+DEFAULT_LIMIT = 100
+MAX_LIMIT = 500
+_ALWAYS_IN_QUERY = ("profile", "sort", "checkout")  # these do not count as filters in the footer
+
+
+class Summary(Struct):
+    """Counts over all that the filters match, not only the page."""
+
+    total: int
+    open: int
+    severe_open: int
+    needs_retest: int
+
+
+class Pagination(Struct):
+    limit: int | None
+    offset: int
+    returned: int
+    total: int
+    truncated: bool
+    mode: Literal["all", "page"]
+
+
+class _Listing(Struct):
+    findings: "Sequence[FindingRecord]"
+    summary: Summary
+    coverage: CoverageRecord | None
 
 
 @click.command("list")
@@ -21,7 +53,7 @@ DEFAULT_LIMIT, MAX_LIMIT = 100, 500
 @click.option("--offset", type=click.IntRange(0, 10**9), default=0, metavar="N", help="Findings to skip.")
 @click.option("--all", "everything", is_flag=True, help="Every match, up to 20,000, in place of one page.")
 @profile_option
-@invoked("findings.list")
+@with_context("findings.list")
 def list_findings(
     context: CommandContext,
     filters: FindingFilters,
@@ -44,42 +76,99 @@ def list_findings(
     if everything:
         if limit or offset:
             click.echo("warning: --all ignores --limit and --offset", err=True)
-        limit, offset = None, 0
-        coverage = fetch_coverage(context.api, context.project["id"], query["profile"])
-        export = context.api.findings.export_outline(context.project_id, query)
-        findings = [as_listed(finding) for finding in decoded_findings(export)]
-        summary = summary_of(findings) | {"total": export["total"]}
+        limit = None
+        offset = 0
+        listing = _fetch_all(context, query)
     else:
         limit = limit or DEFAULT_LIMIT
-        page = context.api.findings.list(context.project_id, query, limit=limit, offset=offset)
-        findings, coverage = page["findings"], coverage_record(page.get("coverage"))
-        summary = {key: page["summary"][key] for key in SUMMARY_KEYS}
-    pagination = {
-        "limit": limit,
-        "offset": offset,
-        "returned": len(findings),
-        "total": summary["total"],
-        "truncated": offset + len(findings) < summary["total"],
-        "mode": "all" if everything else "page",
-    }
+        listing = _fetch_page(context, query, limit, offset)
+    pagination = Pagination(
+        limit=limit,
+        offset=offset,
+        returned=len(listing.findings),
+        total=listing.summary.total,
+        truncated=offset + len(listing.findings) < listing.summary.total,
+        mode="all" if everything else "page",
+    )
     if not context.as_json:
-        from thespider.cli.output.findings_table import paths_start, print_findings
+        _print_listing(context, listing, pagination, query)
+    context.finish(
+        {
+            "filters": filters,
+            "pagination": pagination,
+            "summary": listing.summary,
+            "findings": [list_record(finding) for finding in listing.findings],
+            "coverage": listing.coverage,
+        }
+    )
 
-        print_findings(findings, paths_start(context.checkout.root))
-        click.echo(_footer(pagination, summary, query), err=True)
-        if coverage and (coverage["state"] != "complete" or not findings):
-            tell(coverage["message"])
-    records = [list_record(finding) for finding in findings]
-    payload = {"filters": filters, "pagination": pagination, "summary": summary, "findings": records}
-    context.finish(payload | {"coverage": coverage})
+
+def _fetch_page(context: CommandContext, query: FindingFilters, limit: int, offset: int) -> _Listing:
+    page = context.api.findings.list(context.project_id, query, limit=limit, offset=offset)
+    counts = page["summary"]
+    summary = Summary(counts["total"], counts["open"], counts["severe_open"], counts["needs_retest"])
+    return _Listing(page["findings"], summary, coverage_record(page.get("coverage")))
 
 
-def _footer(pagination: Record, summary: Record, query: FindingFilters) -> str:
-    total, offset, end = summary["total"], pagination["offset"], pagination["offset"] + pagination["returned"]
-    findings = counted(total, f"{query['profile']} finding".replace("bugs", "bug"))
-    if not pagination["returned"]:
-        filtered = any(value is not None for key, value in query.items() if key not in ("profile", "sort", "checkout"))
-        return f"--offset {offset} is past the end of {findings}." if total else f"{findings}{' match' * filtered}."
-    shown = f"{offset + 1:,}-{end:,} of " if pagination["returned"] < total else ""
-    more = f" Next: --offset {end}, or --all." if pagination["truncated"] else ""
-    return f"{shown}{findings}: {summary['open']:,} open, {summary['severe_open']:,} of them critical or high.{more}"
+def _fetch_all(context: CommandContext, query: FindingFilters) -> _Listing:
+    coverage = _fetch_coverage(context, query["profile"])
+    export = context.api.findings.export_outline(context.project_id, query)
+    findings = [_as_listed(finding) for finding in decoded_findings(export)]
+    still_open = [finding for finding in findings if finding["status"] not in ("fixed", "false_positive")]
+    summary = Summary(
+        total=export["total"],
+        open=len(still_open),
+        severe_open=len([finding for finding in still_open if finding["canonical_severity"] in ("critical", "high")]),
+        needs_retest=len([finding for finding in findings if finding["status"] == "needs_retest"]),
+    )
+    return _Listing(findings, summary, coverage)
+
+
+def _fetch_coverage(context: CommandContext, profile: Profile | None) -> CoverageRecord | None:
+    try:
+        return coverage_record(context.api.projects.coverage(context.project_id, profile))
+    except Failure as failure:
+        if failure.http_status != 404:
+            raise
+        return None  # an older server
+
+
+def _as_listed(exported: "FindingWithReports") -> "FindingRecord":
+    """Convert a finding of the export to the list's form."""
+    reports = exported["reports"]
+    paths: list[str] = []
+    for report in reports:
+        paths.extend(file["path"] for file in report["files"])
+    return {
+        **exported,
+        "reports": len(reports),
+        "models": sorted({report["model_code"] for report in reports}),
+        "passes": sorted({report["pass_code"] for report in reports}),
+        "profiles_seen": sorted({report["profile"] for report in reports}),
+        "primary_file": min(paths, default=None),
+    }
+
+
+def _print_listing(context: CommandContext, listing: _Listing, pagination: Pagination, query: FindingFilters) -> None:
+    from thespider.cli.output.findings_table import find_paths_root, print_findings
+
+    print_findings(listing.findings, find_paths_root(context.checkout.root))
+    click.echo(_footer(pagination, listing.summary, query), err=True)
+    coverage = listing.coverage
+    if coverage and (coverage.state != "complete" or not listing.findings):
+        print_stderr(coverage.message)
+
+
+def _footer(pagination: Pagination, summary: Summary, query: FindingFilters) -> str:
+    from thespider.schemas.counts import counted
+
+    findings = counted(summary.total, "bug finding" if query["profile"] == "bugs" else f"{query['profile']} finding")
+    if not pagination.returned:
+        if summary.total:
+            return f"--offset {pagination.offset} is past the end of {findings}."
+        is_filtered = any(value is not None for key, value in query.items() if key not in _ALWAYS_IN_QUERY)
+        return f"{findings} match." if is_filtered else f"{findings}."
+    end = pagination.offset + pagination.returned
+    shown = f"{pagination.offset + 1:,}-{end:,} of " if pagination.returned < summary.total else ""
+    more = f" Next: --offset {end}, or --all." if pagination.truncated else ""
+    return f"{shown}{findings}: {summary.open:,} open, {summary.severe_open:,} of them critical or high.{more}"

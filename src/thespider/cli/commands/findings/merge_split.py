@@ -4,17 +4,17 @@ import click
 
 from thespider.cli.commands.findings.show import finding_argument
 from thespider.cli.commands.findings.triage import decider_option
-from thespider.cli.context import CommandContext, invoked
+from thespider.cli.context import CommandContext, with_context
 from thespider.cli.options import ID
-from thespider.cli.output.format import counted
 from thespider.cli.output.json_documents import list_record
+from thespider.schemas.counts import counted
 
 
 @click.command()
 @click.argument("keeper", type=ID)
 @click.argument("duplicates", type=ID, nargs=-1, required=True, metavar="DUPLICATE...")
 @decider_option
-@invoked("findings.merge")
+@with_context("findings.merge")
 def merge(context: CommandContext, keeper: int, duplicates: tuple[int, ...], decider: str) -> None:
     """Make several findings one.
 
@@ -39,7 +39,7 @@ def merge(context: CommandContext, keeper: int, duplicates: tuple[int, ...], dec
 @finding_argument
 @click.argument("reports", type=ID, nargs=-1, required=True, metavar="REPORT...")
 @decider_option
-@invoked("findings.split")
+@with_context("findings.split")
 def split(context: CommandContext, finding_id: int, reports: tuple[int, ...], decider: str) -> None:
     """Move some of a finding's reports to a new finding.
 

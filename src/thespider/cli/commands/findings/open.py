@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from thespider.cli.browser import open_in_browser
-from thespider.cli.checked_out import side_branch
-from thespider.cli.context import CommandContext, invoked
+from thespider.agent.git.side_branch import side_branch
+from thespider.cli.context import CommandContext, with_context
 from thespider.cli.options import ID
+from thespider.cli.output.browser import open_in_browser
 from thespider.client import local, pages
 from thespider.client.api import Api
 from thespider.client.config import find_checkout
@@ -17,7 +17,7 @@ from thespider.client.connect import default_server
 @click.command("open")
 @click.argument("finding", metavar="[ID]", type=ID, required=False)
 @click.option("--no-browser", is_flag=True, help="Only print the link.")
-@invoked("open")
+@with_context("open")
 def command(context: CommandContext, finding: int | None, no_browser: bool) -> None:
     """Open this project, or one of its findings, in the browser.
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import ID, budget_option, spend_option, timeout_option, trust_option
 
 
@@ -16,7 +16,7 @@ from thespider.cli.options import ID, budget_option, spend_option, timeout_optio
 @timeout_option
 @trust_option
 @spend_option
-@invoked("findings.retest")
+@with_context("findings.retest")
 def retest(context: CommandContext, /, **options: Any) -> None:
     """Check whether findings are still in your work tree; by default all that are `needs_retest`.
 

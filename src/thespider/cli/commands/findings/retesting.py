@@ -10,19 +10,19 @@ from thespider.agent.checks.common import fetch_detail, language_models, list_fi
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.checks.retest import Retester
 from thespider.agent.git import branches
+from thespider.agent.git.side_branch import side_branch
 from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.worker.worker import MODEL_CONCURRENCY
-from thespider.cli.checked_out import side_branch
 from thespider.cli.context import CommandContext
 from thespider.cli.output.campaign import describe_revision
-from thespider.cli.output.format import counted
-from thespider.cli.output.json_documents import Record, check_record
-from thespider.cli.output.streams import tell
+from thespider.cli.output.json_documents import CheckRecord, check_record
+from thespider.cli.output.streams import print_stderr
 from thespider.cli.output.tables import Column, Styled, print_table
 from thespider.cli.paid_checks import agree_to_spend, cost_in_words, named_model, open_as_user
 from thespider.cli.verdict import Reason
 from thespider.client.errors import Exit, UsageFailure
+from thespider.schemas.counts import counted
 from thespider.schemas.enums import Profile
 from thespider.schemas.findings import FindingDetail
 
@@ -57,7 +57,7 @@ def retest_findings(
     if paid := sum(not scanners.issuperset(detail["finding"]["models"]) for detail in details):
         agree_to_spend(language_models(panel.runners), f"At most {counted(paid, 'call')}", calls.left_usd, yes=yes)
 
-    results: dict[int, Record] = {}
+    results: dict[int, CheckRecord] = {}
     reason: Reason = "terminal"
     try:
         if details:
@@ -71,13 +71,17 @@ def retest_findings(
 
 
 def _retest(
-    calls: ModelCallBudget, scope: Scope, panel: Reviewers, details: list[FindingDetail], results: dict[int, Record]
+    calls: ModelCallBudget,
+    scope: Scope,
+    panel: Reviewers,
+    details: list[FindingDetail],
+    results: dict[int, CheckRecord],
 ) -> None:
     with temp_workdir() as folder:
         snapshot, repository = scope.freeze(None, folder / "head"), scope.repository
         commit, dirty, default = snapshot.manifest.commit, snapshot.manifest.dirty, calls.project["default_branch"]
         branch = branches.current_branch(repository, commit, default) if repository else default
-        tell(f"Retesting {counted(len(details), 'finding')}: {describe_revision(branch, commit, dirty)}")
+        print_stderr(f"Retesting {counted(len(details), 'finding')}: {describe_revision(branch, commit, dirty)}")
         retester = Retester(calls, panel, repository)
 
         def retest(detail: FindingDetail) -> None:
@@ -89,8 +93,8 @@ def _retest(
         list(calls.side_by_side(retest, details, min(limits)))
 
 
-def _conclude(context: CommandContext, reason: Reason, results: list[Record], calls: ModelCallBudget) -> NoReturn:
-    tally = Counter(one["verdict"] for one in results)
+def _conclude(context: CommandContext, reason: Reason, results: list[CheckRecord], calls: ModelCallBudget) -> NoReturn:
+    tally = Counter(one.verdict for one in results)
     if not context.as_json:
         _print(results, calls)
     payload = {"reason": reason, "degraded": tally["inconclusive"] > 0, "retests": results, "usage": calls.usage}
@@ -103,26 +107,26 @@ def _conclude(context: CommandContext, reason: Reason, results: list[Record], ca
     context.finish(payload)
 
 
-def _print(results: list[Record], calls: ModelCallBudget) -> None:
+def _print(results: list[CheckRecord], calls: ModelCallBudget) -> None:
     if not results:
-        tell("No finding was retested.")
+        print_stderr("No finding was retested.")
         return
     print_table(
         (Column("ID", right=True), Column("VERDICT"), Column("STATUS"), Column("BY"), Column("WHY", shrinks=True)),
         (
             (
-                one["finding"]["id"],
-                Styled(one["verdict"].replace("_", " "), _COLOURS[one["verdict"]]),
-                one["finding"]["status"],
-                one["model_code"],
-                " ".join((one["reasoning"] or "").split()),
+                one.finding.id,
+                Styled(one.verdict.replace("_", " "), _COLOURS[one.verdict]),
+                one.finding.status,
+                one.model_code,
+                " ".join((one.reasoning or "").split()),
             )
             for one in results
         ),
     )
-    if any(one["verdict"] == "fixed" and one["finding"]["status"] != "fixed" for one in results):
-        tell(
+    if any(one.verdict == "fixed" and one.finding.status != "fixed" for one in results):
+        print_stderr(
             "A retest closes a finding only on its home branch, and on a shared server only with no uncommitted edits."
         )
     if cost := cost_in_words(calls):
-        tell(f"Cost: {cost}")
+        print_stderr(f"Cost: {cost}")

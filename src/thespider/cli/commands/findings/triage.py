@@ -1,26 +1,49 @@
 """`findings triage`."""
 
 import os
+from collections.abc import Sequence
 
 import click
+from msgspec import Struct
 
 from thespider.cli.commands.findings.show import finding_argument
-from thespider.cli.context import CommandContext, invoked, profile_option
+from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import DURATION
-from thespider.cli.output.json_documents import Record, change_record
+from thespider.cli.output.json_documents import OutputRecord
 from thespider.client.endpoints.findings import Decision
 from thespider.client.errors import Failure, UsageFailure
 from thespider.schemas.enums import STATUSES, Profile, Status
 from thespider.schemas.text import printable
 
 
-def _decider(click_context: click.Context, parameter: click.Parameter, value: str | None) -> str:
+class ChangeRecord(OutputRecord):
+    finding_id: int | None = None
+    from_status: str | None = None
+    to_status: str | None = None
+    decider: str | None = None
+    actor_user_id: int | None = None
+    reason: str | None = None
+    notes: str | None = None
+    commits: Sequence[str] = ()
+
+
+class LoggedWork(Struct):
+    id: str
+    duration_minutes: int
+
+
+def _default_decider(click_context: click.Context, parameter: click.Parameter, value: str | None) -> str:
+    if value and value.strip():
+        return value.strip()
     host = os.uname().nodename
-    return (value or "").strip() or (f"thespider-agent@{host}" if host else "thespider-agent")
+    return f"thespider-agent@{host}" if host else "thespider-agent"
 
 
 decider_option = click.option(
-    "--decider", metavar="NAME", callback=_decider, help="Whom the history names.  [default: thespider-agent@HOST]"
+    "--decider",
+    metavar="NAME",
+    callback=_default_decider,
+    help="Whom the history names.  [default: thespider-agent@HOST]",
 )
 
 
@@ -35,7 +58,7 @@ decider_option = click.option(
 @click.option("--spent", "minutes", type=DURATION, help="Log this work in the ledger: 30m, 1.5h.")
 @decider_option
 @profile_option
-@invoked("findings.triage")
+@with_context("findings.triage")
 def triage(
     context: CommandContext,
     finding_id: int,
@@ -77,13 +100,13 @@ def triage(
     if not context.as_json:
         logged = f"; logged {minutes} min" if work else ""
         click.echo(printable(f"Finding {finding_id}: {change['from_status']} -> {change['to_status']}{logged}"))
-    context.finish({"change": change_record(change), "work_entry": work})
+    context.finish({"change": ChangeRecord.from_reply(change), "work_entry": work})
 
 
-def _log_work(context: CommandContext, finding_id: int, status: Status, minutes: int, note: str | None) -> Record:
+def _log_work(context: CommandContext, finding_id: int, status: Status, minutes: int, note: str | None) -> LoggedWork:
     try:
         entry = context.api.findings.log_work(context.project_id, finding_id, minutes, note)
     except Failure as failure:
         message = f"finding {finding_id} is now {status}, but the time was not logged: {failure.message}"
         raise Failure(message, failure.code, failure.http_status) from failure
-    return {"id": entry["id"], "duration_minutes": minutes}
+    return LoggedWork(entry["id"], minutes)

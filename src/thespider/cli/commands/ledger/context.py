@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, Concatenate, Literal, NoReturn, ParamSpec
 
 import click
 
-from thespider.cli.context import CommandContext, invoked
-from thespider.cli.output.streams import tell
+from thespider.cli.context import CommandContext, with_context
+from thespider.cli.options import parse_server
+from thespider.cli.output.streams import print_stderr
 from thespider.cli.output.tables import Cell, Column, print_table
-from thespider.cli.server_argument import as_server
 from thespider.client.config import Config, find_checkout
 from thespider.client.connect import default_server
 from thespider.client.errors import Failure, UsageFailure
 from thespider.client.home import home, private_folder, write_private
-from thespider.client.ledger import by_slug
+from thespider.client.ledger import find_by_slug
 from thespider.client.logins import LOCAL, Logins, server_key
 from thespider.client.trust import is_trusted
 from thespider.schemas.text import printable
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 
-server_option = click.option("--server", metavar="URL", callback=as_server, help="By default this folder's, or yours.")
+server_option = click.option(
+    "--server", metavar="URL", callback=parse_server, help="By default this folder's, or yours."
+)
 
 _NUMBERS = ("TIME", "ENTRIES", "VERSION", "VIEWS", "READ")
 _PROSE = ("DESCRIPTION", "NAME", "TAGS", "MESSAGE", "REPORT", "TO")
@@ -43,7 +45,7 @@ def choose_server(flag: str | None, logins: Logins) -> tuple[str, Config | None]
     if checkout and is_trusted(checkout) and flag in (None, server_key(checkout.config.server)):
         return server_key(checkout.config.server), checkout.config
     if checkout and not flag:
-        tell(f"note: {checkout.path} is not trusted, so it is ignored; `thespider trust` changes that")
+        print_stderr(f"note: {checkout.path} is not trusted, so it is ignored; `thespider trust` changes that")
     server = flag or default_server(logins)
     if server == LOCAL and not flag and LOCAL not in logins.read():
         remedy = "`thespider login URL` joins a team's server, and `thespider init` sets up a local one"
@@ -51,7 +53,7 @@ def choose_server(flag: str | None, logins: Logins) -> tuple[str, Config | None]
     return server, None
 
 
-class Books:
+class LedgerContext:
     def __init__(self, context: CommandContext, flag: str | None) -> None:
         self.context = context
         self.server, config = choose_server(flag, context.logins)
@@ -75,7 +77,7 @@ class Books:
     def default_workspace(self) -> "OwnWorkspace | None":
         """This folder's, the saved one, or the only one."""
         if self._folder_workspace:
-            return by_slug(self.workspaces(), self._folder_workspace, "workspace")
+            return find_by_slug(self.workspaces(), self._folder_workspace, "workspace")
         live = [workspace for workspace in self.workspaces() if not workspace["archivedAt"]]
         saved = _saved_workspaces().get(self.server)
         chosen = (
@@ -85,7 +87,7 @@ class Books:
 
     def workspace(self, slug: str | None) -> "OwnWorkspace":
         if slug is not None:
-            return by_slug(self.workspaces(), slug, "workspace")
+            return find_by_slug(self.workspaces(), slug, "workspace")
         if workspace := self.default_workspace():
             return workspace
         if not (slugs := [workspace["slug"] for workspace in self.workspaces()]):
@@ -101,11 +103,11 @@ class Books:
         return self._folder_project if workspace["slug"] == self._folder_workspace else None
 
     def project_id(self, workspace_id: str, slug: str) -> str:
-        return by_slug(self.projects(workspace_id), slug, "project")["id"]
+        return find_by_slug(self.projects(workspace_id), slug, "project")["id"]
 
     def user_id(self, workspace_id: str, user: str) -> str:
         addresses = {author["userId"]: author["email"] for author in self.authors(workspace_id)}
-        return person(addresses, user, "member")
+        return find_user_id(addresses, user, "member")
 
     def slugs(self, workspace_id: str) -> dict[str, str]:
         return {project["id"]: project["slug"] for project in self.projects(workspace_id)}
@@ -120,7 +122,7 @@ class Books:
         if cells := [list(row) for row in rows]:
             print_table([Column(title, title in _NUMBERS, title in _PROSE) for title in titles.split()], cells)
         else:
-            tell(empty)
+            print_stderr(empty)
 
     def say(self, text: str) -> None:
         """The result, for people only."""
@@ -131,7 +133,7 @@ class Books:
         self.context.finish(payload)
 
 
-def person(addresses: Mapping[str, str], user: str, kind: str) -> str:
+def find_user_id(addresses: Mapping[str, str], user: str, kind: str) -> str:
     """The id of the one who has that id or address. `addresses` has each one's, by id."""
     for user_id, address in addresses.items():
         if user == user_id or user.strip().lower() == address:
@@ -144,16 +146,16 @@ def _saved_workspaces() -> dict[str, str]:
     return dict(json.loads(path.read_bytes())) if path.exists() else {}
 
 
-def with_books(name: str) -> Callable[[Callable[Concatenate[Books, P], None]], Callable[..., None]]:
+def with_ledger(name: str) -> Callable[[Callable[Concatenate[LedgerContext, P], None]], Callable[..., None]]:
     """Give a command `--server`, `--json` and the Books."""
 
-    def decorate(body: Callable[Concatenate[Books, P], None]) -> Callable[..., None]:
+    def decorate(body: Callable[Concatenate[LedgerContext, P], None]) -> Callable[..., None]:
         @server_option
-        @invoked(name)
+        @with_context(name)
         @functools.wraps(body)
         def command(context: CommandContext, /, server: str | None, **given: Any) -> None:
             run: Callable[..., None] = body
-            run(Books(context, server), **given)
+            run(LedgerContext(context, server), **given)
 
         return command
 

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from thespider.cli.commands.ledger import options
-from thespider.cli.commands.ledger.context import Books, with_books
+from thespider.cli.commands.ledger.context import LedgerContext, with_ledger
+from thespider.cli.commands.ledger.entry_output import entry_page, print_entries
 from thespider.cli.commands.ledger.options import DAY, given, id_argument, set_or_cleared
 from thespider.cli.options import DURATION, Command
-from thespider.cli.output.entries import entry_page, print_entries
-from thespider.cli.output.streams import tell
-from thespider.client.ledger import Record
-from thespider.client.transport import encode_json
+from thespider.cli.output.streams import print_stderr
+from thespider.client.transport import JsonObject, encode_json
 from thespider.schemas.durations import format_duration
 from thespider.schemas.text import printable
 
@@ -50,7 +49,7 @@ def filter_options(body: Command) -> Command:
     return body
 
 
-def _query(books: Books, flags: dict[str, Any]) -> "EntryFilters":
+def _query(books: LedgerContext, flags: dict[str, Any]) -> "EntryFilters":
     if flags.get("first") and flags["last"] and flags["first"] > flags["last"]:
         raise click.UsageError("--from is after --to")
     workspace_id = books.workspace(flags["workspace"])["id"]
@@ -74,21 +73,23 @@ def _entries(number: int) -> str:
 @filter_options
 @options.limit_option
 @options.offset_option
-@with_books("entries.list")
-def list_(books: Books, /, limit: int, offset: int, **flags: Any) -> None:
+@with_ledger("entries.list")
+def list_(books: LedgerContext, /, limit: int, offset: int, **flags: Any) -> None:
     """Entries, newest first."""
     entries = books.api.entries.list(_query(books, flags), limit=limit, offset=offset)
     print_entries(books, entries, "No entries.")
     if entries and not books.context.as_json:
         more = f"; --offset {offset + limit} shows older ones" if len(entries) == limit else ""
-        tell(f"{_entries(len(entries))}, {format_duration(sum(entry['durationMinutes'] for entry in entries))}{more}")
+        print_stderr(
+            f"{_entries(len(entries))}, {format_duration(sum(entry['durationMinutes'] for entry in entries))}{more}"
+        )
     books.finish(entries=entries)
 
 
 @command.command()
 @id_argument
-@with_books("entries.view")
-def view(books: Books, id_: str) -> None:
+@with_ledger("entries.view")
+def view(books: LedgerContext, id_: str) -> None:
     """One entry, with its note."""
     entry = books.api.entries.get(id_)
     if not books.context.as_json:
@@ -106,8 +107,8 @@ def view(books: Books, id_: str) -> None:
 @click.option("--clear-note", is_flag=True)
 @click.option("--tag", "tags", multiple=True, help="Repeatable; replaces the tags.")
 @click.option("--clear-tags", is_flag=True)
-@with_books("entries.edit")
-def edit(books: Books, /, id_: str, project: str | None, **flags: Any) -> None:
+@with_ledger("entries.edit")
+def edit(books: LedgerContext, /, id_: str, project: str | None, **flags: Any) -> None:
     """Change one of your entries."""
     change = given(
         entryDate=flags["day"],
@@ -129,8 +130,8 @@ def edit(books: Books, /, id_: str, project: str | None, **flags: Any) -> None:
 @command.command()
 @id_argument
 @options.yes_option
-@with_books("entries.delete")
-def delete(books: Books, id_: str, yes: bool) -> None:
+@with_ledger("entries.delete")
+def delete(books: LedgerContext, id_: str, yes: bool) -> None:
     """Delete one of your entries."""
     entry = books.api.entries.get(id_)
     options.confirm(f"Delete {entry['description'][:80]!r} of {entry['entryDate']}?", yes)
@@ -141,8 +142,8 @@ def delete(books: Books, id_: str, yes: bool) -> None:
 
 @command.command()
 @filter_options
-@with_books("entries.stats")
-def stats(books: Books, /, **flags: Any) -> None:
+@with_ledger("entries.stats")
+def stats(books: LedgerContext, /, **flags: Any) -> None:
     """Time in all, by day, by project and by member."""
     query = _query(books, flags)
     totals = books.api.entries.stats(query)
@@ -164,8 +165,8 @@ def stats(books: Books, /, **flags: Any) -> None:
 @command.command()
 @options.workspace_option
 @options.project_option
-@with_books("entries.tags")
-def tags(books: Books, /, **flags: Any) -> None:
+@with_ledger("entries.tags")
+def tags(books: LedgerContext, /, **flags: Any) -> None:
     """The tags in use, one a line."""
     if found := books.api.entries.tags(_query(books, flags)):
         books.say("\n".join(found))
@@ -185,9 +186,9 @@ def tags(books: Books, /, **flags: Any) -> None:
 )
 @click.option("--overwrite", is_flag=True, help="Also undo the edits and deletions since the last import.")
 @click.option("--dry-run", is_flag=True, help="Check the file and send nothing.")
-@with_books("entries.import")
+@with_ledger("entries.import")
 def import_(
-    books: Books, /, file: Path, workspace: str | None, project: str | None, dry_run: bool, **flags: Any
+    books: LedgerContext, /, file: Path, workspace: str | None, project: str | None, dry_run: bool, **flags: Any
 ) -> None:
     """Import JSON lines or CSV, also as Toggl, Clockify or Harvest export it.
 
@@ -198,11 +199,13 @@ def import_(
     place = books.workspace(workspace)
     checked = check_import(books.api, file, place, Choices(project=project or books.folder_project(place), **flags))
     if checked.ignored:
-        tell(f"warning: these fields are ignored: {', '.join(checked.ignored[:20])}")
+        print_stderr(f"warning: these fields are ignored: {', '.join(checked.ignored[:20])}")
     if checked.no_work:
         lines = ", ".join(map(str, checked.no_work[:20]))
-        tell(f"warning: left out {_entries(len(checked.no_work))} with a break or under half a minute: line {lines}")
-    requests = 0 if dry_run else checked.send(books.api, tell)
+        print_stderr(
+            f"warning: left out {_entries(len(checked.no_work))} with a break or under half a minute: line {lines}"
+        )
+    requests = 0 if dry_run else checked.send(books.api, print_stderr)
     counts, items = checked.counts(), checked.items
     time = format_duration(sum(item["durationMinutes"] for item in items))
     books.say(f"{'Would import' if dry_run else 'Imported'} {_entries(len(items))}, {time}, to {place['slug']}")
@@ -216,19 +219,19 @@ def import_(
 @command.command()
 @filter_options
 @click.option("--format", "format_", type=click.Choice(["csv", "jsonl"]), default="csv", show_default=True)
-@with_books("entries.export")
-def export(books: Books, /, format_: str, **flags: Any) -> None:
+@with_ledger("entries.export")
+def export(books: LedgerContext, /, format_: str, **flags: Any) -> None:
     """Print every entry that matches, oldest first, as `import` reads it."""
     from thespider.formats.work_entries.csv_export import COLUMNS, entries_csv
-    from thespider.schemas.entry_revisions import revision_of
+    from thespider.schemas.entry_revisions import compute_revision
 
     query = _query(books, flags)
-    entries: list[Record] = [dict(entry) for entry in books.api.entries.every(query)]  # rows, which gain columns
+    entries: list[JsonObject] = [dict(entry) for entry in books.api.entries.every(query)]  # rows, which gain columns
     entries.reverse()
     slugs, addresses = books.slugs(query["workspaceId"]), books.names(query["workspaceId"], "email")
     for entry in entries:
         entry |= {"project": slugs.get(entry["projectId"]), "user": addresses.get(entry["userId"], entry["userId"])}
-        entry["revision"] = revision_of(entry)
+        entry["revision"] = compute_revision(entry)
     if not books.context.as_json:
         lines = (encode_json({name: entry[name] for name in COLUMNS}).decode() + "\n" for entry in entries)
         text = entries_csv(entries) if format_ == "csv" else "".join(lines)

@@ -13,21 +13,21 @@ from thespider.agent.usage.installation import (
     NAMES,
     Installation,
     Sessions,
-    installation_of,
+    load_installation,
     program_folder,
     script_path,
     write_script,
 )
 from thespider.agent.usage.spool import open_spool, turn_to_send
 from thespider.agent.usage.transcripts import Program
-from thespider.cli.commands.ledger.context import Books, with_books
-from thespider.cli.context import CommandContext, invoked
-from thespider.cli.output.format import counted
-from thespider.cli.output.streams import tell
+from thespider.cli.commands.ledger.context import LedgerContext, with_ledger
+from thespider.cli.context import CommandContext, with_context
+from thespider.cli.output.streams import print_stderr
 from thespider.client import local
 from thespider.client.errors import Exit, Failure
-from thespider.client.ledger import Record
 from thespider.client.logins import LOCAL
+from thespider.client.transport import JsonObject
+from thespider.schemas.counts import counted
 from thespider.schemas.text import printable
 
 _SESSIONS = {
@@ -53,9 +53,13 @@ def command() -> None:
     help="Which to send: those in the workspace's projects (the default), in any project of the server, or all.",
 )
 @click.option("--project", metavar="SLUG", help="Send all sessions, and give this project those outside any.")
-@with_books("hook.install")
+@with_ledger("hook.install")
 def install(
-    books: Books, programs: tuple[Program, ...], workspace: str | None, sessions: Sessions | None, project: str | None
+    books: LedgerContext,
+    programs: tuple[Program, ...],
+    workspace: str | None,
+    sessions: Sessions | None,
+    project: str | None,
 ) -> None:
     """Add the hook to the settings of the named coding agents, or of those that you have."""
     if project and sessions not in (None, "all"):
@@ -79,7 +83,7 @@ def install(
     server = LOCAL if books.server == LOCAL and known and known.url == books.api.url else books.api.url
     write_script()
     for program in chosen:
-        earlier, path = installation_of(program), settings.settings_path(program)
+        earlier, path = load_installation(program), settings.settings_path(program)
         installation = Installation(
             program=program,
             server=server,
@@ -98,7 +102,7 @@ def install(
     books.finish(hooks=[_state(program) for program in chosen])
 
 
-def _enrol(books: Books, installation: Installation) -> None:
+def _enrol(books: LedgerContext, installation: Installation) -> None:
     with turn_to_send(installation):
         try:
             installation.renew_token(books.api)
@@ -112,15 +116,15 @@ def _enrol(books: Books, installation: Installation) -> None:
 
 @command.command()
 @programs_argument
-@invoked("hook.uninstall")
+@with_context("hook.uninstall")
 def uninstall(context: CommandContext, programs: tuple[Program, ...]) -> None:
     """Take the hook out of the settings and revoke its token. What was recorded stays."""
     for program in programs or NAMES:
-        installation = installation_of(program)
+        installation = load_installation(program)
         for path in {settings.settings_path(program), *([Path(installation.settings)] if installation else [])}:
             if settings.is_hooked(path):
                 settings.save(path, settings.edited(program, path, hooked=False))
-                tell(f"Removed the hook from {path}")
+                print_stderr(f"Removed the hook from {path}")
         if installation and installation.token:
             with turn_to_send(installation):
                 installation.token = None
@@ -128,12 +132,12 @@ def uninstall(context: CommandContext, programs: tuple[Program, ...]) -> None:
             try:
                 context.connect(installation.server).agents.revoke_hook(installation.key)
             except Failure as failure:
-                tell(f"warning: the hook's token is forgotten, but not revoked: {failure.message}")
+                print_stderr(f"warning: the hook's token is forgotten, but not revoked: {failure.message}")
     context.finish({"hooks": [_state(program) for program in programs or NAMES]})
 
 
 @command.command()
-@invoked("hook.status")
+@with_context("hook.status")
 def status(context: CommandContext) -> None:
     """Send what is waiting, and show each hook's state. Exits 6 if one has a problem."""
     for program in NAMES:
@@ -147,14 +151,14 @@ def status(context: CommandContext) -> None:
 
 @command.command(hidden=True)
 @click.argument("program", type=click.Choice(list(NAMES)))
-@invoked("hook.capture")
+@with_context("hook.capture")
 def capture(context: CommandContext, program: Program) -> None:
     """What the hook's script runs in the background, with the agent's payload on stdin."""
     _catch_up(context, program, sys.stdin.buffer.read())
 
 
 def _catch_up(context: CommandContext, program: Program, payload: bytes | None) -> None:
-    installation = installation_of(program)
+    installation = load_installation(program)
     if not (installation and installation.token):
         return
     from thespider.agent.usage.capture import capture, read_on
@@ -172,8 +176,8 @@ def _catch_up(context: CommandContext, program: Program, payload: bytes | None) 
                 spool.note("fault", None)
 
 
-def _state(program: Program) -> Record:
-    installation = installation_of(program)
+def _state(program: Program) -> JsonObject:
+    installation = load_installation(program)
     if not (installation and installation.token):
         return {"program": program, "installed": False}
     with open_spool(installation) as spool:
@@ -186,7 +190,7 @@ def _state(program: Program) -> Record:
     return {"program": program, "installed": True, "sessions": installation.sessions} | where | state
 
 
-def _lines(hook: Record) -> list[str]:
+def _lines(hook: JsonObject) -> list[str]:
     name = NAMES[hook["program"]]
     if not hook["installed"]:
         return [f"{name}: not installed"]

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from thespider.cli.commands.ledger.context import Books, with_books
+from thespider.cli.commands.ledger.context import LedgerContext, with_ledger
 from thespider.cli.commands.ledger.options import id_argument, limit_option, offset_option
-from thespider.cli.output.format import minute, period
+from thespider.cli.output.format import format_minute, format_period
 from thespider.schemas.text import printable
 
 if TYPE_CHECKING:
@@ -35,26 +35,28 @@ def _state(item: "MailItem") -> str:
 @click.option("--folder", type=click.Choice(FOLDERS), default="inbox", show_default=True)
 @limit_option
 @offset_option
-@with_books("inbox.list")
-def list_(books: Books, folder: "Folder", limit: int, offset: int) -> None:
+@with_ledger("inbox.list")
+def list_(books: LedgerContext, folder: "Folder", limit: int, offset: int) -> None:
     """A folder's messages, newest first."""
     items = books.api.inbox.list(folder, limit=limit, offset=offset)
-    rows = ((one["id"], minute(one["createdAt"]), _other_party(one), one["reportName"], _state(one)) for one in items)
+    rows = (
+        (one["id"], format_minute(one["createdAt"]), _other_party(one), one["reportName"], _state(one)) for one in items
+    )
     books.table("ID SENT WHO REPORT STATE", rows, f"Nothing in {folder}.")
     books.finish(items=items)
 
 
 @command.command()
 @id_argument
-@with_books("inbox.view")
-def view(books: Books, id_: str) -> None:
+@with_ledger("inbox.view")
+def view(books: LedgerContext, id_: str) -> None:
     """A message and its report. It stays unread."""
     item = books.api.inbox.get(id_)
     facts = [
         f"From     {item['senderName']} <{item['senderEmail']}>",
         *([f"To       {', '.join(item['recipientNames'])}"] if item["recipientNames"] else []),
-        f"Sent     {minute(item['createdAt'])}",
-        f"Report   {item['reportName']}, {period(str(item['dateFrom']), str(item['dateTo']))}",
+        f"Sent     {format_minute(item['createdAt'])}",
+        f"Report   {item['reportName']}, {format_period(str(item['dateFrom']), str(item['dateTo']))}",
     ]
     _front_matter, _, report = item["renderedMarkdown"].partition("\n---\n")
     parts = "\n".join(map(printable, facts)), item["message"], report
@@ -64,8 +66,8 @@ def view(books: Books, id_: str) -> None:
 
 @command.command()
 @id_argument
-@with_books("inbox.read")
-def read(books: Books, id_: str) -> None:
+@with_ledger("inbox.read")
+def read(books: LedgerContext, id_: str) -> None:
     """Mark a message as read."""
     books.api.inbox.mark_read(id_)
     books.say(f"Marked {id_} as read")
@@ -73,24 +75,24 @@ def read(books: Books, id_: str) -> None:
 
 @command.command()
 @id_argument
-@with_books("inbox.unread")
-def unread(books: Books, id_: str) -> None:
+@with_ledger("inbox.unread")
+def unread(books: LedgerContext, id_: str) -> None:
     """Mark a message as unread."""
     books.api.inbox.mark_unread(id_)
     books.say(f"Marked {id_} as unread")
 
 
 @command.command("read-all")
-@with_books("inbox.read-all")
-def read_all(books: Books) -> None:
+@with_ledger("inbox.read-all")
+def read_all(books: LedgerContext) -> None:
     """Mark the whole inbox as read."""
     books.api.inbox.mark_all_read()
     books.say("Marked the inbox as read")
 
 
 @command.command()
-@with_books("inbox.counts")
-def counts(books: Books) -> None:
+@with_ledger("inbox.counts")
+def counts(books: LedgerContext) -> None:
     """How many messages each folder has."""
     numbers = books.api.inbox.counts()
     books.say("\n".join(f"{name:<9}{number}" for name, number in numbers.items()))
@@ -106,8 +108,8 @@ def counts(books: Books) -> None:
 @click.option("--unarchive", is_flag=True)
 @click.option("--trash", is_flag=True)
 @click.option("--untrash", is_flag=True)
-@with_books("inbox.flag")
-def flag(books: Books, /, id_: str, sent: bool, **asked: bool) -> None:
+@with_ledger("inbox.flag")
+def flag(books: LedgerContext, /, id_: str, sent: bool, **asked: bool) -> None:
     """Star, archive or trash a message, or undo that."""
     for word in _FLAGS:
         if asked[word] and asked[f"un{word}"]:

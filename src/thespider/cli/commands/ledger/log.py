@@ -2,7 +2,7 @@
 
 import click
 
-from thespider.cli.commands.ledger.context import Books, with_books
+from thespider.cli.commands.ledger.context import LedgerContext, with_ledger
 from thespider.cli.commands.ledger.options import DAY, workspace_option
 from thespider.cli.options import DURATION
 from thespider.schemas.durations import format_duration
@@ -16,9 +16,9 @@ from thespider.schemas.durations import format_duration
 @click.option("--note", help="Details, in Markdown.")
 @click.option("--tag", "tags", multiple=True, help="Repeatable.")
 @workspace_option
-@with_books("log")
+@with_ledger("log")
 def command(
-    books: Books,
+    books: LedgerContext,
     description: str,
     duration: int,
     project: str | None,

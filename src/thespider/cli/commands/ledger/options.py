@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from thespider.cli.prompts import in_terminal
-from thespider.client.ledger import Record
+from thespider.client.transport import JsonObject
 from thespider.schemas.text import printable
 
 _DAYS_AGO = {"today": 0, "yesterday": 1}
@@ -36,7 +36,7 @@ offset_option = click.option("--offset", type=click.IntRange(0, 10**9), default=
 limit_option = click.option("--limit", type=click.IntRange(1, 200), default=20, show_default=True)
 
 
-def given(**fields: object) -> Record:
+def given(**fields: object) -> JsonObject:
     return {name: value for name, value in fields.items() if value is not None}
 
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from thespider.cli.commands.ledger.context import Books, with_books
+from thespider.cli.commands.ledger.context import LedgerContext, with_ledger
 from thespider.cli.commands.ledger.options import confirm, id_argument, yes_option
-from thespider.cli.output.format import minute
-from thespider.cli.output.streams import tell
+from thespider.cli.output.format import format_minute
+from thespider.cli.output.streams import print_stderr
 from thespider.client.errors import Failure
 from thespider.schemas.ledger import Emoji
 from thespider.schemas.text import printable
@@ -27,7 +27,7 @@ version_option = click.option(
 )
 
 
-def _version(books: Books, id_: str, number: int | None) -> str:
+def _version(books: LedgerContext, id_: str, number: int | None) -> str:
     """Gives the id of the version to discuss."""
     try:
         report = books.api.reports.get(id_)
@@ -44,7 +44,7 @@ def _version(books: Books, id_: str, number: int | None) -> str:
     if number != report["version"] and number not in sent:
         raise Failure(f"version {number} was never sent, so it has no discussion", "not_found")
     if sent.keys() - {report["version"]}:
-        tell(f"note: this is about version {number} of {report['version']}; --version chooses another")
+        print_stderr(f"note: this is about version {number} of {report['version']}; --version chooses another")
     return sent.get(number, report["reportContentId"])
 
 
@@ -54,7 +54,7 @@ def _reactions(reactions: "list[Reaction]") -> str:
 
 def _comment(one: "Comment") -> str:
     edited = ", edited" * (one["updatedAt"] != one["createdAt"])
-    heading = printable(f"{one['authorName']}, {minute(one['createdAt'])}{edited} ({one['id']})")
+    heading = printable(f"{one['authorName']}, {format_minute(one['createdAt'])}{edited} ({one['id']})")
     # Indented, so that no comment can pass for another person's.
     body = textwrap.indent(printable(one["body"].replace("\r\n", "\n"), keep="\n"), "  | ", lambda line: True)
     return "\n".join(filter(None, (heading, body, _reactions(one["reactions"]))))
@@ -63,14 +63,14 @@ def _comment(one: "Comment") -> str:
 @commands.command()
 @id_argument
 @version_option
-@with_books("report.discussion")
-def discussion(books: Books, id_: str, number: int | None) -> None:
+@with_ledger("report.discussion")
+def discussion(books: LedgerContext, id_: str, number: int | None) -> None:
     """The comments on a report, or on a message in your inbox."""
     thread = books.api.discussions.get(_version(books, id_, number))
     if parts := [*filter(None, [_reactions(thread["reactions"])]), *map(_comment, thread["comments"])]:
         books.say("\n\n".join(parts))
     else:
-        tell("No comments yet." if thread["shared"] else "A discussion opens once this version has been sent.")
+        print_stderr("No comments yet." if thread["shared"] else "A discussion opens once this version has been sent.")
     books.finish(discussion=thread)
 
 
@@ -81,9 +81,15 @@ def discussion(books: Books, id_: str, number: int | None) -> None:
 @click.option("--delete", "deleted", metavar="COMMENT", help="Delete that comment of yours.")
 @version_option
 @yes_option
-@with_books("report.comment")
+@with_ledger("report.comment")
 def comment(
-    books: Books, id_: str, body: str | None, edited: str | None, deleted: str | None, number: int | None, yes: bool
+    books: LedgerContext,
+    id_: str,
+    body: str | None,
+    edited: str | None,
+    deleted: str | None,
+    number: int | None,
+    yes: bool,
 ) -> None:
     """Comment on a report, or on a message in your inbox."""
     if bool(deleted) == bool(body) or (deleted and edited):
@@ -108,8 +114,8 @@ def comment(
 @click.argument("emoji", type=click.Choice(EMOJI), metavar="EMOJI")
 @click.option("--comment", "comment_id", metavar="COMMENT", help="React to that comment, not to the report.")
 @version_option
-@with_books("report.react")
-def react(books: Books, id_: str, emoji: str, comment_id: str | None, number: int | None) -> None:
+@with_ledger("report.react")
+def react(books: LedgerContext, id_: str, emoji: str, comment_id: str | None, number: int | None) -> None:
     """Add a reaction, or take yours back.
 
     EMOJI is +1 or thumbs-up, -1 or thumbs-down, laugh, hooray, confused, heart, rocket or eyes.

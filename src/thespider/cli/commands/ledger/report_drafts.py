@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, cast, get_args
 import click
 
 from thespider.cli.commands.ledger import options
-from thespider.cli.commands.ledger.context import Books, person, with_books
+from thespider.cli.commands.ledger.context import LedgerContext, find_user_id, with_ledger
 from thespider.cli.commands.ledger.options import given, id_argument, set_or_cleared
 from thespider.cli.options import Command
-from thespider.cli.output.format import period
-from thespider.cli.output.streams import tell
+from thespider.cli.output.format import format_period
+from thespider.cli.output.streams import print_stderr
 from thespider.client import report_drafts
 from thespider.schemas.durations import format_duration
 from thespider.schemas.ledger import Preset
@@ -45,7 +45,7 @@ def draft_options(body: Command) -> Command:
     return body
 
 
-def _wishes(books: Books, flags: dict[str, Any], report: "ReportMeta | None" = None) -> report_drafts.Wishes:
+def _wishes(books: LedgerContext, flags: dict[str, Any], report: "ReportMeta | None" = None) -> report_drafts.Wishes:
     """What the flags say about a new report, or about that one."""
     first, last, preset = flags["first"], flags["last"], flags["preset"]
     if bool(first) != bool(last) or (first and preset):
@@ -83,31 +83,31 @@ def _wishes(books: Books, flags: dict[str, Any], report: "ReportMeta | None" = N
     return cast(report_drafts.Wishes, wishes)
 
 
-def _user_ids(books: Books, workspace_ids: list[str], users: list[str]) -> list[str]:
+def _user_ids(books: LedgerContext, workspace_ids: list[str], users: list[str]) -> list[str]:
     covered = workspace_ids or [workspace["id"] for workspace in books.workspaces() if workspace["role"]]
     authors = [author for workspace_id in covered for author in books.authors(workspace_id)]
     addresses = {author["userId"]: author["email"] for author in authors}
-    return [person(addresses, user, "member") for user in users]
+    return [find_user_id(addresses, user, "member") for user in users]
 
 
 def _period(report: "ReportMeta") -> str:
     days = report["filters"]["dateRange"]
-    return period(days["from"], days["to"])
+    return format_period(days["from"], days["to"])
 
 
 def _time(report: "ReportMeta") -> str | None:
     return None if report["totalMinutes"] is None else format_duration(report["totalMinutes"])
 
 
-def _projects(books: Books, report: "ReportMeta") -> str:
+def _projects(books: LedgerContext, report: "ReportMeta") -> str:
     slugs = {key: slug for place in report["snapshotWorkspaceIds"] for key, slug in books.slugs(place).items()}
     covered = [slug for key, slug in slugs.items() if key in report["snapshotProjectIds"]]
     return f", in {', '.join(covered)}" * bool(covered)
 
 
 @commands.command()
-@with_books("report.templates")
-def templates(books: Books) -> None:
+@with_ledger("report.templates")
+def templates(books: LedgerContext) -> None:
     """The templates that a report can be made from."""
     found = books.api.reports.templates()
     rows = (
@@ -129,8 +129,10 @@ def templates(books: Books) -> None:
 @options.to_option
 @options.limit_option
 @options.offset_option
-@with_books("report.list")
-def list_(books: Books, /, workspace: str | None, project: str | None, limit: int, offset: int, **flags: Any) -> None:
+@with_ledger("report.list")
+def list_(
+    books: LedgerContext, /, workspace: str | None, project: str | None, limit: int, offset: int, **flags: Any
+) -> None:
     """Your reports, newest first."""
     query: ReportFilters = {"templateId": flags["template"], "from": flags["first"], "to": flags["last"]}
     if project:
@@ -149,8 +151,8 @@ def list_(books: Books, /, workspace: str | None, project: str | None, limit: in
 @commands.command()
 @template_option
 @draft_options
-@with_books("report.preview")
-def preview(books: Books, /, **flags: Any) -> None:
+@with_ledger("report.preview")
+def preview(books: LedgerContext, /, **flags: Any) -> None:
     """Print a report without saving it."""
     shown = report_drafts.preview_report(books.api, _wishes(books, flags))
     books.say(shown["content"])
@@ -160,11 +162,11 @@ def preview(books: Books, /, **flags: Any) -> None:
 @commands.command()
 @template_option
 @draft_options
-@with_books("report.create")
-def create(books: Books, /, **flags: Any) -> None:
+@with_ledger("report.create")
+def create(books: LedgerContext, /, **flags: Any) -> None:
     """Save a report. By default it covers your own work in the template's period."""
     report = report_drafts.create_report(books.api, _wishes(books, flags))
-    tell(f"Created {report['name']!r}: {_time(report)}, {_period(report)}{_projects(books, report)}")
+    print_stderr(f"Created {report['name']!r}: {_time(report)}, {_period(report)}{_projects(books, report)}")
     books.say(report["id"])
     books.finish(report=report)
 
@@ -177,8 +179,8 @@ def create(books: Books, /, **flags: Any) -> None:
 @click.option("--clear-projects", is_flag=True)
 @click.option("--clear-users", is_flag=True)
 @click.option("--clear-tags", is_flag=True)
-@with_books("report.edit")
-def edit(books: Books, /, id_: str, **flags: Any) -> None:
+@with_ledger("report.edit")
+def edit(books: LedgerContext, /, id_: str, **flags: Any) -> None:
     """Render a report again as its next version. What you leave out stays."""
     report = books.api.reports.get(id_)
     report = report_drafts.revise_report(books.api, report, _wishes(books, flags, report))
@@ -188,8 +190,8 @@ def edit(books: Books, /, id_: str, **flags: Any) -> None:
 
 @commands.command()
 @id_argument
-@with_books("report.view")
-def view(books: Books, id_: str) -> None:
+@with_ledger("report.view")
+def view(books: LedgerContext, id_: str) -> None:
     """Print a report's Markdown, with its front matter."""
     report = books.api.reports.get(id_)
     books.say(report["renderedMarkdown"])
@@ -199,8 +201,8 @@ def view(books: Books, id_: str) -> None:
 @commands.command()
 @id_argument
 @options.yes_option
-@with_books("report.delete")
-def delete(books: Books, id_: str, yes: bool) -> None:
+@with_ledger("report.delete")
+def delete(books: LedgerContext, id_: str, yes: bool) -> None:
     """Delete a report, with its links, deliveries and discussions."""
     options.confirm(f"Delete the report {id_}, with its links, deliveries and discussions?", yes)
     books.api.reports.delete(id_)

@@ -2,13 +2,14 @@
 
 import click
 
-from thespider.cli.commands.ledger.context import Books, person, with_books
+from thespider.cli.commands.ledger.context import LedgerContext, find_user_id, with_ledger
 from thespider.cli.commands.ledger.options import confirm, id_argument, yes_option
 from thespider.cli.context import utc_now
-from thespider.cli.output.format import counted, minute
-from thespider.cli.output.streams import tell
-from thespider.cli.server_argument import is_loopback
+from thespider.cli.options import is_loopback
+from thespider.cli.output.format import format_minute
+from thespider.cli.output.streams import print_stderr
 from thespider.client import pages
+from thespider.schemas.counts import counted
 from thespider.schemas.shares import Share
 
 commands = click.Group()
@@ -18,7 +19,7 @@ class _Link(Share):
     url: str
 
 
-def _with_url(books: Books, share: Share) -> _Link:
+def _with_url(books: LedgerContext, share: Share) -> _Link:
     return {**share, "url": books.api.url + pages.shared_report(share["token"])}
 
 
@@ -32,8 +33,8 @@ def _state(link: Share) -> str:
 
 @commands.command()
 @id_argument
-@with_books("report.recipients")
-def recipients(books: Books, id_: str) -> None:
+@with_ledger("report.recipients")
+def recipients(books: LedgerContext, id_: str) -> None:
     """Who may be sent this report: those who can see all the work in it."""
     people = books.api.reports.recipients(id_)
     books.table(
@@ -47,14 +48,14 @@ def recipients(books: Books, id_: str) -> None:
 @click.option("--to", "users", multiple=True, metavar="ADDRESS", help="One of `report recipients`. Repeatable.")
 @click.option("--self", "to_self", is_flag=True, help="Put a copy in your own inbox.")
 @click.option("--message")
-@with_books("report.send")
-def send(books: Books, id_: str, users: tuple[str, ...], to_self: bool, message: str | None) -> None:
+@with_ledger("report.send")
+def send(books: LedgerContext, id_: str, users: tuple[str, ...], to_self: bool, message: str | None) -> None:
     """Put a report's newest version in people's inboxes."""
     if not (users or to_self):
         raise click.UsageError("give --to or --self")
     people = books.api.reports.recipients(id_)
     addresses = {recipient["id"]: recipient["email"] for recipient in people}
-    user_ids = [person(addresses, user, "one who may see this report") for user in users]
+    user_ids = [find_user_id(addresses, user, "one who may see this report") for user in users]
     sent = books.api.reports.send(id_, user_ids, to_self=to_self, message=message)
     books.say(f"Sent to {' and '.join([counted(sent['delivered'], 'recipient')] * bool(users) + ['you'] * to_self)}")
     books.finish(**sent)
@@ -62,13 +63,18 @@ def send(books: Books, id_: str, users: tuple[str, ...], to_self: bool, message:
 
 @commands.command()
 @id_argument
-@with_books("report.sends")
-def sends(books: Books, id_: str) -> None:
+@with_ledger("report.sends")
+def sends(books: LedgerContext, id_: str) -> None:
     """When a report was sent, and how many have read it."""
     batches = books.api.reports.sends(id_)
     rows = (
         (
-            *(one["id"], minute(one["createdAt"]), one.get("version"), ", ".join(one["recipientNames"]) or "you"),
+            *(
+                one["id"],
+                format_minute(one["createdAt"]),
+                one.get("version"),
+                ", ".join(one["recipientNames"]) or "you",
+            ),
             *(f"{one['readCount']}/{one['recipientCount']}", one["message"] or ""),
         )
         for one in batches
@@ -81,24 +87,26 @@ def sends(books: Books, id_: str) -> None:
 @id_argument
 @click.option("--expires-in", type=click.IntRange(1, 365), metavar="DAYS", help="By default never.")
 @click.option("--passcode", help="That a reader must type.")
-@with_books("report.share")
-def share(books: Books, id_: str, expires_in: int | None, passcode: str | None) -> None:
+@with_ledger("report.share")
+def share(books: LedgerContext, id_: str, expires_in: int | None, passcode: str | None) -> None:
     """Print a new link that shows a report's newest version to anyone who has it."""
     link = _with_url(books, books.api.reports.share(id_, expires_in_days=expires_in, passcode=passcode))
     books.say(link["url"])
     if is_loopback(link["url"]):
-        tell(f"note: only this machine can open it; use a team's server, or send what `report view {id_}` prints")
+        print_stderr(
+            f"note: only this machine can open it; use a team's server, or send what `report view {id_}` prints"
+        )
     books.finish(share=link)
 
 
 @commands.command()
 @id_argument
-@with_books("report.shares")
-def shares(books: Books, id_: str) -> None:
+@with_ledger("report.shares")
+def shares(books: LedgerContext, id_: str) -> None:
     """A report's links."""
     links = [_with_url(books, link) for link in books.api.reports.shares(id_)]
     rows = (
-        (one["id"], _state(one), one["expiresAt"] and minute(one["expiresAt"]), one["viewCount"], one["url"])
+        (one["id"], _state(one), one["expiresAt"] and format_minute(one["expiresAt"]), one["viewCount"], one["url"])
         for one in links
     )
     books.table("ID STATE EXPIRES VIEWS URL", rows, "It has no links.")
@@ -108,8 +116,8 @@ def shares(books: Books, id_: str) -> None:
 @commands.command()
 @id_argument
 @yes_option
-@with_books("report.unshare")
-def unshare(books: Books, id_: str, yes: bool) -> None:
+@with_ledger("report.unshare")
+def unshare(books: LedgerContext, id_: str, yes: bool) -> None:
     """Revoke a link, by its ID in `report shares`."""
     confirm(f"Revoke the link {id_}?", yes)
     link = books.api.reports.revoke_share(id_)

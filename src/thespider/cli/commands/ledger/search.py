@@ -2,18 +2,18 @@
 
 import click
 
-from thespider.cli.commands.ledger.context import Books, with_books
+from thespider.cli.commands.ledger.context import LedgerContext, with_ledger
+from thespider.cli.commands.ledger.entry_output import print_entries
 from thespider.cli.commands.ledger.options import limit_option, offset_option
-from thespider.cli.output.entries import print_entries
-from thespider.cli.output.streams import tell
+from thespider.cli.output.streams import print_stderr
 
 
 @click.command("search")
 @click.argument("words", nargs=-1, required=True, metavar="QUERY")
 @limit_option
 @offset_option
-@with_books("search")
-def command(books: Books, words: tuple[str, ...], limit: int, offset: int) -> None:
+@with_ledger("search")
+def command(books: LedgerContext, words: tuple[str, ...], limit: int, offset: int) -> None:
     """Find work entries and reports that have all the words, in all your workspaces."""
     found = books.api.search.find(" ".join(words), limit=limit, offset=offset)
     entries, reports = found["workEntries"], found["reports"]
@@ -30,5 +30,5 @@ def command(books: Books, words: tuple[str, ...], limit: int, offset: int) -> No
         rows = ((message["id"], message["name"], message["senderName"]) for message in received)
         books.table("INBOX-ID REPORT FROM", rows, "")
     if limit in (len(entries), len(reports), len(received)) and not books.context.as_json:
-        tell(f"--offset {offset + limit} shows older matches")
+        print_stderr(f"--offset {offset + limit} shows older matches")
     books.finish(**found)

@@ -4,7 +4,7 @@ import uuid
 from collections import Counter
 
 from thespider.schemas.entries import Source
-from thespider.schemas.entry_revisions import revision_of
+from thespider.schemas.entry_revisions import compute_revision
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
 from thespider.server.db.where import Where
@@ -46,7 +46,7 @@ async def write_batch(db: Db, caller: Caller, batch: Batch, source: Source, *, a
         | {
             "id": item.external_id or str(uuid.uuid4()),
             "project_uid": item.project_id,
-            "imported_revision": revision_of(item.model_dump(by_alias=True)),
+            "imported_revision": compute_revision(item.model_dump(by_alias=True)),
             "user_id": authors[item.user.lower()] if item.user else caller.user_id,
         }
         for item in batch.entries

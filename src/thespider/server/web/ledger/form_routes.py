@@ -1,5 +1,6 @@
 """What forms ask while they are filled in: a report's preview, and the minutes of a typed duration."""
 
+from thespider.schemas.counts import counted
 from thespider.schemas.durations import format_duration, parse_duration
 from thespider.server.errors import bad_request
 from thespider.server.http.access import COOKIE
@@ -7,7 +8,6 @@ from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.reports.routes import preview_report
 from thespider.server.reports.schemas import UnnamedDraft
-from thespider.server.web.format import counted
 from thespider.server.web.ledger.documents import document_html
 
 router = Router(documented=False)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from thespider.cli.commands.ledger.context import Books
+from thespider.cli.commands.ledger.context import LedgerContext
 from thespider.cli.output.tables import Cell
 from thespider.schemas.durations import format_duration
 from thespider.schemas.text import printable
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from thespider.schemas.entries import Entry
 
 
-def print_entries(books: Books, entries: "list[Entry]", empty: str) -> None:
+def print_entries(books: LedgerContext, entries: "list[Entry]", empty: str) -> None:
     def rows() -> Iterator[list[Cell]]:
         for entry in entries:
             project, author = _project_and_author(books, entry)
@@ -23,7 +23,7 @@ def print_entries(books: Books, entries: "list[Entry]", empty: str) -> None:
     books.table("ID DATE TIME PROJECT BY DESCRIPTION TAGS", rows(), empty)
 
 
-def entry_page(books: Books, entry: "Entry") -> str:
+def entry_page(books: LedgerContext, entry: "Entry") -> str:
     project, author = _project_and_author(books, entry)
     facts = {
         "Id": entry["id"],
@@ -41,6 +41,6 @@ def entry_page(books: Books, entry: "Entry") -> str:
     return "\n\n".join(filter(None, (lines, entry["description"], entry["note"])))
 
 
-def _project_and_author(books: Books, entry: "Entry") -> tuple[str | None, str | None]:
+def _project_and_author(books: LedgerContext, entry: "Entry") -> tuple[str | None, str | None]:
     workspace_id = entry["workspaceId"]
     return books.slugs(workspace_id).get(entry["projectId"] or ""), books.names(workspace_id).get(entry["userId"])

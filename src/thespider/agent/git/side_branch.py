@@ -1,4 +1,4 @@
-"""Which branch's findings a command shows."""
+"""The side branch that is checked out, whose findings a command also shows."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from thespider.client.worktrees import checked_out_branch
 
 
 def side_branch(root: Path, default: str) -> str | None:
-    """The checkout's branch, as a run here would name it. None if it is the default branch."""
+    """Return the checkout's branch, as a run here would name it, or None if it is the default branch."""
     branch = checked_out_branch(root)
     if branch is None:  # asking git, and these imports, would slow every list
         from thespider.agent.git.branches import current_branch
