@@ -16,7 +16,7 @@ import psycopg
 from psycopg.rows import dict_row
 
 from tests.support.replies import checked_client
-from thespider.server.auth.tokens import new_secret
+from thespider.server.auth.tokens import generate_secret
 from thespider.server.caller import digest
 from thespider.server.http.request import SESSION_COOKIE
 
@@ -110,7 +110,7 @@ class User:
         )
 
     def secret(self, kind="personal", scopes=("read", "write", "admin"), projects=None):
-        secret = new_secret(kind)
+        secret = generate_secret(kind)
         self.server.sql(
             """INSERT INTO tokens (user_id, kind, digest, name, scopes, project_ids, expires_at)
                VALUES (%s, %s, %s, 'test', %s, %s, now() + interval '7 days')""",

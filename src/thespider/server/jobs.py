@@ -1,15 +1,15 @@
 """Every background job. Each runs in every server process, so it must be safe to run several at once."""
 
-import thespider.server.auth.expiry_jobs
-import thespider.server.auth.setup_jobs
+import thespider.server.auth.jobs
 import thespider.server.campaigns.jobs
 import thespider.server.findings.scoring.jobs
 import thespider.server.matcher.jobs
+import thespider.server.sign_in.jobs
 import thespider.server.webhooks.outbox_jobs
 
 JOBS = [
-    thespider.server.auth.expiry_jobs.run,
-    thespider.server.auth.setup_jobs.run,
+    thespider.server.auth.jobs.run,
+    thespider.server.sign_in.jobs.run,
     thespider.server.campaigns.jobs.run,
     thespider.server.matcher.jobs.run,
     thespider.server.findings.scoring.jobs.run,

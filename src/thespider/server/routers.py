@@ -2,10 +2,6 @@
 
 import thespider.server.audit_log.routes
 import thespider.server.auth.cli_login_routes
-import thespider.server.auth.local_routes
-import thespider.server.auth.password_routes
-import thespider.server.auth.provider_routes
-import thespider.server.auth.session_routes
 import thespider.server.auth.token_routes
 import thespider.server.campaigns.call_routes
 import thespider.server.campaigns.comparison_routes
@@ -43,6 +39,10 @@ import thespider.server.reports.sharing.public_routes
 import thespider.server.reports.sharing.routes
 import thespider.server.reports.templates.routes
 import thespider.server.search.routes
+import thespider.server.sign_in.local_routes
+import thespider.server.sign_in.password_routes
+import thespider.server.sign_in.provider_routes
+import thespider.server.sign_in.session_routes
 import thespider.server.users.invitation_routes
 import thespider.server.users.me_routes
 import thespider.server.users.routes
@@ -71,10 +71,10 @@ import thespider.server.workspaces.routes
 ROUTERS = [
     thespider.server.audit_log.routes.router,
     thespider.server.auth.cli_login_routes.router,
-    thespider.server.auth.local_routes.router,
-    thespider.server.auth.password_routes.router,
-    thespider.server.auth.provider_routes.router,
-    thespider.server.auth.session_routes.router,
+    thespider.server.sign_in.local_routes.router,
+    thespider.server.sign_in.password_routes.router,
+    thespider.server.sign_in.provider_routes.router,
+    thespider.server.sign_in.session_routes.router,
     thespider.server.auth.token_routes.router,
     thespider.server.campaigns.call_routes.router,
     thespider.server.campaigns.comparison_routes.router,

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import BaseModel, Field
 
-from thespider.server.audit_log.service import LoggedAction, logged_actions
+from thespider.server.audit_log.queries import LoggedAction, list_logged_actions
 from thespider.server.http.access import ROOT, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
@@ -25,11 +25,11 @@ class Filters(BaseModel):
 
 @router.get("/audit-log", ROOT)
 async def read_audit_log(request: Request, filters: Annotated[Filters, Query()]) -> list[LoggedAction]:
-    return await logged_actions(request.db, **filters.model_dump())
+    return await list_logged_actions(request.db, **filters.model_dump())
 
 
 @router.get("/workspaces/{workspace_id}/audit-log", Access("admin", "admin"))
 async def read_workspace_audit_log(
     request: Request, workspace_id: str, filters: Annotated[Filters, Query()]
 ) -> list[LoggedAction]:
-    return await logged_actions(request.db, workspace_id=workspace_id, **filters.model_dump())
+    return await list_logged_actions(request.db, workspace_id=workspace_id, **filters.model_dump())

@@ -1,25 +1,24 @@
 """A command line's login: asked for at the terminal, approved in a browser."""
 
-import re
 import secrets
 from datetime import timedelta
 from typing import Annotated
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from thespider import __version__
 from thespider.schemas.accounts import CollectedLogin, CurrentLogin, EndedLogin, Scope, StartedLogin
 from thespider.server.audit_log.service import log_action, log_action_by
-from thespider.server.auth.throttles import spend_anonymously
+from thespider.server.auth.cli_logins import LoginRequest, _as_code, get_waiting_login
 from thespider.server.auth.tokens import issue_token
 from thespider.server.caller import digest
-from thespider.server.db.pool import Db, act_as, row
+from thespider.server.db.pool import act_as
 from thespider.server.db.updates import update_row
 from thespider.server.errors import not_found
 from thespider.server.http.access import AUDITORS, PUBLIC, SESSIONS, Access, Throttle
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
+from thespider.server.http.throttles import spend_anonymously
 from thespider.server.validation import Body, Title
 
 router = Router("/v1")
@@ -39,33 +38,6 @@ class NewLoginRequest(Body):
 
 class LoginSecret(Body):
     secret: str
-
-
-class LoginRequest(TypedDict):
-    code: str
-    name: str
-    scopes: list[Scope]
-    ipAddress: str | None
-    createdAt: str
-
-
-def _as_code(typed: str) -> str:
-    letters = re.sub("[^A-Z]", "", typed.upper())
-    return f"{letters[:4]}-{letters[4:]}"
-
-
-async def waiting_login(db: Db, code: str) -> LoginRequest:
-    """Case, spaces and the hyphen do not matter in `code`."""
-    login: LoginRequest | None = row(
-        await db.fetchrow(
-            """SELECT code, name, scopes, ip_address AS "ipAddress", iso(created_at) AS "createdAt" FROM login_requests
-               WHERE code = $1 AND approved_by IS NULL AND expires_at > now() FOR UPDATE""",
-            _as_code(code),
-        )
-    )
-    if login is None:
-        raise not_found("A waiting login with that code was")
-    return login
 
 
 @router.post("/login-requests", PUBLIC, 201)
@@ -100,19 +72,19 @@ async def collect_login(request: Request, body: LoginSecret) -> CollectedLogin:
 
 @router.get("/login-requests/{code}", APPROVE)
 async def get_login_request(request: Request, code: str) -> LoginRequest:
-    return await waiting_login(request.db, code)
+    return await get_waiting_login(request.db, code)
 
 
 @router.post("/login-requests/{code}/approve", APPROVE, 204)
 async def approve_login(request: Request, code: str) -> None:
-    login = await waiting_login(request.db, code)
+    login = await get_waiting_login(request.db, code)
     await update_row(request.db, "login_requests", "code", login["code"], {"approved_by": request.caller.user_id})
     await log_action(request, "login.approve", name=login["name"], ipAddress=login["ipAddress"])
 
 
 @router.delete("/login-requests/{code}", APPROVE, 204)
 async def deny_login(request: Request, code: str) -> None:
-    login = await waiting_login(request.db, code)
+    login = await get_waiting_login(request.db, code)
     await request.db.execute("DELETE FROM login_requests WHERE code = $1", login["code"])
     await log_action(request, "login.deny", name=login["name"], ipAddress=login["ipAddress"])
 

@@ -4,12 +4,12 @@ from typing_extensions import TypedDict
 
 from thespider.server.audit_log.service import log_action_by
 from thespider.server.auth.providers import Identity, Provider
-from thespider.server.auth.setup import create_first_user
 from thespider.server.db.pool import Db, act_as, rows
 from thespider.server.db.updates import update_row
 from thespider.server.errors import conflict, forbidden
 from thespider.server.http.request import Request
 from thespider.server.instance.queries import allowed_domains
+from thespider.server.sign_in.setup import create_first_user
 from thespider.server.users.invitations import join_by_invitation
 from thespider.server.users.queries import create_user, refuse_local_address
 from thespider.server.validation import is_email
@@ -25,7 +25,7 @@ class LinkedAccount(TypedDict):
     updatedAt: str
 
 
-async def linked_accounts(db: Db, user_id: str) -> list[LinkedAccount]:
+async def list_linked_accounts(db: Db, user_id: str) -> list[LinkedAccount]:
     return rows(
         await db.fetch(
             """SELECT id, account_id AS "accountId", provider AS "providerId", user_id AS "userId", scopes,

@@ -16,12 +16,12 @@ LIFETIMES: dict[Purpose, timedelta] = {
 }
 
 
-class Ticket(NamedTuple):
+class OneTimeToken(NamedTuple):
     user_id: str | None
     details: dict[str, str]
 
 
-async def issue_ticket(db: Db, purpose: Purpose, user_id: str | None, **details: str) -> str:
+async def issue_one_time_token(db: Db, purpose: Purpose, user_id: str | None, **details: str) -> str:
     secret = secrets.token_urlsafe(32)
     await db.execute(
         "INSERT INTO tickets VALUES ($1, $2, $3, $4, now() + $5::interval)",
@@ -30,12 +30,12 @@ async def issue_ticket(db: Db, purpose: Purpose, user_id: str | None, **details:
     return secret
 
 
-async def redeem_ticket(db: Db, purpose: Purpose, secret: str) -> Ticket | None:
+async def redeem_one_time_token(db: Db, purpose: Purpose, secret: str) -> OneTimeToken | None:
     found = await db.fetchrow(
         "DELETE FROM tickets WHERE digest = $1 AND purpose = $2 AND expires_at > now() RETURNING user_id, details",
         *(digest(secret), purpose),
     )
-    return Ticket(*found) if found else None
+    return OneTimeToken(*found) if found else None
 
 
 async def is_redeemable(db: Db, purpose: Purpose, secret: str) -> bool:
@@ -44,4 +44,4 @@ async def is_redeemable(db: Db, purpose: Purpose, secret: str) -> bool:
 
 
 async def reset_link(db: Db, origin: str, user_id: str) -> str:
-    return f"{origin}/reset-password/{await issue_ticket(db, 'reset', user_id)}"
+    return f"{origin}/reset-password/{await issue_one_time_token(db, 'reset', user_id)}"

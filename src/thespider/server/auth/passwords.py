@@ -31,7 +31,7 @@ def _normal(password: str) -> str:
     return unicodedata.normalize("NFKC", password[:256])
 
 
-def matches(password: str, password_hash: str | None) -> bool:
+def verify_password(password: str, password_hash: str | None) -> bool:
     """Slow on purpose, so call it in a thread."""
     if password_hash is None:
         _hash(password)  # so that an unknown address takes as long
@@ -61,7 +61,7 @@ async def is_password_of(context: RequestContext, user_id: str | None, password:
     """Commits the call's transaction. A password that was changed meanwhile no longer counts."""
     password_hash = await stored_hash(context.db, user_id)
     async with context.released():
-        is_right = await asyncio.wrap_future(_THREADS.submit(matches, password, password_hash))
+        is_right = await asyncio.wrap_future(_THREADS.submit(verify_password, password, password_hash))
     return is_right and await stored_hash(context.db, user_id) == password_hash
 
 

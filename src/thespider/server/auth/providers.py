@@ -109,7 +109,7 @@ def _explained() -> Iterator[None]:
         raise ProviderError(f"{type(error).__name__}: {error}") from error
 
 
-def configured_provider(name: ProviderName) -> Provider | None:
+def find_provider(name: ProviderName) -> Provider | None:
     issuer = provider_setting(name, "ISSUER").rstrip("/") or _ISSUERS[name]
     client_id = provider_setting(name, "CLIENT_ID")
     secret = provider_setting(name, "CLIENT_SECRET")

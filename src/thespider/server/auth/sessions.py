@@ -3,8 +3,6 @@
 from datetime import timedelta
 from typing import NamedTuple
 
-from starlette.responses import Response
-
 from thespider.server.audit_log.service import log_action_by
 from thespider.server.auth.tokens import issue_token
 from thespider.server.db.pool import Db, act_as
@@ -37,12 +35,3 @@ async def end_sessions(db: Db, user_id: str) -> None:
     """Sign the user out everywhere, and withdraw the logins that they approved and nobody has collected."""
     await db.execute("DELETE FROM tokens WHERE user_id = $1 AND kind = 'session'", user_id)
     await db.execute("DELETE FROM login_requests WHERE approved_by = $1", user_id)
-
-
-def set_cookie(request: Request, response: Response, name: str, value: str, lifetime: timedelta) -> None:
-    secure = request.origin.startswith("https:")
-    response.set_cookie(name, value, int(lifetime.total_seconds()), secure=secure, httponly=True, samesite="lax")
-
-
-def set_session_cookie(request: Request, response: Response, session: Session) -> None:
-    set_cookie(request, response, request.session_cookie_name, session.secret, LIFETIME)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from thespider.schemas.accounts import Scope
 from thespider.server.audit_log.service import log_action
-from thespider.server.auth.tokens import Token, issue_token, tokens_of
+from thespider.server.auth.tokens import Token, issue_token, list_user_tokens
 from thespider.server.errors import bad_request, forbidden, not_found
 from thespider.server.http.access import COOKIE, ROOT, Access
 from thespider.server.http.request import Request
@@ -38,7 +38,7 @@ async def list_tokens(request: Request, owner: Annotated[str | None, Query(alias
         request.caller.require_root()
     elif request.caller.kind != "session":
         raise forbidden("A token cannot list tokens; sign in with a browser")
-    return await tokens_of(request.db, request.caller.user_id if owner is None else owner)
+    return await list_user_tokens(request.db, request.caller.user_id if owner is None else owner)
 
 
 @router.post("/tokens", COOKIE, 201)
@@ -55,7 +55,7 @@ async def create_token(request: Request, body: NewToken) -> IssuedToken:
         project_ids=await _project_ids(request, body.project_ids) if body.project_ids else None,
         lifetime=timedelta(days=body.expires_in_days) if body.expires_in_days else None,
     )
-    token = next(token for token in await tokens_of(request.db, user_id) if token["id"] == token_id)
+    token = next(token for token in await list_user_tokens(request.db, user_id) if token["id"] == token_id)
     await log_action(request, "token.create", **token)
     return {**token, "token": secret}
 

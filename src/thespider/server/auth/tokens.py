@@ -31,7 +31,7 @@ class Token(TypedDict):
     projectIds: NotRequired[list[str]]
 
 
-def new_secret(kind: Kind) -> str:
+def generate_secret(kind: Kind) -> str:
     return _PREFIXES[kind] + secrets.token_urlsafe(32)
 
 
@@ -46,7 +46,7 @@ async def issue_token(
     lifetime: timedelta | None = None,
 ) -> tuple[str, str]:
     """The token's id and its secret, which is not stored. The transaction must act for that user."""
-    secret = new_secret(kind)
+    secret = generate_secret(kind)
     token_id = await db.fetchval(
         """INSERT INTO tokens (user_id, kind, digest, name, scopes, project_ids, expires_at)
            VALUES ($1, $2, $3, $4, $5, $6, now() + $7::interval) RETURNING id""",
@@ -55,7 +55,7 @@ async def issue_token(
     return token_id, secret
 
 
-async def tokens_of(db: Db, user_id: str) -> list[Token]:
+async def list_user_tokens(db: Db, user_id: str) -> list[Token]:
     """Personal, worker and CI tokens, oldest first."""
     tokens = rows(
         await db.fetch(

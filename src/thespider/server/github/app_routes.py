@@ -7,7 +7,6 @@ from urllib.parse import quote, urlsplit
 from typing_extensions import TypedDict
 
 from thespider.server.audit_log.service import log_action
-from thespider.server.auth.auth_replies import private_response
 from thespider.server.errors import not_found
 from thespider.server.github.flow_routes import callback_url
 from thespider.server.github.mapping_routes import repositories_in
@@ -16,6 +15,7 @@ from thespider.server.github.oauth_state import new_state, with_state
 from thespider.server.github.registration import AppSummary, Installation, app_summary, forget, installations
 from thespider.server.github.urls import web_url
 from thespider.server.http.access import READ, ROOT, WRITE, Access
+from thespider.server.http.browser import private_response
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.validation import Body, Title

@@ -7,12 +7,12 @@ import asyncpg
 from starlette.responses import Response
 
 from thespider.server.audit_log.service import log_action
-from thespider.server.auth.auth_replies import redirect
 from thespider.server.github import rest
 from thespider.server.github.oauth_state import is_own_state, new_state, with_state
 from thespider.server.github.registration import register, usable_app
 from thespider.server.github.urls import installation_url, web_url
 from thespider.server.http.access import PUBLIC
+from thespider.server.http.browser import redirect
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from starlette.responses import Response
 
-from thespider.server.auth.one_time_tokens import LIFETIMES, issue_ticket, redeem_ticket
+from thespider.server.auth.one_time_tokens import LIFETIMES, issue_one_time_token, redeem_one_time_token
 from thespider.server.http.request import Request
 
 Flow = Literal["github manifest", "github connect"]
@@ -14,13 +14,13 @@ _COOKIE = "spantail_gh_state"
 
 
 async def new_state(request: Request, flow: Flow) -> str:
-    return await issue_ticket(request.db, "social", request.caller.user_id, provider=flow)
+    return await issue_one_time_token(request.db, "social", request.caller.user_id, provider=flow)
 
 
 async def is_own_state(request: Request, flow: Flow, state: str) -> bool:
     """True only once."""
     same_browser = hmac.compare_digest(state.encode(), request.cookies.get(_COOKIE, "").encode())
-    ticket = await redeem_ticket(request.db, "social", state) if same_browser else None
+    ticket = await redeem_one_time_token(request.db, "social", state) if same_browser else None
     return ticket == (request.caller.user_id, {"provider": flow})
 
 

@@ -9,7 +9,7 @@ from email.policy import SMTP
 from email.utils import formatdate, make_msgid
 from urllib.parse import unquote
 
-from thespider.server.instance.queries import mail_settings
+from thespider.server.instance.queries import load_mail_settings
 from thespider.server.instance.smtp import ADVICE, PORTS, captures_mail, parse_smtp_url
 from thespider.server.services import Services
 from thespider.server.settings import smtp_url
@@ -24,7 +24,7 @@ class MailError(Exception):
 async def send_mail(services: Services, recipient: str, subject: str, text: str) -> None:
     """It can take many seconds, so hold no transaction meanwhile."""
     async with services.database.transaction() as db:
-        sender = await mail_settings(db, services.settings)
+        sender = await load_mail_settings(db, services.settings)
         if not sender["emailEnabled"] or not sender["emailFromAddress"]:
             raise MailError("mail is off")
         if captures_mail(services.settings):

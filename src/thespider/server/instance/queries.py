@@ -4,11 +4,10 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from thespider.server.auth.providers import ProviderName, configured_provider
+from thespider.server.auth.providers import ProviderName, find_provider
 from thespider.server.db.pool import Db, row
 from thespider.server.instance.smtp import can_send_mail
 from thespider.server.settings import Settings
-from thespider.server.users.queries import has_users
 
 
 class Mail(TypedDict):
@@ -39,7 +38,7 @@ class SignInOptions(TypedDict):
     selfSignupAvailable: bool
 
 
-async def mail_settings(db: Db, settings: Settings) -> Mail:
+async def load_mail_settings(db: Db, settings: Settings) -> Mail:
     """Mail is off, whatever its switch says, while there is no SMTP server to take it."""
     mail: Mail = row(
         await db.fetchrow(
@@ -53,7 +52,7 @@ async def mail_settings(db: Db, settings: Settings) -> Mail:
 
 async def _switch(db: Db, provider: ProviderName) -> ProviderSwitch:
     enabled = await db.fetchval(f"SELECT {provider}_enabled FROM instance")
-    return {"enabled": enabled, "configured": configured_provider(provider) is not None}
+    return {"enabled": enabled, "configured": find_provider(provider) is not None}
 
 
 async def is_offered(db: Db, provider: ProviderName) -> bool:
@@ -65,7 +64,7 @@ async def allowed_domains(db: Db, provider: ProviderName) -> list[str]:
     return [] if provider == "github" else list(await db.fetchval(f"SELECT {provider}_allowed_domains FROM instance"))
 
 
-async def oauth_settings(db: Db) -> OAuth:
+async def load_oauth_settings(db: Db) -> OAuth:
     return {
         "google": await _switch(db, "google"),
         "github": await _switch(db, "github"),
@@ -73,11 +72,11 @@ async def oauth_settings(db: Db) -> OAuth:
     }
 
 
-async def openid_settings(db: Db) -> OpenId:
+async def load_openid_settings(db: Db) -> OpenId:
     return {**await _switch(db, "oidc"), "allowedDomains": await allowed_domains(db, "oidc")}
 
 
-async def sign_in_options(db: Db) -> SignInOptions:
+async def load_sign_in_options(db: Db) -> SignInOptions:
     options: SignInOptions = {
         "google": await is_offered(db, "google"),
         "github": await is_offered(db, "github"),
@@ -86,3 +85,7 @@ async def sign_in_options(db: Db) -> SignInOptions:
     if await is_offered(db, "oidc"):
         options["oidc"] = True
     return options
+
+
+async def has_users(db: Db) -> bool:
+    return bool(await db.fetchval("SELECT EXISTS (SELECT FROM users)"))

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from thespider import __version__
 from thespider.server.audit_log.service import log_action
-from thespider.server.auth.providers import PROVIDERS, configured_provider
+from thespider.server.auth.providers import PROVIDERS, find_provider
 from thespider.server.db.updates import update_row
 from thespider.server.errors import bad_request
 from thespider.server.http.access import PUBLIC, ROOT, Access
@@ -18,10 +18,10 @@ from thespider.server.instance.queries import (
     OAuth,
     OpenId,
     SignInOptions,
-    mail_settings,
-    oauth_settings,
-    openid_settings,
-    sign_in_options,
+    load_mail_settings,
+    load_oauth_settings,
+    load_openid_settings,
+    load_sign_in_options,
 )
 from thespider.server.instance.smtp import ADVICE, can_send_mail
 from thespider.server.validation import OMITTED, Body, Bool, Email, length
@@ -75,7 +75,7 @@ class Version(TypedDict):
 async def _change(request: Request, body: Body) -> None:
     changes = body.model_dump(exclude_unset=True)
     for provider in PROVIDERS:
-        if changes.get(f"{provider}_enabled") and not configured_provider(provider):
+        if changes.get(f"{provider}_enabled") and not find_provider(provider):
             issuer = ", and THESPIDER_OIDC_ISSUER" if provider == "oidc" else ""
             raise bad_request(f"Start the server with THESPIDER_{provider.upper()}_CLIENT_ID and _SECRET{issuer}")
     await update_row(request.db, "instance", "only_row", True, changes)
@@ -84,12 +84,12 @@ async def _change(request: Request, body: Body) -> None:
 
 @router.get("/email-enabled", PUBLIC)
 async def is_mail_on(request: Request) -> Switch:
-    return {"enabled": (await mail_settings(request.db, request.services.settings))["emailEnabled"]}
+    return {"enabled": (await load_mail_settings(request.db, request.services.settings))["emailEnabled"]}
 
 
 @router.get("/email", ROOT)
 async def get_mail_settings(request: Request) -> Mail:
-    return await mail_settings(request.db, request.services.settings)
+    return await load_mail_settings(request.db, request.services.settings)
 
 
 @router.patch("/email", ROOT)
@@ -97,7 +97,7 @@ async def change_mail_settings(request: Request, body: MailChanges) -> Mail:
     if body.email_enabled and not can_send_mail(request.services.settings):
         raise bad_request(f"emailEnabled: mail needs an SMTP server; {ADVICE}")
     await _change(request, body)
-    mail = await mail_settings(request.db, request.services.settings)
+    mail = await load_mail_settings(request.db, request.services.settings)
     if mail["emailEnabled"] and not mail["emailFromAddress"]:
         raise bad_request("emailFromAddress: mail needs a sender's address")
     return mail
@@ -127,29 +127,29 @@ async def switch_live_updates(request: Request, body: RealtimeSwitch) -> Switch:
 
 @router.get("/auth-providers", PUBLIC)
 async def get_sign_in_options(request: Request) -> SignInOptions:
-    return await sign_in_options(request.db)
+    return await load_sign_in_options(request.db)
 
 
 @router.get("/oauth", ROOT)
 async def get_oauth_settings(request: Request) -> OAuth:
-    return await oauth_settings(request.db)
+    return await load_oauth_settings(request.db)
 
 
 @router.patch("/oauth", ROOT)
 async def change_oauth_settings(request: Request, body: OAuthChanges) -> OAuth:
     await _change(request, body)
-    return await oauth_settings(request.db)
+    return await load_oauth_settings(request.db)
 
 
 @router.get("/oidc", ROOT)
 async def get_openid_settings(request: Request) -> OpenId:
-    return await openid_settings(request.db)
+    return await load_openid_settings(request.db)
 
 
 @router.patch("/oidc", ROOT)
 async def change_openid_settings(request: Request, body: OpenIdChanges) -> OpenId:
     await _change(request, body)
-    return await openid_settings(request.db)
+    return await load_openid_settings(request.db)
 
 
 @router.get("/version", Access())

@@ -26,7 +26,7 @@ FROM projects
 """
 
 
-async def projects_of(db: Db, workspace_id: str) -> list[LedgerProject]:
+async def list_ledger_projects(db: Db, workspace_id: str) -> list[LedgerProject]:
     return rows(await db.fetch(f"{_PROJECTS} WHERE workspace_id = $1 ORDER BY projects.id", workspace_id))
 
 
@@ -37,7 +37,7 @@ async def ledger_project(db: Db, uid: str) -> LedgerProject:
     return found
 
 
-async def audit_settings(db: Db, uid: str) -> AuditSettings:
+async def get_audit_settings(db: Db, uid: str) -> AuditSettings:
     found: AuditSettings | None = row(
         await db.fetchrow(
             """SELECT mode, default_branch AS "defaultBranch", repository_url AS "repositoryUrl",

@@ -17,17 +17,16 @@ from thespider.server.http.access import READ, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.project_access import accessible_projects
+from thespider.server.projects import members, queries
+from thespider.server.projects.members import RosterEntry, rosters_of
 from thespider.server.projects.queries import (
     AuditSettings,
     announce,
-    audit_settings,
     delete_archived_project,
     ledger_project,
-    projects_of,
 )
 from thespider.server.projects.repository_urls import RepositoryUrl
 from thespider.server.validation import OMITTED, Body, Bool, Int, Slug, Title, length
-from thespider.server.workspaces.members import RosterEntry, project_members_of, rosters_of
 
 router = Router("/api/v1")
 
@@ -68,7 +67,7 @@ class NewProjectMember(Body):
 
 @router.get("/workspaces/{workspace_id}/projects", READ)
 async def list_ledger_projects(request: Request, workspace_id: str) -> list[LedgerProject]:
-    return await projects_of(request.db, workspace_id)
+    return await queries.list_ledger_projects(request.db, workspace_id)
 
 
 @router.post("/workspaces/{workspace_id}/projects", MANAGE, 201)
@@ -128,7 +127,7 @@ async def get_audit_settings(request: Request, project_uid: str) -> AuditSetting
     """Like findings, these need access to the project."""
     if not await accessible_projects(request.db, request.caller, ids=[request.project["id"]]):
         raise not_found("Project")
-    return await audit_settings(request.db, project_uid)
+    return await queries.get_audit_settings(request.db, project_uid)
 
 
 @router.patch("/projects/{project_uid}/audit-settings", MANAGE)
@@ -137,19 +136,19 @@ async def change_audit_settings(request: Request, project_uid: str, body: AuditS
         await adopt_default_branch(request.db, request.project, body.default_branch)
     await update_row(request.db, "projects", "id", request.project["id"], body.model_dump(exclude_unset=True))
     await announce(request, "change", request.project["workspace_id"], project_uid, **body.given())
-    return await audit_settings(request.db, project_uid)
+    return await queries.get_audit_settings(request.db, project_uid)
 
 
 @router.get("/projects/{project_uid}/members", READ)
 async def list_project_members(request: Request, project_uid: str) -> list[ProjectMember]:
-    return await project_members_of(request.db, project_uid)
+    return await members.list_project_members(request.db, project_uid)
 
 
 @router.post("/projects/{project_uid}/members", MANAGE, 201)
 async def add_project_member(request: Request, project_uid: str, body: NewProjectMember) -> ProjectMember:
     await _enrol(request.db, request.project["workspace_id"], project_uid, [body.user_id])
     await announce(request, "add_member", request.project["workspace_id"], project_uid, userId=body.user_id)
-    return (await project_members_of(request.db, project_uid, body.user_id))[0]
+    return (await members.list_project_members(request.db, project_uid, body.user_id))[0]
 
 
 @router.delete("/projects/{project_uid}/members/{user_id}", MANAGE, 204)

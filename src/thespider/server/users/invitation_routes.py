@@ -15,13 +15,13 @@ from thespider.server.http.access import PUBLIC, ROOT
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.instance.mail import MailError, send_mail
-from thespider.server.instance.queries import mail_settings
+from thespider.server.instance.queries import load_mail_settings
 from thespider.server.users.invitations import (
     INVITATION,
     Invitation,
-    invited_address,
+    get_invited_email,
     join_by_invitation,
-    pending_invitations,
+    list_pending_invitations,
 )
 from thespider.server.users.queries import has_account
 from thespider.server.users.routes import Newcomer
@@ -45,7 +45,7 @@ class Invitee(TypedDict):
 
 
 async def _invited(request: Request, token: str) -> str:
-    return await invited_address(request.db, token)
+    return await get_invited_email(request.db, token)
 
 
 InvitedAddress = Annotated[str, Depends(_invited)]  # before the body, and so that a stranger cannot make us hash
@@ -53,12 +53,12 @@ InvitedAddress = Annotated[str, Depends(_invited)]  # before the body, and so th
 
 @router.get("", ROOT)
 async def list_invitations(request: Request) -> list[Invitation]:
-    return await pending_invitations(request.db)
+    return await list_pending_invitations(request.db)
 
 
 @router.post("", ROOT, 201)
 async def invite(request: Request, body: Newcomer) -> Invitation:
-    if not (await mail_settings(request.db, request.services.settings))["emailEnabled"]:
+    if not (await load_mail_settings(request.db, request.services.settings))["emailEnabled"]:
         raise forbidden("Mail is off, so create the account directly")
     if await has_account(request.db, body.email):
         raise conflict(f"{body.email} already has an account").about("email")
@@ -101,7 +101,7 @@ async def get_invitee(email: InvitedAddress) -> Invitee:
 @router.post("/accept/{token}", PUBLIC, 201)
 async def accept_invitation(request: Request, token: str, _: InvitedAddress, body: Acceptance) -> None:
     password_hash = await hash_password(request, body.password)
-    user_id = await join_by_invitation(request, await invited_address(request.db, token), body.name)
+    user_id = await join_by_invitation(request, await get_invited_email(request.db, token), body.name)
     if user_id is None:
         raise not_found("Invitation")
     await store_password(request.db, user_id, password_hash)

@@ -24,11 +24,11 @@ INVITATION = """id, email, grant_admin AS "grantAdmin", grant_template_author AS
                 iso(expires_at) AS "expiresAt", NULL AS "acceptedAt", iso(created_at) AS "createdAt" """
 
 
-async def pending_invitations(db: Db) -> list[Invitation]:
+async def list_pending_invitations(db: Db) -> list[Invitation]:
     return rows(await db.fetch(f"SELECT {INVITATION} FROM invitations WHERE expires_at > now() ORDER BY created_at"))
 
 
-async def invited_address(db: Db, secret: str) -> str:
+async def get_invited_email(db: Db, secret: str) -> str:
     query = "SELECT email FROM invitations WHERE digest = $1 AND expires_at > now() FOR UPDATE"
     if email := await db.fetchval(query, digest(secret)):
         return str(email)

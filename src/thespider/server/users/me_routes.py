@@ -12,10 +12,10 @@ from thespider.server.http.access import COOKIE, READ, SESSIONS, Access
 from thespider.server.http.images import IMAGE_BODY, STILL_IMAGES, image_response, uploaded_image
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.users.queries import profile_of
+from thespider.server.users.queries import get_profile
 from thespider.server.users.time_zones import Zone
 from thespider.server.validation import Body
-from thespider.server.workspaces.queries import workspaces_of
+from thespider.server.workspaces.queries import list_workspaces
 
 router = Router("/api/v1")
 
@@ -27,7 +27,7 @@ class ProfileChanges(Body):
 @router.get("/me", READ)
 async def get_me(request: Request) -> Me:
     user_id = request.caller.user_id
-    return {"user": await profile_of(request.db, user_id), "memberships": await workspaces_of(request.db, user_id)}
+    return {"user": await get_profile(request.db, user_id), "memberships": await list_workspaces(request.db, user_id)}
 
 
 async def _change(request: Request, **changes: object) -> Me:

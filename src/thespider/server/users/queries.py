@@ -23,16 +23,16 @@ async def _one(db: Db, columns: str, user_id: str) -> Any:
     raise not_found("User")
 
 
-async def all_users(db: Db) -> list[User]:
+async def list_users(db: Db) -> list[User]:
     return rows(await db.fetch(f"SELECT {_USER} FROM users WHERE deleted_at IS NULL ORDER BY number"))
 
 
-async def user_by_id(db: Db, user_id: str) -> User:
+async def get_user(db: Db, user_id: str) -> User:
     user: User = await _one(db, _USER, user_id)
     return user
 
 
-async def profile_of(db: Db, user_id: str) -> Profile:
+async def get_profile(db: Db, user_id: str) -> Profile:
     profile: Profile = await _one(db, f'{_ACCOUNT}, image_url AS "imageUrl", timezone', user_id)
     return profile
 
@@ -40,10 +40,6 @@ async def profile_of(db: Db, user_id: str) -> Profile:
 async def auth_user(db: Db, user_id: str) -> AuthUser:
     user: AuthUser = await _one(db, _AUTH_USER, user_id)
     return user
-
-
-async def has_users(db: Db) -> bool:
-    return bool(await db.fetchval("SELECT EXISTS (SELECT FROM users)"))
 
 
 async def has_account(db: Db, email: str) -> bool:

@@ -18,14 +18,14 @@ from thespider.server.errors import conflict, forbidden
 from thespider.server.http.access import ROOT, SESSIONS, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.instance.queries import mail_settings
+from thespider.server.instance.queries import load_mail_settings
+from thespider.server.users import queries
 from thespider.server.users.queries import (
-    all_users,
     create_user,
     delete_account,
+    get_user,
     lock_admins,
     refuse_local_address,
-    user_by_id,
 )
 from thespider.server.validation import OMITTED, Body, Bool, Email, Title
 
@@ -59,7 +59,7 @@ class ResetLink(TypedDict):
 
 
 async def _named(request: Request, user_id: str) -> User:
-    return await user_by_id(request.db, user_id)
+    return await get_user(request.db, user_id)
 
 
 NamedUser = Annotated[User, Depends(_named)]
@@ -67,12 +67,12 @@ NamedUser = Annotated[User, Depends(_named)]
 
 @router.get("", ROOT)
 async def list_users(request: Request) -> list[User]:
-    return await all_users(request.db)
+    return await queries.list_users(request.db)
 
 
 @router.post("", ROOT, 201)
 async def add_user(request: Request, body: NewUser) -> CreatedUser:
-    if (await mail_settings(request.db, request.services.settings))["emailEnabled"]:
+    if (await load_mail_settings(request.db, request.services.settings))["emailEnabled"]:
         raise forbidden("Mail is on, so send an invitation")
     password = secrets.token_urlsafe(18)
     password_hash = await hash_password(request, password)
@@ -80,7 +80,7 @@ async def add_user(request: Request, body: NewUser) -> CreatedUser:
     user_id = await create_user(request.db, body.name, body.email, **grants)
     await store_password(request.db, user_id, password_hash)
     await log_action(request, "user.create", userId=user_id, **body.given())
-    return {**await user_by_id(request.db, user_id), "generatedPassword": password}
+    return {**await get_user(request.db, user_id), "generatedPassword": password}
 
 
 @router.patch("/{user_id}", ROOT)
@@ -103,7 +103,7 @@ async def change_user(request: Request, user_id: str, user: NamedUser, body: Use
     if body.disabled:
         await end_sessions(request.db, user_id)
     await log_action(request, "user.change", userId=user_id, **body.given())
-    return await user_by_id(request.db, user_id)
+    return await get_user(request.db, user_id)
 
 
 @router.delete("/{user_id}", ROOT, 204)

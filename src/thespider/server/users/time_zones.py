@@ -35,7 +35,7 @@ def zone_of_this_computer() -> str | None:
     return None if zone in ("UTC", "Etc/UTC") else zone
 
 
-async def adopt_zone(db: Db, user_id: str, zone: str) -> bool:
+async def set_default_zone(db: Db, user_id: str, zone: str) -> bool:
     """Give the account that zone, unless it has one or its owner chose to have none. Says whether it did."""
     query = """UPDATE users SET timezone = $2, updated_at = now()
                WHERE id = $1 AND timezone IS NULL AND NOT timezone_chosen RETURNING true"""

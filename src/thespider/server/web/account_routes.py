@@ -5,12 +5,12 @@ import zoneinfo
 
 from starlette.responses import Response
 
-from thespider.server.auth.identities import linked_accounts
-from thespider.server.auth.tokens import tokens_of
+from thespider.server.auth.identities import list_linked_accounts
+from thespider.server.auth.tokens import list_user_tokens
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
 from thespider.server.project_access import accessible_projects
-from thespider.server.users.time_zones import Zone, adopt_zone
+from thespider.server.users.time_zones import Zone, set_default_zone
 from thespider.server.validation import Body
 from thespider.server.web.auth_routes import offered_providers
 from thespider.server.web.pages import page, page_router
@@ -35,12 +35,12 @@ class BrowserZone(Body):
 @router.post("/browser-zone", COOKIE)
 async def take_browser_zone(request: Request, body: BrowserZone) -> dict[str, bool]:
     """Every page sends this while the account has no zone, so it follows each way of signing in."""
-    return {"adopted": await adopt_zone(request.db, request.caller.user_id, body.timezone)}
+    return {"adopted": await set_default_zone(request.db, request.caller.user_id, body.timezone)}
 
 
 @router.get("/authentication", COOKIE)
 async def show_ways_to_sign_in(request: Request) -> Response:
-    linked = [account["providerId"] for account in await linked_accounts(request.db, request.caller.user_id)]
+    linked = [account["providerId"] for account in await list_linked_accounts(request.db, request.caller.user_id)]
     return await page(request, "account/authentication.html", linked=linked, offered=await offered_providers(request))
 
 
@@ -49,5 +49,5 @@ async def show_tokens(request: Request) -> Response:
     projects = {
         project["uid"]: project["selector"] for project in await accessible_projects(request.db, request.caller)
     }
-    tokens = await tokens_of(request.db, request.caller.user_id)
+    tokens = await list_user_tokens(request.db, request.caller.user_id)
     return await page(request, "account/tokens.html", tokens=tokens, projects=projects)

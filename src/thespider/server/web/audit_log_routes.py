@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import Query
 from starlette.responses import Response
 
+from thespider.server.audit_log.queries import LoggedAction, list_logged_actions
 from thespider.server.audit_log.routes import MAX_SEARCH
-from thespider.server.audit_log.service import LoggedAction, logged_actions
 from thespider.server.http.request import Request
 from thespider.server.web.pages import INSTANCE_ADMIN, PAGE_SIZE, WORKSPACE_ADMIN, Offset, page, page_router
 
@@ -37,7 +37,7 @@ async def show_workspace_audit_log(request: Request, workspace_id: str, q: Searc
 
 
 async def _log_page(request: Request, template: str, workspace_id: str | None, q: str, offset: int) -> Response:
-    entries = await logged_actions(request.db, workspace_id=workspace_id, q=q, limit=PAGE_SIZE + 1, offset=offset)
+    entries = await list_logged_actions(request.db, workspace_id=workspace_id, q=q, limit=PAGE_SIZE + 1, offset=offset)
     values = {"entries": entries, "facts_of": _facts_of, "names_workspaces": workspace_id is None}
     return await page(request, template, **values, q=q, MAX_SEARCH=MAX_SEARCH, offset=offset)
 

@@ -4,35 +4,36 @@ from typing import cast
 
 from starlette.responses import Response
 
-from thespider.server.auth.auth_replies import own_path, redirect
-from thespider.server.auth.cli_login_routes import APPROVE, waiting_login
+from thespider.server.auth.cli_login_routes import APPROVE
+from thespider.server.auth.cli_logins import get_waiting_login
 from thespider.server.auth.one_time_tokens import is_redeemable
-from thespider.server.auth.providers import PROVIDERS, configured_provider
-from thespider.server.auth.setup import may_set_up
+from thespider.server.auth.providers import PROVIDERS, find_provider
 from thespider.server.errors import ApiError
 from thespider.server.http.access import COOKIE, PUBLIC
+from thespider.server.http.browser import redirect, require_local_path
 from thespider.server.http.request import Request
-from thespider.server.instance.queries import mail_settings, sign_in_options
-from thespider.server.users.invitations import invited_address
-from thespider.server.users.queries import has_account, has_users
+from thespider.server.instance.queries import has_users, load_mail_settings, load_sign_in_options
+from thespider.server.sign_in.setup import may_set_up
+from thespider.server.users.invitations import get_invited_email
+from thespider.server.users.queries import has_account
 from thespider.server.web.pages import page_router, render
 
 router = page_router()
 
 
 async def offered_providers(request: Request) -> list[str]:
-    options = cast(dict[str, bool], await sign_in_options(request.db))
+    options = cast(dict[str, bool], await load_sign_in_options(request.db))
     return [name for name in PROVIDERS if options.get(name)]
 
 
 async def _sends_mail(request: Request) -> bool:
-    return (await mail_settings(request.db, request.services.settings))["emailEnabled"]
+    return (await load_mail_settings(request.db, request.services.settings))["emailEnabled"]
 
 
 @router.get("/login", PUBLIC)
 async def show_sign_in(request: Request, next: str = "/") -> Response:
     try:
-        next = own_path(request, next).replace("{", "%7B")  # or forms.js would fill it in
+        next = require_local_path(request, next).replace("{", "%7B")  # or forms.js would fill it in
     except ApiError:
         next = "/"
     if not await has_users(request.db):
@@ -52,7 +53,7 @@ async def show_signed_in(request: Request) -> Response:
 async def show_set_up(request: Request, token: str = "") -> Response:
     if await has_users(request.db):
         return redirect(request, "/login")
-    providers = [name for name in PROVIDERS if configured_provider(name)]
+    providers = [name for name in PROVIDERS if find_provider(name)]
     allowed = may_set_up(request.services.settings, token)
     return render(request, "door/set_up.html", token=token, allowed=allowed, providers=providers)
 
@@ -60,7 +61,7 @@ async def show_set_up(request: Request, token: str = "") -> Response:
 @router.get("/invite/{token}", PUBLIC)
 async def show_invitation(request: Request, token: str) -> Response:
     try:
-        email = await invited_address(request.db, token)
+        email = await get_invited_email(request.db, token)
     except ApiError:
         email = None
     if email is None or await has_account(request.db, email):
@@ -83,7 +84,7 @@ async def show_password_reset(request: Request, token: str) -> Response:
 @router.get("/approve", APPROVE)
 async def show_approval(request: Request, code: str = "") -> Response:
     try:
-        login = await waiting_login(request.db, code)
+        login = await get_waiting_login(request.db, code)
     except ApiError:
         login = None
     return render(request, "door/approval.html", login=login, code=code)

@@ -22,7 +22,7 @@ from thespider.server.findings.side_branches import count_on_side_branches
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
 from thespider.server.project_access import accessible_projects
-from thespider.server.projects.queries import audit_settings
+from thespider.server.projects.queries import get_audit_settings
 from thespider.server.web.finding_view import FindingView
 from thespider.server.web.pages import HEADERS, PAGE_SIZE, Offset, page, page_router, render
 
@@ -57,7 +57,7 @@ async def show_findings(request: Request, finding: Id | None = None) -> Response
             totals[profile] = sum(
                 (await count_findings(db, {project["id"]: profile}))[project["id"]]["by_status"].values()
             )
-    is_reserved = (await audit_settings(db, project["uid"]))["adminsAcceptRisk"]
+    is_reserved = (await get_audit_settings(db, project["uid"]))["adminsAcceptRisk"]
     query = urlencode(filters.model_dump(exclude_defaults=True))
     return await page(
         request,

@@ -9,10 +9,9 @@ from fastapi import Query
 from starlette.responses import HTMLResponse, Response
 
 from thespider.schemas.counts import counted
-from thespider.server.auth.auth_replies import redirect
-from thespider.server.auth.sessions import set_cookie
 from thespider.server.errors import ApiError
 from thespider.server.http.access import SESSIONS, Access
+from thespider.server.http.browser import redirect, set_cookie
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.web.assets import HERE, asset_url

@@ -18,11 +18,12 @@ from thespider.server.findings.queries.listing import list_ids, list_records
 from thespider.server.findings.side_branches import count_on_side_branches
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
-from thespider.server.projects.queries import audit_settings
+from thespider.server.projects.members import list_project_members
+from thespider.server.projects.queries import get_audit_settings
 from thespider.server.web.charts import Point
 from thespider.server.web.format import dollars
 from thespider.server.web.pages import WORKSPACE_ADMIN, page, page_router
-from thespider.server.workspaces.members import members_of, project_members_of
+from thespider.server.workspaces.members import list_members
 
 router = page_router("/projects/{project_id}")
 
@@ -66,8 +67,8 @@ async def show_project_settings(request: Request) -> Response:
     return await page(
         request,
         "project/settings.html",
-        audit=await audit_settings(db, project["uid"]),
-        members=await project_members_of(db, project["uid"]),
-        colleagues=await members_of(db, project["workspace_id"]),
+        audit=await get_audit_settings(db, project["uid"]),
+        members=await list_project_members(db, project["uid"]),
+        colleagues=await list_members(db, project["workspace_id"]),
         symbols=get_args(Symbol),
     )

@@ -9,9 +9,9 @@ from thespider.schemas.workspaces import LedgerProject, OwnWorkspace
 from thespider.server.coverage.queries import get_coverages
 from thespider.server.http.request import Request
 from thespider.server.project_access import accessible_projects
-from thespider.server.projects.queries import projects_of
-from thespider.server.users.queries import profile_of
-from thespider.server.workspaces.queries import workspaces_of
+from thespider.server.projects.queries import list_ledger_projects
+from thespider.server.users.queries import get_profile
+from thespider.server.workspaces.queries import list_workspaces
 
 WORKSPACE_COOKIE = "thespider.workspace"
 
@@ -33,14 +33,14 @@ async def frame_of(request: Request) -> Frame:
     project: Project | None = getattr(request, "project", None)
     wanted = project["workspace_id"] if project else request.path_params.get("workspace_id")
     wanted = wanted or request.cookies.get(WORKSPACE_COOKIE)
-    workspaces = await workspaces_of(db, caller.user_id)
+    workspaces = await list_workspaces(db, caller.user_id)
     workspace = min(
         workspaces, key=lambda each: (each["id"] != wanted, bool(each["archivedAt"]), not each["role"]), default=None
     )
-    user = await profile_of(db, caller.user_id)
+    user = await get_profile(db, caller.user_id)
     if workspace is None:
         return Frame(user, [], None, False, [], {}, None, {})
-    looks = {each["id"]: each for each in await projects_of(db, workspace["id"])}
+    looks = {each["id"]: each for each in await list_ledger_projects(db, workspace["id"])}
     projects = [each for each in await accessible_projects(db, caller) if each["uid"] in looks]
     projects.sort(key=lambda each: each["name"].casefold())
     covered = await get_coverages(request, {listed["id"]: listed["mode"] for listed in projects})

@@ -6,15 +6,15 @@ from starlette.responses import Response
 
 from thespider.schemas.reports import Id
 from thespider.schemas.workspaces import AccentColor
-from thespider.server.auth.auth_replies import redirect
 from thespider.server.campaigns.budgets import get_monthly_spend
 from thespider.server.dashboard.routes import get_overview
 from thespider.server.http.access import COOKIE
+from thespider.server.http.browser import redirect
 from thespider.server.http.request import Request
 from thespider.server.web.pages import WORKSPACE_ADMIN, page, page_router, render
 from thespider.server.web.sidebar import frame_of
 from thespider.server.webhooks.routes import list_deliveries, list_webhooks
-from thespider.server.workspaces.members import members_of
+from thespider.server.workspaces.members import list_members
 from thespider.server.workspaces.routes import get_budget
 
 router = page_router()
@@ -38,7 +38,7 @@ async def show_overview(request: Request, workspace_id: str) -> Response:
 
 @router.get("/workspaces/{workspace_id}/settings", COOKIE)
 async def show_members(request: Request, workspace_id: str) -> Response:
-    return await page(request, "workspace/members.html", members=await members_of(request.db, workspace_id))
+    return await page(request, "workspace/members.html", members=await list_members(request.db, workspace_id))
 
 
 @router.get("/workspaces/{workspace_id}/settings/general", WORKSPACE_ADMIN)

@@ -10,7 +10,7 @@ from thespider.server.http.access import READ, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.validation import Body, Email
-from thespider.server.workspaces.members import members_of
+from thespider.server.workspaces import members
 from thespider.server.workspaces.routes import MANAGE
 
 router = Router("/api/v1/workspaces/{workspace_id}")
@@ -33,7 +33,7 @@ class NewOwner(Body):
 
 @router.get("/members", READ)
 async def list_members(request: Request, workspace_id: str) -> list[Member]:
-    return await members_of(request.db, workspace_id)
+    return await members.list_members(request.db, workspace_id)
 
 
 @router.post("/members", MANAGE, 201)
@@ -47,7 +47,7 @@ async def add_member(request: Request, workspace_id: str, body: NewMember) -> Me
     ):
         raise conflict(f"{body.email} is already a member").about("email")
     await log_action(request, "member.add", workspace_id, userId=user_id, role=body.role)
-    return (await members_of(request.db, workspace_id, user_id))[0]
+    return (await members.list_members(request.db, workspace_id, user_id))[0]
 
 
 @router.patch("/members/{user_id}", MANAGE)
@@ -55,7 +55,7 @@ async def change_role(request: Request, workspace_id: str, user_id: str, body: N
     await _require_member_below_owner(request.db, workspace_id, user_id)
     await request.db.execute(_SET_ROLE, workspace_id, user_id, body.role)
     await log_action(request, "member.change", workspace_id, userId=user_id, role=body.role)
-    return (await members_of(request.db, workspace_id, user_id))[0]
+    return (await members.list_members(request.db, workspace_id, user_id))[0]
 
 
 @router.delete("/members/{user_id}", MANAGE, 204)
@@ -79,7 +79,7 @@ async def transfer_ownership(request: Request, workspace_id: str, body: NewOwner
     await db.execute("UPDATE members SET role = 'admin' WHERE workspace_id = $1 AND role = 'owner'", workspace_id)
     await db.execute(_SET_ROLE, workspace_id, body.user_id, "owner")
     await log_action(request, "workspace.transfer", workspace_id, userId=body.user_id)
-    return (await members_of(db, workspace_id, body.user_id))[0]
+    return (await members.list_members(db, workspace_id, body.user_id))[0]
 
 
 async def _locked_role(db: Db, workspace_id: str, user_id: str) -> str | None:

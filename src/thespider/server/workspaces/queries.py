@@ -10,7 +10,7 @@ _COLUMNS = """w.id, slug, name, accent_color AS "accentColor", logo_url AS "logo
               iso(w.created_at) AS "createdAt", iso(archived_at) AS "archivedAt" """
 
 
-async def workspaces_of(db: Db, user_id: str) -> list[OwnWorkspace]:
+async def list_workspaces(db: Db, user_id: str) -> list[OwnWorkspace]:
     """All that the transaction can see, with that user's role."""
     return rows(
         await db.fetch(

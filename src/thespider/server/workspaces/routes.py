@@ -18,7 +18,8 @@ from thespider.server.http.images import IMAGE_BODY, STILL_IMAGES, image_respons
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.validation import OMITTED, Body, Bool, Number, Slug, Title
-from thespider.server.workspaces.queries import found_workspace, workspace_by_id, workspaces_of
+from thespider.server.workspaces import queries
+from thespider.server.workspaces.queries import found_workspace, workspace_by_id
 
 router = Router("/api/v1/workspaces")
 
@@ -47,7 +48,7 @@ class Budget(TypedDict):
 
 @router.get("", READ)
 async def list_workspaces(request: Request) -> list[OwnWorkspace]:
-    return await workspaces_of(request.db, request.caller.user_id)
+    return await queries.list_workspaces(request.db, request.caller.user_id)
 
 
 @router.post("", ROOT, 201)

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from thespider.schemas.agents import AgentName, AgentSecret
 from thespider.server.audit_log.service import log_action
-from thespider.server.auth.tokens import issue_token, new_secret
+from thespider.server.auth.tokens import generate_secret, issue_token
 from thespider.server.caller import digest
 from thespider.server.db.pool import Db, row, rows
 from thespider.server.errors import conflict, forbidden, not_found
@@ -125,7 +125,7 @@ async def archive_agent(request: Request, agent_id: str, token_id: OwnTokenId) -
 async def rotate_agent_token(request: Request, token_id: OwnTokenId) -> AgentSecret:
     if token_id is None:
         raise conflict("The agent has no token; enable it, then run `thespider hook install`")
-    secret = new_secret("agent")
+    secret = generate_secret("agent")
     query = "UPDATE tokens SET digest = $2, last_used_at = NULL WHERE id = $1 RETURNING name"
     name = await request.db.fetchval(query, token_id, digest(secret))
     await log_action(request, "token.rotate", id=token_id, name=name, kind="agent")

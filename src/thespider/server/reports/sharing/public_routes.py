@@ -10,12 +10,12 @@ import jinja2
 from starlette.responses import HTMLResponse
 
 from thespider.formats.secrets.masking import mask
-from thespider.server.auth.passwords import matches
-from thespider.server.auth.throttles import network_of
+from thespider.server.auth.passwords import verify_password
 from thespider.server.errors import ApiError, not_found
 from thespider.server.http.access import Access, Throttle
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
+from thespider.server.http.throttles import client_network
 from thespider.server.reports.languages import choose_locale
 
 # With no referrer a browser's form says `Origin: null`, which looks like another site. No cookie counts here.
@@ -83,11 +83,11 @@ async def unlock_share(request: Request, token: str) -> HTMLResponse:
         async with request.form() as form:
             passcode = str(form.get("passcode", ""))
         link = f"passcodes:{share['id']}"
-        budgets = {f"{link}:{network_of(request)}": FROM_ONE, link: FROM_ALL}
+        budgets = {f"{link}:{client_network(request)}": FROM_ONE, link: FROM_ALL}
         for key, throttle in budgets.items():  # before the check, so that guesses sent at once count too
             await request.spend(key, throttle.allowed, throttle.seconds)
         async with request.released():
-            is_right = await asyncio.wrap_future(_VERIFYING.submit(matches, passcode, share["passcode_hash"]))
+            is_right = await asyncio.wrap_future(_VERIFYING.submit(verify_password, passcode, share["passcode_hash"]))
         if not is_right:
             return _page(request, "wrong", 401)
         await request.db.execute("UPDATE throttles SET spent = spent - 1 WHERE key = ANY ($1)", list(budgets))

@@ -9,7 +9,7 @@ from thespider.schemas.ledger_reports import RenderedReport
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
 from thespider.server.project_access import accessible_projects
-from thespider.server.projects.queries import projects_of
+from thespider.server.projects.queries import list_ledger_projects
 from thespider.server.reports.data.authors import fetch_authors
 from thespider.server.reports.discussion.queries import Thread
 from thespider.server.reports.discussion.routes import get_discussion
@@ -80,7 +80,7 @@ async def _editor(request: Request, report: RenderedReport | None, template_id: 
         scope=scope,
         offered=offered,
         chosen=min(offered, key=lambda each: (each["id"] != template_id, not each["isDefault"])),
-        projects=await projects_of(request.db, scope["id"]),
+        projects=await list_ledger_projects(request.db, scope["id"]),
         reachable=[project["uid"] for project in await accessible_projects(request.db, request.caller)],
         authors=await fetch_authors(request.db, request.caller, [scope["id"]]),
     )

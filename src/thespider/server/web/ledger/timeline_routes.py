@@ -20,7 +20,7 @@ from thespider.server.web.ledger.format import words_for
 from thespider.server.web.ledger.names import names_of
 from thespider.server.web.ledger.timeline import TimelineQuery, timeline
 from thespider.server.web.pages import page, page_router
-from thespider.server.workspaces.members import members_of
+from thespider.server.workspaces.members import list_members
 
 router = page_router("/workspaces/{workspace_id}")
 
@@ -58,5 +58,5 @@ async def show_timeline(request: Request, workspace_id: str, query: Annotated[Ti
         unlogged=unlogged,
         agents_on=agents_on,
         names=await names_of(request.db, ids),
-        members=await members_of(request.db, workspace_id),
+        members=await list_members(request.db, workspace_id),
     )

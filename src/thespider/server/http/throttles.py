@@ -11,7 +11,7 @@ SIGN_IN_ANYWHERE = Throttle("sign_in_anywhere", 200, 3600)  # for an address
 RESET = Throttle("reset", 5, 3600)  # for an address
 
 
-def network_of(context: RequestContext) -> str:
+def client_network(context: RequestContext) -> str:
     """One IPv6 subscriber has a whole /64."""
     address = context.ip_address or ""
     try:
@@ -22,7 +22,7 @@ def network_of(context: RequestContext) -> str:
 
 
 def _sign_in_keys(context: RequestContext, email: str) -> dict[Throttle, str]:
-    return {SIGN_IN: f"{email}:{network_of(context)}", SIGN_IN_ANYWHERE: email}
+    return {SIGN_IN: f"{email}:{client_network(context)}", SIGN_IN_ANYWHERE: email}
 
 
 async def spend(context: RequestContext, throttle: Throttle, key: str) -> None:
@@ -31,7 +31,7 @@ async def spend(context: RequestContext, throttle: Throttle, key: str) -> None:
 
 
 async def spend_anonymously(context: RequestContext) -> None:
-    await spend(context, ANONYMOUS, network_of(context))
+    await spend(context, ANONYMOUS, client_network(context))
 
 
 async def spend_sign_in(context: RequestContext, email: str) -> None:

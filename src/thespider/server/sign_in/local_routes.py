@@ -7,15 +7,15 @@ from typing import get_args
 from thespider.schemas.accounts import LocalAccount, Scope, SignInLink
 from thespider.schemas.reports import Name
 from thespider.server.audit_log.service import log_action_by
-from thespider.server.auth.auth_replies import own_path
-from thespider.server.auth.one_time_tokens import issue_ticket
+from thespider.server.auth.one_time_tokens import issue_one_time_token
 from thespider.server.auth.tokens import issue_token
 from thespider.server.errors import forbidden, not_found
 from thespider.server.http.access import PUBLIC
+from thespider.server.http.browser import require_local_path
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.users.queries import LOCAL_EMAIL, lock_admins
-from thespider.server.users.time_zones import adopt_zone, zone_of_this_computer
+from thespider.server.users.time_zones import set_default_zone, zone_of_this_computer
 from thespider.server.workspaces.queries import found_workspace
 
 router = Router("/v1/local-account")
@@ -51,7 +51,7 @@ async def open_local_account(request: Request, body: LocalKey) -> LocalAccount:
         *(body.name[:100], LOCAL_EMAIL),
     )
     if zone := zone_of_this_computer():  # its owner may never open a browser
-        await adopt_zone(db, user_id, zone)
+        await set_default_zone(db, user_id, zone)
     await found_workspace(db, user_id, "local", "Local")
     name, scopes = "This computer", get_args(Scope)
     token_id, secret = await issue_token(db, user_id, "personal", name, scopes=scopes)
@@ -66,5 +66,5 @@ async def create_sign_in_link(request: Request, body: LinkRequest) -> SignInLink
     user_id = await request.db.fetchval("SELECT id FROM users WHERE is_local")
     if user_id is None:
         raise not_found("The local account was")
-    token = await issue_ticket(request.db, "sign_in", user_id, path=own_path(request, body.path))
+    token = await issue_one_time_token(request.db, "sign_in", user_id, path=require_local_path(request, body.path))
     return {"url": f"{request.origin}/api/auth/sign-in/link?token={token}"}

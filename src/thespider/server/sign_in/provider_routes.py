@@ -10,19 +10,18 @@ from pydantic import Field
 from starlette.responses import Response
 
 from thespider.server.audit_log.service import log_action
-from thespider.server.auth.auth_replies import Done, flat_error, own_path, private_response, redirect
-from thespider.server.auth.identities import LinkedAccount, link_identity, linked_accounts, user_for
-from thespider.server.auth.one_time_tokens import LIFETIMES, Ticket, issue_ticket, redeem_ticket
-from thespider.server.auth.providers import Provider, ProviderError, ProviderName, configured_provider
-from thespider.server.auth.sessions import set_cookie, start_session
-from thespider.server.auth.setup import may_set_up
-from thespider.server.auth.throttles import spend_anonymously
+from thespider.server.auth.identities import LinkedAccount, link_identity, list_linked_accounts, user_for
+from thespider.server.auth.one_time_tokens import LIFETIMES, OneTimeToken, issue_one_time_token, redeem_one_time_token
+from thespider.server.auth.providers import Provider, ProviderError, ProviderName, find_provider
+from thespider.server.auth.sessions import start_session
 from thespider.server.errors import ApiError, bad_request, forbidden
 from thespider.server.http.access import COOKIE, PUBLIC
+from thespider.server.http.browser import Done, flat_error, private_response, redirect, require_local_path, set_cookie
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
-from thespider.server.instance.queries import is_offered
-from thespider.server.users.queries import has_users
+from thespider.server.http.throttles import spend_anonymously
+from thespider.server.instance.queries import has_users, is_offered
+from thespider.server.sign_in.setup import may_set_up
 from thespider.server.validation import Body
 
 log = logging.getLogger("thespider")
@@ -53,7 +52,7 @@ def _redirect_uri(request: Request, provider: Provider) -> str:
 
 async def _usable_provider(request: Request, name: ProviderName) -> Provider:
     """Before the first account nobody could have switched one on, so being configured is enough."""
-    provider = configured_provider(name)
+    provider = find_provider(name)
     if provider is None or (await has_users(request.db) and not await is_offered(request.db, name)):
         raise ApiError(404, "PROVIDER_NOT_FOUND", f"Sign-in with {name} is off")
     return provider
@@ -65,10 +64,10 @@ async def _leave_for_provider(
     await spend_anonymously(request)
     provider = await _usable_provider(request, body.provider)
     verifier, nonce = secrets.token_urlsafe(48), secrets.token_urlsafe(24)
-    details = {"provider": provider.name, "path": own_path(request, body.callback_url)}
+    details = {"provider": provider.name, "path": require_local_path(request, body.callback_url)}
     if may_set_up(request.services.settings, setup_token):
         details["set_up"] = "allowed"
-    state = await issue_ticket(request.db, "social", user_id, verifier=verifier, nonce=nonce, **details)
+    state = await issue_one_time_token(request.db, "social", user_id, verifier=verifier, nonce=nonce, **details)
     async with request.released():
         try:
             url = await provider.authorization_url(_redirect_uri(request, provider), state, verifier, nonce)
@@ -96,7 +95,7 @@ async def link_provider(request: Request, body: SocialLink) -> Response:
 async def return_from_provider(request: Request, provider: ProviderName, state: str = "", code: str = "") -> Response:
     """A failure redirects too, with `?error=`: to `/login`, or when linking to the page that asked."""
     same_browser = hmac.compare_digest(state.encode(), request.cookies.get(_state_cookie(request), "").encode())
-    ticket = await redeem_ticket(request.db, "social", state) if same_browser else None
+    ticket = await redeem_one_time_token(request.db, "social", state) if same_browser else None
     if ticket is None or ticket.details["provider"] != provider:
         return redirect(request, "/login?error=state_mismatch")
     try:
@@ -109,7 +108,7 @@ async def return_from_provider(request: Request, provider: ProviderName, state: 
     return response
 
 
-async def _finish(request: Request, provider: Provider, ticket: Ticket, code: str) -> Response:
+async def _finish(request: Request, provider: Provider, ticket: OneTimeToken, code: str) -> Response:
     details = ticket.details
     async with request.released():
         if not code:
@@ -132,7 +131,7 @@ async def _finish(request: Request, provider: Provider, ticket: Ticket, code: st
 
 @router.get("/list-accounts", COOKIE)
 async def list_accounts(request: Request) -> list[LinkedAccount]:
-    return await linked_accounts(request.db, request.caller.user_id)
+    return await list_linked_accounts(request.db, request.caller.user_id)
 
 
 @router.post("/unlink-account", COOKIE)

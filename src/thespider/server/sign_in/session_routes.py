@@ -8,19 +8,20 @@ from typing_extensions import TypedDict
 
 from thespider.schemas.accounts import AuthUser
 from thespider.server.audit_log.service import log_action
-from thespider.server.auth.auth_replies import flat_error, private_response, redirect, with_session
-from thespider.server.auth.one_time_tokens import redeem_ticket
+from thespider.server.auth.one_time_tokens import redeem_one_time_token
 from thespider.server.auth.passwords import hash_password, is_password_of, require_usable, store_password
-from thespider.server.auth.sessions import set_cookie, start_session
-from thespider.server.auth.setup import create_first_user, may_set_up
-from thespider.server.auth.throttles import forgive_sign_ins, spend_sign_in
+from thespider.server.auth.sessions import start_session
 from thespider.server.db.pool import row
 from thespider.server.errors import ApiError, forbidden
 from thespider.server.http.access import PUBLIC
+from thespider.server.http.browser import flat_error, private_response, redirect, set_cookie, with_session
 from thespider.server.http.request import Request
 from thespider.server.http.responses import error_response
 from thespider.server.http.router import Router
-from thespider.server.users.queries import auth_user, has_users
+from thespider.server.http.throttles import forgive_sign_ins, spend_sign_in
+from thespider.server.instance.queries import has_users
+from thespider.server.sign_in.setup import create_first_user, may_set_up
+from thespider.server.users.queries import auth_user
 from thespider.server.validation import Body, Email, Title
 
 
@@ -106,7 +107,7 @@ async def sign_in(request: Request, body: SignIn) -> SignedIn:
 @router.get("/sign-in/link", PUBLIC, 302)
 async def sign_in_by_link(request: Request, token: str) -> Response:
     """Where `thespider open` sends the browser."""
-    ticket = await redeem_ticket(request.db, "sign_in", token)
+    ticket = await redeem_one_time_token(request.db, "sign_in", token)
     if ticket is None or ticket.user_id is None:
         return redirect(request, "/" if request.known_caller else "/login?error=link_expired")
     return redirect(request, ticket.details["path"], await start_session(request, ticket.user_id, "link"))

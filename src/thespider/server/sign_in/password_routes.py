@@ -8,8 +8,7 @@ from typing_extensions import TypedDict
 
 from thespider.schemas.accounts import AuthUser
 from thespider.server.audit_log.service import log_action, log_action_by
-from thespider.server.auth.auth_replies import Done, flat_error, private_response, with_session
-from thespider.server.auth.one_time_tokens import redeem_ticket, reset_link
+from thespider.server.auth.one_time_tokens import redeem_one_time_token, reset_link
 from thespider.server.auth.passwords import (
     hash_password,
     is_password_of,
@@ -18,13 +17,14 @@ from thespider.server.auth.passwords import (
     stored_hash,
 )
 from thespider.server.auth.sessions import end_sessions, start_session
-from thespider.server.auth.throttles import RESET, forgive_sign_ins, spend, spend_anonymously
 from thespider.server.errors import bad_request
 from thespider.server.http.access import PUBLIC, SESSIONS, Access, Throttle
+from thespider.server.http.browser import Done, flat_error, private_response, with_session
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
+from thespider.server.http.throttles import RESET, forgive_sign_ins, spend, spend_anonymously
 from thespider.server.instance.mail import MailError, send_mail
-from thespider.server.instance.queries import mail_settings
+from thespider.server.instance.queries import load_mail_settings
 from thespider.server.services import Services
 from thespider.server.users.queries import auth_user
 from thespider.server.validation import Body, Bool, Email
@@ -99,7 +99,7 @@ async def request_password_reset(request: Request, body: ResetRequest) -> Respon
     await spend_anonymously(request)
     await spend(request, RESET, body.email)
     await log_action(request, "password.request_reset", email=body.email)
-    if not (await mail_settings(request.db, request.services.settings))["emailEnabled"]:
+    if not (await load_mail_settings(request.db, request.services.settings))["emailEnabled"]:
         return private_response({"status": True, "message": "This server sends no mail; ask an admin for a link"})
     response = private_response({"status": True, "message": "If that address has an account, we will mail it a link"})
     response.background = BackgroundTask(_mail_reset_link, request.services, body.email)
@@ -123,7 +123,7 @@ async def reset_password(request: Request, body: PasswordReset) -> Done:
     await spend_anonymously(request)
     require_usable(body.new_password, "newPassword")
     password_hash = await hash_password(request, body.new_password)
-    ticket = await redeem_ticket(request.db, "reset", body.token)
+    ticket = await redeem_one_time_token(request.db, "reset", body.token)
     if ticket is None or ticket.user_id is None:
         raise bad_request("This link is used up or has expired; ask for a new one", "INVALID_TOKEN")
     await store_password(request.db, ticket.user_id, password_hash)

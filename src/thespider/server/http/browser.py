@@ -1,12 +1,13 @@
 """How the routes under `/api/auth` answer."""
 
 import re
+from datetime import timedelta
 from typing import TypeVar, cast
 
 from starlette.responses import RedirectResponse, Response
 from typing_extensions import TypedDict
 
-from thespider.server.auth.sessions import Session, set_session_cookie
+from thespider.server.auth.sessions import LIFETIME, Session
 from thespider.server.errors import ApiError, bad_request
 from thespider.server.http.request import Request
 from thespider.server.http.responses import json_response
@@ -43,9 +44,18 @@ def redirect(request: Request, path: str, session: Session | None = None) -> Res
     return response
 
 
-def own_path(request: Request, target: str) -> str:
+def require_local_path(request: Request, target: str) -> str:
     """Where to go after signing in: a page of this server, never another site."""
     path = "/" if target == request.origin else target.removeprefix(request.origin)
     if not _OWN_PATH.fullmatch(path):
         raise bad_request("The page to return to must be a path on this server", "INVALID_CALLBACK_URL")
     return path
+
+
+def set_cookie(request: Request, response: Response, name: str, value: str, lifetime: timedelta) -> None:
+    secure = request.origin.startswith("https:")
+    response.set_cookie(name, value, int(lifetime.total_seconds()), secure=secure, httponly=True, samesite="lax")
+
+
+def set_session_cookie(request: Request, response: Response, session: Session) -> None:
+    set_cookie(request, response, request.session_cookie_name, session.secret, LIFETIME)

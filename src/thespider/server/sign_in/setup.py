@@ -4,9 +4,10 @@ import hmac
 
 from thespider.server.audit_log.service import log_action_by
 from thespider.server.http.request import Request
+from thespider.server.instance.queries import has_users
 from thespider.server.reports.templates.default_templates import install_default_templates
 from thespider.server.settings import Settings
-from thespider.server.users.queries import create_user, has_users, lock_admins
+from thespider.server.users.queries import create_user, lock_admins
 
 
 def setup_token(settings: Settings) -> str:

@@ -4,11 +4,11 @@ import multiprocessing
 import sys
 
 from thespider.server.auth.one_time_tokens import reset_link
-from thespider.server.auth.setup import setup_token
 from thespider.server.db.pool import Db
+from thespider.server.instance.queries import has_users
 from thespider.server.services import Services
 from thespider.server.settings import Settings, reset_password_email
-from thespider.server.users.queries import has_users
+from thespider.server.sign_in.setup import setup_token
 
 _STRANDED_LOCAL_ACCOUNT = """
 SELECT email FROM users WHERE is_local AND NOT EXISTS (

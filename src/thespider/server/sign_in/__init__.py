@@ -1,0 +1,1 @@
+"""Signing up and in: the first account, passwords, providers and the local account."""
