@@ -5,7 +5,7 @@ import thespider.server.campaigns.jobs
 import thespider.server.findings.scoring.jobs
 import thespider.server.matcher.jobs
 import thespider.server.sign_in.jobs
-import thespider.server.webhooks.outbox_jobs
+import thespider.server.webhooks.jobs
 
 JOBS = [
     thespider.server.auth.jobs.run,
@@ -13,5 +13,5 @@ JOBS = [
     thespider.server.campaigns.jobs.run,
     thespider.server.matcher.jobs.run,
     thespider.server.findings.scoring.jobs.run,
-    thespider.server.webhooks.outbox_jobs.run,
+    thespider.server.webhooks.jobs.run,
 ]

@@ -4,7 +4,7 @@ from ipaddress import ip_address, ip_network
 
 import pytest
 
-from thespider.server.webhooks.destinations import Refused, check_url, is_permitted
+from thespider.server.webhooks.destinations import ForbiddenDestination, check_url, is_permitted
 
 INTERNAL = """127.0.0.1 127.8.8.8 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 192.0.0.192 224.0.0.1
     198.18.0.1 240.0.0.1 255.255.255.255 168.63.129.16 :: ::1 fe80::1 fc00::1 fd00::1 fec0::1 ff02::1 ff0e::1
@@ -44,5 +44,5 @@ def test_the_operator_opens_only_the_networks_that_they_name():
     ],
 )
 def test_a_url_that_is_malformed_or_plainly_internal_is_refused(url):
-    with pytest.raises(Refused):
+    with pytest.raises(ForbiddenDestination):
         check_url(url)

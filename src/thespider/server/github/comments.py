@@ -2,135 +2,150 @@
 
 import logging
 from contextlib import suppress
-from datetime import datetime
-from typing import Annotated
 
 import msgspec
 
 from thespider.schemas.durations import format_duration
+from thespider.schemas.workspaces import Role
 from thespider.server.caller import Caller, Membership
 from thespider.server.db.pool import Db, act_as
+from thespider.server.db.rows import fetch_optional, fetch_value
 from thespider.server.errors import ApiError, forbidden
-from thespider.server.github import rest
-from thespider.server.github.agent_sessions import Candidates
-from thespider.server.github.issue_entries import IssueWork, checked_work, log_on_issue, minutes_on_issue
-from thespider.server.github.mappings import find_mapped, follow
-from thespider.server.github.registration import Account, App, Id
+from thespider.server.github import queries, rest
+from thespider.server.github.agent_sessions import SessionMatcher
+from thespider.server.github.issue_entries import IssueWork, log_on_issue, validate_work
+from thespider.server.github.mappings import sync_mapping
+from thespider.server.github.payloads import App, CommentEvent
 from thespider.server.ledger.days import get_zone
 from thespider.server.services import Services
 
 log = logging.getLogger("thespider")
 
 MENTION = "@spantail"
-_INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
+_MAX_ARGUMENTS = 200  # characters
+_ANSWERED_ASSOCIATIONS = ("OWNER", "MEMBER", "COLLABORATOR")
 _NO_ACCESS = "You have no access to the project that this repository is mapped to. Ask its admin to add you."
 
-
-class Comment(msgspec.Struct):
-    id: Id
-    body: str
-    user: Account
-    author_association: str
-    created_at: Annotated[datetime, msgspec.Meta(tz=True)]
+_COMMENTER = """
+SELECT u.number, u.name, u.email, u.is_admin, u.timezone, m.role, w.archived_at IS NOT NULL AS archived
+FROM users u JOIN workspaces w ON w.id = $2 LEFT JOIN members m ON (m.workspace_id, m.user_id) = (w.id, u.id)
+WHERE u.id = $1 AND NOT u.disabled AND (u.is_admin OR m.role IS NOT NULL)"""
 
 
-class CommentEvent(msgspec.Struct):
-    action: str
-    comment: Comment
-    issue: rest.Issue
-    repository: rest.Repository
-    installation: rest.Identified
-
-    @property
-    def arguments(self) -> str | None:
-        """None unless the comment asks us to log work."""
-        first, *others = self.comment.body.split() or [""]
-        asks = self.action == "created" and self.comment.user.type != "Bot" and first.lower() == MENTION
-        return " ".join(others)[:200] if asks else None
+class _Commenter(msgspec.Struct):
+    number: int
+    name: str
+    email: str
+    is_admin: bool
+    timezone: str | None
+    role: Role | None
+    archived: bool
 
 
-async def _commenter(db: Db, user_id: str, workspace_id: str) -> Caller:
-    """The user, with the rights of a write token for that one workspace."""
-    found = await db.fetchrow(
-        """SELECT u.number, u.name, u.email, u.is_admin, u.timezone, m.role, w.archived_at IS NOT NULL AS archived
-           FROM users u JOIN workspaces w ON w.id = $2 LEFT JOIN members m ON (m.workspace_id, m.user_id) = (w.id, u.id)
-           WHERE u.id = $1 AND NOT u.disabled AND (u.is_admin OR m.role IS NOT NULL)""",
-        *(user_id, workspace_id),
-    )
-    if found is None:
-        raise forbidden(_NO_ACCESS)
-    return Caller(
-        user_id=user_id,
-        user_number=found["number"],
-        name=found["name"],
-        email=found["email"],
-        is_admin=found["is_admin"],
-        can_manage_templates=False,
-        timezone=found["timezone"],
-        token_id="",
-        kind="personal",
-        scopes=frozenset({"write"}),
-        project_ids=None,
-        workspaces={workspace_id: Membership(found["role"], found["archived"])},
-    )
-
-
-async def _asked_work(db: Db, event: CommentEvent, arguments: str, origin: str) -> IssueWork | str | None:
-    """The work, or the reason why there is none. The reason is public, so it names no workspace or project.
-
-    None for a disabled account, which gets no answer.
-    """
-    user_id = await db.fetchval("SELECT github_account_holder($1)", event.comment.user.id)
-    await act_as(db, user_id)
-    if await db.fetchval("SELECT disabled FROM users WHERE id = $1", user_id):
+def command_arguments(event: CommentEvent) -> str | None:
+    """Return what follows the mention, or None unless the comment asks us to log work."""
+    if event.action != "created" or event.comment.user.type == "Bot":
         return None
-    found = await find_mapped(db, [event.repository.full_name], [event.repository.id])
-    if not found:
+    words = event.comment.body.split()
+    if not words or words[0].lower() != MENTION:
+        return None
+    return " ".join(words[1:])[:_MAX_ARGUMENTS]
+
+
+async def log_comment(services: Services, app: App, event: CommentEvent, arguments: str) -> None:
+    """Log the work that a comment asks for. Only the repository's own people get an answer."""
+    is_answered = event.comment.author_association in _ANSWERED_ASSOCIATIONS
+    async with services.database.transaction() as db:
+        work = await _resolve_work(db, event, arguments, services.settings.url)
+        if isinstance(work, IssueWork):
+            sessions = await SessionMatcher.load(db, work.caller.user_id, work.mapping, work.number, None)
+        elif work is None or not is_answered:
+            return
+    async with rest.connect() as github:
+        with suppress(rest.GitHubError):  # the work is logged all the same
+            await github.authenticate_as_installation(app, event.installation.id)
+        if isinstance(work, str):
+            await _answer(github, event, f"Nothing was logged. {work}", thumbs_up=False)
+            return
+        await sessions.check_pull_requests(github)
+        async with services.database.transaction(work.caller.user_id, work.caller.workspaces) as db:
+            if not await queries.claim_comment(db, event.comment.id):
+                return
+            await log_on_issue(db, work, event.issue, sessions.linked, "github")
+            total_minutes = await queries.sum_issue_minutes(db, work.mapping, work.number)
+        if is_answered:
+            hours = round(total_minutes / 60, 2)
+            reply = f"Logged {format_duration(work.minutes)} on {work.day}. This issue now totals {hours:g}h."
+            await _answer(github, event, reply, thumbs_up=True)
+
+
+async def _answer(github: rest.GitHub, event: CommentEvent, reply: str, *, thumbs_up: bool) -> None:
+    repository = event.repository.full_name
+    try:
+        await github.create_comment(repository, event.issue.number, reply)
+        if thumbs_up:
+            await github.add_thumbs_up(repository, event.comment.id)
+    except rest.GitHubError as error:
+        log.warning("cannot answer comment %d on %s#%d: %s", event.comment.id, repository, event.issue.number, error)
+
+
+async def _resolve_work(db: Db, event: CommentEvent, arguments: str, origin: str) -> IssueWork | str | None:
+    """Return the work to log, or the reason why there is none, or None for a disabled account, which gets no answer.
+
+    The reason is public, so it names no workspace or project.
+    """
+    user_id = await queries.find_user_id(db, event.comment.user.id)
+    await act_as(db, user_id)
+    if await _is_disabled(db, user_id):
+        return None
+    mappings = await queries.find_mappings(db, [event.repository.full_name], [event.repository.id])
+    if not mappings:
         return f"This repository is not mapped to a project. An admin can map it at {origin}/settings/github"
-    if found[0].repository_id not in (None, event.repository.id):
+    mapping = mappings[0]
+    if mapping.repository_id not in (None, event.repository.id):
         advice = f"An admin can remove that mapping and map this one at {origin}/settings/github"
         return f"This repository is not mapped to a project: an earlier one of the same name is. {advice}"
     if user_id is None:
         return f"Your GitHub account is not connected. Connect it at {origin}/api/github/connect and comment again."
-    await act_as(db, user_id, [found[0].workspace_id])
-    mapped = await follow(db, found[0], event.repository)
+    await act_as(db, user_id, [mapping.workspace_id])
+    mapping = await sync_mapping(db, mapping, event.repository)
     try:
-        caller = await _commenter(db, user_id, mapped.workspace_id)
+        caller = await _load_caller(db, user_id, mapping.workspace_id)
         today = event.comment.created_at.astimezone(get_zone(caller)).date()
-        return await checked_work(db, caller, mapped, event.issue.number, arguments, today)
-    except ApiError as refusal:
-        if refusal.status == 400:  # it quotes the comment
-            return f"`{refusal.message.removeprefix('args: ').replace('`', '')}`"
-        return f"{refusal.message}." if refusal.status == 409 else _NO_ACCESS
+        return await validate_work(db, caller, mapping, event.issue.number, arguments, today)
+    except ApiError as error:
+        return _public_reason(error)
 
 
-async def log_comment(services: Services, app: App, event: CommentEvent, arguments: str, origin: str) -> None:
-    comment, number, repository = event.comment, event.issue.number, event.repository.full_name
-    wants_feedback = comment.author_association in _INSIDERS
-    async with services.database.transaction() as db:
-        work = await _asked_work(db, event, arguments, origin)
-        if isinstance(work, IssueWork):
-            candidates = await Candidates.load(db, work.caller.user_id, work.mapped, number, None)
-        elif work is None or not wants_feedback:
-            return
-    async with rest.connect() as github:
-        with suppress(rest.GitHubError):  # the work is logged all the same
-            await github.act_as_installation(app, event.installation.id)
-        if isinstance(work, IssueWork):
-            await candidates.ask_about_branches(github)
-            async with services.database.transaction(work.caller.user_id, work.caller.workspaces) as db:
-                claim = "INSERT INTO github_comments VALUES ($1) ON CONFLICT DO NOTHING RETURNING id"
-                if not await db.fetchval(claim, comment.id):
-                    return
-                await log_on_issue(db, work, event.issue, candidates.linked, "github")
-                hours = round(await minutes_on_issue(db, work) / 60, 2)
-            reply = f"Logged {format_duration(work.minutes)} on {work.day}. This issue now totals {hours:g}h."
-        else:
-            reply = f"Nothing was logged. {work}"
-        try:
-            if wants_feedback:
-                await github.comment(repository, number, reply)
-                if isinstance(work, IssueWork):
-                    await github.approve_of(repository, comment.id)
-        except rest.GitHubError as error:
-            log.warning("cannot answer comment %d on %s#%d: %s", comment.id, repository, number, error)
+def _public_reason(error: ApiError) -> str:
+    if error.status == 400:  # it quotes the comment, so it is shown as code
+        reason = error.message.removeprefix("args: ").replace("`", "")
+        return f"`{reason}`"
+    if error.status == 409:
+        return f"{error.message}."
+    return _NO_ACCESS
+
+
+async def _is_disabled(db: Db, user_id: str | None) -> bool:
+    return bool(await fetch_value(db, bool | None, "SELECT disabled FROM users WHERE id = $1", user_id))
+
+
+async def _load_caller(db: Db, user_id: str, workspace_id: str) -> Caller:
+    """Return the user, with the rights of a write token for that one workspace."""
+    user = await fetch_optional(db, _Commenter, _COMMENTER, user_id, workspace_id)
+    if user is None:
+        raise forbidden(_NO_ACCESS)
+    return Caller(
+        user_id=user_id,
+        user_number=user.number,
+        name=user.name,
+        email=user.email,
+        is_admin=user.is_admin,
+        can_manage_templates=False,
+        timezone=user.timezone,
+        token_id="",
+        kind="personal",
+        scopes=frozenset({"write"}),
+        project_ids=None,
+        workspaces={workspace_id: Membership(user.role, user.archived)},
+    )

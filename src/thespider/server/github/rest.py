@@ -12,7 +12,7 @@ import msgspec
 
 from thespider import __version__
 from thespider.schemas.text import storable
-from thespider.server.github.registration import Account, App, Id
+from thespider.server.github.payloads import Account, App, Identified, Issue, Repository
 from thespider.server.github.urls import api_url, web_url
 
 if TYPE_CHECKING:
@@ -24,34 +24,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_REPOSITORIES = 1000
-_PAGE = 100
+_PAGE_SIZE = 100
 
 
 class GitHubError(Exception):
-    """GitHub is away, refused, or sent something else than it documents."""
-
-
-class Label(msgspec.Struct):
-    name: str
-
-
-class Issue(msgspec.Struct):
-    """Or a pull request."""
-
-    number: int
-    title: str = ""
-    body: str | None = None
-    labels: list[Label | str] = []
-
-
-class Repository(msgspec.Struct):
-    id: Id
-    full_name: str
-    private: bool = False
-
-
-class Identified(msgspec.Struct):
-    id: Id
+    """GitHub is unreachable, refused the call, or sent a reply that it does not document."""
 
 
 class _Repositories(msgspec.Struct):
@@ -67,75 +44,78 @@ class _UserToken(msgspec.Struct):
 
 
 class GitHub:
-    """Acts with the last credential that it was given."""
+    """A client of GitHub's REST API. It sends the token of its last `authenticate_…` call."""
 
     def __init__(self, client: "httpx.AsyncClient") -> None:
         self._client = client
 
-    async def _ask(self, method: str, path: str, reply: type[T], **request: Any) -> T:
+    async def _request(self, method: str, path: str, reply_type: type[T], **options: Any) -> T:
         import httpx
 
         try:
-            response = await self._client.request(method, path, **request)
+            response = await self._client.request(method, path, **options)
             if not response.is_success:
                 raise GitHubError(f"GitHub answered {response.status_code}")
-            return msgspec.convert(storable(response.json()), reply)
+            return msgspec.convert(storable(response.json()), reply_type)
         except (httpx.HTTPError, ValueError, msgspec.ValidationError) as error:
             raise GitHubError(f"no usable answer from GitHub ({type(error).__name__})") from error
 
-    def _use(self, token: str) -> None:
+    def _set_token(self, token: str) -> None:
         self._client.headers["Authorization"] = f"Bearer {token}"
 
     async def convert_manifest(self, code: str) -> App:
-        return await self._ask("POST", f"/app-manifests/{quote(code, safe='')}/conversions", App)
+        return await self._request("POST", f"/app-manifests/{quote(code, safe='')}/conversions", App)
 
-    async def authorized_user(self, app: App, code: str, redirect_uri: str) -> Account:
+    async def get_authorized_user(self, app: App, code: str, redirect_uri: str) -> Account:
         form = {"client_id": app.client_id, "client_secret": app.client_secret, "redirect_uri": redirect_uri}
-        url, accept = f"{web_url()}/login/oauth/access_token", {"Accept": "application/json"}
-        self._use((await self._ask("POST", url, _UserToken, data=form | {"code": code}, headers=accept)).access_token)
-        return await self._ask("GET", "/user", Account)
+        url = f"{web_url()}/login/oauth/access_token"
+        headers = {"Accept": "application/json"}
+        reply = await self._request("POST", url, _UserToken, data=form | {"code": code}, headers=headers)
+        self._set_token(reply.access_token)
+        return await self._request("GET", "/user", Account)
 
-    async def act_as_installation(self, app: App, installation_id: int) -> None:
-        self._use(await asyncio.to_thread(_app_token, app))
+    async def authenticate_as_installation(self, app: App, installation_id: int) -> None:
+        self._set_token(await asyncio.to_thread(_app_token, app))
         path = f"/app/installations/{installation_id}/access_tokens"
-        self._use((await self._ask("POST", path, _InstallationToken)).token)
+        reply = await self._request("POST", path, _InstallationToken)
+        self._set_token(reply.token)
 
-    async def act_on(self, app: App, repository: str) -> None:
-        """Fails unless an active installation covers the repository."""
-        self._use(await asyncio.to_thread(_app_token, app))
-        installation = await self._ask("GET", f"/repos/{repository}/installation", Identified)
-        await self.act_as_installation(app, installation.id)
+    async def authenticate_for_repository(self, app: App, repository: str) -> None:
+        """Authenticate as the installation that covers the repository. Fail if no active one does."""
+        self._set_token(await asyncio.to_thread(_app_token, app))
+        installation = await self._request("GET", f"/repos/{repository}/installation", Identified)
+        await self.authenticate_as_installation(app, installation.id)
 
-    async def repository(self, name: str) -> Repository:
-        return await self._ask("GET", f"/repos/{name}", Repository)
+    async def get_repository(self, name: str) -> Repository:
+        return await self._request("GET", f"/repos/{name}", Repository)
 
-    async def repositories(self) -> list[Repository]:
-        found: list[Repository] = []
-        for page in range(1, MAX_REPOSITORIES // _PAGE + 1):
-            query = {"per_page": _PAGE, "page": page}
-            listed = await self._ask("GET", "/installation/repositories", _Repositories, params=query)
-            found += listed.repositories
-            if len(listed.repositories) < _PAGE:
+    async def list_repositories(self) -> list[Repository]:
+        repositories: list[Repository] = []
+        for page in range(1, MAX_REPOSITORIES // _PAGE_SIZE + 1):
+            query = {"per_page": _PAGE_SIZE, "page": page}
+            reply = await self._request("GET", "/installation/repositories", _Repositories, params=query)
+            repositories += reply.repositories
+            if len(reply.repositories) < _PAGE_SIZE:
                 break
-        return found
+        return repositories
 
-    async def issue(self, repository: str, number: int) -> Issue:
-        return await self._ask("GET", f"/repos/{repository}/issues/{number}", Issue)
+    async def get_issue(self, repository: str, number: int) -> Issue:
+        return await self._request("GET", f"/repos/{repository}/issues/{number}", Issue)
 
-    async def pull_requests(self, repository: str, branch: str) -> list[Issue]:
+    async def list_pull_requests(self, repository: str, branch: str) -> list[Issue]:
         query = {"head": f"{repository.partition('/')[0]}:{branch}", "state": "all", "per_page": 10}
-        return await self._ask("GET", f"/repos/{repository}/pulls", list[Issue], params=query)
+        return await self._request("GET", f"/repos/{repository}/pulls", list[Issue], params=query)
 
-    async def comment(self, repository: str, number: int, text: str) -> None:
-        await self._ask("POST", f"/repos/{repository}/issues/{number}/comments", Identified, json={"body": text})
+    async def create_comment(self, repository: str, number: int, text: str) -> None:
+        await self._request("POST", f"/repos/{repository}/issues/{number}/comments", Identified, json={"body": text})
 
-    async def approve_of(self, repository: str, comment_id: int) -> None:
+    async def add_thumbs_up(self, repository: str, comment_id: int) -> None:
         path = f"/repos/{repository}/issues/comments/{comment_id}/reactions"
-        await self._ask("POST", path, Identified, json={"content": "+1"})
+        await self._request("POST", path, Identified, json={"content": "+1"})
 
 
 def _app_token(app: App) -> str:
-    """It is backdated, against clock drift."""
+    """Return the App's own JWT, backdated against clock drift."""
     from joserfc import jwt
 
     now = int(time.time())

@@ -23,8 +23,8 @@ _GLOBAL_UNICAST = ip_network("2000::/3")
 _ALSO_INTERNAL = tuple(map(ip_network, ("192.0.0.0/24", "3fff::/20", "168.63.129.16/32")))
 
 
-class Refused(Exception):
-    """With the reason, for the webhook's admin."""
+class ForbiddenDestination(Exception):
+    """A URL or address that no webhook may reach. The message is for the webhook's admin."""
 
 
 @cache
@@ -49,31 +49,35 @@ def is_permitted(address: Address, allowed: Sequence[Network]) -> bool:
     return address.is_global and is_unicast and not any(address in network for network in _ALSO_INTERNAL)
 
 
-def check_url(url: str) -> None:
-    """What can be told without looking its name up."""
+def _is_well_formed(url: str) -> bool:
     try:
-        if not _URL.fullmatch(url) or (parts := urlsplit(url)).port == 0:
-            raise ValueError
+        return _URL.fullmatch(url) is not None and urlsplit(url).port != 0
     except ValueError:
-        raise Refused("must be an http(s) URL in ASCII, with no user name, password or fragment") from None
+        return False
+
+
+def check_url(url: str) -> None:
+    """Refuse a URL that is malformed or has an internal address for its host. Look no name up."""
+    if not _is_well_formed(url):
+        raise ForbiddenDestination("must be an http(s) URL in ASCII, with no user name, password or fragment")
     try:
-        address = ip_address(parts.hostname or "")
+        address = ip_address(urlsplit(url).hostname or "")
     except ValueError:
         return
     if not is_permitted(address, allowed_networks()):
-        raise _internal(str(address))
+        raise _not_public(str(address))
 
 
 async def permitted_addresses(host: str) -> list[str]:
-    """Connect to these and not to the name, which could resolve otherwise a moment later."""
-    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    addresses = dict.fromkeys(ip_address(entry[4][0]) for entry in found)
+    """Resolve a host. Connect to these addresses and not to the name, which could resolve otherwise a moment later."""
+    entries = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    addresses = dict.fromkeys(ip_address(entry[4][0]) for entry in entries)
     if permitted := [str(address) for address in addresses if is_permitted(address, allowed_networks())]:
         return permitted
-    raise _internal(host)
+    raise _not_public(host)
 
 
-def _internal(host: str) -> Refused:
-    return Refused(
+def _not_public(host: str) -> ForbiddenDestination:
+    return ForbiddenDestination(
         f"{host} is not on the public internet; the server's operator can allow it in {WEBHOOK_ALLOW_VARIABLE}"
     )

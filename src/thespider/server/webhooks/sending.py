@@ -6,11 +6,12 @@ import ssl
 import time
 from base64 import b64encode
 from functools import cache
-from typing import NamedTuple
+
+import msgspec
 
 from thespider import __version__
 from thespider.server.settings import Settings
-from thespider.server.webhooks.destinations import Refused, permitted_addresses
+from thespider.server.webhooks.destinations import ForbiddenDestination, permitted_addresses
 
 TIMEOUT_SECONDS = 15
 CONNECT_SECONDS = 5
@@ -18,7 +19,7 @@ CONNECT_SECONDS = 5
 _tls = cache(ssl.create_default_context)
 
 
-class DeliveryResult(NamedTuple):
+class DeliveryResult(msgspec.Struct, frozen=True):
     http_status: int | None
     error: str | None  # None if it was delivered
 
@@ -46,8 +47,8 @@ async def send(settings: Settings, url: str, salt: str, message_id: str, payload
     try:
         async with asyncio.timeout(TIMEOUT_SECONDS):
             status = await _post(url, headers, payload)
-    except Refused as refusal:
-        return DeliveryResult(None, str(refusal))
+    except ForbiddenDestination as error:
+        return DeliveryResult(None, str(error))
     except (TimeoutError, httpx.TimeoutException):
         return DeliveryResult(None, "it did not answer in time")
     except httpx.RemoteProtocolError:  # its message would repeat what the other side sent
@@ -56,17 +57,21 @@ async def send(settings: Settings, url: str, salt: str, message_id: str, payload
         return DeliveryResult(None, f"it cannot be reached: {error or type(error).__name__}"[:300])
     if 200 <= status < 300:
         return DeliveryResult(status, None)
-    return DeliveryResult(
-        status, f"it answered HTTP {status}" + ("; redirects are not followed" if status // 100 == 3 else "")
-    )
+    if 300 <= status < 400:
+        return DeliveryResult(status, f"it answered HTTP {status}; redirects are not followed")
+    return DeliveryResult(status, f"it answered HTTP {status}")
 
 
 async def _post(url: str, headers: dict[str, str], payload: bytes) -> int:
-    """The reply's status. Its body is never read, and no proxy is used, since one would look the name up again."""
+    """Post to the first permitted address that connects, and return the reply's status.
+
+    The body is never read. No proxy is used, since one would look the name up again.
+    """
     import httpx
 
     target = httpx.URL(url)
-    host, timeout = target.raw_host.decode(), httpx.Timeout(None, connect=CONNECT_SECONDS)
+    host = target.raw_host.decode()
+    timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
     addresses = await permitted_addresses(host)
     async with httpx.AsyncHTTPTransport(verify=_tls(), trust_env=False) as transport:
         while True:

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from starlette.responses import Response
 
 from thespider.server.github.app_routes import get_app, get_connected_account, is_app_registered
-from thespider.server.github.mappings import mappings_of
+from thespider.server.github.queries import list_mappings
 from thespider.server.github.urls import installation_url, web_url
 from thespider.server.http.access import COOKIE
 from thespider.server.http.request import Request
@@ -31,7 +31,7 @@ async def show_github(request: Request) -> Response:
     response = await page(
         request,
         "ledger/github.html",
-        mappings=await mappings_of(request.db, workspace["id"]) if workspace else [],
+        mappings=await list_mappings(request.db, workspace["id"]) if workspace else [],
         has_app=(await is_app_registered(request))["enabled"],
         account=await get_connected_account(request),
         status=status,
