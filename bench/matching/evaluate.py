@@ -3,10 +3,12 @@
 import argparse
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, combinations, pairwise
 from pathlib import Path
 from random import Random
+
+from msgspec.structs import replace
 
 from bench.matching.realvuln import Application, read_applications
 from bench.matching.refit import fit, labelled_pairs
@@ -57,8 +59,8 @@ def one_by_one(seed: int) -> Arrival:
 
 def without_cwes(slices: list[list[ReportSummary]], weights: Weights) -> list[Folded]:
     """The matcher sees no CWE, as under the `bugs` profile. The scoring still does."""
-    originals = {replace(gist, cwes=()): gist for gist in chain.from_iterable(slices)}
-    return [Folded([originals[gist] for gist in finding.reports]) for finding in fold([list(originals)], weights)]
+    originals = {replace(summary, cwes=()): summary for summary in chain.from_iterable(slices)}
+    return [Folded([originals[summary] for summary in finding.reports]) for finding in fold([list(originals)], weights)]
 
 
 def score(folds: Folds, panel: list[str] | None, run: int = 0, arrival: Arrival = together) -> Outcome:
@@ -78,7 +80,7 @@ def score(folds: Folds, panel: list[str] | None, run: int = 0, arrival: Arrival 
 def leave_one_out(applications: list[Application]) -> Folds:
     pairs = {application.name: labelled_pairs(application) for application in applications}
     return [
-        (left_out, Weights.of(fit([other for other in applications if other is not left_out], pairs)))
+        (left_out, Weights.from_models(fit([other for other in applications if other is not left_out], pairs)))
         for left_out in applications
     ]
 

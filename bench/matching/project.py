@@ -20,7 +20,7 @@ class Project:
         for group in match(list(self.findings.values()), batch, self.weights):
             finding_id = group.finding_id or next(self._ids)
             finding = self.findings.setdefault(finding_id, Finding(id=finding_id, reports=[]))
-            absorbed = [gist for other in group.absorbed for gist in self.findings.pop(other).reports]
+            absorbed = [summary for other in group.absorbed for summary in self.findings.pop(other).reports]
             finding.reports = [*finding.reports, *absorbed, *(batch[position] for position in sorted(group.reports))]
             finding.place, finding.changed = canonical(finding.reports).place, False
             for position, reason in group.reports.items():

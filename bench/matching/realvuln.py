@@ -29,8 +29,8 @@ class Point:
     cwe: str | None
 
     @classmethod
-    def of(cls, gist: ReportSummary) -> "Point":
-        return cls(gist.files[0].path, gist.files[0].line or 0, next(iter(gist.cwes), None))
+    def of(cls, summary: ReportSummary) -> "Point":
+        return cls(summary.files[0].path, summary.files[0].line or 0, next(iter(summary.cwes), None))
 
 
 @dataclass
@@ -45,15 +45,15 @@ class Application:
 
     @property
     def scanners(self) -> list[str]:
-        return [reviewer for reviewer, runs in self.logs.items() if any(gist.by_rule for gist in runs[0])]
+        return [reviewer for reviewer, runs in self.logs.items() if any(summary.by_rule for summary in runs[0])]
 
     def slices(self, panel: list[str], run: int) -> list[list[ReportSummary]]:
         """That run of each member that has any; one with fewer runs starts again from its first."""
         return [runs[run % len(runs)] for reviewer in panel if (runs := self.logs.get(reviewer))]
 
-    def label(self, gist: ReportSummary, tolerance: int) -> Flaw | None:
+    def label(self, summary: ReportSummary, tolerance: int) -> Flaw | None:
         """The flaw that the report describes, if one is nearer than all others."""
-        near = fitting(Point.of(gist), self.flaws, tolerance)
+        near = fitting(Point.of(summary), self.flaws, tolerance)
         return near[0][1] if near and (len(near) == 1 or near[0][0] < near[1][0]) else None
 
 

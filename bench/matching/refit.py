@@ -10,21 +10,22 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+from msgspec.structs import astuple
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from bench.matching.realvuln import SAFE_TOLERANCE, TOLERANCE, Application, read_applications
 from bench.matching.scoring import fold, judge
 from thespider.matching.canonical import select_votes
-from thespider.matching.likelihood import Support, support
-from thespider.matching.locations import spots
-from thespider.matching.similarity import Account, KindFeatures, PlaceFeatures, kind_features, place_features
+from thespider.matching.likelihood import LikelihoodFeatures, likelihood_features
+from thespider.matching.locations import locate_report
+from thespider.matching.similarity import KindFeatures, LocatedReport, PlaceFeatures, kind_features, place_features
 from thespider.matching.weights import FILE, Weights
 
 RUNS = range(3)
 PAIR_REACH = 40  # lines
 PANEL_SIZES = (1, 2, 3, 3, 5, 8, 16)
-WORDING_FEATURES = KindFeatures._fields[: KindFeatures._fields.index("same_cwe")]
+WORDING_FEATURES = KindFeatures.__struct_fields__[: KindFeatures.__struct_fields__.index("same_cwe")]
 
 Models = dict[str, dict[str, float]]
 
@@ -45,21 +46,21 @@ def labelled_pairs(application: Application) -> Pairs:
     pairs = Pairs([], [])
     for run in RUNS:
         by_file = defaultdict(list)
-        for gist in chain.from_iterable(application.slices(application.models, run)):
-            safe = application.label(gist, SAFE_TOLERANCE)
-            if flaw := safe or application.label(gist, TOLERANCE):
-                by_file[flaw.path].append((Account(gist, spots(gist)), flaw, bool(safe)))
+        for summary in chain.from_iterable(application.slices(application.models, run)):
+            safe = application.label(summary, SAFE_TOLERANCE)
+            if flaw := safe or application.label(summary, TOLERANCE):
+                by_file[flaw.path].append((LocatedReport(summary, locate_report(summary)), flaw, bool(safe)))
         for labelled in by_file.values():
             sizes = Counter(flaw for _, flaw, _ in labelled)
             for (ours, flaw, safe), (theirs, other, other_safe) in combinations(labelled, 2):
-                if abs(ours.spots[0].line - theirs.spots[0].line) > PAIR_REACH:
+                if abs(ours.locations[0].line - theirs.locations[0].line) > PAIR_REACH:
                     continue
                 # A flaw that everyone reports must not count for the square of its reports.
                 weight = (1 if safe and other_safe else 0.5) / sqrt(sizes[flaw] * sizes[other])
                 if flaw is other or flaw.cwes.isdisjoint(other.cwes):
-                    pairs.kind.append(Example(kind_features(ours, theirs), flaw is other, weight))
+                    pairs.kind.append(Example(astuple(kind_features(ours, theirs)), flaw is other, weight))
                 if flaw.cwes & other.cwes:
-                    pairs.place.append(Example(place_features(ours, theirs), flaw is other, weight))
+                    pairs.place.append(Example(astuple(place_features(ours, theirs)), flaw is other, weight))
     return pairs
 
 
@@ -77,20 +78,20 @@ def judged_findings(application: Application, weights: Weights) -> Iterator[Exam
             finding.likelihood = len(agreeing)
         judge(findings, application)
         for finding, agreeing in zip(findings, voices, strict=True):
-            yield Example(support(agreeing, len(panel) - len(agreeing)), finding.real)
+            yield Example(astuple(likelihood_features(agreeing, len(panel) - len(agreeing))), finding.real)
 
 
 def fit(applications: list[Application], pairs: dict[str, Pairs]) -> Models:
     kinds = [example for application in applications for example in pairs[application.name].kind]
     places = [example for application in applications for example in pairs[application.name].place]
     models = {
-        "kind": _regress(KindFeatures._fields, kinds),
+        "kind": _regress(KindFeatures.__struct_fields__, kinds),
         "kind_without_cwe": _regress(WORDING_FEATURES, kinds),
-        "place": _regress(PlaceFeatures._fields, places),
+        "place": _regress(PlaceFeatures.__struct_fields__, places),
     }
-    matcher = Weights.of({**models, "likelihood": {}})
+    matcher = Weights.from_models({**models, "likelihood": {}})
     findings = [example for application in applications for example in judged_findings(application, matcher)]
-    return {**models, "likelihood": _regress(Support._fields, findings)}
+    return {**models, "likelihood": _regress(LikelihoodFeatures.__struct_fields__, findings)}
 
 
 def _regress(names: tuple[str, ...], examples: list[Example]) -> dict[str, float]:

@@ -21,7 +21,7 @@ class Folded:
     @property
     def centre(self) -> Point:
         """Its most cited file and CWE, and its median line there."""
-        points = [Point.of(gist) for gist in self.reports]
+        points = [Point.of(summary) for summary in self.reports]
         [(path, _)] = Counter(point.path for point in points).most_common(1)
         cwes = Counter(point.cwe for point in points if point.cwe)
         line = median_low(point.line for point in points if point.path == path)
@@ -32,7 +32,7 @@ def fold(batches: list[list[ReportSummary]], weights: Weights) -> list[Folded]:
     project = Project(weights)
     for batch in batches:
         project.submit(batch)
-    return [Folded(sorted(each.reports, key=lambda gist: gist.slice_id)) for each in project.findings.values()]
+    return [Folded(sorted(each.reports, key=lambda summary: summary.slice_id)) for each in project.findings.values()]
 
 
 def judge(findings: list[Folded], application: Application) -> None:
@@ -47,7 +47,7 @@ def judge(findings: list[Folded], application: Application) -> None:
 def count_faults(findings: list[Folded], application: Application) -> Counter[str]:
     reported, owners, strays = set(), [], 0
     for finding in findings:
-        labels = [flaw for gist in finding.reports if (flaw := application.label(gist, SAFE_TOLERANCE))]
+        labels = [flaw for summary in finding.reports if (flaw := application.label(summary, SAFE_TOLERANCE))]
         reported.update(labels)
         owners += [flaw for flaw, _ in Counter(labels).most_common(1)]
         centre = finding.centre

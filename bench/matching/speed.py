@@ -82,7 +82,7 @@ def main() -> None:
     for size in (100, 1000):
         after(f"{size} reports of one problem", [], crowd(size))
         after(f"one more report after {size}", crowd(size + 1)[:-1], crowd(size + 1)[-1:])
-    alone = [[gist] for gist in log(20_000, 2500)]
+    alone = [[summary] for summary in log(20_000, 2500)]
     timed("likelihoods", lambda: [likelihood(reports, {"tool": True}) for reports in alone])
     timed("canonical forms", lambda: [canonical(reports) for reports in alone])
 

@@ -1,7 +1,8 @@
 """Short ways to write reviewers' reports."""
 
-from dataclasses import replace
 from itertools import count
+
+from msgspec.structs import replace
 
 from thespider.matching import ReportSummary
 from thespider.schemas.advisories import read_advisory
@@ -34,9 +35,9 @@ def code(quote, blob="v1", symbol="get_user"):
 
 def review(reviewer, *reports, campaign=1):
     slice_id = next(_slice_ids)
-    return [replace(each, reviewer=reviewer, slice_id=slice_id, campaign_id=campaign) for each in reports]
+    return [replace(summary, reviewer=reviewer, slice_id=slice_id, campaign_id=campaign) for summary in reports]
 
 
 def scan(*reports, campaign=1, tool="tool"):
     results = review(tool, *reports, campaign=campaign)
-    return [replace(each, scanner=True, by_rule=True, rule=each.rule or "rule") for each in results]
+    return [replace(summary, scanner=True, by_rule=True, rule=summary.rule or "rule") for summary in results]

@@ -2,6 +2,7 @@ from dataclasses import replace
 from random import Random
 
 import pytest
+from msgspec import structs
 
 from bench.matching.project import Project
 from tests.matching.reviews import code, report, review, scan
@@ -181,7 +182,7 @@ def test_new_code_that_builds_on_a_dismissed_line_is_a_new_finding():
 )
 @pytest.mark.parametrize(("blob", "finding"), [("v1", 1), ("v2", 2)])
 def test_a_loose_citation_joins_a_dismissed_finding_only_while_its_file_is_untouched(again, blob, finding):
-    again = replace(again, files=[replace(again.files[0], blob=blob)])
+    again = structs.replace(again, files=[replace(again.files[0], blob=blob)])
     assert known("false_positive", {"blob": blob}).submit(review("a", again, campaign=2)) == [finding]
 
 
@@ -200,8 +201,10 @@ def test_a_dismissed_finding_keeps_to_its_code_after_its_reviewer_cited_the_sour
 def test_without_cwes_a_model_that_rewords_its_report_of_a_statement_means_the_same(
     reviewer, category, with_first, ids
 ):
-    first = replace(report(4, "Off-by-one drops the last page", None, **code("n = a / b")), categories=["logic"])
-    reworded = replace(first, title="Rounding down makes trailing items unreachable", categories=[category])
+    first = structs.replace(
+        report(4, "Off-by-one drops the last page", None, **code("n = a / b")), categories=["logic"]
+    )
+    reworded = structs.replace(first, title="Rounding down makes trailing items unreachable", categories=[category])
     project = Project()
     project.submit(review("a", first))
     assert project.submit(review(reviewer, reworded, *[first] * with_first, campaign=2)) == ids

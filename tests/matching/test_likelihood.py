@@ -4,7 +4,7 @@ import pytest
 
 from tests.matching.reviews import code, report, review, scan
 from thespider.matching import ReviewerStats, likelihood
-from thespider.matching.likelihood import Support
+from thespider.matching.likelihood import LikelihoodFeatures
 from thespider.matching.similarity import KindFeatures, PlaceFeatures
 from thespider.matching.weights import FILE
 
@@ -12,7 +12,7 @@ PANEL = dict.fromkeys("abcdef", False)
 
 
 def by(names, **facts):
-    return [gist for name in names for gist in review(name, report(10, **facts))]
+    return [summary for name in names for summary in review(name, report(10, **facts))]
 
 
 def test_each_agreeing_reviewer_raises_it():
@@ -77,8 +77,8 @@ def test_further_evidence_moves_it_and_is_stated(facts, given, rises, statement)
 def test_the_shipped_weights_are_in_the_order_of_their_features():
     models = {name: tuple(weights) for name, weights in json.loads(FILE.read_bytes()).items()}
     assert models == {
-        "kind": KindFeatures._fields,
-        "kind_without_cwe": KindFeatures._fields[:-2],
-        "place": PlaceFeatures._fields,
-        "likelihood": Support._fields,
+        "kind": KindFeatures.__struct_fields__,
+        "kind_without_cwe": KindFeatures.__struct_fields__[:-2],
+        "place": PlaceFeatures.__struct_fields__,
+        "likelihood": LikelihoodFeatures.__struct_fields__,
     }

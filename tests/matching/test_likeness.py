@@ -1,9 +1,9 @@
-from dataclasses import replace
 from itertools import permutations
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from bench.matching.project import Project
 from tests.matching.reviews import code, report, review, scan
@@ -86,7 +86,7 @@ def test_neighbouring_problems_that_one_reviewer_tells_apart_stay_apart_in_any_o
         project = Project()
         for each in order:
             project.submit(each)
-        lines = [sorted(gist.files[0].line for gist in finding.reports) for finding in project.findings.values()]
+        lines = [sorted(summary.files[0].line for summary in finding.reports) for finding in project.findings.values()]
         assert sorted(lines) == [[9, 10], [14, 16]]
 
 
@@ -129,14 +129,14 @@ def test_after_a_manual_split_on_one_line_the_wording_decides():
     debug, hosts = report(5, "Debug mode is enabled", 16), report(5, "Server listens on every interface", 16)
     project.submit(review("a", debug) + review("b", hosts))
     whole = project.findings[1]
-    for id, gist in enumerate(whole.reports, 1):
-        project.findings[id] = replace(whole, id=id, reports=[gist], pinned=True)
+    for id, summary in enumerate(whole.reports, 1):
+        project.findings[id] = replace(whole, id=id, reports=[summary], pinned=True)
     assert project.submit(review("c", hosts)) == [2]
     assert project.submit(review("d", debug)) == [1]
 
 
 def test_hundreds_of_reports_of_one_problem_are_one_finding():
-    batch = [gist for number in range(300) for gist in review(f"m{number}", report(10 + number % 2, cwe=None))]
+    batch = [summary for number in range(300) for summary in review(f"m{number}", report(10 + number % 2, cwe=None))]
     assert len(match([], batch)) == 1
 
 
@@ -173,9 +173,9 @@ def test_every_report_gets_one_finding_and_a_scanners_lines_never_share_one(batc
         assert all(id > group.finding_id for group in groups for id in group.absorbed)
         assert all(reason for group in groups for reason in (*group.reports.values(), *group.absorbed.values()))
         lines = {}
-        for gist, id in zip(batch, project.submit(batch), strict=True):
-            if gist.scanner and gist.files and gist.files[0].line:
-                assert lines.setdefault((gist.slice_id, id), gist.files[0].line) == gist.files[0].line
+        for summary, id in zip(batch, project.submit(batch), strict=True):
+            if summary.scanner and summary.files and summary.files[0].line:
+                assert lines.setdefault((summary.slice_id, id), summary.files[0].line) == summary.files[0].line
 
 
 def test_two_tools_checks_of_one_resource_join_only_if_they_check_the_same():

@@ -1,9 +1,9 @@
-"""Which reports are one finding, and how likely that finding is to be real. Pure.
+"""Which reports are one finding, and how likely that finding is to be real. It does no I/O.
 
 batch = [ReportSummary.of(report, reviewer=…, scanner=…, slice_id=…, campaign_id=…) for report in reports]
 for group in match(findings, batch): …     # `match` says which findings to load
-canonical(gists)                           # a finding's title, severity and place
-likelihood(gists, reviewers, verdicts, records)
+canonical(summaries)                       # a finding's title, severity and place
+likelihood(summaries, reviewers, verdicts, records)
 """
 
 from thespider.matching.canonical import Canonical, canonical

@@ -2,62 +2,74 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from thespider.matching.types import ReportSummary
 from thespider.schemas.enums import SEVERITIES, Severity
 from thespider.schemas.reports import Citation
 
+_BEST_TITLE_LENGTH = 60  # long enough to be specific, short enough for a list
 
-@dataclass(slots=True)
-class Canonical:
+
+class Canonical(msgspec.Struct):
     title: str
     severity: Severity
     place: Citation | None
 
 
 def canonical(reports: Sequence[ReportSummary]) -> Canonical:
-    """Severity is the upper median, one vote a reviewer. The place is the most cited in the newest campaign."""
-    ratings = sorted(SEVERITIES.index(vote.severity) for vote in select_votes(reports))
-    chosen = typical_report(reports)
-    title = _title(reports) if chosen.scanner and len(reports) > 1 else chosen.title
-    return Canonical(title, SEVERITIES[ratings[(len(ratings) - 1) // 2]], next(iter(chosen.files), None))
+    """Return what stands for these reports.
+
+    The severity is the upper median, with one vote a reviewer. The place is the most cited in the newest campaign.
+    """
+    ranks = sorted(SEVERITIES.index(vote.severity) for vote in select_votes(reports))
+    severity = SEVERITIES[ranks[(len(ranks) - 1) // 2]]
+    typical = typical_report(reports)
+    title = _choose_title(reports) if typical.scanner and len(reports) > 1 else typical.title
+    place = typical.files[0] if typical.files else None
+    return Canonical(title, severity, place)
 
 
-def _title(reports: Sequence[ReportSummary]) -> str:
-    """A model's says more than a rule's, also after a campaign in which only the rule spoke."""
-    written = [gist for gist in reports if not gist.by_rule and gist.files and gist.files[0].grounded is not False]
-    return typical_report(written or reports).title
+def _choose_title(reports: Sequence[ReportSummary]) -> str:
+    """Prefer a model's title, which says more than a rule's, even if only the rule reported in the newest campaign."""
+    by_models = [
+        report for report in reports if not report.by_rule and report.files and report.files[0].grounded is not False
+    ]
+    return typical_report(by_models or reports).title
 
 
 def select_votes(reports: Sequence[ReportSummary]) -> list[ReportSummary]:
-    """Each reviewer's gravest report, from the newest campaign in which it made one."""
+    """Return each reviewer's most severe report, from the newest campaign in which it made one."""
     if len(reports) == 1:
         return list(reports)
-    ranked = sorted(reports, key=lambda gist: (gist.campaign_id, -SEVERITIES.index(gist.severity)))
-    return list({gist.reviewer: gist for gist in ranked}.values())
+    ranked = sorted(reports, key=lambda report: (report.campaign_id, -SEVERITIES.index(report.severity)))
+    last_by_reviewer = {report.reviewer: report for report in ranked}
+    return list(last_by_reviewer.values())
 
 
 def typical_report(reports: Sequence[ReportSummary]) -> ReportSummary:
-    """The report that gives the finding its place."""
+    """Return the report that gives the finding its place."""
     if len(reports) == 1:
         return reports[0]
-    lines = Counter((gist.campaign_id, gist.files[0].path, gist.files[0].line) for gist in reports if gist.files)
-    cwes = Counter(cwe for gist in reports for cwe in gist.cwes[:1])
+    line_counts = Counter(
+        (report.campaign_id, report.files[0].path, report.files[0].line) for report in reports if report.files
+    )
+    cwe_counts = Counter(report.cwes[0] for report in reports if report.cwes)
 
-    def rank(gist: ReportSummary) -> tuple[object, ...]:
-        if not gist.files:
-            return (False, gist.campaign_id, gist.title)
-        place = gist.files[0]
+    def rank(report: ReportSummary) -> tuple[object, ...]:
+        if not report.files:
+            return (False, report.campaign_id, report.title)
+        place = report.files[0]
         return (
             True,
-            gist.campaign_id,
+            report.campaign_id,
             place.grounded is not False,
-            lines[gist.campaign_id, place.path, place.line],
-            cwes[gist.cwes[0]] if gist.cwes else 0,
-            not gist.scanner,
-            -abs(len(gist.title) - 60),  # long enough to be specific, short enough for a list
-            gist.title,
+            line_counts[report.campaign_id, place.path, place.line],
+            cwe_counts[report.cwes[0]] if report.cwes else 0,
+            not report.scanner,
+            -abs(len(report.title) - _BEST_TITLE_LENGTH),
+            report.title,
         )
 
     return max(reports, key=rank)

@@ -2,185 +2,240 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
-from math import inf, log
+from math import ceil, inf, log
 
-from thespider.matching.identity import has_code_of, is_edit_of
-from thespider.matching.locations import Spot, distance, flows, heads, moved, one_statement, same_code, same_function
-from thespider.matching.similarity import Account, affinity
+from thespider.matching.identity import has_code_of, is_edit_of, is_same_code, is_same_function
+from thespider.matching.locations import (
+    Location,
+    cites_whole_function,
+    distance,
+    has_data_flow,
+    is_moved_code,
+    is_one_statement,
+)
+from thespider.matching.similarity import LocatedReport, affinity
 from thespider.matching.types import Finding
 from thespider.matching.weights import Weights
 
 # These bounds keep the time linear in a crowded file, and on a finding with many reports.
 _NEIGHBOURS = 12
-_SAMPLE = 8
+_SAMPLE_SIZE = 8
+_PINNED_SAMPLE_SIZE = 2
 _REACH = 40  # lines
 # A model sometimes reports one problem twice. It is overruled only by this many reviews, and by more if others agree.
 _QUORUM = 4
-_SPLIT_ODDS, _SPLIT_SHARE_ODDS = 1.0, 10.0
+_SPLIT_ODDS = 1.0
+_SPLIT_SHARE_ODDS = 10.0
 _CROWD_ODDS = 0.3
-_FAINT = -1.5  # no crowd makes up for an average affinity below this
+_MIN_LINK = -1.5  # no crowd makes up for an average affinity below this
 
 
-@dataclass(eq=False)
 class Cluster:
-    accounts: list[Account]
-    findings: list[Finding] = field(default_factory=list)  # the first is the keeper
-    slices: dict[int, bool] = field(init=False)  # -> whether its results are a rule's, and so never one problem
-    links: dict["Cluster", float] = field(default_factory=dict)  # to the clusters that it might join
-    merged: bool = False
-    is_claimed: bool = False  # its code is some finding's as it is, and so no edit of another's
+    """Reports, and perhaps findings, that are taken for one problem."""
 
-    def __post_init__(self) -> None:
-        self.slices = {account.gist.slice_id: account.gist.by_rule for account in self.accounts}
+    def __init__(self, members: list[LocatedReport], findings: list[Finding], *, is_claimed: bool = False) -> None:
+        self.members = members
+        self.findings = findings  # the first absorbs the others
+        self.is_claimed = is_claimed  # its code is some finding's as it is, and so no edit of another's
+        # slice id -> whether its results are a rule's, of which two are never one problem
+        self.slices = {member.report.slice_id: member.report.by_rule for member in members}
+        self.links: dict[Cluster, float] = {}  # its average affinity to each cluster that it might join
+        self.merged = False
 
 
 def agglomerate(clusters: Sequence[Cluster], weights: Weights) -> list[Cluster]:
     """Join clusters while some pair's average affinity is above zero."""
     queue: list[tuple[float, int, Cluster, Cluster]] = []
-    turns = count()
+    tie_breakers = count()
 
-    def offer(ours: Cluster, theirs: Cluster, link: float) -> None:
-        ours.links[theirs] = theirs.links[ours] = link
-        if link > _FAINT and (gain := link - _objection(ours, theirs)) > 0:
-            heappush(queue, (-gain, next(turns), ours, theirs))
+    def add_link(ours: Cluster, theirs: Cluster, link: float) -> None:
+        ours.links[theirs] = link
+        theirs.links[ours] = link
+        if link > _MIN_LINK:
+            gain = link - _join_penalty(ours, theirs)
+            if gain > 0:
+                heappush(queue, (-gain, next(tie_breakers), ours, theirs))
 
-    for ours, theirs in _candidates(clusters):
-        if (link := _link(ours, theirs, weights)) > _FAINT:
-            offer(ours, theirs, link)
-    everything = list(clusters)
+    for ours, theirs in _find_candidate_pairs(clusters):
+        link = _compute_link(ours, theirs, weights)
+        if link > _MIN_LINK:
+            add_link(ours, theirs, link)
+    all_clusters = list(clusters)
     while queue:
         _, _, ours, theirs = heappop(queue)
         if ours.merged or theirs.merged:
             continue
-        ours.merged = theirs.merged = True
-        findings = sorted(ours.findings + theirs.findings, key=lambda finding: finding.id)
-        union = Cluster(ours.accounts + theirs.accounts, findings, is_claimed=ours.is_claimed or theirs.is_claimed)
-        everything.append(union)
+        union = _merge(ours, theirs)
+        all_clusters.append(union)
         for other in ours.links | theirs.links:
             if not other.merged:
-                total = sum(
-                    len(part.accounts) * (part.links[other] if other in part.links else _link(part, other, weights))
-                    for part in (ours, theirs)
-                )
-                offer(union, other, total / len(union.accounts))
-    return [cluster for cluster in everything if not cluster.merged]
+                total = _weigh_link(ours, other, weights) + _weigh_link(theirs, other, weights)
+                add_link(union, other, total / len(union.members))
+    return [cluster for cluster in all_clusters if not cluster.merged]
 
 
-def sample(accounts: list[Account]) -> list[Account]:
-    return accounts[:: -(-len(accounts) // _SAMPLE)]
+def sample(members: list[LocatedReport]) -> list[LocatedReport]:
+    """Return a few of them, evenly spaced."""
+    return members[:: ceil(len(members) / _SAMPLE_SIZE)]
 
 
-def _candidates(clusters: Sequence[Cluster]) -> Iterator[tuple[Cluster, Cluster]]:
-    """Pairs that are neighbours in a file, or among its citations of one weakness, function or piece of code."""
-    rows: defaultdict[tuple[str, ...], dict[tuple[int, int], Cluster]] = defaultdict(dict)
-    for number, cluster in enumerate(clusters):
-        for account in cluster.accounts:
-            for spot in account.spots:
-                entry = spot.line, number
-                rows[spot.path,][entry] = cluster
-                for trait in (*account.weaknesses[:1], spot.cited.anchor, spot.cited.symbol):
-                    if trait:
-                        rows[spot.path, trait][entry] = cluster
+def _merge(ours: Cluster, theirs: Cluster) -> Cluster:
+    ours.merged = True
+    theirs.merged = True
+    findings = sorted(ours.findings + theirs.findings, key=lambda finding: finding.id)
+    return Cluster(ours.members + theirs.members, findings, is_claimed=ours.is_claimed or theirs.is_claimed)
+
+
+def _weigh_link(part: Cluster, other: Cluster, weights: Weights) -> float:
+    """Return the link from one half of a merged cluster to another cluster, times that half's size."""
+    link = part.links.get(other)
+    if link is None:
+        link = _compute_link(part, other, weights)
+    return len(part.members) * link
+
+
+def _find_candidate_pairs(clusters: Sequence[Cluster]) -> Iterator[tuple[Cluster, Cluster]]:
+    """Yield pairs that are neighbours in a file, or among its citations of one weakness, function or piece of code."""
     seen: set[tuple[int, int]] = set()
-    for key, row in rows.items():
-        entries = sorted(row)
-        for position, (line, number) in enumerate(entries):
-            ours = clusters[number]
-            for other_line, other_number in entries[position + 1 : position + 1 + _NEIGHBOURS]:
-                if line and other_line - line > _REACH and len(key) == 1:
+    for (_, trait), unsorted in _index_locations(clusters).items():
+        entries = sorted(unsorted)
+        for position, (line, index) in enumerate(entries):
+            ours = clusters[index]
+            for other_line, other_index in entries[position + 1 : position + 1 + _NEIGHBOURS]:
+                if trait is None and line and other_line - line > _REACH:
                     break
-                theirs = clusters[other_number]
-                pair = (number, other_number) if number < other_number else (other_number, number)
-                if number != other_number and not (ours.findings and theirs.findings) and pair not in seen:
-                    seen.add(pair)
-                    if not any(ours.slices.get(shared) for shared in theirs.slices):
-                        yield ours, theirs
+                theirs = clusters[other_index]
+                pair = (index, other_index) if index < other_index else (other_index, index)
+                if index == other_index or (ours.findings and theirs.findings) or pair in seen:
+                    continue
+                seen.add(pair)
+                share_a_scan = any(ours.slices.get(slice_id) for slice_id in theirs.slices)
+                if not share_a_scan:
+                    yield ours, theirs
 
 
-def _link(ours: Cluster, theirs: Cluster, weights: Weights) -> float:
+def _index_locations(clusters: Sequence[Cluster]) -> dict[tuple[str, str | None], set[tuple[int, int]]]:
+    """Return each cited line with its cluster's index, by path and trait. The trait None has the whole file's."""
+    entries: defaultdict[tuple[str, str | None], set[tuple[int, int]]] = defaultdict(set)
+    for index, cluster in enumerate(clusters):
+        for member in cluster.members:
+            for location in member.locations:
+                entry = (location.line, index)
+                entries[location.path, None].add(entry)
+                for trait in (*member.weaknesses[:1], location.citation.anchor, location.citation.symbol):
+                    if trait:
+                        entries[location.path, trait].add(entry)
+    return entries
+
+
+def _compute_link(ours: Cluster, theirs: Cluster, weights: Weights) -> float:
+    """Return the average affinity of two clusters' reports."""
     if theirs.findings and not ours.findings:
         ours, theirs = theirs, ours
-    others = sample(theirs.accounts)
+    others = sample(theirs.members)
     if ours.findings and not theirs.findings and ours.findings[0].pinned:
         # A person may have merged reports that are far apart, and each of them stands for the finding.
-        return max(affinity(one, other, weights) for one in ours.accounts for other in others[:2])
-    scores = [affinity(one, other, weights) for one in sample(ours.accounts) for other in others]
+        others = others[:_PINNED_SAMPLE_SIZE]
+        return max(affinity(member, other, weights) for member in ours.members for other in others)
+    scores = [affinity(member, other, weights) for member in sample(ours.members) for other in others]
     return sum(scores) / len(scores)
 
 
-def _objection(ours: Cluster, theirs: Cluster) -> float:
-    """What speaks against joining two clusters, apart from their likeness, in log-odds."""
-    ours, theirs = sorted((ours, theirs), key=lambda cluster: cluster.findings[0].id if cluster.findings else inf)
-    if ours.accounts[0].gist.advisory != theirs.accounts[0].gist.advisory:
+def _join_penalty(ours: Cluster, theirs: Cluster) -> float:
+    """Return what speaks against joining two clusters, apart from their similarity, in log-odds."""
+    if _oldest_finding_id(theirs) < _oldest_finding_id(ours):
+        ours, theirs = theirs, ours
+    if ours.members[0].report.advisory != theirs.members[0].report.advisory:
         return inf
     if theirs.findings and not all(map(_may_merge, ours.findings + theirs.findings)):
         return inf
     if ours.findings and _is_other_flaw(ours, theirs):
         return inf
-    if not (shared := ours.slices.keys() & theirs.slices.keys()):
+    shared_slices = ours.slices.keys() & theirs.slices.keys()
+    if not shared_slices:
         # Were they two problems, some review would probably have reported both.
-        return max(_FAINT, -_CROWD_ODDS * log(len(ours.slices) * len(theirs.slices)))
+        return max(_MIN_LINK, -_CROWD_ODDS * log(len(ours.slices) * len(theirs.slices)))
     reviews = max(len(ours.slices), len(theirs.slices))
-    if reviews < _QUORUM or any(ours.slices[slice_id] for slice_id in shared):
+    if reviews < _QUORUM or any(ours.slices[slice_id] for slice_id in shared_slices):
         return inf
-    return _SPLIT_ODDS + _SPLIT_SHARE_ODDS * len(shared) / reviews
+    return _SPLIT_ODDS + _SPLIT_SHARE_ODDS * len(shared_slices) / reviews
+
+
+def _oldest_finding_id(cluster: Cluster) -> float:
+    return cluster.findings[0].id if cluster.findings else inf
 
 
 def _may_merge(finding: Finding) -> bool:
-    """Nobody has worked on it, and this snapshot has its code."""
+    """Whether nobody has worked on it, and this snapshot has its code."""
     return finding.status == "new" and not (finding.pinned or finding.changed or finding.foreign)
 
 
 def _is_other_flaw(known: Cluster, new: Cluster) -> bool:
-    """Nearness is not enough to join a finding that is settled, or older than this version of the file.
+    """Whether the new reports are merely near a finding that is settled, or older than this version of the file.
 
-    Otherwise a new flaw beside a known one would be dismissed with it, or pass a gate as old.
+    They must not join it: a new flaw beside a known one would be dismissed with it, or pass a gate as old.
     """
-    finding, newcomers = known.findings[0], sample(new.accounts)
+    finding = known.findings[0]
+    newcomers = sample(new.members)
     if finding.changed or finding.foreign:
-        firsts = (newcomer.spots[0].cited for newcomer in newcomers)
-        return new.is_claimed or not any(has_code_of(finding, cited) or is_edit_of(finding, cited) for cited in firsts)
-    if not (finding.is_settled or _versions(known) - _versions(new)):
+        if new.is_claimed:
+            return True
+        citations = (newcomer.locations[0].citation for newcomer in newcomers)
+        return not any(has_code_of(finding, citation) or is_edit_of(finding, citation) for citation in citations)
+    if not finding.is_settled and _list_versions(known) <= _list_versions(new):
         return False
-    return not any(_is_same_flaw(finding, account, newcomer) for newcomer in newcomers for account in known.accounts)
+    return not any(_is_same_flaw(finding, member, newcomer) for newcomer in newcomers for member in known.members)
 
 
-def _versions(cluster: Cluster) -> set[str | int]:
-    return {account.spots[0].cited.blob or account.gist.campaign_id for account in cluster.accounts}
+def _list_versions(cluster: Cluster) -> set[str | int]:
+    return {member.locations[0].citation.blob or member.report.campaign_id for member in cluster.members}
 
 
-def _is_same_flaw(finding: Finding, known: Account, new: Account) -> bool:
-    ours, theirs = known.spots[0], new.spots[0]
-    is_one_tool = new.gist.by_rule and new.gist.reviewer == known.gist.reviewer
-    if is_one_tool and finding.is_settled and not has_code_of(finding, theirs.cited):
+def _is_same_flaw(finding: Finding, known: LocatedReport, new: LocatedReport) -> bool:
+    is_same_scanner = new.report.by_rule and new.report.reviewer == known.report.reviewer
+    if is_same_scanner and finding.is_settled and not has_code_of(finding, new.locations[0].citation):
         return False  # had it meant the same, it would have repeated itself
     is_guarded = finding.is_settled or not finding.takes_edits
-    is_elsewhere = ours.path != theirs.path or not same_function(ours.cited, theirs.cited)
-    is_untouched = bool(theirs.cited.blob) and any(spot.cited.blob == theirs.cited.blob for spot in known.spots)
-    is_older = known.gist.campaign_id != new.gist.campaign_id
-    if is_guarded and is_elsewhere and is_older and not is_untouched:
+    if is_guarded and _is_new_code_elsewhere(known, new):
         return False  # a new caller of a flawed helper cites that helper too
-    return any(
-        spot.path == other.path and _is_same_spot(finding, spot, other) for spot in known.spots for other in new.spots
-    )
+    for known_location in known.locations:
+        for new_location in new.locations:
+            if known_location.path == new_location.path and _is_same_location(finding, known_location, new_location):
+                return True
+    return False
 
 
-def _is_same_spot(finding: Finding, known: Spot, new: Spot) -> bool:
-    if (known.line == new.line and known.version == new.version) or moved(known, new) or one_statement(known, new):
+def _is_new_code_elsewhere(known: LocatedReport, new: LocatedReport) -> bool:
+    """Whether a later campaign's report is mainly about another function, in a file version that `known` never saw."""
+    if known.report.campaign_id == new.report.campaign_id:
+        return False
+    ours = known.locations[0]
+    theirs = new.locations[0]
+    if ours.path == theirs.path and is_same_function(ours.citation, theirs.citation):
+        return False
+    blob = theirs.citation.blob
+    return not blob or all(location.citation.blob != blob for location in known.locations)
+
+
+def _is_same_location(finding: Finding, known: Location, new: Location) -> bool:
+    if known.line == new.line and known.version == new.version:
         return True
-    settled = finding.is_settled
-    untouched = bool(new.cited.blob) and new.cited.blob == known.cited.blob  # so nobody has added a flaw
-    if (untouched or not settled) and (flows(known, new) or heads(known, new)):
+    if is_moved_code(known, new) or is_one_statement(known, new):
         return True
-    miscounted = untouched and not (new.cited.quote and new.cited.grounded)  # its anchor is then of the wrong line
-    if miscounted or (same := same_code(known.cited, new.cited)) is None:
-        return not settled or distance(known, new).ranges <= 1
-    if not same:
-        return known.line == new.line and not settled and is_edit_of(finding, new.cited)
-    if not same_function(known.cited, new.cited):
+    is_settled = finding.is_settled
+    is_untouched = bool(new.citation.blob) and new.citation.blob == known.citation.blob  # so nobody has added a flaw
+    if (is_untouched or not is_settled) and (has_data_flow(known, new) or cites_whole_function(known, new)):
+        return True
+    # Without a quote that was found, its anchor may be of the wrong line.
+    may_be_miscounted = is_untouched and not (new.citation.quote and new.citation.grounded)
+    same_code = None if may_be_miscounted else is_same_code(known.citation, new.citation)
+    if same_code is None:
+        return not is_settled or distance(known, new).ranges <= 1
+    if not same_code:
+        return known.line == new.line and not is_settled and is_edit_of(finding, new.citation)
+    if not is_same_function(known.citation, new.citation):
         return False
     # Equal code on another line of one version is another flaw, if that code is there at all.
-    return known.version != new.version or new.cited.grounded is False or distance(known, new).ranges == 0
+    return known.version != new.version or new.citation.grounded is False or distance(known, new).ranges == 0

@@ -6,44 +6,68 @@ from functools import cache, lru_cache
 from math import log
 from pathlib import Path
 
+import msgspec
+
 from thespider.matching.types import ReportSummary
 
-_PEER_KINSHIP = 0.5
-CLOSE_KIN = 0.85  # as are a narrow weakness and its parent, which reviewers use for one another
+CLOSELY_RELATED = 0.85  # as are a narrow weakness and its parent, which reviewers use for one another
+_PEER_RELATEDNESS = 0.5
+_MAX_CWES = 4
 
 
-def weaknesses(gist: ReportSummary) -> tuple[str, ...]:
-    """Its CWEs, or its advisory: two advisories are two problems whatever their CWEs."""
-    return (gist.advisory.id,) if gist.advisory else tuple(gist.cwes[:4])
+class _Hierarchy(msgspec.Struct, frozen=True):
+    ancestors: dict[str, set[str]]  # a CWE counts among its own
+    specificity: dict[str, float]  # higher for a CWE with fewer descendants
+    peers: set[frozenset[str]]
+
+
+def list_weaknesses(report: ReportSummary) -> tuple[str, ...]:
+    """Return the report's CWEs, or else its advisory: two advisories are two problems whatever their CWEs."""
+    if report.advisory:
+        return (report.advisory.id,)
+    return tuple(report.cwes[:_MAX_CWES])
 
 
 @lru_cache(maxsize=65536)
-def kinship(ours: tuple[str, ...], theirs: tuple[str, ...]) -> float:
-    """1 for a shared weakness, falling to 0 as the closest pair's common ancestor gets broader."""
-    return max((_kinship(one, other) for one in ours for other in theirs), default=0.0)
+def relatedness(ours: tuple[str, ...], theirs: tuple[str, ...]) -> float:
+    """Return 1 for a shared weakness, falling to 0 as the closest pair's common ancestor gets broader."""
+    return max((_pair_relatedness(first, second) for first in ours for second in theirs), default=0.0)
 
 
-def _kinship(one: str, other: str) -> float:
-    if one == other:
+def _pair_relatedness(first: str, second: str) -> float:
+    if first == second:
         return 1.0
-    lineages, specificity, peers = _hierarchy()
-    if one not in lineages or other not in lineages:
+    hierarchy = _load_hierarchy()
+    if first not in hierarchy.ancestors or second not in hierarchy.ancestors:
         return 0.0
     # Lin's similarity: how much of what the two say is said by an ancestor of both.
-    shared = max((specificity[ancestor] for ancestor in lineages[one] & lineages[other]), default=0.0)
-    return max(2 * shared / (specificity[one] + specificity[other]), _PEER_KINSHIP * (frozenset((one, other)) in peers))
+    specificity = hierarchy.specificity
+    common_ancestors = hierarchy.ancestors[first] & hierarchy.ancestors[second]
+    shared = max((specificity[ancestor] for ancestor in common_ancestors), default=0.0)
+    similarity = 2 * shared / (specificity[first] + specificity[second])
+    if frozenset((first, second)) in hierarchy.peers:
+        return max(similarity, _PEER_RELATEDNESS)
+    return similarity
 
 
 @cache
-def _hierarchy() -> tuple[dict[str, set[str]], dict[str, float], set[frozenset[str]]]:
+def _load_hierarchy() -> _Hierarchy:
     table = json.loads(Path(__file__).with_name("cwes.json").read_bytes())
+    parents: dict[str, list[int]] = table["parents"]
 
-    def lineage(number: int) -> set[str]:
-        return {f"CWE-{number}"}.union(*map(lineage, table["parents"].get(str(number), ())))
+    def find_ancestors(number: int) -> set[str]:
+        ancestors = {f"CWE-{number}"}
+        for parent in parents.get(str(number), ()):
+            ancestors |= find_ancestors(parent)
+        return ancestors
 
-    numbers = {*map(int, table["parents"]), *(parent for parents in table["parents"].values() for parent in parents)}
-    lineages = {f"CWE-{number}": lineage(number) for number in numbers}
-    descendants = Counter(ancestor for ancestors in lineages.values() for ancestor in ancestors)
-    specificity = {cwe: log(len(lineages) / count) for cwe, count in descendants.items()}
-    peers = {frozenset((f"CWE-{one}", f"CWE-{other}")) for one, others in table["peers"].items() for other in others}
-    return lineages, specificity, peers
+    numbers = {int(child) for child in parents}.union(*parents.values())
+    ancestors = {f"CWE-{number}": find_ancestors(number) for number in numbers}
+    descendant_counts = Counter[str]()
+    for lineage in ancestors.values():
+        descendant_counts.update(lineage)
+    specificity = {cwe: log(len(ancestors) / count) for cwe, count in descendant_counts.items()}
+    peers: set[frozenset[str]] = set()
+    for number, peer_numbers in table["peers"].items():
+        peers.update(frozenset((f"CWE-{number}", f"CWE-{peer}")) for peer in peer_numbers)
+    return _Hierarchy(ancestors, specificity, peers)

@@ -1,17 +1,17 @@
-"""Which finding each report of a batch joins: repeats first, then exact twins, then by likeness."""
+"""Which finding each report of a batch joins: a scanner's repeats first, then exact duplicates, then by similarity."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from thespider.matching.clusters import Cluster, agglomerate, sample
-from thespider.matching.exact_duplicates import is_advisory, join_twins, twin_key, twin_reason
-from thespider.matching.locations import current_spots, kept_spot, spots
+from thespider.matching.exact_duplicates import duplicate_key, duplicate_reason, is_advisory, join_duplicates
+from thespider.matching.locations import locate_dismissed_code, locate_finding, locate_report
 from thespider.matching.rescan_matching import pair_repeats
-from thespider.matching.similarity import Account, affinity, explain
+from thespider.matching.similarity import LocatedReport, affinity, explain
 from thespider.matching.types import Finding, Group, ReportSummary
 from thespider.matching.weights import SHIPPED, Weights
 
-FIRST = "first report"
+FIRST_REPORT = "first report"
 
 
 def match(findings: Sequence[Finding], batch: Sequence[ReportSummary], weights: Weights = SHIPPED) -> list[Group]:
@@ -26,106 +26,162 @@ def match(findings: Sequence[Finding], batch: Sequence[ReportSummary], weights: 
     if not batch:
         return []
     results = pair_repeats(findings, batch)
-    join_twins(findings, results)
+    join_duplicates(findings, results)
     groups: dict[int, Group] = {}
-    twins: defaultdict[Hashable, list[int]] = defaultdict(list)
+    unmatched: defaultdict[Hashable, list[int]] = defaultdict(list)
     for position, result in enumerate(results):
         if result.finding and result.reason:
-            groups.setdefault(result.finding.id, Group(finding_id=result.finding.id)).reports[position] = result.reason
+            group = groups.setdefault(result.finding.id, Group(finding_id=result.finding.id))
+            group.reports[position] = result.reason
         else:
-            twins[twin_key(result.gist)].append(position)
-    started = _join_alike(findings, batch, list(twins.values()), groups, weights) if twins else []
-    return [*groups.values(), *sorted(started, key=lambda group: min(group.reports))]
+            unmatched[duplicate_key(result.report)].append(position)
+    if not unmatched:
+        return list(groups.values())
+    new_groups = _join_similar(findings, batch, list(unmatched.values()), groups, weights)
+    new_groups.sort(key=lambda group: min(group.reports))
+    return [*groups.values(), *new_groups]
 
 
-def _join_alike(
+def _join_similar(
     findings: Sequence[Finding],
     batch: Sequence[ReportSummary],
-    twins: list[list[int]],
+    duplicate_sets: list[list[int]],
     groups: dict[int, Group],
     weights: Weights,
 ) -> list[Group]:
-    """Add each set of twins to the group of the finding that it is like, and return the groups that are new."""
-    started, comparable = [], []
-    contested = _contested_paths(findings, batch)
-    for positions in twins:
-        gist = batch[positions[0]]
-        # With no line, a scanner's result has nothing but its text to tell it from the others in its file.
-        is_contested = any(cited.path in contested for cited in gist.files)
-        if is_contested and (gist.files[0].line or not gist.by_rule) and not is_advisory(gist):
+    """Add each set of duplicates to the group of a similar finding, and return the groups that start new findings."""
+    new_groups = []
+    comparable = []
+    shared_paths = _find_shared_paths(findings, batch)
+    for positions in duplicate_sets:
+        report = batch[positions[0]]
+        if _is_comparable(report, shared_paths):
             comparable.append(positions)
         else:
-            reasons = dict.fromkeys(positions, twin_reason(gist)) | {positions[0]: FIRST}
-            started.append(Group(finding_id=None, reports=reasons))
-    position_of = {gist: position for position, gist in enumerate(batch)} if comparable else {}
-    for cluster in agglomerate(_clusters(findings, batch, groups, comparable), weights):
-        group = _as_group(cluster, groups, position_of, weights)
+            reasons = dict.fromkeys(positions, duplicate_reason(report))
+            reasons[positions[0]] = FIRST_REPORT
+            new_groups.append(Group(finding_id=None, reports=reasons))
+    if not comparable:
+        return new_groups
+    clusters = _cluster_duplicates(findings, batch, comparable)
+    clusters += _cluster_findings(findings, batch, groups, _list_paths(clusters))
+    batch_positions = {report: position for position, report in enumerate(batch)}
+    for cluster in agglomerate(clusters, weights):
+        group = _make_group(cluster, groups, batch_positions, weights)
         if group.finding_id is None:
-            started.append(group)
+            new_groups.append(group)
         elif group.reports or group.absorbed:
             groups[group.finding_id] = group
-    return started
+    return new_groups
 
 
-def _contested_paths(findings: Sequence[Finding], batch: Sequence[ReportSummary]) -> set[str]:
-    """The files in which a report has anything but its own slice's to be compared with."""
-    paths = {finding.place.path for finding in findings if finding.place}
-    paths.update(cited.path for finding in findings for gist in finding.reports for cited in gist.files)
-    slices: dict[str, int] = {}
-    paths.update(
-        cited.path
-        for gist in batch
-        for cited in gist.files
-        if slices.setdefault(cited.path, gist.slice_id) != gist.slice_id
-    )
+def _find_shared_paths(findings: Sequence[Finding], batch: Sequence[ReportSummary]) -> set[str]:
+    """Return the files in which a report can be compared with a finding, or with another slice's report."""
+    paths = set()
+    for finding in findings:
+        if finding.place:
+            paths.add(finding.place.path)
+        for report in finding.reports:
+            for citation in report.files:
+                paths.add(citation.path)
+    first_slices: dict[str, int] = {}
+    for report in batch:
+        for citation in report.files:
+            first_slice = first_slices.setdefault(citation.path, report.slice_id)
+            if first_slice != report.slice_id:
+                paths.add(citation.path)
     return paths
 
 
-def _clusters(
-    findings: Sequence[Finding], batch: Sequence[ReportSummary], groups: dict[int, Group], twins: list[list[int]]
+def _is_comparable(report: ReportSummary, shared_paths: set[str]) -> bool:
+    if is_advisory(report) or not any(citation.path in shared_paths for citation in report.files):
+        return False
+    # With no line, a scanner's result has nothing but its text to tell it from the others in its file.
+    return bool(report.files[0].line) or not report.by_rule
+
+
+def _cluster_duplicates(
+    findings: Sequence[Finding], batch: Sequence[ReportSummary], duplicate_sets: list[list[int]]
 ) -> list[Cluster]:
-    """One for each set of twins, and one for each finding in their files."""
-    clusters = [Cluster([Account(batch[position], spots(batch[position])) for position in each]) for each in twins]
-    unchanged = (finding.place for finding in findings if finding.place and not (finding.changed or finding.foreign))
-    claimed = {(place.blob, place.anchor, place.symbol) for place in unchanged if place.anchor}
-    for cluster in clusters:
-        cited = cluster.accounts[0].spots[0].cited
-        cluster.is_claimed = (cited.blob, cited.anchor, cited.symbol) in claimed
-    paths = {spot.path for cluster in clusters for account in cluster.accounts for spot in account.spots}
-    for finding in findings if paths else ():
-        joined = [batch[position] for position in groups[finding.id].reports] if finding.id in groups else []
-        # A repeat shows where the finding is now.
-        place = next((gist.files[0] for gist in joined if gist.files and not finding.pinned), finding.place)
-        cited_paths = [citation.path for gist in finding.reports for citation in gist.files]
-        if (place and place.path in paths) or not paths.isdisjoint(cited_paths):
-            located = kept_spot(finding, place) or current_spots(finding, batch[0].campaign_id, place)
-            located += [(gist, spots(gist)) for gist in joined]
-            if accounts := [Account(gist, where) for gist, where in located if where]:
-                clusters.append(Cluster(accounts, [finding]))
+    """Make a cluster of each set of duplicates."""
+    claimed_code = set()
+    for finding in findings:
+        place = finding.place
+        if place and place.anchor and not (finding.changed or finding.foreign):
+            claimed_code.add((place.blob, place.anchor, place.symbol))
+    clusters = []
+    for positions in duplicate_sets:
+        members = [LocatedReport(batch[position], locate_report(batch[position])) for position in positions]
+        citation = members[0].locations[0].citation
+        is_claimed = (citation.blob, citation.anchor, citation.symbol) in claimed_code
+        clusters.append(Cluster(members, [], is_claimed=is_claimed))
     return clusters
 
 
-def _as_group(
-    cluster: Cluster, groups: dict[int, Group], position_of: dict[ReportSummary, int], weights: Weights
+def _list_paths(clusters: list[Cluster]) -> set[str]:
+    paths = set()
+    for cluster in clusters:
+        for member in cluster.members:
+            for location in member.locations:
+                paths.add(location.path)
+    return paths
+
+
+def _cluster_findings(
+    findings: Sequence[Finding], batch: Sequence[ReportSummary], groups: dict[int, Group], paths: set[str]
+) -> list[Cluster]:
+    """Make a cluster of each finding in those files, with the batch's reports that have already joined it."""
+    clusters = []
+    for finding in findings:
+        joined = [batch[position] for position in groups[finding.id].reports] if finding.id in groups else []
+        place = finding.place
+        if not finding.pinned:
+            # A repeat shows where the finding is now.
+            place = next((report.files[0] for report in joined if report.files), place)
+        if not ((place and place.path in paths) or _cites_any(finding, paths)):
+            continue
+        located = locate_dismissed_code(finding, place) or locate_finding(finding, batch[0].campaign_id, place)
+        located += [(report, locate_report(report)) for report in joined]
+        members = [LocatedReport(report, locations) for report, locations in located if locations]
+        if members:
+            clusters.append(Cluster(members, [finding]))
+    return clusters
+
+
+def _cites_any(finding: Finding, paths: set[str]) -> bool:
+    return any(citation.path in paths for report in finding.reports for citation in report.files)
+
+
+def _make_group(
+    cluster: Cluster, groups: dict[int, Group], batch_positions: dict[ReportSummary, int], weights: Weights
 ) -> Group:
-    """Take over the groups of the cluster's findings. A newcomer's reason is its likeness to a report before it."""
-
-    def reason(account: Account, others: list[Account]) -> str:
-        if len(others := sample(others)) > 1:
-            others = [max(others, key=lambda other: affinity(account, other, weights))]
-        return explain(account, others[0], weights)
-
+    """Turn a cluster into one group, taking the groups of its findings out of `groups`."""
     group = Group(finding_id=cluster.findings[0].id if cluster.findings else None)
     for finding in cluster.findings:
-        if repeats := groups.pop(finding.id, None):
-            group.reports |= repeats.reports
+        if finding.id in groups:
+            group.reports |= groups.pop(finding.id).reports
         if finding.id != group.finding_id:
-            own = [account for account in cluster.accounts if account.gist in finding.reports]
-            group.absorbed[finding.id] = reason(own[0], [each for each in cluster.accounts if each not in own])
-    before = [account for account in cluster.accounts if account.gist not in position_of]
-    newcomers = {position_of[account.gist]: account for account in cluster.accounts if account.gist in position_of}
-    for position, account in sorted(newcomers.items()):
+            own = [member for member in cluster.members if member.report in finding.reports]
+            others = [member for member in cluster.members if member not in own]
+            group.absorbed[finding.id] = _explain_joining(own[0], others, weights)
+    earlier = []
+    newcomers = {}
+    for member in cluster.members:
+        if member.report in batch_positions:
+            newcomers[batch_positions[member.report]] = member
+        else:
+            earlier.append(member)
+    for position, member in sorted(newcomers.items()):
         if position not in group.reports:
-            group.reports[position] = reason(account, before) if before else FIRST
-        before.append(account)
+            group.reports[position] = _explain_joining(member, earlier, weights) if earlier else FIRST_REPORT
+        earlier.append(member)
     return group
+
+
+def _explain_joining(member: LocatedReport, others: list[LocatedReport], weights: Weights) -> str:
+    """Say what a report has in common with the most similar of the others."""
+    candidates = sample(others)
+    closest = candidates[0]
+    if len(candidates) > 1:
+        closest = max(candidates, key=lambda candidate: affinity(member, candidate, weights))
+    return explain(member, closest, weights)

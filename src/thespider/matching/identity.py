@@ -1,6 +1,6 @@
 """What a finding is about: that code in that function, or that advisory in that package.
 
-A line number, a rule or a CWE proves nothing across snapshots. So whatever a report's likeness to an earlier finding,
+A line number, a rule or a CWE proves nothing across snapshots. So however similar a report is to an earlier finding,
 it joins only if it has the finding's code, or is an edit of that code which the finding may take.
 """
 
@@ -8,56 +8,103 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from thespider.matching.locations import bare, same_code, same_function
 from thespider.matching.types import Finding
 from thespider.schemas.reports import Citation
 
+QUOTE_LIMIT = 2000
+
+_LAYOUT = str.maketrans("", "", " \t\r\n'\"`,;()\\")  # what a formatter adds, drops or swaps
+_LAYOUT_BUT_BRACKETS = str.maketrans("", "", " \t\r\n'\"`,;\\")
 _WORD = re.compile(r"\w+")
 
 
-def has_code_of(finding: Finding, cited: Citation) -> bool | None:
-    """Whether a scanner's citation is of the finding's code, in its function. None if nothing tells."""
-    verdicts = {_is_same(finding, known, cited) for known in _citations(finding)}
-    if True in verdicts:
+def strip_layout(quote: str | None) -> str:
+    return quote[:QUOTE_LIMIT].translate(_LAYOUT) if quote else ""
+
+
+def is_same_code(ours: Citation, theirs: Citation) -> bool | None:
+    """Whether they cite the same code, of which one may quote more than the other. None if either's is unknown."""
+    have_anchors = ours.anchor and theirs.anchor
+    if have_anchors and ours.anchor == theirs.anchor:
         return True
-    return False if False in verdicts else None
+    our_code = strip_layout(ours.quote)
+    their_code = strip_layout(theirs.quote)
+    if not (our_code and their_code):
+        return False if have_anchors else None
+    shorter = ours.quote or ""
+    longer = theirs.quote or ""
+    if len(our_code) > len(their_code):
+        shorter, longer = longer, shorter
+    if have_anchors and ours.grounded and theirs.grounded and "\n" not in longer.strip():
+        return False  # each is one line of a statement, and the statements differ
+    # With its brackets, `run(query)` is no part of `run(query + name)`.
+    return our_code == their_code or _strip_all_but_brackets(shorter) in _strip_all_but_brackets(longer)
 
 
-def is_edit_of(finding: Finding, cited: Citation) -> bool:
-    """Whether the finding may go on with this other code, if it stands where the finding's own did."""
+def _strip_all_but_brackets(quote: str) -> str:
+    return quote[:QUOTE_LIMIT].translate(_LAYOUT_BUT_BRACKETS)
+
+
+def is_same_function(ours: Citation, theirs: Citation, *, allow_rename: bool = True) -> bool:
+    """Whether they may be in one function, perhaps renamed between two versions. False only if workers saw two."""
+    if not (ours.anchor and theirs.anchor) or ours.symbol == theirs.symbol:
+        return True
+    return allow_rename and ours.blob != theirs.blob and bool(ours.preamble) and ours.preamble == theirs.preamble
+
+
+def has_code_of(finding: Finding, citation: Citation) -> bool | None:
+    """Whether a scanner's citation is of the finding's code, in its function. None if nothing tells."""
+    answers = {_is_same_citation(finding, known, citation) for known in _list_citations(finding)}
+    if True in answers:
+        return True
+    if False in answers:
+        return False
+    return None
+
+
+def is_edit_of(finding: Finding, citation: Citation) -> bool:
+    """Whether the finding may continue with this other code, if it stands where the finding's own did."""
     place = finding.place
     if not (finding.takes_edits and place):
         return False
-    if not (place.anchor and cited.anchor):
-        return not _in_two_functions(place, cited)
-    is_still_there = place.blob == cited.blob and not finding.changed
-    return not is_still_there and cited.symbol == place.symbol and cited.anchor != place.anchor
+    if not (place.anchor and citation.anchor):
+        return not _are_in_two_functions(place, citation)
+    is_still_there = place.blob == citation.blob and not finding.changed
+    return not is_still_there and citation.symbol == place.symbol and citation.anchor != place.anchor
 
 
-def _citations(finding: Finding) -> Iterator[Citation]:
+def _list_citations(finding: Finding) -> Iterator[Citation]:
     if finding.place:
         yield finding.place
-    if finding.place and finding.changed:
-        yield from (replace(finding.place, anchor=anchor, quote=None) for anchor in finding.other_anchors)
-    yield from (gist.files[0] for gist in finding.reports if gist.files)
+        if finding.changed:
+            for anchor in finding.other_anchors:
+                yield replace(finding.place, anchor=anchor, quote=None)
+    for report in finding.reports:
+        if report.files:
+            yield report.files[0]
 
 
-def _is_same(finding: Finding, known: Citation, cited: Citation) -> bool | None:
-    if known.anchor and cited.anchor:
+def _is_same_citation(finding: Finding, known: Citation, new: Citation) -> bool | None:
+    if known.anchor and new.anchor:
         if finding.changed and finding.place and known.anchor == finding.place.anchor:
             return False  # a worker saw that code go, so the same text is another's
-        return known.anchor == cited.anchor and same_function(known, cited, renamed=not finding.foreign)
-    if finding.changed or finding.is_settled or finding.foreign:
-        if _in_two_functions(known, cited):
-            return False
-        # One quote inside another may be a longer statement, with an input that nobody has judged.
-        return bare(known.quote) == bare(cited.quote) if bare(known.quote) and bare(cited.quote) else None
-    return same_code(known, cited)
+        return known.anchor == new.anchor and is_same_function(known, new, allow_rename=not finding.foreign)
+    if not (finding.changed or finding.is_settled or finding.foreign):
+        return is_same_code(known, new)
+    if _are_in_two_functions(known, new):
+        return False
+    # The quotes must be equal: one inside another may be a longer statement, with an input that nobody has triaged.
+    known_code = strip_layout(known.quote)
+    new_code = strip_layout(new.quote)
+    if not (known_code and new_code):
+        return None
+    return known_code == new_code
 
 
-def _in_two_functions(ours: Citation, theirs: Citation) -> bool:
-    """By the names in imported logs, where one tool's `job` is another's `app.job(request)`."""
+def _are_in_two_functions(ours: Citation, theirs: Citation) -> bool:
+    """Compare the function names of imported logs, where one tool's `job` is another's `app.job(request)`."""
     if ours.preamble and ours.preamble == theirs.preamble:
         return False  # renamed
-    one, other = (set(_WORD.findall(cited.symbol or "")) for cited in (ours, theirs))
-    return not (one <= other or other <= one)
+    our_words = set(_WORD.findall(ours.symbol or ""))
+    their_words = set(_WORD.findall(theirs.symbol or ""))
+    return not (our_words <= their_words or their_words <= our_words)

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from math import exp, log, log1p
-from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import astuple
 
 from thespider.matching.canonical import select_votes
-from thespider.matching.cwe import CLOSE_KIN, kinship
-from thespider.matching.tokens import names
+from thespider.matching.cwe import CLOSELY_RELATED, relatedness
+from thespider.matching.tokens import find_code_names
 from thespider.matching.types import ReportSummary
 from thespider.matching.weights import SHIPPED, Weights, log_odds
 
@@ -17,25 +18,26 @@ _RULE_CONFIDENCE = {"high": 1.0, "low": -1.0}
 _MILDNESS = {"medium": 1.0, "low": 2.0, "info": 3.0}
 # Set by judgement, in log-odds, since the data for the fit has no grounding, verdicts or triage.
 _UNGROUNDED_ODDS = -2.0
-_UPHELD_ODDS, _REFUTED_ODDS = 1.2, -2.5
-_USUAL_PRECISION, _PRIOR_DECISIONS = 0.7, 10  # a record counts for as much as the fit after this many decisions
+_UPHELD_ODDS = 1.2
+_REFUTED_ODDS = -2.5
+_MAX_ODDS = 5.0
+_USUAL_PRECISION = 0.7
+_PRIOR_DECISIONS = 10  # a reviewer's record counts for as much as the fit after this many decisions
 
 
-@dataclass(slots=True, frozen=True)
-class ReviewerStats:
+class ReviewerStats(msgspec.Struct, frozen=True):
     """How people triaged the findings that one reviewer reported in this project."""
 
     confirmed: int = 0  # triaged, accepted, wont_fix or fixed
     dismissed: int = 0  # false_positive
 
 
-@dataclass(slots=True)
-class Likelihood:
+class Likelihood(msgspec.Struct):
     value: float  # between 0 and 1
     basis: list[str]  # short statements, for people
 
 
-class Support(NamedTuple):
+class LikelihoodFeatures(msgspec.Struct):
     bias: float
     log_agreeing: float
     log_silent: float
@@ -61,81 +63,114 @@ def likelihood(
     `verdicts`: verifier's code -> True if it upheld the finding, False if it refuted it with a guard that exists.
     `records`: by reviewer's code.
     """
-    voices = select_votes(reports)
-    silent = count_silent(voices, reviewers)
-    features = support(voices, silent)
-    odds = log_odds(weights.likelihood, features)
-    basis = _describe(features, len(voices), silent)
-    if ungrounded := sum(any(cited.grounded is False for cited in voice.files) for voice in voices):
-        odds += _UNGROUNDED_ODDS * ungrounded / len(voices)
-        basis.append(f"{ungrounded} of {len(voices)} cited code that does not exist")
-    for verifier, upheld in sorted(verdicts.items()) if verdicts else ():
-        odds += _UPHELD_ODDS if upheld else _REFUTED_ODDS
-        basis.append(f"{'upheld' if upheld else 'refuted'} by {verifier}")
-    if records and (known := [record for voice in voices if (record := records.get(voice.reviewer))]):
-        confirmed, dismissed = sum(record.confirmed for record in known), sum(record.dismissed for record in known)
-        if confirmed or dismissed:
-            odds += sum(map(_record_odds, known)) / len(voices)
-            whose = "this reviewer's" if len(voices) == 1 else "these reviewers'"
-            basis.append(f"triage confirmed {confirmed} of {confirmed + dismissed} of {whose} findings")
-    return Likelihood(round(1 / (1 + exp(-max(-5.0, min(5.0, odds)))), 3), basis)
+    votes = select_votes(reports)
+    silent = count_silent(votes, reviewers)
+    features = likelihood_features(votes, silent)
+    odds = log_odds(weights.likelihood, astuple(features))
+    basis = _describe_features(features, len(votes), silent)
+    ungrounded = [vote for vote in votes if _is_ungrounded(vote)]
+    if ungrounded:
+        odds += _UNGROUNDED_ODDS * len(ungrounded) / len(votes)
+        basis.append(f"{len(ungrounded)} of {len(votes)} cited code that does not exist")
+    if verdicts:
+        for verifier, is_upheld in sorted(verdicts.items()):
+            odds += _UPHELD_ODDS if is_upheld else _REFUTED_ODDS
+            basis.append(f"upheld by {verifier}" if is_upheld else f"refuted by {verifier}")
+    if records:
+        stats = [records[vote.reviewer] for vote in votes if vote.reviewer in records]
+        confirmed = sum(record.confirmed for record in stats)
+        decided = confirmed + sum(record.dismissed for record in stats)
+        if decided:
+            odds += sum(map(_record_odds, stats)) / len(votes)
+            whose = "this reviewer's" if len(votes) == 1 else "these reviewers'"
+            basis.append(f"triage confirmed {confirmed} of {decided} of {whose} findings")
+    odds = max(-_MAX_ODDS, min(_MAX_ODDS, odds))
+    probability = 1 / (1 + exp(-odds))
+    return Likelihood(round(probability, 3), basis)
 
 
-def count_silent(voices: Sequence[ReportSummary], reviewers: Mapping[str, bool]) -> int:
-    """Those who reviewed the code and did not report this.
+def count_silent(votes: Sequence[ReportSummary], reviewers: Mapping[str, bool]) -> int:
+    """Count those who reviewed the code and did not report this.
 
     In a run, a scanner's silence says nothing, as it may have no rule for the problem. An imported file may be a
     model's, so its silence counts.
     """
-    agreeing = {voice.reviewer for voice in voices}
-    silent = [scanner for code, scanner in reviewers.items() if code not in agreeing]
-    if silent and any(not voice.scanner or (voice.files and voice.files[0].blob) for voice in voices):
-        return silent.count(False)
+    agreeing = {vote.reviewer for vote in votes}
+    silent = [code for code in reviewers if code not in agreeing]
+    if silent and any(map(_is_from_run, votes)):
+        silent = [code for code in silent if not reviewers[code]]
     return len(silent)
 
 
-def support(voices: Sequence[ReportSummary], silent: int) -> Support:
-    """A rule's confidence word rates the rule, and a model's the claim, so they are weighed apart."""
-    count, models = len(voices), [voice for voice in voices if not voice.by_rule]
-    agreement = (1.0, log(count), log1p(silent), _dissent(voices) / count)
-    if models:
-        doubt = sum(_DOUBT.get(_confidence(voice), 0.0) for voice in models)
-        vague = sum(not (any(cited.quote for cited in voice.files) or names(voice)) for voice in models)
-        return Support(*agreement, doubt=doubt / len(models), vague=vague / len(models))
-    mildness = sum(_MILDNESS.get(voice.severity, 0.0) for voice in voices)
-    confidence = sum(_RULE_CONFIDENCE.get(_confidence(voice), 0.0) for voice in voices)
-    return Support(*agreement, rules_only=1.0, rule_mildness=mildness / count, rule_confidence=confidence / count)
+def likelihood_features(votes: Sequence[ReportSummary], silent: int) -> LikelihoodFeatures:
+    """Return what the estimate rests on. A rule's confidence rates the rule, and a model's the claim: two features."""
+    count = len(votes)
+    features = LikelihoodFeatures(
+        bias=1.0, log_agreeing=log(count), log_silent=log1p(silent), cwe_dissent=_count_dissent(votes) / count
+    )
+    by_models = [vote for vote in votes if not vote.by_rule]
+    if by_models:
+        features.doubt = sum(_DOUBT.get(_confidence(vote), 0.0) for vote in by_models) / len(by_models)
+        features.vague = sum(1 for vote in by_models if _is_vague(vote)) / len(by_models)
+    else:
+        features.rules_only = 1.0
+        features.rule_mildness = sum(_MILDNESS.get(vote.severity, 0.0) for vote in votes) / count
+        features.rule_confidence = sum(_RULE_CONFIDENCE.get(_confidence(vote), 0.0) for vote in votes) / count
+    return features
 
 
-def _confidence(voice: ReportSummary) -> str:
-    return (voice.confidence or "").lower()
+def _is_from_run(report: ReportSummary) -> bool:
+    """Whether a worker made it. An imported report counts as a scanner's, and has no blob."""
+    return not report.scanner or bool(report.files and report.files[0].blob)
 
 
-def _dissent(voices: Sequence[ReportSummary]) -> int:
-    """How many name a weakness that is neither the most named one nor its close kin."""
-    if len(named := [voice.cwes[0] for voice in voices if voice.cwes]) < 2:
+def _is_ungrounded(report: ReportSummary) -> bool:
+    return any(citation.grounded is False for citation in report.files)
+
+
+def _is_vague(report: ReportSummary) -> bool:
+    return not (any(citation.quote for citation in report.files) or find_code_names(report))
+
+
+def _confidence(report: ReportSummary) -> str:
+    return (report.confidence or "").lower()
+
+
+def _count_dissent(votes: Sequence[ReportSummary]) -> int:
+    """Count those that name a weakness which is neither the most named one nor closely related to it."""
+    cwes = [vote.cwes[0] for vote in votes if vote.cwes]
+    if len(cwes) < 2:
         return 0
-    counts = Counter(named)
-    usual = max(sorted(counts), key=counts.__getitem__)
-    return sum(kinship((usual,), (cwe,)) < CLOSE_KIN for cwe in named)
+    counts = Counter(cwes)
+    commonest = max(sorted(counts), key=lambda cwe: counts[cwe])
+    return sum(1 for cwe in cwes if relatedness((commonest,), (cwe,)) < CLOSELY_RELATED)
 
 
-def _describe(features: Support, agreeing: int, silent: int) -> list[str]:
-    asked = agreeing + silent
-    statements = {
-        f"reported by {agreeing} of {asked} reviewer{'s' * (asked > 1)} of this code": True,
-        "only scanner rules report it": features.rules_only,
-        "a rule of less than high severity is more often wrong": features.rule_mildness >= 0.5,
-        f"the rule's confidence is {'high' if features.rule_confidence > 0 else 'low'}": features.rule_confidence,
-        f"stated confidence is {'low' if features.doubt >= 1.5 else 'medium'}": features.doubt >= 0.5,
-        "the reports neither quote nor name any code": features.vague == 1,
-        "reviewers differ on the weakness": features.cwe_dissent >= 0.3,
-    }
-    return [statement for statement, holds in statements.items() if holds]
+def _describe_features(features: LikelihoodFeatures, agreeing: int, silent: int) -> list[str]:
+    total = agreeing + silent
+    reviewers = "reviewers" if total > 1 else "reviewer"
+    basis = [f"reported by {agreeing} of {total} {reviewers} of this code"]
+    if features.rules_only:
+        basis.append("only scanner rules report it")
+    if features.rule_mildness >= 0.5:
+        basis.append("a rule of less than high severity is more often wrong")
+    if features.rule_confidence > 0:
+        basis.append("the rule's confidence is high")
+    elif features.rule_confidence < 0:
+        basis.append("the rule's confidence is low")
+    if features.doubt >= 1.5:
+        basis.append("stated confidence is low")
+    elif features.doubt >= 0.5:
+        basis.append("stated confidence is medium")
+    if features.vague == 1:
+        basis.append("the reports neither quote nor name any code")
+    if features.cwe_dissent >= 0.3:
+        basis.append("reviewers differ on the weakness")
+    return basis
 
 
 def _record_odds(record: ReviewerStats) -> float:
-    """How much better or worse than usual a reviewer has proved to be here."""
+    """Return how much better or worse than usual a reviewer has proved to be here, in log-odds."""
     confirmed = record.confirmed + _PRIOR_DECISIONS * _USUAL_PRECISION
     dismissed = record.dismissed + _PRIOR_DECISIONS * (1 - _USUAL_PRECISION)
     return log(confirmed / dismissed) - log(_USUAL_PRECISION / (1 - _USUAL_PRECISION))

@@ -1,186 +1,197 @@
-"""Where a report points in the batch's snapshot, and how near two such spots are."""
+"""Where a report points in the batch's snapshot, and how near two such locations are."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
+
+import msgspec
 
 from thespider.matching.canonical import typical_report
+from thespider.matching.identity import QUOTE_LIMIT, is_same_function, strip_layout
 from thespider.matching.types import Finding, ReportSummary
 from thespider.schemas.reports import Citation
 
 MAX_CITATIONS = 4
-_QUOTE_LIMIT = 2000
-_LAYOUT = str.maketrans("", "", " \t\r\n'\"`,;()\\")  # what a formatter adds, drops or swaps
-_SPACING = str.maketrans("", "", " \t\r\n'\"`,;\\")
+
+# In lines.
+_UNKNOWN_GAP = 5  # at this distance it takes shared names to join
+_SAME_FUNCTION_GAP = 3  # the most that counts within a function that was edited, or is cited as a whole
+_FLOW_REACH = 25
+_STATEMENT_REACH = 15
+
 _ASSIGNED = re.compile(r"(?<!\w)(\w+)\s*(?::[^=()\n]{0,40})?[+.]?=(?![=>])")
 _CALLED = re.compile(r"(?<!\w)(\w+)\(")
 _IDENTIFIER = re.compile(r"\w+")
-_UNKNOWN_GAP = 5  # lines; at this distance it takes shared names to join
-_FLOW_REACH = 25
-_STATEMENT_REACH = 15
 _COMMENT = re.compile(r"\s(?:#|//|--\s|/\*)")
 
 
-@dataclass(slots=True)
-class Spot:
+class Location(msgspec.Struct):
+    """A citation, at the lines where its code is now."""
+
     path: str
     line: int  # 0 if only the file is cited
     end: int
     version: str | int  # the blob, or else the campaign; line numbers are comparable within one version
-    cited: Citation
+    citation: Citation
     edited: bool = False  # its code has changed since, so its line is only a hint
 
 
-class Distance(NamedTuple):
+class Distance(msgspec.Struct, frozen=True):
     starts: int  # lines between their first lines
     ranges: int  # lines between their ranges
     other_code: bool = False  # both quote their lines, so neither has merely miscounted
     other_symbol: bool = False
 
 
-def spots(gist: ReportSummary) -> list[Spot]:
-    return [
-        Spot(
-            cited.path,
-            cited.line or 0,
-            max(cited.line or 0, cited.end_line or 0),
-            cited.blob or gist.campaign_id,
-            cited,
-        )
-        for cited in gist.files[:MAX_CITATIONS]
-    ]
+Located = list[tuple[ReportSummary, list[Location]]]
 
 
-def current_spots(finding: Finding, campaign_id: int, place: Citation | None) -> list[tuple[ReportSummary, list[Spot]]]:
-    """A finding's reports, each moved as the finding's code has moved on its way to `place`."""
-    located = [(gist, spots(gist)) for gist in finding.reports]
-    if place is None or not located or not (reference := typical_report(finding.reports)).files:
+def locate_report(report: ReportSummary) -> list[Location]:
+    """Return the locations of a report's first citations, as it gave them."""
+    return [_locate(citation, report.campaign_id) for citation in report.files[:MAX_CITATIONS]]
+
+
+def _locate(citation: Citation, campaign_id: int) -> Location:
+    line = citation.line or 0
+    end = max(line, citation.end_line or 0)
+    return Location(citation.path, line, end, citation.blob or campaign_id, citation)
+
+
+def locate_finding(finding: Finding, campaign_id: int, place: Citation | None) -> Located:
+    """Return a finding's reports, with their locations moved as the finding's code has moved on its way to `place`."""
+    located = [(report, locate_report(report)) for report in finding.reports]
+    if place is None or not located:
         return located
-    origin = reference.files[0]
-    for gist, cited in located:
-        if gist.campaign_id == campaign_id:
-            continue
-        for spot in cited:
-            # On another branch the same code can have another file's and function's name.
-            is_own_code = spot is cited[0] and bool(place.anchor) and spot.cited.anchor == place.anchor
-            if spot.path not in (origin.path, place.path) and not is_own_code:
-                continue
-            spot.path, spot.edited = place.path, finding.changed
-            if (
-                place.anchor
-                and spot.cited.symbol != place.symbol
-                and (is_own_code or spot.cited.symbol == origin.symbol)
-            ):
-                spot.cited = replace(spot.cited, symbol=place.symbol)
-            if not (spot.line and origin.line and place.line) or spot.version == place.blob:
-                continue
-            in_step = gist.campaign_id == reference.campaign_id or spot.version == origin.blob
-            # An older report's line says nothing now, unless it is one of several places in the finding.
-            is_one_of_several = spot is not cited[0] or (finding.pinned and not is_own_code)
-            shift = place.line - (origin.line if in_step or is_one_of_several else spot.line)
-            spot.line, spot.end = max(1, spot.line + shift), max(1, spot.end + shift)
-            if place.blob and spot.line == place.line and not finding.changed:
-                spot.version = place.blob
+    typical = typical_report(finding.reports)
+    if not typical.files:
+        return located
+    origin = typical.files[0]
+    for report, locations in located:
+        if report.campaign_id != campaign_id:
+            _move(locations, finding, origin, place, same_campaign=report.campaign_id == typical.campaign_id)
     return located
 
 
-def kept_spot(finding: Finding, place: Citation | None) -> list[tuple[ReportSummary, list[Spot]]]:
-    """A dismissed finding keeps to the dismissed code, also once its reviewers have turned to lines nearby."""
+def _move(
+    locations: list[Location], finding: Finding, origin: Citation, place: Citation, *, same_campaign: bool
+) -> None:
+    """Move one report's locations from `origin` to `place`. `same_campaign` says that it is as old as `origin`."""
+    for location in locations:
+        citation = location.citation
+        is_first = location is locations[0]
+        # On another branch the same code can have another file's and function's name.
+        is_own_code = is_first and bool(place.anchor) and citation.anchor == place.anchor
+        if location.path not in (origin.path, place.path) and not is_own_code:
+            continue
+        location.path = place.path
+        location.edited = finding.changed
+        in_own_function = is_own_code or citation.symbol == origin.symbol
+        if place.anchor and in_own_function and citation.symbol != place.symbol:
+            location.citation = replace(citation, symbol=place.symbol)
+        if not (location.line and origin.line and place.line) or location.version == place.blob:
+            continue
+        in_step = same_campaign or location.version == origin.blob
+        # An older report's line says nothing now, unless it is one of several places in the finding.
+        is_one_of_several = not is_first or (finding.pinned and not is_own_code)
+        old_line = origin.line if in_step or is_one_of_several else location.line
+        shift = place.line - old_line
+        location.line = max(1, location.line + shift)
+        location.end = max(1, location.end + shift)
+        if place.blob and location.line == place.line and not finding.changed:
+            location.version = place.blob
+
+
+def locate_dismissed_code(finding: Finding, place: Citation | None) -> Located:
+    """Return the dismissed code of a false positive whose reviewers have turned to lines nearby, or else nothing."""
     if not (place and place.anchor and finding.status == "false_positive") or finding.changed:
         return []
-    if any(gist.files and gist.files[0].anchor == place.anchor for gist in finding.reports):
+    if any(report.files and report.files[0].anchor == place.anchor for report in finding.reports):
         return []
-    gist = typical_report(finding.reports)
-    return [(gist, spots(replace(gist, files=[place])))]
+    typical = typical_report(finding.reports)
+    return [(typical, [_locate(place, typical.campaign_id)])]
 
 
-def bare(quote: str | None) -> str:
-    """The quote without its layout."""
-    return quote[:_QUOTE_LIMIT].translate(_LAYOUT) if quote else ""
+def has_same_symbol(ours: Location, theirs: Location) -> bool | None:
+    """Whether they lie in one function or class. None if either's is unknown."""
+    if not (ours.citation.symbol and theirs.citation.symbol):
+        return None
+    return ours.citation.symbol == theirs.citation.symbol
 
 
-def same_code(ours: Citation, theirs: Citation) -> bool | None:
-    """None if either side's code is unknown. One reviewer may quote more of it than another."""
-    if ours.anchor and ours.anchor == theirs.anchor:
-        return True
-    if not (bare(ours.quote) and bare(theirs.quote)):
-        return False if ours.anchor and theirs.anchor else None
-    shorter, longer = sorted((ours.quote or "", theirs.quote or ""), key=lambda quote: len(bare(quote)))
-    if ours.anchor and theirs.anchor and ours.grounded and theirs.grounded and "\n" not in longer.strip():
-        return False  # each is one line of a statement, and the statements differ
-    # With its brackets, `run(query)` is no part of `run(query + name)`.
-    return bare(shorter) == bare(longer) or _squeezed(shorter) in _squeezed(longer)
-
-
-def _squeezed(quote: str) -> str:
-    return quote[:_QUOTE_LIMIT].translate(_SPACING)
-
-
-def same_function(ours: Citation, theirs: Citation, *, renamed: bool = True) -> bool:
-    """False if workers saw them in two functions. One that was `renamed` between two versions is the same."""
-    if not (ours.anchor and theirs.anchor) or ours.symbol == theirs.symbol:
-        return True
-    return renamed and ours.blob != theirs.blob and bool(ours.preamble) and ours.preamble == theirs.preamble
-
-
-def same_symbol(ours: Spot, theirs: Spot) -> bool | None:
-    return ours.cited.symbol == theirs.cited.symbol if ours.cited.symbol and theirs.cited.symbol else None
-
-
-def moved(ours: Spot, theirs: Spot) -> bool:
+def is_moved_code(ours: Location, theirs: Location) -> bool:
     """Whether they cite one piece of code in two versions of the file. Within one version, equal lines are two."""
-    if ours.version == theirs.version or not same_function(ours.cited, theirs.cited):
+    if ours.version == theirs.version or not is_same_function(ours.citation, theirs.citation):
         return False
-    return bool(ours.cited.anchor) and ours.cited.anchor == theirs.cited.anchor
+    return bool(ours.citation.anchor) and ours.citation.anchor == theirs.citation.anchor
 
 
-def one_statement(ours: Spot, theirs: Spot) -> bool:
+def is_one_statement(ours: Location, theirs: Location) -> bool:
     """Whether they cite two lines of one wrapped statement. A copy has the same anchor too, but also the same lines."""
-    if not ours.cited.anchor or ours.cited.anchor != theirs.cited.anchor or same_symbol(ours, theirs) is False:
+    if not ours.citation.anchor or ours.citation.anchor != theirs.citation.anchor:
         return False
-    one, other = _cited_line(ours.cited), _cited_line(theirs.cited)
-    if abs(ours.line - theirs.line) > _STATEMENT_REACH or not (one and other):
+    if has_same_symbol(ours, theirs) is False or abs(ours.line - theirs.line) > _STATEMENT_REACH:
         return False
-    are_rows = one.endswith(",") and other.endswith(",")  # of a table, where each can have a flaw of its own
-    return bare(one) != bare(other) and not are_rows
+    our_text = _read_cited_line(ours.citation)
+    their_text = _read_cited_line(theirs.citation)
+    if not (our_text and their_text):
+        return False
+    if our_text.endswith(",") and their_text.endswith(","):
+        return False  # rows of a table, where each can have a flaw of its own
+    return strip_layout(our_text) != strip_layout(their_text)
 
 
-def _cited_line(cited: Citation) -> str:
-    """As the file has it, less a comment. Empty if that is not known."""
-    lines, at = (cited.excerpt or "").split("\n"), (cited.line or 0) - (cited.excerpt_line or 0)
-    return _COMMENT.split(lines[at], maxsplit=1)[0].strip() if 0 <= at < len(lines) else ""
+def _read_cited_line(citation: Citation) -> str:
+    """Return the line as the file has it, less a comment. Empty if that is not known."""
+    lines = (citation.excerpt or "").split("\n")
+    index = (citation.line or 0) - (citation.excerpt_line or 0)
+    if not 0 <= index < len(lines):
+        return ""
+    return _COMMENT.split(lines[index], maxsplit=1)[0].strip()
 
 
-def flows(ours: Spot, theirs: Spot) -> bool:
+def has_data_flow(ours: Location, theirs: Location) -> bool:
     """Whether, in one function, the later line uses a variable that the earlier one sets: a source and its sink."""
-    if not (same_symbol(ours, theirs) and ours.cited.quote and theirs.cited.quote):
+    if not (has_same_symbol(ours, theirs) and ours.citation.quote and theirs.citation.quote):
         return False
     if not 0 < abs(ours.line - theirs.line) <= _FLOW_REACH:
         return False
-    first, second = ours.cited.quote[:_QUOTE_LIMIT], theirs.cited.quote[:_QUOTE_LIMIT]
+    earlier = ours.citation.quote[:QUOTE_LIMIT]
+    later = theirs.citation.quote[:QUOTE_LIMIT]
     if ours.line > theirs.line:
-        first, second = second, first
-    if not set(_CALLED.findall(first)).isdisjoint(_CALLED.findall(second)):
+        earlier, later = later, earlier
+    if not set(_CALLED.findall(earlier)).isdisjoint(_CALLED.findall(later)):
         return False  # two sinks, one of which takes the other's result
-    variable, again = _ASSIGNED.search(first), _ASSIGNED.search(second)
-    return bool(variable and not (again and again[1] == variable[1]) and variable[1] in _IDENTIFIER.findall(second))
+    variable = _find_assigned_name(earlier)
+    if variable is None or variable == _find_assigned_name(later):
+        return False
+    return variable in _IDENTIFIER.findall(later)
 
 
-def heads(ours: Spot, theirs: Spot) -> bool:
+def _find_assigned_name(code: str) -> str | None:
+    assignment = _ASSIGNED.search(code)
+    return assignment[1] if assignment else None
+
+
+def cites_whole_function(ours: Location, theirs: Location) -> bool:
     """Whether the earlier cites the first line of the later one's function, and so that function as a whole."""
-    first = (ours if ours.line < theirs.line else theirs).cited
-    return bool(same_symbol(ours, theirs)) and f"{(first.symbol or '').rpartition('.')[2]}(" in (first.quote or "")
+    if not has_same_symbol(ours, theirs):
+        return False
+    earlier = ours.citation if ours.line < theirs.line else theirs.citation
+    function_name = (earlier.symbol or "").rpartition(".")[2]
+    return f"{function_name}(" in (earlier.quote or "")
 
 
-def distance(ours: Spot, theirs: Spot) -> Distance:
-    """As the lines say, or less where the code shows that the two belong together."""
+def distance(ours: Location, theirs: Location) -> Distance:
+    """Return how far apart the lines are, or less where the code shows that the two belong together."""
     if not (ours.line and theirs.line):
         return Distance(_UNKNOWN_GAP, _UNKNOWN_GAP)
-    if not (starts := abs(ours.line - theirs.line)) or moved(ours, theirs) or one_statement(ours, theirs):
+    starts = abs(ours.line - theirs.line)
+    if starts == 0 or is_moved_code(ours, theirs) or is_one_statement(ours, theirs):
         return Distance(0, 0)
     ranges = max(0, ours.line - theirs.end, theirs.line - ours.end)
-    if (together := same_symbol(ours, theirs)) and flows(ours, theirs):
+    same_symbol = has_same_symbol(ours, theirs)
+    if same_symbol and has_data_flow(ours, theirs):
         return Distance(1, min(ranges, 1))
-    if together and (ours.edited or theirs.edited or heads(ours, theirs)):
-        return Distance(min(starts, 3), min(ranges, 3))
-    return Distance(starts, ranges, bool(ranges and ours.cited.quote and theirs.cited.quote), together is False)
+    if same_symbol and (ours.edited or theirs.edited or cites_whole_function(ours, theirs)):
+        return Distance(min(starts, _SAME_FUNCTION_GAP), min(ranges, _SAME_FUNCTION_GAP))
+    other_code = bool(ranges and ours.citation.quote and theirs.citation.quote)
+    return Distance(starts, ranges, other_code, other_symbol=same_symbol is False)

@@ -1,29 +1,44 @@
 """Whether two reports describe one problem: they must be of one kind, and at one place."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from math import inf, log1p
-from typing import NamedTuple
 
-from thespider.matching.cwe import CLOSE_KIN, kinship, weaknesses
-from thespider.matching.locations import Distance, Spot, distance, flows, moved, one_statement, same_symbol
-from thespider.matching.tokens import Wording, overlap, wording
+import msgspec
+from msgspec.structs import astuple
+
+from thespider.matching.cwe import CLOSELY_RELATED, list_weaknesses, relatedness
+from thespider.matching.locations import (
+    Distance,
+    Location,
+    distance,
+    has_data_flow,
+    has_same_symbol,
+    is_moved_code,
+    is_one_statement,
+)
+from thespider.matching.tokens import Tokens, overlap, tokenize
 from thespider.matching.types import ReportSummary
 from thespider.matching.weights import Weights, log_odds
 
 # The log-odds at which two reports join. They are below zero because the fit counts every pair of reports in a file,
 # whereas a report only ever joins its best candidate, and reviewers that report both of two problems keep them apart.
-KIND_BAR = -2.0
-PLACE_BAR = -3.0
+KIND_THRESHOLD = -2.0
+PLACE_THRESHOLD = -3.0
 # Set by judgement, since the data for the fit has no source code and one citation a report.
-_OTHER_CODE_ODDS, _OTHER_SYMBOL_ODDS = -2.7, -3.0
+_OTHER_CODE_ODDS = -2.7
+_OTHER_SYMBOL_ODDS = -3.0
 _FURTHER_CITATION_ODDS = -4.0  # for each side that cites the place only in passing
 _TWO_RULES_ODDS = -1.0  # with no CWE: checks of one resource share its name, whatever each of them checks
 _WORDLESS_MARGIN = 0.01  # of one kind despite their words; a report that shares those too goes first
-_HOPELESS = -4.0  # a place this far below its bar is not worth reading the text for
+_HOPELESS_MARGIN = -4.0  # a place this far below its threshold is not worth reading the text for
+_MIN_AFFINITY = -12.0
+_GAP_FEATURES = 3  # how many of the `PlaceFeatures` need no text
+
+_WORTH_MENTIONING = 0.3  # a relatedness or an overlap of words
+_MAX_NAME_LENGTH = 60
 
 
-class KindFeatures(NamedTuple):
+class KindFeatures(msgspec.Struct, frozen=True):
     bias: float
     shared_heading: float
     shared_words: float
@@ -32,7 +47,7 @@ class KindFeatures(NamedTuple):
     cwe_kinship: float
 
 
-class PlaceFeatures(NamedTuple):
+class PlaceFeatures(msgspec.Struct, frozen=True):
     bias: float
     log_start_gap: float
     log_range_gap: float
@@ -40,123 +55,170 @@ class PlaceFeatures(NamedTuple):
     only_other_names: float
 
 
-@dataclass(eq=False)
-class Account:
-    """A report, at the spots where its code is now."""
+class LocatedReport:
+    """A report, at the locations where its code is now."""
 
-    gist: ReportSummary
-    spots: list[Spot]
-
-    @cached_property
-    def wording(self) -> Wording:
-        return wording(self.gist)
+    def __init__(self, report: ReportSummary, locations: list[Location]) -> None:
+        self.report = report
+        self.locations = locations
+        self.weaknesses = list_weaknesses(report)
 
     @cached_property
-    def weaknesses(self) -> tuple[str, ...]:
-        return weaknesses(self.gist)
+    def tokens(self) -> Tokens:
+        return tokenize(self.report)
 
 
-def affinity(ours: Account, theirs: Account, weights: Weights) -> float:
-    """Above zero if they are one problem: the margin of the weaker of the two answers."""
-    nearness, spot, other = nearest(ours, theirs, weights)
-    if spot is None or other is None or nearness - PLACE_BAR < _HOPELESS:
-        return max(nearness - PLACE_BAR, 3 * _HOPELESS)
-    place = nearness + log_odds(weights.place[3:], _naming(ours, theirs)) - PLACE_BAR
+class _NearestPair(msgspec.Struct, frozen=True):
+    """The two citations that speak most for one place, and their log-odds before any text is read."""
+
+    ours: Location
+    theirs: Location
+    odds: float
+
+
+def affinity(ours: LocatedReport, theirs: LocatedReport, weights: Weights) -> float:
+    """Return the weaker of the margins for one kind and for one place. Above zero, they are one problem."""
+    nearest = _find_nearest_pair(ours, theirs, weights)
+    if nearest is None:
+        return _MIN_AFFINITY
+    if nearest.odds - PLACE_THRESHOLD < _HOPELESS_MARGIN:
+        return max(nearest.odds - PLACE_THRESHOLD, _MIN_AFFINITY)
+    name_odds = log_odds(weights.place[_GAP_FEATURES:], _name_features(ours, theirs))
+    place_margin = nearest.odds + name_odds - PLACE_THRESHOLD
+    kind_margin = _kind_margin(ours, theirs, nearest, weights)
+    margin = min(kind_margin, place_margin)
+    if margin <= 0:
+        return margin
+    # Among candidates that pass, the stronger answer breaks ties, and then the line among equal lines of code.
+    strength_bonus = (kind_margin + place_margin) / 100
+    line_bonus = 0.01 / (1 + abs(nearest.ours.line - nearest.theirs.line))
+    return margin + strength_bonus + line_bonus
+
+
+def _kind_margin(ours: LocatedReport, theirs: LocatedReport, nearest: _NearestPair, weights: Weights) -> float:
     features = kind_features(ours, theirs)
     if ours.weaknesses and theirs.weaknesses:
-        kind = log_odds(weights.kind, features) - KIND_BAR
+        margin = log_odds(weights.kind, astuple(features)) - KIND_THRESHOLD
     else:
-        two_rules = ours.gist.by_rule and theirs.gist.by_rule
-        kind = log_odds(weights.kind_without_cwe, features) - KIND_BAR + _TWO_RULES_ODDS * two_rules
-    if kind <= 0:
-        akin = features.cwe_kinship >= CLOSE_KIN and distance(spot, other).starts <= 1
-        kind = _WORDLESS_MARGIN if akin or _is_reworded(ours, theirs, spot, other) else kind
-    margin = min(kind, place)
-    # Among candidates that pass, the stronger answer breaks ties, and then the line among equal lines of code.
-    return margin + (kind + place) / 100 + 0.01 / (1 + abs(spot.line - other.line)) if margin > 0 else margin
+        margin = log_odds(weights.kind_without_cwe, astuple(features)) - KIND_THRESHOLD
+        if ours.report.by_rule and theirs.report.by_rule:
+            margin += _TWO_RULES_ODDS
+    if margin > 0:
+        return margin
+    if features.cwe_kinship >= CLOSELY_RELATED and distance(nearest.ours, nearest.theirs).starts <= 1:
+        return _WORDLESS_MARGIN
+    if _is_reworded(ours, theirs, nearest):
+        return _WORDLESS_MARGIN
+    return margin
 
 
-def _is_reworded(ours: Account, theirs: Account, spot: Spot, other: Spot) -> bool:
-    """A model that comes back to a statement mostly means the same, unless its CWEs or categories say otherwise."""
-    one, two = ours.gist, theirs.gist
-    if one.reviewer != two.reviewer or one.campaign_id == two.campaign_id or one.scanner:
+def _is_reworded(ours: LocatedReport, theirs: LocatedReport, nearest: _NearestPair) -> bool:
+    """Whether a model came back to a statement. It mostly means the same, unless CWEs or categories say otherwise."""
+    if ours.report.scanner or ours.report.reviewer != theirs.report.reviewer:
         return False
-    categories, others = ({name.casefold() for name in gist.categories} for gist in (one, two))
-    if (ours.weaknesses and theirs.weaknesses) or (categories and others and categories.isdisjoint(others)):
+    if ours.report.campaign_id == theirs.report.campaign_id or (ours.weaknesses and theirs.weaknesses):
         return False
-    are_first = spot is ours.spots[0] and other is theirs.spots[0]
-    return are_first and bool(spot.cited.anchor) and spot.cited.anchor == other.cited.anchor
+    our_categories = {name.casefold() for name in ours.report.categories}
+    their_categories = {name.casefold() for name in theirs.report.categories}
+    if our_categories and their_categories and our_categories.isdisjoint(their_categories):
+        return False
+    if nearest.ours is not ours.locations[0] or nearest.theirs is not theirs.locations[0]:
+        return False
+    anchor = nearest.ours.citation.anchor
+    return bool(anchor) and anchor == nearest.theirs.citation.anchor
 
 
-def nearest(ours: Account, theirs: Account, weights: Weights) -> tuple[float, Spot | None, Spot | None]:
-    """The two citations that speak most for one place, and their log-odds before any text is read."""
-    best: tuple[float, Spot | None, Spot | None] = (-inf, None, None)
-    for rank, spot in enumerate(ours.spots):
-        for other_rank, other in enumerate(theirs.spots):
-            if spot.path != other.path:
+def _find_nearest_pair(ours: LocatedReport, theirs: LocatedReport, weights: Weights) -> _NearestPair | None:
+    """Return None if they cite no file in common."""
+    nearest = None
+    best_odds = -inf
+    for our_rank, our_location in enumerate(ours.locations):
+        for their_rank, their_location in enumerate(theirs.locations):
+            if our_location.path != their_location.path:
                 continue
-            apart = distance(spot, other)
-            odds = log_odds(weights.place, _gaps(apart)) + _FURTHER_CITATION_ODDS * (bool(rank) + bool(other_rank))
-            odds += _OTHER_CODE_ODDS * apart.other_code + _OTHER_SYMBOL_ODDS * apart.other_symbol
-            if odds > best[0]:
-                best = odds, spot, other
-    return best
+            apart = distance(our_location, their_location)
+            odds = log_odds(weights.place, _gap_features(apart))
+            if our_rank and their_rank:
+                odds += 2 * _FURTHER_CITATION_ODDS
+            elif our_rank or their_rank:
+                odds += _FURTHER_CITATION_ODDS
+            penalty = _OTHER_CODE_ODDS if apart.other_code else 0.0
+            if apart.other_symbol:
+                penalty += _OTHER_SYMBOL_ODDS
+            odds += penalty
+            if odds > best_odds:
+                best_odds = odds
+                nearest = _NearestPair(our_location, their_location, odds)
+    return nearest
 
 
-def kind_features(ours: Account, theirs: Account) -> KindFeatures:
-    one, other = ours.wording, theirs.wording
-    related = kinship(ours.weaknesses, theirs.weaknesses)
+def kind_features(ours: LocatedReport, theirs: LocatedReport) -> KindFeatures:
+    related = relatedness(ours.weaknesses, theirs.weaknesses)
     return KindFeatures(
-        1.0,
-        overlap(one.heading, other.heading),
-        overlap(one.words, other.words),
-        overlap(one.names, other.names),
-        related == 1,
-        related,
+        bias=1.0,
+        shared_heading=overlap(ours.tokens.heading, theirs.tokens.heading),
+        shared_words=overlap(ours.tokens.words, theirs.tokens.words),
+        shared_names=overlap(ours.tokens.names, theirs.tokens.names),
+        same_cwe=1.0 if related == 1 else 0.0,
+        cwe_kinship=related,
     )
 
 
-def place_features(ours: Account, theirs: Account) -> PlaceFeatures:
-    return PlaceFeatures(*_gaps(distance(ours.spots[0], theirs.spots[0])), *_naming(ours, theirs))
+def place_features(ours: LocatedReport, theirs: LocatedReport) -> PlaceFeatures:
+    """Return the features of two reports' first citations, for fitting the weights."""
+    apart = distance(ours.locations[0], theirs.locations[0])
+    return PlaceFeatures(*_gap_features(apart), *_name_features(ours, theirs))
 
 
-def _gaps(apart: Distance) -> tuple[float, float, float]:
+def _gap_features(apart: Distance) -> tuple[float, float, float]:
+    """Return `bias`, `log_start_gap` and `log_range_gap`."""
     return 1.0, log1p(apart.starts), log1p(apart.ranges)
 
 
-def _naming(ours: Account, theirs: Account) -> tuple[float, float]:
-    one, other = ours.wording.names, theirs.wording.names
-    shared = overlap(one, other)
-    return shared, bool(one and other and not shared)
+def _name_features(ours: LocatedReport, theirs: LocatedReport) -> tuple[float, float]:
+    """Return `shared_names` and `only_other_names`."""
+    our_names = ours.tokens.names
+    their_names = theirs.tokens.names
+    shared_names = overlap(our_names, their_names)
+    only_other_names = 1.0 if our_names and their_names and not shared_names else 0.0
+    return shared_names, only_other_names
 
 
-def explain(ours: Account, theirs: Account, weights: Weights) -> str:
-    """Such as "same line, related weakness, both name get_user"."""
-    _, spot, other = nearest(ours, theirs, weights)
-    parts = [_where(spot, other)] if spot and other else []
-    kind = kind_features(ours, theirs)
-    if kind.cwe_kinship >= 0.3:
-        parts.append("same weakness" if kind.same_cwe else "related weakness")
-    if kind.shared_words < 0.3 and spot and other and _is_reworded(ours, theirs, spot, other):
+def explain(ours: LocatedReport, theirs: LocatedReport, weights: Weights) -> str:
+    """Say why two reports are one problem, such as "same line, related weakness, both name get_user"."""
+    parts = []
+    nearest = _find_nearest_pair(ours, theirs, weights)
+    if nearest:
+        parts.append(_describe_distance(nearest.ours, nearest.theirs))
+    features = kind_features(ours, theirs)
+    are_related = features.cwe_kinship >= _WORTH_MENTIONING
+    share_words = features.shared_words >= _WORTH_MENTIONING
+    if are_related:
+        parts.append("same weakness" if features.same_cwe else "related weakness")
+    if not share_words and nearest and _is_reworded(ours, theirs, nearest):
         parts.append("the same model in other words")
-    elif kind.shared_words >= 0.3 or kind.cwe_kinship < 0.3:
+    elif share_words or not are_related:
         parts.append("similar wording")
-    if names := ours.wording.names & theirs.wording.names:
-        parts.append(f"both name {max(sorted(names), key=len)[:60]}")
+    shared_names = ours.tokens.names & theirs.tokens.names
+    if shared_names:
+        longest = max(sorted(shared_names), key=len)
+        parts.append(f"both name {longest[:_MAX_NAME_LENGTH]}")
     return ", ".join(parts)
 
 
-def _where(ours: Spot, theirs: Spot) -> str:
+def _describe_distance(ours: Location, theirs: Location) -> str:
     if not (ours.line and theirs.line):
         return "same file"
-    if not (apart := abs(ours.line - theirs.line)):
+    if ours.line == theirs.line:
         return "same line"
-    if moved(ours, theirs):
+    if is_moved_code(ours, theirs):
         return "same code"
-    if one_statement(ours, theirs):
+    if is_one_statement(ours, theirs):
         return "same statement"
-    if flows(ours, theirs):
+    if has_data_flow(ours, theirs):
         return "one line sets what the other uses"
     if ours.line <= theirs.end and theirs.line <= ours.end:
         return "overlapping lines"
-    return f"{apart} line{'s' * (apart > 1)} apart" + " in one function" * bool(same_symbol(ours, theirs))
+    gap = abs(ours.line - theirs.line)
+    apart = "1 line apart" if gap == 1 else f"{gap} lines apart"
+    return f"{apart} in one function" if has_same_symbol(ours, theirs) else apart

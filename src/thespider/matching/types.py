@@ -1,7 +1,8 @@
 """What the matcher is given, and what it answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+import msgspec
 
 from thespider.schemas.advisories import Advisory, read_advisory
 from thespider.schemas.enums import Severity, Status
@@ -10,8 +11,7 @@ from thespider.schemas.reports import Citation, Report
 TEXT_LIMIT = 1000
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
-class ReportSummary:
+class ReportSummary(msgspec.Struct, kw_only=True, eq=False):
     """The part of a report that this package reads, and who made it."""
 
     reviewer: str  # the model's code
@@ -49,35 +49,35 @@ class ReportSummary:
             files=report.files,
             rule=report.rule,
             tool_fingerprint=report.tool_fingerprint,
-            advisory=_advisory(report) if by_rule else None,
+            advisory=_find_advisory(report) if by_rule else None,
             suppression=report.suppression,
         )
 
 
-def _advisory(report: Report) -> Advisory | None:
+def _find_advisory(report: Report) -> Advisory | None:
     if report.advisory:
         return Advisory(report.advisory, report.package)
     return read_advisory(report.rule, report.title, report.evidence)
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
-class Finding:
-    """A finding that exists, and is no tombstone."""
+class Finding(msgspec.Struct, kw_only=True, eq=False):
+    """An existing finding, as the matcher sees it. One that was merged into another is never passed in."""
 
     id: int
-    # Enough: for each reviewer, its reports from the newest campaign in which it reported this finding.
+    # It is enough to give, for each reviewer, its reports from the newest campaign in which it reported this finding.
     reports: Sequence[ReportSummary]
     # `canonical(...).place`, with the path, line, blob and symbol that a worker has since seen its code move to.
     place: Citation | None = None
     changed: bool = False  # a worker saw that the code at `place` is no longer in the batch's snapshot
-    other_anchors: Sequence[str] = ()  # of what has stood in the place of its code, earlier or on another branch
-    takes_edits: bool = True  # code that stands in the place of its own, in the batch's snapshot, continues it
+    other_anchors: Sequence[str] = ()  # of the code that has stood at its place, earlier or on another branch
+    takes_edits: bool = True  # whether other code at its place, in the batch's snapshot, continues it
     foreign: bool = False  # only other side branches have it, as far as anyone knows
     status: Status = "new"
     pinned: bool = False  # a person merged, split or triaged it, so it is never merged automatically
 
     @property
     def is_settled(self) -> bool:
+        """Whether it is fixed, or somebody decided that it needs no fix."""
         return self.status in ("accepted", "wont_fix", "fixed", "false_positive")
 
     @property
@@ -85,11 +85,10 @@ class Finding:
         return self.reports[-1].advisory if self.reports else None
 
 
-@dataclass(slots=True, kw_only=True)
-class Group:
+class Group(msgspec.Struct, kw_only=True):
     """Reports of a batch that belong to one finding."""
 
     finding_id: int | None  # None: they start a new finding
-    reports: dict[int, str] = field(default_factory=dict)  # position in the batch -> why it belongs here, for people
+    reports: dict[int, str] = {}  # position in the batch -> why it belongs here, for people
     # Findings that prove to be this same problem: id -> why. Each is `new`, unpinned and younger than `finding_id`.
-    absorbed: dict[int, str] = field(default_factory=dict)
+    absorbed: dict[int, str] = {}

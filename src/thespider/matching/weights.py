@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from operator import mul
 from pathlib import Path
+
+import msgspec
 
 FILE = Path(__file__).with_name("weights.json")
 
 
-@dataclass(slots=True, frozen=True)
-class Weights:
+class Weights(msgspec.Struct, frozen=True):
     """Each model's weights, in the order of its features."""
 
     kind: Sequence[float]
@@ -19,13 +19,14 @@ class Weights:
     likelihood: Sequence[float]
 
     @classmethod
-    def of(cls, models: Mapping[str, Mapping[str, float]]) -> "Weights":
+    def from_models(cls, models: Mapping[str, Mapping[str, float]]) -> "Weights":
         return cls(**{name: tuple(weights.values()) for name, weights in models.items()})
 
 
 def log_odds(weights: Sequence[float], features: Sequence[float]) -> float:
+    """Return the weighted sum. If there are more weights than features, or fewer, the extra ones are ignored."""
     total: float = sum(map(mul, weights, features))
     return total
 
 
-SHIPPED = Weights.of(json.loads(FILE.read_bytes()))
+SHIPPED = Weights.from_models(json.loads(FILE.read_bytes()))

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from thespider.matching import Finding, ReportSummary, canonical
 from thespider.server.findings.campaign_facts import CampaignFacts
 from thespider.server.findings.store.model import FindingRow, keys_of, moved
@@ -92,4 +94,4 @@ def _takes_edits(snapshot: CampaignFacts, part: FindingRow, finding: FindingRow,
 
 
 def _renamed(gist: ReportSummary, renames: dict[str, str]) -> ReportSummary:
-    return replace(gist, files=[replace(file, path=renames.get(file.path, file.path)) for file in gist.files])
+    return structs.replace(gist, files=[replace(file, path=renames.get(file.path, file.path)) for file in gist.files])
