@@ -10,6 +10,7 @@ import thespider.server.campaigns.worker_routes
 import thespider.server.coverage.routes
 import thespider.server.dashboard.routes
 import thespider.server.dashboard.stats_routes
+import thespider.server.findings.audit_settings_routes
 import thespider.server.findings.routes
 import thespider.server.findings.work.routes
 import thespider.server.gate.routes
@@ -65,7 +66,6 @@ import thespider.server.web.not_found_routes
 import thespider.server.web.project_routes
 import thespider.server.web.workspace_routes
 import thespider.server.webhooks.routes
-import thespider.server.workspaces.member_routes
 import thespider.server.workspaces.routes
 
 ROUTERS = [
@@ -83,6 +83,7 @@ ROUTERS = [
     thespider.server.coverage.routes.router,
     thespider.server.dashboard.routes.router,
     thespider.server.dashboard.stats_routes.router,
+    thespider.server.findings.audit_settings_routes.router,
     thespider.server.findings.routes.router,
     thespider.server.gate.routes.router,
     thespider.server.github.app_routes.router,
@@ -134,6 +135,5 @@ ROUTERS = [
     thespider.server.web.project_routes.router,
     thespider.server.web.workspace_routes.router,
     thespider.server.webhooks.routes.router,
-    thespider.server.workspaces.member_routes.router,
     thespider.server.workspaces.routes.router,
 ]

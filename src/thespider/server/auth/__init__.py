@@ -1,1 +1,1 @@
-"""Signing in: passwords, providers, sessions and tokens."""
+"""Credentials: passwords, sessions, tokens, and identities with providers."""

@@ -4,7 +4,9 @@ import asyncio
 
 from thespider.server.services import Services
 
-# Expired tokens stay, so that their owners can see why they stopped working.
+_INTERVAL_SECONDS = 600
+
+# Each table's condition. Expired tokens stay, so that their owners can see why they stopped working.
 _EXPIRED = {
     "tokens": "kind = 'session' AND expires_at < now()",
     "tickets": "expires_at < now()",
@@ -22,4 +24,4 @@ async def run(services: Services) -> None:
             for table, expired in _EXPIRED.items():
                 unlocked = f"SELECT ctid FROM {table} WHERE {expired} FOR UPDATE SKIP LOCKED"
                 await db.execute(f"DELETE FROM {table} WHERE ctid = ANY (ARRAY({unlocked}))")
-        await asyncio.sleep(600)
+        await asyncio.sleep(_INTERVAL_SECONDS)

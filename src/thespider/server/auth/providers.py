@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, Literal, get_args
+
+import msgspec
 
 from thespider.schemas.text import storable
 from thespider.server.settings import provider_setting
@@ -11,15 +12,17 @@ from thespider.server.settings import provider_setting
 ProviderName = Literal["google", "github", "oidc"]
 PROVIDERS: tuple[ProviderName, ...] = get_args(ProviderName)
 
-_ISSUERS = {"google": "https://accounts.google.com", "github": "https://github.com", "oidc": ""}
+_DEFAULT_ISSUERS = {"google": "https://accounts.google.com", "github": "https://github.com", "oidc": ""}
+_TIMEOUT_SECONDS = 15
 
 
 class ProviderError(Exception):
-    """The provider is away, refused, or sent something that does not hold."""
+    """The provider cannot be reached, refused, or sent something invalid."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Identity:
+class Identity(msgspec.Struct, frozen=True, kw_only=True):
+    """Who a provider says that someone is."""
+
     account_id: str
     email: str | None  # only one that the provider has verified
     is_managed: bool  # the address's domain vouches for the account
@@ -27,8 +30,7 @@ class Identity:
     picture: str | None
 
 
-@dataclass(frozen=True)
-class Provider:
+class Provider(msgspec.Struct, frozen=True):
     name: ProviderName
     issuer: str
     client_id: str
@@ -39,43 +41,55 @@ class Provider:
         return ["read:user", "user:email"] if self.name == "github" else ["openid", "email", "profile"]
 
     async def authorization_url(self, redirect_uri: str, state: str, verifier: str, nonce: str) -> str:
-        with _explained():
-            arguments = {"state": state, "code_verifier": verifier} | (
-                {} if self.name == "github" else {"nonce": nonce}
-            )
-            return str((await self._app().create_authorization_url(redirect_uri, **arguments))["url"])
+        """Return the provider's page to send the browser to."""
+        arguments = {"state": state, "code_verifier": verifier}
+        if self.name != "github":
+            arguments["nonce"] = nonce
+        with _as_provider_error():
+            authorization = await self._create_client().create_authorization_url(redirect_uri, **arguments)
+            return str(authorization["url"])
 
     async def identify(self, code: str, redirect_uri: str, verifier: str, nonce: str) -> Identity:
-        with _explained():
-            app = self._app()
-            token = await app.fetch_access_token(redirect_uri, code=code, code_verifier=verifier)
-            return await (_ask_github(app, token) if self.name == "github" else self._read_claims(app, token, nonce))
+        """Trade the code that the browser brought back for the identity of whoever signed in."""
+        with _as_provider_error():
+            client = self._create_client()
+            token = await client.fetch_access_token(redirect_uri, code=code, code_verifier=verifier)
+            if self.name == "github":
+                return await _fetch_github_identity(client, token)
+            return await self._read_claims(client, token, nonce)
 
-    def _app(self) -> Any:
+    def _create_client(self) -> Any:
         from authlib.integrations.starlette_client import OAuth  # slow to import, and most servers never need it
 
-        places = {"server_metadata_url": f"{self.issuer}/.well-known/openid-configuration"}
-        if self.name == "github":
-            is_enterprise = self.issuer != _ISSUERS["github"]
-            places = {
-                "authorize_url": f"{self.issuer}/login/oauth/authorize",
-                "access_token_url": f"{self.issuer}/login/oauth/access_token",
-                "api_base_url": f"{self.issuer}/api/v3/" if is_enterprise else "https://api.github.com/",
-            }
-        options = {"scope": " ".join(self.scopes), "code_challenge_method": "S256", "timeout": 15}
+        options = {"scope": " ".join(self.scopes), "code_challenge_method": "S256", "timeout": _TIMEOUT_SECONDS}
         if self.name == "github":
             options["token_endpoint_auth_method"] = "client_secret_post"
-        client = {"client_id": self.client_id, "client_secret": self.client_secret, "client_kwargs": options}
         registry: Any = OAuth()
-        return registry.register(self.name, **client, **places)
+        return registry.register(
+            self.name,
+            client_id=self.client_id,
+            client_secret=self.client_secret,
+            client_kwargs=options,
+            **self._endpoints(),
+        )
 
-    async def _read_claims(self, app: Any, token: Any, nonce: str) -> Identity:
+    def _endpoints(self) -> dict[str, str]:
+        if self.name != "github":
+            return {"server_metadata_url": f"{self.issuer}/.well-known/openid-configuration"}
+        is_enterprise = self.issuer != _DEFAULT_ISSUERS["github"]
+        return {
+            "authorize_url": f"{self.issuer}/login/oauth/authorize",
+            "access_token_url": f"{self.issuer}/login/oauth/access_token",
+            "api_base_url": f"{self.issuer}/api/v3/" if is_enterprise else "https://api.github.com/",
+        }
+
+    async def _read_claims(self, client: Any, token: Any, nonce: str) -> Identity:
         checks = {"iss": {"values": [self.issuer, f"{self.issuer}/"]}, "aud": {"values": [self.client_id]}}
-        claims = await app.parse_id_token(token, nonce, checks)
+        claims = await client.parse_id_token(token, nonce, checks)
         if claims is None:
             raise ValueError("it sent no ID token")
-        if "email_verified" not in claims and "userinfo_endpoint" in app.server_metadata:
-            claims = await app.userinfo(token={**token, "userinfo": claims})
+        if "email_verified" not in claims and "userinfo_endpoint" in client.server_metadata:
+            claims = await client.userinfo(token={**token, "userinfo": claims})
         claims = storable(dict(claims))
         email = claims.get("email") if claims.get("email_verified") in (True, "true") else None
         return Identity(
@@ -88,21 +102,28 @@ class Provider:
         )
 
 
-async def _ask_github(app: Any, token: Any) -> Identity:
-    user = storable((await app.get("user", token=token)).raise_for_status().json())
-    addresses = storable((await app.get("user/emails?per_page=100", token=token)).raise_for_status().json())
+async def _fetch_github_identity(client: Any, token: Any) -> Identity:
+    user = await _fetch_json(client, token, "user")
+    addresses = await _fetch_json(client, token, "user/emails?per_page=100")
+    verified = (address["email"] for address in addresses if address["primary"] and address["verified"])
     return Identity(
         account_id=str(user["id"]),
-        email=next((address["email"] for address in addresses if address["primary"] and address["verified"]), None),
+        email=next(verified, None),
         is_managed=False,
         name=user.get("name") or user["login"],
         picture=user.get("avatar_url"),
     )
 
 
+async def _fetch_json(client: Any, token: Any, path: str) -> Any:
+    response = await client.get(path, token=token)
+    response.raise_for_status()
+    return storable(response.json())
+
+
 @contextmanager
-def _explained() -> Iterator[None]:
-    """Authlib, its HTTP client and its JOSE library share no base class of errors."""
+def _as_provider_error() -> Iterator[None]:
+    """Turn any error into a ProviderError. Authlib, its HTTP client and its JOSE library share no base class."""
     try:
         yield
     except Exception as error:
@@ -110,7 +131,10 @@ def _explained() -> Iterator[None]:
 
 
 def find_provider(name: ProviderName) -> Provider | None:
-    issuer = provider_setting(name, "ISSUER").rstrip("/") or _ISSUERS[name]
+    """Return the provider, or None if the environment does not configure it."""
+    issuer = provider_setting(name, "ISSUER").rstrip("/") or _DEFAULT_ISSUERS[name]
     client_id = provider_setting(name, "CLIENT_ID")
     secret = provider_setting(name, "CLIENT_SECRET")
-    return Provider(name, issuer, client_id, secret) if issuer and client_id and secret else None
+    if not (issuer and client_id and secret):
+        return None
+    return Provider(name, issuer, client_id, secret)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from thespider.schemas.accounts import Scope
 from thespider.server.audit_log.service import log_action
-from thespider.server.auth.tokens import Token, issue_token, list_user_tokens
+from thespider.server.auth.tokens import Token, issue_token, list_user_tokens, revoke_user_token
 from thespider.server.errors import bad_request, forbidden, not_found
 from thespider.server.http.access import COOKIE, ROOT, Access
 from thespider.server.http.request import Request
@@ -44,50 +44,49 @@ async def list_tokens(request: Request, owner: Annotated[str | None, Query(alias
 @router.post("/tokens", COOKIE, 201)
 async def create_token(request: Request, body: NewToken) -> IssuedToken:
     """The reply is the only place where the secret ever appears."""
-    _check_reach(body)
+    _require_limits(body)
     user_id = request.caller.user_id
+    project_ids = await _resolve_project_ids(request, body.project_ids) if body.project_ids else None
+    lifetime = timedelta(days=body.expires_in_days) if body.expires_in_days else None
+    unique_scopes = list(dict.fromkeys(body.scopes))
     token_id, secret = await issue_token(
-        request.db,
-        user_id,
-        body.kind,
-        body.name,
-        scopes=dict.fromkeys(body.scopes),
-        project_ids=await _project_ids(request, body.project_ids) if body.project_ids else None,
-        lifetime=timedelta(days=body.expires_in_days) if body.expires_in_days else None,
+        request.db, user_id, body.kind, body.name, scopes=unique_scopes, project_ids=project_ids, lifetime=lifetime
     )
-    token = next(token for token in await list_user_tokens(request.db, user_id) if token["id"] == token_id)
+    tokens = await list_user_tokens(request.db, user_id)
+    token = next(token for token in tokens if token["id"] == token_id)
     await log_action(request, "token.create", **token)
     return {**token, "token": secret}
 
 
-def _check_reach(token: NewToken) -> None:
-    """A personal token is limited by scopes, and any other by projects."""
-    limits = {"scopes": token.scopes, "projectIds": token.project_ids}
-    needed, foreign = ("scopes", "projectIds") if token.kind == "personal" else ("projectIds", "scopes")
-    if not limits[needed]:
-        raise bad_request(f"{needed}: must have 1 or more items for a {token.kind} token")
-    if limits[foreign]:
-        raise bad_request(f"{foreign}: must be left out for a {token.kind} token")
-
-
-async def _project_ids(request: Request, uids: list[str]) -> list[int]:
-    reachable = {project["uid"]: project["id"] for project in await accessible_projects(request.db, request.caller)}
-    if hidden := set(uids) - reachable.keys():
-        raise not_found(f"Project {min(hidden)[:64]}")
-    return sorted({reachable[uid] for uid in uids})
-
-
 @router.delete("/tokens/{token_id}", COOKIE, 204)
 async def revoke_own_token(request: Request, token_id: str) -> None:
-    await revoke_token(request, request.caller.user_id, token_id)
+    await revoke_user_token(request, request.caller.user_id, token_id)
 
 
 @router.delete("/users/{user_id}/tokens/{token_id}", ROOT, 204)
 async def revoke_token(request: Request, user_id: str, token_id: str) -> None:
-    name = await request.db.fetchval(
-        "DELETE FROM tokens WHERE id = $1 AND user_id = $2 AND kind IN ('personal', 'worker', 'ci') RETURNING name",
-        *(token_id, user_id),
-    )
-    if name is None:
-        raise not_found("Token")
-    await log_action(request, "token.revoke", id=token_id, name=name, userId=user_id)
+    await revoke_user_token(request, user_id, token_id)
+
+
+def _require_limits(token: NewToken) -> None:
+    """Check that a personal token is limited by scopes alone, and any other by projects alone."""
+    if token.kind == "personal":
+        if not token.scopes:
+            raise bad_request("scopes: must have 1 or more items for a personal token")
+        if token.project_ids:
+            raise bad_request("projectIds: must be left out for a personal token")
+    else:
+        if not token.project_ids:
+            raise bad_request(f"projectIds: must have 1 or more items for a {token.kind} token")
+        if token.scopes:
+            raise bad_request(f"scopes: must be left out for a {token.kind} token")
+
+
+async def _resolve_project_ids(request: Request, uids: list[str]) -> list[int]:
+    """Return the ids of those projects, each of which the caller must have access to."""
+    projects = await accessible_projects(request.db, request.caller)
+    ids_by_uid = {project["uid"]: project["id"] for project in projects}
+    unknown = set(uids) - ids_by_uid.keys()
+    if unknown:
+        raise not_found(f"Project {min(unknown)[:64]}")
+    return sorted({ids_by_uid[uid] for uid in uids})

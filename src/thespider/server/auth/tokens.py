@@ -1,4 +1,4 @@
-"""Issuing and listing credentials."""
+"""Issuing, listing and revoking tokens."""
 
 import secrets
 from collections.abc import Iterable
@@ -8,8 +8,12 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from thespider.schemas.accounts import Kind, Scope
+from thespider.server.audit_log.service import log_action
 from thespider.server.caller import digest
-from thespider.server.db.pool import Db, rows
+from thespider.server.context import RequestContext
+from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all, fetch_value
+from thespider.server.errors import not_found
 
 _PREFIXES: dict[Kind, str] = {
     "session": "",
@@ -45,28 +49,37 @@ async def issue_token(
     project_ids: list[int] | None = None,
     lifetime: timedelta | None = None,
 ) -> tuple[str, str]:
-    """The token's id and its secret, which is not stored. The transaction must act for that user."""
+    """Return the new token's id and its secret, which is not stored. The transaction must act for that user."""
     secret = generate_secret(kind)
-    token_id = await db.fetchval(
-        """INSERT INTO tokens (user_id, kind, digest, name, scopes, project_ids, expires_at)
-           VALUES ($1, $2, $3, $4, $5, $6, now() + $7::interval) RETURNING id""",
-        *(user_id, kind, digest(secret), name, list(scopes), project_ids, lifetime),
+    query = """
+        INSERT INTO tokens (user_id, kind, digest, name, scopes, project_ids, expires_at)
+        VALUES ($1, $2, $3, $4, $5, $6, now() + $7::interval) RETURNING id"""
+    token_id = await fetch_value(
+        db, str, query, user_id, kind, digest(secret), name, list(scopes), project_ids, lifetime
     )
     return token_id, secret
 
 
 async def list_user_tokens(db: Db, user_id: str) -> list[Token]:
-    """Personal, worker and CI tokens, oldest first."""
-    tokens = rows(
-        await db.fetch(
-            """SELECT id, name, scopes, iso(last_used_at) AS "lastUsedAt", iso(expires_at) AS "expiresAt",
-                      iso(created_at) AS "createdAt", kind,
-                      ARRAY(SELECT uid FROM projects p WHERE p.id = ANY (project_ids) ORDER BY p.id) AS "projectIds"
-               FROM tokens WHERE user_id = $1 AND kind IN ('personal', 'worker', 'ci') ORDER BY created_at, id""",
-            user_id,
-        )
-    )
+    """Return the user's personal, worker and CI tokens, oldest first."""
+    query = """
+        SELECT id, name, scopes, iso(last_used_at) AS "lastUsedAt", iso(expires_at) AS "expiresAt",
+               iso(created_at) AS "createdAt", nullif(kind, 'personal') AS kind,
+               ARRAY(SELECT uid FROM projects p WHERE p.id = ANY (project_ids) ORDER BY p.id) AS "projectIds"
+        FROM tokens WHERE user_id = $1 AND kind IN ('personal', 'worker', 'ci') ORDER BY created_at, id"""
+    tokens = await fetch_all(db, Token, query, user_id)
     for token in tokens:
-        if token["kind"] == "personal":
-            del token["kind"], token["projectIds"]
+        is_personal = not token["kind"]
+        if is_personal:
+            del token["kind"]
+            del token["projectIds"]
     return tokens
+
+
+async def revoke_user_token(context: RequestContext, user_id: str, token_id: str) -> None:
+    """Revoke one of the user's personal, worker and CI tokens."""
+    query = "DELETE FROM tokens WHERE id = $1 AND user_id = $2 AND kind IN ('personal', 'worker', 'ci') RETURNING name"
+    name = await fetch_value(context.db, str | None, query, token_id, user_id)
+    if name is None:
+        raise not_found("Token")
+    await log_action(context, "token.revoke", id=token_id, name=name, userId=user_id)

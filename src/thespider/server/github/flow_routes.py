@@ -58,7 +58,7 @@ def _has_session(request: Request) -> bool:
 @router.get("/setup", PUBLIC, 302)
 async def finish_registration(request: Request, state: str = "", code: str = "") -> Response:
     def failure(reason: str) -> Response:
-        return set_state_cookie(request, redirect(request, f"/settings/github?github_error={reason}"), "")
+        return set_state_cookie(request, redirect(f"/settings/github?github_error={reason}"), "")
 
     if not (_has_session(request) and request.caller.is_admin):
         return failure("forbidden")
@@ -74,30 +74,30 @@ async def finish_registration(request: Request, state: str = "", code: str = "")
             return failure("conversion")
     await save_app(request.db, request.services.settings, app)
     await log_action(request, "github_app.register", slug=app.slug)
-    return set_state_cookie(request, redirect(request, installation_url(app.slug)), "")
+    return set_state_cookie(request, redirect(installation_url(app.slug)), "")
 
 
 @router.get("/connect", PUBLIC, 302)
 async def start_connecting(request: Request) -> Response:
     if not _has_session(request):
-        return redirect(request, "/login")
+        return redirect("/login")
     app = await load_app(request.db, request.services.settings)
     if app is None:
-        return redirect(request, "/settings/authentication?github=no_app")
+        return redirect("/settings/authentication?github=no_app")
     state = await issue_state(request, "github connect")
     query = urlencode({"client_id": app.client_id, "redirect_uri": callback_url(request), "state": state})
-    return set_state_cookie(request, redirect(request, f"{web_url()}/login/oauth/authorize?{query}"), state)
+    return set_state_cookie(request, redirect(f"{web_url()}/login/oauth/authorize?{query}"), state)
 
 
 @router.get("/connect/callback", PUBLIC, 302)
 async def finish_connecting(request: Request, state: str = "", code: str = "") -> Response:
     if not _has_session(request):
-        return redirect(request, "/login")
+        return redirect("/login")
     if await _redeem_state(request, "github connect", state):
         outcome = await _connect(request, code)
     else:
         outcome = "state"
-    return set_state_cookie(request, redirect(request, f"/settings/authentication?github={outcome}"), "")
+    return set_state_cookie(request, redirect(f"/settings/authentication?github={outcome}"), "")
 
 
 async def _connect(request: Request, code: str) -> str:

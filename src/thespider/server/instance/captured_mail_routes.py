@@ -1,4 +1,4 @@
-"""The mail that a development server kept instead of sending."""
+"""The page that shows captured mail."""
 
 from html import escape
 
@@ -8,6 +8,7 @@ from thespider.server.errors import not_found
 from thespider.server.http.access import PUBLIC
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
+from thespider.server.instance.captured_mail import list_latest_mail
 from thespider.server.instance.smtp import captures_mail
 
 router = Router("/api/dev", documented=False)
@@ -17,8 +18,8 @@ router = Router("/api/dev", documented=False)
 async def list_captured_mail(request: Request) -> Response:
     if not captures_mail(request.services.settings):
         raise not_found("Route")
-    mails = await request.db.fetch(
-        "SELECT recipient, subject, body FROM captured_mail ORDER BY expires_at DESC LIMIT 100"
+    articles = "".join(
+        f"<h2>{escape(mail.recipient)}: {escape(mail.subject)}</h2><pre>{escape(mail.body)}</pre>"
+        for mail in await list_latest_mail(request.db)
     )
-    articles = "".join("<h2>{}: {}</h2><pre>{}</pre>".format(*map(escape, mail)) for mail in mails)
     return HTMLResponse(f'<!doctype html><html lang="en"><title>Captured mail</title><h1>Captured mail</h1>{articles}')

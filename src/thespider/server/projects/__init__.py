@@ -1,1 +1,1 @@
-"""Projects: creating them, their members and settings, and who may reach them."""
+"""Projects: creating them, and their members and settings."""

@@ -37,9 +37,9 @@ async def show_sign_in(request: Request, next: str = "/") -> Response:
     except ApiError:
         next = "/"
     if not await has_users(request.db):
-        return redirect(request, "/setup")
+        return redirect("/setup")
     if request.known_caller and not request.query_params.keys() & {"error", "notice"}:
-        return redirect(request, next)
+        return redirect(next)
     return render(request, "door/sign_in.html", next=next, providers=await offered_providers(request))
 
 
@@ -52,7 +52,7 @@ async def show_signed_in(request: Request) -> Response:
 @router.get("/setup", PUBLIC)
 async def show_set_up(request: Request, token: str = "") -> Response:
     if await has_users(request.db):
-        return redirect(request, "/login")
+        return redirect("/login")
     providers = [name for name in PROVIDERS if find_provider(name)]
     allowed = may_set_up(request.services.settings, token)
     return render(request, "door/set_up.html", token=token, allowed=allowed, providers=providers)

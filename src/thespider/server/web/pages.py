@@ -91,7 +91,7 @@ async def page(request: Request, template: str, /, **values: object) -> Response
 def refusal_page(request: Request, refusal: ApiError) -> Response:
     if refusal.status == 401:
         here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
-        return redirect(request, "/login" if here == "/" else f"/login?{urlencode({'next': here})}")
+        return redirect("/login" if here == "/" else f"/login?{urlencode({'next': here})}")
     response = render(request, "refusal.html", refusal.status, refusal=refusal)
     response.headers.update(refusal.headers or {})
     return response

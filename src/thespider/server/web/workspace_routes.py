@@ -23,7 +23,7 @@ router = page_router()
 @router.get("/", COOKIE)
 async def show_home(request: Request) -> Response:
     if workspace := (await frame_of(request)).workspace:
-        return redirect(request, f"/workspaces/{workspace['id']}")
+        return redirect(f"/workspaces/{workspace['id']}")
     return await page(request, "workspace/none.html")
 
 
