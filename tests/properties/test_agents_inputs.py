@@ -22,7 +22,7 @@ from thespider.agent.runners.scanners.secret_scan_filters import rule_for
 from thespider.agent.source.encodings import as_utf_8
 from thespider.agent.source.statements import without_comments
 from thespider.agent.tracking.citations import CitationChecker
-from thespider.agent.usage.settings import edited
+from thespider.agent.usage.settings import edit_settings
 from thespider.client.errors import UsageFailure
 from thespider.formats.secrets.search import find_secrets
 from thespider.schemas.reports import Citation
@@ -65,10 +65,10 @@ def test_a_coding_agent_s_settings_are_left_alone_or_mean_the_same_once_the_hook
     parse, sample = SETTINGS[program]
     (path := tmp_path / "settings").write_bytes(content := data.draw(damaged(sample)))
     try:
-        path.write_bytes(edited(program, path, hooked=True).encode())
+        path.write_bytes(edit_settings(program, path, hooked=True).encode())
     except UsageFailure:
         return
-    before, after = content.decode("utf-8-sig"), edited(program, path, hooked=False).removeprefix("\ufeff")
+    before, after = content.decode("utf-8-sig"), edit_settings(program, path, hooked=False).removeprefix("\ufeff")
     assert not before.strip() or repr(parse(after)) == repr(parse(before))
 
 
@@ -105,7 +105,7 @@ def test_the_undamaged_inputs_are_read(snapshot, tmp_path):
     assert read_settings(path).repos[0].root == "api/"
     for program, (_, sample) in SETTINGS.items():
         path.write_bytes(sample)
-        assert edited(program, path, hooked=True) != sample.decode()
+        assert edit_settings(program, path, hooked=True) != sample.decode()
 
 
 @seeded

@@ -24,7 +24,10 @@ def show_config(checkout: Checkout) -> None:
 
 
 def require_trust(checkout: Checkout, *, trusted_by_flag: bool = False) -> None:
-    """`--trust` holds for this command only; a yes at the prompt is remembered until the config changes."""
+    """Go on only with a trusted config, and ask for trust in a terminal.
+
+    `--trust` holds for this command only; a yes at the prompt is remembered until the config changes.
+    """
     if trusted_by_flag or is_trusted(checkout):
         return
     show_config(checkout)
@@ -39,14 +42,15 @@ def _remedy(checkout: Checkout) -> str:
     command = ["thespider", "trust", "--yes"]
     if checkout.root != Path.cwd():
         command.append(click.format_filename(checkout.root))
-    has_flag = "trust" in click.get_current_context().params
-    return f"run `{shlex.join(command)}`" + (", or pass --trust in CI" if has_flag else "")
+    remedy = f"run `{shlex.join(command)}`"
+    if "trust" in click.get_current_context().params:
+        remedy += ", or pass --trust in CI"
+    return remedy
 
 
 def _is_as_saved(checkout: Checkout) -> bool:
     try:
-        return settings_needing_trust(read_checkout(checkout.root, checkout.path).config) == settings_needing_trust(
-            checkout.config
-        )
+        saved = read_checkout(checkout.root, checkout.path)
     except (OSError, UsageFailure):
         return False
+    return settings_needing_trust(saved.config) == settings_needing_trust(checkout.config)

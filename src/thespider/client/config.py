@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -98,7 +98,7 @@ def trust_path(root: Path) -> Path:
 
 
 def shared_config_path(folder: Path) -> Path | None:
-    """The config that the user has for this folder in another work tree. One that they never trusted is not theirs."""
+    """Find the config that the user has for this folder in another work tree. One never trusted is not theirs."""
     for other in list_work_tree_folders(folder):
         if other == folder:
             continue
@@ -111,7 +111,7 @@ def shared_config_path(folder: Path) -> Path | None:
 
 @contextmanager
 def reading_toml(content: bytes, origin: object) -> Iterator[dict[str, Any]]:
-    """The file's tables. A ValueError in the block also counts as a fault of the file."""
+    """Parse a TOML file and yield its tables. A ValueError in the block also counts as a fault of the file."""
     try:
         if len(content) > MAX_CONFIG_BYTES:
             raise ValueError("it is larger than 1 MiB")
@@ -131,10 +131,17 @@ def parse_config(content: bytes, origin: object) -> Config:
             raise ValueError(f'`server` must be "local" or an http(s) URL, not {config.server!r}')
         if not re.fullmatch(r"[^/\s]+/[^/\s]+", config.project):
             raise ValueError(f'`project` must be "workspace/slug", not {config.project!r}')
-        for name, tables in (("model", config.models), ("bucket", config.buckets), ("pass", config.passes)):
-            if repeated := [code for code, count in Counter(table.code for table in tables).items() if count > 1]:
-                raise ValueError(f"two [[{name}]] tables have the code {min(repeated)!r}")
+        _require_unique_codes("model", config.models)
+        _require_unique_codes("bucket", config.buckets)
+        _require_unique_codes("pass", config.passes)
     return config
+
+
+def _require_unique_codes(name: str, tables: Sequence[Model | Bucket | Pass]) -> None:
+    counts = Counter(table.code for table in tables)
+    repeated = [code for code, count in counts.items() if count > 1]
+    if repeated:
+        raise ValueError(f"two [[{name}]] tables have the code {min(repeated)!r}")
 
 
 def read_checkout(root: Path, path: Path) -> Checkout:
@@ -143,7 +150,7 @@ def read_checkout(root: Path, path: Path) -> Checkout:
 
 
 def find_checkout(start: Path) -> Checkout | None:
-    """The nearest folder with a config, from `start` up to its repository's root. Its work trees share one."""
+    """Find the nearest folder with a config, from `start` up to its repository's root. Work trees share one."""
     start = start.resolve()
     for folder in (start, *start.parents):
         for path in (folder / CONFIG_PATH, home_config_path(folder)):

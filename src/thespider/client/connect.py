@@ -7,8 +7,9 @@ from thespider.client.logins import LOCAL, Login, Logins, environment_login, ser
 
 
 def default_server(logins: Logins) -> str:
-    """The server to use where no config names one: the environment's, the only team server, or the local one."""
-    if logins.is_default and (login := environment_login()):
+    """Choose a server where no config names one: the environment's, the only team server, or the local one."""
+    login = environment_login()
+    if login and logins.is_default:
         return login.url
     remote = [key for key in logins.read() if key != LOCAL]
     if len(remote) > 1:
@@ -18,37 +19,41 @@ def default_server(logins: Logins) -> str:
 
 
 def connect(server: str, logins: Logins, *, create_local_account: bool = False, client: str = "cli") -> Api:
-    """A token goes only to the server that it was issued for, whatever a config names."""
+    """Return a client for the server. A token goes only to the server that issued it, whatever a config names."""
     server = server_key(server)
-    if logins.is_default and (login := environment_login()) and server in (LOCAL, login.url):
+    login = environment_login()
+    if login and logins.is_default and server in (LOCAL, login.url):
         return Api(login.url, login.token, client=client)
     login = logins.read().get(server)
-    known = local.last_known() if server == LOCAL else None
-    if server == LOCAL and create_local_account and not (login and known and _still_works(login, known, logins)):
-        known = local.ensure_running()
-        login = _open_local_account(known, logins)
+    local_server = local.last_known() if server == LOCAL else None
+    if server == LOCAL and create_local_account and _needs_local_account(login, local_server, logins):
+        local_server = local.ensure_running()
+        login = _open_local_account(local_server, logins)
     if login is None:
         remedy = "`thespider run` or `thespider init`" if server == LOCAL else f"`thespider login {server}`"
         raise Failure(f"{logins.path} has no login for {server}; {remedy} adds one", "auth_store_unreadable")
-    if known and _is_for(login, known, logins):
+    if local_server and _is_login_for(login, local_server, logins):
         return Api(login.url, login.token, client=client, wake=lambda: local.ensure_running().url)
     return Api(login.url, login.token, client=client)
 
 
-def _is_for(login: Login, server: local.LocalServer, logins: Logins) -> bool:
+def _is_login_for(login: Login, server: local.LocalServer, logins: Logins) -> bool:
+    """Whether a `local` login belongs to this home's server. One from another auth.toml may be another home's."""
     return logins.is_default or login.url == server.url
 
 
-def _still_works(login: Login, server: local.LocalServer, logins: Logins) -> bool:
-    """False if the local server refuses its token, as it does once its data was deleted or replaced."""
+def _needs_local_account(login: Login | None, server: local.LocalServer | None, logins: Logins) -> bool:
+    """Whether there is no local login, or the server refuses it, as it does once its data was deleted or replaced."""
+    if not login or not server:
+        return True
     try:
-        if _is_for(login, server, logins):
+        if _is_login_for(login, server, logins):
             Api(local.ensure_running().url, login.token).auth.current_login()
     except Failure as failure:
         if failure.code != "invalid_token":
             raise
-        return False
-    return True
+        return True
+    return False
 
 
 def _open_local_account(server: local.LocalServer, logins: Logins) -> Login:

@@ -5,19 +5,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+_NEARLY_FULL_BYTES = 4 << 20
+
 
 def home() -> Path:
-    if chosen := os.environ.get("THESPIDER_HOME"):
-        return Path(chosen).absolute()
+    if configured := os.environ.get("THESPIDER_HOME"):
+        return Path(configured).absolute()
     import platformdirs
 
     return platformdirs.user_data_path("thespider", appauthor=False)
 
 
 def private_folder(*names: str) -> Path:
-    """That folder of the home, created so that only the user can enter it."""
+    """Return that folder of the home, created so that only the user can enter it."""
     folder = home()
-    with _explained(folder.joinpath(*names)):
+    with _explain_write_errors(folder.joinpath(*names)):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in names:
             folder /= name
@@ -29,13 +31,13 @@ def write_private(path: Path, content: bytes) -> None:
     """Replace the file in one step, durably, readable by the user alone."""
     import tempfile
 
-    with _explained(path):
-        number, name = tempfile.mkstemp(dir=path.parent, prefix=".")
+    with _explain_write_errors(path):
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".")
         try:
-            with os.fdopen(number, "wb") as file:
+            with os.fdopen(descriptor, "wb") as file:
                 file.write(content)
                 file.flush()
-                os.fsync(number)
+                os.fsync(descriptor)
             Path(name).replace(path)
         except BaseException:
             Path(name).unlink(missing_ok=True)
@@ -43,12 +45,12 @@ def write_private(path: Path, content: bytes) -> None:
 
 
 def full_disk_note() -> str:
-    """For the end of an error message: which of our folders has no room, if any."""
+    """Return an ending for an error message that says which of our folders has no room, if any."""
     import shutil
 
     for folder in (home(), Path(os.environ.get("TMPDIR") or "/tmp")):
         with suppress(OSError):
-            if shutil.disk_usage(folder).free < 4 << 20:
+            if shutil.disk_usage(folder).free < _NEARLY_FULL_BYTES:
                 return f"; the disk that holds {folder} is full"
     return ""
 
@@ -60,8 +62,8 @@ class _Unwritable(OSError):
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    """The error of a full disk names no file."""
+def _explain_write_errors(path: Path) -> Iterator[None]:
+    """Add the path to an OSError, since that of a full disk names no file."""
     try:
         yield
     except OSError as error:

@@ -27,7 +27,8 @@ def server_key(server: str) -> str:
 
 
 def environment_login() -> Login | None:
-    url, token = os.environ.get("THESPIDER_SERVER"), os.environ.get("THESPIDER_TOKEN")
+    url = os.environ.get("THESPIDER_SERVER")
+    token = os.environ.get("THESPIDER_TOKEN")
     return Login(server_key(url), token.strip()) if url and token else None
 
 
@@ -37,7 +38,7 @@ class Logins:
         self.is_default = path is None
 
     def read(self) -> dict[str, Login]:
-        """Every login by server key; none if the file does not exist."""
+        """Return every login by server key; none if the file does not exist."""
         try:
             store = msgspec.convert(tomllib.loads(self.path.read_text("utf-8-sig")), _Store)
         except FileNotFoundError:

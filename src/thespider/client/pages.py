@@ -6,11 +6,11 @@ HOME = "/"
 
 
 def findings(project_id: int, *, checkout: str | None, finding_id: int | None) -> str:
-    """A project's findings as a checkout of that branch has them, with one of them open."""
+    """Return the page of a project's findings as a checkout of that branch has them, with one of them open."""
     path = f"/projects/{project_id}/findings"
-    query = {"checkout": checkout, "finding": finding_id}
-    given = {name: value for name, value in query.items() if value}
-    return f"{path}?{urlencode(given)}" if given else path
+    parameters = {"checkout": checkout, "finding": finding_id}
+    query = urlencode({name: value for name, value in parameters.items() if value})
+    return f"{path}?{query}" if query else path
 
 
 def login_approval(code: str) -> str:

@@ -15,7 +15,7 @@ from thespider.client.home import private_folder
 # Later than this, the same words are more likely new work than another try.
 RETRY_SECONDS = 3600
 
-_ADDING = re.compile(
+_CREATING_PATHS = re.compile(
     r"/api/v1/(work-entries(/batch)?|github/log-work|reports|reports/[^/]+/(send|shares)|report-contents/[^/]+/comments)"
     r"|/api/v1/workspaces/[^/]+/webhooks|/v1/projects(/[0-9]+/findings/[0-9]+/work)?"
 )
@@ -23,20 +23,20 @@ _ADDING = re.compile(
 
 def would_double(method: str, path: str) -> bool:
     """Whether the server would add a second thing if it got this request twice."""
-    return method == "POST" and _ADDING.fullmatch(path) is not None
+    return method == "POST" and _CREATING_PATHS.fullmatch(path) is not None
 
 
 @contextmanager
 def idempotency_key(request: bytes) -> Iterator[str]:
-    """The key of the last try of this request if that never succeeded, or else a new one."""
+    """Yield the key of the last try of this request if that never succeeded, or else a new one."""
     key = secrets.token_hex(16)
-    with ExitStack() as held:
+    with ExitStack() as open_files:
         try:
             folder = private_folder("unconfirmed")
-            _forget_old(folder)
+            _delete_expired(folder)
             path = folder / hashlib.sha256(request).hexdigest()
-            file = held.enter_context(path.open("a+b", buffering=0))
-            key = _remembered(file, key)
+            file = open_files.enter_context(path.open("a+b", buffering=0))
+            key = _load_or_store_key(file, key)
         except OSError:  # the home is read-only, or another command is sending the same, which is then no retry
             file = None
         yield key
@@ -45,7 +45,7 @@ def idempotency_key(request: bytes) -> Iterator[str]:
             path.unlink(missing_ok=True)
 
 
-def _remembered(file: IO[bytes], new_key: str) -> str:
+def _load_or_store_key(file: IO[bytes], new_key: str) -> str:
     fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     file.seek(0)
     if key := file.read():
@@ -54,7 +54,7 @@ def _remembered(file: IO[bytes], new_key: str) -> str:
     return new_key
 
 
-def _forget_old(folder: Path) -> None:
+def _delete_expired(folder: Path) -> None:
     for path in folder.iterdir():
         with suppress(FileNotFoundError):
             if path.stat().st_mtime < time.time() - RETRY_SECONDS:

@@ -23,10 +23,14 @@ JsonObject = dict[str, Any]
 READ_TIMEOUT = 60  # seconds
 WRITE_TIMEOUT = 300
 
-_PIECE = 1 << 17
-_SLOWEST = 8 << 10  # bytes a second; a reply that trickles in more slowly uses up the timeout
+_CHUNK_BYTES = 1 << 17
+_MIN_BYTES_PER_SECOND = 8 << 10  # a reply that trickles in more slowly uses up the timeout
+_MAX_ERROR_BYTES = 1 << 16
+_CONNECT_TIMEOUT = 10
+_UPLOAD_CONNECT_TIMEOUT = 60  # it also covers sending each chunk
+_RETRYABLE_STATUSES = (408, 429, 502, 503, 504)
 
-# Refusals by the server that the contract counts as the user's mistake.
+# Errors from the server that the contract counts as the user's mistake.
 _USAGE_CODES = {
     "invalid_limit",
     "reason_required_for_false_positive",
@@ -35,8 +39,8 @@ _USAGE_CODES = {
     "export_too_large",
 }
 # What a server says to a route or field that it does not know.
-_MISUNDERSTOOD_CODES = {None, "not_found", "bad_request", "method_not_allowed", "internal"}
-_FROM_PROXIES = {
+_VERSION_MISMATCH_CODES = {None, "not_found", "bad_request", "method_not_allowed", "internal"}
+_PROXY_ERRORS = {
     407: "the proxy wants a login; put it in the proxy's URL",
     413: "a proxy on the way refuses a request of this size; raise its limit",
 }
@@ -94,8 +98,8 @@ class HttpTransport(Transport):
             if not (token.isascii() and token.isprintable()):
                 raise Failure(f"the token for {self.url} has characters that no token has", "invalid_token")
             self._headers["Authorization"] = f"Bearer {token}"
-        self._proxy = _proxy_for(self.url)
-        self._pool = _pool_through(self._proxy)
+        self._proxy = _find_proxy(self.url)
+        self._pool = _open_pool(self._proxy)
         self._server_version: str | None = None
         self.is_stranger = False  # its last reply named no version, as each of our servers' does
 
@@ -105,7 +109,7 @@ class HttpTransport(Transport):
         return self._wake is not None
 
     def version_mismatch(self) -> str | None:
-        """A sentence for an error message, if the server's last reply named a version other than ours."""
+        """Return a sentence for an error message, if the server's last reply named a version other than ours."""
         if self._server_version in (None, __version__):
             return None
         remedy = "`thespider server stop` lets the new one start" if self.is_local else "upgrade the older one"
@@ -137,10 +141,11 @@ class HttpTransport(Transport):
         key: str | None = None,
     ) -> bytearray:
         with self._request(method, path, body, query, timeout, key) as response:
-            content, deadline = bytearray(), time.monotonic() + timeout
-            while piece := response.read1(_PIECE):
-                content += piece
-                if time.monotonic() > deadline + len(content) / _SLOWEST:
+            content = bytearray()
+            deadline = time.monotonic() + timeout
+            while chunk := response.read1(_CHUNK_BYTES):
+                content += chunk
+                if time.monotonic() > deadline + len(content) / _MIN_BYTES_PER_SECOND:
                     response.close()
                     raise Unreachable(f"{self.peer} did not finish its answer within {timeout:.0f} s")
         return content
@@ -151,32 +156,39 @@ class HttpTransport(Transport):
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         if self._wake:
             self.url = self._wake()
-        if given := {key: value for key, value in (query or {}).items() if value is not None}:
-            path += "?" + urlencode(given, errors="replace")
-        content = None if body is None else encode_json(body)
-        described = {"Content-Type": "application/json", "Content-Length": str(len(content))} if content else {}
+        parameters = {name: value for name, value in (query or {}).items() if value is not None}
+        if parameters:
+            path += "?" + urlencode(parameters, errors="replace")
+        content = b"" if body is None else encode_json(body)
+        headers = dict(self._headers)
+        if content:
+            headers |= {"Content-Type": "application/json", "Content-Length": str(len(content))}
         if key:
-            described["Idempotency-Key"] = key
-        try:
+            headers["Idempotency-Key"] = key
+        connect_timeout = _UPLOAD_CONNECT_TIMEOUT if len(content) > _CHUNK_BYTES else _CONNECT_TIMEOUT
+        with self._explain_network_errors(timeout):
             response = self._pool.request(
                 method,
                 self.url + path,
-                body=content and _in_pieces(content),
-                headers=self._headers | described,
-                timeout=urllib3.Timeout(
-                    connect=min(60 if content and len(content) > _PIECE else 10, timeout), read=timeout
-                ),
+                body=_split_into_chunks(content) if content else None,
+                headers=headers,
+                timeout=urllib3.Timeout(connect=min(connect_timeout, timeout), read=timeout),
                 retries=False,
                 preload_content=False,
             )
             self._server_version = response.headers.get("X-Spantail-Version")
             self.is_stranger = self._server_version is None
             if response.status >= 300:
-                raise self._refusal(response)
+                raise self._read_failure(response)
             yield response
             response.release_conn()
+
+    @contextmanager
+    def _explain_network_errors(self, timeout: float) -> Iterator[None]:
+        try:
+            yield
         except (urllib3.exceptions.LocationValueError, urllib3.exceptions.SSLError) as error:
-            advice = "; for a private authority, set SSL_CERT_FILE" * ("CERTIFICATE_VERIFY_FAILED" in str(error))
+            advice = "; for a private authority, set SSL_CERT_FILE" if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""
             raise Failure(f"cannot use the server {self.peer}: {error}{advice}") from error
         except urllib3.exceptions.ReadTimeoutError as error:
             raise Unreachable(f"{self.peer} did not answer within {timeout:.0f} s") from error
@@ -188,26 +200,43 @@ class HttpTransport(Transport):
         except urllib3.exceptions.HTTPError as error:
             raise Unreachable(f"cannot reach {self.peer}: {error.__cause__ or error}") from error
 
-    def _refusal(self, response: urllib3.BaseHTTPResponse) -> Failure:
-        status, code = response.status, None
+    def _read_failure(self, response: urllib3.BaseHTTPResponse) -> Failure:
+        """Turn an error reply into the failure to raise."""
+        status = response.status
+        code = None
         try:
-            error = json.loads(response.read(1 << 16))["error"]
-            code, detail = (error, "") if isinstance(error, str) else (str(error["code"]), error["message"])
-            message = f"HTTP {status}: {code}" + (f": {detail}" if detail and code != "invalid_token" else "")
+            error = json.loads(response.read(_MAX_ERROR_BYTES))["error"]
+            if isinstance(error, str):
+                code = error
+                detail = ""
+            else:
+                detail = error["message"]
+                code = str(error["code"])
+            message = f"HTTP {status}: {code}"
+            if detail and code != "invalid_token":
+                message += f": {detail}"
         except (ValueError, KeyError, TypeError, RecursionError):
             moved = response.headers.get("Location")
-            cause = f"moved to {moved}" if moved else _FROM_PROXIES.get(status, "not a TheSpider reply")
+            cause = f"moved to {moved}" if moved else _PROXY_ERRORS.get(status, "not a TheSpider reply")
             message = f"HTTP {status} from {self.peer}: {cause}"
-        if code in _MISUNDERSTOOD_CODES and (mismatch := self.version_mismatch()):
+        mismatch = self.version_mismatch()
+        if mismatch and code in _VERSION_MISMATCH_CODES:
             message += f" ({mismatch})"
         response.close()
         if code in _USAGE_CODES:
             return UsageFailure(message, code, status)
-        failure = (Unreachable if status in (408, 429, 502, 503, 504) else Failure)(message, code, status)
-        with suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
-            if (seconds := urllib3.Retry().get_retry_after(response)) is not None:
-                failure.retry_after = math.ceil(seconds)
+        failure_type = Unreachable if status in _RETRYABLE_STATUSES else Failure
+        failure = failure_type(message, code, status)
+        failure.retry_after = _read_retry_after(response)
         return failure
+
+
+def _read_retry_after(response: urllib3.BaseHTTPResponse) -> int | None:
+    try:
+        seconds = urllib3.Retry().get_retry_after(response)
+        return None if seconds is None else math.ceil(seconds)
+    except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+        return None
 
 
 def encode_json(body: object) -> bytes:
@@ -217,27 +246,28 @@ def encode_json(body: object) -> bytes:
         return msgspec.json.encode(storable(msgspec.to_builtins(body)))
 
 
-def _in_pieces(content: bytes) -> Iterator[bytes]:
-    """The socket's timeout covers one whole write, and a large upload on a slow link takes longer than that."""
-    return (content[start : start + _PIECE] for start in range(0, len(content), _PIECE))
+def _split_into_chunks(content: bytes) -> Iterator[bytes]:
+    """Split a body, since the socket's timeout covers one whole write and a large upload can take longer."""
+    return (content[start : start + _CHUNK_BYTES] for start in range(0, len(content), _CHUNK_BYTES))
 
 
-def _proxy_for(url: str) -> urllib3.util.Url | None:
+def _find_proxy(url: str) -> urllib3.util.Url | None:
     if url.startswith(("http://127.0.0.1:", "http://localhost:")):
         return None
     from urllib.request import getproxies, proxy_bypass
 
     scheme, _, rest = url.partition("://")
-    if not (named := getproxies().get(scheme)) or proxy_bypass(rest.partition("/")[0]):
+    address = getproxies().get(scheme)
+    if not address or proxy_bypass(rest.partition("/")[0]):
         return None
     with suppress(ValueError):  # its message would show the password
-        proxy = urllib3.util.parse_url(named if "://" in named else f"http://{named}")
+        proxy = urllib3.util.parse_url(address if "://" in address else f"http://{address}")
         if proxy.scheme in ("http", "https") and proxy.host:
             return proxy
     raise Failure(f"{scheme.upper()}_PROXY must name an HTTP proxy, like http://proxy.example.com:3128")
 
 
-def _pool_through(proxy: urllib3.util.Url | None) -> urllib3.PoolManager:
+def _open_pool(proxy: urllib3.util.Url | None) -> urllib3.PoolManager:
     if proxy is None:
         return urllib3.PoolManager(maxsize=64)
     login = urllib3.make_headers(proxy_basic_auth=proxy.auth and unquote(proxy.auth), proxy_basic_auth_encoding="utf-8")

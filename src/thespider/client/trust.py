@@ -10,7 +10,7 @@ from thespider.client.worktrees import list_work_tree_folders
 
 
 def settings_needing_trust(config: Config) -> dict[str, object]:
-    """The parts of a config that decide what runs and where code and reports go."""
+    """Return the parts of a config that decide what runs and where code and reports go."""
     return {"server": config.server, "project": config.project, "model": msgspec.to_builtins(config.models)}
 
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 
 def list_work_tree_folders(folder: Path) -> list[Path]:
-    """The same folder in each work tree of its repository, the main one first. Elsewhere, the folder alone.
+    """List the same folder in each work tree of its repository, the main one first. Outside one, the folder alone.
 
     A bare repository's own folder stands for the main work tree.
     """
-    top = _top(folder)
+    top = _find_top(folder)
     if top is None:
         return [folder]
     try:
-        tops = _work_trees(_common_dir(top))
+        tops = _list_work_trees(_common_dir(top))
     except (OSError, ValueError):
         return [folder]
     if top not in tops:  # a copied `.git` file names a repository that does not know this folder
@@ -28,51 +28,55 @@ def main_work_tree_folder(folder: Path) -> Path:
 
 
 def checked_out_branch(folder: Path) -> str | None:
-    """None if git's files do not plainly say, as on a detached HEAD or outside a repository."""
-    if (top := _top(folder)) is None:
+    """Return the branch, or None if git's files do not plainly say, as on a detached HEAD or outside a repository."""
+    top = _find_top(folder)
+    if top is None:
         return None
     try:
-        own = _named_in(top / ".git") if (top / ".git").is_file() else top / ".git"
-        head = (own / "HEAD").read_text("utf-8") if (own / "HEAD").is_file() else ""
+        git_dir = _read_path_file(top / ".git") if (top / ".git").is_file() else top / ".git"
+        head = (git_dir / "HEAD").read_text("utf-8") if (git_dir / "HEAD").is_file() else ""
     except (OSError, ValueError):
         return None
-    named = re.fullmatch(r"ref: refs/heads/([^.]\S*)\s*", head)  # under reftable it is always `.invalid`
-    return named[1] if named else None
+    match = re.fullmatch(r"ref: refs/heads/([^.]\S*)\s*", head)  # under reftable it is always `.invalid`
+    return match[1] if match else None
 
 
-def _top(folder: Path) -> Path | None:
+def _find_top(folder: Path) -> Path | None:
     return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
 
 
-def _work_trees(common: Path) -> list[Path]:
-    """Only those that lead back to the repository, since a download's `.git` can name any folder."""
+def _list_work_trees(common: Path) -> list[Path]:
+    """List only the work trees that lead back to the repository, since a download's `.git` can name any folder."""
     records = sorted(common.glob("worktrees/*/gitdir"))
     if not records:
         return []
-    linked = [_named_in(record).parent for record in records]
+    linked = [_read_path_file(record).parent for record in records]
     main = _main_work_tree(common)
-    return [main if _belongs(main, common) else common, *(top for top in linked if _belongs(top, common))]
+    if not _belongs_to(main, common):
+        main = common
+    return [main] + [top for top in linked if _belongs_to(top, common)]
 
 
 def _main_work_tree(common: Path) -> Path:
     if common.name == ".git":
         return common.parent
-    of_submodule = re.search(rb"^\s*worktree = (.+)$", (common / "config").read_bytes(), re.MULTILINE)
-    return (common / os.fsdecode(of_submodule[1])).resolve() if of_submodule else common
+    submodule_setting = re.search(rb"^\s*worktree = (.+)$", (common / "config").read_bytes(), re.MULTILINE)
+    return (common / os.fsdecode(submodule_setting[1])).resolve() if submodule_setting else common
 
 
-def _belongs(top: Path, common: Path) -> bool:
-    return os.path.exists(top / ".git") and _common_dir(top) == common  # noqa: PTH110 (false where access is denied)
+def _belongs_to(top: Path, common: Path) -> bool:
+    # Unlike Path.exists, this is false where access is denied.
+    return os.path.exists(top / ".git") and _common_dir(top) == common  # noqa: PTH110
 
 
 def _common_dir(top: Path) -> Path:
     entry = top / ".git"
     if not entry.is_file():
         return entry
-    own = _named_in(entry)
-    return own.parent.parent if own.parent.name == "worktrees" else own
+    git_dir = _read_path_file(entry)
+    return git_dir.parent.parent if git_dir.parent.name == "worktrees" else git_dir
 
 
-def _named_in(file: Path) -> Path:
+def _read_path_file(file: Path) -> Path:
     name = file.read_bytes().removeprefix(b"gitdir: ").rstrip(b"\r\n")
     return (file.parent / os.fsdecode(name)).resolve()

@@ -7,11 +7,11 @@ from pydantic import Field
 
 from thespider.client.api import Endpoints
 from thespider.client.endpoints import findings
+from thespider.client.endpoints.subject import without_none
 from thespider.client.errors import Failure
 from thespider.client.transport import JsonObject
 from thespider.formats.exporters.packet import render_packet
-from thespider.mcp.tool import OMITTED, Adding, Arguments, Offset, Tools
-from thespider.mcp.work_tools import Minutes
+from thespider.mcp.tool import OMITTED, Arguments, CreateArguments, Minutes, Offset, Tools
 from thespider.schemas.enums import Profile, Severity, Sort, Status
 
 tools = Tools()
@@ -58,7 +58,7 @@ class Packet(OneFinding):
     redact: Annotated[bool, Field(description="Mask secrets")] = False
 
 
-class Decision(Adding, OneFinding):
+class Decision(CreateArguments, OneFinding):
     status: Status
     reason: Annotated[str, Field(description="Required for false_positive")] = OMITTED
     note: str = OMITTED
@@ -69,13 +69,13 @@ class Decision(Adding, OneFinding):
     decider: Annotated[str, Field(description="Whom the history names")] = "mcp"
 
 
-class Following(InProject):
+class CampaignProgress(InProject):
     id: Number
     wait_seconds: Annotated[int, Field(ge=0, le=30, description="Wait this long for the campaign to end")] = 0
 
 
-def _marked(data: object) -> JsonObject:
-    """JSON's quoting keeps the text inside `data`, whatever it says."""
+def _as_untrusted(data: object) -> JsonObject:
+    """Wrap other people's text with a notice. JSON's quoting keeps the text inside `data`, whatever it says."""
     return {"notice": NOTICE, "data": data}
 
 
@@ -95,17 +95,17 @@ def list_findings(api: Endpoints, arguments: FindingPage) -> object:
     project = api.projects.find(arguments.project)
     campaign = api.campaigns.get(project["id"], arguments.campaign_id) if arguments.campaign_id else None
     profile = arguments.profile or (campaign["profile"] if campaign else project["mode"])
-    filters = cast(findings.FindingFilters, arguments.given("project", "limit", "offset"))
+    filters = cast(findings.FindingFilters, arguments.to_wire("project", "limit", "offset"))
     filters |= {"profile": profile, "severity": ",".join(arguments.severity or ())}
     page = api.findings.list(project["id"], filters, limit=arguments.limit, offset=arguments.offset)
-    return _marked({"profile": profile, **page})
+    return _as_untrusted({"profile": profile, **page})
 
 
 @tools.add("reads")
 def get_finding(api: Endpoints, arguments: OneFinding) -> object:
     """One finding with every reviewer's report, the cited code, and its sightings, history and fixes."""
     project = api.projects.find(arguments.project)
-    return _marked(api.findings.get(project["id"], arguments.id))
+    return _as_untrusted(api.findings.get(project["id"], arguments.id))
 
 
 @tools.add("reads")
@@ -123,7 +123,7 @@ def get_packet(api: Endpoints, arguments: Packet) -> object:
         generated_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         redact=arguments.redact,
     )
-    return _marked({"packet": packet})
+    return _as_untrusted({"packet": packet})
 
 
 @tools.add("changes")
@@ -131,8 +131,8 @@ def triage_finding(api: Endpoints, arguments: Decision) -> object:
     """Set a finding's status, after checking it against the code. accepted and wont_fix are the user's to choose."""
     project = api.projects.find(arguments.project)
     decision = arguments.model_dump(include={"status", "reason", "commits", "pr_url", "ticket_url", "decider"})
-    given = {name: value for name, value in (decision | {"notes": arguments.note}).items() if value is not None}
-    outcome = dict(api.findings.triage(project["id"], arguments.id, cast(findings.Decision, given)))
+    decision["notes"] = arguments.note
+    outcome = dict(api.findings.triage(project["id"], arguments.id, cast(findings.Decision, without_none(decision))))
     if arguments.spent_minutes:
         try:
             entry = api.findings.log_work(
@@ -156,11 +156,11 @@ def list_campaigns(api: Endpoints, arguments: Page) -> object:
         limit=arguments.limit,
         offset=arguments.offset,
     )
-    return _marked(campaigns)
+    return _as_untrusted(campaigns)
 
 
 @tools.add("reads")
-def get_campaign(api: Endpoints, arguments: Following) -> object:
+def get_campaign(api: Endpoints, arguments: CampaignProgress) -> object:
     """An audit's progress, cost, coverage in files and failed slices. Call again while its status is `running`.
 
     Code in a failed slice was not reviewed, so a campaign with `failed` above 0 is not clean.
@@ -170,7 +170,7 @@ def get_campaign(api: Endpoints, arguments: Following) -> object:
     files = api.campaigns.coverage(project["id"], arguments.id)
     coverage = {**files, "secrets_only": len(files["secrets_only"])}
     for group in ("skipped", "failed"):
-        coverage[group] = {why: len(paths) for why, paths in files[group].items()}
+        coverage[group] = {reason: len(paths) for reason, paths in files[group].items()}
     slices = api.campaigns.slices(project["id"], arguments.id) if campaign["failed"] else []
-    failed = [one for one in slices if one["status"] == "failed"][:_SHOWN_SLICES]
-    return _marked({"campaign": campaign, "coverage": coverage, "failed_slices": failed})
+    failed = [slice_ for slice_ in slices if slice_["status"] == "failed"][:_SHOWN_SLICES]
+    return _as_untrusted({"campaign": campaign, "coverage": coverage, "failed_slices": failed})

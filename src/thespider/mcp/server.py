@@ -18,6 +18,7 @@ from thespider.mcp.tool import Tool
 from thespider.schemas.text import storable
 
 TOOLS = {**work_tools.tools, **report_tools.tools, **audit_tools.tools}
+_SHOWN_PROBLEMS = 10
 
 INSTRUCTIONS = (
     "TheSpider holds a team's code audits, and a ledger of what people and agents worked on. "
@@ -30,12 +31,13 @@ def mcp_server(api: Endpoints, tools: Mapping[str, Tool] = TOOLS, instructions: 
     async def list_tools(context: object, parameters: object) -> ListToolsResult:
         return ListToolsResult(tools=[tool.listing for tool in tools.values()])
 
-    async def call_tool(context: object, called: CallToolRequestParams) -> CallToolResult:
-        if called.name not in tools:
-            return _result(f"Tool {called.name} not found", failed=True)
+    async def call_tool(context: object, call: CallToolRequestParams) -> CallToolResult:
+        if call.name not in tools:
+            return _text_result(f"Tool {call.name} not found", failed=True)
+        arguments = _convert_whole_floats(storable(call.arguments or {}))
         # A tool may wait for half a minute, so it takes no place in a pool of threads that others need.
-        work = tools[called.name], api, _whole_numbers(storable(called.arguments or {}))
-        return await anyio.to_thread.run_sync(_run, *work, limiter=anyio.CapacityLimiter(math.inf))
+        unlimited = anyio.CapacityLimiter(math.inf)
+        return await anyio.to_thread.run_sync(_run_tool, tools[call.name], api, arguments, limiter=unlimited)
 
     # The name and version are those that Spantail's clients are promised.
     return Server(
@@ -47,31 +49,40 @@ def mcp_server(api: Endpoints, tools: Mapping[str, Tool] = TOOLS, instructions: 
     )
 
 
-def _whole_numbers(value: Any) -> Any:
-    """Some models write every number as `9.0`, which JSON Schema counts as an integer."""
+def _convert_whole_floats(value: Any) -> Any:
+    """Turn `9.0` into `9`. Some models write every number so, and JSON Schema counts it as an integer."""
     if isinstance(value, dict):
-        return {name: _whole_numbers(item) for name, item in value.items()}
+        return {name: _convert_whole_floats(item) for name, item in value.items()}
     if isinstance(value, list):
-        return [_whole_numbers(item) for item in value]
+        return [_convert_whole_floats(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _run(tool: Tool, api: Endpoints, arguments: JsonObject) -> CallToolResult:
+def _run_tool(tool: Tool, api: Endpoints, arguments: JsonObject) -> CallToolResult:
     try:
-        return _result(
-            json.dumps(tool.run(api, tool.arguments.model_validate(arguments)), indent=2, ensure_ascii=False)
-        )
+        reply = tool.run(api, tool.arguments.model_validate(arguments))
+        return _text_result(json.dumps(reply, indent=2, ensure_ascii=False))
     except ValidationError as error:
-        problems = (
-            ": ".join(filter(None, (".".join(map(str, one["loc"])), one["msg"].removeprefix("Value error, "))))
-            for one in error.errors()[:10]
-        )
-        return _result(f"Invalid arguments for tool {tool.listing.name}: {'; '.join(problems)}", failed=True)
+        return _text_result(f"Invalid arguments for tool {tool.listing.name}: {_describe_problems(error)}", failed=True)
     except Failure as failure:
-        status, code = failure.http_status, failure.code
-        message = failure.message.removeprefix(f"HTTP {status}: {code}: ")
-        return _result(f"API error {status} ({code}): {message}" if status and code else message, failed=True)
+        return _text_result(_describe_failure(failure), failed=True)
 
 
-def _result(text: str, *, failed: bool = False) -> CallToolResult:
+def _describe_problems(error: ValidationError) -> str:
+    descriptions = []
+    for problem in error.errors()[:_SHOWN_PROBLEMS]:
+        field = ".".join(map(str, problem["loc"]))
+        message = problem["msg"].removeprefix("Value error, ")
+        descriptions.append(f"{field}: {message}" if field else message)
+    return "; ".join(descriptions)
+
+
+def _describe_failure(failure: Failure) -> str:
+    if not (failure.http_status and failure.code):
+        return failure.message
+    detail = failure.message.removeprefix(f"HTTP {failure.http_status}: {failure.code}: ")
+    return f"API error {failure.http_status} ({failure.code}): {detail}"
+
+
+def _text_result(text: str, *, failed: bool = False) -> CallToolResult:
     return CallToolResult(content=[TextContent(type="text", text=text)], is_error=failed)

@@ -9,7 +9,7 @@ from mcp.server.stdio import stdio_server
 from pydantic import Field
 
 from thespider.client.api import Endpoints
-from thespider.client.entry_import.service import Choices, Doubles, check_import
+from thespider.client.entry_import.service import Doubles, ImportOptions, check_import
 from thespider.client.ledger import find_by_slug
 from thespider.client.worktrees import checked_out_branch
 from thespider.formats.work_entries.values import DateOrder
@@ -36,8 +36,8 @@ def import_work_entries(api: Endpoints, arguments: EntryFile) -> object:
     """
     workspace = find_by_slug(api.workspaces.list(), arguments.workspace, "workspace")
     path = Path(arguments.file).expanduser()
-    choices = Choices(project=arguments.project, date_order=arguments.date_order, doubles=arguments.doubles)
-    checked = check_import(api, path, workspace, choices)
+    options = ImportOptions(project=arguments.project, date_order=arguments.date_order, doubles=arguments.doubles)
+    checked = check_import(api, path, workspace, options)
     counts = checked.counts()
     outcome = {"imported": counts["imported"], "requests": checked.send(api), "workspace": workspace["slug"]}
     not_new = {name: counts[name] for name in ("updated", "unchanged", "kept", "skipped")}
@@ -48,14 +48,16 @@ def import_work_entries(api: Endpoints, arguments: EntryFile) -> object:
 @tools.add("reads")
 @functools.wraps(audit_tools.list_findings)
 def list_findings(api: Endpoints, arguments: audit_tools.FindingPage) -> object:
-    if not arguments.checkout and (branch := checked_out_branch(Path.cwd())):
+    branch = arguments.checkout or checked_out_branch(Path.cwd())
+    if branch:
         arguments = arguments.model_copy(update={"checkout": branch})
     return audit_tools.list_findings(api, arguments)
 
 
 def serve(api: Endpoints, project: str | None) -> None:
-    """Until stdin closes. `project` is that of the folder that we were started in."""
-    server = mcp_server(api, tools, INSTRUCTIONS + (f" This folder's project is {project}." if project else ""))
+    """Serve until stdin closes. `project` is that of the folder that we were started in."""
+    instructions = f"{INSTRUCTIONS} This folder's project is {project}." if project else INSTRUCTIONS
+    server = mcp_server(api, tools, instructions)
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):

@@ -3,7 +3,6 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
 import mcp_types
@@ -13,6 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from thespider.client.api import Endpoints
 from thespider.client.transport import JsonObject
+from thespider.schemas.durations import MAX_MINUTES
 
 Effect = Literal["reads", "adds", "changes"]
 Run = TypeVar("Run", bound=Callable[[Endpoints, Any], object])
@@ -23,6 +23,7 @@ OMITTED: Any = Field(default_factory=lambda: None)
 Id = Annotated[str, Field(min_length=1)]
 Day = Annotated[str, Field(pattern=r"^\d{4}-\d{2}-\d{2}$", description="YYYY-MM-DD")]
 Tags = Annotated[list[Annotated[str, Field(min_length=1, max_length=50)]], Field(max_length=20)]
+Minutes = Annotated[int, Field(ge=1, le=MAX_MINUTES)]
 Offset = Annotated[int, Field(ge=0)]
 
 
@@ -31,28 +32,34 @@ class Arguments(BaseModel):
 
     model_config = ConfigDict(extra="forbid", strict=True, alias_generator=to_camel, defer_build=True)
 
-    def given(self, *without: str) -> JsonObject:
-        """The arguments that the caller gave, by their names on the wire."""
+    def to_wire(self, *without: str) -> JsonObject:
+        """Return the arguments that the caller gave, by their names on the wire."""
         return self.model_dump(exclude_unset=True, by_alias=True, exclude=set(without))
 
 
-class Adding(Arguments):
+class CreateArguments(Arguments):
     """For a tool that would add a second thing if the model, having had no answer, called it again."""
 
     allow_double: bool = Field(False, exclude=True, description="Only if the user wants a second, identical one")
 
 
-class _Untitled(GenerateJsonSchema):
-    """A title only repeats the name, and the model reads these schemas at every turn."""
+class ById(Arguments):
+    id: Id
+
+
+class _SchemaWithoutTitles(GenerateJsonSchema):
+    """Leaves titles out: they only repeat the name, and the model reads these schemas at every turn."""
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
 
-@dataclass(frozen=True)
 class Tool:
-    run: Callable[[Endpoints, Any], object]
-    effect: Effect
+    """A function offered to a model. Its schema is built on first use."""
+
+    def __init__(self, run: Callable[[Endpoints, Any], object], effect: Effect) -> None:
+        self.run = run
+        self.effect = effect
 
     @functools.cached_property
     def arguments(self) -> type[Arguments]:
@@ -61,7 +68,7 @@ class Tool:
 
     @functools.cached_property
     def listing(self) -> mcp_types.Tool:
-        schema = self.arguments.model_json_schema(schema_generator=_Untitled)
+        schema = self.arguments.model_json_schema(schema_generator=_SchemaWithoutTitles)
         return mcp_types.Tool(
             name=self.run.__name__,
             description=" ".join((inspect.getdoc(self.run) or "").split()),
@@ -74,7 +81,7 @@ class Tool:
 
 class Tools(dict[str, Tool]):
     def add(self, effect: Effect) -> Callable[[Run], Run]:
-        """The function's name and docstring are the tool's. It takes `api` and `arguments`, and gives JSON data."""
+        """Register a function under its own name and docstring. It takes `api` and `arguments`, and returns JSON."""
 
         def register(run: Run) -> Run:
             self[run.__name__] = Tool(run, effect)

@@ -52,26 +52,26 @@ class Advisory(NamedTuple):
 
 
 def read_advisory(rule: str | None, title: str, text: str | None) -> Advisory | None:
-    """The advisory that a report is about. None for a report about code, also one that mentions an advisory."""
+    """Return the advisory that a report is about. None for a report about code, even if it mentions an advisory."""
     if not rule:
         return None
     text = (text or "")[:_READ_LENGTH]
     own_id = _ADVISORY_ID.match(rule)
     for message in _SCANNER_MESSAGES:
-        if found := message.match(text):
-            package = package_name(found["package"])
+        if match := message.match(text):
+            package = package_name(match["package"])
             return Advisory(own_id[0] if own_id else rule.removesuffix(f"-{package}")[:_MAX_NAME], package)
     named_id = own_id or _ADVISORY_ID.search(title) or _ADVISORY_ID.search(text)
     if not named_id:
         return None
     for mention in _MENTIONS:
-        if found := mention.search(title) or mention.search(text):
-            return Advisory(named_id[0], package_name(found["package"]))
+        if match := mention.search(title) or mention.search(text):
+            return Advisory(named_id[0], package_name(match["package"]))
     return Advisory(own_id[0], None) if own_id else None
 
 
 def package_name(package: str) -> str:
-    """A package's name as its ecosystem writes it, from that name or from a package URL."""
+    """Return a package's name as its ecosystem writes it, from that name or from a package URL."""
     purl = _PURL.match(package)
     if not purl:
         return package.strip()[:_MAX_NAME]

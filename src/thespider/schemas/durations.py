@@ -19,11 +19,11 @@ _FORMS = [
 
 
 def parse_duration(text: str) -> int:
-    """Minutes, to the nearest one. The ValueError for anything else says what is allowed."""
+    """Return the duration in whole minutes. The ValueError for anything else says what is allowed."""
     typed = " ".join(text.lower().split())
     for form in _FORMS:
-        if found := form.fullmatch(typed):
-            minutes = _rounded_minutes(**found.groupdict("0"))
+        if match := form.fullmatch(typed):
+            minutes = _rounded_minutes(**match.groupdict("0"))
             if not 1 <= minutes <= MAX_MINUTES:
                 raise ValueError(f"{text!r} is not between 1 minute and a year ({MAX_MINUTES} minutes)")
             return minutes

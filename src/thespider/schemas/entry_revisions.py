@@ -8,7 +8,7 @@ from typing import Any
 
 
 def compute_revision(entry: Mapping[str, Any]) -> str:
-    """The same for an entry and for the batch item that writes it. Revisions are stored, so this must not change."""
+    """Hash an entry, or the batch item that writes it, to one value. Revisions are stored, so this must not change."""
     times = [entry.get("startedAt"), entry.get("endedAt")]
     content = [
         entry.get("projectId"),

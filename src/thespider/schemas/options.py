@@ -17,9 +17,15 @@ class Options:
         from pydantic import BeforeValidator
 
         def refuse_unknown(request: Any) -> Any:
-            for name, value in request.items() if isinstance(request, dict) else ():
-                if name not in source.__dataclass_fields__ and value is not False and value not in (None, "", [], {}):
+            if not isinstance(request, dict):
+                return request
+            for name, value in request.items():
+                if name not in source.__dataclass_fields__ and not _is_unset(value):
                     raise ValueError(f"this server does not know the option {name[:100]!r}, so it did nothing")
             return request
 
         return BeforeValidator(refuse_unknown).__get_pydantic_core_schema__(source, handler)
+
+
+def _is_unset(value: object) -> bool:
+    return value is False or value in (None, "", [], {})  # but 0 is a value

@@ -10,11 +10,11 @@ _SCP = re.compile(rf"[^/@:]+@{_HOST}:/?{_PATH}")
 
 
 def web_address(remote: str) -> str | None:
-    """A remote as an HTTP(S) URL, without the password or token that it may hold. None if it has no host."""
+    """Return a remote as an HTTP(S) URL, without any password or token. None if it has no host."""
     if not remote.isprintable():
         return None
-    if found := _WEB.fullmatch(remote):
-        return f"{found['scheme']}://{found['host']}{found['port'] or ''}/{found['path']}"
-    if found := _SSH.fullmatch(remote) or _SCP.fullmatch(remote):
-        return f"https://{found['host']}/{found['path']}"
+    if match := _WEB.fullmatch(remote):
+        return f"{match['scheme']}://{match['host']}{match['port'] or ''}/{match['path']}"
+    if match := _SSH.fullmatch(remote) or _SCP.fullmatch(remote):
+        return f"https://{match['host']}/{match['path']}"
     return None

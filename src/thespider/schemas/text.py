@@ -9,7 +9,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 
 
 def storable(value: Any) -> Any:
-    """A JSON value with U+FFFD for each NUL and lone surrogate, which PostgreSQL and UTF-8 cannot hold."""
+    """Return a JSON value with U+FFFD for each NUL and lone surrogate, which PostgreSQL and UTF-8 cannot hold."""
     if isinstance(value, str):
         return _UNSTORABLE.sub("\ufffd", value)
     if isinstance(value, dict):
@@ -20,7 +20,12 @@ def storable(value: Any) -> Any:
 
 
 def printable(text: str, keep: str = "") -> str:
-    """The text with each control character, except those in `keep`, written as its `\\u{…}` escape."""
+    """Return the text with each control character, except those in `keep`, written as its `\\u{…}` escape."""
     if text.isprintable():
         return text
-    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else f"\\u{{{ord(found[0]):x}}}", text)
+
+    def escape(match: re.Match[str]) -> str:
+        character = match[0]
+        return character if character in keep else f"\\u{{{ord(character):x}}}"
+
+    return _CONTROL.sub(escape, text)

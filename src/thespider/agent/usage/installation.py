@@ -15,7 +15,7 @@ from thespider.client.home import home, private_folder, write_private
 # Which sessions are sent: those in the workspace's projects, in any project of the server, or anywhere.
 Sessions = Literal["workspace", "projects", "all"]
 
-NAMES: dict[Program, str] = {"claude": "Claude Code", "codex": "Codex"}
+PROGRAM_NAMES: dict[Program, str] = {"claude": "Claude Code", "codex": "Codex"}
 SCRIPT_NAME = "thespider-capture"
 
 # It returns at once and says nothing. The rest runs apart from the agent, and outlives it. The pause lets the agent
@@ -50,10 +50,10 @@ class Installation(msgspec.Struct, kw_only=True):
     def save(self) -> None:
         write_private(private_folder("hook") / f"{self.program}.json", msgspec.json.encode(self))
 
-    def renew_token(self, personal: Api) -> None:
+    def renew_token(self, user_api: Api) -> None:
         kind = "claude_code" if self.program == "claude" else self.program
-        name = f"{NAMES[self.program]} on {os.uname().nodename}"[:100]
-        self.token = personal.agents.register_hook(self.key, kind=kind, name=name)["secret"]
+        name = f"{PROGRAM_NAMES[self.program]} on {os.uname().nodename}"[:100]
+        self.token = user_api.agents.register_hook(self.key, kind=kind, name=name)["secret"]
 
 
 def load_installation(program: Program) -> Installation | None:
@@ -64,8 +64,8 @@ def load_installation(program: Program) -> Installation | None:
 
 
 def program_folder(program: Program) -> Path:
-    chosen = os.environ.get("CLAUDE_CONFIG_DIR" if program == "claude" else "CODEX_HOME")
-    return Path(chosen).absolute() if chosen else Path.home() / f".{program}"
+    configured = os.environ.get("CLAUDE_CONFIG_DIR" if program == "claude" else "CODEX_HOME")
+    return Path(configured).absolute() if configured else Path.home() / f".{program}"
 
 
 def script_path() -> Path:

@@ -26,10 +26,11 @@ def settings_path(program: Program) -> Path:
     return program_folder(program) / ("settings.json" if program == "claude" else "config.toml")
 
 
-def edited(program: Program, path: Path, *, hooked: bool) -> str:
-    """What the file should hold. A file that cannot be understood is refused."""
+def edit_settings(program: Program, path: Path, *, hooked: bool) -> str:
+    """Return what the file should hold, with or without the hook. A file that cannot be understood is refused."""
+    edit = _edit_claude_settings if program == "claude" else _edit_codex_config
     try:
-        text = (_claude if program == "claude" else _codex)(_read(path), hooked)
+        text = edit(_read(path), hooked)
         return text.encode().decode()  # a lone surrogate could not be saved
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise UsageFailure(f"{path} was left alone, because it cannot be read: {error}", "invalid_file") from error
@@ -40,7 +41,7 @@ def is_hooked(path: Path) -> bool:
 
 
 def save(path: Path, text: str) -> None:
-    """In one step, through a link such as dotfile managers make, and with the mode that it had."""
+    """Replace the file in one step and keep its mode. A link, such as dotfile managers make, is followed."""
     if text == _read(path):
         return
     target = path.resolve()
@@ -54,7 +55,7 @@ def _read(path: Path) -> str:
     return path.read_bytes().decode() if path.exists() else ""
 
 
-def _claude(text: str, hooked: bool) -> str:
+def _edit_claude_settings(text: str, hooked: bool) -> str:
     settings = json.loads(text.removeprefix("\ufeff").strip() or "{}")
     before = json.dumps(settings)
     hooks = settings.setdefault("hooks", {}) if hooked else settings.get("hooks", {})
@@ -65,7 +66,10 @@ def _claude(text: str, hooked: bool) -> str:
             raise ValueError(f"hooks.{event} is not a list")
         if hooked and ours in groups:
             continue
-        if kept := [*filter(None, map(_without_ours, groups)), *[ours] * hooked]:
+        kept = [group for group in map(_remove_our_hook, groups) if group]
+        if hooked:
+            kept.append(ours)
+        if kept:
             hooks[event] = kept
         elif groups:
             del hooks[event]
@@ -78,34 +82,45 @@ def _claude(text: str, hooked: bool) -> str:
     return written.replace("\n", "\r\n") if "\r\n" in text else written
 
 
-def _without_ours(group: dict[str, Any]) -> dict[str, Any] | None:
+def _remove_our_hook(group: dict[str, Any]) -> dict[str, Any] | None:
     others = [hook for hook in group.get("hooks", []) if SCRIPT_NAME not in hook.get("command", "")]
     if others == group.get("hooks", []):
         return group
     return group | {"hooks": others} if others else None
 
 
-def _codex(text: str, hooked: bool) -> str:
-    """The text is edited in place, to keep its comments, and the result is read back as proof."""
-    mark, text = text[: text.startswith("\ufeff")], text.removeprefix("\ufeff")
+def _edit_codex_config(text: str, hooked: bool) -> str:
+    """Edit the text in place, to keep its comments. Each candidate edit is parsed, as proof that it is right."""
+    byte_order_mark = "\ufeff" if text.startswith("\ufeff") else ""
+    text = text.removeprefix(byte_order_mark)
     settings = tomllib.loads(text)
     notify = settings.pop("notify", [])
-    has_ours = notify[:3] == ["/bin/sh", "-c", _RELAY]
-    ours = ["/bin/sh", "-c", _RELAY, str(script_path())] * hooked
-    wanted = ours + notify[4 * has_ours :]
+    relay = ["/bin/sh", "-c", _RELAY]
+    has_ours = notify[: len(relay)] == relay
+    users_own = notify[len(relay) + 1 :] if has_ours else notify
+    ours = [*relay, str(script_path())] if hooked else []
+    wanted = ours + users_own
     if wanted == notify:
-        return mark + text
-    items = json.dumps(ours, ensure_ascii=False)[1:-1]
-    newline = "\r\n" if "\r\n" in text else "\n"
-    candidates = [f"notify = [{items}]{_ADDED}{newline}{text}", re.sub(rf"(?m)^notify = .*{_ADDED}\r?\n", "", text)]
-    old = rf"{_STRING}(?:,{_STRING}){{3}}(?:, ?)?" if has_ours else ""
-    for found in re.finditer(rf"(?m)({_NOTIFY}){old}", text):
-        candidates.append(text[: found.end(1)] + (items and f"{items}, ") + text[found.end() :])
-    for candidate in candidates:
+        return byte_order_mark + text
+    for candidate in _list_notify_edits(text, ours, has_ours):
         try:
             result = tomllib.loads(candidate)
         except ValueError:
             continue
         if result.pop("notify", []) == wanted and result == settings:
-            return mark + candidate
+            return byte_order_mark + candidate
     raise ValueError("its `notify` is not a plain list")
+
+
+def _list_notify_edits(text: str, ours: list[str], has_ours: bool) -> list[str]:
+    """List the ways to put `ours` at the start of `notify`: add our line, remove it, or edit the user's list."""
+    items = json.dumps(ours, ensure_ascii=False)[1:-1]
+    newline = "\r\n" if "\r\n" in text else "\n"
+    with_our_line = f"notify = [{items}]{_ADDED}{newline}{text}"
+    without_our_line = re.sub(rf"(?m)^notify = .*{_ADDED}\r?\n", "", text)
+    edits = [with_our_line, without_our_line]
+    old_items = rf"{_STRING}(?:,{_STRING}){{3}}(?:, ?)?" if has_ours else ""
+    new_items = f"{items}, " if items else ""
+    for match in re.finditer(rf"(?m)({_NOTIFY}){old_items}", text):
+        edits.append(text[: match.end(1)] + new_items + text[match.end() :])
+    return edits

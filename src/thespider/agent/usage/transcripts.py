@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -15,6 +14,8 @@ Row = TypeVar("Row", "_ClaudeRow", "_CodexRow")
 # The server refuses a whole batch for one absurd event, and would so hold up its session for good.
 _Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 _YEARS = range(2021, 2100)
+MAX_VALUE_LENGTH = 200
+_MAX_MODEL_LENGTH = 100
 
 
 class Tokens(msgspec.Struct):
@@ -34,12 +35,13 @@ class Event(msgspec.Struct, rename="camel", omit_defaults=True):
     attributes: dict[str, str] = {}
 
 
-@dataclass
-class Reading:
+class TranscriptUpdate(msgspec.Struct):
+    """What a transcript has gained."""
+
     offset: int  # where to go on from
-    events: dict[str, Event] = field(default_factory=dict)
-    folders: dict[str, str] = field(default_factory=dict)  # by an event's id, where the agent then worked
-    refs: set[str] = field(default_factory=set)
+    events: dict[str, Event] = {}
+    folders: dict[str, str] = {}  # by an event's id, where the agent then worked
+    refs: set[str] = set()
     latest: str = ""  # timestamp
 
 
@@ -88,74 +90,83 @@ class _CodexRow(msgspec.Struct):
     payload: CodexPayload
 
 
-def read_transcript(program: Program, path: Path, offset: int, *, ended: bool) -> Reading:
-    """What was added since `offset`."""
+def read_transcript(program: Program, path: Path, offset: int, *, ended: bool) -> TranscriptUpdate:
+    """Read what was added since `offset`."""
     return _read_claude(path, offset, ended) if program == "claude" else _read_codex(path, offset)
 
 
-def codex_session(path: Path) -> CodexPayload:
-    return next((row.payload for _, _, row in _rows(path, 0, _CodexRow) if row), CodexPayload())
+def read_codex_session(path: Path) -> CodexPayload:
+    """Read the first row of a Codex transcript, which describes its session."""
+    return next((row.payload for _, _, row in _read_rows(path, 0, _CodexRow) if row), CodexPayload())
 
 
-def _read_claude(path: Path, offset: int, ended: bool) -> Reading:
-    """A response has a row for each block, and an early row may count only part of the output."""
-    reading = Reading(offset)
-    unfinished: tuple[str, int] | None = None
-    for start, end, row in _rows(path, offset, _ClaudeRow):
-        reading.offset = end
+def _read_claude(path: Path, offset: int, ended: bool) -> TranscriptUpdate:
+    """Make one event of each response. It has a row for each block, and an early row may count part of the output."""
+    update = TranscriptUpdate(offset)
+    unfinished_id = None
+    unfinished_offset = offset
+    for start, end, row in _read_rows(path, offset, _ClaudeRow):
+        update.offset = end
         if row is None:
             continue
         if row.type == "pr-link" and row.pr_repository and row.pr_number:
-            reading.refs.add(f"github:{row.pr_repository}#{row.pr_number}"[:200])
+            update.refs.add(f"github:{row.pr_repository}#{row.pr_number}"[:MAX_VALUE_LENGTH])
         if row.timestamp:
-            reading.latest = max(reading.latest, _instant(row.timestamp))
+            update.latest = max(update.latest, _format_instant(row.timestamp))
         message = row.message
         if not (row.type == "assistant" and row.timestamp and message and message.id and message.usage):
             continue
         if message.model == "<synthetic>":  # an error notice
             continue
-        event = _event(message.id, row.timestamp, message.usage, message.model, row.git_branch, row.version)
+        event = _build_event(message.id, row.timestamp, message.usage, message.model, row.git_branch, row.version)
         if row.cwd:
-            reading.folders[message.id] = row.cwd
-        first = reading.events.setdefault(message.id, event)
+            update.folders[message.id] = row.cwd
+        first = update.events.setdefault(message.id, event)
         first.usage = max(first.usage, event.usage, key=lambda usage: usage.output_tokens or 0)
         if message.stop_reason:
-            unfinished = None
+            unfinished_id = None
         elif first is event:
-            unfinished = message.id, start
-    if unfinished and not ended:  # the server keeps the first copy, so it waits for its last row
-        del reading.events[unfinished[0]]
-        reading.offset = unfinished[1]
-    return reading
+            unfinished_id = message.id
+            unfinished_offset = start
+    if unfinished_id and not ended:  # the server keeps the first copy, so it waits for its last row
+        del update.events[unfinished_id]
+        update.offset = unfinished_offset
+    return update
 
 
-def _read_codex(path: Path, offset: int) -> Reading:
-    reading, session = Reading(offset), codex_session(path)
-    branch, folder = session.git.branch if session.git else None, None
-    for _, end, row in _rows(path, offset, _CodexRow):
-        reading.offset = end
-        if row and row.type == "turn_context":
-            folder = row.payload.cwd
-        if (
-            row
-            and row.type == "token_usage_record"
-            and (used := row.payload.usage)
-            and (id_ := row.payload.response_id)
-        ):
-            written, read = used.cache_write_input_tokens, used.cached_input_tokens
-            tokens = Tokens(max(0, used.input_tokens - written - read), used.output_tokens, written, read)
-            has_moved = folder not in (None, session.cwd)  # the branch is that of the folder where it began
-            event = _event(
-                id_, row.timestamp, tokens, row.payload.model, None if has_moved else branch, session.cli_version
-            )
-            reading.events.setdefault(id_, event)
+def _read_codex(path: Path, offset: int) -> TranscriptUpdate:
+    update = TranscriptUpdate(offset)
+    session = read_codex_session(path)
+    first_branch = session.git.branch if session.git else None
+    folder = None
+    for _, end, row in _read_rows(path, offset, _CodexRow):
+        update.offset = end
+        if row is None:
+            continue
+        payload = row.payload
+        if row.type == "turn_context":
+            folder = payload.cwd
+        elif row.type == "token_usage_record" and payload.usage and payload.response_id:
+            branch = first_branch if folder in (None, session.cwd) else None  # only that of the first folder is known
+            tokens = _convert_codex_tokens(payload.usage)
+            event = _build_event(payload.response_id, row.timestamp, tokens, payload.model, branch, session.cli_version)
+            update.events.setdefault(payload.response_id, event)
             if folder:
-                reading.folders[id_] = folder
-    return reading
+                update.folders[payload.response_id] = folder
+    return update
 
 
-def _rows(path: Path, offset: int, shape: type[Row]) -> Iterator[tuple[int, int, Row | None]]:
-    """Each whole line's start and end, and its row if it has that shape."""
+def _convert_codex_tokens(usage: _CodexTokens) -> Tokens:
+    return Tokens(
+        input_tokens=max(0, usage.input_tokens - usage.cache_write_input_tokens - usage.cached_input_tokens),
+        output_tokens=usage.output_tokens,
+        cache_creation_input_tokens=usage.cache_write_input_tokens,
+        cache_read_input_tokens=usage.cached_input_tokens,
+    )
+
+
+def _read_rows(path: Path, offset: int, shape: type[Row]) -> Iterator[tuple[int, int, Row | None]]:
+    """Yield each whole line's start and end, and its row if it has that shape."""
     decode = msgspec.json.Decoder(shape).decode
     with path.open("rb") as file:
         file.seek(offset)
@@ -172,11 +183,15 @@ def _rows(path: Path, offset: int, shape: type[Row]) -> Iterator[tuple[int, int,
             offset += len(line)
 
 
-def _event(id_: str, at: datetime, usage: Tokens, model: str | None, branch: str | None, version: str | None) -> Event:
-    facts = {"vcs.ref.head.name": None if branch == "HEAD" else branch, "app.version": version}
-    attributes = {name: value[:200] for name, value in facts.items() if value}
-    return Event(id_[:200], _instant(at), usage, model and model[:100], attributes)
+def _build_event(
+    source_id: str, moment: datetime, usage: Tokens, model: str | None, branch: str | None, version: str | None
+) -> Event:
+    values = {"vcs.ref.head.name": None if branch == "HEAD" else branch, "app.version": version}
+    attributes = {name: value[:MAX_VALUE_LENGTH] for name, value in values.items() if value}
+    return Event(
+        source_id[:MAX_VALUE_LENGTH], _format_instant(moment), usage, model and model[:_MAX_MODEL_LENGTH], attributes
+    )
 
 
-def _instant(moment: datetime) -> str:
+def _format_instant(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

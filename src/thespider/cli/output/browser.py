@@ -4,9 +4,12 @@ import os
 import sys
 import threading
 
+_WAIT_SECONDS = 2
+
 
 def open_in_browser(url: str) -> bool:
-    """False where there is none. Without a display, `webbrowser` would start a text browser in our terminal."""
+    """Open the page, and return False if there is no browser."""
+    # Without a display, `webbrowser` would start a text browser in our terminal.
     has_desktop = sys.platform == "darwin" and "SSH_CONNECTION" not in os.environ
     if not (has_desktop or any(os.environ.get(name) for name in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"))):
         return False
@@ -16,5 +19,5 @@ def open_in_browser(url: str) -> bool:
     # `webbrowser` waits for the program in $BROWSER to end, which a real browser does not.
     opening = threading.Thread(target=lambda: outcome.append(webbrowser.open(url)), daemon=True)
     opening.start()
-    opening.join(2)
+    opening.join(_WAIT_SECONDS)
     return all(outcome)

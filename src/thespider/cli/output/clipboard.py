@@ -9,7 +9,10 @@ _TOOLS = (("pbcopy",), ("wl-copy",), ("xclip", "-selection", "clipboard"), ("xse
 
 
 def copy_to_clipboard(content: bytes) -> str | None:
-    """The name of the method that took it, if any. A terminal never says whether it obeyed OSC 52."""
+    """Copy the content, and return the name of the method that took it, if any.
+
+    A terminal never says whether it obeyed OSC 52.
+    """
     for tool in _TOOLS:
         try:
             # xclip and wl-copy leave a child that would hold our streams open.

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from thespider.cli.output.findings_table import SEVERITY_STYLES, STATUS_STYLES, format_finding_location, format_location
@@ -13,20 +14,23 @@ from thespider.schemas.findings import CitedFile, FindingDetail, ReportRecord
 from thespider.schemas.text import printable
 
 WIDEST = 110  # prose is hard to read beyond this
+NARROWEST = 20
 NEWEST_SIGHTINGS = 5
 
 
 def print_detail(detail: FindingDetail, root: Path, *, full: bool) -> None:
-    """Text from reviewers is always indented, so that it cannot pass for one of our headings."""
-    finding, reports = detail["finding"], detail["reports"]
-    leading = next((report for report in reports if report["title"] == finding["canonical_title"]), None)
-    told = reports if full else [leading] if leading else reports[:1]
-    sections = {
-        "Code": _code(reports, finding["location"]["path"] if finding["location"] else None, root),
-        **({} if full or not told else {label: _prose(text) for label, text in _texts(told[0])}),
+    """Print a finding. Text from reviewers is always indented, so that it cannot pass for one of our headings."""
+    finding = detail["finding"]
+    reports = detail["reports"]
+    path = finding["location"]["path"] if finding["location"] else None
+    sections = {"Code": _code(reports, path, root)}
+    if reports and not full:
+        leading = next((report for report in reports if report["title"] == finding["canonical_title"]), reports[0])
+        sections |= {label: _prose(text) for label, text in _texts(leading)}
+    sections |= {
         "Notes": _prose(finding["notes"] or ""),
         f"Likelihood {finding['likelihood']:.0%}": _bullets(finding["likelihood_basis"]),
-        f"Reports ({len(reports)})": (line for report in reports for line in _report(report, root, full)),
+        f"Reports ({len(reports)})": _reports(reports, root, full),
         "Checks": _checks(detail),
         "Sightings": _sightings(detail, full),
         "History": _history(detail),
@@ -37,18 +41,19 @@ def print_detail(detail: FindingDetail, root: Path, *, full: bool) -> None:
     for title, content in sections.items():
         if body := list(content):
             lines += ["", paint(title, "bold"), *body]
-    if len(told) < len(reports):
+    if len(reports) > 1 and not full:
         lines += ["", paint(f"--full prints the text of all {len(reports)} reports.", "dim")]
     print_lines(lines)
 
 
 def _head(detail: FindingDetail, root: Path) -> Iterator[str]:
     finding = detail["finding"]
-    severity, status = finding["canonical_severity"], finding["status"]
+    severity = finding["canonical_severity"]
+    status = finding["status"]
     yield paint(f"Finding {finding['id']}: {finding['canonical_title']}", "bold")
     if keeper := finding["merged_into_finding_id"]:
         yield paint(f"Merged into finding {keeper}: thespider findings show {keeper}", "yellow")
-    cwes = dict.fromkeys(cwe for report in detail["reports"] for cwe in report["cwes"])
+    cwes = dict.fromkeys(chain.from_iterable(report["cwes"] for report in detail["reports"]))
     facts = [
         paint(severity, SEVERITY_STYLES.get(severity, "")),
         paint(status, STATUS_STYLES.get(status, "")),
@@ -62,8 +67,9 @@ def _head(detail: FindingDetail, root: Path) -> Iterator[str]:
 
 
 def _code(reports: Sequence[ReportRecord], path: str | None, root: Path) -> Iterator[str]:
-    """As the newest report that quotes it saw it."""
-    quoted = [file for report in reversed(reports) for file in report["files"][:1] if file["excerpt"] or file["quote"]]
+    """Yield the cited code, as the newest report that quotes it saw it."""
+    citations = [report["files"][0] for report in reversed(reports) if report["files"]]
+    quoted = [file for file in citations if file["excerpt"] or file["quote"]]
     if not quoted:
         return
     file = next((file for file in quoted if file["path"] == path), quoted[0])
@@ -79,7 +85,14 @@ def _code(reports: Sequence[ReportRecord], path: str | None, root: Path) -> Iter
 
 
 def _texts(report: ReportRecord) -> Iterator[tuple[str, str]]:
-    return ((label, str(text)) for key, label in TEXTS.items() if (text := report.get(key)))
+    for key, label in TEXTS.items():
+        if text := report.get(key):
+            yield label, str(text)
+
+
+def _reports(reports: Sequence[ReportRecord], root: Path, full: bool) -> Iterator[str]:
+    for report in reports:
+        yield from _report(report, root, full)
 
 
 def _report(report: ReportRecord, root: Path, full: bool) -> Iterator[str]:
@@ -91,9 +104,10 @@ def _report(report: ReportRecord, root: Path, full: bool) -> Iterator[str]:
     yield from _prose(f"Here because: {report['joined_because']}", 4, "dim")
     if report["suppression"]:
         yield from _prose(f"Suppressed: {report['suppression']}", 4, "dim")
-    for label, text in _texts(report) if full else ():
-        yield f"    {paint(label, 'bold')}"
-        yield from _prose(text, 6)
+    if full:
+        for label, text in _texts(report):
+            yield f"    {paint(label, 'bold')}"
+            yield from _prose(text, 6)
 
 
 def _cited(file: CitedFile, root: Path) -> str:
@@ -118,10 +132,12 @@ def _checks(detail: FindingDetail) -> Iterator[str]:
 
 def _sightings(detail: FindingDetail, full: bool) -> Iterator[str]:
     sightings = sorted(detail["sightings"], key=lambda sighting: -sighting["campaign_id"])
-    for seen in sightings if full else sightings[:NEWEST_SIGHTINGS]:
-        revision = "@".join(filter(None, [seen["branch"], (seen["commit"] or "")[:12]]))
-        where = ", ".join(filter(None, [f"campaign {seen['campaign_id']}", seen["profile"], revision, seen["how"]]))
-        yield from _entry(seen["last_seen_at"], where)
+    for sighting in sightings if full else sightings[:NEWEST_SIGHTINGS]:
+        revision = "@".join(filter(None, [sighting["branch"], (sighting["commit"] or "")[:12]]))
+        where = ", ".join(
+            filter(None, [f"campaign {sighting['campaign_id']}", sighting["profile"], revision, sighting["how"]])
+        )
+        yield from _entry(sighting["last_seen_at"], where)
     if not full and len(sightings) > NEWEST_SIGHTINGS:
         yield paint(f"  and {counted(len(sightings) - NEWEST_SIGHTINGS, 'earlier one')}", "dim")
 
@@ -141,7 +157,8 @@ def _fixes(detail: FindingDetail) -> Iterator[str]:
 
 def _dismissals(detail: FindingDetail) -> Iterator[str]:
     for dismissal in detail["false_positives"]:
-        through = f", applies through {commit[:12]}" if (commit := dismissal["applies_until_commit"]) else ""
+        commit = dismissal["applies_until_commit"]
+        through = f", applies through {commit[:12]}" if commit else ""
         yield from _entry(dismissal["created_at"], f"by {dismissal['decider']}{through}", dismissal["reason"])
 
 
@@ -152,13 +169,20 @@ def _entry(moment: str, what: str, note: str | None = None) -> Iterator[str]:
 
 def _bullets(points: Iterable[str]) -> Iterator[str]:
     for point in points:
-        yield from (f"  - {line[4:]}" if index == 0 else line for index, line in enumerate(_prose(point, 4)))
+        for index, line in enumerate(_prose(point, 4)):
+            yield f"  - {line[4:]}" if index == 0 else line
 
 
 def _prose(text: str, indent: int = 2, style: str = "") -> Iterator[str]:
+    """Yield the text printable and indented, and in a terminal also wrapped."""
+    if not text.strip():
+        return
     width = terminal_width()
-    for line in text.strip().split("\n") if text.strip() else ():
+    for line in text.strip().split("\n"):
         safe = printable(line.rstrip().expandtabs(4))
-        room = width and max(min(width, WIDEST) - indent, 20)
-        pieces = textwrap.wrap(safe, room, break_long_words=False, break_on_hyphens=False) if room else [safe]
-        yield from ((" " * indent + paint(piece, style)).rstrip() for piece in pieces or [""])
+        pieces = [safe]
+        if width:
+            room = max(min(width, WIDEST) - indent, NARROWEST)
+            pieces = textwrap.wrap(safe, room, break_long_words=False, break_on_hyphens=False) or [""]
+        for piece in pieces:
+            yield (" " * indent + paint(piece, style)).rstrip()

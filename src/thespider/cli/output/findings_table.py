@@ -30,7 +30,7 @@ _TITLE = Column("TITLE", shrinks=True)
 
 
 def find_paths_root(folder: Path) -> Path:
-    """What findings' paths are relative to, for a config in that folder: its repository's root, if it has one."""
+    """Return the folder that findings' paths start from: this folder's repository's root, or else the folder."""
     if (folder / ".git").exists():
         return folder
     from thespider.agent.git.repository import Repository
@@ -40,7 +40,7 @@ def find_paths_root(folder: Path) -> Path:
 
 
 def format_location(path: str, line: int | None, root: Path | None) -> str:
-    """`path:line`, from the working folder if that lies below `root`, so that an editor can open it."""
+    """Write `path:line`, from the working folder if that lies below `root`, so that an editor can open it."""
     here = Path.cwd()
     if root and here != root and here.is_relative_to(root) and not path.startswith("/") and "://" not in path:
         path = os.path.relpath(root / path, here)
@@ -48,10 +48,10 @@ def format_location(path: str, line: int | None, root: Path | None) -> str:
 
 
 def format_finding_location(finding: "FindingRecord", root: Path | None) -> str:
-    """Where the problem is now, which need not be in the lowest path that its reports cite. Empty if nowhere."""
-    if place := finding.get("location"):
-        path: str | None = place["path"]
-        line = place["line"]
+    """Write where the problem is now, which need not be the lowest path that is cited. Empty if nowhere."""
+    if location := finding.get("location"):
+        path: str | None = location["path"]
+        line = location["line"]
     else:
         path = finding["primary_file"]
         line = finding["primary_line"]
@@ -59,33 +59,36 @@ def format_finding_location(finding: "FindingRecord", root: Path | None) -> str:
 
 
 def print_findings(findings: "Sequence[FindingRecord]", root: Path | None = None) -> None:
-    """List records on stdout, nothing if there are none. `root` is the folder that their paths start from.
+    """Print a table of findings, if there are any. `root` is the folder that their paths start from.
 
     A location is never cut. Where it leaves the title too little room, it goes on a line of its own.
     """
     if not findings:
         return
     width = terminal_width()
-    facts = [_facts(finding) for finding in findings]
-    titles = [finding["canonical_title"] for finding in findings]
-    places = [format_finding_location(finding, root) for finding in findings]
-    indent = len(str(max(10, *(finding["id"] for finding in findings)))) + len(GAP)
-    needed = min(READABLE_TITLE, max(map(len, titles)))
-    if width is None or _room_for_titles(findings, places, width - indent) >= needed:
-        rows = ([*row, title, Styled(place, "cyan")] for row, title, place in zip(facts, titles, places, strict=True))
-        lines = table_lines((*_FACTS, _TITLE, Column("LOCATION")), rows, width)
-    else:
-        header, *first_lines = table_lines(
-            (*_FACTS, _TITLE), ([*row, title] for row, title in zip(facts, titles, strict=True)), width
-        )
-        lines = [header]
-        for line, place in zip(first_lines, places, strict=True):
-            lines += [line, " " * indent + paint(place, "cyan")] if place else [line]
+    rows = [[*_facts(finding), finding["canonical_title"]] for finding in findings]
+    locations = [format_finding_location(finding, root) for finding in findings]
+    id_width = max(len("ID"), len(str(max(finding["id"] for finding in findings))))
+    indent = id_width + len(GAP)
+    title_width = min(READABLE_TITLE, max(len(finding["canonical_title"]) for finding in findings))
+    if width is None or _room_for_titles(findings, locations, width - indent) >= title_width:
+        for row, location in zip(rows, locations, strict=True):
+            row.append(Styled(location, "cyan"))
+        print_lines(table_lines((*_FACTS, _TITLE, Column("LOCATION")), rows, width))
+        return
+    header, *first_lines = table_lines((*_FACTS, _TITLE), rows, width)
+    lines = [header]
+    for line, location in zip(first_lines, locations, strict=True):
+        lines.append(line)
+        if location:
+            lines.append(" " * indent + paint(location, "cyan"))
     print_lines(lines)
 
 
 def _facts(finding: "FindingRecord") -> list[Cell]:
-    severity, status, likelihood = finding["canonical_severity"], finding["status"], finding["likelihood"]
+    severity = finding["canonical_severity"]
+    status = finding["status"]
+    likelihood = finding["likelihood"]
     return [
         finding["id"],
         Styled(severity, SEVERITY_STYLES.get(severity, "")),
@@ -94,7 +97,7 @@ def _facts(finding: "FindingRecord") -> list[Cell]:
     ]
 
 
-def _room_for_titles(findings: "Sequence[FindingRecord]", places: list[str], width: int) -> int:
+def _room_for_titles(findings: "Sequence[FindingRecord]", locations: list[str], width: int) -> int:
     status = max(len("STATUS"), *(len(finding["status"]) for finding in findings))
-    place = max(len("LOCATION"), *(display_width(printable(place)) for place in places))
-    return width - len("SEVERITY") - status - len("LIKELY") - place - 4 * len(GAP)
+    location = max(len("LOCATION"), *(display_width(printable(location)) for location in locations))
+    return width - len("SEVERITY") - status - len("LIKELY") - location - 4 * len(GAP)

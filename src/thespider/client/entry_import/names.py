@@ -17,35 +17,42 @@ _NOT_CONTENT = ("project", "user", "person", "id", "workspaceId", "revision")
 
 
 class Team:
-    """What the server will check of each entry, asked for once."""
+    """A workspace's projects and members, fetched once, to check each entry as the server will."""
 
     def __init__(self, api: Endpoints, workspace: OwnWorkspace) -> None:
         self._me = api.auth.me()["user"]
         self._projects = api.workspaces.projects(workspace["id"])
-        self._named = _by_unique_name(self._projects)
-        self._named |= {project[key]: project for project in self._projects for key in ("slug", "id")}
-        administers = self._me["isAdmin"] or workspace["role"] in ("admin", "owner")
-        self._joined = None if administers else api.workspaces.joined_project_ids(workspace["id"])
+        self._projects_by_name = _index_by_unique_name(self._projects)
+        for project in self._projects:
+            self._projects_by_name[project["slug"]] = project
+            self._projects_by_name[project["id"]] = project
+        is_admin = self._me["isAdmin"] or workspace["role"] in ("admin", "owner")
+        self._joined_project_ids = None if is_admin else api.workspaces.joined_project_ids(workspace["id"])
         members = api.workspaces.members(workspace["id"])
-        self._addresses = {member[key].lower(): member["email"] for member in members for key in ("email", "userId")}
-        self._people = _by_unique_name(members)
+        self._addresses: dict[str, str] = {}  # by a member's address or id, in lower case
+        for member in members:
+            self._addresses[member["email"].lower()] = member["email"]
+            self._addresses[member["userId"].lower()] = member["email"]
+        self._members_by_name = _index_by_unique_name(members)
         self.user_ids = {member["email"]: member["userId"] for member in members}
 
-    def item(self, entry: JsonObject, project: str | None, user: str | None) -> BatchItem:
-        """The entry as a batch takes it. `project` and `user` stand in where it names none."""
+    def to_batch_item(self, entry: JsonObject, project: str | None, user: str | None) -> BatchItem:
+        """Return the entry as a batch takes it. `project` and `user` stand in where it names none."""
         content = {name: value for name, value in entry.items() if name not in _NOT_CONTENT}
-        project, author = entry.get("project", project), entry.get("user", user) or self._me["email"]
+        project = entry.get("project", project)
+        author = entry.get("user", user) or self._me["email"]
         project_id = self._project_id(project) if project else None
         content |= {"projectId": project_id, "user": self._addresses.get(author.lower(), author)}
         return cast(BatchItem, content)  # the file's reader has checked the other fields
 
-    def obstacle(self, item: BatchItem) -> str | None:
-        """Why the server would refuse to write the item."""
-        project_id, author = item["projectId"], item["user"]
+    def find_problem(self, item: BatchItem) -> str | None:
+        """Say why the server would refuse to write the item, if it would."""
+        project_id = item["projectId"]
+        author = item["user"]
         if not project_id:
             return "it names no project; add one, or for new entries give a default with --project"
-        if self._joined is not None and project_id not in self._joined:
-            return f"you are not a member of the project {self._named[project_id]['slug']}"
+        if self._joined_project_ids is not None and project_id not in self._joined_project_ids:
+            return f"you are not a member of the project {self._projects_by_name[project_id]['slug']}"
         if author not in self.user_ids:
             advice = "put a member's address under `email`, or for one person's export from a tracker, give --user"
             return f"{author!r} is not a member of the workspace; {advice}"
@@ -56,31 +63,31 @@ class Team:
     def identify_people(self, entries: list[JsonObject], user: str | None) -> None:
         """Give the rows of a time tracker their `user`: a tracker knows people by a name, or by another address."""
         tracked = [entry for entry in entries if "person" in entry]
-        is_one_persons = len({(entry["person"], entry.get("user")) for entry in tracked}) == 1
-        if is_one_persons and not user and len(self.user_ids) == 1:
+        has_one_author = len({(entry["person"], entry.get("user")) for entry in tracked}) == 1
+        if has_one_author and not user and len(self.user_ids) == 1:
             [user] = self.user_ids
         for entry in tracked:
             if entry.get("user", "").lower() in self._addresses:
                 continue
-            if is_one_persons and user:
+            if has_one_author and user:
                 entry["user"] = user
-            elif member := self._people.get(_folded(entry["person"])):
+            elif member := self._members_by_name.get(_normalize(entry["person"])):
                 entry["user"] = member["email"]
             else:
                 entry.setdefault("user", entry["person"])
 
     def _project_id(self, name: str) -> str:
         try:
-            project = self._named.get(_folded(name)) or find_by_slug(self._projects, name, "project")
+            project = self._projects_by_name.get(_normalize(name)) or find_by_slug(self._projects, name, "project")
         except Failure as failure:
             raise ValueError(failure.message) from failure
         return project["id"]
 
 
-def _by_unique_name(records: list[Named]) -> dict[str, Named]:
-    names = Counter(_folded(record["name"]) for record in records)
-    return {_folded(record["name"]): record for record in records if names[_folded(record["name"])] == 1}
+def _index_by_unique_name(records: list[Named]) -> dict[str, Named]:
+    names = Counter(_normalize(record["name"]) for record in records)
+    return {_normalize(record["name"]): record for record in records if names[_normalize(record["name"])] == 1}
 
 
-def _folded(name: str) -> str:
+def _normalize(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from thespider.schemas.accounts import Scope
 
 _APPROVAL_SECONDS = 600
+_MAX_TOKEN_BYTES = 4096
 
 
 @click.command("login")
@@ -49,21 +50,23 @@ def command(context: CommandContext, server: str, with_token: bool, by_browser: 
     context.logins.read()  # an unreadable store should fail before anyone approves
     if server.startswith("http:") and not is_loopback(server):
         click.echo(f"warning: {server} is not HTTPS, so the token travels unencrypted", err=True)
-    token = None if by_browser else _given_token(with_token)
+    token = None if by_browser else _read_token(with_token)
     scopes: list[Scope] = ["read", "write", "admin"] if admin else ["read", "write"]
-    token = token or _approved_token(Api(server, None), scopes)
+    token = token or _wait_for_approval(Api(server, None), scopes)
     login = Api(server, token).auth.current_login()
     context.logins.save(server, Login(server, token))
     print_stderr(f"Logged in to {server} as {login['email']}")
-    if (overriding := environment_login()) and overriding.url == server:
+    overriding = environment_login()
+    if overriding and overriding.url == server:
         click.echo("warning: THESPIDER_TOKEN is set, and is used instead until you unset it", err=True)
     context.finish({"server": server, "login": login})
 
 
-def _given_token(required: bool) -> str | None:
+def _read_token(required: bool) -> str | None:
+    """Read a token from stdin. Unless one is required, a terminal or an empty pipe means that there is none."""
     if sys.stdin is None or sys.stdin.isatty():
         return str(click.prompt("Token", hide_input=True, err=True)).strip() if required else None
-    piped = sys.stdin.buffer.read(4096)
+    piped = sys.stdin.buffer.read(_MAX_TOKEN_BYTES)
     if not (piped or required or stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)):
         return None
     token = piped.decode("utf-8-sig", "replace").strip()
@@ -72,7 +75,8 @@ def _given_token(required: bool) -> str | None:
     return token
 
 
-def _approved_token(api: Api, scopes: "list[Scope]") -> str:
+def _wait_for_approval(api: Api, scopes: "list[Scope]") -> str:
+    """Have the user approve a login in a browser, and return its token."""
     request = api.auth.request_login(f"thespider on {socket.gethostname()}"[:100], scopes)
     page = api.url + pages.login_approval(request["code"])
     click.echo(f"Approve this login at {page}\nThe page must show the code {printable(request['code'])}", err=True)

@@ -14,12 +14,14 @@ def command() -> None:
 @command.command("list")
 @workspace_option
 @with_ledger("projects.list")
-def list_(books: LedgerContext, workspace: str | None) -> None:
+def list_(ledger: LedgerContext, workspace: str | None) -> None:
     """A workspace's projects."""
-    projects = books.projects(books.workspace(workspace)["id"])
-    rows = ((one["slug"], one["name"], one["status"], one["description"] or "") for one in projects)
-    books.table("SLUG NAME STATUS DESCRIPTION", rows, "No projects; `thespider projects create` adds one.")
-    books.finish(projects=projects)
+    projects = ledger.projects(ledger.workspace(workspace)["id"])
+    rows = ((project["slug"], project["name"], project["status"], project["description"] or "") for project in projects)
+    ledger.print_table(
+        ["SLUG", "NAME", "STATUS", "DESCRIPTION"], rows, "No projects; `thespider projects create` adds one."
+    )
+    ledger.finish(projects=projects)
 
 
 @command.command()
@@ -30,7 +32,7 @@ def list_(books: LedgerContext, workspace: str | None) -> None:
 @workspace_option
 @with_ledger("projects.create")
 def create(
-    books: LedgerContext,
+    ledger: LedgerContext,
     slug: str,
     name: str | None,
     description: str | None,
@@ -38,10 +40,10 @@ def create(
     workspace: str | None,
 ) -> None:
     """Create a project, as an admin of its workspace. It needs no repository."""
-    place = books.workspace(workspace)
-    user_ids = [books.user_id(place["id"], member) for member in members]
-    project = books.api.workspaces.create_project(
-        place["id"], slug=slug, name=name or slug, description=description, member_ids=user_ids
+    target = ledger.workspace(workspace)
+    user_ids = [ledger.user_id(target["id"], member) for member in members]
+    project = ledger.api.workspaces.create_project(
+        target["id"], slug=slug, name=name or slug, description=description, member_ids=user_ids
     )
-    books.say(f"Created the project {place['slug']}/{project['slug']}")
-    books.finish(project=project)
+    ledger.print_result(f"Created the project {target['slug']}/{project['slug']}")
+    ledger.finish(project=project)

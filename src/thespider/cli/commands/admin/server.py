@@ -1,4 +1,4 @@
-"""`thespider server`: the one door from the command line into the server's code."""
+"""`thespider server`, the only command that imports the server's code."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,7 +23,7 @@ def command() -> None:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explain_startup_errors() -> Iterator[None]:
     from thespider.server.settings import StartupError
 
     try:
@@ -32,7 +32,7 @@ def _explained() -> Iterator[None]:
         raise Failure(str(error)) from error
 
 
-def _web_url(click_context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+def _parse_public_url(click_context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
     scheme, _, rest = (value or "").rstrip("/").partition("://")
     if value and (scheme not in ("http", "https") or not rest or "/" in rest):
         raise click.BadParameter("must be like https://thespider.example.com, with no path")
@@ -65,7 +65,7 @@ database_option = click.option(
     envvar="THESPIDER_PUBLIC_URL",
     show_envvar=True,
     metavar="URL",
-    callback=_web_url,
+    callback=_parse_public_url,
     help="Where people reach the server, such as a proxy's address.",
 )
 @click.option(
@@ -89,7 +89,7 @@ def start(context: CommandContext, /, **options: Any) -> None:
     """
     from thespider.server.start import Options, serve
 
-    with _explained(), suppress(KeyboardInterrupt):
+    with _explain_startup_errors(), suppress(KeyboardInterrupt):
         serve(Options(**options))
 
 
@@ -110,13 +110,14 @@ def status(context: CommandContext) -> None:
     if not context.as_json:
         click.echo(f"running at {server.url} (pid {server.pid})" if server else "stopped")
         click.echo(f"data: {click.format_filename(local.server_folder())}")
-    payload = {"running": server is not None, "url": server and server.url, "pid": server and server.pid}
-    context.finish(payload)
+    if server:
+        context.finish({"running": True, "url": server.url, "pid": server.pid})
+    context.finish({"running": False, "url": None, "pid": None})
 
 
 def _remembered_database() -> str | None:
-    known = local.last_known()
-    return known.database_url if known else None
+    server = local.last_known()
+    return server.database_url if server else None
 
 
 @command.command()
@@ -132,11 +133,12 @@ def backup(context: CommandContext, file: Path, database_url: str | None, replac
     from thespider.server.ops.backup import back_up
 
     source = "the named database" if database_url else "the local server"
-    if not (database_url := database_url or _remembered_database()):
+    database_url = database_url or _remembered_database()
+    if not database_url:
         if not local.last_known():
             raise Failure("there is no local server to back up; name a database with --database-url")
         local.ensure_running()
-    with _explained():
+    with _explain_startup_errors():
         back_up(database_url, file, replace=replace)
     click.echo(f"Wrote {click.format_filename(file)}, a backup of {source}", err=True)
     context.finish({"bytes": file.stat().st_size})
@@ -159,7 +161,7 @@ def restore(context: CommandContext, file: Path, database_url: str | None, repla
 
     if database_url is None:
         local.stop()
-    with _explained():
+    with _explain_startup_errors():
         was_local = backups.restore(database_url or _remembered_database(), file, replace=replace)
     if was_local and database_url is None and not environment_login():  # our token may be newer than the backup
         context.logins.save(LOCAL, None)

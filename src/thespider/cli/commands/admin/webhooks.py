@@ -7,12 +7,21 @@ import click
 from thespider.cli.context import CommandContext, with_context
 from thespider.cli.options import ID
 from thespider.cli.output.format import format_minute
-from thespider.cli.output.tables import Column, Styled, print_table
+from thespider.cli.output.tables import Cell, Column, Styled, print_table
 from thespider.client.errors import Failure
-from thespider.schemas.webhooks import EVENTS, Event
+from thespider.schemas.webhooks import EVENTS, Event, Webhook, WebhookDelivery
 
 PING_SECONDS = 30
 _STYLES = {"delivered": "green", "pending": "yellow", "failed": "red"}
+_WEBHOOK_COLUMNS = (Column("ID", right=True), Column("PROJECT"), Column("EVENTS"), Column("URL", shrinks=True))
+_DELIVERY_COLUMNS = (
+    Column("ID"),
+    Column("QUEUED"),
+    Column("EVENT"),
+    Column("STATUS"),
+    Column("TRIES", right=True),
+    Column("CAUSE", shrinks=True),
+)
 
 webhook_argument = click.argument("webhook_id", type=ID, metavar="ID")
 
@@ -55,10 +64,7 @@ def list_(context: CommandContext) -> None:
     if not webhooks:
         click.echo("No webhooks; `thespider webhooks add URL` registers one.", err=True)
     elif not context.as_json:
-        print_table(
-            (Column("ID", right=True), Column("PROJECT"), Column("EVENTS"), Column("URL", shrinks=True)),
-            ((one["id"], one["projectSlug"] or "(all)", ",".join(one["events"]), one["url"]) for one in webhooks),
-        )
+        print_table(_WEBHOOK_COLUMNS, map(_webhook_row, webhooks))
     context.finish({"webhooks": webhooks})
 
 
@@ -84,7 +90,7 @@ def ping(context: CommandContext, webhook_id: int) -> None:
     while delivery["status"] == "pending" and not delivery["error"] and time.monotonic() < deadline:
         time.sleep(0.2)
         newest = context.api.webhooks.deliveries(workspace_id, webhook_id)
-        delivery = next((one for one in newest if one["id"] == delivery["id"]), delivery)
+        delivery = next((latest for latest in newest if latest["id"] == delivery["id"]), delivery)
     if delivery["status"] != "delivered":
         raise Failure(f"the ping was not delivered: {delivery['error'] or 'it is still in the queue'}")
     click.echo(f"Delivered, with HTTP {delivery['httpStatus']}.", err=True)
@@ -101,15 +107,20 @@ def deliveries(context: CommandContext, webhook_id: int) -> None:
     if not newest:
         click.echo(f"No deliveries; `thespider webhooks ping {webhook_id}` sends one.", err=True)
     elif not context.as_json:
-        titles = "ID", "QUEUED", "EVENT", "STATUS", "TRIES", "CAUSE"
-        print_table(
-            [Column(title, right=title == "TRIES", shrinks=title == "CAUSE") for title in titles],
-            (
-                (
-                    *(one["id"], format_minute(one["createdAt"]), one["event"]),
-                    *(Styled(one["status"], _STYLES.get(one["status"], "")), one["attempts"], one["error"] or ""),
-                )
-                for one in newest
-            ),
-        )
+        print_table(_DELIVERY_COLUMNS, map(_delivery_row, newest))
     context.finish({"deliveries": newest})
+
+
+def _webhook_row(webhook: Webhook) -> list[Cell]:
+    return [webhook["id"], webhook["projectSlug"] or "(all)", ",".join(webhook["events"]), webhook["url"]]
+
+
+def _delivery_row(delivery: WebhookDelivery) -> list[Cell]:
+    return [
+        delivery["id"],
+        format_minute(delivery["createdAt"]),
+        delivery["event"],
+        Styled(delivery["status"], _STYLES.get(delivery["status"], "")),
+        delivery["attempts"],
+        delivery["error"] or "",
+    ]

@@ -1,9 +1,14 @@
 """`thespider workspaces`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from thespider.cli.commands.ledger.context import LedgerContext, with_ledger
 from thespider.client.errors import Failure
+
+if TYPE_CHECKING:
+    from thespider.schemas.workspaces import Workspace
 
 
 @click.group("workspaces")
@@ -13,38 +18,46 @@ def command() -> None:
 
 @command.command("list")
 @with_ledger("workspaces.list")
-def list_(books: LedgerContext) -> None:
+def list_(ledger: LedgerContext) -> None:
     """Your workspaces."""
-    workspaces, default = books.workspaces(), books.default_workspace()
+    workspaces = ledger.workspaces()
+    default = ledger.default_workspace()
     rows = (
-        (one["slug"], one["name"], one["role"], "archived" if one["archivedAt"] else "default" * (one is default))
-        for one in workspaces
+        (workspace["slug"], workspace["name"], workspace["role"], _state(workspace, default))
+        for workspace in workspaces
     )
-    books.table("SLUG NAME ROLE STATE", rows, "You are in no workspace.")
-    books.finish(workspaces=workspaces, default=default and default["slug"])
+    ledger.print_table(["SLUG", "NAME", "ROLE", "STATE"], rows, "You are in no workspace.")
+    ledger.finish(workspaces=workspaces, default=default["slug"] if default else None)
+
+
+def _state(workspace: "Workspace", default: "Workspace | None") -> str:
+    if workspace["archivedAt"]:
+        return "archived"
+    return "default" if workspace is default else ""
 
 
 @command.command()
 @click.argument("slug")
 @with_ledger("workspaces.use")
-def use(books: LedgerContext, slug: str) -> None:
+def use(ledger: LedgerContext, slug: str) -> None:
     """Save the workspace that commands use outside a project's folder."""
-    books.save_default(workspace := books.workspace(slug))
-    books.say(f"Your default workspace is {workspace['slug']}")
-    books.finish(workspace=workspace)
+    workspace = ledger.workspace(slug)
+    ledger.save_default(workspace)
+    ledger.print_result(f"Your default workspace is {workspace['slug']}")
+    ledger.finish(workspace=workspace)
 
 
 @command.command()
 @click.argument("slug")
 @click.option("--name", help="By default the slug.")
 @with_ledger("workspaces.create")
-def create(books: LedgerContext, slug: str, name: str | None) -> None:
+def create(ledger: LedgerContext, slug: str, name: str | None) -> None:
     """Create a workspace, as an instance admin."""
     try:
-        workspace = books.api.workspaces.create(slug, name or slug)
+        workspace = ledger.api.workspaces.create(slug, name or slug)
     except Failure as failure:
         if failure.code == "insufficient_scope":
-            failure.message += f"; `thespider login --admin {books.server}` gets one"
+            failure.message += f"; `thespider login --admin {ledger.server}` gets one"
         raise
-    books.say(f"Created the workspace {workspace['slug']} on {books.server}")
-    books.finish(workspace=workspace)
+    ledger.print_result(f"Created the workspace {workspace['slug']} on {ledger.server}")
+    ledger.finish(workspace=workspace)

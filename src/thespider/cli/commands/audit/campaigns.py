@@ -8,14 +8,35 @@ from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import DOLLARS, ID
 from thespider.cli.output.campaign import cost_rows, coverage_rows, describe_revision, print_rows
 from thespider.cli.output.format import format_minute
-from thespider.cli.output.tables import Column, Styled, print_table
+from thespider.cli.output.tables import Cell, Column, Styled, print_table
 from thespider.schemas.counts import counted
 from thespider.schemas.enums import Profile
 from thespider.schemas.money import format_usd
 from thespider.schemas.text import printable
 
 if TYPE_CHECKING:
-    from thespider.schemas.campaigns import Campaign, Slice
+    from thespider.schemas.campaigns import Campaign, CoverageReport, Slice
+
+_CAMPAIGN_COLUMNS = (
+    Column("ID", right=True),
+    Column("STARTED"),
+    Column("KIND"),
+    Column("PROFILE"),
+    Column("CODE", shrinks=True),
+    Column("STATUS"),
+    Column("SLICES", right=True),
+    Column("COST", right=True),
+)
+_SLICE_COLUMNS = (
+    Column("SLICE", right=True),
+    Column("BUCKET", shrinks=True),
+    Column("PASS"),
+    Column("MODEL"),
+    Column("FILES", right=True),
+    Column("TRIES", right=True),
+    Column("STATUS"),
+    Column("CAUSE", shrinks=True),
+)
 
 campaign_argument = click.argument("campaign_id", type=ID, metavar="ID")
 
@@ -40,18 +61,7 @@ def list_(context: CommandContext, profile: Profile | None, branch: str | None, 
     if not campaigns:
         click.echo("No campaigns; `thespider run` starts one.", err=True)
     elif not context.as_json:
-        titles = "ID", "STARTED", "KIND", "PROFILE", "CODE", "STATUS", "SLICES", "COST"
-        print_table(
-            [Column(title, right=title in ("ID", "SLICES", "COST"), shrinks=title == "CODE") for title in titles],
-            (
-                (
-                    *(one["id"], format_minute(one["created_at"]), one["kind"], one["profile"]),
-                    describe_revision(one["branch"], one["commit"], one["dirty"]) if one["commit"] else None,
-                    *(_status(one), f"{one['completed']}/{one['slice_count']}", format_usd(one["usage"]["cost_usd"])),
-                )
-                for one in campaigns
-            ),
-        )
+        print_table(_CAMPAIGN_COLUMNS, map(_campaign_row, campaigns))
     context.finish({"campaigns": campaigns})
 
 
@@ -79,14 +89,13 @@ def show(context: CommandContext, campaign_id: int, all_slices: bool, files: boo
             ending = f"{attempt['failure']}: {attempt['message']}" if attempt["failure"] else "no failure"
             click.echo(printable(f"Attempt {number}, {ending}\n{attempt['raw_output'] or ''}\n", keep="\n\t"))
     elif files:
-        groups = {**coverage["failed"], "secrets only": coverage["secrets_only"], **coverage["skipped"]}
-        print_table((Column("WHY"), Column("PATH")), ((why, path) for why, paths in groups.items() for path in paths))
+        _print_files(coverage)
     else:
         code = describe_revision(campaign["branch"], campaign["commit"], campaign["dirty"])
         heading = f"{_status(campaign).text}; {campaign['kind']} for {campaign['profile']}, of {code}"
         rows = [(f"Campaign {campaign_id}", heading, "bold"), *coverage_rows(coverage, slices), *cost_rows(campaign)]
         print_rows([*rows, ("Page", campaign["web_url"], "bold")])
-        _print_slices([one for one in slices if all_slices or one["status"] != "completed"])
+        _print_slices([slice_ for slice_ in slices if all_slices or slice_["status"] != "completed"])
 
 
 @command.command("cancel")
@@ -125,20 +134,46 @@ def _status(campaign: "Campaign") -> Styled:
     return Styled(campaign["status"], {"completed": "green", "cancelled": "dim"}.get(campaign["status"], "blue"))
 
 
+def _campaign_row(campaign: "Campaign") -> list[Cell]:
+    return [
+        campaign["id"],
+        format_minute(campaign["created_at"]),
+        campaign["kind"],
+        campaign["profile"],
+        describe_revision(campaign["branch"], campaign["commit"], campaign["dirty"]) if campaign["commit"] else None,
+        _status(campaign),
+        f"{campaign['completed']}/{campaign['slice_count']}",
+        format_usd(campaign["usage"]["cost_usd"]),
+    ]
+
+
+def _print_files(coverage: "CoverageReport") -> None:
+    groups = {**coverage["failed"], "secrets only": coverage["secrets_only"], **coverage["skipped"]}
+    rows: list[tuple[str, str]] = []
+    for reason, paths in groups.items():
+        rows.extend((reason, path) for path in paths)
+    print_table((Column("WHY"), Column("PATH")), rows)
+
+
 def _print_slices(slices: "list[Slice]") -> None:
-    if not slices:
-        return
-    click.echo()
-    titles = "SLICE", "BUCKET", "PASS", "MODEL", "FILES", "TRIES", "STATUS", "CAUSE"
-    print_table(
-        [Column(title, title in ("SLICE", "FILES", "TRIES"), title in ("BUCKET", "CAUSE")) for title in titles],
-        (
-            (
-                *(one["id"], one["bucket_code"] + " (base)" * one["at_base"], one["pass_code"], one["model_code"]),
-                *(one["files"], one["attempts"]),
-                Styled(one["failure"], "red") if one["failure"] else "reused" if one["reused"] else one["status"],
-                one["message"] or "",
-            )
-            for one in slices
-        ),
-    )
+    if slices:
+        click.echo()
+        print_table(_SLICE_COLUMNS, map(_slice_row, slices))
+
+
+def _slice_row(slice_: "Slice") -> list[Cell]:
+    status: Cell = slice_["status"]
+    if slice_["failure"]:
+        status = Styled(slice_["failure"], "red")
+    elif slice_["reused"]:
+        status = "reused"
+    return [
+        slice_["id"],
+        f"{slice_['bucket_code']} (base)" if slice_["at_base"] else slice_["bucket_code"],
+        slice_["pass_code"],
+        slice_["model_code"],
+        slice_["files"],
+        slice_["attempts"],
+        status,
+        slice_["message"] or "",
+    ]

@@ -33,21 +33,23 @@ def command(context: CommandContext, codes: tuple[str, ...]) -> None:
 
     checkout = find_checkout(Path.cwd())
     listed = checkout.config.models if checkout else ()
-    added = [code for code in dict.fromkeys(codes) if code not in {model.code for model in listed}]
-    agents, models = check_agents(), [*map(check_model, listed), *map(check_model, added)]
-    no_sandbox = sandbox.why_unavailable()
+    listed_codes = {model.code for model in listed}
+    agents = check_agents()
+    models = [check_model(model) for model in listed]
+    models += [check_model(code) for code in dict.fromkeys(codes) if code not in listed_codes]
+    sandbox_problem = sandbox.why_unavailable()
     trusted = is_trusted(checkout) if checkout else None
     if not context.as_json:
-        click.echo(f"Sandbox: none, because {printable(no_sandbox)}" if no_sandbox else "Sandbox: bubblewrap")
-        _show("On this machine", agents, "--")
-        _show("Models", models, "FAIL")
+        click.echo(f"Sandbox: none, because {printable(sandbox_problem)}" if sandbox_problem else "Sandbox: bubblewrap")
+        _print_checks("On this machine", agents, "--")
+        _print_checks("Models", models, "FAIL")
         if trusted is False:
             click.echo("\nThis project's config is not trusted yet; read it, then run `thespider trust`.")
         click.echo("\nLogins were found, not tried: only a run shows that the service accepts them.")
     broken = [check.name for check in models if check.problem]
     context.finish(
         {
-            "sandbox": {"available": not no_sandbox, "problem": no_sandbox},
+            "sandbox": {"available": not sandbox_problem, "problem": sandbox_problem},
             "agents": agents,
             "models": models,
             "trusted": trusted,
@@ -57,7 +59,7 @@ def command(context: CommandContext, codes: tuple[str, ...]) -> None:
     )
 
 
-def _show(heading: str, checks: "list[Check]", failed: str) -> None:
+def _print_checks(heading: str, checks: "list[Check]", failure_mark: str) -> None:
     if not checks:
         return
     click.echo(f"\n{heading}")
@@ -66,6 +68,6 @@ def _show(heading: str, checks: "list[Check]", failed: str) -> None:
         agent = None if check.name.split(":")[0] == check.agent else check.agent
         facts = (" ".join(filter(None, (agent, check.version))), check.login, check.problem)
         first, *rest = "; ".join(filter(None, facts)).split("\n")
-        click.echo(printable(f"  {failed if check.problem else 'ok':<4}  {check.name:<{width}}  {first}"))
+        click.echo(printable(f"  {failure_mark if check.problem else 'ok':<4}  {check.name:<{width}}  {first}"))
         for line in (*rest, *check.warnings):
             click.echo(f"{'':<{width + 10}}{printable(line.strip())}")

@@ -36,15 +36,15 @@ def export(context: CommandContext, format_name: str, filters: FindingFilters, p
     query = open_query(context, filters, profile)
     # Whole or not at all: half a document would pass for a small one.
     if format_name == "json":
-        pieces = [context.api.findings.export(context.project_id, query), b"\n"]
+        chunks = [context.api.findings.export(context.project_id, query), b"\n"]
     else:
         outline = context.api.findings.export_outline(context.project_id, query)
-        pieces = [_converted(dict(outline), format_name).encode()]
+        chunks = [_render(dict(outline), format_name).encode()]
     context.as_json = False  # the export is the one document
-    sys.stdout.buffer.writelines(pieces)
+    sys.stdout.buffer.writelines(chunks)
 
 
-def _converted(document: JsonObject, format_name: str) -> str:
+def _render(document: JsonObject, format_name: str) -> str:
     if format_name == "sarif":
         from thespider.formats.exporters.sarif import render_sarif
 

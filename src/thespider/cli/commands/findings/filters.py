@@ -14,7 +14,7 @@ from thespider.client.endpoints.findings import FindingFilters
 from thespider.schemas.enums import SORTS, STATUSES, Profile
 
 
-def _since(click_context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+def _parse_since(click_context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
     if value is not None and not value.isdecimal():
         try:
             datetime.fromisoformat(value)
@@ -40,7 +40,7 @@ _OPTIONS = (
     click.option("--category", metavar="NAME", help="With a report in this category."),
     click.option("--q", "-q", metavar="TEXT", help="With this text in the title, fingerprint or bucket."),
     click.option(
-        "--since", metavar="WHEN", callback=_since, help="First seen after this campaign, or from this ISO date."
+        "--since", metavar="WHEN", callback=_parse_since, help="First seen after this campaign, or from this ISO date."
     ),
     click.option("--min-likelihood", type=Number(0, 1), metavar="0..1", help="At least this likely to be real."),
     click.option("--sort", type=click.Choice(SORTS), help="By default priority: severity, then likelihood."),
@@ -51,25 +51,28 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the filter flags, as one argument `filters`."""
 
     @functools.wraps(command)
-    def with_filters(**given: Any) -> None:
-        shorthands = {"open": given.pop("only_open"), "actionable": given.pop("actionable")}
-        statuses: set[Any] = {given.pop("status"), *(token for token, chosen in shorthands.items() if chosen)} - {None}
+    def with_filters(**flags: Any) -> None:
+        statuses: set[Any] = {flags.pop("status")} - {None}
+        if flags.pop("only_open"):
+            statuses.add("open")
+        if flags.pop("actionable"):
+            statuses.add("actionable")
         if len(statuses) > 1:
             raise click.UsageError("give only one of --status, --open and --actionable")
         filters: FindingFilters = {
             "status": statuses.pop() if statuses else None,
-            "severity": ",".join(given.pop("severity")) or None,
-            "campaignId": given.pop("campaign"),
-            "branch": given.pop("branch"),
-            "bucket": given.pop("bucket"),
-            "category": given.pop("category"),
-            "q": given.pop("q"),
-            "sort": given.pop("sort"),
-            "since": given.pop("since"),
-            "minLikelihood": given.pop("min_likelihood"),
-            "allBranches": given.pop("all_branches") or None,
+            "severity": ",".join(flags.pop("severity")) or None,
+            "campaignId": flags.pop("campaign"),
+            "branch": flags.pop("branch"),
+            "bucket": flags.pop("bucket"),
+            "category": flags.pop("category"),
+            "q": flags.pop("q"),
+            "sort": flags.pop("sort"),
+            "since": flags.pop("since"),
+            "minLikelihood": flags.pop("min_likelihood"),
+            "allBranches": flags.pop("all_branches") or None,
         }
-        command(filters=filters, **given)
+        command(filters=filters, **flags)
 
     for option in reversed(_OPTIONS):
         option(with_filters)
@@ -77,7 +80,7 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def open_query(context: CommandContext, filters: FindingFilters, profile: Profile | None) -> FindingFilters:
-    """Open the project, and give the filters with the resolved profile and branch. An unknown campaign is an error."""
+    """Open the project, and add the resolved profile and branch to the filters. An unknown campaign is an error."""
     context.open_project()
     campaign_profile = None
     if campaign_id := filters["campaignId"]:

@@ -4,16 +4,18 @@ import functools
 import gc
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
+from msgspec import Struct
 
 from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import severities_option, trust_option
 from thespider.cli.output.findings_table import find_paths_root
 from thespider.cli.output.streams import print_stderr
-from thespider.cli.output.tables import Column, Styled, print_table
+from thespider.cli.output.tables import Cell, Column, Styled, print_table
 from thespider.cli.prompts import require_trust
 from thespider.cli.verdict import FAIL_ON_HELP, Watch
 from thespider.client.config import find_checkout
@@ -24,8 +26,24 @@ from thespider.schemas.text import storable
 
 if TYPE_CHECKING:
     from thespider.schemas.plans import ImportedFile
+    from thespider.schemas.reports import Report
 
 MAX_FILES = 1000
+_COLUMNS = (
+    Column("FILE"),
+    Column("MODEL", shrinks=True),
+    Column("REPORTS", right=True),
+    Column("SKIPPED", right=True),
+    Column("RESULT"),
+)
+
+
+class FileSummary(Struct):
+    file: str
+    model_code: str
+    reports: int
+    skipped: int
+    failure: str | None
 
 
 @click.command("import")
@@ -69,15 +87,16 @@ def command(
         require_trust(checkout, trusted_by_flag=trust)
     root = checkout.root if checkout else find_paths_root(Path.cwd())
     gc.disable()  # a large log is millions of objects, none of them garbage
-    named = [_name_and_path(source) for source in sources]
+    named = [_split_source(source) for source in sources]
     top = find_paths_root(root)
-    files = [_read(name, path, top, complete) for name, path in named]
-    _start_paths_at(top, files)
-    outcomes = [_outcome(path, file) for (_, path), file in zip(named, files, strict=True)]
-    if (count := sum(outcome["reports"] for outcome in outcomes)) > MAX_REPORTS:
+    files = [_read_file(name, path, top, complete) for name, path in named]
+    _rebase_paths(top, files)
+    summaries = [_summarize(path, file) for (_, path), file in zip(named, files, strict=True)]
+    count = sum(summary.reports for summary in summaries)
+    if count > MAX_REPORTS:
         message = f"an import holds at most {MAX_REPORTS:,} reports, and this has {count:,}; import it in parts"
         raise UsageFailure(message, "invalid_file")
-    reports = (report for file in files for report in file.reports if report.files and not report.advisory)
+    reports = (report for report in _all_reports(files) if report.files and not report.advisory)
     name_functions(top, (report.files[0] for report in reports))
 
     if not checkout:
@@ -89,27 +108,27 @@ def command(
     profile = context.resolve_profile(profile)
     upload = Import(profile=profile, branch=branch or None, commit=commit or None, complete=complete, files=files)
     watch = Watch(context, context.api.campaigns.create_import(context.project_id, upload))
-    for outcome in outcomes:
-        if outcome["failure"]:
-            print_stderr(f"warning: {outcome['file']}: {outcome['failure']}")
+    for summary in summaries:
+        if summary.failure:
+            print_stderr(f"warning: {summary.file}: {summary.failure}")
     verdict = watch.verdict(watch.wait(), fail_on)
 
     if not context.as_json:
-        _print_outcomes(outcomes)
+        print_table(_COLUMNS, map(_summary_row, summaries))
         print_stderr(
             f"Imported {counted(count, 'report')}; see `thespider findings list --campaign {watch.campaign['id']}`"
         )
         if verdict.exit_code not in (Exit.CLEAN, Exit.DEGRADED):
             click.echo(verdict.message, err=True)
-    context.finish(verdict.payload | {"files": outcomes}, verdict.exit_code, verdict.message)
+    context.finish(verdict.payload | {"files": summaries}, verdict.exit_code, verdict.message)
 
 
-def _name_and_path(source: str) -> tuple[str | None, str]:
+def _split_source(source: str) -> tuple[str | None, str]:
     name, _, path = source.partition("=")
     return (name, path) if name and path and not os.path.lexists(source) else (None, source)
 
 
-def _read(name: str | None, path: str, root: Path, complete: bool) -> "ImportedFile":
+def _read_file(name: str | None, path: str, root: Path, complete: bool) -> "ImportedFile":
     from thespider.formats.importers.read import MAX_IMPORT_BYTES, InvalidFile, read_import
 
     @functools.cache
@@ -127,8 +146,8 @@ def _read(name: str | None, path: str, root: Path, complete: bool) -> "ImportedF
         raise UsageFailure(f"cannot import {path}: {cause}; nothing was stored", "invalid_file") from error
 
 
-def _start_paths_at(top: Path, files: "list[ImportedFile]") -> None:
-    """A tool that ran in the working folder wrote its paths from there."""
+def _rebase_paths(top: Path, files: "list[ImportedFile]") -> None:
+    """Make cited paths start at `top`. A tool that ran in the working folder wrote its paths from there."""
     here = Path.cwd()
 
     @functools.cache
@@ -136,30 +155,23 @@ def _start_paths_at(top: Path, files: "list[ImportedFile]") -> None:
         is_from_here = not path.startswith("/") and os.path.lexists(here / path)
         return storable(os.path.relpath(here / path, top)) if is_from_here and not os.path.lexists(top / path) else path
 
-    if here != top:
-        for citation in (citation for file in files for report in file.reports for citation in report.files):
+    if here == top:
+        return
+    for report in _all_reports(files):
+        for citation in report.files:
             citation.path = from_top(citation.path)
 
 
-def _outcome(path: str, file: "ImportedFile") -> dict[str, Any]:
-    return {
-        "file": storable(path),
-        "model_code": file.model_code,
-        "reports": len(file.reports) + sum(len(finding.reports) for finding in file.findings),
-        "skipped": file.skipped,
-        "failure": file.failure,
-    }
+def _all_reports(files: "list[ImportedFile]") -> "Iterator[Report]":
+    for file in files:
+        yield from file.reports
 
 
-def _print_outcomes(outcomes: list[dict[str, Any]]) -> None:
-    columns = ("FILE", "MODEL", "REPORTS", "SKIPPED", "RESULT")
-    print_table(
-        [Column(title, right=title in ("REPORTS", "SKIPPED"), shrinks=title == "MODEL") for title in columns],
-        (
-            [
-                *(outcome[key] for key in ("file", "model_code", "reports", "skipped")),
-                Styled("tool failed", "red") if outcome["failure"] else Styled("ok", "green"),
-            ]
-            for outcome in outcomes
-        ),
-    )
+def _summarize(path: str, file: "ImportedFile") -> FileSummary:
+    reports = len(file.reports) + sum(len(finding.reports) for finding in file.findings)
+    return FileSummary(storable(path), file.model_code, reports, file.skipped, file.failure)
+
+
+def _summary_row(summary: FileSummary) -> list[Cell]:
+    result = Styled("tool failed", "red") if summary.failure else Styled("ok", "green")
+    return [summary.file, summary.model_code, summary.reports, summary.skipped, result]

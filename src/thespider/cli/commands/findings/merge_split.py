@@ -30,7 +30,8 @@ def merge(context: CommandContext, keeper: int, duplicates: tuple[int, ...], dec
     ids = list(dict.fromkeys(duplicates))
     reply = context.api.findings.merge(context.project_id, keeper, ids, decider)
     if not context.as_json:
-        merged, reports = ", ".join(map(str, ids)), counted(reply["finding"]["reports"], "report")
+        merged = ", ".join(map(str, ids))
+        reports = counted(reply["finding"]["reports"], "report")
         click.echo(f"Merged {merged} into finding {keeper}, which now has {reports}")
     context.finish({"finding": list_record(reply["finding"]), "merged": reply["merged"]})
 

@@ -43,7 +43,7 @@ def command(context: CommandContext, finding: int | None, no_browser: bool) -> N
 
 
 def _sign_in_link(api: Api, path: str) -> str | None:
-    """Only the local account's own login is signed in; someone else's token for this server must not become it."""
+    """Return a link that signs the local account in, if we are that account. Another user must not become it."""
     server = local.running()
     if server is None or server.url != api.url or not api.auth.current_login()["is_local"]:
         return None

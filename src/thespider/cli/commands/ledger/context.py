@@ -4,7 +4,7 @@ import functools
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, Literal, NoReturn, ParamSpec
+from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec
 
 import click
 
@@ -30,12 +30,13 @@ server_option = click.option(
     "--server", metavar="URL", callback=parse_server, help="By default this folder's, or yours."
 )
 
-_NUMBERS = ("TIME", "ENTRIES", "VERSION", "VIEWS", "READ")
-_PROSE = ("DESCRIPTION", "NAME", "TAGS", "MESSAGE", "REPORT", "TO")
+# A table's columns are laid out by their titles.
+_RIGHT_ALIGNED = ("TIME", "ENTRIES", "VERSION", "VIEWS", "READ")
+_SHRINKING = ("DESCRIPTION", "NAME", "TAGS", "MESSAGE", "REPORT", "TO")
 
 
 def choose_server(flag: str | None, logins: Logins) -> tuple[str, Config | None]:
-    """The server, and this folder's config if it is trusted and names that server."""
+    """Return the server, and this folder's config if it is trusted and names that server."""
     try:
         checkout = find_checkout(Path.cwd())
     except UsageFailure:
@@ -54,8 +55,11 @@ def choose_server(flag: str | None, logins: Logins) -> tuple[str, Config | None]
 
 
 class LedgerContext:
+    """A ledger command's connection. It turns the slugs and addresses that people type into ids, and back."""
+
     def __init__(self, context: CommandContext, flag: str | None) -> None:
-        self.context = context
+        self._context = context
+        self.as_json = context.as_json
         self.server, config = choose_server(flag, context.logins)
         self.api = context.connect(self.server)
         self._folder_workspace, _, self._folder_project = (config.project if config else "").partition("/")
@@ -66,7 +70,7 @@ class LedgerContext:
         self._authors = functools.cache(self.api.workspaces.authors)
 
     def authors(self, workspace_id: str) -> "Sequence[Author | Member]":
-        """Lists the members, and the former members who have work in the workspace."""
+        """List the members, and the former members who have work in the workspace."""
         try:
             return self._authors(workspace_id)
         except Failure as failure:
@@ -75,28 +79,30 @@ class LedgerContext:
         return self.members(workspace_id)  # an older server
 
     def default_workspace(self) -> "OwnWorkspace | None":
-        """This folder's, the saved one, or the only one."""
+        """Return this folder's workspace, the saved one, or the only one."""
         if self._folder_workspace:
             return find_by_slug(self.workspaces(), self._folder_workspace, "workspace")
-        live = [workspace for workspace in self.workspaces() if not workspace["archivedAt"]]
-        saved = _saved_workspaces().get(self.server)
-        chosen = (
-            [one for one in self.workspaces() if one["id"] == saved] or [one for one in live if one["role"]] or live
-        )
-        return chosen[0] if len(chosen) == 1 else None
+        saved_id = _load_default_workspaces().get(self.server)
+        saved = [workspace for workspace in self.workspaces() if workspace["id"] == saved_id]
+        active = [workspace for workspace in self.workspaces() if not workspace["archivedAt"]]
+        joined = [workspace for workspace in active if workspace["role"]]
+        candidates = saved or joined or active
+        return candidates[0] if len(candidates) == 1 else None
 
     def workspace(self, slug: str | None) -> "OwnWorkspace":
+        """Return the workspace with that slug, or else the default one."""
         if slug is not None:
             return find_by_slug(self.workspaces(), slug, "workspace")
         if workspace := self.default_workspace():
             return workspace
-        if not (slugs := [workspace["slug"] for workspace in self.workspaces()]):
+        slugs = [workspace["slug"] for workspace in self.workspaces()]
+        if not slugs:
             raise Failure("you are in no workspace; an admin can add you to one", "workspace_not_found")
         advice = "give --workspace, or save a default with `thespider workspaces use`"
         raise UsageFailure(f"{advice}: {', '.join(slugs)}", "workspace_required")
 
     def save_default(self, workspace: "Workspace") -> None:
-        saved = _saved_workspaces() | {self.server: workspace["id"]}
+        saved = _load_default_workspaces() | {self.server: workspace["id"]}
         write_private(private_folder() / "workspaces.json", json.dumps(saved).encode())
 
     def folder_project(self, workspace: "Workspace") -> str | None:
@@ -106,42 +112,46 @@ class LedgerContext:
         return find_by_slug(self.projects(workspace_id), slug, "project")["id"]
 
     def user_id(self, workspace_id: str, user: str) -> str:
-        addresses = {author["userId"]: author["email"] for author in self.authors(workspace_id)}
-        return find_user_id(addresses, user, "member")
+        return find_user_id(self.author_addresses(workspace_id), user, "member")
 
-    def slugs(self, workspace_id: str) -> dict[str, str]:
+    def project_slugs(self, workspace_id: str) -> dict[str, str]:
         return {project["id"]: project["slug"] for project in self.projects(workspace_id)}
 
-    def names(self, workspace_id: str, field: Literal["name", "email"] = "name") -> dict[str, str]:
-        return {author["userId"]: author[field] for author in self.authors(workspace_id)}
+    def author_names(self, workspace_id: str) -> dict[str, str]:
+        return {author["userId"]: author["name"] for author in self.authors(workspace_id)}
 
-    def table(self, titles: str, rows: Iterable[Iterable[Cell]], empty: str) -> None:
-        """For people only: under `--json`, `rows` is never evaluated."""
-        if self.context.as_json:
+    def author_addresses(self, workspace_id: str) -> dict[str, str]:
+        return {author["userId"]: author["email"] for author in self.authors(workspace_id)}
+
+    def print_table(self, titles: Sequence[str], rows: Iterable[Sequence[Cell]], empty: str = "") -> None:
+        """Print a table, or `empty` if it has no rows. Under `--json`, `rows` is never evaluated."""
+        if self.as_json:
             return
-        if cells := [list(row) for row in rows]:
-            print_table([Column(title, title in _NUMBERS, title in _PROSE) for title in titles.split()], cells)
-        else:
+        rows = list(rows)
+        if not rows:
             print_stderr(empty)
+            return
+        columns = [Column(title, right=title in _RIGHT_ALIGNED, shrinks=title in _SHRINKING) for title in titles]
+        print_table(columns, rows)
 
-    def say(self, text: str) -> None:
-        """The result, for people only."""
-        if not self.context.as_json:
+    def print_result(self, text: str) -> None:
+        """Print text on stdout, except under `--json`."""
+        if not self.as_json:
             click.echo(printable(text.replace("\r\n", "\n").rstrip("\n"), keep="\n\t"))
 
     def finish(self, **payload: object) -> NoReturn:
-        self.context.finish(payload)
+        self._context.finish(payload)
 
 
 def find_user_id(addresses: Mapping[str, str], user: str, kind: str) -> str:
-    """The id of the one who has that id or address. `addresses` has each one's, by id."""
+    """Return the id of the user who has that id or address. `addresses` maps ids to addresses."""
     for user_id, address in addresses.items():
         if user == user_id or user.strip().lower() == address:
             return user_id
     raise Failure(f"no {kind} has the address or id {user!r}", "user_not_found")
 
 
-def _saved_workspaces() -> dict[str, str]:
+def _load_default_workspaces() -> dict[str, str]:
     path = home() / "workspaces.json"
     return dict(json.loads(path.read_bytes())) if path.exists() else {}
 
@@ -153,9 +163,9 @@ def with_ledger(name: str) -> Callable[[Callable[Concatenate[LedgerContext, P], 
         @server_option
         @with_context(name)
         @functools.wraps(body)
-        def command(context: CommandContext, /, server: str | None, **given: Any) -> None:
+        def command(context: CommandContext, /, server: str | None, **options: Any) -> None:
             run: Callable[..., None] = body
-            run(LedgerContext(context, server), **given)
+            run(LedgerContext(context, server), **options)
 
         return command
 

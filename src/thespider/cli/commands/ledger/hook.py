@@ -4,13 +4,15 @@ import secrets
 import shutil
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+from msgspec import Struct
 
 from thespider.agent.usage import settings
 from thespider.agent.usage.delivery import deliver
 from thespider.agent.usage.installation import (
-    NAMES,
+    PROGRAM_NAMES,
     Installation,
     Sessions,
     load_installation,
@@ -18,7 +20,7 @@ from thespider.agent.usage.installation import (
     script_path,
     write_script,
 )
-from thespider.agent.usage.spool import open_spool, turn_to_send
+from thespider.agent.usage.spool import delivery_lock, open_spool
 from thespider.agent.usage.transcripts import Program
 from thespider.cli.commands.ledger.context import LedgerContext, with_ledger
 from thespider.cli.context import CommandContext, with_context
@@ -26,17 +28,39 @@ from thespider.cli.output.streams import print_stderr
 from thespider.client import local
 from thespider.client.errors import Exit, Failure
 from thespider.client.logins import LOCAL
-from thespider.client.transport import JsonObject
 from thespider.schemas.counts import counted
 from thespider.schemas.text import printable
 
-_SESSIONS = {
+if TYPE_CHECKING:
+    from thespider.schemas.workspaces import OwnWorkspace
+
+_SESSION_DESCRIPTIONS = {
     "workspace": "only sessions in a trusted checkout of one of that workspace's projects",
     "projects": "only sessions in a trusted checkout of one of the server's projects",
     "all": "every session on this machine, with its repository and branch",
 }
 
-programs_argument = click.argument("programs", nargs=-1, type=click.Choice(list(NAMES)), metavar="[claude] [codex]")
+programs_argument = click.argument(
+    "programs", nargs=-1, type=click.Choice(list(PROGRAM_NAMES)), metavar="[claude] [codex]"
+)
+
+
+class MissingHook(Struct):
+    program: Program
+    installed: bool = False
+
+
+class InstalledHook(Struct):
+    program: Program
+    installed: bool
+    sessions: Sessions
+    server: str
+    place: str
+    settings: str
+    sent: int
+    waiting: int
+    last_sent_at: str | None
+    problem: str | None
 
 
 @click.group("hook")
@@ -46,71 +70,82 @@ def command() -> None:
 
 @command.command()
 @programs_argument
-@click.option("--workspace", metavar="SLUG", help="The one to record in. By default yours.")
+@click.option("--workspace", "workspace_slug", metavar="SLUG", help="The one to record in. By default yours.")
 @click.option(
     "--sessions",
-    type=click.Choice(list(_SESSIONS)),
+    type=click.Choice(list(_SESSION_DESCRIPTIONS)),
     help="Which to send: those in the workspace's projects (the default), in any project of the server, or all.",
 )
 @click.option("--project", metavar="SLUG", help="Send all sessions, and give this project those outside any.")
 @with_ledger("hook.install")
 def install(
-    books: LedgerContext,
+    ledger: LedgerContext,
     programs: tuple[Program, ...],
-    workspace: str | None,
+    workspace_slug: str | None,
     sessions: Sessions | None,
     project: str | None,
 ) -> None:
     """Add the hook to the settings of the named coding agents, or of those that you have."""
     if project and sessions not in (None, "all"):
         raise click.UsageError("--project is for sessions outside any project, which only --sessions all sends")
-    chosen = programs or [one for one in NAMES if program_folder(one).is_dir() or shutil.which(one)]
+    chosen = programs or [program for program in PROGRAM_NAMES if _is_on_this_machine(program)]
     if not chosen:
         raise click.UsageError("neither Claude Code nor Codex was found; name one")
-    place = books.workspace(workspace)
-    if not place["role"]:
-        raise Failure(f"you must be a member of {place['slug']} to record usage there", "forbidden")
-    project_id = None if project is None else books.project_id(place["id"], project)
-    if (
-        project_id
-        and place["role"] == "member"
-        and project_id not in books.api.workspaces.joined_project_ids(place["id"])
-    ):
-        raise Failure(f"you are not a member of the project {project}", "forbidden")
+    workspace = ledger.workspace(workspace_slug)
+    if not workspace["role"]:
+        raise Failure(f"you must be a member of {workspace['slug']} to record usage there", "forbidden")
+    project_id = None if project is None else _require_joined_project(ledger, workspace, project)
     for program in chosen:  # refuse before anything has changed
-        settings.edited(program, settings.settings_path(program), hooked=True)
-    known = local.last_known()
-    server = LOCAL if books.server == LOCAL and known and known.url == books.api.url else books.api.url
+        settings.edit_settings(program, settings.settings_path(program), hooked=True)
+    local_server = local.last_known()
+    is_local = ledger.server == LOCAL and local_server and local_server.url == ledger.api.url
+    server = LOCAL if is_local else ledger.api.url
     write_script()
     for program in chosen:
-        earlier, path = load_installation(program), settings.settings_path(program)
+        earlier = load_installation(program)
+        path = settings.settings_path(program)
         installation = Installation(
             program=program,
             server=server,
             key=earlier.key if earlier else secrets.token_hex(16),
             token=None,
             settings=str(path),
-            workspace_id=place["id"],
+            workspace_id=workspace["id"],
             project_id=project_id,
-            place="/".join(filter(None, (place["slug"], project))),
+            place=f"{workspace['slug']}/{project}" if project else workspace["slug"],
             sessions=sessions or "workspace",
         )
-        _enrol(books, installation)
-        settings.save(path, settings.edited(program, path, hooked=True))
-        books.say(f"{NAMES[program]} now reports its usage to {installation.place}, from its next start ({path})")
-    books.say(f"It sends {_SESSIONS[installation.sessions]}; see --sessions.")
-    books.finish(hooks=[_state(program) for program in chosen])
+        _register(ledger, installation)
+        settings.save(path, settings.edit_settings(program, path, hooked=True))
+        ledger.print_result(
+            f"{PROGRAM_NAMES[program]} now reports its usage to {installation.place}, from its next start ({path})"
+        )
+    ledger.print_result(f"It sends {_SESSION_DESCRIPTIONS[installation.sessions]}; see --sessions.")
+    ledger.finish(hooks=[_hook_status(program) for program in chosen])
 
 
-def _enrol(books: LedgerContext, installation: Installation) -> None:
-    with turn_to_send(installation):
+def _is_on_this_machine(program: Program) -> bool:
+    return program_folder(program).is_dir() or shutil.which(program) is not None
+
+
+def _require_joined_project(ledger: LedgerContext, workspace: "OwnWorkspace", slug: str) -> str:
+    """Return the id of a project in which the user may record usage."""
+    project_id = ledger.project_id(workspace["id"], slug)
+    if workspace["role"] == "member" and project_id not in ledger.api.workspaces.joined_project_ids(workspace["id"]):
+        raise Failure(f"you are not a member of the project {slug}", "forbidden")
+    return project_id
+
+
+def _register(ledger: LedgerContext, installation: Installation) -> None:
+    """Get the hook a token and save it. If its agent was archived, the hook becomes a new agent."""
+    with delivery_lock(installation):
         try:
-            installation.renew_token(books.api)
+            installation.renew_token(ledger.api)
         except Failure as failure:
             if failure.code != "agent_archived":
                 raise
             installation.key = secrets.token_hex(16)
-            installation.renew_token(books.api)
+            installation.renew_token(ledger.api)
         installation.save()
 
 
@@ -119,38 +154,42 @@ def _enrol(books: LedgerContext, installation: Installation) -> None:
 @with_context("hook.uninstall")
 def uninstall(context: CommandContext, programs: tuple[Program, ...]) -> None:
     """Take the hook out of the settings and revoke its token. What was recorded stays."""
-    for program in programs or NAMES:
+    for program in programs or PROGRAM_NAMES:
         installation = load_installation(program)
-        for path in {settings.settings_path(program), *([Path(installation.settings)] if installation else [])}:
+        paths = {settings.settings_path(program)}
+        if installation:
+            paths.add(Path(installation.settings))
+        for path in paths:
             if settings.is_hooked(path):
-                settings.save(path, settings.edited(program, path, hooked=False))
+                settings.save(path, settings.edit_settings(program, path, hooked=False))
                 print_stderr(f"Removed the hook from {path}")
         if installation and installation.token:
-            with turn_to_send(installation):
+            with delivery_lock(installation):
                 installation.token = None
                 installation.save()
             try:
                 context.connect(installation.server).agents.revoke_hook(installation.key)
             except Failure as failure:
                 print_stderr(f"warning: the hook's token is forgotten, but not revoked: {failure.message}")
-    context.finish({"hooks": [_state(program) for program in programs or NAMES]})
+    context.finish({"hooks": [_hook_status(program) for program in programs or PROGRAM_NAMES]})
 
 
 @command.command()
 @with_context("hook.status")
 def status(context: CommandContext) -> None:
     """Send what is waiting, and show each hook's state. Exits 6 if one has a problem."""
-    for program in NAMES:
+    for program in PROGRAM_NAMES:
         _catch_up(context, program, None)
-    hooks = [_state(program) for program in NAMES]
+    hooks = [_hook_status(program) for program in PROGRAM_NAMES]
     if not context.as_json:
-        click.echo("\n".join(printable(line) for hook in hooks for line in _lines(hook)))
-    problems = "; ".join(hook["problem"] for hook in hooks if hook.get("problem"))
+        for hook in hooks:
+            click.echo("\n".join(map(printable, _describe(hook))))
+    problems = "; ".join(hook.problem for hook in hooks if isinstance(hook, InstalledHook) and hook.problem)
     context.finish({"hooks": hooks}, Exit.OPERATIONAL if problems else Exit.CLEAN, problems)
 
 
 @command.command(hidden=True)
-@click.argument("program", type=click.Choice(list(NAMES)))
+@click.argument("program", type=click.Choice(list(PROGRAM_NAMES)))
 @with_context("hook.capture")
 def capture(context: CommandContext, program: Program) -> None:
     """What the hook's script runs in the background, with the agent's payload on stdin."""
@@ -158,46 +197,60 @@ def capture(context: CommandContext, program: Program) -> None:
 
 
 def _catch_up(context: CommandContext, program: Program, payload: bytes | None) -> None:
+    """Spool and send what the program's sessions have used since the last time."""
     installation = load_installation(program)
     if not (installation and installation.token):
         return
-    from thespider.agent.usage.capture import capture, read_on
+    from thespider.agent.usage.capture import capture, spool_new_events
 
     with open_spool(installation) as spool:
         try:
             if payload is not None:
                 capture(installation, spool, payload)
-            read_on(installation, spool)
+            spool_new_events(installation, spool)
             deliver(installation, spool, context.logins)
         except Exception as error:  # nobody sees the background's output, so `status` has to tell
-            spool.note("fault", f"{type(error).__name__}: {error}")
+            spool.set_fact("fault", f"{type(error).__name__}: {error}")
         else:
             if payload is not None:
-                spool.note("fault", None)
+                spool.set_fact("fault", None)
 
 
-def _state(program: Program) -> JsonObject:
+def _hook_status(program: Program) -> InstalledHook | MissingHook:
     installation = load_installation(program)
     if not (installation and installation.token):
-        return {"program": program, "installed": False}
+        return MissingHook(program)
     with open_spool(installation) as spool:
         state = spool.state()
-    if fault := state.pop("fault", None):
-        state["problem"] = f"the last capture failed: {fault}"
+    problem = state.problem
+    if state.fault:
+        problem = f"the last capture failed: {state.fault}"
     if not (settings.is_hooked(Path(installation.settings)) and script_path().exists()):
-        state["problem"] = f"{installation.settings} no longer calls the hook; run `thespider hook install`"
-    where = {"server": installation.server, "place": installation.place, "settings": installation.settings}
-    return {"program": program, "installed": True, "sessions": installation.sessions} | where | state
+        problem = f"{installation.settings} no longer calls the hook; run `thespider hook install`"
+    return InstalledHook(
+        program=program,
+        installed=True,
+        sessions=installation.sessions,
+        server=installation.server,
+        place=installation.place,
+        settings=installation.settings,
+        sent=state.sent,
+        waiting=state.waiting,
+        last_sent_at=state.last_sent_at,
+        problem=problem,
+    )
 
 
-def _lines(hook: JsonObject) -> list[str]:
-    name = NAMES[hook["program"]]
-    if not hook["installed"]:
+def _describe(hook: InstalledHook | MissingHook) -> list[str]:
+    name = PROGRAM_NAMES[hook.program]
+    if isinstance(hook, MissingHook):
         return [f"{name}: not installed"]
-    last = f", last at {hook['last_sent_at']}" if hook["last_sent_at"] else ""
-    return [
-        f"{name}: reports to {hook['place']} on {hook['server']}",
-        f"  sends {_SESSIONS[hook['sessions']]}",
-        f"  {counted(hook['sent'], 'response')} sent{last}; {hook['waiting']:,} waiting",
-        *([f"  problem: {hook['problem']}"] if hook["problem"] else []),
+    last = f", last at {hook.last_sent_at}" if hook.last_sent_at else ""
+    lines = [
+        f"{name}: reports to {hook.place} on {hook.server}",
+        f"  sends {_SESSION_DESCRIPTIONS[hook.sessions]}",
+        f"  {counted(hook.sent, 'response')} sent{last}; {hook.waiting:,} waiting",
     ]
+    if hook.problem:
+        lines.append(f"  problem: {hook.problem}")
+    return lines

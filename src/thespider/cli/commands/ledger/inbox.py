@@ -36,67 +36,67 @@ def _state(item: "MailItem") -> str:
 @limit_option
 @offset_option
 @with_ledger("inbox.list")
-def list_(books: LedgerContext, folder: "Folder", limit: int, offset: int) -> None:
+def list_(ledger: LedgerContext, folder: "Folder", limit: int, offset: int) -> None:
     """A folder's messages, newest first."""
-    items = books.api.inbox.list(folder, limit=limit, offset=offset)
+    items = ledger.api.inbox.list(folder, limit=limit, offset=offset)
     rows = (
-        (one["id"], format_minute(one["createdAt"]), _other_party(one), one["reportName"], _state(one)) for one in items
+        (item["id"], format_minute(item["createdAt"]), _other_party(item), item["reportName"], _state(item))
+        for item in items
     )
-    books.table("ID SENT WHO REPORT STATE", rows, f"Nothing in {folder}.")
-    books.finish(items=items)
+    ledger.print_table(["ID", "SENT", "WHO", "REPORT", "STATE"], rows, f"Nothing in {folder}.")
+    ledger.finish(items=items)
 
 
 @command.command()
 @id_argument
 @with_ledger("inbox.view")
-def view(books: LedgerContext, id_: str) -> None:
+def view(ledger: LedgerContext, id_: str) -> None:
     """A message and its report. It stays unread."""
-    item = books.api.inbox.get(id_)
-    facts = [
-        f"From     {item['senderName']} <{item['senderEmail']}>",
-        *([f"To       {', '.join(item['recipientNames'])}"] if item["recipientNames"] else []),
-        f"Sent     {format_minute(item['createdAt'])}",
-        f"Report   {item['reportName']}, {format_period(str(item['dateFrom']), str(item['dateTo']))}",
-    ]
+    item = ledger.api.inbox.get(id_)
+    headers = [f"From     {item['senderName']} <{item['senderEmail']}>"]
+    if item["recipientNames"]:
+        headers.append(f"To       {', '.join(item['recipientNames'])}")
+    headers.append(f"Sent     {format_minute(item['createdAt'])}")
+    headers.append(f"Report   {item['reportName']}, {format_period(str(item['dateFrom']), str(item['dateTo']))}")
     _front_matter, _, report = item["renderedMarkdown"].partition("\n---\n")
-    parts = "\n".join(map(printable, facts)), item["message"], report
-    books.say("\n\n".join(filter(None, parts)))
-    books.finish(item=item)
+    parts = ["\n".join(map(printable, headers)), item["message"], report]
+    ledger.print_result("\n\n".join(part for part in parts if part))
+    ledger.finish(item=item)
 
 
 @command.command()
 @id_argument
 @with_ledger("inbox.read")
-def read(books: LedgerContext, id_: str) -> None:
+def read(ledger: LedgerContext, id_: str) -> None:
     """Mark a message as read."""
-    books.api.inbox.mark_read(id_)
-    books.say(f"Marked {id_} as read")
+    ledger.api.inbox.mark_read(id_)
+    ledger.print_result(f"Marked {id_} as read")
 
 
 @command.command()
 @id_argument
 @with_ledger("inbox.unread")
-def unread(books: LedgerContext, id_: str) -> None:
+def unread(ledger: LedgerContext, id_: str) -> None:
     """Mark a message as unread."""
-    books.api.inbox.mark_unread(id_)
-    books.say(f"Marked {id_} as unread")
+    ledger.api.inbox.mark_unread(id_)
+    ledger.print_result(f"Marked {id_} as unread")
 
 
 @command.command("read-all")
 @with_ledger("inbox.read-all")
-def read_all(books: LedgerContext) -> None:
+def read_all(ledger: LedgerContext) -> None:
     """Mark the whole inbox as read."""
-    books.api.inbox.mark_all_read()
-    books.say("Marked the inbox as read")
+    ledger.api.inbox.mark_all_read()
+    ledger.print_result("Marked the inbox as read")
 
 
 @command.command()
 @with_ledger("inbox.counts")
-def counts(books: LedgerContext) -> None:
+def counts(ledger: LedgerContext) -> None:
     """How many messages each folder has."""
-    numbers = books.api.inbox.counts()
-    books.say("\n".join(f"{name:<9}{number}" for name, number in numbers.items()))
-    books.finish(counts=numbers)
+    numbers = ledger.api.inbox.counts()
+    ledger.print_result("\n".join(f"{name:<9}{number}" for name, number in numbers.items()))
+    ledger.finish(counts=numbers)
 
 
 @command.command()
@@ -109,20 +109,21 @@ def counts(books: LedgerContext) -> None:
 @click.option("--trash", is_flag=True)
 @click.option("--untrash", is_flag=True)
 @with_ledger("inbox.flag")
-def flag(books: LedgerContext, /, id_: str, sent: bool, **asked: bool) -> None:
+def flag(ledger: LedgerContext, /, id_: str, sent: bool, **switches: bool) -> None:
     """Star, archive or trash a message, or undo that."""
     for word in _FLAGS:
-        if asked[word] and asked[f"un{word}"]:
+        if switches[word] and switches[f"un{word}"]:
             raise click.UsageError(f"give only one of --{word} and --un{word}")
-    flags = {name: asked[word] for word, name in _FLAGS.items() if asked[word] or asked[f"un{word}"]}
+    flags = {name: switches[word] for word, name in _FLAGS.items() if switches[word] or switches[f"un{word}"]}
     if not flags:
         raise click.UsageError("say which flag to set or clear")
     scope: MailScope = "sent"
     target_id = id_
     if not sent:
-        item = books.api.inbox.get(id_)
+        item = ledger.api.inbox.get(id_)
         scope = item["scope"]
         target_id = item["batchId"] if scope == "sent" else id_
-    books.api.inbox.set_flags(scope, target_id, **flags)
-    books.say(f"{id_} is now {' and '.join(name if value else f'not {name}' for name, value in flags.items())}")
-    books.finish(flags={"scope": scope, "targetId": target_id, **flags})
+    ledger.api.inbox.set_flags(scope, target_id, **flags)
+    states = [name if is_set else f"not {name}" for name, is_set in flags.items()]
+    ledger.print_result(f"{id_} is now {' and '.join(states)}")
+    ledger.finish(flags={"scope": scope, "targetId": target_id, **flags})

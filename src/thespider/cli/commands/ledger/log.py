@@ -18,7 +18,7 @@ from thespider.schemas.durations import format_duration
 @workspace_option
 @with_ledger("log")
 def command(
-    books: LedgerContext,
+    ledger: LedgerContext,
     description: str,
     duration: int,
     project: str | None,
@@ -33,17 +33,21 @@ def command(
     Example:
       thespider log "Reviewed the refund flow" --project payments --duration 1.5h --tag review
     """
-    place = books.workspace(workspace)
-    if not (project := project or books.folder_project(place)):
-        raise click.UsageError(f"--project is needed: {', '.join(books.slugs(place['id']).values()) or 'none exists'}")
-    entry = books.api.entries.create(
-        workspaceId=place["id"],
-        projectId=books.project_id(place["id"], project),
+    target = ledger.workspace(workspace)
+    project = project or ledger.folder_project(target)
+    if not project:
+        choices = ", ".join(ledger.project_slugs(target["id"]).values())
+        raise click.UsageError(f"--project is needed: {choices or 'none exists'}")
+    entry = ledger.api.entries.create(
+        workspaceId=target["id"],
+        projectId=ledger.project_id(target["id"], project),
         description=description,
         durationMinutes=duration,
         entryDate=day,
         note=note,
         tags=tags,
     )
-    books.say(f"Logged {format_duration(duration)} to {place['slug']}/{project} on {entry['entryDate']}: {entry['id']}")
-    books.finish(entry=entry)
+    ledger.print_result(
+        f"Logged {format_duration(duration)} to {target['slug']}/{project} on {entry['entryDate']}: {entry['id']}"
+    )
+    ledger.finish(entry=entry)

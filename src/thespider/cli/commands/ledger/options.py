@@ -36,16 +36,18 @@ offset_option = click.option("--offset", type=click.IntRange(0, 10**9), default=
 limit_option = click.option("--limit", type=click.IntRange(1, 200), default=20, show_default=True)
 
 
-def given(**fields: object) -> JsonObject:
+def drop_unset(**fields: object) -> JsonObject:
     return {name: value for name, value in fields.items() if value is not None}
 
 
 def set_or_cleared(value: Any, clear: bool, flags: str, empty: object) -> Any:
-    """What a pair like --note and --clear-note asks for; None if neither was given."""
+    """Return what a pair like --note and --clear-note asks for: the value, `empty`, or None if neither was given."""
     is_set = value not in (None, ())
     if is_set and clear:
         raise click.UsageError(f"give only one of {flags}")
-    return value if is_set else empty if clear else None
+    if is_set:
+        return value
+    return empty if clear else None
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -19,5 +19,5 @@ def command() -> None:
 
 
 for module in (report_drafts, report_shares, report_comments):
-    for one in module.commands.commands.values():
-        command.add_command(one)
+    for subcommand in module.commands.commands.values():
+        command.add_command(subcommand)

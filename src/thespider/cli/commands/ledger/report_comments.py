@@ -27,18 +27,18 @@ version_option = click.option(
 )
 
 
-def _version(books: LedgerContext, id_: str, number: int | None) -> str:
-    """Gives the id of the version to discuss."""
+def _find_version_id(ledger: LedgerContext, id_: str, number: int | None) -> str:
+    """Return the id of the version to discuss."""
     try:
-        report = books.api.reports.get(id_)
+        report = ledger.api.reports.get(id_)
     except Failure as failure:
         if failure.http_status != 404:
             raise
-        item = books.api.inbox.get(id_)
+        item = ledger.api.inbox.get(id_)
         if number:
             raise click.UsageError("a message has only one version; --version takes a report's ID") from None
         return item["reportContentId"]
-    sends = books.api.reports.sends(id_)
+    sends = ledger.api.reports.sends(id_)
     sent = {send["version"]: send["reportContentId"] for send in sends if "version" in send}
     number = number or max(sent, default=report["version"])
     if number != report["version"] and number not in sent:
@@ -48,30 +48,34 @@ def _version(books: LedgerContext, id_: str, number: int | None) -> str:
     return sent.get(number, report["reportContentId"])
 
 
-def _reactions(reactions: "list[Reaction]") -> str:
-    return printable("; ".join(f"{one['emoji']} from {', '.join(one['userNames'])}" for one in reactions))
+def _format_reactions(reactions: "list[Reaction]") -> str:
+    descriptions = [f"{reaction['emoji']} from {', '.join(reaction['userNames'])}" for reaction in reactions]
+    return printable("; ".join(descriptions))
 
 
-def _comment(one: "Comment") -> str:
-    edited = ", edited" * (one["updatedAt"] != one["createdAt"])
-    heading = printable(f"{one['authorName']}, {format_minute(one['createdAt'])}{edited} ({one['id']})")
+def _format_comment(comment: "Comment") -> str:
+    edited = ", edited" if comment["updatedAt"] != comment["createdAt"] else ""
+    heading = printable(f"{comment['authorName']}, {format_minute(comment['createdAt'])}{edited} ({comment['id']})")
     # Indented, so that no comment can pass for another person's.
-    body = textwrap.indent(printable(one["body"].replace("\r\n", "\n"), keep="\n"), "  | ", lambda line: True)
-    return "\n".join(filter(None, (heading, body, _reactions(one["reactions"]))))
+    body = textwrap.indent(printable(comment["body"].replace("\r\n", "\n"), keep="\n"), "  | ", lambda line: True)
+    return "\n".join(filter(None, (heading, body, _format_reactions(comment["reactions"]))))
 
 
 @commands.command()
 @id_argument
 @version_option
 @with_ledger("report.discussion")
-def discussion(books: LedgerContext, id_: str, number: int | None) -> None:
+def discussion(ledger: LedgerContext, id_: str, number: int | None) -> None:
     """The comments on a report, or on a message in your inbox."""
-    thread = books.api.discussions.get(_version(books, id_, number))
-    if parts := [*filter(None, [_reactions(thread["reactions"])]), *map(_comment, thread["comments"])]:
-        books.say("\n\n".join(parts))
+    thread = ledger.api.discussions.get(_find_version_id(ledger, id_, number))
+    parts = [_format_comment(comment) for comment in thread["comments"]]
+    if thread["reactions"]:
+        parts.insert(0, _format_reactions(thread["reactions"]))
+    if parts:
+        ledger.print_result("\n\n".join(parts))
     else:
         print_stderr("No comments yet." if thread["shared"] else "A discussion opens once this version has been sent.")
-    books.finish(discussion=thread)
+    ledger.finish(discussion=thread)
 
 
 @commands.command()
@@ -83,7 +87,7 @@ def discussion(books: LedgerContext, id_: str, number: int | None) -> None:
 @yes_option
 @with_ledger("report.comment")
 def comment(
-    books: LedgerContext,
+    ledger: LedgerContext,
     id_: str,
     body: str | None,
     edited: str | None,
@@ -94,19 +98,19 @@ def comment(
     """Comment on a report, or on a message in your inbox."""
     if bool(deleted) == bool(body) or (deleted and edited):
         raise click.UsageError("give BODY, --edit with BODY, or --delete alone")
-    version = _version(books, id_, number)
+    version = _find_version_id(ledger, id_, number)
     if deleted:
         confirm(f"Delete the comment {deleted}?", yes)
-        books.api.discussions.delete_comment(version, deleted)
-        books.say(f"Deleted comment {deleted}")
-        books.finish(deleted=deleted)
+        ledger.api.discussions.delete_comment(version, deleted)
+        ledger.print_result(f"Deleted comment {deleted}")
+        ledger.finish(deleted=deleted)
     assert body
     if edited:
-        saved = books.api.discussions.edit_comment(version, edited, body)
+        saved = ledger.api.discussions.edit_comment(version, edited, body)
     else:
-        saved = books.api.discussions.add_comment(version, body)
-    books.say(f"Saved comment {saved['id']}")
-    books.finish(comment=saved)
+        saved = ledger.api.discussions.add_comment(version, body)
+    ledger.print_result(f"Saved comment {saved['id']}")
+    ledger.finish(comment=saved)
 
 
 @commands.command(context_settings={"ignore_unknown_options": True})  # so that -1 is an argument
@@ -115,12 +119,12 @@ def comment(
 @click.option("--comment", "comment_id", metavar="COMMENT", help="React to that comment, not to the report.")
 @version_option
 @with_ledger("report.react")
-def react(books: LedgerContext, id_: str, emoji: str, comment_id: str | None, number: int | None) -> None:
+def react(ledger: LedgerContext, id_: str, emoji: str, comment_id: str | None, number: int | None) -> None:
     """Add a reaction, or take yours back.
 
     EMOJI is +1 or thumbs-up, -1 or thumbs-down, laugh, hooray, confused, heart, rocket or eyes.
     """
-    version = _version(books, id_, number)
-    reactions = books.api.discussions.toggle_reaction(version, comment_id, EMOJI[emoji])
-    books.say(_reactions(reactions) or "No reactions.")
-    books.finish(reactions=reactions)
+    version = _find_version_id(ledger, id_, number)
+    reactions = ledger.api.discussions.toggle_reaction(version, comment_id, EMOJI[emoji])
+    ledger.print_result(_format_reactions(reactions) or "No reactions.")
+    ledger.finish(reactions=reactions)

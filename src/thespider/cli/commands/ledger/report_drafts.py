@@ -6,17 +6,18 @@ import click
 
 from thespider.cli.commands.ledger import options
 from thespider.cli.commands.ledger.context import LedgerContext, find_user_id, with_ledger
-from thespider.cli.commands.ledger.options import given, id_argument, set_or_cleared
+from thespider.cli.commands.ledger.options import drop_unset, id_argument, set_or_cleared
 from thespider.cli.options import Command
 from thespider.cli.output.format import format_period
 from thespider.cli.output.streams import print_stderr
+from thespider.cli.output.tables import Cell
 from thespider.client import report_drafts
 from thespider.schemas.durations import format_duration
 from thespider.schemas.ledger import Preset
 
 if TYPE_CHECKING:
     from thespider.client.endpoints.reports import ReportFilters
-    from thespider.schemas.ledger_reports import ReportMeta
+    from thespider.schemas.ledger_reports import ReportMeta, Template
 
 commands = click.Group()
 
@@ -45,11 +46,11 @@ def draft_options(body: Command) -> Command:
     return body
 
 
-def _wishes(books: LedgerContext, flags: dict[str, Any], report: "ReportMeta | None" = None) -> report_drafts.Wishes:
-    """What the flags say about a new report, or about that one."""
-    first, last, preset = flags["first"], flags["last"], flags["preset"]
-    if bool(first) != bool(last) or (first and preset):
-        raise click.UsageError("give either --range, or both --from and --to")
+def _parse_options(
+    ledger: LedgerContext, flags: dict[str, Any], report: "ReportMeta | None" = None
+) -> report_drafts.ReportOptions:
+    """Turn the flags into options for a new report, or for a new version of `report`."""
+    date_range = _parse_date_range(flags["first"], flags["last"], flags["preset"])
     if flags["all_workspaces"] and flags["workspace"]:
         raise click.UsageError("give only one of --workspace and --all-workspaces")
     if flags["all_users"] and (flags["users"] or flags.get("clear_users")):
@@ -59,66 +60,89 @@ def _wishes(books: LedgerContext, flags: dict[str, Any], report: "ReportMeta | N
     elif report and not flags["workspace"]:
         workspace_ids = report["filters"]["workspaceIds"]
     else:
-        workspace_ids = [books.workspace(flags["workspace"])["id"]]
+        workspace_ids = [ledger.workspace(flags["workspace"])["id"]]
     if flags["projects"] and not workspace_ids:
         raise click.UsageError("--project needs one --workspace")
-    projects, users, tags = (
-        set_or_cleared(flags[name], flags.get(f"clear_{name}", False), f"--{name[:-1]} and --clear-{name}", [])
-        for name in ("projects", "users", "tags")
+    projects = set_or_cleared(
+        flags["projects"], flags.get("clear_projects", False), "--project and --clear-projects", []
     )
+    users = set_or_cleared(flags["users"], flags.get("clear_users", False), "--user and --clear-users", [])
+    tags = set_or_cleared(flags["tags"], flags.get("clear_tags", False), "--tag and --clear-tags", [])
     # An audit is made to be handed to one client, and the workspace may hold the findings of others.
     if flags["template"] == "audit" and not (report or projects or flags["workspace"] or flags["all_workspaces"]):
-        projects = list(filter(None, [books.folder_project(books.workspace(None))])) or None
-    wishes = given(
+        folder_project = ledger.folder_project(ledger.workspace(None))
+        projects = [folder_project] if folder_project else None
+    report_options = drop_unset(
         templateId=flags["template"],
         name=flags["name"],
         note=set_or_cleared(flags["note"], flags.get("clear_note", False), "--note and --clear-note", ""),
         workspaceIds=workspace_ids,
-        projectIds=projects and [books.project_id(workspace_ids[0], slug) for slug in projects],
-        userIds=users and _user_ids(books, workspace_ids, users),
+        projectIds=None if projects is None else [ledger.project_id(workspace_ids[0], slug) for slug in projects],
+        userIds=_user_ids(ledger, workspace_ids, users) if users else users,
         allUsers=flags["all_users"] or None,
         tags=tags,
-        dateRange=preset.replace("-", "_") if preset else first and {"from": first, "to": last},
+        dateRange=date_range,
     )
-    return cast(report_drafts.Wishes, wishes)
+    return cast(report_drafts.ReportOptions, report_options)
 
 
-def _user_ids(books: LedgerContext, workspace_ids: list[str], users: list[str]) -> list[str]:
-    covered = workspace_ids or [workspace["id"] for workspace in books.workspaces() if workspace["role"]]
-    authors = [author for workspace_id in covered for author in books.authors(workspace_id)]
-    addresses = {author["userId"]: author["email"] for author in authors}
+def _parse_date_range(first: str | None, last: str | None, preset: str | None) -> str | dict[str, str] | None:
+    if first and last and not preset:
+        return {"from": first, "to": last}
+    if first or last:
+        raise click.UsageError("give either --range, or both --from and --to")
+    return preset.replace("-", "_") if preset else None
+
+
+def _user_ids(ledger: LedgerContext, workspace_ids: list[str], users: list[str]) -> list[str]:
+    covered = workspace_ids or [workspace["id"] for workspace in ledger.workspaces() if workspace["role"]]
+    addresses: dict[str, str] = {}
+    for workspace_id in covered:
+        addresses |= ledger.author_addresses(workspace_id)
     return [find_user_id(addresses, user, "member") for user in users]
 
 
-def _period(report: "ReportMeta") -> str:
+def _format_period(report: "ReportMeta") -> str:
     days = report["filters"]["dateRange"]
     return format_period(days["from"], days["to"])
 
 
-def _time(report: "ReportMeta") -> str | None:
+def _format_time(report: "ReportMeta") -> str | None:
     return None if report["totalMinutes"] is None else format_duration(report["totalMinutes"])
 
 
-def _projects(books: LedgerContext, report: "ReportMeta") -> str:
-    slugs = {key: slug for place in report["snapshotWorkspaceIds"] for key, slug in books.slugs(place).items()}
-    covered = [slug for key, slug in slugs.items() if key in report["snapshotProjectIds"]]
-    return f", in {', '.join(covered)}" * bool(covered)
+def _format_projects(ledger: LedgerContext, report: "ReportMeta") -> str:
+    slugs: dict[str, str] = {}
+    for workspace_id in report["snapshotWorkspaceIds"]:
+        slugs |= ledger.project_slugs(workspace_id)
+    covered = [slug for project_id, slug in slugs.items() if project_id in report["snapshotProjectIds"]]
+    return f", in {', '.join(covered)}" if covered else ""
+
+
+def _template_row(template: "Template") -> list[Cell]:
+    preset = template["defaultDateRange"]
+    state = ""
+    if not template["enabled"]:
+        state = "disabled"
+    elif template["isDefault"]:
+        state = "default"
+    return [
+        template["id"],
+        template["name"],
+        preset.replace("_", "-") if preset else None,
+        state,
+        template["description"] or "",
+    ]
 
 
 @commands.command()
 @with_ledger("report.templates")
-def templates(books: LedgerContext) -> None:
+def templates(ledger: LedgerContext) -> None:
     """The templates that a report can be made from."""
-    found = books.api.reports.templates()
-    rows = (
-        (
-            *(one["id"], one["name"], one["defaultDateRange"] and one["defaultDateRange"].replace("_", "-")),
-            *("default" * one["isDefault"] if one["enabled"] else "disabled", one["description"] or ""),
-        )
-        for one in found
-    )
-    books.table("ID NAME RANGE STATE DESCRIPTION", rows, "No templates.")
-    books.finish(templates=found)
+    all_templates = ledger.api.reports.templates()
+    rows = map(_template_row, all_templates)
+    ledger.print_table(["ID", "NAME", "RANGE", "STATE", "DESCRIPTION"], rows, "No templates.")
+    ledger.finish(templates=all_templates)
 
 
 @commands.command("list")
@@ -131,44 +155,57 @@ def templates(books: LedgerContext) -> None:
 @options.offset_option
 @with_ledger("report.list")
 def list_(
-    books: LedgerContext, /, workspace: str | None, project: str | None, limit: int, offset: int, **flags: Any
+    ledger: LedgerContext, /, workspace: str | None, project: str | None, limit: int, offset: int, **flags: Any
 ) -> None:
     """Your reports, newest first."""
     query: ReportFilters = {"templateId": flags["template"], "from": flags["first"], "to": flags["last"]}
     if project:
-        query["projectId"] = books.project_id(books.workspace(workspace)["id"], project)
+        query["projectId"] = ledger.project_id(ledger.workspace(workspace)["id"], project)
     if workspace and not project:  # the API's own `workspaceId` is the admins' view of everyone's reports
-        workspace_id = books.workspace(workspace)["id"]
-        covering = [one for one in books.api.reports.list(query) if workspace_id in one["snapshotWorkspaceIds"]]
+        workspace_id = ledger.workspace(workspace)["id"]
+        covering = [
+            report for report in ledger.api.reports.list(query) if workspace_id in report["snapshotWorkspaceIds"]
+        ]
         reports = covering[offset : offset + limit]
     else:
-        reports = books.api.reports.list(query, limit=limit, offset=offset)
-    rows = ((one["id"], one["name"], one["templateId"], _period(one), _time(one), one["version"]) for one in reports)
-    books.table("ID NAME TEMPLATE PERIOD TIME VERSION", rows, "No reports.")
-    books.finish(reports=reports)
+        reports = ledger.api.reports.list(query, limit=limit, offset=offset)
+    rows = (
+        (
+            report["id"],
+            report["name"],
+            report["templateId"],
+            _format_period(report),
+            _format_time(report),
+            report["version"],
+        )
+        for report in reports
+    )
+    ledger.print_table(["ID", "NAME", "TEMPLATE", "PERIOD", "TIME", "VERSION"], rows, "No reports.")
+    ledger.finish(reports=reports)
 
 
 @commands.command()
 @template_option
 @draft_options
 @with_ledger("report.preview")
-def preview(books: LedgerContext, /, **flags: Any) -> None:
+def preview(ledger: LedgerContext, /, **flags: Any) -> None:
     """Print a report without saving it."""
-    shown = report_drafts.preview_report(books.api, _wishes(books, flags))
-    books.say(shown["content"])
-    books.finish(preview=shown)
+    rendered = report_drafts.preview_report(ledger.api, _parse_options(ledger, flags))
+    ledger.print_result(rendered["content"])
+    ledger.finish(preview=rendered)
 
 
 @commands.command()
 @template_option
 @draft_options
 @with_ledger("report.create")
-def create(books: LedgerContext, /, **flags: Any) -> None:
+def create(ledger: LedgerContext, /, **flags: Any) -> None:
     """Save a report. By default it covers your own work in the template's period."""
-    report = report_drafts.create_report(books.api, _wishes(books, flags))
-    print_stderr(f"Created {report['name']!r}: {_time(report)}, {_period(report)}{_projects(books, report)}")
-    books.say(report["id"])
-    books.finish(report=report)
+    report = report_drafts.create_report(ledger.api, _parse_options(ledger, flags))
+    projects = _format_projects(ledger, report)
+    print_stderr(f"Created {report['name']!r}: {_format_time(report)}, {_format_period(report)}{projects}")
+    ledger.print_result(report["id"])
+    ledger.finish(report=report)
 
 
 @commands.command()
@@ -180,31 +217,33 @@ def create(books: LedgerContext, /, **flags: Any) -> None:
 @click.option("--clear-users", is_flag=True)
 @click.option("--clear-tags", is_flag=True)
 @with_ledger("report.edit")
-def edit(books: LedgerContext, /, id_: str, **flags: Any) -> None:
+def edit(ledger: LedgerContext, /, id_: str, **flags: Any) -> None:
     """Render a report again as its next version. What you leave out stays."""
-    report = books.api.reports.get(id_)
-    report = report_drafts.revise_report(books.api, report, _wishes(books, flags, report))
-    books.say(f"Saved version {report['version']} of {report['name']!r}: {_time(report)}, {_period(report)}")
-    books.finish(report=report)
+    report = ledger.api.reports.get(id_)
+    report = report_drafts.revise_report(ledger.api, report, _parse_options(ledger, flags, report))
+    ledger.print_result(
+        f"Saved version {report['version']} of {report['name']!r}: {_format_time(report)}, {_format_period(report)}"
+    )
+    ledger.finish(report=report)
 
 
 @commands.command()
 @id_argument
 @with_ledger("report.view")
-def view(books: LedgerContext, id_: str) -> None:
+def view(ledger: LedgerContext, id_: str) -> None:
     """Print a report's Markdown, with its front matter."""
-    report = books.api.reports.get(id_)
-    books.say(report["renderedMarkdown"])
-    books.finish(report=report)
+    report = ledger.api.reports.get(id_)
+    ledger.print_result(report["renderedMarkdown"])
+    ledger.finish(report=report)
 
 
 @commands.command()
 @id_argument
 @options.yes_option
 @with_ledger("report.delete")
-def delete(books: LedgerContext, id_: str, yes: bool) -> None:
+def delete(ledger: LedgerContext, id_: str, yes: bool) -> None:
     """Delete a report, with its links, deliveries and discussions."""
     options.confirm(f"Delete the report {id_}, with its links, deliveries and discussions?", yes)
-    books.api.reports.delete(id_)
-    books.say(f"Deleted report {id_}")
-    books.finish(deleted=id_)
+    ledger.api.reports.delete(id_)
+    ledger.print_result(f"Deleted report {id_}")
+    ledger.finish(deleted=id_)

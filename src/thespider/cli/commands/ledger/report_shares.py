@@ -19,8 +19,8 @@ class _Link(Share):
     url: str
 
 
-def _with_url(books: LedgerContext, share: Share) -> _Link:
-    return {**share, "url": books.api.url + pages.shared_report(share["token"])}
+def _with_url(ledger: LedgerContext, share: Share) -> _Link:
+    return {**share, "url": ledger.api.url + pages.shared_report(share["token"])}
 
 
 def _state(link: Share) -> str:
@@ -34,13 +34,15 @@ def _state(link: Share) -> str:
 @commands.command()
 @id_argument
 @with_ledger("report.recipients")
-def recipients(books: LedgerContext, id_: str) -> None:
+def recipients(ledger: LedgerContext, id_: str) -> None:
     """Who may be sent this report: those who can see all the work in it."""
-    people = books.api.reports.recipients(id_)
-    books.table(
-        "ID NAME ADDRESS", ((one["id"], one["name"], one["email"]) for one in people), "Nobody else may see it."
+    people = ledger.api.reports.recipients(id_)
+    ledger.print_table(
+        ["ID", "NAME", "ADDRESS"],
+        ((person["id"], person["name"], person["email"]) for person in people),
+        "Nobody else may see it.",
     )
-    books.finish(recipients=people)
+    ledger.finish(recipients=people)
 
 
 @commands.command()
@@ -49,38 +51,42 @@ def recipients(books: LedgerContext, id_: str) -> None:
 @click.option("--self", "to_self", is_flag=True, help="Put a copy in your own inbox.")
 @click.option("--message")
 @with_ledger("report.send")
-def send(books: LedgerContext, id_: str, users: tuple[str, ...], to_self: bool, message: str | None) -> None:
+def send(ledger: LedgerContext, id_: str, users: tuple[str, ...], to_self: bool, message: str | None) -> None:
     """Put a report's newest version in people's inboxes."""
     if not (users or to_self):
         raise click.UsageError("give --to or --self")
-    people = books.api.reports.recipients(id_)
+    people = ledger.api.reports.recipients(id_)
     addresses = {recipient["id"]: recipient["email"] for recipient in people}
     user_ids = [find_user_id(addresses, user, "one who may see this report") for user in users]
-    sent = books.api.reports.send(id_, user_ids, to_self=to_self, message=message)
-    books.say(f"Sent to {' and '.join([counted(sent['delivered'], 'recipient')] * bool(users) + ['you'] * to_self)}")
-    books.finish(**sent)
+    sent = ledger.api.reports.send(id_, user_ids, to_self=to_self, message=message)
+    receivers = []
+    if users:
+        receivers.append(counted(sent["delivered"], "recipient"))
+    if to_self:
+        receivers.append("you")
+    ledger.print_result(f"Sent to {' and '.join(receivers)}")
+    ledger.finish(**sent)
 
 
 @commands.command()
 @id_argument
 @with_ledger("report.sends")
-def sends(books: LedgerContext, id_: str) -> None:
+def sends(ledger: LedgerContext, id_: str) -> None:
     """When a report was sent, and how many have read it."""
-    batches = books.api.reports.sends(id_)
+    batches = ledger.api.reports.sends(id_)
     rows = (
         (
-            *(
-                one["id"],
-                format_minute(one["createdAt"]),
-                one.get("version"),
-                ", ".join(one["recipientNames"]) or "you",
-            ),
-            *(f"{one['readCount']}/{one['recipientCount']}", one["message"] or ""),
+            batch["id"],
+            format_minute(batch["createdAt"]),
+            batch.get("version"),
+            ", ".join(batch["recipientNames"]) or "you",
+            f"{batch['readCount']}/{batch['recipientCount']}",
+            batch["message"] or "",
         )
-        for one in batches
+        for batch in batches
     )
-    books.table("ID SENT VERSION TO READ MESSAGE", rows, "It was never sent.")
-    books.finish(sends=batches)
+    ledger.print_table(["ID", "SENT", "VERSION", "TO", "READ", "MESSAGE"], rows, "It was never sent.")
+    ledger.finish(sends=batches)
 
 
 @commands.command()
@@ -88,38 +94,44 @@ def sends(books: LedgerContext, id_: str) -> None:
 @click.option("--expires-in", type=click.IntRange(1, 365), metavar="DAYS", help="By default never.")
 @click.option("--passcode", help="That a reader must type.")
 @with_ledger("report.share")
-def share(books: LedgerContext, id_: str, expires_in: int | None, passcode: str | None) -> None:
+def share(ledger: LedgerContext, id_: str, expires_in: int | None, passcode: str | None) -> None:
     """Print a new link that shows a report's newest version to anyone who has it."""
-    link = _with_url(books, books.api.reports.share(id_, expires_in_days=expires_in, passcode=passcode))
-    books.say(link["url"])
+    link = _with_url(ledger, ledger.api.reports.share(id_, expires_in_days=expires_in, passcode=passcode))
+    ledger.print_result(link["url"])
     if is_loopback(link["url"]):
         print_stderr(
             f"note: only this machine can open it; use a team's server, or send what `report view {id_}` prints"
         )
-    books.finish(share=link)
+    ledger.finish(share=link)
 
 
 @commands.command()
 @id_argument
 @with_ledger("report.shares")
-def shares(books: LedgerContext, id_: str) -> None:
+def shares(ledger: LedgerContext, id_: str) -> None:
     """A report's links."""
-    links = [_with_url(books, link) for link in books.api.reports.shares(id_)]
+    links = [_with_url(ledger, link) for link in ledger.api.reports.shares(id_)]
     rows = (
-        (one["id"], _state(one), one["expiresAt"] and format_minute(one["expiresAt"]), one["viewCount"], one["url"])
-        for one in links
+        (
+            link["id"],
+            _state(link),
+            format_minute(link["expiresAt"]) if link["expiresAt"] else None,
+            link["viewCount"],
+            link["url"],
+        )
+        for link in links
     )
-    books.table("ID STATE EXPIRES VIEWS URL", rows, "It has no links.")
-    books.finish(shares=links)
+    ledger.print_table(["ID", "STATE", "EXPIRES", "VIEWS", "URL"], rows, "It has no links.")
+    ledger.finish(shares=links)
 
 
 @commands.command()
 @id_argument
 @yes_option
 @with_ledger("report.unshare")
-def unshare(books: LedgerContext, id_: str, yes: bool) -> None:
+def unshare(ledger: LedgerContext, id_: str, yes: bool) -> None:
     """Revoke a link, by its ID in `report shares`."""
     confirm(f"Revoke the link {id_}?", yes)
-    link = books.api.reports.revoke_share(id_)
-    books.say(f"Revoked link {id_}")
-    books.finish(share=_with_url(books, link))
+    link = ledger.api.reports.revoke_share(id_)
+    ledger.print_result(f"Revoked link {id_}")
+    ledger.finish(share=_with_url(ledger, link))

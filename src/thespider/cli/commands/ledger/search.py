@@ -13,22 +13,23 @@ from thespider.cli.output.streams import print_stderr
 @limit_option
 @offset_option
 @with_ledger("search")
-def command(books: LedgerContext, words: tuple[str, ...], limit: int, offset: int) -> None:
+def command(ledger: LedgerContext, words: tuple[str, ...], limit: int, offset: int) -> None:
     """Find work entries and reports that have all the words, in all your workspaces."""
-    found = books.api.search.find(" ".join(words), limit=limit, offset=offset)
-    entries, reports = found["workEntries"], found["reports"]
-    received = found.get("receivedReports", [])  # an older server has none
+    results = ledger.api.search.find(" ".join(words), limit=limit, offset=offset)
+    entries = results["workEntries"]
+    reports = results["reports"]
+    received = results.get("receivedReports", [])  # an older server has none
     if entries or not (reports or received):
-        print_entries(books, entries, "Nothing matches.")
+        print_entries(ledger, entries, "Nothing matches.")
     if entries and reports:
-        books.say("")
+        ledger.print_result("")
     if reports:
-        books.table("ID REPORT", ((report["id"], report["name"]) for report in reports), "")
+        ledger.print_table(["ID", "REPORT"], ((report["id"], report["name"]) for report in reports))
     if received and (entries or reports):
-        books.say("")
+        ledger.print_result("")
     if received:
         rows = ((message["id"], message["name"], message["senderName"]) for message in received)
-        books.table("INBOX-ID REPORT FROM", rows, "")
-    if limit in (len(entries), len(reports), len(received)) and not books.context.as_json:
+        ledger.print_table(["INBOX-ID", "REPORT", "FROM"], rows)
+    if limit in (len(entries), len(reports), len(received)) and not ledger.as_json:
         print_stderr(f"--offset {offset + limit} shows older matches")
-    books.finish(**found)
+    ledger.finish(**results)
