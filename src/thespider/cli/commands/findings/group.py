@@ -1,15 +1,43 @@
 """`thespider findings`."""
 
+import importlib
+
 import click
 
-from thespider.cli.commands.findings import export, list_, merge_split, packet, retest, show, triage
-
+# Each subcommand's module in this package, and its name there.
+_SUBCOMMANDS = {
+    "copy": ("packet", "copy"),
+    "export": ("export", "export"),
+    "list": ("list_", "list_findings"),
+    "merge": ("merge_split", "merge"),
+    "packet": ("packet", "packet"),
+    "retest": ("retest", "retest"),
+    "show": ("show", "show"),
+    "split": ("merge_split", "split"),
+    "triage": ("triage", "triage"),
+}
 _ALIASES = {"set-status": "triage"}
 
 
 class _Findings(click.Group):
+    """Imports only the subcommand that was asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_SUBCOMMANDS)
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return super().get_command(ctx, _ALIASES.get(cmd_name, cmd_name))
+        name = _ALIASES.get(cmd_name, cmd_name)
+        if name in _SUBCOMMANDS:
+            return _load(name)
+        for other in _SUBCOMMANDS:  # click suggests a near name only from the commands that were added
+            self.add_command(_load(other))
+        return None
+
+
+def _load(name: str) -> click.Command:
+    module, attribute = _SUBCOMMANDS[name]
+    subcommand: click.Command = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+    return subcommand
 
 
 @click.group("findings", cls=_Findings)
@@ -23,14 +51,3 @@ def command() -> None:
       thespider findings triage 501 --status fixed --commit 9f2c1ab
       thespider findings export --format sarif > thespider.sarif
     """
-
-
-command.add_command(list_.list_findings)
-command.add_command(export.export)
-command.add_command(show.show)
-command.add_command(triage.triage)
-command.add_command(packet.packet)
-command.add_command(packet.copy)
-command.add_command(merge_split.merge)
-command.add_command(merge_split.split)
-command.add_command(retest.retest)
