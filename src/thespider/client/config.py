@@ -20,7 +20,8 @@ from thespider.schemas.enums import Profile
 CONFIG_PATH = Path(".thespider/config.toml")
 MAX_CONFIG_BYTES = 1 << 20
 # tomllib's memory grows with the square of a dotted key's length: 30 kB of one take a gigabyte.
-_LONG_KEY = rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){20}"""
+_MAX_KEY_DOTS = 20
+_DOTTED_PART = rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+)"""
 
 Code = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
 Positive = Annotated[int, msgspec.Meta(ge=1)]
@@ -109,13 +110,19 @@ def shared_config_path(folder: Path) -> Path | None:
     return None
 
 
+def _has_long_key(content: bytes) -> bool:
+    if content.count(b".") < _MAX_KEY_DOTS:  # spares most commands compiling the pattern
+        return False
+    return re.search(b"%b{%d}" % (_DOTTED_PART, _MAX_KEY_DOTS), content) is not None
+
+
 @contextmanager
 def reading_toml(content: bytes, origin: object) -> Iterator[dict[str, Any]]:
     """Parse a TOML file and yield its tables. A ValueError in the block also counts as a fault of the file."""
     try:
         if len(content) > MAX_CONFIG_BYTES:
             raise ValueError("it is larger than 1 MiB")
-        if re.search(_LONG_KEY, content):
+        if _has_long_key(content):
             raise ValueError("a key has too many parts")
         yield tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:

@@ -14,7 +14,6 @@ import urllib3
 
 from thespider import __version__
 from thespider.client.errors import Failure, Unreachable, UsageFailure
-from thespider.client.retries import idempotency_key, would_double
 from thespider.schemas.text import storable
 
 Query = Mapping[str, object]
@@ -124,11 +123,14 @@ class HttpTransport(Transport):
         self, method: str, path: str, body: object = None, *, query: Query | None = None, timeout: float = WRITE_TIMEOUT
     ) -> Any:
         """Send a request, with an idempotency key if sending it twice would add two things."""
-        if not would_double(method, path):
-            return super().call(method, path, body, query=query, timeout=timeout)
-        with idempotency_key(encode_json([self.token, path, query, body])) as key:
-            content = self.fetch(method, path, body, query=query, timeout=timeout, key=key)
-        return self.decode(content)
+        if method == "POST":  # a command that only reads does not pay for the import
+            from thespider.client.retries import idempotency_key, would_double
+
+            if would_double(method, path):
+                with idempotency_key(encode_json([self.token, path, query, body])) as key:
+                    content = self.fetch(method, path, body, query=query, timeout=timeout, key=key)
+                return self.decode(content)
+        return super().call(method, path, body, query=query, timeout=timeout)
 
     def fetch(
         self,

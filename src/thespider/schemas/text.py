@@ -5,7 +5,8 @@ from typing import Any
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # C0 and C1 controls, and the characters that break a line or reorder it.
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# It is compiled on first use, since every command imports this module and most text has none.
+_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def storable(value: Any) -> Any:
@@ -28,4 +29,4 @@ def printable(text: str, keep: str = "") -> str:
         character = match[0]
         return character if character in keep else f"\\u{{{ord(character):x}}}"
 
-    return _CONTROL.sub(escape, text)
+    return re.sub(_CONTROL, escape, text)
