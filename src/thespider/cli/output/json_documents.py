@@ -11,6 +11,7 @@ from msgspec import Struct
 
 if TYPE_CHECKING:
     from thespider.agent.checks.common import CheckResult
+    from thespider.schemas.coverage import BranchCoverage
     from thespider.schemas.findings import FindingRecord, Judged
 
 SUMMARY_KEYS: Final = ("total", "open", "severe_open", "needs_retest")
@@ -62,6 +63,24 @@ class ListedFinding(OutputRecord):
         return cls.from_reply(finding, location=Location.from_reply(location) if location else None)
 
 
+class CoverageRecord(OutputRecord):
+    """How much of the default branch has been reviewed."""
+
+    state: str = ""
+    message: str = ""
+    branch: str | None = None
+    profile: str | None = None
+    reviewed: int | None = None
+    not_reviewed: int | None = None
+    secrets_only: int | None = None
+    skipped: int | None = None
+    gaps: dict[str, int] | None = None
+    campaign_id: int | None = None
+    commit: str | None = None
+    audited_at: str | None = None
+    running_campaign_id: int | None = None
+
+
 class CheckRecord(Struct):
     """The result of a verify or retest."""
 
@@ -76,6 +95,11 @@ class CheckRecord(Struct):
 
 def list_record(finding: "FindingRecord") -> ListedFinding:
     return ListedFinding.from_finding(finding)
+
+
+def coverage_record(coverage: "BranchCoverage | None") -> CoverageRecord | None:
+    """Return the coverage as a `--json` document has it, or None if the server is too old to say."""
+    return CoverageRecord.from_reply(coverage) if coverage and "state" in coverage else None
 
 
 def check_record(finding: "FindingRecord", result: "CheckResult", reply: "Judged | None") -> CheckRecord:

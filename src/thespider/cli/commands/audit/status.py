@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from thespider.agent.git.side_branch import side_branch
 from thespider.cli.context import CommandContext, with_context
-from thespider.cli.output.coverage import CoverageRecord, coverage_record
+from thespider.cli.output.json_documents import CoverageRecord, coverage_record
 from thespider.client import local
 from thespider.client.api import Api
 from thespider.client.config import Checkout, find_checkout

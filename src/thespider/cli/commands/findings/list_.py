@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from thespider.cli.commands.findings.filters import filter_options, open_query
 from thespider.cli.context import CommandContext, profile_option, with_context
-from thespider.cli.output.coverage import CoverageRecord, coverage_record
-from thespider.cli.output.json_documents import list_record
+from thespider.cli.output.json_documents import CoverageRecord, coverage_record, list_record
 from thespider.cli.output.streams import print_stderr
 from thespider.client.endpoints.findings import FindingFilters, decoded_findings
 from thespider.client.errors import Failure, UsageFailure
