@@ -32,7 +32,8 @@ const nameModifier = () => all("[data-mod]").forEach((key) => (key.textContent =
 document.addEventListener("refreshed", nameModifier);
 nameModifier();
 
-const isQuiet = () => !document.hidden && !one("main :is(dialog[open], .menu[open], :active)") && getSelection().isCollapsed;
+const isQuiet = () =>
+  !document.hidden && !one("main :is(dialog[open], .menu[open], :active)") && getSelection().isCollapsed;
 
 // A failed poll is followed by the next, so a server's restart goes unnoticed.
 async function poll() {

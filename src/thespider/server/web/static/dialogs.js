@@ -20,7 +20,9 @@ export function confirmed(question, verb) {
   one("#confirm .danger").textContent = verb;
   const dialog = open("confirm");
   dialog.returnValue = "";
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true })
+  );
 }
 
 export function reveal(text, note) {
@@ -68,7 +70,9 @@ on("click", "[data-close]", (button) => button.closest("dialog").close());
 on("click", "[data-copy]", (button) => copy(button.dataset.copy));
 on("copy", "#reveal", markCopied);
 // For browsers that do not know `closedby`.
-document.addEventListener("cancel", (event) => event.target === uncopiedSecret() && event.preventDefault(), { capture: true });
+document.addEventListener("cancel", (event) => event.target === uncopiedSecret() && event.preventDefault(), {
+  capture: true,
+});
 addEventListener("beforeunload", (event) => uncopiedSecret() && event.preventDefault());
 // A click outside must not discard what was typed.
 on("input", "dialog form", (form) => form.closest("dialog").setAttribute("closedby", "closerequest"));

@@ -5,7 +5,10 @@ const successors = new WeakMap(); // a dialog that was kept open -> its newer dr
 const stateOf = (field) => (field.matches("[type=checkbox], [type=radio]") ? field.checked : field.value);
 
 // Filters are not saved anywhere, so they are no edits.
-document.addEventListener("input", ({ target }) => target.form?.matches("[data-api], dialog form") && edited.add(target));
+document.addEventListener(
+  "input",
+  ({ target }) => target.form?.matches("[data-api], dialog form") && edited.add(target),
+);
 document.addEventListener("reset", ({ target }) => [...target.elements].forEach((field) => edited.delete(field)));
 
 export const isEdited = (field) => edited.has(field);

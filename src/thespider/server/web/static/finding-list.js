@@ -111,7 +111,7 @@ function backToList() {
 async function fetchRows(state) {
   const query = new URLSearchParams(location.search);
   await saved;
-  for (let added = 0; !added && !state.ended; ) {
+  for (let added = 0; !added && !state.ended;) {
     query.set("offset", state.offset);
     const offset = state.offset;
     const found = all("li", await load(`${base}/rows?${query}`));
@@ -146,7 +146,9 @@ export function tick(chosen, checked) {
   markRowsTicked();
 }
 
-const nearEnd = new IntersectionObserver((seen) => seen.some((each) => each.isIntersecting) && loadMore(), { scrollMargin: "600px" });
+const nearEnd = new IntersectionObserver((seen) => seen.some((each) => each.isIntersecting) && loadMore(), {
+  scrollMargin: "600px",
+});
 
 function start() {
   details.clear();
@@ -170,7 +172,9 @@ export const reloadAt = (id) => reload(urlWith(id)).catch(complain);
 function filter(form) {
   clearTimeout(typing);
   const defaults = new URLSearchParams(form.dataset.defaults);
-  const query = String(new URLSearchParams([...new FormData(form)].filter(([name, value]) => value && value !== defaults.get(name))));
+  const query = String(
+    new URLSearchParams([...new FormData(form)].filter(([name, value]) => value && value !== defaults.get(name))),
+  );
   clearErrors(form);
   return reload(query ? `${base}?${query}` : base).catch((error) => showError(form, error));
 }

@@ -13,7 +13,8 @@ const ended = (text) => (/[.!?]$/.test(text) ? text : `${text}.`);
 // The path may have more parts than the name, as `tags.0` and `filters.dateRange.days.from` do.
 function fieldAt(form, path) {
   const parts = path.replace(/^durationMinutes$/, "duration").split(".");
-  const isOnPath = ({ name }) => name.split(".")[0] === parts[0] && name.split(".").every((part) => parts.includes(part));
+  const isOnPath = ({ name }) =>
+    name.split(".")[0] === parts[0] && name.split(".").every((part) => parts.includes(part));
   const found = [...form.elements].filter(isShown).filter(isOnPath);
   return found.sort((first, second) => second.name.length - first.name.length)[0];
 }
@@ -114,5 +115,9 @@ document.addEventListener("submit", (event) => {
   event.stopPropagation();
 }, { capture: true });
 
-on("input", "form :is(input, select, textarea)", (changed) => groupOf(changed).filter((field) => field.ariaInvalid).forEach(clearError));
+on(
+  "input",
+  "form :is(input, select, textarea)",
+  (changed) => groupOf(changed).filter((field) => field.ariaInvalid).forEach(clearError),
+);
 on("reset", "form", clearErrors);

@@ -3,7 +3,7 @@ import { api, apiOnce } from "./api.js";
 import { confirmed, reloadSheet, revealSecret } from "./dialogs.js";
 import { isEdited, isUnsaved, startSaving } from "./edits.js";
 import { showError } from "./form-errors.js";
-import { all, element, one, on, refresh } from "./page.js";
+import { all, element, on, one, refresh } from "./page.js";
 import { complain, toast } from "./toasts.js";
 
 // Tags may hold commas, so those that were not touched are sent as they were saved.
@@ -19,7 +19,9 @@ function valueOf(field) {
   if (type === "list") return field.value.split(/[\s,]+/).filter(Boolean);
   if (field.value === "") return { null: null, keep: "" }[empty];
   if (type === "json") return JSON.parse(field.value);
-  return type === "number" || ["number", "range"].includes(field.type) ? field.valueAsNumber || Number(field.value) : field.value;
+  return type === "number" || ["number", "range"].includes(field.type)
+    ? field.valueAsNumber || Number(field.value)
+    : field.value;
 }
 
 // A name with dots, such as `filters.from`, nests.
@@ -123,5 +125,6 @@ on("keydown", "form", (form, event) => {
 // A slug follows the name until it is typed itself.
 on("input", "form:has([data-slug]) [name=name]", (name) => {
   const slug = one("[data-slug]", name.form);
-  slug.defaultValue = name.value.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "").match(/[a-z0-9]+/g)?.join("-") ?? "";
+  slug.defaultValue =
+    name.value.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "").match(/[a-z0-9]+/g)?.join("-") ?? "";
 });

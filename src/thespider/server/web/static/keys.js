@@ -31,7 +31,9 @@ function shortcuts() {
 document.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.altKey || event.isComposing || !event.key || event.key === "Shift") return;
   const withMod = event.ctrlKey || event.metaKey;
-  const isTyping = event.target.matches?.("textarea, select, input:not([type=checkbox], [type=radio]), [contenteditable]");
+  const isTyping = event.target.matches?.(
+    "textarea, select, input:not([type=checkbox], [type=radio]), [contenteditable]",
+  );
   if (one("dialog[open], .menu[open]")) return;
   if (isTyping && !withMod) return void (event.key === "Escape" && event.target.blur());
   const [known, key] = [shortcuts(), withMod ? `mod+${event.key.toLowerCase()}` : prefix + event.key];
@@ -45,8 +47,16 @@ document.addEventListener("keydown", (event) => {
 
 on("opening", "#keys", (dialog) => {
   const lines = [...shortcuts(), ["mod+Enter", { label: "Submit the form" }]].filter(([, { label }]) => label);
-  const keycaps = (key) => key.split(/[ +]/).flatMap((part) => (/^[A-Z]$/.test(part) ? ["Shift", part] : [SHOWN[part] ?? part]));
+  const keycaps = (key) =>
+    key.split(/[ +]/).flatMap((part) => (/^[A-Z]$/.test(part) ? ["Shift", part] : [SHOWN[part] ?? part]));
   one("dl", dialog).replaceChildren(
-    ...lines.map(([key, { label }]) => element("div", {}, element("dt", {}, label), element("dd", {}, ...keycaps(key).map((cap) => element("kbd", {}, cap))))),
+    ...lines.map(([key, { label }]) =>
+      element(
+        "div",
+        {},
+        element("dt", {}, label),
+        element("dd", {}, ...keycaps(key).map((cap) => element("kbd", {}, cap))),
+      )
+    ),
   );
 });

@@ -88,7 +88,9 @@ export async function refresh(ids = ["main", "sidebar"], url = location.href, is
   for (const id of ids) {
     const [old, next] = [document.getElementById(id), fresh.getElementById(id)];
     if (!old || !next) continue;
-    const kept = all("details[id], .scroll[id]", old).map((each) => [each.id, each.open, each.scrollLeft, each.scrollTop]);
+    const kept = all("details[id], .scroll[id]", old).map((
+      each,
+    ) => [each.id, each.open, each.scrollLeft, each.scrollTop]);
     carryOver(old, next);
     for (const [keptId, open, scrollLeft, scrollTop] of kept) {
       Object.assign(document.getElementById(keptId) ?? {}, { open, scrollLeft, scrollTop });

@@ -6,18 +6,27 @@ let timer;
 let searched = Promise.resolve();
 
 function showPlaces(typed) {
-  const matches = all("#sidebar [data-place]").filter((place) => place.textContent.toLowerCase().includes(typed.toLowerCase()));
+  const matches = all("#sidebar [data-place]").filter((place) =>
+    place.textContent.toLowerCase().includes(typed.toLowerCase())
+  );
   one("#palette [data-places]").replaceChildren(
     ...matches.map((place) =>
-      element("a", { href: place.href }, place.firstElementChild.cloneNode(true),
-        element("span", { className: "cut" }, place.textContent.trim()), element("small", {}, place.dataset.place)),
+      element(
+        "a",
+        { href: place.href },
+        place.firstElementChild.cloneNode(true),
+        element("span", { className: "cut" }, place.textContent.trim()),
+        element("small", {}, place.dataset.place),
+      )
     ),
   );
 }
 
 async function search(input, source) {
   const typed = input.value;
-  const found = await load(source.dataset.results + encodeURIComponent(typed.trim())).catch((error) => element("p", {}, error.message));
+  const found = await load(source.dataset.results + encodeURIComponent(typed.trim())).catch((error) =>
+    element("p", {}, error.message)
+  );
   if (input.value === typed) source.replaceChildren(found);
 }
 

@@ -15,7 +15,12 @@ const hasRows = () => one("[data-row]");
 bind("j", "Next row", () => move(1), hasRows);
 bind("k", "Previous row", () => move(-1), hasRows);
 bind("o", "Open", () => opener(currentRow())?.click(), hasRows);
-bind("x", "Tick or untick", () => currentRow() && one("[type=checkbox]", currentRow())?.click(), () => one("[data-row] [type=checkbox]"));
+bind(
+  "x",
+  "Tick or untick",
+  () => currentRow() && one("[type=checkbox]", currentRow())?.click(),
+  () => one("[data-row] [type=checkbox]"),
+);
 
 on("click", "[data-row]", (row, { target }) => {
   if (!target.closest("a, button, input, select, label, summary") && getSelection().isCollapsed) opener(row)?.click();

@@ -33,7 +33,8 @@ function countDecided() {
   if (one("#decided")) one("#decided").textContent = count ? `${count} decided` : "";
 }
 
-const complainOfDecision = (error, ids) => complain(new Error(`Not saved for ${named(ids)}: ${error.message}`, { cause: error }));
+const complainOfDecision = (error, ids) =>
+  complain(new Error(`Not saved for ${named(ids)}: ${error.message}`, { cause: error }));
 
 // The rows change at once. Requests go one after another, and a refused one puts its rows back.
 function send(ids, decision, onRefusal = complainOfDecision) {
@@ -45,7 +46,10 @@ function send(ids, decision, onRefusal = complainOfDecision) {
     const changes = [];
     try {
       for (let start = 0; start < ids.length; start += AT_ONCE) {
-        const reply = await api("POST", `/v1${list.base}/triage`, { ...decision, ids: ids.slice(start, start + AT_ONCE) });
+        const reply = await api("POST", `/v1${list.base}/triage`, {
+          ...decision,
+          ids: ids.slice(start, start + AT_ONCE),
+        });
         changes.push(...reply.changes);
       }
     } catch (error) {
@@ -120,7 +124,11 @@ function fitToStatus(form) {
   }
 }
 
-on("click", "[data-decide]", ({ dataset }) => (dataset.decide === "false_positive" ? open("dismissal") : decide({ status: dataset.decide })));
+on(
+  "click",
+  "[data-decide]",
+  ({ dataset }) => (dataset.decide === "false_positive" ? open("dismissal") : decide({ status: dataset.decide })),
+);
 on("opening", "#dismissal", (dialog) => {
   one("h2", dialog).textContent = `Dismiss ${named(chosenIds())} as false positive`;
   one("[name=reason]", dialog).select();
@@ -167,7 +175,11 @@ on("opening", "#merge", (dialog) => {
   const [ids, choice, number] = [chosenIds(), one("select", dialog), one("[type=number]", dialog)];
   one("[name=ids]", dialog).value = JSON.stringify(ids);
   one("h2", dialog).textContent = `Merge ${named(ids)}`;
-  choice.replaceChildren(...list.ticked().map(({ dataset: { id } }) => element("option", { value: id }, `#${id} ${one(".title", list.rowOf(id)).textContent}`)));
+  choice.replaceChildren(
+    ...list.ticked().map(({ dataset: { id } }) =>
+      element("option", { value: id }, `#${id} ${one(".title", list.rowOf(id)).textContent}`)
+    ),
+  );
   choice.disabled = choice.parentElement.hidden = ids.length < 2;
   number.disabled = number.parentElement.hidden = !choice.disabled;
 });
@@ -175,8 +187,7 @@ on("sent", "[data-regroups]", (form, { detail }) => list.reloadAt(detail.finding
 on("click", "[data-packet]", () =>
   queue
     .then(() => loadText(`${list.base}/${list.openId}/packet${location.search}`))
-    .then((packet) => copy(packet, "The packet is on the clipboard"), complain),
-);
+    .then((packet) => copy(packet, "The packet is on the clipboard"), complain));
 
 bind("u", "Undo", undo);
 bind("mod+z", "", undo);

@@ -11,7 +11,9 @@ let timer, turn = 0, isUnsaved = false;
 // In a new report, the name and the note follow the template's suggestions until they are typed.
 function takeSuggestions(form, { suggestedName, suggestedNote }) {
   const offers = { name: suggestedName || form.templateId.selectedOptions[0].text, note: suggestedNote };
-  const news = Object.entries(offers).filter(([name, text]) => !touched.has(name) && form.elements[name].value !== text);
+  const news = Object.entries(offers).filter(([name, text]) =>
+    !touched.has(name) && form.elements[name].value !== text
+  );
   for (const [name, text] of news) form.elements[name].value = text;
   return news.length > 0;
 }

@@ -14,7 +14,9 @@ export function logWork({ projectId, ...fields } = {}) {
   const today = new Intl.DateTimeFormat("sv", { timeZone: source.dataset.zone }).format();
   for (const [name, value] of Object.entries({ entryDate: today, ...fields })) form.elements[name].value = value;
   const offered = [...form.projectId.options].map((option) => option.value);
-  form.projectId.value = [projectId, source.dataset.project, localStorage.getItem(LAST_PROJECT), offered[0]].find((id) => offered.includes(id));
+  form.projectId.value = [projectId, source.dataset.project, localStorage.getItem(LAST_PROJECT), offered[0]].find((
+    id,
+  ) => offered.includes(id));
 }
 
 on("click", "[data-log-work]", () => logWork());

@@ -5,7 +5,11 @@ import { toast } from "./toasts.js";
 
 // GitHub takes a manifest only as a form that the admin's own browser posts.
 on("sent", "#register-app", (_, { detail: { action, manifest } }) => {
-  const form = element("form", { method: "post", action, hidden: true }, element("input", { name: "manifest", value: manifest }));
+  const form = element(
+    "form",
+    { method: "post", action, hidden: true },
+    element("input", { name: "manifest", value: manifest }),
+  );
   document.body.append(form);
   form.submit();
 });
@@ -17,7 +21,8 @@ on("opening", "#new-mapping", async () => {
   list.replaceChildren(...repos.map(({ fullName }) => element("option", { value: fullName })));
 });
 
-const showAccount = async () => one("#github-account")?.replaceChildren(await load("/settings/github/account").catch(() => ""));
+const showAccount = async () =>
+  one("#github-account")?.replaceChildren(await load("/settings/github/account").catch(() => ""));
 document.addEventListener("refreshed", showAccount);
 showAccount();
 if (new URLSearchParams(location.search).get("github") === "linked") toast("Your GitHub account is connected");

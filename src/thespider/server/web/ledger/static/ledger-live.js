@@ -21,7 +21,8 @@ async function countUnread() {
 // A refresh would close what is open, swallow a click, or cancel the refresh after a change of the user's own.
 function isBusy() {
   const isSelecting = !getSelection().isCollapsed && !document.activeElement.matches("input, textarea");
-  return isSelecting || one("main dialog[open], #confirm[open], main .menu[open], main :active, [aria-busy=true]:not(#palette)");
+  return isSelecting ||
+    one("main dialog[open], #confirm[open], main .menu[open], main :active, [aria-busy=true]:not(#palette)");
 }
 
 async function catchUp() {

@@ -34,6 +34,12 @@ on("sent", "[data-share]", (form, { detail: share }) => {
   reveal(form.dataset.share + share.token, "You can copy it again, or revoke it, under Links.");
 });
 on("click", "[data-print]", () => print());
-on("click", "[data-copy-markdown]", (button) =>
-  api("GET", button.dataset.copyMarkdown).then(({ renderedMarkdown }) => copy(renderedMarkdown.replace(/^---\n.*?\n---\n/s, "")), complain),
+on(
+  "click",
+  "[data-copy-markdown]",
+  (button) =>
+    api("GET", button.dataset.copyMarkdown).then(
+      ({ renderedMarkdown }) => copy(renderedMarkdown.replace(/^---\n.*?\n---\n/s, "")),
+      complain,
+    ),
 );

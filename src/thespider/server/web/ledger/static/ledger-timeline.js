@@ -40,7 +40,8 @@ on("click", "#log-ticked", () => {
   const minutes = sessions.reduce((sum, each) => sum + Number(each.minutes), 0);
   logWork({
     agentEntryIds: sessions.map((each) => each.id).join(" "),
-    description: [...new Set(sessions.map((each) => each.description).filter(Boolean))].join("; ").replace(/\s+/g, " ").slice(0, 2000),
+    description: [...new Set(sessions.map((each) => each.description).filter(Boolean))].join("; ").replace(/\s+/g, " ")
+      .slice(0, 2000),
     duration: minutes ? `${minutes}m` : "",
     projectId: sessions.find((each) => each.project)?.project,
     entryDate: sessions[0].day,
