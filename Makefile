@@ -1,7 +1,7 @@
 # Each target sets up what it needs inside this folder: uv in .tools, then the locked packages in .venv.
 PYTHON ?= python3
 UV := .tools/bin/uv
-DENO := DENO_DIR=.tools/deno DENO_NO_UPDATE_CHECK=1 .venv/bin/deno
+DENO := DENO_DIR=.venv/deno-cache DENO_NO_UPDATE_CHECK=1 .venv/bin/deno
 FORMAT_ASSETS = $(DENO) fmt --quiet --line-width 120 $(shell find src -name '*.css' -o -name '*.js')
 DIR ?= examples/helpdesk
 export DIR

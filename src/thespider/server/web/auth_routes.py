@@ -40,13 +40,13 @@ async def show_sign_in(request: Request, next: str = "/") -> Response:
         return redirect("/setup")
     if request.known_caller and not request.query_params.keys() & {"error", "notice"}:
         return redirect(next)
-    return render(request, "door/sign_in.html", next=next, providers=await offered_providers(request))
+    return render(request, "auth/sign_in.html", next=next, providers=await offered_providers(request))
 
 
 @router.get("/signed-in", COOKIE)
 async def show_signed_in(request: Request) -> Response:
     """Where a second tab ends up, when the first holds a form whose session has expired."""
-    return render(request, "door/signed_in.html")
+    return render(request, "auth/signed_in.html")
 
 
 @router.get("/setup", PUBLIC)
@@ -55,7 +55,7 @@ async def show_set_up(request: Request, token: str = "") -> Response:
         return redirect("/login")
     providers = [name for name in PROVIDERS if find_provider(name)]
     allowed = may_set_up(request.services.settings, token)
-    return render(request, "door/set_up.html", token=token, allowed=allowed, providers=providers)
+    return render(request, "auth/set_up.html", token=token, allowed=allowed, providers=providers)
 
 
 @router.get("/invite/{token}", PUBLIC)
@@ -65,20 +65,20 @@ async def show_invitation(request: Request, token: str) -> Response:
     except ApiError:
         email = None
     if email is None or await has_account(request.db, email):
-        return render(request, "door/dead_invitation.html", 404)
-    return render(request, "door/invitation.html", token=token, email=email, providers=await offered_providers(request))
+        return render(request, "auth/invalid_invitation.html", 404)
+    return render(request, "auth/invitation.html", token=token, email=email, providers=await offered_providers(request))
 
 
 @router.get("/forgot-password", PUBLIC)
 async def show_lost_password(request: Request) -> Response:
-    return render(request, "door/lost_password.html", mail=await _sends_mail(request))
+    return render(request, "auth/lost_password.html", mail=await _sends_mail(request))
 
 
 @router.get("/reset-password/{token}", PUBLIC)
 async def show_password_reset(request: Request, token: str) -> Response:
     if not await is_redeemable(request.db, "reset", token):
-        return render(request, "door/dead_reset_link.html", 404, mail=await _sends_mail(request))
-    return render(request, "door/reset_password.html", token=token)
+        return render(request, "auth/invalid_reset_link.html", 404, mail=await _sends_mail(request))
+    return render(request, "auth/reset_password.html", token=token)
 
 
 @router.get("/approve", APPROVE)
@@ -87,4 +87,4 @@ async def show_approval(request: Request, code: str = "") -> Response:
         login = await get_waiting_login(request.db, code)
     except ApiError:
         login = None
-    return render(request, "door/approval.html", login=login, code=code)
+    return render(request, "auth/approval.html", login=login, code=code)

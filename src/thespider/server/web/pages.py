@@ -82,7 +82,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
 async def page(request: Request, template: str, /, **values: object) -> Response:
     """A template that extends `layout.html`. It also gets `call` and `frame`."""
     frame = await frame_of(request)
-    response = render(request, template, frame=frame, **values)
+    response = render(request, template, sidebar=frame, **values)
     if frame.workspace and frame.workspace["id"] != request.cookies.get(WORKSPACE_COOKIE):
         set_cookie(request, response, WORKSPACE_COOKIE, frame.workspace["id"], timedelta(days=365))
     return response
@@ -92,7 +92,7 @@ def refusal_page(request: Request, refusal: ApiError) -> Response:
     if refusal.status == 401:
         here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
         return redirect("/login" if here == "/" else f"/login?{urlencode({'next': here})}")
-    response = render(request, "refusal.html", refusal.status, refusal=refusal)
+    response = render(request, "error.html", refusal.status, error=refusal)
     response.headers.update(refusal.headers or {})
     return response
 

@@ -23,7 +23,7 @@ class Frame:
     workspace: OwnWorkspace | None  # that the path names, else the one last visited
     is_admin: bool  # of that workspace
     projects: list[Project]  # of that workspace, whose findings the user may see; by name
-    looks: dict[str, LedgerProject]  # all of that workspace's projects, by uid
+    ledger_projects: dict[str, LedgerProject]  # all of that workspace's projects, by uid
     project: Project | None  # that the path names
     coverage: dict[int, BranchCoverage]  # of `projects`, by id
 
@@ -40,9 +40,9 @@ async def frame_of(request: Request) -> Frame:
     user = await get_profile(db, caller.user_id)
     if workspace is None:
         return Frame(user, [], None, False, [], {}, None, {})
-    looks = {each["id"]: each for each in await list_ledger_projects(db, workspace["id"])}
-    projects = [each for each in await accessible_projects(db, caller) if each["uid"] in looks]
+    ledger_projects = {each["id"]: each for each in await list_ledger_projects(db, workspace["id"])}
+    projects = [each for each in await accessible_projects(db, caller) if each["uid"] in ledger_projects]
     projects.sort(key=lambda each: each["name"].casefold())
     covered = await get_coverages(request, {listed["id"]: listed["mode"] for listed in projects})
     is_admin = caller.has_role(workspace["id"], "admin")
-    return Frame(user, workspaces, workspace, is_admin, projects, looks, project, covered)
+    return Frame(user, workspaces, workspace, is_admin, projects, ledger_projects, project, covered)

@@ -1,23 +1,23 @@
 // Dialogs, menus and the clipboard.
-import { carryOver } from "./edits.js";
-import { all, element, load, on, one } from "./page.js";
-import { complain, toast } from "./toasts.js";
+import { replaceKeepingEdits } from "./edits.js";
+import { element, find, findAll, load, on } from "./page.js";
+import { toast, toastError } from "./toasts.js";
 
 let sheetUrl;
 
-// Its forms start afresh, so that nothing that was cancelled is saved later.
+// Open a dialog. Its forms start afresh, so that nothing that was cancelled is saved later.
 export function open(id) {
   const dialog = document.getElementById(id);
-  for (const form of all("form", dialog)) form.reset();
+  for (const form of findAll("form", dialog)) form.reset();
   dialog.setAttribute("closedby", "any");
   dialog.dispatchEvent(new Event("opening", { bubbles: true }));
   dialog.showModal();
   return dialog;
 }
 
-export function confirmed(question, verb) {
-  one("#confirm p").textContent = question;
-  one("#confirm .danger").textContent = verb;
+export function askToConfirm(question, verb) {
+  find("#confirm p").textContent = question;
+  find("#confirm .danger").textContent = verb;
   const dialog = open("confirm");
   dialog.returnValue = "";
   return new Promise((resolve) =>
@@ -26,18 +26,19 @@ export function confirmed(question, verb) {
 }
 
 export function reveal(text, note) {
-  one("#reveal p").textContent = note;
-  one("#reveal [data-copy]").dataset.copy = one("#reveal textarea").value = text;
-  one("textarea", open("reveal")).select();
+  find("#reveal p").textContent = note;
+  find("#reveal [data-copy]").dataset.copy = text;
+  find("#reveal textarea").value = text;
+  find("textarea", open("reveal")).select();
 }
 
 // Until the secret is copied, only the dialog's buttons close it.
 export function revealSecret(secret, note = "It is shown only once.") {
   reveal(secret, note);
-  one("#reveal").setAttribute("closedby", "none");
+  find("#reveal").setAttribute("closedby", "none");
 }
 
-const uncopiedSecret = () => one("#reveal[open][closedby=none]");
+const uncopiedSecret = () => find("#reveal[open][closedby=none]");
 const markCopied = () => uncopiedSecret()?.setAttribute("closedby", "closerequest");
 
 // Browsers offer the clipboard only over HTTPS and on this computer.
@@ -53,8 +54,8 @@ export async function copy(text, done = "Copied") {
 }
 
 export async function reloadSheet() {
-  const old = one("#sheet-body");
-  carryOver(old, element("div", { id: old.id, className: old.className }, await load(sheetUrl)));
+  const old = find("#sheet-body");
+  replaceKeepingEdits(old, element("div", { id: old.id, className: old.className }, await load(sheetUrl)));
 }
 
 // Move the focus along `items`, and round their end.
@@ -70,37 +71,41 @@ on("click", "[data-close]", (button) => button.closest("dialog").close());
 on("click", "[data-copy]", (button) => copy(button.dataset.copy));
 on("copy", "#reveal", markCopied);
 // For browsers that do not know `closedby`.
-document.addEventListener("cancel", (event) => event.target === uncopiedSecret() && event.preventDefault(), {
+document.addEventListener("cancel", (event) => {
+  if (event.target === uncopiedSecret()) event.preventDefault();
+}, {
   capture: true,
 });
-addEventListener("beforeunload", (event) => uncopiedSecret() && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (uncopiedSecret()) event.preventDefault();
+});
 // A click outside must not discard what was typed.
 on("input", "dialog form", (form) => form.closest("dialog").setAttribute("closedby", "closerequest"));
 on("click", "[data-sheet]", async (button) => {
   try {
-    one("#sheet-body").replaceChildren(await load(button.dataset.sheet));
+    find("#sheet-body").replaceChildren(await load(button.dataset.sheet));
     sheetUrl = button.dataset.sheet;
-    one("#sheet-title").textContent = button.dataset.title ?? "Details";
+    find("#sheet-title").textContent = button.dataset.title ?? "Details";
     open("sheet");
   } catch (error) {
-    complain(error);
+    toastError(error);
   }
 });
 
 document.addEventListener("click", ({ target }) => {
-  for (const menu of all(".menu[open]")) {
+  for (const menu of findAll(".menu[open]")) {
     if (!menu.contains(target) || target.closest("a, button")) menu.open = false;
   }
 });
 document.addEventListener("keydown", (event) => {
-  const menu = one(".menu[open]");
+  const menu = find(".menu[open]");
   if (!menu) return;
   if (event.key === "Escape") {
     menu.open = false;
-    one("summary", menu).focus();
+    find("summary", menu).focus();
     event.preventDefault();
   } else if (ARROWS[event.key] && !event.target.matches("select, input")) {
-    step(all("a, button", menu), ARROWS[event.key]);
+    step(findAll("a, button", menu), ARROWS[event.key]);
     event.preventDefault();
   }
 });

@@ -1,13 +1,15 @@
 // Which fields hold edits that are not saved, so that nothing else on the page discards them.
 
 const edited = new WeakSet();
-const successors = new WeakMap(); // a dialog that was kept open -> its newer drawing, or null
+const replacements = new WeakMap(); // a dialog that was kept open -> its newer drawing, or null
 const stateOf = (field) => (field.matches("[type=checkbox], [type=radio]") ? field.checked : field.value);
 
 // Filters are not saved anywhere, so they are no edits.
 document.addEventListener(
   "input",
-  ({ target }) => target.form?.matches("[data-api], dialog form") && edited.add(target),
+  ({ target }) => {
+    if (target.form?.matches("[data-api], dialog form")) edited.add(target);
+  },
 );
 document.addEventListener("reset", ({ target }) => [...target.elements].forEach((field) => edited.delete(field)));
 
@@ -25,23 +27,24 @@ export function startSaving(form) {
 }
 
 // A form's counterpart in another drawing of the page has its `data-api`, and its place among those that share it.
-function counterpart(form, old, next) {
-  const alike = (part) => [...part.querySelectorAll("form")].filter((other) => other.dataset.api === form.dataset.api);
-  return alike(next)[alike(old).indexOf(form)];
+function findCounterpart(form, old, next) {
+  const sameApiForms = (part) =>
+    [...part.querySelectorAll("form")].filter((other) => other.dataset.api === form.dataset.api);
+  return sameApiForms(next)[sameApiForms(old).indexOf(form)];
 }
 
 // Replace `old` with `next`, but for its open dialogs and its forms with unsaved edits.
-export function carryOver(old, next) {
+export function replaceKeepingEdits(old, next) {
   const dialogs = [...old.querySelectorAll("dialog[open]")];
   const forms = [...old.querySelectorAll("form[data-api]")].filter((form) => !old.contains(form.closest("dialog")));
-  const pairs = forms.filter(isUnsaved).map((form) => [form, counterpart(form, old, next)]);
+  const pairs = forms.filter(isUnsaved).map((form) => [form, findCounterpart(form, old, next)]);
   for (const [form, fresh] of pairs) fresh?.replaceWith(form);
   old.replaceWith(next);
   for (const dialog of dialogs) {
     const fresh = document.getElementById(dialog.id);
     if (fresh) fresh.replaceWith(dialog);
     else next.append(dialog);
-    successors.set(dialog, fresh);
+    replacements.set(dialog, fresh);
     dialog.removeAttribute("open"); // moving it has ended its being modal
     dialog.showModal();
   }
@@ -49,5 +52,5 @@ export function carryOver(old, next) {
 
 // Opened again, it must show what the page shows now, which may even be another entry.
 document.addEventListener("close", ({ target: dialog }) => {
-  if (successors.has(dialog) && !dialog.open) dialog.replaceWith(successors.get(dialog) ?? "");
+  if (replacements.has(dialog) && !dialog.open) dialog.replaceWith(replacements.get(dialog) ?? "");
 }, { capture: true });

@@ -1,8 +1,8 @@
 // The findings page: moving through the list, ticking, filtering, and keeping the next details at hand.
 import { clearErrors, showError } from "./form-errors.js";
 import { bind } from "./keys.js";
-import { all, element, load, loadText, on, one, refresh } from "./page.js";
-import { complain } from "./toasts.js";
+import { element, find, findAll, load, loadText, on, refresh } from "./page.js";
+import { toastError } from "./toasts.js";
 
 export const base = location.pathname;
 const FRESH_MS = 30_000;
@@ -11,17 +11,17 @@ let saved = Promise.resolve(); // the decisions so far have reached the server
 let listing; // how far the rows are loaded
 let shownHtml;
 let anchor; // the row last ticked
-let typing;
+let filterTimer;
 let pointedAt;
 
 export let openId;
-const rows = () => all("#rows li");
-export const rowOf = (id) => one(`#rows li[data-id="${id}"]`);
-export const ticked = () => all("#rows li:has(:checked)");
+const rows = () => findAll("#rows li");
+export const rowOf = (id) => find(`#rows li[data-id="${id}"]`);
+export const ticked = () => findAll("#rows li:has(:checked)");
 const idOf = (row) => Number(row.dataset.id);
 const isNarrow = () => matchMedia("(width < 1020px)").matches;
 
-function detailOf(id, after) {
+function loadDetail(id, after) {
   const known = details.get(id);
   if (known && Date.now() - known.at < FRESH_MS) return known.html;
   const html = Promise.resolve(after).then(() => loadText(`${base}/${id}/detail`));
@@ -31,10 +31,10 @@ function detailOf(id, after) {
 }
 
 const changedIds = new Set();
-const freshDetail = (id) => detailOf(id, changedIds.has(id) && saved);
+const freshDetail = (id) => loadDetail(id, changedIds.has(id) && saved);
 
 // These findings are being changed; `done` settles when they have been.
-export function changing(ids, done) {
+export function markChanging(ids, done) {
   saved = done;
   listing.offset = 0; // a decision can move any row, so the next rows are looked for from the top
   for (const id of ids) {
@@ -44,18 +44,19 @@ export function changing(ids, done) {
 }
 
 function prefetch() {
-  const [shown, row] = [rows(), rowOf(openId)];
+  const shown = rows();
+  const row = rowOf(openId);
   const index = shown.indexOf(row);
   for (const near of [1, 2, 3, -1].map((by) => shown[index + by])) {
-    if (near && !changedIds.has(idOf(near))) detailOf(idOf(near));
+    if (near && !changedIds.has(idOf(near))) loadDetail(idOf(near));
   }
   if (row && index > shown.length - 15) loadMore();
 }
 
 function markOpen() {
-  one("#rows [aria-current]")?.removeAttribute("aria-current");
+  find("#rows [aria-current]")?.removeAttribute("aria-current");
   const row = rowOf(openId);
-  if (row) one("a", row).ariaCurrent = "true";
+  if (row) find("a", row).ariaCurrent = "true";
   row?.scrollIntoView({ block: "nearest" });
   prefetch();
 }
@@ -68,17 +69,20 @@ function urlWith(id) {
 }
 
 export async function show(id) {
-  const pane = one("#detail");
+  const pane = find("#detail");
   const isAnother = id !== openId;
   openId = id;
-  if (!isNarrow() || one("main.reading")) history.replaceState(history.state, "", urlWith(id));
+  if (!isNarrow() || find("main.reading")) history.replaceState(history.state, "", urlWith(id));
   markOpen();
-  if (rowOf(id) && !pane.contains(document.activeElement)) one("a", rowOf(id)).focus({ preventScroll: true });
+  if (rowOf(id) && !pane.contains(document.activeElement)) find("a", rowOf(id)).focus({ preventScroll: true });
   pane.ariaBusy = "true";
   const wanted = freshDetail(id);
   const html = await wanted.catch((error) => element("p", { className: "notice" }, error.message).outerHTML);
   if (openId !== id || (details.has(id) && details.get(id).html !== wanted)) return;
-  if (isAnother || html !== shownHtml) pane.innerHTML = shownHtml = html;
+  if (isAnother || html !== shownHtml) {
+    shownHtml = html;
+    pane.innerHTML = html;
+  }
   pane.ariaBusy = null;
   if (isAnother) pane.scrollTop = 0;
 }
@@ -96,16 +100,16 @@ export async function move(by) {
 
 // On a narrow screen the detail is a page of its own, which the browser's Back leaves.
 function read(id) {
-  if (isNarrow() && !one("main.reading")) history.pushState("reading", "", urlWith(id));
-  one("main").classList.add("reading");
+  if (isNarrow() && !find("main.reading")) history.pushState("reading", "", urlWith(id));
+  find("main").classList.add("reading");
   show(id);
 }
 
 function backToList() {
   if (isNarrow() && history.state === "reading") return history.back();
   if (isNarrow()) history.replaceState(null, "", urlWith(null));
-  one("main").classList.remove("reading");
-  one("#rows [aria-current]")?.focus();
+  find("main").classList.remove("reading");
+  find("#rows [aria-current]")?.focus();
 }
 
 async function fetchRows(state) {
@@ -114,15 +118,15 @@ async function fetchRows(state) {
   for (let added = 0; !added && !state.ended;) {
     query.set("offset", state.offset);
     const offset = state.offset;
-    const found = all("li", await load(`${base}/rows?${query}`));
+    const fetched = findAll("li", await load(`${base}/rows?${query}`));
     if (state !== listing) return;
     const known = new Set(rows().map(idOf));
-    const unknown = found.filter((row) => !known.has(idOf(row)));
-    one("#rows ul").append(...unknown);
+    const unknown = fetched.filter((row) => !known.has(idOf(row)));
+    find("#rows ul").append(...unknown);
     added = unknown.length;
     if (state.offset !== offset) continue;
-    state.offset += found.length;
-    state.ended = !found.length;
+    state.offset += fetched.length;
+    state.ended = !fetched.length;
   }
   markRowsTicked();
 }
@@ -130,23 +134,28 @@ async function fetchRows(state) {
 function loadMore() {
   const state = listing;
   if (state.ended) return;
-  state.loading ??= fetchRows(state).catch(complain).finally(() => (state.loading = null));
+  state.loading ??= fetchRows(state).catch(toastError).finally(() => {
+    state.loading = null;
+  });
   return state.loading;
 }
 
 function markRowsTicked() {
-  const [count, box] = [ticked().length, one("#tick-all")];
-  one("#ticked-count").textContent = count ? `${count} ticked` : "";
+  const count = ticked().length;
+  const box = find("#tick-all");
+  find("#ticked-count").textContent = count ? `${count} ticked` : "";
   box.checked = count > 0 && count === rows().length;
   box.indeterminate = count > 0 && !box.checked;
 }
 
 export function tick(chosen, checked) {
-  for (const row of chosen) one("input", row).checked = checked;
+  for (const row of chosen) find("input", row).checked = checked;
   markRowsTicked();
 }
 
-const nearEnd = new IntersectionObserver((seen) => seen.some((each) => each.isIntersecting) && loadMore(), {
+const nearEnd = new IntersectionObserver((entries) => {
+  if (entries.some((entry) => entry.isIntersecting)) loadMore();
+}, {
   scrollMargin: "600px",
 });
 
@@ -154,23 +163,23 @@ function start() {
   details.clear();
   shownHtml = null;
   nearEnd.disconnect();
-  openId = one("#detail article") && idOf(one("#detail article"));
-  listing = { offset: rows().length, ended: !openId || rows().length >= one("#total").dataset.total };
+  openId = find("#detail article") && idOf(find("#detail article"));
+  listing = { offset: rows().length, ended: !openId || rows().length >= find("#total").dataset.total };
   if (!openId) return;
-  nearEnd.observe(one("#rows-end"));
+  nearEnd.observe(find("#rows-end"));
   markRowsTicked(); // a browser may restore ticks after a reload
   markOpen();
 }
 
 async function reload(url) {
   await saved;
-  if (await refresh(["panes", "export", "narrowings"], url)) history.replaceState(history.state, "", url);
+  if (await refresh(["panes", "export", "active-filters"], url)) history.replaceState(history.state, "", url);
 }
 
-export const reloadAt = (id) => reload(urlWith(id)).catch(complain);
+export const reloadAt = (id) => reload(urlWith(id)).catch(toastError);
 
 function filter(form) {
-  clearTimeout(typing);
+  clearTimeout(filterTimer);
   const defaults = new URLSearchParams(form.dataset.defaults);
   const query = String(
     new URLSearchParams([...new FormData(form)].filter(([name, value]) => value && value !== defaults.get(name))),
@@ -180,11 +189,13 @@ function filter(form) {
 }
 
 on("input", "#filters [name=q]", ({ form }) => {
-  clearTimeout(typing);
-  typing = setTimeout(filter, 150, form);
+  clearTimeout(filterTimer);
+  filterTimer = setTimeout(filter, 150, form);
 });
 on("submit", "#filters", (_, event) => event.preventDefault()); // Enter filters in place
-on("pointerdown", "#filters > select", (select) => (pointedAt = select));
+on("pointerdown", "#filters > select", (select) => {
+  pointedAt = select;
+});
 on("change", "#filters :not([name=q]):is(input, select)", (field) => {
   if (field === pointedAt) field.blur(); // or the next shortcut would choose another option
   filter(field.form);
@@ -192,9 +203,9 @@ on("change", "#filters :not([name=q]):is(input, select)", (field) => {
 on("keydown", "#filters input", async (field, event) => {
   if (event.key !== "Enter") return;
   event.preventDefault();
-  one("#filters .menu").open = false;
+  find("#filters .menu").open = false;
   await filter(field.form);
-  if (!one("#filters [aria-invalid]")) one("#rows [aria-current]")?.focus();
+  if (!find("#filters [aria-invalid]")) find("#rows [aria-current]")?.focus();
 });
 on("click", "#rows a", (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -203,14 +214,15 @@ on("click", "#rows a", (link, event) => {
 });
 on("pointerdown", "#rows a", (link) => freshDetail(idOf(link.closest("li"))));
 on("click", "#rows input", (box, { shiftKey }) => {
-  const [shown, row] = [rows(), box.closest("li")];
+  const shown = rows();
+  const row = box.closest("li");
   const ends = [shown.indexOf(row), shown.indexOf(shiftKey && anchor?.isConnected ? anchor : row)];
   tick(shown.slice(Math.min(...ends), Math.max(...ends) + 1), box.checked);
   anchor = row;
 });
 on("click", "#tick-all", (box) => tick(rows(), box.checked));
 on("click", "[data-back]", backToList);
-addEventListener("popstate", () => one("main").classList.toggle("reading", history.state === "reading"));
+addEventListener("popstate", () => find("main").classList.toggle("reading", history.state === "reading"));
 document.addEventListener("refreshed", start);
 
 const isOpen = () => openId;
@@ -219,8 +231,11 @@ bind("j", "Next finding", () => move(1), isOpen);
 bind("k", "Previous finding", () => move(-1), isOpen);
 bind("ArrowDown", "", () => move(1), isListing);
 bind("ArrowUp", "", () => move(-1), isListing);
-bind("o", "Read the finding", () => (read(openId), one("#detail").focus()), isOpen);
-bind("x", "Tick or untick", () => rowOf(openId) && one("input", rowOf(openId)).click(), isOpen);
-bind("X", "Tick all that are shown", () => one("#tick-all").click(), isOpen);
+bind("o", "Read the finding", () => {
+  read(openId);
+  find("#detail").focus();
+}, isOpen);
+bind("x", "Tick or untick", () => rowOf(openId) && find("input", rowOf(openId)).click(), isOpen);
+bind("X", "Tick all that are shown", () => find("#tick-all").click(), isOpen);
 bind("Escape", "Untick, or back to the list", () => (ticked().length ? tick(ticked(), false) : backToList()), isOpen);
 start();

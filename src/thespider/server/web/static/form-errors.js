@@ -1,30 +1,32 @@
 // Showing what is wrong with a form: as a sentence, beside its field and in view.
-import { all, element, on, one, SignedOut, signInLink } from "./page.js";
-import { complain } from "./toasts.js";
+import { element, find, findAll, on, SignedOut, signInLink } from "./page.js";
+import { toastError } from "./toasts.js";
 
-const NEEDED = "Fill this in.";
+const REQUIRED = "Fill this in.";
 let counter = 0;
 
 const isShown = (field) => field.name && field.type !== "hidden" && !field.matches(":disabled, button, fieldset");
 const isInGroup = (field) => field.type === "checkbox" && field.hasAttribute("value");
 const groupOf = (field) => [...field.form.elements].filter((other) => other.name === field.name);
-const ended = (text) => (/[.!?]$/.test(text) ? text : `${text}.`);
+const withFullStop = (text) => (/[.!?]$/.test(text) ? text : `${text}.`);
 
 // The path may have more parts than the name, as `tags.0` and `filters.dateRange.days.from` do.
-function fieldAt(form, path) {
+function findField(form, path) {
   const parts = path.replace(/^durationMinutes$/, "duration").split(".");
   const isOnPath = ({ name }) =>
     name.split(".")[0] === parts[0] && name.split(".").every((part) => parts.includes(part));
-  const found = [...form.elements].filter(isShown).filter(isOnPath);
-  return found.sort((first, second) => second.name.length - first.name.length)[0];
+  const matches = [...form.elements].filter(isShown).filter(isOnPath);
+  return matches.sort((first, second) => second.name.length - first.name.length)[0];
 }
 
 // The API's reasons either go on from a field's name ("must have…") or stand alone.
-function sentence(field, path, reason) {
-  if (reason === "Field required") return NEEDED;
-  if (!/^(must|is) /.test(reason)) return ended(reason.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()));
+function toSentence(field, path, reason) {
+  if (reason === "Field required") return REQUIRED;
+  if (!/^(must|is) /.test(reason)) {
+    return withFullStop(reason.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()));
+  }
   if (isInGroup(field) && !groupOf(field).some((box) => box.checked)) return "Tick at least one.";
-  return ended(`${/\.\d+$/.test(path) ? "Each of these" : "This"} ${reason}`);
+  return withFullStop(`${/\.\d+$/.test(path) ? "Each of these" : "This"} ${reason}`);
 }
 
 function clearError(field) {
@@ -34,8 +36,8 @@ function clearError(field) {
 }
 
 export function clearErrors(form) {
-  all("[aria-invalid]", form).forEach(clearError);
-  one(".error", form)?.replaceChildren();
+  findAll("[aria-invalid]", form).forEach(clearError);
+  find(".error", form)?.replaceChildren();
 }
 
 function showBeside(field, text) {
@@ -48,27 +50,27 @@ function showBeside(field, text) {
 }
 
 function bringIntoView(field, note) {
-  const folded = field.closest("details");
-  if (folded) folded.open = true;
+  const details = field.closest("details");
+  if (details) details.open = true;
   field.focus({ preventScroll: true });
   field.scrollIntoView({ block: "nearest", inline: "nearest" });
   note.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
-// Gives the field that an error is about, and what to say there.
-function placeOf(form, error) {
+// Returns the field that an error is about, and what to say there.
+function locateError(form, error) {
   const [, path, reason] = error.message.match(/^([\w.]+): (.+)/s) ?? [];
-  const named = path && fieldAt(form, path);
-  if (named) return [named, sentence(named, path, reason)];
-  if (error.field) return [fieldAt(form, error.field), ended(error.message)];
+  const named = path && findField(form, path);
+  if (named) return [named, toSentence(named, path, reason)];
+  if (error.field) return [findField(form, error.field), withFullStop(error.message)];
   const shown = [...form.elements].filter(isShown);
   const isAboutInput = [400, 404, 413].includes(error.status) && new Set(shown.map(({ name }) => name)).size === 1;
-  return [isAboutInput ? shown[0] : null, ended(error.message)];
+  return [isAboutInput ? shown[0] : null, withFullStop(error.message)];
 }
 
 // For an error that is shown away from its form, while the user types on.
 export function describeError(form, error) {
-  const [field, text] = placeOf(form, error);
+  const [field, text] = locateError(form, error);
   const label = field?.closest(".field, fieldset")?.querySelector("span, legend")?.firstChild.textContent.trim();
   return label ? `${label}: ${text}` : text;
 }
@@ -76,11 +78,11 @@ export function describeError(form, error) {
 // An error that is about no field goes in the form's `.error`, or else in a toast.
 export function showError(form, error) {
   clearErrors(form);
-  if (!form.checkVisibility()) return complain(error);
-  const [field, text] = placeOf(form, error);
+  if (!form.checkVisibility()) return toastError(error);
+  const [field, text] = locateError(form, error);
   if (field) return bringIntoView(field, showBeside(field, text));
-  const line = one(".error", form);
-  if (!line) return complain(error);
+  const line = find(".error", form);
+  if (!line) return toastError(error);
   line.append(text);
   if (error instanceof SignedOut) line.append(" ", signInLink(), ", then try again here. What you typed is kept.");
   line.scrollIntoView({ block: "nearest" });
@@ -89,19 +91,19 @@ export function showError(form, error) {
 // The browser lets spaces pass for a required text.
 const isBlank = (field) => field.required && field.type !== "password" && !field.value.trim();
 
-function complaintAbout(field) {
-  if (isBlank(field) && !field.validity.badInput) return NEEDED;
+function validationError(field) {
+  if (isBlank(field) && !field.validity.badInput) return REQUIRED;
   if (field.validity.patternMismatch && field.title) return field.title;
-  return field.validationMessage && ended(field.validationMessage);
+  return field.validationMessage && withFullStop(field.validationMessage);
 }
 
 // Show what the browser can tell without asking the server. Says whether the form may be sent.
 function validate(form) {
   clearErrors(form);
-  const faulty = [...form.elements].filter((field) => field.willValidate && complaintAbout(field));
-  const notes = faulty.map((field) => showBeside(field, complaintAbout(field)));
-  if (faulty.length) bringIntoView(faulty[0], notes[0]);
-  return !faulty.length;
+  const invalidFields = [...form.elements].filter((field) => field.willValidate && validationError(field));
+  const notes = invalidFields.map((field) => showBeside(field, validationError(field)));
+  if (invalidFields.length) bringIntoView(invalidFields[0], notes[0]);
+  return !invalidFields.length;
 }
 
 // In place of the browser's bubble, which names one field and fades.

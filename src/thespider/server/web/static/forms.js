@@ -1,75 +1,81 @@
 // Forms and buttons with `data-api="METHOD /path"`. ../README.md lists the attributes.
 import { api, apiOnce } from "./api.js";
-import { confirmed, reloadSheet, revealSecret } from "./dialogs.js";
+import { askToConfirm, reloadSheet, revealSecret } from "./dialogs.js";
 import { isEdited, isUnsaved, startSaving } from "./edits.js";
 import { showError } from "./form-errors.js";
-import { all, element, on, one, refresh } from "./page.js";
-import { complain, toast } from "./toasts.js";
+import { element, find, findAll, on, refresh } from "./page.js";
+import { toast, toastError } from "./toasts.js";
 
 // Tags may hold commas, so those that were not touched are sent as they were saved.
-function tagsOf(field) {
+function readTags(field) {
   if (field.value === field.defaultValue) return JSON.parse(field.dataset.saved);
   return field.value.split(",").map((tag) => tag.trim()).filter(Boolean);
 }
 
-function valueOf(field) {
+function readValue(field) {
   const { type, empty } = field.dataset;
   if (field.type === "checkbox") return field.checked;
-  if (type === "tags") return tagsOf(field);
+  if (type === "tags") return readTags(field);
   if (type === "list") return field.value.split(/[\s,]+/).filter(Boolean);
   if (field.value === "") return { null: null, keep: "" }[empty];
   if (type === "json") return JSON.parse(field.value);
-  return type === "number" || ["number", "range"].includes(field.type)
-    ? field.valueAsNumber || Number(field.value)
-    : field.value;
+  if (type === "number" || ["number", "range"].includes(field.type)) return field.valueAsNumber || Number(field.value);
+  return field.value;
 }
 
 // A name with dots, such as `filters.from`, nests.
-export function fieldsOf(form) {
+export function readFields(form) {
   const body = {};
-  for (const field of form.matches("[data-edits-only]") ? [...form.elements].filter(isEdited) : form.elements) {
+  const fields = form.matches("[data-edits-only]") ? [...form.elements].filter(isEdited) : form.elements;
+  for (const field of fields) {
     if (!field.name || field.matches(":disabled, button") || (field.type === "radio" && !field.checked)) continue;
     if (field.type === "file") return field.files[0];
     const path = field.name.split(".");
     const name = path.pop();
     const holder = path.reduce((outer, key) => (outer[key] ??= {}), body);
     if (field.type === "checkbox" && field.hasAttribute("value")) {
-      holder[name] = [...(holder[name] ?? []), ...(field.checked ? [field.value] : [])];
+      holder[name] ??= [];
+      if (field.checked) holder[name].push(field.value);
     } else {
-      holder[name] = valueOf(field);
+      holder[name] = readValue(field);
     }
   }
   return body;
 }
 
 // The API takes minutes, and only the server knows how a duration may be written.
-export const minutesOf = (typed) => api("GET", `/minutes?${new URLSearchParams({ typed })}`);
+export const parseMinutes = (typed) => api("GET", `/minutes?${new URLSearchParams({ typed })}`);
 
-async function bodyOf(source) {
+async function readBody(source) {
   if (!source.matches("form")) return JSON.parse(source.dataset.body ?? "{}");
-  const fields = fieldsOf(source);
+  const fields = readFields(source);
   if (!fields?.duration) return fields;
   const { duration, ...others } = fields;
-  return { ...others, durationMinutes: await minutesOf(duration) };
+  return { ...others, durationMinutes: await parseMinutes(duration) };
 }
 
 // A button in a sheet leaves it open while a form there has unsaved edits.
 async function leaveDialog(source) {
   const dialog = source.closest("dialog");
-  if (dialog?.id === "sheet" && all("form", dialog).some(isUnsaved)) await reloadSheet().catch(() => dialog.close());
-  else dialog?.close();
+  if (dialog?.id === "sheet" && findAll("form", dialog).some(isUnsaved)) {
+    await reloadSheet().catch(() => dialog.close());
+  } else dialog?.close();
 }
 
-async function perform(source) {
+async function submit(source) {
   const { then, follow, done, confirm, reveal } = source.dataset;
   const isForm = source.matches("form");
   if (source.ariaBusy === "true") return;
-  if (confirm && !(await confirmed(confirm, (one(".buttons > :last-child", source) ?? source).textContent))) return;
+  if (confirm) {
+    const button = find(".buttons > :last-child", source) ?? source;
+    const isConfirmed = await askToConfirm(confirm, button.textContent.trim());
+    if (!isConfirmed) return;
+  }
   source.ariaBusy = "true";
   const markSaved = isForm ? startSaving(source) : null;
   try {
     const [method, path] = source.dataset.api.split(" ");
-    const reply = await apiOnce(source, method, path, await bodyOf(source));
+    const reply = await apiOnce(source, method, path, await readBody(source));
     markSaved?.();
     source.dispatchEvent(new CustomEvent("sent", { detail: reply, bubbles: true }));
     if (follow) return location.assign(reply[follow]);
@@ -77,12 +83,12 @@ async function perform(source) {
     await leaveDialog(source);
     // The secret comes first: it is shown only once, and a refresh may fail.
     if (reveal) revealSecret(reply[reveal], source.dataset.revealNote);
-    if (then !== "stay") await refresh().catch(complain);
+    if (then !== "stay") await refresh().catch(toastError);
     if (done) toast(done);
   } catch (error) {
     if (source.matches("[data-instant]")) source.reset();
     if (isForm) showError(source, error);
-    else complain(error);
+    else toastError(error);
   } finally {
     source.ariaBusy = null;
   }
@@ -92,20 +98,22 @@ async function perform(source) {
 
 on("submit", "form[data-api]", (form, event) => {
   event.preventDefault();
-  perform(form);
+  submit(form);
 });
-on("click", "button[data-api]", perform);
+on("click", "button[data-api]", submit);
 
 // Keys change a closed select at each press, on the way to the choice. So then it waits for Save, or for Enter.
 let steppedSelect;
-const saveButton = (form) => one("[data-save]", form);
+const saveButton = (form) => find("[data-save]", form);
 on("keydown", "form[data-instant] select", (select, event) => {
   steppedSelect = event.key === "Enter" ? null : select;
   if (steppedSelect || !saveButton(select.form)) return;
   event.preventDefault();
   select.form.requestSubmit();
 });
-on("pointerdown", "form[data-instant] select", () => (steppedSelect = null));
+on("pointerdown", "form[data-instant] select", () => {
+  steppedSelect = null;
+});
 on("change", "form[data-instant]", (form, { target }) => {
   if (target !== steppedSelect) return form.requestSubmit();
   if (saveButton(form)) return;
@@ -124,7 +132,7 @@ on("keydown", "form", (form, event) => {
 
 // A slug follows the name until it is typed itself.
 on("input", "form:has([data-slug]) [name=name]", (name) => {
-  const slug = one("[data-slug]", name.form);
+  const slug = find("[data-slug]", name.form);
   slug.defaultValue =
     name.value.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "").match(/[a-z0-9]+/g)?.join("-") ?? "";
 });

@@ -1,15 +1,15 @@
 // Keyboard shortcuts: elements with `data-key`, and what scripts bind. `?` lists both.
 import "./dialogs.js";
-import { all, element, on, one } from "./page.js";
+import { element, find, findAll, on } from "./page.js";
 
 export const MOD = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
-const SHOWN = { mod: MOD, ArrowDown: "↓", ArrowUp: "↑", Escape: "Esc" };
-const bound = new Map();
+const KEY_LABELS = { mod: MOD, ArrowDown: "↓", ArrowUp: "↑", Escape: "Esc" };
+const bindings = new Map();
 let prefix = "";
 
 // `key` is like `j`, `mod+k` or the sequence `g f`. A later binding replaces an earlier one.
 export function bind(key, label, run, applies = () => true) {
-  bound.set(key, { label, run, applies });
+  bindings.set(key, { label, run, applies });
 }
 
 function activate(control) {
@@ -18,14 +18,19 @@ function activate(control) {
   control.select();
 }
 
-function shortcuts() {
-  const found = new Map([...bound].filter(([, binding]) => binding.applies()));
-  for (const each of [...all("main [data-key]"), ...all("[data-key]")]) {
-    if (found.has(each.dataset.key) || each.disabled || each.closest("[hidden]")) continue;
-    const label = each.dataset.keyLabel ?? each.ariaLabel ?? each.textContent.trim();
-    found.set(each.dataset.key, { label, run: (event) => event.repeat || activate(each) });
+function activeShortcuts() {
+  const active = new Map([...bindings].filter(([, binding]) => binding.applies()));
+  for (const control of [...findAll("main [data-key]"), ...findAll("[data-key]")]) {
+    if (active.has(control.dataset.key) || control.disabled || control.closest("[hidden]")) continue;
+    const label = control.dataset.keyLabel ?? control.ariaLabel ?? control.textContent.trim();
+    active.set(control.dataset.key, {
+      label,
+      run: (event) => {
+        if (!event.repeat) activate(control);
+      },
+    });
   }
-  return found;
+  return active;
 }
 
 document.addEventListener("keydown", (event) => {
@@ -34,11 +39,15 @@ document.addEventListener("keydown", (event) => {
   const isTyping = event.target.matches?.(
     "textarea, select, input:not([type=checkbox], [type=radio]), [contenteditable]",
   );
-  if (one("dialog[open], .menu[open]")) return;
-  if (isTyping && !withMod) return void (event.key === "Escape" && event.target.blur());
-  const [known, key] = [shortcuts(), withMod ? `mod+${event.key.toLowerCase()}` : prefix + event.key];
+  if (find("dialog[open], .menu[open]")) return;
+  if (isTyping && !withMod) {
+    if (event.key === "Escape") event.target.blur();
+    return;
+  }
+  const known = activeShortcuts();
+  const key = withMod ? `mod+${event.key.toLowerCase()}` : prefix + event.key;
   if (isTyping && key === "mod+z") return;
-  prefix = [...known.keys()].some((each) => each.startsWith(`${key} `)) ? `${key} ` : "";
+  prefix = [...known.keys()].some((candidate) => candidate.startsWith(`${key} `)) ? `${key} ` : "";
   if (known.has(key)) {
     event.preventDefault();
     known.get(key).run(event);
@@ -46,10 +55,10 @@ document.addEventListener("keydown", (event) => {
 });
 
 on("opening", "#keys", (dialog) => {
-  const lines = [...shortcuts(), ["mod+Enter", { label: "Submit the form" }]].filter(([, { label }]) => label);
+  const lines = [...activeShortcuts(), ["mod+Enter", { label: "Submit the form" }]].filter(([, { label }]) => label);
   const keycaps = (key) =>
-    key.split(/[ +]/).flatMap((part) => (/^[A-Z]$/.test(part) ? ["Shift", part] : [SHOWN[part] ?? part]));
-  one("dl", dialog).replaceChildren(
+    key.split(/[ +]/).flatMap((part) => (/^[A-Z]$/.test(part) ? ["Shift", part] : [KEY_LABELS[part] ?? part]));
+  find("dl", dialog).replaceChildren(
     ...lines.map(([key, { label }]) =>
       element(
         "div",

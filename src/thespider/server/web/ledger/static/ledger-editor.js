@@ -1,38 +1,42 @@
 // The report editor, and the preview beside both editors.
 import { api } from "./api.js";
 import { describeError } from "./form-errors.js";
-import { fieldsOf } from "./forms.js";
-import { on, one, parse } from "./page.js";
+import { readFields } from "./forms.js";
+import { find, on, parse } from "./page.js";
 
 const TYPING_MS = 200;
 const touched = new Set();
-let timer, turn = 0, isUnsaved = false;
+let timer;
+let latestPreview = 0;
+let isUnsaved = false;
 
 // In a new report, the name and the note follow the template's suggestions until they are typed.
 function takeSuggestions(form, { suggestedName, suggestedNote }) {
   const offers = { name: suggestedName || form.templateId.selectedOptions[0].text, note: suggestedNote };
-  const news = Object.entries(offers).filter(([name, text]) =>
+  const changes = Object.entries(offers).filter(([name, text]) =>
     !touched.has(name) && form.elements[name].value !== text
   );
-  for (const [name, text] of news) form.elements[name].value = text;
-  return news.length > 0;
+  for (const [name, text] of changes) form.elements[name].value = text;
+  return changes.length > 0;
 }
 
 async function preview({ suggest = true } = {}) {
-  const [form, status, mine] = [one("[data-previewed]"), one("#preview-status"), ++turn];
+  const form = find("[data-previewed]");
+  const status = find("#preview-status");
+  const thisPreview = ++latestPreview;
   if (!form) return;
   try {
-    if (one("#days:enabled :invalid")) throw new Error("Choose the first and the last day.");
-    const reply = await api("POST", "/reports/preview", fieldsOf(form));
-    if (mine !== turn) return;
+    if (find("#days:enabled :invalid")) throw new Error("Choose the first and the last day.");
+    const reply = await api("POST", "/reports/preview", readFields(form));
+    if (thisPreview !== latestPreview) return;
     if (suggest && "suggest" in form.dataset && takeSuggestions(form, reply)) return preview({ suggest: false });
-    one("#preview").replaceChildren(parse(reply.content));
+    find("#preview").replaceChildren(parse(reply.content));
     status.textContent = `${form.dataset.previewed || "Preview"} · ${reply.summary}`;
     status.className = "muted";
   } catch (error) {
-    if (mine !== turn) return;
+    if (thisPreview !== latestPreview) return;
     Object.assign(status, { textContent: describeError(form, error), className: "error" });
-    one("#preview").replaceChildren();
+    find("#preview").replaceChildren();
   }
 }
 
@@ -44,13 +48,17 @@ on("input", ".editor > form", (form, { target }) => {
   if (target.name === "templateId" && "suggest" in form.dataset && !touched.has(period.name)) {
     period.value = target.selectedOptions[0].dataset.period || period.value;
   }
-  one("#days").disabled = period.value !== "";
-  one("#projects").disabled = form.elements["filters.workspaceIds"].value === "[]";
-  one("#people").disabled = form.elements["filters.allUsers"].checked;
+  find("#days").disabled = period.value !== "";
+  find("#projects").disabled = form.elements["filters.workspaceIds"].value === "[]";
+  find("#people").disabled = form.elements["filters.allUsers"].checked;
   clearTimeout(timer);
   timer = setTimeout(preview, TYPING_MS);
 });
-on("sent", ".editor > form", () => (isUnsaved = false));
-addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());
+on("sent", ".editor > form", () => {
+  isUnsaved = false;
+});
+addEventListener("beforeunload", (event) => {
+  if (isUnsaved) event.preventDefault();
+});
 document.addEventListener("refreshed", () => preview());
 preview();

@@ -1,15 +1,15 @@
 // Quick entry.
 import { open } from "./dialogs.js";
-import { on, one } from "./page.js";
+import { find, on } from "./page.js";
 
 const LAST_PROJECT = "thespider.project";
 
 // The dialog comes from the sidebar, which may be hidden, so it is shown from the body.
 export function logWork({ projectId, ...fields } = {}) {
-  const source = one("#quick-entry");
-  one("#new-entry")?.remove();
+  const source = find("#quick-entry");
+  find("#new-entry")?.remove();
   document.body.append(source.content.cloneNode(true));
-  const form = one("form", open("new-entry"));
+  const form = find("form", open("new-entry"));
   if (fields.agentEntryIds) form.dataset.api += "?allowDouble=false"; // another tab may have logged them
   const today = new Intl.DateTimeFormat("sv", { timeZone: source.dataset.zone }).format();
   for (const [name, value] of Object.entries({ entryDate: today, ...fields })) form.elements[name].value = value;

@@ -1,13 +1,15 @@
 // Keeping the parts with `data-follows="<types>"`, and the unread count, up to date.
-import { all, one, refresh } from "./page.js";
+import { find, findAll, refresh } from "./page.js";
 
-const GATHER_MS = 150;
-const REST_MS = 1000;
+const DEBOUNCE_MS = 150;
+const COOLDOWN_MS = 1000;
 const stale = new Set();
-let stream, timer, unread = 0;
+let stream;
+let timer;
+let unread = 0;
 
 function showUnread() {
-  const mark = one("#unread");
+  const mark = find("#unread");
   if (mark) mark.dataset.count = unread || "";
   mark?.closest("a").setAttribute("aria-label", unread ? `Inbox, ${unread} unread` : "Inbox");
 }
@@ -22,13 +24,13 @@ async function countUnread() {
 function isBusy() {
   const isSelecting = !getSelection().isCollapsed && !document.activeElement.matches("input, textarea");
   return isSelecting ||
-    one("main dialog[open], #confirm[open], main .menu[open], main :active, [aria-busy=true]:not(#palette)");
+    find("main dialog[open], #confirm[open], main .menu[open], main :active, [aria-busy=true]:not(#palette)");
 }
 
 async function catchUp() {
   timer = null;
   if (!stale.size) return;
-  timer = setTimeout(catchUp, isBusy() ? GATHER_MS : REST_MS);
+  timer = setTimeout(catchUp, isBusy() ? DEBOUNCE_MS : COOLDOWN_MS);
   if (isBusy()) return;
   const ids = [...stale];
   stale.clear();
@@ -38,27 +40,27 @@ async function catchUp() {
 // With no type, everything may have changed.
 function changed({ type, workspaceId, id } = {}) {
   if (!type || type === "message") countUnread();
-  for (const part of all("[data-follows]")) {
+  for (const part of findAll("[data-follows]")) {
     const { follows, subject } = part.dataset;
     if (!type || (follows.split(" ").includes(type) && (workspaceId ?? id ?? subject) === subject)) stale.add(part.id);
   }
-  if (stale.size) timer ??= setTimeout(catchUp, GATHER_MS);
+  if (stale.size) timer ??= setTimeout(catchUp, DEBOUNCE_MS);
 }
 
 // Browsers allow six connections to a server, so only the tab in view holds one.
 // Messages are not replayed, so a later connection starts by catching up.
-function listen(isLater) {
+function listen(isReconnect) {
   stream?.close();
-  if (document.hidden || !one("[data-follows]")) return;
+  if (document.hidden || !find("[data-follows]")) return;
   stream = new EventSource("/api/v1/realtime");
   stream.onopen = () => {
-    if (isLater) changed();
-    isLater = true;
+    if (isReconnect) changed();
+    isReconnect = true;
   };
   stream.onmessage = ({ data }) => changed(JSON.parse(data));
 }
 
-// The user's own change shows without the rest.
+// The user's own change shows without the cooldown.
 document.addEventListener("changed", ({ detail }) => {
   clearTimeout(timer);
   timer = null;
@@ -66,6 +68,8 @@ document.addEventListener("changed", ({ detail }) => {
 });
 document.addEventListener("visibilitychange", () => listen(true));
 document.addEventListener("refreshed", showUnread);
-document.addEventListener("sent", ({ target }) => target.closest(".mailbox") && countUnread());
+document.addEventListener("sent", ({ target }) => {
+  if (target.closest(".mailbox")) countUnread();
+});
 listen(false);
 countUnread();

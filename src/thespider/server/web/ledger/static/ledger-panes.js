@@ -1,16 +1,17 @@
 // Filters, and a list with a panel beside it. Both live in the URL, and the server draws the result.
 import { showError } from "./form-errors.js";
 import { bind } from "./keys.js";
-import { all, on, one, refresh } from "./page.js";
-import { complain } from "./toasts.js";
+import { find, findAll, on, refresh } from "./page.js";
+import { toastError } from "./toasts.js";
 
-const currentRow = () => one("#listing [aria-current]");
-const rowsWithPanel = () => all("#listing [data-panel]");
+const currentRow = () => find("#listing [aria-current]");
+const rowsWithPanel = () => findAll("#listing [data-panel]");
 
 // Back undoes a filter and closes the panel, but does not retrace each row.
-async function go(url, onError = complain) {
-  const [before, main] = [location.href, one("main")];
-  history[one("#panel") ? "replaceState" : "pushState"](null, "", url);
+async function navigate(url, onError = toastError) {
+  const before = location.href;
+  const main = find("main");
+  history[find("#panel") ? "replaceState" : "pushState"](null, "", url);
   main.ariaBusy = "true";
   try {
     await refresh(["main"]);
@@ -21,29 +22,32 @@ async function go(url, onError = complain) {
   }
 }
 
-addEventListener("popstate", () => one(".narrowing") && refresh(["main"]).catch(complain));
+addEventListener("popstate", () => {
+  if (find(".filter-bar")) refresh(["main"]).catch(toastError);
+});
 
-on("submit", "[data-narrowing]", async (form, event) => {
+on("submit", "[data-filters]", async (form, event) => {
   event.preventDefault();
   const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
   if (query.get("period") !== "custom") ["from", "to"].forEach((name) => query.delete(name));
   const search = query.size ? `?${query}` : "";
   if (search === location.search) return;
-  await go(location.pathname + search, (error) => showError(form, error));
-  one("#listing")?.scrollTo(0, 0);
+  await navigate(location.pathname + search, (error) => showError(form, error));
+  find("#listing")?.scrollTo(0, 0);
 });
-on("change", "[data-narrowing] :is(select, [name=tag])", (field) => field.form.requestSubmit());
+on("change", "[data-filters] :is(select, [name=tag])", (field) => field.form.requestSubmit());
 
 // The row is marked at once, so that keys pressed in quick succession step on from it.
 on("click", "[data-panel]", async (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  const [left, isRow] = [currentRow(), link.closest("#listing")];
-  left?.removeAttribute("aria-current");
+  const previousRow = currentRow();
+  const isRow = link.closest("#listing");
+  previousRow?.removeAttribute("aria-current");
   if (isRow) link.ariaCurrent = "true";
-  await go(link.href);
-  if (link.id === "close-panel") document.getElementById(left?.id)?.focus();
-  else if (!isRow || !one("#listing").checkVisibility()) one("#panel > .scroll")?.focus();
+  await navigate(link.href);
+  if (link.id === "close-panel") document.getElementById(previousRow?.id)?.focus();
+  else if (!isRow || !find("#listing").checkVisibility()) find("#panel > .scroll")?.focus();
 });
 
 function step(by) {
@@ -53,7 +57,7 @@ function step(by) {
   next?.click();
 }
 
-const canStep = () => one("#panel") && !document.activeElement.closest("#panel > .scroll");
+const canStep = () => find("#panel") && !document.activeElement.closest("#panel > .scroll");
 bind("ArrowDown", "Open the next row", () => step(1), canStep);
 bind("ArrowUp", "Open the previous row", () => step(-1), canStep);
 

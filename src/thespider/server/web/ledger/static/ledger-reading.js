@@ -1,13 +1,13 @@
 // Reading a report or a message: marking it read, its links, and an unsent comment.
 import { api } from "./api.js";
 import { copy, reveal } from "./dialogs.js";
-import { all, on, one } from "./page.js";
-import { complain } from "./toasts.js";
+import { find, findAll, on } from "./page.js";
+import { toastError } from "./toasts.js";
 
 const unsent = new Map();
 
 async function markRead() {
-  const marks = all("[data-unread]");
+  const marks = findAll("[data-unread]");
   if (!marks.length || document.hidden) return;
   const ids = new Set(marks.map((mark) => mark.dataset.unread));
   for (const mark of marks) delete mark.dataset.unread;
@@ -17,9 +17,9 @@ async function markRead() {
 }
 
 on("input", "[data-kept]", (field) => unsent.set(field.id, field.value));
-on("sent", "form:has([data-kept])", (form) => unsent.delete(one("[data-kept]", form).id));
+on("sent", "form:has([data-kept])", (form) => unsent.delete(find("[data-kept]", form).id));
 document.addEventListener("refreshed", () => {
-  for (const field of all("[data-kept]")) {
+  for (const field of findAll("[data-kept]")) {
     if (field.value || !unsent.get(field.id)) continue;
     field.value = unsent.get(field.id);
     field.dispatchEvent(new Event("input", { bubbles: true })); // so that it counts as unsaved again
@@ -40,6 +40,6 @@ on(
   (button) =>
     api("GET", button.dataset.copyMarkdown).then(
       ({ renderedMarkdown }) => copy(renderedMarkdown.replace(/^---\n.*?\n---\n/s, "")),
-      complain,
+      toastError,
     ),
 );

@@ -1,19 +1,20 @@
 // Ticking agent sessions, to log work from them or to delete them.
 import { logWork } from "./ledger-entry.js";
-import { all, on, one } from "./page.js";
+import { find, findAll, on } from "./page.js";
 import { toast } from "./toasts.js";
 
 const ticked = new Set();
-const boxes = () => all(".tick input");
+const boxes = () => findAll(".tick input");
 const chosen = () => boxes().filter((box) => box.checked);
 
 function show() {
   for (const box of boxes()) box.checked = ticked.has(box.value);
-  const [bar, ids] = [one("#ticked"), chosen().map((box) => box.value)];
+  const bar = find("#ticked");
+  const ids = chosen().map((box) => box.value);
   const counted = ids.length === 1 ? "1 session" : `${ids.length} sessions`;
   bar.hidden = !ids.length;
-  one("strong", bar).textContent = counted;
-  Object.assign(one("#delete-ticked").dataset, {
+  find("strong", bar).textContent = counted;
+  Object.assign(find("#delete-ticked").dataset, {
     body: JSON.stringify({ workspaceId: bar.dataset.workspace, ids }),
     confirm: `Delete ${counted}? Work entries that were made from them stay.`,
   });
@@ -25,7 +26,8 @@ function untick() {
 }
 
 on("change", ".tick input", (box) => {
-  ticked[box.checked ? "add" : "delete"](box.value);
+  if (box.checked) ticked.add(box.value);
+  else ticked.delete(box.value);
   show();
 });
 on("click", "#untick", untick);
@@ -37,13 +39,16 @@ on("click", "#log-ticked", () => {
   if (!fresh.length) return toast("What you ticked is logged already");
   if (fresh.length < chosen().length) toast("The sessions that are logged already are left out");
   const sessions = fresh.map((box) => ({ id: box.value, ...box.dataset }));
-  const minutes = sessions.reduce((sum, each) => sum + Number(each.minutes), 0);
+  const minutes = sessions.reduce((sum, session) => sum + Number(session.minutes), 0);
   logWork({
-    agentEntryIds: sessions.map((each) => each.id).join(" "),
-    description: [...new Set(sessions.map((each) => each.description).filter(Boolean))].join("; ").replace(/\s+/g, " ")
+    agentEntryIds: sessions.map((session) => session.id).join(" "),
+    description: [...new Set(sessions.map((session) => session.description).filter(Boolean))].join("; ").replace(
+      /\s+/g,
+      " ",
+    )
       .slice(0, 2000),
     duration: minutes ? `${minutes}m` : "",
-    projectId: sessions.find((each) => each.project)?.project,
+    projectId: sessions.find((session) => session.project)?.project,
     entryDate: sessions[0].day,
   });
 });
