@@ -48,7 +48,7 @@ CONSTANTS = {
     "Listed repositories of a GitHub installation": "server.github.rest.MAX_REPOSITORIES",
     "Characters of a path in an imported log": "formats.importers.paths.MAX_PATH",
     "Characters of each of a rule's texts in an imported SARIF log": "formats.importers.sarif_rules.MAX_RULE_TEXT",
-    "Days on the stats page": "server.web.ledger.stats_routes._MAX_DAYS",
+    "Days on the stats page": "server.web.ledger.routes.stats._MAX_DAYS",
     "Characters of a CSV cell": "formats.exporters.csv.MAX_CELL",
     "Characters of a runner's raw output": "agent.worker.review.MAX_RAW_OUTPUT",
     "Characters that a tool of the `api` runner answers": "agent.runners.llm.api.tools._MAX_RESULT",

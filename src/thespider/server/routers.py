@@ -47,24 +47,24 @@ import thespider.server.sign_in.session_routes
 import thespider.server.users.invitation_routes
 import thespider.server.users.me_routes
 import thespider.server.users.routes
-import thespider.server.web.account_routes
-import thespider.server.web.admin_routes
-import thespider.server.web.asset_routes
-import thespider.server.web.audit_log_routes
-import thespider.server.web.auth_routes
-import thespider.server.web.campaign_routes
-import thespider.server.web.finding_routes
-import thespider.server.web.ledger.form_routes
-import thespider.server.web.ledger.inbox_routes
-import thespider.server.web.ledger.integration_routes
-import thespider.server.web.ledger.link_routes
-import thespider.server.web.ledger.report_routes
-import thespider.server.web.ledger.search_routes
-import thespider.server.web.ledger.stats_routes
-import thespider.server.web.ledger.timeline_routes
-import thespider.server.web.not_found_routes
-import thespider.server.web.project_routes
-import thespider.server.web.workspace_routes
+import thespider.server.web.ledger.routes.forms
+import thespider.server.web.ledger.routes.inbox
+import thespider.server.web.ledger.routes.integrations
+import thespider.server.web.ledger.routes.links
+import thespider.server.web.ledger.routes.reports
+import thespider.server.web.ledger.routes.search
+import thespider.server.web.ledger.routes.stats
+import thespider.server.web.ledger.routes.timeline
+import thespider.server.web.routes.account
+import thespider.server.web.routes.admin
+import thespider.server.web.routes.assets
+import thespider.server.web.routes.audit_log
+import thespider.server.web.routes.auth
+import thespider.server.web.routes.campaigns
+import thespider.server.web.routes.findings
+import thespider.server.web.routes.not_found
+import thespider.server.web.routes.projects
+import thespider.server.web.routes.workspaces
 import thespider.server.webhooks.routes
 import thespider.server.workspaces.routes
 
@@ -116,24 +116,24 @@ ROUTERS = [
     thespider.server.users.invitation_routes.router,
     thespider.server.users.me_routes.router,
     thespider.server.users.routes.router,
-    thespider.server.web.account_routes.router,
-    thespider.server.web.admin_routes.router,
-    thespider.server.web.asset_routes.router,
-    thespider.server.web.audit_log_routes.router,
-    thespider.server.web.auth_routes.router,
-    thespider.server.web.campaign_routes.router,
-    thespider.server.web.finding_routes.router,
-    thespider.server.web.ledger.form_routes.router,
-    thespider.server.web.ledger.inbox_routes.router,
-    thespider.server.web.ledger.integration_routes.router,
-    thespider.server.web.ledger.link_routes.router,
-    thespider.server.web.ledger.report_routes.router,
-    thespider.server.web.ledger.search_routes.router,
-    thespider.server.web.ledger.stats_routes.router,
-    thespider.server.web.ledger.timeline_routes.router,
-    thespider.server.web.not_found_routes.router,
-    thespider.server.web.project_routes.router,
-    thespider.server.web.workspace_routes.router,
+    thespider.server.web.routes.account.router,
+    thespider.server.web.routes.admin.router,
+    thespider.server.web.routes.assets.router,
+    thespider.server.web.routes.audit_log.router,
+    thespider.server.web.routes.auth.router,
+    thespider.server.web.routes.campaigns.router,
+    thespider.server.web.routes.findings.router,
+    thespider.server.web.ledger.routes.forms.router,
+    thespider.server.web.ledger.routes.inbox.router,
+    thespider.server.web.ledger.routes.integrations.router,
+    thespider.server.web.ledger.routes.links.router,
+    thespider.server.web.ledger.routes.reports.router,
+    thespider.server.web.ledger.routes.search.router,
+    thespider.server.web.ledger.routes.stats.router,
+    thespider.server.web.ledger.routes.timeline.router,
+    thespider.server.web.routes.not_found.router,
+    thespider.server.web.routes.projects.router,
+    thespider.server.web.routes.workspaces.router,
     thespider.server.webhooks.routes.router,
     thespider.server.workspaces.routes.router,
 ]

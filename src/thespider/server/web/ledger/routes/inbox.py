@@ -14,7 +14,7 @@ from thespider.server.reports.inbox.schemas import MailListing
 from thespider.server.reports.sharing.routes import list_mail_shares
 from thespider.server.web.ledger.documents import document_html
 from thespider.server.web.ledger.format import words_for
-from thespider.server.web.ledger.report_routes import discussion_of
+from thespider.server.web.ledger.routes.reports import discussion_of
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
 
 router = page_router()

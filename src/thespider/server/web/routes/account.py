@@ -12,8 +12,8 @@ from thespider.server.http.request import Request
 from thespider.server.project_access import accessible_projects
 from thespider.server.users.time_zones import Zone, set_default_zone
 from thespider.server.validation import Body
-from thespider.server.web.auth_routes import offered_providers
 from thespider.server.web.pages import page, page_router
+from thespider.server.web.routes.auth import offered_providers
 
 router = page_router("/settings")
 
