@@ -7,17 +7,26 @@ from thespider.schemas.remotes import web_address
 
 
 def forge_link(repository_url: str | None, revision: str, path: str, line: int | None) -> str | None:
-    """The file on the forge. A path or revision that would lead out of the repository gets no link."""
+    """Return the file's URL on the forge. A path or revision that would lead out of the repository gets none."""
     repository = web_address(repository_url or "")
-    if repository is None or {"", ".", ".."} & {*revision.split("/"), *path.split("/")}:
+    segments = f"{revision}/{path}".split("/")
+    if repository is None or any(segment in ("", ".", "..") for segment in segments):
         return None
-    host, place = urlsplit(repository).hostname or "", f"{quote(revision)}/{quote(path)}"
+    host = urlsplit(repository).hostname or ""
+    line_prefix = "L"
     if "bitbucket" in host:
-        return f"{repository}/src/{place}" + (f"#lines-{line}" if line else "")
-    view = "-/blob" if "gitlab" in host else "src" if re.search("codeberg|gitea|forgejo", host) else "blob"
-    return f"{repository}/{view}/{place}" + (f"#L{line}" if line else "")
+        view = "src"
+        line_prefix = "lines-"
+    elif "gitlab" in host:
+        view = "-/blob"
+    elif re.search("codeberg|gitea|forgejo", host):
+        view = "src"
+    else:
+        view = "blob"
+    url = f"{repository}/{view}/{quote(revision)}/{quote(path)}"
+    return f"{url}#{line_prefix}{line}" if line else url
 
 
 def cwe_link(cwe: str) -> str | None:
-    found = re.fullmatch("CWE-([0-9]{1,6})", cwe)
-    return f"https://cwe.mitre.org/data/definitions/{found[1]}.html" if found else None
+    match = re.fullmatch("CWE-([0-9]{1,6})", cwe)
+    return f"https://cwe.mitre.org/data/definitions/{match[1]}.html" if match else None

@@ -29,7 +29,7 @@ def number(value: float | None) -> str:
 
 
 def dollars(amount: float | None, is_partial: bool = False) -> str:
-    """Writes an amount, or a dash for none."""
+    """Write an amount, or a dash for none."""
     if amount is None and not is_partial:
         return "–"
     return format_usd(amount, is_partial)
@@ -40,12 +40,15 @@ def percent(share: float | None) -> str:
 
 
 def elapsed(seconds: float) -> str:
-    """In its largest unit."""
-    return next((f"{int(seconds // size)} {unit}" for unit, size in _UNITS if seconds >= size), f"{seconds:.0f} s")
+    """Write a duration in its largest unit."""
+    for unit, size in _UNITS:
+        if seconds >= size:
+            return f"{int(seconds // size)} {unit}"
+    return f"{seconds:.0f} s"
 
 
 def _remaining(seconds: float) -> str:
-    """To the nearest unit, so that a week has seven days left also a moment later."""
+    """Write a duration to the nearest unit, so that a week has seven days left also a moment later."""
     size = next(size for _, size in _UNITS if seconds >= size)
     return elapsed(round(seconds / size) * size)
 
@@ -56,14 +59,17 @@ def seconds_between(start: str, end: str) -> float:
 
 @pass_context
 def ago(context: Context, instant: str | None, otherwise: str = "–") -> str:
-    """`3 h ago` or `in 2 d`, with the exact time in the reader's zone as its tooltip."""
+    """Write `3 h ago` or `in 2 d`, with the exact time in the reader's zone as its tooltip."""
     if instant is None:
         return otherwise
     moment = datetime.fromisoformat(instant)
     seconds = (datetime.now(UTC) - moment).total_seconds()
-    text = (
-        f"{elapsed(seconds)} ago" if seconds >= 60 else f"in {_remaining(-seconds)}" if seconds <= -60 else "just now"
-    )
+    if seconds >= 60:
+        text = f"{elapsed(seconds)} ago"
+    elif seconds <= -60:
+        text = f"in {_remaining(-seconds)}"
+    else:
+        text = "just now"
     caller = context["request"].known_caller
     exact = moment.astimezone(ZoneInfo(caller.timezone) if caller and caller.timezone else UTC)
     return Markup('<time datetime="{}" title="{}">{}</time>').format(instant, f"{exact:%Y-%m-%d %H:%M:%S %Z}", text)

@@ -20,7 +20,8 @@ _LANGUAGES = re.compile(
     r"\.(py|[cm]?js|jsx|tsx?|go|rs|java|kt|scala|rb|php|c|h|cc|[ch]pp|cs|swift|dart|exs?|lua|sh|sql|html|css|xml|json"
     r"|ya?ml|toml|ini|tf|sol|vue)|Dockerfile"
 )
-_LONGEST_LINE, _LONGEST_EXCERPT = 300, 3000
+_LONGEST_LINE = 300
+_LONGEST_EXCERPT = 3000
 
 
 def _visible(text: str) -> str:
@@ -28,7 +29,8 @@ def _visible(text: str) -> str:
 
 
 def prose(text: str) -> Markup:
-    """Of Markdown only code spans and fences are drawn. Links, images and tags stay the characters that they are."""
+    """Render Markdown's code spans and fences, and nothing else: links, images and tags stay text."""
+    # After the first text, the split gives three parts for each match: a fence, a span, and the text after it.
     plain, *rest = _CODE.split(_visible(text).strip())
     pieces = [escape(plain)]
     for fenced, span, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
@@ -41,24 +43,34 @@ def prose(text: str) -> Markup:
 def _lexer(suffix: str) -> "Lexer | None":
     from pygments.lexers import find_lexer_class_for_filename
 
-    found = find_lexer_class_for_filename(f"file{suffix}" if suffix.startswith(".") else suffix)
-    return found(stripnl=False, ensurenl=False, startinline=True) if found else None
+    lexer_class = find_lexer_class_for_filename(f"file{suffix}" if suffix.startswith(".") else suffix)
+    return lexer_class(stripnl=False, ensurenl=False, startinline=True) if lexer_class else None
 
 
 def code_lines(code: str, path: str) -> list[Markup]:
-    code, file = _visible(code).rstrip("\n"), PurePosixPath(path)
+    """Return each line of the code as HTML, highlighted if it is short and in a common language."""
+    code = _visible(code).rstrip("\n")
     lines = code.split("\n")
-    is_short = len(code) <= _LONGEST_EXCERPT and max(map(len, lines)) <= _LONGEST_LINE
+    file = PurePosixPath(path)
     language = _LANGUAGES.fullmatch(file.suffix or file.name)
-    if not (lexer := is_short and language and _lexer(language[0])):
+    is_short = len(code) <= _LONGEST_EXCERPT and max(map(len, lines)) <= _LONGEST_LINE
+    lexer = _lexer(language[0]) if language and is_short else None
+    if lexer is None:
         return [escape(line) for line in lines]
-    coloured = [Markup()]
+    return _highlight(code, lexer)
+
+
+def _highlight(code: str, lexer: "Lexer") -> list[Markup]:
+    lines = [Markup()]
     for token, text in lexer.get_tokens(code):
-        kind = next((name.lower() for name in _COLOURED if name in tuple(token)), None)
-        first, *others = (
-            Markup('<span class="{}">{}</span>').format(kind, part) if kind and part else escape(part)
-            for part in text.split("\n")
-        )
-        coloured[-1] += first
-        coloured += others
-    return coloured
+        css_class = next((name.lower() for name in _COLOURED if name in tuple(token)), None)
+        first, *others = (_span(css_class, part) for part in text.split("\n"))
+        lines[-1] += first
+        lines += others
+    return lines
+
+
+def _span(css_class: str | None, text: str) -> Markup:
+    if css_class and text:
+        return Markup('<span class="{}">{}</span>').format(css_class, text)
+    return escape(text)

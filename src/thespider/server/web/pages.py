@@ -1,4 +1,4 @@
-"""Rendering a page, a part of one, or a refusal."""
+"""Rendering a page, a part of one, or an error."""
 
 import functools
 from datetime import timedelta
@@ -15,7 +15,7 @@ from thespider.server.http.browser import redirect, set_cookie
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.web.assets import HERE, asset_url
-from thespider.server.web.sidebar import WORKSPACE_COOKIE, frame_of
+from thespider.server.web.sidebar import WORKSPACE_COOKIE, load_sidebar
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -38,7 +38,7 @@ HEADERS = {
 
 @functools.cache
 def templates() -> "Environment":
-    """Built on the first page, since most local servers never show one."""
+    """Return the Jinja environment. It is built on the first page, since most local servers never show one."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     from thespider.schemas.enums import PROFILES, SEVERITIES, STATUSES
@@ -53,10 +53,15 @@ def templates() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = ("ago", "dollars", "elapsed", "label", "number", "percent", "seconds_between")
-    environment.filters.update({name: getattr(format, name) for name in filters})
     environment.filters.update(
         counted=counted,
+        ago=format.ago,
+        dollars=format.dollars,
+        elapsed=format.elapsed,
+        label=format.label,
+        number=format.number,
+        percent=format.percent,
+        seconds_between=format.seconds_between,
         code_lines=model_text.code_lines,
         cwe_link=forge.cwe_link,
         printable=printable,
@@ -69,33 +74,35 @@ def templates() -> "Environment":
 
 
 def link(request: Request, path: str | None = None, /, **changes: object) -> str:
-    """This page's URL, or `path`, with its query changed. None drops a parameter."""
-    query = {name: value for name, value in {**request.query_params, **changes}.items() if value not in (None, "")}
-    return (path or request.url.path) + (f"?{urlencode(query)}" if query else "")
+    """Return this page's URL, or `path`, with its query changed. None drops a parameter."""
+    parameters = {**request.query_params, **changes}
+    query = urlencode({name: value for name, value in parameters.items() if value not in (None, "")})
+    path = path or request.url.path
+    return f"{path}?{query}" if query else path
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
-    """A page with no sidebar, or a part of one that a script asked for."""
+    """Render a page with no sidebar, or a part of one that a script asked for."""
     return HTMLResponse(templates().get_template(template).render(request=request, **values), status, HEADERS)
 
 
 async def page(request: Request, template: str, /, **values: object) -> Response:
-    """A template that extends `layout.html`. It also gets `call` and `frame`."""
-    frame = await frame_of(request)
-    response = render(request, template, sidebar=frame, **values)
-    if frame.workspace and frame.workspace["id"] != request.cookies.get(WORKSPACE_COOKIE):
-        set_cookie(request, response, WORKSPACE_COOKIE, frame.workspace["id"], timedelta(days=365))
+    """Render a template that extends `layout.html`. It also gets `request` and `sidebar`."""
+    sidebar = await load_sidebar(request)
+    response = render(request, template, sidebar=sidebar, **values)
+    if sidebar.workspace and sidebar.workspace["id"] != request.cookies.get(WORKSPACE_COOKIE):
+        set_cookie(request, response, WORKSPACE_COOKIE, sidebar.workspace["id"], timedelta(days=365))
     return response
 
 
-def refusal_page(request: Request, refusal: ApiError) -> Response:
-    if refusal.status == 401:
-        here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
+def error_page(request: Request, error: ApiError) -> Response:
+    if error.status == 401:
+        here = f"{request.url.path}?{request.url.query}" if request.url.query else request.url.path
         return redirect("/login" if here == "/" else f"/login?{urlencode({'next': here})}")
-    response = render(request, "error.html", refusal.status, error=refusal)
-    response.headers.update(refusal.headers or {})
+    response = render(request, "error.html", error.status, error=error)
+    response.headers.update(error.headers or {})
     return response
 
 
 def page_router(prefix: str = "") -> Router:
-    return Router(prefix, documented=False, refuse=refusal_page)
+    return Router(prefix, documented=False, refuse=error_page)

@@ -1,6 +1,6 @@
 """What the sidebar around every signed-in page shows."""
 
-from dataclasses import dataclass
+import msgspec
 
 from thespider.schemas.accounts import Profile
 from thespider.schemas.campaigns import Project
@@ -16,33 +16,40 @@ from thespider.server.workspaces.queries import list_workspaces
 WORKSPACE_COOKIE = "thespider.workspace"
 
 
-@dataclass(frozen=True)
-class Frame:
+class Sidebar(msgspec.Struct, frozen=True):
     user: Profile
-    workspaces: list[OwnWorkspace]
-    workspace: OwnWorkspace | None  # that the path names, else the one last visited
-    is_admin: bool  # of that workspace
-    projects: list[Project]  # of that workspace, whose findings the user may see; by name
-    ledger_projects: dict[str, LedgerProject]  # all of that workspace's projects, by uid
-    project: Project | None  # that the path names
-    coverage: dict[int, BranchCoverage]  # of `projects`, by id
+    workspaces: list[OwnWorkspace] = []
+    workspace: OwnWorkspace | None = None  # that the path names, else the one last visited
+    is_admin: bool = False  # of that workspace
+    projects: list[Project] = []  # of that workspace, whose findings the user may see; by name
+    ledger_projects: dict[str, LedgerProject] = {}  # all of that workspace's projects, by uid
+    project: Project | None = None  # that the path names
+    coverage: dict[int, BranchCoverage] = {}  # of `projects`, by id
 
 
-async def frame_of(request: Request) -> Frame:
-    db, caller = request.db, request.caller
+async def load_sidebar(request: Request) -> Sidebar:
+    db = request.db
+    caller = request.caller
     project: Project | None = getattr(request, "project", None)
-    wanted = project["workspace_id"] if project else request.path_params.get("workspace_id")
-    wanted = wanted or request.cookies.get(WORKSPACE_COOKIE)
+    wanted_id = project["workspace_id"] if project else request.path_params.get("workspace_id")
+    wanted_id = wanted_id or request.cookies.get(WORKSPACE_COOKIE)
     workspaces = await list_workspaces(db, caller.user_id)
-    workspace = min(
-        workspaces, key=lambda each: (each["id"] != wanted, bool(each["archivedAt"]), not each["role"]), default=None
-    )
+    workspace = _choose_workspace(workspaces, wanted_id)
     user = await get_profile(db, caller.user_id)
     if workspace is None:
-        return Frame(user, [], None, False, [], {}, None, {})
-    ledger_projects = {each["id"]: each for each in await list_ledger_projects(db, workspace["id"])}
-    projects = [each for each in await accessible_projects(db, caller) if each["uid"] in ledger_projects]
-    projects.sort(key=lambda each: each["name"].casefold())
-    covered = await get_coverages(request, {listed["id"]: listed["mode"] for listed in projects})
+        return Sidebar(user)
+    ledger_projects = {listed["id"]: listed for listed in await list_ledger_projects(db, workspace["id"])}
+    projects = [listed for listed in await accessible_projects(db, caller) if listed["uid"] in ledger_projects]
+    projects.sort(key=lambda listed: listed["name"].casefold())
+    coverage = await get_coverages(request, {listed["id"]: listed["mode"] for listed in projects})
     is_admin = caller.has_role(workspace["id"], "admin")
-    return Frame(user, workspaces, workspace, is_admin, projects, ledger_projects, project, covered)
+    return Sidebar(user, workspaces, workspace, is_admin, projects, ledger_projects, project, coverage)
+
+
+def _choose_workspace(workspaces: list[OwnWorkspace], wanted_id: str | None) -> OwnWorkspace | None:
+    """Return the wanted workspace, or else prefer one that is not archived, then one that the user is a member of."""
+
+    def rank(workspace: OwnWorkspace) -> tuple[bool, bool, bool]:
+        return workspace["id"] != wanted_id, bool(workspace["archivedAt"]), not workspace["role"]
+
+    return min(workspaces, key=rank, default=None)

@@ -12,7 +12,7 @@ from thespider.server.reports.periods import resolve_preset
 from thespider.server.validation import Date
 
 
-class Narrowing(BaseModel):
+class LedgerFilters(BaseModel):
     project: str | None = None
     period: Preset | Literal["custom"] | None = None
     first: Date | None = Field(None, alias="from")

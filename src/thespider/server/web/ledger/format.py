@@ -13,9 +13,12 @@ _PRESETS = {preset: label(preset) for preset in get_args(Preset)}
 
 
 def _compact(count: int) -> str:
+    """Write a count in three digits and a unit, like `1.25M`."""
+    if count >= 999 * 10**9:
+        return f"{count // 10**9:,}B"
     for unit, size in (("B", 10**9), ("M", 10**6), ("k", 10**3)):
-        if count >= size * 0.9995:
-            return f"{count / size:.3g}{unit}" if count < 999 * 10**9 else f"{count // size:,}{unit}"
+        if count >= size * 0.9995:  # it rounds to one of this unit
+            return f"{count / size:.3g}{unit}"
     return str(count)
 
 
@@ -23,13 +26,14 @@ def _is_past(instant: str) -> bool:
     return datetime.fromisoformat(instant) <= datetime.now(UTC)
 
 
-def words_for(caller: Caller) -> dict[str, object]:
-    """Template variables. Days are named as seen from the caller's today."""
+def template_helpers(caller: Caller) -> dict[str, object]:
+    """Return the functions that the ledger's templates use. They name days as seen from the caller's today."""
     zone = get_zone(caller)
     now = today(zone)
 
     def short_day(day: date) -> str:
-        return f"{day:%b} {day.day}" + ("" if day.year == now.year else f", {day.year}")
+        text = f"{day:%b} {day.day}"
+        return text if day.year == now.year else f"{text}, {day.year}"
 
     def named_day(day: date) -> str:
         return {now: "Today", now - DAY: "Yesterday"}.get(day) or f"{day:%a}, {short_day(day)}"

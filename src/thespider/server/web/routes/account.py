@@ -13,7 +13,7 @@ from thespider.server.project_access import accessible_projects
 from thespider.server.users.time_zones import Zone, set_default_zone
 from thespider.server.validation import Body
 from thespider.server.web.pages import page, page_router
-from thespider.server.web.routes.auth import offered_providers
+from thespider.server.web.routes.auth import list_offered_providers
 
 router = page_router("/settings")
 
@@ -33,15 +33,17 @@ class BrowserZone(Body):
 
 
 @router.post("/browser-zone", COOKIE)
-async def take_browser_zone(request: Request, body: BrowserZone) -> dict[str, bool]:
-    """Every page sends this while the account has no zone, so it follows each way of signing in."""
+async def adopt_browser_zone(request: Request, body: BrowserZone) -> dict[str, bool]:
+    """Give the browser's zone to an account that has none. Every page asks, so it follows each way of signing in."""
     return {"adopted": await set_default_zone(request.db, request.caller.user_id, body.timezone)}
 
 
 @router.get("/authentication", COOKIE)
 async def show_ways_to_sign_in(request: Request) -> Response:
     linked = [account["providerId"] for account in await list_linked_accounts(request.db, request.caller.user_id)]
-    return await page(request, "account/authentication.html", linked=linked, offered=await offered_providers(request))
+    return await page(
+        request, "account/authentication.html", linked=linked, offered=await list_offered_providers(request)
+    )
 
 
 @router.get("/tokens", COOKIE)

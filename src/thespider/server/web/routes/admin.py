@@ -17,7 +17,8 @@ router = page_router("/admin")
 
 @router.get("/users", INSTANCE_ADMIN)
 async def show_users(request: Request) -> Response:
-    users, invitations = await list_users(request.db), await list_pending_invitations(request.db)
+    users = await list_users(request.db)
+    invitations = await list_pending_invitations(request.db)
     mail = await load_mail_settings(request.db, request.services.settings)
     return await page(request, "admin/users.html", users=users, invitations=invitations, mail=mail)
 
@@ -48,5 +49,6 @@ async def show_instance(request: Request) -> Response:
 
 @router.get("/sign-in", INSTANCE_ADMIN)
 async def show_providers(request: Request) -> Response:
-    oauth, openid = await load_oauth_settings(request.db), await load_openid_settings(request.db)
+    oauth = await load_oauth_settings(request.db)
+    openid = await load_openid_settings(request.db)
     return await page(request, "admin/providers.html", oauth=oauth, openid=openid)

@@ -16,7 +16,7 @@ router = page_router()
 Search = Annotated[str, Query(max_length=MAX_SEARCH)]
 
 # The details that hold ids of users or projects, and what the page calls them.
-_NAMED = {
+_ID_LABELS = {
     "userId": "user",
     "memberUserIds": "members",
     "project": "project",
@@ -38,28 +38,29 @@ async def show_workspace_audit_log(request: Request, workspace_id: str, q: Searc
 
 async def _log_page(request: Request, template: str, workspace_id: str | None, q: str, offset: int) -> Response:
     entries = await list_logged_actions(request.db, workspace_id=workspace_id, q=q, limit=PAGE_SIZE + 1, offset=offset)
-    values = {"entries": entries, "facts_of": _facts_of, "names_workspaces": workspace_id is None}
+    values = {"entries": entries, "describe_details": _describe_details, "names_workspaces": workspace_id is None}
     return await page(request, template, **values, q=q, MAX_SEARCH=MAX_SEARCH, offset=offset)
 
 
-def _facts_of(entry: LoggedAction) -> list[tuple[str, str]]:
-    """The entry's details as labels and texts, with names in place of ids."""
+def _describe_details(entry: LoggedAction) -> list[tuple[str, str]]:
+    """Return the entry's details as labels and texts, with names in place of ids."""
     names = entry["names"]
-    named, others = [], []
+    named = []
+    others = []
     for key, value in entry["details"].items():
         is_repeated = key == "email" and value in names.values()
         is_cleared = value is None and entry["action"].endswith(".change")
         if key in ("id", "createdAt") or is_repeated or (value in (None, []) and not is_cleared):
             continue
         parts = value if isinstance(value, list) else [value]
-        if key in _NAMED:
-            named.append((_NAMED[key], ", ".join(names.get(str(id)) or _text(id) for id in parts)))
+        if key in _ID_LABELS:
+            named.append((_ID_LABELS[key], ", ".join(names.get(str(id)) or _format_value(id) for id in parts)))
         else:
-            others.append((re.sub("(?=[A-Z])|_", " ", key).lower(), ", ".join(map(_text, parts))))
+            others.append((re.sub("(?=[A-Z])|_", " ", key).lower(), ", ".join(map(_format_value, parts))))
     return named + others
 
 
-def _text(value: object) -> str:
+def _format_value(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "none" if value is None else str(value)

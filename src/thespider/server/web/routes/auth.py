@@ -1,4 +1,4 @@
-"""The pages on the way in: set-up, sign-in, invitations, lost passwords, and approving a terminal's login."""
+"""The pages for set-up, sign-in, invitations, lost passwords, and approving a terminal's login."""
 
 from typing import cast
 
@@ -21,7 +21,7 @@ from thespider.server.web.pages import page_router, render
 router = page_router()
 
 
-async def offered_providers(request: Request) -> list[str]:
+async def list_offered_providers(request: Request) -> list[str]:
     options = cast(dict[str, bool], await load_sign_in_options(request.db))
     return [name for name in PROVIDERS if options.get(name)]
 
@@ -40,12 +40,12 @@ async def show_sign_in(request: Request, next: str = "/") -> Response:
         return redirect("/setup")
     if request.known_caller and not request.query_params.keys() & {"error", "notice"}:
         return redirect(next)
-    return render(request, "auth/sign_in.html", next=next, providers=await offered_providers(request))
+    return render(request, "auth/sign_in.html", next=next, providers=await list_offered_providers(request))
 
 
 @router.get("/signed-in", COOKIE)
 async def show_signed_in(request: Request) -> Response:
-    """Where a second tab ends up, when the first holds a form whose session has expired."""
+    """Show where a second tab ends up, when the first holds a form whose session has expired."""
     return render(request, "auth/signed_in.html")
 
 
@@ -66,7 +66,9 @@ async def show_invitation(request: Request, token: str) -> Response:
         email = None
     if email is None or await has_account(request.db, email):
         return render(request, "auth/invalid_invitation.html", 404)
-    return render(request, "auth/invitation.html", token=token, email=email, providers=await offered_providers(request))
+    return render(
+        request, "auth/invitation.html", token=token, email=email, providers=await list_offered_providers(request)
+    )
 
 
 @router.get("/forgot-password", PUBLIC)

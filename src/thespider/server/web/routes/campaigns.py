@@ -16,57 +16,71 @@ from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router, ren
 
 router = page_router("/projects/{project_id}")
 
-_LISTED = 10  # findings of a group
+_FINDINGS_PER_GROUP = 10
+
+Column = tuple[str, str]  # a pass and a model
+Bucket = tuple[bool, str]  # whether it is at the merge base, and its code
 
 
 @router.get("/campaigns", COOKIE)
 async def show_campaigns(request: Request, offset: Offset = 0) -> Response:
-    wanted = progress.CampaignFilter(limit=PAGE_SIZE + 1, offset=offset)
-    campaigns = await progress.list_campaigns(request.db, request.origin, request.project["id"], wanted)
+    campaign_filter = progress.CampaignFilter(limit=PAGE_SIZE + 1, offset=offset)
+    campaigns = await progress.list_campaigns(request.db, request.origin, request.project["id"], campaign_filter)
     return await page(request, "campaigns/list.html", campaigns=campaigns, offset=offset)
 
 
 @router.get("/campaigns/{campaign_id}", COOKIE)
 async def show_campaign(request: Request, campaign_id: Id) -> Response:
-    """A merge base's campaign is shown as part of its pull request's."""
-    db, project_id = request.db, request.project["id"]
-    campaign = await progress.get_campaign(
-        db, request.origin, project_id, await progress.get_root_id(db, project_id, campaign_id)
-    )
+    """Show a campaign. A merge base's is shown as part of its pull request's."""
+    db = request.db
+    project_id = request.project["id"]
+    root_id = await progress.get_root_id(db, project_id, campaign_id)
+    campaign = await progress.get_campaign(db, request.origin, project_id, root_id)
     slices = await progress.list_slices(db, campaign["id"])
-    columns, grid = _grid(slices)
-    failures = defaultdict[tuple[str, str], list[Slice]](list)
-    for each in slices:
-        if each["failure"] and each["status"] in ("failed", "retryable"):
-            failures[each["failure"], each["model_code"]].append(each)
+    columns = _grid_columns(slices)
     return await page(
         request,
         "campaigns/campaign.html",
         campaign=campaign,
         columns=columns,
         passes=Counter(pass_code for pass_code, _ in columns),
-        grid=grid,
-        failures=failures,
+        grid=_grid_rows(slices, columns),
+        failures=_group_failures(slices),
         coverage=None if campaign["kind"] == "import" else await progress.get_coverage_report(db, campaign["id"]),
-        comparison=await compare(db, request.origin, campaign, _LISTED),
+        comparison=await compare(db, request.origin, campaign, _FINDINGS_PER_GROUP),
         gate=await _gate(request, campaign) if campaign["base_commit"] else None,
     )
 
 
 async def _gate(request: Request, campaign: Campaign) -> dict[str, object]:
     result, new = await evaluate_gate(request.db, campaign)
-    findings = await list_records(request.db, campaign["project_id"], new[:_LISTED], request.origin)
+    findings = await list_records(request.db, campaign["project_id"], new[:_FINDINGS_PER_GROUP], request.origin)
     return {"result": result, "total": len(new), "findings": findings}
 
 
-def _grid(slices: list[Slice]) -> tuple[list[tuple[str, str]], dict[tuple[bool, str], list[list[Slice]]]]:
-    """Columns of pass and model, and a row of cells for each bucket."""
-    columns = sorted({(each["pass_code"], each["model_code"]) for each in slices}, key=lambda c: (c[0] != "general", c))
-    places = {column: place for place, column in enumerate(columns)}
-    grid = defaultdict[tuple[bool, str], list[list[Slice]]](lambda: [[] for _ in columns])
-    for each in slices:
-        grid[each["at_base"], each["bucket_code"]][places[each["pass_code"], each["model_code"]]].append(each)
-    return columns, grid
+def _group_failures(slices: list[Slice]) -> dict[tuple[str, str], list[Slice]]:
+    """Group the failed slices by their kind of failure and their model."""
+    failures = defaultdict[tuple[str, str], list[Slice]](list)
+    for slice_ in slices:
+        if slice_["failure"] and slice_["status"] in ("failed", "retryable"):
+            failures[slice_["failure"], slice_["model_code"]].append(slice_)
+    return failures
+
+
+def _grid_columns(slices: list[Slice]) -> list[Column]:
+    """Return the columns in order, with the general pass first."""
+    columns = {(slice_["pass_code"], slice_["model_code"]) for slice_ in slices}
+    return sorted(columns, key=lambda column: (column[0] != "general", column))
+
+
+def _grid_rows(slices: list[Slice], columns: list[Column]) -> dict[Bucket, list[list[Slice]]]:
+    """Return a row for each bucket, with a cell of slices for each column."""
+    positions = {column: position for position, column in enumerate(columns)}
+    rows = defaultdict[Bucket, list[list[Slice]]](lambda: [[] for _ in columns])
+    for slice_ in slices:
+        row = rows[slice_["at_base"], slice_["bucket_code"]]
+        row[positions[slice_["pass_code"], slice_["model_code"]]].append(slice_)
+    return rows
 
 
 @router.get("/slices/{slice_id}", COOKIE)

@@ -29,47 +29,61 @@ from thespider.server.web.pages import HEADERS, PAGE_SIZE, Offset, page, page_ro
 router = page_router()
 
 _SUGGESTIONS = 8
+_MAX_ID_DIGITS = 18
 
 
-def _filters(request: Request) -> Filters:
-    """The list's own, except that the page starts with the actionable findings of the project's profile."""
-    given = {"status": "actionable", "profile": request.project["mode"], **request.query_params}
+def _parse_filters(request: Request) -> Filters:
+    """Parse the list's filters. The page starts with the actionable findings of the project's profile."""
+    parameters = {"status": "actionable", "profile": request.project["mode"], **request.query_params}
+    if parameters["status"] == "all":
+        del parameters["status"]
     try:
-        return Filters.model_validate(given | {"status": None} if given["status"] == "all" else given)
+        return Filters.model_validate(parameters)
     except ValidationError as error:
         problem = error.errors()[0]
         raise invalid(problem["loc"][:1], problem) from error
 
 
-async def _view(request: Request, finding_id: int) -> FindingView:
+async def _load_view(request: Request, finding_id: int) -> FindingView:
     return FindingView(request.project, await show_finding(request.db, request.project, finding_id, request.origin))
+
+
+async def _count_by_profile(request: Request) -> dict[str, int]:
+    project_id = request.project["id"]
+    totals: dict[str, int] = {}
+    for profile in PROFILES:
+        counts = await count_findings(request.db, {project_id: profile})
+        totals[profile] = sum(counts[project_id]["by_status"].values())
+    return totals
+
+
+async def _has_campaigns(request: Request) -> bool:
+    return bool(await list_campaigns(request.db, request.origin, request.project["id"], CampaignFilter(limit=1)))
 
 
 @router.get("/projects/{project_id}/findings", COOKIE)
 async def show_findings(request: Request, finding: Id | None = None) -> Response:
-    db, project, filters = request.db, request.project, _filters(request)
+    db = request.db
+    project = request.project
+    filters = _parse_filters(request)
     coverage = await get_project_coverage(request, filters.profile)
     listed = await list_findings(db, project["id"], filters, request.origin, limit=PAGE_SIZE)
-    shown = finding or next((each["id"] for each in listed["findings"]), None)
-    totals = {}
-    if not listed["findings"]:
-        for profile in PROFILES:
-            totals[profile] = sum(
-                (await count_findings(db, {project["id"]: profile}))[project["id"]]["by_status"].values()
-            )
-    is_reserved = (await get_audit_settings(db, project["uid"]))["adminsAcceptRisk"]
+    if finding is None and listed["findings"]:
+        finding = listed["findings"][0]["id"]
+    totals = {} if listed["findings"] else await _count_by_profile(request)
+    only_admins_accept = (await get_audit_settings(db, project["uid"]))["adminsAcceptRisk"]
     query = urlencode(filters.model_dump(exclude_defaults=True))
     return await page(
         request,
         "findings/page.html",
         **listed,
         filters=filters,
-        view=shown and await _view(request, shown),
+        view=await _load_view(request, finding) if finding else None,
         totals=totals,
         on_side_branches=await count_on_side_branches(db, project["id"], coverage["profile"]),
         coverage=coverage,
-        has_campaigns=bool(shown or await list_campaigns(db, request.origin, project["id"], CampaignFilter(limit=1))),
-        may_accept=not is_reserved or request.caller.has_role(project["workspace_id"], "admin"),
+        has_campaigns=finding is not None or await _has_campaigns(request),
+        may_accept=not only_admins_accept or request.caller.has_role(project["workspace_id"], "admin"),
         export_url=f"/v1/projects/{project['id']}/findings/export?{query}",
         export_limit=EXPORT_LIMIT,
     )
@@ -77,7 +91,7 @@ async def show_findings(request: Request, finding: Id | None = None) -> Response
 
 @router.get("/projects/{project_id}/findings/rows", COOKIE)
 async def show_rows(request: Request, offset: Offset = 0) -> Response:
-    filters = _filters(request)
+    filters = _parse_filters(request)
     listed = await list_findings(
         request.db, request.project["id"], filters, request.origin, limit=2 * PAGE_SIZE, offset=offset
     )
@@ -86,12 +100,12 @@ async def show_rows(request: Request, offset: Offset = 0) -> Response:
 
 @router.get("/projects/{project_id}/findings/{finding_id}/detail", COOKIE)
 async def show_detail(request: Request, finding_id: Id) -> Response:
-    return render(request, "findings/detail.html", view=await _view(request, finding_id))
+    return render(request, "findings/detail.html", view=await _load_view(request, finding_id))
 
 
 @router.get("/projects/{project_id}/findings/{finding_id}/packet", COOKIE)
 async def show_packet(request: Request, finding_id: Id) -> Response:
-    """What `findings packet` prints."""
+    """Return what `findings packet` prints."""
     from thespider.formats.exporters.packet import render_packet
 
     project = request.project
@@ -99,7 +113,7 @@ async def show_packet(request: Request, finding_id: Id) -> Response:
         dict(await show_finding(request.db, project, finding_id, request.origin)),
         project=project["selector"],
         project_id=project["id"],
-        profile=_filters(request).profile or project["mode"],
+        profile=_parse_filters(request).profile or project["mode"],
         server=request.origin,
         generated_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         redact=False,
@@ -119,16 +133,19 @@ async def search_workspace(request: Request, workspace_id: str, q: str = "") -> 
 
 
 async def _suggest(request: Request, projects: list[Project], typed: str) -> Response:
-    """A number is also tried as a finding's id."""
-    number, found = typed.removeprefix("#"), list[tuple[Project, FindingRecord]]()
-    matching = Filters.model_validate({"q": typed, "allBranches": True})
+    """Render the findings that match what was typed. A number is also tried as a finding's id, and comes first."""
+    number = typed.removeprefix("#")
+    is_id = number.isascii() and number.isdigit() and len(number) <= _MAX_ID_DIGITS
+    filters = Filters.model_validate({"q": typed, "allBranches": True})
+    matches: list[tuple[Project, FindingRecord]] = []
     for project in projects:
-        if number.isascii() and number.isdigit() and len(number) < 19:
+        if is_id:
             with suppress(ApiError):
-                found.insert(
-                    0, (project, (await show_finding(request.db, project, int(number), request.origin))["finding"])
-                )
-        if (room := _SUGGESTIONS - len(found)) > 0:
-            ids = await list_ids(request.db, build_where(project["id"], matching), "priority", room)
-            found += [(project, each) for each in await list_records(request.db, project["id"], ids, request.origin)]
-    return render(request, "findings/suggestions.html", found=found)
+                detail = await show_finding(request.db, project, int(number), request.origin)
+                matches.insert(0, (project, detail["finding"]))
+        room = _SUGGESTIONS - len(matches)
+        if room > 0:
+            ids = await list_ids(request.db, build_where(project["id"], filters), "priority", room)
+            findings = await list_records(request.db, project["id"], ids, request.origin)
+            matches += [(project, finding) for finding in findings]
+    return render(request, "findings/suggestions.html", matches=matches)

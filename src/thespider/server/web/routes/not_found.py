@@ -7,16 +7,16 @@ from thespider.server.http.access import PUBLIC
 from thespider.server.http.request import Request
 from thespider.server.http.responses import error_response
 from thespider.server.http.router import Router
-from thespider.server.web.pages import refusal_page
+from thespider.server.web.pages import error_page
 
 
-def _refuse(request: Request, refusal: ApiError) -> Response:
+def _not_found_response(request: Request, error: ApiError) -> Response:
     if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith(("/api/", "/v1/")):
-        return refusal_page(request, not_found("Page"))
+        return error_page(request, not_found("Page"))
     return error_response(not_found("Route"))
 
 
-router = Router(documented=False, refuse=_refuse)
+router = Router(documented=False, refuse=_not_found_response)
 
 
 @router.get("/{path:path}", PUBLIC)

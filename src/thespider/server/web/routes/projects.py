@@ -27,23 +27,30 @@ from thespider.server.workspaces.members import list_members
 
 router = page_router("/projects/{project_id}")
 
+_LISTED = 5  # findings and campaigns on the dashboard
+
 
 @router.get("", COOKIE)
 async def show_dashboard(request: Request, profile: Profile | None = None) -> Response:
-    db, project_id, profile = request.db, request.project["id"], profile or request.project["mode"]
+    db = request.db
+    project_id = request.project["id"]
+    profile = profile or request.project["mode"]
     coverage = await get_coverage_detail(request, profile)
     days = await compute_trend(db, project_id, profile, request.caller.timezone)
     actionable = build_where(project_id, Filters.model_validate({"status": "actionable", "profile": profile}))
-    campaigns = await list_campaigns(db, request.origin, project_id, CampaignFilter(profile=profile, limit=5))
+    campaigns = await list_campaigns(db, request.origin, project_id, CampaignFilter(profile=profile, limit=_LISTED))
+    counts = await count_findings(db, {project_id: profile})
+    overviews = await list_overviews(request, [request.project])
+    urgent_ids = await list_ids(db, actionable, "priority", _LISTED)
     return await page(
         request,
         "project/dashboard.html",
         profile=profile,
-        standing=(await count_findings(db, {project_id: profile}))[project_id],
-        activity=(await list_overviews(request, [request.project]))[0],
+        counts=counts[project_id],
+        activity=overviews[0],
         dates=[f"{date.fromisoformat(day['date']):%b %-d}" for day in days],
         trend={severity: [day["open"][severity] for day in days] for severity in SEVERITIES},
-        urgent=await list_records(db, project_id, await list_ids(db, actionable, "priority", 5), request.origin),
+        urgent=await list_records(db, project_id, urgent_ids, request.origin),
         campaigns=campaigns,
         coverage=coverage,
         on_side_branches=await count_on_side_branches(db, project_id, profile),
@@ -63,7 +70,8 @@ async def show_scoreboard(request: Request, profile: Profile | None = None) -> R
 
 @router.get("/settings", WORKSPACE_ADMIN)
 async def show_project_settings(request: Request) -> Response:
-    db, project = request.db, request.project
+    db = request.db
+    project = request.project
     return await page(
         request,
         "project/settings.html",

@@ -12,7 +12,7 @@ from thespider.server.http.access import COOKIE
 from thespider.server.http.browser import redirect
 from thespider.server.http.request import Request
 from thespider.server.web.pages import WORKSPACE_ADMIN, page, page_router, render
-from thespider.server.web.sidebar import frame_of
+from thespider.server.web.sidebar import load_sidebar
 from thespider.server.webhooks.routes import list_deliveries, list_webhooks
 from thespider.server.workspaces.members import list_members
 from thespider.server.workspaces.routes import get_budget
@@ -22,14 +22,16 @@ router = page_router()
 
 @router.get("/", COOKIE)
 async def show_home(request: Request) -> Response:
-    if workspace := (await frame_of(request)).workspace:
-        return redirect(f"/workspaces/{workspace['id']}")
+    sidebar = await load_sidebar(request)
+    if sidebar.workspace:
+        return redirect(f"/workspaces/{sidebar.workspace['id']}")
     return await page(request, "workspace/none.html")
 
 
 @router.get("/workspaces/{workspace_id}", COOKIE)
 async def show_overview(request: Request, workspace_id: str) -> Response:
-    projects, budget = await get_overview(request, workspace_id), await get_budget(request, workspace_id)
+    projects = await get_overview(request, workspace_id)
+    budget = await get_budget(request, workspace_id)
     spent = await get_monthly_spend(request.db, workspace_id)
     return await page(
         request, "workspace/overview.html", projects=projects, budget=budget["monthlyBudgetUsd"], spent=spent

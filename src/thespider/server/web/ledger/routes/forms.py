@@ -8,19 +8,19 @@ from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 from thespider.server.reports.routes import preview_report
 from thespider.server.reports.schemas import UnnamedDraft
-from thespider.server.web.ledger.documents import document_html
+from thespider.server.web.ledger.documents import render_document
 
 router = Router(documented=False)
 
 
 @router.post("/reports/preview", COOKIE)
 async def preview_as_html(request: Request, body: UnnamedDraft) -> dict[str, object]:
-    """As the API's preview, but `content` is HTML, and `summary` has its totals in words."""
+    """Return the API's preview with `content` as HTML, and its totals in words as `summary`."""
     preview = await preview_report(request, body)
     summary = counted(preview["entryCount"], "entry", "entries")
     if preview["totalMinutes"]:
         summary += f" · {format_duration(preview['totalMinutes'])}"
-    return {**preview, "content": str(await document_html(preview["content"])), "summary": summary}
+    return {**preview, "content": str(await render_document(preview["content"])), "summary": summary}
 
 
 @router.get("/minutes", COOKIE)

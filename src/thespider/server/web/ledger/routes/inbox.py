@@ -12,30 +12,30 @@ from thespider.server.http.request import Request
 from thespider.server.reports.inbox.routes import count_mail, list_mail, open_mail
 from thespider.server.reports.inbox.schemas import MailListing
 from thespider.server.reports.sharing.routes import list_mail_shares
-from thespider.server.web.ledger.documents import document_html
-from thespider.server.web.ledger.format import words_for
-from thespider.server.web.ledger.routes.reports import discussion_of
+from thespider.server.web.ledger.documents import render_document
+from thespider.server.web.ledger.format import template_helpers
+from thespider.server.web.ledger.routes.reports import load_discussion
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
 
 router = page_router()
 
 
-async def _opened(request: Request, delivery_id: str) -> dict[str, Any] | None:
+async def _load_message(request: Request, delivery_id: str) -> dict[str, Any] | None:
     with suppress(ApiError):
         mail = await open_mail(request, delivery_id)
         version_id = mail["reportContentId"]
         related = {
-            "discussion": await discussion_of(request, version_id),
+            "discussion": await load_discussion(request, version_id),
             "shares": await list_mail_shares(request, version_id),
         }
         async with request.released():
-            return {**mail, **related, "html": await document_html(mail["renderedMarkdown"])}
+            return {**mail, **related, "html": await render_document(mail["renderedMarkdown"])}
     return None
 
 
 @router.get("/inbox", COOKIE)
 async def show_mailbox(request: Request, folder: Folder = "inbox", message: str = "", offset: Offset = 0) -> Response:
-    mail = await _opened(request, message) if message else None
+    mail = await _load_message(request, message) if message else None
     items = await list_mail(request, MailListing(folder=folder, limit=PAGE_SIZE + 1, offset=offset))
     values = {"folder": folder, "items": items, "mail": mail, "offset": offset, "counts": await count_mail(request)}
-    return await page(request, "ledger/inbox.html", **words_for(request.caller), **values)
+    return await page(request, "ledger/inbox.html", **template_helpers(request.caller), **values)

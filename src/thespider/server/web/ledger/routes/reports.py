@@ -19,15 +19,15 @@ from thespider.server.reports.routes import OwnReport, ReadableReport
 from thespider.server.reports.schemas import ReportListing
 from thespider.server.reports.sharing.routes import list_report_shares
 from thespider.server.reports.templates.queries import fetch_template, fetch_templates
-from thespider.server.web.ledger.documents import document_html
-from thespider.server.web.ledger.format import words_for
+from thespider.server.web.ledger.documents import render_document
+from thespider.server.web.ledger.format import template_helpers
 from thespider.server.web.pages import PAGE_SIZE, Offset, page, page_router
-from thespider.server.web.sidebar import frame_of
+from thespider.server.web.sidebar import load_sidebar
 
 router = page_router()
 
 
-async def discussion_of(request: Request, version_id: str) -> dict[str, Any]:
+async def load_discussion(request: Request, version_id: str) -> dict[str, Any]:
     thread = await Thread.open(request.db, version_id, request.caller.user_id)
     return {
         **await get_discussion(request, version_id),
@@ -38,10 +38,11 @@ async def discussion_of(request: Request, version_id: str) -> dict[str, Any]:
 
 
 async def _earlier_discussions(request: Request, report: RenderedReport, sends: list[Send]) -> list[dict[str, Any]]:
-    """Gives one for each earlier version that was sent, newest first."""
+    """Return a discussion for template earlier version that was sent, newest first."""
     earlier = {send["version"]: send for send in sends if send["version"] < report["version"]}
     return [
-        await discussion_of(request, send["reportContentId"]) | {"version": version, "delivery_id": send["deliveryId"]}
+        await load_discussion(request, send["reportContentId"])
+        | {"version": version, "delivery_id": send["deliveryId"]}
         for version, send in sorted(earlier.items(), reverse=True)
     ]
 
@@ -51,35 +52,37 @@ async def show_reports(request: Request, offset: Offset = 0) -> Response:
     reports = await fetch_reports(
         request.db, request.caller, ReportListing.model_construct(limit=PAGE_SIZE + 1, offset=offset)
     )
-    names = {each["id"]: each["name"] for each in await fetch_templates(request.db)}
+    names = {template["id"]: template["name"] for template in await fetch_templates(request.db)}
     values = {"reports": reports, "template_names": names, "offset": offset}
-    return await page(request, "ledger/reports.html", **words_for(request.caller), **values)
+    return await page(request, "ledger/reports.html", **template_helpers(request.caller), **values)
 
 
 @router.get("/reports/new", COOKIE)
 async def show_new_report(request: Request, template: str = "") -> Response:
-    return await _editor(request, None, template)
+    return await _editor_page(request, None, template)
 
 
 @router.get("/reports/{report_id}/edit", COOKIE)
 async def show_report_editor(request: Request, report: OwnReport) -> Response:
-    return await _editor(request, report, report["templateId"])
+    return await _editor_page(request, report, report["templateId"])
 
 
-async def _editor(request: Request, report: RenderedReport | None, template_id: str) -> Response:
-    frame, named = await frame_of(request), report["filters"]["workspaceIds"] if report else []
-    scope = next((each for each in frame.workspaces if each["id"] in named), frame.workspace)
+async def _editor_page(request: Request, report: RenderedReport | None, template_id: str) -> Response:
+    sidebar = await load_sidebar(request)
+    workspace_ids = report["filters"]["workspaceIds"] if report else []
+    scope = next((workspace for workspace in sidebar.workspaces if workspace["id"] in workspace_ids), sidebar.workspace)
     if scope is None:
         return await page(request, "workspace/none.html")
-    offered = [each for each in await fetch_templates(request.db) if each["enabled"] or each["id"] == template_id]
+    templates = await fetch_templates(request.db)
+    offered = [template for template in templates if template["enabled"] or template["id"] == template_id]
     return await page(
         request,
         "ledger/report_editor.html",
-        **words_for(request.caller),
+        **template_helpers(request.caller),
         report=report,
         scope=scope,
         offered=offered,
-        chosen=min(offered, key=lambda each: (each["id"] != template_id, not each["isDefault"])),
+        chosen=min(offered, key=lambda template: (template["id"] != template_id, not template["isDefault"])),
         projects=await list_ledger_projects(request.db, scope["id"]),
         reachable=[project["uid"] for project in await accessible_projects(request.db, request.caller)],
         authors=await fetch_authors(request.db, request.caller, [scope["id"]]),
@@ -89,20 +92,20 @@ async def _editor(request: Request, report: RenderedReport | None, template_id: 
 @router.get("/reports/{report_id}", COOKIE)
 async def show_report(request: Request, report: ReadableReport) -> Response:
     async with request.released():
-        html = await document_html(report["renderedMarkdown"])
+        html = await render_document(report["renderedMarkdown"])
     is_own = report["ownerUserId"] == request.caller.user_id
     sends = await list_sends(request, report)
     return await page(
         request,
         "ledger/report.html",
-        **words_for(request.caller),
+        **template_helpers(request.caller),
         report=report,
         html=html,
         is_own=is_own,
         recipients=await list_recipients(request, report) if is_own else [],
         sends=sends,
         shares=await list_report_shares(request, report),
-        discussion=await discussion_of(request, report["reportContentId"]),
+        discussion=await load_discussion(request, report["reportContentId"]),
         earlier_discussions=await _earlier_discussions(request, report, sends),
     )
 
@@ -110,17 +113,21 @@ async def show_report(request: Request, report: ReadableReport) -> Response:
 @router.get("/report-templates", COOKIE)
 async def show_templates(request: Request) -> Response:
     return await page(
-        request, "ledger/templates.html", **words_for(request.caller), listed=await fetch_templates(request.db)
+        request, "ledger/templates.html", **template_helpers(request.caller), listed=await fetch_templates(request.db)
     )
 
 
 @router.get("/report-templates/new", COOKIE)
 async def show_new_template(request: Request, copy: str = "") -> Response:
     source = await fetch_template(request.db, copy) if copy else None
-    return await page(request, "ledger/template_editor.html", **words_for(request.caller), saved=None, source=source)
+    return await page(
+        request, "ledger/template_editor.html", **template_helpers(request.caller), saved=None, source=source
+    )
 
 
 @router.get("/report-templates/{template_id}", COOKIE)
 async def show_template(request: Request, template_id: str) -> Response:
     saved = await fetch_template(request.db, template_id)
-    return await page(request, "ledger/template_editor.html", **words_for(request.caller), saved=saved, source=saved)
+    return await page(
+        request, "ledger/template_editor.html", **template_helpers(request.caller), saved=saved, source=saved
+    )
