@@ -16,7 +16,7 @@ from thespider.agent.process import Finished
 from thespider.agent.runners.base import Reply, Review
 from thespider.agent.runners.llm.answers import Markers, Unreadable
 from thespider.agent.runners.llm.presets import claude, codex, gemini, opencode
-from thespider.agent.runners.llm.reviews import review_outcome
+from thespider.agent.runners.llm.reviews import read_review
 from thespider.client.config import Model
 from thespider.schemas.plans import FilePart
 from thespider.schemas.reports import Report, Usage
@@ -56,7 +56,7 @@ def outcome_of(printed):
     text = f"{MARKERS.begin}\n{printed.decode(errors='replace')}\n{MARKERS.end}\n"
     files = [FilePart(path="app.py", blob="b")]
     review = Review(snapshot=Path("/s"), files=files, profile="security", instructions="", stop=threading.Event())
-    return review_outcome(review, Reply(answer=MARKERS.answer_in(text)))
+    return read_review(review, Reply(answer=MARKERS.read_answer(text)))
 
 
 def lines(events):

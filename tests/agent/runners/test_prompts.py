@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 from pathspec import GitIgnoreSpec
 
 from thespider.agent.prompts import select_passes
-from thespider.agent.runners.llm.sources import contents
+from thespider.agent.runners.llm.sources import contents_section
 from thespider.client.config import Pass
 from thespider.schemas.plans import FilePart
 
@@ -71,13 +71,15 @@ def test_names_notes_maps_and_code_cannot_add_a_section(tmp_path):
     prompt = general.instructions(files, attack, attack)
 
     assert headings(prompt) == headings(general.instructions([], "map", "notes"))
-    assert len(headings(contents(tmp_path, files))) == 2
-    assert "\x1b" not in prompt + contents(tmp_path, files)
+    assert len(headings(contents_section(tmp_path, files))) == 2
+    assert "\x1b" not in prompt + contents_section(tmp_path, files)
 
 
 @pytest.mark.parametrize("saved", [b"\xef\xbb\xbfone\r\ntwo\r\nthree\r\n", b"one\rtwo\rthree"])
 def test_a_piece_of_a_file_keeps_its_line_numbers_however_it_was_saved(tmp_path, saved):
     (tmp_path / "a.py").write_bytes(saved)
 
-    assert "\n1\tone\n2\ttwo\n3\tthree\n```" in contents(tmp_path, [FilePart(path="a.py", blob="0")])
-    assert "text\n2\ttwo\n```" in contents(tmp_path, [FilePart(path="a.py", blob="0", first_line=2, last_line=2)])
+    assert "\n1\tone\n2\ttwo\n3\tthree\n```" in contents_section(tmp_path, [FilePart(path="a.py", blob="0")])
+    assert "text\n2\ttwo\n```" in contents_section(
+        tmp_path, [FilePart(path="a.py", blob="0", first_line=2, last_line=2)]
+    )

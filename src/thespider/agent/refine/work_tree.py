@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from thespider.agent.git.repository import SUBMODULE, SYMLINK, Repository, TreeEntry, path_name
-from thespider.agent.runners.file_states import State, state_of, walk
+from thespider.agent.runners.file_states import FileState, walk_files
 from thespider.agent.snapshot.file_list import list_folder
 from thespider.agent.snapshot.skip_rules import SkipRules, is_usable_name
 from thespider.client.errors import Failure, UsageFailure
@@ -36,7 +36,7 @@ class WorkTree:
         self.submodules: list[str] = []
         self._repository = repository
         self._entries: dict[str, TreeEntry] = {}
-        self._states: dict[str, State] = {}  # of the files that are as the commit has them
+        self._states: dict[str, FileState] = {}  # of the files that are as the commit has them
         self.folder.mkdir()
         self.move_to(commit)
 
@@ -57,7 +57,7 @@ class WorkTree:
         """Make the folder hold the commit with that change, and nothing that an earlier fix or test run left."""
         change = change or {}
         kept = {}
-        for path, state in walk(self.folder, sweep=True):
+        for path, state in walk_files(self.folder, sweep=True):
             if self._states.get(path) == state and path not in change:
                 kept[path] = state
             else:
@@ -71,14 +71,14 @@ class WorkTree:
                 if (content := read(blob)) is None:
                     raise Failure(f"this clone lacks the content of {path}; clone it without --filter")
                 self._write(path, Version(mode, content), folders)
-                self._states[path] = state_of(os.lstat(f"{self.folder}/{path}"))
+                self._states[path] = FileState.from_stat(os.lstat(f"{self.folder}/{path}"))
         for path, edit in change.items():
             if edit.after:
                 self._write(path, edit.after, folders)
 
     def change(self) -> Change:
         """What was edited since the last reset. A new file that git would ignore, such as a cache, is no edit."""
-        now = dict(walk(self.folder))
+        now = dict(walk_files(self.folder))
         touched = {path for path in now.keys() | self._entries.keys() if now.get(path) != self._states.get(path)}
         if added := touched - self._entries.keys():
             wanted = set(map(os.fsdecode, list_folder(self.folder, SkipRules()).files.values()))
@@ -90,7 +90,7 @@ class WorkTree:
                 if entry := self._entries.get(path):
                     before = Version(entry.mode, read(entry.blob) or b"")
                 if state := now.get(path):
-                    mode = EXECUTABLE if state[0] & stat.S_IXUSR else PLAIN
+                    mode = EXECUTABLE if state.mode & stat.S_IXUSR else PLAIN
                     after = Version(mode, (self.folder / path).read_bytes())
                 if before != after:
                     change[path] = Edit(before, after)

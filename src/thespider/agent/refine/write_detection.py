@@ -7,7 +7,7 @@ from pathlib import Path
 
 from thespider.agent.git.repository import Repository
 from thespider.agent.runners import sandbox
-from thespider.agent.runners.file_states import State, state_of
+from thespider.agent.runners.file_states import FileState
 
 
 class Trespass(Exception):
@@ -27,7 +27,7 @@ def watching(repository: Repository, who: str) -> Iterator[None]:
         raise Trespass(f"{changed[0]}{more} changed while {who} ran with no sandbox; if that was not you, undo it")
 
 
-def _states(repository: Repository) -> dict[Path, State]:
+def _states(repository: Repository) -> dict[Path, FileState]:
     names = repository.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     paths = [repository.root / os.fsdecode(name) for name in names]
     git = repository.root / (repository.ask("rev-parse", "--git-common-dir") or ".git")
@@ -35,5 +35,5 @@ def _states(repository: Repository) -> dict[Path, State]:
     states = {}
     for path in paths:
         with suppress(OSError):
-            states[path] = state_of(path.lstat())
+            states[path] = FileState.from_stat(path.lstat())
     return states

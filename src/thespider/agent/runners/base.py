@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
+
+import msgspec
 
 from thespider.client.config import Model
 from thespider.schemas.enums import FailureKind, Profile, Task
@@ -14,8 +15,7 @@ from thespider.schemas.reports import Report, Usage
 ReadFile = Callable[[], bytes]  # gives one file's content
 
 
-@dataclass(frozen=True, kw_only=True)
-class Review:
+class Review(msgspec.Struct, frozen=True, kw_only=True):
     """One slice to review."""
 
     snapshot: Path  # a frozen copy with no symlinks and no .git
@@ -26,12 +26,11 @@ class Review:
     test_code: frozenset[str] = frozenset()  # those of the files that are tests or fixtures
 
 
-@dataclass(kw_only=True)
-class ReviewResult:
+class ReviewResult(msgspec.Struct, kw_only=True):
     """A runner's answer. Citations have only a path, line and quote; the worker checks and completes them."""
 
-    reports: list[Report] = field(default_factory=list)
-    reviewed: list[str] = field(default_factory=list)
+    reports: list[Report] = []
+    reviewed: list[str] = []
     context: list[str] | None = None  # other files that it read; None if unknown
     rules: list[str] | None = None  # scanner rules that demonstrably ran on the reviewed files
     failure: FailureKind | None = None
@@ -39,11 +38,10 @@ class ReviewResult:
     final: bool = False  # another attempt would fail in the same way
     resets_at: float | None = None  # for `quota`, in epoch seconds
     raw_output: str = ""
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = msgspec.field(default_factory=Usage)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Question:
+class Question(msgspec.Struct, frozen=True, kw_only=True):
     """Any task for a language model. Only for `fix` may it write, and then only to the folder's own files."""
 
     task: Task
@@ -51,42 +49,44 @@ class Question:
     schema: dict[str, Any]  # JSON Schema of the answer, which is an object
     folder: Path  # a snapshot, or for `fix` a work tree
     stop: threading.Event
-    files: list[FilePart] = field(default_factory=list)  # what it is about; all that an `inline` model sees
+    files: list[FilePart] = []  # what it is about; all that an `inline` model sees
 
 
-@dataclass(kw_only=True)
-class Reply:
-    """What came of a question: an answer or a failure. The caller checks the answer's fields."""
+class Reply(msgspec.Struct, kw_only=True):
+    """The result of a question: an answer or a failure. The caller checks the answer's fields."""
 
     answer: dict[str, Any] | None = None
     text: str = ""  # the model's last message
     read: list[str] | None = None  # the files that it was seen to read; None if that cannot be seen
-    written: list[str] = field(default_factory=list)  # the files that it was seen to write, or to try to
+    written: list[str] = []  # the files that it was seen to write, or to try to
     overstepped: bool = False  # a fixer wrote, or tried to write, where it may not
     failure: FailureKind | None = None
     message: str | None = None
     final: bool = False
     resets_at: float | None = None
     raw_output: str = ""
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = msgspec.field(default_factory=Usage)
 
 
 class Runner(Protocol):
-    """`review` is called from several threads at once, and reports a failure instead of raising it."""
+    """A model or a scanner that reviews slices.
+
+    `review` is called from several threads at once, and reports a failure instead of raising it.
+    """
 
     @property
     def model(self) -> Model: ...
 
     def identity(self) -> str:
-        """Its version and every setting that changes its answers. A new identity ends reuse."""
+        """Return its version and every setting that changes its answers. A new identity ends reuse."""
 
     def login(self) -> str | None:
-        """Who is billed, in words. None for a reviewer that costs nothing."""
+        """Say who is billed. None for a reviewer that costs nothing."""
 
     def takes(self, path: str, profile: Profile, read: ReadFile = bytes) -> bool:
-        """Whether it can review that file. Without `read`, only the name counts."""
+        """Return whether it can review that file. Without `read`, only the name counts."""
 
     def estimate_usd(self, size: int) -> float:
-        """What a review of so many bytes should cost. Zero only for a scanner."""
+        """Estimate the cost of reviewing so many bytes. Zero only for a scanner."""
 
     def review(self, review: Review) -> ReviewResult: ...

@@ -1,19 +1,20 @@
 """What this machine can run, and with which login. Nothing here calls a model or runs a config's command."""
 
-from dataclasses import dataclass
+import msgspec
 
 from thespider.agent.runners.llm.api import ModelApi
 from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.runners.llm.presets import PRESETS
 from thespider.agent.runners.llm.presets.preset import Preset
-from thespider.agent.runners.llm.providers import NATIVE
+from thespider.agent.runners.llm.providers import NATIVE_PROVIDERS
 from thespider.agent.runners.registry import create_runner, model_from_code
 from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
 
 
-@dataclass(kw_only=True)
-class Check:
+class Check(msgspec.Struct, kw_only=True):
+    """What `thespider doctor` shows of one agent or model."""
+
     name: str
     agent: str | None
     version: str | None = None
@@ -23,19 +24,24 @@ class Check:
 
 
 def check_agents() -> list[Check]:
-    """Each coding agent and each provider's API, whether or not a config names it."""
-    presets = [preset(Model(code="", agent="command")) for preset in PRESETS.values()]
-    checks = [_check_preset(preset.name, preset) for preset in presets]
-    for check in checks:
-        if check.agent == "opencode" and check.version:
-            check.login, check.problem = "depends on the model's provider", None
-    apis = (ModelApi(Model(code=f"{provider}/", agent="api")) for provider in NATIVE)
-    return checks + [_check_api(f"api: {api.model.code.rstrip('/')}", api) for api in apis]
+    """Check each coding agent and each provider's API, whether or not a config names it."""
+    checks = []
+    for name, preset_class in PRESETS.items():
+        check = _check_preset(name, preset_class(Model(code="", agent="command")))
+        if name == "opencode" and check.version:
+            check.login = "depends on the model's provider"
+            check.problem = None
+        checks.append(check)
+    for provider in NATIVE_PROVIDERS:
+        api = ModelApi(Model(code=f"{provider}/", agent="api"))
+        checks.append(_check_api(f"api: {provider}", api))
+    return checks
 
 
 def check_model(model: Model | str) -> Check:
-    """A config's model, or a code as `--model` takes it."""
-    name, agent = (model, None) if isinstance(model, str) else (model.code, model.agent)
+    """Check a config's model, or a code as `--model` takes it."""
+    name = model if isinstance(model, str) else model.code
+    agent = None if isinstance(model, str) else model.agent
     try:
         runner = create_runner(model_from_code(model) if isinstance(model, str) else model)
     except UsageFailure as failure:
@@ -57,7 +63,8 @@ def _check_preset(name: str, preset: Preset) -> Check:
     check = Check(name=name, agent=preset.name, problem=preset.problem())
     if installation := preset.installation():
         login = preset.find_login()
-        check.version, check.login = installation.version, login.description if login else None
+        check.version = installation.version
+        check.login = login.description if login else None
         if installation.version != preset.tested_version:
             check.warnings += (f"its isolation was tested with version {preset.tested_version}",)
         if installation.unconfined:

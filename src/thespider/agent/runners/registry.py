@@ -9,14 +9,15 @@ from thespider.agent.runners.llm.api import ModelApi
 from thespider.agent.runners.llm.command import Command
 from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.runners.llm.presets import PRESETS
-from thespider.agent.runners.llm.presets.claude_settings import checkout_chooses_service
+from thespider.agent.runners.llm.presets.claude_settings import find_checkout_service
 from thespider.agent.runners.llm.presets.preset import Preset
-from thespider.agent.runners.llm.providers import NATIVE, endpoint, provider_of
+from thespider.agent.runners.llm.providers import NATIVE_PROVIDERS, endpoint, provider_name
 from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS, create_scanner
 from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
 
 _OWN_AGENTS = {"anthropic": "claude", "openai": "codex", "google": "gemini"}
+_MAX_CODE = 200
 
 
 def create_runner(model: Model) -> Runner:
@@ -26,7 +27,7 @@ def create_runner(model: Model) -> Runner:
 
 
 def create_model_runner(model: Model) -> ModelRunner:
-    """The runner of a language model, which can also verify, retest and fix."""
+    """Create the runner of a language model, which can also verify, retest and fix."""
     preset = PRESETS[model.agent](model) if model.agent in PRESETS else None
     if model.command:
         return ModelRunner(model, Command(model, model.command, preset))
@@ -40,25 +41,28 @@ def create_model_runner(model: Model) -> ModelRunner:
 
 
 def model_from_code(code: str, *, elsewhere: bool = False) -> Model:
-    """The way to run `--model CODE` here: a company's service, else an agent's stored login, else an API key.
+    """Choose how to run `--model CODE` here: a company's service, else an agent's stored login, else an API key.
 
     A model that runs `elsewhere` needs nothing on this machine.
     """
-    if scanner := next((scanner for scanner in DEFAULT_SCANNERS if scanner.code == code), None):
-        return scanner
-    provider = provider_of(code)
-    if not 0 < len(code) <= 200 or not provider or code.endswith("/") or provider == code:
+    for scanner in DEFAULT_SCANNERS:
+        if scanner.code == code:
+            return scanner
+    provider = provider_name(code)
+    if not 0 < len(code) <= _MAX_CODE or not provider or code.endswith("/") or provider == code:
         raise UsageFailure(f"{code!r} is not a model's code; write it as PROVIDER/NAME, like anthropic/claude-sonnet-5")
     if elsewhere:
         return Model(code=code, agent="api")
-    agents = [*filter(None, [_OWN_AGENTS.get(provider)]), "opencode"]
+
+    agents = [_OWN_AGENTS[provider], "opencode"] if provider in _OWN_AGENTS else ["opencode"]
     presets = [PRESETS[agent](convert({"code": code, "agent": agent}, Model)) for agent in agents]
     api = ModelApi(Model(code=code, agent="api"))
-    if through_service := _through_service(presets[0], api):
-        return through_service
+    if model := _choose_for_service(presets[0], api):
+        return model
     ready = [preset for preset in presets if not preset.problem()]
     for preset in ready:
-        if (login := preset.find_login()) and not login.key:
+        login = preset.find_login()
+        if login and not login.key:
             return preset.model
     if not api.problem():
         return api.model
@@ -68,17 +72,27 @@ def model_from_code(code: str, *, elsewhere: bool = False) -> Model:
     raise UsageFailure(f"nothing on this machine can run {code}. Any one of these would do:{remedies}")
 
 
-def _through_service(preset: Preset, api: ModelApi) -> Model | None:
-    """The way to the cloud or gateway that the provider's own agent is set up for. No other way may stand in."""
-    code, service = preset.model.code, preset.service()
+def _choose_for_service(preset: Preset, api: ModelApi) -> Model | None:
+    """Choose how to reach the cloud or gateway that the provider's own agent is set up for, if it is.
+
+    No other way to the model may stand in for that service.
+    """
+    code = preset.model.code
+    service = preset.service()
     if not service:
-        if preset.name == "claude" and not endpoint(api.model) and (path := checkout_chooses_service(Path.cwd())):
-            advice = "copy its `env` to ~/.claude/settings.json, or choose the runner in a [[model]] table"
-            raise UsageFailure(f"{path} sends Claude elsewhere, and a checkout's settings are not obeyed; {advice}")
+        if preset.name == "claude" and not endpoint(api.model):
+            _reject_checkout_settings()
         return None
-    if not (problem := preset.problem()):
+    problem = preset.problem()
+    if not problem:
         return preset.model
-    gateway = None if service.login_folder else service.variables.get(NATIVE[provider_of(code)])
+    gateway = None if service.login_folder else service.variables.get(NATIVE_PROVIDERS[provider_name(code)])
     if gateway and gateway == endpoint(api.model) and not api.problem():
         return api.model
     raise UsageFailure(f"`{preset.name}` is set up for {service.name}, so {code} runs nowhere else: {problem}")
+
+
+def _reject_checkout_settings() -> None:
+    if path := find_checkout_service(Path.cwd()):
+        advice = "copy its `env` to ~/.claude/settings.json, or choose the runner in a [[model]] table"
+        raise UsageFailure(f"{path} sends Claude elsewhere, and a checkout's settings are not obeyed; {advice}")

@@ -19,7 +19,7 @@ def is_scanner(model: Model) -> bool:
 
 
 def runner_key(runner: Runner) -> str:
-    """Its version and settings, of which the server learns only whether they have changed."""
+    """Hash a runner's version and settings, so that the server learns only whether they have changed."""
     return hashlib.sha256(runner.identity().encode()).hexdigest()[:32]
 
 
@@ -43,13 +43,17 @@ class Reviewers(msgspec.Struct, frozen=True, kw_only=True):
         scanners_only: bool = False,
         redact: bool = False,
     ) -> "Reviewers":
-        """The config's models, or with none the default scanners, and the `added` ones."""
-        for lines in (*(model.files for model in config.models), *(own.paths for own in config.passes)):
-            compile_patterns(lines)  # names a bad pattern before a runner trips over it
+        """Combine the `added` models with the config's, or with the default scanners if it has none."""
+        # Name a bad pattern before a runner trips over it.
+        for model in config.models:
+            compile_patterns(model.files)
+        for review_pass in config.passes:
+            compile_patterns(review_pass.paths)
         listed = [model for model in config.models if is_scanner(model) or not scanners_only] or DEFAULT_SCANNERS
+        by_code = {model.code: model for model in (*added, *listed)}
         return cls(
             profile=profile,
-            runners=[create_runner(model) for model in {model.code: model for model in (*added, *listed)}.values()],
+            runners=[create_runner(model) for model in by_code.values()],
             passes=select_passes(profile, depth, config.passes),
             notes=config.notes,
             buckets=config.buckets,

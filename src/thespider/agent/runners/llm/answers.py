@@ -3,8 +3,9 @@
 import json
 import re
 import secrets
-from dataclasses import dataclass
 from typing import Any, NoReturn
+
+import msgspec
 
 from thespider.schemas.text import storable
 
@@ -20,19 +21,22 @@ class Unreadable(ValueError):
         self.repairable = repairable
 
 
-@dataclass(frozen=True)
-class Markers:
-    """Random for each attempt, so that no file of the checkout can hold a ready-made answer."""
+class Markers(msgspec.Struct, frozen=True):
+    """The two lines around an answer.
+
+    They are random for each attempt, so that no file of the checkout can hold a ready-made answer.
+    """
 
     begin: str
     end: str
 
     @classmethod
-    def fresh(cls) -> "Markers":
+    def generate(cls) -> "Markers":
         nonce = secrets.token_hex(8)
         return cls(f"THESPIDER-BEGIN-{nonce}", f"THESPIDER-END-{nonce}")
 
     def answer_format(self, schema: dict[str, Any], *, marked: bool = True) -> str:
+        """Return the prompt's section that says how to answer."""
         shape = f"# Answer format\n\nYour answer is one JSON object with this JSON Schema:\n\n{json.dumps(schema)}\n\n"
         if not marked:
             return shape + "Reply with that object and nothing else."
@@ -41,18 +45,20 @@ class Markers:
             f"{self.begin}\n{_PLACEHOLDER}\n{self.end}\n"
         )
 
-    def answer_in(self, text: str, *, bare: bool = False) -> dict[str, Any]:
-        """The last complete block, not counting the prompt's own. With `bare`, also a text that is all JSON."""
-        blocks, start = [], None
+    def read_answer(self, text: str, *, bare: bool = False) -> dict[str, Any]:
+        """Parse the last complete block, not counting the prompt's own. With `bare`, also a text that is all JSON."""
+        blocks = []
+        start = None
         # A marker that a JSON string quotes is followed by the rest of that string, so it does not end its line.
-        for found in re.finditer(rf"({self.begin}|{self.end})[ \t\r`*]*$", text, re.MULTILINE):
-            if found[1] == self.begin:
-                start = found.end()
+        for marker in re.finditer(rf"({self.begin}|{self.end})[ \t\r`*]*$", text, re.MULTILINE):
+            if marker[1] == self.begin:
+                start = marker.end()
             elif start is not None:
-                blocks.append(text[start : found.start()].strip())
+                blocks.append(text[start : marker.start()].strip())
                 start = None
-        if answers := [block for block in blocks if block != _PLACEHOLDER]:
-            return _json_object(answers[-1])
+        answers = [block for block in blocks if block != _PLACEHOLDER]
+        if answers:
+            return _parse_object(answers[-1])
         if start is not None:
             raise Unreadable("its answer was cut short before the end marker")
         if blocks:
@@ -60,18 +66,18 @@ class Markers:
         if not text.strip():
             raise Unreadable("it printed nothing")
         if bare and text.lstrip().startswith(("{", "```")):
-            return _json_object(text)
+            return _parse_object(text)
         raise Unreadable("it printed no answer between the markers", repairable=True)
 
 
-def _refuse_constant(name: str) -> NoReturn:
+def _reject_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON number")
 
 
-def _json_object(text: str) -> dict[str, Any]:
+def _parse_object(text: str) -> dict[str, Any]:
     fenced = _FENCED.fullmatch(text.strip())
     try:
-        answer = storable(json.loads(fenced[1] if fenced else text, strict=False, parse_constant=_refuse_constant))
+        answer = storable(json.loads(fenced[1] if fenced else text, strict=False, parse_constant=_reject_constant))
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"its answer is not valid JSON: {error}", repairable=True) from error
     if not isinstance(answer, dict):

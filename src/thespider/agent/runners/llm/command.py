@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
-from thespider.agent.process import CERTIFICATES, PROXIES, environment, run_process, scratch_folder
+from thespider.agent.process import CERTIFICATES, PROXIES, Finished, environment, run_process, scratch_folder
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.base import Reply
-from thespider.agent.runners.llm.driver import Turn, cut_off
+from thespider.agent.runners.limits import limit_failure
+from thespider.agent.runners.llm.driver import Turn
 from thespider.agent.runners.llm.failures import record_refused_write
 from thespider.agent.runners.llm.presets.preset import Preset
 from thespider.client.config import Model
@@ -21,9 +23,11 @@ class Command:
         """A line that replaces a preset starts where that would, and gets its keys."""
         self._line = line
         self._preset = preset
-        self._variables = [*PROXIES, *CERTIFICATES, *model.env, *filter(None, [model.api_key_env])]
+        self._variables = [*PROXIES, *CERTIFICATES, *model.env]
+        if model.api_key_env:
+            self._variables.append(model.api_key_env)
         if preset:
-            self._variables += (*preset.key_variables, *preset.passed_on, *preset.login_variables)
+            self._variables += (*preset.key_variables, *preset.service_variables, *preset.login_variables)
 
     def version(self) -> str:
         return "command"
@@ -35,39 +39,10 @@ class Command:
         return None
 
     def send(self, turn: Turn) -> Reply:
-        question = turn.question
-        prompt = turn.prompt(turn.location, with_contents=False).encode()
         with scratch_folder() as scratch:
-            prompt_path, files_path, empty = scratch / "prompt.md", scratch / "files.json", scratch / "empty"
-            prompt_path.write_bytes(prompt)
-            files_path.write_text(json.dumps(list(dict.fromkeys(part.path for part in question.files))))
-            empty.mkdir()
-            cwd = question.folder if self._preset and self._preset.starts_in_folder else empty
-            argv = ["/bin/sh", "-c", self._line.replace("{prompt_path}", str(prompt_path))]
-            variables = environment(self._variables)
-            if self._preset and (service := self._preset.service()):
-                variables |= service.variables
-            if turn.writes and not sandbox.why_unavailable():
-                logins = [self._preset.login_folder()] if self._preset else []
-                argv[:0] = sandbox.read_only(cwd=cwd, writable=[question.folder, scratch, *logins], network=True)
-                variables["TMPDIR"] = str(scratch)
-            finished = run_process(
-                argv,
-                cwd=cwd,
-                env=variables
-                | {
-                    "THESPIDER_SNAPSHOT": str(question.folder),
-                    "THESPIDER_TASK": question.task,
-                    "THESPIDER_FILES": str(files_path),
-                    "THESPIDER_BEGIN": turn.markers.begin,
-                    "THESPIDER_END": turn.markers.end,
-                },
-                stdin=prompt,
-                timeout=turn.timeout,
-                stop=question.stop,
-            )
+            finished = self._run(turn, scratch)
         reply = Reply(text=finished.stdout.decode(errors="replace"), raw_output=finished.output)
-        if failure := cut_off(finished, turn.timeout):
+        if failure := limit_failure(finished.ending, turn.timeout):
             reply.failure, reply.message = failure
             return reply
         if finished.exit_code:
@@ -76,9 +51,38 @@ class Command:
             record_refused_write(reply, finished.stderr.decode(errors="replace"))
         return reply
 
+    def _run(self, turn: Turn, scratch: Path) -> Finished:
+        question = turn.question
+        prompt = turn.prompt(turn.location, with_contents=False).encode()
+        prompt_path = scratch / "prompt.md"
+        prompt_path.write_bytes(prompt)
+        files_path = scratch / "files.json"
+        files_path.write_text(json.dumps(list(dict.fromkeys(part.path for part in question.files))))
+        empty = scratch / "empty"
+        empty.mkdir()
 
-def stated_usage(answer: dict[str, Any]) -> Usage:
-    """The `usage` of a command's answer. A figure that makes no sense is unknown."""
+        cwd = question.folder if self._preset and self._preset.starts_in_folder else empty
+        argv = ["/bin/sh", "-c", self._line.replace("{prompt_path}", str(prompt_path))]
+        variables = environment(self._variables)
+        service = self._preset.service() if self._preset else None
+        if service:
+            variables |= service.variables
+        if turn.writes and not sandbox.why_unavailable():
+            logins = [self._preset.login_folder()] if self._preset else []
+            argv = sandbox.read_only(cwd=cwd, writable=[question.folder, scratch, *logins], network=True) + argv
+            variables["TMPDIR"] = str(scratch)
+        variables |= {
+            "THESPIDER_SNAPSHOT": str(question.folder),
+            "THESPIDER_TASK": question.task,
+            "THESPIDER_FILES": str(files_path),
+            "THESPIDER_BEGIN": turn.markers.begin,
+            "THESPIDER_END": turn.markers.end,
+        }
+        return run_process(argv, cwd=cwd, env=variables, stdin=prompt, timeout=turn.timeout, stop=question.stop)
+
+
+def read_stated_usage(answer: dict[str, Any]) -> Usage:
+    """Read the `usage` of a command's answer. A figure that makes no sense is unknown."""
     stated = answer.get("usage")
     if not isinstance(stated, dict):
         return Usage()

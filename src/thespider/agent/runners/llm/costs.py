@@ -18,8 +18,9 @@ _LEAST_ESTIMATE = 0.0001
 
 
 def cost_usd(model: Model, usage: Usage) -> float | None:
-    """By the config's prices, else as the runner stated, else at list price."""
-    input_rate, output_rate = model.input_usd_per_million, model.output_usd_per_million
+    """Price the usage by the config's prices, else as the runner stated, else at list price."""
+    input_rate = model.input_usd_per_million
+    output_rate = model.output_usd_per_million
     if input_rate is None or output_rate is None or usage.input_tokens is None or usage.output_tokens is None:
         return list_price(model.code, usage) if usage.cost_usd is None else usage.cost_usd
     read = usage.input_tokens + (usage.cache_write_tokens or 0) + (usage.cache_read_tokens or 0)
@@ -28,14 +29,17 @@ def cost_usd(model: Model, usage: Usage) -> float | None:
 
 @functools.cache
 def rates(model: Model) -> tuple[float, float] | None:
-    """Dollars for a million tokens in, and for a million out."""
+    """Return the dollars for a million tokens in, and for a million out."""
     reading = cost_usd(model, Usage(input_tokens=1000, output_tokens=0))
     writing = cost_usd(model, Usage(input_tokens=0, output_tokens=1000))
     return None if reading is None or writing is None else (reading * 1000, writing * 1000)
 
 
 def estimate_usd(model: Model, size: int, requests: int) -> float:
-    """Each further request reads a little more, and sends all that came before again, from the cache."""
+    """Estimate the cost of reviewing so many bytes in so many requests.
+
+    Each further request reads a little more, and sends all that came before again, from the cache.
+    """
     input_rate, output_rate = rates(model) or _UNKNOWN_RATES
     further = requests - 1
     read = _PROMPT_TOKENS + size / _BYTES_PER_TOKEN + further * _TOKENS_READ_PER_REQUEST
@@ -44,16 +48,18 @@ def estimate_usd(model: Model, size: int, requests: int) -> float:
 
 
 def total(*usages: Usage) -> Usage:
-    """A count is unknown if none gave it. The cost is unknown if any is."""
-
-    def known(*counts: int | None) -> int | None:
-        return None if set(counts) <= {None} else sum(filter(None, counts))
-
+    """Add up the usages. A count is unknown if none gave it. The cost is unknown if any is."""
     costs = [usage.cost_usd for usage in usages]
     return Usage(
-        input_tokens=known(*(usage.input_tokens for usage in usages)),
-        output_tokens=known(*(usage.output_tokens for usage in usages)),
-        cache_read_tokens=known(*(usage.cache_read_tokens for usage in usages)),
-        cache_write_tokens=known(*(usage.cache_write_tokens for usage in usages)),
-        cost_usd=None if None in costs or not costs else sum(filter(None, costs)),
+        input_tokens=_sum_known([usage.input_tokens for usage in usages]),
+        output_tokens=_sum_known([usage.output_tokens for usage in usages]),
+        cache_read_tokens=_sum_known([usage.cache_read_tokens for usage in usages]),
+        cache_write_tokens=_sum_known([usage.cache_write_tokens for usage in usages]),
+        cost_usd=None if None in costs or not costs else sum(cost for cost in costs if cost),
     )
+
+
+def _sum_known(counts: list[int | None]) -> int | None:
+    if all(count is None for count in counts):
+        return None
+    return sum(count for count in counts if count)

@@ -1,4 +1,4 @@
-"""Telling from a service's status and words what kind of failure it is."""
+"""Classifying a model service's errors, and recording them in a reply."""
 
 import contextlib
 import re
@@ -13,7 +13,7 @@ _POLICY = re.compile(r"usage polic|content.?(?:filter|polic)|cyber.?(?:policy|se
 _LONG_LIMIT = re.compile(r"usage.limit|insufficient.quota|current quota|credit balance|daily|per.?day", re.I)
 _WAIT = re.compile(r"(?:try again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?){1,4})", re.I)
 _CLOCK = re.compile(r"again at (?:(?P<day>\w{3} \d+)\w\w, (?P<year>\d{4}) )?(?P<time>\d+:\d\d [AP]M)")
-_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _DECLINES = re.compile(
     r"\bI(?: can(?:not|['’]t)| won['’]t| will not| must decline to|(?: am|['’]m) (?:not able|unable) to)"
     r" (?:help|assist|comply|provide|support|do th)",
@@ -26,7 +26,7 @@ _ASSUMED_LIMIT_SECONDS = 3600
 _LONGEST_LIMIT_SECONDS = 31 * 86400
 
 
-def nothing_used() -> Usage:
+def zero_usage() -> Usage:
     return Usage(input_tokens=0, output_tokens=0, cache_read_tokens=0, cache_write_tokens=0, cost_usd=0)
 
 
@@ -46,47 +46,62 @@ def record_error(reply: Reply, message: str, status: int | None = None) -> None:
 
 
 def record_refusal(reply: Reply, message: str = "the service's filter stopped the answer") -> None:
-    reply.failure, reply.message, reply.final = "refused", message, True
+    reply.failure = "refused"
+    reply.message = message
+    reply.final = True
 
 
 def record_cut_short(reply: Reply) -> None:
-    reply.failure, reply.message = "invalid_output", "its answer was cut short by the model's output limit"
+    reply.failure = "invalid_output"
+    reply.message = "its answer was cut short by the model's output limit"
 
 
 def record_prompt_cut(reply: Reply, tokens: int) -> None:
-    reply.failure, reply.final = "crashed", True
+    reply.failure = "crashed"
+    reply.final = True
     reply.message = f"Ollama read only {tokens} tokens of the prompt; start it with OLLAMA_CONTEXT_LENGTH=65536"
 
 
 def record_overstep(reply: Reply, message: str) -> None:
-    reply.answer, reply.failure, reply.message, reply.overstepped = None, "invalid_output", message, True
+    """Mark the reply of a fixer that wrote, or tried to write, where it may not."""
+    reply.answer = None
+    reply.failure = "invalid_output"
+    reply.message = message
+    reply.overstepped = True
 
 
 def record_refused_write(reply: Reply, output: str) -> None:
-    """If a program complains there of a sandbox. Tools that merely miss their cache or a scratch file carry on."""
-    lines = filter(_READ_ONLY.search, output.splitlines())
-    if line := next((line for line in lines if not _HARMLESS.search(line)), None):
-        record_overstep(reply, f"the sandbox stopped a write outside the repository: {line.strip()[-400:]}")
+    """Mark the reply if the output shows that a sandbox stopped a write.
+
+    Tools that merely miss their cache or a scratch file carry on.
+    """
+    for line in output.splitlines():
+        if _READ_ONLY.search(line) and not _HARMLESS.search(line):
+            record_overstep(reply, f"the sandbox stopped a write outside the repository: {line.strip()[-400:]}")
+            return
 
 
-def conceal(reply: Reply, key: str) -> None:
-    """Services quote a rejected key, and what is said of a failure goes to the server."""
+def hide_key(reply: Reply, key: str) -> None:
+    """Take the key out of the reply. Services quote a rejected key, and a failure's texts go to the server."""
     if len(key) > 8:
         reply.raw_output = reply.raw_output.replace(key, "[key]")
-        reply.message = reply.message and reply.message.replace(key, "[key]")
+        if reply.message:
+            reply.message = reply.message.replace(key, "[key]")
 
 
-def declines(text: str) -> bool:
-    """Whether a message that holds no answer is a refusal."""
+def is_refusal(text: str) -> bool:
+    """Return whether a message that holds no answer is a refusal."""
     return len(text) < 2000 and bool(_DECLINES.search(text))
 
 
 def _reset_time(message: str) -> float | None:
+    """Return when the limit that the message speaks of ends, in epoch seconds."""
     if stated := re.search(r"resets_at\W+(\d{10})\b", message):
         return float(stated[1])
     if wait := _WAIT.search(message):
         parts = re.findall(r"(\d+(?:\.\d+)?) ?(ms|[dhms])", wait[1].lower())
-        if seconds := sum(float(number) * _SECONDS.get(unit, 0.001) for number, unit in parts):
+        seconds = sum(float(number) * _SECONDS[unit] for number, unit in parts)
+        if seconds:
             return time.time() + min(seconds, _LONGEST_LIMIT_SECONDS)
     if clock := _CLOCK.search(message):
         day = f"{clock['day']} {clock['year']}" if clock["day"] else time.strftime("%b %d %Y")

@@ -2,21 +2,20 @@
 
 import functools
 import time
-from dataclasses import replace
-from itertools import filterfalse
 
 import msgspec
+from msgspec.structs import replace
 
 from thespider.agent.process import scratch_folder
 from thespider.agent.prompts import repair_instructions
 from thespider.agent.runners.base import Question, ReadFile, Reply, Review, ReviewResult
 from thespider.agent.runners.llm import costs, failures
 from thespider.agent.runners.llm.answers import Markers, Unreadable
-from thespider.agent.runners.llm.command import stated_usage
+from thespider.agent.runners.llm.command import read_stated_usage
 from thespider.agent.runners.llm.driver import Driver, Turn
-from thespider.agent.runners.llm.reviews import relative_path, review_outcome, review_schema
+from thespider.agent.runners.llm.reviews import read_review, relative_path, review_schema
 from thespider.agent.runners.llm.sources import OutOfBounds
-from thespider.agent.runners.llm.working_copy import Draft
+from thespider.agent.runners.llm.working_copy import WorkingCopy
 from thespider.agent.snapshot.skip_rules import compile_file_filter
 from thespider.agent.source.languages import file_suffix
 from thespider.client.config import Model
@@ -31,7 +30,7 @@ class ModelRunner:
     def __init__(self, model: Model, driver: Driver) -> None:
         self.model = model
         self.driver = driver
-        self._chosen = compile_file_filter(model.files)
+        self._is_chosen = compile_file_filter(model.files)
 
     def identity(self) -> str:
         return self._identity
@@ -46,7 +45,7 @@ class ModelRunner:
         return self.driver.login()
 
     def takes(self, path: str, profile: Profile, read: ReadFile = bytes) -> bool:
-        return self._chosen(path) and bool(self.model.files or file_suffix(path) not in _NOT_FOR_MODELS)
+        return self._is_chosen(path) and bool(self.model.files or file_suffix(path) not in _NOT_FOR_MODELS)
 
     def estimate_usd(self, size: int) -> float:
         return costs.estimate_usd(self.model, size, self.driver.requests)
@@ -61,12 +60,12 @@ class ModelRunner:
             files=review.files,
             stop=review.stop,
         )
-        return review_outcome(replace(review, snapshot=review.snapshot.resolve()), self.ask(question))
+        return read_review(replace(review, snapshot=review.snapshot.resolve()), self.ask(question))
 
     def ask(self, question: Question) -> Reply:
-        """Like `review`, it is safe in threads and reports a failure instead of raising it.
+        """Put a question to the model. A `fix` changes the work tree only if it ends without a failure.
 
-        A `fix` changes the work tree only if it ends without a failure.
+        Like `review`, it is safe in threads and reports a failure instead of raising it.
         """
         question = replace(question, folder=question.folder.resolve())
         try:
@@ -76,19 +75,22 @@ class ModelRunner:
 
     def _fix(self, question: Question) -> Reply:
         with scratch_folder() as scratch:
-            draft = Draft(question.folder, scratch / "code")
+            working_copy = WorkingCopy(question.folder, scratch / "code")
             reply = self._answer(replace(question, folder=scratch / "code"))
-            if not reply.failure:
-                try:
-                    draft.apply(filterfalse(failures.SCRATCH_FILE.fullmatch, reply.written))
-                except OutOfBounds as error:
-                    failures.record_overstep(reply, str(error)[:600])
+            if reply.failure:
+                return reply
+            written = [path for path in reply.written if not failures.SCRATCH_FILE.fullmatch(path)]
+            try:
+                working_copy.apply(written)
+            except OutOfBounds as error:
+                failures.record_overstep(reply, str(error)[:600])
         return reply
 
     def _answer(self, question: Question) -> Reply:
         deadline = time.monotonic() + self.model.timeout_seconds
         reply, garbled = self._exchange(question, self.model.timeout_seconds)
-        if garbled and (seconds_left := deadline - time.monotonic()) > 1:
+        seconds_left = deadline - time.monotonic()
+        if garbled and seconds_left > 1:
             self._repair(question, reply, seconds_left)
         if reply.read is not None:
             paths = {relative_path(path, question.folder) for path in reply.read}
@@ -96,7 +98,7 @@ class ModelRunner:
         return reply
 
     def _repair(self, question: Question, reply: Reply, timeout: float) -> None:
-        """One cheap try: the model gets its own message back, without the code."""
+        """Ask once for the answer in the right form. It is cheap: the model gets no code this time."""
         with scratch_folder() as empty:
             instructions = repair_instructions(reply.message or "", reply.text)
             again = replace(question, instructions=instructions, folder=empty, files=[])
@@ -104,31 +106,40 @@ class ModelRunner:
         reply.usage = costs.total(reply.usage, repaired.usage)
         reply.raw_output += f"\n--- repair ---\n{repaired.raw_output}"
         if repaired.answer:
-            reply.answer, reply.failure, reply.message = repaired.answer, None, None
+            reply.answer = repaired.answer
+            reply.failure = None
+            reply.message = None
         elif repaired.failure == "cancelled":
-            reply.failure, reply.message = repaired.failure, repaired.message
+            reply.failure = repaired.failure
+            reply.message = repaired.message
 
     def _exchange(self, question: Question, timeout: float) -> tuple[Reply, bool]:
-        """The reply, and whether it is a whole answer in the wrong form."""
-        turn = Turn(question, Markers.fresh(), timeout)
+        """Send one prompt. Return the reply, and whether it is a whole answer in the wrong form."""
+        turn = Turn(question, Markers.generate(), timeout)
         reply = self.driver.send(turn)
         garbled = False
         if not reply.failure:
             try:
-                reply.answer = turn.markers.answer_in(reply.text, bare=not self.model.command)
+                reply.answer = turn.markers.read_answer(reply.text, bare=not self.model.command)
                 reply.message = None
             except Unreadable as error:
-                reply.failure, exited_badly = "invalid_output", bool(reply.message)
-                reply.message = f"{error} ({reply.message})" if reply.message else str(error)
-                if not self.model.command and failures.declines(reply.text):
-                    failures.record_refusal(reply, f"it declined: {' '.join(reply.text.split())[:300]}")
-                elif turn.writes and not exited_badly:  # the edits are a fix's real answer
-                    reply.answer = {} if self.model.command else {"summary": reply.text}
-                    reply.failure = reply.message = None
-                else:
-                    garbled = error.repairable and not (self.model.command or turn.writes)
+                self._record_unreadable(reply, turn, error)
+                is_invalid = reply.failure == "invalid_output"
+                garbled = is_invalid and error.repairable and not self.model.command and not turn.writes
         if self.model.command and reply.answer:
-            reply.usage = stated_usage(reply.answer)
+            reply.usage = read_stated_usage(reply.answer)
         unfinished = reply.failure in ("timeout", "cancelled")  # a request was under way, and nobody counted it
         reply.usage.cost_usd = None if unfinished else costs.cost_usd(self.model, reply.usage)
         return reply, garbled
+
+    def _record_unreadable(self, reply: Reply, turn: Turn, error: Unreadable) -> None:
+        """Complete a reply whose text holds no answer."""
+        exited_badly = bool(reply.message)
+        if not self.model.command and failures.is_refusal(reply.text):
+            failures.record_refusal(reply, f"it declined: {' '.join(reply.text.split())[:300]}")
+        elif turn.writes and not exited_badly:  # the edits are a fix's real answer
+            reply.answer = {} if self.model.command else {"summary": reply.text}
+            reply.message = None
+        else:
+            reply.failure = "invalid_output"
+            reply.message = f"{error} ({reply.message})" if exited_badly else str(error)

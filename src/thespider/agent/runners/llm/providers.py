@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 from thespider.client.config import Model
 
-NATIVE = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL", "google": "GOOGLE_GEMINI_BASE_URL"}
+# The providers whose own API we speak, each with the variable that moves its address.
+NATIVE_PROVIDERS = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL", "google": "GOOGLE_GEMINI_BASE_URL"}
 _USUAL_HOSTS = ("api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com")
 _COMPATIBLE = {
     "openrouter": "https://openrouter.ai/api/v1",
@@ -19,25 +20,29 @@ _COMPATIBLE = {
 _FAMILIES = {"claude": "anthropic", "gpt": "openai", "gemini": "google"}
 
 
-def provider_of(code: str) -> str:
-    """The part before the slash. A bare name such as `claude-sonnet-5` gives it away."""
+def provider_name(code: str) -> str:
+    """Return the part before the slash, or the maker of a bare name such as `claude-sonnet-5`."""
     first = code.split("/")[0]
     return first if "/" in code else _FAMILIES.get(first.split("-")[0], first)
 
 
 def endpoint(model: Model) -> str | None:
-    """None for a provider that we do not know, and for a native one at its usual address."""
-    provider = provider_of(model.code)
-    return model.base_url or (os.environ.get(NATIVE[provider]) if provider in NATIVE else _COMPATIBLE.get(provider))
+    """Return the API's address. None for a provider that we do not know, and for a native one at its usual address."""
+    if model.base_url:
+        return model.base_url
+    provider = provider_name(model.code)
+    if provider in NATIVE_PROVIDERS:
+        return os.environ.get(NATIVE_PROVIDERS[provider])
+    return _COMPATIBLE.get(provider)
 
 
 def is_gateway(address: str | None) -> bool:
-    """Whether a native provider's address has been moved."""
+    """Return whether a native provider's address has been moved."""
     return bool(address) and urlsplit(address).hostname not in _USUAL_HOSTS
 
 
 def key_variables(model: Model) -> tuple[str, ...]:
-    provider = provider_of(model.code)
+    provider = provider_name(model.code)
     if provider == "google":
         return ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     return (re.sub(r"\W", "_", provider.upper()) + "_API_KEY",)

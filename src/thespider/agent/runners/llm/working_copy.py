@@ -7,49 +7,59 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from thespider.agent.runners.file_states import walk
-from thespider.agent.runners.llm.sources import OutOfBounds, confined, is_gits, regular_files
+from thespider.agent.runners.file_states import FileState, walk_files
+from thespider.agent.runners.llm.sources import OutOfBounds, is_git_folder, regular_files, resolve_inside
 
 _LONG_AGO = 10**9
 
 
-class Draft:
+class WorkingCopy:
     def __init__(self, work_tree: Path, folder: Path) -> None:
-        """`folder` is to be made, alone in its parent."""
-        self._work_tree, self._folder = work_tree.resolve(), folder
+        """Copy the work tree to `folder`, which must be new and alone in its parent."""
+        self._work_tree = work_tree.resolve()
+        self._folder = folder
         folder.mkdir()
         for path in regular_files(work_tree):
             _copy(work_tree / path, folder / path)
             os.utime(folder / path, (_LONG_AGO, _LONG_AGO))  # so that an edit in the same clock tick shows
-        self._before = dict(walk(folder))
+        self._before = dict(walk_files(folder))
 
     def apply(self, attempted: Iterable[str]) -> None:
         """Make the same changes in the work tree. Raises OutOfBounds, with nothing changed, if one is not allowed."""
         for path in attempted:
             try:
-                confined(self._folder, path)
+                resolve_inside(self._folder, path)
             except OutOfBounds as error:
                 raise OutOfBounds(f"it tried a write that is not allowed: {error}") from error
-        after = dict(walk(self._folder))
+        after = dict(walk_files(self._folder))
         changed = [path for path, state in after.items() if self._before.get(path) != state]
         removed = [path for path in self._before if path not in after]
-        if beside := [path.name for path in self._folder.parent.iterdir() if path != self._folder]:
-            raise OutOfBounds(f"it wrote to ../{min(beside)}, which is outside the repository")
+        siblings = [path.name for path in self._folder.parent.iterdir() if path != self._folder]
+        if siblings:
+            raise OutOfBounds(f"it wrote to ../{min(siblings)}, which is outside the repository")
         for path in changed:
-            if any(map(is_gits, path.split("/"))):
-                raise OutOfBounds(f"it wrote to git's own files: {path}")
-            if not stat.S_ISREG(after[path][0]):
-                raise OutOfBounds(f"it made {path}, which is not a regular file")
-            if confined(self._work_tree, path) != self._work_tree / path:
-                raise OutOfBounds(f"it wrote to {path}, which is behind a link")
+            self._check_allowed(path, after[path])
+
         for path in removed:
-            (self._work_tree / path).unlink()
-            for folder in Path(path).parents[:-1]:
-                if not (self._folder / folder).is_dir():
-                    with contextlib.suppress(OSError):  # not empty yet
-                        (self._work_tree / folder).rmdir()
+            self._remove(path)
         for path in changed:
             _copy(self._folder / path, self._work_tree / path)
+
+    def _check_allowed(self, path: str, state: FileState) -> None:
+        if any(map(is_git_folder, path.split("/"))):
+            raise OutOfBounds(f"it wrote to git's own files: {path}")
+        if not stat.S_ISREG(state.mode):
+            raise OutOfBounds(f"it made {path}, which is not a regular file")
+        if resolve_inside(self._work_tree, path) != self._work_tree / path:
+            raise OutOfBounds(f"it wrote to {path}, which is behind a link")
+
+    def _remove(self, path: str) -> None:
+        """Delete the file from the work tree, with those of its folders that the fixer deleted too."""
+        (self._work_tree / path).unlink()
+        for folder in Path(path).parents[:-1]:
+            if not (self._folder / folder).is_dir():
+                with contextlib.suppress(OSError):  # not empty yet
+                    (self._work_tree / folder).rmdir()
 
 
 def _copy(source: Path, target: Path) -> None:

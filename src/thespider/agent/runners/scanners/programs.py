@@ -12,17 +12,20 @@ from pathlib import Path
 
 from thespider.agent.process import Finished, run_process
 from thespider.agent.runners.base import Review
-from thespider.agent.runners.llm.driver import cut_off
+from thespider.agent.runners.limits import limit_failure
 from thespider.agent.runners.scanners.base import ScanFailure
 
 
 @functools.cache
 def installed_program(name: str) -> str:
-    """The copy that was installed with us. PATH may hold another version, or one from the checkout."""
+    """Find the copy that was installed with us. PATH may hold another version, or the checkout's."""
     folders = [sysconfig.get_path("scripts"), str(Path(sys.executable).parent)]
     if site.ENABLE_USER_SITE:
         folders.append(sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")))
-    return next(filter(None, (shutil.which(name, path=folder) for folder in folders)), f"{folders[0]}/{name}")
+    for folder in folders:
+        if program := shutil.which(name, path=folder):
+            return program
+    return f"{folders[0]}/{name}"
 
 
 @functools.cache
@@ -38,6 +41,7 @@ def run_scanner(
 ) -> Finished:
     timeout = deadline - time.monotonic()
     finished = run_process(argv, cwd=cwd, timeout=timeout, stop=review.stop, env=env)
-    if failure := cut_off(finished, timeout):
-        raise ScanFailure(*failure, finished.output)
+    if failure := limit_failure(finished.ending, timeout):
+        kind, message = failure
+        raise ScanFailure(kind, message, finished.output)
     return finished

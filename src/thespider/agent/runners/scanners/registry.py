@@ -1,4 +1,4 @@
-"""Scanners as runners: the three that ship with us, and any command that prints SARIF."""
+"""The list of built-in scanners. All of them run when a config names no model."""
 
 from thespider.agent.runners.base import Runner
 from thespider.agent.runners.scanners.base import Scanner, Tool
@@ -10,7 +10,11 @@ from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
 
 SECRET_SCAN = "secrets"
-_TOOLS: dict[str, Tool] = {"ruff": Ruff(), "zizmor": Zizmor(), SECRET_SCAN: SecretScan()}
+_TOOLS: dict[str, Tool] = {
+    "ruff": Ruff(),
+    "zizmor": Zizmor(),
+    SECRET_SCAN: SecretScan(),
+}
 DEFAULT_SCANNERS = tuple(Model(code=code, agent="scanner") for code in _TOOLS)
 
 

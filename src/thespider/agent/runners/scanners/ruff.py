@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -12,7 +11,7 @@ from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.ruff_notebooks import python_cells
-from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, place_in_notebook, weaknesses
+from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, load_rules, place_in_notebook
 from thespider.agent.source.anchors import Outline
 from thespider.agent.source.languages import file_suffix
 from thespider.agent.source.python_files import is_python
@@ -20,10 +19,10 @@ from thespider.schemas.enums import SEVERITIES, Profile
 from thespider.schemas.reports import Report
 
 _FLAGS = (
-    *("check", "--isolated", "--no-cache", "--no-fix", "--ignore-noqa", "--no-respect-gitignore", "--exit-zero"),
+    "check", "--isolated", "--no-cache", "--no-fix", "--ignore-noqa", "--no-respect-gitignore", "--exit-zero",
     # With an older target, newer syntax counts as a syntax error.
-    *("--output-format=json", "--target-version=py314"),
-)
+    "--output-format=json", "--target-version=py314",
+)  # fmt: skip
 _SUPPRESSION = re.compile(r"#\s*(?:noqa:|ruff:\s*ignore\[)([\w\s,-]+)", re.IGNORECASE)
 _BARE_OPENERS = ('"""', 'f"""', "'''", "f'''")  # nothing to recognise the place by
 
@@ -45,24 +44,24 @@ class _Result(msgspec.Struct):
 
 
 class _Unreadable(Exception):
-    """With the cause."""
+    """Ruff cannot be given a file. The message says why."""
 
 
-@dataclass
-class _Source:
+class _Source(msgspec.Struct):
     path: str
     file: Path  # what ruff is given
     lines: list[str]
     outline: Outline | None = None  # of a notebook
-    origins: list[list[int]] = field(default_factory=list)  # for each cell, which of `lines` it holds
+    origins: list[list[int]] = []  # for each cell, which of `lines` it holds
 
-    def number_rows(self, result: _Result) -> None:
-        """Ruff counts from the top of each cell. Make the result count `lines`."""
+    def renumber_rows(self, result: _Result) -> None:
+        """Make the result's rows count `lines`. Ruff counts from the top of each cell."""
         if self.origins:
             rows = self.origins[(result.cell or 1) - 1]
             for place in (result.location, result.end_location):
                 place.row = rows[min(place.row, len(rows)) - 1]
-            result.noqa_row = result.noqa_row and rows[min(result.noqa_row, len(rows)) - 1]
+            if result.noqa_row:
+                result.noqa_row = rows[min(result.noqa_row, len(rows)) - 1]
 
     def file_line(self, row: int) -> int:
         return self.outline.file_line(row) if self.outline else row
@@ -76,32 +75,34 @@ class Ruff:
         return is_python(path, read)
 
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
-        table = weaknesses(f"ruff_{review.profile}")
-        scan, sources = Scan(rules=sorted(table)), {}
+        table = load_rules(f"ruff_{review.profile}")
+        scan = Scan(rules=sorted(table))
+        sources = {}
         with scratch_folder() as scratch:
             for number, path in enumerate(paths):
                 try:
-                    source = _source(review.snapshot.resolve(), path, scratch / str(number))
+                    source = _prepare_source(review.snapshot.resolve(), path, scratch / str(number))
                 except _Unreadable as cause:
                     scan.unread[path] = str(cause)
                 else:
                     sources[str(source.file)] = source
             results = _run(review, list(sources), scan.rules, deadline) if sources else []
         for result in results:
-            if not (found := sources.get(result.filename)):
+            if result.filename not in sources:
                 raise ScanFailure("invalid_output", f"ruff reported on {result.filename}, which it was not given")
-            found.number_rows(result)
+            source = sources[result.filename]
+            source.renumber_rows(result)
             if result.code not in table:
-                scan.unread.setdefault(found.path, f"line {found.file_line(result.location.row)}: {result.message}")
-            elif report := _report(result, table[result.code], found.path, found.lines, review):
-                if found.outline:
-                    place_in_notebook(report, found.outline)
+                scan.unread.setdefault(source.path, f"line {source.file_line(result.location.row)}: {result.message}")
+            elif report := _make_report(result, table[result.code], source.path, source.lines, review):
+                if source.outline:
+                    place_in_notebook(report, source.outline)
                 scan.reports.append(report)
         return scan
 
 
-def _source(snapshot: Path, path: str, copy: Path) -> _Source:
-    """Ruff goes by a file's suffix, so it gets a copy of a script, and of a notebook's Python."""
+def _prepare_source(snapshot: Path, path: str, copy: Path) -> _Source:
+    """Read a file for ruff. It goes by the suffix, so it gets a copy of a script, and of a notebook's Python."""
     file = snapshot / path
     if file_suffix(path) == "ipynb":
         outline = Outline(path, file.read_bytes())
@@ -132,11 +133,10 @@ def _run(review: Review, files: list[str], rules: list[str], deadline: float) ->
         raise ScanFailure("invalid_output", f"ruff's output cannot be read: {error}", finished.output) from error
 
 
-def _report(result: _Result, weakness: Weakness, path: str, lines: list[str], review: Review) -> Report | None:
-    rule, row = result.code or "", min(result.location.row, len(lines))
-    # What is flagged is often just a function's name, so the next lines may hold its arguments.
-    last = result.end_location.row + lines[row - 1].rstrip().endswith("(")
-    code = "".join(f"{line[:1000]}\n" for line in lines[row - 1 : min(last, row + 20)]).lower()
+def _make_report(result: _Result, weakness: Weakness, path: str, lines: list[str], review: Review) -> Report | None:
+    rule = result.code or ""
+    row = min(result.location.row, len(lines))
+    code = _flagged_code(lines, row, result.end_location.row)
     # Tests use weak hashes, raw SQL and pickles on purpose.
     expected_in_tests = weakness.severity == "low" or (review.profile, weakness.severity) == ("security", "medium")
     if (
@@ -148,21 +148,31 @@ def _report(result: _Result, weakness: Weakness, path: str, lines: list[str], re
     if lines[row - 1].strip() in _BARE_OPENERS and row < result.end_location.row:
         row += 1
     citation = cite(path, row, lines[row - 1], result.location.column)
-    report = weakness.report(rule, citation, f"ruff {rule}: {result.message}", _suppression(result, lines))
+    report = weakness.report(rule, citation, f"ruff {rule}: {result.message}", _find_suppression(result, lines))
     report.title = report.title.format(message=result.message.partition("; ")[0].removesuffix("."))[:120]
     rank = SEVERITIES.index(weakness.severity)
     if weakness.raise_if and re.search(weakness.raise_if, code):
-        report.severity, report.confidence = SEVERITIES[rank - 1], "high"
+        report.severity = SEVERITIES[rank - 1]
+        report.confidence = "high"
     elif weakness.lower_if and re.search(weakness.lower_if, code):
-        report.severity, report.confidence = SEVERITIES[rank + 1], "low"
+        report.severity = SEVERITIES[rank + 1]
+        report.confidence = "low"
     return report
 
 
-def _suppression(result: _Result, lines: list[str]) -> str | None:
-    """Only a comment that names the rule counts: a bare `noqa` is nearly always about style."""
+def _flagged_code(lines: list[str], first: int, last: int) -> str:
+    """Return the flagged lines in lower case, for the patterns of the rule tables."""
+    if lines[first - 1].rstrip().endswith("("):
+        last += 1  # what is flagged is often just a function's name, so the next line may hold its arguments
+    return "".join(f"{line[:1000]}\n" for line in lines[first - 1 : min(last, first + 20)]).lower()
+
+
+def _find_suppression(result: _Result, lines: list[str]) -> str | None:
+    """Find a comment that suppresses the rule by name. A bare `noqa` is nearly always about style."""
     row = min(result.noqa_row or result.location.row, len(lines))
     above = lines[max(result.location.row - 2, 0) : result.location.row - 1]
-    for line in (lines[row - 1], *(line for line in above if line.lstrip().startswith("# ruff:"))):
+    directives = [line for line in above if line.lstrip().startswith("# ruff:")]
+    for line in [lines[row - 1], *directives]:
         for comment in _SUPPRESSION.finditer(line):
             if {result.code, result.name} & set(re.split(r"[\s,]+", comment[1])):
                 return line[comment.start() :].strip()[:200]

@@ -12,26 +12,27 @@ _BARE_MAGIC = re.compile(r"(?:pip|conda|cd|ls|pwd|cat|cp|mv|rm|mkdir|run|env|mat
 
 
 def python_cells(notebook: Notebook) -> tuple[str, list[list[int]]]:
-    """A notebook for ruff, and for each of its cells the number of the row that each line stands for."""
-    numbers = defaultdict(list)
+    """Return a notebook for ruff, and for each of its cells the row that each line stands for."""
+    rows_by_cell = defaultdict(list)
     for number, row in enumerate(notebook.rows, 1):
         if row.cell is not None:
-            numbers[row.cell].append(number)
+            rows_by_cell[row.cell].append(number)
     cells: list[dict[str, object]] = []
     origins = []
-    for own in numbers.values():
-        if lines := _python([notebook.rows[number - 1].text for number in own]):
+    for row_numbers in rows_by_cell.values():
+        lines = _python_lines([notebook.rows[number - 1].text for number in row_numbers])
+        if lines:
             # Ruff skips a cell that starts with the name of a magic, such as `time` or `load`.
             source = "\n".join(["pass", *lines])
             cells.append(
                 {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": [], "source": source}
             )
-            origins.append([own[0], *own])
+            origins.append([row_numbers[0], *row_numbers])
     return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}), origins
 
 
-def _python(lines: list[str]) -> list[str]:
-    """Nothing for a cell in another language."""
+def _python_lines(lines: list[str]) -> list[str]:
+    """Return a cell's lines as ruff can read them, or none for a cell in another language."""
     code = [line.strip() for line in lines if line.strip() and not line.lstrip().startswith("#")]
     if not code or (code[0].startswith("%%") and not _RUNS_PYTHON.match(code[0])):
         return []

@@ -1,4 +1,4 @@
-"""Our tables of what each scanner rule means: the TOML files beside this one."""
+"""Our tables of what each scanner rule means: the TOML files in `rules/`."""
 
 import functools
 import tomllib
@@ -42,14 +42,18 @@ class Weakness(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @functools.cache
-def weaknesses(table: str) -> dict[str, Weakness]:
-    """By rule."""
+def load_rules(table: str) -> dict[str, Weakness]:
+    """Read `rules/TABLE.toml`, and return its entries by rule."""
     entries = tomllib.loads((Path(__file__).parent / "rules" / f"{table}.toml").read_text(encoding="utf-8"))["weakness"]
-    return {rule: weakness for weakness in msgspec.convert(entries, list[Weakness]) for rule in weakness.rules}
+    by_rule = {}
+    for weakness in msgspec.convert(entries, list[Weakness]):
+        for rule in weakness.rules:
+            by_rule[rule] = weakness
+    return by_rule
 
 
 def cite(path: str, number: int, line: str, column: int = 0) -> Citation:
-    """Quotes the line, or of a very long one the part around the column."""
+    """Cite a line and quote it, or of a very long one the part around the column."""
     start = max(0, column - MAX_QUOTE // 3) if len(line) > MAX_QUOTE else 0
     return Citation(path=path, line=number, quote=line[start : start + MAX_QUOTE].strip() or None)
 
@@ -59,4 +63,5 @@ def place_in_notebook(report: Report, outline: Outline) -> None:
     for citation in report.files:
         if row := citation.line:
             citation.line = outline.file_line(row)
-            citation.anchor, citation.symbol = outline.anchor(row), outline.symbol(row)
+            citation.anchor = outline.anchor(row)
+            citation.symbol = outline.symbol(row)

@@ -12,7 +12,7 @@ from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.programs import run_scanner
 from thespider.formats.importers.read import parse_json
-from thespider.formats.importers.sarif import notifications, read_sarif, rule_ids
+from thespider.formats.importers.sarif import Notification, notifications, read_sarif, rule_ids
 from thespider.formats.importers.values import InvalidFile
 from thespider.schemas.enums import Profile
 
@@ -31,17 +31,19 @@ class SarifCommand:
         self._named = {pattern.rpartition("/")[2] for pattern in files}
 
     def version(self) -> str:
-        """Never the same twice: its tool and its rules can change where we cannot see, so no result is reused."""
+        """Return a new text each time, so that no result is reused: its rules can change unseen."""
         return secrets.token_hex(16)
 
     def takes(self, path: str, profile: Profile, read: ReadFile) -> bool:
-        """What could be its settings it gets only if `files` spells out the name."""
+        """Take any file, but one that could be its settings only if `files` spells out the name."""
         return not _SETTINGS.search(path) or path.rpartition("/")[2] in self._named
 
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
-        """The tool gets a folder with only the slice's files, so it finds none of the checkout's settings."""
+        """Run the command on a copy of only the slice's files, so it finds none of the checkout's settings."""
         with scratch_folder() as scratch:
-            code, empty, listing = scratch / "code", scratch / "empty", scratch / "files.json"
+            code = scratch / "code"
+            empty = scratch / "empty"
+            listing = scratch / "files.json"
             for path in paths:
                 (code / path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(review.snapshot / path, code / path)
@@ -51,7 +53,7 @@ class SarifCommand:
             env = environment(self._variables) | variables
             finished = run_scanner(["/bin/sh", "-c", self._line], review, deadline, empty, env)
         try:
-            scan = _read(finished, code, paths)
+            scan = _read_log(finished, code, paths)
         except InvalidFile as error:
             message = f"its output is no SARIF log: {error}; {finished.complaint}"
             raise ScanFailure("invalid_output", message, finished.output) from error
@@ -60,18 +62,25 @@ class SarifCommand:
         return scan
 
 
-def _read(finished: Finished, code: Path, paths: list[str]) -> Scan:
+def _read_log(finished: Finished, code: Path, paths: list[str]) -> Scan:
     log = parse_json(finished.stdout)
     if not log.get("runs"):
         raise InvalidFile("it has no runs")
     imported = read_sarif(log, str(code), has_file=lambda path: path in paths)
     scan = Scan(rules=rule_ids(log), reports=imported.reports, failure=imported.failure)
-    for citation in (citation for report in scan.reports for citation in report.files):
-        citation.path = citation.path.removeprefix(f"../{code.name}/")
-    for note in (note for run in log["runs"] for note in notifications(run, str(code))):
-        if note.level in ("warning", "error"):
-            # Semgrep names the file only in the message.
-            named = {word.removeprefix(f"{code}/").removeprefix("./") for word in re.split(r"[\s:'\"`]+", note.message)}
-            named |= {path for path in paths if " " in path and path in note.message}
-            scan.unread |= dict.fromkeys({*note.paths, *named} & set(paths), note.message.partition("\n")[0])
+    for report in scan.reports:
+        for citation in report.files:
+            citation.path = citation.path.removeprefix(f"../{code.name}/")
+    for run in log["runs"]:
+        for note in notifications(run, str(code)):
+            if note.level in ("warning", "error"):
+                cause = note.message.partition("\n")[0]
+                scan.unread |= dict.fromkeys(_named_paths(note, code, paths), cause)
     return scan
+
+
+def _named_paths(note: Notification, code: Path, paths: list[str]) -> set[str]:
+    """Return those of the paths that the notification is about. Semgrep names the file only in the message."""
+    named = {word.removeprefix(f"{code}/").removeprefix("./") for word in re.split(r"[\s:'\"`]+", note.message)}
+    named |= {path for path in paths if " " in path and path in note.message}
+    return {*note.paths, *named} & set(paths)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
-from thespider.agent.runners.scanners.rule_catalog import cite, place_in_notebook, weaknesses
+from thespider.agent.runners.scanners.rule_catalog import cite, load_rules, place_in_notebook
 from thespider.agent.runners.scanners.secret_scan_filters import is_documentation, rule_for
 from thespider.agent.source.anchors import Outline
 from thespider.agent.source.languages import file_suffix
@@ -28,7 +28,7 @@ class SecretScan:
         return profile == "security"
 
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
-        scan = Scan(rules=sorted(weaknesses("secrets")))
+        scan = Scan(rules=sorted(load_rules("secrets")))
         for path in paths:
             if review.stop.is_set():
                 raise ScanFailure("cancelled", "stopped before it had finished")
@@ -40,35 +40,37 @@ class SecretScan:
 
 def _scan_file(file: Path, path: str, *, in_test: bool) -> list[Report]:
     if file_suffix(path) != "ipynb":
-        return list(_reports(path, file.read_text("utf-8-sig", "replace"), in_test=in_test))
+        return list(_scan_text(path, file.read_text("utf-8-sig", "replace"), in_test=in_test))
     outline = Outline(path, file.read_bytes())
-    reports = list(_reports(path, "\n".join(outline.lines), in_test=in_test))
+    reports = list(_scan_text(path, "\n".join(outline.lines), in_test=in_test))
     for report in reports:
         place_in_notebook(report, outline)
     return reports
 
 
-def _reports(path: str, text: str, *, in_test: bool) -> Iterator[Report]:
-    likely = [
-        (secret, rule) for secret in find_secrets(text) if (rule := rule_for(secret, text, path, in_test=in_test))
-    ]
-    lines = text.split("\n") if likely else []
+def _scan_text(path: str, text: str, *, in_test: bool) -> Iterator[Report]:
+    likely = []
+    for secret in find_secrets(text):
+        if rule := rule_for(secret, text, path, in_test=in_test):
+            likely.append((secret, rule))
+    if not likely:
+        return
+    lines = text.split("\n")
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
-    is_python = likely and path.endswith(".py")
-    triple_quotes = [found.start() for found in re.finditer('"""', text)] if is_python else []
-    reported = set()
+    triple_quotes = [match.start() for match in re.finditer('"""', text)] if path.endswith(".py") else []
+    reported_rows = set()
     for secret, rule in likely:
         position = text.rfind(secret.name, 0, secret.start) if rule == "private-key" else secret.start
         row = bisect_right(starts, position) - 1
-        if row in reported:
+        if row in reported_rows:
             continue
-        reported.add(row)
+        reported_rows.add(row)
         citation = cite(path, row + 1, lines[row], position - starts[row])
         allowed = _ALLOWED.search(lines[row])
-        report = weaknesses("secrets")[rule].report(rule, citation, "", allowed and allowed[0])
+        report = load_rules("secrets")[rule].report(rule, citation, "", allowed[0] if allowed else None)
         report.title = report.title.format(name=secret.name)
         report.evidence = f"Anyone who can read the repository or its history can read this value: {citation.quote}"
-        in_docstring = bisect_right(triple_quotes, position) % 2
+        in_docstring = bisect_right(triple_quotes, position) % 2 == 1
         if rule not in ("provider-token", "private-key") and (in_docstring or is_documentation(path)):
             report.severity = "low"
         yield report

@@ -35,17 +35,13 @@ def is_documentation(path: str) -> bool:
 
 
 def rule_for(secret: Secret, text: str, path: str, *, in_test: bool = False) -> str | None:
-    """The rule of `secrets.toml` to report it under, or None if it is not worth a report."""
+    """Choose the rule of `rules/secrets.toml` to report it under. None if it is not worth a report."""
     value = text[secret.start : secret.end]
     if secret.form == "private_key":
         return "private-key" if len(value) >= 40 else None
     is_illustration = in_test or is_documentation(path)
     if secret.form == "token":
-        if len(set(value[-20:])) < 6:
-            return None
-        if secret.name in _LIMITED_TOKENS or _PLACEHOLDER.search(value) or re.search("abcdefgh|12345678", value):
-            return None if is_illustration else "limited-token"
-        return "provider-token"
+        return _rule_for_token(secret.name, value, is_illustration)
     is_random = _is_random(value)
     if secret.form == "prose" or _PLACEHOLDER.search(value) or (is_illustration and not is_random):
         return None
@@ -60,6 +56,14 @@ def rule_for(secret: Secret, text: str, path: str, *, in_test: bool = False) -> 
     if secret.form == "bare" and not (in_connection_string or _SETTINGS.search(path)):
         return None
     return _rule_for_named(secret.name, value, is_random)
+
+
+def _rule_for_token(kind: str, value: str, is_illustration: bool) -> str | None:
+    if len(set(value[-20:])) < 6:  # filled up with a few characters, such as `ghp_xxxx…`
+        return None
+    if kind in _LIMITED_TOKENS or _PLACEHOLDER.search(value) or re.search("abcdefgh|12345678", value):
+        return None if is_illustration else "limited-token"
+    return "provider-token"
 
 
 def _is_random(value: str) -> bool:

@@ -1,24 +1,24 @@
 """zizmor, for GitHub workflows and actions."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from thespider.agent.process import scratch_folder
 from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
-from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, weaknesses
+from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, load_rules
 from thespider.formats.importers.values import as_severity
 from thespider.schemas.enums import SEVERITIES, Profile
 from thespider.schemas.reports import Report
 
 _FLAGS = (
-    *("--offline", "--no-config", "--no-ignores", "--strict-collection"),
-    *("--format=json-v1", "--no-exit-codes", "--no-progress", "--color=never", "--quiet"),
-)
+    "--offline", "--no-config", "--no-ignores", "--strict-collection",
+    "--format=json-v1", "--no-exit-codes", "--no-progress", "--color=never", "--quiet",
+)  # fmt: skip
 _WORKFLOW = re.compile(r"(?:^|/)\.github/workflows/[^/]+\.ya?ml$")
 _ACTION = re.compile(r"(?:^|/)action\.ya?ml$")
 _GITHUBS_OWN = re.compile(r"""uses: *["']?(?:actions|github)/""")
@@ -32,32 +32,41 @@ class Zizmor:
         return profile == "security" and bool(_WORKFLOW.search(path) or _ACTION.search(path))
 
     def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
-        table = weaknesses("zizmor")
+        table = load_rules("zizmor")
         scan = Scan(rules=sorted(table))
         lines = {}
         # zizmor gets copies, because it refuses the byte order mark that GitHub accepts.
         with scratch_folder() as copies:
             for path in paths:
-                if _can_run(path, text := (review.snapshot / path).read_text("utf-8-sig", "replace")):
+                text = (review.snapshot / path).read_text("utf-8-sig", "replace")
+                if _can_run(path, text):
                     lines[path] = text.split("\n")
                     (copies / path).parent.mkdir(parents=True, exist_ok=True)
                     (copies / path).write_text(text, "utf-8")
             results = _run(replace(review, snapshot=copies), list(lines), deadline, scan.unread) if lines else []
         for result in results:
-            if (weakness := table.get(result["ident"])) and (report := _report(result, weakness, lines)):
+            if result["ident"] not in table:
+                continue
+            if report := _make_report(result, table[result["ident"]], lines):
                 scan.reports.append(report)
         return scan
 
 
 def _can_run(path: str, text: str) -> bool:
-    """A workflow that is all comments has nothing to audit, and other products name files `action.yml` too."""
+    """Return whether GitHub could run the file.
+
+    A workflow that is all comments has nothing to audit, and other products name files `action.yml` too.
+    """
     if _WORKFLOW.search(path):
         return any(line.strip() and not line.lstrip().startswith("#") for line in text.splitlines())
     return "runs" in text
 
 
 def _run(review: Review, paths: list[str], deadline: float, unread: dict[str, str]) -> list[Any]:
-    """One file that it cannot parse stops zizmor, so after a failure each half is tried alone."""
+    """Run zizmor and return its results. The files that it cannot parse are added to `unread`.
+
+    One such file stops zizmor, so after a failure each half is tried alone.
+    """
     # `./` keeps a name from being read as a flag or as a remote repository.
     argv = [installed_program("zizmor"), *_FLAGS, *(f"./{path}" for path in paths)]
     finished = run_scanner(argv, review, deadline, review.snapshot)
@@ -66,25 +75,28 @@ def _run(review: Review, paths: list[str], deadline: float, unread: dict[str, st
             return msgspec.json.decode(finished.stdout, type=list[Any])
         except msgspec.DecodeError as error:
             raise ScanFailure("invalid_output", f"zizmor's output cannot be read: {error}", finished.output) from error
-    if half := len(paths) // 2:
+    if len(paths) > 1:
+        half = len(paths) // 2
         return _run(review, paths[:half], deadline, unread) + _run(review, paths[half:], deadline, unread)
     causes = re.findall(r"^ +(?:\d+: )?(\w.*)", finished.output.partition("Caused by:")[2], re.MULTILINE)
     unread[paths[0]] = causes[0][:200] if causes else f"exit code {finished.exit_code}"
     return []
 
 
-def _report(result: Any, weakness: Weakness, lines: dict[str, list[str]]) -> Report | None:
-    rule, rating = result["ident"], result["determinations"]
-    shown = [place for place in result["locations"] if place["symbolic"]["kind"] != "Hidden"]
-    primary = next(place for place in shown if place["symbolic"]["kind"] == "Primary")
-    (given,) = (value for key, value in primary["symbolic"]["key"]["Local"].items() if key.endswith("_path"))
-    path, start = given.removeprefix("./"), primary["concrete"]["location"]["start_point"]
+def _make_report(result: Any, weakness: Weakness, lines: dict[str, list[str]]) -> Report | None:
+    rule = result["ident"]
+    rating = result["determinations"]
+    visible = [place for place in result["locations"] if place["symbolic"]["kind"] != "Hidden"]
+    primary = next(place for place in visible if place["symbolic"]["kind"] == "Primary")
+    (argument,) = (value for key, value in primary["symbolic"]["key"]["Local"].items() if key.endswith("_path"))
+    path = argument.removeprefix("./")
+    start = primary["concrete"]["location"]["start_point"]
     row = min(start["row"], len(lines[path]) - 1)
     if rule == "unpinned-uses" and _GITHUBS_OWN.search(lines[path][row]):
         return None  # whoever can move GitHub's own tags runs the runner anyway
     notes = [
         f"- line {place['concrete']['location']['start_point']['row'] + 1}: {place['symbolic']['annotation']}"
-        for place in shown
+        for place in visible
     ]
     report = weakness.report(
         rule,

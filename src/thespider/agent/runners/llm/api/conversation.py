@@ -13,28 +13,32 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from thespider.agent.runners.base import Reply
+from thespider.agent.runners.limits import limit_failure
 from thespider.agent.runners.llm import costs, failures
 from thespider.agent.runners.llm.api.tools import Tools
-from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn, limit_failures
-from thespider.agent.runners.llm.providers import endpoint, provider_of
+from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn
+from thespider.agent.runners.llm.providers import endpoint, provider_name
 from thespider.client.config import Model
 from thespider.schemas.reports import Usage
 from thespider.schemas.text import storable
 
 _TICK_SECONDS = 0.05
 _ANTHROPIC_MAX_TOKENS = 32_000  # its API demands a limit, and the library's default is too low for a review
-_LEAST_CONTEXT, _MOST_CHARACTERS_A_TOKEN = 2000, 6
-_importing = threading.Lock()  # the SDKs' circular imports can deadlock between threads
+_MIN_CONTEXT_TOKENS = 2000
+_MAX_CHARACTERS_PER_TOKEN = 6
+_import_lock = threading.Lock()  # the SDKs' circular imports can deadlock between threads
 
 
 def converse(model: Model, key: str, turn: Turn) -> Reply:
     conversation = _Conversation(model, key, turn)
-    asyncio.run(conversation.supervise())
+    asyncio.run(conversation.run())
     return conversation.reply
 
 
-def _client(model: Model, key: str) -> models.Model[Any]:
-    provider, name, url = provider_of(model.code), model.code.split("/", 1)[-1], endpoint(model)
+def _create_client(model: Model, key: str) -> models.Model[Any]:
+    provider = provider_name(model.code)
+    name = model.code.split("/", 1)[-1]
+    url = endpoint(model)
     if provider == "anthropic":
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
@@ -59,33 +63,40 @@ def _client(model: Model, key: str) -> models.Model[Any]:
     return OpenAIChatModel(name, provider=compatible)
 
 
-def _bounded(schema: Any, most: int = 20) -> Any:
-    """The schema with limits on lists and texts, without which a small model repeats itself for ever."""
+def _add_limits(schema: Any, max_items: int = 20) -> Any:
+    """Add limits on lists and texts to the schema, without which a small model repeats itself for ever."""
     if not isinstance(schema, dict):
         return schema
     if schema.get("type") == "array":
-        return {"maxItems": most} | schema | {"items": _bounded(schema.get("items", {}), 3)}
+        return {"maxItems": max_items} | schema | {"items": _add_limits(schema.get("items", {}), 3)}
     if schema.get("type") == "string" and "enum" not in schema:
         return {"maxLength": 400} | schema
-    return {key: _bounded(value, most) for key, value in schema.items()}
+    return {key: _add_limits(value, max_items) for key, value in schema.items()}
 
 
 def _was_cut(prompt: str, tokens: int) -> bool:
-    """Ollama drops what exceeds its context and answers all the same. Only its count of tokens gives that away."""
-    fills_context = tokens.bit_count() == 1
-    return tokens >= _LEAST_CONTEXT and (fills_context or len(prompt) > _MOST_CHARACTERS_A_TOKEN * tokens)
+    """Return whether Ollama dropped the part of the prompt that exceeds its context.
+
+    It answers all the same, and only its count of tokens gives that away.
+    """
+    fills_context = tokens.bit_count() == 1  # context sizes are powers of two
+    return tokens >= _MIN_CONTEXT_TOKENS and (fills_context or len(prompt) > _MAX_CHARACTERS_PER_TOKEN * tokens)
 
 
 class _Conversation:
     def __init__(self, model: Model, key: str, turn: Turn) -> None:
-        self._model, self._key, self._turn = model, key, turn
+        self._model = model
+        self._key = key
+        self._turn = turn
         # A fix needs tools, even from a model that reviews without.
         self._tools = None if model.inline and not turn.writes else Tools(turn.question.folder, writes=turn.writes)
         self._usages: list[Usage] = []
         self.reply = Reply(read=self._tools.read, written=self._tools.written) if self._tools else Reply(read=[])
 
-    async def supervise(self) -> None:
-        reply, deadline = self.reply, time.monotonic() + self._turn.timeout
+    async def run(self) -> None:
+        """Talk to the model until it answers, time runs out or the question is stopped, and complete the reply."""
+        reply = self.reply
+        deadline = time.monotonic() + self._turn.timeout
         talking = asyncio.create_task(self._talk())
         while not talking.done() and not self._turn.question.stop.is_set() and time.monotonic() < deadline:
             await asyncio.wait([talking], timeout=_TICK_SECONDS)
@@ -93,14 +104,16 @@ class _Conversation:
             with contextlib.suppress(asyncio.CancelledError, Exception):
                 await talking
             stopped = self._turn.question.stop.is_set()
-            reply.failure, reply.message = limit_failures(self._turn.timeout)["cancelled" if stopped else "timeout"]
+            failure = limit_failure("cancelled" if stopped else "timeout", self._turn.timeout)
+            assert failure
+            reply.failure, reply.message = failure
         elif error := talking.exception():
-            self._record(error)
+            self._record_error(error)
         rejected = reply.failure in ("auth", "quota") and not self._usages
-        reply.usage = failures.nothing_used() if rejected else costs.total(*self._usages)
-        failures.conceal(reply, self._key)
+        reply.usage = failures.zero_usage() if rejected else costs.total(*self._usages)
+        failures.hide_key(reply, self._key)
 
-    def _record(self, error: BaseException) -> None:
+    def _record_error(self, error: BaseException) -> None:
         if isinstance(error, exceptions.ContentFilterError):
             failures.record_refusal(self.reply)
         elif isinstance(error, exceptions.OutputTokenLimitExceeded):
@@ -109,10 +122,10 @@ class _Conversation:
             if wait := getattr(error, "retry_after", None):
                 self.reply.resets_at = time.time() + wait
             status = getattr(error, "status_code", None)
-            said = f"HTTP {status}: {getattr(error, 'body', '')}" if status else f"{type(error).__name__}: {error}"
-            failures.record_error(self.reply, said, status)
+            message = f"HTTP {status}: {getattr(error, 'body', '')}" if status else f"{type(error).__name__}: {error}"
+            failures.record_error(self.reply, message, status)
 
-    def _opening(self) -> tuple[str, models.ModelRequestParameters]:
+    def _first_request(self) -> tuple[str, models.ModelRequestParameters]:
         turn = self._turn
         if self._tools:
             tools = [
@@ -121,21 +134,25 @@ class _Conversation:
             ]
             prompt = turn.prompt("Your tools give you the repository's files.", with_contents=True)
             return prompt, models.ModelRequestParameters(function_tools=tools)
-        schema = _bounded(turn.question.schema)
+        schema = _add_limits(turn.question.schema)
         prompt = turn.prompt("You have no tools: judge by what this message shows.", with_contents=True, marked=False)
         answer = OutputObjectDefinition(schema, name="answer", strict=False)
         return prompt, models.ModelRequestParameters(output_mode="native", output_object=answer)
 
-    async def _talk(self) -> None:
-        prompt, parameters = self._opening()
+    def _settings(self) -> ModelSettings:
         settings = ModelSettings(timeout=self._turn.timeout + 1, max_retries=2, cache=bool(self._tools))
-        if provider_of(self._model.code) == "openai":  # which otherwise keeps the code for at least 30 days
+        if provider_name(self._model.code) == "openai":  # which otherwise keeps the code for at least 30 days
             cast(dict[str, object], settings)["openai_store"] = False
         if self._model.effort:
             settings["thinking"] = cast(Any, self._model.effort)
+        return settings
+
+    async def _talk(self) -> None:
+        prompt, parameters = self._first_request()
+        settings = self._settings()
         history: list[messages.ModelMessage] = [messages.ModelRequest.user_text_prompt(prompt)]
-        with _importing:
-            client = _client(self._model, self._key)
+        with _import_lock:
+            client = _create_client(self._model, self._key)
         async with client:
             for _ in range(MAX_REQUESTS):
                 async with model_request_stream(
@@ -144,26 +161,27 @@ class _Conversation:
                     async for _ in stream:
                         pass
                 response = stream.get()
-                waits = self._take(response)
-                if provider_of(self._model.code) == "ollama" and _was_cut(prompt, response.usage.input_tokens):
+                wants_tools = self._record_response(response)
+                if provider_name(self._model.code) == "ollama" and _was_cut(prompt, response.usage.input_tokens):
                     failures.record_prompt_cut(self.reply, response.usage.input_tokens)
                     return
-                if not (waits and self._tools):
+                if not (wants_tools and self._tools):
                     return
                 results = [
-                    messages.ToolReturnPart(call.tool_name, await self._call(self._tools, call), call.tool_call_id)
+                    messages.ToolReturnPart(call.tool_name, await self._call_tool(self._tools, call), call.tool_call_id)
                     for call in response.tool_calls
                 ]
                 history += [response, messages.ModelRequest(results)]
-        self.reply.failure, self.reply.message = "invalid_output", f"no answer after {MAX_REQUESTS} requests"
+        self.reply.failure = "invalid_output"
+        self.reply.message = f"no answer after {MAX_REQUESTS} requests"
 
-    async def _call(self, tools: Tools, call: messages.ToolCallPart) -> str:
+    async def _call_tool(self, tools: Tools, call: messages.ToolCallPart) -> str:
         arguments = call.args_as_json_str()
         self.reply.raw_output += f"{call.tool_name} {arguments[:200]}\n"
         return str(storable(await asyncio.to_thread(tools.call, call.tool_name, arguments)))
 
-    def _take(self, response: messages.ModelResponse) -> bool:
-        """Note the response, and say whether it waits for tools."""
+    def _record_response(self, response: messages.ModelResponse) -> bool:
+        """Add the response to the reply, and return whether the model waits for tools."""
         used = response.usage
         usage = Usage(
             input_tokens=max(used.input_tokens - used.cache_read_tokens - used.cache_write_tokens, 0),

@@ -12,16 +12,16 @@ from thespider.agent.runners.base import Reply
 from thespider.agent.runners.llm import failures
 from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn
 from thespider.agent.runners.llm.presets import claude_settings
-from thespider.agent.runners.llm.presets.logins import Login, folder_from, stored_json, with_link_target
+from thespider.agent.runners.llm.presets.logins import Login, configured_folder, read_json, with_link_target
 from thespider.agent.runners.llm.presets.preset import Event, Launch, Preset
 from thespider.agent.runners.llm.presets.services import Service
 from thespider.schemas.reports import Usage
 
 # No one of these suffices: `--safe-mode` alone still runs the checkout's `apiKeyHelper`.
 _ISOLATION = (
-    *("--safe-mode", "--restricted", "--setting-sources", "", "--strict-mcp-config"),
-    *("--disable-slash-commands", "--no-session-persistence"),
-)
+    "--safe-mode", "--restricted", "--setting-sources", "", "--strict-mcp-config",
+    "--disable-slash-commands", "--no-session-persistence",
+)  # fmt: skip
 _VARIABLES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in the prompt pulls that file in
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -36,49 +36,53 @@ class Claude(Preset):
     tested_version = "2.1.358"
     how_to_log_in = "run `claude auth login`"
     starts_in_folder = True
-    passed_on = ("ANTHROPIC_BASE_URL",)
+    service_variables = ("ANTHROPIC_BASE_URL",)
     login_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN")
     key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
     @staticmethod
     def login_folder() -> Path:
-        return folder_from("CLAUDE_CONFIG_DIR", ".claude")
+        return configured_folder("CLAUDE_CONFIG_DIR", ".claude")
 
     def stored_login(self) -> Login | None:
         if os.environ.get("CLAUDE_CODE_OAUTH_TOKEN"):
             return Login("the Claude subscription in CLAUDE_CODE_OAUTH_TOKEN")
-        in_file = stored_json(self.login_folder() / ".credentials.json").get("claudeAiOauth")
+        in_file = read_json(self.login_folder() / ".credentials.json").get("claudeAiOauth")
         if in_file:
             return Login("your Claude subscription")
-        state = stored_json(folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json")
+        state = read_json(configured_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json")
         if key := state.get("primaryApiKey"):
             return Login("the API key that Claude Code has stored", key)
         in_keychain = sys.platform == "darwin" and state.get("oauthAccount")
         return Login("your Claude login in the keychain") if in_keychain else None
 
     def own_service(self) -> Service | None:
-        return claude_settings.chosen_service(claude_settings.user_settings())
+        return claude_settings.chosen_service(claude_settings.read_user_settings())
 
     @contextlib.contextmanager
     def launch(self, turn: Turn, home: Path, cwd: Path) -> Iterator[Launch]:
-        tools, mode = ("Read,Grep,Glob,Edit,Write", "acceptEdits") if turn.writes else ("Read,Grep,Glob", "dontAsk")
-        launch = Launch(
-            [
-                *("-p", f"--model={self.model_name}", "--output-format", "stream-json", "--verbose", *_ISOLATION),
-                *("--tools", tools, "--permission-mode", mode, "--max-turns", str(MAX_REQUESTS)),
-                *([f"--effort={self.model.effort}"] if self.model.effort else []),
-            ],
-            dict(_VARIABLES),
-        )
+        tools = "Read,Grep,Glob,Edit,Write" if turn.writes else "Read,Grep,Glob"
+        mode = "acceptEdits" if turn.writes else "dontAsk"
+        arguments = ["-p", f"--model={self.model_name}", "--output-format", "stream-json", "--verbose", *_ISOLATION]
+        arguments += ["--tools", tools, "--permission-mode", mode, "--max-turns", str(MAX_REQUESTS)]
+        if self.model.effort:
+            arguments.append(f"--effort={self.model.effort}")
+        launch = Launch(arguments, dict(_VARIABLES))
         if self.model.base_url:
             launch.variables["ANTHROPIC_BASE_URL"] = self.model.base_url
-        login, service = self.find_login(), self.service()
+        self._add_login(launch)
+        yield launch
+
+    def _add_login(self, launch: Launch) -> None:
+        login = self.find_login()
+        service = self.service()
+        token = os.environ.get("CLAUDE_CODE_OAUTH_TOKEN")
         if service and service.has_login:  # its home stays empty, so it cannot fall back on a subscription
             _carry_settings(launch)
         elif login and login.key:
             bearer = login.key == os.environ.get("ANTHROPIC_AUTH_TOKEN")
             launch.variables["ANTHROPIC_AUTH_TOKEN" if bearer else "ANTHROPIC_API_KEY"] = login.key
-        elif login and (token := os.environ.get("CLAUDE_CODE_OAUTH_TOKEN")):
+        elif login and token:
             launch.variables["CLAUDE_CODE_OAUTH_TOKEN"] = token
         else:
             # A refresh token works once, so all runs share the real folder and the agent's lock in it.
@@ -86,12 +90,9 @@ class Claude(Preset):
             launch.shared += with_link_target(self.login_folder(), ".credentials.json")
             if "CLAUDE_CONFIG_DIR" in os.environ:
                 launch.variables["CLAUDE_CONFIG_DIR"] = str(self.login_folder())
-        yield launch
 
     def read(self, events: list[Event], finished: Finished) -> Reply:
-        messages = [event["message"] for event in events if event.get("type") == "assistant"]
-        calls = [block for message in messages for block in message["content"] if block["type"] == "tool_use"]
-        files = [(call["name"], str(call["input"].get("file_path"))) for call in calls]
+        files = list(_tool_calls(events))
         reply = Reply(
             read=[path for tool, path in files if tool == "Read"],
             written=[path for tool, path in files if tool in ("Edit", "Write")],
@@ -113,7 +114,7 @@ class Claude(Preset):
         return reply
 
     def _usage(self, result: Event) -> Usage:
-        """From `modelUsage`, because `usage` misses requests."""
+        """Read the usage from `modelUsage`, because `usage` misses requests."""
         if "modelUsage" not in result:
             return Usage()
         models = result["modelUsage"].values()
@@ -126,10 +127,21 @@ class Claude(Preset):
         )
 
 
+def _tool_calls(events: list[Event]) -> Iterator[tuple[str, str]]:
+    """Yield each call's tool and the file that it names."""
+    for event in events:
+        if event.get("type") != "assistant":
+            continue
+        for block in event["message"]["content"]:
+            if block["type"] == "tool_use":
+                yield block["name"], str(block["input"].get("file_path"))
+
+
 def _carry_settings(launch: Launch) -> None:
-    settings = claude_settings.user_settings()
+    """Pass on the parts of the user's settings that a company's service needs."""
+    settings = claude_settings.read_user_settings()
     if settings.model_overrides:
         launch.arguments += ["--settings", json.dumps({"modelOverrides": settings.model_overrides})]
-    if key := claude_settings.helpers_key(settings):
+    if key := claude_settings.run_key_helper(settings):
         launch.variables |= {"ANTHROPIC_AUTH_TOKEN": key, "ANTHROPIC_API_KEY": key}  # it sends a helper's key as both
         launch.secrets.append(key)

@@ -1,14 +1,15 @@
 """Which service Claude Code is set up to use. Reviews load none of its settings, so this carries that choice over."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import msgspec
+
 from thespider.agent.process import CERTIFICATES, PROXIES, environment, run_process
-from thespider.agent.runners.llm.presets.logins import folder_from, stored_json
-from thespider.agent.runners.llm.presets.services import AWS, AZURE, GOOGLE_CLOUD, Service, is_on, variables_starting
+from thespider.agent.runners.llm.presets.logins import configured_folder, read_json
+from thespider.agent.runners.llm.presets.services import AWS, AZURE, GOOGLE_CLOUD, Service, is_on, variables_with_prefix
 
 _CLOUDS = {
     "CLAUDE_CODE_USE_BEDROCK": ("Amazon Bedrock", AWS),
@@ -19,8 +20,14 @@ _CLOUDS = {
     "CLAUDE_CODE_USE_FOUNDRY": ("Microsoft Foundry", AZURE),
 }
 _SERVICES = ("BEDROCK", "MANTLE", "ANTHROPIC", "VERTEX", "FOUNDRY")
+# The prefixes of the variables that are passed on to the agent.
 _CARRIED = (
-    *("ANTHROPIC_", "CLAUDE_CODE_CLIENT_", "CLAUDE_CODE_USE_GATEWAY", *_CLOUDS, *PROXIES, *CERTIFICATES),
+    "ANTHROPIC_",
+    "CLAUDE_CODE_CLIENT_",
+    "CLAUDE_CODE_USE_GATEWAY",
+    *_CLOUDS,
+    *PROXIES,
+    *CERTIFICATES,
     *(f"CLAUDE_CODE_SKIP_{service}_" for service in _SERVICES),
 )
 _KEYS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
@@ -28,27 +35,29 @@ _MANAGED = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeC
 _HELPER_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(msgspec.Struct, frozen=True):
     variables: dict[str, str]
     key_helper: str | None
     model_overrides: dict[str, Any]
 
 
-def user_settings() -> Settings:
-    """The user's and the company's. A checkout's are not obeyed: they could send the code and a key anywhere."""
-    files = [folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json"]
-    files.append(folder_from("CLAUDE_CONFIG_DIR", ".claude") / "settings.json")
+def read_user_settings() -> Settings:
+    """Read the user's and the company's settings.
+
+    A checkout's are not obeyed: they could send the code and a key anywhere.
+    """
+    files = [configured_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"]
+    files.append(configured_folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json")
     for folder in _MANAGED:
         files += [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]
-    return _read(files)
+    return _read_settings(files)
 
 
-def checkout_chooses_service(start: Path) -> Path | None:
-    """The settings file of the checkout around `start` that names a cloud or a gateway, if one does."""
+def find_checkout_service(start: Path) -> Path | None:
+    """Find a settings file of the checkout around `start` that names a cloud or a gateway."""
     for folder in (start, *start.parents):
         for path in (folder / ".claude/settings.local.json", folder / ".claude/settings.json"):
-            variables = _read([path]).variables
+            variables = _read_settings([path]).variables
             if variables.get("ANTHROPIC_BASE_URL") or any(is_on(variables.get(switch)) for switch in _CLOUDS):
                 return path
         if (folder / ".git").exists():
@@ -56,11 +65,11 @@ def checkout_chooses_service(start: Path) -> Path | None:
     return None
 
 
-def _read(files: list[Path]) -> Settings:
+def _read_settings(files: list[Path]) -> Settings:
     variables: dict[str, str] = {}
     overrides: dict[str, Any] = {}
     helper = None
-    for content in map(stored_json, files):
+    for content in map(read_json, files):
         if isinstance(content.get("env"), dict):
             variables |= {name: str(value) for name, value in content["env"].items()}
         if isinstance(content.get("apiKeyHelper"), str):
@@ -71,11 +80,12 @@ def _read(files: list[Path]) -> Settings:
 
 
 def chosen_service(settings: Settings) -> Service | None:
-    chosen = variables_starting(_CARRIED, settings.variables)
-    for switch, (name, (prefixes, folder)) in _CLOUDS.items():
+    """Return the cloud or gateway that the settings and the environment choose, if any."""
+    chosen = variables_with_prefix(_CARRIED, settings.variables)
+    for switch, (name, cloud) in _CLOUDS.items():
         if is_on(chosen.get(switch)):
-            variables = chosen | variables_starting(prefixes, settings.variables)
-            return Service(name=name, variables=variables, login_folder=folder)
+            variables = chosen | variables_with_prefix(cloud.prefixes, settings.variables)
+            return Service(name=name, variables=variables, login_folder=cloud.login_folder)
 
     address = chosen.get("ANTHROPIC_BASE_URL")
     name = f"the gateway at {urlsplit(address).hostname}" if address else "the API key of Claude Code's settings"
@@ -90,8 +100,11 @@ def chosen_service(settings: Settings) -> Service | None:
     return None
 
 
-def helpers_key(settings: Settings) -> str | None:
-    """What `apiKeyHelper` prints. It is the user's own command, and runs outside the sandbox, where its tools are."""
+def run_key_helper(settings: Settings) -> str | None:
+    """Run `apiKeyHelper`, and return the key that it prints.
+
+    It is the user's own command, and runs outside the sandbox, where its tools are.
+    """
     if not settings.key_helper:
         return None
     variables = environment(os.environ) | settings.variables

@@ -13,14 +13,14 @@ from thespider.agent.process import Finished
 from thespider.agent.runners.base import Reply
 from thespider.agent.runners.llm import failures
 from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn
-from thespider.agent.runners.llm.presets.logins import Login, folder_from, setting, stored_json
+from thespider.agent.runners.llm.presets.logins import Login, configured_folder, nested_setting, read_json
 from thespider.agent.runners.llm.presets.preset import Event, Launch, Preset
-from thespider.agent.runners.llm.presets.services import GOOGLE_CLOUD, Service, is_on, variables_starting
+from thespider.agent.runners.llm.presets.services import GOOGLE_CLOUD, Service, is_on, variables_with_prefix
 from thespider.client.home import write_private
 from thespider.schemas.reports import Usage
 
-_READING = ["read_file", "grep_search", "glob", "list_directory"]
-_WRITING = ["write_file", "replace"]
+_READ_TOOLS = ["read_file", "grep_search", "glob", "list_directory"]
+_WRITE_TOOLS = ["write_file", "replace"]
 _LOGIN_FILE = "oauth_creds.json"
 # No setting stops it from expanding `@word` in a prompt into files.
 _AT = "\N{FULLWIDTH COMMERCIAL AT}"
@@ -39,24 +39,24 @@ class Gemini(Preset):
     package = "@google/gemini-cli"
     tested_version = "0.72.0"
     how_to_log_in = "run `gemini` and sign in"
-    passed_on = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION")
+    service_variables = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION")
     login_variables = ("GEMINI_CLI_HOME",)
     key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 
     @staticmethod
     def login_folder() -> Path:
-        return folder_from("GEMINI_CLI_HOME", "") / ".gemini"
+        return configured_folder("GEMINI_CLI_HOME", "") / ".gemini"
 
     def stored_login(self) -> Login | None:
-        if os.environ.get("GOOGLE_GEMINI_BASE_URL") or not stored_json(self.login_folder() / _LOGIN_FILE):
+        if os.environ.get("GOOGLE_GEMINI_BASE_URL") or not read_json(self.login_folder() / _LOGIN_FILE):
             return None
         return Login("your Google account")
 
     def own_service(self) -> Service | None:
-        prefixes, folder = GOOGLE_CLOUD
-        chosen = setting(stored_json(self.login_folder() / "settings.json"), "security", "auth", "selectedType")
+        chosen = nested_setting(read_json(self.login_folder() / "settings.json"), "security", "auth", "selectedType")
         if chosen == "vertex-ai" or is_on(os.environ.get("GOOGLE_GENAI_USE_VERTEXAI")):
-            return Service(name="Google Vertex AI", variables=variables_starting(prefixes), login_folder=folder)
+            variables = variables_with_prefix(GOOGLE_CLOUD.prefixes)
+            return Service(name="Google Vertex AI", variables=variables, login_folder=GOOGLE_CLOUD.login_folder)
         return None
 
     def prompt(self, turn: Turn) -> str:
@@ -68,43 +68,33 @@ class Gemini(Preset):
     @contextlib.contextmanager
     def launch(self, turn: Turn, home: Path, cwd: Path) -> Iterator[Launch]:
         login = self.find_login()
-        own = home / ".gemini"
-        own.mkdir(parents=True)
-        method = "oauth-personal" if login and not login.key else "gemini-api-key"
-        if self.service() or "GOOGLE_GENAI_USE_VERTEXAI" in self.model.env:
-            method = "vertex-ai"
-        # In a workspace that it does not trust, it loads no GEMINI.md. Only with the trust feature off does it run
-        # in one unattended.
-        security = {"auth": {"selectedType": method}, "folderTrust": {"enabled": False}}
-        context = {
-            "includeDirectories": [str(turn.question.folder)],  # the flag would split the path at commas
-            "includeDirectoryTree": False,
-            "fileFiltering": {"respectGitIgnore": False, "respectGeminiIgnore": False},
-        }
-        (own / "settings.json").write_text(json.dumps(_SETTINGS | {"security": security, "context": context}))
-        # Its plan mode is not read-only: the model can leave it.
-        rules = [
-            {"toolName": "*", "decision": "deny", "priority": 900},
-            {"toolName": _READING + (_WRITING if turn.writes else []), "decision": "allow", "priority": 950},
-        ]
+        method = self._auth_method(login)
+        settings_folder = home / ".gemini"
+        settings_folder.mkdir(parents=True)
+        _write_settings(settings_folder / "settings.json", turn, method)
         policy = home / "policy.toml"
-        policy.write_text(tomli_w.dumps({"rule": rules}))
+        _write_policy(policy, turn)
         # It looks for `.env` in each folder above its own, up to the first that has one.
         (cwd / ".env").touch()
-        launch = Launch(
-            [
-                *(f"--model={self.model_name}", "-o", "stream-json", "--policy", str(policy)),
-                *("-e", "none", "--allowed-mcp-server-names", "none"),
-            ],
-            {"GEMINI_CLI_TRUST_WORKSPACE": "false", "GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"},
-        )
+
+        arguments = [f"--model={self.model_name}", "-o", "stream-json", "--policy", str(policy)]
+        arguments += ["-e", "none", "--allowed-mcp-server-names", "none"]
+        variables = {"GEMINI_CLI_TRUST_WORKSPACE": "false", "GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"}
         if self.model.base_url:
-            launch.variables["GOOGLE_GEMINI_BASE_URL"] = self.model.base_url
+            variables["GOOGLE_GEMINI_BASE_URL"] = self.model.base_url
         if login and login.key:
-            launch.variables["GEMINI_API_KEY"] = login.key
-        stored = method == "oauth-personal"
-        with _lent(self.login_folder() / _LOGIN_FILE, own) if stored else contextlib.nullcontext():
+            variables["GEMINI_API_KEY"] = login.key
+        launch = Launch(arguments, variables)
+        if method == "oauth-personal":
+            with _lend_login(self.login_folder() / _LOGIN_FILE, settings_folder):
+                yield launch
+        else:
             yield launch
+
+    def _auth_method(self, login: Login | None) -> str:
+        if self.service() or "GOOGLE_GENAI_USE_VERTEXAI" in self.model.env:
+            return "vertex-ai"
+        return "oauth-personal" if login and not login.key else "gemini-api-key"
 
     def read(self, events: list[Event], finished: Finished) -> Reply:
         read: list[str] = []
@@ -116,7 +106,7 @@ class Gemini(Preset):
                 reply.text = ""
                 if event["tool_name"] == "read_file":
                     read.append(str(event["parameters"].get("file_path")))
-                elif event["tool_name"] in _WRITING:
+                elif event["tool_name"] in _WRITE_TOOLS:
                     reply.written.append(str(event["parameters"].get("file_path")))
         result = next((event for event in events if event["type"] == "result"), {})
         if stats := result.get("stats"):
@@ -138,19 +128,41 @@ class Gemini(Preset):
         return reply
 
 
+def _write_settings(file: Path, turn: Turn, auth_method: str) -> None:
+    # In a workspace that it does not trust, it loads no GEMINI.md. Only with the trust feature off does it run
+    # in one unattended.
+    security = {"auth": {"selectedType": auth_method}, "folderTrust": {"enabled": False}}
+    context = {
+        "includeDirectories": [str(turn.question.folder)],  # the flag would split the path at commas
+        "includeDirectoryTree": False,
+        "fileFiltering": {"respectGitIgnore": False, "respectGeminiIgnore": False},
+    }
+    file.write_text(json.dumps(_SETTINGS | {"security": security, "context": context}))
+
+
+def _write_policy(file: Path, turn: Turn) -> None:
+    """Allow only the tools that the task needs. Its plan mode is not read-only: the model can leave it."""
+    tools = _READ_TOOLS + _WRITE_TOOLS if turn.writes else _READ_TOOLS
+    rules = [
+        {"toolName": "*", "decision": "deny", "priority": 900},
+        {"toolName": tools, "decision": "allow", "priority": 950},
+    ]
+    file.write_text(tomli_w.dumps({"rule": rules}))
+
+
 @contextlib.contextmanager
-def _lent(original: Path, folder: Path) -> Iterator[None]:
-    """A copy of the login in that folder. A refreshed one goes back, unless the user's has changed meanwhile.
+def _lend_login(original: Path, folder: Path) -> Iterator[None]:
+    """Copy the login to that folder. A refreshed one goes back, unless the user's has changed meanwhile.
 
     Google's refresh tokens can be used again, so copies do not spoil each other.
     """
     copy = folder / original.name
-    before = stored_json(original)
+    before = read_json(original)
     write_private(copy, json.dumps(before).encode())
     try:
         yield
     finally:
-        after = stored_json(copy)
-        if after.get("refresh_token") and after != before and stored_json(original) == before:
+        after = read_json(copy)
+        if after.get("refresh_token") and after != before and read_json(original) == before:
             with contextlib.suppress(OSError):
                 write_private(original.resolve(), copy.read_bytes())

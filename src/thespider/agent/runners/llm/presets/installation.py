@@ -4,15 +4,15 @@ import contextlib
 import functools
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from thespider.agent.process import CERTIFICATES, PROXIES, environment, run_process, scratch_folder
 from thespider.agent.runners import sandbox
 
 
-@dataclass(frozen=True)
-class Installation:
+class Installation(msgspec.Struct, frozen=True):
     program: Path
     version: str
     needs: tuple[Path, ...]  # what the sandbox has to show of it
@@ -24,8 +24,8 @@ def find_installation(name: str) -> Installation | None:
     return _probe(program, program.stat().st_mtime_ns, sandbox.why_unavailable()) if program else None
 
 
-def furnish(scratch: Path, *names: str) -> dict[str, str]:
-    """Make an agent's folders there, and give its environment."""
+def prepare_scratch(scratch: Path, *names: str) -> dict[str, str]:
+    """Make an agent's folders in `scratch`, and return its environment, with the variables in `names`."""
     for name in ("home", "tmp", "empty"):
         (scratch / name).mkdir(exist_ok=True)
     own = {"HOME": str(scratch / "home"), "TMPDIR": str(scratch / "tmp"), "NO_COLOR": "1"}
@@ -38,25 +38,29 @@ def furnish(scratch: Path, *names: str) -> dict[str, str]:
 
 @functools.cache
 def _probe(link: Path, modified: int, no_sandbox: str | None) -> Installation:
-    """`modified` is part of the cache's key, so that a daemon notices an upgrade."""
+    """Find the program's version, and whether it starts inside the sandbox.
+
+    `modified` is part of the cache's key, so that a daemon notices an upgrade.
+    """
     program = link.resolve()
     packages = next((folder for folder in reversed(program.parents) if folder.name == "node_modules"), program)
     node = sandbox.find_program("node")
-    needs = (packages, *([node.resolve()] if node else []))
+    needs = (packages, node.resolve()) if node else (packages,)
     with scratch_folder() as scratch:
-        variables = furnish(scratch) | {"GEMINI_CLI_NO_RELAUNCH": "true"}
+        variables = prepare_scratch(scratch) | {"GEMINI_CLI_NO_RELAUNCH": "true"}
         if not no_sandbox:
             confined = [*sandbox.closed(cwd=scratch, readable=needs, writable=[scratch]), str(program)]
-            if version := _version(confined, scratch, variables):
+            if version := _read_version(confined, scratch, variables):
                 return Installation(program, version, needs, None)
         # A version manager's shim needs its own name and the user's home.
-        version = _version([str(link)], scratch, variables | environment())
+        version = _read_version([str(link)], scratch, variables | environment())
     return Installation(link, version or "unknown", needs, no_sandbox or "it does not start inside the sandbox")
 
 
-def _version(argv: list[str], scratch: Path, variables: dict[str, str]) -> str | None:
+def _read_version(argv: list[str], scratch: Path, variables: dict[str, str]) -> str | None:
     with contextlib.suppress(OSError):
         finished = run_process([*argv, "--version"], cwd=scratch / "empty", env=variables, timeout=60)
-        if not finished.exit_code and (found := re.search(rb"\d+\.\d+[\w.+-]*", finished.stdout)):
-            return found[0].decode()
+        version = re.search(rb"\d+\.\d+[\w.+-]*", finished.stdout)
+        if version and not finished.exit_code:
+            return version[0].decode()
     return None

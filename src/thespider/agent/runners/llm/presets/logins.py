@@ -2,19 +2,22 @@
 
 import json
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 
-@dataclass(frozen=True)
-class Login:
+
+class Login(msgspec.Struct, frozen=True):
     description: str
-    key: str | None = field(default=None, repr=False)  # an API key; without one it is the agent's own stored login
+    key: str | None = None  # an API key; without one it is the agent's own stored login
+
+    def __repr__(self) -> str:
+        return f"Login({self.description!r})"  # never the key
 
 
-def stored_json(path: Path) -> dict[str, Any]:
-    """A login file's content; empty where there is none to be read."""
+def read_json(path: Path) -> dict[str, Any]:
+    """Read a login file. The result is empty where there is none to be read."""
     try:
         content = json.loads(path.read_bytes())
     except (OSError, ValueError):
@@ -22,17 +25,18 @@ def stored_json(path: Path) -> dict[str, Any]:
     return content if isinstance(content, dict) else {}
 
 
-def setting(settings: Any, *keys: str) -> Any:
-    """What nested settings have under those keys, or None."""
+def nested_setting(settings: Any, *keys: str) -> Any:
+    """Return what nested settings have under those keys, or None."""
     for key in keys:
         settings = settings.get(key) if isinstance(settings, dict) else None
     return settings
 
 
 def with_link_target(folder: Path, name: str) -> list[Path]:
-    """The folder, and where its file of that name really is if it is a link."""
+    """Return the folder, and the real path of its file of that name if that is a link."""
     return [folder, (folder / name).resolve()] if (folder / name).is_symlink() else [folder]
 
 
-def folder_from(variable: str, default: str) -> Path:
+def configured_folder(variable: str, default: str) -> Path:
+    """Return the folder that the variable names, or else `default` in the user's home."""
     return Path(os.environ.get(variable) or Path.home() / default).absolute()

@@ -11,9 +11,9 @@ from thespider.agent.process import Finished
 from thespider.agent.runners.base import Reply
 from thespider.agent.runners.llm import costs, failures
 from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn
-from thespider.agent.runners.llm.presets.logins import Login, folder_from, setting, stored_json
+from thespider.agent.runners.llm.presets.logins import Login, configured_folder, nested_setting, read_json
 from thespider.agent.runners.llm.presets.preset import Event, Launch, Preset
-from thespider.agent.runners.llm.providers import NATIVE, endpoint, is_gateway, key_variables, provider_of
+from thespider.agent.runners.llm.providers import NATIVE_PROVIDERS, endpoint, is_gateway, key_variables, provider_name
 from thespider.schemas.reports import Usage
 
 # These do not stop a checkout's plugins. Starting in an empty folder does.
@@ -23,7 +23,7 @@ _STREAM_ERROR = re.compile(
 )
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:\w+ File|Move to): *(.+)", re.MULTILINE)
 _API_VERSIONS = {"anthropic": "/v1", "google": "/v1beta"}  # which its addresses include
-_KEY = "THESPIDER_MODEL_KEY"
+_KEY_VARIABLE = "THESPIDER_MODEL_KEY"
 
 
 class OpenCode(Preset):
@@ -39,82 +39,87 @@ class OpenCode(Preset):
 
     @staticmethod
     def login_folder() -> Path:
-        return folder_from("XDG_DATA_HOME", ".local/share") / "opencode"
+        return configured_folder("XDG_DATA_HOME", ".local/share") / "opencode"
 
     def stored_login(self) -> Login | None:
-        provider = provider_of(self.model.code)
-        stored = stored_json(self.login_folder() / "auth.json").get(provider)
-        if provider == "openai" and setting(stored, "type") == "oauth" and is_gateway(self.address()):
+        provider = provider_name(self.model.code)
+        stored = read_json(self.login_folder() / "auth.json").get(provider)
+        if provider == "openai" and nested_setting(stored, "type") == "oauth" and is_gateway(self.address()):
             return None  # with ChatGPT's login it sends to ChatGPT, whatever the address
         return Login(f"your {provider} login in OpenCode") if stored else None
 
     def find_login(self) -> Login | None:
-        keyless = self.model.base_url and not self.model.api_key_env
-        return super().find_login() or (Login(f"no key, at {self.model.base_url}", "none") if keyless else None)
+        login = super().find_login()
+        if not login and self.model.base_url and not self.model.api_key_env:
+            return Login(f"no key, at {self.model.base_url}", "none")
+        return login
 
     def address(self) -> str | None:
-        """The address that the user's own config, or the provider's usual variable, gives the provider."""
-        name = provider_of(self.model.code)
-        config = stored_json(folder_from("XDG_CONFIG_HOME", ".config") / "opencode/opencode.json")
-        if address := setting(config, "provider", name, "options", "baseURL"):
+        """Return the address that the user's own config, or the provider's usual variable, gives it."""
+        name = provider_name(self.model.code)
+        config = read_json(configured_folder("XDG_CONFIG_HOME", ".config") / "opencode/opencode.json")
+        if address := nested_setting(config, "provider", name, "options", "baseURL"):
             return str(address)
-        if name in NATIVE and (address := endpoint(self.model)):
+        address = endpoint(self.model) if name in NATIVE_PROVIDERS else None
+        if address:
             version = _API_VERSIONS.get(name, "")
             return address.rstrip("/").removesuffix(version) + version
         return None
 
     @contextlib.contextmanager
     def launch(self, turn: Turn, home: Path, cwd: Path) -> Iterator[Launch]:
-        name = provider_of(self.model.code)
+        model = f"{provider_name(self.model.code)}/{self.model_name}"
+        arguments = ["run", "--pure", "--format", "json", f"--model={model}", "--title", "audit"]
+        arguments += ["--print-logs", "--log-level", "ERROR"]
+        if self.model.effort:
+            arguments.append(f"--variant={self.model.effort}")
+        variables = {f"OPENCODE_DISABLE_{feature}": "1" for feature in _DISABLED}
+        variables["OPENCODE_PERMISSION"] = json.dumps(_permissions(turn))
+        variables["npm_config_offline"] = "true"
+        # It runs the plugins of every folder above its own, /tmp included, up to a repository's root.
+        variables["GIT_DIR"] = str(_make_empty_repository(cwd))
+        launch = Launch(arguments, variables)
+
+        login = self.find_login()
+        if login and login.key:
+            launch.variables[_KEY_VARIABLE] = login.key
+        elif login:
+            # It rewrites this file in place, so through a link a refreshed token reaches the user's own.
+            original = (self.login_folder() / "auth.json").resolve()
+            link = home / ".local/share/opencode/auth.json"
+            link.parent.mkdir(parents=True)
+            link.symlink_to(original)
+            launch.shared.append(original)
+        launch.variables["OPENCODE_CONFIG_CONTENT"] = json.dumps(self._config(login))
+        yield launch
+
+    def _config(self, login: Login | None) -> dict[str, Any]:
         provider: dict[str, Any] = {"models": {self.model_name: {}}, "options": {}}
         if self.model.base_url:
             provider |= {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": self.model.base_url}}
         elif gateway := self.address():
             provider["options"]["baseURL"] = gateway
-        permission = {
-            "*": "deny",
-            **dict.fromkeys(("read", "grep", "glob", *(["edit"] if turn.writes else [])), "allow"),
-            "external_directory": {"*": "deny", f"{turn.question.folder}/*": "allow"},
-        }
-        launch = Launch(
-            [
-                *("run", "--pure", "--format", "json", f"--model={name}/{self.model_name}", "--title", "audit"),
-                *("--print-logs", "--log-level", "ERROR"),
-                *([f"--variant={self.model.effort}"] if self.model.effort else []),
-            ],
-            {f"OPENCODE_DISABLE_{feature}": "1" for feature in _DISABLED}
-            | {"OPENCODE_PERMISSION": json.dumps(permission), "npm_config_offline": "true"},
-        )
-        # It runs the plugins of every folder above its own, /tmp included, up to a repository's root.
-        repository = cwd / ".git"
-        for part in ("objects", "refs"):
-            (repository / part).mkdir(parents=True)
-        (repository / "HEAD").write_text("ref: refs/heads/main\n")
-        launch.variables["GIT_DIR"] = str(repository)
-        login = self.find_login()
         if login and login.key:
-            provider["options"]["apiKey"] = f"{{env:{_KEY}}}"
-            launch.variables[_KEY] = login.key
-        elif login:
-            # It rewrites this file in place, so through a link a refreshed token reaches the user's own.
-            original, link = (self.login_folder() / "auth.json").resolve(), home / ".local/share/opencode/auth.json"
-            link.parent.mkdir(parents=True)
-            link.symlink_to(original)
-            launch.shared.append(original)
-        config: dict[str, Any] = {"provider": {name: provider}, "agent": {"build": {"steps": MAX_REQUESTS}}}
-        # A formatter or language server would run the checkout's own programs after an edit.
-        config |= {"formatter": False, "lsp": False, "snapshot": False, "share": "disabled"}
-        launch.variables["OPENCODE_CONFIG_CONTENT"] = json.dumps(config)
-        yield launch
+            provider["options"]["apiKey"] = f"{{env:{_KEY_VARIABLE}}}"
+        return {
+            "provider": {provider_name(self.model.code): provider},
+            "agent": {"build": {"steps": MAX_REQUESTS}},
+            # A formatter or language server would run the checkout's own programs after an edit.
+            "formatter": False,
+            "lsp": False,
+            "snapshot": False,
+            "share": "disabled",
+        }
 
-    def impatience(self) -> Callable[[bytes], bool]:
+    def abort_condition(self) -> Callable[[bytes], bool]:
         errors_in_a_row = 0
 
         def gives_up(line: bytes) -> bool:
             nonlocal errors_in_a_row
             if line.startswith(b'{"type":"step_finish"'):
                 errors_in_a_row = 0
-            errors_in_a_row += bool(_STREAM_ERROR.match(line))
+            if _STREAM_ERROR.match(line):
+                errors_in_a_row += 1
             return errors_in_a_row >= 2
 
         return gives_up
@@ -123,13 +128,16 @@ class OpenCode(Preset):
         def parts(kind: str) -> list[Event]:
             return [event["part"] for event in events if event.get("type") == kind]
 
-        texts, steps = parts("text"), parts("step_finish")
+        texts = parts("text")
+        steps = parts("step_finish")
+        calls = parts("tool_use")
         reply = Reply(
             text=texts[-1]["text"] if texts else "",
-            read=[str(call["state"]["input"].get("filePath")) for call in parts("tool_use") if call["tool"] == "read"],
-            written=[path for call in parts("tool_use") for path in _written(call["tool"], call["state"]["input"])],
-            usage=costs.total(*map(_usage, steps)),
+            read=[str(call["state"]["input"].get("filePath")) for call in calls if call["tool"] == "read"],
+            usage=costs.total(*map(_read_usage, steps)),
         )
+        for call in calls:
+            reply.written += _written_files(call["tool"], call["state"]["input"])
         error = next((event["error"] for event in events if event.get("type") == "error"), None)
         reason = steps[-1]["reason"] if steps else None
         if reason == "content-filter":
@@ -142,17 +150,33 @@ class OpenCode(Preset):
         elif finished.ending == "aborted":
             failures.record_error(reply, _STREAM_ERROR.findall(finished.stderr)[-1].decode(errors="replace"))
         if reply.failure in ("auth", "quota") and not steps:
-            reply.usage = failures.nothing_used()
+            reply.usage = failures.zero_usage()
         return reply
 
 
-def _written(tool: str, arguments: Event) -> list[str]:
+def _permissions(turn: Turn) -> dict[str, object]:
+    permissions: dict[str, object] = {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"}
+    if turn.writes:
+        permissions["edit"] = "allow"
+    permissions["external_directory"] = {"*": "deny", f"{turn.question.folder}/*": "allow"}
+    return permissions
+
+
+def _make_empty_repository(folder: Path) -> Path:
+    repository = folder / ".git"
+    for part in ("objects", "refs"):
+        (repository / part).mkdir(parents=True)
+    (repository / "HEAD").write_text("ref: refs/heads/main\n")
+    return repository
+
+
+def _written_files(tool: str, arguments: Event) -> list[str]:
     if tool in ("write", "edit"):
         return [str(arguments.get("filePath"))]
     return _PATCHED_FILE.findall(arguments.get("patchText", ""))
 
 
-def _usage(step: Event) -> Usage:
+def _read_usage(step: Event) -> Usage:
     tokens = step["tokens"]
     if not tokens["input"] and not tokens["output"]:
         return Usage()  # the service gave no counts
