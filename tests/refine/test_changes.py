@@ -8,7 +8,7 @@ import pytest
 from tests.support.terminal import Terminal
 from thespider.agent.git.repository import Repository
 from thespider.agent.refine.branch import FixBranch
-from thespider.agent.refine.patch_checks import objection_to
+from thespider.agent.refine.patch_checks import check_patch
 from thespider.agent.refine.work_tree import PLAIN, Edit, Version, WorkTree
 from thespider.client.errors import UsageFailure
 
@@ -20,7 +20,7 @@ def objection(edits, cited="app.py"):
     def version(text):
         return None if text is None else Version(PLAIN, text.encode())
 
-    found = objection_to({path: Edit(*map(version, texts)) for path, texts in edits.items()}, [cited], "./check.sh -q")
+    found = check_patch({path: Edit(*map(version, texts)) for path, texts in edits.items()}, [cited], "./check.sh -q")
     return found and found.outcome
 
 

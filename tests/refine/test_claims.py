@@ -12,7 +12,7 @@ import pytest
 from tests.support.terminal import Terminal
 from thespider.agent.git.repository import Repository
 from thespider.agent.refine import file_watch
-from thespider.agent.refine.static_checks import Inspector
+from thespider.agent.refine.static_checks import StaticChecker
 from thespider.agent.refine.test_runner import Suite, Untested
 from thespider.agent.refine.work_tree import PLAIN, Edit, Version, WorkTree
 from thespider.server.db.migrate import MIGRATIONS
@@ -112,7 +112,7 @@ def test_untested_fixes_that_were_stored_as_verified_are_corrected(developer, pr
 )
 def test_only_what_a_change_newly_breaks_is_held_against_it(edits, cause):
     tests = frozenset(path for path in edits if path.startswith("tests/"))
-    found = Inspector([], "security", threading.Event()).breakage(change_of(edits), tests)
+    found = StaticChecker([], "security", threading.Event()).find_new_error(change_of(edits), tests)
     assert cause in (found or "") if cause else found is None
 
 
@@ -208,7 +208,7 @@ def test_where_opening_a_file_cannot_be_seen_the_tests_must_need_the_fixed_one(t
 
     def failure(command):
         suite = Suite(command=command, repository=repository, subfolder="", stop=threading.Event())
-        return suite.failure_before(tree) or suite.failure_of_fix(tree, fix, fix)
+        return suite.check_baseline(tree) or suite.check_fix(tree, fix, fix)
 
     assert failure("sh a.sh") is None
     with pytest.raises(Untested):

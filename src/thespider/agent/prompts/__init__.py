@@ -6,9 +6,9 @@ import json
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 import pathspec
 
 from thespider.client import config
@@ -19,11 +19,11 @@ from thespider.schemas.text import printable
 
 _FOLDER = Path(__file__).parent
 _NOT_PLAIN = re.compile(r"\[.*\]|[*?/!\\\s]")
-_WORD_BYTES = bytes(ord(chr(byte).lower()) if bytes([byte]).isalnum() else 32 for byte in range(256))
+# For `bytes.translate`: letters and digits in lower case, and a space for every other byte.
+_WORD_BYTES = bytes(ord(chr(byte).lower()) if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReviewPass:
+class ReviewPass(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     code: str
     name: str
     text: str
@@ -35,7 +35,7 @@ class ReviewPass:
         return hashlib.sha256(self.instructions((), "map", "notes").encode()).hexdigest()[:12]
 
     def applies(self, path: str, text: str) -> bool:
-        """Whether its subject occurs in that file."""
+        """Return whether its subject occurs in that file."""
         if not (self.paths or self.words):
             return True
         if self.words and not self.words.isdisjoint(_subject_words(path, text)):
@@ -48,16 +48,17 @@ class ReviewPass:
 
     @functools.cached_property
     def _literals(self) -> re.Pattern[str]:
-        """A path that matches holds the longest plain part of a pattern. Seeking those first is many times faster."""
+        """A quick test before the patterns: a path that matches one holds its longest plain part."""
         return re.compile("|".join(re.escape(max(_NOT_PLAIN.split(pattern), key=len)) for pattern in self.paths))
 
     def instructions(self, files: Sequence[FilePart], repository_map: str, notes: str | None) -> str:
+        """Build the prompt for reviewing those files."""
         sections = [self.text]
         if notes:
             sections.append(f"{_read('notes.md')}\n\n{quoted(notes)}")
         if repository_map:
             sections.append(f"{_read('map.md')}\n\n{quoted(repository_map)}")
-        sections.append(f"{_read('files.md')}\n\n" + "\n".join(map(_listed, files)))
+        sections.append(f"{_read('files.md')}\n\n" + "\n".join(map(_list_item, files)))
         return "\n\n".join(sections)
 
 
@@ -66,40 +67,52 @@ def repair_instructions(fault: str, message: str) -> str:
 
 
 def task_instructions(task: CallTask, notes: str | None, *sections: str) -> str:
-    team = [_read("notes.md"), quoted(notes)] if notes else []
-    return "\n\n".join([_read(f"{task}.md"), *team, *filter(None, sections)])
+    """Build the prompt for verifying, retesting or fixing. Empty sections are left out."""
+    parts = [_read(f"{task}.md")]
+    if notes:
+        parts += [_read("notes.md"), quoted(notes)]
+    parts += [section for section in sections if section]
+    return "\n\n".join(parts)
 
 
 def quoted(text: str) -> str:
-    """Other people's text in a fence that it cannot close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    """Put other people's text in a fence that it cannot close."""
+    longest_run = max((len(run) for run in re.findall("`{3,}", text)), default=2)
+    fence = "`" * (longest_run + 1)
     shown = printable(text.replace("\r\n", "\n"), keep="\n\t")
     return f"{fence}text\n{shown}\n{fence}"
 
 
 def file_name(path: str) -> str:
-    """As a JSON string, a name stays on its line whatever it holds."""
+    """Write a path as a JSON string, which stays on its line whatever it holds."""
     return json.dumps(path, ensure_ascii=not path.isprintable())
 
 
-def _listed(part: FilePart) -> str:
+def _list_item(part: FilePart) -> str:
     lines = f", lines {part.first_line} to {part.last_line}" if part.first_line else ""
     return f"- {file_name(part.path)}{lines}"
 
 
-def _words(text: str) -> list[bytes]:
+def _split_words(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_WORD_BYTES).split()
 
 
 @functools.lru_cache(maxsize=1)
 def _subject_words(path: str, text: str) -> frozenset[bytes]:
-    """Splitting a file once for all passes is many times faster than a regular expression for each."""
-    return _all_subject_words().intersection(_words(f"{path} {text}"))
+    """Return the words of the file that any built-in pass looks for.
+
+    Splitting a file once for all passes is many times faster than a regular expression for each.
+    """
+    return _all_subject_words().intersection(_split_words(f"{path} {text}"))
 
 
 @functools.cache
 def _all_subject_words() -> frozenset[bytes]:
-    return frozenset(word for profile in PROFILES for built_in in _built_in(profile) for word in built_in.words)
+    words: set[bytes] = set()
+    for profile in PROFILES:
+        for review_pass in _built_in_passes(profile):
+            words |= review_pass.words
+    return frozenset(words)
 
 
 @functools.cache
@@ -107,7 +120,7 @@ def _read(name: str) -> str:
     return (_FOLDER / name).read_text(encoding="utf-8").strip()
 
 
-def _review_pass(
+def _make_pass(
     profile: Profile, code: str, name: str, prompt: str, words: str = "", paths: Sequence[str] = ()
 ) -> ReviewPass:
     focus = f"# This pass: {name}\n\n{prompt.strip()}"
@@ -115,21 +128,23 @@ def _review_pass(
         code=code,
         name=name,
         text="\n\n".join((_read(f"{profile}.md"), focus, _read("method.md"))),
-        words=frozenset(_words(words)),
+        words=frozenset(_split_words(words)),
         paths=paths,
     )
 
 
 @functools.cache
-def _built_in(profile: Profile) -> list[ReviewPass]:
+def _built_in_passes(profile: Profile) -> list[ReviewPass]:
     files = sorted((_FOLDER / profile).glob("*.toml"), key=lambda file: (file.stem != "general", file.stem))
-    return [_review_pass(profile, file.stem, **tomllib.loads(_read(f"{profile}/{file.name}"))) for file in files]
+    return [_make_pass(profile, file.stem, **tomllib.loads(_read(f"{profile}/{file.name}"))) for file in files]
 
 
 def select_passes(profile: Profile, depth: str, custom: Sequence[config.Pass] = ()) -> list[ReviewPass]:
-    """The general pass first. A team's pass replaces the built-in one of the same code."""
-    passes = {built_in.code: built_in for built_in in _built_in(profile)}
-    for own in custom:
-        if own.profile in (None, profile):
-            passes[own.code] = _review_pass(profile, own.code, own.name or own.code, own.prompt, paths=own.paths)
+    """Return the passes to run, the general one first. A team's replaces the built-in one of its code."""
+    passes = {built_in.code: built_in for built_in in _built_in_passes(profile)}
+    for team_pass in custom:
+        if team_pass.profile in (None, profile):
+            passes[team_pass.code] = _make_pass(
+                profile, team_pass.code, team_pass.name or team_pass.code, team_pass.prompt, paths=team_pass.paths
+            )
     return list(passes.values()) if depth == "deep" else [passes["general"]]

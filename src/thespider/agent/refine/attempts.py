@@ -25,7 +25,7 @@ FixStatus = Literal[
 ]
 RegressionTest = Literal["confirmed", "passes_without_fix", "none", "not_run"]
 
-_WORTH_ANOTHER_TRY = {
+_RETRYABLE = {
     "weakens_tests",
     "silences_scanner",
     "breaks_code",
@@ -37,7 +37,7 @@ _WORTH_ANOTHER_TRY = {
 
 
 class FixAttempt(msgspec.Struct, kw_only=True):
-    """Its texts are masked."""
+    """One try at fixing a finding. Its texts are masked."""
 
     finding: FindingRecord
     outcome: FixStatus
@@ -58,7 +58,7 @@ class FixAttempt(msgspec.Struct, kw_only=True):
     @property
     def is_retryable(self) -> bool:
         """Whether the next round should try again, knowing the cause."""
-        return self.outcome in _WORTH_ANOTHER_TRY or self.failure in ("timeout", "crashed")
+        return self.outcome in _RETRYABLE or self.failure in ("timeout", "crashed")
 
 
 class Round(msgspec.Struct, kw_only=True):

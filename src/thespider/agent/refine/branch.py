@@ -3,9 +3,9 @@
 import os
 import re
 import time
-from dataclasses import dataclass
-from typing import NamedTuple
 from urllib.parse import quote
+
+import msgspec
 
 from thespider.agent.git.repository import Repository
 from thespider.agent.refine.work_tree import Change
@@ -18,30 +18,34 @@ _SOURCE_TRAILER = "TheSpider-Branch"
 
 
 def source_trailer(source: str) -> str:
-    """Quoted, so that a forge finds no mention or reference in it."""
+    """Return the trailer that names the user's branch, quoted so that a forge finds no mention in it."""
     return f"{_SOURCE_TRAILER}: {quote(source, errors='replace')}"
 
 
-@dataclass
 class FixBranch:
-    """`thespider-refine/1-fix/login` is the first for `fix/login`. It exists once it has a commit."""
+    """A branch of fixes. It exists once it has a commit.
 
-    repository: Repository
-    source: str  # the user's branch
-    head: str  # the user's commit
-    name: str
-    tip: str
+    `thespider-refine/1-fix/login` is the first for `fix/login`.
+    """
+
+    def __init__(self, repository: Repository, source: str, head: str, name: str, tip: str) -> None:
+        self.repository = repository
+        self.source = source  # the user's branch
+        self.head = head  # the user's commit
+        self.name = name
+        self.tip = tip
 
     @classmethod
     def newest(cls, repository: Repository, source: str, head: str) -> "FixBranch":
-        """The last one that was made for that branch, or else a new one."""
+        """Return the last one that was made for that branch, or else a new one."""
         # `core.hooksPath` does not turn off the hooks that newer versions of git read from the config.
-        if hook := repository.ask("config", "--get-regexp", r"^hook\..*\.event$", "reference-transaction"):
+        hook = repository.ask("config", "--get-regexp", r"^hook\..*\.event$", "reference-transaction")
+        if hook:
             raise UsageFailure(f"git would run a program at each commit of a fix; remove this from its config: {hook}")
-        for known in _fix_branches(repository):
-            if known.ending not in (source, _flattened(source)):
+        for existing in _list_fix_branches(repository):
+            if existing.ending not in (source, _flatten(source)):
                 continue
-            branch = cls(repository, source, head, known.name, known.tip)
+            branch = cls(repository, source, head, existing.name, existing.tip)
             if not branch.commits():  # it is merged
                 break
             if branch._is_made_for_source():
@@ -51,19 +55,20 @@ class FixBranch:
         return cls(repository, source, head, _next_name(repository, source), head)
 
     def _is_made_for_source(self) -> bool:
-        """Whether it starts with a fix on a commit of the user's branch, and is no other branch's.
+        """Return whether it starts with a fix on a commit of the user's branch, and is no other branch's.
 
         Its name cannot tell: version 0.4.0 named those of `fix/login` and `fix-login` alike, and wrote no trailer.
         """
         first, finding_id = next(iter(self.commits().items()))
         if finding_id is None:
             return False
-        shape = f"--format=%(trailers:key={_SOURCE_TRAILER},unfold)"
-        if trailer := self.repository.ask("rev-list", "--max-count=1", "--no-commit-header", shape, first, "--"):
+        log_format = f"--format=%(trailers:key={_SOURCE_TRAILER},unfold)"
+        trailer = self.repository.ask("rev-list", "--max-count=1", "--no-commit-header", log_format, first, "--")
+        if trailer:
             return trailer.strip() == source_trailer(self.source)
         holders = self.repository.ask("for-each-ref", "--format=%(refname)", "--contains", f"{first}^") or ""
         names = set(re.findall(r"^refs/(?:heads|remotes/[^/]+)/(\S+)$", holders, re.MULTILINE)) - {self.source}
-        return _flattened(self.source) not in map(_flattened, names)
+        return _flatten(self.source) not in map(_flatten, names)
 
     @property
     def has_fixes(self) -> bool:
@@ -73,27 +78,31 @@ class FixBranch:
         return bool(self.repository.commit(f"refs/heads/{self.name}"))
 
     def start_afresh(self) -> None:
-        self.name, self.tip = _next_name(self.repository, self.source), self.head
+        """Leave the earlier fixes behind, and become a new branch at the user's commit."""
+        self.name = _next_name(self.repository, self.source)
+        self.tip = self.head
 
     def has_untested_fixes(self) -> bool:
         return bool(self.repository.ask("rev-list", "--max-count=1", f"--grep=^{NOT_TESTED}", self._range, "--"))
 
     def is_behind(self) -> bool:
-        """Whether the user's branch has commits that this one lacks."""
+        """Return whether the user's branch has commits that this one lacks."""
         return self.repository.ask("merge-base", self.head, self.tip) != self.head
 
     def is_in_use(self) -> bool:
-        """Whether moving it would move what a work tree has checked out."""
+        """Return whether moving it would move what a work tree has checked out."""
         reference = f"refs/heads/{self.name}"
         trees = (self.repository.ask("worktree", "list", "--porcelain") or "").splitlines()
         return f"branch {reference}" in trees or bool(self.repository.ask("symbolic-ref", "--quiet", reference))
 
     def commits(self) -> dict[str, int | None]:
-        """Those that the user's branch lacks, oldest first, each with the finding that it says it fixes."""
-        shape = f"--format=%H %(trailers:key={TRAILER},valueonly,unfold,separator=%x20)"
-        listing = self.repository.ask("rev-list", "--reverse", "--no-commit-header", shape, self._range, "--") or ""
-        found = re.findall(r"^(\w+) ?(\d{1,18}$)?", listing, re.MULTILINE)
-        return {commit: int(number) if number else None for commit, number in found}
+        """Return the commits that the user's branch lacks, oldest first, each with its finding's id."""
+        log_format = f"--format=%H %(trailers:key={TRAILER},valueonly,unfold,separator=%x20)"
+        listing = (
+            self.repository.ask("rev-list", "--reverse", "--no-commit-header", log_format, self._range, "--") or ""
+        )
+        matches = re.findall(r"^(\w+) ?(\d{1,18}$)?", listing, re.MULTILINE)
+        return {commit: int(number) if number else None for commit, number in matches}
 
     def last_commit_to(self, path: str) -> str | None:
         return self.repository.ask("rev-list", "--max-count=1", self._range, "--", path)
@@ -103,23 +112,29 @@ class FixBranch:
         return set(map(os.fsdecode, self.repository.names("diff-tree", "-r", "-z", "--name-only", base, self.tip)))
 
     def commit(self, change: Change, message: str) -> str:
-        """`fast-import` needs no index, and neither filters nor signs. It refuses a branch that has moved."""
+        """Commit the change, and return the new tip.
+
+        `fast-import` needs no index, and neither filters nor signs. It refuses a branch that has moved.
+        """
         if self.is_in_use():
             raise Failure(f"{self.name} has been checked out, so it gets no more commits; run `thespider refine` again")
         identity = self.repository.ask("var", "GIT_COMMITTER_IDENT")
         identity = identity or f"TheSpider <thespider@localhost> {int(time.time())} +0000"
         script = [f"commit refs/heads/{self.name}\nmark :1\ncommitter {identity}\n".encode()]
-        script += [_data(message.encode()), f"from {self.tip}\n".encode()]
-        script += [b"D %s\n" % _quoted(path) for path, edit in change.items() if not edit.after]
-        for path, (_, after) in change.items():
-            if after:
-                script += [b"M %s inline %s\n" % (after.mode, _quoted(path)), _data(after.content)]
+        script += [_data_command(message.encode()), f"from {self.tip}\n".encode()]
+        script += [b"D %s\n" % _quote_path(path) for path, edit in change.items() if not edit.after]
+        for path, edit in change.items():
+            if edit.after:
+                script += [
+                    b"M %s inline %s\n" % (edit.after.mode, _quote_path(path)),
+                    _data_command(edit.after.content),
+                ]
         script.append(b"\nget-mark :1\ndone\n")
         self.tip = self.repository.run("fast-import", "--quiet", "--done", stdin=b"".join(script)).decode().strip()
         return self.tip
 
     def publish(self) -> None:
-        """Give the reference to one that has only inherited its commits."""
+        """Create the reference of a branch that has only inherited its commits."""
         if not self.exists():
             self.repository.run("update-ref", "--no-deref", f"refs/heads/{self.name}", self.tip, "")
 
@@ -128,37 +143,39 @@ class FixBranch:
         return f"{self.head}..{self.tip}"
 
 
-class _Known(NamedTuple):
+class _ExistingBranch(msgspec.Struct, frozen=True, order=True):
     number: int
-    ending: str
+    ending: str  # what follows the number in its name
     name: str
     tip: str
 
 
-def _fix_branches(repository: Repository) -> list[_Known]:
-    """The highest number first."""
+def _list_fix_branches(repository: Repository) -> list[_ExistingBranch]:
+    """List the repository's branches of fixes, the highest number first."""
     listing = repository.ask("for-each-ref", "--format=%(refname) %(objectname)", f"refs/heads/{PREFIX}") or ""
-    found = re.findall(rf"^refs/heads/({PREFIX}([1-9]\d{{0,8}})-(\S+)) (\w+)$", listing, re.MULTILINE)
-    return sorted((_Known(int(number), ending, name, tip) for name, number, ending, tip in found), reverse=True)
+    matches = re.findall(rf"^refs/heads/({PREFIX}([1-9]\d{{0,8}})-(\S+)) (\w+)$", listing, re.MULTILINE)
+    return sorted(
+        (_ExistingBranch(int(number), ending, name, tip) for name, number, ending, tip in matches), reverse=True
+    )
 
 
 def _next_name(repository: Repository, source: str) -> str:
-    """With a number that no like name has. Git cannot have both `1-fix` and `1-fix/login`."""
+    """Name a new branch, with a number that no like name has. Git cannot have both `1-fix` and `1-fix/login`."""
     taken = [0]
-    for known in _fix_branches(repository):
-        is_nested = source.startswith(f"{known.ending}/") or known.ending.startswith(f"{source}/")
-        if is_nested or known.ending in (source, _flattened(source)):
-            taken.append(known.number)
+    for existing in _list_fix_branches(repository):
+        is_nested = source.startswith(f"{existing.ending}/") or existing.ending.startswith(f"{source}/")
+        if is_nested or existing.ending in (source, _flatten(source)):
+            taken.append(existing.number)
     return f"{PREFIX}{max(taken) + 1}-{source}"
 
 
-def _flattened(name: str) -> str:
+def _flatten(name: str) -> str:
     return name.replace("/", "-")
 
 
-def _data(content: bytes) -> bytes:
+def _data_command(content: bytes) -> bytes:
     return b"data %d\n%s\n" % (len(content), content)
 
 
-def _quoted(path: str) -> bytes:
-    return b'"%s"' % re.sub(rb'[\x00-\x1f"\\]', lambda found: b"\\%03o" % found[0][0], os.fsencode(path))
+def _quote_path(path: str) -> bytes:
+    return b'"%s"' % re.sub(rb'[\x00-\x1f"\\]', lambda match: b"\\%03o" % match[0][0], os.fsencode(path))

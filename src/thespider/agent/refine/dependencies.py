@@ -16,48 +16,51 @@ def is_python_environment(folder: Path) -> bool:
     return os.path.lexists(folder / "pyvenv.cfg") or os.path.lexists(folder / "conda-meta")
 
 
-def dependencies(repository: Repository, tree: WorkTree) -> list[str]:
-    """Their folders, from the checkout's root."""
+def find_dependencies(repository: Repository, tree: WorkTree) -> list[str]:
+    """Return their folders, from the checkout's root."""
     untracked = map(os.fsdecode, repository.names("ls-files", "-z", "--others", "--directory"))
     folders = [repository.root / name for name in untracked if name.endswith("/")]
     installed = [folder for folder in folders if folder.name in _DEPENDENCIES or is_python_environment(folder)]
     tree.reset()
     wanted = [folder.relative_to(repository.root) for folder in installed] + list(map(Path, tree.submodules))
-    return [
-        str(name)
-        for name in wanted
-        if all((root / name).resolve() == root / name for root in (repository.root, tree.folder))  # through no link
-    ]
+    return [str(name) for name in wanted if _has_no_link(repository.root / name) and _has_no_link(tree.folder / name)]
+
+
+def _has_no_link(path: Path) -> bool:
+    return path.resolve() == path
 
 
 @contextmanager
-def copies_in(tree: Path, checkout: Path, names: Sequence[str]) -> Iterator[None]:
+def copy_dependencies(tree: Path, checkout: Path, names: Sequence[str]) -> Iterator[None]:
     """Put copies of those folders into the work tree, and keep them beside it for the next run.
 
     A link would not do where there is no sandbox: from the real `node_modules`, a workspace's link leads to the
     checkout's code. A Python environment cannot be moved, so it is left out.
     """
-    shelf = tree.with_name(f"{tree.name}-dependencies")
-    shelf.mkdir(exist_ok=True)
-    lent = {}
+    store = tree.with_name(f"{tree.name}-dependencies")
+    store.mkdir(exist_ok=True)
+    moved = {}
     try:
         for number, name in enumerate(names):
-            original, copy, place = checkout / name, shelf / str(number), tree / name
+            original = checkout / name
+            copy = store / str(number)
+            place = tree / name
             if is_python_environment(original) or not original.is_dir() or os.path.lexists(place):
                 continue
             if not copy.exists():
                 _copy(original, copy, checkout, tree)
             place.parent.mkdir(parents=True, exist_ok=True)
-            lent[copy.rename(place)] = copy
+            copy.rename(place)
+            moved[place] = copy
         yield
     finally:
-        for place, copy in lent.items():
-            if place.is_dir() and place.resolve() == place:
+        for place, copy in moved.items():
+            if place.is_dir() and _has_no_link(place):
                 place.rename(copy)
 
 
 def _copy(original: Path, copy: Path, checkout: Path, tree: Path) -> None:
-    """A link that ends in the checkout leads to the same place in the tree, and any other where it led."""
+    """Copy a folder. A link into the checkout then leads to the same place in the tree, and any other where it led."""
     copy.mkdir()
     with os.scandir(original) as scan:
         entries = list(scan)

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Self
 
 _IN_OPEN = 0x20
+_FAILED = -1
 _EVENT = struct.Struct("iIII")  # the watch, the mask, a cookie, and the length of a name, which a file's has not
 
 
 class FileWatch:
-    """It `works` if every one of the files is watched. Python's compiled form of a module counts as the module."""
+    """Watches some files, and `works` if it can watch them all. A module's `.pyc` counts as the module."""
 
     def __init__(self, files: Iterable[Path]) -> None:
         self._files: dict[int, Path] = {}
@@ -28,8 +29,9 @@ class FileWatch:
             return
         for file in filter(Path.exists, files):
             for form in (file, *file.parent.glob(f"__pycache__/{glob.escape(file.stem)}.*.pyc")):
-                self._files[libc.inotify_add_watch(self._descriptor, os.fsencode(form), _IN_OPEN)] = file
-        self.works = -1 not in self._files
+                watch = libc.inotify_add_watch(self._descriptor, os.fsencode(form), _IN_OPEN)
+                self._files[watch] = file
+        self.works = _FAILED not in self._files
 
     def __enter__(self) -> Self:
         return self
@@ -39,13 +41,14 @@ class FileWatch:
             os.close(self._descriptor)
 
     def opened(self) -> Path | None:
-        """The first that has been opened."""
+        """Return the first file that has been opened."""
         if not self.works:
             return None
         try:
             events = os.read(self._descriptor, 4096 * _EVENT.size)
         except BlockingIOError:
             return None
-        return next(
-            (self._files.get(watch) for watch, mask, _, _ in _EVENT.iter_unpack(events) if mask & _IN_OPEN), None
-        )
+        for watch, mask, _, _ in _EVENT.iter_unpack(events):
+            if mask & _IN_OPEN:
+                return self._files.get(watch)
+        return None

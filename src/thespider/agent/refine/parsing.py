@@ -14,7 +14,7 @@ from thespider.agent.runners.sandbox import find_program
 from thespider.agent.source.languages import file_suffix
 from thespider.agent.source.python_files import is_python
 
-_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _JAVASCRIPT = ("node --check --input-type=commonjs", "node --check --input-type=module")
 # Each reads from stdin. A file parses if one of its commands takes it.
 _COMMANDS = {
@@ -29,26 +29,27 @@ _SUFFIX_OF_INTERPRETER = {b"node": "js", b"sh": "sh", b"bash": "sh", b"php": "ph
 
 
 def syntax_error(path: str, content: bytes) -> str | None:
-    """None if it parses, or if this machine has no parser for it."""
+    """Return why the file does not parse. None if it does, or if this machine has no parser for it."""
     suffix = file_suffix(path)
     if suffix in ("json", "ipynb"):
-        return _error_of(partial(json.loads, content))
+        return _try_parser(partial(json.loads, content))
     if suffix == "toml":
-        return _error_of(lambda: tomllib.loads(content.decode("utf-8-sig")))
+        return _try_parser(lambda: tomllib.loads(content.decode("utf-8-sig")))
     if suffix in ("yml", "yaml"):
-        return _error_of(lambda: list(yaml.parse(content, yaml.SafeLoader)))
+        return _try_parser(lambda: list(yaml.parse(content, yaml.SafeLoader)))
     if is_python(path, lambda: content):
-        return _error_of(partial(compile, content, path, "exec", dont_inherit=True))
+        return _try_parser(partial(compile, content, path, "exec", dont_inherit=True))
     if shebang := _SHEBANG.match(content):
         suffix = _SUFFIX_OF_INTERPRETER[shebang[1]]
     error = None
     for command in _COMMANDS.get(suffix, ()):
-        if not (error := _complaint_of(command, content)):
+        error = _try_command(command, content)
+        if not error:
             return None
     return error
 
 
-def _error_of(parse: Callable[[], object]) -> str | None:
+def _try_parser(parse: Callable[[], object]) -> str | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             parse()
@@ -57,10 +58,13 @@ def _error_of(parse: Callable[[], object]) -> str | None:
     return None
 
 
-def _complaint_of(command: str, content: bytes) -> str | None:
+def _try_command(command: str, content: bytes) -> str | None:
     name, *flags = command.split()
-    if not (program := find_program(name)):
+    program = find_program(name)
+    if not program:
         return None
     with scratch_folder() as empty:
-        finished = run_process([program, *flags], cwd=empty, stdin=content, timeout=_SECONDS)
-    return " ".join(finished.output.split())[:300] or finished.complaint if finished.exit_code else None
+        finished = run_process([program, *flags], cwd=empty, stdin=content, timeout=_TIMEOUT_SECONDS)
+    if not finished.exit_code:
+        return None
+    return " ".join(finished.output.split())[:300] or finished.complaint

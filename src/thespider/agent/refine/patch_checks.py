@@ -1,11 +1,12 @@
-"""Why a change is no fix, as far as its text tells."""
+"""Rejecting a change whose text shows that it is no fix: it weakens the tests, silences a scanner or does nothing."""
 
 import re
 import shlex
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
-from typing import NamedTuple
+
+import msgspec
 
 from thespider.agent.refine.attempts import FixStatus
 from thespider.agent.refine.work_tree import Change, Edit, Version
@@ -45,28 +46,28 @@ _NAMED_TEST = re.compile(r"\bdef (test\w*)")
 _IMPORT = re.compile(r"(?:import|from|use|using|require)\b|(?:const|let|var) .*= require\(")
 
 
-class Objection(NamedTuple):
+class Rejection(msgspec.Struct, frozen=True):
     outcome: FixStatus
     cause: str
 
 
-def objection_to(change: Change, cited: Collection[str], test_command: str) -> Objection | None:
-    """`cited` are the files that hold the flaw, which may be tests themselves."""
+def check_patch(change: Change, cited: Collection[str], test_command: str) -> Rejection | None:
+    """Return why the change is no fix, if it is not. `cited` are the files with the flaw, which may be tests."""
     if not change:
-        return Objection("unchanged", "it changed nothing")
+        return Rejection("unchanged", "it changed nothing")
     for path, edit in change.items():
-        if cause := _weakening(path, edit, path in cited, test_command):
-            return Objection("weakens_tests", f"{cause} {path}")
+        if cause := _describe_weakening(path, edit, path in cited, test_command):
+            return Rejection("weakens_tests", f"{cause} {path}")
     code = without_tests(change, cited)
     for path, edit in code.items():
         if _SCANNER_SETTINGS.search(path):
-            return Objection("silences_scanner", f"it changes a scanner's settings in {path}")
-        if _gain(_SUPPRESSION, edit) > 0:
-            return Objection("silences_scanner", f"it adds a comment that silences a scanner to {path}")
+            return Rejection("silences_scanner", f"it changes a scanner's settings in {path}")
+        if _added_matches(_SUPPRESSION, edit) > 0:
+            return Rejection("silences_scanner", f"it adds a comment that silences a scanner to {path}")
     if not code:
-        return Objection("unchanged", "it changed only tests")
+        return Rejection("unchanged", "it changed only tests")
     if all(_only_adds_comments(path, edit) for path, edit in code.items()):
-        return Objection("unchanged", "it added only comments")
+        return Rejection("unchanged", "it added only comments")
     return None
 
 
@@ -74,42 +75,53 @@ def without_tests(change: Change, cited: Collection[str]) -> Change:
     return {path: edit for path, edit in change.items() if path in cited or not is_named_like_test(path)}
 
 
-def _weakening(path: str, edit: Edit, is_cited: bool, test_command: str) -> str | None:
-    is_test, lost, added = is_named_like_test(path), _lines(edit.before) - _lines(edit.after), _lines(edit.after)
-    added -= _lines(edit.before)
+def _describe_weakening(path: str, edit: Edit, is_cited: bool, test_command: str) -> str | None:
+    """Say how the edit weakens the tests, in words that the file's path completes."""
+    is_test = is_named_like_test(path)
+    lost = _lines(edit.before) - _lines(edit.after)
+    added = _lines(edit.after) - _lines(edit.before)
     if is_test and not edit.after and (not is_cited or _TEST.search(_text(edit.before))):
         return "it deletes"
-    if _gain(_TEST, edit) < 0 or (is_test and _gain(_ASSERTION, edit) < 0):
+    if _added_matches(_TEST, edit) < 0 or (is_test and _added_matches(_ASSERTION, edit) < 0):
         return "it removes a test or an assertion from"
-    if is_test and (_gain(_SKIP, edit) > 0 or (edit.before and _gain(_EARLY_RETURN, edit) > 0)):
+    if is_test and (_added_matches(_SKIP, edit) > 0 or (edit.before and _added_matches(_EARLY_RETURN, edit) > 0)):
         return "it skips tests in"
     if is_test and not is_cited and any(not _IMPORT.match(line.strip()) for line in lost):
         return "it rewrites existing lines of"
-    had, has = (Counter(_NAMED_TEST.findall(_text(version))) for version in edit)
-    if is_test and any(has[name] > count for name, count in had.items()):
+    if is_test and _redefines_test(edit):
         return "it defines an existing test again in"
     chooses_tests = _PROJECT_SETTINGS.search(path) and any(map(_CHOOSES_TESTS.search, lost + added))
-    if chooses_tests or _TEST_SETTINGS.search(path) or (not (is_cited or is_test) and _names(test_command, path)):
+    is_test_script = not is_cited and not is_test and _mentions(test_command, path)
+    if chooses_tests or is_test_script or _TEST_SETTINGS.search(path):
         return "it changes how the tests are run, in"
     return None
 
 
-def _names(command: str, path: str) -> bool:
+def _redefines_test(edit: Edit) -> bool:
+    before = Counter(_NAMED_TEST.findall(_text(edit.before)))
+    after = Counter(_NAMED_TEST.findall(_text(edit.after)))
+    return any(after[name] > count for name, count in before.items())
+
+
+def _mentions(command: str, path: str) -> bool:
     with suppress(ValueError):
         return any(f"/{path}".endswith(f"/{word.removeprefix('./')}") for word in shlex.split(command))
     return False
 
 
 def _only_adds_comments(path: str, edit: Edit) -> bool:
-    """Taking a secret out of a comment is a real fix."""
-    if not (edit.before and edit.after) or edit.before.mode != edit.after.mode:
+    if not edit.before or not edit.after or edit.before.mode != edit.after.mode:
         return False
-    before, after = map(_text, edit)
-    code = [
-        [line.rstrip() for line in without_comments(path, text).splitlines() if line.strip()]
-        for text in (before, after)
-    ]
-    return code[0] == code[1] and all(line in after for line in _lines(edit.before) - _lines(edit.after))
+    after = _text(edit.after)
+    if _code_lines(path, _text(edit.before)) != _code_lines(path, after):
+        return False
+    # Taking a secret out of a comment is a real fix.
+    lost = _lines(edit.before) - _lines(edit.after)
+    return all(line in after for line in lost)
+
+
+def _code_lines(path: str, text: str) -> list[str]:
+    return [line.rstrip() for line in without_comments(path, text).splitlines() if line.strip()]
 
 
 def _text(version: Version | None) -> str:
@@ -120,5 +132,6 @@ def _lines(version: Version | None) -> Counter[str]:
     return Counter(line.rstrip() for line in _text(version).splitlines() if line.strip())
 
 
-def _gain(pattern: re.Pattern[str], edit: Edit) -> int:
+def _added_matches(pattern: re.Pattern[str], edit: Edit) -> int:
+    """Return how many more matches the file has after the edit than before."""
     return len(pattern.findall(_text(edit.after))) - len(pattern.findall(_text(edit.before)))

@@ -4,12 +4,13 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from thespider.agent.git.repository import SYMLINK, path_name
 from thespider.agent.process import scratch_folder
 from thespider.agent.refine.parsing import syntax_error
-from thespider.agent.refine.work_tree import Change
+from thespider.agent.refine.work_tree import Change, Version
 from thespider.agent.runners.base import Review, ReviewResult, Runner
 from thespider.agent.runners.scanners.base import Scanner
 from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS, create_scanner
@@ -23,13 +24,16 @@ from thespider.schemas.reports import Report
 _Files = dict[str, bytes]  # by path
 
 
-class _Check(NamedTuple):
+class _Check(msgspec.Struct, frozen=True):
     scanner: Runner
     profile: Profile
 
 
-class Inspector:
-    """Asks the built-in scanners under both profiles, whoever audits, and the configured ones under the audit's."""
+class StaticChecker:
+    """Finds the errors that a change brings.
+
+    It asks the built-in scanners under both profiles, whoever audits, and the configured ones under the audit's.
+    """
 
     def __init__(self, reviewers: Sequence[Runner], profile: Profile, stop: threading.Event) -> None:
         built_in = list(map(create_scanner, DEFAULT_SCANNERS))
@@ -40,39 +44,39 @@ class Inspector:
                 self._checks.append(_Check(reviewer, profile))
         self._stop = stop
 
-    def breakage(self, change: Change, tests: frozenset[str]) -> str | None:
-        """The first thing that is wrong after the change and was not before. Raises TimeoutError."""
-        before, after = _Files(), _Files()
-        for raw, edit in change.items():
-            for files, version in ((before, edit.before), (after, edit.after)):
-                if version and version.mode != SYMLINK:
-                    files[path_name(os.fsencode(raw))] = version.content
+    def find_new_error(self, change: Change, tests: frozenset[str]) -> str | None:
+        """Describe the first thing that is wrong after the change and was not before. Raises TimeoutError."""
+        before = _contents({path: edit.before for path, edit in change.items()})
+        after = _contents({path: edit.after for path, edit in change.items()})
         if cause := _new_syntax_error(before, after):
             return cause
         for check in self._checks:
             # Tests use dangerous calls on purpose, but no undefined names.
             lenient = tests if check.profile == "security" else frozenset()
-            if cause := self._new_error(check, before, after, lenient):
+            if cause := self._new_scanner_error(check, before, after, lenient):
                 return cause
         return None
 
-    def _new_error(self, check: _Check, before: _Files, after: _Files, tests: frozenset[str]) -> str | None:
+    def _new_scanner_error(self, check: _Check, before: _Files, after: _Files, tests: frozenset[str]) -> str | None:
         code = check.scanner.model.code
-        before, after = _taken(check, before), _taken(check, after)
+        before = _scannable_files(check, before)
+        after = _scannable_files(check, after)
         if not after:
             return None
-        earlier, now = self._scan(check, before, tests), self._scan(check, after, tests)
+        earlier = self._scan(check, before, tests)
+        now = self._scan(check, after, tests)
         for path in after.keys() - set(now.reviewed):
             was_readable = path in earlier.reviewed if path in before else now.rules is not None
             if was_readable:
                 return now.message
         unknown = before.keys() - set(earlier.reviewed)
-        known = Counter(_kind(check, report) for report in _errors(earlier))
+        known = Counter(_error_key(check, report) for report in _errors(earlier))
         for report in _errors(now):
             if report.files[0].path in unknown:
                 continue
-            known[kind := _kind(check, report)] -= 1
-            if known[kind] < 0:
+            key = _error_key(check, report)
+            known[key] -= 1
+            if known[key] < 0:
                 return f"it brings a new error of {code} to {report.files[0].path}: {report.title}"
         return None
 
@@ -91,33 +95,50 @@ class Inspector:
                 stop=self._stop,
                 test_code=tests,
             )
-            outcome = check.scanner.review(review)
-        if outcome.failure == "cancelled":
+            result = check.scanner.review(review)
+        if result.failure == "cancelled":
             raise TimeoutError
-        return outcome
+        return result
+
+
+def _contents(versions: dict[str, Version | None]) -> _Files:
+    """Return the contents of those that are regular files."""
+    return {
+        path_name(os.fsencode(path)): version.content
+        for path, version in versions.items()
+        if version and version.mode != SYMLINK
+    }
 
 
 def _new_syntax_error(before: _Files, after: _Files) -> str | None:
-    """A file that did not parse before is in a dialect, such as JSX, and a new file of its kind may be too."""
+    """Describe the first file that the change leaves unparsable.
+
+    A file that did not parse before is in a dialect, such as JSX, and a new file of its kind may be too.
+    """
     dialects = {path for path, content in before.items() if syntax_error(path, content)}
     for path, content in after.items():
         is_excused = path in dialects if path in before else file_suffix(path) in map(file_suffix, dialects)
-        if not is_excused and (error := syntax_error(path, content)):
+        if is_excused:
+            continue
+        if error := syntax_error(path, content):
             return f"{path} does not parse: {error}"
     return None
 
 
-def _taken(check: _Check, files: _Files) -> _Files:
+def _scannable_files(check: _Check, files: _Files) -> _Files:
     def is_taken(path: str) -> bool:
         return check.scanner.takes(path, check.profile, lambda: files[path])
 
     return {path: files[path] for path in filter(is_taken, files)}
 
 
-def _errors(outcome: ReviewResult) -> list[Report]:
-    return [report for report in outcome.reports if report.files and report.severity in ("critical", "high")]
+def _errors(result: ReviewResult) -> list[Report]:
+    return [report for report in result.reports if report.files and report.severity in ("critical", "high")]
 
 
-def _kind(check: _Check, report: Report) -> tuple[str | None, str | None]:
-    """Our own titles tell one undefined name from another. Another tool's may hold code that the fix has edited."""
+def _error_key(check: _Check, report: Report) -> tuple[str | None, str | None]:
+    """Return what two reports share if they are the same error.
+
+    Our own titles tell one undefined name from another. Another tool's may hold code that the fix has edited.
+    """
     return report.rule, None if check.scanner.model.command else report.title

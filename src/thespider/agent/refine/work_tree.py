@@ -4,7 +4,8 @@ import os
 import stat
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from thespider.agent.git.repository import SUBMODULE, SYMLINK, Repository, TreeEntry, path_name
 from thespider.agent.runners.file_states import FileState, walk_files
@@ -12,17 +13,18 @@ from thespider.agent.snapshot.file_list import list_folder
 from thespider.agent.snapshot.skip_rules import SkipRules, is_usable_name
 from thespider.client.errors import Failure, UsageFailure
 
-PLAIN, EXECUTABLE = b"100644", b"100755"
+PLAIN = b"100644"
+EXECUTABLE = b"100755"
 
 
-class Version(NamedTuple):
+class Version(msgspec.Struct, frozen=True):
     """A file as a commit holds it."""
 
     mode: bytes
     content: bytes
 
 
-class Edit(NamedTuple):
+class Edit(msgspec.Struct, frozen=True):
     before: Version | None
     after: Version | None
 
@@ -44,8 +46,10 @@ class WorkTree:
         return path in self._entries
 
     def move_to(self, commit: str) -> None:
+        """Make that the commit which `reset` checks out."""
         entries = self._repository.entries(commit, name=os.fsdecode)
-        for name in (path_name(os.fsencode(path)) for path in entries):
+        for path in entries:
+            name = path_name(os.fsencode(path))
             if not is_usable_name(name):
                 raise UsageFailure(f"the commit {commit[:12]} has a file that cannot be checked out: {name}")
         self.submodules = [path for path, entry in entries.items() if entry.mode == SUBMODULE]
@@ -67,20 +71,22 @@ class WorkTree:
         folders = {""}
         with self._repository.blobs() as read:
             for path in missing:
-                mode, blob = self._entries[path]
-                if (content := read(blob)) is None:
+                entry = self._entries[path]
+                content = read(entry.blob)
+                if content is None:
                     raise Failure(f"this clone lacks the content of {path}; clone it without --filter")
-                self._write(path, Version(mode, content), folders)
+                self._write(path, Version(entry.mode, content), folders)
                 self._states[path] = FileState.from_stat(os.lstat(f"{self.folder}/{path}"))
         for path, edit in change.items():
             if edit.after:
                 self._write(path, edit.after, folders)
 
     def change(self) -> Change:
-        """What was edited since the last reset. A new file that git would ignore, such as a cache, is no edit."""
+        """Return the edits since the last reset. A new file that git would ignore, such as a cache, is none."""
         now = dict(walk_files(self.folder))
         touched = {path for path in now.keys() | self._entries.keys() if now.get(path) != self._states.get(path)}
-        if added := touched - self._entries.keys():
+        added = touched - self._entries.keys()
+        if added:
             wanted = set(map(os.fsdecode, list_folder(self.folder, SkipRules()).files.values()))
             touched -= added - wanted
         change = {}
@@ -97,7 +103,10 @@ class WorkTree:
         return change
 
     def _write(self, path: str, version: Version, folders: set[str]) -> None:
-        """`folders` are those known to be real. A hand-made tree can put a link where a later file's folder is."""
+        """Write a file, never through a link: a hand-made tree can put one where a later file's folder is.
+
+        `folders` are those known to be real.
+        """
         self._make_folder(path.rpartition("/")[0], folders)
         target = f"{self.folder}/{path}"
         Path(target).unlink(missing_ok=True)  # two names that differ only in case may be one file here

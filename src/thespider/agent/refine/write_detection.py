@@ -10,24 +10,26 @@ from thespider.agent.runners import sandbox
 from thespider.agent.runners.file_states import FileState
 
 
-class Trespass(Exception):
-    """With the cause."""
+class OutsideWrite(Exception):
+    """A file of the user's checkout has changed. The message says which."""
 
 
 @contextmanager
-def watching(repository: Repository, who: str) -> Iterator[None]:
-    """Raises Trespass at the end if a file has changed. It cannot tell a model's write from the user's own."""
+def detect_writes(repository: Repository, who: str) -> Iterator[None]:
+    """Raise OutsideWrite at the end if a file has changed. It cannot tell a model's write from the user's own."""
     if not sandbox.why_unavailable():
         yield
         return
-    before = _states(repository)
+    before = _file_states(repository)
     yield
-    if changed := sorted({path for path, _ in before.items() ^ _states(repository).items()}):
-        more = f" and {len(changed) - 1:,} more" * (len(changed) > 1)
-        raise Trespass(f"{changed[0]}{more} changed while {who} ran with no sandbox; if that was not you, undo it")
+    after = _file_states(repository)
+    changed = sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
+    if changed:
+        more = f" and {len(changed) - 1:,} more" if len(changed) > 1 else ""
+        raise OutsideWrite(f"{changed[0]}{more} changed while {who} ran with no sandbox; if that was not you, undo it")
 
 
-def _states(repository: Repository) -> dict[Path, FileState]:
+def _file_states(repository: Repository) -> dict[Path, FileState]:
     names = repository.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     paths = [repository.root / os.fsdecode(name) for name in names]
     git = repository.root / (repository.ask("rev-parse", "--git-common-dir") or ".git")

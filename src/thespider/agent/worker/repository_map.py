@@ -21,26 +21,41 @@ _LANDMARK = re.compile(
 
 class RepositoryMap:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._by_folder = defaultdict(list)
-        kinds: dict[str, Counter[str]] = defaultdict(Counter)
         paths = [path for path, file in snapshot.files.items() if not file.generated]
+        self._by_folder = defaultdict(list)
         for path in paths:
-            folder = path.rpartition("/")[0]
-            self._by_folder[folder].append(path)
-            below = folder.removeprefix(snapshot.manifest.root).split("/")[:2]
-            kinds[folder if len(below) < 2 else snapshot.manifest.root + "/".join(below)][file_suffix(path)] += 1
-        largest = sorted(sorted(kinds, key=lambda folder: -kinds[folder].total())[:MAX_FOLDERS])
-        folders = (f"{folder or '.'}/  {_mix(kinds[folder])}" for folder in largest)
+            self._by_folder[_folder(path)].append(path)
         landmarks = sorted(filter(_LANDMARK.search, paths), key=lambda path: (path.count("/"), path))
-        self._overview = _section("Folders", folders) + _section("Entry points and settings", landmarks[:MAX_LANDMARKS])
+        self._overview = _section("Folders", _describe_folders(paths, snapshot.manifest.root))
+        self._overview += _section("Entry points and settings", landmarks[:MAX_LANDMARKS])
 
-    def around(self, paths: Sequence[str]) -> str:
-        folders, own = dict.fromkeys(path.rpartition("/")[0] for path in paths), set(paths)
-        neighbours = [path for folder in folders for path in self._by_folder[folder] if path not in own]
+    def render(self, paths: Sequence[str]) -> str:
+        """Return the overview, and the other files in the folders of those paths."""
+        reviewed = set(paths)
+        neighbours = []
+        for folder in dict.fromkeys(map(_folder, paths)):
+            neighbours += [path for path in self._by_folder[folder] if path not in reviewed]
         return (self._overview + _section("Beside the files to review", neighbours[:MAX_NEIGHBOURS])).strip()
 
 
-def _mix(suffixes: Counter[str]) -> str:
+def _folder(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _describe_folders(paths: list[str], root: str) -> list[str]:
+    """Return a line for each of the largest folders, down to two levels below the root."""
+    suffixes: dict[str, Counter[str]] = defaultdict(Counter)
+    for path in paths:
+        folder = _folder(path)
+        levels = folder.removeprefix(root).split("/")
+        if len(levels) >= 2:
+            folder = root + "/".join(levels[:2])
+        suffixes[folder][file_suffix(path)] += 1
+    largest = sorted(suffixes, key=lambda folder: -suffixes[folder].total())[:MAX_FOLDERS]
+    return [f"{folder or '.'}/  {_commonest_suffixes(suffixes[folder])}" for folder in sorted(largest)]
+
+
+def _commonest_suffixes(suffixes: Counter[str]) -> str:
     return ", ".join(f"{count} {'.' + suffix if suffix else 'other'}" for suffix, count in suffixes.most_common(3))
 
 

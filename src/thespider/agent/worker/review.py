@@ -8,12 +8,14 @@ from functools import cache
 from thespider.agent.runners.base import Review
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
 from thespider.agent.snapshot.pair import SnapshotPair
+from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.tracking.citations import CitationChecker
 from thespider.agent.tracking.cited_cache import CitedFileCache
 from thespider.agent.worker.repository_map import RepositoryMap
 from thespider.agent.worker.worker import SliceOutcome
 from thespider.formats.secrets.masking import mask, mask_report
 from thespider.schemas.claims import Claim, SliceResult
+from thespider.schemas.reports import Report
 
 MAX_RAW_OUTPUT = 20_000
 MAX_MESSAGE = 2000
@@ -22,30 +24,33 @@ MAX_MESSAGE = 2000
 class SliceReviewer:
     """Reviews the claims of one campaign, on any number of threads."""
 
-    def __init__(self, code: SnapshotPair, panel: Reviewers, project_uid: str | None) -> None:
+    def __init__(self, snapshots: SnapshotPair, reviewers: Reviewers, project_uid: str | None) -> None:
         """With `project_uid` it keeps a copy of each cited file, which a daemon has in its mirror anyway."""
-        self._code = code
-        self._panel = panel
-        self._runners = {runner.model.code: runner for runner in panel.runners}
-        self._passes = {review_pass.code: review_pass for review_pass in panel.passes}
-        self._map = cache(RepositoryMap)
-        self._cited = CitedFileCache(project_uid) if project_uid else None
+        self._snapshots = snapshots
+        self._reviewers = reviewers
+        self._runners = {runner.model.code: runner for runner in reviewers.runners}
+        self._passes = {review_pass.code: review_pass for review_pass in reviewers.passes}
+        self._repository_map = cache(RepositoryMap)
+        self._cited_files = CitedFileCache(project_uid) if project_uid else None
 
     def review(self, claim: Claim, stop: threading.Event) -> SliceOutcome:
         started = time.monotonic()
-        snapshot = self._code.base if claim.at_base and self._code.base else self._code.head
-        runner, review_pass = self._runners[claim.model_code], self._passes.get(claim.pass_code)
+        snapshot = self._snapshots.base if claim.at_base and self._snapshots.base else self._snapshots.head
+        runner = self._runners[claim.model_code]
+        review_pass = self._passes.get(claim.pass_code)
         if review_pass is None:
-            return _refusal(f"this worker's config has no pass {claim.pass_code}")
+            return _final_failure(f"this worker's config has no pass {claim.pass_code}")
         for part in claim.files:
             if part.path not in snapshot.files or snapshot.files[part.path].blob != part.blob:
-                return _refusal(f"this worker's copy of {part.path} is not the one that was planned")
+                return _final_failure(f"this worker's copy of {part.path} is not the one that was planned")
 
-        paths, scanner = list(dict.fromkeys(part.path for part in claim.files)), is_scanner(runner.model)
+        paths = list(dict.fromkeys(part.path for part in claim.files))
+        scanner = is_scanner(runner.model)
         folder = snapshot.unpack(paths if scanner else None)
         instructions = ""
         if not scanner:
-            instructions = review_pass.instructions(claim.files, self._map(snapshot).around(paths), self._panel.notes)
+            repository_map = self._repository_map(snapshot).render(paths)
+            instructions = review_pass.instructions(claim.files, repository_map, self._reviewers.notes)
         review = Review(
             snapshot=folder,
             files=claim.files,
@@ -54,36 +59,50 @@ class SliceReviewer:
             stop=stop,
             test_code=frozenset(filter(snapshot.is_test_code, paths)),
         )
-        outcome = runner.review(review)
+        answer = runner.review(review)
 
         citations = CitationChecker(snapshot, folder, paths, exact=scanner)
-        reports = [replace(report, files=list(map(citations.check, report.files))) for report in outcome.reports]
-        if self._cited:
-            for path in {report.files[0].path for report in reports if report.files} & snapshot.files.keys():
-                self._cited.keep(snapshot, path)
-        if self._code.base and not claim.at_base:  # only the merge base's comments suppress anything
-            reports = [replace(report, suppression=None) for report in reports]
-        read = filter(None, map(citations.resolve, outcome.context or ()))
         result = SliceResult(
-            reports=list(map(mask_report, reports)) if self._panel.redact else reports,
-            reviewed=outcome.reviewed,
-            context=None if outcome.context is None else {path: snapshot.files[path].blob for path in read},
-            rules=outcome.rules,
+            reports=self._check_reports(answer.reports, claim, snapshot, citations),
+            reviewed=answer.reviewed,
+            context=_context_blobs(answer.context, snapshot, citations),
+            rules=answer.rules,
             runner=runner_key(runner),
-            failure=outcome.failure,
-            message=outcome.message and _masked_end(outcome.message[:MAX_RAW_OUTPUT])[:MAX_MESSAGE],
-            final=outcome.final,
-            raw_output=_masked_end(outcome.raw_output) if outcome.failure else None,
-            usage=outcome.usage,
+            failure=answer.failure,
+            message=answer.message and _masked_end(answer.message[:MAX_RAW_OUTPUT])[:MAX_MESSAGE],
+            final=answer.final,
+            raw_output=_masked_end(answer.raw_output) if answer.failure else None,
+            usage=answer.usage,
             duration_ms=round((time.monotonic() - started) * 1000),
         )
-        return SliceOutcome(result, outcome.resets_at)
+        return SliceOutcome(result, answer.resets_at)
+
+    def _check_reports(
+        self, reports: list[Report], claim: Claim, snapshot: Snapshot, citations: CitationChecker
+    ) -> list[Report]:
+        """Return the reports as the server is to get them: with checked citations, and masked under `--redact`."""
+        reports = [replace(report, files=list(map(citations.check, report.files))) for report in reports]
+        if self._cited_files:
+            cited = {report.files[0].path for report in reports if report.files}
+            for path in cited & snapshot.files.keys():
+                self._cited_files.keep(snapshot, path)
+        if self._snapshots.base and not claim.at_base:  # only the merge base's comments suppress anything
+            reports = [replace(report, suppression=None) for report in reports]
+        return list(map(mask_report, reports)) if self._reviewers.redact else reports
+
+
+def _context_blobs(context: list[str] | None, snapshot: Snapshot, citations: CitationChecker) -> dict[str, str] | None:
+    """Return the blob of each other file that the runner read, if it is known which those are."""
+    if context is None:
+        return None
+    paths = map(citations.resolve, context)
+    return {path: snapshot.files[path].blob for path in paths if path}
 
 
 def _masked_end(text: str) -> str:
-    """Masked before the last cut, which could otherwise leave half a secret that no rule knows."""
+    """Return the text's end, masked before the last cut, which could leave half a secret that no rule knows."""
     return mask(text[-2 * MAX_RAW_OUTPUT :])[-MAX_RAW_OUTPUT:]
 
 
-def _refusal(message: str) -> SliceOutcome:
+def _final_failure(message: str) -> SliceOutcome:
     return SliceOutcome(SliceResult(failure="crashed", message=message, final=True))

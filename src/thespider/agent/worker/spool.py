@@ -17,7 +17,7 @@ from thespider.schemas.claims import SliceResult
 from thespider.schemas.text import storable
 
 RESERVED = 256 << 10  # for each result, in case the disk fills up meanwhile
-MATCHING_SECONDS = 30
+MATCHING_SECONDS = 30  # how long a new run waits for handed-in results to be matched, so that it can reuse them
 
 _HAND_BACK = msgspec.json.encode(SliceResult(failure="cancelled", message="its worker was killed"))
 
@@ -48,6 +48,7 @@ class Spool:
                     folder.rmdir()
 
     def begin(self, attempt_id: int) -> None:
+        """Reserve room for the attempt's result."""
         with suppress(OSError):  # the server can still get the result
             (self._folder / str(attempt_id)).write_bytes(_HAND_BACK.ljust(RESERVED))
 
@@ -58,11 +59,10 @@ class Spool:
         self.save(attempt_id)
 
     def save(self, attempt_id: int) -> None:
-        """Move it from memory to the disk, if there is room."""
-        file, content = self._folder / str(attempt_id), self._in_memory.get(attempt_id)
-        with suppress(OSError):
-            if content:
-                _write(file, content)
+        """Move the result from memory to the disk, if there is room."""
+        if content := self._in_memory.get(attempt_id):
+            with suppress(OSError):
+                _write(self._folder / str(attempt_id), content)
                 self._forget(attempt_id)
 
     def _forget(self, attempt_id: int) -> None:
@@ -70,30 +70,36 @@ class Spool:
         self.at_risk.discard(attempt_id)
 
     def send(self, attempt_id: int) -> None:
+        """Send the result, and delete it. In place of one that the server rejects, it sends a failure."""
         file = self._folder / str(attempt_id)
         content = self._in_memory.get(attempt_id) or file.read_bytes().rstrip() or _HAND_BACK
         try:
             self._api.claims.send_result(self._project["id"], attempt_id, msgspec.Raw(content))
         except Failure as failure:
             if failure.http_status in (400, 413, 422):
-                message = f"the server refused the result, {self._keep(file.name, content)}: {failure.message[:500]}"
-                refusal = SliceResult(failure="invalid_output", message=message, final=True)
-                self._api.claims.send_result(self._project["id"], attempt_id, refusal)
+                message = (
+                    f"the server refused the result, {self._keep_rejected(file.name, content)}: {failure.message[:500]}"
+                )
+                substitute = SliceResult(failure="invalid_output", message=message, final=True)
+                self._api.claims.send_result(self._project["id"], attempt_id, substitute)
             elif failure.code != "attempt_not_found":
                 raise
         self._forget(attempt_id)
         with suppress(OSError):  # sending it again does no harm
             file.unlink()
 
-    def _keep(self, name: str, refused: bytes) -> str:
+    def _keep_rejected(self, name: str, content: bytes) -> str:
+        """Save a rejected result for the user to look at, and say where it is."""
         try:
-            write_private(kept := project_folder(self._project["uid"], "refused") / name, refused)
+            kept = project_folder(self._project["uid"], "refused") / name
+            write_private(kept, content)
         except OSError:
             return "which the worker's disk could not keep"
         return f"which is kept in {kept}"
 
 
 def _write(file: Path, content: bytes) -> None:
+    """Replace the file, or on a full disk write into the room that it has reserved."""
     try:
         write_private(file, content)
     except OSError:
@@ -116,16 +122,20 @@ def send_abandoned(api: Api, project: Project) -> bool:
 
 
 def send_abandoned_and_wait(api: Api, project: Project) -> None:
-    """Before a new plan, which reuses a result only once the server has matched it."""
+    """Hand in what was left behind, and wait until the server has matched it.
+
+    Call it before a new plan, which reuses a result only once that is done.
+    """
     if not send_abandoned(api, project):
         return
     deadline = time.monotonic() + MATCHING_SECONDS
 
-    def matching(campaign_id: int) -> set[int]:
-        return {one["id"] for one in api.campaigns.slices(project["id"], campaign_id) if one["status"] == "matching"}
+    def slices_being_matched(campaign_id: int) -> set[int]:
+        slices = api.campaigns.slices(project["id"], campaign_id)
+        return {row["id"] for row in slices if row["status"] == "matching"}
 
     for campaign in api.campaigns.list(project["id"]):
-        waiting = matching(campaign["id"]) if campaign["running"] else set()
+        waiting = slices_being_matched(campaign["id"]) if campaign["running"] else set()
         while waiting and time.monotonic() < deadline:
             time.sleep(0.1)
-            waiting &= matching(campaign["id"])
+            waiting &= slices_being_matched(campaign["id"])

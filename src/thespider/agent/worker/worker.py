@@ -10,8 +10,9 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
+
+import msgspec
 
 from thespider.agent.worker.spool import Spool
 from thespider.client.api import Api
@@ -29,6 +30,9 @@ MODEL_CONCURRENCY = 4
 HEARTBEAT_SECONDS = 2  # also how soon a cancelled campaign's runners stop
 STOP_SECONDS = 10
 LONGEST_OUTAGE = 600
+_MAX_CLAIMS = 100  # in one request
+_LONGEST_RETRY_DELAY = 5
+_LONGEST_BACKOFF = 900
 
 _AT_RISK = (
     "%s, and there is no room in %s for a review that you have paid for. "
@@ -36,18 +40,17 @@ _AT_RISK = (
 )
 
 
-class SliceOutcome(NamedTuple):
+class SliceOutcome(msgspec.Struct, frozen=True):
     result: SliceResult
     resets_at: float | None = None  # for `quota`, in epoch seconds
 
 
-@dataclass
-class Pause:
+class Pause(msgspec.Struct):
     """Why a model is not claimed for. After `auth` it never ends."""
 
     until: float  # epoch seconds
     message: str
-    strikes: int = 1
+    retry_count: int = 1
 
 
 def worker_name() -> str:
@@ -55,16 +58,19 @@ def worker_name() -> str:
 
 
 def concurrency_limits(models: Sequence[Model], jobs: int | None = None) -> dict[str, int]:
-    """Each model's slices at once. A scanner gets the processors; `jobs` lifts a model's default."""
+    """Return how many slices each model works on at once. A scanner gets the processors; `jobs` lifts the default."""
     processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return {
-        model.code: model.concurrency or (processors if model.agent == "scanner" else jobs or MODEL_CONCURRENCY)
-        for model in models
-    }
+    limits = {}
+    for model in models:
+        default = processors if model.agent == "scanner" else jobs or MODEL_CONCURRENCY
+        limits[model.code] = model.concurrency or default
+    return limits
 
 
 class Worker:
-    """Enter it, and call `step` for as long as there may be work. Leaving stops the runners and hands back slices.
+    """Claims slices and reviews them, several at once.
+
+    Enter it, and call `step` for as long as there may be work. Leaving stops the runners and hands back slices.
 
     `review` runs on a thread for each claim, and ends early once its event is set. `limits` names the models to claim
     for. Without a campaign, it claims from the detached campaigns of the projects, or of those that `open_projects`
@@ -99,13 +105,15 @@ class Worker:
         self._running: dict[int, tuple[Claim, threading.Event]] = {}
         self._ended = queue.SimpleQueue[tuple[Claim, Exception | None]]()
         self._leaving = threading.Event()
-        self._away_since: float | None = None
+        self._outage_since: float | None = None
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self._spools = {one["id"]: stack.enter_context(Spool.open(self._api, one)) for one in self._projects}
+            self._spools = {
+                project["id"]: stack.enter_context(Spool.open(self._api, project)) for project in self._projects
+            }
             self._resources = stack.pop_all()
-        threading.Thread(target=self._beat, daemon=True).start()
+        threading.Thread(target=self._send_heartbeats, daemon=True).start()
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
@@ -114,21 +122,21 @@ class Worker:
                 stop.set()
             try:
                 if isinstance(error, Failure) and is_retryable(error):
-                    self._outwait_full_disk()
+                    self._await_unsaved_results()
             finally:
                 self._leaving.set()
                 self._await_threads(time.monotonic() + STOP_SECONDS)
-                if lost := self._at_risk():
+                if lost := self._count_at_risk():
                     log.error(
                         "Neither the disk nor the server took some results. Slices to be reviewed again: %d", lost
                     )
 
-    def _at_risk(self) -> int:
+    def _count_at_risk(self) -> int:
         return sum(len(spool.at_risk) for spool in self._spools.values())
 
-    def _outwait_full_disk(self) -> None:
-        """No later worker could send a result that is only in memory."""
-        while self._at_risk() and self._running and time.monotonic() < self._deadline:
+    def _await_unsaved_results(self) -> None:
+        """Wait for the results that are only in memory, because no later worker could send them."""
+        while self._count_at_risk() and self._running and time.monotonic() < self._deadline:
             self._await_threads(time.monotonic() + 0.1)
 
     def _await_threads(self, deadline: float) -> None:
@@ -137,68 +145,84 @@ class Worker:
                 claim, _ = self._ended.get(timeout=max(deadline - time.monotonic(), 0))
                 self._running.pop(claim.attempt_id, None)
 
-    def step(self, patience: float, *, claim: bool = True) -> bool:
+    def step(self, timeout: float, *, claim: bool = True) -> bool:
         """Claim what fits, and wait so many seconds for a slice to end. False at once if there is nothing to do."""
-        while claim and (claims := self._claim()):
-            for granted in claims:
-                self._spools[granted.project_id].begin(granted.attempt_id)
-            for granted in claims:
-                self._running[granted.attempt_id] = granted, threading.Event()
-                threading.Thread(target=self._work, args=self._running[granted.attempt_id], daemon=True).start()
+        if claim:
+            while claims := self._claim():
+                self._start(claims)
         if not self._running:
             return False
         with suppress(queue.Empty):
-            self._settle(*self._ended.get(timeout=patience))
+            self._finish(*self._ended.get(timeout=timeout))
             while True:
-                self._settle(*self._ended.get_nowait())
+                self._finish(*self._ended.get_nowait())
         return True
+
+    def _start(self, claims: list[Claim]) -> None:
+        for claim in claims:
+            self._spools[claim.project_id].begin(claim.attempt_id)
+        for claim in claims:
+            stop = threading.Event()
+            self._running[claim.attempt_id] = claim, stop
+            threading.Thread(target=self._work, args=(claim, stop), daemon=True).start()
+
+    def _free_slots(self, running: list[Claim]) -> dict[str, int]:
+        """Return how many more slices each model can take, leaving out those that are full or paused."""
+        busy = Counter(claim.model_code for claim in running)
+        free = {}
+        for code, limit in self._limits.items():
+            pause = self.pauses.get(code)
+            is_paused = pause is not None and pause.until > time.time()
+            if limit > busy[code] and not is_paused:
+                free[code] = limit - busy[code]
+        return free
 
     def _claim(self) -> list[Claim]:
         running = [claim for claim, _ in self._running.values()]
-        busy, now = Counter(claim.model_code for claim in running), time.time()
         project_ids = self._open_projects(running)
-        room = {
-            code: limit - busy[code]
-            for code, limit in self._limits.items()
-            if limit > busy[code] and not (code in self.pauses and self.pauses[code].until > now)
-        }
-        if not (room and project_ids) or len(running) >= self._jobs:
+        free_slots = self._free_slots(running)
+        if not free_slots or not project_ids or len(running) >= self._jobs:
             return []
         request = ClaimRequest(
             worker=worker_name(),
-            models=list(room),
+            models=list(free_slots),
             project_ids=project_ids,
             campaign_id=self._campaign_id,
             # The server is fair from one claim to the next, so a daemon takes one slice at a time.
-            limit=min(self._jobs - len(running), *room.values(), 100 if self._campaign_id else 1),
+            limit=min(self._jobs - len(running), *free_slots.values(), _MAX_CLAIMS if self._campaign_id else 1),
             lease_seconds=self._lease_seconds,
         )
         try:
-            granted = self._api.claims.take(request)
+            claims = self._api.claims.take(request)
         except Failure as failure:
-            self.outage, self._away_since = failure, self._away_since or time.monotonic()
-            if not is_retryable(failure) or time.monotonic() > self._away_since + self._longest_outage:
+            self.outage = failure
+            self._outage_since = self._outage_since or time.monotonic()
+            if not is_retryable(failure) or time.monotonic() > self._outage_since + self._longest_outage:
                 raise
             return []
-        self.outage = self._away_since = None
-        return granted
+        self.outage = None
+        self._outage_since = None
+        return claims
 
     def _work(self, claim: Claim, stop: threading.Event) -> None:
         spool = self._spools[claim.project_id]
         try:
-            attempt = self._review(claim, stop)
+            outcome = self._review(claim, stop)
         except Exception as error:  # one slice's trouble, such as a full disk, is not the others'
-            attempt = SliceOutcome(SliceResult(failure="crashed", message=f"{type(error).__name__}: {error}"))
+            outcome = SliceOutcome(SliceResult(failure="crashed", message=f"{type(error).__name__}: {error}"))
         try:
-            self._note_pause(claim.model_code, attempt)  # before the server can offer the slice again
-            spool.store(claim.attempt_id, attempt.result)
+            self._update_pause(claim.model_code, outcome)  # before the server can offer the slice again
+            spool.store(claim.attempt_id, outcome.result)
             self._deliver(spool, claim.attempt_id)
             self._ended.put((claim, None))
         except Exception as error:
             self._ended.put((claim, error))
 
     def _deliver(self, spool: Spool, attempt_id: int) -> None:
-        deadline, delay, warned = time.monotonic() + self._longest_outage, 0.1, False
+        """Send the result, and try again while the server is unreachable."""
+        deadline = time.monotonic() + self._longest_outage
+        delay = 0.1
+        warned = False
         while True:
             try:
                 return spool.send(attempt_id)
@@ -211,38 +235,51 @@ class Worker:
                 if attempt_id in spool.at_risk and not warned:
                     log.warning(_AT_RISK, printable(failure.message), home())
                     warned = True
-                delay = min(delay * 2, 5)
+                delay = min(delay * 2, _LONGEST_RETRY_DELAY)
 
-    def _settle(self, claim: Claim, error: Exception | None) -> None:
+    def _finish(self, claim: Claim, error: Exception | None) -> None:
         del self._running[claim.attempt_id]
         if error:
             raise error
 
-    def _note_pause(self, code: str, attempt: SliceOutcome) -> None:
-        """Refusals in a row wait 2, 4, 8… seconds, or until the provider's reset if that is later."""
-        failure, now = attempt.result.failure, time.time()
-        message, pause = attempt.result.message or str(failure), self.pauses.get(code)
-        paused = pause is not None and pause.until > now
+    def _update_pause(self, code: str, outcome: SliceOutcome) -> None:
+        """Pause a model whose provider refused the slice, or end its pause.
+
+        Refusals in a row wait 2, 4, 8… seconds, or until the provider's reset if that is later.
+        """
+        failure = outcome.result.failure
+        message = outcome.result.message or str(failure)
+        now = time.time()
+        pause = self.pauses.get(code)
+        is_paused = pause is not None and pause.until > now
         if failure == "auth":
             self.pauses[code] = Pause(math.inf, message)
         elif failure == "quota":
-            strikes = (pause.strikes if pause else 0) + (not paused)
-            until = max(attempt.resets_at or 0, pause.until if pause and paused else now + min(2**strikes, 900))
-            self.pauses[code] = Pause(until, message, strikes)
-        elif not (failure or paused):
+            if pause and is_paused:  # a slice that was already under way does not lengthen the wait
+                retry_count = pause.retry_count
+                until = pause.until
+            else:
+                retry_count = pause.retry_count + 1 if pause else 1
+                until = now + min(2**retry_count, _LONGEST_BACKOFF)
+            self.pauses[code] = Pause(max(outcome.resets_at or 0, until), message, retry_count)
+        elif not failure and not is_paused:
             self.pauses.pop(code, None)
 
-    def _beat(self) -> None:
+    def _send_heartbeats(self) -> None:
+        """Renew the leases, and stop the work on any that is lost."""
         while not self._leaving.wait(HEARTBEAT_SECONDS):
-            if running := self._running.copy():
-                heartbeat = Heartbeat(attempt_ids=list(running), lease_seconds=self._lease_seconds)
-                with suppress(Failure, OSError):  # the next one may get through
-                    for lost in self._api.claims.renew(heartbeat):
-                        running[lost][1].set()
+            running = self._running.copy()
+            if not running:
+                continue
+            heartbeat = Heartbeat(attempt_ids=list(running), lease_seconds=self._lease_seconds)
+            with suppress(Failure, OSError):  # the next one may get through
+                for attempt_id in self._api.claims.renew(heartbeat):
+                    _, stop = running[attempt_id]
+                    stop.set()
 
 
 def is_retryable(failure: Failure) -> bool:
-    """A reply without an error code is a proxy's, such as its 404 while no server stands behind it."""
-    return (
-        isinstance(failure, Unreachable) or failure.http_status == 500 or bool(failure.http_status and not failure.code)
-    )
+    """Return whether the same request may succeed later."""
+    # A reply without an error code is a proxy's, such as its 404 while no server stands behind it.
+    is_from_proxy = bool(failure.http_status) and not failure.code
+    return isinstance(failure, Unreachable) or failure.http_status == 500 or is_from_proxy
