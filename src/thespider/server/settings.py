@@ -38,7 +38,7 @@ class StartupError(Exception):
     """The server cannot start, for a reason that its operator can mend."""
 
 
-# The environment. Each function reads it when it is called, and raises ValueError for a number that is none.
+# The environment. Each function reads it when it is called, and raises ValueError for a malformed number.
 
 
 def secret_key() -> str | None:

@@ -64,13 +64,12 @@ async def list_user_tokens(db: Db, user_id: str) -> list[Token]:
     """Return the user's personal, worker and CI tokens, oldest first."""
     query = """
         SELECT id, name, scopes, iso(last_used_at) AS "lastUsedAt", iso(expires_at) AS "expiresAt",
-               iso(created_at) AS "createdAt", nullif(kind, 'personal') AS kind,
+               iso(created_at) AS "createdAt", kind,
                ARRAY(SELECT uid FROM projects p WHERE p.id = ANY (project_ids) ORDER BY p.id) AS "projectIds"
         FROM tokens WHERE user_id = $1 AND kind IN ('personal', 'worker', 'ci') ORDER BY created_at, id"""
     tokens = await fetch_all(db, Token, query, user_id)
     for token in tokens:
-        is_personal = not token["kind"]
-        if is_personal:
+        if token["kind"] not in ("worker", "ci"):
             del token["kind"]
             del token["projectIds"]
     return tokens
