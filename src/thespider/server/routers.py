@@ -22,7 +22,6 @@ import thespider.server.github.webhook_routes
 import thespider.server.instance.captured_mail_routes
 import thespider.server.instance.routes
 import thespider.server.ledger.agent_entries.routes
-import thespider.server.ledger.agents.hook_routes
 import thespider.server.ledger.agents.routes
 import thespider.server.ledger.work.import_routes
 import thespider.server.ledger.work.routes
@@ -94,7 +93,6 @@ ROUTERS = [
     thespider.server.instance.captured_mail_routes.router,
     thespider.server.instance.routes.router,
     thespider.server.ledger.agent_entries.routes.router,
-    thespider.server.ledger.agents.hook_routes.router,
     thespider.server.ledger.agents.routes.router,
     thespider.server.findings.work.routes.router,
     thespider.server.ledger.work.import_routes.router,

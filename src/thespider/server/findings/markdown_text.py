@@ -1,4 +1,7 @@
-"""A finding's text, made fit for a report that may leave the instance."""
+"""A finding's text as Markdown, for work entries and for reports that may leave the instance.
+
+A renderer process imports this, so it must stay light.
+"""
 
 import re
 from typing import Any
@@ -10,6 +13,10 @@ from thespider.schemas.text import printable
 CITATIONS = """(SELECT coalesce(json_agg(convert_from(body, 'UTF8')::json -> 'files'), '[]')
                 FROM reports WHERE id = ANY (f.current_reports[:5]))"""
 
+Citations = list[list[dict[str, Any]] | None]  # for each report, its cited files
+
+_MAX_TITLE = 300
+
 # What starts Markdown or an automatic link. A template's output escaping sees to `<`, `>` and `&`.
 _ACTIVE = re.compile(
     r"[\\`*\[\]|~#@]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=/)/|(?<=www)\.|(?<=\d)[.)](?= |$)", re.IGNORECASE
@@ -18,11 +25,16 @@ MARKDOWN_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
 def escape_markdown(text: str) -> str:
-    """One line that Markdown shows as it is."""
+    """Return the text as one line that Markdown shows as it is."""
     return _ACTIVE.sub(r"\\\g<0>", printable(" ".join(text.split())))
 
 
-def escape_title(title: str, citations: list[list[dict[str, Any]] | None]) -> str:
-    """With secrets masked, and without the backticks that models put around code."""
-    code = [cited.get(part) or "" for files in citations for cited in files or () for part in ("quote", "excerpt")]
-    return escape_markdown(make_masker([*code, title])(title)[:300].replace("`", ""))
+def escape_title(title: str, citations: Citations) -> str:
+    """Escape a finding's title, with its secrets masked and without the backticks that models put around code."""
+    code = []
+    for files in citations:
+        for file in files or ():
+            code.append(file.get("quote") or "")
+            code.append(file.get("excerpt") or "")
+    mask = make_masker([*code, title])
+    return escape_markdown(mask(title)[:_MAX_TITLE].replace("`", ""))

@@ -7,6 +7,10 @@ from thespider.server.caller import Caller
 
 DAY = timedelta(days=1)
 
+# A year inside the calendar's ends, so that no zone's offset overflows a datetime.
+_FIRST_DAY = date(2, 1, 1)
+_LAST_DAY = date(9998, 12, 31)
+
 
 def get_zone(caller: Caller) -> tzinfo:
     return ZoneInfo(caller.timezone) if caller.timezone else UTC
@@ -17,6 +21,6 @@ def today(zone: tzinfo) -> date:
 
 
 def day_start(day: date, zone: tzinfo, *, later: int = 0) -> datetime:
-    """The first instant of the day, or of one some days later. The calendar's very ends are moved in, to fit."""
-    inside = min(max(day, date(2, 1, 1)), date(9998, 12, 31))
-    return datetime.combine(inside + later * DAY, time(), zone).astimezone(UTC)
+    """Return the first instant of the day, or of the one that is `later` days after it."""
+    clamped = min(max(day, _FIRST_DAY), _LAST_DAY)
+    return datetime.combine(clamped + later * DAY, time(), zone).astimezone(UTC)

@@ -15,8 +15,8 @@ async def notify_workspace(db: Db, workspace_id: str, kind: Literal["work-entry"
 
 
 async def notify_users(
-    db: Db, user_ids: Iterable[str], kind: Literal["message", "report-discussion"], **keys: str
+    db: Db, user_ids: Iterable[str], kind: Literal["message", "report-discussion"], **fields: str
 ) -> None:
-    message = msgspec.json.encode({"type": kind, **keys}).decode()
+    message = msgspec.json.encode({"type": kind, **fields}).decode()
     for user_id in set(user_ids):
         await notify(db, f"user:{user_id}", message)

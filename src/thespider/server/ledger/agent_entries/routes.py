@@ -1,4 +1,4 @@
-"""Agents' activity: ingest, and reading it back."""
+"""Agent entries: taking them in, listing and deleting them."""
 
 from typing import Annotated
 
@@ -6,11 +6,10 @@ from fastapi import Query
 
 from thespider.schemas.agents import AgentEntry, AgentName, AgentStats
 from thespider.schemas.entries import Counted
-from thespider.server.db.pool import rows
-from thespider.server.errors import not_found
 from thespider.server.http.access import AGENTS, LEDGER_MAX_BODY, LEDGER_THROTTLE, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
+from thespider.server.ledger.agent_entries import queries, service
 from thespider.server.ledger.agent_entries.ingest import finalize_session, ingest_events, ingest_summary
 from thespider.server.ledger.agent_entries.queries import fetch_agent_entries, filter_agent_entries
 from thespider.server.ledger.agent_entries.schemas import (
@@ -24,12 +23,11 @@ from thespider.server.ledger.agent_entries.schemas import (
 from thespider.server.ledger.agent_entries.stats import compute_agent_stats
 from thespider.server.ledger.days import get_zone
 from thespider.server.ledger.schemas import Id
-from thespider.server.live.events import notify_workspace
 
 router = Router("/api/v1")
 
 INGEST = Access(kinds=AGENTS, switch="agents", throttle=LEDGER_THROTTLE, max_body=LEDGER_MAX_BODY)
-SEE = Access("read", switch="agents")
+READ_ENTRIES = Access("read", switch="agents")
 
 
 @router.post("/agent-events", INGEST)
@@ -49,34 +47,24 @@ async def post_agent_summary(request: Request, body: SessionSummary) -> AgentEnt
     return await ingest_summary(request.db, request.caller, body)
 
 
-@router.get("/agent-entries", SEE)
+@router.get("/agent-entries", READ_ENTRIES)
 async def list_agent_entries(request: Request, page: Annotated[AgentPage, Query()]) -> list[AgentEntry]:
     where = filter_agent_entries(request.caller, page)
     return await fetch_agent_entries(request.db, where, get_zone(request.caller), page.limit, page.offset)
 
 
-@router.get("/agent-entries/stats", SEE)
+@router.get("/agent-entries/stats", READ_ENTRIES)
 async def get_agent_stats(request: Request, period: Annotated[AgentPeriod, Query()]) -> AgentStats:
     return await compute_agent_stats(request.db, request.caller, period)
 
 
-@router.get("/agent-entries/agents", SEE)
+@router.get("/agent-entries/agents", READ_ENTRIES)
 async def list_active_agents(request: Request, workspaceId: Id) -> list[AgentName]:
     """The caller's own agents that have entries in the workspace."""
     request.caller.require_role(workspaceId, "member")
-    query = """SELECT id, type, name FROM agents a WHERE user_id = $1 AND archived_at IS NULL
-               AND EXISTS (SELECT FROM agent_entries WHERE agent_id = a.id AND workspace_id = $2) ORDER BY name, id"""
-    return rows(await request.db.fetch(query, request.caller.user_id, workspaceId))
+    return await queries.list_active_agents(request.db, request.caller.user_id, workspaceId)
 
 
 @router.post("/agent-entries/delete", Access("write", switch="agents"))
 async def delete_agent_entries(request: Request, body: Removal) -> Counted:
-    request.caller.require_role(body.workspace_id, "member", live=True)
-    removed = await request.db.fetch(
-        "DELETE FROM agent_entries WHERE workspace_id = $1 AND user_id = $2 AND id = ANY ($3) RETURNING id",
-        *(body.workspace_id, request.caller.user_id, body.ids),
-    )
-    if len(removed) != len(set(body.ids)):
-        raise not_found("Agent entry")
-    await notify_workspace(request.db, body.workspace_id, "agent-entry")
-    return {"count": len(removed)}
+    return {"count": await service.delete_entries(request.db, request.caller, body.workspace_id, body.ids)}

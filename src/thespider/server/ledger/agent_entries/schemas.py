@@ -1,4 +1,4 @@
-"""Agents' activity on the wire."""
+"""Requests about agent entries."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Self
@@ -12,50 +12,57 @@ from thespider.server.validation import OMITTED, Body, Date, Instant, Int, Numbe
 EARLIEST = datetime(2020, 1, 1, tzinfo=UTC)
 MAX_TOKENS = 10**12
 MAX_KEYS = 20
+MAX_FACET_VALUES = 20
+MAX_FACET_LENGTH = 200
+
+_MAX_KEY_LENGTH = 100
+_MAX_USAGE_TEXT = 200
+_MAX_ATTRIBUTE_TEXT = 500
 
 
-def _plausible(instant: datetime) -> datetime:
+def _check_plausible(instant: datetime) -> datetime:
     if not EARLIEST <= instant <= datetime.now(UTC) + timedelta(minutes=10):
         raise ValueError("must lie between 2020-01-01 and ten minutes ahead of the server's clock")
     return instant
 
 
-def _bounded(values: dict[str, Any], longest: int) -> None:
+def _check_sizes(values: dict[str, Any], longest: int) -> None:
     if len(values) > MAX_KEYS:
         raise ValueError(f"may have {MAX_KEYS} keys, not {len(values)}")
     for key, value in values.items():
-        if not 1 <= utf16_length(key) <= 100:
-            raise ValueError("keys must have 1 to 100 characters")
+        if not 1 <= utf16_length(key) <= _MAX_KEY_LENGTH:
+            raise ValueError(f"keys must have 1 to {_MAX_KEY_LENGTH} characters")
         if type(value) is str and utf16_length(value) > longest:
             raise ValueError(f"{key} may have {longest} characters")
 
 
-def _provider_usage(usage: dict[str, Any]) -> dict[str, Any]:
-    """Arrays, and whatever is nested twice, are dropped before the limits apply."""
+def _check_provider_usage(usage: dict[str, Any]) -> dict[str, Any]:
+    """Check a provider's usage object, and drop its arrays. The limits ignore those, and what is nested twice."""
     kept = {key: value for key, value in usage.items() if type(value) is not list}
-    _bounded(kept, 200)
+    _check_sizes(kept, _MAX_USAGE_TEXT)
     for key, value in kept.items():
         if type(value) is dict:
-            _bounded({name: inner for name, inner in value.items() if type(inner) not in (list, dict)}, 200)
+            scalars = {name: inner for name, inner in value.items() if type(inner) not in (list, dict)}
+            _check_sizes(scalars, _MAX_USAGE_TEXT)
         elif type(value) in (int, float) and key.endswith("_tokens") and value > MAX_TOKENS:
             raise ValueError(f"{key} may be at most {MAX_TOKENS}")
     return kept
 
 
-def _attributes(attributes: dict[str, Any]) -> dict[str, Any]:
-    _bounded(attributes, 500)
+def _check_attributes(attributes: dict[str, Any]) -> dict[str, Any]:
+    _check_sizes(attributes, _MAX_ATTRIBUTE_TEXT)
     for key, value in attributes.items():
         if not isinstance(value, str | int | float):
             raise ValueError(f"{key} must be a string, a number or a boolean")
     return attributes
 
 
-Moment = Annotated[Instant, AfterValidator(_plausible)]
+Moment = Annotated[Instant, AfterValidator(_check_plausible)]
 Tokens = Annotated[Int, Field(ge=0, le=MAX_TOKENS)]
 Dollars = Annotated[Number, Field(ge=0, le=10**9)]
 Model = Annotated[str, length(0, 100)]
-Facet = Annotated[list[Annotated[str, length(1, 200)]], Field(max_length=20)]
-About = Annotated[str, length(0, 2000)]
+Facet = Annotated[list[Annotated[str, length(1, MAX_FACET_LENGTH)]], Field(max_length=MAX_FACET_VALUES)]
+Description = Annotated[str, length(0, 2000)]
 ProjectId = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
@@ -87,11 +94,11 @@ class GivenContext(Body):
 class GivenEvent(Body):
     source_id: Annotated[str, length(1, 200)]
     timestamp: Moment
-    usage: Annotated[dict[str, Any], AfterValidator(_provider_usage)]
+    usage: Annotated[dict[str, Any], AfterValidator(_check_provider_usage)]
     operation: Annotated[str, length(1, 100)] = "chat"
     model: Model = OMITTED
     cost_usd: Dollars = OMITTED
-    attributes: Annotated[dict[str, Any], AfterValidator(_attributes)] = OMITTED
+    attributes: Annotated[dict[str, Any], AfterValidator(_check_attributes)] = OMITTED
 
 
 class Session(Body):
@@ -106,13 +113,13 @@ class SessionEvents(Session):
 
 class SessionEnd(Session):
     ended_at: Moment = OMITTED
-    description: About = OMITTED
+    description: Description = OMITTED
     context: GivenRefs = OMITTED
 
 
 class SessionSummary(Session):
     ended_at: Moment = OMITTED
-    description: About = OMITTED
+    description: Description = OMITTED
     context: GivenContext = OMITTED
     project_id: ProjectId = OMITTED
     duration_minutes: Annotated[Int, Field(ge=0, le=MAX_MINUTES)]
@@ -120,7 +127,7 @@ class SessionSummary(Session):
     started_at: Moment = OMITTED
 
     @model_validator(mode="after")
-    def _in_order(self) -> Self:
+    def _check_order(self) -> Self:
         if self.started_at and self.ended_at and self.ended_at < self.started_at:
             raise ValueError("endedAt must not be before startedAt")
         return self

@@ -1,12 +1,15 @@
 """Totals of agent entries."""
 
-from typing import Any
+from datetime import date
+from decimal import Decimal
 
-import asyncpg
+import msgspec
 
-from thespider.schemas.agents import AgentStats
+from thespider.schemas.agents import AgentDay, AgentShare, AgentStats
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all
+from thespider.server.ledger.agent_entries.pricing import COST_DIGITS
 from thespider.server.ledger.agent_entries.queries import (
     AGENT_MINUTES,
     COST_IS_PARTIAL,
@@ -17,44 +20,77 @@ from thespider.server.ledger.agent_entries.schemas import EARLIEST, AgentPeriod
 from thespider.server.ledger.days import DAY, day_start, get_zone, today
 
 
+class _Group(msgspec.Struct):
+    """The totals of one day, or of one agent."""
+
+    day_number: int | None  # 1 for the period's first day
+    agent_id: str | None
+    minutes: int
+    count: int
+    tokens: Decimal
+    input_tokens: Decimal
+    output_tokens: Decimal
+    cost: float
+    cost_is_partial: bool
+
+
 async def compute_agent_stats(db: Db, caller: Caller, period: AgentPeriod) -> AgentStats:
-    where, zone = filter_agent_entries(caller, period), get_zone(caller)
-    first, last = max(period.first, EARLIEST.date() - DAY), min(period.to, today(zone) + DAY)
+    where = filter_agent_entries(caller, period)
+    zone = get_zone(caller)
+    # No entry lies outside these days, and the period may span thousands of years.
+    first = max(period.first, EARLIEST.date() - DAY)
+    last = min(period.to, today(zone) + DAY)
     midnights = [day_start(first, zone, later=number) for number in range((last - first).days + 1)]
-    groups = await db.fetch(
-        f"""SELECT day, agent_id, sum({AGENT_MINUTES}) AS minutes, count(*),
-                   coalesce(sum(total_tokens), 0) AS tokens, coalesce(sum(input_tokens), 0) AS input,
-                   coalesce(sum(output_tokens), 0) AS output, coalesce(sum({TOTAL_COST}), 0) AS cost,
-                   bool_or({COST_IS_PARTIAL}) AS cost_is_partial
-            FROM agent_entries e, width_bucket(started_at, {where.bind(midnights)}::timestamptz[]) AS day
-            WHERE {where} GROUP BY GROUPING SETS (day, agent_id) ORDER BY day, tokens DESC, agent_id""",
-        *where.arguments,
-    )
-    days = [group for group in groups if group["agent_id"] is None]
-    by_date: list[Any] = [
-        {"date": first + (day["day"] - 1) * DAY, "inputTokens": int(day["input"]), "outputTokens": int(day["output"])}
-        | _share(day)
-        for day in days
-    ]
-    by_agent: list[Any] = [{"agentId": group["agent_id"]} | _share(group) for group in groups[len(days) :]]
+    query = f"""
+        SELECT day_number, agent_id, sum({AGENT_MINUTES}) AS minutes, count(*),
+               coalesce(sum(total_tokens), 0) AS tokens, coalesce(sum(input_tokens), 0) AS input_tokens,
+               coalesce(sum(output_tokens), 0) AS output_tokens, coalesce(sum({TOTAL_COST}), 0) AS cost,
+               bool_or({COST_IS_PARTIAL}) AS cost_is_partial
+        FROM agent_entries e, width_bucket(started_at, {where.bind(midnights)}::timestamptz[]) AS day_number
+        WHERE {where} GROUP BY GROUPING SETS (day_number, agent_id) ORDER BY day_number, tokens DESC, agent_id"""
+    groups = await fetch_all(db, _Group, query, *where.arguments)
+
+    days = []
+    by_date = []
+    by_agent = []
+    for group in groups:
+        if group.day_number is not None:
+            days.append(group)
+            by_date.append(_build_day(first + (group.day_number - 1) * DAY, group))
+        elif group.agent_id is not None:
+            by_agent.append(_build_agent_share(group.agent_id, group))
     return {
         "totalMinutes": sum(day["minutes"] for day in by_date),
         "totalTokens": sum(day["tokens"] for day in by_date),
         "totalInputTokens": sum(day["inputTokens"] for day in by_date),
         "totalOutputTokens": sum(day["outputTokens"] for day in by_date),
-        "totalCostUsd": round(sum(day["cost"] for day in days), 9),
-        "costIsPartial": any(day["cost_is_partial"] for day in days),
-        "entryCount": sum(day["count"] for day in by_date),
+        "totalCostUsd": round(sum(day.cost for day in days), COST_DIGITS),
+        "costIsPartial": any(day.cost_is_partial for day in days),
+        "entryCount": sum(day.count for day in days),
         "byDate": by_date,
         "byAgent": by_agent,
     }
 
 
-def _share(group: asyncpg.Record) -> dict[str, Any]:
+def _build_day(day: date, group: _Group) -> AgentDay:
     return {
-        "minutes": group["minutes"],
-        "tokens": int(group["tokens"]),
-        "costUsd": round(group["cost"], 9),
-        "costIsPartial": group["cost_is_partial"],
-        "count": group["count"],
+        "date": day,
+        "inputTokens": int(group.input_tokens),
+        "outputTokens": int(group.output_tokens),
+        "minutes": group.minutes,
+        "tokens": int(group.tokens),
+        "costUsd": round(group.cost, COST_DIGITS),
+        "costIsPartial": group.cost_is_partial,
+        "count": group.count,
+    }
+
+
+def _build_agent_share(agent_id: str, group: _Group) -> AgentShare:
+    return {
+        "agentId": agent_id,
+        "minutes": group.minutes,
+        "tokens": int(group.tokens),
+        "costUsd": round(group.cost, COST_DIGITS),
+        "costIsPartial": group.cost_is_partial,
+        "count": group.count,
     }

@@ -1,4 +1,4 @@
-"""Work entries on the wire."""
+"""Requests about work entries."""
 
 import re
 from datetime import date
@@ -14,37 +14,38 @@ from thespider.server.validation import OMITTED, Body, Date, Instant, Int, lengt
 _LINE_BREAKING = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
-def _tag(text: str) -> str:
+def _check_tag(text: str) -> str:
     if _LINE_BREAKING.search(text):
         raise ValueError("must have no control character or line break")
     return text
 
 
-def _external_id(text: str) -> str:
+def _check_external_id(text: str) -> str:
     if text in ("stats", "tags", "batch", ".", ".."):
         raise ValueError("is a word that the API's paths use")
     return text
 
 
-def _description(text: str) -> str:
+def _check_description(text: str) -> str:
     if is_blank(text):
         raise ValueError("must say what was done")
     return text
 
 
-def _full_year(day: date) -> date:
+def _check_full_year(day: date) -> date:
     if day.year < FIRST_YEAR:
         raise ValueError(f"must have its year in full, like 2026, not {day.year}")
     return day
 
 
-Tag = Annotated[str, length(1, 50), AfterValidator(_tag)]
+Tag = Annotated[str, length(1, 50), AfterValidator(_check_tag)]
 Tags = Annotated[list[Tag], Field(max_length=20)]
 Minutes = Annotated[Int, Field(ge=1, le=MAX_MINUTES)]
-Description = Annotated[str, length(1, 2000), AfterValidator(_description)]
-WorkDay = Annotated[Date, AfterValidator(_full_year)]
-WorkTime = Annotated[Instant, AfterValidator(_full_year)]
+Description = Annotated[str, length(1, 2000), AfterValidator(_check_description)]
+WorkDay = Annotated[Date, AfterValidator(_check_full_year)]
+WorkTime = Annotated[Instant, AfterValidator(_check_full_year)]
 Note = Annotated[str, length(0, 10_000)]
+ExternalId = Annotated[str, Field(pattern=r"^[A-Za-z0-9._:-]{1,200}$"), AfterValidator(_check_external_id)]
 
 
 class Work(Body):
@@ -66,7 +67,7 @@ class NewEntry(Work):
 
 class BatchItem(Work):
     entry_date: WorkDay
-    external_id: Annotated[str, Field(pattern=r"^[A-Za-z0-9._:-]{1,200}$"), AfterValidator(_external_id)] = OMITTED
+    external_id: ExternalId = OMITTED
     user: Annotated[str, Field(pattern=r"^[^@\s]+@[^@\s]+$", max_length=320)] = OMITTED
 
 

@@ -7,7 +7,7 @@ from thespider.server.db.pool import Db
 from thespider.server.db.where import Where
 from thespider.server.errors import bad_request
 from thespider.server.ledger.access import filter_visible
-from thespider.server.ledger.agent_entries.queries import AGENT_MINUTES, COST_IS_PARTIAL, TOTAL_COST, started_within
+from thespider.server.ledger.agent_entries.queries import AGENT_MINUTES, COST_IS_PARTIAL, TOTAL_COST, add_start_range
 from thespider.server.ledger.days import get_zone
 from thespider.server.reports.periods import Period
 from thespider.server.reports.schemas import Filters
@@ -53,7 +53,7 @@ async def pick_work(db: Db, caller: Caller, workspace_ids: list[str], filters: F
 async def pick_agent_work(db: Db, caller: Caller, workspace_ids: list[str], filters: Filters, period: Period) -> Picked:
     where = filter_visible(caller, workspace_ids)
     _narrow(where, caller, filters)
-    started_within(where, period.first, period.last, get_zone(caller))
+    add_start_range(where, period.first, period.last, get_zone(caller))
     return await _pick(
         db, _AGENT_WORK, where, "octet_length(description)", "ARRAY(SELECT DISTINCT agent_id FROM picked)"
     )
