@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from thespider.agent.source.languages import file_suffix
 
 _MAX_DEPTH = 30
+_FROM_LOOKBEHIND = 200  # characters
 _PYTHON_IMPORT = re.compile(r"import[ \t]+(\([^()]*\)|(?:\\\n|[^\n;#])*)")
 _PYTHON_FROM = re.compile(r"from[ \t]+([\w.]+)[\s\\]+$")
 _PYTHON_FILLER = re.compile(r"#.*|[()\\]")
@@ -14,11 +15,13 @@ _PYTHON_STRING = re.compile(r'"(\w++\.[\w.]++)[:"]')
 _PYTHON_PATH = re.compile(r"sys\.path\b.{0,300}")
 _QUOTED = re.compile(r"""["'`]([^"'`\s]{1,300})["'`]""")
 _JAVASCRIPT = re.compile(r"""(?:from|import|require)[\s(]{0,40}["'`]([^"'`\s]{1,300})["'`]""")
+_JAVASCRIPT_ALIAS = re.compile(r"^(?:[@~#]|\$\w+|@src|@app)?/|^#")  # for the project's root
 _GO = re.compile(r"\nimport[ \t]*(\([^()]*\)|.*)")
 _JVM = re.compile(r"\nimport[ \t]+(?:static[ \t]+)?([\w.]+)")
 _RUST = re.compile(r"(#\[cfg\((?:all\(|any\()?test\b[^;{]{0,200}?)?\bmod[ \t]+(\w+);")
-_BY_PATH = re.compile(r"""(?:require|include|load|source|import)[^"'\n]{0,70}+["']([^"'\s]{1,300})["']""")
+_INCLUDE = re.compile(r"""(?:require|include|load|source|import)[^"'\n]{0,70}+["']([^"'\s]{1,300})["']""")
 _SHELL = re.compile(r"(?:^|[\s;])(?:source|\.)[ \t]+((?:\$\([^)\n]{0,200}\)|[^\s;])+)")
+_SHELL_PREFIX_OR_QUOTE = re.compile(r"""^.*(?:[)}]|\$\w+)["']?/|^["']?\./|["']""")
 _LAUNCHER = re.compile(
     r"(?:^|/)(?:Procfile|(?:Docker|Container)file(?:\.[^/]*)?|[^/]*\.(?:dockerfile|service)|package\.json"
     r"|pyproject\.toml|(?:docker-)?compose(?:[.-][^/]*)?\.ya?ml|(?:serverless|app|template)\.ya?ml)$"
@@ -32,46 +35,68 @@ _TEST_RUNNER = re.compile(
 )
 
 
-def imports_of(path: str, content: bytes) -> set[str]:
-    """Each as a path with slashes. One that starts with a dot is relative to the file's folder."""
-    reader = _launched if _LAUNCHER.search(path) else _READERS.get(file_suffix(path))
-    if reader is None and content.startswith(b"#!"):
-        first_line = content.partition(b"\n")[0]
-        reader = next((_READERS[suffix] for program, suffix in _INTERPRETERS.items() if program in first_line), None)
+_Reader = Callable[[str, str], Iterator[str]]  # from a file's path and text to its imports
+
+
+def find_imports(path: str, content: bytes) -> set[str]:
+    """Return the file's imports, as paths with slashes. One that starts with a dot is relative to its folder."""
+    reader = _choose_reader(path, content)
     if reader is None:
         return set()
-    return set(reader(path, io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()))
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
+    return set(reader(path, text))
 
 
-def _launched(path: str, text: str) -> Iterator[str]:
-    """The programs that a deployment or a package starts, whether named as files or as modules."""
+def _choose_reader(path: str, content: bytes) -> _Reader | None:
+    if _LAUNCHER.search(path):
+        return _read_launcher
+    if reader := _READERS.get(file_suffix(path)):
+        return reader
+    if content.startswith(b"#!"):
+        shebang = content.partition(b"\n")[0]
+        for interpreter, suffix in _INTERPRETERS.items():
+            if interpreter in shebang:
+                return _READERS[suffix]
+    return None
+
+
+def _read_launcher(path: str, text: str) -> Iterator[str]:
+    """Yield the programs that a deployment or a package starts, whether named as files or as modules."""
     commands = text.splitlines() if path.endswith("Procfile") else map("".join, _LAUNCH.findall(text))
     for command in commands:
         if _TEST_RUNNER.search(command):
             continue
         for word in re.findall(r"\w[\w./-]{0,300}", command):
             names = word.split("/", _MAX_DEPTH)  # it may start with the folder that the code is deployed to
-            yield from ("/".join(names[start:]) for start in range(len(names)))
+            for start in range(len(names)):
+                yield "/".join(names[start:])
             yield from _with_parents(word)
 
 
-def _python(path: str, text: str) -> Iterator[str]:
-    added_folders = ["/".join(_QUOTED.findall(line)).lstrip("./") for line in _PYTHON_PATH.findall(text)]
-    for module in _python_modules(text):
+def _read_python(path: str, text: str) -> Iterator[str]:
+    added_folders = _find_sys_path_folders(text)
+    for module in _find_python_modules(text):
         name = module.lstrip(".")
         dots = len(module) - len(name)
-        start = "./" + "../" * (dots - 1) if dots else ""
         for package in _with_parents(name):
-            yield start + package
-            if added_folders and not dots:
-                yield from (f"{folder}/{package}" for folder in added_folders if folder)
+            if dots:
+                yield "./" + "../" * (dots - 1) + package
+            else:
+                yield package
+                for folder in added_folders:
+                    yield f"{folder}/{package}"
     for name in _PYTHON_STRING.findall(text.replace("'", '"')):  # as frameworks and `import_module` name modules
         yield from _with_parents(name)[1:]
 
 
-def _python_modules(text: str) -> Iterator[str]:
+def _find_sys_path_folders(text: str) -> list[str]:
+    folders = ["/".join(_QUOTED.findall(line)).lstrip("./") for line in _PYTHON_PATH.findall(text)]
+    return [folder for folder in folders if folder]
+
+
+def _find_python_modules(text: str) -> Iterator[str]:
     for statement in _PYTHON_IMPORT.finditer(text):
-        before = text[max(statement.start() - 200, 0) : statement.start()]
+        before = text[max(statement.start() - _FROM_LOOKBEHIND, 0) : statement.start()]
         if source := _PYTHON_FROM.search(before):
             package = source[1] if source[1].endswith(".") else f"{source[1]}."
         elif before.rstrip(" \t")[-1:] in ("", "\n", ";", ":"):
@@ -84,52 +109,55 @@ def _python_modules(text: str) -> Iterator[str]:
 
 
 def _with_parents(dotted: str) -> list[str]:
+    """Turn `a.b.c` into `a`, `a/b` and `a/b/c`."""
     names = dotted.split(".", _MAX_DEPTH)
     return ["/".join(names[:depth]) for depth in range(1, len(names) + 1)]
 
 
-def _javascript(path: str, text: str) -> Iterator[str]:
+def _read_javascript(path: str, text: str) -> Iterator[str]:
     for name in _JAVASCRIPT.findall(text):
         module = re.sub(r"\.[cm]?jsx?$", "", name)  # TypeScript names a file as it is once compiled
-        yield re.sub(r"^(?:[@~#]|\$\w+|@src|@app)?/|^#", "", module)
+        yield _JAVASCRIPT_ALIAS.sub("", module)
 
 
-def _go(path: str, text: str) -> Iterator[str]:
+def _read_go(path: str, text: str) -> Iterator[str]:
     for block in _GO.findall(text):
         for package in _QUOTED.findall(block):
             names = package.split("/")  # it starts with the module's name, of any length
-            yield from ("/".join(names[start:]) for start in range(1, len(names)))
+            for start in range(1, len(names)):
+                yield "/".join(names[start:])
 
 
-def _jvm(path: str, text: str) -> Iterator[str]:
+def _read_jvm(path: str, text: str) -> Iterator[str]:
     for name in _JVM.findall(f"\n{text}"):
         yield from _with_parents(name)[-2:]
 
 
-def _rust(path: str, text: str) -> Iterator[str]:
+def _read_rust(path: str, text: str) -> Iterator[str]:
     own_folder = path.rpartition("/")[2].removesuffix(".rs")
     for only_in_tests, name in _RUST.findall(text):
         if not only_in_tests:
-            yield from (f"./{name}", f"./{own_folder}/{name}")
+            yield f"./{name}"
+            yield f"./{own_folder}/{name}"
 
 
-def _by_path(path: str, text: str) -> Iterator[str]:
-    return (name.lstrip("/") for name in _BY_PATH.findall(text))
+def _read_includes(path: str, text: str) -> Iterator[str]:
+    return (name.lstrip("/") for name in _INCLUDE.findall(text))
 
 
-def _shell(path: str, text: str) -> Iterator[str]:
+def _read_shell(path: str, text: str) -> Iterator[str]:
     for word in _SHELL.findall(text):
-        yield re.sub(r"""^.*(?:[)}]|\$\w+)["']?/|^["']?\./|["']""", "", word)
+        yield _SHELL_PREFIX_OR_QUOTE.sub("", word)
 
 
-_LANGUAGES: dict[Callable[[str, str], Iterator[str]], str] = {
-    _python: "py pyw pyx wsgi tac",
-    _javascript: "js jsx mjs cjs ts tsx mts cts vue svelte astro dart",
-    _go: "go",
-    _jvm: "java kt scala groovy",
-    _rust: "rs",
-    _by_path: "rb rake php phtml c h cc cpp cxx hpp hh hxx cu m mm lua sol tf",
-    _shell: "sh bash zsh",
+_LANGUAGES: dict[_Reader, str] = {
+    _read_python: "py pyw pyx wsgi tac",
+    _read_javascript: "js jsx mjs cjs ts tsx mts cts vue svelte astro dart",
+    _read_go: "go",
+    _read_jvm: "java kt scala groovy",
+    _read_rust: "rs",
+    _read_includes: "rb rake php phtml c h cc cpp cxx hpp hh hxx cu m mm lua sol tf",
+    _read_shell: "sh bash zsh",
 }
 _READERS = {suffix: reader for reader, suffixes in _LANGUAGES.items() for suffix in suffixes.split()}
 _INTERPRETERS = {b"python": "py", b"node": "js", b"ruby": "rb", b"php": "php", b"sh": "sh"}

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-Syntax = Literal["hash", "slash", "dash", "other"]
+Syntax = Literal["hash", "slash", "dash", "other"]  # by how a comment starts: `#`, `//`, `--` or otherwise
 
 _SUFFIXES: dict[Syntax, str] = {
     "hash": "py pyi pyw pyx rb rake sh bash zsh ksh fish pl pm r ex exs jl nim cr ps1 psm1 tcl coffee awk gd vy "
@@ -16,13 +16,14 @@ _SUFFIXES: dict[Syntax, str] = {
 }
 _SYNTAX = {suffix: syntax for syntax, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
-_BUILD_AND_INFRASTRUCTURE = {
-    *("tf", "tfvars", "tofu", "hcl", "nomad", "bicep", "nix", "pp", "sls", "rego", "jsonnet", "libsonnet"),
-    *("dockerfile", "containerfile", "mk", "mak", "cmake", "gradle", "sbt", "bzl", "bazel", "gemspec", "podspec", "ru"),
-    *("jenkinsfile", "just", "service", "bats", "hta", "applescript", "cue", "tftpl", "vcl", "cron", "xsl", "xslt"),
-}
+_BUILD_AND_INFRASTRUCTURE_SUFFIXES = (
+    "tf tfvars tofu hcl nomad bicep nix pp sls rego jsonnet libsonnet "
+    "dockerfile containerfile mk mak cmake gradle sbt bzl bazel gemspec podspec ru "
+    "jenkinsfile just service bats hta applescript cue tftpl vcl cron xsl xslt"
+)
+_BUILD_AND_INFRASTRUCTURE = frozenset(_BUILD_AND_INFRASTRUCTURE_SUFFIXES.split())
 _PROSE = {"md", "markdown", "rst", "adoc", "dockerignore"}
-_RUNNING_NAME = re.compile(
+_SOURCE_NAME = re.compile(
     r"(?:^|/)(?:(?:[Dd]ockerfile|Containerfile|[Mm]akefile|GNUmakefile|Jenkinsfile)(?:[._-][^/]*)?|CMakeLists\.txt"
     r"|(?:Vagrant|Rake|Proc|Caddy|Tilt|Earth|Fast|Snake|[Jj]ust)file|BUILD|PKGBUILD|SCons(?:truct|cript)|crontab"
     r"|\.htaccess|\.envrc|(?:nginx|httpd)\.conf|[Ww]eb\.config|fly\.toml"
@@ -34,7 +35,7 @@ _LOCK_NAME = re.compile(
     r"^(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|\.terraform\.lock\.hcl)$"
     r"|^(yarn|uv|poetry|pdm|Pipfile|Cargo|Gemfile|composer|flake|mix|pubspec|bun|deno|pixi)\.lock$"
 )
-# What shows that a file of a format for data or text is more than that.
+# Signs that a data or markup file runs, or defines infrastructure.
 _YAML_SIGN = re.compile(
     rb"(?m)^(?:\xef\xbb\xbf)?(?:(?: *- )?apiVersion: *[\"']?(?:v1\b|[\w.-]+/v\d|\{\{)|AWSTemplateFormatVersion:"
     rb"|#cloud-config|(?:- +|  )(?:hosts|import_playbook):(?s:.){0,2000}?^  (?:(?:pre_|post_)?tasks|roles):"
@@ -48,21 +49,25 @@ _JSON_SIGN = re.compile(
 _MARKUP_SIGN = re.compile(
     rb"""(?i)<(?:script\b(?![^<>]{0,200}json["'])|\?php|\w[^<>]{0,500}?(?:\son[a-z]{3,20} ?=|["'=]javascript:))"""
 )
-_MARKUP = (
+_MARKUP_SUFFIXES = (
     "html htm xhtml shtml svg jinja jinja2 j2 twig hbs handlebars mustache njk liquid tmpl tpl gohtml ftl heex eex vm "
     "inc module"
 )
-_SIGNS = {"yml": _YAML_SIGN, "yaml": _YAML_SIGN, "json": _JSON_SIGN, **dict.fromkeys(_MARKUP.split(), _MARKUP_SIGN)}
+_SIGNS = {"yml": _YAML_SIGN, "yaml": _YAML_SIGN, "json": _JSON_SIGN, **dict.fromkeys(_MARKUP_SUFFIXES.split(), _MARKUP_SIGN)}
 
 
 def file_suffix(path: str) -> str:
+    """Return the suffix in lower case, without its dot."""
     _, dot, suffix = path.rpartition("/")[2].rpartition(".")
     return suffix.lower() if dot else ""
 
 
 def detect_syntax(path: str, start: bytes = b"") -> Syntax | None:
-    """None for a file in no programming language. `start` is how its content begins."""
-    return _SYNTAX.get(file_suffix(path)) or ("hash" if start.startswith(b"#!") else None)
+    """Return the syntax of a file whose content begins with `start`. None if it is in no programming language."""
+    syntax = _SYNTAX.get(file_suffix(path))
+    if syntax is None and start.startswith(b"#!"):
+        return "hash"
+    return syntax
 
 
 def is_lock_file(path: str) -> bool:
@@ -76,12 +81,12 @@ def is_source(path: str, content: bytes = b"") -> bool:
         return True
     if suffix in _PROSE:
         return False
-    if _RUNNING_NAME.search(path):
+    if _SOURCE_NAME.search(path):
         return True
     sign = _SIGNS.get(suffix)
     return bool(sign and sign.search(content.replace(b"\r", b"\n")))
 
 
 def may_be_source(path: str) -> bool:
-    """Whether its name says so, or its content could."""
+    """Whether its name says that it is source, or its content could."""
     return is_source(path) or file_suffix(path) in _SIGNS

@@ -7,16 +7,20 @@ from collections.abc import Callable
 from thespider.agent.source.languages import file_suffix
 from thespider.agent.source.notebooks import read_notebook
 
+_PYTHON_SUFFIXES = ("py", "pyi", "pyw", "wsgi", "tac")
+_SHEBANG_LENGTH = 300
 _SHEBANG = re.compile(
     rb"#!(?:[^\r\n]{0,255}[/\s])?(?:[\w-]*(?:python|pypy)[\d.]*\w?|(?:uv|pipx)(?: +-\S+)* +run)(?:\s|$)"
 )
 
 
-def is_python(path: str, read: Callable[[], bytes]) -> bool:
-    """`read` gives the file's content. A damaged notebook counts, so that its review fails and says why."""
-    if file_suffix(path) in ("py", "pyi", "pyw", "wsgi", "tac"):
+def is_python(path: str, read_content: Callable[[], bytes]) -> bool:
+    """Whether the file holds Python. A damaged notebook counts, so that its review fails and says why."""
+    suffix = file_suffix(path)
+    if suffix in _PYTHON_SUFFIXES:
         return True
-    if file_suffix(path) == "ipynb":
-        notebook = read_notebook(path, read())
+    if suffix == "ipynb":
+        notebook = read_notebook(path, read_content())
         return notebook is None or notebook.is_python
-    return bool(_SHEBANG.match(read()[:300].removeprefix(codecs.BOM_UTF8)))
+    start = read_content()[:_SHEBANG_LENGTH].removeprefix(codecs.BOM_UTF8)
+    return bool(_SHEBANG.match(start))

@@ -10,104 +10,152 @@ from pathlib import Path
 
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.source.anchors import Outline
-from thespider.agent.source.notebooks import readings
+from thespider.agent.source.notebooks import decode_quote
 from thespider.agent.source.statements import without_comments
 from thespider.schemas.reports import Citation
 
 EXCERPT_MARGIN = 3
 EXCERPT_WIDTH = 400
 SHORTEST_QUOTE = 6  # less than this is found in any file
+_MAX_OCCURRENCES = 5000
+_MAX_ELIDED = 4000  # characters that an ellipsis in a quote may stand for
 
 _IGNORED = re.compile(r"[\s'\"`]+")  # models retype indentation and quotes
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 
 
 class CitationChecker:
-    """For the reports of one slice. A scanner's line is exact, and its quote may be masked, so neither is corrected."""
+    """Checks the citations of one slice's reports. `own` are the slice's files, and `folder` is where they lay.
+
+    `exact` is for a scanner: its line is exact, and its quote may be masked, so neither is corrected.
+    """
 
     def __init__(self, snapshot: Snapshot, folder: Path, own: Sequence[str], *, exact: bool) -> None:
         self._snapshot = snapshot
         self._folder = folder
-        self._own = own
+        self._own_paths = own
         self._exact = exact
         self._outline = cache(lambda path: Outline(path, snapshot.read(path)))
-        self._squeezed = cache(self._squeeze)
+        self._searchable_text = cache(self._make_searchable_text)
 
     def resolve(self, written: str) -> str | None:
-        """The file that a reviewer means by an absolute, Windows-style or shortened path."""
+        """Return the file that a reviewer means by an absolute, Windows-style or shortened path."""
         if written in self._snapshot.files:
             return written
         path = posixpath.normpath(written.replace("\\", "/").removeprefix("file://"))
         path = path.removeprefix(f"{self._folder}/").removeprefix(f"{self._folder.resolve()}/")
         if path in self._snapshot.files:
             return path
-        endings = {own for own in self._own if own.endswith(f"/{path}")}
-        return endings.pop() if len(endings) == 1 else None
+        candidates = {own_path for own_path in self._own_paths if own_path.endswith(f"/{path}")}
+        return candidates.pop() if len(candidates) == 1 else None
 
-    def check(self, cited: Citation) -> Citation:
-        path = self.resolve(cited.path)
+    def check(self, citation: Citation) -> Citation:
+        """Return the citation with its path and line corrected, and with the facts about the code there."""
+        path = self.resolve(citation.path)
         if path is None:
-            return Citation(path=cited.path, line=cited.line, quote=cited.quote, grounded=False)
+            return Citation(path=citation.path, line=citation.line, quote=citation.quote, grounded=False)
         outline = self._outline(path)
-        line = outline.line_at(cited.line or 0, cited.anchor, cited.symbol)
-        file_line, end = cited.line, cited.end_line
-        grounded = not file_line or line is not None
-        if cited.quote and not self._exact and (places := self._find(path, cited.quote)) is not None:
-            grounded = bool(places)
-            here = [at for at in outline.lines_at(file_line or 0) if any(first <= at <= last for first, last in places)]
-            if here:
-                line = here[0]
-            elif places:
-                firsts = (first for first, _ in places)
-                line, end = min(firsts, key=lambda first: abs(outline.file_line(first) - (file_line or 0))), None
-        checked = Citation(path=path, quote=cited.quote, grounded=grounded, blob=self._snapshot.files[path].blob)
+        cited_line = citation.line or 0
+        line = outline.line_at(cited_line, citation.anchor, citation.symbol)
+        end_line = citation.end_line
+        grounded = not cited_line or line is not None
+        occurrences = self._find_quote(path, citation.quote) if citation.quote and not self._exact else None
+        if occurrences is not None:
+            grounded = bool(occurrences)
+        if occurrences:
+            line = _find_quoted_line(outline, cited_line, occurrences)
+            if line is None:
+                starts = (occurrence.start for occurrence in occurrences)
+                line = min(starts, key=lambda start: abs(outline.file_line(start) - cited_line))
+                end_line = None
+        checked = Citation(path=path, quote=citation.quote, grounded=grounded, blob=self._snapshot.files[path].blob)
         if line:
-            checked.line = outline.file_line(line)
-            if end and end >= checked.line:
-                checked.end_line = end if outline.notebook else min(end, len(outline.lines))
-            checked.anchor, checked.symbol = outline.anchor(line), outline.symbol(line)
-            shown = _around(outline, line)
-            checked.preamble = outline.context(line).preamble
-            checked.excerpt_line = outline.file_line(shown[0])
-            checked.excerpt = "\n".join(outline.lines[at - 1][:EXCERPT_WIDTH] for at in shown)
+            _add_line_facts(checked, outline, line, end_line)
         return checked
 
     def quotes_code(self, path: str, quote: str) -> bool:
         """Whether the quote is in that file, and not only in a comment."""
-        code = _IGNORED.sub("", without_comments(path, self._snapshot.read(path).decode(errors="replace")))
-        parts = _ELLIPSIS.split(_IGNORED.sub("", without_comments(path, quote)))
-        return max(map(len, parts)) >= SHORTEST_QUOTE and all(part in code for part in parts)
+        text = self._snapshot.read(path).decode(errors="replace")
+        code = _IGNORED.sub("", without_comments(path, text))
+        parts = _split_quote(without_comments(path, quote))
+        is_long_enough = any(len(part) >= SHORTEST_QUOTE for part in parts)
+        return is_long_enough and all(part in code for part in parts)
 
-    def _squeeze(self, path: str) -> tuple[str, list[int]]:
+    def _make_searchable_text(self, path: str) -> tuple[str, list[int]]:
+        """Return the file without spaces and quotes, and the offset in it at which each line starts."""
         lines = [_IGNORED.sub("", line) for line in self._outline(path).lines]
-        return "".join(lines), [0, *accumulate(map(len, lines))]
+        return "".join(lines), list(accumulate(map(len, lines), initial=0))
 
-    def _find(self, path: str, quote: str) -> list[tuple[int, int]] | None:
-        places = self._places(path, quote)
-        if places == [] and self._outline(path).notebook:
-            return next(filter(None, (self._places(path, reading) for reading in readings(quote))), [])
-        return places
-
-    def _places(self, path: str, quote: str) -> list[tuple[int, int]] | None:
-        """The first and last line of each place that has the quote. None if there is nothing in it to look for."""
-        parts = [part for part in _ELLIPSIS.split(_IGNORED.sub("", quote)) if part]
+    def _find_quote(self, path: str, quote: str) -> list[range] | None:
+        """Return the lines of each occurrence of the quote. None if there is nothing in it to look for."""
+        parts = _split_quote(quote)
         if not parts:
             return None
-        text, starts = self._squeezed(path)
-        places, start = list[tuple[int, int]](), text.find(parts[0])
-        while start >= 0 and len(places) < 5000:
-            end = start
-            for part in parts:
-                end = text.find(part, end, end + len(part) + 4000) + len(part)
-                if end < start + len(part):
-                    break
-            else:
-                places.append((bisect_right(starts, start), bisect_right(starts, end - 1)))
-            start = text.find(parts[0], starts[bisect_right(starts, start)])
-        return places
+        if occurrences := self._find_parts(path, parts):
+            return occurrences
+        if self._outline(path).notebook:
+            for decoded in decode_quote(quote):
+                if occurrences := self._find_parts(path, _split_quote(decoded)):
+                    return occurrences
+        return []
+
+    def _find_parts(self, path: str, parts: list[str]) -> list[range]:
+        if not parts:
+            return []
+        text, line_starts = self._searchable_text(path)
+        occurrences: list[range] = []
+        start = text.find(parts[0])
+        while start >= 0 and len(occurrences) < _MAX_OCCURRENCES:
+            first_line = bisect_right(line_starts, start)
+            end = _match_parts(text, parts, start)
+            if end is not None:
+                last_line = bisect_right(line_starts, end - 1)
+                occurrences.append(range(first_line, last_line + 1))
+            next_line_start = line_starts[first_line]
+            start = text.find(parts[0], next_line_start)
+        return occurrences
 
 
-def _around(outline: Outline, line: int) -> list[int]:
-    """That line with its neighbours, as far as they are its neighbours in the file too."""
-    near = range(max(1, line - EXCERPT_MARGIN), min(line + EXCERPT_MARGIN, len(outline.lines)) + 1)
-    return [at for at in near if outline.file_line(at) - at == outline.file_line(line) - line]
+def _split_quote(quote: str) -> list[str]:
+    """Return the parts between a quote's ellipses, without spaces and quotes."""
+    return [part for part in _ELLIPSIS.split(_IGNORED.sub("", quote)) if part]
+
+
+def _match_parts(text: str, parts: list[str], start: int) -> int | None:
+    """Return where the last part ends, if the text has them all in order from `start`."""
+    end = start
+    for part in parts:
+        offset = text.find(part, end, end + len(part) + _MAX_ELIDED)
+        if offset < 0:
+            return None
+        end = offset + len(part)
+    return end
+
+
+def _find_quoted_line(outline: Outline, file_line: int, occurrences: list[range]) -> int | None:
+    """Return the outline's line at that line of the file, if an occurrence of the quote covers it."""
+    for line in outline.lines_at(file_line):
+        if any(line in occurrence for occurrence in occurrences):
+            return line
+    return None
+
+
+def _add_line_facts(citation: Citation, outline: Outline, line: int, end_line: int | None) -> None:
+    citation.line = outline.file_line(line)
+    if end_line and end_line >= citation.line:
+        citation.end_line = end_line if outline.notebook else min(end_line, len(outline.lines))
+    context = outline.context(line)
+    citation.anchor = outline.anchor(line)
+    citation.symbol = context.symbol
+    citation.preamble = context.preamble
+    excerpt_lines = _list_excerpt_lines(outline, line)
+    citation.excerpt_line = outline.file_line(excerpt_lines[0])
+    citation.excerpt = "\n".join(outline.lines[number - 1][:EXCERPT_WIDTH] for number in excerpt_lines)
+
+
+def _list_excerpt_lines(outline: Outline, line: int) -> list[int]:
+    """Return that line with its neighbours, as far as they are its neighbours in the file too."""
+    first = max(1, line - EXCERPT_MARGIN)
+    last = min(line + EXCERPT_MARGIN, len(outline.lines))
+    offset = outline.file_line(line) - line
+    return [number for number in range(first, last + 1) if outline.file_line(number) - number == offset]

@@ -12,7 +12,8 @@ from thespider.agent.workdirs import project_folder
 
 UNUSED_SECONDS = 24 * 3600
 
-Read = Callable[[str, str], bytes | None]  # from a file's path and blob to its content as a snapshot would have it
+# From a file's path and its blob, or `COMMIT:PATH`, to its content as a snapshot would have it.
+ReadVersion = Callable[[str, str], bytes | None]
 
 
 class CitedFileCache:
@@ -21,37 +22,47 @@ class CitedFileCache:
 
     def keep(self, snapshot: Snapshot, path: str) -> None:
         copy = self._folder / snapshot.files[path].blob
-        if not copy.exists():
-            try:
-                copy.write_bytes(zlib.compress(snapshot.read(path), 1))
-            except OSError:  # a full disk must not cost the review that was just paid for
-                with suppress(OSError):
-                    copy.unlink()
+        if copy.exists():
+            return
+        try:
+            copy.write_bytes(zlib.compress(snapshot.read(path), level=1))
+        except OSError:  # a full disk must not cost the review that was just paid for
+            with suppress(OSError):
+                copy.unlink()
 
     @contextmanager
-    def versions(self, repository: Repository | None, *snapshots: Snapshot) -> Iterator[Read]:
-        """Reads from those snapshots, else from the copies, else from git. For one thread."""
-        held = {file.blob: (snapshot, path) for snapshot in snapshots for path, file in snapshot.files.items()}
-        with repository.blobs() if repository else nullcontext() as from_git:
+    def versions(self, repository: Repository | None, *snapshots: Snapshot) -> Iterator[ReadVersion]:
+        """Yield a function that reads from those snapshots, else from the copies, else from git. For one thread."""
+        in_snapshots = {}
+        for snapshot in snapshots:
+            for path, file in snapshot.files.items():
+                in_snapshots[file.blob] = (snapshot, path)
+        with repository.blobs() if repository else nullcontext() as read_blob:
 
             def read(path: str, blob: str) -> bytes | None:
-                if blob in held:
-                    snapshot, name = held[blob]
-                    return snapshot.read(name)
-                if (content := self._copy(blob)) is None and from_git:
-                    return (content := from_git(blob)) and as_utf_8(path, content)
-                return content
+                if blob in in_snapshots:
+                    snapshot, snapshot_path = in_snapshots[blob]
+                    return snapshot.read(snapshot_path)
+                copy = self._read_copy(blob)
+                if copy is not None or not read_blob:
+                    return copy
+                content = read_blob(blob)
+                return as_utf_8(path, content) if content else content
 
             yield read
 
-    def _copy(self, blob: str) -> bytes | None:
-        try:
-            return zlib.decompress((self._folder / blob).read_bytes()) if blob.isalnum() else None
-        except (OSError, zlib.error):
-            return None
-
     def prune(self, cited: Collection[str | None]) -> None:
+        """Delete the old copies whose blobs are not among those cited."""
+        cutoff = time.time() - UNUSED_SECONDS
         for file in self._folder.iterdir():
             with suppress(FileNotFoundError):
-                if file.name not in cited and file.stat().st_mtime < time.time() - UNUSED_SECONDS:
+                if file.name not in cited and file.stat().st_mtime < cutoff:
                     file.unlink()
+
+    def _read_copy(self, blob: str) -> bytes | None:
+        if not blob.isalnum():
+            return None
+        try:
+            return zlib.decompress((self._folder / blob).read_bytes())
+        except (OSError, zlib.error):
+            return None

@@ -1,33 +1,59 @@
 """Diffing two versions of a file by their statements."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
+import msgspec
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from thespider.agent.source.anchors import Outline
+from thespider.agent.source.anchors import Outline, Span
 
 MAX_DIFF_CELLS = 2 * 10**9  # beyond this, a diff that needs less memory
 
 
-def align(old: Outline, new: Outline) -> tuple[dict[int, int], dict[int, int]]:
-    """Two diffs of statements, each from the position of an old one to its position in the new file.
+class Alignment(msgspec.Struct, frozen=True):
+    """Two diffs, each from the index of an old span to its index in the new file."""
 
-    The first also compares scopes, which tell identical lines apart. The second adds moved and renamed functions.
-    """
-    numbers: dict[object, int] = {}
+    in_order: dict[int, int]  # it also compares scopes, which tell identical lines apart
+    with_moves: dict[int, int]  # the same, and moved and renamed functions too
 
-    def diff(was: Sequence[int], now: Sequence[int], key: Callable[[Outline, int], object]) -> dict[int, int]:
-        keys = [
-            [numbers.setdefault(key(side, at), len(numbers)) for at in ats] for side, ats in ((old, was), (new, now))
-        ]
-        blocks = (LCSseq if len(was) * len(now) <= MAX_DIFF_CELLS else Levenshtein).editops(*keys).as_matching_blocks()
-        return {was[block.a + step]: now[block.b + step] for block in blocks for step in range(block.size)}
 
-    def with_scope(side: Outline, at: int) -> object:
-        return side.runs[at][0], side.context(side.runs[at][1][0]).scope
+_Key = Callable[[Outline, Span], Hashable]
 
-    kept = in_order = diff(range(len(old.runs)), range(len(new.runs)), with_scope)
-    for key in (with_scope, lambda side, at: side.runs[at][0]):
-        rest = set(range(len(old.runs))) - kept.keys(), set(range(len(new.runs))) - set(kept.values())
-        kept = kept | diff(sorted(rest[0]), sorted(rest[1]), key)
-    return in_order, kept
+
+def align(old: Outline, new: Outline) -> Alignment:
+    old_indexes = range(len(old.spans))
+    new_indexes = range(len(new.spans))
+    in_order = _diff(old, old_indexes, new, new_indexes, _anchor_and_scope)
+    with_moves = dict(in_order)
+    for key in (_anchor_and_scope, _anchor):
+        taken = set(with_moves.values())
+        old_rest = [index for index in old_indexes if index not in with_moves]
+        new_rest = [index for index in new_indexes if index not in taken]
+        with_moves |= _diff(old, old_rest, new, new_rest, key)
+    return Alignment(in_order, with_moves)
+
+
+def _anchor_and_scope(outline: Outline, span: Span) -> Hashable:
+    return span.anchor, outline.context(span.lines.start).scope
+
+
+def _anchor(outline: Outline, span: Span) -> Hashable:
+    return span.anchor
+
+
+def _diff(
+    old: Outline, old_indexes: Sequence[int], new: Outline, new_indexes: Sequence[int], key: _Key
+) -> dict[int, int]:
+    """Pair those spans of two files whose keys are equal, keeping their order."""
+    numbers: dict[Hashable, int] = {}
+
+    def number_spans(outline: Outline, indexes: Sequence[int]) -> list[int]:
+        return [numbers.setdefault(key(outline, outline.spans[index]), len(numbers)) for index in indexes]
+
+    algorithm = LCSseq if len(old_indexes) * len(new_indexes) <= MAX_DIFF_CELLS else Levenshtein
+    edits = algorithm.editops(number_spans(old, old_indexes), number_spans(new, new_indexes))
+    pairs = {}
+    for block in edits.as_matching_blocks():
+        for offset in range(block.size):
+            pairs[old_indexes[block.a + offset]] = new_indexes[block.b + offset]
+    return pairs

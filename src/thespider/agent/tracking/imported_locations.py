@@ -11,27 +11,28 @@ from thespider.schemas.reports import Citation
 
 
 def name_functions(root: Path, citations: Iterable[Citation]) -> None:
-    """A log may be of another commit, so only where the checkout has the quoted code on that very line."""
+    """Give each citation its function, if the checkout has its quote on that line: a log may be of another commit."""
     by_path = defaultdict[str, list[Citation]](list)
-    for cited in citations:
-        if cited.line and cited.quote and not cited.anchor:
-            by_path[cited.path].append(cited)
+    for citation in citations:
+        if citation.line and citation.quote and not citation.anchor:
+            by_path[citation.path].append(citation)
     for path, in_file in by_path.items():
-        if outline := _outline(root, path):
-            for cited in in_file:
-                _name_function(outline, cited)
+        if outline := _read_outline(root, path):
+            for citation in in_file:
+                _name_function(outline, citation)
 
 
-def _name_function(outline: Outline, cited: Citation) -> None:
-    first = (cited.quote or "").strip().partition("\n")[0].strip()
-    for line in outline.lines_at(cited.line or 0):
-        if first and first in outline.lines[line - 1]:
+def _name_function(outline: Outline, citation: Citation) -> None:
+    quoted_line = (citation.quote or "").strip().partition("\n")[0].strip()
+    for line in outline.lines_at(citation.line or 0):
+        if quoted_line and quoted_line in outline.lines[line - 1]:
             context = outline.context(line)
-            cited.symbol, cited.preamble = cited.symbol or context.symbol, context.preamble
+            citation.symbol = citation.symbol or context.symbol
+            citation.preamble = context.preamble
             return
 
 
-def _outline(root: Path, path: str) -> Outline | None:
+def _read_outline(root: Path, path: str) -> Outline | None:
     try:
         file = (root / path).resolve()
         if file.is_relative_to(root.resolve()) and file.is_file() and file.stat().st_size <= MAX_FILE_BYTES:

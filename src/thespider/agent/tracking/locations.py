@@ -1,24 +1,29 @@
 """What became of the code that findings cite: still there, moved, changed or gone."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import cache, cached_property, lru_cache
-from itertools import islice, starmap
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
-from rapidfuzz.distance import LCSseq
+import msgspec
 
-from thespider.agent.source.anchors import Outline
-from thespider.agent.source.languages import file_suffix
-from thespider.agent.tracking.cited_cache import Read
-from thespider.agent.tracking.diff import align
-from thespider.agent.tracking.word_search import WordSearch, words_of
+from thespider.agent.source.anchors import Outline, Span
+from thespider.agent.source.lexer import STRING
+from thespider.agent.tracking.cited_cache import ReadVersion
+from thespider.agent.tracking.diff import Alignment, align
+from thespider.agent.tracking.renamed_files import FileFinder
+from thespider.agent.tracking.word_search import split_words
 from thespider.schemas.plans import Anchor, TrackedLocation
 
-MIN_RENAME_SIMILARITY = 0.5
-MAX_CANDIDATES = 50
+_MAX_FILES_TO_PARSE = 5  # in the search for a function that has left its file
+
+
+class _Match(msgspec.Struct, frozen=True):
+    """What a file has of the cited code."""
+
+    state: Literal["unchanged", "changed"]
+    line: int | None  # of the code, or else of what took its place
 
 
 class AnchorTracker:
@@ -32,7 +37,7 @@ class AnchorTracker:
         self,
         anchors: Sequence[Anchor],
         blobs: Mapping[str, str],
-        read: Read,
+        read: ReadVersion,
         renames: Mapping[str, str],
         tips: Sequence[str] = (),
     ) -> None:
@@ -40,230 +45,262 @@ class AnchorTracker:
         self._read = read
         self._renames = renames
         self._tips = tips
-        self._cited = {(anchor.path, anchor.anchor, anchor.symbol) for anchor in anchors}
-        self._outline = lru_cache(64)(self._make_outline)
-        self._alignment = lru_cache(8)(align)
-        self._words = lru_cache(1000)(self._long_words)
+        self._cited_code = {(anchor.path, anchor.anchor, anchor.symbol) for anchor in anchors}
+        self._files = FileFinder(anchors, blobs, read)
+        self._outline = lru_cache(64)(self._read_outline)
+        self._align = lru_cache(8)(align)
         self._shared_code = lru_cache(64)(self._find_shared_code)
-        self._files_with = WordSearch(blobs, read, lambda: self._telling_words(anchors)).files_with
-        self._successors = cache(self._rank_successors)
 
     def follow(self, anchor: Anchor, *, across_files: bool = True) -> TrackedLocation | None:
-        """None if that cannot be told."""
+        """Return what became of the anchor's code, or None if that cannot be told."""
         if not anchor.blob:
             return None
-        path = anchor.path if anchor.path in self._blobs else self._renames.get(anchor.path)
-        if path not in self._blobs and across_files:
-            path = self._successor(anchor)
-        path = path if path in self._blobs else None
-        line = None
+        path = self._find_file(anchor, across_files)
         if path:
             if self._blobs[path] == anchor.blob:
-                return self._at(anchor, "unchanged", path, anchor.line)
+                return self._make_location(anchor, path, _Match("unchanged", anchor.line))
             if not self._outline(path, self._blobs[path]):
                 return None
-            found, line = self._within(anchor, path, renamed=False)
-            if found:
-                return self._at(anchor, "unchanged", path, line)
-        if across_files and (moved := self._in_another_file(anchor, path)):
-            return moved
+            match = self._match_in_file(anchor, path, allow_rename=False)
+            if match.state == "unchanged":
+                return self._make_location(anchor, path, match)
+        if across_files:
+            moved = self._follow_moved_function(anchor, path)
+            if moved:
+                return moved
         if not path:
             return TrackedLocation(finding_id=anchor.finding_id, state="file_gone")
-        found, line = self._within(anchor, path, renamed=True)
-        return self._at(anchor, "unchanged" if found else "changed", path, line)
+        return self._make_location(anchor, path, self._match_in_file(anchor, path, allow_rename=True))
 
-    def in_place(self, anchor: Anchor) -> TrackedLocation:
-        """What became of the code, if neither its file nor its function may have moved or been renamed."""
+    def follow_in_place(self, anchor: Anchor) -> TrackedLocation:
+        """Return what became of the code, if neither its file nor its function may have moved or been renamed."""
         if anchor.path not in self._blobs:
             return TrackedLocation(finding_id=anchor.finding_id, state="file_gone")
         if self._blobs[anchor.path] == anchor.blob:
-            return self._at(anchor, "unchanged", anchor.path, anchor.line)
-        found, line = self._within(anchor, anchor.path, renamed=False)
-        return self._at(anchor, "unchanged" if found else "changed", anchor.path, line)
+            match = _Match("unchanged", anchor.line)
+        else:
+            match = self._match_in_file(anchor, anchor.path, allow_rename=False)
+        return self._make_location(anchor, anchor.path, match)
 
-    def has_same_inputs(self, anchor: Anchor, found: TrackedLocation) -> bool:
+    def has_same_inputs(self, anchor: Anchor, location: TrackedLocation) -> bool:
         """Whether the code's variables are set there as they were. True if that cannot be told."""
-        if found.blob == anchor.blob:
+        if location.blob == anchor.blob:
             return True
-        old, new = self._outline(anchor.path, anchor.blob), self._outline(found.path or "", found.blob)
-        if not (old and new and anchor.line and found.line):
+        old = self._outline(anchor.path, anchor.blob)
+        new = self._outline(location.path or "", location.blob)
+        if not (old and new and anchor.line and location.line):
             return True
-        was = old.inputs(old.line_at(anchor.line, anchor.anchor, anchor.symbol) or 0)
-        return was == new.inputs(new.line_at(found.line, anchor.anchor, anchor.symbol) or 0)
+        return old.inputs(_find_line(old, anchor.line, anchor)) == new.inputs(_find_line(new, location.line, anchor))
 
-    def _at(
-        self, anchor: Anchor, state: Literal["unchanged", "changed"], path: str, line: int | None
-    ) -> TrackedLocation:
-        found = TrackedLocation(finding_id=anchor.finding_id, state=state, path=path, line=line, blob=self._blobs[path])
-        if state == "unchanged" and line and found.blob != anchor.blob:
-            outline = self._outline(path, found.blob)
-            if outline and (at := outline.line_at(line, anchor.anchor, anchor.symbol)):
-                found.new_symbol = None if outline.symbol(at) == anchor.symbol else outline.symbol(at)
-                found.new_anchor = None if outline.anchor(at) == anchor.anchor else outline.anchor(at)
-        return found
-
-    def _make_outline(self, path: str, blob: str | None) -> Outline | None:
+    def _read_outline(self, path: str, blob: str | None) -> Outline | None:
         content = self._read(path, blob) if blob else None
         return None if content is None else Outline(path, content)
 
-    def _within(self, anchor: Anchor, path: str, *, renamed: bool = True) -> tuple[bool, int | None]:
-        """Whether the file has the cited code, and its line, or else the line that took its place."""
-        old, new = self._outline(anchor.path, anchor.blob), self._outline(path, self._blobs[path])
-        if old and old.notebook and anchor.line:
-            anchor = replace(anchor, line=old.line_at(anchor.line, anchor.anchor, anchor.symbol))
-        found, line = self._in_outline(anchor, old, new, renamed)
-        return found, new.file_line(line) if new and line else None
-
-    def _in_outline(
-        self, anchor: Anchor, old: Outline | None, new: Outline | None, renamed: bool
-    ) -> tuple[bool, int | None]:
-        if not (anchor.line and new and new.runs):
-            return False, None
-        position = _position(old, anchor.line) if old else None
-        same = [
-            at
-            for at in _with_same_code(anchor, old, new)
-            if _is_same_function(anchor, old, new, new.runs[at][1][0], renamed)
-        ]
-        expected, offset = anchor.line, 0
-        if old and position is not None:
-            (in_order, kept), offset = self._alignment(old, new), anchor.line - old.runs[position][1][0]
-            if kept.get(position) in same:
-                return True, _line(new, kept[position], offset)
-            taken = set(kept.values())
-            same = [at for at in same if at not in taken]
-            before = next((at for at in range(position, -1, -1) if at in in_order), -1)
-            expected = _line(new, min(in_order.get(before, -1) + position - before, len(new.runs) - 1), offset)
-        if same:
-            nearest = min(same, key=lambda at: abs(new.runs[at][1][0] - expected))
-            return True, anchor.line if anchor.line in new.runs[nearest][1] and not old else _line(new, nearest, offset)
-        return False, min(expected, len(new.lines))
-
-    @cached_property
-    def _paths_by_name(self) -> dict[str, list[str]]:
-        """By blob and by file name."""
-        paths = defaultdict(list)
-        for path, blob in self._blobs.items():
-            paths[blob].append(path)
-            paths[path.rpartition("/")[2]].append(path)
-        return paths
-
-    def _long_words(self, path: str, blob: str) -> set[bytes]:
-        return {word for word in words_of(self._read(path, blob) or b"") if len(word) > 3}
-
-    def _rare_words(self, path: str, blob: str) -> list[bytes]:
-        return sorted(self._words(path, blob), key=lambda word: (-len(word), word))[:3]
-
-    def _telling_words(self, anchors: Sequence[Anchor]) -> set[bytes]:
-        vanished = {(anchor.path, anchor.blob) for anchor in anchors if anchor.blob and anchor.path not in self._blobs}
-        symbols = " ".join(anchor.symbol for anchor in anchors if anchor.symbol)
-        return words_of(symbols.encode()).union(*starmap(self._rare_words, vanished))
-
-    def _rank_successors(self, path: str, blob: str) -> list[str]:
-        """The files that a vanished one may have become, likeliest first."""
-        if copies := self._paths_by_name.get(blob):
-            return _closest(copies, path)
-        words = self._words(path, blob)
-
-        def similar(candidates: Iterable[str]) -> list[str]:
-            others = {other: self._words(other, self._blobs[other]) for other in _closest(candidates, path)}
-            scores = {other: len(words & theirs) / len(words | theirs) for other, theirs in others.items()}
-            return sorted(
-                (other for other in scores if scores[other] >= MIN_RENAME_SIMILARITY), key=lambda p: -scores[p]
-            )
-
-        if not words:
-            return []
-        return similar(self._paths_by_name.get(path.rpartition("/")[2], [])) or similar(
-            {other for word in self._rare_words(path, blob) for other in self._files_with(word, file_suffix(path))}
+    def _make_location(self, anchor: Anchor, path: str, match: _Match) -> TrackedLocation:
+        blob = self._blobs[path]
+        location = TrackedLocation(
+            finding_id=anchor.finding_id, state=match.state, path=path, line=match.line, blob=blob
         )
+        if match.state == "changed" or not match.line or blob == anchor.blob:
+            return location
+        outline = self._outline(path, blob)
+        if outline is None:
+            return location
+        if line := _find_line(outline, match.line, anchor):
+            symbol = outline.symbol(line)
+            code = outline.anchor(line)
+            location.new_symbol = None if symbol == anchor.symbol else symbol
+            location.new_anchor = None if code == anchor.anchor else code
+        return location
 
-    def _successor(self, anchor: Anchor) -> str | None:
-        candidates = self._successors(anchor.path, anchor.blob)
-        if not candidates and self._read(anchor.path, anchor.blob or "") is None:
-            namesakes = _closest(self._paths_by_name.get(anchor.path.rpartition("/")[2], []), anchor.path)
-            candidates = [path for path in namesakes if self._within(anchor, path)[0]]
-        return next((path for path in candidates if not self._has_twin(anchor, path)), None)
-
-    def _has_twin(self, anchor: Anchor, path: str) -> bool:
-        """Whether that file's code is another instance: it has a finding of its own, or some branch has both."""
-        is_cited = (path, anchor.anchor, anchor.symbol) in self._cited
-        return is_cited or (anchor.anchor, anchor.symbol) in self._shared_code(anchor.path, path)
-
-    def _find_shared_code(self, one: str, other: str) -> set[tuple[str, str | None]]:
-        versions = {
-            (first, second)
-            for tip in self._tips
-            if (second := self._read(other, f"{tip}:{other}")) and (first := self._read(one, f"{tip}:{one}"))
-        }
-        return {code for first, second in versions for code in code_in(one, first) & code_in(other, second)}
-
-    def _in_another_file(self, anchor: Anchor, left: str | None) -> TrackedLocation | None:
-        """The same code in a function of the same name, if that function has left the file."""
-        here = self._outline(left, self._blobs[left]) if left and left in self._blobs else None
-        if not anchor.symbol or (here and any(here.symbol(lines[0]) == anchor.symbol for _, lines in here.runs)):
+    def _find_file(self, anchor: Anchor, across_files: bool) -> str | None:
+        """Return the path that the anchor's file has in this tree."""
+        if anchor.path in self._blobs:
+            return anchor.path
+        renamed = self._renames.get(anchor.path)
+        if renamed in self._blobs:
+            return renamed
+        if not across_files:
             return None
-        suffix, old = file_suffix(anchor.path), self._outline(anchor.path, anchor.blob)
-        named = set.intersection(*(self._files_with(name.encode(), suffix) for name in anchor.symbol.split(".")))
-        cited = old.lines[anchor.line - 1 : anchor.line] if old and anchor.line else []
-        longest = max(words_of(" ".join(cited).partition("#")[0].partition("//")[0].encode()), key=len, default=b"")
-        nearest = _closest(named, anchor.path)
-        preamble = old and old.context(old.line_at(anchor.line or 0, anchor.anchor, anchor.symbol) or 0).preamble
-        likely = (path for path in nearest if longest in (self._read(path, self._blobs[path]) or b""))
-        for path in islice(likely, 5):
-            if self._has_twin(anchor, path) or not (new := self._outline(path, self._blobs[path])):
+        candidates = self._files.find_successors(anchor.path, anchor.blob)
+        if not candidates and self._read(anchor.path, anchor.blob or "") is None:
+            namesakes = self._files.find_namesakes(anchor.path)
+            candidates = [path for path in namesakes if self._match_in_file(anchor, path).state == "unchanged"]
+        return next((path for path in candidates if not self._is_other_instance(anchor, path)), None)
+
+    def _match_in_file(self, anchor: Anchor, path: str, *, allow_rename: bool = True) -> _Match:
+        """Look for the cited code in one file, in its own function or, with `allow_rename`, in a renamed one."""
+        old = self._outline(anchor.path, anchor.blob)
+        new = self._outline(path, self._blobs[path])
+        old_line = anchor.line
+        if old and old.notebook and old_line:
+            old_line = _find_line(old, old_line, anchor)
+        if not (old_line and new and new.spans):
+            return _Match("changed", None)
+        if old:
+            match = self._match_by_diff(anchor, old_line, old, new, allow_rename)
+        else:
+            match = _match_by_anchor(anchor, old_line, new)
+        return _Match(match.state, new.file_line(match.line) if match.line else None)
+
+    def _match_by_diff(self, anchor: Anchor, old_line: int, old: Outline, new: Outline, allow_rename: bool) -> _Match:
+        candidates = [
+            index
+            for index in _find_same_code(anchor, old_line, old, new)
+            if _is_same_function(old, old_line, new, new.spans[index].lines.start, allow_rename)
+        ]
+        expected_line = old_line
+        offset = 0  # of the cited line within its span
+        old_index = _find_span_index(old, old_line)
+        if old_index is not None:
+            offset = old_line - old.spans[old_index].lines.start
+            alignment = self._align(old, new)
+            new_index = alignment.with_moves.get(old_index)
+            if new_index is not None and new_index in candidates:
+                return _Match("unchanged", _line_in_span(new.spans[new_index], offset))
+            taken = set(alignment.with_moves.values())
+            candidates = [index for index in candidates if index not in taken]
+            expected_index = min(_predict_index(alignment, old_index), len(new.spans) - 1)
+            expected_line = _line_in_span(new.spans[expected_index], offset)
+        if not candidates:
+            return _Match("changed", min(expected_line, len(new.lines)))
+        nearest = _pick_nearest([new.spans[index] for index in candidates], expected_line)
+        return _Match("unchanged", _line_in_span(nearest, offset))
+
+    def _is_other_instance(self, anchor: Anchor, path: str) -> bool:
+        """Whether that file's code is a copy: it has a finding of its own, or some branch has it in both files."""
+        if (path, anchor.anchor, anchor.symbol) in self._cited_code:
+            return True
+        return (anchor.anchor, anchor.symbol) in self._shared_code(anchor.path, path)
+
+    def _find_shared_code(self, path: str, other_path: str) -> set[tuple[str, str | None]]:
+        """Return the anchors, with their symbols, that both files have on some branch."""
+        versions = set()
+        for tip in self._tips:
+            other_content = self._read(other_path, f"{tip}:{other_path}")
+            if not other_content:
                 continue
-            for code, lines in new.runs:
-                if code != anchor.anchor or new.symbol(lines[0]) != anchor.symbol:
-                    continue
-                # Many files have a `main` or a `handler`, so the name alone does not make it the same function.
-                if preamble in (None, new.context(lines[0]).preamble):
-                    found, line = self._within(anchor, path)
-                    if found or not old or new.quotes(lines) == old.quotes(_run_at(old, anchor.line)):
-                        return self._at(anchor, "unchanged", path, line if found else new.file_line(lines[0]))
+            if content := self._read(path, f"{tip}:{path}"):
+                versions.add((content, other_content))
+        shared = set()
+        for content, other_content in versions:
+            shared |= list_anchors(path, content) & list_anchors(other_path, other_content)
+        return shared
+
+    def _follow_moved_function(self, anchor: Anchor, current_path: str | None) -> TrackedLocation | None:
+        """Look for the same code in a function of the same name, if that function has left the anchor's file."""
+        if not anchor.symbol or (current_path and self._has_symbol(current_path, anchor.symbol)):
+            return None
+        old = self._outline(anchor.path, anchor.blob)
+        word = _pick_longest_word(old, anchor.line) if old and anchor.line else b""
+        paths = self._files.find_with_symbol(anchor.symbol, anchor.path)
+        likely_paths = (path for path in paths if word in (self._read(path, self._blobs[path]) or b""))
+        for path in islice(likely_paths, _MAX_FILES_TO_PARSE):
+            if self._is_other_instance(anchor, path):
+                continue
+            if match := self._match_moved_function(anchor, old, path):
+                return self._make_location(anchor, path, match)
+        return None
+
+    def _has_symbol(self, path: str, symbol: str) -> bool:
+        outline = self._outline(path, self._blobs[path])
+        return outline is not None and any(outline.symbol(span.lines.start) == symbol for span in outline.spans)
+
+    def _match_moved_function(self, anchor: Anchor, old: Outline | None, path: str) -> _Match | None:
+        new = self._outline(path, self._blobs[path])
+        if new is None:
+            return None
+        old_line = anchor.line or 0
+        preamble = old.context(_find_line(old, old_line, anchor)).preamble if old else None
+        for span in _find_anchored_spans(anchor, new):
+            # Many files have a `main` or a `handler`, so the name alone does not make it the same function.
+            if preamble is not None and preamble != new.context(span.lines.start).preamble:
+                continue
+            match = self._match_in_file(anchor, path)
+            if match.state == "unchanged":
+                return match
+            if not old or new.count_quotes(span.lines) == old.count_quotes(_find_span_lines(old, old_line)):
+                return _Match("unchanged", new.file_line(span.lines.start))
         return None
 
 
-def _with_same_code(anchor: Anchor, old: Outline | None, new: Outline) -> list[int]:
-    """The runs that have the anchor's code."""
-    same = [at for at, (code, _) in enumerate(new.runs) if code == anchor.anchor]
-    if not (old and (was := _run_at(old, anchor.line)) and old.anchor(was[0]) == anchor.anchor):
-        return same
-    if not same and '"' in (joined := old.joined_code(was[0])):
-        same = new.runs_by_joined_code.get(joined, [])
-    return [at for at in same if new.quotes(new.runs[at][1]) == old.quotes(was)]
-
-
-def _is_same_function(anchor: Anchor, old: Outline | None, new: Outline, line: int, renamed: bool) -> bool:
-    """Whether that line is in the anchor's function: by name, or `renamed` with no other change up to there."""
-    if old is None:
-        return new.symbol(line) == anchor.symbol
-    was, now = old.context(anchor.line or 0), new.context(line)
-    if was.scope in new.scopes or not renamed:
-        return now.scope == was.scope
-    return now.scope not in old.scopes and now.preamble == was.preamble
-
-
-def code_in(path: str, content: bytes) -> set[tuple[str, str | None]]:
-    """Each anchor, with its symbol."""
+def list_anchors(path: str, content: bytes) -> set[tuple[str, str | None]]:
+    """Return each anchor of a file, with its symbol."""
     outline = Outline(path, content)
-    return {(anchor, outline.symbol(lines[0])) for anchor, lines in outline.runs}
+    return {(span.anchor, outline.symbol(span.lines.start)) for span in outline.spans}
 
 
-def _position(outline: Outline, line: int) -> int | None:
-    position = bisect_right(outline.runs, line, key=lambda run: run[1].start) - 1
-    return position if position >= 0 else None
+def _match_by_anchor(anchor: Anchor, old_line: int, new: Outline) -> _Match:
+    """Look for the cited code when its old file cannot be read, and so there is no diff."""
+    spans = _find_anchored_spans(anchor, new)
+    if not spans:
+        return _Match("changed", min(old_line, len(new.lines)))
+    nearest = _pick_nearest(spans, old_line)
+    return _Match("unchanged", old_line if old_line in nearest.lines else nearest.lines.start)
 
 
-def _run_at(outline: Outline, line: int | None) -> range:
-    position = _position(outline, line or 0)
-    return range(0) if position is None else outline.runs[position][1]
+def _find_anchored_spans(anchor: Anchor, outline: Outline) -> list[Span]:
+    """Return the spans with the anchor's hash and symbol."""
+    spans = [span for span in outline.spans if span.anchor == anchor.anchor]
+    return [span for span in spans if outline.symbol(span.lines.start) == anchor.symbol]
 
 
-def _line(outline: Outline, position: int, offset: int) -> int:
-    lines = outline.runs[position][1]
-    return lines[min(offset, len(lines) - 1)]
+def _find_same_code(anchor: Anchor, old_line: int, old: Outline, new: Outline) -> list[int]:
+    """Return the indexes of the new file's spans that have the anchor's code."""
+    indexes = [index for index, span in enumerate(new.spans) if span.anchor == anchor.anchor]
+    old_lines = _find_span_lines(old, old_line)
+    if not old_lines or old.anchor(old_lines.start) != anchor.anchor:
+        return indexes
+    if not indexes:
+        joined_code = old.joined_code(old_lines.start)
+        if STRING in joined_code:  # a formatter may have joined or split its strings
+            indexes = new.span_indexes_by_joined_code.get(joined_code, [])
+    return [index for index in indexes if new.count_quotes(new.spans[index].lines) == old.count_quotes(old_lines)]
 
 
-def _closest(paths: Iterable[str], to: str) -> list[str]:
-    return sorted(paths, key=lambda path: (LCSseq.normalized_distance(path, to), path))[:MAX_CANDIDATES]
+def _is_same_function(old: Outline, old_line: int, new: Outline, new_line: int, allow_rename: bool) -> bool:
+    """Whether two lines are in one function: by name, or renamed with no other change up to there."""
+    before = old.context(old_line)
+    after = new.context(new_line)
+    if before.scope in new.scopes or not allow_rename:
+        return after.scope == before.scope
+    return after.scope not in old.scopes and after.preamble == before.preamble
+
+
+def _predict_index(alignment: Alignment, old_index: int) -> int:
+    """Return the index that a span would have now if it moved as the last unchanged span before it did."""
+    for earlier in range(old_index, -1, -1):
+        if earlier in alignment.in_order:
+            return alignment.in_order[earlier] + old_index - earlier
+    return old_index
+
+
+def _pick_nearest(spans: list[Span], line: int) -> Span:
+    return min(spans, key=lambda span: abs(span.lines.start - line))
+
+
+def _pick_longest_word(outline: Outline, line: int) -> bytes:
+    """Return the longest word on a line, outside its comment."""
+    text = outline.lines[line - 1] if line <= len(outline.lines) else ""
+    code = text.partition("#")[0].partition("//")[0]
+    return max(split_words(code.encode()), key=len, default=b"")
+
+
+def _find_line(outline: Outline, file_line: int, anchor: Anchor) -> int:
+    """Return the outline's line for the anchor's code at that line of the file, or 0."""
+    return outline.line_at(file_line, anchor.anchor, anchor.symbol) or 0
+
+
+def _find_span_index(outline: Outline, line: int) -> int | None:
+    """Return the index of the last span that starts on or before the line."""
+    index = bisect_right(outline.spans, line, key=lambda span: span.lines.start) - 1
+    return index if index >= 0 else None
+
+
+def _find_span_lines(outline: Outline, line: int) -> range:
+    index = _find_span_index(outline, line)
+    return range(0) if index is None else outline.spans[index].lines
+
+
+def _line_in_span(span: Span, offset: int) -> int:
+    return span.lines[min(offset, len(span.lines) - 1)]
