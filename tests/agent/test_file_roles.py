@@ -189,7 +189,7 @@ def test_an_imported_folder_that_also_holds_tests_ships_without_them(roles):
 
 def test_a_very_deep_folder_is_placed_too():
     path = "a/" * 1400 + "tests/test_b.py"
-    assert FileRoles([path], "", "").tests(lambda path: b"") == {path}
+    assert FileRoles([path], "", "").find_tests(lambda path: b"") == {path}
 
 
 def test_source_that_the_application_links_to_ships(roles):

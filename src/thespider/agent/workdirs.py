@@ -12,8 +12,9 @@ from thespider.client.home import private_folder
 
 
 def project_folder(project_uid: str, name: str) -> Path:
-    # The id is the server's text, so it is no file name.
-    return private_folder("work", hashlib.sha256(project_uid.encode()).hexdigest()[:16], name)
+    # The id is the server's text, so it is not safe as a file name.
+    digest = hashlib.sha256(project_uid.encode()).hexdigest()[:16]
+    return private_folder("work", digest, name)
 
 
 @contextmanager
@@ -28,7 +29,7 @@ def _locked(folder: Path, mode: int) -> Iterator[None]:
 
 @contextmanager
 def own_folder(parent: Path) -> Iterator[Path]:
-    """A new folder, which counts as abandoned once the block or the process has ended."""
+    """Yield a new folder, which counts as abandoned once the block or the process has ended."""
     with ExitStack() as stack:
         with _locked(parent, fcntl.LOCK_SH):
             folder = Path(tempfile.mkdtemp(dir=parent))
@@ -37,7 +38,7 @@ def own_folder(parent: Path) -> Iterator[Path]:
 
 
 def abandoned_folders(parent: Path) -> Iterator[Path]:
-    """Each is ours until the next is asked for."""
+    """Yield the folders that no living process holds. Each is locked for us until the next is asked for."""
     with _locked(parent, fcntl.LOCK_EX):  # no folder is listed between its making and its locking
         folders = list(parent.iterdir())
     for folder in folders:

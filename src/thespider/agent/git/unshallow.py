@@ -7,93 +7,101 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from thespider.agent.git.repository import Repository, run_transfer
+from thespider.agent.git.repository import Repository, config_options, run_transfer
 from thespider.client.home import write_private
 
-Fetch = Callable[[Repository, bytes], str | None]
+Fetch = Callable[[Repository, bytes], str | None]  # as `fetch_objects`
 
-FETCH_BY_HASH = "--no-write-fetch-head", "--filter=blob:none", "--stdin", "origin"
-_FETCH = "fetch", "-q", "--no-tags", "--no-recurse-submodules", "--no-write-commit-graph", "--no-auto-gc"
+FETCH_BY_HASH = ("--no-write-fetch-head", "--filter=blob:none", "--stdin", "origin")
+_FETCH = ("fetch", "-q", "--no-tags", "--no-recurse-submodules", "--no-write-commit-graph", "--no-auto-gc")
 _ORIGIN = "refs/remotes/origin/"
 
 
-class _Unfetched(Exception):
-    """With the cause."""
+class _FetchError(Exception):
+    """A fetch failed. The message is the cause."""
 
 
 def deepen(repository: Repository) -> str | None:
-    """Gives the error, if any. It adds objects and the origin's missing branches, and moves no reference."""
+    """Fetch a shallow clone's history and the origin's missing branches, moving none. Return the error, if any."""
     if repository.ask("config", "--get-regexp", r"^hook\."):  # `core.hooksPath` does not turn these off
         return "its git config names hooks"
-    shallow = _shared_folder(repository) / "shallow"
+    shallow = _common_git_dir(repository) / "shallow"
     try:
-        with _borrower(repository) as own:
-            _fetch(own, repository, "--unshallow", "origin", f"+refs/heads/*:{_ORIGIN}*")
-            fetched, known = _branches(Repository(own, own)), _branches(repository)
-            if (own / "shallow").exists():  # the origin is shallow too, or lacks a commit
-                write_private(shallow, (own / "shallow").read_bytes())
+        with _scratch_repository(repository) as scratch_dir:
+            _fetch(scratch_dir, repository, "--unshallow", "origin", f"+refs/heads/*:{_ORIGIN}*")
+            fetched = _list_origin_branches(Repository(scratch_dir, scratch_dir))
+            known = _list_origin_branches(repository)
+            if (scratch_dir / "shallow").exists():  # the origin is shallow too, or lacks a commit
+                write_private(shallow, (scratch_dir / "shallow").read_bytes())
             else:
                 shallow.unlink()
-    except _Unfetched as error:
+    except _FetchError as error:
         return str(error)
-    missing = b"".join(b"create %s %s\n" % (name, tip) for name, tip in fetched.items() if name not in known)
-    repository.run("update-ref", "--no-deref", "--stdin", stdin=missing)
+    commands = b"".join(b"create %s %s\n" % (name, tip) for name, tip in fetched.items() if name not in known)
+    repository.run("update-ref", "--no-deref", "--stdin", stdin=commands)
     return None
 
 
 def fetch_missing_objects(repository: Repository, commits: Sequence[str], fetch: Fetch) -> str | None:
-    """Fetch what a partial clone lacks of those commits: first trees, then the files in them. Gives the error."""
-    asked: set[str] = set()
+    """Fetch what a partial clone lacks of those commits: first trees, then the files in them. Return any error."""
+    requested: set[str] = set()
     while missing := repository.missing_objects(*commits):
-        if missing <= asked:
+        if missing <= requested:
             return "the origin did not send them"
-        asked |= missing
-        if error := fetch(repository, "".join(f"{name}\n" for name in sorted(missing)).encode()):
+        requested |= missing
+        names = "".join(f"{name}\n" for name in sorted(missing))
+        if error := fetch(repository, names.encode()):
             return error
     return None
 
 
 def fetch_objects(repository: Repository, names: bytes) -> str | None:
-    """Gives the error, if any. `names` has a hash on each line."""
+    """Fetch the objects whose hashes `names` has, one a line. Return the error, if any."""
     try:
-        with _borrower(repository) as own:
-            _fetch(own, repository, *FETCH_BY_HASH, stdin=names)
-    except _Unfetched as error:
+        with _scratch_repository(repository) as scratch_dir:
+            _fetch(scratch_dir, repository, *FETCH_BY_HASH, stdin=names)
+    except _FetchError as error:
         return str(error)
     return None
 
 
-def _shared_folder(repository: Repository) -> Path:
+def _common_git_dir(repository: Repository) -> Path:
     return repository.root / (repository.ask("rev-parse", "--git-common-dir") or ".git")
 
 
 @contextmanager
-def _borrower(repository: Repository) -> Iterator[Path]:
-    """A repository of ours that borrows the clone's objects. A `gc` there would delete the user's."""
-    shared, hashes = _shared_folder(repository), repository.ask("rev-parse", "--show-object-format")
-    with tempfile.TemporaryDirectory() as scratch:
-        own = Path(scratch)
-        arguments = "init", "-q", "--bare", "--template=", f"--object-format={hashes}", own
+def _scratch_repository(repository: Repository) -> Iterator[Path]:
+    """Yield a repository of ours that borrows the clone's objects. A `gc` there would delete the user's."""
+    git_dir = _common_git_dir(repository)
+    object_format = repository.ask("rev-parse", "--show-object-format")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch_dir = Path(folder)
+        arguments = ("init", "-q", "--bare", "--template=", f"--object-format={object_format}", scratch_dir)
         if error := run_transfer(*arguments, stop=threading.Event()):
-            raise _Unfetched(error)
-        shutil.rmtree(own / "objects")
-        (own / "objects").symlink_to(shared / "objects")
-        if (shared / "shallow").exists():
-            shutil.copyfile(shared / "shallow", own / "shallow")
-        yield own
+            raise _FetchError(error)
+        shutil.rmtree(scratch_dir / "objects")
+        (scratch_dir / "objects").symlink_to(git_dir / "objects")
+        if (git_dir / "shallow").exists():
+            shutil.copyfile(git_dir / "shallow", scratch_dir / "shallow")
+        yield scratch_dir
 
 
-def _fetch(own: Path, repository: Repository, *arguments: str, stdin: bytes = b"") -> None:
-    if not (url := repository.ask("config", "--get", "remote.origin.url")):
-        raise _Unfetched("it has no origin")
-    source = url if ":" in url else repository.root / url
-    settings = ["-c", f"remote.origin.url={source}"]
+def _fetch(scratch_dir: Path, repository: Repository, *arguments: str, stdin: bytes = b"") -> None:
+    url = repository.ask("config", "--get", "remote.origin.url")
+    if not url:
+        raise _FetchError("it has no origin")
+    is_local_path = ":" not in url
+    settings = {"remote.origin.url": str(repository.root / url) if is_local_path else url}
     if repository.is_partial():
-        settings += ["-c", "remote.origin.promisor=true", "-c", "remote.origin.partialclonefilter=blob:none"]
-    if error := run_transfer("--git-dir", own, *settings, *_FETCH, *arguments, stop=threading.Event(), stdin=stdin):
-        raise _Unfetched(error.replace(url, "origin"))  # which may hold a token
+        settings["remote.origin.promisor"] = "true"
+        settings["remote.origin.partialclonefilter"] = "blob:none"
+    options = config_options(settings)
+    error = run_transfer("--git-dir", scratch_dir, *options, *_FETCH, *arguments, stop=threading.Event(), stdin=stdin)
+    if error:
+        raise _FetchError(error.replace(url, "origin"))  # the address may hold a token
 
 
-def _branches(repository: Repository) -> dict[bytes, bytes]:
+def _list_origin_branches(repository: Repository) -> dict[bytes, bytes]:
+    """Return the commit of each, by its full name."""
     words = repository.run("for-each-ref", "--format=%(refname) %(objectname)", _ORIGIN).split()
     return dict(zip(words[::2], words[1::2], strict=True))

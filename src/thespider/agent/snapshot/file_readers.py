@@ -7,31 +7,37 @@ import stat
 from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from thespider.agent.git.repository import SUBMODULE, SYMLINK, Repository, TreeEntry
-from thespider.agent.snapshot.file_list import Listing
-from thespider.agent.snapshot.git_conversions import Conversions, lfs_pointer, reads_alike
+from thespider.agent.snapshot.file_list import FileList
+from thespider.agent.snapshot.git_conversions import GitConversions, has_same_ascii, lfs_pointer
 from thespider.agent.snapshot.skip_rules import LFS_POINTER, MAX_FILE_BYTES, SkipRules
 from thespider.agent.snapshot.snapshot import Snapshot, blob_hash
 from thespider.agent.source.languages import is_source
 from thespider.client.errors import Failure
 from thespider.client.home import home
 
-
-class Skip(Exception):
-    """With the reason, and perhaps the folder that it holds for."""
+_LFS_POINTER_SIZE = re.compile(re.escape(LFS_POINTER) + rb"\w{64}\nsize (\d{1,20})\n")
 
 
-class Link(Exception):
-    """With the link's text."""
+class FileSkipped(Exception):
+    def __init__(self, reason: str, folder: str | None = None) -> None:
+        self.reason = reason
+        self.folder = folder  # if the reason holds for a whole folder
 
 
-class Gone(Exception):
-    """Tracked, but deleted."""
+class FileIsSymlink(Exception):
+    def __init__(self, text: bytes) -> None:
+        self.text = text
 
 
-class Version(NamedTuple):
+class FileDeleted(Exception):
+    """The file is tracked, but is not in the work tree."""
+
+
+class FileVersion(msgspec.Struct, frozen=True):
     content: bytes
     blob: str
 
@@ -45,26 +51,28 @@ class CommitReader:
         self._repository = repository
         self._read_blob = read_blob
 
-    def read(self, path: str) -> Version:
+    def read(self, path: str) -> FileVersion:
         entry = self.entries[path]
         if entry.mode == SUBMODULE:
-            raise Skip("submodule", f"{path}/")
-        if (content := self.content(path)) is None:
+            raise FileSkipped("submodule", f"{path}/")
+        content = self.content(path)
+        if content is None:
             raise Failure(
                 f"this clone lacks {path} at {self.commit[:12]}; "
                 "clone it without --filter, or have `run --base REF --trust` fetch it"
             )
         if entry.mode == SYMLINK:
-            raise Link(content)
-        return Version(content, entry.blob)
+            raise FileIsSymlink(content)
+        return FileVersion(content, entry.blob)
 
     def content(self, path: str) -> bytes | None:
-        """None if this clone lacks it."""
+        """Return the file's content, or None if this clone lacks it."""
         blob = self.entries[path].blob
         return None if blob in self._missing else self._read_blob(blob)
 
     def is_too_large(self, path: str) -> bool:
-        return int(self._repository.ask("cat-file", "-s", self.entries[path].blob) or 0) > MAX_FILE_BYTES
+        size = self._repository.ask("cat-file", "-s", self.entries[path].blob)
+        return size is not None and int(size) > MAX_FILE_BYTES
 
     @cached_property
     def _missing(self) -> set[str]:
@@ -79,36 +87,37 @@ class DiskReader:
         self._names = names
         self._commit = commit
         self._home = os.fsencode(home().resolve()) + b"/"
-        self._is_linked = cache(lambda folder: os.path.realpath(folder) != os.path.normpath(folder))
+        self._has_symlink = cache(lambda folder: os.path.realpath(folder) != os.path.normpath(folder))
 
-    def read(self, path: str) -> Version:
+    def read(self, path: str) -> FileVersion:
         try:
-            content = self._content(self._top + self._names[path])
+            content = self._read_bytes(self._top + self._names[path])
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError) as error:
-            raise Gone from error
-        return Version(content, blob_hash(content, self._commit))
+            raise FileDeleted from error
+        return FileVersion(content, blob_hash(content, self._commit))
 
-    def _content(self, path: bytes) -> bytes:
+    def _read_bytes(self, path: bytes) -> bytes:
         if path.startswith(self._home) and not self._top.startswith(self._home):
-            raise Skip("ignored")  # our logins and database
-        if self._is_linked(path.rpartition(b"/")[0] or b"/"):
-            raise Skip("symlink")
+            raise FileSkipped("ignored")  # our logins and database
+        folder = path.rpartition(b"/")[0] or b"/"
+        if self._has_symlink(folder):
+            raise FileSkipped("symlink")
         try:
             descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         except (FileNotFoundError, NotADirectoryError):
             raise
         except OSError as error:
             if error.errno == errno.ELOOP:
-                raise Link(os.readlink(path)) from error  # noqa: PTH115
-            raise Skip("unreadable") from error
+                raise FileIsSymlink(os.readlink(path)) from error  # noqa: PTH115
+            raise FileSkipped("unreadable") from error
         try:
-            facts = os.fstat(descriptor)
-            if stat.S_ISDIR(facts.st_mode):
+            status = os.fstat(descriptor)
+            if stat.S_ISDIR(status.st_mode):
                 raise IsADirectoryError
-            if not stat.S_ISREG(facts.st_mode):
-                raise Skip("not a file")
-            if facts.st_size > MAX_FILE_BYTES:
-                raise Skip("too large")
+            if not stat.S_ISREG(status.st_mode):
+                raise FileSkipped("not a file")
+            if status.st_size > MAX_FILE_BYTES:
+                raise FileSkipped("too large")
             with open(descriptor, "rb", buffering=0, closefd=False) as file:
                 return file.readall()
         finally:
@@ -121,9 +130,9 @@ class CheckoutReader:
     def __init__(
         self,
         repository: Repository,
-        listing: Listing,
+        listing: FileList,
         head: CommitReader,
-        conversions: Conversions,
+        conversions: GitConversions,
         rules: SkipRules,
         base: Snapshot | None,
     ) -> None:
@@ -134,57 +143,62 @@ class CheckoutReader:
         self._conversions = conversions
         self._base = base
         base_commit = base.manifest.commit if base else None
-        self._at_base = repository.entries(base_commit, rules.root) if base_commit else {}
+        self._base_entries = repository.entries(base_commit, rules.root) if base_commit else {}
         self._changes_attributes = any(f"/{path}".endswith("/.gitattributes") for path in rules.changed)
 
-    def read(self, path: str) -> Version:
+    def read(self, path: str) -> FileVersion:
         entry = self._head.entries.get(path)
         if entry is None:
             return self._disk.read(path)
         if path in self._listing.not_checked_out:
             if not self._base and self._head.content(path) is None:
-                raise Skip("not checked out")
+                raise FileSkipped("not checked out")
             return self._head.read(path)
         try:
             version = self._disk.read(path)
-        except Link as link:
-            if entry != TreeEntry(SYMLINK, blob_hash(link.args[0], entry.blob)):
+        except FileIsSymlink as link:
+            if entry != TreeEntry(SYMLINK, blob_hash(link.text, entry.blob)):
                 self.edited.add(path)
             raise
-        except Skip as skip:
-            if skip.args[0] == "too large" and self._is_unchanged_large_pointer(path):
+        except FileSkipped as skip:
+            if skip.reason == "too large" and self._is_unchanged_large_pointer(path):
                 return self._head.read(path)
-            if skip.args[0] in ("too large", "not a file", "symlink") and not self._head.is_too_large(path):
+            if skip.reason in ("too large", "not a file", "symlink") and not self._head.is_too_large(path):
                 self.edited.add(path)
             raise
         if version.blob != entry.blob:
-            return self._unconverted(path, version, entry)
+            return self._choose_version(path, version, entry)
         if entry.mode == SYMLINK:  # checked out as a plain file
-            raise Link(version.content)
+            raise FileIsSymlink(version.content)
         return version
 
-    def _unconverted(self, path: str, version: Version, entry: TreeEntry) -> Version:
-        """What to review of a file that differs from the commit's."""
-        raw, content = self._listing.files[path], version.content
-        is_unchanged = self._at_base.get(path) == entry  # then it must read as the base's does, or it would seem new
-        if blob_hash(pointer := lfs_pointer(content), entry.blob) == entry.blob:
-            return Version(pointer, entry.blob) if is_unchanged else version
-        committed = self._conversions.undone(raw, content, entry.blob)
-        if committed is None and self._conversions.is_recoded(raw, entry.blob):
+    def _choose_version(self, path: str, on_disk: FileVersion, entry: TreeEntry) -> FileVersion:
+        """Return what to review of a file that differs from the commit's, perhaps only as git converted it."""
+        raw_path = self._listing.files[path]
+        content = on_disk.content
+        # Then it must read as the base's does, or it would seem new.
+        is_same_in_base = self._base_entries.get(path) == entry
+        pointer = lfs_pointer(content)
+        if blob_hash(pointer, entry.blob) == entry.blob:
+            return FileVersion(pointer, entry.blob) if is_same_in_base else on_disk
+        committed = self._conversions.undo(raw_path, content, entry.blob)
+        if committed is None and self._conversions.is_recoded(raw_path, entry.blob):
             committed = self._head.content(path)
         if committed is not None:
             may_hide_code = self._changes_attributes and is_source(path, content)
-            if not may_hide_code or reads_alike(content, committed):
-                return Version(committed, entry.blob)
-        elif self._conversions.is_filtered(raw, entry.blob):
+            if not may_hide_code or has_same_ascii(content, committed):
+                return FileVersion(committed, entry.blob)
+        elif self._conversions.is_filtered(raw_path, entry.blob):
             # Source runs as it is checked out. Of data, what counts is what the repository gives away.
-            return version if is_source(path, content) and not is_unchanged else self._head.read(path)
+            return on_disk if is_source(path, content) and not is_same_in_base else self._head.read(path)
         self.edited.add(path)
-        return version
+        return on_disk
 
     def _is_unchanged_large_pointer(self, path: str) -> bool:
         """Whether both commits have the same Git LFS pointer, and it stands for a file over the limit."""
-        if not (self._base and path in self._base.files and self._at_base.get(path) == self._head.entries[path]):
+        if not (self._base and path in self._base.files):
             return False
-        size = re.fullmatch(re.escape(LFS_POINTER) + rb"\w{64}\nsize (\d{1,20})\n", self._base.read(path))
-        return bool(size and int(size[1]) > MAX_FILE_BYTES)
+        if self._base_entries.get(path) != self._head.entries[path]:
+            return False
+        size = _LFS_POINTER_SIZE.fullmatch(self._base.read(path))
+        return size is not None and int(size[1]) > MAX_FILE_BYTES

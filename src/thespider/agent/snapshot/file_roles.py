@@ -10,24 +10,25 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 
-from thespider.agent.source.import_resolution import Modules
+import msgspec
+
+from thespider.agent.source.import_resolution import ImportResolver
 from thespider.agent.source.languages import is_source
 from thespider.agent.source.paths import parent_folders, split_path
 
-Read = Callable[[str], bytes]
+ReadFile = Callable[[str], bytes]
 
-_PROJECT_FILES = {
-    *("package.json", "pyproject.toml", "setup.py", "go.mod", "Cargo.toml", "composer.json", "Gemfile", "mix.exs"),
-    *("pom.xml", "build.gradle", "build.gradle.kts", "Podfile", "Cartfile", "pubspec.yaml"),
-}
+_PROJECT_FILES = frozenset(
+    "package.json pyproject.toml setup.py go.mod Cargo.toml composer.json Gemfile mix.exs "  # noqa: SIM905
+    "pom.xml build.gradle build.gradle.kts Podfile Cartfile pubspec.yaml".split()
+)
 
-# Names that only a tool gives, with the reason for skipping them.
-_TOOL_FOLDERS = {
-    **dict.fromkeys(("node_modules", "bower_components", "jspm_packages", "site-packages", ".venv"), "vendored"),
-    ".yarn": "vendored",
-    **dict.fromkeys(("__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".tox", ".nox"), "generated"),
-    **dict.fromkeys((".next", ".nuxt", ".gradle", ".hg", ".svn"), "generated"),
-}
+# Names that only a tool gives.
+_INSTALLED_FOLDERS = {"node_modules", "bower_components", "jspm_packages", "site-packages", ".venv", ".yarn"}
+_GENERATED_FOLDERS = frozenset(
+    "__pycache__ .mypy_cache .ruff_cache .pytest_cache .tox .nox .next .nuxt .gradle .hg .svn".split()  # noqa: SIM905
+)
+
 _VENDOR_FOLDER = re.compile(r"_?vendor|vendored|third[_-]?party|venv|Pods|Carthage")
 _ENVIRONMENT_FOLDER = re.compile(r"[\w.-]*env[\d._-]*")
 # These two are for a path inside the folder.
@@ -53,25 +54,36 @@ _TEST_FRAMEWORK = re.compile(
     rb"""|#\[(?:\w+::)?test\]|(?:import )?"testing"|(?:describe|it|test)[ (]["'`]|RSpec\.|(?:jest|vi)\.mock\("""
     rb"""|import\b.{0,200}["'](?:vitest|@jest/|@testing-library/|@playwright/test))"""
 )
+# What turns the path of a test into that of the file beside it which it tests.
+_TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
 
 # Each name above that an import can lead to holds one of these, and most source holds none.
-_TELLING_WORDS = ("test", "spec", "e2e", "fixture", "mock", "vendor", "third", "venv", "Pods", "Carthage")
+_ROLE_WORDS = ("test", "spec", "e2e", "fixture", "mock", "vendor", "third", "venv", "Pods", "Carthage")
 
 
 def is_named_like_test(path: str) -> bool:
-    """By its own name or a folder's. `Snapshot.is_test_code` says whether it is one."""
+    """Whether its name or a folder's is like a test's. `Snapshot.is_test_code` says whether it is one."""
     *folders, name = path.split("/")
     is_named = _TEST_FILE.fullmatch(name) or any(map(_TEST_FOLDER.fullmatch, folders))
     return bool(is_named) and not _is_workflow(path)
 
 
-def tool_reason(folder: str, inside: Iterable[str] = ()) -> str | None:
-    """Why a folder that a tool filled is skipped. `inside` are the paths in it, from there."""
-    name = _name_of(folder)
-    if name in _TOOL_FOLDERS:
-        return _TOOL_FOLDERS[name]
+def tool_folder_reason(folder: str, inside: Iterable[str] = ()) -> str | None:
+    """Return why the folder is skipped, if a tool filled it. `inside` are the paths in it, from there."""
+    name = _folder_name(folder)
+    if name in _INSTALLED_FOLDERS:
+        return "vendored"
+    if name in _GENERATED_FOLDERS:
+        return "generated"
     may_be_installed = _VENDOR_FOLDER.fullmatch(name) or _ENVIRONMENT_FOLDER.fullmatch(name)
     return "vendored" if may_be_installed and any(map(_INSTALLER_MARK.fullmatch, inside)) else None
+
+
+class ForeignFolder(msgspec.Struct, frozen=True):
+    """A folder of dependencies, or of a tool's output."""
+
+    path: str
+    skip_reason: str
 
 
 class FileRoles:
@@ -80,98 +92,129 @@ class FileRoles:
     def __init__(self, paths: Collection[str], root: str, subfolder: str) -> None:
         self._paths = paths
         self._root = root
-        self._tops = {root}
-        self._below: dict[str, list[str]] = defaultdict(list)  # of each folder with a telling name
-        self._telling_folders = cache(self._find_telling_folders)
+        self._project_folders = {root}
+        # A role folder is one whose name suggests tests or dependencies.
+        self._role_folders = cache(self._find_role_folders)
+        self._paths_below: dict[str, list[str]] = defaultdict(list)  # by role folder
         for path in paths:
             folder, name = split_path(path)
             if name in _PROJECT_FILES:
-                self._tops.add(folder)
-            for telling in self._telling_folders(folder):
-                self._below[telling].append(path)
-        self.foreign: dict[str, tuple[str, str]] = {}  # path -> the reason to skip it, and the folder that gives it
-        self._installed: set[str] = set()
-        for folder in sorted(self._below):
-            inside = self._below[folder]
-            reason = tool_reason(folder, [path.removeprefix(folder) for path in inside])
-            if subfolder.startswith(folder):
-                inside = [path for path in inside if not path.startswith(subfolder)]
-            if reason:
-                self._installed.update(inside)
-            if reason or self._holds_dependencies(folder):
-                for path in inside:
-                    self.foreign.setdefault(path, (reason or "vendored", folder))
+                self._project_folders.add(folder)
+            for role_folder in self._role_folders(folder):
+                self._paths_below[role_folder].append(path)
+        self.foreign: dict[str, ForeignFolder] = {}  # a file -> the outermost such folder that holds it
+        self._installed: set[str] = set()  # those of them that a tool put there
+        for folder in sorted(self._paths_below):
+            self._mark_foreign(folder, subfolder)
 
-    def unused(self, tests: set[str], read: Read, links: Mapping[str, str]) -> set[str]:
-        """Those of the tests and of the `foreign` files that the application neither imports nor links to."""
-        left = tests | self.foreign.keys()
-        if not (importable := left - self._installed):
-            return left
-        modules = self._modules(importable)
-        own = [path for path in self._paths if path not in left]
-        waiting = [found for path in own for found in modules.named_by(path, read(path))]
-        waiting += [found for path in own if path in links for found in modules.linked_by(path, links[path])]
-        brought = set()
-        while waiting:
-            path = waiting.pop()
-            if path not in left:
+    def find_tests(self, read: ReadFile) -> set[str]:
+        """Return the files that are test code, unless the application uses them."""
+        tests = {path for path in self._paths if self._is_test_file(path, read)}
+        undecided_folders = []
+        for folder, paths in self._paths_below.items():
+            if self._holds_tests(folder, read):
+                tests.update(paths)
+            elif _PLAIN_TEST_FOLDER.fullmatch(_folder_name(folder)):
+                undecided_folders.append(folder)
+        tests |= self._find_test_helpers(undecided_folders, tests, read)
+        return {path for path in tests if not _is_workflow(path)}
+
+    def find_unused(self, tests: set[str], read: ReadFile, links: Mapping[str, str]) -> set[str]:
+        """Return those of the tests and of the `foreign` files that the application neither imports nor links to."""
+        unused = tests | self.foreign.keys()
+        importable = unused - self._installed
+        if not importable:
+            return unused
+        resolver = self._make_resolver(importable)
+        application = [path for path in self._paths if path not in unused]
+        pending = []
+        for path in application:
+            pending += resolver.resolve_imports_from_outside(path, read(path))
+        for path in application:
+            if path in links:
+                pending += resolver.resolve_link(path, links[path])
+        used_folders = set()
+        while pending:
+            path = pending.pop()
+            if path not in unused:
                 continue
-            left.remove(path)
-            waiting += modules.imported_by(path, read(path))
-            if (folder := self._comes_with(path)) and folder not in brought:
-                brought.add(folder)
-                beside = modules.below(folder)
-                waiting += [other for other in beside if not is_named_like_test(other.removeprefix(folder))]
-        return left
+            unused.remove(path)
+            pending += resolver.resolve_imports(path, read(path))
+            folder = self._find_package_folder(path)
+            if folder and folder not in used_folders:
+                used_folders.add(folder)
+                siblings = resolver.list_below(folder)
+                pending += [sibling for sibling in siblings if not is_named_like_test(sibling.removeprefix(folder))]
+        return unused
 
-    def _find_telling_folders(self, folder: str) -> list[str]:
-        """Those that lead to this one, outermost first."""
-        below_root = (outer for outer in parent_folders(folder) if len(outer) > len(self._root))
-        return [outer for outer in below_root if _is_telling(_name_of(outer))]
+    def _mark_foreign(self, folder: str, subfolder: str) -> None:
+        paths = self._paths_below[folder]
+        tool_reason = tool_folder_reason(folder, [path.removeprefix(folder) for path in paths])
+        if not (tool_reason or self._holds_dependencies(folder)):
+            return
+        if subfolder.startswith(folder):
+            paths = [path for path in paths if not path.startswith(subfolder)]
+        if tool_reason:
+            self._installed.update(paths)
+        foreign_folder = ForeignFolder(folder, tool_reason or "vendored")
+        for path in paths:
+            self.foreign.setdefault(path, foreign_folder)
 
-    def _is_at_top(self, folder: str) -> bool:
-        return split_path(folder[:-1])[0] in self._tops
+    def _find_role_folders(self, folder: str) -> list[str]:
+        """Return the role folders that lead to this folder, outermost first."""
+        below_root = (parent for parent in parent_folders(folder) if len(parent) > len(self._root))
+        return [parent for parent in below_root if _suggests_role(_folder_name(parent))]
 
-    def _own_files(self, folder: str) -> list[str]:
-        """Those that no folder further in has a claim to."""
-        return [path for path in self._below[folder] if self._telling_folders(split_path(path)[0])[-1] == folder]
+    def _innermost_role_folder(self, path: str) -> str | None:
+        folder, _ = split_path(path)
+        role_folders = self._role_folders(folder)
+        return role_folders[-1] if role_folders else None
+
+    def _is_at_project_top(self, folder: str) -> bool:
+        parent, _ = split_path(folder.removesuffix("/"))
+        return parent in self._project_folders
+
+    def _list_own_files(self, folder: str) -> list[str]:
+        """Return a role folder's files, less those of role folders further in."""
+        return [path for path in self._paths_below[folder] if self._innermost_role_folder(path) == folder]
 
     def _holds_dependencies(self, folder: str) -> bool:
-        if not _VENDOR_FOLDER.fullmatch(_name_of(folder)):
+        if not _VENDOR_FOLDER.fullmatch(_folder_name(folder)):
             return False
-        inside = (path.removeprefix(folder) for path in self._own_files(folder))
-        return self._is_at_top(folder) or any(map(_FOREIGN_MARK.fullmatch, inside))
+        inside = (path.removeprefix(folder) for path in self._list_own_files(folder))
+        return self._is_at_project_top(folder) or any(map(_FOREIGN_MARK.fullmatch, inside))
 
-    def _comes_with(self, path: str) -> str | None:
-        """The folder that an imported file brings along, since frameworks and compilers load more than is imported."""
+    def _find_package_folder(self, path: str) -> str | None:
+        """Return the folder that an imported file brings along: frameworks and compilers load more than is imported."""
         if path not in self.foreign:
-            nearest = self._telling_folders(split_path(path)[0])[-1:]
-            return next((folder for folder in nearest if _COMPOUND_TEST_FOLDER.fullmatch(_name_of(folder))), None)
-        folder = self.foreign[path][1]
+            folder = self._innermost_role_folder(path)
+            return folder if folder and _COMPOUND_TEST_FOLDER.fullmatch(_folder_name(folder)) else None
+        folder = self.foreign[path].path
         name, slash, _ = path.removeprefix(folder).partition("/")
         if slash:
             return f"{folder}{name}/"
         return None if name == "__init__.py" else folder
 
-    def tests(self, read: Read) -> set[str]:
-        """The files that are test code, unless the application uses them."""
-        tests = {path for path in self._paths if self._is_test_file(path, read)}
-        undecided = []
-        for folder, paths in self._below.items():
-            if self._holds_tests(folder, read):
-                tests.update(paths)
-            elif _PLAIN_TEST_FOLDER.fullmatch(_name_of(folder)):
-                undecided.append(folder)
-        if helpers := {path for folder in undecided for path in self._below[folder]} - tests:
-            modules = self._modules(helpers)
-            used = {found for path in tests - self.foreign.keys() for found in modules.named_by(path, read(path))}
-            for folder in undecided:
-                if not used.isdisjoint(self._below[folder]):
-                    tests.update(self._below[folder])
-        return {path for path in tests if not _is_workflow(path)}
+    def _find_test_helpers(self, folders: list[str], tests: set[str], read: ReadFile) -> set[str]:
+        """Return the files of those of the folders from which a test imports something."""
+        candidates: set[str] = set()
+        for folder in folders:
+            candidates.update(self._paths_below[folder])
+        candidates -= tests
+        if not candidates:
+            return set()
+        resolver = self._make_resolver(candidates)
+        imported: set[str] = set()
+        for path in tests - self.foreign.keys():
+            imported.update(resolver.resolve_imports_from_outside(path, read(path)))
+        helpers: set[str] = set()
+        for folder in folders:
+            if not imported.isdisjoint(self._paths_below[folder]):
+                helpers.update(self._paths_below[folder])
+        return helpers
 
-    def _is_test_file(self, path: str, read: Read) -> bool:
-        name = split_path(path)[1]
+    def _is_test_file(self, path: str, read: ReadFile) -> bool:
+        _, name = split_path(path)
         if not _TEST_FILE.fullmatch(name):
             return False
         if _TOOL_TEST_FILE.fullmatch(name) or not is_source(path) or path in self.foreign:
@@ -179,40 +222,42 @@ class FileRoles:
         content = read(path)
         return bool(_TEST_SIGN.search(content) or _TEST_FRAMEWORK.search(content))
 
-    def _holds_tests(self, folder: str, read: Read) -> bool:
-        name = _name_of(folder)
+    def _holds_tests(self, folder: str, read: ReadFile) -> bool:
+        name = _folder_name(folder)
         if not _TEST_FOLDER.fullmatch(name):
             return False
         if _TOOL_TEST_FOLDER.fullmatch(name):
             return True
         # An application's own folder often has a `tests.py`.
-        sources = [path for path in self._own_files(folder) if is_source(path) and path != f"{folder}tests.py"]
+        sources = [path for path in self._list_own_files(folder) if is_source(path) and path != f"{folder}tests.py"]
         test_files = [path for path in sources if _TEST_FILE.fullmatch(split_path(path)[1])]
-        if _PLAIN_TEST_FOLDER.fullmatch(name) and (self._is_at_top(folder) or test_files or not sources):
+        if _PLAIN_TEST_FOLDER.fullmatch(name) and (self._is_at_project_top(folder) or test_files or not sources):
             return True
-        if _COMPOUND_TEST_FOLDER.fullmatch(name) and _holds_what_it_tests(sources, test_files):
+        if _COMPOUND_TEST_FOLDER.fullmatch(name) and _has_tested_source(sources, test_files):
             return False
         if any(b"def test_" in read(path) for path in test_files if path not in self.foreign):
             return True
         return any(_TEST_FRAMEWORK.search(read(path)) for path in sources if path not in self.foreign)
 
-    def _modules(self, paths: Collection[str]) -> Modules:
-        return Modules(paths, _TELLING_WORDS, in_package=f"{self._root}__init__.py" in self._paths)
+    def _make_resolver(self, paths: Collection[str]) -> ImportResolver:
+        return ImportResolver(paths, _ROLE_WORDS, in_package=f"{self._root}__init__.py" in self._paths)
 
 
-def _holds_what_it_tests(sources: Iterable[str], test_files: Iterable[str]) -> bool:
-    """As `views.py` beside `test_views.py` shows."""
-    subjects = {re.sub(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)", "", path) for path in test_files}
+def _has_tested_source(sources: Iterable[str], test_files: Collection[str]) -> bool:
+    """Whether a test lies beside what it tests, as `test_views.py` beside `views.py`."""
+    subjects = {_TEST_AFFIX.sub("", path) for path in test_files}
     return not subjects.difference(test_files).isdisjoint(sources)
 
 
-def _is_telling(name: str) -> bool:
-    kinds = _VENDOR_FOLDER, _ENVIRONMENT_FOLDER, _TEST_FOLDER
-    return name in _TOOL_FOLDERS or any(kind.fullmatch(name) for kind in kinds)
+def _suggests_role(name: str) -> bool:
+    if name in _INSTALLED_FOLDERS or name in _GENERATED_FOLDERS:
+        return True
+    return any(pattern.fullmatch(name) for pattern in (_VENDOR_FOLDER, _ENVIRONMENT_FOLDER, _TEST_FOLDER))
 
 
-def _name_of(folder: str) -> str:
-    return split_path(folder[:-1])[1]
+def _folder_name(folder: str) -> str:
+    _, name = split_path(folder.removesuffix("/"))
+    return name
 
 
 def _is_workflow(path: str) -> bool:

@@ -1,8 +1,10 @@
 """Where an audit's code lies: the repository, the config's folder in it, and the subfolder to review."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
 
 from thespider.agent.git.repository import Repository, path_name
 from thespider.agent.snapshot.builder import snapshot_commit, snapshot_work_tree
@@ -12,13 +14,12 @@ from thespider.client.errors import UsageFailure
 
 
 def folder_prefix(folder: Path, top: Path) -> str:
-    """What the paths below that folder start with."""
+    """Return what the paths below that folder start with."""
     return "" if folder == top else path_name(bytes(folder.relative_to(top))) + "/"
 
 
-@dataclass(frozen=True)
-class Scope:
-    """A snapshot copies the config's whole folder, so that a subfolder's reviewers can read its surroundings."""
+class Scope(msgspec.Struct, frozen=True):
+    """What to snapshot. That is the config's whole folder, so that a subfolder's reviewers can read around it."""
 
     top: Path  # what paths are relative to
     repository: Repository | None
@@ -26,21 +27,23 @@ class Scope:
 
     @classmethod
     def of(cls, root: Path, folder: Path, exclude: Sequence[str]) -> "Scope":
-        """For a config in `root`, and a review of `folder`. Both are resolved paths."""
+        """Return the scope for a config in `root` and a review of `folder`. Both are resolved paths."""
         repository = Repository.discover(root)
         top = repository.root if repository else root
         return cls(top, repository, SkipRules(exclude, folder_prefix(root, top), folder_prefix(folder, top)))
 
     def of_change(self, merge_base: str, commit: str | None) -> "Scope":
-        """For both sides of a pull request, which could otherwise hide its code in `vendor/` or a generated file."""
-        repository, sides = self.repository, (merge_base, commit or "HEAD")
-        if not (repository and all(map(repository.commit, sides))):
+        """Return the scope for both sides of a pull request, so that it cannot hide code as vendored or generated."""
+        repository = self.repository
+        head = commit or "HEAD"
+        if not (repository and repository.commit(merge_base) and repository.commit(head)):
             return self  # `freeze` names what is missing
-        changed = map(path_name, repository.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", *sides, "--"))
-        return replace(self, rules=replace(self.rules, changed=frozenset(changed)))
+        raw_paths = repository.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", merge_base, head, "--")
+        rules = replace(self.rules, changed=frozenset(map(path_name, raw_paths)))
+        return replace(self, rules=rules)
 
     def freeze(self, commit: str | None, into: Path, *, base: Snapshot | None = None) -> Snapshot:
-        """That commit, or with None the work tree."""
+        """Take a snapshot of that commit, or with None of the work tree."""
         if commit is None:
             return snapshot_work_tree(self.top, self.repository, self.rules, into, base=base)
         if not (self.repository and self.repository.commit(commit)):

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 
+import msgspec
 from pathspec import GitIgnoreSpec
 
 from thespider.agent.source.encodings import UTF_16_MARKS
@@ -14,6 +14,19 @@ from thespider.client.errors import UsageFailure
 MAX_FILE_BYTES = 16 << 20
 UNCHANGED = "unchanged"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:"
+
+_MAX_PATH_BYTES = 3000
+_MAX_NAME_BYTES = 255
+_SURELY_SHORT_PATH = 60  # characters; even at four bytes each, no name in it is too long
+_MAX_POINTER_BYTES = 200
+_BINARY_CHECK_BYTES = 8000
+# A source file may have this many NULs, or one in so many bytes: one in a comment must not hide it.
+_MAX_NULS = 8
+_BYTES_PER_NUL = 500
+_HEADER_BYTES = 600
+_MINIFIED_SUFFIXES = ("js", "mjs", "cjs", "css")
+_MINIFIED_SIZE = 20_000
+_MINIFIED_LINE_LENGTH = 2000
 
 _GENERATED_NAME = re.compile(r"\.min\.(js|mjs|css)$|\.(js|mjs|cjs|css|ts)\.map$|_pb2(_grpc)?\.pyi?$|\.pb\.(go|cc|h)$")
 # The comment must be about the file, and not about something that its code generates.
@@ -35,17 +48,16 @@ def compile_patterns(lines: Sequence[str]) -> GitIgnoreSpec:
 
 @cache
 def compile_file_filter(files: tuple[str, ...]) -> Callable[[str], bool]:
-    """Whether a reviewer with those `files` takes a path. With none it takes all."""
+    """Return a function that says whether a reviewer with those `files` takes a path. With none it takes all."""
     return compile_patterns(files).match_file if files else lambda path: True
 
 
-@dataclass(frozen=True)
-class SkipRules:
-    """`root` is the config's folder and `subfolder` the one to review: each is "" or ends in a slash."""
+class SkipRules(msgspec.Struct, frozen=True, dict=True):
+    """The settings that decide which files are skipped. A folder is "" or ends in a slash."""
 
     exclude: Sequence[str] = ()
-    root: str = ""
-    subfolder: str = ""
+    root: str = ""  # the config's folder
+    subfolder: str = ""  # the one to review
     changed: frozenset[str] = frozenset()  # by a pull request, so they do not count as vendored
 
     @cached_property
@@ -57,27 +69,35 @@ class SkipRules:
 
 
 def is_usable_name(path: str) -> bool:
-    """False for what a hand-made index or tree can hold, and a folder cannot."""
+    """Whether a folder can hold this path. A hand-made index or tree can hold others."""
     names = path.lower().split("/")
-    too_long = len(path) > 60 and (len(path.encode()) > 3000 or any(len(name.encode()) > 255 for name in names))
-    return not too_long and {"", ".", "..", ".git"}.isdisjoint(names)
+    if not {"", ".", "..", ".git"}.isdisjoint(names):
+        return False
+    if len(path) <= _SURELY_SHORT_PATH:
+        return True
+    return len(path.encode()) <= _MAX_PATH_BYTES and all(len(name.encode()) <= _MAX_NAME_BYTES for name in names)
 
 
 def content_skip_reason(path: str, content: bytes) -> str | None:
-    """Why no model reviews it. A generated file still goes to scanners."""
+    """Return why no model reviews a file with this content, if so. A generated file still goes to scanners."""
     if len(content) > MAX_FILE_BYTES:
         return "too large"
     if not content or content.isspace():
         return "empty"
-    if content.startswith(LFS_POINTER) and len(content) < 200 and not is_source(path):
+    if content.startswith(LFS_POINTER) and len(content) < _MAX_POINTER_BYTES and not is_source(path):
         return "not checked out"
-    start = content[:8000]
+    start = content[:_BINARY_CHECK_BYTES]
     if b"\0" in start and not start.startswith(UTF_16_MARKS):
-        # One NUL in a comment hides no source.
-        return "binary" if not is_source(path) or start.count(0) > max(8, len(start) // 500) else None
+        has_few_nuls = start.count(b"\0") <= max(_MAX_NULS, len(start) // _BYTES_PER_NUL)
+        return None if has_few_nuls and is_source(path) else "binary"
+    return "generated" if _is_generated(path, content) else None
+
+
+def _is_generated(path: str, content: bytes) -> bool:
     if is_lock_file(path) or _GENERATED_NAME.search(path):
-        return "generated"
-    if b"generated" in start[:600].lower() and _GENERATED_MARK.search(start[:600]):
-        return "generated"
-    minified = len(content) > 20_000 and file_suffix(path) in ("js", "mjs", "cjs", "css")
-    return "generated" if minified and content.count(b"\n") < len(content) // 2000 else None
+        return True
+    header = content[:_HEADER_BYTES]
+    if b"generated" in header.lower() and _GENERATED_MARK.search(header):
+        return True
+    may_be_minified = len(content) > _MINIFIED_SIZE and file_suffix(path) in _MINIFIED_SUFFIXES
+    return may_be_minified and content.count(b"\n") < len(content) // _MINIFIED_LINE_LENGTH

@@ -6,14 +6,17 @@ import shutil
 import threading
 from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
 from thespider.agent.source.paths import parent_folders
 
+_SHA_256_LENGTH = 64
 
-class File(NamedTuple):
+
+class File(msgspec.Struct, array_like=True):
+    """A file of a snapshot. A saved manifest has its fields by position."""
+
     blob: str
     offset: int  # in the pack
     size: int
@@ -24,7 +27,7 @@ class File(NamedTuple):
 
 
 class Manifest(msgspec.Struct):
-    """Paths are from the repository's root. A skipped path that ends in a slash is a whole folder."""
+    """What a snapshot holds, by paths from the repository's root. A skipped path that ends in a slash is a folder."""
 
     commit: str | None = None
     dirty: bool = False
@@ -35,14 +38,15 @@ class Manifest(msgspec.Struct):
 
 
 def blob_hash(content: bytes, commit: str | None) -> str:
-    """As git hashes it in the repository that has this commit, or any other object."""
-    digest = hashlib.new("sha256" if len(commit or "") == 64 else "sha1", b"blob %d\0" % len(content))
+    """Hash content as git does in the repository that has this commit. Any other object's hash serves too."""
+    algorithm = "sha256" if commit and len(commit) == _SHA_256_LENGTH else "sha1"
+    digest = hashlib.new(algorithm, b"blob %d\0" % len(content))
     digest.update(content)
     return digest.hexdigest()
 
 
 class Snapshot:
-    """Filled by one thread, then read by many. It lives in `folder`, which its creator deletes."""
+    """Files that one thread adds, and many then read. It lives in `folder`, which its creator deletes."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         folder.mkdir(exist_ok=True)
@@ -58,16 +62,16 @@ class Snapshot:
         if hasattr(self, "_pack"):
             os.close(self._pack)
 
-    def save(self, place: Path) -> None:
-        place.mkdir(parents=True)
-        _share(self._folder / "pack", place / "pack")
-        (place / "manifest.json").write_bytes(msgspec.json.encode(self.manifest))
+    def save(self, saved_folder: Path) -> None:
+        saved_folder.mkdir(parents=True)
+        _link_or_copy(self._folder / "pack", saved_folder / "pack")
+        (saved_folder / "manifest.json").write_bytes(msgspec.json.encode(self.manifest))
 
     @classmethod
-    def load(cls, place: Path, folder: Path) -> "Snapshot":
+    def load(cls, saved_folder: Path, folder: Path) -> "Snapshot":
         folder.mkdir()
-        _share(place / "pack", folder / "pack")
-        return cls(folder, msgspec.json.decode((place / "manifest.json").read_bytes(), type=Manifest))
+        _link_or_copy(saved_folder / "pack", folder / "pack")
+        return cls(folder, msgspec.json.decode((saved_folder / "manifest.json").read_bytes(), type=Manifest))
 
     def add(
         self, path: str, content: bytes, blob: str, *, source: bool, ships: bool = True, generated: bool = False
@@ -89,22 +93,27 @@ class Snapshot:
         return self.files[path].test
 
     def newly_shipped(self, base: "Snapshot") -> set[str]:
-        """The files that ship here, and that the base has under the same path as code that does not."""
-        held_back = {path for path, file in base.files.items() if not file.ships}
-        return {path for path in held_back & self.files.keys() if self.files[path].ships}
+        """Return the files that ship here, and that the base has under the same path as code that does not."""
+        not_shipped = {path for path, file in base.files.items() if not file.ships}
+        return {path for path in not_shipped & self.files.keys() if self.files[path].ships}
 
     def skip_reason(self, path: str) -> str | None:
+        """Return why the file, or a folder around it, was skipped."""
         skipped = self.manifest.skipped
-        folders = parent_folders(path)
-        return skipped.get(path) or next((skipped[folder] for folder in folders if folder in skipped), None)
+        if path in skipped:
+            return skipped[path]
+        for folder in parent_folders(path):
+            if folder in skipped:
+                return skipped[folder]
+        return None
 
     def withheld_reason(self, path: str) -> str | None:
-        """Why nobody can tell what is in a file that is neither here nor gone."""
+        """Return why nobody can tell what is in a file that is neither here nor gone."""
         reason = None if path in self.files else self.skip_reason(path)
         return None if reason == "empty" else reason
 
     def skipped_below(self, folder: str) -> dict[str, list[str]]:
-        """The paths for each reason."""
+        """Return the skipped paths in or around a folder, by reason."""
         by_reason: dict[str, list[str]] = {}
         for path, reason in sorted(self.manifest.skipped.items()):
             if path.startswith(folder) or (path.endswith("/") and folder.startswith(path)):
@@ -112,29 +121,29 @@ class Snapshot:
         return by_reason
 
     def unpack(self, paths: Collection[str] | None = None) -> Path:
-        """The folder of read-only plain files, once it has these; by default all that a model may see."""
+        """Write these files, read-only, and return their folder. The default is all that a model may see."""
         if paths is None:
             paths = [path for path, file in self.files.items() if not file.generated]
-            name = "tree"
-        else:
-            name = "generated" if any(self.files[path].generated for path in paths) else "tree"
-        tree, unpacked = self._folder / name, self._unpacked[name]
+        # Generated files get a folder of their own, so that no model comes across them.
+        name = "generated" if any(self.files[path].generated for path in paths) else "tree"
+        tree = self._folder / name
+        unpacked = self._unpacked[name]
         with self._unpacking:
             missing = [path for path in paths if path not in unpacked]
             for folder in {path.rpartition("/")[0] for path in missing}:
                 (tree / folder).mkdir(parents=True, exist_ok=True)
             for path in missing:
-                with open(f"{tree}/{path}", "wb", opener=_read_only) as file:
+                with open(f"{tree}/{path}", "wb", opener=_open_read_only) as file:
                     file.write(self.read(path))
             unpacked.update(missing)
         return tree
 
 
-def _read_only(path: str, flags: int) -> int:
+def _open_read_only(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_NOFOLLOW, 0o400)
 
 
-def _share(source: Path, target: Path) -> None:
+def _link_or_copy(source: Path, target: Path) -> None:
     try:
         target.hardlink_to(source)
     except OSError:  # a file system without hard links

@@ -6,31 +6,46 @@ from itertools import dropwhile
 
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.source.languages import is_source
+from thespider.agent.source.paths import parent_folders
+
+_MAX_HOPS = 40
 
 
 def link_target(snapshot: Snapshot, path: str) -> str | None:
-    """None for a loop, a way out of the repository, or one through a folder that is or could be a link."""
+    """Return where a link leads. None for a loop, a way out of the repository, or one through a linked folder."""
     links = snapshot.manifest.links
-    for _ in range(40):
-        if (text := links.get(path)) is None:
-            names = path.split("/")
-            is_indirect = any("/".join(names[:depth]) in links for depth in range(1, len(names)))
-            return None if names[0] in ("", "..") or is_indirect else path
-        if ".." in dropwhile({".", ".."}.__contains__, text.split("/")):
+    for _ in range(_MAX_HOPS):
+        text = links.get(path)
+        if text is None:
+            return None if _is_outside(path) or _has_linked_folder(path, links) else path
+        if _leaves_named_folder(text):
             return None
         path = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
     return None
 
 
+def _is_outside(path: str) -> bool:
+    return path.partition("/")[0] in ("", "..")
+
+
+def _has_linked_folder(path: str, links: Container[str]) -> bool:
+    return any(folder.removesuffix("/") in links for folder in parent_folders(path))
+
+
+def _leaves_named_folder(text: str) -> bool:
+    """Whether it is like `a/../b`, where `a` could be a link."""
+    after_leading_dots = dropwhile(lambda name: name in (".", ".."), text.split("/"))
+    return ".." in after_leading_dots
+
+
 def changed_links(base: Snapshot, head: Snapshot, changed: Container[str | None]) -> set[str]:
-    """Those that lead elsewhere now, or to a changed file."""
-    return {
-        path
-        for path, text in head.manifest.links.items()
-        if text != base.manifest.links.get(path)
-        or (target := link_target(head, path)) != link_target(base, path)
-        or target in changed
-    }
+    """Return the links that lead elsewhere now, or to a changed file."""
+    paths = set()
+    for path, text in head.manifest.links.items():
+        target = link_target(head, path)
+        if text != base.manifest.links.get(path) or target != link_target(base, path) or target in changed:
+            paths.add(path)
+    return paths
 
 
 def has_unreviewed_source(snapshot: Snapshot, target: str, reviewed: Container[str]) -> bool:
@@ -40,11 +55,15 @@ def has_unreviewed_source(snapshot: Snapshot, target: str, reviewed: Container[s
     folder = "" if target == "." else f"{target}/"
     if any(file.source and path.startswith(folder) and path not in reviewed for path, file in snapshot.files.items()):
         return True
-    return any(
-        path.endswith("/")
-        or is_source(path)
-        or (why == "symlink" and link_target(snapshot, path) not in snapshot.files)
-        for why, paths in snapshot.skipped_below(folder).items()
-        if why not in ("ignored", "empty")  # no commit has the former
-        for path in paths
-    )
+    for reason, paths in snapshot.skipped_below(folder).items():
+        if reason in ("ignored", "empty"):  # no commit has an ignored file
+            continue
+        if any(_may_hide_source(snapshot, path, reason) for path in paths):
+            return True
+    return False
+
+
+def _may_hide_source(snapshot: Snapshot, skipped_path: str, reason: str) -> bool:
+    if skipped_path.endswith("/") or is_source(skipped_path):
+        return True
+    return reason == "symlink" and link_target(snapshot, skipped_path) not in snapshot.files

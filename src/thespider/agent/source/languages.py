@@ -53,7 +53,12 @@ _MARKUP_SUFFIXES = (
     "html htm xhtml shtml svg jinja jinja2 j2 twig hbs handlebars mustache njk liquid tmpl tpl gohtml ftl heex eex vm "
     "inc module"
 )
-_SIGNS = {"yml": _YAML_SIGN, "yaml": _YAML_SIGN, "json": _JSON_SIGN, **dict.fromkeys(_MARKUP_SUFFIXES.split(), _MARKUP_SIGN)}
+_SIGNS = {
+    "yml": _YAML_SIGN,
+    "yaml": _YAML_SIGN,
+    "json": _JSON_SIGN,
+    **dict.fromkeys(_MARKUP_SUFFIXES.split(), _MARKUP_SIGN),
+}
 
 
 def file_suffix(path: str) -> str:

@@ -13,7 +13,9 @@ _DOCSTRING_LOOKBEHIND = 200  # characters
 
 _HEADER_KEYWORDS = frozenset(["if", "else", "for", "foreach", "while"])
 # A statement goes on after a line that ends with one of the first, or before one that starts with one of the second.
-_CONTINUING_ENDS = frozenset([",", "=", "+", "-", "*", "/", "%", "|", ".", "\\", "?", "&&", "||", "=>", "==", "!=", "??", "+="])
+_CONTINUING_ENDS = frozenset(
+    [",", "=", "+", "-", "*", "/", "%", "|", ".", "\\", "?", "&&", "||", "=>", "==", "!=", "??", "+="]
+)
 _CONTINUING_STARTS = frozenset([".", "?", ":", "+", "&&", "||", "??", "?."])
 _OPTIONAL_PUNCTUATION = frozenset(["(", ")", ",", ";", "\\"])
 # Beside these, a parenthesis has a meaning.
