@@ -21,6 +21,6 @@ class SnapshotPair(msgspec.Struct, frozen=True):
         """Take the snapshots. Without a commit, the head is the work tree."""
         if not merge_base:
             return cls(scope.freeze(commit, folder / "head", base=None))
-        scope = scope.of_change(merge_base, commit)
+        scope = scope.for_pull_request(merge_base, commit)
         base = scope.freeze(merge_base, folder / "base")
         return cls(scope.freeze(commit, folder / "head", base=base), base)

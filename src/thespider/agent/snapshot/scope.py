@@ -32,7 +32,7 @@ class Scope(msgspec.Struct, frozen=True):
         top = repository.root if repository else root
         return cls(top, repository, SkipRules(exclude, folder_prefix(root, top), folder_prefix(folder, top)))
 
-    def of_change(self, merge_base: str, commit: str | None) -> "Scope":
+    def for_pull_request(self, merge_base: str, commit: str | None) -> "Scope":
         """Return the scope for both sides of a pull request, so that it cannot hide code as vendored or generated."""
         repository = self.repository
         head = commit or "HEAD"
