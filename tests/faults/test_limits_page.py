@@ -38,8 +38,8 @@ CONSTANTS = {
     "Work entries in a report, and agent entries": "server.reports.data.ledger_queries.MAX_ENTRIES",
     "Text of those entries": "server.reports.data.ledger_queries.MAX_TEXT",
     "Findings in a gate's JSON, SARIF or code quality report": "server.gate.routes.MAX_FINDINGS",
-    "Findings in a gate's job summary or comment": "cli.commands.ci.reports.MAX_ROWS",
-    "Findings in the verdict of `run` and `wait`": "cli.verdict.VERDICT_ROWS",
+    "Findings in a gate's job summary or comment": "agent.ci.reports.MAX_ROWS",
+    "Findings in the verdict of `run` and `wait`": "agent.audit.wait.VERDICT_ROWS",
     "Findings in a webhook's event": "server.webhooks.events.MAX_FINDINGS",
     "Characters of a title in a gate's result or a webhook's event": "server.gate.summaries.MAX_TITLE",
     "Findings in a report": "server.reports.data.audit_queries.MAX_FINDINGS",
@@ -60,7 +60,7 @@ CONSTANTS = {
     "For a client to go on reading a reply": "server.http.connections.READER_PATIENCE",
     "For a sign of life from the database": "server.db.watchdog.SILENT_SECONDS",
     "For a database that is restarting": "server.db.pool.RECONNECT_SECONDS",
-    "For a server that is away, in `run` and `wait`": "cli.verdict.LONGEST_OUTAGE",
+    "For a server that is away, in `run` and `wait`": "agent.audit.wait.LONGEST_OUTAGE",
 }
 
 # The code has these as bare numbers, so there is nothing to import.

@@ -160,3 +160,7 @@ trust_option = click.option(
     "--trust", is_flag=True, help="Accept the checkout's config without asking, for this command only."
 )
 spend_option = click.option("--yes", "-y", is_flag=True, help="Do not ask before spending.")
+
+FAIL_ON_HELP = "Exit 1 for actionable findings of exactly these severities, or `off`."
+DEFAULT_FAIL_ON = "critical,high"
+fail_on_option = severities_option("--fail-on", default=DEFAULT_FAIL_ON, help=FAIL_ON_HELP)

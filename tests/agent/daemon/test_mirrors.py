@@ -24,7 +24,7 @@ def test_a_mirror_follows_rewritten_and_deleted_branches_after_a_killed_fetch(us
     first = user.commit({"app.py": "x = 1\n"})
     user.git("branch", "topic")
     with use(user.folder) as mirror:
-        mirror.obtain(first)
+        mirror.ensure_commit(first)
         (mirror.repository.root / "refs/heads/main.lock").touch()
     user.git("commit", "-q", "--amend", "-m", "Rewritten")
     user.git("branch", "-q", "-m", "topic", "topic/two")

@@ -1,1 +1,1 @@
-"""Planning, starting, resuming and waiting for an audit."""
+"""Planning, starting, resuming and waiting for an audit. Start with `service.py`."""

@@ -2,115 +2,169 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
 
+import msgspec
+
+from thespider.agent.audit.options import DEFAULT_BUDGET_USD, AuditOptions
 from thespider.agent.audit.slicing import Slicer
+from thespider.agent.audit.target import AuditTarget
 from thespider.agent.git import branches
+from thespider.agent.git.repository import Repository
 from thespider.agent.runners.reviewers import Reviewers
-from thespider.agent.snapshot.pair import SnapshotPair
-from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.snapshot.symlinks import changed_links
 from thespider.agent.tracking.cited_cache import CitedFileCache
 from thespider.agent.tracking.findings import FindingTracker
 from thespider.client.api import Api
-from thespider.schemas.campaigns import Preview, Project
-from thespider.schemas.plans import CampaignPlan, SlicePlan, SnapshotPlan
+from thespider.client.config import Config
+from thespider.schemas.campaigns import Project
+from thespider.schemas.enums import Profile
+from thespider.schemas.plans import CampaignPlan, OwnPass, SlicePlan, SnapshotPlan
 
 
-class Planner:
-    """Its `plan` has the slices at once. The methods add what depends on the project."""
+class DraftPlan(msgspec.Struct, frozen=True):
+    plan: CampaignPlan
+    whole_base_slices: list[SlicePlan]  # each of the merge base's slices, with its bucket's unchanged files too
 
-    def __init__(self, scope: Scope, code: SnapshotPair, panel: Reviewers, depth: Literal["quick", "deep"]) -> None:
-        self._scope = scope
-        self._code = code
-        self._whole_buckets: list[SlicePlan] = []
-        self.plan = CampaignPlan(
-            profile=panel.profile,
-            depth=depth,
-            head=self._describe(code.head),
-            root=scope.rules.root,
-            subfolder=scope.rules.subfolder.rstrip("/") or None,
-            exclude=list(scope.rules.exclude),
-            notes=panel.notes,
-            redact=panel.redact,
-        )
-        head, subfolder, changed = self.plan.head, scope.rules.subfolder, None
-        if code.base:
-            base = self.plan.base = self._describe(code.base)
-            self.plan.renames = self._renames(base, head)
-            changed = {path for path, blob in head.blobs.items() if base.blobs.get(path) != blob}
-            changed |= {path for path, _ in code.head.manifest.skipped.items() - code.base.manifest.skipped.items()}
-            changed |= code.head.newly_shipped(code.base)
-            head.newly_shipped = _newly_shipped(code.base, code.head, self.plan.renames)
-            changed |= changed_links(code.base, code.head, changed)
-            renamed = {old for old, new in self.plan.renames.items() if new in changed}
-            slicer = Slicer(code.base, panel, subfolder, changed | renamed)
-            pairs = slicer.slices()
-            base.slices, self._whole_buckets = [part for part, _ in pairs], [whole for _, whole in pairs]
-        slicer = Slicer(code.head, panel, subfolder, changed)
-        head.coverage, failing = slicer.coverage()
-        head.slices = [*(part for part, _ in slicer.slices()), *failing]
 
-    def _describe(self, snapshot: Snapshot) -> SnapshotPlan:
-        repository, commit = self._scope.repository, snapshot.manifest.commit
-        return SnapshotPlan(
-            commit=commit,
-            committed_at=repository.committed_at(commit) if repository and commit else None,
-            dirty=snapshot.manifest.dirty,
-            blobs=snapshot.blobs(),
-            slices=[],
-        )
+def draft_plan(target: AuditTarget, reviewers: Reviewers, options: AuditOptions, default_branch: str) -> DraftPlan:
+    """Return the plan as far as it can be made without the server."""
+    rules = target.scope.rules
+    head = _describe_head(target, options, default_branch)
+    base = None
+    renames: dict[str, str] = {}
+    changed = None
+    whole_base_slices = []
+    if target.snapshots.base:
+        repository = target.scope.repository
+        assert repository
+        base = _describe_snapshot(repository, target.snapshots.base)
+        base.branch = _base_branch(repository, base, default_branch, target.base_branch or head.branch)
+        renames = _find_renames(repository, base, head)
+        changed = _changed_paths(target.snapshots.base, target.snapshots.head)
+        head.newly_shipped = _newly_shipped(target.snapshots.base, target.snapshots.head, renames)
+        renamed = {old for old, new in renames.items() if new in changed}
+        pairs = Slicer(target.snapshots.base, reviewers, rules.subfolder, changed | renamed).slices()
+        base.slices = [narrow for narrow, _ in pairs]
+        whole_base_slices = [whole for _, whole in pairs]
 
-    def _renames(self, base: SnapshotPlan, head: SnapshotPlan) -> dict[str, str]:
-        assert self._scope.repository and base.commit and head.commit
-        added = {blob: path for path, blob in head.blobs.items() if path not in base.blobs}
-        renames = {path: added[blob] for path, blob in base.blobs.items() if path not in head.blobs and blob in added}
-        renames |= self._scope.repository.renames(base.commit, head.commit)
-        return {old: new for old, new in renames.items() if old in base.blobs and new in head.blobs}
+    slicer = Slicer(target.snapshots.head, reviewers, rules.subfolder, changed)
+    head.coverage, failing_slices = slicer.coverage()
+    head.slices = [narrow for narrow, _ in slicer.slices()] + failing_slices
+    plan = CampaignPlan(
+        profile=options.profile,
+        depth=options.depth,
+        purpose=options.purpose,
+        head=head,
+        base=base,
+        renames=renames,
+        root=rules.root,
+        subfolder=rules.subfolder.rstrip("/") or None,
+        exclude=list(rules.exclude),
+        notes=reviewers.notes,
+        passes=_passes_for_daemons(target.config, options.profile) if options.detach else [],
+        branches=target.live_branches,
+        budget_usd=DEFAULT_BUDGET_USD if options.budget_usd is None else options.budget_usd,
+        detached=options.detach,
+        scheduled_for=options.scheduled_for,
+        fresh=options.fresh,
+        redact=reviewers.redact,
+    )
+    return DraftPlan(plan, whole_base_slices)
 
-    def name_branches(self, default: str, base: str | None, *, shared_server: bool) -> None:
-        plan, repository = self.plan, self._scope.repository
-        plan.head.branch = branches.current_branch(repository, plan.head.commit, default) if repository else default
-        plan.branches = branches.all_branches(repository, shared_server=shared_server) if repository else None
-        if repository:
-            plan.head.rewound = branches.rewound_commits(repository, plan.head.branch)
-        if repository and plan.base and plan.base.commit:
-            on_default = branches.fork_point(repository, plan.base.commit, default) == plan.base.commit
-            plan.base.branch = default if on_default else base or plan.head.branch
 
-    def preview(self, api: Api, project: Project) -> Preview:
-        """Where an earlier campaign reviewed a whole bucket at the merge base, the plan takes that for nothing."""
-        plan = self.plan
-        if plan.base and plan.base.slices != self._whole_buckets:
-            wider = replace(
-                plan, head=replace(plan.head, slices=[]), base=replace(plan.base, slices=self._whole_buckets)
+def with_reusable_base(api: Api, project: Project, draft: DraftPlan) -> CampaignPlan:
+    """Return the plan with a whole bucket at the merge base wherever an earlier campaign reviewed it, which is free."""
+    plan = draft.plan
+    if not plan.base or plan.base.slices == draft.whole_base_slices:
+        return plan
+    wider = replace(plan, head=replace(plan.head, slices=[]), base=replace(plan.base, slices=draft.whole_base_slices))
+    slices = list(plan.base.slices)
+    for position in api.campaigns.preview(project["id"], wider)["reused"]:
+        slices[position] = draft.whole_base_slices[position]
+    return replace(plan, base=replace(plan.base, slices=slices))
+
+
+def with_tracked_findings(api: Api, project: Project, plan: CampaignPlan, target: AuditTarget) -> CampaignPlan:
+    """Return the plan with what became of the code that the project's findings cite."""
+    anchors = api.findings.anchors(project["id"], origins=True)
+    cited_files = CitedFileCache(project["uid"])
+    cited_files.prune({anchor.blob for anchor in anchors})
+    anchors = [anchor for anchor in anchors if anchor.blob and anchor.path.startswith(target.scope.rules.root)]
+    if not anchors:
+        return plan
+
+    snapshots = target.snapshots
+    versions = [snapshots.base, snapshots.head] if snapshots.base else [snapshots.head]
+    base = None
+    with cited_files.versions(target.scope.repository, *versions) as read:
+        tracker = FindingTracker(target.scope, project["default_branch"], anchors, read)
+        head = replace(plan.head, whereabouts=tracker.into_head(plan.head, snapshots.head, plan.renames))
+        if plan.base and snapshots.base:
+            base = replace(
+                plan.base, whereabouts=tracker.into_base(plan.base, snapshots.base, plan.renames, head.branch)
             )
-            for position in api.campaigns.preview(project["id"], wider)["reused"]:
-                plan.base.slices[position] = self._whole_buckets[position]
-        return api.campaigns.preview(project["id"], plan)
+            tracker.through_base(base, head, plan.renames)
+    for location in head.whereabouts:
+        if location.path:
+            cited_files.keep(snapshots.head, location.path)
+    return replace(plan, head=head, base=base)
 
-    def follow_findings(self, api: Api, project: Project) -> None:
-        """Add what became of the code that the project's findings cite. Call it after `name_branches`."""
-        anchors = api.findings.anchors(project["id"], origins=True)
-        cited, plan = CitedFileCache(project["uid"]), self.plan
-        cited.prune({anchor.blob for anchor in anchors})
-        anchors = [anchor for anchor in anchors if anchor.blob and anchor.path.startswith(self._scope.rules.root)]
-        if not anchors:
-            return
-        head, base = self._code.head, self._code.base
-        with cited.versions(self._scope.repository, *filter(None, (base, head))) as read:
-            follower = FindingTracker(self._scope, project["default_branch"], anchors, read)
-            plan.head.whereabouts = follower.into_head(plan.head, head, plan.renames)
-            if plan.base and base:
-                plan.base.whereabouts = follower.into_base(plan.base, base, plan.renames, plan.head.branch)
-                follower.through_base(plan.base, plan.head, plan.renames)
-        for found in plan.head.whereabouts:
-            if found.path:
-                cited.keep(head, found.path)
+
+def _describe_snapshot(repository: Repository | None, snapshot: Snapshot) -> SnapshotPlan:
+    commit = snapshot.manifest.commit
+    return SnapshotPlan(
+        commit=commit,
+        committed_at=repository.committed_at(commit) if repository and commit else None,
+        dirty=snapshot.manifest.dirty,
+        blobs=snapshot.blobs(),
+        slices=[],
+    )
+
+
+def _describe_head(target: AuditTarget, options: AuditOptions, default_branch: str) -> SnapshotPlan:
+    repository = target.scope.repository
+    head = _describe_snapshot(repository, target.snapshots.head)
+    checked_out = default_branch
+    if repository:
+        checked_out = branches.current_branch(repository, head.commit, default_branch)
+        head.rewound = branches.rewound_commits(repository, checked_out)
+    head.branch = target.branch or checked_out
+    head.options = options.to_stored() if options.resumable else None
+    return head
+
+
+def _base_branch(repository: Repository, base: SnapshotPlan, default: str, otherwise: str | None) -> str | None:
+    assert base.commit
+    is_on_default = branches.fork_point(repository, base.commit, default) == base.commit
+    return default if is_on_default else otherwise
+
+
+def _find_renames(repository: Repository, base: SnapshotPlan, head: SnapshotPlan) -> dict[str, str]:
+    """Map each renamed file's path at the merge base to its path at the head."""
+    assert base.commit and head.commit
+    added = {blob: path for path, blob in head.blobs.items() if path not in base.blobs}
+    renames = {path: added[blob] for path, blob in base.blobs.items() if path not in head.blobs and blob in added}
+    renames |= repository.renames(base.commit, head.commit)
+    return {old: new for old, new in renames.items() if old in base.blobs and new in head.blobs}
+
+
+def _changed_paths(base: Snapshot, head: Snapshot) -> set[str]:
+    base_blobs = base.blobs()
+    changed = {path for path, blob in head.blobs().items() if base_blobs.get(path) != blob}
+    changed |= {path for path, _ in head.manifest.skipped.items() - base.manifest.skipped.items()}
+    changed |= head.newly_shipped(base)
+    changed |= changed_links(base, head, changed)
+    return changed
 
 
 def _newly_shipped(base: Snapshot, head: Snapshot, renames: Mapping[str, str]) -> list[str]:
-    """The files that a change brings into the application from its tests or dependencies, by a move or an import."""
+    """List the files that a move or an import brings into the application from its tests or dependencies."""
     moved = {new for old, new in renames.items() if head.files[new].ships and not base.files[old].ships}
     return sorted(moved | head.newly_shipped(base))
+
+
+def _passes_for_daemons(config: Config, profile: Profile) -> list[OwnPass]:
+    """Copy the config's own passes, since a daemon reads no checkout's config."""
+    wanted = [own_pass for own_pass in config.passes if own_pass.profile in (None, profile)]
+    return [OwnPass(code=own_pass.code, name=own_pass.name, prompt=own_pass.prompt) for own_pass in wanted]

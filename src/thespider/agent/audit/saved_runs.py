@@ -1,55 +1,21 @@
 """Keeping an unfinished campaign's snapshots, so that `--resume` reviews the same code whatever has changed since."""
 
-import os
 import shutil
-import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import islice
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.snapshot import Snapshot
-from thespider.agent.workdirs import abandoned_folders, own_folder, project_folder
+from thespider.agent.workdirs import project_folder
 from thespider.client.config import Model
-from thespider.client.home import private_folder, write_private
+from thespider.client.home import write_private
 
-LARGE_TREE = 200
 KEPT_CAMPAIGNS = 10
 KEPT_SECONDS = 14 * 24 * 3600
-
-
-@contextmanager
-def temp_workdir() -> Iterator[Path]:
-    """A folder for snapshots. It is deleted at the end, or after a kill by the next to come."""
-    parent = private_folder("snapshots")
-    for abandoned in abandoned_folders(parent):
-        _discard(abandoned)
-    with own_folder(parent) as folder:
-        try:
-            yield folder
-        finally:
-            _discard(folder)
-
-
-def _discard(folder: Path) -> None:
-    """Deleting a large tree can take longer than reviewing it, so nobody waits for that."""
-    if any(islice((name for _, folders, files in os.walk(folder) for name in folders + files), LARGE_TREE, None)):
-        quiet = subprocess.DEVNULL
-        subprocess.run(
-            ["/bin/sh", "-c", 'rm -rf -- "$0" &', folder],
-            stdin=quiet,
-            stdout=quiet,
-            stderr=quiet,
-            cwd="/",
-            start_new_session=True,
-            check=False,
-        )
-    else:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 class SavedRun:
@@ -58,30 +24,33 @@ class SavedRun:
     def __init__(self, project_uid: str, campaign_id: int) -> None:
         self._folder = project_folder(project_uid, "pins") / str(campaign_id)
 
-    def keep(self, code: SnapshotPair, models: list[Model]) -> None:
-        self.drop()
-        pins = sorted(self._folder.parent.glob("[0-9]*"), key=lambda pin: -int(pin.name))
-        for position, pin in enumerate(pins, 1):
-            with suppress(FileNotFoundError):
-                if position >= KEPT_CAMPAIGNS or pin.stat().st_mtime < time.time() - KEPT_SECONDS:
-                    shutil.rmtree(pin, ignore_errors=True)
-        for name, snapshot in (("head", code.head), ("base", code.base)):
-            if snapshot:
-                snapshot.save(self._folder / name)
-        write_private(self._folder / "models.json", msgspec.json.encode(models))
+    def save(self, snapshots: SnapshotPair, added_models: Sequence[Model]) -> None:
+        self.delete()
+        self._delete_old_runs()
+        snapshots.head.save(self._folder / "head")
+        if snapshots.base:
+            snapshots.base.save(self._folder / "base")
+        write_private(self._folder / "models.json", msgspec.json.encode(added_models))
 
-    def models(self) -> list[Model] | None:
-        """None if nothing is kept."""
+    def load_models(self) -> list[Model] | None:
+        """Return the added models, or None if the run is not saved."""
         try:
             return msgspec.json.decode((self._folder / "models.json").read_bytes(), type=list[Model])
         except FileNotFoundError:
             return None
 
-    def load(self, folder: Path) -> SnapshotPair:
-        head, base = self._folder / "head", self._folder / "base"
-        return SnapshotPair(
-            Snapshot.load(head, folder / "head"), Snapshot.load(base, folder / "base") if base.exists() else None
-        )
+    def load_snapshots(self, workdir: Path) -> SnapshotPair:
+        head = Snapshot.load(self._folder / "head", workdir / "head")
+        if not (self._folder / "base").exists():
+            return SnapshotPair(head)
+        return SnapshotPair(head, Snapshot.load(self._folder / "base", workdir / "base"))
 
-    def drop(self) -> None:
+    def delete(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _delete_old_runs(self) -> None:
+        newest_first = sorted(self._folder.parent.glob("[0-9]*"), key=lambda folder: -int(folder.name))
+        for position, folder in enumerate(newest_first, 1):
+            with suppress(FileNotFoundError):
+                if position >= KEPT_CAMPAIGNS or folder.stat().st_mtime < time.time() - KEPT_SECONDS:
+                    shutil.rmtree(folder, ignore_errors=True)

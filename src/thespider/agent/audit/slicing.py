@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 
@@ -21,71 +21,82 @@ from thespider.schemas.enums import Profile
 from thespider.schemas.plans import Coverage, FilePart, SlicePlan
 
 _UNREAD = ("too large", "unusable name", "unreadable", "not checked out")  # no excuse for source
+_MAX_PATH_LENGTH = 4096
 
 
 class Slicer:
     """Plans the files below `subfolder`, or of those only the `changed` ones."""
 
-    def __init__(self, snapshot: Snapshot, panel: Reviewers, subfolder: str, changed: Collection[str] | None) -> None:
+    def __init__(
+        self, snapshot: Snapshot, reviewers: Reviewers, subfolder: str, changed: Collection[str] | None
+    ) -> None:
         self._snapshot = snapshot
-        self._panel = panel
+        self._reviewers = reviewers
         self._subfolder = subfolder
         self._changed = changed
         paths = [path for path in snapshot.files if path.startswith(subfolder)]
         self._wanted = [path for path in paths if changed is None or path in changed]
-        self._taken = {
+        self._paths_by_reviewer = {
             runner.model.code: tuple(path for path in paths if self._takes(runner, path, path))
-            for runner in panel.runners
+            for runner in reviewers.runners
         }
-        self._subjects: dict[str, set[str]] = {}
+        self._focused_passes: dict[str, set[str]] = {}
 
     def _takes(self, runner: Runner, name: str, path: str) -> bool:
         """Whether it would review that file under this name."""
-        if self._snapshot.files[path].generated and not _wants_generated(runner.model, path, self._panel.profile):
+        if self._snapshot.files[path].generated and not _wants_generated(runner.model, path, self._reviewers.profile):
             return False
-        return runner.takes(name, self._panel.profile, lambda: self._snapshot.read(path))
+        return runner.takes(name, self._reviewers.profile, lambda: self._snapshot.read(path))
 
     def slices(self) -> list[tuple[SlicePlan, SlicePlan]]:
-        """Riskiest first. Beside each, the same slice with its bucket's unchanged files too."""
-        grouped: dict[object, list[Bucket]] = {}
+        """List the slices, riskiest first. Beside each is the same slice with its bucket's unchanged files too."""
+        buckets_by_input: dict[tuple[tuple[str, ...], bool], list[Bucket]] = {}
         ranked = []
-        for runner in self._panel.runners:
-            paths, scanner = self._taken[runner.model.code], is_scanner(runner.model)
-            if (paths, scanner) not in grouped:
+        for runner in self._reviewers.runners:
+            paths = self._paths_by_reviewer[runner.model.code]
+            scanner = is_scanner(runner.model)
+            if (paths, scanner) not in buckets_by_input:
                 budget = SCANNER_BUDGET if scanner else MODEL_BUDGET
-                grouped[paths, scanner] = make_buckets(self._snapshot, paths, budget, self._panel.buckets)
-            for bucket in grouped[paths, scanner]:
-                if parts := [part for part in bucket.parts if self._changed is None or part.path in self._changed]:
+                buckets_by_input[paths, scanner] = make_buckets(self._snapshot, paths, budget, self._reviewers.buckets)
+            for bucket in buckets_by_input[paths, scanner]:
+                parts = [part for part in bucket.parts if self._changed is None or part.path in self._changed]
+                if parts:
                     rank = (not scanner, -risk(self._snapshot, parts), parts[0].path, parts[0].first_line or 0)
-                    ranked += [(rank, pair) for pair in self._for_each_pass(runner, bucket, parts)]
+                    ranked += [(rank, pair) for pair in self._plan_passes(runner, bucket, parts)]
         return [pair for _, pair in sorted(ranked, key=lambda entry: entry[0])]
 
-    def _for_each_pass(
+    def _plan_passes(
         self, runner: Runner, bucket: Bucket, parts: list[FilePart]
     ) -> Iterator[tuple[SlicePlan, SlicePlan]]:
-        general, *focused = self._panel.passes
+        general, *focused = self._reviewers.passes
         passes = [general]
         if focused and not is_scanner(runner.model):
-            passes += [each for each in focused if any(each.code in self._subjects_of(part.path) for part in parts)]
+            for review_pass in focused:
+                if any(review_pass.code in self._focused_passes_for(part.path) for part in parts):
+                    passes.append(review_pass)
         for review_pass in passes:
-            whole = self._slice(runner, review_pass, bucket.code, bucket.parts, bucket.size)
+            whole = self._plan_slice(runner, review_pass, bucket.code, bucket.parts, bucket.size)
             if len(parts) == len(bucket.parts):
                 yield whole, whole
             else:
                 size = sum(self._snapshot.files[part.path].size for part in parts)
-                yield self._slice(runner, review_pass, bucket.code, parts, size), whole
+                yield self._plan_slice(runner, review_pass, bucket.code, parts, size), whole
 
-    def _subjects_of(self, path: str) -> set[str]:
-        if path not in self._subjects:
+    def _focused_passes_for(self, path: str) -> set[str]:
+        if path not in self._focused_passes:
             text = self._snapshot.read(path).decode(errors="replace")
             name = path.removeprefix(self._snapshot.manifest.root)
-            self._subjects[path] = {each.code for each in self._panel.passes[1:] if each.applies(name, text)}
-        return self._subjects[path]
+            self._focused_passes[path] = {
+                focused_pass.code for focused_pass in self._reviewers.passes[1:] if focused_pass.applies(name, text)
+            }
+        return self._focused_passes[path]
 
-    def _slice(self, runner: Runner, review_pass: ReviewPass, code: str, parts: list[FilePart], size: int) -> SlicePlan:
+    def _plan_slice(
+        self, runner: Runner, review_pass: ReviewPass, code: str, parts: list[FilePart], size: int
+    ) -> SlicePlan:
         scanner = is_scanner(runner.model)
-        prompt = None if scanner else (review_pass.version, self._panel.notes)
-        inputs: list[object] = [prompt, self._panel.redact, parts]
+        prompt = None if scanner else (review_pass.version, self._reviewers.notes)
+        inputs: list[object] = [prompt, self._reviewers.redact, parts]
         if scanner:  # its ratings depend on this
             inputs.append([part.path for part in parts if self._snapshot.is_test_code(part.path)])
         key = msgspec.json.encode(inputs)
@@ -103,68 +114,87 @@ class Slicer:
         )
 
     def _is_reviewed_at_target(self, link: str, covered: set[str]) -> bool:
-        """With a source file's name, it must lead to source that goes to every reviewer that the name would go to."""
-        if (target := link_target(self._snapshot, link)) is None:
+        """Whether a symlink's target is reviewed. One named as source must lead to source with the same reviewers."""
+        target = link_target(self._snapshot, link)
+        if target is None:
             return False
         if not is_source(link):
             return not has_unreviewed_source(self._snapshot, target, covered)
         if target not in covered:
             return self._snapshot.manifest.skipped.get(target) == "empty"
-        takers = (runner for runner in self._panel.runners if self._takes(runner, link, target))
+        takers = (runner for runner in self._reviewers.runners if self._takes(runner, link, target))
         return self._snapshot.files[target].source and all(self._takes(runner, target, target) for runner in takers)
 
-    def _reviewed_in_part(self) -> set[str]:
-        """The notebooks that only ruff reviews, although some of their cells are not Python."""
-        others = (paths for code, paths in self._taken.items() if code not in (SECRET_SCAN, "ruff"))
-        paths = set(self._taken.get("ruff", ())).intersection(self._wanted).difference(*others)
+    def _list_partly_reviewed(self) -> set[str]:
+        """Return the notebooks that only ruff reviews, although some of their cells are not Python."""
+        others = (paths for code, paths in self._paths_by_reviewer.items() if code not in (SECRET_SCAN, "ruff"))
+        paths = set(self._paths_by_reviewer.get("ruff", ())).intersection(self._wanted).difference(*others)
         notebooks = {
             path: read_notebook(path, self._snapshot.read(path)) for path in paths if file_suffix(path) == "ipynb"
         }
         return {path for path, notebook in notebooks.items() if notebook and notebook.has_other_languages}
 
     def coverage(self) -> tuple[Coverage, list[SlicePlan]]:
-        """With a slice that fails at once, if there is program source that nothing reviews."""
-        files, wanted = self._snapshot.files, set(self._wanted)
-        scanned = set(self._taken.get(SECRET_SCAN, ()))
-        reviewed = set[str]().union(*(paths for code, paths in self._taken.items() if code != SECRET_SCAN))
-        in_part = set() if self._panel.scanners_only else self._reviewed_in_part()
-        skipped, secrets_only, unreviewed = defaultdict(list, self._snapshot.skipped_below(self._subfolder)), [], []
-        for path, file in files.items():
+        """Account for the files that are in no slice. Source that nothing reviews gets a slice that fails at once."""
+        scanned = set(self._paths_by_reviewer.get(SECRET_SCAN, ()))
+        reviewed: set[str] = set()
+        for code, paths in self._paths_by_reviewer.items():
+            if code != SECRET_SCAN:
+                reviewed.update(paths)
+        covered = reviewed | scanned if self._reviewers.scanners_only else reviewed
+        partly_reviewed = set() if self._reviewers.scanners_only else self._list_partly_reviewed()
+        wanted = set(self._wanted)
+
+        skipped = defaultdict(list, self._snapshot.skipped_below(self._subfolder))
+        secrets_only = []
+        unreviewed = []
+        for path, file in self._snapshot.files.items():
             if path not in wanted:
                 if path.startswith(self._subfolder):
                     skipped[UNCHANGED].append(path)
-            elif path in in_part:
+            elif path in partly_reviewed:
                 unreviewed.append(FilePart(path=path, blob=file.blob))
             elif path not in reviewed:
                 if path in scanned:
                     secrets_only.append(path)
-                if file.source and not (path in scanned and self._panel.scanners_only):
+                if file.source and path not in covered:
                     unreviewed.append(FilePart(path=path, blob=file.blob))
                 elif path not in scanned:
                     skipped["generated" if file.generated else "not program source"].append(path)
+        for path in self._list_unread_source(skipped, covered):
+            unreviewed.append(FilePart(path=path[:_MAX_PATH_LENGTH], blob="unread"))
+
+        coverage = Coverage(skipped=dict(skipped), secrets_only=secrets_only)
+        return coverage, [self._plan_failing_slice(unreviewed)] if unreviewed else []
+
+    def _list_unread_source(self, skipped: Mapping[str, list[str]], covered: set[str]) -> list[str]:
+        """List the skipped files and changed symlinks that may hide source from the review."""
         unread = {path for reason in _UNREAD for path in skipped.get(reason, ())}
         if self._changed is not None:
             unread.intersection_update(self._changed)
-        hidden = set(filter(is_source, unread))
+        hidden = {path for path in unread if is_source(path)}
         links = set(skipped.get("symlink", ())).intersection(self._changed or ())
-        covered = reviewed | scanned if self._panel.scanners_only else reviewed
         hidden.update(link for link in links if not self._is_reviewed_at_target(link, covered))
-        unreviewed += [FilePart(path=path[:4096], blob="unread") for path in sorted(hidden)]
-        general = self._panel.passes[0]
-        failing = SlicePlan(
+        return sorted(hidden)
+
+    def _plan_failing_slice(self, files: list[FilePart]) -> SlicePlan:
+        general = self._reviewers.passes[0]
+        return SlicePlan(
             bucket_code=self._subfolder.rstrip("/") or ".",
             pass_code=general.code,
             pass_name=general.name,
             model_code="none",
             model_name="No reviewer",
-            files=unreviewed,
+            files=files,
             failure="no_reviewer",
         )
-        return Coverage(skipped=dict(skipped), secrets_only=secrets_only), [failing] if unreviewed else []
 
 
 def _wants_generated(model: Model, path: str, profile: Profile) -> bool:
-    """No model does. A configured scanner's `files` must name such source, which a language's `*.js` does not."""
+    """Whether a reviewer takes this generated file.
+
+    No model does. A configured scanner's `files` must name such source, which a language's `*.js` does not.
+    """
     if not is_scanner(model):
         return False
     if not model.command:

@@ -18,6 +18,9 @@ from thespider.client.errors import UsageFailure
 from thespider.client.home import write_private
 from thespider.schemas.enums import Profile
 
+_GIT_URL = re.compile(r"/|(https?|ssh|git|file)://[^-]|\w[\w.@-]*:(?!:|//).")
+_TIME_OF_DAY = re.compile(r"([01]?[0-9]|2[0-3]):[0-5][0-9]")
+
 
 class Repo(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     project: str
@@ -32,21 +35,21 @@ class Repo(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
 
     def __post_init__(self) -> None:
         for url in self.urls:
-            if not (url.isprintable() and re.match(r"/|(https?|ssh|git|file)://[^-]|\w[\w.@-]*:(?!:|//).", url)):
-                raise ValueError(f"{shown(url)!r} is neither an https, ssh or git URL nor an absolute path")
+            if not (url.isprintable() and _GIT_URL.match(url)):
+                raise ValueError(f"{hide_credentials(url)!r} is neither an https, ssh or git URL nor an absolute path")
         if self.folder and not is_usable_name(self.folder.removesuffix("/")):
             raise ValueError(f"`folder` must be a path below the repository's root, not {self.folder!r}")
-        if self.schedule is not None and not re.fullmatch(r"([01]?[0-9]|2[0-3]):[0-5][0-9]", self.schedule):
+        if self.schedule is not None and not _TIME_OF_DAY.fullmatch(self.schedule):
             raise ValueError(f'`schedule` must be a time of day in UTC, like "02:00", not {self.schedule!r}')
 
     @property
     def urls(self) -> list[str]:
-        return [self.url, *filter(None, [self.fallback_url])]
+        return [self.url, self.fallback_url] if self.fallback_url else [self.url]
 
     @property
     def root(self) -> str:
         """What the paths in its folder start with."""
-        return self.folder and self.folder.removesuffix("/") + "/"
+        return self.folder.removesuffix("/") + "/" if self.folder else ""
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -58,17 +61,16 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     repos: tuple[Repo, ...] = msgspec.field(default=(), name="repo")
 
     def __post_init__(self) -> None:
-        for name, keys in (("model", [one.code for one in self.models]), ("repo", [one.project for one in self.repos])):
-            if repeated := [key for key, count in Counter(keys).items() if count > 1]:
-                raise ValueError(f"two [[{name}]] tables are for {min(repeated)!r}")
+        _require_unique("model", [model.code for model in self.models])
+        _require_unique("repo", [repo.project for repo in self.repos])
 
     @property
     def reviewers(self) -> tuple[Model, ...]:
         return self.models or DEFAULT_SCANNERS
 
 
-def shown(text: str) -> str:
-    """Without the passwords and tokens that URLs in it may hold."""
+def hide_credentials(text: str) -> str:
+    """Remove the passwords and tokens that URLs in the text may hold."""
     return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
 
 
@@ -78,22 +80,33 @@ def read_settings(path: Path) -> Settings:
 
 
 def write_settings(path: Path, settings: Settings) -> None:
-    plain = msgspec.to_builtins(settings)
-    tables = [f"\n[[{name}]]\n{tomli_w.dumps(table)}" for name in ("model", "repo") for table in plain.pop(name, ())]
+    document = msgspec.to_builtins(settings)
+    tables = ""
+    for name in ("model", "repo"):
+        for table in document.pop(name, ()):
+            tables += f"\n[[{name}]]\n{tomli_w.dumps(table)}"
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_private(path.resolve(), (tomli_w.dumps(plain) + "".join(tables)).lstrip().encode())
+    write_private(path.resolve(), (tomli_w.dumps(document) + tables).lstrip().encode())
 
 
-def settings_of(checkout: Checkout) -> Settings:
-    """Serving a checkout's project and models. A commit that it lacks is fetched from its origin."""
-    if not (repository := Repository.discover(checkout.root)):
+def settings_for_checkout(checkout: Checkout) -> Settings:
+    """Return settings that serve a checkout's project and models. A commit that it lacks comes from its origin."""
+    repository = Repository.discover(checkout.root)
+    if not repository:
         raise UsageFailure(f"a daemon reviews commits, and {checkout.root} is in no git repository")
     origin = branches.origin_url(repository)
     if origin and ":" not in origin:
         origin = str(repository.root / origin)
-    config, folder = checkout.config, folder_prefix(checkout.root, repository.root)
+    config = checkout.config
+    folder = folder_prefix(checkout.root, repository.root)
     try:
         repo = Repo(project=config.project, url=str(repository.root), fallback_url=origin, folder=folder)
     except ValueError as error:
         raise UsageFailure(f"cannot serve {checkout.root}: {error}") from error
     return Settings(server=config.server, models=config.models, repos=(repo,))
+
+
+def _require_unique(table: str, keys: list[str]) -> None:
+    repeated = [key for key, count in Counter(keys).items() if count > 1]
+    if repeated:
+        raise ValueError(f"two [[{table}]] tables are for {min(repeated)!r}")

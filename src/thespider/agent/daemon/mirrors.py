@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from thespider.agent.daemon.config import shown
+from thespider.agent.daemon.config import hide_credentials
 from thespider.agent.git.repository import Repository, run_transfer
 from thespider.client.errors import Failure, UsageFailure
 from thespider.client.home import private_folder
@@ -20,7 +20,7 @@ _NO_SUCH_COMMIT = re.compile(r"not our ref|couldn't find remote ref|unadvertised
 
 
 class Mirror:
-    """Fetching raises Failure if the repository cannot be reached, and UsageFailure if it lacks what is asked for."""
+    """A bare copy. Fetching raises Failure if the origin is out of reach, and UsageFailure if it lacks something."""
 
     def __init__(self, folder: Path, urls: Sequence[str], stop: threading.Event) -> None:
         self.repository = Repository(folder, folder)
@@ -43,8 +43,8 @@ class Mirror:
         self._transfer(url, "clone", "-q", "--bare", "--no-tags", "--no-local", "--template=", "--", url, partial)
         partial.rename(self._folder)
 
-    def obtain(self, commit: str) -> None:
-        """`commit` is the server's text, so nothing but a whole hash reaches git."""
+    def ensure_commit(self, commit: str) -> None:
+        """Fetch a commit if it is missing. It is the server's text, so nothing but a whole hash reaches git."""
         if not _COMMIT.fullmatch(commit):
             raise UsageFailure(f"the campaign's commit {commit[:80]!r} is no commit hash")
         for url in self._urls:
@@ -60,9 +60,12 @@ class Mirror:
             raise UsageFailure(f"the daemon's repository has no commit {commit[:12]}; push it and retry the campaign")
 
     def tip(self, branch: str) -> str:
-        """`branch` is the server's text, and unlike `rev-parse`, `show-ref` finds no syntax in it."""
-        if not (commit := self.repository.ask("show-ref", "--verify", "--hash", f"refs/heads/{branch}")):
-            raise UsageFailure(f"{shown(self._urls[0])} has no branch {branch!r}, which is the project's default")
+        """Return a branch's commit. Its name is the server's text, in which `show-ref` finds no syntax."""
+        commit = self.repository.ask("show-ref", "--verify", "--hash", f"refs/heads/{branch}")
+        if not commit:
+            raise UsageFailure(
+                f"{hide_credentials(self._urls[0])} has no branch {branch!r}, which is the project's default"
+            )
         return commit
 
     def _has(self, commit: str) -> bool:
@@ -74,11 +77,11 @@ class Mirror:
 
     def _transfer(self, url: str, *arguments: str | Path) -> None:
         if error := run_transfer(*arguments, stop=self._stop):
-            raise Failure(shown(f"cannot fetch {url}: {error}"))
+            raise Failure(hide_credentials(f"cannot fetch {url}: {error}"))
 
 
 class Mirrors:
-    """Each is used by one thread or process at a time. Past the limit, those unused for longest are deleted."""
+    """The mirrors, each for one thread or process at a time. Past the limit, the least recently used are deleted."""
 
     def __init__(self, megabytes: int, stop: threading.Event) -> None:
         self._limit = megabytes * 10**6
@@ -97,15 +100,17 @@ class Mirrors:
     def _trim(self, parent: Path) -> None:
         total = 0
         for path in sorted(parent.glob("*.lock"), key=lambda lock: -lock.stat().st_mtime_ns):
-            whole, partial = path.with_suffix(".git"), path.with_suffix(".new")
-            if (total := total + _size(whole) + _size(partial)) > self._limit:
+            whole = path.with_suffix(".git")
+            partial = path.with_suffix(".new")
+            total += _folder_size(whole) + _folder_size(partial)
+            if total > self._limit:
                 with path.open() as lock, suppress(BlockingIOError, FileNotFoundError):
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     shutil.rmtree(partial, ignore_errors=True)
                     shutil.rmtree(whole.rename(partial))  # so that a kill leaves no half mirror in its place
 
 
-def _size(folder: Path) -> int:
+def _folder_size(folder: Path) -> int:
     size = 0
     for parent, _, names in os.walk(folder):
         for name in names:

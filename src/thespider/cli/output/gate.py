@@ -1,78 +1,101 @@
-"""Printing the gate's answer, writing its reports, and exiting with its code."""
+"""Printing the gate's answer, publishing it, and exiting with its code."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final, NoReturn
+from typing import TYPE_CHECKING, Final, NoReturn
 
 import click
 
+from thespider.agent.ci.outputs import Outputs
 from thespider.cli.context import CommandContext
 from thespider.cli.output.campaign import abbreviate_paths
 from thespider.cli.output.findings_table import SEVERITY_STYLES, find_paths_root, format_location
 from thespider.cli.output.streams import print_stderr
-from thespider.cli.output.tables import Column, Styled, print_table
+from thespider.cli.output.tables import Cell, Column, Styled, print_table
 from thespider.client.errors import Exit, Failure
+from thespider.client.transport import JsonObject
 from thespider.schemas.counts import counted
 from thespider.schemas.text import printable
 
 if TYPE_CHECKING:
-    from thespider.schemas.gate import Gate
+    from thespider.schemas.gate import FindingSummary, Gate
 
 POLL_AGAIN = Exit(2)
 
 _EXITS = {"outstanding": POLL_AGAIN, "findings": Exit.FINDINGS, "degraded": Exit.DEGRADED, "passed": Exit.CLEAN}
 _CAMPAIGN_KEYS: Final = (
-    *("id", "kind", "status", "profile", "branch", "commit", "base_commit", "dirty", "subfolder"),
-    *("slice_count", "pending", "running", "completed", "failed", "retryable", "web_url"),
+    "id",
+    "kind",
+    "status",
+    "profile",
+    "branch",
+    "commit",
+    "base_commit",
+    "dirty",
+    "subfolder",
+    "slice_count",
+    "pending",
+    "running",
+    "completed",
+    "failed",
+    "retryable",
+    "web_url",
 )
 _FINDING_KEYS: Final = (
-    *("id", "fingerprint", "title", "severity", "status", "path", "line"),
-    *("cwes", "models", "likelihood", "web_url"),
+    "id",
+    "fingerprint",
+    "title",
+    "severity",
+    "status",
+    "path",
+    "line",
+    "cwes",
+    "models",
+    "likelihood",
+    "web_url",
 )
-_COLUMNS = Column("ID", right=True), Column("SEVERITY"), Column("TITLE", shrinks=True), Column("LOCATION")
+_COLUMNS = (Column("ID", right=True), Column("SEVERITY"), Column("TITLE", shrinks=True), Column("LOCATION"))
 
 
-@dataclass(frozen=True, kw_only=True)
-class Outputs:
-    sarif: Path | None
-    code_quality: Path | None
-    publish: bool  # to the CI system that runs us
-    comment: bool
+def write_job_log(line: str) -> None:
+    """Write to stderr, where a CI runner also reads workflow commands. So stdout holds only the JSON document."""
+    click.echo(line, err=True)
 
 
-def conclude(
-    context: CommandContext, gate: "Gate", outputs: Outputs, *, instead: tuple[Exit, str] | None = None
+def finish_gate(
+    context: CommandContext, gate: "Gate", outputs: Outputs, *, override: tuple[Exit, str] | None = None
 ) -> NoReturn:
-    """`instead` is a reason not to pass that the server does not know."""
-    exit_code, headline = instead or (_EXITS[gate["result"]], _headline(gate))
-    for finding in gate["findings"]:
-        finding["title"], finding["path"] = _inert(finding["title"]), finding["path"] and _inert(finding["path"])
-    if gate["findings"] and not context.as_json:
-        _print_findings(gate, find_paths_root(context.checkout.root))
+    """End with the gate's answer. `override` is a reason not to pass that the server does not know."""
+    exit_code, headline = override or (_EXITS[gate["result"]], _headline(gate))
+    findings = gate["findings"]
+    for finding in findings:
+        finding["title"] = _inert(finding["title"])
+        if finding["path"]:
+            finding["path"] = _inert(finding["path"])
+    if findings and not context.as_json:
+        root = find_paths_root(context.checkout.root)
+        print_table(_COLUMNS, [_table_row(finding, root) for finding in findings])
     click.echo(headline, err=True)
     if gate["failures"]:
         _explain_gaps(context, gate)
     if exit_code != POLL_AGAIN and (outputs.sarif or outputs.code_quality or outputs.publish):
-        from thespider.cli.commands.ci.publishing import publish
+        from thespider.agent.ci.publish import publish
 
-        publish(gate, headline, exit_code, outputs)
-    campaign = gate["campaign"]
-    findings = gate["findings"]
-    payload: dict[str, Any] = {
+        publish(gate, headline, exit_code, outputs, write_job_log)
+    document: JsonObject = {
         "result": "degraded" if exit_code == Exit.DEGRADED else gate["result"],
-        "campaign": {key: campaign[key] for key in _CAMPAIGN_KEYS},
+        "campaign": {key: gate["campaign"][key] for key in _CAMPAIGN_KEYS},
         "new": gate["new"],
         "truncated": len(findings) < (gate["new"] or 0),
-        "findings": [{key: finding[key] for key in _FINDING_KEYS} for finding in findings],
+        "findings": [_finding_record(finding) for finding in findings],
         "failures": [{"kind": kind, "slices": slices} for kind, slices in gate["failures"].items()],
     }
-    context.finish(payload, exit_code, headline)
+    context.finish(document, exit_code, headline)
 
 
-def conclude_without_run(context: CommandContext, why: str) -> NoReturn:
+def finish_without_run(context: CommandContext, why: str) -> NoReturn:
     print_stderr(why)
-    payload: dict[str, Any] = {
+    document: JsonObject = {
         "result": "no_run",
         "campaign": None,
         "new": None,
@@ -80,23 +103,28 @@ def conclude_without_run(context: CommandContext, why: str) -> NoReturn:
         "findings": [],
         "failures": [],
     }
-    context.finish(payload, Exit.DEGRADED, why)
+    context.finish(document, Exit.DEGRADED, why)
+
+
+def _finding_record(finding: "FindingSummary") -> JsonObject:
+    return {key: finding[key] for key in _FINDING_KEYS}
 
 
 def _headline(gate: "Gate") -> str:
-    """It holds no text of a model or of the checkout."""
+    """Sum the answer up, with no text of a model or of the checkout."""
     campaign = gate["campaign"]
     slices = counted(campaign["slice_count"], "slice")
     if gate["result"] == "outstanding":
         return f"Campaign {campaign['id']} is not finished: {campaign['completed']} of {slices} completed"
     failures = f"{campaign['failed']} of {slices} failed ({', '.join(gate['failures'])})"
     if gate["new"]:
-        return counted(gate["new"], "new finding") + (f", and {failures}" if campaign["failed"] else "")
+        new = counted(gate["new"], "new finding")
+        return f"{new}, and {failures}" if campaign["failed"] else new
     return f"Not fully reviewed: {failures}" if campaign["failed"] else "No new findings"
 
 
 def _explain_gaps(context: CommandContext, gate: "Gate") -> None:
-    """A job's log may be all that outlives its server. The answer stands whether or not this can be told."""
+    """Name what was not reviewed, since a job's log may outlive its server. The answer stands if this fails."""
     if not gate["campaign"]["failed"]:
         click.echo("The merge base was not fully reviewed, so a flaw that it has may count as new.", err=True)
         return
@@ -109,18 +137,11 @@ def _explain_gaps(context: CommandContext, gate: "Gate") -> None:
 
 
 def _inert(text: str) -> str:
-    """GitHub's runner obeys `##[command]` anywhere in a line of the log."""
+    """Break up `##[command]`, which GitHub's runner obeys anywhere in a line of the log."""
     return text.replace("##[", "## [")
 
 
-def _print_findings(gate: "Gate", root: Path) -> None:
-    print_table(
-        _COLUMNS,
-        (
-            (
-                *(one["id"], Styled(one["severity"], SEVERITY_STYLES.get(one["severity"], "")), one["title"]),
-                Styled(format_location(one["path"], one["line"], root), "cyan") if one["path"] else None,
-            )
-            for one in gate["findings"]
-        ),
-    )
+def _table_row(finding: "FindingSummary", root: Path) -> tuple[Cell, ...]:
+    severity = Styled(finding["severity"], SEVERITY_STYLES.get(finding["severity"], ""))
+    location = Styled(format_location(finding["path"], finding["line"], root), "cyan") if finding["path"] else None
+    return finding["id"], severity, finding["title"], location

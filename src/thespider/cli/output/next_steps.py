@@ -3,90 +3,93 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
-from thespider.agent.runners.reviewers import Reviewers, is_scanner
+from thespider.agent.audit.options import EXAMPLE_MODEL
+from thespider.agent.audit.results import AuditResult
+from thespider.agent.runners.reviewers import is_scanner
 from thespider.cli.context import CommandContext
 from thespider.cli.options import DEFAULT_BUDGET_USD
 from thespider.client import pages
-from thespider.schemas.campaigns import Campaign, CoverageReport, Slice
+from thespider.schemas.campaigns import CoverageReport, Slice
 from thespider.schemas.findings import FindingRecord
-
-EXAMPLE_MODEL = "anthropic/claude-sonnet-5"
 
 Step = tuple[str, str]  # a command, and what it is for
 
 
-@dataclass(frozen=True, kw_only=True)
 class NextSteps:
-    context: CommandContext
-    campaign: Campaign
-    folder: Path  # that was audited
-    base: str | None
-    trust: bool
-    stopped: bool  # before its verdict, though the campaign may have ended since
+    def __init__(self, context: CommandContext, result: AuditResult, *, trust: bool) -> None:
+        self._context = context
+        self._result = result
+        self._campaign = result.campaign
+        self._trust = trust
 
     def resume_from_here(self) -> str:
-        return " && ".join([*self._way_to_the_checkout(), self._resume()])
+        return " && ".join([*self._enter_checkout(), self._resume()])
 
-    def after(
-        self, coverage: CoverageReport, slices: Sequence[Slice], panel: Reviewers, findings: Sequence[FindingRecord]
+    def suggest(
+        self, coverage: CoverageReport, slices: Sequence[Slice], findings: Sequence[FindingRecord]
     ) -> Iterator[Step]:
-        for command in self._way_to_the_checkout():
+        for command in self._enter_checkout():
             yield command, ""
-        yield from self._to_finish(slices)
+        yield from self._steps_to_finish(slices)
         if findings:
             yield self._command("findings", "show", findings[0]["id"]), "read the first finding"
-            yield self._command("findings", "list", "--actionable", *self._profile()), "list them all"
-        if all(is_scanner(runner.model) for runner in panel.runners):
-            yield self._again("--model", EXAMPLE_MODEL), "add a model, for any language"
+            yield self._command("findings", "list", "--actionable", *self._profile_flags()), "list them all"
+        if all(is_scanner(runner.model) for runner in self._result.reviewers.runners):
+            yield self._run_again("--model", EXAMPLE_MODEL), "add a model, for any language"
         if unreviewed := coverage["failed"].get("no_reviewer"):
             yield "# a free scanner such as Semgrep can review it too; see docs/scanners.md", ""
             if set(unreviewed) <= set(coverage["secrets_only"]):
-                yield self._again("--scanners-only"), "or accept the secret scan as enough"
+                yield self._run_again("--scanners-only"), "or accept the secret scan as enough"
         yield self._command("open"), "browse and triage in your browser"
 
-    def _to_finish(self, slices: Sequence[Slice]) -> Iterator[Step]:
+    def _steps_to_finish(self, slices: Sequence[Slice]) -> Iterator[Step]:
         unpaid = [part["message"] or "" for part in slices if part["failure"] == "budget"]
         spend_more = self._resume("--budget-usd", DEFAULT_BUDGET_USD)
-        if self.stopped:
+        if self._result.reason != "terminal":  # though the campaign may have ended since
             yield self._resume(), "go on where this stopped"
         elif any("monthly budget" in message for message in unpaid):
-            page = self.context.api.url + pages.workspace_settings(self.context.project["workspace_id"])
+            page = self._context.api.url + pages.workspace_settings(self._context.project["workspace_id"])
             yield f"# nothing paid runs until next month, unless an admin raises the monthly budget: {page}", ""
             yield spend_more, "after that, review the rest"
         elif unpaid:
             yield spend_more, "spend more, and review the rest"
         elif any(part["status"] == "failed" and part["failure"] != "no_reviewer" for part in slices):
-            yield self._command("campaigns", "show", self.campaign["id"]), "see what failed, and why"
+            yield self._command("campaigns", "show", self._campaign["id"]), "see what failed, and why"
 
-    def _way_to_the_checkout(self) -> list[str]:
-        root = self.context.checkout.root
+    def _enter_checkout(self) -> list[str]:
+        root = self._context.checkout.root
         return [] if Path.cwd().is_relative_to(root) else [f"cd {shlex.quote(click.format_filename(root))}"]
 
     def _resume(self, *flags: object) -> str:
-        return self._command("run", "--resume", self.campaign["id"], *flags, *self._choice_of_config())
+        return self._command("run", "--resume", self._campaign["id"], *flags, *self._config_flags())
 
-    def _again(self, *flags: str) -> str:
-        """The command that audits the same code, from here or else from the config's folder."""
-        root = self.context.checkout.root
-        relative = os.path.relpath(self.folder, Path.cwd() if Path.cwd().is_relative_to(root) else root)
+    def _run_again(self, *flags: str) -> str:
+        """Return the command that audits the same code, from here or else from the config's folder."""
+        root = self._context.checkout.root
+        scope = self._result.scope
+        start = Path.cwd() if Path.cwd().is_relative_to(root) else root
+        relative = os.path.relpath(scope.top / scope.rules.subfolder, start)
         path = [] if relative == "." else [click.format_filename(relative)]
-        return self._command("run", *path, *self._choice_of_config(), *self._profile(), *flags)
+        return self._command("run", *path, *self._config_flags(), *self._profile_flags(), *flags)
 
-    def _choice_of_config(self) -> list[str]:
-        """The flags that are needed before a campaign can be read, so that it cannot keep them."""
-        flags = [f"--base={self.base}"] if self.base else []
-        return [*flags, "--trust"] if self.trust else flags
+    def _config_flags(self) -> list[str]:
+        """Return the flags that choose the config. They are needed to read a campaign, so it cannot keep them."""
+        flags = []
+        if self._result.options.base:
+            flags.append(f"--base={self._result.options.base}")
+        if self._trust:
+            flags.append("--trust")
+        return flags
 
-    def _profile(self) -> list[str]:
-        usual = self.context.checkout.config.profile or self.context.project["mode"]
-        return [] if self.campaign["profile"] == usual else ["--profile", self.campaign["profile"]]
+    def _profile_flags(self) -> list[str]:
+        usual = self._context.checkout.config.profile or self._context.project["mode"]
+        return [] if self._campaign["profile"] == usual else ["--profile", self._campaign["profile"]]
 
     def _command(self, *words: object) -> str:
-        logins = self.context.logins
+        logins = self._context.logins
         auth = [] if logins.is_default else ["--auth", click.format_filename(logins.path.absolute())]
         return shlex.join(["thespider", *auth, *map(str, words)])

@@ -1,51 +1,122 @@
-"""A campaign's progress on stderr: a bar in a terminal, and an occasional line in a log."""
+"""An audit's progress on stderr: a bar in a terminal, and an occasional line in a log."""
 
 import os
 import shutil
 import sys
 import time
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Sequence
 
+from thespider.agent.audit.listener import AuditListener
+from thespider.agent.checks.common import CheckedFinding
+from thespider.agent.snapshot.scope import Scope
+from thespider.cli.output.campaign import describe_revision
 from thespider.cli.output.streams import print_stderr
 from thespider.cli.output.tables import paint, shorten
-from thespider.cli.verdict import progress_line
-
-if TYPE_CHECKING:
-    from thespider.schemas.campaigns import Campaign
+from thespider.cli.output.verdict import progress_line
+from thespider.schemas.campaigns import Campaign
+from thespider.schemas.counts import counted
+from thespider.schemas.plans import CampaignPlan
 
 BAR_WIDTH = 24
 BAR_SECONDS = 0.4
 LOG_SECONDS = 15
+_CLEAR_LINE = "\r\x1b[K"
 
 
-class Progress:
+class ProgressPrinter(AuditListener):
     def __init__(self) -> None:
-        self._live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-        self._started = self._shown = time.monotonic()
+        self._has_bar = False
+        self._started_at = time.monotonic()
+        self._shown_at = self._started_at
 
-    def is_due(self) -> bool:
-        return time.monotonic() - self._shown >= (BAR_SECONDS if self._live else LOG_SECONDS)
-
-    def show(self, campaign: "Campaign") -> None:
-        self._shown = time.monotonic()
-        if not self._live:
-            sys.stderr.write(f"{progress_line(campaign)}\n")
-            return
-        failed, total = campaign["failed"] - campaign["retryable"], campaign["slice_count"]
-        done, spent = campaign["completed"] + failed, campaign["usage"]["cost_usd"]
-        filled = BAR_WIDTH * done // max(total, 1)
-        minutes, seconds = divmod(int(self._shown - self._started), 60)
-        facts = [f"{done}/{total} slices", f"{minutes}:{seconds:02}", f"{failed} failed" * bool(failed)]
-        text = "  ".join(filter(None, [*facts, f"${spent:.2f}" if spent else ""]))
-        bar = paint("━" * filled, "green", sys.stderr) + paint("─" * (BAR_WIDTH - filled), "dim", sys.stderr)
-        sys.stderr.write(f"\r\x1b[K{bar}  {shorten(text, shutil.get_terminal_size().columns - BAR_WIDTH - 3)}")
-        sys.stderr.flush()
-
-    def say(self, text: str) -> None:
-        self.clear()
+    def on_message(self, text: str) -> None:
+        self._clear_bar()
         print_stderr(text)
 
-    def clear(self) -> None:
-        if self._live:
-            sys.stderr.write("\r\x1b[K")
+    def on_planned(self, plan: CampaignPlan, scope: Scope) -> None:
+        head = plan.head
+        paths = {part.path for planned in head.slices for part in planned.files}
+        files = counted(len(paths), "changed file" if plan.base else "file")
+        folder = f"{scope.top.name}/{plan.subfolder}" if plan.subfolder else scope.top.name
+        revision = f", {describe_revision(head.branch, head.commit, head.dirty)}" if head.commit else ""
+        print_stderr(f"Auditing {folder} for {plan.profile}: {files}{revision}")
+
+    def on_work_started(self) -> None:
+        self._has_bar = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._started_at = time.monotonic()
+        self._shown_at = self._started_at
+
+    def wants_progress(self) -> bool:
+        return time.monotonic() - self._shown_at >= (BAR_SECONDS if self._has_bar else LOG_SECONDS)
+
+    def on_progress(self, campaign: Campaign) -> None:
+        self._shown_at = time.monotonic()
+        if self._has_bar:
+            sys.stderr.write(_CLEAR_LINE + _render_bar(campaign, self._shown_at - self._started_at))
             sys.stderr.flush()
+        else:
+            sys.stderr.write(f"{progress_line(campaign)}\n")
+
+    def on_work_ended(self) -> None:
+        self._clear_bar()
+        self._has_bar = False
+
+    def on_verify_started(self, verifiers: Sequence[str], unverifiable: int) -> None:
+        if unverifiable:
+            why = "that takes one that did not report it, and whose `files` allow it"
+            print_stderr(f"No model can verify {counted(unverifiable, 'finding')}: {why}")
+        if verifiers:
+            print_stderr(f"Verifying findings with {', '.join(verifiers)}")
+
+    def on_verified(self, results: Sequence[CheckedFinding]) -> None:
+        verdicts = Counter[str]()
+        unanswered = Counter[str]()
+        self_checked = 0
+        for checked in results:
+            result = checked.result
+            if not checked.recorded:
+                unanswered[f"{result.model_code}: {result.reasoning}"] += 1
+                continue
+            if result.model_code in checked.finding["models"]:
+                self_checked += 1
+            guard = result.citation
+            if result.verdict != "refuted":
+                verdicts[result.verdict] += 1
+            elif guard and checked.recorded["verdict"]["counts"]:
+                verdicts["refuted"] += 1
+                quote = " ".join((guard.quote or "").split())
+                print_stderr(f"  finding {checked.finding['id']} is refuted by {guard.path}:{guard.line}: {quote:.100}")
+            else:
+                verdicts["refuted with no guard that exists, which counts for nothing"] += 1
+
+        line = f"Verified {counted(verdicts.total(), 'finding')}"
+        if verdicts:
+            line += ": " + "; ".join(f"{count:,} {verdict}" for verdict, count in sorted(verdicts.items()))
+        print_stderr(line)
+        if self_checked:
+            share = f"{self_checked:,} of them went to the model that reported them"
+            print_stderr(f"  With no other model, {share}; --model adds one")
+        for cause, count in unanswered.items():
+            print_stderr(f"warning: {counted(count, 'finding')} could not be verified by {cause}")
+
+    def _clear_bar(self) -> None:
+        if self._has_bar:
+            sys.stderr.write(_CLEAR_LINE)
+            sys.stderr.flush()
+
+
+def _render_bar(campaign: Campaign, elapsed: float) -> str:
+    total = campaign["slice_count"]
+    failed = campaign["failed"] - campaign["retryable"]
+    done = campaign["completed"] + failed
+    minutes, seconds = divmod(int(elapsed), 60)
+    facts = [f"{done}/{total} slices", f"{minutes}:{seconds:02}"]
+    if failed:
+        facts.append(f"{failed} failed")
+    if spent := campaign["usage"]["cost_usd"]:
+        facts.append(f"${spent:.2f}")
+    filled = BAR_WIDTH * done // max(total, 1)
+    bar = paint("━" * filled, "green", sys.stderr) + paint("─" * (BAR_WIDTH - filled), "dim", sys.stderr)
+    room = shutil.get_terminal_size().columns - BAR_WIDTH - 3
+    return f"{bar}  {shorten('  '.join(facts), room)}"

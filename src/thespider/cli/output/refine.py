@@ -1,161 +1,173 @@
-"""What `refine` prints, and the payload and exit code that it ends with."""
+"""What `refine` prints and exits with."""
 
-import hashlib
 import shlex
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import click
-from msgspec.structs import asdict
+import msgspec
 
-from thespider.agent.refine.attempts import FixAttempt
-from thespider.agent.refine.loop import Loop
-from thespider.agent.refine.messages import one_line, pull_request
-from thespider.agent.workdirs import project_folder
+from thespider.agent.refine.attempts import FixAttempt, Round
+from thespider.agent.refine.messages import one_line
+from thespider.agent.refine.service import RefineResult
 from thespider.cli.context import CommandContext
-from thespider.cli.output.campaign import print_rows
+from thespider.cli.output.campaign import describe_cost, print_rows
 from thespider.cli.output.json_documents import list_record
 from thespider.cli.output.streams import print_stderr
-from thespider.cli.output.tables import Column, Styled, paint, print_table
-from thespider.cli.paid_checks import cost_in_words
-from thespider.cli.verdict import Reason, warn_of_graver
+from thespider.cli.output.tables import Cell, Column, Styled, paint, print_table
+from thespider.cli.output.verdict import warn_of_graver
 from thespider.client.errors import Exit
-from thespider.client.home import write_private
 from thespider.client.transport import JsonObject
-from thespider.schemas.campaigns import Campaign
 from thespider.schemas.counts import counted
 from thespider.schemas.text import printable
 
-_ATTEMPT_KEYS = ("outcome", "cause", "failure", "commit", "files", "summary", "regression_test", "retested_by")
-_OBSTACLES = {
-    "failing_tests": "the tests fail before any fix, so no fix can be verified",
-    "budget": "the budget is spent",
-    "model_unavailable": "a model's login or quota was refused",
-}
 _SHOWN_TEST_LINES = 20
+_COLUMNS = (
+    Column("ID", right=True),
+    Column("SEVERITY"),
+    Column("OUTCOME"),
+    Column("FINDING", shrinks=True),
+    Column("RESULT", shrinks=True),
+)
 
 
-def tell_of(attempt: FixAttempt) -> None:
-    print_stderr(f"  finding {attempt.finding['id']}: {_words(attempt.outcome)}: {_result(attempt):.300}")
+def print_attempt(attempt: FixAttempt) -> None:
+    print_stderr(f"  finding {attempt.finding['id']}: {_outcome_in_words(attempt)}: {_describe_result(attempt):.300}")
 
 
-def conclude(
-    context: CommandContext,
-    loop: Loop,
-    reason: Reason,
-    audits: Sequence[Campaign],
-    fail_on: Sequence[str],
-    test: str | None,
-) -> NoReturn:
-    fixed, remaining, branch = loop.fixed, loop.remaining, loop.branch
-    troubles = _troubles(loop, audits)
-    if loop.failing_tests:
-        click.echo(printable("\n".join(loop.failing_tests.split("\n")[-_SHOWN_TEST_LINES:]), keep="\n\t"), err=True)
-    for trouble in troubles:
-        print_stderr(f"warning: {trouble}")
-    summary = saved = None
-    if fixed:
-        summary = pull_request(fixed, remaining, loop.fixer.model.code, bool(troubles) or reason != "terminal")
-        name = hashlib.sha256(branch.name.encode()).hexdigest()[:12]
-        write_private(saved := project_folder(context.project["uid"], "fixes") / f"{name}.md", summary.encode())
-    payload = {
-        "reason": reason,
-        "degraded": bool(troubles),
-        "stopped_by": loop.obstacle,
-        "branch": branch.name if branch.exists() else None,
-        "base": {"branch": branch.source, "commit": branch.head},
-        "fixer": loop.fixer.model.code,
+def finish_refine(context: CommandContext, result: RefineResult, fail_on: Sequence[str], test: str | None) -> NoReturn:
+    if result.failing_tests:
+        last_lines = "\n".join(result.failing_tests.split("\n")[-_SHOWN_TEST_LINES:])
+        click.echo(printable(last_lines, keep="\n\t"), err=True)
+    for problem in result.problems:
+        print_stderr(f"warning: {problem}")
+    branch_name = result.branch.name if result.branch.exists() else None
+    document = {
+        "reason": result.reason,
+        "degraded": bool(result.problems),
+        "stopped_by": result.obstacle,
+        "branch": branch_name,
+        "base": {"branch": result.branch.source, "commit": result.branch.head},
+        "fixer": result.fixer_code,
         "fail_on": list(fail_on),
-        "tests": {"command": test, "failure_before": loop.failing_tests},
-        "rounds": [asdict(one) | {"attempts": list(map(_attempt_record, one.attempts))} for one in loop.rounds],
-        "fixed": list(map(_finding_record, fixed)),
-        "remaining": list(map(_finding_record, remaining)),
-        "summary": summary,
-        "usage": loop.calls.usage,
+        "tests": {"command": test, "failure_before": result.failing_tests},
+        "rounds": [_round_record(fix_round) for fix_round in result.rounds],
+        "fixed": [_finding_record(attempt) for attempt in result.fixed],
+        "remaining": [_finding_record(attempt) for attempt in result.remaining],
+        "summary": result.summary,
+        "usage": result.usage,
     }
     if not context.as_json:
-        _print(loop, payload, saved)
-    if reason == "interrupted":
-        context.finish(payload, Exit.INTERRUPTED, "interrupted; `thespider refine` goes on from here")
-    if reason == "timeout":
-        context.finish(payload, Exit.TIMEOUT, "timed out; `thespider refine` goes on from here")
-    warn_of_graver(fail_on, Counter(attempt.finding["canonical_severity"] for attempt in remaining))
-    if troubles:
-        context.finish(payload, Exit.DEGRADED, troubles[0])
-    unverified = [attempt for attempt in (*fixed, *remaining) if not attempt.verified]
-    if severe := sum(attempt.finding["canonical_severity"] in fail_on for attempt in unverified):
-        message = f"no verified fix for {counted(severe, 'finding')} at {','.join(fail_on)}"
-        context.finish(payload, Exit.FINDINGS, message if test else f"{message}; only --test verifies a fix")
-    context.finish(payload)
+        _print_summary(result, branch_name)
+        _print_next_steps(result, branch_name)
+
+    if result.reason == "interrupted":
+        context.finish(document, Exit.INTERRUPTED, "interrupted; `thespider refine` goes on from here")
+    if result.reason == "timeout":
+        context.finish(document, Exit.TIMEOUT, "timed out; `thespider refine` goes on from here")
+    warn_of_graver(fail_on, Counter(attempt.finding["canonical_severity"] for attempt in result.remaining))
+    if result.problems:
+        context.finish(document, Exit.DEGRADED, result.problems[0])
+    unverified = [attempt for attempt in result.fixed + result.remaining if not attempt.verified]
+    severe = [attempt for attempt in unverified if attempt.finding["canonical_severity"] in fail_on]
+    if severe:
+        message = f"no verified fix for {counted(len(severe), 'finding')} at {','.join(fail_on)}"
+        context.finish(document, Exit.FINDINGS, message if test else f"{message}; only --test verifies a fix")
+    context.finish(document)
 
 
-def _troubles(loop: Loop, audits: Sequence[Campaign]) -> list[str]:
-    troubles = [_OBSTACLES[loop.obstacle]] if loop.obstacle else []
-    if failed := sum(attempt.outcome == "failed" for attempt in loop.remaining):
-        troubles.append(f"the fixer or the retest failed on {counted(failed, 'finding')}")
-    return troubles + [
-        f"{counted(audit['failed'], 'slice')} failed; `thespider campaigns show {audit['id']}` says why"
-        for audit in audits
-        if audit["failed"]
-    ]
+def _round_record(fix_round: Round) -> JsonObject:
+    return {
+        "number": fix_round.number,
+        "campaign_id": fix_round.campaign_id,
+        "attempts": [_attempt_record(attempt) for attempt in fix_round.attempts],
+        "recheck_campaign_id": fix_round.recheck_campaign_id,
+        "new_findings": fix_round.new_findings,
+    }
 
 
 def _attempt_record(attempt: FixAttempt) -> JsonObject:
-    told = {key: getattr(attempt, key) for key in (*_ATTEMPT_KEYS, "test_output", "verified")}
-    return {"finding_id": attempt.finding["id"]} | told
+    return {
+        "finding_id": attempt.finding["id"],
+        "outcome": attempt.outcome,
+        "cause": attempt.cause,
+        "failure": attempt.failure,
+        "commit": attempt.commit,
+        "files": attempt.files,
+        "summary": attempt.summary,
+        "regression_test": attempt.regression_test,
+        "retested_by": attempt.retested_by,
+        "test_output": attempt.test_output,
+        "verified": attempt.verified,
+    }
 
 
 def _finding_record(attempt: FixAttempt) -> JsonObject:
-    return asdict(list_record(attempt.finding)) | _attempt_record(attempt)
+    return msgspec.structs.asdict(list_record(attempt.finding)) | _attempt_record(attempt)
 
 
-def _words(outcome: str) -> str:
-    return outcome.replace("_", " ")
+def _outcome_in_words(attempt: FixAttempt) -> str:
+    return attempt.outcome.replace("_", " ")
 
 
-def _result(attempt: FixAttempt) -> str:
+def _describe_result(attempt: FixAttempt) -> str:
     if attempt.outcome != "fixed":
-        said = f" ({attempt.summary})" if attempt.outcome == "unchanged" and attempt.summary else ""
-        return one_line((attempt.cause or "") + said)
+        text = attempt.cause or ""
+        if attempt.outcome == "unchanged" and attempt.summary:
+            text += f" ({attempt.summary})"
+        return one_line(text)
+    commit = str(attempt.commit)[:7]
     if not attempt.verified:
-        return f"{attempt.commit!s:.7}, not tested"
-    proofs = {"confirmed": ", with a regression test", "passes_without_fix": ", with a test that passes without it"}
-    return f"{attempt.commit!s:.7}{proofs.get(attempt.regression_test or '', '')}"
+        return f"{commit}, not tested"
+    if attempt.regression_test == "confirmed":
+        return f"{commit}, with a regression test"
+    if attempt.regression_test == "passes_without_fix":
+        return f"{commit}, with a test that passes without it"
+    return commit
 
 
-def _print(loop: Loop, payload: dict[str, Any], summary: Path | None) -> None:
-    fixed, remaining, name = loop.fixed, loop.remaining, payload["branch"]
+def _table_row(attempt: FixAttempt) -> tuple[Cell, ...]:
+    return (
+        attempt.finding["id"],
+        attempt.finding["canonical_severity"],
+        Styled(_outcome_in_words(attempt), "green" if attempt.verified else "yellow"),
+        attempt.finding["canonical_title"],
+        _describe_result(attempt) or None,
+    )
+
+
+def _print_summary(result: RefineResult, branch_name: str | None) -> None:
+    attempts = result.fixed + result.remaining
     click.echo(err=True)
-    if fixed or remaining:
-        titles = ("SEVERITY", "OUTCOME", "FINDING", "RESULT")
-        print_table(
-            (Column("ID", right=True), *(Column(title, shrinks=title in titles[2:]) for title in titles)),
-            (
-                (
-                    one.finding["id"],
-                    one.finding["canonical_severity"],
-                    Styled(_words(one.outcome), "green" if one.verified else "yellow"),
-                    one.finding["canonical_title"],
-                    _result(one) or None,
-                )
-                for one in (*fixed, *remaining)
-            ),
-        )
+    if attempts:
+        print_table(_COLUMNS, [_table_row(attempt) for attempt in attempts])
         click.echo()
-    untested = sum(not attempt.verified for attempt in fixed)
-    caveat = f" ({untested:,} not tested)" if untested else ""
-    counts = f"{len(fixed):,} fixed{caveat}, {len(remaining):,} remaining"
-    rows = [("Findings", counts if fixed or remaining or payload["reason"] == "terminal" else "not known yet", "bold")]
-    rows += [("Branch", f"{name}, from {loop.branch.source}" if name else "none was made", "bold")]
-    print_rows(rows + [("Cost", cost, "bold") for cost in filter(None, [cost_in_words(loop.calls)])])
-    steps = ["thespider refine  (with the same flags, to go on)"] * (payload["reason"] != "terminal")
-    if name and summary:
-        quoted = shlex.quote(name)
-        steps += [f"git log -p HEAD..{quoted}", f"git merge {quoted}"]
-        steps += [
-            f"git push origin {quoted} && gh pr create -H {quoted} -t 'Fix findings' -F {shlex.quote(str(summary))}"
-        ]
+    untested = [attempt for attempt in result.fixed if not attempt.verified]
+    caveat = f" ({len(untested):,} not tested)" if untested else ""
+    counts = f"{len(result.fixed):,} fixed{caveat}, {len(result.remaining):,} remaining"
+    if not attempts and result.reason != "terminal":
+        counts = "not known yet"
+    rows = [
+        ("Findings", counts, "bold"),
+        ("Branch", f"{branch_name}, from {result.branch.source}" if branch_name else "none was made", "bold"),
+    ]
+    if cost := describe_cost(result.usage):
+        rows.append(("Cost", cost, "bold"))
+    print_rows(rows)
+
+
+def _print_next_steps(result: RefineResult, branch_name: str | None) -> None:
+    steps = []
+    if result.reason != "terminal":
+        steps.append("thespider refine  (with the same flags, to go on)")
+    if branch_name and result.summary_path:
+        branch = shlex.quote(branch_name)
+        description = shlex.quote(str(result.summary_path))
+        steps.append(f"git log -p HEAD..{branch}")
+        steps.append(f"git merge {branch}")
+        steps.append(f"git push origin {branch} && gh pr create -H {branch} -t 'Fix findings' -F {description}")
     if steps:
-        click.echo("\n  ".join([f"\n{paint('Next', 'bold')}", *map(printable, steps)]))
+        click.echo(f"\n{paint('Next', 'bold')}")
+    for step in steps:
+        click.echo(f"  {printable(step)}")

@@ -1,140 +1,184 @@
-"""What `run` prints: before it spends, and at the end."""
+"""What `run` prints and exits with."""
 
 import sys
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import NoReturn
 
 import click
+import msgspec
 
-from thespider.agent.runners.reviewers import Reviewers
+from thespider.agent.audit.results import AuditPreview, AuditResult, Estimate, all_slices
+from thespider.agent.audit.skips import describe_skips
+from thespider.agent.audit.wait import has_ended
 from thespider.cli.context import CommandContext
-from thespider.cli.output.campaign import cost_rows, coverage_rows, describe_revision, print_rows, skip_counts
+from thespider.cli.options import DEFAULT_FAIL_ON
+from thespider.cli.output.campaign import cost_rows, coverage_rows, print_rows
 from thespider.cli.output.findings_table import print_findings
-from thespider.cli.output.next_steps import EXAMPLE_MODEL as EXAMPLE_MODEL
-from thespider.cli.output.next_steps import NextSteps
+from thespider.cli.output.json_documents import check_record
+from thespider.cli.output.next_steps import NextSteps, Step
 from thespider.cli.output.streams import print_stderr
 from thespider.cli.output.tables import Column, paint, print_table, terminal_width
-from thespider.cli.verdict import has_ended
+from thespider.cli.output.verdict import print_verdict_warnings, verdict_document, verdict_exit
 from thespider.client.endpoints.findings import FindingFilters
+from thespider.client.errors import Unreachable
 from thespider.schemas.campaigns import Campaign, CoverageReport
 from thespider.schemas.counts import counted
+from thespider.schemas.findings import FindingPage
 from thespider.schemas.money import format_usd
-from thespider.schemas.plans import CampaignPlan, SlicePlan
 from thespider.schemas.text import printable
 
 TOP_FINDINGS = 15
 
-
-def all_slices(plan: CampaignPlan) -> list[SlicePlan]:
-    """In the order that a preview's positions refer to."""
-    return [*plan.head.slices, *(plan.base.slices if plan.base else ())]
-
-
-def announce(plan: CampaignPlan, name: str) -> None:
-    head = plan.head
-    files = counted(
-        len({part.path for one in head.slices for part in one.files}), "changed file" if plan.base else "file"
-    )
-    where = f"{name}/{plan.subfolder}" if plan.subfolder else name
-    pinned = f", {describe_revision(head.branch, head.commit, head.dirty)}" if head.commit else ""
-    print_stderr(f"Auditing {where} for {plan.profile}: {files}{pinned}")
+_DRY_RUN_COLUMNS = (
+    Column("BUCKET", shrinks=True),
+    Column("PASS"),
+    Column("MODEL", shrinks=True),
+    Column("FILES", right=True),
+    Column("ESTIMATE", right=True),
+)
 
 
-def show_bill(
-    panel: Reviewers, to_run: Sequence[tuple[str, float]], budget: float | None, *, detached: bool = False
-) -> float:
-    """Who will be billed for these slices, each a model and an estimate. Gives their sum."""
-    for runner in panel.runners:
-        if estimates := [estimate for code, estimate in to_run if code == runner.model.code and estimate]:
-            work = f"{counted(len(estimates), 'slice')}, about {format_usd(sum(estimates))}"
-            login = "the daemons' login" if detached else runner.login()
+class _PlannedSlice(msgspec.Struct, kw_only=True):
+    bucket_code: str
+    pass_code: str
+    model_code: str
+    at_base: bool
+    files: list[str]
+    estimate_usd: float
+    reused: bool
+    failure: str | None
+
+
+def print_estimate(estimate: Estimate) -> None:
+    """Say who will be billed, and for about how much."""
+    for runner in estimate.reviewers.runners:
+        costs = [dollars for code, dollars in estimate.slices if code == runner.model.code and dollars]
+        if costs:
+            work = f"{counted(len(costs), 'slice')}, about {format_usd(sum(costs))}"
+            login = "the daemons' login" if estimate.detached else runner.login()
             print_stderr(f"  {runner.model.code}: {work}, billed to {login}")
-    if (total := sum(estimate for _, estimate in to_run)) and budget is not None:
-        short = ", which will run out: the riskiest code goes first, and --budget-usd raises it" * (total > budget)
-        click.echo(f"  Estimate {format_usd(total)}; budget {format_usd(budget)}{short}", err=True)
-    return total
+    if estimate.total_usd and estimate.budget_usd is not None:
+        line = f"  Estimate {format_usd(estimate.total_usd)}; budget {format_usd(estimate.budget_usd)}"
+        if estimate.total_usd > estimate.budget_usd:
+            line += ", which will run out: the riskiest code goes first, and --budget-usd raises it"
+        print_stderr(line)
 
 
-def dry_run_payload(plan: CampaignPlan, reused: Sequence[int]) -> dict[str, Any]:
-    paid_for = set(reused)
-    slices: list[dict[str, Any]] = [
+def finish_dry_run(context: CommandContext, preview: AuditPreview) -> NoReturn:
+    plan = preview.plan
+    slices = [
+        _PlannedSlice(
+            bucket_code=planned.bucket_code,
+            pass_code=planned.pass_code,
+            model_code=planned.model_code,
+            at_base=position >= len(plan.head.slices),
+            files=[part.path for part in planned.files],
+            estimate_usd=planned.estimate_usd,
+            reused=position in preview.reused,
+            failure=planned.failure,
+        )
+        for position, planned in enumerate(all_slices(plan))
+    ]
+    total_usd = preview.estimate().total_usd
+    coverage = plan.head.coverage
+    if not context.as_json:
+        print_table(_DRY_RUN_COLUMNS, [_dry_run_row(planned) for planned in slices])
+        click.echo()
+        print_rows(
+            [
+                ("Slices", f"{len(slices):,}, of which {len(preview.reused):,} reused", "bold"),
+                ("Skipped", describe_skips(coverage.skipped) or "nothing", "bold"),
+                ("Estimate", f"{format_usd(total_usd)}; nothing was run", "bold"),
+            ]
+        )
+    context.finish(
         {
-            "bucket_code": one.bucket_code,
-            "pass_code": one.pass_code,
-            "model_code": one.model_code,
-            "at_base": position >= len(plan.head.slices),
-            "files": [part.path for part in one.files],
-            "estimate_usd": one.estimate_usd,
-            "reused": position in paid_for,
-            "failure": one.failure,
+            "dry_run": True,
+            "slices": slices,
+            "estimate_usd": total_usd,
+            "budget_usd": plan.budget_usd,
+            "coverage": {"skipped": coverage.skipped, "secrets_only": coverage.secrets_only},
         }
-        for position, one in enumerate(all_slices(plan))
-    ]
-    return {
-        "dry_run": True,
-        "slices": slices,
-        "estimate_usd": sum(one["estimate_usd"] for one in slices if not one["reused"]),
-        "budget_usd": plan.budget_usd,
-        "coverage": {"skipped": plan.head.coverage.skipped, "secrets_only": plan.head.coverage.secrets_only},
-    }
-
-
-def print_dry_run(payload: dict[str, Any]) -> None:
-    def state(one: dict[str, Any]) -> str:
-        return one["failure"] or ("reused" if one["reused"] else format_usd(one["estimate_usd"]))
-
-    slices = payload["slices"]
-    columns = Column("BUCKET", shrinks=True), Column("PASS"), Column("MODEL", shrinks=True), Column("FILES", right=True)
-    print_table(
-        (*columns, Column("ESTIMATE", right=True)),
-        (
-            (
-                one["bucket_code"] + " (base)" * one["at_base"],
-                one["pass_code"],
-                one["model_code"],
-                len(one["files"]),
-                state(one),
-            )
-            for one in slices
-        ),
     )
-    reused = sum(one["reused"] for one in slices)
-    rows = [
-        ("Slices", f"{len(slices):,}, of which {reused:,} reused", "bold"),
-        ("Skipped", skip_counts(payload["coverage"]["skipped"]) or "nothing", "bold"),
-        ("Estimate", f"{format_usd(payload['estimate_usd'])}; nothing was run", "bold"),
+
+
+def _dry_run_row(planned: _PlannedSlice) -> tuple[str | int, ...]:
+    bucket = f"{planned.bucket_code} (base)" if planned.at_base else planned.bucket_code
+    cost = "reused" if planned.reused else format_usd(planned.estimate_usd)
+    return bucket, planned.pass_code, planned.model_code, len(planned.files), planned.failure or cost
+
+
+def warn_of_unserved(models: Sequence[str]) -> None:
+    if models:
+        names = ", ".join(models)
+        print_stderr(f"warning: no daemon serves {names} for this project just now; after an hour, their slices fail")
+
+
+def finish_detached(context: CommandContext, campaign: Campaign, fail_on: Sequence[str]) -> NoReturn:
+    if not context.as_json:
+        command = f"thespider wait --campaign {campaign['id']}"
+        severities = ",".join(fail_on) or "off"
+        if severities != DEFAULT_FAIL_ON:
+            command += f" --fail-on {severities}"
+        click.echo(f"Campaign {campaign['id']} waits for a worker: {command}")
+    context.finish({"campaign": campaign, "detached": True})
+
+
+def print_result(context: CommandContext, result: AuditResult, *, trust: bool) -> None:
+    """Print the warnings, and the summary or how to go on. With `--json`, all of it goes to stderr."""
+    print_verdict_warnings(result.verdict)
+    next_steps = NextSteps(context, result, trust=trust)
+    if result.coverage and not context.as_json:
+        try:
+            _print_summary(context, result, result.coverage, next_steps)
+        except Unreachable:
+            if result.reason == "terminal":
+                raise
+    elif result.reason != "terminal":
+        click.echo(f"Go on with: {next_steps.resume_from_here()}", err=True)
+
+
+def finish_run(context: CommandContext, result: AuditResult) -> NoReturn:
+    verifications = [
+        check_record(checked.finding, checked.result, checked.recorded) for checked in result.verifications
     ]
-    click.echo()
-    print_rows(rows)
+    document = verdict_document(result.verdict)
+    document |= {"coverage": result.coverage, "usage": result.campaign["usage"], "verifications": verifications}
+    exit_code, message = verdict_exit(result.verdict)
+    context.finish(document, exit_code, message)
 
 
-def print_summary(
-    context: CommandContext,
-    campaign: Campaign,
-    coverage: CoverageReport,
-    panel: Reviewers,
-    top: Path,
-    next_steps: NextSteps,
+def _print_summary(
+    context: CommandContext, result: AuditResult, coverage: CoverageReport, next_steps: NextSteps
 ) -> None:
+    campaign = result.campaign
     filters: FindingFilters = {"campaignId": campaign["id"], "profile": campaign["profile"], "status": "actionable"}
     page = context.api.findings.list(context.project_id, filters, limit=TOP_FINDINGS)
     slices = context.api.campaigns.slices(context.project_id, campaign["id"])
-    findings, total, severe = page["findings"], page["summary"]["total"], page["summary"]["severe_open"]
     click.echo(err=True)
-    print_findings(findings, top)
-    if total:
-        shown = f"; the first {len(findings)} are above" * (total > len(findings))
+    print_findings(page["findings"], result.scope.top)
+    if page["summary"]["total"]:
         click.echo()
-        found = f"{total:,} to act on, {severe:,} of them critical or high{shown}"
-    else:
-        found = "none in what was reviewed" if campaign["failed"] or not has_ended(campaign) else "none to act on"
-    print_rows([("Findings", found, "bold"), *coverage_rows(coverage, slices), *cost_rows(campaign)])
+    findings_row = ("Findings", _describe_findings(page, campaign), "bold")
+    print_rows([findings_row, *coverage_rows(coverage, slices), *cost_rows(campaign)])
+    _print_steps(list(next_steps.suggest(coverage, slices, page["findings"])))
+    sys.stdout.flush()
 
-    steps = list(next_steps.after(coverage, slices, panel, findings))
+
+def _describe_findings(page: FindingPage, campaign: Campaign) -> str:
+    total = page["summary"]["total"]
+    if not total:
+        return "none in what was reviewed" if campaign["failed"] or not has_ended(campaign) else "none to act on"
+    text = f"{total:,} to act on, {page['summary']['severe_open']:,} of them critical or high"
+    if total > len(page["findings"]):
+        text += f"; the first {len(page['findings'])} are above"
+    return text
+
+
+def _print_steps(steps: Sequence[Step]) -> None:
     width = max(len(command) for command, purpose in steps if purpose)
+    room = (terminal_width() or sys.maxsize) - width - 4
     click.echo(f"\n{paint('Next', 'bold')}")
     for command, purpose in steps:
-        fits = width + len(purpose) + 4 <= (terminal_width() or sys.maxsize)
-        click.echo(f"  {printable(command):<{width}}  {paint(purpose * fits, 'dim')}".rstrip())
-    sys.stdout.flush()
+        shown = purpose if len(purpose) <= room else ""
+        click.echo(f"  {printable(command):<{width}}  {paint(shown, 'dim')}".rstrip())

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
 from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import DOLLARS, SECONDS, parse_server
@@ -11,7 +12,7 @@ from thespider.cli.output.tables import Column, print_table
 from thespider.schemas.text import printable
 
 if TYPE_CHECKING:
-    from thespider.cli.daemon_setup import Setup
+    from thespider.agent.daemon.setup import SettingsFile
 
 config_option = click.option(
     "--config",
@@ -21,11 +22,14 @@ config_option = click.option(
 )
 
 
-def _setup(context: CommandContext, config: Path | None) -> "Setup":
-    from thespider.cli.daemon_setup import Setup
+def _open_settings(config: Path | None) -> "SettingsFile":
+    """Open the file that `--config` names, before or after the subcommand."""
+    from thespider.agent.daemon.setup import SettingsFile
 
     group = click.get_current_context().parent
-    return Setup(context, config or (group.params.get("config") if group else None))
+    if config is None and group:
+        config = group.params.get("config")
+    return SettingsFile(config)
 
 
 @click.group("daemon", invoke_without_command=True)
@@ -52,7 +56,9 @@ def command(click_context: click.Context, /, **options: Any) -> None:
 
 @with_context("daemon")
 def _serve(context: CommandContext, config: Path | None, jobs: int | None, drain_seconds: float, trust: bool) -> None:
-    _setup(context, config).serve(jobs, drain_seconds, trust=trust)
+    from thespider.cli.commands.audit.daemon_serve import serve
+
+    serve(context, _open_settings(config), jobs=jobs, drain_seconds=drain_seconds, trust=trust)
 
 
 @command.command("add-repo")
@@ -84,12 +90,13 @@ def add_repo(
     """Serve these repositories, or change the settings of ones that are served."""
     if options["project"] and len(urls) > 1:
         raise click.UsageError("--project takes one URL")
-    setup, keys = _setup(context, config), {key: value for key, value in options.items() if value is not None}
+    file = _open_settings(config)
+    keys = {key: value for key, value in options.items() if value is not None}
     if keys.get("schedule") == "off":
         keys["schedule"] = None
     for url in urls:
-        setup.add_repo(url, keys, server=server, workspace=workspace)
-    _finish(context, setup)
+        file.add_repo(url, keys, server=server, workspace=workspace, logins=context.logins, connect=context.connect)
+    _finish(context, file)
 
 
 @command.command("remove-repo")
@@ -98,9 +105,9 @@ def add_repo(
 @with_context("daemon.remove-repo")
 def remove_repo(context: CommandContext, name: str, config: Path | None) -> None:
     """Stop serving a repository. Its project and findings stay."""
-    setup = _setup(context, config)
-    setup.remove_repo(name)
-    _finish(context, setup)
+    file = _open_settings(config)
+    file.remove_repo(name)
+    _finish(context, file)
 
 
 @command.command("add-model")
@@ -109,9 +116,9 @@ def remove_repo(context: CommandContext, name: str, config: Path | None) -> None
 @with_context("daemon.add-model")
 def add_model(context: CommandContext, codes: tuple[str, ...], config: Path | None) -> None:
     """Review with these models too, on this machine's logins."""
-    setup = _setup(context, config)
-    setup.add_models(codes)
-    _finish(context, setup)
+    file = _open_settings(config)
+    file.add_models(codes)
+    _finish(context, file)
 
 
 @command.command("list")
@@ -119,18 +126,26 @@ def add_model(context: CommandContext, codes: tuple[str, ...], config: Path | No
 @with_context("daemon.list")
 def list_(context: CommandContext, config: Path | None) -> None:
     """The models and repositories that this machine serves."""
-    _finish(context, _setup(context, config))
+    _finish(context, _open_settings(config))
 
 
-def _finish(context: CommandContext, setup: "Setup") -> None:
-    listing = setup.listing()
+def _finish(context: CommandContext, file: "SettingsFile") -> None:
+    from thespider.agent.daemon.config import hide_credentials
+
+    path = printable(str(file.path))
+    models = [model.code for model in file.settings.reviewers]
+    repos = [msgspec.structs.asdict(repo) for repo in file.settings.repos]
+    for repo in repos:
+        for key in ("url", "fallback_url"):
+            if repo[key]:
+                repo[key] = hide_credentials(repo[key])
     if not context.as_json:
-        click.echo(f"Config     {listing['config']}\nReviewers  {printable(', '.join(listing['models']))}\n")
-        if listing["repos"]:
+        click.echo(f"Config     {path}\nReviewers  {printable(', '.join(models))}\n")
+        if repos:
             print_table(
                 [Column("PROJECT"), Column("REPOSITORY", shrinks=True), Column("FOLDER"), Column("DAILY AT (UTC)")],
-                ((repo["project"], repo["url"], repo["folder"] or None, repo["schedule"]) for repo in listing["repos"]),
+                [(repo["project"], repo["url"], repo["folder"] or None, repo["schedule"]) for repo in repos],
             )
         else:
             click.echo("No repositories; `thespider daemon add-repo URL` adds one.")
-    context.finish(listing)
+    context.finish({"config": path, "models": models, "repos": repos})

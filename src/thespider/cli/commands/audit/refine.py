@@ -1,11 +1,18 @@
 """`thespider refine`."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import ID, budget_option, severities_option, spend_option, timeout_option, trust_option
+from thespider.schemas.enums import Profile
+
+if TYPE_CHECKING:
+    from thespider.agent.runners.llm.model_runner import ModelRunner
+
+_WORK = "Each finding takes a fix and a retest, and each round an audit of what changed"
 
 
 @click.command("refine")
@@ -15,7 +22,9 @@ from thespider.cli.options import ID, budget_option, severities_option, spend_op
 @click.option("--test-env", multiple=True, metavar="NAME", help="Let the tests see this variable. Repeatable.")
 @click.option("--campaign", "campaign_id", type=ID, help="Fix only what that campaign sighted.")
 @click.option("--finding", "finding_ids", type=ID, multiple=True, help="Fix only this finding. Repeatable.")
-@click.option("--model", "codes", multiple=True, metavar="CODE", help="Also review and retest with this. Repeatable.")
+@click.option(
+    "--model", "model_codes", multiple=True, metavar="CODE", help="Also review and retest with this. Repeatable."
+)
 @click.option("--scanners-only", is_flag=True, help="Audit with no language model.")
 @profile_option
 @click.option("--max-rounds", type=click.IntRange(1, 100), default=3, show_default=True, help="Rounds of fixing.")
@@ -27,7 +36,16 @@ from thespider.cli.options import ID, budget_option, severities_option, spend_op
 @trust_option
 @spend_option
 @with_context("refine")
-def command(context: CommandContext, /, **options: Any) -> None:
+def command(
+    context: CommandContext,
+    /,
+    profile: Profile | None,
+    fail_on: tuple[str, ...],
+    timeout: float,
+    trust: bool,
+    yes: bool,
+    **options: Any,
+) -> None:
     """Have a model fix the findings, and leave a branch with one tested commit for each.
 
     A fix is kept only if your tests pass and a retest finds the flaw gone. It starts from your last commit, never
@@ -42,6 +60,30 @@ def command(context: CommandContext, /, **options: Any) -> None:
     """
     if options["test"] is not None and not options["test"].strip():
         raise click.UsageError("--test is empty")
-    from thespider.cli.refining import Refine
+    from thespider.agent.refine.options import RefineOptions
+    from thespider.agent.refine.service import RefineService, require_sandbox
+    from thespider.agent.time_limit import TimeLimit
+    from thespider.cli.commands.paid_checks import confirm_calls, open_project_as_user
+    from thespider.cli.output.progress import ProgressPrinter
+    from thespider.cli.output.refine import finish_refine, print_attempt
 
-    Refine(context=context, **options).start()
+    def confirm(runners: "Sequence[ModelRunner]", budget_usd: float) -> None:
+        confirm_calls(runners, _WORK, budget_usd, yes=yes)
+
+    time_limit = TimeLimit(timeout)
+    refine_options = RefineOptions(**options, hidden_paths=[context.logins.path])
+    require_sandbox(refine_options.test)  # before any question is asked
+    open_project_as_user(context, trust=trust)
+    service = RefineService(
+        context.api,
+        context.project,
+        context.checkout,
+        refine_options,
+        listener=ProgressPrinter(),
+        on_attempt=print_attempt,
+        confirm=confirm,
+        time_limit=time_limit,
+    )
+    named = service.named_campaign
+    result = service.run(context.resolve_profile(profile, named["profile"] if named else None))
+    finish_refine(context, result, fail_on, refine_options.test)

@@ -1,19 +1,21 @@
 """`thespider run`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from thespider.cli.context import CommandContext, profile_option, with_context
-from thespider.cli.options import DOLLARS, FOLDER, ID, spend_option, timeout_option, trust_option
-from thespider.cli.verdict import fail_on_option
+from thespider.cli.options import DOLLARS, FOLDER, ID, fail_on_option, spend_option, timeout_option, trust_option
+
+if TYPE_CHECKING:
+    from thespider.cli.commands.audit.running import RunArguments
 
 _FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
 
 
 @click.command("run")
 @click.argument("path", type=FOLDER, default=".")
-@click.option("--model", "codes", multiple=True, metavar="CODE", help="Also review with this model. Repeatable.")
+@click.option("--model", "model_codes", multiple=True, metavar="CODE", help="Also review with this model. Repeatable.")
 @click.option("--scanners-only", is_flag=True, help="Use no language model, and accept the secret scan as a review.")
 @profile_option
 @click.option(
@@ -33,7 +35,7 @@ _FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
 @trust_option
 @spend_option
 @with_context("run")
-def command(context: CommandContext, /, resume: int | None, **options: Any) -> None:
+def command(context: CommandContext, /, **_: Any) -> None:
     """Audit a folder, and print the findings, the coverage and the cost.
 
     Needs no set-up: with no model named, free scanners review. Code goes only to the models that you name.
@@ -46,16 +48,26 @@ def command(context: CommandContext, /, resume: int | None, **options: Any) -> N
       thespider run src/api --model anthropic/claude-sonnet-5 --depth deep
       thespider run --base origin/main --trust --fail-on off
     """
-    if resume and (given := [name for name in _FIXED_BY_THE_CAMPAIGN if options[name]]):
-        raise click.UsageError(f"--resume cannot be combined with --{given[0].replace('_', '-')}")
-    if options["verify"] and (given := [name for name in ("detach", "scanners_only") if options[name]]):
-        raise click.UsageError(f"--verify cannot be combined with --{given[0].replace('_', '-')}")
-    if options["base"] == "":
-        raise click.UsageError("--base is empty")
-    from thespider.cli.running import Run
+    arguments = read_arguments(click.get_current_context())
+    from thespider.cli.commands.audit import running
 
-    run = Run(context=context, **options)
-    if resume:
-        source = click.get_current_context().get_parameter_source
-        run.resume(resume, [name for name in options if source(name) is not click.core.ParameterSource.DEFAULT])
-    run.start()
+    running.finish(context, arguments, running.run_audit(context, arguments))
+
+
+def read_arguments(parsed: click.Context) -> "RunArguments":
+    """Check the parsed command line, and return it typed. `ci` passes its further flags through here too."""
+    values = {name: value for name, value in parsed.params.items() if name != "as_json"}
+    _refuse_together(values, "resume", _FIXED_BY_THE_CAMPAIGN)
+    _refuse_together(values, "verify", ("detach", "scanners_only"))
+    if values["base"] == "":
+        raise click.UsageError("--base is empty")
+    from thespider.cli.commands.audit.running import RunArguments
+
+    explicit = [name for name in values if parsed.get_parameter_source(name) is not click.core.ParameterSource.DEFAULT]
+    return RunArguments(**values, explicit=frozenset(explicit))
+
+
+def _refuse_together(values: dict[str, Any], name: str, others: tuple[str, ...]) -> None:
+    for other in others:
+        if values[name] and values[other]:
+            raise click.UsageError(f"--{name} cannot be combined with --{other.replace('_', '-')}")

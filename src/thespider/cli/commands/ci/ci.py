@@ -29,7 +29,7 @@ def command(
       thespider ci --sarif thespider.sarif
       thespider ci --path services/api --scanners-only
     """
+    from thespider.agent.ci.outputs import Outputs
     from thespider.cli.commands.ci.job import run_job
-    from thespider.cli.output.gate import Outputs
 
     run_job(context, path, base, run_flags, Outputs(publish=True, **outputs))

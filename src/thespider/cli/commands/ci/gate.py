@@ -5,11 +5,13 @@ from typing import Any
 
 import click
 
-from thespider.cli.commands.ci.gate_query import NoRun, Question
+from thespider.agent.ci.gate import NoRun
+from thespider.agent.ci.outputs import Outputs
+from thespider.cli.commands.ci.gate_query import GateQuery
 from thespider.cli.commands.ci.options import GateCommand, report_options
 from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import FOLDER, ID
-from thespider.cli.output.gate import Outputs, conclude, conclude_without_run
+from thespider.cli.output.gate import finish_gate, finish_without_run
 from thespider.client.errors import UsageFailure
 from thespider.schemas.enums import Profile
 
@@ -45,11 +47,13 @@ def command(
     """
     if (campaign_id is None) == (commit is None):
         raise UsageFailure("give either --campaign or --commit")
-    if "" in (base, commit):
-        raise UsageFailure(f"--{'base' if base == '' else 'commit'} is empty")
-    question = Question(context, path, base, profile)
+    if base == "":
+        raise UsageFailure("--base is empty")
+    if commit == "":
+        raise UsageFailure("--commit is empty")
+    query = GateQuery(context, path, base, profile)
     try:
-        gate = question.about_campaign(campaign_id) if campaign_id else question.about_commit(commit or "")
+        gate = query.ask_about_campaign(campaign_id) if campaign_id else query.ask_about_commit(commit or "")
     except NoRun as no_run:
-        conclude_without_run(context, str(no_run))
-    conclude(context, gate, Outputs(**outputs))
+        finish_without_run(context, str(no_run))
+    finish_gate(context, gate, Outputs(**outputs))

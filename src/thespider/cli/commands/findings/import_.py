@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING
 import click
 from msgspec import Struct
 
+from thespider.agent.audit.wait import CampaignWaiter
 from thespider.cli.context import CommandContext, profile_option, with_context
-from thespider.cli.options import severities_option, trust_option
+from thespider.cli.options import FAIL_ON_HELP, severities_option, trust_option
 from thespider.cli.output.findings_table import find_paths_root
 from thespider.cli.output.streams import print_stderr
 from thespider.cli.output.tables import Cell, Column, Styled, print_table
+from thespider.cli.output.verdict import print_verdict_warnings, verdict_document, verdict_exit
 from thespider.cli.prompts import require_trust
-from thespider.cli.verdict import FAIL_ON_HELP, Watch
 from thespider.client.config import find_checkout
 from thespider.client.errors import Exit, UsageFailure
 from thespider.schemas.counts import counted
@@ -107,20 +108,21 @@ def command(
     context.open_project(checkout, create_local_account=True)
     profile = context.resolve_profile(profile)
     upload = Import(profile=profile, branch=branch or None, commit=commit or None, complete=complete, files=files)
-    watch = Watch(context, context.api.campaigns.create_import(context.project_id, upload))
+    campaign = context.api.campaigns.create_import(context.project_id, upload)
+    waiter = CampaignWaiter(context.api, context.project_id, campaign, print_stderr)
     for summary in summaries:
         if summary.failure:
             print_stderr(f"warning: {summary.file}: {summary.failure}")
-    verdict = watch.verdict(watch.wait(), fail_on)
+    verdict = waiter.verdict(waiter.wait(), fail_on)
+    print_verdict_warnings(verdict)
+    exit_code, message = verdict_exit(verdict)
 
     if not context.as_json:
         print_table(_COLUMNS, map(_summary_row, summaries))
-        print_stderr(
-            f"Imported {counted(count, 'report')}; see `thespider findings list --campaign {watch.campaign['id']}`"
-        )
-        if verdict.exit_code not in (Exit.CLEAN, Exit.DEGRADED):
-            click.echo(verdict.message, err=True)
-    context.finish(verdict.payload | {"files": summaries}, verdict.exit_code, verdict.message)
+        print_stderr(f"Imported {counted(count, 'report')}; see `thespider findings list --campaign {campaign['id']}`")
+        if exit_code not in (Exit.CLEAN, Exit.DEGRADED):
+            click.echo(message, err=True)
+    context.finish(verdict_document(verdict) | {"files": summaries}, exit_code, message)
 
 
 def _split_source(source: str) -> tuple[str | None, str]:

@@ -5,25 +5,27 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from thespider.cli.commands.ci.forges import PullRequest
+from thespider.agent.ci.forges import PullRequest
 from thespider.client.errors import Failure
 from thespider.client.transport import HttpTransport
 from thespider.schemas.campaigns import Campaign
 
-PAGE = 100
+PAGE_SIZE = 100
 MAX_PAGES = 100
 TIMEOUT_SECONDS = 30
 
 
 def leave_comment(request: PullRequest, campaign: Campaign, text: str, *, passed: bool) -> str | None:
-    """Gives the reason if it left none. A pass only rewrites an earlier comment, so that it notifies nobody."""
+    """Write the comment, or return why that failed. A pass only rewrites an earlier one, so as to notify nobody."""
     if request.path is None:
         return None
-    if not (token := os.environ.get(request.token_variable)):
+    token = os.environ.get(request.token_variable)
+    if not token:
         return f"{request.token_variable} is not set"
     # A repository can have several gates.
     gate = hashlib.sha256(f"{campaign['profile']} {campaign['subfolder']}".encode()).hexdigest()[:12]
-    marker, forge = f"<!-- thespider gate {gate} -->", HttpTransport(request.api_url, token)
+    marker = f"<!-- thespider gate {gate} -->"
+    forge = HttpTransport(request.api_url, token)
     try:
         own = next(_own_comments(forge, request, marker), None)
         current = forge.get(request.path, timeout=TIMEOUT_SECONDS)
@@ -37,26 +39,28 @@ def leave_comment(request: PullRequest, campaign: Campaign, text: str, *, passed
     except Failure as failure:
         if failure.http_status in (401, 403, 404):
             return f"{request.token_variable} may not comment here (HTTP {failure.http_status}), as is usual for a fork"
-        return f"{request.api_url} " + (f"answered HTTP {failure.http_status}" if failure.http_status else "is away")
+        if failure.http_status:
+            return f"{request.api_url} answered HTTP {failure.http_status}"
+        return f"{request.api_url} is away"
     except (KeyError, TypeError, ValueError, AttributeError):
         return f"{request.api_url} did not answer as expected"
     return None
 
 
 def _own_comments(forge: HttpTransport, request: PullRequest, marker: str) -> Iterator[dict[str, Any]]:
-    """Anyone can write the marker, and could rewrite our verdict in a comment of theirs."""
+    """List our comments with the marker. Anyone can write it, and could edit our verdict in a comment of theirs."""
     try:
-        me = forge.get("/user", timeout=TIMEOUT_SECONDS)["id"]
+        user_id = forge.get("/user", timeout=TIMEOUT_SECONDS)["id"]
     except Failure as failure:
         if failure.http_status != 403:  # a GitHub workflow's token is no user's
             raise
-        me = None
+        user_id = None
     for page in range(1, MAX_PAGES + 1):
-        comments = forge.get(request.comments_path, {"per_page": PAGE, "page": page}, timeout=TIMEOUT_SECONDS)
+        comments = forge.get(request.comments_path, {"per_page": PAGE_SIZE, "page": page}, timeout=TIMEOUT_SECONDS)
         for comment in comments:
             author = comment.get("user") or comment.get("author") or {}
-            is_ours = author.get("id") == me if me else author.get("type") == "Bot"
+            is_ours = author.get("id") == user_id if user_id else author.get("type") == "Bot"
             if is_ours and (comment["body"] or "").startswith(marker):
                 yield comment
-        if len(comments) < PAGE:
+        if len(comments) < PAGE_SIZE:
             return

@@ -5,42 +5,57 @@ import json
 
 from thespider.formats import markdown
 from thespider.formats.exporters.sarif import render_sarif
+from thespider.schemas.campaigns import Campaign
 from thespider.schemas.gate import FindingSummary, Gate
 
 MAX_ROWS = 50
 MAX_MARKDOWN = 60_000  # GitHub refuses a comment of more than 65,536 characters
 
+_COLUMNS = ("Severity", "Finding", "Where", "ID")
 _GITLAB_SEVERITIES = {"critical": "blocker", "high": "critical", "medium": "major", "low": "minor", "info": "info"}
 
 
-def summary(gate: Gate, headline: str, *, linked: bool) -> str:
-    """`linked` says whether its readers can reach the server."""
-    campaign = gate["campaign"]
-    rows = [_row(finding, linked) for finding in gate["findings"][:MAX_ROWS]]
-    while len(table := markdown.table(("Severity", "Finding", "Where", "ID"), rows)) > MAX_MARKDOWN:
+def render_summary(gate: Gate, headline: str, *, linked: bool) -> str:
+    """Return the Markdown for a job's summary and a comment. `linked` says whether its readers can reach the server."""
+    rows = [_table_row(finding, linked) for finding in gate["findings"][:MAX_ROWS]]
+    while len(markdown.table(_COLUMNS, rows)) > MAX_MARKDOWN:
         rows.pop()
-    blocks = [f"### TheSpider: {headline}", *([table] if rows else [])]
-    if more := (gate["new"] or 0) - len(rows):
-        blocks.append(f"And {more:,} more.")
-    scope = f"{campaign['profile'].capitalize()} review of {_inert((campaign['commit'] or 'a folder')[:12])}"
-    scope += f" in {_inert(campaign['subfolder'][:200])}" if campaign["subfolder"] else ""
-    scope += f", compared with {_inert(campaign['base_commit'][:12])}." if campaign["base_commit"] else "."
-    blocks.append(scope + (f" [Campaign {campaign['id']}]({campaign['web_url']})" if linked else ""))
+    blocks = [f"### TheSpider: {headline}"]
+    if rows:
+        blocks.append(markdown.table(_COLUMNS, rows))
+    unlisted = (gate["new"] or 0) - len(rows)
+    if unlisted:
+        blocks.append(f"And {unlisted:,} more.")
+    blocks.append(_describe_review(gate["campaign"], linked))
     return "\n\n".join(blocks) + "\n"
 
 
-def _row(finding: FindingSummary, linked: bool) -> tuple[object, ...]:
-    place = finding["path"] and _inert(finding["path"] + (f":{finding['line']}" if finding["line"] else ""))
+def _describe_review(campaign: Campaign, linked: bool) -> str:
+    text = f"{campaign['profile'].capitalize()} review of {_inert((campaign['commit'] or 'a folder')[:12])}"
+    if campaign["subfolder"]:
+        text += f" in {_inert(campaign['subfolder'][:200])}"
+    if campaign["base_commit"]:
+        text += f", compared with {_inert(campaign['base_commit'][:12])}"
+    text += "."
+    if linked:
+        text += f" [Campaign {campaign['id']}]({campaign['web_url']})"
+    return text
+
+
+def _table_row(finding: FindingSummary, linked: bool) -> tuple[object, ...]:
+    place = finding["path"]
+    if place:
+        place = _inert(f"{place}:{finding['line']}" if finding["line"] else place)
     number = f"[{finding['id']}]({finding['web_url']})" if linked else finding["id"]
     return finding["severity"], _inert(finding["title"]), place, number
 
 
 def _inert(text: str) -> str:
-    """Nothing in a code span is a link, HTML or a mention. Bots read the raw text, so a word joiner follows `@`."""
+    """Make a code span, where nothing is a link or a mention. Bots read raw text, so a word joiner follows `@`."""
     return markdown.code(text.replace("@", "@\u2060"))
 
 
-def sarif(gate: Gate, *, linked: bool, complete: bool) -> str:
+def render_gate_sarif(gate: Gate, *, linked: bool, complete: bool) -> str:
     findings = [
         {
             "id": finding["id"],
@@ -59,7 +74,7 @@ def sarif(gate: Gate, *, linked: bool, complete: bool) -> str:
     return render_sarif({"findings": findings}, successful=complete)
 
 
-def code_quality(gate: Gate) -> str:
+def render_code_quality(gate: Gate) -> str:
     issues = [
         {
             "description": finding["title"],

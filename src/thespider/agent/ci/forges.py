@@ -3,14 +3,14 @@
 import json
 import os
 from base64 import b64encode
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from thespider.client.errors import UsageFailure
 
 
-@dataclass(frozen=True, kw_only=True)
-class PullRequest:
+class PullRequest(msgspec.Struct, frozen=True, kw_only=True):
     head: str  # the commit that was pushed; the checkout may be its merge with the base
     base: str  # a full reference or a commit
     api_url: str
@@ -21,31 +21,36 @@ class PullRequest:
     edit_method: str = ""
 
 
-def on_github() -> bool:
+def is_on_github() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
-def git_login() -> list[tuple[str, str]]:
-    """Git config for fetching from the origin. GitLab's is in the origin's URL."""
-    token, server = os.environ.get("GITHUB_TOKEN"), os.environ.get("GITHUB_SERVER_URL")
-    if not (on_github() and token and server):
+def git_login_config() -> list[tuple[str, str]]:
+    """Return the git config for fetching from the origin. GitLab's login is in the origin's URL."""
+    token = os.environ.get("GITHUB_TOKEN")
+    server = os.environ.get("GITHUB_SERVER_URL")
+    if not (is_on_github() and token and server):
         return []
-    header, login = f"http.{server}/.extraheader", b64encode(f"x-access-token:{token}".encode()).decode()
+    header = f"http.{server}/.extraheader"
+    login = b64encode(f"x-access-token:{token}".encode()).decode()
     return [(header, ""), (header, f"Authorization: Basic {login}")]  # the first drops the checkout's own
 
 
-def pull_request() -> PullRequest | None:
+def find_pull_request() -> PullRequest | None:
     try:
-        if on_github():
-            return _on_github()
-        return _on_gitlab() if os.environ.get("GITLAB_CI") and os.environ.get("CI_MERGE_REQUEST_IID") else None
+        if is_on_github():
+            return _read_github_event()
+        if os.environ.get("GITLAB_CI") and os.environ.get("CI_MERGE_REQUEST_IID"):
+            return _read_gitlab_variables()
+        return None
     except (KeyError, TypeError, ValueError) as error:
         raise UsageFailure(f"the CI system's description of this job cannot be read: {error!r}") from error
 
 
-def _on_github() -> PullRequest | None:
+def _read_github_event() -> PullRequest | None:
     env = os.environ
-    event, api_url = json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes()), env["GITHUB_API_URL"]
+    event = json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes())
+    api_url = env["GITHUB_API_URL"]
     if group := event.get("merge_group"):
         return PullRequest(
             head=group["head_sha"],
@@ -53,9 +58,11 @@ def _on_github() -> PullRequest | None:
             api_url=api_url,
             token_variable="GITHUB_TOKEN",
         )
-    if not (request := event.get("pull_request")):
+    request = event.get("pull_request")
+    if not request:
         return None
-    repository, number = f"/repos/{env['GITHUB_REPOSITORY']}", int(request["number"])
+    repository = f"/repos/{env['GITHUB_REPOSITORY']}"
+    number = int(request["number"])
     return PullRequest(
         head=request["head"]["sha"],
         base=f"refs/remotes/origin/{request['base']['ref']}",
@@ -68,9 +75,10 @@ def _on_github() -> PullRequest | None:
     )
 
 
-def _on_gitlab() -> PullRequest:
+def _read_gitlab_variables() -> PullRequest:
     env = os.environ
-    project, target = env["CI_MERGE_REQUEST_PROJECT_ID"], env["CI_MERGE_REQUEST_TARGET_BRANCH_NAME"]
+    project = env["CI_MERGE_REQUEST_PROJECT_ID"]
+    target = env["CI_MERGE_REQUEST_TARGET_BRANCH_NAME"]
     path = f"/projects/{int(project)}/merge_requests/{int(env['CI_MERGE_REQUEST_IID'])}"
     in_fork = env["CI_PROJECT_ID"] != project  # then the origin's branch of that name is not the target
     return PullRequest(

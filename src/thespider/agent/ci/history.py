@@ -2,33 +2,36 @@
 
 import os
 import subprocess
+from collections.abc import Callable
 
+from thespider.agent.ci import forges
 from thespider.agent.git.branches import resolve_base
 from thespider.agent.git.repository import Repository
 from thespider.agent.git.unshallow import FETCH_BY_HASH, fetch_missing_objects
-from thespider.cli.commands.ci import forges
-from thespider.cli.output.streams import print_stderr
 from thespider.client.errors import Failure, UsageFailure
 
 
-def fetch_history(repository: Repository, request: forges.PullRequest | None) -> None:
-    """The CI system made this clone, so its git config is not the pull request's, and may be obeyed."""
+def fetch_history(
+    repository: Repository, request: forges.PullRequest | None, on_message: Callable[[str], None]
+) -> None:
+    """Fetch the origin's branches. The CI system made this clone, so its git config may be obeyed."""
     shallow = repository.is_shallow()
     if request or shallow:
         # Every branch, because `run` takes one that a deep clone in CI lacks for deleted.
-        arguments = [*["--unshallow"] * shallow, "--prune", "origin", "+refs/heads/*:refs/remotes/origin/*"]
-        error = _fetch(repository, arguments, forges.git_login())
+        arguments = ["--unshallow"] if shallow else []
+        arguments += ["--prune", "origin", "+refs/heads/*:refs/remotes/origin/*"]
+        error = _fetch(repository, arguments, forges.git_login_config())
         if error and shallow:
             raise Failure(f"this clone is shallow, and its history cannot be fetched: {error}")
         if error:
-            print_stderr(f"warning: the base may be out of date: {error}")
+            on_message(f"warning: the base may be out of date: {error}")
     # `pull_request_target` checks out the base by default, and comparing that with itself would pass.
     if request and repository.ask("merge-base", "--end-of-options", "HEAD", request.head) != request.head:
         raise UsageFailure(f"the checkout does not hold the request's commit {request.head[:12]}")
 
 
 def fetch_files(repository: Repository, reference: str | None) -> None:
-    """Those that a partial clone lacks, as a sparse checkout in CI is. Only the clone's config may have the login."""
+    """Fetch the files that a partial clone, such as a sparse checkout, lacks. Only its config may have the login."""
     if not (repository.is_partial() and repository.commit("HEAD")):
         return
     base = resolve_base(repository, reference) if reference else None
@@ -38,14 +41,14 @@ def fetch_files(repository: Repository, reference: str | None) -> None:
 
 
 def _fetch_objects(repository: Repository, names: bytes) -> str | None:
-    config = [("fetch.negotiationAlgorithm", "noop"), *forges.git_login()]  # else the origin takes them for sent
+    config = [("fetch.negotiationAlgorithm", "noop"), *forges.git_login_config()]  # else the origin takes them for sent
     return _fetch(repository, list(FETCH_BY_HASH), config, names)
 
 
 def _fetch(
     repository: Repository, arguments: list[str], config: list[tuple[str, str]], stdin: bytes = b""
 ) -> str | None:
-    """Gives git's complaint. The config goes by the environment, since it holds a token."""
+    """Run `git fetch` and return its complaint, if any. The config holds a token, so it goes by the environment."""
     env = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
     first = int(env.get("GIT_CONFIG_COUNT") or 0)
     config = [("core.hooksPath", "/dev/null"), ("safe.directory", str(repository.root)), *config]
@@ -59,4 +62,6 @@ def _fetch(
         capture_output=True,
         check=False,
     )
-    return (" ".join(fetched.stderr.decode(errors="replace").split()) or "git failed") if fetched.returncode else None
+    if fetched.returncode == 0:
+        return None
+    return " ".join(fetched.stderr.decode(errors="replace").split()) or "git failed"

@@ -1,0 +1,66 @@
+"""What a caller can choose about an audit."""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+from typing import Any, Literal
+
+import msgspec
+
+from thespider.client.errors import UsageFailure
+from thespider.schemas.campaigns import Campaign
+from thespider.schemas.enums import Profile, Severity
+from thespider.schemas.plans import RunOptions
+
+Depth = Literal["quick", "deep"]
+
+DEFAULT_BUDGET_USD = 20
+EXAMPLE_MODEL = "anthropic/claude-sonnet-5"
+
+_RESTORED_ON_RESUME = ("scanners_only", "base", "fail_on", "verify", "jobs")
+
+
+class ConflictingOptions(UsageFailure):
+    """Two options exclude each other."""
+
+
+class AuditOptions(msgspec.Struct, frozen=True, kw_only=True):
+    profile: Profile = "security"
+    depth: Depth = "quick"
+    model_codes: Sequence[str] = ()  # reviewers besides the config's
+    scanners_only: bool = False
+    base: str | None = None  # a git reference: review only what changed since the merge base with it
+    budget_usd: float | None = None  # by default DEFAULT_BUDGET_USD, and on resuming no more than before
+    jobs: int | None = None
+    fail_on: Sequence[Severity] = ()  # the severities that the verdict counts
+    verify: bool = False  # then have another model try to refute the severe findings
+    fresh: bool = False  # reuse no earlier review
+    redact: bool = False
+    detach: bool = False  # plan for the daemons, whose models this machine need not have
+    resumable: bool = True  # keep the options and the code for `resume`; otherwise a campaign that stops is cancelled
+    purpose: Literal["run", "refine"] = "run"
+    scheduled_for: date | None = None  # the day of a daily audit, of which the server takes only one
+
+    def to_stored(self) -> RunOptions:
+        """Return the options that no other part of a plan holds, which the server keeps for `resume`."""
+        return RunOptions(
+            models=list(self.model_codes),
+            scanners_only=self.scanners_only,
+            base=self.base,
+            fail_on=list(self.fail_on),
+            verify=self.verify,
+            jobs=self.jobs,
+        )
+
+    def for_resuming(self, campaign: Campaign, explicit: Collection[str]) -> "AuditOptions":
+        """Return the campaign's own options, except for the `explicit` ones, which the caller has set again."""
+        stored: dict[str, Any] = dict(campaign.get("options") or {})
+        restored = {name: stored[name] for name in _RESTORED_ON_RESUME if name in stored and name not in explicit}
+        if self.model_codes and "scanners_only" not in explicit:
+            restored["scanners_only"] = False
+        return msgspec.structs.replace(
+            self,
+            profile=campaign["profile"],
+            depth=campaign["depth"],
+            redact=campaign["redact"] or self.redact,
+            **restored,
+        )

@@ -1,0 +1,151 @@
+"""From the arguments of `run` to a call of the audit service: the config, trust, the project and consent to pay."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+import msgspec
+
+from thespider.agent.audit.base_config import find_checkout_at, require_checkout_at
+from thespider.agent.audit.base_ref import find_base
+from thespider.agent.audit.options import AuditOptions, ConflictingOptions, Depth
+from thespider.agent.audit.results import AuditPreview, AuditResult, Estimate
+from thespider.agent.audit.resume import require_resumable
+from thespider.agent.audit.service import AuditService, preview_without_project
+from thespider.agent.audit.target import freeze_folder, project_root
+from thespider.agent.git.branches import resolve_base
+from thespider.agent.git.repository import Repository
+from thespider.agent.time_limit import TimeLimit
+from thespider.cli.commands.first_run import join_main_work_tree, set_up_in_home
+from thespider.cli.context import CommandContext
+from thespider.cli.output import run as output
+from thespider.cli.output.progress import ProgressPrinter
+from thespider.cli.output.streams import print_stderr
+from thespider.cli.prompts import in_terminal, require_trust
+from thespider.schemas.campaigns import Campaign
+from thespider.schemas.enums import Profile, Severity
+
+# A dry run's preview, a reviewed campaign's result, or a campaign that was left to the daemons.
+RunOutcome = AuditPreview | AuditResult | Campaign
+
+
+class RunArguments(msgspec.Struct, frozen=True, kw_only=True):
+    path: Path
+    model_codes: Sequence[str]
+    scanners_only: bool
+    profile: Profile | None
+    depth: Depth | None
+    base: str | None
+    budget_usd: float | None
+    jobs: int | None
+    timeout: float
+    fail_on: Sequence[Severity]
+    verify: bool
+    fresh: bool
+    redact: bool
+    dry_run: bool
+    detach: bool
+    resume: int | None
+    trust: bool
+    yes: bool
+    explicit: frozenset[str]  # the names of those that were given on the command line
+
+    def to_options(self) -> AuditOptions:
+        return AuditOptions(
+            profile=self.profile or "security",
+            depth=self.depth or "quick",
+            model_codes=self.model_codes,
+            scanners_only=self.scanners_only,
+            base=self.base,
+            budget_usd=self.budget_usd,
+            jobs=self.jobs,
+            fail_on=self.fail_on,
+            verify=self.verify,
+            fresh=self.fresh,
+            redact=self.redact,
+            detach=self.detach,
+        )
+
+
+def run_audit(context: CommandContext, arguments: RunArguments) -> RunOutcome:
+    """Start or resume the audit, and print all but the `--json` document."""
+    time_limit = TimeLimit(arguments.timeout)
+    try:
+        if arguments.resume:
+            outcome: RunOutcome = _resume(context, arguments, arguments.resume, time_limit)
+        else:
+            outcome = _start(context, arguments, time_limit)
+    except ConflictingOptions as conflict:
+        raise click.UsageError(conflict.message) from conflict
+    if isinstance(outcome, AuditPreview):
+        output.print_estimate(outcome.estimate())
+    elif isinstance(outcome, AuditResult):
+        output.print_result(context, outcome, trust=arguments.trust)
+    return outcome
+
+
+def finish(context: CommandContext, arguments: RunArguments, outcome: RunOutcome) -> NoReturn:
+    if isinstance(outcome, AuditPreview):
+        output.finish_dry_run(context, outcome)
+    if isinstance(outcome, AuditResult):
+        output.finish_run(context, outcome)
+    output.finish_detached(context, outcome, arguments.fail_on)
+
+
+def _start(context: CommandContext, arguments: RunArguments, time_limit: TimeLimit) -> RunOutcome:
+    path = arguments.path
+    base = None
+    if arguments.base:
+        base = find_base(
+            path, arguments.base, trust=arguments.trust, dry_run=arguments.dry_run, on_message=print_stderr
+        )
+    checkout = find_checkout_at(path, base.tip if base else None)
+    if checkout:
+        require_trust(checkout, trusted_by_flag=arguments.trust)
+        if not arguments.dry_run:
+            checkout = join_main_work_tree(context, checkout)
+
+    options = arguments.to_options()
+    with freeze_folder(path, checkout, options, base) as target:
+        if arguments.dry_run and not checkout:  # a dry run creates nothing
+            return preview_without_project(target, options, ProgressPrinter())
+        context.open_project(checkout or set_up_in_home(context, project_root(path, None)), create_local_account=True)
+        options = msgspec.structs.replace(options, profile=context.resolve_profile(arguments.profile))
+        service = _create_service(context, arguments, time_limit)
+        if arguments.dry_run:
+            return service.preview(target, options)
+        if arguments.detach:
+            campaign = service.submit(target, options)
+            output.warn_of_unserved(service.list_unserved_models(campaign))
+            return campaign
+        return service.run(target, options)
+
+
+def _resume(context: CommandContext, arguments: RunArguments, campaign_id: int, time_limit: TimeLimit) -> AuditResult:
+    base_tip = resolve_base(Repository.discover(arguments.path), arguments.base).tip if arguments.base else None
+    campaign = _open_campaign(context, arguments, campaign_id, base_tip)
+    if campaign["base_commit"] and not base_tip:  # a pull request's own config still counts for nothing
+        campaign = _open_campaign(context, arguments, campaign_id, campaign["base_commit"])
+    require_resumable(campaign)
+    context.resolve_profile(None, campaign["profile"])
+    service = _create_service(context, arguments, time_limit)
+    return service.resume(campaign, context.checkout, arguments.to_options(), arguments.explicit)
+
+
+def _open_campaign(
+    context: CommandContext, arguments: RunArguments, campaign_id: int, config_commit: str | None
+) -> Campaign:
+    checkout = require_checkout_at(arguments.path, config_commit)
+    require_trust(checkout, trusted_by_flag=arguments.trust)
+    context.open_project(checkout)
+    return context.api.campaigns.get(context.project_id, campaign_id)
+
+
+def _create_service(context: CommandContext, arguments: RunArguments, time_limit: TimeLimit) -> AuditService:
+    def confirm(estimate: Estimate) -> None:
+        output.print_estimate(estimate)
+        if estimate.total_usd and in_terminal() and not arguments.yes:
+            click.confirm("Go on?", default=True, abort=True, err=True)
+
+    return AuditService(context.api, context.project, ProgressPrinter(), confirm=confirm, time_limit=time_limit)
