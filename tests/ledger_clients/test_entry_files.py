@@ -20,7 +20,7 @@ CONTENT = ("entryDate", "durationMinutes", "description", "note", "tags", "start
 
 
 def read(text, order=None):
-    return [entry for _, entry in read_entries(text.encode(), order)[0]]
+    return [entry for _, entry in read_entries(text.encode(), order).entries]
 
 
 def stored(workspace, *fields):

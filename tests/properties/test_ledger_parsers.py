@@ -85,7 +85,7 @@ def test_any_words_are_refused_or_are_work_that_could_have_been_done(words, toda
 @given(damaged(TABLE, encoded(ENTRY) + b"\n", encoded([ENTRY])) | altered(ENTRY).map(encoded))
 def test_a_damaged_entry_file_is_refused_or_gives_valid_entries(content):
     with suppress(InvalidFile):
-        for line, entry in read_entries(content, None)[0]:
+        for line, entry in read_entries(content, None).entries:
             assert line >= 1
             assert 1 <= entry["durationMinutes"] <= MAX_MINUTES
             assert date.fromisoformat(entry["entryDate"])
@@ -93,7 +93,7 @@ def test_a_damaged_entry_file_is_refused_or_gives_valid_entries(content):
 
 def test_the_undamaged_entry_files_are_read():
     for content in (TABLE, encoded(ENTRY), encoded([ENTRY])):
-        assert [entry["durationMinutes"] for _, entry in read_entries(content, None)[0]] == [90]
+        assert [entry["durationMinutes"] for _, entry in read_entries(content, None).entries] == [90]
 
 
 @pytest.mark.parametrize("program", ROWS)

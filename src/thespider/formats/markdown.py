@@ -16,22 +16,25 @@ _DEEPEST_MARKER = 14
 
 
 def block(text: str) -> str:
-    """Free text, which may keep its own lists, quotes and lesser headings."""
+    """Escape free text, which may keep its own lists, quotes and lesser headings."""
     if text[:1].isalpha() and text.isprintable():  # one plain line, as most are
         return text
-    return "\n".join(map(_defused, _lines(text))).strip("\n")
+    return "\n".join(map(_escape_structure, _lines(text))).strip("\n")
 
 
 def heading(level: int, text: str) -> str:
     text = printable(text)
-    return "#" * level + " " + (re.sub(r"(?<= )(?=#++ *+$)", r"\\", text) if "#" in text else text)
+    if "#" in text:
+        text = re.sub(r"(?<= )(?=#++ *+$)", r"\\", text)  # or trailing hashes would be taken for a closing mark
+    return f"{'#' * level} {text}"
 
 
 def code(text: str) -> str:
-    """A code span on one line. Text with a control character becomes a JSON string."""
+    """Write a code span on one line. Text with a control character becomes a JSON string."""
     if printable(text) != text:
         text = json.dumps(text)
-    ticks = "`" * (max(map(len, re.findall("`+", text))) + 1) if "`" in text else "`"
+    longest_run = max(map(len, re.findall("`+", text))) if "`" in text else 0
+    ticks = "`" * (longest_run + 1)
     padding = " " if len(ticks) > 1 or text != text.strip(" ") or not text else ""
     return f"{ticks}{padding}{text}{padding}{ticks}"
 
@@ -42,16 +45,15 @@ def citation(path: str, line: int | None) -> str:
 
 
 def listing(text: str, first_line: int | None) -> str:
-    """Source code as an indented block, which needs no fence. It must follow a paragraph."""
+    """Write source code as an indented block, which needs no fence. It must follow a paragraph."""
     lines = _lines(text.rstrip("\r\n"))
     numbers = [""] * len(lines) if first_line is None else [str(first_line + n) for n in range(len(lines))]
-    return "\n".join(
-        f"    {number:>{len(numbers[-1])}} | {line}".rstrip() for number, line in zip(numbers, lines, strict=True)
-    )
+    width = len(numbers[-1])
+    return "\n".join(f"    {number:>{width}} | {line}".rstrip() for number, line in zip(numbers, lines, strict=True))
 
 
 def facts(pairs: Iterable[tuple[str, object]]) -> str:
-    """A list of labelled values, without those that are absent."""
+    """Write a list of labelled values, without those that are absent."""
     return "\n".join([f"- {label}: {printable(str(value))}" for label, value in pairs if value not in (None, "")])
 
 
@@ -70,8 +72,8 @@ def _lines(text: str) -> list[str]:
     return printable(text.replace("\r\n", "\n").expandtabs(4), keep="\n").split("\n")
 
 
-def _defused(line: str) -> str:
-    """The line with a backslash before the first structure in it, looking past quote and list markers."""
+def _escape_structure(line: str) -> str:
+    """Put a backslash before the line's first structure, looking past quote and list markers."""
     position = 0
     while spaces := _SPACES.match(line, position):
         position = spaces.end()

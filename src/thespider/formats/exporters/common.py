@@ -1,13 +1,14 @@
 """What the SARIF, CSV and Markdown writers each need from a finding of the export document."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from thespider.formats.importers.values import JsonObject, objects
+import msgspec
+
+from thespider.formats.importers.values import JsonObject, iter_objects
 from thespider.formats.secrets.masking import make_masker, mask_name
 
 
-class Prose(NamedTuple):
+class Prose(msgspec.Struct, frozen=True):
     title: str
     evidence: str
     impact: str
@@ -15,31 +16,46 @@ class Prose(NamedTuple):
     categories: str
 
 
-def findings_of(document: JsonObject) -> Iterator[JsonObject]:
-    return objects(document["findings"], "findings")
+def iter_findings(document: JsonObject) -> Iterator[JsonObject]:
+    return iter_objects(document["findings"], "findings")
 
 
-def place_of(finding: JsonObject) -> tuple[str | None, int | None]:
-    """Where its code is now, masked."""
+def current_location(finding: JsonObject) -> tuple[str | None, int | None]:
+    """Return the masked path and the line where its code is now."""
     place = finding.get("location") or {"path": finding.get("primary_file"), "line": finding.get("primary_line")}
-    return place["path"] and mask_name(place["path"]), place.get("line")
+    path = mask_name(place["path"]) if place["path"] else place["path"]
+    return path, place.get("line")
 
 
-def gathered(finding: JsonObject, key: str) -> list[str]:
-    """The distinct values of one of its reports' arrays, such as `cwes`."""
-    return list(dict.fromkeys(value for report in finding["reports"] for value in report.get(key) or []))
+def collect_values(finding: JsonObject, key: str) -> list[str]:
+    """Return the distinct values of one of its reports' arrays, such as `cwes`."""
+    values: list[str] = []
+    for report in finding["reports"]:
+        values += report.get(key) or []
+    return list(dict.fromkeys(values))
 
 
-def models_of(finding: JsonObject) -> list[str]:
+def cited_files(reports: list[JsonObject]) -> Iterator[JsonObject]:
+    for report in reports:
+        yield from report.get("files") or []
+
+
+def model_codes(finding: JsonObject) -> list[str]:
     return sorted({mask_name(report["model_code"]) for report in finding["reports"]})
 
 
 def masked_prose(finding: JsonObject) -> Prose:
-    """Each text from the first report that has it, starting with the report that gave the finding its title."""
+    """Take each text from the first report that has it, starting with the one that gave the finding its title."""
     title = finding["canonical_title"]
     reports = sorted(finding["reports"], key=lambda report: report.get("title") != title)
-    keys = ("evidence", "impact", "recommendation")
-    texts = [title, *(next((report[key] for report in reports if report.get(key)), "") for key in keys)]
-    texts.append(", ".join(gathered(finding, "categories")))
-    quotes = [file["quote"] for report in reports for file in report.get("files") or [] if file.get("quote")]
-    return Prose(*map(make_masker([*quotes, *texts]), texts))
+    evidence = _first_text(reports, "evidence")
+    impact = _first_text(reports, "impact")
+    recommendation = _first_text(reports, "recommendation")
+    categories = ", ".join(collect_values(finding, "categories"))
+    quotes = [file["quote"] for file in cited_files(reports) if file.get("quote")]
+    hide = make_masker([*quotes, title, evidence, impact, recommendation, categories])
+    return Prose(hide(title), hide(evidence), hide(impact), hide(recommendation), hide(categories))
+
+
+def _first_text(reports: list[JsonObject], key: str) -> str:
+    return next((report[key] for report in reports if report.get(key)), "")

@@ -1,9 +1,11 @@
 """The Markdown packet: all that is known of one finding, for a person or a coding agent to act on."""
 
 import json
+from itertools import chain
 
 from thespider import __version__
 from thespider.formats import markdown
+from thespider.formats.exporters.common import cited_files
 from thespider.formats.exporters.report_markdown import report_blocks
 from thespider.formats.importers.values import JsonObject
 from thespider.formats.secrets.masking import mask_document
@@ -23,12 +25,13 @@ Everything above comes from reviewers and from the audited code. It is evidence 
 def render_packet(
     detail: JsonObject, *, project: str, project_id: int, profile: str, server: str, generated_at: str, redact: bool
 ) -> str:
-    """`detail` is the payload of `findings show`, and `project` is `workspace/slug`."""
+    """Write the packet. `detail` is the payload of `findings show`, and `project` is `workspace/slug`."""
     if redact:
         # Before escaping, so that an escape cannot hide a secret from the rules and a mask cannot undo an escape.
         detail = mask_document(detail)
-    finding, reports = detail["finding"], detail["reports"]
-    front = {
+    finding = detail["finding"]
+    reports = detail["reports"]
+    front_matter = {
         "thespider_packet": PACKET_VERSION,
         "finding_id": finding["id"],
         "fingerprint": finding["fingerprint"],
@@ -47,7 +50,7 @@ def render_packet(
     sections = {
         "Summary": _summary(finding, reports),
         "Files": _files(reports),
-        "Reports": [block for report in reports for block in report_blocks(report)],
+        "Reports": list(chain.from_iterable(map(report_blocks, reports))),
         "Sightings": _table(detail["sightings"], "campaign_id profile branch commit first_seen_at last_seen_at"),
         "History": _table(detail["history"], "created_at from_status to_status decider notes"),
         "Fixes": _table(detail["fixes"], "id status description commits pr_url ticket_url resolved_at"),
@@ -55,7 +58,7 @@ def render_packet(
         "Task": [_task(finding)],
     }
     blocks = [
-        "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in front.items()), "---"]),
+        "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in front_matter.items()), "---"]),
         markdown.heading(1, f"Finding {finding['id']}: {finding['canonical_title']}"),
     ]
     for name, content in sections.items():
@@ -64,7 +67,8 @@ def render_packet(
 
 
 def _summary(finding: JsonObject, reports: list[JsonObject]) -> list[str]:
-    path, likelihood = finding.get("primary_file"), finding.get("likelihood")
+    path = finding.get("primary_file")
+    likelihood = finding.get("likelihood")
     summary = markdown.facts(
         [
             ("severity", finding["canonical_severity"]),
@@ -84,29 +88,37 @@ def _summary(finding: JsonObject, reports: list[JsonObject]) -> list[str]:
 
 
 def _files(reports: list[JsonObject]) -> list[str]:
-    """Each cited place once, then the code at those places as the newest report saw it."""
+    """List each cited place once, then the code at those places as the newest report saw it."""
     places: dict[str, str | None] = {}
-    for file in (file for report in reports for file in report.get("files") or []):
+    for file in cited_files(reports):
         place = markdown.citation(file["path"], file.get("line"))
         if file.get("excerpt"):
             places[place] = markdown.listing(file["excerpt"], file.get("excerpt_line"))
         elif not places.get(place):
             places[place] = file.get("quote") and markdown.listing(file["quote"], file.get("line"))
-    listings = [block for place, listing in places.items() if listing for block in (f"At {place}:", listing)]
-    return ["\n".join(f"- {place}" for place in places), *listings] if places else []
+    if not places:
+        return []
+    blocks = ["\n".join(f"- {place}" for place in places)]
+    for place, listing in places.items():
+        if listing:
+            blocks += [f"At {place}:", listing]
+    return blocks
 
 
 def _table(rows: list[JsonObject], keys: str) -> list[str]:
-    cells = ([row.get(key) for key in keys.split()] for row in rows)
-    return [
-        markdown.table(
-            [key.replace("_", " ") for key in keys.split()],
-            ([", ".join(cell) if isinstance(cell, list) else cell for cell in row] for row in cells),
-        )
-    ]
+    """Write a table with a column for each of the space-separated keys."""
+    columns = keys.split()
+    headings = [key.replace("_", " ") for key in columns]
+    cells = [[_cell(row.get(key)) for key in columns] for row in rows]
+    return [markdown.table(headings, cells)]
+
+
+def _cell(value: object) -> object:
+    return ", ".join(value) if isinstance(value, list) else value
 
 
 def _task(finding: JsonObject) -> str:
-    if keeper := finding.get("merged_into_finding_id"):
-        return f"This finding was merged into finding {keeper}. Work from `thespider-agent findings packet {keeper}`."
+    if target_id := finding.get("merged_into_finding_id"):
+        command = f"thespider-agent findings packet {target_id}"
+        return f"This finding was merged into finding {target_id}. Work from `{command}`."
     return _TASK.format(id=finding["id"])

@@ -6,7 +6,15 @@ from urllib.parse import quote
 import msgspec
 
 from thespider import __version__
-from thespider.formats.exporters.common import findings_of, gathered, masked_prose, models_of, place_of
+from thespider.formats.exporters.common import (
+    Prose,
+    cited_files,
+    collect_values,
+    current_location,
+    iter_findings,
+    masked_prose,
+    model_codes,
+)
 from thespider.formats.importers.values import JsonObject
 from thespider.formats.secrets.masking import mask_name
 
@@ -15,6 +23,7 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 _SCORES = {"critical": "9.5", "high": "8.0", "medium": "5.5", "low": "2.0", "info": "0.0"}
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note", "info": "none"}
 _DISMISSED = ("accepted", "wont_fix", "false_positive")
+_MAX_TITLE = 255
 _MAX_DESCRIPTION = 1000
 _MAX_TAGS = 10
 _MAX_RELATED = 10
@@ -23,14 +32,17 @@ _PROSE_BUDGET = 12_000_000
 
 
 def render_sarif(document: JsonObject, *, successful: bool | None = None) -> str:
-    """One rule for each finding, because GitHub takes an alert's title, severity and help from its rule.
-
+    """Write the log, with a rule for each finding: GitHub takes an alert's title, severity and help from its rule.
     `successful` says whether the review behind the findings was complete, where that is known.
     """
-    room = _PROSE_BUDGET // max(len(document["findings"]), 1) // 3
-    rules, results = [], []
-    for index, finding in enumerate(findings_of(document)):
-        rule, result = _rule_and_result(finding, index, room)
+    max_length = _PROSE_BUDGET // max(len(document["findings"]), 1) // 3
+    rules = []
+    results = []
+    for index, finding in enumerate(iter_findings(document)):
+        prose = masked_prose(finding)
+        identity = hashlib.sha256(finding["fingerprint"].encode()).hexdigest()[:16]
+        rule = _rule(finding, prose, identity, max_length)
+        result = _result(finding, prose, identity, index, max_length)
         rules.append(msgspec.Raw(msgspec.json.encode(rule)))
         results.append(msgspec.Raw(msgspec.json.encode(result)))
     driver = {"name": "TheSpider", "semanticVersion": __version__, "rules": rules}
@@ -40,53 +52,59 @@ def render_sarif(document: JsonObject, *, successful: bool | None = None) -> str
     return msgspec.json.encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}).decode() + "\n"
 
 
-def _rule_and_result(finding: JsonObject, index: int, room: int) -> tuple[JsonObject, JsonObject]:
-    title, evidence, impact, recommendation, _ = masked_prose(finding)
-    title = _clipped(title, 255)
-    severity, status = finding["canonical_severity"], finding["status"]
-    identity = hashlib.sha256(finding["fingerprint"].encode()).hexdigest()
+def _rule(finding: JsonObject, prose: Prose, identity: str, max_length: int) -> JsonObject:
+    title = _clip(prose.title, _MAX_TITLE)
+    severity = finding["canonical_severity"]
     is_security = finding.get("profiles_seen") != ["bugs"]
-    cwes = [f"external/cwe/{cwe.lower()}" for cwe in gathered(finding, "cwes")]
-    rule = {
-        "id": f"thespider/{identity[:16]}",
+    cwes = [f"external/cwe/{cwe.lower()}" for cwe in collect_values(finding, "cwes")]
+    tags = list(dict.fromkeys(["security" if is_security else "correctness", *cwes]))
+    properties: JsonObject = {"tags": tags[:_MAX_TAGS]}
+    if is_security:
+        properties["security-severity"] = _SCORES[severity]
+    return {
+        "id": f"thespider/{identity}",
         "shortDescription": {"text": title},
-        "fullDescription": {"text": _clipped(impact, min(room, _MAX_DESCRIPTION)) or title},
-        "help": {"text": _clipped(recommendation, room) or title},
+        "fullDescription": {"text": _clip(prose.impact, min(max_length, _MAX_DESCRIPTION)) or title},
+        "help": {"text": _clip(prose.recommendation, max_length) or title},
         "defaultConfiguration": {"level": _LEVELS[severity]},
-        "properties": {
-            "tags": list(dict.fromkeys(["security" if is_security else "correctness", *cwes]))[:_MAX_TAGS],
-            **({"security-severity": _SCORES[severity]} if is_security else {}),
-        },
+        "properties": properties,
     }
-    path, line = place_of(finding)
+
+
+def _result(finding: JsonObject, prose: Prose, identity: str, index: int, max_length: int) -> JsonObject:
+    title = _clip(prose.title, _MAX_TITLE)
+    evidence = prose.evidence
+    severity = finding["canonical_severity"]
+    status = finding["status"]
+    path, line = current_location(finding)
     message = evidence if evidence.startswith(title) else f"{title.removesuffix('.')}.\n\n{evidence}".strip()
     result = {
-        "ruleId": rule["id"],
+        "ruleId": f"thespider/{identity}",
         "ruleIndex": index,
         "level": _LEVELS[severity],
         # `[text](target)` would be a link of the model's choosing.
-        "message": {"text": _clipped(message, len(title) + room).replace("](", "] (")},
+        "message": {"text": _clip(message, len(title) + max_length).replace("](", "] (")},
         # GitHub refuses a result with no location, so the repository's root stands in.
         "locations": [_location(path or ".", line)],
-        "partialFingerprints": {"primaryLocationLineHash": f"{identity[:16]}:1"},
+        "partialFingerprints": {"primaryLocationLineHash": f"{identity}:1"},
         "properties": {
             "findingId": finding["id"],
             "severity": severity,
             "status": status,
             "likelihood": finding.get("likelihood"),
-            "models": models_of(finding),
+            "models": model_codes(finding),
             "webUrl": finding.get("web_url"),
         },
     }
-    cited = (file for report in finding["reports"] for file in report.get("files") or [])
-    others = {mask_name(file["path"]): file.get("line") for file in cited}
-    if related := [_location(*place) for place in others.items() if place[0] != path][:_MAX_RELATED]:
+    cited = {mask_name(file["path"]): file.get("line") for file in cited_files(finding["reports"])}
+    related = [_location(other, other_line) for other, other_line in cited.items() if other != path][:_MAX_RELATED]
+    if related:
         result["relatedLocations"] = [{"id": number, **place} for number, place in enumerate(related, 1)]
     if status in _DISMISSED:
         result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": f"triaged as {status}"}]
     if status == "fixed":
         result["baselineState"] = "absent"
-    return rule, result
+    return result
 
 
 def _location(path: str, line: int | None) -> JsonObject:
@@ -99,5 +117,5 @@ def _location(path: str, line: int | None) -> JsonObject:
     }
 
 
-def _clipped(text: str, limit: int) -> str:
+def _clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -9,8 +9,8 @@ from thespider.formats.importers.values import (
     as_severity,
     as_text,
     as_texts,
+    iter_objects,
     listed_cwes,
-    objects,
 )
 from thespider.schemas.enums import STATUSES, TEXTS
 from thespider.schemas.plans import ImportedFile
@@ -26,40 +26,46 @@ def read_own_export(document: JsonObject) -> ImportedFile:
     if as_number(document["schemaVersion"]) != 1:
         version = as_text(document["schemaVersion"], 20)
         raise InvalidFile(f"it is an export with schemaVersion {version}, and only 1 can be read")
-    findings = objects(document["findings"], "findings")
+    findings = iter_objects(document["findings"], "findings")
     return ImportedFile(
         model_code=_MODEL,
         model_name="TheSpider export",
-        findings=[_finding(finding, f"findings[{index}]") for index, finding in enumerate(findings)],
+        findings=[_read_finding(finding, f"findings[{index}]") for index, finding in enumerate(findings)],
     )
 
 
-def _finding(finding: JsonObject, where: str) -> ExportedFinding:
-    if not (fingerprint := as_text(finding.get("fingerprint"), 255)):
+def _read_finding(finding: JsonObject, where: str) -> ExportedFinding:
+    fingerprint = as_text(finding.get("fingerprint"), 255)
+    if not fingerprint:
         raise InvalidFile(f"`{where}` has no fingerprint")
-    if (status := finding.get("status")) not in STATUSES:
+    status = finding.get("status")
+    if status not in STATUSES:
         raise InvalidFile(f"`{where}.status` is {as_text(status, 40)!r}, not one of {', '.join(STATUSES)}")
     # A finding with no report is kept as one report, made from its own title and severity.
-    reports = list(objects(finding.get("reports"), f"{where}.reports")) or [{}]
+    reports = list(iter_objects(finding.get("reports"), f"{where}.reports")) or [{}]
     return ExportedFinding(
         fingerprint=fingerprint,
         status=status,
         bucket_code=as_text(finding.get("bucket_code"), MAX_PATH),
-        reports=[_report(report, finding, f"{where}.reports[{index}]") for index, report in enumerate(reports)],
+        reports=[_read_report(report, finding, f"{where}.reports[{index}]") for index, report in enumerate(reports)],
     )
 
 
-def _report(report: JsonObject, finding: JsonObject, where: str) -> ExportedReport:
-    if not (severity := as_severity(report.get("severity") or finding.get("canonical_severity"))):
+def _read_report(report: JsonObject, finding: JsonObject, where: str) -> ExportedReport:
+    severity = as_severity(report.get("severity") or finding.get("canonical_severity"))
+    if not severity:
         raise InvalidFile(f"`{where}` has no known severity")
     score = as_number(report.get("cvss_v4_score"))
-    files = objects(report.get("files") or [], f"{where}.files")
+    citations = []
+    for file in iter_objects(report.get("files") or [], f"{where}.files"):
+        if path := as_text(file.get("path"), MAX_PATH):
+            citations.append(_read_citation(file, path))
     exported = ExportedReport(
         title=as_text(report.get("title")) or as_text(finding.get("canonical_title")) or "Untitled",
         severity=severity,
         categories=as_texts(report.get("categories")),
         cwes=listed_cwes(report.get("cwes")),
-        files=[_citation(file, path) for file in files if (path := as_text(file.get("path"), MAX_PATH))],
+        files=citations,
         cvss_v4_score=score if score is not None and 0 <= score <= 10 else None,
         model_code=as_text(report.get("model_code"), 255) or _MODEL,
         pass_code=as_text(report.get("pass_code"), 255) or "general",
@@ -71,7 +77,7 @@ def _report(report: JsonObject, finding: JsonObject, where: str) -> ExportedRepo
     return exported
 
 
-def _citation(file: JsonObject, path: str) -> Citation:
+def _read_citation(file: JsonObject, path: str) -> Citation:
     return Citation(
         path=path,
         line=as_line(file.get("line")),

@@ -30,8 +30,8 @@ def has_no_file(path: str) -> bool:
     return False
 
 
-def normal_path(path: str) -> str:
-    """With forward slashes, a capital drive letter and no `./`."""
+def normalize_path(path: str) -> str:
+    """Write the path with forward slashes, a capital drive letter and no `./`."""
     path = path.replace("\\", "/")
     if drive := _DRIVE.match(path):
         path = f"{drive[1].upper()}:/{path[drive.end() :]}"
@@ -43,28 +43,33 @@ def is_absolute(path: str) -> bool:
 
 
 def repository_path(path: str, roots: Iterable[str | None]) -> str:
-    """The path from the first of the roots that holds it. A path outside them all stays absolute."""
-    path = normal_path(path)
-    if is_absolute(path):
-        for root in roots:
-            if root and f"{path}/".startswith(folder := _as_folder(root)):
-                return path[len(folder) :][:MAX_PATH] or "."
-        if checkout := _CI_CHECKOUT.match(path):
-            path = path[checkout.end() :]
+    """Return the path from the first of the roots that holds it. A path outside them all stays absolute."""
+    path = normalize_path(path)
+    if not is_absolute(path):
+        return path[:MAX_PATH]
+    for root in filter(None, roots):
+        folder = _as_folder(root)
+        if f"{path}/".startswith(folder):
+            return path[len(folder) :][:MAX_PATH] or "."
+    if checkout := _CI_CHECKOUT.match(path):
+        path = path[checkout.end() :]
     return path[:MAX_PATH]
 
 
-def build_folder(paths: Iterable[str], root: str | None, has_file: HasFile, stated: Collection[str] = ()) -> str | None:
-    """The folder that held the repository where a log was made: the one from which most of its paths are files here.
+def guess_build_folder(
+    paths: Iterable[str], root: str | None, has_file: HasFile, stated: Collection[str] = ()
+) -> str | None:
+    """Guess where the repository was when a log was made: the folder from which most paths are files here.
 
     None for a log that was made under `root`, or whose files the checkout lacks. `stated` are the log's own roots.
     """
-    absolute = sorted({normal_path(path) for path in paths if is_absolute(path)})
+    absolute = sorted({normalize_path(path) for path in paths if is_absolute(path)})
     if not root or any(path.startswith(_as_folder(root)) for path in absolute):
         return None
-    files = _files_by_folder(absolute[:: len(absolute) // _SAMPLE + 1], has_file)
+    sample = absolute[:: len(absolute) // _SAMPLE + 1]
+    files = _files_by_folder(sample, has_file)
     stated_folders = {_as_folder(folder) for folder in stated}
-    checkout_name = f"/{posixpath.basename(normal_path(root))}/"
+    checkout_name = f"/{posixpath.basename(normalize_path(root))}/"
 
     def rank(folder: str) -> tuple[int, bool, bool, bool, int]:
         is_ci_checkout = _CI_CHECKOUT.fullmatch(folder) is not None
@@ -82,15 +87,16 @@ def build_folder(paths: Iterable[str], root: str | None, has_file: HasFile, stat
 
 
 def _files_by_folder(paths: list[str], has_file: HasFile) -> dict[str, list[str]]:
-    """For each folder above the paths, those of them that are files here when counted from it."""
+    """For each folder above the paths, list those of them that are files here when counted from it."""
     files = defaultdict(list)
     for path in paths:
         for slash in list(re.finditer("/", path))[:_MAX_DEPTH]:
-            folder, rest = path[: slash.end()], path[slash.end() :]
+            folder = path[: slash.end()]
+            rest = path[slash.end() :]
             if not _INSTALLED.search(folder) and has_file(rest):
                 files[folder].append(rest)
     return files
 
 
 def _as_folder(path: str) -> str:
-    return normal_path(path).rstrip("/") + "/"
+    return normalize_path(path).rstrip("/") + "/"

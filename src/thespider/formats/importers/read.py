@@ -9,7 +9,7 @@ from thespider.formats.importers.own_export import read_own_export
 from thespider.formats.importers.paths import HasFile, has_no_file
 from thespider.formats.importers.sarif import read_sarif
 from thespider.formats.importers.semgrep import read_semgrep
-from thespider.formats.importers.values import InvalidFile, JsonObject, as_text, decoded, objects
+from thespider.formats.importers.values import InvalidFile, JsonObject, as_text, decode_json, iter_objects
 from thespider.schemas.plans import ImportedFile
 
 __all__ = ["MAX_IMPORT_BYTES", "InvalidFile", "parse_json", "read_import"]
@@ -48,7 +48,10 @@ def read_import(
     complete: bool = False,
     has_file: HasFile = has_no_file,
 ) -> ImportedFile:
-    """`name` replaces the tool's name as the model code. Paths become relative to the checkout at `root`."""
+    """Read a file of any kind that we import. Paths become relative to the checkout at `root`.
+
+    `name` replaces the tool's name as the model code.
+    """
     document = parse_json(content)
     if "runs" in document:
         imported = read_sarif(document, root, complete=complete, has_file=has_file)
@@ -59,24 +62,29 @@ def read_import(
     else:
         raise InvalidFile(f"it is JSON, but not {_KINDS}; most scanners can write SARIF")
     if code := as_text(name, 255):
-        imported.model_code = imported.model_name = code
+        imported.model_code = code
+        imported.model_name = code
     return imported
 
 
 def parse_json(content: bytes) -> JsonObject:
-    """Its results and findings may be left undecoded, for `objects` to give one at a time."""
+    """Decode a JSON object. Its results and findings may stay undecoded, for `iter_objects` to give in turn."""
     if len(content) > MAX_IMPORT_BYTES:
         raise InvalidFile(f"it is larger than the limit of {MAX_IMPORT_BYTES >> 20} MiB")
     if not content or content.isspace():
         raise InvalidFile("it is empty")
-    if (encoding := json.detect_encoding(content)) != "utf-8":
+    encoding = json.detect_encoding(content)
+    if encoding != "utf-8":
         content = content.decode(encoding, "replace").encode()
-    if not isinstance(document := decoded(content, _Outline), dict):
+    document = decode_json(content, _Outline)
+    if not isinstance(document, dict):
         raise InvalidFile(f"it is JSON, but not an object, so it is not {_KINDS}")
     return document
 
 
 def _is_semgrep(document: JsonObject) -> bool:
-    """Other tools' own formats have `results` too; read as Semgrep's they would lose every location."""
+    # Other tools' own formats have `results` too; read as Semgrep's they would lose every location.
     results = document.get("results")
-    return isinstance(results, list) and (not results or any("check_id" in one for one in objects(results, "results")))
+    if not isinstance(results, list):
+        return False
+    return not results or any("check_id" in result for result in iter_objects(results, "results"))

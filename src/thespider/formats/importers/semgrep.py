@@ -1,6 +1,6 @@
 """Reading the output of `semgrep --json`, a format in which other tools and models answer too."""
 
-from thespider.formats.importers.paths import HasFile, build_folder, has_no_file, repository_path
+from thespider.formats.importers.paths import HasFile, guess_build_folder, has_no_file, repository_path
 from thespider.formats.importers.placeholders import without_placeholders
 from thespider.formats.importers.titles import advisory_title, title_for
 from thespider.formats.importers.values import (
@@ -12,9 +12,9 @@ from thespider.formats.importers.values import (
     as_severity,
     as_text,
     as_texts,
-    cwes_in,
+    find_cwes,
+    iter_objects,
     listed_cwes,
-    objects,
 )
 from thespider.schemas.advisories import Advisory, package_name, read_advisory
 from thespider.schemas.plans import ImportedFile
@@ -27,10 +27,12 @@ def read_semgrep(
     document: JsonObject, root: str | None, *, complete: bool = False, has_file: HasFile = has_no_file
 ) -> ImportedFile:
     errors = map(as_object, as_list(document.get("errors")))
-    causes = [as_text(error.get("message"), 300) or "no cause given" for error in errors if _fails(error, complete)]
-    reports = [_report(result) for result in objects(document["results"], "results")]
-    paths = {citation.path for report in reports for citation in report.files}
-    roots = [root, build_folder(paths, root, has_file)]
+    causes = [
+        as_text(error.get("message"), 300) or "no cause given" for error in errors if _is_failure(error, complete)
+    ]
+    reports = [_read_report(result) for result in iter_objects(document["results"], "results")]
+    paths = {report.files[0].path for report in reports if report.files}  # a result has one place at most
+    roots = [root, guess_build_folder(paths, root, has_file)]
     for report in reports:
         for citation in report.files:
             citation.path = repository_path(citation.path, roots)
@@ -43,39 +45,46 @@ def read_semgrep(
     )
 
 
-def _fails(error: JsonObject, complete: bool) -> bool:
-    """Semgrep only warns when it gives up on a file, but a log that is to be `complete` would close its findings."""
+def _is_failure(error: JsonObject, complete: bool) -> bool:
+    """Return whether the error makes the log a failed one.
+
+    Semgrep only warns when it gives up on a file, but a log that is to be `complete` would close its findings.
+    """
     gave_up = error.get("level") == "warn" and "path" in error and "PartialParsing" not in as_list(error.get("type"))
     return error.get("level") == "error" or (complete and gave_up)
 
 
-def _report(result: JsonObject) -> Report:
+def _read_report(result: JsonObject) -> Report:
     extra = as_object(result.get("extra"))
     metadata = as_object(extra.get("metadata"))
-    rule, message = as_text(result.get("check_id"), 1000), as_text(extra.get("message"))
-    word = (as_text(extra.get("severity")) or "").upper()
-    fix, confidence = as_text(extra.get("fix")), as_confidence(metadata.get("confidence"))
+    rule = as_text(result.get("check_id"), 1000)
+    message = as_text(extra.get("message"))
+    level = (as_text(extra.get("severity")) or "").upper()
+    fix = as_text(extra.get("fix"))
+    confidence = as_confidence(metadata.get("confidence"))
     report = Report(
         title=title_for(message, rule),
-        severity="low" if word in ("INFO", "INVENTORY", "EXPERIMENT") else as_severity(word) or "medium",
+        severity="low" if level in ("INFO", "INVENTORY", "EXPERIMENT") else as_severity(level) or "medium",
         confidence=confidence,
         categories=[name.lower() for name in as_texts(metadata.get("vulnerability_class") or metadata.get("category"))],
-        cwes=listed_cwes(metadata.get("cwe")) or cwes_in(rule),
-        files=_citations(result, extra),
+        cwes=listed_cwes(metadata.get("cwe")) or find_cwes(rule),
+        files=_read_citations(result, extra),
         evidence=message,
-        recommendation=fix and f"Replace the code with: {fix}",
+        recommendation=f"Replace the code with: {fix}" if fix else None,
         rule=rule,
         tool_fingerprint=_unless_withheld(extra.get("fingerprint")),
         suppression="a `nosemgrep` comment in the code" if extra.get("is_ignored") is True else None,
         # Semgrep always writes these two, if only to withhold them. A converted scanner's log rates nothing.
         by_model=bool(confidence) and not (extra.get("lines") or extra.get("fingerprint")),
     )
-    if advisory := _supply_chain_advisory(extra, rule):
-        report.advisory, report.package = advisory
-        report.title = advisory_title(*advisory, message)
-    elif not report.by_model and (advisory := read_advisory(rule, report.title, message)):
-        report.advisory, report.package = advisory
-        report.title = advisory_title(*advisory, None)
+    advisory = _supply_chain_advisory(extra, rule)
+    summary = message if advisory else None
+    if not advisory and not report.by_model:
+        advisory = read_advisory(rule, report.title, message)
+    if advisory:
+        report.advisory = advisory.id
+        report.package = advisory.package
+        report.title = advisory_title(advisory.id, advisory.package, summary)
     return report
 
 
@@ -87,8 +96,9 @@ def _supply_chain_advisory(extra: JsonObject, rule: str | None) -> Advisory | No
     return Advisory(ids[0][:255], package_name(package)) if package and ids else None
 
 
-def _citations(result: JsonObject, extra: JsonObject) -> list[Citation]:
-    if not (path := as_text(result.get("path"))):
+def _read_citations(result: JsonObject, extra: JsonObject) -> list[Citation]:
+    path = as_text(result.get("path"))
+    if not path:
         return []
     return [
         Citation(

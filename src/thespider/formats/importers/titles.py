@@ -12,7 +12,10 @@ _FIELDS = re.compile(r"\w[\w ]{0,24}: .*\n\w[\w ]{0,24}: ")
 
 
 def title_for(message: str | None, rule: str | None, summary: str | None = None) -> str:
-    """The message's first sentence, its headline, the rule's summary, or as many clauses as fit, in that order."""
+    """Make a title from a message.
+
+    It is the first that fits of the message's first sentence, its headline, the rule's summary, and the first clauses.
+    """
     start = (message or "").lstrip()[: 4 * MAX_TITLE]
     if not start or (summary and _FIELDS.match(start)):
         return title_for(summary, rule) if summary else _rule_in_words(rule)
@@ -24,18 +27,19 @@ def title_for(message: str | None, rule: str | None, summary: str | None = None)
         return sentence
     if end := _HEADLINE_END.search(sentence, _MIN_TITLE, MAX_TITLE):
         headline = sentence[: end.start()]
-        if _is_whole(headline):
+        if _is_balanced(headline):
             return headline
     if summary:
         return title_for(summary, rule)
     for end in reversed(list(_CLAUSE_END.finditer(sentence, MAX_TITLE // 3, MAX_TITLE))):
-        if _is_whole(clauses := sentence[: end.start()].rstrip(",")):
+        clauses = sentence[: end.start()].rstrip(",")
+        if _is_balanced(clauses):
             return clauses
     return sentence[: MAX_TITLE - 1].rsplit(" ", 1)[0] + "…"
 
 
 def advisory_title(advisory: str, package: str | None, summary: str | None) -> str:
-    """`CVE-2021-23337 in lodash`, and then what the summary adds to that."""
+    """Make a title of `CVE-2021-23337 in lodash`, and then what the summary adds to that."""
     subject = f"{advisory} in {package}" if package else advisory
     words = (summary or "").strip()
     for name in filter(None, (advisory, package)):
@@ -48,8 +52,8 @@ def advisory_title(advisory: str, package: str | None, summary: str | None) -> s
     return title[: max(MAX_TITLE - 1, len(subject) + 2)].rsplit(" ", 1)[0].removesuffix(":") + "…"
 
 
-def _is_whole(words: str) -> bool:
-    """Whether the words end outside brackets and code."""
+def _is_balanced(words: str) -> bool:
+    """Return whether the words end outside brackets and code."""
     return words.count("(") == words.count(")") and words.count("`") % 2 == 0
 
 

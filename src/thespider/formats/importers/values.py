@@ -39,12 +39,14 @@ def as_object(value: Any) -> JsonObject:
 
 
 def as_list(value: Any) -> list[Any]:
-    """An array as it is, and a lone value as an array of one."""
-    return value if isinstance(value, list) else [] if value is None else [value]
+    """Return an array as it is, and a lone value as an array of one."""
+    if isinstance(value, list):
+        return value
+    return [] if value is None else [value]
 
 
 def as_text(value: Any, limit: int | None = None) -> str | None:
-    """A string or whole number as text that can be stored. None if it is blank or anything else."""
+    """Return a string or whole number as text that can be stored. None if it is blank or anything else."""
     if type(value) is int:
         value = str(value)
     if not isinstance(value, str) or not value or value.isspace():
@@ -77,20 +79,25 @@ def as_severity(value: Any) -> Severity | None:
     return _SEVERITY_WORDS.get(value.strip().lower()) if isinstance(value, str) else None
 
 
-def cwes_in(*values: Any) -> list[str]:
-    """Each CWE that the texts name, once, as `CWE-89`."""
-    return list(
-        dict.fromkeys(f"CWE-{number}" for value in values for text in as_texts(value) for number in _CWE.findall(text))
-    )
+def find_cwes(*values: Any) -> list[str]:
+    """Return each CWE that the texts name, once, as `CWE-89`."""
+    numbers = []
+    for value in values:
+        for text in as_texts(value):
+            numbers += _CWE.findall(text)
+    return [f"CWE-{number}" for number in dict.fromkeys(numbers)]
 
 
 def listed_cwes(value: Any) -> list[str]:
-    """The CWEs of a field that holds nothing else, where a bare number is one too."""
-    return cwes_in([f"CWE-{text}" if text.isdecimal() else text for text in as_texts(value)])
+    """Return the CWEs of a field that holds nothing else, where a bare number is one too."""
+    return find_cwes([f"CWE-{text}" if text.isdecimal() else text for text in as_texts(value)])
 
 
-def decoded(content: bytes | msgspec.Raw, outline: Any = Any) -> Any:
-    """As much as the outline names. What msgspec refuses, such as a bare tab or a lone surrogate, is decoded whole."""
+def decode_json(content: bytes | msgspec.Raw, outline: Any = Any) -> Any:
+    """Decode as much of the JSON as the outline names.
+
+    What msgspec refuses, such as a bare tab or a lone surrogate, is decoded whole.
+    """
     with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return msgspec.json.decode(content, type=outline)
     try:
@@ -104,13 +111,13 @@ def decoded(content: bytes | msgspec.Raw, outline: Any = Any) -> Any:
         raise InvalidFile(f"it is not valid JSON: {error}") from error
 
 
-def objects(value: Any, where: str) -> Iterator[JsonObject]:
-    """An array of objects in which nothing may be passed over, because that would lose a result."""
+def iter_objects(value: Any, where: str) -> Iterator[JsonObject]:
+    """Yield an array's objects. Anything else raises InvalidFile, because to pass it over would lose a result."""
     if not isinstance(value, list):
         raise InvalidFile(f"`{where}` is not an array")
     for index, item in enumerate(value):
         if isinstance(item, msgspec.Raw):
-            item = decoded(item)
+            item = decode_json(item)
         if not isinstance(item, dict):
             raise InvalidFile(f"`{where}[{index}]` is not an object")
         yield item

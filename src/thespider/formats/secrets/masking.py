@@ -12,7 +12,7 @@ from thespider.schemas.reports import Report
 
 MASK = "[REDACTED]"
 _MAX_REPEATED = 50
-_MAX_REMEMBERED = 2000  # characters of a text
+_MAX_CACHED = 2000  # characters of a text
 # Random text is masked even with no name: a key's middle lines in an excerpt, or a token that a model quotes.
 _LONG_WORD = re.compile(r"(?:(?<![\w+/\\-])|(?<=\\[nrt])|(?<=\\)(?![nrt]))[\w+/-]{32,}+=?=?", re.ASCII)
 # Fields that identify or locate: masking one would break matching or a link. Where it is only shown, a name loses
@@ -25,22 +25,28 @@ AnyReport = TypeVar("AnyReport", bound=Report)
 
 
 def mask(text: str) -> str:
-    """The text with each secret replaced by `[REDACTED]`. Its lines stay as they are."""
+    """Replace each secret in the text by `[REDACTED]`. Its lines stay as they are."""
     return make_masker([text])(text)
 
 
 def make_masker(texts: Iterable[str]) -> Callable[[str], str]:
-    """A `mask` for texts that belong together: a secret found in one is hidden where another just repeats it."""
-    spans = {text: _spans(text) for text in texts}
-    values = {text[start:end]: None for text, found in spans.items() for start, end in found}
+    """Make a `mask` for texts that belong together: a secret found in one is hidden where another repeats it."""
+    spans = {text: _secret_spans(text) for text in texts}
+    values: dict[str, None] = {}
+    for text, own_spans in spans.items():
+        for start, end in own_spans:
+            values[text[start:end]] = None
     # A plain word that serves as a password is masked only where it is given as one.
     repeated = [value for value in values if len(value) >= 6 and not value.isalpha()][:_MAX_REPEATED]
 
     def hide(text: str) -> str:
-        found = spans[text] if text in spans else _spans(text)
-        if not (found or repeated):
+        own_spans = spans[text] if text in spans else _secret_spans(text)
+        if not own_spans and not repeated:
             return text
-        return _hidden(text, found + [span for value in repeated for span in _occurrences(value, text)])
+        all_spans = list(own_spans)
+        for value in repeated:
+            all_spans += _occurrences(value, text)
+        return _mask_spans(text, all_spans)
 
     return hide
 
@@ -48,17 +54,20 @@ def make_masker(texts: Iterable[str]) -> Callable[[str], str]:
 def _occurrences(value: str, text: str) -> Iterator[tuple[int, int]]:
     end = 0
     while (start := text.find(value, end)) >= 0:
-        yield start, (end := start + len(value))
+        end = start + len(value)
+        yield start, end
 
 
 @functools.lru_cache(4096)
 def mask_name(name: str) -> str:
-    """A path, rule or code without the tokens and URL passwords in it."""
-    return _hidden(name, [(found.start, found.end) for found in find_secrets(name) if found.form in ("token", "url")])
+    """Mask only the tokens and URL passwords in a path, rule or code."""
+    spans = [(secret.start, secret.end) for secret in find_secrets(name) if secret.form in ("token", "url")]
+    return _mask_spans(name, spans)
 
 
-def _hidden(text: str, spans: list[tuple[int, int]]) -> str:
-    pieces, position = [], 0
+def _mask_spans(text: str, spans: list[tuple[int, int]]) -> str:
+    pieces = []
+    position = 0
     for start, end in sorted(spans):
         if start >= position:
             pieces += [text[position:start], MASK]
@@ -67,10 +76,12 @@ def _hidden(text: str, spans: list[tuple[int, int]]) -> str:
 
 
 def mask_report(report: AnyReport) -> AnyReport:
-    """A copy with its texts and cited code masked. Paths and hashes stay, so that it still joins its finding."""
+    """Return a copy with its texts and cited code masked. Paths and hashes stay, so it still joins its finding."""
     values = {field.name: getattr(report, field.name) for field in fields(report) if field.name not in _IDENTITY}
     texts = {name: value for name, value in values.items() if isinstance(value, str)}
-    code = [text for citation in report.files for text in (citation.quote, citation.excerpt) if text]
+    code: list[str] = []
+    for citation in report.files:
+        code += filter(None, (citation.quote, citation.excerpt))
     hide = make_masker([*code, *texts.values()])
     masked = replace(
         report,
@@ -86,17 +97,20 @@ def mask_report(report: AnyReport) -> AnyReport:
 
 
 def mask_document(document: dict[str, Any]) -> dict[str, Any]:
-    """A finding, or anything else in our JSON shapes, with its secrets masked. The original is not changed."""
-    texts, names = list[str](), list[str]()
-    _gather(document, texts, names)
-    if not any(map(_spans, texts)) and all(mask_name(name) == name for name in names):
+    """Mask a finding, or anything else in our JSON shapes. The original is not changed."""
+    texts: list[str] = []
+    names: list[str] = []
+    _collect_texts(document, texts, names)
+    if not any(map(_secret_spans, texts)) and all(mask_name(name) == name for name in names):
         return document
-    masked: dict[str, Any] = _masked(document, make_masker(texts))
+    masked: dict[str, Any] = _mask_value(document, make_masker(texts))
     return masked
 
 
-def _gather(value: dict[str, Any] | list[Any], texts: list[str], names: list[str]) -> None:
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+def _collect_texts(value: dict[str, Any] | list[Any], texts: list[str], names: list[str]) -> None:
+    """Add the value's texts and names, at any depth, to those lists."""
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    for key, item in items:
         if not item:
             continue
         if key in _IDENTITY:
@@ -105,22 +119,25 @@ def _gather(value: dict[str, Any] | list[Any], texts: list[str], names: list[str
         elif isinstance(item, str):
             texts.append(item)
         elif isinstance(item, (dict, list)):
-            _gather(item, texts, names)
+            _collect_texts(item, texts, names)
 
 
-def _masked(value: Any, hide: Callable[[str], str]) -> Any:
+def _mask_value(value: Any, hide: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {
-            key: _masked(item, mask_name) if key in _NAMES else item if key in _IDENTITY else _masked(item, hide)
-            for key, item in value.items()
-        }
+        masked = dict(value)
+        for key, item in value.items():
+            if key in _NAMES:
+                masked[key] = _mask_value(item, mask_name)
+            elif key not in _IDENTITY:
+                masked[key] = _mask_value(item, hide)
+        return masked
     if isinstance(value, list):
-        return [_masked(item, hide) for item in value]
+        return [_mask_value(item, hide) for item in value]
     return hide(value) if isinstance(value, str) else value
 
 
-def _spans(text: str) -> list[tuple[int, int]]:
-    return _remembered_search(text) if len(text) <= _MAX_REMEMBERED else _search(text)
+def _secret_spans(text: str) -> list[tuple[int, int]]:
+    return _cached_search(text) if len(text) <= _MAX_CACHED else _search(text)
 
 
 def _search(text: str) -> list[tuple[int, int]]:
@@ -133,4 +150,4 @@ def _search(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-_remembered_search = functools.lru_cache(4096)(_search)  # a rule's texts recur in each of its findings
+_cached_search = functools.lru_cache(4096)(_search)  # a rule's texts recur in each of its findings

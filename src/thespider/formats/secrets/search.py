@@ -3,17 +3,17 @@
 import re
 import string
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
+
+import msgspec
 
 from thespider.formats.secrets.tokens import find_tokens
 
 Form = Literal["token", "private_key", "url", "header", "quoted", "bare", "prose"]
 
 
-@dataclass(frozen=True, slots=True)
-class Secret:
+class Secret(msgspec.Struct, frozen=True):
     form: Form
     name: str  # the kind of token, or the name that the value is given
     start: int
@@ -61,13 +61,15 @@ _REFERENCE = re.compile(r"[$%]?[{(].*[})]s?|\$[A-Za-z_]+|<.*>|\[REDACTED\]|\W+|%
 _CODE = re.compile(
     r"[A-Za-z_$][\w$]*(?:(?:\.|->|::)[A-Za-z_$][\w$]*)+|[\w.]+\(.*\)|[A-Z]+(?:_[A-Z]+)+|[\w/.-]+\.\w+:\d+"
 )
+_MIN_RANDOM_LENGTH = 12
+_MIN_CHANGE_RATE = 0.38
 _KEYWORDS = frozenset(
     ["none", "null", "nil", "true", "false", "undefined", "str", "string", "bytes", "int", "await", "new"]
 )
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
-    """The surest forms come first, and spans may overlap. None spans a line break."""
+    """Yield the text's secrets, the surest forms first. Spans may overlap, and none spans a line break."""
     for kind, start, end in find_tokens(text):
         yield Secret("token", kind, start, end)
     # Searching a lower-case copy is several times faster than IGNORECASE, and this copy has the same offsets.
@@ -75,12 +77,7 @@ def find_secrets(text: str) -> Iterator[Secret]:
     if not any(map(lower.__contains__, _SIGNS)):
         return
     for header in _KEY_HEADER.finditer(text):
-        position = header.end()
-        while line := _KEY_LINE.match(text, position):
-            yield Secret("private_key", header[0], *line.span(1))
-            position = line.end()
-        if tail := _KEY_TAIL.match(text, position):
-            yield Secret("private_key", header[0], *tail.span(1))
+        yield from _private_key_lines(text, header)
     for url in _URL.finditer(text):
         if not _REFERENCE.fullmatch(url[1]):
             yield Secret("url", "", *url.span(1))
@@ -96,40 +93,60 @@ def find_secrets(text: str) -> Iterator[Secret]:
             position = secret.end
 
 
+def _private_key_lines(text: str, header: re.Match[str]) -> Iterator[Secret]:
+    position = header.end()
+    while line := _KEY_LINE.match(text, position):
+        yield Secret("private_key", header[0], *line.span(1))
+        position = line.end()
+    if tail := _KEY_TAIL.match(text, position):
+        yield Secret("private_key", header[0], *tail.span(1))
+
+
 def looks_random(value: str) -> bool:
-    """Whether it changes between digits, capitals and small letters more often than words do."""
+    """Return whether it changes between digits, capitals and small letters more often than words do."""
     kinds = [(character.isdigit(), character.isupper()) for character in value[:200] if character.isalnum()]
-    return len(kinds) >= 12 and sum(a != b for a, b in pairwise(kinds)) > 0.38 * len(kinds)
+    if len(kinds) < _MIN_RANDOM_LENGTH:
+        return False
+    changes = sum(1 for kind, next_kind in pairwise(kinds) if kind != next_kind)
+    return changes > _MIN_CHANGE_RATE * len(kinds)
 
 
 def _named_value(text: str, lower: str, word: re.Match[str]) -> Secret | None:
-    if not (found := _VALUE.match(lower, word.end())):
+    """Return the value that is given to the name around `word`, such as `password`, if it may be a secret."""
+    match = _VALUE.match(lower, word.end())
+    if not match:
         return None
-    start, end = found.span("quoted" if found["quoted"] else "bare" if found["bare"] else "element")
+    if match["quoted"]:
+        start, end = match.span("quoted")
+    elif match["bare"]:
+        start, end = match.span("bare")
+    else:
+        start, end = match.span("element")
     value = text[start:end]
     before = lower[max(0, word.start() - 60) : word.start()]
     lead = before.rstrip(_NAME_CHARACTERS)
-    name = text[word.start() - len(before) + len(lead) : found.end("rest")]
+    name = text[word.start() - len(before) + len(lead) : match.end("rest")]
     is_plain_key = word[0] == "key" and not _KEY_KINDS.search(before[-14:]) and not looks_random(value)
-    is_next_argument = (found["default"] or "").startswith(",") and not _LOOKUP.search(lead)
-    is_code = (found["quote"] == "`" and _CODE.fullmatch(value)) or _REFERENCE.fullmatch(value)
+    is_next_argument = (match["default"] or "").startswith(",") and not _LOOKUP.search(lead)
+    is_code = (match["quote"] == "`" and _CODE.fullmatch(value)) or _REFERENCE.fullmatch(value)
     if is_plain_key or is_next_argument or is_code:
         return None
-    if not found["bare"]:
-        return Secret("prose" if found["prose"] else "quoted", name, start, end)
+    if not match["bare"]:
+        return Secret("prose" if match["prose"] else "quoted", name, start, end)
     is_variable = name.isupper() and text[start - 2 : start] == f"{name[-1]}="  # as in a shell or a .env file
-    if found["default"] or value.lower() in _KEYWORDS or not (is_variable or _is_value(value, found)):
+    if match["default"] or value.lower() in _KEYWORDS or not (is_variable or _is_value(value, match)):
         return None
     # `_VALUE` looks only so far, to stay linear.
-    if rest := (_VARIABLE_REST if is_variable else _BARE_REST).match(text, end):
+    pattern = _VARIABLE_REST if is_variable else _BARE_REST
+    if rest := pattern.match(text, end):
         end = rest.end()
-    return Secret("prose" if found["prose"] else "bare", name, start, end)
+    return Secret("prose" if match["prose"] else "bare", name, start, end)
 
 
-def _is_value(word: str, found: re.Match[str]) -> bool:
-    """Whether a word without quotes is a value, and not code or the start of a sentence."""
+def _is_value(word: str, match: re.Match[str]) -> bool:
+    """Return whether a word without quotes is a value, and not code or the start of a sentence."""
     if _CODE.fullmatch(word.rstrip(".:")):
         return False
-    ends_line = found.string[found.end() : found.end() + 1] in ("", "\n", "\r", "`", "\\")
+    ends_line = match.string[match.end() : match.end() + 1] in ("", "\n", "\r", "`", "\\")
     is_mixed = len(word) >= 6 and any(map(str.isdigit, word)) and any(map(str.isalpha, word))
-    return is_mixed or bool(found["sign"] and ends_line)
+    return is_mixed or bool(match["sign"] and ends_line)

@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterator
+from itertools import chain
 
 # Each shape starts with a literal, which keeps the joint search fast. Only its last repeat may be unbounded, which
 # keeps the search linear. Each is 15 or more of `_TOKEN_CHARACTERS`.
@@ -62,32 +63,35 @@ _SHAPES = {
     "Twilio API key": [r"SK[a-f0-9]{32}\b"],
     "xAI API key": [r"xai-[A-Za-z0-9]{60,}"],
 }
-_ANY = re.compile("|".join(shape for shapes in _SHAPES.values() for shape in shapes), re.ASCII)
+_ANY = re.compile("|".join(chain.from_iterable(_SHAPES.values())), re.ASCII)
 _INSIDE_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%[0-9A-F]{2})[A-Za-z]")
 _TOKEN_CHARACTERS = string.ascii_letters + string.digits + "_+/=.:-"
+# For `bytes.translate`: an x for each character that a token may hold, and a space for every other.
 _AS_X = bytes(ord("x" if chr(byte) in _TOKEN_CHARACTERS else " ") for byte in range(256))
 
 
 def find_tokens(text: str) -> Iterator[tuple[str, int, int]]:
-    """Each token's kind, start and end."""
+    """Yield each token's kind, start and end."""
     for start, end in long_runs(text, 15):
-        for found in _ANY.finditer(text, start, end):
-            if not _INSIDE_WORD.match(text, found.start()):
-                yield _kind(text, found.start()), *found.span()
+        for match in _ANY.finditer(text, start, end):
+            if not _INSIDE_WORD.match(text, match.start()):
+                yield _kind(text, match.start()), *match.span()
 
 
-def long_runs(text: str, least: int) -> Iterator[tuple[int, int]]:
-    """The few places with room for a token of that length, found many times faster than by trying the shapes."""
-    outline, run, end = text.encode("ascii", "replace").translate(_AS_X) + b" ", b"x" * least, 0
+def long_runs(text: str, min_length: int) -> Iterator[tuple[int, int]]:
+    """Yield the few places with room for a token of that length, many times faster than trying the shapes."""
+    outline = text.encode("ascii", "replace").translate(_AS_X) + b" "
+    run = b"x" * min_length
+    end = 0
     while (start := outline.find(run, end)) >= 0:
-        yield start, (end := outline.index(b" ", start))
+        end = outline.index(b" ", start)
+        yield start, end
 
 
 def _kind(text: str, start: int) -> str:
     first = text[start]
-    return next(
-        kind
-        for kind, shapes in _SHAPES.items()
-        for shape in shapes
-        if shape[0] == first and re.compile(shape, re.ASCII).match(text, start)
-    )
+    for kind, shapes in _SHAPES.items():
+        for shape in shapes:
+            if shape[0] == first and re.compile(shape, re.ASCII).match(text, start):
+                return kind
+    raise AssertionError("no token starts there")

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from thespider.formats.importers.values import JsonObject
 
 COLUMNS = (
-    *("entryDate", "project", "durationMinutes", "description", "note", "tags", "user"),
-    *("startedAt", "endedAt", "id", "workspaceId", "revision"),
-)
+    "entryDate", "project", "durationMinutes", "description", "note", "tags", "user",
+    "startedAt", "endedAt", "id", "workspaceId", "revision",
+)  # fmt: skip
 # A spreadsheet with another separator also starts a cell after a semicolon, a tab or a line break. Text that has an
 # apostrophe there already gets a second one, so that taking one away always gives the text back.
 _START = r"(?:^|(?<=[;\t\r\n]))"
@@ -21,17 +21,19 @@ _GUARD = re.compile(rf"{_START}'{_FORMULA}|^'(?='*+[\t\r])")
 
 
 def entries_csv(entries: Iterable[JsonObject]) -> str:
-    """Each entry has `project` and `user` beside the API's fields."""
+    """Write the entries as CSV. Each has `project` and `user` beside the API's fields."""
     output = io.StringIO()
     csv.writer(output).writerow(COLUMNS)
     writer = csv.writer(output, quoting=csv.QUOTE_NONNUMERIC)  # which keeps a space at the start of a cell
     for entry in entries:
-        cells = map((entry | {"tags": _tags_cell(entry["tags"])}).get, COLUMNS)
+        fields = entry | {"tags": _tags_cell(entry["tags"])}
+        cells = [fields.get(column) for column in COLUMNS]
         writer.writerow(_TO_GUARD.sub("'", cell) if isinstance(cell, str) else cell for cell in cells)
     return output.getvalue()
 
 
-def unguarded(cell: str) -> str:
+def unescape_cell(cell: str) -> str:
+    """Take out the apostrophes that keep an exported cell from being a formula."""
     return _GUARD.sub("", cell) if "'" in cell else cell
 
 

@@ -7,17 +7,20 @@ import itertools
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from thespider.formats.importers.values import InvalidFile, JsonObject
 from thespider.formats.work_entries import values
-from thespider.formats.work_entries.csv_export import unguarded
-from thespider.formats.work_entries.time_trackers import PERSON, is_tracker_export, translated
+from thespider.formats.work_entries.csv_export import unescape_cell
+from thespider.formats.work_entries.time_trackers import PERSON, is_tracker_export, translate_row
 
 MAX_BYTES = 128 << 20
 _SHOWN_PROBLEMS = 10
 _REQUIRED = ("entryDate", "durationMinutes", "description")
 _DATE_HEADINGS = ("entrydate", "date", "day")
+_VALUE_START = re.compile(r"[^\s,\ufeff]")
 _PROSE = ("description", "note")
 _DERIVED = ("userid", "source", "findingid", "createdat", "updatedat")  # the API's entries have them
 
@@ -25,7 +28,7 @@ Pairs = list[tuple[str, Any]]
 Readers = dict[str, tuple[str, Callable[[Any], Any]]]  # a heading's letters -> its field, and how to read it
 
 
-class EntryFile(NamedTuple):
+class EntryFile(msgspec.Struct, frozen=True):
     entries: list[tuple[int, JsonObject]]  # each with its line, and only the fields that are filled
     ignored: list[str]  # headings
     no_work: list[int]  # the lines of a tracker's breaks, and of its timers that were stopped at once
@@ -40,15 +43,17 @@ def read_entries(content: bytes, order: values.DateOrder | None) -> EntryFile:
         raise InvalidFile('it is not UTF-8 text; save it as UTF-8, in a spreadsheet as "CSV UTF-8"') from error
     if "\x00" in text:
         raise InvalidFile("it has NUL bytes, so it is not UTF-8 text; save it as UTF-8")
-    readers = _readers(order or values.shown_order(_dates(text)))
-    entries, problems, no_work = [], [], []
+    readers = _field_readers(order or values.detect_date_order(_dates(text)))
+    entries = []
+    problems = []
+    no_work = []
     ignored: dict[str, None] = {}
     for line, pairs in _records(text):
         if pairs is None:
             no_work.append(line)
             continue
         try:
-            entries.append((line, _entry(pairs, readers, ignored)))
+            entries.append((line, _read_entry(pairs, readers, ignored)))
         except ValueError as error:
             problems.append((line, str(error)))
     if problems:
@@ -59,15 +64,16 @@ def read_entries(content: bytes, order: values.DateOrder | None) -> EntryFile:
 
 
 def _records(text: str) -> Iterator[tuple[int, Pairs | None]]:
+    """Yield each record's line with its headings and values, or with None if it is no work."""
     is_json = re.match(r"\s*(\{|\[\s*[{\]])", text)
-    return _objects(text) if is_json else _rows(text, _readers(None))
+    return _json_records(text) if is_json else _csv_records(text, _field_readers(None))
 
 
 def _dates(text: str) -> Iterator[Any]:
-    """The file's dates, unless none can have its year last."""
+    """Yield the file's dates, unless none can have its year last."""
     if re.search(r"\d[-/.]\d\d?[-/.]\d{4}", text):
         for _, pairs in _records(text):
-            yield from (value for heading, value in pairs or () if values.letters(heading) in _DATE_HEADINGS)
+            yield from (value for heading, value in pairs or () if values.normalize_heading(heading) in _DATE_HEADINGS)
 
 
 def invalid_lines(problems: list[tuple[int, str]], verdict: str = "are wrong") -> InvalidFile:
@@ -77,7 +83,7 @@ def invalid_lines(problems: list[tuple[int, str]], verdict: str = "are wrong") -
     return InvalidFile(lines[0] if len(lines) == 1 else "\n  ".join([f"{len(problems):,} entries {verdict}", *lines]))
 
 
-def _readers(order: values.DateOrder | None) -> Readers:
+def _field_readers(order: values.DateOrder | None) -> Readers:
     name = values.text(320)
     spellings: list[tuple[str, str, Callable[[Any], Any]]] = [
         (" ".join(_DATE_HEADINGS), "entryDate", functools.partial(values.day, order=order)),
@@ -97,31 +103,36 @@ def _readers(order: values.DateOrder | None) -> Readers:
         (PERSON, "person", name),
         ("workspaceid", "workspaceId", name),
     ]
-    return {heading: (field, read) for headings, field, read in spellings for heading in headings.split()}
+    readers: Readers = {}
+    for headings, field, read in spellings:
+        for heading in headings.split():
+            readers[heading] = field, read
+    return readers
 
 
-def _entry(pairs: Pairs, readers: Readers, ignored: dict[str, None]) -> JsonObject:
+def _read_entry(pairs: Pairs, readers: Readers, ignored: dict[str, None]) -> JsonObject:
     entry: JsonObject = {}
     for heading, value in pairs:
-        letters = values.letters(heading)
-        if isinstance(value, str) and letters not in _PROSE:
+        key = values.normalize_heading(heading)
+        if isinstance(value, str) and key not in _PROSE:
             value = value.strip()
         if value in (None, "", []):
             continue
-        if letters not in readers:
+        if key not in readers:
             if not heading:
                 raise ValueError(f"{values.short_repr(value)} has no heading; quote a cell that holds the separator")
-            if letters not in _DERIVED:
+            if key not in _DERIVED:
                 ignored[heading] = None
             continue
-        field, read = readers[letters]
+        field, read = readers[key]
         try:
             value = read(value)
         except ValueError as error:
             raise ValueError(f"{heading}: {error}") from error
         if entry.setdefault(field, value) != value:
             raise ValueError(f"it gives {field} twice, differently")
-    if missing := [field for field in _REQUIRED if field not in entry]:
+    missing = [field for field in _REQUIRED if field not in entry]
+    if missing:
         raise ValueError(f"it has no {' or '.join(missing)}")
     if "id" in entry and "workspaceId" in entry:
         values.identifier(entry["id"])
@@ -130,19 +141,23 @@ def _entry(pairs: Pairs, readers: Readers, ignored: dict[str, None]) -> JsonObje
     return entry
 
 
-def _objects(text: str) -> Iterator[tuple[int, Pairs]]:
-    """One a line, or spread over lines, or in an array."""
+def _json_records(text: str) -> Iterator[tuple[int, Pairs]]:
+    """Yield the JSON objects with their lines. They may be one a line, spread over lines, or in an array."""
     decode = json.JSONDecoder(object_pairs_hook=tuple).raw_decode
-    start, end = 0, len(text.rstrip())
+    start = 0
+    end = len(text.rstrip())
     if text.lstrip().startswith("["):
         if text[end - 1] != "]":
             raise InvalidFile("its JSON array does not end")
-        start, end = text.index("[") + 1, end - 1
-    line, counted, next_value = 1, 0, re.compile(r"[^\s,\ufeff]").search
-    while found := next_value(text, start, end):
-        line, counted = line + text.count("\n", counted, found.start()), found.start()
+        start = text.index("[") + 1
+        end -= 1
+    line = 1
+    counted = 0  # up to here, line breaks are counted in `line`
+    while match := _VALUE_START.search(text, start, end):
+        line += text.count("\n", counted, match.start())
+        counted = match.start()
         try:
-            pairs, start = decode(text, found.start())
+            pairs, start = decode(text, match.start())
         except (ValueError, RecursionError) as error:
             raise InvalidFile(f"line {line}: it is not valid JSON: {getattr(error, 'msg', error)}") from error
         if not isinstance(pairs, tuple):
@@ -150,40 +165,40 @@ def _objects(text: str) -> Iterator[tuple[int, Pairs]]:
         yield line, list(pairs)
 
 
-def _rows(text: str, readers: Readers) -> Iterator[tuple[int, Pairs | None]]:
+def _csv_records(text: str, readers: Readers) -> Iterator[tuple[int, Pairs | None]]:
     if not text.strip():
         return
     lines = io.StringIO(text, newline="")
-    above, separator, headings = _header(lines, readers)
+    header_line, separator, headings = _find_header(lines, readers)
     # Our own export says exactly what the entry holds; in any other file, space around a cell is an accident.
     is_export = "workspaceId" in headings
-    is_tracker = bool(_missing(headings, readers))
+    is_tracker = bool(_missing_fields(headings, readers))
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
-    line = above + 1
+    line = header_line + 1
     try:
         for row in reader:
             cells = [cell.strip().replace("\r\n", "\n") for cell in row]
             if any(cells) and cells != headings:
                 named = itertools.zip_longest(headings, row if is_export else cells, fillvalue="")
-                pairs = [(heading, unguarded(cell)) for heading, cell in named]
-                yield line, translated(pairs) if is_tracker else pairs
-            line = above + reader.line_num + 1
+                pairs = [(heading, unescape_cell(cell)) for heading, cell in named]
+                yield line, translate_row(pairs) if is_tracker else pairs
+            line = header_line + reader.line_num + 1
     except csv.Error as error:
         raise InvalidFile(f"line {line}: it is not valid CSV ({error}); check its quotation marks") from error
 
 
-def _header(lines: Iterable[str], readers: Readers) -> tuple[int, str, list[str]]:
-    """Its line, its separator and its headings. A title may stand above it."""
+def _find_header(lines: Iterable[str], readers: Readers) -> tuple[int, str, list[str]]:
+    """Find the header, and return its line, its separator and its headings. A title may stand above it."""
     missing = list(_REQUIRED)
     for number, line in enumerate(itertools.islice(lines, 50), 1):
         for separator in ",;\t|":
             headings = [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator), [])]
-            missing = min(missing, _missing(headings, readers), key=len)
+            missing = min(missing, _missing_fields(headings, readers), key=len)
             if not missing or is_tracker_export(headings):
                 return number, separator, headings
     raise InvalidFile(f"it is neither JSON lines nor CSV with a heading for {', '.join(missing)}")
 
 
-def _missing(headings: list[str], readers: Readers) -> list[str]:
-    fields = {readers[letters][0] for letters in map(values.letters, headings) if letters in readers}
+def _missing_fields(headings: list[str], readers: Readers) -> list[str]:
+    fields = {readers[key][0] for key in map(values.normalize_heading, headings) if key in readers}
     return [field for field in _REQUIRED if field not in fields]

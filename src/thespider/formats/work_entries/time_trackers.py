@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from thespider.formats.work_entries.values import NO_DESCRIPTION, letters
+from thespider.formats.work_entries.values import NO_DESCRIPTION, normalize_heading
 
 PERSON = "trackedperson"  # a heading for the author's name, which only these rows have
 
@@ -19,21 +19,21 @@ _COLUMNS = {
     PERSON: ("user", "member"),
 }
 _NAME = ("firstname", "lastname")
-_READ = {*_NAME, *(column for columns in _COLUMNS.values() for column in columns)} - {"task"}
+_READ = set(_NAME).union(*_COLUMNS.values()) - {"task"}
 _EMPTY = ("", "-")  # Toggl writes a dash
 _NO_TIME = re.compile(r"0+(?:[.,]0+)?|0+:00(?::[0-2]\d)?")
 _DECIMAL_HOURS = re.compile(r"\d+[.,]\d\d?")
 
 
 def is_tracker_export(headings: Collection[str]) -> bool:
-    columns = set(map(letters, headings))
+    columns = set(map(normalize_heading, headings))
     needed = (_COLUMNS["date"], (*_COLUMNS["hours"], "duration"), ("description", "notes"))
     return all(columns.intersection(alternatives) for alternatives in needed)
 
 
-def translated(row: list[tuple[str, str]]) -> list[tuple[str, str]] | None:
-    """The row under our headings, followed by its other cells. None for a break, or a timer stopped at once."""
-    cells = {letters(heading): cell for heading, cell in row if cell not in _EMPTY}
+def translate_row(row: list[tuple[str, str]]) -> list[tuple[str, str]] | None:
+    """Return the row under our headings, then its other cells. None for a break, or a timer stopped at once."""
+    cells = {normalize_heading(heading): cell for heading, cell in row if cell not in _EMPTY}
     ours = {}
     for heading, columns in _COLUMNS.items():
         ours[heading] = next((cells[column] for column in columns if column in cells), "")
@@ -45,5 +45,7 @@ def translated(row: list[tuple[str, str]]) -> list[tuple[str, str]] | None:
         ours["duration"] += ".00"  # a spreadsheet may have cut that off, so it is refused as hours or minutes
     ours["description"] = ours["description"] or NO_DESCRIPTION
     ours[PERSON] = ours[PERSON] or " ".join(cells[column] for column in _NAME if column in cells) or ours["email"]
-    others = [(heading, cell) for heading, cell in row if letters(heading) not in _READ and cell not in _EMPTY]
+    others = [
+        (heading, cell) for heading, cell in row if normalize_heading(heading) not in _READ and cell not in _EMPTY
+    ]
     return [*ours.items(), *others]

@@ -29,36 +29,39 @@ def short_repr(value: object) -> str:
     return repr(value) if len(repr(value)) <= 60 else repr(value)[:60] + "…"
 
 
-def text(most: int) -> Callable[[Any], str]:
+def text(limit: int) -> Callable[[Any], str]:
+    """Make a reader of text with that limit, in UTF-16 units."""
+
     def read(value: Any) -> str:
         if not isinstance(value, str):
             raise ValueError(f"{short_repr(value)} is not text")
-        if (units := len(value.encode("utf-16-le", "surrogatepass")) // 2) > most:
-            raise ValueError(f"it has {units:,} characters, and the limit is {most:,}")
+        units = len(value.encode("utf-16-le", "surrogatepass")) // 2
+        if units > limit:
+            raise ValueError(f"it has {units:,} characters, and the limit is {limit:,}")
         return value
 
     return read
 
 
 def description(value: Any) -> str:
-    """An export may hold a blank one, which the server no longer takes."""
+    """Read a description. An export may hold a blank one, which the server no longer takes."""
     return NO_DESCRIPTION if is_blank(text(2000)(value)) else value
 
 
 @functools.lru_cache(1024)
-def letters(heading: str) -> str:
+def normalize_heading(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
-def shown_order(dates: Iterable[Any]) -> DateOrder | None:
-    """The order of day and month in a file's dates, if some of them can only be read one way and all agree."""
+def detect_date_order(dates: Iterable[Any]) -> DateOrder | None:
+    """Return the order of day and month, if some of the dates can only be read one way and all agree."""
     orders: set[DateOrder] = set()
     for value in dates:
-        found = _YEAR_LAST.fullmatch(_date_text(value)) if isinstance(value, str) else None
-        if found and len(found[3]) == 4:
-            if int(found[1]) > 12:
+        match = _YEAR_LAST.fullmatch(_date_text(value)) if isinstance(value, str) else None
+        if match and len(match[3]) == 4:
+            if int(match[1]) > 12:
                 orders.add("dmy")
-            if int(found[2]) > 12:
+            if int(match[2]) > 12:
                 orders.add("mdy")
     return orders.pop() if len(orders) == 1 else None
 
@@ -82,12 +85,12 @@ def _date_text(value: str) -> str:
 
 
 def _date_parts(written: str, order: DateOrder | None) -> tuple[int, int, int]:
-    """Year, month and day."""
-    if found := _YEAR_FIRST.fullmatch(written):
-        return int(found[1]), int(found[2]), int(found[3])
-    if found := _YEAR_LAST.fullmatch(written):
-        first, second, year = map(int, found.groups())
-        is_ambiguous = len(found[3]) == 2 or (first != second and max(first, second) <= 12)
+    """Return the year, month and day."""
+    if match := _YEAR_FIRST.fullmatch(written):
+        return int(match[1]), int(match[2]), int(match[3])
+    if match := _YEAR_LAST.fullmatch(written):
+        first, second, year = map(int, match.groups())
+        is_ambiguous = len(match[3]) == 2 or (first != second and max(first, second) <= 12)
         if order is None and is_ambiguous:
             raise ValueError(f"{written} could be two days; write it like 2026-06-01, or give --date-order dmy or mdy")
         is_month_first = order == "mdy" or (order is None and second > 12)
@@ -107,7 +110,7 @@ def minutes(value: Any) -> int:
 
 
 def duration(value: Any) -> int:
-    """As it is typed anywhere else. With decimals and no unit, it is as likely to be hours as minutes."""
+    """Read a duration as it is typed anywhere else. With decimals and no unit, it could be hours or minutes."""
     written = _number_or_text(value)
     if re.fullmatch(r"\d*[.,]\d+", written):
         raise ValueError(f"{written} could be hours or minutes; head the column `hours` or `minutes`")
@@ -115,8 +118,8 @@ def duration(value: Any) -> int:
 
 
 def hours(value: Any) -> int:
-    if found := re.fullmatch(r"(\d+)(?:\.(\d+)|,(\d\d?))?", _number_or_text(value)):
-        return parse_duration(f"{found[1]}.{(found[2] or found[3] or '0')[:9]}h")
+    if match := re.fullmatch(r"(\d+)(?:\.(\d+)|,(\d\d?))?", _number_or_text(value)):
+        return parse_duration(f"{match[1]}.{(match[2] or match[3] or '0')[:9]}h")
     if "," in str(value):
         raise ValueError(f"{short_repr(value)} is not clearly a number of hours; write it like 1.5")
     return duration(value)
@@ -138,7 +141,7 @@ def instant(value: Any) -> str:
 
 
 def tags(value: Any) -> list[str]:
-    """A list, or in a cell, a JSON array or words between commas or semicolons."""
+    """Read a list, or from a cell a JSON array or words between commas or semicolons."""
     if isinstance(value, str):
         try:
             value = json.loads(value) if value.startswith('["') else re.findall(r"[^,;\s](?:[^,;]*[^,;\s])?", value)
@@ -153,7 +156,8 @@ def tags(value: Any) -> list[str]:
 
 
 def identifier(value: Any) -> str:
-    if not _ID.fullmatch(written := str(value) if type(value) is int else text(200)(value)):
+    written = str(value) if type(value) is int else text(200)(value)
+    if not _ID.fullmatch(written):
         raise ValueError(
             f"{short_repr(value)} may have only letters, digits and . _ : -, and not be stats, tags or batch"
         )
