@@ -77,7 +77,7 @@ class FixBranch:
     def exists(self) -> bool:
         return bool(self.repository.commit(f"refs/heads/{self.name}"))
 
-    def start_afresh(self) -> None:
+    def start_new(self) -> None:
         """Leave the earlier fixes behind, and become a new branch at the user's commit."""
         self.name = _next_name(self.repository, self.source)
         self.tip = self.head

@@ -82,11 +82,11 @@ class FixAttemptRunner:
         self._tree = WorkTree(branch.repository, branch.tip, folder / "work")
         self._snapshot = scope.freeze(branch.tip, next(self._folders))
 
-    def failing_tests(self) -> str | None:
+    def check_baseline(self) -> str | None:
         """Run the tests before any fix, and return their output if they fail."""
         return self._suite.check_baseline(self._tree) if self._suite else None
 
-    def work_on(
+    def attempt_fix(
         self, detail: FindingDetail, retester: Retester, earlier: FixAttempt | None, done: list[FixAttempt]
     ) -> None:
         """Try to fix the finding, and add the attempt to `done`.

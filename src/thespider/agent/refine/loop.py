@@ -70,7 +70,7 @@ class FixLoop:
         self._known_ids = {*self._selected, *self._fetch_actionable(campaignId=first_audit["id"])}
         if self._suite and self.branch.has_untested_fixes():
             self._on_message(f"Not going on from {self.branch.name}, whose fixes were not tested")
-            self.branch.start_afresh()
+            self.branch.start_new()
         if self.branch.has_fixes:
             self._inherit_fixes()
 
@@ -142,7 +142,7 @@ class FixLoop:
         )
         if self._suite:
             self._on_message("Running the tests before any fix")
-        self.failing_tests = runner.failing_tests()
+        self.failing_tests = runner.check_baseline()
         if self.failing_tests:
             self.obstacle = "failing_tests"
         return runner
@@ -154,7 +154,7 @@ class FixLoop:
             detail = fetch_detail(self._calls, earlier.finding["id"])
             if detail["finding"]["merged_into_finding_id"]:
                 continue
-            runner.work_on(
+            runner.attempt_fix(
                 detail, retester, None if earlier.outcome == "not_attempted" else earlier, fix_round.attempts
             )
             attempt = fix_round.attempts[-1]
@@ -190,7 +190,7 @@ class FixLoop:
             self._inherited.append(attempt)
         if not unmerged_ids and self.branch.is_behind():
             self._inherited.clear()
-            self.branch.start_afresh()
+            self.branch.start_new()
             return
 
         positions: dict[str | None, int] = {commit: position for position, commit in enumerate(commits)}
