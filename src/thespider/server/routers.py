@@ -30,7 +30,6 @@ import thespider.server.mcp.routes
 import thespider.server.ops.routes
 import thespider.server.projects.routes
 import thespider.server.projects.v1_routes
-import thespider.server.reports.author_routes
 import thespider.server.reports.discussion.routes
 import thespider.server.reports.inbox.routes
 import thespider.server.reports.inbox.send_routes
@@ -102,7 +101,6 @@ ROUTERS = [
     thespider.server.ops.routes.router,
     thespider.server.projects.routes.router,
     thespider.server.projects.v1_routes.router,
-    thespider.server.reports.author_routes.router,
     thespider.server.reports.discussion.routes.router,
     thespider.server.reports.inbox.routes.router,
     thespider.server.reports.inbox.send_routes.router,

@@ -1,170 +1,180 @@
-"""Rendering a draft."""
+"""Rendering a draft: fetching the data that it covers, and running its template on that."""
 
 import re
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
+
+import msgspec
 
 from thespider.schemas.ledger_reports import Template
 from thespider.server.caller import Caller
-from thespider.server.db.pool import Db, rows
+from thespider.server.context import RequestContext
 from thespider.server.errors import bad_request, forbidden
-from thespider.server.http.request import Request
 from thespider.server.ledger.days import get_zone
-from thespider.server.reports.data.audit_queries import pick_audits
-from thespider.server.reports.data.authors import fetch_authors
+from thespider.server.reports.access import get_joined_workspaces
+from thespider.server.reports.data.audit_queries import fetch_audits
 from thespider.server.reports.data.hidden_projects import count_hidden_projects
-from thespider.server.reports.data.ledger_queries import pick_agent_work, pick_work
-from thespider.server.reports.languages import choose_locale
+from thespider.server.reports.data.ledger_queries import EntrySet, fetch_agent_work, fetch_work
+from thespider.server.reports.data.names import Names, fetch_names
+from thespider.server.reports.languages import Locale
 from thespider.server.reports.periods import Period, resolve_preset
 from thespider.server.reports.rendering.front_matter import Verbatim, format_front_matter
 from thespider.server.reports.rendering.pool import run_task
-from thespider.server.reports.rendering.tasks import Facts, Render, RenderError
-from thespider.server.reports.schemas import MAX_NOTE, Filters, Preview, UnnamedDraft
+from thespider.server.reports.rendering.tasks import Render, RenderError, ReportData
+from thespider.server.reports.schemas import Filters, UnnamedDraft
 from thespider.server.reports.templates.queries import fetch_template
 
 MAX_WORKSPACES = 100
 
 _MARKUP = re.compile(r"\{[{%](?:(?![}%]\}).)*", re.DOTALL)
-_AUDIT_NAMES = re.compile(r"\b(?:findings|campaigns|coverage)\b")
+_AUDIT_VARIABLES = re.compile(r"\b(?:findings|campaigns|coverage)\b")
 
 
-@dataclass(frozen=True)
-class Rendered:
+class RenderedDraft(msgspec.Struct, frozen=True):
     draft: UnnamedDraft
     template: Template
     period: Period
-    given: dict[str, Any]  # the template's variables, but for the entries and findings
+    names: Names  # of what it covers
+    variables: dict[str, Any]  # the template's, but for the entries and findings
     output: str
     total_minutes: int
     entry_count: int
     covers_deleted_project: bool
 
-    def ids(self, variable: str) -> list[str]:
-        return [named["id"] for named in self.given[variable]]
+    @property
+    def workspace_ids(self) -> list[str]:
+        return [workspace["id"] for workspace in self.names["workspaces"]]
+
+    @property
+    def project_uids(self) -> list[str]:
+        return [project["id"] for project in self.names["projects"]]
 
     @property
     def filters(self) -> dict[str, Any]:
-        """As they were sent, with the days resolved."""
+        """The filters as they were sent, with the days resolved."""
         sent = self.draft.filters.model_dump(by_alias=True, exclude_unset=True, exclude={"date_range"})
         return sent | {"dateRange": {"from": str(self.period.first), "to": str(self.period.last)}}
 
-    def markdown(self, version: int) -> str:
-        period, filters = self.period, self.filters
+    def to_markdown(self, version: int) -> str:
+        """Return the output under its front matter."""
+        period = self.period
+        filters = self.filters
+        shown_filters = {"workspaceIds": filters["workspaceIds"]}
+        for name in ("projectIds", "userIds", "allUsers", "tags"):
+            if filters.get(name):
+                shown_filters[name] = filters[name]
         header = {
             "name": self.draft.name,
             "version": version,
             "templateId": self.template["id"],
             "period": {"from": Verbatim(period.first), "to": Verbatim(period.last), "preset": period.preset},
-            "filters": {"workspaceIds": filters["workspaceIds"]}
-            | {name: filters[name] for name in ("projectIds", "userIds", "allUsers", "tags") if filters.get(name)},
+            "filters": shown_filters,
             "totalMinutes": self.total_minutes,
-            "timezone": self.given["timezone"],
-            "generatedAt": Verbatim(self.given["generated_at"]),
+            "timezone": self.variables["timezone"],
+            "generatedAt": Verbatim(self.variables["generated_at"]),
         }
         return format_front_matter(header) + self.output
 
 
-def joined_workspaces(caller: Caller) -> set[str]:
-    """Being an instance admin is not enough to report on a workspace."""
-    return {workspace_id for workspace_id, membership in caller.workspaces.items() if membership.role}
+class _Contents(msgspec.Struct):
+    """All that the database gave for a draft."""
+
+    work: EntrySet
+    agent_work: EntrySet
+    findings_json: str
+    names: Names
+    variables: dict[str, object]
 
 
-async def render_draft(request: Request, draft: UnnamedDraft) -> Rendered:
-    """Commits the call's transaction."""
-    db, caller, filters = request.db, request.caller, draft.filters
-    workspace_ids = _scope(caller, filters.workspace_ids)
-    chosen = await fetch_template(db, draft.template_id)
-    if not chosen["enabled"]:
-        raise bad_request(f"The template {chosen['name']} is disabled")
-    now, days = datetime.now(UTC), filters.date_range
+async def render_draft(context: RequestContext, draft: UnnamedDraft, locale: Locale) -> RenderedDraft:
+    """Render the draft, and store nothing. This commits the request's transaction."""
+    caller = context.caller
+    workspace_ids = _resolve_workspaces(caller, draft.filters.workspace_ids)
+    template = await fetch_template(context.db, draft.template_id)
+    if not template["enabled"]:
+        raise bad_request(f"The template {template['name']} is disabled")
+
+    now = datetime.now(UTC)
     today = now.astimezone(get_zone(caller)).date()
-    period = resolve_preset(days, today) if isinstance(days, str) else Period(days.first, days.to)
-    given: dict[str, Any] = {
-        "report": {"name": draft.name, "note": draft.kept_note},
+    period = _resolve_period(draft.filters, today)
+    has_audits = _mentions_audits(template["body"])
+    contents = await _fetch_contents(context, workspace_ids, draft.filters, period, has_audits=has_audits)
+    variables = {
+        "report": {"name": draft.name, "note": draft.note_unless_blank},
         "user": {"name": caller.name},
         "period": {"from": str(period.first), "to": str(period.last), "preset": period.preset, "label": period.label},
         "timezone": caller.timezone or "UTC",
-        "locale": choose_locale(request.headers.get("accept-language")),
+        "locale": locale,
         "generated_at": now.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         "generated_date": str(today),
+        **contents.variables,
+        **contents.names,
     }
-    work = await pick_work(db, caller, workspace_ids, filters, period)
-    agent_work = await pick_agent_work(db, caller, workspace_ids, filters, period)
-    project_uids, findings = {*work.project_uids, *agent_work.project_uids}, "[]"
-    has_audits = any(map(_AUDIT_NAMES.search, _MARKUP.findall(chosen["body"])))
-    hidden = await count_hidden_projects(db, caller, workspace_ids, filters, project_uids, has_audits=has_audits)
-    given["totals"] = {"hidden_projects": hidden}
-    if has_audits:
-        audits = await pick_audits(request, workspace_ids, filters.project_ids, period)
-        given |= {"campaigns": audits.campaigns, "coverage": audits.coverage}
-        given["totals"] |= audits.totals
-        project_uids, findings = project_uids | audits.project_uids, audits.findings_json
-    given |= await _named(db, workspace_ids, [*project_uids], work.user_ids + agent_work.user_ids, agent_work.agent_ids)
-    async with request.released():
+
+    data = ReportData(variables, contents.work.json, contents.agent_work.json, contents.findings_json)
+    async with context.released():
         try:
-            output = await run_task(Render(chosen["body"], Facts(given, work.json, agent_work.json, findings)))
+            output = await run_task(Render(template["body"], data))
         except RenderError as error:
-            raise bad_request(f"The template {chosen['name']} cannot be rendered: {error}") from error
-    return Rendered(draft, chosen, period, given, output, work.minutes, work.count, work.lacks_project)
-
-
-def _scope(caller: Caller, named: list[str]) -> list[str]:
-    joined = joined_workspaces(caller)
-    if not joined.issuperset(named):
-        raise forbidden("You can report only on a workspace that you have joined")
-    if not named and not 1 <= len(joined) <= MAX_WORKSPACES:
-        raise bad_request(f"A report covers 1 to {MAX_WORKSPACES} workspaces, and you have joined {len(joined)}")
-    return named or sorted(joined)
-
-
-async def _named(
-    db: Db, workspace_ids: list[str], project_uids: list[str], user_ids: list[str], agent_ids: list[str]
-) -> dict[str, Any]:
-    found = await db.fetch(
-        """SELECT ARRAY(SELECT json_build_object('id', id, 'slug', slug, 'name', name)
-                        FROM workspaces WHERE id = ANY ($1) ORDER BY created_at) AS workspaces,
-                  ARRAY(SELECT json_build_object('id', uid, 'slug', slug, 'name', name, 'workspace_id', workspace_id)
-                        FROM projects WHERE workspace_id = ANY ($1) AND uid = ANY ($2) ORDER BY id) AS projects,
-                  ARRAY(SELECT json_build_object('id', id, 'name', name)
-                        FROM users WHERE id = ANY ($3) ORDER BY number) AS users,
-                  ARRAY(SELECT json_build_object('id', id, 'name', name, 'type', type)
-                        FROM agents WHERE id = ANY ($4) ORDER BY created_at) AS agents""",
-        *(workspace_ids, project_uids, user_ids, agent_ids),
+            raise bad_request(f"The template {template['name']} cannot be rendered: {error}") from error
+    return RenderedDraft(
+        draft=draft,
+        template=template,
+        period=period,
+        names=contents.names,
+        variables=variables,
+        output=output,
+        total_minutes=contents.work.minutes,
+        entry_count=contents.work.count,
+        covers_deleted_project=contents.work.has_entry_without_project,
     )
-    return dict(rows(found)[0])
 
 
-async def preview_draft(request: Request, draft: UnnamedDraft) -> Preview:
-    rendered = await render_draft(request, draft)
-    workspace_ids, filters = rendered.ids("workspaces"), draft.filters
-    user_ids = await _chosen_user_ids(request, workspace_ids, filters)
-    named = await _named(request.db, workspace_ids, filters.project_ids or [], user_ids, [])
-    emptied = {"report": {"name": "", "note": None}, "campaigns": [], "coverage": [], "totals": {}}
-    facts = Facts(rendered.given | named | emptied)
-    await request.end(commit=True)
-    return {
-        "content": rendered.markdown(1),
-        "totalMinutes": rendered.total_minutes,
-        "entryCount": rendered.entry_count,
-        "projectCount": len(rendered.ids("projects")),
-        "suggestedName": await _suggestion(rendered.template["nameTemplate"], facts, 100),
-        "suggestedNote": await _suggestion(rendered.template["noteTemplate"], facts, MAX_NOTE),
-    }
+def _resolve_workspaces(caller: Caller, named_ids: list[str]) -> list[str]:
+    """Return the workspaces that the filters name or, if they name none, all that the caller has joined."""
+    joined = get_joined_workspaces(caller)
+    if not joined.issuperset(named_ids):
+        raise forbidden("You can report only on a workspace that you have joined")
+    if named_ids:
+        return named_ids
+    if not 1 <= len(joined) <= MAX_WORKSPACES:
+        raise bad_request(f"A report covers 1 to {MAX_WORKSPACES} workspaces, and you have joined {len(joined)}")
+    return sorted(joined)
 
 
-async def _chosen_user_ids(request: Request, workspace_ids: list[str], filters: Filters) -> list[str]:
-    """Lists those whom the filters ask for, as far as the caller knows them from these workspaces."""
-    if not (filters.user_ids or filters.all_users):
-        return []
-    known = [author["userId"] for author in await fetch_authors(request.db, request.caller, workspace_ids)]
-    return [user_id for user_id in known if user_id in filters.user_ids] if filters.user_ids else known
+def _resolve_period(filters: Filters, today: date) -> Period:
+    if isinstance(filters.date_range, str):
+        return resolve_preset(filters.date_range, today)
+    return Period(filters.date_range.first, filters.date_range.to)
 
 
-async def _suggestion(source: str | None, facts: Facts, longest: int) -> str:
-    """Plain text, since it goes into a form and is escaped when a report shows it."""
-    try:
-        text = await run_task(Render(source, facts, escaping=False)) if source else ""
-    except RenderError:
-        return ""
-    return text.strip().encode("utf-16-le")[: longest * 2].decode("utf-16-le", "ignore")
+def _mentions_audits(template_body: str) -> bool:
+    return any(_AUDIT_VARIABLES.search(markup) for markup in _MARKUP.findall(template_body))
+
+
+async def _fetch_contents(
+    context: RequestContext, workspace_ids: list[str], filters: Filters, period: Period, *, has_audits: bool
+) -> _Contents:
+    db = context.db
+    caller = context.caller
+    work = await fetch_work(db, caller, workspace_ids, filters, period)
+    agent_work = await fetch_agent_work(db, caller, workspace_ids, filters, period)
+    project_uids = {*work.project_uids, *agent_work.project_uids}
+    hidden = await count_hidden_projects(db, caller, workspace_ids, filters, project_uids, has_audits=has_audits)
+
+    totals: dict[str, object] = {"hidden_projects": hidden}
+    variables: dict[str, object] = {"totals": totals}
+    findings_json = "[]"
+    # Findings, campaigns and coverage are loaded only for a template that names one of them.
+    if has_audits:
+        audits = await fetch_audits(context, workspace_ids, filters.project_ids, period)
+        variables["campaigns"] = audits.campaigns
+        variables["coverage"] = audits.coverage
+        totals["findings"] = audits.finding_totals
+        totals["campaigns"] = audits.campaign_count
+        findings_json = audits.findings_json
+        project_uids |= audits.project_uids
+
+    user_ids = work.user_ids + agent_work.user_ids
+    names = await fetch_names(db, workspace_ids, list(project_uids), user_ids, agent_work.agent_ids)
+    return _Contents(work, agent_work, findings_json, names, variables)

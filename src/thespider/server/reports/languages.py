@@ -6,16 +6,23 @@ from typing import Literal
 
 Locale = Literal["en", "ja"]
 
-_WANTED = re.compile(r"(?:^|,)\s*(en|ja)\b[\w-]*\s*(?:;\s*q=([01](?:\.\d*)?))?")
+_ACCEPTED = re.compile(r"(?:^|,)\s*(?P<language>en|ja)\b[\w-]*\s*(?:;\s*q=(?P<weight>[01](?:\.\d*)?))?")
 
 
 def choose_locale(accept_language: str | None) -> Locale:
-    wanted = _WANTED.findall((accept_language or "").lower())
-    language, weight = max(wanted, key=lambda found: float(found[1] or 1), default=("en", ""))
-    return "ja" if language == "ja" and float(weight or 1) > 0 else "en"
+    """Return the language that an Accept-Language header weighs highest, the first of equals, or else English."""
+    locale: Locale = "en"
+    best_weight = 0.0
+    for accepted in _ACCEPTED.finditer((accept_language or "").lower()):
+        weight = float(accepted["weight"] or 1)
+        if weight > best_weight:
+            best_weight = weight
+            locale = "ja" if accepted["language"] == "ja" else "en"
+    return locale
 
 
 def name_sort_key(name: str) -> tuple[str, str]:
-    """A sort key by which letters count before accents and case, as in a dictionary."""
-    letters = unicodedata.normalize("NFKD", name)
-    return "".join(part for part in letters if not unicodedata.combining(part)).casefold(), letters.swapcase()
+    """Return a key by which letters count before accents and case, as in a dictionary."""
+    decomposed = unicodedata.normalize("NFKD", name)
+    letters = "".join(character for character in decomposed if not unicodedata.combining(character))
+    return letters.casefold(), decomposed.swapcase()

@@ -1,15 +1,15 @@
 """The days that a report covers."""
 
 import calendar
-from dataclasses import dataclass
 from datetime import date
+
+import msgspec
 
 from thespider.schemas.ledger import Preset
 from thespider.server.ledger.days import DAY
 
 
-@dataclass(frozen=True)
-class Period:
+class Period(msgspec.Struct, frozen=True):
     first: date
     last: date
     preset: Preset | None = None
@@ -18,25 +18,27 @@ class Period:
     def label(self) -> str:
         if self.first == self.last:
             return str(self.first)
-        if (self.first, self.last) == _month(self.first):
-            return str(self.first)[:7]
+        if (self.first, self.last) == _find_month_bounds(self.first):
+            return f"{self.first.year:04}-{self.first.month:02}"
         return f"{self.first} – {self.last}"
 
 
 def resolve_preset(preset: Preset, today: date) -> Period:
     monday = today - today.weekday() * DAY
-    spans = {
+    bounds = {
         "today": (today, today),
         "yesterday": (today - DAY, today - DAY),
         "last_7_days": (today - 6 * DAY, today),
         "last_30_days": (today - 29 * DAY, today),
         "this_week": (monday, monday + 6 * DAY),
         "last_week": (monday - 7 * DAY, monday - DAY),
-        "this_month": _month(today),
-        "last_month": _month(today.replace(day=1) - DAY),
+        "this_month": _find_month_bounds(today),
+        "last_month": _find_month_bounds(today.replace(day=1) - DAY),
     }
-    return Period(*spans[preset], preset)
+    first, last = bounds[preset]
+    return Period(first, last, preset)
 
 
-def _month(day: date) -> tuple[date, date]:
-    return day.replace(day=1), day.replace(day=calendar.monthrange(day.year, day.month)[1])
+def _find_month_bounds(day: date) -> tuple[date, date]:
+    _, days_in_month = calendar.monthrange(day.year, day.month)
+    return day.replace(day=1), day.replace(day=days_in_month)

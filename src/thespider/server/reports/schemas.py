@@ -1,4 +1,4 @@
-"""Templates and reports on the wire."""
+"""Requests about reports."""
 
 from typing import Annotated, Self
 
@@ -6,36 +6,15 @@ from pydantic import BaseModel, Discriminator, Field, model_validator
 from pydantic import Tag as Variant
 
 from thespider.schemas.ledger import Preset
-from thespider.schemas.ledger_reports import ReportPreview
 from thespider.server.ledger.schemas import Id, Ids, Limit, Offset
 from thespider.server.ledger.work.schemas import Tags, WorkDay
 from thespider.server.validation import OMITTED, Body, Bool, Date, Title, length
 
 MAX_DAYS = 366
+MAX_NAME = 100
 MAX_NOTE = 20_000
 
 LongText = Annotated[str, length(0, MAX_NOTE)]
-LiquidBody = Annotated[str, length(1, 50_000)]
-Description = Annotated[str, length(0, 1000)]
-NameTemplate = Annotated[str, length(0, 2000)]
-
-
-class NewTemplate(Body):
-    name: Title
-    body: LiquidBody
-    description: Description = OMITTED
-    name_template: NameTemplate = OMITTED
-    note_template: LongText = OMITTED
-    default_date_range: Preset | None = None
-
-
-class TemplateChange(Body):
-    name: Title = OMITTED
-    body: LiquidBody = OMITTED
-    description: Description | None = None
-    name_template: NameTemplate | None = None
-    note_template: LongText | None = None
-    default_date_range: Preset | None = None
 
 
 class DayRange(Body):
@@ -43,7 +22,7 @@ class DayRange(Body):
     to: WorkDay
 
     @model_validator(mode="after")
-    def _in_order(self) -> Self:
+    def _check_span(self) -> Self:
         if not 0 <= (self.to - self.first).days < MAX_DAYS:
             raise ValueError(f"must end on or after its first day, and cover at most {MAX_DAYS} days")
         return self
@@ -61,35 +40,31 @@ class Filters(Body):
     ]
 
     @model_validator(mode="after")
-    def _projects_have_a_workspace(self) -> Self:
+    def _check_projects_have_workspace(self) -> Self:
         if self.project_ids and not self.workspace_ids:
             raise ValueError("projectIds needs a workspace in workspaceIds")
         return self
 
-    def authors(self, caller_id: str) -> list[str] | None:
-        """Gives the ids of those whose work is wanted, or None for everyone."""
+    def resolve_authors(self, caller_id: str) -> list[str] | None:
+        """Return the ids of those whose work is wanted, or None for everyone."""
         if self.user_ids:
             return self.user_ids
         return None if self.all_users else [caller_id]
 
 
 class UnnamedDraft(Body):
-    name: Annotated[str, length(0, 100)] = ""
+    name: Annotated[str, length(0, MAX_NAME)] = ""
     template_id: Id
     filters: Filters
     note: LongText = ""
 
     @property
-    def kept_note(self) -> str | None:
+    def note_unless_blank(self) -> str | None:
         return self.note if self.note.strip() else None
 
 
 class Draft(UnnamedDraft):
     name: Title
-
-
-class Preview(ReportPreview):  # the OpenAPI document names the schema after this class and its module
-    pass
 
 
 class Listing(BaseModel):
@@ -102,6 +77,7 @@ class Listing(BaseModel):
 
     @property
     def paging(self) -> str:
+        """The end of the listing's query."""
         return f"LIMIT {self.limit:d} OFFSET {self.offset:d}" if self.limit else ""
 
 

@@ -1,18 +1,21 @@
 """Fetching the findings and campaigns of a report. Nothing of the audited code is among them."""
 
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from datetime import datetime, tzinfo
+from typing import Literal
+
+import msgspec
+from typing_extensions import TypedDict
 
 from thespider.schemas.enums import SEVERITIES
 from thespider.server.context import RequestContext
-from thespider.server.db.pool import Db, rows
+from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all, fetch_column, fetch_value
 from thespider.server.db.where import Where
 from thespider.server.findings.markdown_text import CITATIONS, escape_markdown
 from thespider.server.findings.queries.filters import Filters, build_where
 from thespider.server.ledger.days import day_start, get_zone
 from thespider.server.project_access import accessible_projects
-from thespider.server.reports.data.coverage_queries import pick_coverage
+from thespider.server.reports.data.coverage_queries import CoverageItem, fetch_coverage
 from thespider.server.reports.periods import Period
 
 MAX_FINDINGS = 1000
@@ -35,7 +38,8 @@ SELECT coalesce(json_agg(found)::text, '[]') FROM (
 _CAMPAIGNS = f"""
 SELECT c.id, p.uid AS project_id, p.name AS project_name, c.kind, c.profile, c.branch, c.commit, c.total,
        CASE WHEN c.finished_at IS NULL THEN 'running' WHEN c.cancelled THEN 'cancelled' ELSE 'completed' END AS status,
-       c.created_at AS date, iso(c.created_at) AS started_at, iso(c.finished_at) AS finished_at, s.*,
+       c.created_at AS date, iso(c.created_at) AS started_at, iso(c.finished_at) AS finished_at,
+       s.slices, s.completed_slices, s.failed_slices, s.models,
        CASE WHEN paid.usd > 0 OR NOT paid.is_partial THEN paid.usd END AS cost_usd, paid.is_partial AS cost_is_partial
 FROM (SELECT *, count(*) OVER () AS total FROM campaigns
       WHERE project_id = ANY ($1) AND id = root_id AND created_at >= $2 AND created_at < $3
@@ -55,67 +59,132 @@ ORDER BY c.id
 """
 
 
-@dataclass(frozen=True)
-class Audits:
-    findings_json: str
-    campaigns: list[dict[str, Any]]
-    coverage: list[dict[str, Any]]
-    totals: dict[str, Any]
+class _Campaign(msgspec.Struct):
+    """A row of _CAMPAIGNS. Templates see its fields in this order, without `total`."""
+
+    id: int
+    project_id: str
+    project_name: str
+    kind: str
+    profile: str
+    branch: str | None
+    commit: str | None
+    total: int  # the period's campaigns, beyond MAX_CAMPAIGNS too
+    status: str
+    date: datetime
+    started_at: str
+    finished_at: str | None
+    slices: int
+    completed_slices: int
+    failed_slices: int
+    models: list[str]
+    cost_usd: float | None
+    cost_is_partial: bool
+
+
+class _FindingCount(msgspec.Struct):
+    severity: int  # an index into SEVERITIES
+    state: Literal["open", "fixed", "false_positive"]
+    count: int
+
+
+class SeverityTotals(TypedDict):
+    severity: str
+    open: int
+    fixed: int
+    false_positive: int
+
+
+class FindingTotals(TypedDict):
+    """A template's `totals.findings`."""
+
+    open: int
+    fixed: int
+    false_positive: int
+    count: int
+    by_severity: list[SeverityTotals]
+
+
+class Audits(msgspec.Struct, frozen=True):
     project_uids: set[str]
+    findings_json: str
+    finding_totals: FindingTotals
+    campaigns: list[dict[str, object]]
+    campaign_count: int
+    coverage: list[CoverageItem]
 
 
-async def pick_audits(
+async def fetch_audits(
     context: RequestContext, workspace_ids: list[str], project_uids: list[str] | None, period: Period
 ) -> Audits:
-    db, zone = context.db, get_zone(context.caller)
-    projects = [
-        project
-        for project in await accessible_projects(db, context.caller)
-        if project["workspace_id"] in workspace_ids and (not project_uids or project["uid"] in project_uids)
-    ]
-    start, end = day_start(period.first, zone), day_start(period.last, zone, later=1)
-    coverage = await pick_coverage(context, projects, end)
-    counts, finding_ids = [], []
-    for project in projects:
-        where = _findings_in_period(project["id"], start, end)
-        if found := await _count_findings(db, where):
-            counts += found
-            finding_ids += await _first_finding_ids(db, where)
-    campaigns = rows(await db.fetch(_CAMPAIGNS, [project["id"] for project in projects], start, end))
-    totals = {"findings": _totals(counts), "campaigns": max((each.pop("total") for each in campaigns), default=0)}
-    for campaign in campaigns:
-        campaign["date"] = str(campaign["date"].astimezone(zone).date())
-        campaign["models"] = [escape_markdown(model) for model in campaign["models"]]
-        campaign |= {
-            name: campaign[name] and escape_markdown(campaign[name]) for name in ("branch", "commit", "project_name")
-        }
-    findings_json = await db.fetchval(_FINDINGS, finding_ids, SEVERITIES)
-    return Audits(findings_json, campaigns, coverage, totals, {project["uid"] for project in projects})
+    """Fetch the period's audits of the named projects or, with none named, of all that the caller has access to."""
+    db = context.db
+    zone = get_zone(context.caller)
+    projects = await accessible_projects(db, context.caller)
+    projects = [project for project in projects if project["workspace_id"] in workspace_ids]
+    if project_uids:
+        projects = [project for project in projects if project["uid"] in project_uids]
+    project_ids = [project["id"] for project in projects]
+    start = day_start(period.first, zone)
+    end = day_start(period.last, zone, later=1)
+
+    coverage = await fetch_coverage(context, projects, end)
+    counts = []
+    finding_ids = []
+    for project_id in project_ids:
+        where = _filter_findings(project_id, start, end)
+        project_counts = await _count_findings(db, where)
+        if project_counts:
+            counts += project_counts
+            finding_ids += await _list_first_finding_ids(db, where)
+    campaigns = await fetch_all(db, _Campaign, _CAMPAIGNS, project_ids, start, end)
+    return Audits(
+        project_uids={project["uid"] for project in projects},
+        findings_json=await fetch_value(db, str, _FINDINGS, finding_ids, SEVERITIES),
+        finding_totals=_sum_counts(counts),
+        campaigns=[_build_campaign_item(campaign, zone) for campaign in campaigns],
+        campaign_count=campaigns[0].total if campaigns else 0,
+        coverage=coverage,
+    )
 
 
-def _findings_in_period(project_id: int, start: datetime, end: datetime) -> Where:
-    """Narrows what the project's own list shows to what was open, seen or closed in the period."""
+def _filter_findings(project_id: int, start: datetime, end: datetime) -> Where:
+    """Narrow what the project's own list shows to what was open, seen or closed in the period."""
     where = build_where(project_id, Filters.model_validate({}))
     where.add("first_seen_at < {}", end)
     where.add("(NOT is_closed(status) OR greatest(last_seen_at, status_changed_at) >= {})", start)
     return where
 
 
-async def _count_findings(db: Db, where: Where) -> list[Any]:
-    query = f"""SELECT severity, CASE WHEN is_closed(status) THEN status ELSE 'open' END AS state, count(*)
-                FROM findings WHERE {where} GROUP BY 1, 2"""
-    return await db.fetch(query, *where.arguments)
+async def _count_findings(db: Db, where: Where) -> list[_FindingCount]:
+    query = f"""
+        SELECT severity, CASE WHEN is_closed(status) THEN status ELSE 'open' END AS state, count(*)
+        FROM findings WHERE {where} GROUP BY 1, 2"""
+    return await fetch_all(db, _FindingCount, query, *where.arguments)
 
 
-async def _first_finding_ids(db: Db, where: Where) -> list[int]:
+async def _list_first_finding_ids(db: Db, where: Where) -> list[int]:
     query = f"SELECT id FROM findings WHERE {where} ORDER BY {_ORDER} LIMIT {MAX_FINDINGS}"
-    return [finding["id"] for finding in await db.fetch(query, *where.arguments)]
+    return await fetch_column(db, int, query, *where.arguments)
 
 
-def _totals(counts: list[Any]) -> dict[str, Any]:
-    states = ("open", "fixed", "false_positive")
-    by_severity: list[dict[str, Any]] = [{"severity": name} | dict.fromkeys(states, 0) for name in SEVERITIES]
-    for count in counts:
-        by_severity[count["severity"]][count["state"]] += count["count"]
-    sums = {state: sum(row[state] for row in by_severity) for state in states}
-    return sums | {"count": sum(sums.values()), "by_severity": by_severity}
+def _sum_counts(counts: list[_FindingCount]) -> FindingTotals:
+    by_severity = [SeverityTotals(severity=severity, open=0, fixed=0, false_positive=0) for severity in SEVERITIES]
+    totals = FindingTotals(open=0, fixed=0, false_positive=0, count=0, by_severity=by_severity)
+    for group in counts:
+        by_severity[group.severity][group.state] += group.count
+        totals[group.state] += group.count
+        totals["count"] += group.count
+    return totals
+
+
+def _build_campaign_item(campaign: _Campaign, zone: tzinfo) -> dict[str, object]:
+    """Return an item of a template's `campaigns`."""
+    item = msgspec.structs.asdict(campaign)
+    del item["total"]
+    item["date"] = str(campaign.date.astimezone(zone).date())
+    item["models"] = [escape_markdown(model) for model in campaign.models]
+    for name in ("branch", "commit", "project_name"):
+        if item[name]:
+            item[name] = escape_markdown(item[name])
+    return item

@@ -25,25 +25,36 @@ _CLEANER = nh3.Cleaner(
 
 
 def to_html(markdown: str, *, public: bool) -> str:
-    return _CLEANER.clean(_MARKDOWN.render(_without_secrets(markdown) if public else markdown))
+    if public:
+        markdown = _mask_secrets(markdown)
+    return _CLEANER.clean(_MARKDOWN.render(markdown))
 
 
-def _without_secrets(markdown: str) -> str:
-    """Less eager than `mask`, which would also hide the ids in people's links to documents."""
-    quoted = markdown.replace("&#34;", '"').replace("&#39;", "'")  # as they were before the template escaped them
-    hidden = list(quoted)
-    spans = [(secret.start, secret.end) for secret in find_secrets(quoted)]
+def _mask_secrets(markdown: str) -> str:
+    """Mask the secrets, less eagerly than `mask`, which would also hide the ids in people's links to documents."""
+    text = markdown.replace("&#34;", '"').replace("&#39;", "'")  # as they were before the template escaped them
+    characters = list(text)
+    for start, end in _find_secret_spans(text):
+        characters[start:end] = "\0" * (end - start)
+    blanked_lines = "".join(characters).split("\n")
+
+    lines = []
+    for line, blanked in zip(markdown.split("\n"), blanked_lines, strict=True):
+        lines.append(_insert_masks(blanked) if "\0" in blanked else line)
+    return "\n".join(lines)
+
+
+def _find_secret_spans(text: str) -> list[tuple[int, int]]:
+    spans = [(secret.start, secret.end) for secret in find_secrets(text)]
     # An escape's backslash would break a secret's pattern, so look again without them.
-    if backslashes := {escape.start() for escape in MARKDOWN_ESCAPE.finditer(quoted)}:
-        unescaped = MARKDOWN_ESCAPE.sub(r"\1", quoted)
-        places = [place for place in range(len(quoted)) if place not in backslashes]  # of its characters, in `quoted`
-        spans += [(places[secret.start], places[secret.end - 1] + 1) for secret in find_secrets(unescaped)]
-    for start, end in spans:
-        hidden[start:end] = "\0" * (end - start)
-    lines = zip(markdown.split("\n"), "".join(hidden).split("\n"), strict=True)
-    return "\n".join(_with_masks(masked) if "\0" in masked else line for line, masked in lines)
+    backslashes = {escape.start() for escape in MARKDOWN_ESCAPE.finditer(text)}
+    if backslashes:
+        unescaped = MARKDOWN_ESCAPE.sub(r"\1", text)
+        offsets = [offset for offset in range(len(text)) if offset not in backslashes]  # of its characters, in `text`
+        spans += [(offsets[secret.start], offsets[secret.end - 1] + 1) for secret in find_secrets(unescaped)]
+    return spans
 
 
-def _with_masks(line: str) -> str:
-    """A mask is in brackets, so a parenthesis right after it would make a link."""
+def _insert_masks(line: str) -> str:
+    """Put a mask for each run of NULs. A mask is in brackets, so a parenthesis right after it would make a link."""
     return re.sub("\0+", MASK, line.replace("\0(", "\0 ("))

@@ -12,8 +12,8 @@ from multiprocessing.process import BaseProcess
 from thespider.server.reports.rendering.tasks import RenderError, Task
 
 _RENDERERS = 2
-_PATIENCE_SECONDS = 120  # for a process that hangs and spends no processor time
-_LARGE_TASK = 4 << 20  # Python keeps the memory that such a task took
+_TIMEOUT_SECONDS = 120  # for a process that hangs and spends no processor time
+_LARGE_TASK_BYTES = 4 << 20  # Python keeps the memory that such a task took, so its process is replaced
 
 
 def _serve(pipe: "Connection[object, object]") -> None:
@@ -33,23 +33,20 @@ class _Renderer(threading.local):
             self.process.kill()
             self.process.join()
             self.pipe.close()
-        spawning = multiprocessing.get_context("spawn")
-        self.pipe, theirs = spawning.Pipe()
-        self.process = spawning.Process(target=_serve, args=(theirs,), name="renderer", daemon=True)
+        context = multiprocessing.get_context("spawn")
+        self.pipe, child_pipe = context.Pipe()
+        self.process = context.Process(target=_serve, args=(child_pipe,), name="renderer", daemon=True)
         self.process.start()
-        theirs.close()
+        child_pipe.close()
         return self.process
 
-    def perform(self, task: Task) -> str:
-        process = self.process if self.process and self.process.is_alive() else self._restart()
+    def run(self, task: Task) -> str:
+        process = self.process
+        if process is None or not process.is_alive():
+            process = self._restart()
         message = pickle.dumps(task)
-        try:
-            self.pipe.send_bytes(message)
-            answer = self.pipe.recv() if self.pipe.poll(_PATIENCE_SECONDS) else None
-        except (EOFError, OSError):
-            answer = None
-            process.join(1)  # for its own exit status
-        if answer is None or len(message) > _LARGE_TASK:
+        answer = self._exchange(process, message)
+        if answer is None or len(message) > _LARGE_TASK_BYTES:
             self._restart()
         if answer is None:
             if process.exitcode in (-signal.SIGPROF, -signal.SIGKILL):
@@ -59,11 +56,20 @@ class _Renderer(threading.local):
             raise answer
         return str(answer)
 
+    def _exchange(self, process: BaseProcess, message: bytes) -> object:
+        """Send the message and return the answer, or None if the process hangs or has ended."""
+        try:
+            self.pipe.send_bytes(message)
+            return self.pipe.recv() if self.pipe.poll(_TIMEOUT_SECONDS) else None
+        except (EOFError, OSError):
+            process.join(1)  # for its own exit status
+            return None
+
 
 _THREADS = ThreadPoolExecutor(_RENDERERS, "renderer")
 _RENDERER = _Renderer()
 
 
 async def run_task(task: Task) -> str:
-    """Raises RenderError. Hold no database connection meanwhile."""
-    return await asyncio.wrap_future(_THREADS.submit(_RENDERER.perform, task))
+    """Return the task's text, or raise RenderError. Hold no database connection meanwhile."""
+    return await asyncio.wrap_future(_THREADS.submit(_RENDERER.run, task))

@@ -1,33 +1,32 @@
 """What the server asks of a renderer process."""
 
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 
-@dataclass(frozen=True)
-class Facts:
+
+class ReportData(msgspec.Struct, frozen=True):
     """A report's data. The long lists stay JSON as PostgreSQL wrote it, so that the server never decodes them."""
 
-    given: dict[str, Any]  # variables that are ready
-    entries: str = "[]"
-    sessions: str = "[]"
-    findings: str = "[]"
+    variables: dict[str, Any]  # those that are ready for the template
+    entries_json: str = "[]"
+    sessions_json: str = "[]"
+    findings_json: str = "[]"
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(msgspec.Struct, frozen=True):
+    """Parse a template, for its errors."""
+
     source: str
 
 
-@dataclass(frozen=True)
-class Render:
+class Render(msgspec.Struct, frozen=True):
     source: str
-    facts: Facts
+    data: ReportData
     escaping: bool = True
 
 
-@dataclass(frozen=True)
-class ToHtml:
+class ToHtml(msgspec.Struct, frozen=True):
     markdown: str  # without front matter
     public: bool = False  # secrets are masked
 

@@ -10,87 +10,132 @@ import msgspec
 
 from thespider.server.findings.markdown_text import escape_markdown, escape_title
 from thespider.server.reports.languages import name_sort_key
-from thespider.server.reports.rendering.tasks import Facts
+from thespider.server.reports.rendering.tasks import ReportData
 
-Item = dict[str, Any]
+Item = dict[str, Any]  # Liquid reads plain dicts; `data/` has their keys
+Summarize = Callable[[list[Item]], Item]
 
-_KEYS = {"date": "entry_date", "project": "project_id", "user": "user_id", "agent": "agent_id"}
 
+def build_variables(data: ReportData) -> dict[str, Any]:
+    variables = data.variables
+    entries = msgspec.json.decode(data.entries_json)
+    sessions = msgspec.json.decode(data.sessions_json)
+    findings = msgspec.json.decode(data.findings_json)
 
-def variables_of(facts: Facts) -> dict[str, Any]:
-    entries, sessions, findings = (msgspec.json.decode(raw) for raw in (facts.entries, facts.sessions, facts.findings))
-    given = facts.given
-    for kind in ("workspace", "project", "user", "agent"):
-        names = {named["id"]: named["name"] for named in given[f"{kind}s"]} | {"": "(no project)"}
-        key, name = f"{kind}_id", f"{kind}_name"
-        for item in sessions if kind == "agent" else (*entries, *sessions):
-            item[name] = names.get(item[key], "(unknown)")
-    zone = ZoneInfo(given["timezone"])
+    all_work = entries + sessions
+    _add_names(all_work, "workspace", variables["workspaces"])
+    _add_names(all_work, "project", variables["projects"])
+    _add_names(all_work, "user", variables["users"])
+    _add_names(sessions, "agent", variables["agents"])
+    zone = ZoneInfo(variables["timezone"])
     for session in sessions:
         session["entry_date"] = datetime.fromisoformat(session["started_at"]).astimezone(zone).date().isoformat()
     for finding in findings:
-        finding["title"] = escape_title(finding["title"], finding.pop("citations"))
-        finding |= {name: finding[name] and escape_markdown(finding[name]) for name in ("file", "project_name")}
-        finding["models"] = [escape_markdown(model) for model in finding["models"]]
-    agent_totals = {
-        "sessions": len(sessions),
-        **_time(sessions, "minutes"),
-        "tokens": _total(sessions, "total_tokens"),
-        "input_tokens": _total(sessions, "input_tokens"),
-        "output_tokens": _total(sessions, "output_tokens"),
-        "cost_usd": _known_cost(sessions),
-        "cost_is_partial": _is_cost_partial(sessions),
-    }
-    work_totals = {**_time(entries, "duration_minutes"), "entries": len(entries)}
-    return given | {
+        _escape_finding(finding)
+
+    return variables | {
         "entries": entries,
         "agent_entries": sessions,
         "findings": findings,
-        "groups": {f"by_{kind}": _groups(entries, kind, _work_sums) for kind in ("date", "project", "user")},
-        "agent_groups": {f"by_{kind}": _groups(sessions, kind, _agent_sums) for kind in _KEYS},
-        "totals": given.get("totals", {}) | work_totals | {"agents": agent_totals},
+        "groups": {
+            "by_date": _group_by_date(entries, _summarize_work),
+            "by_project": _group_by_name(entries, "project", _summarize_work),
+            "by_user": _group_by_name(entries, "user", _summarize_work),
+        },
+        "agent_groups": {
+            "by_date": _group_by_date(sessions, _summarize_sessions),
+            "by_project": _group_by_name(sessions, "project", _summarize_sessions),
+            "by_user": _group_by_name(sessions, "user", _summarize_sessions),
+            "by_agent": _group_by_name(sessions, "agent", _summarize_sessions),
+        },
+        "totals": variables.get("totals", {}) | _build_totals(entries, sessions),
     }
 
 
-def _total(items: list[Item], key: str) -> Any:
+def _add_names(items: list[Item], kind: str, named_things: list[Item]) -> None:
+    """Give each item the name that goes with one of its ids: `user_name` for `user_id`, and so on."""
+    names = {named["id"]: named["name"] for named in named_things}
+    names[""] = "(no project)"
+    id_key = f"{kind}_id"
+    name_key = f"{kind}_name"
+    for item in items:
+        item[name_key] = names.get(item[id_key], "(unknown)")
+
+
+def _escape_finding(finding: Item) -> None:
+    finding["title"] = escape_title(finding["title"], finding.pop("citations"))
+    finding["models"] = [escape_markdown(model) for model in finding["models"]]
+    for key in ("file", "project_name"):
+        if finding[key]:
+            finding[key] = escape_markdown(finding[key])
+
+
+def _build_totals(entries: list[Item], sessions: list[Item]) -> Item:
+    work_minutes = _sum(entries, "duration_minutes")
+    agent_minutes = _sum(sessions, "minutes")
+    return {
+        "minutes": work_minutes,
+        "hours": _to_hours(work_minutes),
+        "entries": len(entries),
+        "agents": {
+            "sessions": len(sessions),
+            "minutes": agent_minutes,
+            "hours": _to_hours(agent_minutes),
+            "tokens": _sum(sessions, "total_tokens"),
+            "input_tokens": _sum(sessions, "input_tokens"),
+            "output_tokens": _sum(sessions, "output_tokens"),
+            "cost_usd": _sum_known_cost(sessions),
+            "cost_is_partial": _is_cost_partial(sessions),
+        },
+    }
+
+
+def _sum(items: list[Item], key: str) -> float:
     return sum(item[key] or 0 for item in items)
 
 
-def _time(items: list[Item], key: str) -> Item:
-    minutes = _total(items, key)
-    return {"minutes": minutes, "hours": round(minutes / 60, 2)}
+def _to_hours(minutes: float) -> float:
+    return round(minutes / 60, 2)
 
 
 def _is_cost_partial(sessions: list[Item]) -> bool:
     return any(session["cost_is_partial"] for session in sessions)
 
 
-def _known_cost(sessions: list[Item]) -> float | None:
-    """Sums what is known. Gives None, and never 0, if all that cost something has no price."""
-    cost: float = round(_total(sessions, "total_cost_usd"), 6)
+def _sum_known_cost(sessions: list[Item]) -> float | None:
+    """Sum the costs that are known. Return None, and never 0, if all that cost something has no price."""
+    cost = round(_sum(sessions, "total_cost_usd"), 6)
     return None if cost == 0 and _is_cost_partial(sessions) else cost
 
 
-def _work_sums(entries: list[Item]) -> Item:
-    return {"total_minutes": _total(entries, "duration_minutes")}
+def _summarize_work(entries: list[Item]) -> Item:
+    return {"total_minutes": _sum(entries, "duration_minutes")}
 
 
-def _agent_sums(sessions: list[Item]) -> Item:
+def _summarize_sessions(sessions: list[Item]) -> Item:
     return {
-        "total_minutes": _total(sessions, "minutes"),
-        "total_tokens": _total(sessions, "total_tokens"),
-        "total_cost_usd": _known_cost(sessions),
+        "total_minutes": _sum(sessions, "minutes"),
+        "total_tokens": _sum(sessions, "total_tokens"),
+        "total_cost_usd": _sum_known_cost(sessions),
         "cost_is_partial": _is_cost_partial(sessions),
         "session_count": len(sessions),
     }
 
 
-def _groups(items: list[Item], kind: str, sums: Callable[[list[Item]], Item]) -> list[Item]:
-    by_key = defaultdict[str, list[Item]](list)
+def _group(items: list[Item], key: str, summarize: Summarize) -> list[Item]:
+    by_value = defaultdict[str, list[Item]](list)
     for item in items:
-        by_key[item[_KEYS[kind]]].append(item)
-    groups = [{"key": key, "entries": found, **sums(found)} for key, found in by_key.items()]
-    if kind == "date":
-        return sorted(groups, key=lambda group: group["key"])
-    named = [group | {"name": group["entries"][0][f"{kind}_name"]} for group in groups]
-    return sorted(named, key=lambda group: name_sort_key(group["name"]))
+        by_value[item[key]].append(item)
+    return [{"key": value, "entries": members, **summarize(members)} for value, members in by_value.items()]
+
+
+def _group_by_date(items: list[Item], summarize: Summarize) -> list[Item]:
+    return sorted(_group(items, "entry_date", summarize), key=lambda group: group["key"])
+
+
+def _group_by_name(items: list[Item], kind: str, summarize: Summarize) -> list[Item]:
+    """Group the items by project, user or agent, in the order of their names."""
+    groups = _group(items, f"{kind}_id", summarize)
+    for group in groups:
+        group["name"] = group["entries"][0][f"{kind}_name"]
+    return sorted(groups, key=lambda group: name_sort_key(group["name"]))

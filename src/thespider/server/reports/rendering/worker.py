@@ -14,17 +14,18 @@ from thespider.schemas.text import storable
 from thespider.server.processes import die_with_parent
 from thespider.server.reports.rendering.liquid import engine
 from thespider.server.reports.rendering.liquid.errors import explain
-from thespider.server.reports.rendering.tasks import Check, Render, RenderError, Task
-from thespider.server.reports.rendering.variables import variables_of
+from thespider.server.reports.rendering.tasks import Check, Render, RenderError, Task, ToHtml
+from thespider.server.reports.rendering.variables import build_variables
 
 LIQUID_SECONDS = 1  # of processor time, so that a busy machine fails no template
 MARKDOWN_SECONDS = 10
 MAX_OUTPUT = 500_000
 _MEMORY = 192 << 20
-_MEMORY_A_BYTE = 12  # of the task
+_MEMORY_PER_TASK_BYTE = 12
 
 
 def serve(pipe: "Connection[object, object]") -> None:
+    """Answer each task from the pipe with its text or its RenderError, until the pipe closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server process ends us
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     die_with_parent()
@@ -36,28 +37,42 @@ def serve(pipe: "Connection[object, object]") -> None:
 
 def _answer(message: bytes) -> str | RenderError:
     try:
-        with _memory_limit(_MEMORY + _MEMORY_A_BYTE * len(message)):
-            return _perform(pickle.loads(message))
+        with _memory_limit(_MEMORY + _MEMORY_PER_TASK_BYTE * len(message)):
+            return _run(pickle.loads(message))
     except RenderError as error:
         return error
     except MemoryError:
         return RenderError("it needs too much memory")
 
 
-def _perform(task: Task) -> str:
-    if isinstance(task, Check):
-        with _template_at_fault(), _time_limit(LIQUID_SECONDS):
-            engine.parse(task.source)
-        return ""
-    if isinstance(task, Render):
-        variables = variables_of(task.facts)
-        with _template_at_fault(), _time_limit(LIQUID_SECONDS):
-            document = engine.render(task.source, variables, escaping=task.escaping)
-        _check_length(document.tell())
-        with _time_limit(MARKDOWN_SECONDS):
-            output = document.finish()
-        _check_length(len(output))
-        return str(storable(output))
+def _run(task: Task) -> str:
+    match task:
+        case Check():
+            return _check(task)
+        case Render():
+            return _render(task)
+        case ToHtml():
+            return _convert_to_html(task)
+
+
+def _check(task: Check) -> str:
+    with _blame_template(), _time_limit(LIQUID_SECONDS):
+        engine.parse(task.source)
+    return ""
+
+
+def _render(task: Render) -> str:
+    variables = build_variables(task.data)
+    with _blame_template(), _time_limit(LIQUID_SECONDS):
+        document = engine.render(task.source, variables, escaping=task.escaping)
+    _check_length(document.tell())
+    with _time_limit(MARKDOWN_SECONDS):
+        output = document.finish()
+    _check_length(len(output))
+    return str(storable(output))
+
+
+def _convert_to_html(task: ToHtml) -> str:
     from thespider.server.reports.rendering.markdown_html import to_html
 
     with _time_limit(MARKDOWN_SECONDS):
@@ -70,7 +85,8 @@ def _check_length(characters: int) -> None:
 
 
 @contextmanager
-def _template_at_fault() -> Iterator[None]:
+def _blame_template() -> Iterator[None]:
+    """Turn any error but a lack of memory into a RenderError."""
     try:
         yield
     except LiquidError as error:

@@ -11,7 +11,7 @@ from thespider.server.http.request import Request
 from thespider.server.project_access import accessible_projects
 from thespider.server.projects.queries import list_ledger_projects
 from thespider.server.reports.data.authors import fetch_authors
-from thespider.server.reports.discussion.queries import Thread
+from thespider.server.reports.discussion.queries import find_unread_delivery_id, get_thread
 from thespider.server.reports.discussion.routes import get_discussion
 from thespider.server.reports.inbox.send_routes import list_recipients, list_sends
 from thespider.server.reports.queries import fetch_reports
@@ -28,12 +28,12 @@ router = page_router()
 
 
 async def load_discussion(request: Request, version_id: str) -> dict[str, Any]:
-    thread = await Thread.open(request.db, version_id, request.caller.user_id)
+    thread = await get_thread(request.db, version_id, request.caller.user_id)
     return {
         **await get_discussion(request, version_id),
         "id": version_id,
-        "joined": request.caller.user_id in thread.participants,
-        "unread_id": await thread.unread_delivery_id(),
+        "joined": thread.is_joined,
+        "unread_id": await find_unread_delivery_id(request.db, thread),
     }
 
 
