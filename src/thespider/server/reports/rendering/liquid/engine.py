@@ -11,30 +11,30 @@ from liquid.parser import get_parser
 from liquid.token import TOKEN_OUTPUT
 
 from thespider.server.reports.rendering.liquid import list_filters, number_filters, tags, text_filters
-from thespider.server.reports.rendering.liquid.errors import LocatedTag, located_filter
+from thespider.server.reports.rendering.liquid.errors import LocatedTag, locate_filter_errors
 from thespider.server.reports.rendering.liquid.escaping import Document, escape_now
 from thespider.server.reports.rendering.liquid.expressions import CONSTANTS
 from thespider.server.reports.rendering.liquid.grammar import TemplateStream, parse_value
-from thespider.server.reports.rendering.liquid.values import member, text
+from thespider.server.reports.rendering.liquid.values import get_member, to_text
 
 
 class _Context(RenderContext):
     escaping = True
 
     def get(self, path: list[Any], **_: object) -> object:
-        """Looks up a variable's path. What is unknown is nil."""
+        """Look up a variable's path. What is unknown is nil."""
         try:
             value = self.scope[path[0]]
         except KeyError:
             return None
         for key in path[1:]:
-            value = member(value, key)
+            value = get_member(value, key)
         return value
 
 
 def _print(value: object, context: _Context, buffer: TextIO) -> int:
     if not context.escaping:
-        return buffer.write(text(value))
+        return buffer.write(to_text(value))
     if isinstance(buffer, Document):
         return buffer.write_value(value)
     return buffer.write(escape_now(value))
@@ -45,13 +45,13 @@ class _OutputNode(OutputNode):
         filters = getattr(self.expression, "filters", None)
         value = self.expression.evaluate(context)
         if filters and filters[-1].name == "raw":
-            return buffer.write(text(value))
+            return buffer.write(to_text(value))
         return _print(value, context, buffer)
 
 
 class _CycleNode(CycleNode):
     def render_to_output(self, context: Any, buffer: TextIO) -> int:
-        group = text(self.group.evaluate(context)) if self.group else ""
+        group = to_text(self.group.evaluate(context)) if self.group else ""
         chosen = self.args[context.cycle((group, *map(str, self.args)), len(self.args))]
         return _print(chosen.evaluate(context), context, buffer)
 
@@ -88,7 +88,7 @@ class _Dialect(Environment):
             self.add_tag(tag)
         self.tags = {name: LocatedTag(tag) for name, tag in self.tags.items()}
         filters = text_filters.FILTERS | list_filters.FILTERS | number_filters.FILTERS
-        self.filters = {name: located_filter(name, function) for name, function in filters.items()}
+        self.filters = {name: locate_filter_errors(name, function) for name, function in filters.items()}
 
 
 _DIALECT = _Dialect()
@@ -96,14 +96,14 @@ _DIALECT = _Dialect()
 
 @functools.lru_cache(32)
 def parse(source: str) -> BoundTemplate:
-    """Parses a template, or raises LiquidError."""
+    """Parse a template, or raise LiquidError."""
     tokenize = _DIALECT.tokenizer()
     nodes = get_parser(_DIALECT).parse(TemplateStream(tokenize(source)))
     return BoundTemplate(_DIALECT, nodes)
 
 
 def render(source: str, variables: Mapping[str, object], *, escaping: bool) -> Document:
-    """Renders a template, or raises LiquidError."""
+    """Render a template, or raise LiquidError."""
     template = parse(source)
     context = _Context(template, globals={**variables, **CONSTANTS})
     context.escaping = escaping

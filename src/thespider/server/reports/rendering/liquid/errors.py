@@ -34,8 +34,8 @@ class LocatedTag(Tag):
         return self._tag.parse(stream)
 
 
-def located_filter(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    """Wraps a filter, so that whatever it raises is an error to which the library adds the filter's place."""
+def locate_filter_errors(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a filter, so that whatever it raises is an error to which the library adds the filter's place."""
 
     @functools.wraps(function)
     def apply(*arguments: object, **options: object) -> Any:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from io import StringIO
 from typing import TYPE_CHECKING
 
-from thespider.server.reports.rendering.liquid.values import ENTITIES, text
+from thespider.server.reports.rendering.liquid.values import ENTITIES, to_text
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -44,39 +44,47 @@ class MarkdownWithoutLinks(Markdown):
     pattern = re.compile(rf"{_MARKUP} | (?P<link>[\[@] | (?<=/)/ | (?<=www)\.)", re.VERBOSE | re.IGNORECASE)
 
 
-def _unsafe_offsets(value: str) -> Iterator[int]:
+def _find_unsafe_offsets(value: str) -> Iterator[int]:
+    """Yield the offsets of the characters that need an escape outside code."""
     if not isinstance(value, Markdown):
-        yield from (found.start() for found in _HTML_CHARACTER.finditer(value))
+        for match in _HTML_CHARACTER.finditer(value):
+            yield match.start()
         return
     last_closing = value.rfind(">")
-    for found in value.pattern.finditer(value):
-        kind = found.lastgroup
-        if kind is None or (kind == "comparison" and found.start() > last_closing):  # `a<b` with no `>` is no tag
+    for match in value.pattern.finditer(value):
+        kind = match.lastgroup
+        if kind is None:
+            continue
+        if kind == "comparison" and match.start() > last_closing:  # `a<b` with no `>` is no tag
             continue
         if kind == "literal":
-            yield from (offset for offset in range(*found.span()) if value[offset] in "*_")
+            yield from (offset for offset in range(match.start(), match.end()) if value[offset] in "*_")
             continue
-        yield found.start()
-        if kind in ("comparison", "tag") and (rest := _REST_OF_TAG.match(value, found.end())):
-            yield rest.end() - 1
+        yield match.start()
+        if kind in ("comparison", "tag"):
+            rest = _REST_OF_TAG.match(value, match.end())
+            if rest:
+                yield rest.end() - 1
 
 
 def _escape(character: str) -> str:
-    return ENTITIES.get(character) or f"\\{character}"
+    return ENTITIES.get(character, f"\\{character}")
 
 
-def _replaced(whole: str, replacements: dict[int, str]) -> str:
-    pieces, start = [], 0
+def _replace_characters(whole: str, replacements: dict[int, str]) -> str:
+    pieces = []
+    start = 0
     for offset in sorted(replacements):
         pieces += [whole[start:offset], replacements[offset]]
         start = offset + 1
-    return "".join([*pieces, whole[start:]])
+    pieces.append(whole[start:])
+    return "".join(pieces)
 
 
 def escape_now(value: object) -> str:
-    """Escapes a value whose place in the document is unknown, as within `capture`."""
-    written = text(value)
-    return _replaced(written, {offset: _escape(written[offset]) for offset in _unsafe_offsets(written)})
+    """Escape a value whose place in the document is unknown, as within `capture`."""
+    text = to_text(value)
+    return _replace_characters(text, {offset: _escape(text[offset]) for offset in _find_unsafe_offsets(text)})
 
 
 class Document(StringIO):
@@ -87,27 +95,35 @@ class Document(StringIO):
         self._unsafe: set[int] = set()
 
     def write_value(self, value: object) -> int:
-        written = text(value)
-        if _MAY_BE_UNSAFE.search(written):  # most values are not, and this is quicker to rule out
+        text = to_text(value)
+        if _MAY_BE_UNSAFE.search(text):  # most values are not, and this is quicker to rule out
             start = self.tell()
-            self._unsafe.update(start + offset for offset in _unsafe_offsets(written))
-        return self.write(written)
+            self._unsafe.update(start + offset for offset in _find_unsafe_offsets(text))
+        return self.write(text)
 
     def finish(self) -> str:
+        """Return the whole document, with its escapes."""
         whole = self.getvalue()
         if not self._unsafe:
             return whole
         escapes = {}
-        for offset in self._unsafe - self._in_code(whole) - _within_urls(whole):
-            # A backslash before an escape would undo it.
-            escapes[offset] = ("\\" if _follows_backslash(whole, offset) else "") + _escape(whole[offset])
-        return _replaced(whole, escapes)
+        for offset in self._unsafe - self._find_unsafe_in_code(whole) - _find_offsets_in_urls(whole):
+            escape = _escape(whole[offset])
+            if _follows_backslash(whole, offset):  # which would undo the escape
+                escape = "\\" + escape
+            escapes[offset] = escape
+        return _replace_characters(whole, escapes)
 
-    def _in_code(self, whole: str) -> set[int]:
+    def _find_unsafe_in_code(self, whole: str) -> set[int]:
+        """Return the unsafe offsets that are in code, by parsing a copy that has each offset written in."""
         if not _MAY_HAVE_CODE.search(whole):
             return set()
-        numbered = _replaced(whole.replace("\ufdd0", "?"), {offset: f"\ufdd0{offset}\ufdd1" for offset in self._unsafe})
-        return {int(offset) for code in _code_of(numbered) for offset in _NUMBERED.findall(code)}
+        markers = {offset: f"\ufdd0{offset}\ufdd1" for offset in self._unsafe}
+        numbered = _replace_characters(whole.replace("\ufdd0", "?"), markers)
+        offsets: set[int] = set()
+        for code in _find_code(numbered):
+            offsets.update(map(int, _NUMBERED.findall(code)))
+        return offsets
 
 
 def _follows_backslash(whole: str, offset: int) -> bool:
@@ -117,26 +133,26 @@ def _follows_backslash(whole: str, offset: int) -> bool:
     return (offset - start) % 2 == 1
 
 
-def _within_urls(whole: str) -> set[int]:
-    """Finds the `&`, `*` and `_` of bare URLs, in which Markdown reads no escapes either."""
-    return {
-        offset
-        for url in _URL.finditer(whole)
-        for offset in range(*url.span())
-        if whole[offset] in "&*_" and not _ENTITY.match(whole, offset)
-    }
+def _find_offsets_in_urls(whole: str) -> set[int]:
+    """Return the offsets of the `&`, `*` and `_` of bare URLs, in which Markdown reads no escapes either."""
+    offsets = set()
+    for url in _URL.finditer(whole):
+        for offset in range(url.start(), url.end()):
+            if whole[offset] in "&*_" and not _ENTITY.match(whole, offset):
+                offsets.add(offset)
+    return offsets
 
 
 @functools.cache
-def _block_parser() -> "MarkdownIt":
+def _load_block_parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark").enable("table").disable("inline")
 
 
-def _code_of(markdown: str) -> Iterator[str]:
-    """Yields the code blocks, and the code spans of those paragraphs that have a numbered character."""
-    parser = _block_parser()
+def _find_code(markdown: str) -> Iterator[str]:
+    """Yield the code blocks, and the code spans of those paragraphs that have a numbered character."""
+    parser = _load_block_parser()
     for block in parser.parse(markdown):
         if block.type in ("fence", "code_block"):
             yield block.content

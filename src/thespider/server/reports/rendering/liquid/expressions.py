@@ -7,7 +7,7 @@ from typing import Any
 
 from liquid import Expression, RenderContext, Token
 
-from thespider.server.reports.rendering.liquid.values import number, text, truthy
+from thespider.server.reports.rendering.liquid.values import is_truthy, to_number, to_text
 
 Operator = Callable[[object, object], bool]
 
@@ -27,7 +27,7 @@ class _Blank:
             return not other.strip()
         if isinstance(other, list | dict):
             return not other
-        return other is self or not truthy(other)
+        return other is self or not is_truthy(other)
 
 
 CONSTANTS = {"blank": _Blank(), "empty": _Empty()}
@@ -43,20 +43,20 @@ def _unequal(left: object, right: object) -> bool:
     return not _equal(left, right)
 
 
-def _ordering(compare: Callable[[Any, Any], bool]) -> Operator:
-    """Makes an operator that compares two texts as texts, and anything else as numbers."""
+def _make_ordering(compare: Callable[[Any, Any], bool]) -> Operator:
+    """Make an operator that compares two texts as texts, and anything else as numbers."""
 
     def apply(left: object, right: object) -> bool:
         if isinstance(left, str) and isinstance(right, str):
             return compare(left, right)
-        return compare(number(left, otherwise=math.nan), number(right, otherwise=math.nan))
+        return compare(to_number(left, otherwise=math.nan), to_number(right, otherwise=math.nan))
 
     return apply
 
 
 def contains(whole: object, part: object) -> bool:
     if isinstance(whole, str):
-        return part is not None and text(part) in whole
+        return part is not None and to_text(part) in whole
     return isinstance(whole, list | range) and part in whole
 
 
@@ -64,10 +64,10 @@ COMPARISONS: dict[str, Operator] = {
     "==": _equal,
     "!=": _unequal,
     "<>": _unequal,
-    "<": _ordering(operator.lt),
-    "<=": _ordering(operator.le),
-    ">": _ordering(operator.gt),
-    ">=": _ordering(operator.ge),
+    "<": _make_ordering(operator.lt),
+    "<=": _make_ordering(operator.le),
+    ">": _make_ordering(operator.gt),
+    ">=": _make_ordering(operator.ge),
 }
 
 
@@ -97,8 +97,8 @@ class Logical(Expression):
 
     def evaluate(self, context: RenderContext) -> bool:
         if self.token.value == "and":
-            return truthy(self.left.evaluate(context)) and truthy(self.right.evaluate(context))
-        return truthy(self.left.evaluate(context)) or truthy(self.right.evaluate(context))
+            return is_truthy(self.left.evaluate(context)) and is_truthy(self.right.evaluate(context))
+        return is_truthy(self.left.evaluate(context)) or is_truthy(self.right.evaluate(context))
 
     def children(self) -> list[Expression]:
         return [self.left, self.right]
@@ -112,7 +112,7 @@ class Not(Expression):
         self.operand = operand
 
     def evaluate(self, context: RenderContext) -> bool:
-        return not truthy(self.operand.evaluate(context))
+        return not is_truthy(self.operand.evaluate(context))
 
     def children(self) -> list[Expression]:
         return [self.operand]

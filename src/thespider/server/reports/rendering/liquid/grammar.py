@@ -38,11 +38,11 @@ class TemplateStream(TokenStream):
         if eat:
             next(self)
         is_loop = tag is not None and tag.value in ("for", "tablerow")
-        return tokens_of(expression, is_loop=is_loop)
+        return tokenize_expression(expression, is_loop=is_loop)
 
 
-def tokens_of(expression: Token, *, is_loop: bool = False) -> TokenStream:
-    """Splits an expression into tokens. Unlike in python-liquid, strings have escapes and `limit` can be a name."""
+def tokenize_expression(expression: Token, *, is_loop: bool = False) -> TokenStream:
+    """Split an expression into tokens. Unlike in python-liquid, strings have escapes and `limit` can be a name."""
     source = _BACKSLASHED.sub(lambda escape: _STAND_INS.get(escape[0], escape[0]), expression.value)
     tokens = list(tokenize(source, expression))
     adapted = []
@@ -63,12 +63,12 @@ def _unescape(escape: re.Match[str]) -> str:
 
 
 def _is_library_keyword(token: Token) -> bool:
-    """Tells whether it is a word that python-liquid reserves and we do not."""
+    """Whether it is a word that python-liquid reserves and we do not."""
     return token.kind == token.value and token.value.isalpha() and token.value not in _RESERVED
 
 
 def _is_loop_syntax(tokens: list[Token], position: int) -> bool:
-    """Tells whether a word stands where a loop's head gives it a meaning."""
+    """Whether a word stands where a loop's head gives it a meaning."""
     match tokens[position].value:
         case "in":
             return position == 1
@@ -82,18 +82,18 @@ def _is_loop_syntax(tokens: list[Token], position: int) -> bool:
 
 
 def parse_value(env: Environment, tokens: TokenStream) -> FilteredExpression:
-    """Parses operators, then filters. An unknown filter is an error here, since its branch may never run."""
+    """Parse operators, then filters. An unknown filter is an error here, since its branch may never run."""
     left = _parse_logical(env, tokens)
     filters = Filter.parse(env, tokens, delim=(TOKEN_PIPE,))
     tokens.eat(TOKEN_EOF)
-    for used in filters:
-        if used.name not in env.filters:
-            raise LiquidSyntaxError(f"unknown filter {used.name!r}", token=used.token)
+    for liquid_filter in filters:
+        if liquid_filter.name not in env.filters:
+            raise LiquidSyntaxError(f"unknown filter {liquid_filter.name!r}", token=liquid_filter.token)
     return FilteredExpression(left.token, left, filters)
 
 
 def _parse_logical(env: Environment, tokens: TokenStream) -> Expression:
-    """Parses `and` and `or`, which bind equally and group from the right."""
+    """Parse `and` and `or`, which bind equally and group from the right."""
     left = _parse_not(env, tokens)
     if tokens.current.kind not in (TOKEN_AND, TOKEN_OR):
         return left

@@ -4,8 +4,8 @@ import functools
 import math
 import operator
 import re
+import sys
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -16,109 +16,135 @@ from liquid.filter import with_context
 from thespider.schemas.durations import format_duration
 from thespider.schemas.money import UNKNOWN, format_usd
 from thespider.server.reports.rendering.liquid.escaping import Markdown
-from thespider.server.reports.rendering.liquid.values import number, text, tidy, truthy
+from thespider.server.reports.rendering.liquid.values import int_if_whole, is_truthy, to_number, to_text
 
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_JAPANESE_WEEKDAYS = "月火水木金土日"
+_ORDINAL_SUFFIXES = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}  # for a month's days
 
 
-def _arithmetic(operation: Callable[[float, float], float]) -> Callable[[object, object], float]:
-    return lambda value, other: tidy(operation(number(value), number(other)))
+def _make_arithmetic(operation: Callable[[float, float], float]) -> Callable[[object, object], float]:
+    return lambda value, other: int_if_whole(operation(to_number(value), to_number(other)))
 
 
 def _divide(value: object, other: object, whole: object = False) -> float:
-    dividend, divisor = number(value), number(other)
+    dividend = to_number(value)
+    divisor = to_number(other)
     if divisor == 0:
         return dividend * math.inf
-    return tidy(dividend // divisor if whole is True else dividend / divisor)
+    return int_if_whole(dividend // divisor if whole is True else dividend / divisor)
 
 
 def _round(value: object, places: object = 0) -> float:
-    """Halves go away from zero."""
-    scale = 10 ** number(places)
-    scaled = abs(number(value)) * scale * (1 + 2**-52)  # 1.005 is stored as slightly less
-    return tidy(math.copysign(math.floor(scaled + 0.5), number(value)) / scale) if scaled < math.inf else number(value)
+    """Round the number. Halves go away from zero."""
+    scale = 10 ** to_number(places)
+    number = to_number(value)
+    scaled = abs(number) * scale * (1 + sys.float_info.epsilon)  # 1.005 is stored as slightly less
+    if not math.isfinite(scaled):
+        return number
+    return int_if_whole(math.copysign(math.floor(scaled + 0.5), number) / scale)
+
+
+def _format_duration(value: object) -> str:
+    minutes = int(_round(value)) if math.isfinite(to_number(value)) else 0
+    return format_duration(minutes)
 
 
 @with_context
 def _format_usd(value: object, is_partial: object = False, *, context: RenderContext) -> str:
-    if value is None and not truthy(is_partial):
+    if value is None and not is_truthy(is_partial):
         return ""
-    written = format_usd(number(value), truthy(is_partial))
-    if written == UNKNOWN and context.globals["locale"] == "ja":
+    text = format_usd(to_number(value), is_truthy(is_partial))
+    if text == UNKNOWN and context.globals["locale"] == "ja":
         return "不明"
-    return Markdown(written)
+    return Markdown(text)
 
 
 @with_context
 def _format_date(value: object, year: object = None, *, context: RenderContext) -> object:
-    day = text(value)[:10]
-    with_year = year == "year" or (year != "no-year" and day[:4] != text(context.globals["generated_date"])[:4])
-    return _day_text(day, with_year, context.globals["locale"] == "ja") or value
+    """Write a day in words. By default it has its year only if that is not the report's."""
+    day = to_text(value)[:10]
+    if year in ("year", "no-year"):
+        with_year = year == "year"
+    else:
+        with_year = day[:4] != to_text(context.globals["generated_date"])[:4]
+    return _format_day(day, with_year, context.globals["locale"] == "ja") or value
 
 
 @functools.lru_cache(1024)
-def _day_text(written: str, with_year: bool, japanese: bool) -> str | None:
+def _format_day(iso_day: str, with_year: bool, is_japanese: bool) -> str | None:
+    if not _DAY.fullmatch(iso_day):
+        return None
     try:
-        day = date.fromisoformat(written if _DAY.fullmatch(written) else "")
+        day = date.fromisoformat(iso_day)
     except ValueError:
         return None
-    if japanese:
-        return f"{day.year}年" * with_year + f"{day.month}月{day.day}日({'月火水木金土日'[day.weekday()]})"
-    return f"{day:%a, %b} {day.day}" + f", {day.year}" * with_year
+    if is_japanese:
+        words = f"{day.month}月{day.day}日({_JAPANESE_WEEKDAYS[day.weekday()]})"
+        return f"{day.year}年{words}" if with_year else words
+    words = f"{day:%a, %b} {day.day}"
+    return f"{words}, {day.year}" if with_year else words
 
 
-def _instant(value: object) -> datetime | None:
-    written = text(value)
-    if written in ("now", "today"):
+def _parse_instant(value: object) -> datetime | None:
+    text = to_text(value)
+    if text in ("now", "today"):
         return datetime.now(UTC)
-    with suppress(ValueError, OverflowError, OSError):
-        read = datetime.fromtimestamp(int(written), UTC) if written.isdigit() else datetime.fromisoformat(written)
-        return read.replace(tzinfo=read.tzinfo or UTC)
-    return None
+    try:
+        instant = datetime.fromtimestamp(int(text), UTC) if text.isdigit() else datetime.fromisoformat(text)
+    except (ValueError, OverflowError, OSError):
+        return None
+    return instant.replace(tzinfo=instant.tzinfo or UTC)
 
 
 def _date(value: object, form: object = "%A, %B %-e, %Y at %-l:%M %P %z", zone: object = 0) -> object:
-    """The zone is a name, or minutes west of UTC."""
-    if (instant := _instant(value)) is None:
+    """Format an instant. The zone is a name, or minutes west of UTC."""
+    instant = _parse_instant(value)
+    if instant is None:
         return value
-    local = instant.astimezone(ZoneInfo(zone) if isinstance(zone, str) else timezone(-timedelta(minutes=number(zone))))
+    local_zone = ZoneInfo(zone) if isinstance(zone, str) else timezone(-timedelta(minutes=to_number(zone)))
+    local = instant.astimezone(local_zone)
     beyond_strftime = {
         "%L": f"{local.microsecond // 1000:03}",
         "%s": str(int(local.timestamp())),
-        "%q": "th" if 11 <= local.day <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(local.day % 10, "th"),
+        "%q": _ORDINAL_SUFFIXES.get(local.day, "th"),
         "%:z": local.isoformat()[-6:],
     }
-    return local.strftime(re.sub("%:?.", lambda found: beyond_strftime.get(found[0], found[0]), text(form)))
+    strftime_form = re.sub("%:?.", lambda directive: beyond_strftime.get(directive[0], directive[0]), to_text(form))
+    return local.strftime(strftime_form)
 
 
-def _date_in_words(month: str) -> Callable[..., object]:
-    def words(value: object, kind: object = None, style: object = None) -> object:
-        ordinal = f"{month} %-d%q, %Y" if style == "US" else f"%-d%q {month} %Y"
-        return _date(value, ordinal if kind == "ordinal" else f"%d {month} %Y")
+def _make_date_in_words(month_directive: str) -> Callable[..., object]:
+    def date_in_words(value: object, kind: object = None, style: object = None) -> object:
+        if kind != "ordinal":
+            return _date(value, f"%d {month_directive} %Y")
+        if style == "US":
+            return _date(value, f"{month_directive} %-d%q, %Y")
+        return _date(value, f"%-d%q {month_directive} %Y")
 
-    return words
+    return date_in_words
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    "abs": lambda value: tidy(abs(number(value))),
-    "at_least": _arithmetic(max),
-    "at_most": _arithmetic(min),
-    "ceil": lambda value: tidy(-(-number(value) // 1)),
+    "abs": lambda value: int_if_whole(abs(to_number(value))),
+    "at_least": _make_arithmetic(max),
+    "at_most": _make_arithmetic(min),
+    "ceil": lambda value: int_if_whole(-(-to_number(value) // 1)),
     "date": _date,
-    "date_to_long_string": _date_in_words("%B"),
+    "date_to_long_string": _make_date_in_words("%B"),
     "date_to_rfc822": lambda value: _date(value, "%a, %d %b %Y %H:%M:%S %z"),
-    "date_to_string": _date_in_words("%b"),
+    "date_to_string": _make_date_in_words("%b"),
     "date_to_xmlschema": lambda value: _date(value, "%Y-%m-%dT%H:%M:%S%:z"),
     "divided_by": _divide,
-    "floor": lambda value: tidy(number(value) // 1),
+    "floor": lambda value: int_if_whole(to_number(value) // 1),
     "format_date": _format_date,
-    "format_duration": lambda value: format_duration(int(_round(value)) if math.isfinite(number(value)) else 0),
-    "format_number": lambda value: f"{tidy(number(value)):,}",
+    "format_duration": _format_duration,
+    "format_number": lambda value: f"{int_if_whole(to_number(value)):,}",
     "format_usd": _format_usd,
-    "minus": _arithmetic(operator.sub),
-    "modulo": _arithmetic(lambda value, other: value % other if other else math.nan),
-    "plus": _arithmetic(operator.add),
+    "minus": _make_arithmetic(operator.sub),
+    "modulo": _make_arithmetic(lambda value, other: value % other if other else math.nan),
+    "plus": _make_arithmetic(operator.add),
     "round": _round,
-    "times": _arithmetic(operator.mul),
-    "to_integer": lambda value: tidy(number(value)),
+    "times": _make_arithmetic(operator.mul),
+    "to_integer": lambda value: int_if_whole(to_number(value)),
 }

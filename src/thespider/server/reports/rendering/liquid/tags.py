@@ -113,5 +113,6 @@ def _tags_on_lines(body: Token) -> Iterator[Token]:
         if not line["name"]:
             raise LiquidSyntaxError(f"expected a tag's name, found {line[0]!r}", token=tag)
         yield tag._replace(value=line["name"])
-        if expression := line["expression"].rstrip():
+        expression = line["expression"].rstrip()
+        if expression:
             yield Token(TOKEN_EXPRESSION, expression, body.start_index + line.start("expression"), body.source)

@@ -7,8 +7,10 @@ from typing import Any
 
 ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&#34;", "'": "&#39;"}
 
+_EXACT_INTEGER_LIMIT = 2**53
 
-def text(value: object) -> str:
+
+def to_text(value: object) -> str:
     match value:
         case str():
             return value
@@ -17,68 +19,82 @@ def text(value: object) -> str:
         case bool():
             return "true" if value else "false"
         case float():
-            return _float_text(value)
+            return _format_float(value)
         case list() | tuple() | range():
-            return "".join(map(text, value))
+            return "".join(map(to_text, value))
         case Mapping():
             return "[object Object]"
-    return str(value) if isinstance(value, int) else ""
+        case int():
+            return str(value)
+    return ""
 
 
-def _float_text(value: float) -> str:
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-    return format(Decimal(repr(value + 0.0)).normalize(), "f" if value == 0 or 1e-6 <= abs(value) < 1e21 else "e")
+def _format_float(value: float) -> str:
+    if math.isnan(value):
+        return "NaN"
+    if math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    if value == 0:  # -0.0 too
+        return "0"
+    notation = "f" if 1e-6 <= abs(value) < 1e21 else "e"
+    return format(Decimal(repr(value)).normalize(), notation)
 
 
-def escaped(value: object) -> str:
-    result = text(value)
+def escape_html(value: object) -> str:
+    text = to_text(value)
     for character, entity in ENTITIES.items():
-        if character in result:
-            result = result.replace(character, entity)
-    return result
+        if character in text:
+            text = text.replace(character, entity)
+    return text
 
 
-def number(value: object, otherwise: float = 0.0) -> float:
-    """Nil and empty text are 0."""
+def to_number(value: object, otherwise: float = 0.0) -> float:
+    """Return the value as a number, or `otherwise` if it is none. Nil and empty text are 0."""
+    if not isinstance(value, int | float | str | None):
+        return otherwise
     try:
-        result = float(value or 0) if isinstance(value, int | float | str | None) else otherwise
+        number = float(value or 0)
     except ValueError:
         return otherwise
-    return otherwise if math.isnan(result) else result
+    return otherwise if math.isnan(number) else number
 
 
-def tidy(value: float) -> float:
-    """A whole number as an int, which can be an index and prints plainly as JSON."""
-    return int(value) if abs(value) < 2**53 and value == int(value) else value
+def int_if_whole(value: float) -> float:
+    """Return a whole number as an int, which can be an index and prints plainly as JSON."""
+    return int(value) if abs(value) < _EXACT_INTEGER_LIMIT and value == int(value) else value
 
 
-def items(value: object) -> list[Any]:
+def to_list(value: object) -> list[Any]:
     if isinstance(value, list | tuple | range):
         return list(value)
     return [] if value is None else [value]
 
 
-def truthy(value: object) -> bool:
+def is_truthy(value: object) -> bool:
     return value is not None and value is not False
 
 
-def member(value: Any, key: object) -> Any:
-    """Only data is reachable, never an attribute."""
-    if type(value) is dict or isinstance(value, Mapping):
-        found = value.get(key if type(key) is str else text(key))
-        return len(value) if found is None and key == "size" else found
+def get_member(value: Any, key: object) -> Any:
+    """Return what `value[key]` means in a template, or None. Only data is reachable, never an attribute."""
+    if type(value) is dict or isinstance(value, Mapping):  # the first test is the quick one
+        member = value.get(key if type(key) is str else to_text(key))
+        return len(value) if member is None and key == "size" else member
     if not isinstance(value, list | tuple | range | str):
         return None
     if key in ("size", "length"):
         return len(value)
     if not isinstance(value, str):
-        key = 0 if key == "first" else -1 if key == "last" else key
+        if key == "first":
+            key = 0
+        elif key == "last":
+            key = -1
     return value[key] if type(key) is int and -len(value) <= key < len(value) else None
 
 
-def property_of(value: object, path: object) -> Any:
-    """By a dotted path; without one, the value itself."""
-    for key in () if path is None else text(path).split("."):
-        value = member(value, key)
+def get_property(value: object, path: object) -> Any:
+    """Return the member at a dotted path or, without a path, the value itself."""
+    if path is None:
+        return value
+    for key in to_text(path).split("."):
+        value = get_member(value, key)
     return value
