@@ -168,6 +168,19 @@ def test_an_export_leaves_alone_the_work_of_deleted_projects_and_of_other_people
         assert reason in load(export.replace(edited, "Other"), expect=5)["error"]["message"]
 
 
+def test_an_export_that_names_a_former_member_imports_unchanged(load, owner, workspace, project):
+    leaver = workspace.member(projects=[project])
+    log(leaver, project, description="Left")
+    ok(project.api.delete(f"/api/v1/workspaces/{workspace.id}/members/{leaver.id}"), 204)
+    export = owner("entries", "export").stdout
+    assert leaver.email in export
+
+    outcome = load(export)
+
+    assert (outcome["added"], outcome["unchanged"]) == (0, 1)
+    assert "not a member" in load(export.replace("Left", "Other"), expect=5)["error"]["message"]
+
+
 def test_an_export_without_revisions_doubles_nothing_and_undoes_no_edit(load, owner, workspace):
     load(SHEET)
     edit(workspace, "Reveiw of refunds", durationMinutes=75)

@@ -1,5 +1,6 @@
 """The projects and authors that an imported file names."""
 
+import functools
 import unicodedata
 from collections import Counter
 from typing import TypeVar, cast
@@ -20,6 +21,8 @@ class Team:
     """A workspace's projects and members, fetched once, to check each entry as the server will."""
 
     def __init__(self, api: Endpoints, workspace: OwnWorkspace) -> None:
+        self._api = api
+        self._workspace_id = workspace["id"]
         self._me = api.auth.me()["user"]
         self._projects = api.workspaces.projects(workspace["id"])
         self._projects_by_name = _index_by_unique_name(self._projects)
@@ -75,6 +78,20 @@ class Team:
                 entry["user"] = member["email"]
             else:
                 entry.setdefault("user", entry["person"])
+
+    def author_id(self, author: str) -> str:
+        """Return the id of a member or former member, whom a file names by address or by id."""
+        return self.user_ids.get(author) or self._ids_of_all_authors.get(author.lower(), author)
+
+    @functools.cached_property
+    def _ids_of_all_authors(self) -> dict[str, str]:
+        try:
+            authors = self._api.workspaces.authors(self._workspace_id)
+        except Failure as failure:
+            if failure.http_status != 404:
+                raise
+            return {}  # an older server, whose exports name a former member by id
+        return {author["email"].lower(): author["userId"] for author in authors if author["email"]}
 
     def _project_id(self, name: str) -> str:
         try:

@@ -176,7 +176,7 @@ def _compare_with_ledger(api: Endpoints, rows: list[Row], team: Team, workspace_
     imported: dict[str, str] = {}
     deleted: dict[str, str | None] = {}
     for address in {row.item["user"] for row in rows}:
-        user_id = team.user_ids.get(address, address)  # an export names a former member by id
+        user_id = team.author_id(address)
         filters: EntryFilters = {"workspaceId": workspace_id, "userId": user_id}
         entries.extend({**entry, "user": address} for entry in api.entries.every(filters))
         imported |= api.entries.imported_revisions(filters)

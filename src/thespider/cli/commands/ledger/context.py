@@ -121,7 +121,8 @@ class LedgerContext:
         return {author["userId"]: author["name"] for author in self.authors(workspace_id)}
 
     def author_addresses(self, workspace_id: str) -> dict[str, str]:
-        return {author["userId"]: author["email"] for author in self.authors(workspace_id)}
+        """Map the authors' ids to their addresses. A deleted user has none."""
+        return {author["userId"]: author["email"] for author in self.authors(workspace_id) if author["email"]}
 
     def print_table(self, titles: Sequence[str], rows: Iterable[Sequence[Cell]], empty: str = "") -> None:
         """Print a table, or `empty` if it has no rows. Under `--json`, `rows` is never evaluated."""
