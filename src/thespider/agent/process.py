@@ -12,9 +12,10 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+import msgspec
 
 from thespider.agent import watchdog
 
@@ -30,8 +31,7 @@ CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUEST
 Ending = Literal["exited", "timeout", "cancelled", "overflow", "aborted"]
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(msgspec.Struct, frozen=True):
     ending: Ending  # all but `exited` mean that we ended it; `aborted` is by `abort_on`
     exit_code: int
     stdout: bytes
@@ -52,7 +52,7 @@ class Finished:
 
 
 def environment(names: Iterable[str] = ()) -> dict[str, str]:
-    """The basic variables and those named, but never one that holds a token of ours."""
+    """Return the basic variables and those named, but never one that holds a token of ours."""
     token = os.environ.get("THESPIDER_TOKEN", "").strip()
     chosen = {name: os.environ[name] for name in (*_BASIC, *names) if name in os.environ}
     kept = {
@@ -80,9 +80,15 @@ class _Watchdog:
         )
         os.close(reader)
 
-    def tell(self, group: int) -> None:
+    def watch(self, group: int) -> None:
+        self._send(group)
+
+    def forget(self, group: int) -> None:
+        self._send(-group)
+
+    def _send(self, number: int) -> None:
         with contextlib.suppress(BrokenPipeError):
-            os.write(self._writer, b"%d\n" % group)
+            os.write(self._writer, b"%d\n" % number)
 
 
 _started: list[_Watchdog] = []
@@ -98,7 +104,7 @@ def _watchdog() -> _Watchdog:
 
 @contextlib.contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A private, empty folder, which is removed even if we are killed."""
+    """Make a private, empty folder, which is removed even if we are killed."""
     parent = Path(_watchdog().scratch)
     parent.mkdir(mode=0o700, exist_ok=True)  # a daemon outlives the system's sweeps of old files
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
@@ -136,7 +142,7 @@ def run_process(
         )
     with child, selectors.DefaultSelector() as selector:
         try:
-            guard.tell(child.pid)
+            guard.watch(child.pid)
             output = _Output(child, selector, max_output, abort_on)
             ending = _await_ending(child, output, time.monotonic() + timeout, stop)
             if ending != "exited":
@@ -145,7 +151,7 @@ def run_process(
                     child.wait(_GRACE_SECONDS)
         finally:
             watchdog.kill([child.pid], mark)
-            guard.tell(-child.pid)
+            guard.forget(child.pid)
         drained_by = time.monotonic() + _GRACE_SECONDS
         while not output.overflowed and time.monotonic() < drained_by and output.read(0):
             pass
@@ -160,9 +166,12 @@ class _Output:
         limit: int,
         abort_on: Callable[[bytes], bool] | None,
     ) -> None:
-        self.out, self.err = bytearray(), bytearray()
+        self.out = bytearray()
+        self.err = bytearray()
         self.aborted = False
-        self._selector, self._limit, self._abort_on = selector, limit, abort_on
+        self._selector = selector
+        self._limit = limit
+        self._abort_on = abort_on
         for pipe, buffer in ((child.stdout, self.out), (child.stderr, self.err)):
             assert pipe
             selector.register(pipe, selectors.EVENT_READ, buffer)
@@ -176,10 +185,11 @@ class _Output:
         return len(self.out) > self._limit
 
     def read(self, timeout: float) -> bool:
-        """Take what has come, and say whether anything had."""
+        """Read what has come, and return whether anything had."""
         ready = self._selector.select(timeout) if self.open else []
         for key, _ in ready:
-            chunk, buffer = os.read(key.fd, 1 << 16), key.data
+            chunk = os.read(key.fd, 1 << 16)
+            buffer = key.data
             if not chunk:
                 self._selector.unregister(key.fileobj)
             if self._abort_on and b"\n" in chunk:
