@@ -37,7 +37,7 @@ CONSTANTS = {
     "Days in a period": "server.reports.schemas.MAX_DAYS",
     "Work entries in a report, and agent entries": "server.reports.data.ledger_queries.MAX_ENTRIES",
     "Text of those entries": "server.reports.data.ledger_queries.MAX_TEXT",
-    "Findings in a gate's JSON, SARIF or code quality report": "server.gate.routes.MAX_FINDINGS",
+    "Findings in a gate's JSON, SARIF or code quality report": "server.gate.service.MAX_FINDINGS",
     "Findings in a gate's job summary or comment": "agent.ci.reports.MAX_ROWS",
     "Findings in the verdict of `run` and `wait`": "agent.audit.wait.VERDICT_ROWS",
     "Findings in a webhook's event": "server.webhooks.events.MAX_FINDINGS",

@@ -3,13 +3,10 @@
 import thespider.server.audit_log.routes
 import thespider.server.auth.cli_login_routes
 import thespider.server.auth.token_routes
-import thespider.server.campaigns.call_routes
-import thespider.server.campaigns.comparison_routes
 import thespider.server.campaigns.routes
 import thespider.server.campaigns.worker_routes
 import thespider.server.coverage.routes
 import thespider.server.dashboard.routes
-import thespider.server.dashboard.stats_routes
 import thespider.server.findings.audit_settings_routes
 import thespider.server.findings.routes
 import thespider.server.findings.work.routes
@@ -74,13 +71,10 @@ ROUTERS = [
     thespider.server.sign_in.provider_routes.router,
     thespider.server.sign_in.session_routes.router,
     thespider.server.auth.token_routes.router,
-    thespider.server.campaigns.call_routes.router,
-    thespider.server.campaigns.comparison_routes.router,
     thespider.server.campaigns.routes.router,
     thespider.server.campaigns.worker_routes.router,
     thespider.server.coverage.routes.router,
     thespider.server.dashboard.routes.router,
-    thespider.server.dashboard.stats_routes.router,
     thespider.server.findings.audit_settings_routes.router,
     thespider.server.findings.routes.router,
     thespider.server.gate.routes.router,

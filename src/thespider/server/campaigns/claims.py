@@ -1,9 +1,12 @@
 """Leasing slices to workers, fairly and within budgets."""
 
+from operator import attrgetter
+
 from thespider.schemas.claims import Claim, ClaimRequest, Heartbeat
-from thespider.server.campaigns.budgets import affordable
+from thespider.server.campaigns.budgets import ClaimableCampaign, OfferedSlice, select_affordable
 from thespider.server.campaigns.termination import cancel
-from thespider.server.db.pool import Db, rows
+from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all, fetch_column
 
 # The project with the fewest slices running goes first; among equals, the one that has waited longest. A project's
 # campaigns take turns in the same way, so that a pull request does not wait for the nightly audit.
@@ -42,38 +45,47 @@ RETURNING s.attempt_id, s.id AS slice_id, s.project_id, s.root_id AS campaign_id
           c.profile, s.bucket_code, s.pass_code, s.model_code, s.files, s.estimate_usd
 """
 
+_EXTEND_LEASES = """
+WITH held AS (
+    SELECT s.id, s.attempt_id FROM attempts a JOIN slices s ON s.id = a.slice_id AND s.attempt_id = a.id
+    WHERE a.id = ANY ($1) AND a.user_id = $2 AND a.project_id = ANY ($3) AND s.status = 'running'
+), extended AS (  -- a locked slice is ending anyway
+    UPDATE slices SET lease_until = now() + make_interval(secs => $4)
+    WHERE id IN (SELECT id FROM slices WHERE id IN (SELECT id FROM held) AND status = 'running'
+                 FOR NO KEY UPDATE SKIP LOCKED))
+SELECT attempt_id FROM held
+"""
 
-async def claim(db: Db, user_id: str, project_ids: list[int], request: ClaimRequest) -> list[Claim]:
-    """Slices of one campaign, so that a worker has one snapshot to prepare."""
+
+async def claim_slices(db: Db, user_id: str, project_ids: list[int], request: ClaimRequest) -> list[Claim]:
+    """Lease slices of one campaign, so that the worker has one snapshot to prepare."""
     if request.campaign_id is None:
-        campaigns = await db.fetch(_DETACHED, project_ids, request.models)
+        campaigns = await fetch_all(db, ClaimableCampaign, _DETACHED, project_ids, request.models)
     else:
-        campaigns = await db.fetch(_NAMED, project_ids, request.models, request.campaign_id)
+        campaigns = await fetch_all(db, ClaimableCampaign, _NAMED, project_ids, request.models, request.campaign_id)
     for campaign in campaigns:
-        if campaign["archived_at"]:
-            await cancel(db, campaign["project_id"], campaign["id"], "its project was archived")
+        if campaign.archived_at:
+            await cancel(db, campaign.project_id, campaign.id, "its project was archived")
             continue
-        offered = await db.fetch(_OFFER, campaign["id"], request.models, request.limit, True)
-        slice_ids = await affordable(db, campaign, offered)
+        offered = await _offer_slices(db, campaign.id, request.models, request.limit, include_paid=True)
+        slice_ids = await select_affordable(db, campaign, offered)
         if offered and not slice_ids:  # scanners need no budget
-            slice_ids = [free["id"] for free in await db.fetch(_OFFER, campaign["id"], request.models, 1, False)]
+            free = await _offer_slices(db, campaign.id, request.models, limit=1, include_paid=False)
+            slice_ids = [offer.id for offer in free]
         if slice_ids:
-            leased = await db.fetch(_LEASE, slice_ids, request.worker, user_id, request.lease_seconds)
-            return rows(sorted(leased, key=lambda one: one["slice_id"]))
+            claims = await fetch_all(db, Claim, _LEASE, slice_ids, request.worker, user_id, request.lease_seconds)
+            return sorted(claims, key=attrgetter("slice_id"))
     return []
 
 
+async def _offer_slices(
+    db: Db, root_id: int, models: list[str], limit: int, *, include_paid: bool
+) -> list[OfferedSlice]:
+    return await fetch_all(db, OfferedSlice, _OFFER, root_id, models, limit, include_paid)
+
+
 async def extend_leases(db: Db, user_id: str, project_ids: list[int], heartbeat: Heartbeat) -> list[int]:
-    """Gives the attempts that no longer hold their slice."""
-    held = await db.fetch(
-        """WITH held AS (
-               SELECT s.id, s.attempt_id FROM attempts a JOIN slices s ON s.id = a.slice_id AND s.attempt_id = a.id
-               WHERE a.id = ANY ($1) AND a.user_id = $2 AND a.project_id = ANY ($3) AND s.status = 'running'
-           ), extended AS (  -- a locked slice is ending anyway
-               UPDATE slices SET lease_until = now() + make_interval(secs => $4)
-               WHERE id IN (SELECT id FROM slices WHERE id IN (SELECT id FROM held) AND status = 'running'
-                            FOR NO KEY UPDATE SKIP LOCKED))
-           SELECT attempt_id FROM held""",
-        *(heartbeat.attempt_ids, user_id, project_ids, heartbeat.lease_seconds),
-    )
-    return sorted(set(heartbeat.attempt_ids) - {one["attempt_id"] for one in held})
+    """Extend the attempts' leases, and return those that no longer hold their slice."""
+    attempt_ids = heartbeat.attempt_ids
+    held_ids = await fetch_column(db, int, _EXTEND_LEASES, attempt_ids, user_id, project_ids, heartbeat.lease_seconds)
+    return sorted(set(attempt_ids) - set(held_ids))

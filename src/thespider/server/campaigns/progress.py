@@ -1,11 +1,15 @@
 """Reading how far a campaign has come, and what it has covered and cost."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from datetime import date
 
+import msgspec
+
 from thespider.schemas.campaigns import AttemptRecord, Campaign, CoverageReport, Slice
-from thespider.server.db.pool import Db, rows
+from thespider.server.coverage.files import SliceFile
+from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all, fetch_optional, fetch_value
+from thespider.server.db.where import Where
 from thespider.server.errors import not_found
 
 _CAMPAIGNS = """
@@ -16,7 +20,7 @@ SELECT c.id, c.project_id, c.kind,
        c.redact, c.detached, c.budget_usd, c.options, s.slice_count, s.pending, s.running, s.completed, s.failed,
        s.retryable, s.reused, a.usage, iso_seconds(c.created_at) AS created_at,
        CASE WHEN s.outstanding = 0 THEN iso_seconds(greatest(c.finished_at, base.finished_at)) END AS finished_at
-FROM (SELECT * FROM campaigns WHERE project_id = $1 AND {}) c
+FROM (SELECT * FROM campaigns WHERE {}) c
 LEFT JOIN campaigns base ON base.root_id = c.id AND base.kind = 'base'
 CROSS JOIN LATERAL (
     SELECT count(*) AS slice_count, count(*) FILTER (WHERE outstanding) AS outstanding,
@@ -39,16 +43,26 @@ CROSS JOIN LATERAL (
     FROM attempts WHERE root_id = c.id) a
 ORDER BY c.id DESC
 """
-_ONE = _CAMPAIGNS.format("id = $2")
-_MANY = _CAMPAIGNS.format(
-    """id = root_id AND (kind = $2 OR $2 IS NULL) AND (profile = $3 OR $3 IS NULL) AND (branch = $4 OR $4 IS NULL)
-       AND (starts_with(commit, $5) OR $5 IS NULL) AND (scheduled_for = $8 OR $8 IS NULL)
-       ORDER BY id DESC LIMIT $6 OFFSET $7"""
-)
+_ONE_CAMPAIGN = _CAMPAIGNS.format("project_id = $1 AND id = $2")
+_SLICES = """
+SELECT s.id, s.campaign_id <> s.root_id AS at_base, bucket_code, pass_code, model_code, status, failure, message,
+       attempts, reused_from IS NOT NULL AS reused, json_array_length(files) AS files, report_count AS reports,
+       estimate_usd, a.cost_usd
+FROM slices s LEFT JOIN (
+    SELECT slice_id, CASE WHEN NOT bool_or(cost_usd IS NULL AND estimate_usd > 0) THEN sum(cost_usd) END
+    FROM attempts WHERE root_id = $1 GROUP BY slice_id) a (slice_id, cost_usd) ON a.slice_id = s.id
+WHERE s.root_id = $1 ORDER BY s.id"""
+_ATTEMPTS = """
+SELECT id, worker, iso_seconds(started_at) AS started_at, iso_seconds(ended_at) AS ended_at, failure, message,
+       raw_output, duration_ms, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd
+FROM attempts WHERE slice_id = $1 AND project_id = $2 ORDER BY id"""
+_PLANNED_COVERAGE = """
+SELECT coverage -> 'secrets_only' AS secrets_only, coverage -> 'skipped' AS skipped
+FROM campaign_facts WHERE campaign_id = $1"""
+_SLICE_FILES = "SELECT files, outstanding, failure, unreviewed FROM slices WHERE campaign_id = $1 ORDER BY id"
 
 
-@dataclass(frozen=True, kw_only=True)
-class CampaignFilter:
+class CampaignFilter(msgspec.Struct, frozen=True, kw_only=True):
     kind: str | None = None
     profile: str | None = None
     branch: str | None = None
@@ -58,86 +72,93 @@ class CampaignFilter:
     offset: int = 0
 
 
+class _PlannedCoverage(msgspec.Struct):
+    secrets_only: list[str] | None = None
+    skipped: dict[str, list[str]] | None = None
+
+
+class _SliceFiles(msgspec.Struct):
+    files: list[SliceFile]
+    outstanding: bool
+    failure: str | None
+    unreviewed: list[str] | None
+
+
 async def get_campaign(db: Db, origin: str, project_id: int, campaign_id: int) -> Campaign:
-    found = rows(await db.fetch(_ONE, project_id, campaign_id))
-    if not found:
+    campaign = await fetch_optional(db, Campaign, _ONE_CAMPAIGN, project_id, campaign_id)
+    if campaign is None:
         raise not_found(f"Campaign {campaign_id}", "campaign_not_found")
-    return (await _completed(db, origin, project_id, found))[0]
+    await _add_derived_fields(db, origin, project_id, [campaign])
+    return campaign
 
 
-async def list_campaigns(db: Db, origin: str, project_id: int, wanted: CampaignFilter) -> list[Campaign]:
-    """Newest first."""
-    arguments = wanted.kind, wanted.profile, wanted.branch, wanted.commit, wanted.limit, wanted.offset
-    found = await db.fetch(_MANY, project_id, *arguments, wanted.scheduled_for)
-    return await _completed(db, origin, project_id, rows(found))
-
-
-async def _completed(db: Db, origin: str, project_id: int, campaigns: list[Campaign]) -> list[Campaign]:
-    open_findings = {
-        profile: await db.fetchval("SELECT open_findings($1, $2)", project_id, profile)
-        for profile in {campaign["profile"] for campaign in campaigns}
+async def list_campaigns(db: Db, origin: str, project_id: int, filters: CampaignFilter) -> list[Campaign]:
+    """Return the campaigns that match, newest first, without those at a merge base."""
+    where = Where()
+    where.add("project_id = {}", project_id)
+    where.add("id = root_id")
+    conditions = {
+        "kind = {}": filters.kind,
+        "profile = {}": filters.profile,
+        "branch = {}": filters.branch,
+        "starts_with(commit, {})": filters.commit,
+        "scheduled_for = {}": filters.scheduled_for,
     }
-    for campaign in campaigns:
-        campaign["open_findings"] = open_findings[campaign["profile"]]
-        campaign["web_url"] = f"{origin}/projects/{project_id}/campaigns/{campaign['id']}"
+    for condition, value in conditions.items():
+        if value is not None:  # an empty branch or commit is a filter too
+            where.add(condition, value)
+    page = f"{where} ORDER BY id DESC LIMIT {where.bind(filters.limit)} OFFSET {where.bind(filters.offset)}"
+    campaigns = await fetch_all(db, Campaign, _CAMPAIGNS.format(page), *where.arguments)
+    await _add_derived_fields(db, origin, project_id, campaigns)
     return campaigns
 
 
+async def _add_derived_fields(db: Db, origin: str, project_id: int, campaigns: list[Campaign]) -> None:
+    open_findings = {}
+    for profile in {campaign["profile"] for campaign in campaigns}:
+        open_findings[profile] = await fetch_value(db, int, "SELECT open_findings($1, $2)", project_id, profile)
+    for campaign in campaigns:
+        campaign["open_findings"] = open_findings[campaign["profile"]]
+        campaign["web_url"] = f"{origin}/projects/{project_id}/campaigns/{campaign['id']}"
+
+
 async def get_root_id(db: Db, project_id: int, campaign_id: int) -> int:
-    root_id = await db.fetchval(
-        "SELECT root_id FROM campaigns WHERE id = $1 AND project_id = $2", campaign_id, project_id
-    )
+    """Return the id of the campaign that was planned: for a merge base, that of its pull request's head."""
+    query = "SELECT root_id FROM campaigns WHERE id = $1 AND project_id = $2"
+    root_id = await fetch_value(db, int | None, query, campaign_id, project_id)
     if root_id is None:
         raise not_found(f"Campaign {campaign_id}", "campaign_not_found")
-    return int(root_id)
+    return root_id
 
 
 async def list_slices(db: Db, root_id: int) -> list[Slice]:
-    found = await db.fetch(
-        """SELECT s.id, s.campaign_id <> s.root_id AS at_base, bucket_code, pass_code, model_code, status, failure,
-                  message, attempts, reused_from IS NOT NULL AS reused, json_array_length(files) AS files,
-                  report_count AS reports, estimate_usd, a.cost_usd
-           FROM slices s LEFT JOIN (
-               SELECT slice_id, CASE WHEN NOT bool_or(cost_usd IS NULL AND estimate_usd > 0) THEN sum(cost_usd) END
-               FROM attempts WHERE root_id = $1 GROUP BY slice_id) a (slice_id, cost_usd) ON a.slice_id = s.id
-           WHERE s.root_id = $1 ORDER BY s.id""",
-        root_id,
-    )
-    return rows(found)
+    return await fetch_all(db, Slice, _SLICES, root_id)
 
 
 async def list_attempts(db: Db, project_id: int, slice_id: int) -> list[AttemptRecord]:
-    found = await db.fetch(
-        """SELECT id, worker, iso_seconds(started_at) AS started_at, iso_seconds(ended_at) AS ended_at, failure,
-                  message, raw_output, duration_ms, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
-                  cost_usd
-           FROM attempts WHERE slice_id = $1 AND project_id = $2 ORDER BY id""",
-        *(slice_id, project_id),
-    )
-    return rows(found)
+    return await fetch_all(db, AttemptRecord, _ATTEMPTS, slice_id, project_id)
 
 
 async def get_coverage_report(db: Db, campaign_id: int) -> CoverageReport:
-    """A file counts as reviewed only if every slice that holds it did review it."""
-    planned = await db.fetchval("SELECT coverage FROM campaign_facts WHERE campaign_id = $1", campaign_id) or {}
-    slices = await db.fetch(
-        "SELECT files, outstanding, failure, unreviewed FROM slices WHERE campaign_id = $1 ORDER BY id", campaign_id
-    )
-    held, pending, failures = set[str](), set[str](), dict[str, str]()
-    for part in slices:
-        paths = [file["path"] for file in part["files"]]
-        held.update(paths)
-        if part["outstanding"]:
-            pending.update(paths)
-        elif part["failure"]:
-            failures |= dict.fromkeys(part["unreviewed"] or paths, part["failure"])
-    failed = defaultdict[str, list[str]](list)
-    for path, failure in sorted(failures.items()):
-        failed[failure].append(path)
+    """Return what became of the campaign's files. One is reviewed only if every slice that holds it did review it."""
+    planned = await fetch_optional(db, _PlannedCoverage, _PLANNED_COVERAGE, campaign_id) or _PlannedCoverage()
+    all_paths: set[str] = set()
+    pending_paths: set[str] = set()
+    failure_by_path: dict[str, str] = {}
+    for row in await fetch_all(db, _SliceFiles, _SLICE_FILES, campaign_id):
+        paths = [file["path"] for file in row.files]
+        all_paths.update(paths)
+        if row.outstanding:
+            pending_paths.update(paths)
+        elif row.failure:
+            failure_by_path |= dict.fromkeys(row.unreviewed or paths, row.failure)
+    paths_by_failure = defaultdict[str, list[str]](list)
+    for path, failure in sorted(failure_by_path.items()):
+        paths_by_failure[failure].append(path)
     return {
-        "reviewed": len(held - pending - failures.keys()),
-        "pending": len(pending - failures.keys()),
-        "secrets_only": planned.get("secrets_only", []),
-        "skipped": planned.get("skipped", {}),
-        "failed": failed,
+        "reviewed": len(all_paths - pending_paths - failure_by_path.keys()),
+        "pending": len(pending_paths - failure_by_path.keys()),
+        "secrets_only": planned.secrets_only or [],
+        "skipped": planned.skipped or {},
+        "failed": paths_by_failure,
     }

@@ -1,4 +1,4 @@
-"""Starting, following and ending campaigns."""
+"""Starting, following, comparing and ending campaigns."""
 
 import time
 from dataclasses import dataclass
@@ -15,12 +15,10 @@ from thespider.schemas.plans import CampaignPlan, Import
 from thespider.schemas.reports import Dollars, Id
 from thespider.server.campaigns import planning, progress, termination
 from thespider.server.campaigns.archived import require_active
+from thespider.server.campaigns.comparison import Comparison, compare
 from thespider.server.campaigns.importing import start_import
-from thespider.server.coverage.updates import keep_outside_files
 from thespider.server.db.notifications import next_notification
-from thespider.server.errors import conflict, forbidden
-from thespider.server.findings.triage import require_right_to
-from thespider.server.http.access import AUDITORS, MIB, USERS, Access
+from thespider.server.http.access import AUDITORS, MIB, READ, Access
 from thespider.server.http.request import Request
 from thespider.server.http.router import Router
 
@@ -30,22 +28,23 @@ FOLLOW = Access("read", kinds=AUDITORS)
 STEER = Access("write", kinds=AUDITORS, live=True)
 START = replace(STEER, max_body=256 * MIB)
 
+_MAX_WAIT_SECONDS = 30
+_POLL_SECONDS = 2  # a notification is only a hint
+
 
 @dataclass
 class Retry(Options):
     budget_usd: Dollars | None = None
 
 
-async def _campaign(request: Request, campaign_id: int) -> Campaign:
+async def _get_campaign(request: Request, campaign_id: int) -> Campaign:
     return await progress.get_campaign(request.db, request.origin, request.project["id"], campaign_id)
 
 
 @router.post("/campaigns", START, 201)
 async def start_campaign(request: Request, plan: CampaignPlan) -> Campaign:
-    await require_active(request.db, request.project)
     campaign_id = await planning.start_campaign(request.db, request.project, request.caller.user_id, plan)
-    await keep_outside_files(request.db, campaign_id, plan)
-    return await _campaign(request, campaign_id)
+    return await _get_campaign(request, campaign_id)
 
 
 @router.post("/campaigns/preview", START)
@@ -57,12 +56,8 @@ async def preview_campaign(request: Request, plan: CampaignPlan) -> Preview:
 @router.post("/imports", START, 201)
 async def import_files(request: Request, imported: Import) -> Campaign:
     """The reports are stored at once and matched in the background; the campaign ends when they are."""
-    await require_active(request.db, request.project)
-    for status in {finding.status for file in imported.files for finding in file.findings} - {"new"}:
-        if request.caller.kind not in USERS:
-            raise forbidden("This export holds triage decisions, which only a user may import")
-        await require_right_to(request, status)
-    return await _campaign(request, await start_import(request.db, request.project, request.caller.user_id, imported))
+    campaign_id = await start_import(request, imported)
+    return await _get_campaign(request, campaign_id)
 
 
 @router.get("/campaigns", FOLLOW)
@@ -76,7 +71,7 @@ async def list_campaigns(
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> list[Campaign]:
-    wanted = progress.CampaignFilter(
+    filters = progress.CampaignFilter(
         kind=kind,
         profile=profile,
         branch=branch,
@@ -85,27 +80,27 @@ async def list_campaigns(
         limit=limit,
         offset=offset,
     )
-    return await progress.list_campaigns(request.db, request.origin, request.project["id"], wanted)
+    return await progress.list_campaigns(request.db, request.origin, request.project["id"], filters)
 
 
 @router.get("/campaigns/{campaign_id}", FOLLOW)
 async def get_campaign(request: Request, campaign_id: Id, wait: Annotated[float, Query(ge=0)] = 0) -> Campaign:
     """With `wait`, the reply comes when the campaign ends, or after so many seconds, 30 at most."""
-    deadline = time.monotonic() + min(wait, 30)
-    with request.services.notifications.subscribe(f"campaign:{campaign_id}") as ended:
-        while (campaign := await _campaign(request, campaign_id))["status"] == "running":
-            if (left := deadline - time.monotonic()) <= 0:
-                break
+    deadline = time.monotonic() + min(wait, _MAX_WAIT_SECONDS)
+    with request.services.notifications.subscribe(f"campaign:{campaign_id}") as notifications:
+        while True:
+            campaign = await _get_campaign(request, campaign_id)
+            seconds_left = deadline - time.monotonic()
+            if campaign["status"] != "running" or seconds_left <= 0:
+                return campaign
             async with request.released():
-                await next_notification(ended, min(left, 2))
-    return campaign
+                await next_notification(notifications, min(seconds_left, _POLL_SECONDS))
 
 
 @router.get("/campaigns/{campaign_id}/slices", FOLLOW)
 async def list_slices(request: Request, campaign_id: Id) -> list[Slice]:
-    return await progress.list_slices(
-        request.db, await progress.get_root_id(request.db, request.project["id"], campaign_id)
-    )
+    root_id = await progress.get_root_id(request.db, request.project["id"], campaign_id)
+    return await progress.list_slices(request.db, root_id)
 
 
 @router.get("/slices/{slice_id}/attempts", Access("read"))
@@ -116,8 +111,17 @@ async def list_attempts(request: Request, slice_id: Id) -> list[AttemptRecord]:
 
 @router.get("/campaigns/{campaign_id}/coverage", FOLLOW)
 async def get_coverage(request: Request, campaign_id: Id) -> CoverageReport:
-    await progress.get_root_id(request.db, request.project["id"], campaign_id)
+    await progress.get_root_id(request.db, request.project["id"], campaign_id)  # refuses another project's campaign
     return await progress.get_coverage_report(request.db, campaign_id)
+
+
+@router.get("/campaigns/{campaign_id}/comparison", READ)
+async def compare_campaign(
+    request: Request, campaign_id: Id, limit: Annotated[int, Query(ge=1, le=500)] = 100
+) -> Comparison:
+    """`limit` is for each group."""
+    campaign = await _get_campaign(request, campaign_id)
+    return await compare(request.db, request.origin, campaign, limit)
 
 
 @router.post("/campaigns/{campaign_id}/cancel", STEER)
@@ -125,7 +129,7 @@ async def cancel_campaign(request: Request, campaign_id: Id) -> Campaign:
     """Fail the remaining slices for good, and stop their runners."""
     root_id = await progress.get_root_id(request.db, request.project["id"], campaign_id)
     await termination.cancel(request.db, request.project["id"], root_id, f"cancelled by {request.caller.name}")
-    return await _campaign(request, root_id)
+    return await _get_campaign(request, root_id)
 
 
 @router.post("/campaigns/{campaign_id}/retry", STEER)
@@ -133,7 +137,5 @@ async def retry_campaign(request: Request, campaign_id: Id, body: Retry | None =
     """Offer the failed slices again, with a new budget."""
     await require_active(request.db, request.project)
     root_id = await progress.get_root_id(request.db, request.project["id"], campaign_id)
-    if (await _campaign(request, root_id))["kind"] == "import":
-        raise conflict("An import cannot be retried; import the file again")
-    await termination.revive(request.db, request.project["id"], root_id, body.budget_usd if body else None)
-    return await _campaign(request, root_id)
+    await termination.retry(request.db, request.project["id"], root_id, body.budget_usd if body else None)
+    return await _get_campaign(request, root_id)

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
+from typing_extensions import TypedDict
 
 from thespider.schemas.coverage import FileCounts, FileGroup
 
@@ -35,24 +35,26 @@ class CoveredFile(msgspec.Struct, array_like=True, gc=False):
     def has_full_review(self) -> bool:
         return any(model != _SECRET_SCAN for model, _ in self.reviewers)
 
-    def helped_by(self, other: "CoveredFile") -> "CoveredFile":
-        """This file, with the reviews that another audit made of the same version."""
+    def with_reviews_of(self, other: "CoveredFile") -> "CoveredFile":
+        """Return this file, with the reviews that another audit made of the same version."""
         if self.skipped or self.blob != other.blob:
             return self
         failures = tuple(failure for failure in self.failures if not other.makes_up_for(*failure))
         return CoveredFile(self.blob, self.reviewers | other.reviewers, failures)
 
     def makes_up_for(self, reviewer: Reviewer, failure: str) -> bool:
+        """Whether its reviews replace one that failed in another audit."""
         if failure == "no_reviewer":
             return self.has_full_review and not self.failures
         return reviewer in self.reviewers
 
-    def left_out(self) -> tuple[Kind, str] | None:
-        """How and why it has had no full review."""
+    def find_gap(self) -> tuple[Kind, str] | None:
+        """Return how and why it has had no full review, or None if it has had one."""
         if self.skipped:
             return "skipped", self.skipped
         if self.failures:
-            return "not_reviewed", self.failures[-1][1]
+            _, failure = self.failures[-1]
+            return "not_reviewed", failure
         if not self.reviewers:
             return "not_reviewed", "not_audited"
         return None if self.has_full_review else ("secrets_only", "secrets_only")
@@ -61,8 +63,7 @@ class CoveredFile(msgspec.Struct, array_like=True, gc=False):
 Files = dict[str, CoveredFile]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Audit:
+class Audit(msgspec.Struct, frozen=True, kw_only=True):
     """What one campaign saw. `root` and `folder` are "" or end in a slash."""
 
     root: str  # of the project
@@ -75,35 +76,55 @@ class Audit:
         return self.folder == self.root or self.outside is not None
 
 
-def files_of(slices: Iterable[Mapping[str, Any]], skipped: Mapping[str, list[str]]) -> Files:
-    """The files of an ended campaign."""
-    files = {path: CoveredFile(skipped=reason) for reason, paths in skipped.items() for path in paths}
-    blobs, asked = dict[str, str](), defaultdict[str, set[Reviewer]](set)
+class SliceFile(TypedDict):
+    """What the server reads of an item of the column `slices.files`."""
+
+    path: str
+    blob: str
+
+
+class AuditedSlice(msgspec.Struct):
+    model_code: str
+    pass_code: str
+    files: list[SliceFile]
+    failure: str | None
+    unreviewed: list[str] | None  # the paths that the failure is about, if not all
+
+
+def collect_files(slices: Iterable[AuditedSlice], skipped: Mapping[str, list[str]]) -> Files:
+    """Return the files of an ended campaign, from its slices and its skipped paths by reason."""
+    files: Files = {}
+    for reason, paths in skipped.items():
+        for path in paths:
+            files[path] = CoveredFile(skipped=reason)
+    blobs: dict[str, str] = {}
+    asked = defaultdict[str, set[Reviewer]](set)
     failed = defaultdict[str, dict[Reviewer, str]](dict)
-    for part in slices:
-        reviewer = part["model_code"], part["pass_code"]
-        for file in part["files"]:
+    for audited in slices:
+        reviewer = (audited.model_code, audited.pass_code)
+        for file in audited.files:
             blobs[file["path"]] = file["blob"]
             asked[file["path"]].add(reviewer)
-        if part["failure"]:
-            for path in part["unreviewed"] or (file["path"] for file in part["files"]):
-                failed[path][reviewer] = part["failure"]
+        if audited.failure:
+            failed_paths = audited.unreviewed or [file["path"] for file in audited.files]
+            for path in failed_paths:
+                failed[path][reviewer] = audited.failure
     for path, blob in blobs.items():
         failures = failed.get(path, {})
         files[path] = CoveredFile(blob, frozenset(asked[path].difference(failures)), tuple(failures.items()))
     return files
 
 
-def advance(known: Files, audit: Audit) -> Files:
-    """The branch's files after an audit of its newest code."""
-    files = _outside(known, audit)
+def apply_newest_audit(known: Files, audit: Audit) -> Files:
+    """Return the branch's files after an audit of its newest code."""
+    files = _get_files_outside(known, audit)
     for path, file in audit.files.items():
-        files[path] = file.helped_by(known[path]) if path in known else file
+        files[path] = file.with_reviews_of(known[path]) if path in known else file
     return files
 
 
-def _outside(known: Files, audit: Audit) -> Files:
-    """What is known of the files that the audit did not review. One that has changed has lost its reviews."""
+def _get_files_outside(known: Files, audit: Audit) -> Files:
+    """Return what is known of the files that the audit did not review. One that has changed has lost its reviews."""
     files = {path: file for path, file in known.items() if not path.startswith(audit.folder)}
     if audit.outside is None:
         return files
@@ -113,31 +134,34 @@ def _outside(known: Files, audit: Audit) -> Files:
             del files[path]
     for path, blob in audit.outside.items():
         before = files.get(path)
-        if not (before and (before.blob == blob or before.skipped == _NOT_SOURCE)):
+        if before is None or (before.blob != blob and before.skipped != _NOT_SOURCE):
             files[path] = CoveredFile(blob)
     return files
 
 
-def credit(known: Files, audit: Audit) -> Files:
-    """The branch's files after an audit of older or uncommitted code, which speaks only for files that are the same."""
+def apply_older_audit(known: Files, audit: Audit) -> Files:
+    """Return the branch's files after an audit of older or uncommitted code, which counts only for identical files."""
     files = dict(known)
     for path in known.keys() & audit.files.keys():
-        file, seen = known[path], audit.files[path]
-        if file.is_untouched and (seen.blob == file.blob or seen.skipped == _NOT_SOURCE):
-            files[path] = seen
-        elif not file.is_untouched:
-            files[path] = file.helped_by(seen)
+        file = known[path]
+        audited = audit.files[path]
+        if not file.is_untouched:
+            files[path] = file.with_reviews_of(audited)
+        elif audited.blob == file.blob or audited.skipped == _NOT_SOURCE:
+            files[path] = audited
     return files
 
 
-def summarize(files: Files) -> tuple[FileCounts, list[FileGroup]]:
-    grouped = defaultdict[tuple[Kind, str], list[str]](list)
+def summarize_files(files: Files) -> tuple[FileCounts, list[FileGroup]]:
+    """Count the files, and group those without a full review by the reason."""
+    paths_by_gap = defaultdict[tuple[Kind, str], list[str]](list)
     for path, file in files.items():
-        if how := file.left_out():
-            grouped[how].append(path)
+        gap = file.find_gap()
+        if gap:
+            paths_by_gap[gap].append(path)
     totals = defaultdict[Kind, int](int)
     groups: list[FileGroup] = []
-    for (kind, reason), paths in sorted(grouped.items()):
+    for (kind, reason), paths in sorted(paths_by_gap.items()):
         totals[kind] += len(paths)
         groups.append({"kind": kind, "reason": reason, "total": len(paths), "paths": sorted(paths)[:LISTED_PATHS]})
     counts: FileCounts = {

@@ -2,7 +2,8 @@
 
 from thespider.schemas.enums import Profile
 from thespider.schemas.findings import ModelScore
-from thespider.server.db.pool import Db, rows
+from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all
 from thespider.server.findings.store.model import PROFILE_BITS
 
 _SCORES = """
@@ -34,11 +35,13 @@ ORDER BY confirmed DESC, findings DESC, model_code"""
 
 
 async def list_model_scores(db: Db, project_id: int, profile: Profile | None = None) -> list[ModelScore]:
-    """Only people confirm or dismiss: a finding that a scan closed counts as neither."""
-    bits = PROFILE_BITS[profile] if profile else sum(PROFILE_BITS.values())
-    scores: list[ModelScore] = rows(await db.fetch(_SCORES, project_id, profile, bits))
+    """Return each reviewer's score. Only people confirm or dismiss: a finding that a scan closed counts as neither."""
+    profile_bits = PROFILE_BITS[profile] if profile else sum(PROFILE_BITS.values())
+    scores = await fetch_all(db, ModelScore, _SCORES, project_id, profile, profile_bits)
     for score in scores:
-        confirmed, decided, cost = score["confirmed"], score["confirmed"] + score["dismissed"], score["cost_usd"]
+        confirmed = score["confirmed"]
+        decided = confirmed + score["dismissed"]
+        cost = score["cost_usd"]
         score["precision"] = round(confirmed / decided, 3) if decided else None
         score["cost_per_confirmed_usd"] = cost / confirmed if confirmed and cost is not None else None
     return scores

@@ -2,148 +2,189 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import msgspec
 
 from thespider.schemas.plans import TrackedLocation
+from thespider.server.coverage.files import SliceFile
 from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all, fetch_optional, fetch_value
 from thespider.server.findings.inputs import CampaignContext
 from thespider.server.findings.store.model import FindingRow
 
-_REMEMBERED = 16
+_CACHED_PLANS = 16
+# How much of a finding's code is still there, most first. None is for code that no worker looked for.
+_PRESENCE_RANK = {"unchanged": 0, None: 1, "changed": 2, "file_gone": 3}
+
+_PLAN = """
+SELECT own.whereabouts::text AS locations, own.branches, own.newly_shipped, head.renames, c.kind = 'base' AS at_base
+FROM campaigns c
+JOIN campaign_facts own ON own.campaign_id = c.id JOIN campaign_facts head ON head.campaign_id = c.root_id
+WHERE c.id = $1"""
+_SLICES = "SELECT id, model_code, pass_code, scanner, files FROM slices WHERE campaign_id = $1"
+_COMPLETED_SLICES = "SELECT ARRAY(SELECT id FROM slices WHERE id = ANY ($1) AND status = 'completed')"
+# Whether the branch has a later commit, or failing that a later campaign. Imports compare only to imports.
+_IS_SUPERSEDED = """
+SELECT EXISTS (
+    SELECT FROM campaigns
+    WHERE project_id = $1 AND id <> $2 AND branch IS NOT DISTINCT FROM $3 AND kind <> 'base'
+      AND (kind = 'import') = $4 AND ($5 OR NOT dirty) AND NOT rewound
+      AND CASE WHEN committed_at <> $6 THEN committed_at > $6
+               ELSE id > $2 AND (dirty OR $7 OR commit IS DISTINCT FROM $8) END)"""
 
 
-class Planned(NamedTuple):
-    slice_id: int
+class _PlanRow(msgspec.Struct):
+    locations: str  # JSON
+    branches: list[str] | None
+    newly_shipped: list[str]
+    renames: dict[str, str]
+    at_base: bool
+
+
+class _SliceRow(msgspec.Struct):
+    id: int
     model_code: str
     pass_code: str
     scanner: bool
+    files: list[SliceFile]
 
 
-@dataclass
-class Facts:
-    """From a campaign's plan, which never changes."""
-
-    whereabouts: dict[int, TrackedLocation] = field(default_factory=dict)
-    found_in: dict[str | None, list[int]] = field(default_factory=lambda: defaultdict(list))  # path -> findings
-    renames: dict[str, str] = field(default_factory=dict)  # path on the pull request's other side -> path here
-    branches: list[str] | None = None
-    newly_shipped: set[str] = field(default_factory=set)
-    slices_of: dict[str, list[Planned]] = field(default_factory=lambda: defaultdict(list))
-    paths_of: dict[int, list[str]] = field(default_factory=dict)
-    blobs: dict[str, str] = field(default_factory=dict)  # by path, of the files that slices hold
-    imported: list[Planned] = field(default_factory=list)  # each counts as a review of every file
-
-    async def reviewers(self, db: Db, paths: Iterable[str | None]) -> dict[str | None, dict[str, bool]]:
-        """By path, those that have completed a pass over the whole file, and whether each is a scanner."""
-        planned = {path: self.imported or self.slices_of.get(path or "", []) for path in set(paths)}
-        ids = list({each.slice_id for slices in planned.values() for each in slices})
-        query = "SELECT ARRAY(SELECT id FROM slices WHERE id = ANY ($1) AND status = 'completed')"
-        completed = set(await db.fetchval(query, ids)) if ids else set()
-        found: dict[str | None, dict[str, bool]] = {}
-        for path, slices in planned.items():
-            unfinished = {each[1:] for each in slices if each.slice_id not in completed}
-            found[path] = {each.model_code: each.scanner for each in slices if each[1:] not in unfinished}
-        return found
+class PlannedSlice(msgspec.Struct, frozen=True):
+    id: int
+    model_code: str
+    scanner: bool
+    review: tuple[str, str, bool]  # its model, pass and `scanner`, which the slices of one split file share
 
 
-# Every slice that ends needs its campaign's facts, and they are as large as the repository.
-_recent: dict[tuple[str, int], Facts] = {}
+class PlanFacts:
+    """What a campaign's plan says, which never changes."""
+
+    def __init__(self) -> None:
+        self.locations: dict[int, TrackedLocation] = {}  # by finding, where the worker found its code
+        self.finding_ids_by_path: dict[str | None, list[int]] = defaultdict(list)
+        self.renames: dict[str, str] = {}  # path on the pull request's other side -> path here
+        self.branches: list[str] | None = None
+        self.newly_shipped: set[str] = set()
+        self.slices_by_path: dict[str, list[PlannedSlice]] = defaultdict(list)
+        self.paths_by_slice: dict[int, list[str]] = {}
+        self.blobs: dict[str, str] = {}  # by path, of the files that slices hold
+        self.imported_slices: list[PlannedSlice] = []  # each counts as a review of every file
+
+    async def get_reviewers(self, db: Db, paths: Iterable[str | None]) -> dict[str | None, dict[str, bool]]:
+        """Return, by path, who has completed a pass over the whole file, and whether each is a scanner."""
+        slices_by_path = {path: self.imported_slices or self.slices_by_path.get(path or "", []) for path in set(paths)}
+        slice_ids: set[int] = set()
+        for slices in slices_by_path.values():
+            slice_ids.update(planned.id for planned in slices)
+        completed = set(await fetch_value(db, list[int], _COMPLETED_SLICES, list(slice_ids))) if slice_ids else set()
+        reviewers = {}
+        for path, slices in slices_by_path.items():
+            unfinished = {planned.review for planned in slices if planned.id not in completed}
+            finished = [planned for planned in slices if planned.review not in unfinished]
+            reviewers[path] = {planned.model_code: planned.scanner for planned in finished}
+        return reviewers
 
 
-async def facts_of(db: Db, workspace_id: str, campaign_id: int) -> Facts:
-    facts = _recent.pop((workspace_id, campaign_id), None) or await _read_facts(db, campaign_id)
-    _recent[workspace_id, campaign_id] = facts
-    if len(_recent) > _REMEMBERED:
-        del _recent[next(iter(_recent))]
-    return facts
-
-
-async def _read_facts(db: Db, campaign_id: int) -> Facts:
-    facts = Facts()
-    plan = await db.fetchrow(
-        """SELECT own.whereabouts::text, own.branches, own.newly_shipped, head.renames, c.kind = 'base' AS at_base
-           FROM campaigns c
-           JOIN campaign_facts own ON own.campaign_id = c.id JOIN campaign_facts head ON head.campaign_id = c.root_id
-           WHERE c.id = $1""",
-        campaign_id,
-    )
-    if plan:
-        for found in msgspec.json.decode(plan["whereabouts"], type=list[TrackedLocation]):
-            facts.whereabouts[found.finding_id] = found
-            facts.found_in[found.path].append(found.finding_id)
-        facts.renames = {new: old for old, new in plan["renames"].items()} if plan["at_base"] else plan["renames"]
-        facts.branches, facts.newly_shipped = plan["branches"], set(plan["newly_shipped"])
-    query = "SELECT id, model_code, pass_code, scanner, files FROM slices WHERE campaign_id = $1"
-    for *columns, files in await db.fetch(query, campaign_id):
-        planned = Planned(*columns)
-        if not plan:
-            facts.imported.append(planned)
-        facts.paths_of[planned.slice_id] = paths = [part["path"] for part in files]
-        facts.blobs |= {part["path"]: part["blob"] for part in files}
-        for path in paths:
-            facts.slices_of[path].append(planned)
-    return facts
-
-
-@dataclass(frozen=True)
-class CampaignFacts:
+class CampaignFacts(msgspec.Struct, frozen=True):
     """The code that a campaign reviewed."""
 
     campaign: CampaignContext
-    facts: Facts
+    plan: PlanFacts
     branch: str  # '' if it is on none
-    superseded: bool  # a later commit of its branch has been audited
-
-    @classmethod
-    async def of(cls, db: Db, campaign: CampaignContext) -> "CampaignFacts":
-        facts = await facts_of(db, campaign.workspace_id, campaign.id)
-        return cls(campaign, facts, campaign.branch or "", await _superseded(db, campaign))
+    is_superseded: bool  # a later commit of its branch has been audited
 
     @property
-    def newest(self) -> bool:
+    def is_current(self) -> bool:
         """Whether it is what its branch holds now, as far as the server can tell."""
         campaign = self.campaign
-        if self.superseded or campaign.kind == "base" or (campaign.pull_request and not self.branch):
+        if self.is_superseded or campaign.kind == "base" or (campaign.pull_request and not self.branch):
             return False
         return campaign.on_local_server or not campaign.dirty
+
+    @property
+    def is_on_default_branch(self) -> bool:
+        return self.branch == self.campaign.default_branch
+
+    @property
+    def is_pull_request_side(self) -> bool:
+        """Whether it is a pull request's head or its merge base."""
+        return self.campaign.pull_request or self.campaign.kind == "base"
 
     def predates_decision(self, finding: FindingRow) -> bool:
         """Whether the finding's status has changed since this code was taken, so that it says nothing against that."""
         return finding.status_changed_at is not None and finding.status_changed_at >= self.campaign.created_at
 
-    @property
-    def on_default_branch(self) -> bool:
-        return self.branch == self.campaign.default_branch
+    def is_authoritative_for(self, finding: FindingRow) -> bool:
+        """Whether it may move or close the finding. Only the newest snapshot of the finding's home branch may."""
+        return self.is_current and finding.home_branch == self.branch
 
-    @property
-    def is_one_side_of_a_change(self) -> bool:
-        return self.campaign.pull_request or self.campaign.kind == "base"
+    def locate(self, finding: FindingRow) -> TrackedLocation | None:
+        """Return where the finding's code is.
 
-    def speaks_for(self, finding: FindingRow) -> bool:
-        """Only the newest snapshot of its home branch moves a finding or closes it."""
-        return self.newest and finding.home_branch == self.branch
+        For a merged finding, that is the part that is most there, or None if any that might be is unknown.
+        """
+        locations = [self.plan.locations.get(part.id) for part in (finding, *finding.parts)]
+        return min(locations, key=lambda location: _PRESENCE_RANK[location.state if location else None])
 
-    def whereabouts(self, finding: FindingRow) -> TrackedLocation | None:
-        """Of a merged finding, the part that is most there. None if any that might be is unknown."""
-        found = [self.facts.whereabouts.get(part.id) for part in (finding, *finding.parts)]
-        order = {"unchanged": 0, "changed": 2, "file_gone": 3}
-        return min(found, key=lambda each: order[each.state] if each else 1)
+    def get_path(self, finding: FindingRow) -> str | None:
+        """Return the path that the finding's file has in this code."""
+        location = self.plan.locations.get(finding.id)
+        if location and location.path and finding.placed_by != self.campaign.id:
+            return location.path
+        if finding.path is None:
+            return None
+        return self.plan.renames.get(finding.path, finding.path)
 
 
-async def _superseded(db: Db, campaign: CampaignContext) -> bool:
-    """Whether the branch has a later commit, or failing that a later campaign. Imports compare only to imports."""
-    return bool(
-        await db.fetchval(
-            """SELECT EXISTS (
-                   SELECT FROM campaigns
-                   WHERE project_id = $1 AND id <> $2 AND branch IS NOT DISTINCT FROM $3 AND kind <> 'base'
-                     AND (kind = 'import') = $4 AND ($5 OR NOT dirty) AND NOT rewound
-                     AND CASE WHEN committed_at <> $6 THEN committed_at > $6
-                              ELSE id > $2 AND (dirty OR $7 OR commit IS DISTINCT FROM $8) END)""",
-            *(campaign.project_id, campaign.id, campaign.branch, campaign.kind == "import", campaign.on_local_server),
-            *(campaign.committed_at, campaign.dirty, campaign.commit),
-        )
+async def load_campaign_facts(db: Db, campaign: CampaignContext) -> CampaignFacts:
+    plan = await get_plan_facts(db, campaign.workspace_id, campaign.id)
+    is_superseded = await fetch_value(
+        db,
+        bool,
+        _IS_SUPERSEDED,
+        campaign.project_id,
+        campaign.id,
+        campaign.branch,
+        campaign.kind == "import",
+        campaign.on_local_server,
+        campaign.committed_at,
+        campaign.dirty,
+        campaign.commit,
     )
+    return CampaignFacts(campaign, plan, campaign.branch or "", is_superseded)
+
+
+# Every slice that ends needs its campaign's plan, which is as large as the repository. The last used comes last.
+_plan_cache: dict[tuple[str, int], PlanFacts] = {}
+
+
+async def get_plan_facts(db: Db, workspace_id: str, campaign_id: int) -> PlanFacts:
+    key = (workspace_id, campaign_id)
+    plan = _plan_cache.pop(key, None)
+    if plan is None:
+        plan = await _read_plan_facts(db, campaign_id)
+    _plan_cache[key] = plan
+    if len(_plan_cache) > _CACHED_PLANS:
+        del _plan_cache[next(iter(_plan_cache))]
+    return plan
+
+
+async def _read_plan_facts(db: Db, campaign_id: int) -> PlanFacts:
+    plan = PlanFacts()
+    stored = await fetch_optional(db, _PlanRow, _PLAN, campaign_id)  # an import has none
+    if stored:
+        for location in msgspec.json.decode(stored.locations, type=list[TrackedLocation]):
+            plan.locations[location.finding_id] = location
+            plan.finding_ids_by_path[location.path].append(location.finding_id)
+        plan.renames = {new: old for old, new in stored.renames.items()} if stored.at_base else stored.renames
+        plan.branches = stored.branches
+        plan.newly_shipped = set(stored.newly_shipped)
+    for row in await fetch_all(db, _SliceRow, _SLICES, campaign_id):
+        planned = PlannedSlice(row.id, row.model_code, row.scanner, review=(row.model_code, row.pass_code, row.scanner))
+        if stored is None:
+            plan.imported_slices.append(planned)
+        plan.paths_by_slice[row.id] = [file["path"] for file in row.files]
+        for file in row.files:
+            plan.blobs[file["path"]] = file["blob"]
+            plan.slices_by_path[file["path"]].append(planned)
+    return plan

@@ -1,14 +1,14 @@
 """What a campaign hands to the findings: its own columns, and the reports of slices that have ended."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
+
+import msgspec
 
 from thespider.schemas.enums import FailureKind, Profile
 from thespider.schemas.reports import ExportedFinding, Report
 
 
-@dataclass(frozen=True, kw_only=True)
-class CampaignContext:
+class CampaignContext(msgspec.Struct, frozen=True, kw_only=True):
     """One campaign. The rest of its plan is in `campaign_facts`."""
 
     id: int
@@ -29,15 +29,15 @@ class CampaignContext:
     on_local_server: bool
 
 
-@dataclass(slots=True, kw_only=True)
-class Submission:
-    reports: list[Report] = field(default_factory=list)
-    findings: list[ExportedFinding] = field(default_factory=list)
+class Submission(msgspec.Struct, kw_only=True):
+    """What a worker or an import sent for one slice."""
+
+    reports: list[Report] = []
+    findings: list[ExportedFinding] = []  # from one of our own exports
 
 
-@dataclass(frozen=True, kw_only=True)
-class Delivery:
-    """A slice whose attempt has ended. One that is retried is delivered again."""
+class EndedSlice(msgspec.Struct, kw_only=True):
+    """A slice whose attempt has ended. One that is retried ends again."""
 
     slice_id: int
     bucket_code: str
@@ -46,4 +46,4 @@ class Delivery:
     scanner: bool
     failure: FailureKind | None
     reused_from: int | None
-    submission: Submission
+    submission: Submission = msgspec.field(default_factory=Submission)

@@ -1,21 +1,30 @@
-"""A person correcting the matcher: merge and split."""
+"""Regrouping reports: making one finding of two, and two of one. A scan or a person may ask for it."""
 
-from dataclasses import replace
+from datetime import datetime
 
-import asyncpg
+import msgspec
 
-from thespider.matching import canonical
-from thespider.schemas.findings import Merged, Split
-from thespider.server.audit_log.service import log_action
-from thespider.server.context import RequestContext
+from thespider.matching import ReportSummary, canonical
+from thespider.schemas.enums import Profile
+from thespider.schemas.reports import Citation
+from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all, fetch_value
 from thespider.server.errors import bad_request
-from thespider.server.findings.merging import fold
-from thespider.server.findings.queries.listing import list_records
-from thespider.server.findings.store.model import PROFILE_BITS, FindingRow, joined, natural_fingerprint
-from thespider.server.findings.store.reports import GIST_COLUMNS, gist_of
-from thespider.server.findings.store.unit_of_work import UnitOfWork
-from thespider.server.findings.triage import ACCEPTED_RISKS, decider_of, open_for_change, require_right_to
+from thespider.server.findings.store.bulk import KEEP_STRONGER_SIGHTING
+from thespider.server.findings.store.keys import fingerprint_report
+from thespider.server.findings.store.model import PROFILE_BITS, FindingRow, sorted_union
+from thespider.server.findings.store.reports import StoredReport, fetch_reports
+from thespider.server.findings.store.unit_of_work import SCAN, Decider, UnitOfWork
 
+_MOVE_ROWS = f"""
+WITH reports AS (UPDATE reports SET finding_id = $1, joined_because = $3 WHERE finding_id = $2),
+     verdicts AS (UPDATE verdicts SET finding_id = $1 WHERE finding_id = $2),
+     tombstones AS (UPDATE findings SET merged_into = $1 WHERE merged_into = $2),
+     seen AS (DELETE FROM sightings WHERE finding_id = $2 RETURNING *)
+INSERT INTO sightings AS s
+SELECT $1, campaign_id, first_seen_at, last_seen_at, false, workspace_id, how FROM seen
+{KEEP_STRONGER_SIGHTING}"""
+_MOVE_REPORTS = "UPDATE reports SET finding_id = $1, joined_because = $2 WHERE id = ANY ($3)"
 # A campaign that made reports saw the findings that now hold them. One that only reused or carried saw both.
 _SHARE_SIGHTINGS = """
 WITH reported AS (SELECT DISTINCT finding_id, campaign_id FROM reports WHERE finding_id IN ($1, $2)),
@@ -26,102 +35,172 @@ WITH reported AS (SELECT DISTINCT finding_id, campaign_id FROM reports WHERE fin
              OR (how <> 'reported' AND campaign_id > (SELECT min(campaign_id) FROM reported WHERE finding_id = $2))))
 DELETE FROM sightings WHERE finding_id = $1 AND how = 'reported' AND ($1, campaign_id) NOT IN (SELECT * FROM reported)
 """
+_SIGHTINGS = """
+SELECT campaign_id, profile, branch, first_seen_at, last_seen_at
+FROM sightings JOIN campaigns c ON c.id = campaign_id WHERE finding_id = $1 ORDER BY campaign_id"""
 
 
-async def merge(context: RequestContext, keeper_id: int, ids: list[int], decider_name: str | None = None) -> Merged:
-    """The keeper's status stands for all."""
-    work, (keeper, *others) = await open_for_change(context, [keeper_id, *ids])
-    if not others:
-        raise bad_request("Name at least one finding besides the keeper")
-    if any(other.status not in ACCEPTED_RISKS for other in others):
-        await require_right_to(context, keeper.status)
-    await work.read_reports([keeper, *others])
-    decider, merged = decider_of(context, decider_name), [other.id for other in others]
-    for other in others:
-        await fold(work, keeper, other, decider, f"merged by {decider.name}")
-    keeper.dismissed_code = None
-    await work.save()
-    await log_action(
-        context, "finding.merge", work.workspace_id, project_id=work.project_id, keeper=keeper.id, finding_ids=merged
-    )
-    [record] = await list_records(context.db, work.project_id, [keeper.id], context.origin)
-    return {"finding": record, "merged": merged}
+class _SightingRow(msgspec.Struct):
+    campaign_id: int
+    profile: Profile
+    branch: str | None
+    first_seen_at: datetime
+    last_seen_at: datetime
+
+
+async def merge(work: UnitOfWork, into: FindingRow, other: FindingRow, decider: Decider, reason: str) -> None:
+    """Merge `other` into a finding, and leave it a tombstone.
+
+    The reports of both must be loaded, and `other` must have no unsaved ones.
+    """
+    keeper = work.get_keeper(into)
+    await work.db.execute(_MOVE_ROWS, keeper.id, other.id, reason)
+    _combine_columns(keeper, other)
+    query = "SELECT default_branch FROM projects WHERE id = $1"
+    _take_better_citation(keeper, other, await fetch_value(work.db, str, query, work.project_id))
+    if decider is SCAN:
+        into.add_summaries(other.summaries)
+        other.set_summaries({})
+    else:
+        keeper.parts = [*keeper.parts, other, *other.parts]
+        keeper.pinned = True
+        other.pinned = True
+        work.add_history(keeper, f"Finding {other.id} was merged into this one.", decider)
+    _make_tombstone(other, keeper.id)
+    work.add_history(other, f"Merged into finding {keeper.id}: {reason}.", decider)
+    if other.confirmed is not None or (keeper.confirmed is not None and decider is not SCAN):
+        work.needs_rescore = True
+    keeper.updated_at = work.now
+    work.mark_stale(keeper)
+
+
+def _combine_columns(keeper: FindingRow, other: FindingRow) -> None:
+    keeper.report_count += other.report_count
+    keeper.profiles |= other.profiles
+    keeper.models = sorted_union(keeper.models, other.models)
+    keeper.passes = sorted_union(keeper.passes, other.passes)
+    keeper.categories = sorted_union(keeper.categories, other.categories)
+    keeper.branches = sorted_union(keeper.branches, other.branches)
+    if other.primary_file and other.primary_file != keeper.primary_file:
+        keeper.update_primary_file(other.primary_file, other.primary_line)
+    keeper.reviewers = keeper.reviewers | other.reviewers
+    if other.suppression is not None:
+        keeper.suppression = other.suppression
+    keeper.first_campaign_id = min(keeper.first_campaign_id, other.first_campaign_id)
+    keeper.last_campaign_id = max(keeper.last_campaign_id, other.last_campaign_id)
+    keeper.first_seen_at = min(keeper.first_seen_at, other.first_seen_at)
+    keeper.last_seen_at = max(keeper.last_seen_at, other.last_seen_at)
+
+
+def _take_better_citation(keeper: FindingRow, other: FindingRow, default_branch: str) -> None:
+    """Give the keeper the other's citation and home, if it has none or only the other is on the default branch."""
+    only_other_is_on_default = other.home_branch == default_branch and keeper.home_branch != default_branch
+    if other.citation and (not keeper.path or only_other_is_on_default):
+        keeper.set_citation(other.citation)
+        keeper.placed_by = other.placed_by
+        keeper.set_home_branch(other.home_branch, default_branch)
+    elif keeper.branch_only and not other.branch_only:
+        keeper.set_home_branch(other.home_branch, default_branch)
+
+
+def _make_tombstone(finding: FindingRow, keeper_id: int) -> None:
+    for part in finding.parts:
+        part.merged_into = keeper_id
+    finding.merged_into = keeper_id
+    finding.parts = ()
+    finding.profiles = 0
+    finding.report_count = 0
+    finding.models = ()
+    finding.passes = ()
 
 
 async def split(
-    context: RequestContext, finding_id: int, report_ids: list[int], decider_name: str | None = None
-) -> Split:
-    """The reports become a finding of their own. It is `new`, since nobody has judged it alone."""
-    work, (old,) = await open_for_change(context, [finding_id])
-    reports = await context.db.fetch(f"SELECT {GIST_COLUMNS} FROM reports WHERE finding_id = $1 ORDER BY id", old.id)
-    chosen = set(report_ids)
-    if foreign := chosen - {report["id"] for report in reports}:
-        raise bad_request(f"Report {min(foreign)} is not one of finding {old.id}", "report_not_in_finding")
-    leaving, staying = ([each for each in reports if (each["id"] in chosen) is leaves] for leaves in (True, False))
-    if not staying:
-        raise bad_request(f"At least one report must stay in finding {old.id}", "split_needs_a_remainder")
-    await work.read_reports([old])
-    decider, [new_id] = decider_of(context, decider_name), await work.new_ids("findings", 1)
-    first = gist_of(leaving[0])
-    new = work.create(new_id, first.campaign_id, natural_fingerprint(first), old.bucket_code)
-    new.move_home(old.home_branch, context.project["default_branch"])
+    work: UnitOfWork, old: FindingRow, report_ids: list[int], decider: Decider, default_branch: str
+) -> FindingRow:
+    """Move these reports to a finding of their own, and return it. It is `new`, since nobody has judged it alone."""
+    leaving, staying = await _divide_reports(work.db, old, set(report_ids))
+    await work.load_reports([old])
+    [new_id] = await work.reserve_ids("findings", 1)
+    first = leaving[0].summary
+    new = work.create(new_id, first.campaign_id, fingerprint_report(first), old.bucket_code)
+    new.set_home_branch(old.home_branch, default_branch)
     new.reviewers = old.reviewers
-    await work.insert_early(new)
-    query = "UPDATE reports SET finding_id = $1, joined_because = $2 WHERE id = ANY ($3)"
-    await context.db.execute(query, new.id, f"split from finding {old.id} by {decider.name}", report_ids)
-    await context.db.execute(_SHARE_SIGHTINGS, old.id, new.id)
-    known_places = {part.anchor: replace(part) for part in (old, *old.parts) if part.anchor}
-    await _rebuild(work, new, leaving, known_places, context.project["default_branch"])
-    await _rebuild(work, old, staying, known_places, context.project["default_branch"])
-    work.note(old, f"Finding {new.id} was split from this one.", decider)
-    work.note(new, f"Split from finding {old.id}.", decider)
-    work.taught = old.confirmed is not None
-    await work.save()
-    finding, split_from = await list_records(context.db, work.project_id, [new.id, old.id], context.origin)
-    return {"finding": finding, "split_from": split_from}
+    await work.insert_now(new)
+    await work.db.execute(_MOVE_REPORTS, new.id, f"split from finding {old.id} by {decider.name}", report_ids)
+    await work.db.execute(_SHARE_SIGHTINGS, old.id, new.id)
+    citations_by_anchor = {part.anchor: part.citation for part in (old, *old.parts) if part.anchor}
+    for finding, reports in ((new, leaving), (old, staying)):
+        _rebuild_from_reports(finding, reports, citations_by_anchor)
+        sightings = await fetch_all(work.db, _SightingRow, _SIGHTINGS, finding.id)
+        _rebuild_from_sightings(finding, sightings, default_branch)
+        finding.pinned = True
+        finding.dismissed_code = None
+        work.mark_stale(finding)
+    work.add_history(old, f"Finding {new.id} was split from this one.", decider)
+    work.add_history(new, f"Split from finding {old.id}.", decider)
+    work.needs_rescore = old.confirmed is not None
+    return new
 
 
-async def _rebuild(
-    work: UnitOfWork,
-    finding: FindingRow,
-    reports: list[asyncpg.Record],
-    places: dict[str, FindingRow],
-    default_branch: str,
+async def _divide_reports(
+    db: Db, finding: FindingRow, leaving_ids: set[int]
+) -> tuple[list[StoredReport], list[StoredReport]]:
+    """Return the finding's reports that leave, and those that stay."""
+    reports = await fetch_reports(db, "finding_id = $1 ORDER BY id", finding.id)
+    unknown_ids = leaving_ids - {report.id for report in reports}
+    if unknown_ids:
+        raise bad_request(f"Report {min(unknown_ids)} is not one of finding {finding.id}", "report_not_in_finding")
+    leaving = [report for report in reports if report.id in leaving_ids]
+    staying = [report for report in reports if report.id not in leaving_ids]
+    if not staying:
+        raise bad_request(f"At least one report must stay in finding {finding.id}", "split_needs_a_remainder")
+    return leaving, staying
+
+
+def _rebuild_from_reports(
+    finding: FindingRow, reports: list[StoredReport], citations_by_anchor: dict[str, Citation | None]
 ) -> None:
-    """Work a finding out afresh from the reports and sightings that it now has."""
-    gists = {report["id"]: gist_of(report) for report in reports}
-    for part in finding.parts:
-        part.gists = {id: gist for id, gist in part.gists.items() if id in gists}
-        part.current_reports = list(part.gists)
-    in_parts = {id for part in finding.parts for id in part.gists}
-    own = {id: gist for id, gist in gists.items() if id not in in_parts}
-    if not own:  # only what was merged into it is left
-        for part in finding.parts:
-            part.gists, part.current_reports = {}, []
-    finding.gists = {}
-    finding.keep(own or gists)
-    finding.parts = [part for part in finding.parts if part.gists]
-
-    finding.report_count, finding.primary_file, finding.path = 0, None, None
-    finding.models = finding.passes = finding.categories = finding.branches = ()
-    if place := canonical(list(finding.gists.values())).place:
-        followed = places.get(place.anchor or "")  # the code may have moved since it was reported
-        finding.put_at((followed and followed.place) or place)
+    """Work out afresh the columns that follow from the finding's reports."""
+    _distribute_summaries(finding, {report.id: report.summary for report in reports})
+    finding.report_count = 0
+    finding.primary_file = None
+    finding.path = None
+    finding.models = ()
+    finding.passes = ()
+    finding.categories = ()
+    reported = canonical(list(finding.summaries.values())).place
+    if reported:
+        followed = citations_by_anchor.get(reported.anchor or "")  # the code may have moved since it was reported
+        finding.set_citation(followed or reported)
     for report in reports:
-        finding.count(gists[report["id"]], report["pass_code"])
+        finding.count_report(report.summary, report.pass_code)
+    finding.placed_by = max(summary.campaign_id for summary in finding.summaries.values())
 
-    seen = await work.db.fetch(
-        """SELECT campaign_id, profile, branch, first_seen_at, last_seen_at
-           FROM sightings JOIN campaigns c ON c.id = campaign_id WHERE finding_id = $1 ORDER BY campaign_id""",
-        finding.id,
-    )
-    finding.first_campaign_id, finding.last_campaign_id = seen[0]["campaign_id"], seen[-1]["campaign_id"]
-    finding.first_seen_at = min(each["first_seen_at"] for each in seen)
-    finding.last_seen_at = max(each["last_seen_at"] for each in seen)
-    finding.profiles = sum({PROFILE_BITS[each["profile"]] for each in seen})
-    finding.branches = joined((), [each["branch"] for each in seen if each["branch"]])
+
+def _distribute_summaries(finding: FindingRow, summaries: dict[int, ReportSummary]) -> None:
+    """Leave each part those of the reports that it had, and give the finding itself the rest."""
+    own = dict(summaries)
+    for part in finding.parts:
+        kept = {report_id: summary for report_id, summary in part.summaries.items() if report_id in summaries}
+        part.set_summaries(kept)
+        for report_id in kept:
+            own.pop(report_id, None)
+    if not own:  # only what was merged into it is left
+        own = summaries
+        for part in finding.parts:
+            part.set_summaries({})
+    finding.summaries = {}
+    finding.add_summaries(own)
+    finding.parts = [part for part in finding.parts if part.summaries]
+
+
+def _rebuild_from_sightings(finding: FindingRow, sightings: list[_SightingRow], default_branch: str) -> None:
+    """Work out afresh the columns that follow from the finding's sightings."""
+    finding.first_campaign_id = sightings[0].campaign_id
+    finding.last_campaign_id = sightings[-1].campaign_id
+    finding.first_seen_at = min(sighting.first_seen_at for sighting in sightings)
+    finding.last_seen_at = max(sighting.last_seen_at for sighting in sightings)
+    finding.profiles = sum({PROFILE_BITS[sighting.profile] for sighting in sightings})
+    finding.branches = sorted({sighting.branch for sighting in sightings if sighting.branch})
     if finding.branches and finding.home_branch not in finding.branches:
-        finding.move_home(seen[-1]["branch"] or "", default_branch)
-    finding.placed_by = max(gist.campaign_id for gist in finding.gists.values())
-    finding.pinned, finding.dismissed_code = True, None
-    work.reconsider(finding)
+        finding.set_home_branch(sightings[-1].branch or "", default_branch)

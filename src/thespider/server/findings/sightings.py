@@ -1,152 +1,189 @@
 """What it means for a finding that a campaign has seen it. No status changes here."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from thespider.matching import ReportSummary, canonical
 from thespider.matching.exact_duplicates import may_be_placeholder
 from thespider.schemas.findings import Sighted
+from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_value
 from thespider.server.findings.campaign_facts import CampaignFacts
-from thespider.server.findings.store.model import PROFILE_BITS, FindingRow, cited_code, joined, moved
+from thespider.server.findings.store.keys import get_code_key
+from thespider.server.findings.store.model import PROFILE_BITS, FindingRow, relocate, sorted_union
 from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 
 def record_sighting(
-    work: UnitOfWork, snapshot: CampaignFacts, part: FindingRow, how: Sighted, gists: Sequence[ReportSummary] = ()
+    work: UnitOfWork, facts: CampaignFacts, part: FindingRow, how: Sighted, summaries: Sequence[ReportSummary] = ()
 ) -> None:
-    """`gists` are the reports that see it. Call this before they are added to the finding."""
-    campaign, finding = snapshot.campaign, work.keeper(part)
-    on_other_code = _is_on_other_code(snapshot, finding, part, gists)
-    work.sight(finding, campaign.id, how, on_other_code)
-    rehomed = _is_new_home(snapshot, part, how)
-    if rehomed:
-        move_home(work, snapshot, part)
+    """Record that the campaign saw a finding, or a part that was merged into one.
+
+    `summaries` are the reports that see it. Call this before they are added to the finding.
+    """
+    campaign = facts.campaign
+    finding = work.get_keeper(part)
+    on_other_code = _is_on_other_code(facts, finding, part, summaries)
+    work.add_sighting(finding, campaign.id, how, on_other_code)
+    has_new_home = _is_new_home(facts, part, how)
+    if has_new_home:
+        move_to_campaign_branch(work, facts, part)
     # A dismissed finding keeps to the code that was dismissed until its status changes.
     is_held = on_other_code and finding.is_dismissed
-    if not is_held and (rehomed or part.placed_by in (None, campaign.id) or snapshot.speaks_for(part)):
-        take_place(snapshot, part, gists, stays=how != "reported" or finding.is_dismissed)
-    for gist in gists:
-        if on_other_code and gist.files:
-            part.remember(gist.files[0].anchor)
-        if gist.suppression is not None:
-            finding.suppression = gist.suppression
+    may_move = has_new_home or part.placed_by in (None, campaign.id) or facts.is_authoritative_for(part)
+    if may_move and not is_held:
+        update_citation(facts, part, summaries, keep_code=how != "reported" or finding.is_dismissed)
+    for summary in summaries:
+        if on_other_code and summary.files:
+            part.remember_anchor(summary.files[0].anchor)
+        if summary.suppression is not None:
+            finding.suppression = summary.suppression
     finding.profiles |= PROFILE_BITS[campaign.profile]
-    finding.branches = joined(finding.branches, [campaign.branch] if campaign.branch else [])
+    if campaign.branch:
+        finding.branches = sorted_union(finding.branches, [campaign.branch])
     finding.first_campaign_id = min(finding.first_campaign_id, campaign.id)
     finding.last_campaign_id = max(finding.last_campaign_id, campaign.id)
     finding.last_seen_at = work.now
 
 
-def move_home(work: UnitOfWork, snapshot: CampaignFacts, part: FindingRow) -> None:
-    for finding in (part, work.keeper(part)):
-        if finding.home_branch != snapshot.campaign.default_branch:
-            finding.move_home(snapshot.branch, snapshot.campaign.default_branch)
+def add_reviewers(work: UnitOfWork, finding: FindingRow, reviewers: dict[str, bool]) -> None:
+    """Record who has reviewed the finding's file. The silence of one who did not report it bears on its likelihood."""
+    if reviewers.keys() - finding.reviewers.keys():
+        finding.reviewers = finding.reviewers | reviewers
+        work.mark_stale(finding)
 
 
-def _is_new_home(snapshot: CampaignFacts, finding: FindingRow, how: Sighted) -> bool:
-    campaign = snapshot.campaign
-    if finding.home_branch in (campaign.default_branch, snapshot.branch):
+def move_to_campaign_branch(work: UnitOfWork, facts: CampaignFacts, part: FindingRow) -> None:
+    """Make the campaign's branch the finding's home, unless the default branch is."""
+    for finding in (part, work.get_keeper(part)):
+        if finding.home_branch != facts.campaign.default_branch:
+            finding.set_home_branch(facts.branch, facts.campaign.default_branch)
+
+
+def _is_new_home(facts: CampaignFacts, finding: FindingRow, how: Sighted) -> bool:
+    campaign = facts.campaign
+    if finding.home_branch in (campaign.default_branch, facts.branch):
         return False
-    if how == "carried" and not has_arrived(snapshot, finding):
+    if how == "carried" and not is_merged_here(facts, finding):
         return False
-    return snapshot.on_default_branch or (
-        campaign.kind in ("run", "import") and campaign.id >= finding.last_campaign_id
-    )
+    if facts.is_on_default_branch:
+        return True
+    return campaign.kind in ("run", "import") and campaign.id >= finding.last_campaign_id
 
 
-def has_arrived(snapshot: CampaignFacts, finding: FindingRow) -> bool:
+def is_merged_here(facts: CampaignFacts, finding: FindingRow) -> bool:
     """Whether another branch's finding is here too. Its line is not enough: the flaw may be a guard that went there."""
-    found = snapshot.facts.whereabouts.get(finding.id)
-    if found is None or found.state != "unchanged":
+    location = facts.plan.locations.get(finding.id)
+    if location is None or location.state != "unchanged":
         return False
-    if found.merged is not None:
-        return found.merged
-    return has_same_file(snapshot, finding) or has_dead_branches_only(snapshot, finding)
+    if location.merged is not None:
+        return location.merged
+    return has_same_file(facts, finding) or has_only_deleted_branches(facts, finding)
 
 
-def has_same_file(snapshot: CampaignFacts, finding: FindingRow) -> bool:
-    found = snapshot.facts.whereabouts.get(finding.id)
-    return found is not None and found.blob is not None and found.blob == finding.blob
+def has_same_file(facts: CampaignFacts, finding: FindingRow) -> bool:
+    location = facts.plan.locations.get(finding.id)
+    return location is not None and location.blob is not None and location.blob == finding.blob
 
 
-def has_dead_branches_only(snapshot: CampaignFacts, finding: FindingRow) -> bool:
-    """Apart from the default branch, onto which it may have been carried."""
-    living, sides = snapshot.facts.branches, set(finding.branches) - {snapshot.campaign.default_branch}
-    return living is not None and bool(sides) and sides.isdisjoint(living)
+def has_only_deleted_branches(facts: CampaignFacts, finding: FindingRow) -> bool:
+    """Whether all its branches are gone, apart from the default one, onto which it may have been carried."""
+    existing = facts.plan.branches
+    side_branches = set(finding.branches) - {facts.campaign.default_branch}
+    return existing is not None and bool(side_branches) and side_branches.isdisjoint(existing)
 
 
-def take_place(
-    snapshot: CampaignFacts, finding: FindingRow, gists: Sequence[ReportSummary] = (), *, stays: bool = False
+def update_citation(
+    facts: CampaignFacts, finding: FindingRow, summaries: Sequence[ReportSummary] = (), *, keep_code: bool = False
 ) -> None:
-    """With `stays`, the finding keeps to its code if that is still there, whatever line is cited this time."""
-    campaign = snapshot.campaign
-    found = snapshot.facts.whereabouts.get(finding.id)
-    earlier = [gist for gist in finding.gists.values() if gist.campaign_id == campaign.id]
-    place = canonical([*earlier, *gists]).place if earlier or gists else None
-    is_held = stays and found and found.state == "unchanged"
-    if gists and not place and finding.place and may_be_placeholder(finding.place):
-        finding.path = finding.line = finding.end_line = finding.primary_file = finding.primary_line = None
-    elif not place or (finding.anchor and not place.anchor) or (is_held and place.anchor != finding.anchor):
-        follow(snapshot, finding)
-    else:
-        finding.put_at(place)
-        finding.placed_by, finding.missing_from = campaign.id, None
+    """Move the finding to where the campaign's reports cite it.
 
-
-def follow(snapshot: CampaignFacts, finding: FindingRow) -> None:
-    """Move a finding to where the worker found its code."""
-    found, place = snapshot.facts.whereabouts.get(finding.id), finding.place
-    if not (found and found.path and place) or (finding.placed_by or 0) >= snapshot.campaign.id:
+    With `keep_code`, it keeps to its code if that is still there, whatever line is cited this time.
+    """
+    campaign = facts.campaign
+    reports = [summary for summary in finding.summaries.values() if summary.campaign_id == campaign.id]
+    reports += summaries
+    citation = canonical(reports).place if reports else None
+    if citation is None:
+        old_citation = finding.citation if summaries else None
+        if old_citation and may_be_placeholder(old_citation):
+            _clear_citation(finding)
+        else:
+            follow_code(facts, finding)
         return
-    if found.state == "unchanged" and finding.status != "fixed":
-        finding.put_at(moved(place, found))
+    location = facts.plan.locations.get(finding.id)
+    is_held = keep_code and location is not None and location.state == "unchanged"
+    would_lose_anchor = finding.anchor and not citation.anchor
+    if would_lose_anchor or (is_held and citation.anchor != finding.anchor):
+        follow_code(facts, finding)
+        return
+    finding.set_citation(citation)
+    finding.placed_by = campaign.id
+    finding.missing_from = None
+
+
+def _clear_citation(finding: FindingRow) -> None:
+    finding.path = None
+    finding.line = None
+    finding.end_line = None
+    finding.primary_file = None
+    finding.primary_line = None
+
+
+def follow_code(facts: CampaignFacts, finding: FindingRow) -> None:
+    """Move a finding to where the worker found its code."""
+    location = facts.plan.locations.get(finding.id)
+    citation = finding.citation
+    if not (location and location.path and citation):
+        return
+    if finding.placed_by is not None and finding.placed_by >= facts.campaign.id:
+        return
+    if location.state == "unchanged" and finding.status != "fixed":
+        finding.set_citation(relocate(citation, location))
     else:  # it keeps the line and the blob that last had the flaw
-        finding.path = found.path
+        finding.path = location.path
 
 
 def _is_on_other_code(
-    snapshot: CampaignFacts, finding: FindingRow, part: FindingRow, gists: Sequence[ReportSummary]
+    facts: CampaignFacts, finding: FindingRow, part: FindingRow, summaries: Sequence[ReportSummary]
 ) -> bool:
     """Whether the reports are of code that the finding's history, and so any decision on it, does not cover."""
-    cited = _code_by_reviewer(gists)
-    codes = {code for codes in cited.values() for code in codes}
-    if not codes.isdisjoint(finding.decided_edits):
+    cited_by_reviewer = _group_code_by_reviewer(summaries)
+    cited = set[str]().union(*cited_by_reviewer.values())
+    if not cited.isdisjoint(finding.decided_edits):
         return False
-    paths = {path_in(snapshot, part), *(gist.files[0].path for gist in gists if gist.files)}
-    if not paths.isdisjoint(snapshot.facts.newly_shipped):
+    citations = [summary.files[0] for summary in summaries if summary.files]
+    paths = {facts.get_path(part), *(citation.path for citation in citations)}
+    if not paths.isdisjoint(facts.plan.newly_shipped):
         return True
-    if not gists or any(gist.advisory for gist in gists):
+    if not summaries or any(summary.advisory for summary in summaries):
         return False
-    if part.anchor and (found := snapshot.facts.whereabouts.get(part.id)):
-        return found.state != "unchanged"
+    location = facts.plan.locations.get(part.id)
+    if part.anchor and location:
+        return location.state != "unchanged"
     if not finding.is_dismissed:
         return False
     # Nobody looked for the code. Reviewers cite different lines of one flaw, so only a reviewer's own quotes compare.
     if finding.dismissed_code is None:  # the first sighting since then, so these are the reports that were dismissed
-        finding.dismissed_code = _code_by_reviewer(finding.all_gists())
-    dismissed = {code for codes in finding.dismissed_code.values() for code in codes}
-    if not codes.isdisjoint([*dismissed, cited_code(part.place) if part.place else None]):
+        finding.dismissed_code = _group_code_by_reviewer(finding.all_summaries())
+    dismissed = set[str]().union(*finding.dismissed_code.values())
+    own_code = get_code_key(part.citation) if part.citation else None
+    if own_code in cited or not cited.isdisjoint(dismissed):
         return False
-    same_file = any(gist.files and gist.files[0].blob and gist.files[0].blob == part.blob for gist in gists)
-    return not same_file and any(reviewer in finding.dismissed_code for reviewer in cited)
+    if any(citation.blob and citation.blob == part.blob for citation in citations):
+        return False
+    return any(reviewer in finding.dismissed_code for reviewer in cited_by_reviewer)
 
 
-def _code_by_reviewer(gists: Iterable[ReportSummary]) -> dict[str, list[str]]:
-    codes = defaultdict(list)
-    for gist in gists:
-        if gist.files and (code := cited_code(gist.files[0])):
-            codes[gist.reviewer].append(code)
-    return dict(codes)
+def _group_code_by_reviewer(summaries: Iterable[ReportSummary]) -> dict[str, list[str]]:
+    code_by_reviewer: dict[str, list[str]] = {}
+    for summary in summaries:
+        code = get_code_key(summary.files[0]) if summary.files else None
+        if code:
+            code_by_reviewer.setdefault(summary.reviewer, []).append(code)
+    return code_by_reviewer
 
 
-def add_reviewers(work: UnitOfWork, finding: FindingRow, reviewers: dict[str, bool]) -> None:
-    if reviewers.keys() - finding.reviewers.keys():
-        finding.reviewers = finding.reviewers | reviewers
-        work.reconsider(finding)
-
-
-def path_in(snapshot: CampaignFacts, finding: FindingRow) -> str | None:
-    found = snapshot.facts.whereabouts.get(finding.id)
-    if found and found.path and finding.placed_by != snapshot.campaign.id:
-        return found.path
-    return finding.path and snapshot.facts.renames.get(finding.path, finding.path)
+async def list_sighted_ids(db: Db, campaign_id: int) -> list[int]:
+    """Return the findings that a campaign has seen."""
+    query = "SELECT ARRAY(SELECT finding_id FROM sightings WHERE campaign_id = $1)"
+    return await fetch_value(db, list[int], query, campaign_id)

@@ -1,8 +1,11 @@
 """Which of a campaign's findings count against it."""
 
+import msgspec
+
 from thespider.schemas.campaigns import Campaign
 from thespider.schemas.gate import Result
 from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all, fetch_column
 
 # When a person last gave the finding its present status. Scans, suppression comments and imports have no user.
 _DECIDED_AT = """(SELECT max(created_at) FROM finding_history h
@@ -45,7 +48,7 @@ WHERE c.root_id = $1 AND found.state = 'unchanged'"""
 # That the cited line is at the merge base, which is all that a carried sighting says, does not put the flaw there:
 # the pull request may have removed its guard. It takes a report that speaks for the base, or none on this change.
 _AT_THE_MERGE_BASE = f"""
-SELECT here.finding_id, coalesce(there.on_other_code, false)
+SELECT here.finding_id AS id, coalesce(there.on_other_code, false) AS on_other_code
 FROM campaigns head JOIN projects p ON p.id = head.project_id
 JOIN campaigns base ON base.root_id = head.id AND base.kind = 'base'
 JOIN sightings here ON here.campaign_id = head.id
@@ -74,21 +77,35 @@ WHERE anchor IS NOT NULL GROUP BY finding_id, anchor
 HAVING count(*) FILTER (WHERE campaign_id = $1) > greatest(1, count(*) FILTER (WHERE campaign_id <> $1))"""
 
 
+class _SightingRow(msgspec.Struct):
+    id: int  # of the finding
+    on_other_code: bool
+
+
 async def evaluate_gate(db: Db, campaign: Campaign) -> tuple[Result, list[int]]:
-    """The gate's result, and the ids of the new findings, most severe first."""
+    """Return the gate's result, and the ids of the new findings, most severe first."""
     if campaign["status"] == "running":
         return "outstanding", []
-    new = await _new_findings(db, campaign["id"], has_base=campaign["base_commit"] is not None)
-    if new:
-        return "findings", new
-    return "degraded" if campaign["failed"] else "passed", []
+    new_ids = await _list_new_findings(db, campaign["id"], has_base=campaign["base_commit"] is not None)
+    if new_ids:
+        return "findings", new_ids
+    if campaign["failed"]:
+        return "degraded", []
+    return "passed", []
 
 
-async def _new_findings(db: Db, campaign_id: int, *, has_base: bool) -> list[int]:
-    sighted = await db.fetch(_SIGHTED, campaign_id, has_base)
-    old: dict[int, bool] = {}
-    if has_base and sighted:
-        copied = {id for (id,) in await db.fetch(_COPIED, campaign_id)}
-        old = {id: changed for id, changed in await db.fetch(_AT_THE_MERGE_BASE, campaign_id) if id not in copied}
+async def _list_new_findings(db: Db, campaign_id: int, *, has_base: bool) -> list[int]:
+    sightings = await fetch_all(db, _SightingRow, _SIGHTED, campaign_id, has_base)
+    if not (has_base and sightings):
+        return [sighting.id for sighting in sightings]
+    copied_ids = set(await fetch_column(db, int, _COPIED, campaign_id))
+    base_sightings = await fetch_all(db, _SightingRow, _AT_THE_MERGE_BASE, campaign_id)
+    at_base = {sighting.id: sighting for sighting in base_sightings if sighting.id not in copied_ids}
+    return [sighting.id for sighting in sightings if _is_new(sighting, at_base.get(sighting.id))]
+
+
+def _is_new(at_head: _SightingRow, at_base: _SightingRow | None) -> bool:
+    if at_base is None:
+        return True
     # The merge base may have the finding on its own code, and the head have it on other code.
-    return [id for id, changed in sighted if id not in old or (changed and not old[id])]
+    return at_head.on_other_code and not at_base.on_other_code

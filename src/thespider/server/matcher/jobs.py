@@ -7,28 +7,34 @@ from collections import Counter
 from ctypes import c_int64
 
 from thespider.server.campaigns.termination import MAX_ATTEMPTS
-from thespider.server.matcher import process as matcher
+from thespider.server.matcher.process import main
 from thespider.server.services import Services
 
 log = logging.getLogger("thespider")
 
+_CHECK_SECONDS = 0.5
+
 
 async def run(services: Services) -> None:
-    """Each matcher is told which campaigns the earlier ones died on, so that one campaign cannot starve the rest."""
-    context, deaths = multiprocessing.get_context("spawn"), Counter[int]()
-    at_work = context.RawValue(c_int64)
+    """Start a matcher, and another whenever it dies.
+
+    Each is told which campaigns the earlier ones died on, so that one campaign cannot starve the rest.
+    """
+    context = multiprocessing.get_context("spawn")
+    deaths = Counter[int]()
+    current_campaign = context.RawValue(c_int64)
     while True:
-        at_work.value = 0
-        process = context.Process(target=matcher.main, args=(at_work, deaths), name="matcher")
+        current_campaign.value = 0
+        process = context.Process(target=main, args=(current_campaign, deaths), name="matcher")
         process.start()
         # This matcher gives those up, and a retry starts afresh.
-        deaths = Counter({campaign: count for campaign, count in deaths.items() if count < MAX_ATTEMPTS})
+        deaths = Counter({campaign_id: count for campaign_id, count in deaths.items() if count < MAX_ATTEMPTS})
         try:
             while process.is_alive():  # noqa: ASYNC110
-                await asyncio.sleep(0.5)
+                await asyncio.sleep(_CHECK_SECONDS)
         finally:
             process.kill()  # its transaction rolls back, and the next matcher does that work
             process.join()
-        if at_work.value:
-            log.error("the matcher died on campaign %d with exit code %s", at_work.value, process.exitcode)
-            deaths[at_work.value] += 1
+        if current_campaign.value:
+            log.error("the matcher died on campaign %d with exit code %s", current_campaign.value, process.exitcode)
+            deaths[current_campaign.value] += 1

@@ -1,50 +1,66 @@
 """Attaching new reports to a finding."""
 
-from dataclasses import dataclass
+import msgspec
 
 from thespider.matching import ReportSummary
 from thespider.schemas.reports import Report
 from thespider.server.findings.campaign_facts import CampaignFacts
-from thespider.server.findings.inputs import Delivery
+from thespider.server.findings.inputs import EndedSlice
 from thespider.server.findings.sightings import record_sighting
 from thespider.server.findings.store.model import FindingRow
+from thespider.server.findings.store.reports import ReportRow
 from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 
-@dataclass(slots=True)
-class IncomingReport:
+class IncomingReport(msgspec.Struct):
     """A report that is not stored yet."""
 
-    gist: ReportSummary
+    summary: ReportSummary
     body: bytes
     pass_code: str
     bucket_code: str
 
-    @classmethod
-    def of(cls, report: Report, body: bytes, delivery: Delivery, campaign_id: int) -> "IncomingReport":
-        gist = ReportSummary.of(
-            report,
-            reviewer=delivery.model_code,
-            scanner=delivery.scanner,
-            slice_id=delivery.slice_id,
+
+class MatchedReport(msgspec.Struct):
+    """An incoming report with its new id, and the reason why it belongs to its finding."""
+
+    id: int
+    incoming: IncomingReport
+    reason: str
+
+
+def make_incoming_report(report: Report, body: bytes, ended: EndedSlice, campaign_id: int) -> IncomingReport:
+    summary = ReportSummary.of(
+        report, reviewer=ended.model_code, scanner=ended.scanner, slice_id=ended.slice_id, campaign_id=campaign_id
+    )
+    return IncomingReport(summary, body, ended.pass_code, ended.bucket_code)
+
+
+def attach_reports(work: UnitOfWork, facts: CampaignFacts, part: FindingRow, reports: list[MatchedReport]) -> None:
+    """Add reports to a finding, or to a part that was merged into one."""
+    finding = work.get_keeper(part)
+    campaign_id = facts.campaign.id
+    summaries = {report.id: report.incoming.summary for report in reports}
+    record_sighting(work, facts, part, "reported", list(summaries.values()))
+    for report in reports:
+        incoming = report.incoming
+        summary = incoming.summary
+        if finding.placed_by == campaign_id and finding.path in facts.plan.paths_by_slice[summary.slice_id]:
+            finding.bucket_code = incoming.bucket_code
+        finding.count_report(summary, incoming.pass_code)
+        row = ReportRow(
+            id=report.id,
+            finding_id=finding.id,
             campaign_id=campaign_id,
+            slice_id=summary.slice_id,
+            scanner=summary.scanner,
+            workspace_id=work.workspace_id,
+            model_code=summary.reviewer,
+            pass_code=incoming.pass_code,
+            joined_because=report.reason,
+            body=incoming.body,
         )
-        return cls(gist, body, delivery.pass_code, delivery.bucket_code)
-
-
-def attach(
-    work: UnitOfWork, snapshot: CampaignFacts, part: FindingRow, reports: list[tuple[int, IncomingReport, str]]
-) -> None:
-    """Each report comes with its new id, and why it belongs here."""
-    finding, campaign_id = work.keeper(part), snapshot.campaign.id
-    record_sighting(work, snapshot, part, "reported", [arrival.gist for _, arrival, _ in reports])
-    for id, arrival, why in reports:
-        gist = arrival.gist
-        if finding.placed_by == campaign_id and finding.path in snapshot.facts.paths_of[gist.slice_id]:
-            finding.bucket_code = arrival.bucket_code
-        finding.count(gist, arrival.pass_code)
-        origin = campaign_id, gist.slice_id, gist.scanner, work.workspace_id, gist.reviewer, arrival.pass_code
-        work.reports.append((id, finding.id, *origin, why, arrival.body))
-    part.keep({id: arrival.gist for id, arrival, _ in reports}, campaign_id)
+        work.new_reports.append(row)
+    part.add_summaries(summaries, campaign_id)
     finding.updated_at = work.now
-    work.reconsider(finding)
+    work.mark_stale(finding)

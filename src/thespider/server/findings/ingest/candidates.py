@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
-from msgspec import structs
+import msgspec
 
 from thespider.matching import Finding, ReportSummary, canonical
+from thespider.server.db.rows import fetch_value
 from thespider.server.findings.campaign_facts import CampaignFacts
-from thespider.server.findings.store.model import FindingRow, keys_of, moved
+from thespider.server.findings.store.keys import get_match_keys
+from thespider.server.findings.store.model import FindingRow, relocate
 from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 _MAYBE_AT_PLACEHOLDERS = """
@@ -18,80 +20,91 @@ SELECT ARRAY(
     WHERE finding_id = ANY ($1) AND on_other_code AND c.id > placed_by AND c.branch NOT IN ($2, home_branch))"""
 
 
-async def candidates(work: UnitOfWork, snapshot: CampaignFacts, batch: list[ReportSummary]) -> list[Finding]:
-    findings = await _nearby(work, snapshot, batch)
-    dismissed = [finding.id for finding in findings if finding.status == "false_positive"]
-    contested = set(await work.db.fetchval(_EDITED_ON_OTHER_BRANCHES, dismissed, snapshot.branch) if dismissed else ())
+async def find_candidates(work: UnitOfWork, facts: CampaignFacts, batch: list[ReportSummary]) -> list[Finding]:
+    findings = await _load_nearby(work, facts, batch)
+    false_positive_ids = [finding.id for finding in findings if finding.status == "false_positive"]
+    edited_ids: set[int] = set()
+    if false_positive_ids:
+        edited_ids.update(
+            await fetch_value(work.db, list[int], _EDITED_ON_OTHER_BRANCHES, false_positive_ids, facts.branch)
+        )
     return [
-        _as_seen_in(snapshot, finding, work.keeper(finding), edited_elsewhere=finding.id in contested)
+        _to_candidate(facts, finding, work.get_keeper(finding), edited_elsewhere=finding.id in edited_ids)
         for finding in findings
     ]
 
 
-async def _nearby(work: UnitOfWork, snapshot: CampaignFacts, batch: list[ReportSummary]) -> list[FindingRow]:
-    """Those in the files that the reports cite, also where such a file has another name here."""
-    keys, facts = keys_of(batch), snapshot.facts
-    other_names = [there for there, here in facts.renames.items() if here in keys]
-    ids = set(await work.ids_with([*keys, *other_names]))
+async def _load_nearby(work: UnitOfWork, facts: CampaignFacts, batch: list[ReportSummary]) -> list[FindingRow]:
+    """Load the findings in the files that the reports cite, also where such a file has another name here."""
+    keys = get_match_keys(batch)
+    other_names = [other_name for other_name, path in facts.plan.renames.items() if path in keys]
+    ids = set(await work.find_by_match_keys([*keys, *other_names]))
     for key in keys:
-        ids.update(facts.found_in.get(key, ()))
-    if tools := {gist.reviewer for gist in batch if gist.by_rule and not gist.files}:
-        ids.update(await work.db.fetchval(_MAYBE_AT_PLACEHOLDERS, work.project_id, list(tools)))
+        ids.update(facts.plan.finding_ids_by_path.get(key, ()))
+    tools = {summary.reviewer for summary in batch if summary.by_rule and not summary.files}
+    if tools:
+        ids.update(await fetch_value(work.db, list[int], _MAYBE_AT_PLACEHOLDERS, work.project_id, list(tools)))
     findings = [finding for finding in await work.load(sorted(ids)) if finding.current_reports]
-    await work.read_reports(findings)
+    await work.load_reports(findings)
     return findings
 
 
-def _as_seen_in(snapshot: CampaignFacts, part: FindingRow, finding: FindingRow, *, edited_elsewhere: bool) -> Finding:
-    """A finding, or a part that was merged into it, with the paths and lines of this snapshot."""
-    gists, place, renames = list(part.gists.values()), part.place, snapshot.facts.renames
-    found, changed = snapshot.facts.whereabouts.get(part.id), False
-    if own := [gist for gist in gists if gist.campaign_id == snapshot.campaign.id]:
-        place = canonical(own).place
-    elif place and found and found.state == "unchanged":
-        place = moved(place, found)
-    elif place and found:
-        path = found.path or renames.get(place.path, place.path)
-        place, changed = replace(place, path=path), bool(place.anchor)
-    elif place and place.path in renames:
-        place = replace(place, path=renames[place.path])
+def _to_candidate(facts: CampaignFacts, part: FindingRow, finding: FindingRow, *, edited_elsewhere: bool) -> Finding:
+    """Return a finding, or a part that was merged into it, with the paths and lines of this campaign's code."""
+    summaries = list(part.summaries.values())
+    own_summaries = [summary for summary in summaries if summary.campaign_id == facts.campaign.id]
+    renames = facts.plan.renames
+    location = facts.plan.locations.get(part.id)
+    is_unchanged = location is not None and location.state == "unchanged"
+    citation = part.citation
+    has_changed = False
+    if own_summaries:
+        citation = canonical(own_summaries).place
+    elif citation and location and is_unchanged:
+        citation = relocate(citation, location)
+    elif citation and location:
+        citation = replace(citation, path=location.path or renames.get(citation.path, citation.path))
+        has_changed = bool(citation.anchor)
+    elif citation and citation.path in renames:
+        citation = replace(citation, path=renames[citation.path])
     if renames:
-        gists = [gist if gist in own else _renamed(gist, renames) for gist in gists]
-    is_here = bool(own) or (found is not None and found.state == "unchanged")
+        summaries = [summary if summary in own_summaries else _rename_paths(summary, renames) for summary in summaries]
+    is_here = bool(own_summaries) or is_unchanged
     return Finding(
         id=part.id,
-        reports=gists,
-        place=place,
-        changed=changed,
+        reports=summaries,
+        place=citation,
+        changed=has_changed,
         other_anchors=part.other_anchors,
-        takes_edits=_takes_edits(snapshot, part, finding, edited_elsewhere),
-        foreign=not is_here and _is_foreign(snapshot, part),
+        takes_edits=_takes_edits(facts, part, finding, edited_elsewhere),
+        foreign=not is_here and _is_from_other_branch(facts, part),
         status="new" if finding.is_suppressed else finding.status,
         pinned=part.pinned,
     )
 
 
-def _is_foreign(snapshot: CampaignFacts, finding: FindingRow) -> bool:
-    is_of_this_change = finding.last_campaign_id >= snapshot.campaign.root_id and snapshot.is_one_side_of_a_change
-    return finding.branch_only and snapshot.branch not in finding.branches and not is_of_this_change
+def _is_from_other_branch(facts: CampaignFacts, finding: FindingRow) -> bool:
+    is_of_this_pull_request = finding.last_campaign_id >= facts.campaign.root_id and facts.is_pull_request_side
+    return finding.branch_only and facts.branch not in finding.branches and not is_of_this_pull_request
 
 
-def _takes_edits(snapshot: CampaignFacts, part: FindingRow, finding: FindingRow, edited_elsewhere: bool) -> bool:
+def _takes_edits(facts: CampaignFacts, part: FindingRow, finding: FindingRow, edited_elsewhere: bool) -> bool:
     """Whether other code in the finding's place continues it. Else that code gets a finding of its own."""
-    campaign = snapshot.campaign
+    campaign = facts.campaign
     if part.first_campaign_id >= campaign.root_id:
         return False  # nobody knows which of the two versions came first
     if finding.is_dismissed and finding.status != "false_positive":
         return False  # a scan never takes an accepted risk back
-    if part.home_branch == snapshot.branch:
+    if part.home_branch == facts.branch:
         return True
     if finding.status != "false_positive":
         return campaign.kind == "refine"  # whose audit tells whether a fix has failed
     # Dismissing it again covers the edit, so it can stand for one branch's only.
-    found = snapshot.facts.whereabouts.get(part.id)
-    is_inherited = not part.branch_only and not (found and found.in_merge_base is False)
-    return is_inherited and not edited_elsewhere
+    location = facts.plan.locations.get(part.id)
+    is_missing_at_merge_base = location is not None and location.in_merge_base is False
+    return not (part.branch_only or is_missing_at_merge_base or edited_elsewhere)
 
 
-def _renamed(gist: ReportSummary, renames: dict[str, str]) -> ReportSummary:
-    return structs.replace(gist, files=[replace(file, path=renames.get(file.path, file.path)) for file in gist.files])
+def _rename_paths(summary: ReportSummary, renames: dict[str, str]) -> ReportSummary:
+    files = [replace(file, path=renames.get(file.path, file.path)) for file in summary.files]
+    return msgspec.structs.replace(summary, files=files)

@@ -6,106 +6,131 @@ import msgspec
 
 from thespider.matching import ReportSummary, match
 from thespider.server.db.pool import Db
-from thespider.server.findings.campaign_facts import CampaignFacts
-from thespider.server.findings.ingest.attach import IncomingReport, attach
-from thespider.server.findings.ingest.candidates import candidates
-from thespider.server.findings.ingest.from_export import restore
-from thespider.server.findings.ingest.splits import honour_splits
-from thespider.server.findings.inputs import CampaignContext, Delivery
-from thespider.server.findings.merging import fold
-from thespider.server.findings.sightings import add_reviewers, path_in, record_sighting
-from thespider.server.findings.store.model import FindingRow, natural_fingerprint
-from thespider.server.findings.store.reports import GIST_COLUMNS, gist_of
-from thespider.server.findings.store.unit_of_work import SCAN, UnitOfWork, force_custom_plan
+from thespider.server.db.rows import fetch_all
+from thespider.server.findings.campaign_facts import CampaignFacts, load_campaign_facts
+from thespider.server.findings.ingest.attach import IncomingReport, MatchedReport, attach_reports, make_incoming_report
+from thespider.server.findings.ingest.candidates import find_candidates
+from thespider.server.findings.ingest.from_export import ingest_export
+from thespider.server.findings.ingest.splits import keep_splits_apart
+from thespider.server.findings.inputs import CampaignContext, EndedSlice
+from thespider.server.findings.merge_split import merge
+from thespider.server.findings.sightings import add_reviewers, list_sighted_ids, record_sighting
+from thespider.server.findings.store.bulk import force_custom_plan
+from thespider.server.findings.store.keys import fingerprint_report
+from thespider.server.findings.store.model import FindingRow
+from thespider.server.findings.store.reports import fetch_reports
+from thespider.server.findings.store.unit_of_work import SCAN, UnitOfWork
 
 
-async def ingest_reports(db: Db, campaign: CampaignContext, deliveries: list[Delivery]) -> None:
-    """Store, match and sight. The caller holds `lock_project`, and has given the slices their new status."""
+class _SliceReport(msgspec.Struct, frozen=True):
+    slice_id: int
+    body: bytes
+
+
+async def ingest_reports(db: Db, campaign: CampaignContext, slices: list[EndedSlice]) -> None:
+    """Match the slices' reports to findings, and store both.
+
+    The caller holds `lock_project`, and has given the slices their new status.
+    """
     await force_custom_plan(db)
-    snapshot = await CampaignFacts.of(db, campaign)
-    for delivery in deliveries:
-        if delivery.submission.findings:
-            await restore(UnitOfWork(db, campaign.workspace_id, campaign.project_id), snapshot, delivery)
-    deliveries = [delivery for delivery in deliveries if not delivery.submission.findings]
+    facts = await load_campaign_facts(db, campaign)
+    for ended in slices:
+        if ended.submission.findings:
+            await ingest_export(UnitOfWork(db, campaign.workspace_id, campaign.project_id), facts, ended)
+    reviews = [ended for ended in slices if not ended.submission.findings]
     work = UnitOfWork(db, campaign.workspace_id, campaign.project_id)
-    sighted = await _match(work, snapshot, await _arrivals(db, campaign, deliveries))
-    sighted += await _sight_reused(work, snapshot, deliveries)
-    sighted += await _reviewed_in_silence(work, snapshot, deliveries)
-    paths = [path_in(snapshot, finding) for finding in sighted]
-    reviewers = await snapshot.facts.reviewers(db, paths)
+    incoming = await _collect_new_reports(db, campaign, reviews)
+    sighted = await _match_reports(work, facts, incoming)
+    sighted += await _record_reused_reports(work, facts, reviews)
+    sighted += await _load_sighted_in_reviewed_files(work, facts, reviews)
+    paths = [facts.get_path(finding) for finding in sighted]
+    reviewers = await facts.plan.get_reviewers(db, paths)
     for finding, path in zip(sighted, paths, strict=True):
-        add_reviewers(work, work.keeper(finding), reviewers[path])
+        add_reviewers(work, work.get_keeper(finding), reviewers[path])
     await work.save()
 
 
-async def _arrivals(db: Db, campaign: CampaignContext, deliveries: list[Delivery]) -> list[IncomingReport]:
-    """The reports, less those that an earlier attempt at the same slice made word for word."""
-    ids = [delivery.slice_id for delivery in deliveries if delivery.submission.reports]
-    earlier = set(map(tuple, await db.fetch("SELECT slice_id, body FROM reports WHERE slice_id = ANY ($1)", ids)))
-    arrivals = []
-    for delivery in deliveries:
-        for report in delivery.submission.reports:
-            report.by_model |= not delivery.scanner
-            if (delivery.slice_id, body := msgspec.json.encode(report)) not in earlier:
-                arrivals.append(IncomingReport.of(report, body, delivery, campaign.id))
-    return arrivals
+async def _collect_new_reports(db: Db, campaign: CampaignContext, slices: list[EndedSlice]) -> list[IncomingReport]:
+    """Return the slices' reports, less those that an earlier attempt at the same slice made word for word."""
+    slice_ids = [ended.slice_id for ended in slices if ended.submission.reports]
+    query = "SELECT slice_id, body FROM reports WHERE slice_id = ANY ($1)"
+    earlier = set(await fetch_all(db, _SliceReport, query, slice_ids))
+    incoming = []
+    for ended in slices:
+        for report in ended.submission.reports:
+            if not ended.scanner:
+                report.by_model = True
+            body = msgspec.json.encode(report)
+            if _SliceReport(ended.slice_id, body) not in earlier:
+                incoming.append(make_incoming_report(report, body, ended, campaign.id))
+    return incoming
 
 
-async def _match(work: UnitOfWork, snapshot: CampaignFacts, arrivals: list[IncomingReport]) -> list[FindingRow]:
-    if not arrivals:
+async def _match_reports(work: UnitOfWork, facts: CampaignFacts, incoming: list[IncomingReport]) -> list[FindingRow]:
+    """Attach each report to a known finding or a new one, and return those findings."""
+    if not incoming:
         return []
-    batch = [arrival.gist for arrival in arrivals]
-    nearby = await candidates(work, snapshot, batch)
-    groups = honour_splits(nearby, batch, match(nearby, batch))
-    report_ids = await work.new_ids("reports", len(arrivals))
-    finding_ids = iter(await work.new_ids("findings", sum(group.finding_id is None for group in groups)))
-    sighted = []
+    batch = [report.summary for report in incoming]
+    candidates = await find_candidates(work, facts, batch)
+    groups = keep_splits_apart(candidates, batch, match(candidates, batch))
+    new_groups = [group for group in groups if group.finding_id is None]
+    report_ids = await work.reserve_ids("reports", len(incoming))
+    finding_ids = iter(await work.reserve_ids("findings", len(new_groups)))
+    findings = []
     for group in groups:
         if group.finding_id is None:
-            first = arrivals[min(group.reports)]
-            natural = natural_fingerprint(first.gist)
-            finding = work.create(next(finding_ids), snapshot.campaign.id, natural, first.bucket_code)
-            finding.move_home(snapshot.branch, snapshot.campaign.default_branch)
+            first = incoming[min(group.reports)]
+            fingerprint = fingerprint_report(first.summary)
+            finding = work.create(next(finding_ids), facts.campaign.id, fingerprint, first.bucket_code)
+            finding.set_home_branch(facts.branch, facts.campaign.default_branch)
         else:
             finding = work.findings[group.finding_id]
-        for id, why in group.absorbed.items():
-            await fold(work, finding, work.findings[id], SCAN, why)
-        attach(work, snapshot, finding, [(report_ids[at], arrivals[at], why) for at, why in group.reports.items()])
-        sighted.append(finding)
-    return sighted
-
-
-async def _sight_reused(work: UnitOfWork, snapshot: CampaignFacts, deliveries: list[Delivery]) -> list[FindingRow]:
-    if not (sources := [delivery.reused_from for delivery in deliveries if delivery.reused_from]):
-        return []
-    reports = defaultdict[int, dict[int, ReportSummary]](dict)
-    for record in await work.db.fetch(f"SELECT {GIST_COLUMNS} FROM reports WHERE slice_id = ANY ($1)", sources):
-        reports[record["finding_id"]][record["id"]] = gist_of(record)
-    findings = await work.load(reports)
-    # Another branch, or a commit that was since reverted, has had the last word on these.
-    displaced = {
-        finding
-        for finding in findings
-        if snapshot.speaks_for(finding) and not finding.parts and reports[finding.id].keys() - finding.current_reports
-    }
-    await work.read_reports(finding for finding in findings if finding.is_dismissed or finding in displaced)
-    for finding in findings:
-        record_sighting(work, snapshot, finding, "reused", list(reports[finding.id].values()))
-    for finding in displaced:
-        finding.reinstate(reports[finding.id], snapshot.campaign.id)
-        work.reconsider(finding)
+        for duplicate_id, reason in group.absorbed.items():
+            await merge(work, finding, work.findings[duplicate_id], SCAN, reason)
+        reports = [MatchedReport(report_ids[index], incoming[index], reason) for index, reason in group.reports.items()]
+        attach_reports(work, facts, finding, reports)
+        findings.append(finding)
     return findings
 
 
-async def _reviewed_in_silence(
-    work: UnitOfWork, snapshot: CampaignFacts, deliveries: list[Delivery]
+async def _record_reused_reports(work: UnitOfWork, facts: CampaignFacts, slices: list[EndedSlice]) -> list[FindingRow]:
+    """Record a sighting of each finding that a reused slice had reported, and return those findings."""
+    source_ids = [ended.reused_from for ended in slices if ended.reused_from]
+    if not source_ids:
+        return []
+    reused = defaultdict[int, dict[int, ReportSummary]](dict)
+    for report in await fetch_reports(work.db, "slice_id = ANY ($1)", source_ids):
+        reused[report.finding_id][report.id] = report.summary
+    findings = await work.load(reused)
+    displaced = {finding for finding in findings if _is_displaced(facts, finding, reused[finding.id])}
+    await work.load_reports(finding for finding in findings if finding.is_dismissed or finding in displaced)
+    for finding in findings:
+        record_sighting(work, facts, finding, "reused", list(reused[finding.id].values()))
+    for finding in displaced:
+        finding.restore_summaries(reused[finding.id], facts.campaign.id)
+        work.mark_stale(finding)
+    return findings
+
+
+def _is_displaced(facts: CampaignFacts, finding: FindingRow, reused: dict[int, ReportSummary]) -> bool:
+    """Whether reports from another branch, or from a commit since reverted, have replaced the reused ones."""
+    if finding.parts or not facts.is_authoritative_for(finding):
+        return False
+    return bool(reused.keys() - finding.current_reports)
+
+
+async def _load_sighted_in_reviewed_files(
+    work: UnitOfWork, facts: CampaignFacts, slices: list[EndedSlice]
 ) -> list[FindingRow]:
-    """The findings that other slices have sighted in the files that these have now reviewed."""
-    completed = [delivery for delivery in deliveries if not delivery.failure]
-    paths = {path for delivery in completed for path in snapshot.facts.paths_of[delivery.slice_id]}
-    if snapshot.facts.imported:
-        query = "SELECT ARRAY(SELECT finding_id FROM sightings WHERE campaign_id = $1)"
-        return await work.load(await work.db.fetchval(query, snapshot.campaign.id))
+    """Load the findings that other slices have sighted in the files that these have now reviewed."""
+    if facts.plan.imported_slices:
+        return await work.load(await list_sighted_ids(work.db, facts.campaign.id))
+    paths: set[str] = set()
+    for ended in slices:
+        if not ended.failure:
+            paths.update(facts.plan.paths_by_slice[ended.slice_id])
+    ids = await work.find_by_match_keys(paths) if paths else []
+    if not ids:
+        return []
     query = "SELECT ARRAY(SELECT finding_id FROM sightings WHERE campaign_id = $1 AND finding_id = ANY ($2))"
-    ids = await work.ids_with(paths) if paths else []
-    return await work.load(await work.db.fetchval(query, snapshot.campaign.id, ids)) if ids else []
+    return await work.load_selected(query, facts.campaign.id, ids)

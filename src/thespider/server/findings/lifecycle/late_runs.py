@@ -1,11 +1,16 @@
 """Findings that an older commit's run brings after the branch's newest commit was planned, whichever ends last."""
 
-from dataclasses import replace
+from datetime import datetime
+from itertools import chain
+
+import msgspec
 
 from thespider.schemas.plans import TrackedLocation
 from thespider.server.db.pool import Db
-from thespider.server.findings.campaign_facts import CampaignFacts
-from thespider.server.findings.lifecycle.auto_close import judge_absent
+from thespider.server.db.rows import fetch_optional, fetch_value
+from thespider.server.findings.campaign_facts import CampaignFacts, PlanFacts, load_campaign_facts
+from thespider.server.findings.inputs import CampaignContext
+from thespider.server.findings.lifecycle.auto_close import resolve_unreported
 from thespider.server.findings.store.model import FindingRow
 from thespider.server.findings.store.unit_of_work import UnitOfWork
 
@@ -22,37 +27,69 @@ SELECT ARRAY(
     EXCEPT SELECT finding_id FROM sightings WHERE campaign_id = $4)"""
 
 
-async def judge_overtaken(work: UnitOfWork, ended: CampaignFacts) -> None:
-    """The newest commit's worker never heard of these findings, so its files tell what became of their code."""
-    newest = await _newest_run(work.db, ended) if ended.superseded else ended
-    if not (newest and newest.newest):
+class _RunRow(msgspec.Struct):
+    """The fields of `CampaignContext` in which two runs of one branch and profile differ."""
+
+    id: int
+    root_id: int
+    kind: str
+    commit: str | None
+    committed_at: datetime | None
+    dirty: bool
+    pull_request: bool
+    subfolder: str | None
+    created_at: datetime
+
+
+async def close_overtaken(work: UnitOfWork, ended: CampaignFacts) -> None:
+    """Close, carry or send to retest the findings that came too late for the newest commit's audit.
+
+    Its worker never heard of them, so its files tell what became of their code.
+    """
+    newest = await _load_newest_run(work.db, ended.campaign) if ended.is_superseded else ended
+    if newest is None or not newest.is_current:
         return
     run = newest.campaign
-    ids = await work.db.fetchval(
-        _LATE, run.project_id, run.branch, run.profile, run.id, run.created_at, ended.campaign.id
+    late_ids = await fetch_value(
+        work.db, list[int], _LATE, run.project_id, run.branch, run.profile, run.id, run.created_at, ended.campaign.id
     )
-    if not ids:
+    if not late_ids:
         return
-    coverage = await work.db.fetchval("SELECT coverage FROM campaign_facts WHERE campaign_id = $1", run.id)
-    skipped = tuple(path for paths in coverage["skipped"].values() for path in paths)
-    reviewers = {planned.model_code for slices in newest.facts.slices_of.values() for planned in slices}
-    unseen = {}
-    for finding in await work.load(sorted(ids)):
-        if reviewers.issuperset(finding.models) and (found := _by_files(newest, finding, skipped)):
-            unseen[finding] = found
-    await judge_absent(work, newest, unseen)
+    skipped_paths = await _list_skipped_paths(work.db, run.id)
+    reviewers: set[str] = set()
+    for slices in newest.plan.slices_by_path.values():
+        reviewers.update(planned.model_code for planned in slices)
+    locations = {}
+    for finding in await work.load(sorted(late_ids)):
+        if not reviewers.issuperset(finding.models):
+            continue
+        location = _locate_by_blob(newest.plan, finding, skipped_paths)
+        if location:
+            locations[finding] = location
+    await resolve_unreported(work, newest, locations)
 
 
-async def _newest_run(db: Db, older: CampaignFacts) -> CampaignFacts | None:
-    campaign = older.campaign
-    found = await db.fetchrow(_NEWEST_RUN, campaign.project_id, campaign.branch, campaign.profile)
-    return await CampaignFacts.of(db, replace(campaign, **dict(found.items()))) if found else None
+async def _load_newest_run(db: Db, older: CampaignContext) -> CampaignFacts | None:
+    run = await fetch_optional(db, _RunRow, _NEWEST_RUN, older.project_id, older.branch, older.profile)
+    if run is None:
+        return None
+    return await load_campaign_facts(db, msgspec.structs.replace(older, **msgspec.structs.asdict(run)))
 
 
-def _by_files(snapshot: CampaignFacts, finding: FindingRow, skipped: tuple[str, ...]) -> TrackedLocation | None:
+async def _list_skipped_paths(db: Db, campaign_id: int) -> tuple[str, ...]:
+    query = "SELECT coverage -> 'skipped' FROM campaign_facts WHERE campaign_id = $1"
+    paths_by_reason = await fetch_value(db, dict[str, list[str]], query, campaign_id)
+    return tuple(chain.from_iterable(paths_by_reason.values()))
+
+
+def _locate_by_blob(plan: PlanFacts, finding: FindingRow, skipped_paths: tuple[str, ...]) -> TrackedLocation | None:
+    """Tell from the version of its file what became of the finding's code, or return None if that does not tell."""
     path = finding.path or ""
-    if blob := snapshot.facts.blobs.get(path):
+    blob = plan.blobs.get(path)
+    if blob:
         is_same = blob == finding.blob
         return TrackedLocation(finding_id=finding.id, state="unchanged" if is_same else "changed", path=path, blob=blob)
-    is_renamed = finding.blob in snapshot.facts.blobs.values()
-    return None if is_renamed or path.startswith(skipped) else TrackedLocation(finding_id=finding.id, state="file_gone")
+    is_renamed = finding.blob in plan.blobs.values()
+    if is_renamed or path.startswith(skipped_paths):
+        return None
+    return TrackedLocation(finding_id=finding.id, state="file_gone")

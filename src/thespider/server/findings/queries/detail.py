@@ -5,11 +5,13 @@ import msgspec
 from thespider.matching.canonical import select_votes
 from thespider.matching.likelihood import count_silent
 from thespider.schemas.campaigns import Project
-from thespider.schemas.findings import FindingDetail, ShownFinding
-from thespider.server.db.pool import Db, rows
+from thespider.schemas.findings import Dismissal, FindingDetail, Fix, HistoryEntry, ShownFinding, Sighting, Verdict
+from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all
 from thespider.server.findings.queries.listing import list_records
-from thespider.server.findings.queries.report_records import encoded_reports
-from thespider.server.findings.store.likelihood_inputs import counted_verdicts, reviewer_records
+from thespider.server.findings.queries.report_records import encode_reports
+from thespider.server.findings.store.likelihood_inputs import get_counted_verdicts, get_reviewer_stats
+from thespider.server.findings.store.model import FindingRow
 from thespider.server.findings.store.unit_of_work import UnitOfWork
 
 FIX_COLUMNS = "id, status, description, pr_url, ticket_url, commits, branch, iso_seconds(resolved_at) AS resolved_at"
@@ -27,38 +29,51 @@ FROM finding_history h LEFT JOIN users u ON u.id = user_id WHERE finding_id = $1
 _DISMISSALS = """
 SELECT id, reason, decider, applies_until_commit, iso_seconds(created_at) AS created_at
 FROM dismissals WHERE finding_id = $1 ORDER BY id DESC"""
+_FIXES = f"SELECT {FIX_COLUMNS} FROM fixes WHERE finding_id = $1 ORDER BY id DESC"
+_VERDICTS = f"SELECT {VERDICT_COLUMNS} FROM verdicts WHERE finding_id = $1 ORDER BY id"
 
 
-async def show_finding(db: Db, project: Project, id: int, origin: str) -> FindingDetail:
-    """A tombstone is shown as it is, with no reports: they are its keeper's."""
+async def show_finding(db: Db, project: Project, finding_id: int, origin: str) -> FindingDetail:
+    """Return a finding with its reports and history. A tombstone has no reports: they are its keeper's."""
+    finding = await _describe_finding(db, project, finding_id, origin)
+    reports = await encode_reports(db, [finding_id])
+    return {
+        "finding": finding,
+        "reports": [msgspec.json.decode(report) for report in reports[finding_id]],
+        "sightings": await fetch_all(db, Sighting, _SIGHTINGS, finding_id),
+        "history": await fetch_all(db, HistoryEntry, _HISTORY, finding_id),
+        "fixes": await fetch_all(db, Fix, _FIXES, finding_id),
+        "false_positives": await fetch_all(db, Dismissal, _DISMISSALS, finding_id),
+        "verdicts": await fetch_all(db, Verdict, _VERDICTS, finding_id),
+    }
+
+
+async def _describe_finding(db: Db, project: Project, finding_id: int, origin: str) -> ShownFinding:
     work = UnitOfWork(db, project["workspace_id"], project["id"])
-    [finding] = await work.require([id])
-    basis, silent = [], []
+    [finding] = await work.require([finding_id])
+    likelihood_basis = []
+    silent_reviewers = []
     if not finding.merged_into:
-        await work.read_reports([finding])
-        verdicts = await counted_verdicts(db, [id])
-        basis = finding.estimate(verdicts.get(id), await reviewer_records(db, project["id"])).basis
-        voices = select_votes(finding.all_gists())
-        silent = [code for code, scanner in sorted(finding.reviewers.items()) if count_silent(voices, {code: scanner})]
-    [record] = await list_records(db, project["id"], [id], origin)
-    shown: ShownFinding = {
+        await work.load_reports([finding])
+        verdicts = await get_counted_verdicts(db, [finding_id])
+        reviewer_stats = await get_reviewer_stats(db, project["id"])
+        likelihood_basis = finding.estimate_likelihood(verdicts.get(finding_id), reviewer_stats).basis
+        silent_reviewers = _list_silent_reviewers(finding)
+    [record] = await list_records(db, project["id"], [finding_id], origin)
+    return {
         **record,
         "merged_into_finding_id": finding.merged_into,
         "fixed_at_branch": finding.fixed_at_branch,
         "notes": finding.notes,
         "created_at": f"{finding.created_at:%Y-%m-%dT%H:%M:%SZ}",
         "home_branch": finding.home_branch or None,
-        "likelihood_basis": basis,
-        "silent_reviewers": silent,
+        "likelihood_basis": likelihood_basis,
+        "silent_reviewers": silent_reviewers,
     }
-    return {
-        "finding": shown,
-        "reports": [msgspec.json.decode(report) for report in (await encoded_reports(db, [id]))[id]],
-        "sightings": rows(await db.fetch(_SIGHTINGS, id)),
-        "history": rows(await db.fetch(_HISTORY, id)),
-        "fixes": rows(await db.fetch(f"SELECT {FIX_COLUMNS} FROM fixes WHERE finding_id = $1 ORDER BY id DESC", id)),
-        "false_positives": rows(await db.fetch(_DISMISSALS, id)),
-        "verdicts": rows(
-            await db.fetch(f"SELECT {VERDICT_COLUMNS} FROM verdicts WHERE finding_id = $1 ORDER BY id", id)
-        ),
-    }
+
+
+def _list_silent_reviewers(finding: FindingRow) -> list[str]:
+    """Return who reviewed the finding's file, and whose silence counts against it."""
+    cast_votes = select_votes(finding.all_summaries())
+    reviewers = sorted(finding.reviewers.items())
+    return [model_code for model_code, is_scanner in reviewers if count_silent(cast_votes, {model_code: is_scanner})]

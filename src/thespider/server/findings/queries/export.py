@@ -2,78 +2,79 @@
 
 from collections.abc import AsyncIterator, Iterator, Mapping
 from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import msgspec
-from starlette.responses import StreamingResponse
 
+from thespider.schemas.campaigns import Project
 from thespider.schemas.findings import EXPORT_LIMIT, FindingRecord
+from thespider.server.context import RequestContext
 from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_value
 from thespider.server.errors import ApiError
 from thespider.server.findings.queries.filters import Filters, build_where
 from thespider.server.findings.queries.listing import list_ids, list_records
-from thespider.server.findings.queries.report_records import encoded_reports
-from thespider.server.findings.store.unit_of_work import force_custom_plan
-from thespider.server.http.access import MIB
-from thespider.server.http.request import Request
-from thespider.server.http.responses import JSON
+from thespider.server.findings.queries.report_records import encode_reports
+from thespider.server.findings.store.bulk import force_custom_plan
 
-_AT_ONCE = 1000  # findings, or reports
+_BATCH = 1000  # findings, or reports
+_MAX_BYTES_IN_MEMORY = 4 << 20
 
 
-async def download(request: Request, filters: Filters) -> StreamingResponse:
-    """It passes through a file: a slow reader then holds no snapshot, and a failure is never half a document."""
-    sent = {name: value for name, value in request.query_params.items() if value and name in Filters.model_fields}
-    await request.end(commit=True)
-    file = SpooledTemporaryFile(4 * MIB)  # noqa: SIM115
+async def write_export(context: RequestContext, filters: Filters, echoed_filters: Mapping[str, str]) -> IO[bytes]:
+    """Write the document to a temporary file, and return that, open at its end.
+
+    With a file between, a slow reader holds no snapshot, and a failure is never half a document.
+    """
+    await context.end(commit=True)
+    file = SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY)  # noqa: SIM115
     try:
-        async with request.later(snapshot=True) as db:
-            async for piece in _pieces(request, db, filters, sent):
-                file.write(piece)
+        async with context.later(snapshot=True) as db:
+            async for chunk in _encode_document(db, context.project, context.origin, filters, echoed_filters):
+                file.write(chunk)
     except BaseException:
         file.close()
         raise
-
-    def read() -> Iterator[bytes]:
-        with file:
-            file.seek(0)
-            while piece := file.read(MIB):
-                yield piece
-
-    name = f"thespider-findings-project-{request.project['id']}.json"
-    headers = {"Content-Length": str(file.tell()), "Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingResponse(read(), headers=headers, media_type=JSON)
+    return file
 
 
-async def _pieces(request: Request, db: Db, filters: Filters, sent: Mapping[str, str]) -> AsyncIterator[bytes]:
-    project = request.project
+async def _encode_document(
+    db: Db, project: Project, origin: str, filters: Filters, echoed_filters: Mapping[str, str]
+) -> AsyncIterator[bytes]:
     await force_custom_plan(db)
     ids = await list_ids(db, build_where(project["id"], filters), filters.sort, EXPORT_LIMIT + 1)
     if len(ids) > EXPORT_LIMIT:
         raise ApiError(413, "export_too_large", f"More than {EXPORT_LIMIT:,} findings match; narrow them with a filter")
-    head = {
+    header = {
         "schemaVersion": 1,
-        "exportedAt": await db.fetchval("SELECT iso(now())"),
+        "exportedAt": await fetch_value(db, str, "SELECT iso(now())"),
         "project": {"id": project["id"], "slug": project["slug"], "name": project["name"], "mode": project["mode"]},
-        "filters": sent,
+        "filters": echoed_filters,
         "mergedFindingsIncluded": False,
         "total": len(ids),
     }
-    yield msgspec.json.encode(head)[:-1] + b',"findings":['
+    yield msgspec.json.encode(header).removesuffix(b"}") + b',"findings":['
     separator = b""
-    for start in range(0, len(ids), _AT_ONCE):
-        for findings in _runs(await list_records(db, project["id"], ids[start : start + _AT_ONCE], request.origin)):
-            reports = await encoded_reports(db, [finding["id"] for finding in findings])
-            nested = [{**finding, "reports": reports[finding["id"]]} for finding in findings]
-            yield separator + msgspec.json.encode(nested)[1:-1]
+    for start in range(0, len(ids), _BATCH):
+        records = await list_records(db, project["id"], ids[start : start + _BATCH], origin)
+        for findings in _batch_by_report_count(records):
+            reports = await encode_reports(db, [finding["id"] for finding in findings])
+            with_reports = [{**finding, "reports": reports[finding["id"]]} for finding in findings]
+            yield separator + msgspec.json.encode(with_reports)[1:-1]  # without the list's brackets
             separator = b","
     yield b"]}"
 
 
-def _runs(findings: list[FindingRecord]) -> Iterator[list[FindingRecord]]:
-    """Runs with few enough reports to hold in memory."""
-    start = reports = 0
-    for end, finding in enumerate(findings, 1):
-        reports += finding["reports"]
-        if reports >= _AT_ONCE or end == len(findings):
-            yield findings[start:end]
-            start, reports = end, 0
+def _batch_by_report_count(findings: list[FindingRecord]) -> Iterator[list[FindingRecord]]:
+    """Yield runs of findings with few enough reports to hold in memory."""
+    batch = []
+    report_count = 0
+    for finding in findings:
+        batch.append(finding)
+        report_count += finding["reports"]
+        if report_count >= _BATCH:
+            yield batch
+            batch = []
+            report_count = 0
+    if batch:
+        yield batch

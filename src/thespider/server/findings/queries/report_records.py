@@ -5,38 +5,53 @@ from operator import itemgetter
 
 import msgspec
 
+from thespider.schemas.enums import Profile
 from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_all
 
+_REPORTS = """
+SELECT id, finding_id, campaign_id, slice_id, model_code, pass_code, joined_because, body
+FROM reports WHERE finding_id = ANY ($1)"""
 _SLICES = """
 SELECT s.id, s.model_code, s.model_name, s.pass_code, s.pass_name, s.bucket_code, s.status, c.profile
 FROM slices s JOIN campaigns c ON c.id = s.campaign_id WHERE s.id = ANY ($1)"""
 
 
-async def encoded_reports(db: Db, finding_ids: list[int]) -> dict[int, list[msgspec.Raw]]:
-    """By finding, each `ReportRecord` in the order of their ids."""
-    found = await db.fetch(
-        """SELECT id, finding_id, campaign_id, slice_id, model_code, pass_code, joined_because, body
-           FROM reports WHERE finding_id = ANY ($1)""",
-        finding_ids,
-    )
-    slices = {each["id"]: each for each in await db.fetch(_SLICES, list({each["slice_id"] for each in found}))}
+class _SliceRow(msgspec.Struct):
+    id: int
+    model_code: str
+    model_name: str
+    pass_code: str
+    pass_name: str
+    bucket_code: str
+    status: str
+    profile: Profile
+
+
+async def encode_reports(db: Db, finding_ids: list[int]) -> dict[int, list[msgspec.Raw]]:
+    """Return, by finding, each `ReportRecord` as JSON, in the order of their ids."""
+    rows = await db.fetch(_REPORTS, finding_ids)  # raw, since an export passes every report of its project here
+    rows.sort(key=itemgetter("id"))
+    slice_ids = list({row["slice_id"] for row in rows})
+    slices = {row.id: row for row in await fetch_all(db, _SliceRow, _SLICES, slice_ids)}
     reports = defaultdict[int, list[msgspec.Raw]](list)
-    for id, finding_id, campaign_id, slice_id, model_code, pass_code, why, body in sorted(found, key=itemgetter("id")):
-        _, slice_model, model_name, slice_pass, pass_name, bucket_code, slice_status, profile = slices[slice_id]
+    for report_id, finding_id, campaign_id, slice_id, model_code, pass_code, joined_because, body in rows:
+        source = slices[slice_id]
         origin = {
-            "id": id,
+            "id": report_id,
             "ordinal": len(reports[finding_id]) + 1,
             "model_code": model_code,
             # They differ from the slice's where it is an imported export.
-            "model_name": model_name if model_code == slice_model else model_code,
+            "model_name": source.model_name if model_code == source.model_code else model_code,
             "pass_code": pass_code,
-            "pass_name": pass_name if pass_code == slice_pass else pass_code,
-            "bucket_code": bucket_code,
-            "profile": profile,
+            "pass_name": source.pass_name if pass_code == source.pass_code else pass_code,
+            "bucket_code": source.bucket_code,
+            "profile": source.profile,
             "campaign_id": campaign_id,
             "slice_id": slice_id,
-            "slice_status": slice_status,
-            "joined_because": why,
+            "slice_status": source.status,
+            "joined_because": joined_because,
         }
-        reports[finding_id].append(msgspec.Raw(b"%b,%b" % (msgspec.json.encode(origin)[:-1], body[1:])))
+        joined_objects = b"%b,%b" % (msgspec.json.encode(origin)[:-1], body[1:])
+        reports[finding_id].append(msgspec.Raw(joined_objects))
     return reports

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import NamedTuple
+
+import msgspec
 
 from thespider.server.db.pool import Db
-from thespider.server.findings.store.model import FindingRow, label
+from thespider.server.findings.store.keys import hash_label
+from thespider.server.findings.store.model import FindingRow
 
 _ARRIVAL_SECONDS = 900  # every time zone's day starts on a quarter of an hour
 
@@ -29,7 +31,7 @@ ON CONFLICT (project_id, kind, label, workspace_id, profiles, status, severity, 
 DO UPDATE SET findings = c.findings + excluded.findings"""
 
 
-class Tally(NamedTuple):
+class CountKey(msgspec.Struct, frozen=True, gc=False):
     """All that a finding is counted by."""
 
     profiles: int
@@ -44,30 +46,53 @@ class Tally(NamedTuple):
     first_seen_at: datetime
 
     def labels(self) -> Iterator[tuple[str, str]]:
-        """Kinds and names."""
+        """Yield the kind and name of each label that the finding is counted under."""
         yield "bucket", self.bucket
-        yield "arrival", str(int(self.first_seen_at.timestamp()) // _ARRIVAL_SECONDS * _ARRIVAL_SECONDS)
-        yield from (("category", name) for name in self.categories)
-        yield from (("branch", name) for name in self.branches)
-        for code in self.models:
-            yield "only_reviewer" if len(self.models) == 1 else "reviewer", code
+        arrival = int(self.first_seen_at.timestamp()) // _ARRIVAL_SECONDS * _ARRIVAL_SECONDS
+        yield "arrival", str(arrival)
+        for category in self.categories:
+            yield "category", category
+        for branch in self.branches:
+            yield "branch", branch
+        reviewer_kind = "only_reviewer" if len(self.models) == 1 else "reviewer"
+        decision_kind = "confirmed" if self.confirmed else "dismissed"
+        for model_code in self.models:
+            yield reviewer_kind, model_code
             if self.confirmed is not None:
-                yield "confirmed" if self.confirmed else "dismissed", code
+                yield decision_kind, model_code
 
 
-def tally(f: FindingRow) -> Tally:
-    names = tuple(f.categories), tuple(f.branches), tuple(f.models)
-    return Tally(f.profiles, f.status, f.severity, f.branch_only, f.bucket_code, *names, f.confirmed, f.first_seen_at)
+def get_count_key(finding: FindingRow) -> CountKey:
+    return CountKey(
+        profiles=finding.profiles,
+        status=finding.status,
+        severity=finding.severity,
+        branch_only=finding.branch_only,
+        bucket=finding.bucket_code,
+        categories=tuple(finding.categories),
+        branches=tuple(finding.branches),
+        models=tuple(finding.models),
+        confirmed=finding.confirmed,
+        first_seen_at=finding.first_seen_at,
+    )
 
 
-async def recount(db: Db, project_id: int, workspace_id: str, before: Iterable[Tally], after: Iterable[Tally]) -> None:
-    moved = Counter(after)
-    moved.subtract(before)
-    changes = Counter[tuple[str, str, tuple[int, str, int, bool]]]()
-    for each, count in moved.items():
-        if count and each.profiles:  # a tombstone has no profile
-            for kind, name in set(each.labels()):
-                changes[kind, name, each[:4]] += count
-    rows = [(kind, label(kind, name), *standing, n, name) for (kind, name, standing), n in changes.items() if n]
+async def update_counts(
+    db: Db, project_id: int, workspace_id: str, before: Iterable[CountKey], after: Iterable[CountKey]
+) -> None:
+    """Take the findings' old keys out of the counts, and add their new ones."""
+    change_by_key = Counter(after)
+    change_by_key.subtract(before)
+    change_by_row = Counter[tuple[str, str, int, str, int, bool]]()
+    for key, change in change_by_key.items():
+        if change and key.profiles:  # a tombstone has no profile
+            for kind, name in set(key.labels()):
+                change_by_row[kind, name, key.profiles, key.status, key.severity, key.branch_only] += change
+    rows = [
+        (kind, hash_label(kind, name), profiles, status, severity, branch_only, change, name)
+        for (kind, name, profiles, status, severity, branch_only), change in change_by_row.items()
+        if change
+    ]
     if rows:
-        await db.execute(_ADD, project_id, workspace_id, *zip(*rows, strict=True))
+        columns = zip(*rows, strict=True)
+        await db.execute(_ADD, project_id, workspace_id, *columns)

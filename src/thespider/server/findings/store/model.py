@@ -1,25 +1,36 @@
 """A finding as the database holds it, and how its columns follow from its reports."""
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
+
+import msgspec
 
 from thespider.matching import Likelihood, ReportSummary, ReviewerStats, canonical, likelihood
 from thespider.schemas.enums import PROFILES, SEVERITIES, Status
 from thespider.schemas.plans import TrackedLocation
 from thespider.schemas.reports import Citation
+from thespider.server.findings.store.keys import MAX_LABELS, get_match_keys, hash_label, to_search_text
 
-MAX_LABELS, LABEL_BYTES = 64, 8
 MAX_OTHER_ANCHORS = 20
-DISMISSING = ("accepted", "wont_fix", "false_positive")
+_MAX_SEARCH_BYTES = 600  # of each searched field
+
 PROFILE_BITS = {profile: 1 << position for position, profile in enumerate(PROFILES)}  # as `profile_bit` in SQL
 
+ACCEPTED_RISKS = ("accepted", "wont_fix")
+DISMISSED_STATUSES = (*ACCEPTED_RISKS, "false_positive")
+# Whether a person who chooses a status holds the finding to be real.
+CONFIRMED_BY_STATUS: dict[Status, bool] = {
+    "triaged": True,
+    "accepted": True,
+    "wont_fix": True,
+    "fixed": True,
+    "false_positive": False,
+}
 
-@dataclass(slots=True, eq=False)
-class FindingRow:
-    """The columns of `findings`, in their order, and then what is loaded beside them."""
+
+class FindingRow(msgspec.Struct, eq=False):
+    """The columns of `findings`, and then what is loaded beside them."""
 
     id: int
     project_id: int
@@ -47,7 +58,7 @@ class FindingRow:
     primary_file: str | None = None
     primary_line: int | None = None
     home_branch: str = ""
-    placed_by: int | None = None
+    placed_by: int | None = None  # the campaign that gave it its citation
     path: str | None = None
     line: int | None = None
     end_line: int | None = None
@@ -57,7 +68,7 @@ class FindingRow:
     anchor: str | None = None
     symbol: str | None = None
     current_reports: Sequence[int] = ()
-    reviewers: dict[str, bool] = field(default_factory=dict)
+    reviewers: dict[str, bool] = {}  # who has reviewed its file, and whether each is a scanner
     merged_into: int | None = None
     pinned: bool = False
     confirmed: bool | None = None
@@ -72,12 +83,14 @@ class FindingRow:
     decided_edits: Sequence[str] = ()
     branch_only: bool = False
 
-    gists: dict[int, ReportSummary] = field(default_factory=dict)  # `current_reports` by id, once they are read
+    # The fields from here on are not columns.
+    summaries: dict[int, ReportSummary] = {}  # `current_reports` by id, once they are loaded
     # Findings that a person merged into this one. The matcher still sees each alone, so that the merge sticks.
     parts: Sequence["FindingRow"] = ()
 
     @property
-    def place(self) -> Citation | None:
+    def citation(self) -> Citation | None:
+        """Where the flaw is."""
         if self.path is None:
             return None
         return Citation(
@@ -93,143 +106,138 @@ class FindingRow:
 
     @property
     def is_suppressed(self) -> bool:
-        """Accepted because of a comment or a log, and by no person."""
+        """Whether it is accepted because of a comment or a log, and by no person."""
         return self.status == "accepted" and self.confirmed is None
 
     @property
     def is_dismissed(self) -> bool:
-        """A person has decided that its code may stay."""
-        return self.status in DISMISSING and not self.is_suppressed
+        """Whether a person has decided that its code may stay."""
+        return self.status in DISMISSED_STATUSES and not self.is_suppressed
 
-    def move_home(self, branch: str, default_branch: str) -> None:
+    def set_home_branch(self, branch: str, default_branch: str) -> None:
         self.home_branch = branch
         self.branch_only = branch not in ("", default_branch)
 
-    def remember(self, anchor: str | None) -> None:
+    def remember_anchor(self, anchor: str | None) -> None:
         """Keep the anchor of another version of its code, by which a branch that has that version knows it."""
         if anchor and anchor not in self.other_anchors:
-            self.other_anchors = [*self.other_anchors[1 - MAX_OTHER_ANCHORS :], anchor]
+            self.other_anchors = [*self.other_anchors, anchor][-MAX_OTHER_ANCHORS:]
 
-    def put_at(self, place: Citation) -> None:
-        if place.anchor != self.anchor:
-            self.remember(self.anchor)
-        self.path, self.line, self.end_line, self.quote = place.path, place.line, place.end_line, place.quote
-        self.grounded, self.blob, self.anchor, self.symbol = place.grounded, place.blob, place.anchor, place.symbol
-        if place.path == self.primary_file:
-            self.primary_line = place.line
+    def set_citation(self, citation: Citation) -> None:
+        if citation.anchor != self.anchor:
+            self.remember_anchor(self.anchor)
+        self.path = citation.path
+        self.line = citation.line
+        self.end_line = citation.end_line
+        self.quote = citation.quote
+        self.grounded = citation.grounded
+        self.blob = citation.blob
+        self.anchor = citation.anchor
+        self.symbol = citation.symbol
+        if citation.path == self.primary_file:
+            self.primary_line = citation.line
 
-    def count(self, gist: ReportSummary, pass_code: str) -> None:
-        """Take a report into the columns that sum up all of them."""
+    def count_report(self, summary: ReportSummary, pass_code: str) -> None:
+        """Add a report to the columns that sum up all of them."""
         self.report_count += 1
-        self.models = joined(self.models, [gist.reviewer])
-        self.passes = joined(self.passes, [pass_code])
-        self.categories = joined(self.categories, [category.casefold() for category in gist.categories])
-        for citation in reversed(gist.files):
-            self.cite(citation.path, citation.line)
+        self.models = sorted_union(self.models, [summary.reviewer])
+        self.passes = sorted_union(self.passes, [pass_code])
+        self.categories = sorted_union(self.categories, [category.casefold() for category in summary.categories])
+        for citation in reversed(summary.files):
+            self.update_primary_file(citation.path, citation.line)
 
-    def cite(self, path: str, line: int | None) -> None:
+    def update_primary_file(self, path: str, line: int | None) -> None:
+        """Make a cited file the primary one if it sorts first."""
         if self.primary_file is None or path <= self.primary_file:
-            self.primary_file, self.primary_line = path, self.line if path == self.path else line
+            self.primary_file = path
+            self.primary_line = self.line if path == self.path else line
 
-    def keep(self, gists: Mapping[int, ReportSummary], campaign_id: int | None = None) -> None:
-        """Add reports, and let go of those that their reviewer has since made again, except in that campaign."""
-        held = self.gists | dict(gists)
-        newest: dict[str, int] = {}
-        for gist in held.values():
-            newest[gist.reviewer] = max(gist.campaign_id, newest.get(gist.reviewer, 0))
-        self.gists = {id: gist for id, gist in held.items() if gist.campaign_id in (newest[gist.reviewer], campaign_id)}
-        self.current_reports = list(self.gists)
+    def set_summaries(self, summaries: dict[int, ReportSummary]) -> None:
+        """Make these its current reports."""
+        self.summaries = summaries
+        self.current_reports = list(summaries)
 
-    def reinstate(self, gists: Mapping[int, ReportSummary], campaign_id: int) -> None:
-        """Let earlier reports, which that campaign reused, stand for their reviewers again."""
-        reviewers = {gist.reviewer for gist in gists.values()}
-        self.gists = {
-            id: gist
-            for id, gist in self.gists.items()
-            if gist.reviewer not in reviewers or gist.campaign_id == campaign_id
-        } | dict(gists)
-        self.current_reports = list(self.gists)
+    def add_summaries(self, summaries: dict[int, ReportSummary], campaign_id: int | None = None) -> None:
+        """Add reports, and drop those that their reviewer has since made again, except in that campaign."""
+        combined = self.summaries | summaries
+        newest_campaign: dict[str, int] = {}
+        for summary in combined.values():
+            newest_campaign[summary.reviewer] = max(summary.campaign_id, newest_campaign.get(summary.reviewer, 0))
+        current = {
+            report_id: summary
+            for report_id, summary in combined.items()
+            if summary.campaign_id in (newest_campaign[summary.reviewer], campaign_id)
+        }
+        self.set_summaries(current)
 
-    def all_gists(self) -> list[ReportSummary]:
-        return [gist for part in (self, *self.parts) for gist in part.gists.values()]
+    def restore_summaries(self, summaries: dict[int, ReportSummary], campaign_id: int) -> None:
+        """Make earlier reports, which that campaign reused, their reviewers' current ones again."""
+        reviewers = {summary.reviewer for summary in summaries.values()}
+        kept = {
+            report_id: summary
+            for report_id, summary in self.summaries.items()
+            if summary.reviewer not in reviewers or summary.campaign_id == campaign_id
+        }
+        self.set_summaries(kept | summaries)
 
-    def estimate(self, verdicts: Mapping[str, bool] | None, records: Mapping[str, ReviewerStats]) -> Likelihood:
-        return likelihood(self.all_gists(), self.reviewers, verdicts, records)
+    def all_summaries(self) -> list[ReportSummary]:
+        """Return its current reports, and those of its parts."""
+        summaries = list(self.summaries.values())
+        for part in self.parts:
+            summaries.extend(part.summaries.values())
+        return summaries
 
-    def describe(self) -> None:
-        standing = canonical(self.all_gists())
-        self.severity = SEVERITIES.index(standing.severity)
-        # Who merges findings chooses the keeper, and with it the title.
-        self.title = (canonical(list(self.gists.values())) if self.parts and self.gists else standing).title
-        foreign = "" if self.fingerprint.startswith("sha256:") else self.fingerprint  # from another tool's export
-        self.search = b"\n".join(searched(text)[:600] for text in (self.title, self.bucket_code, foreign))
+    def estimate_likelihood(
+        self, verdicts: Mapping[str, bool] | None, reviewer_stats: Mapping[str, ReviewerStats]
+    ) -> Likelihood:
+        return likelihood(self.all_summaries(), self.reviewers, verdicts, reviewer_stats)
 
-    def label(self) -> None:
-        labels = [label("bucket", self.bucket_code)]
-        labels += [label("category", category) for category in self.categories[:MAX_LABELS]]
-        labels += [label("branch", branch) for branch in self.branches[:MAX_LABELS]]
+    def update_description(self) -> None:
+        """Derive its severity, title and search text from its reports."""
+        consensus = canonical(self.all_summaries())
+        self.severity = SEVERITIES.index(consensus.severity)
+        if self.parts and self.summaries:  # who merges findings chooses the keeper, and with it the title
+            self.title = canonical(list(self.summaries.values())).title
+        else:
+            self.title = consensus.title
+        imported_fingerprint = "" if self.fingerprint.startswith("sha256:") else self.fingerprint  # another tool's
+        searchable = (self.title, self.bucket_code, imported_fingerprint)
+        self.search = b"\n".join(to_search_text(text)[:_MAX_SEARCH_BYTES] for text in searchable)
+
+    def update_labels(self) -> None:
+        """Pack its bucket, categories and branches into the column that the list's filters read."""
+        labels = [hash_label("bucket", self.bucket_code)]
+        labels += [hash_label("category", category) for category in self.categories[:MAX_LABELS]]
+        labels += [hash_label("branch", branch) for branch in self.branches[:MAX_LABELS]]
         self.labels = b"".join(labels[:MAX_LABELS])
 
-    def keys(self) -> set[str]:
-        return keys_of(self.gists.values()) | {self.path or ""}
+    def match_keys(self) -> set[str]:
+        return get_match_keys(self.summaries.values()) | {self.path or ""}
 
 
-COLUMNS = [column.name for column in fields(FindingRow)][:-2]
+COLUMNS = [name for name in FindingRow.__struct_fields__ if name not in ("summaries", "parts")]
 
 
-def joined(held: Sequence[str], more: Iterable[str]) -> Sequence[str]:
-    added = [item for item in more if item not in held]
-    return sorted({*held, *added}) if added else held
+def sorted_union(items: Sequence[str], more: Iterable[str]) -> Sequence[str]:
+    """Return `items` itself if nothing is added, so that an unchanged row is not written."""
+    added = [item for item in more if item not in items]
+    return sorted({*items, *added}) if added else items
 
 
-def moved(place: Citation, found: TrackedLocation) -> Citation:
-    """The same code, where a worker has found it."""
-    place = replace(place, path=found.path or place.path, blob=found.blob or place.blob)
-    place = replace(place, symbol=found.new_symbol or place.symbol, anchor=found.new_anchor or place.anchor)
-    if found.line is None or place.line is None:
-        return place
-    end_line = None if place.end_line is None else max(place.end_line + found.line - place.line, found.line)
-    return replace(place, line=found.line, end_line=end_line)
-
-
-def keys_of(gists: Iterable[ReportSummary]) -> set[str]:
-    """What reports and the findings that they could join have in common. '' stands for no place."""
-    keys = set()
-    for gist in gists:
-        keys.update([citation.path for citation in gist.files] or [""])
-        if gist.tool_fingerprint:
-            keys.add(f"\n{gist.tool_fingerprint}")
-    return keys
-
-
-def hashed(key: str) -> int:
-    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
-
-
-@lru_cache(10_000)
-def label(kind: str, name: str) -> bytes:
-    return hashlib.blake2b(f"{kind} {name}".encode(), digest_size=LABEL_BYTES).digest()
-
-
-def searched(text: str) -> bytes:
-    return text.casefold().encode()
-
-
-def cited_code(citation: Citation) -> str | None:
-    """Equal for the same code, wherever it stands and however it is spaced."""
-    return citation.anchor or "".join((citation.quote or "").split()) or None
-
-
-def fingerprint(*parts: object) -> str:
-    return "sha256:" + hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()
-
-
-def natural_fingerprint(gist: ReportSummary) -> str:
-    """The same on any server, so that a forge knows a finding again when each CI job starts a server of its own."""
-    if gist.advisory and gist.advisory.package:
-        return fingerprint(*gist.advisory, gist.files[0].path if gist.files else None)
-    weakness = gist.rule or (gist.cwes[0] if gist.cwes else gist.title)
-    if not gist.files:
-        return fingerprint(weakness, gist.tool_fingerprint or gist.title)
-    place = gist.files[0]
-    return fingerprint(weakness, place.path, place.symbol, cited_code(place) or gist.tool_fingerprint or place.line)
+def relocate(citation: Citation, location: TrackedLocation) -> Citation:
+    """Return the citation of the same code, where a worker has found it."""
+    line = citation.line
+    end_line = citation.end_line
+    if location.line is not None and line is not None:
+        if end_line is not None:
+            end_line = max(end_line + location.line - line, location.line)
+        line = location.line
+    return replace(
+        citation,
+        path=location.path or citation.path,
+        blob=location.blob or citation.blob,
+        symbol=location.new_symbol or citation.symbol,
+        anchor=location.new_anchor or citation.anchor,
+        line=line,
+        end_line=end_line,
+    )

@@ -2,40 +2,32 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from operator import attrgetter
+from typing import Literal
+
+import msgspec
 
 from thespider.schemas.enums import Status
 from thespider.schemas.findings import Sighted
 from thespider.server.db.pool import Db
+from thespider.server.db.rows import fetch_value
 from thespider.server.errors import not_found
-from thespider.server.findings.store.counts import Tally, recount, tally
-from thespider.server.findings.store.likelihood_inputs import counted_verdicts, note_triage, reviewer_records
-from thespider.server.findings.store.model import COLUMNS, DISMISSING, FindingRow, fingerprint, hashed
-from thespider.server.findings.store.reports import GIST_COLUMNS, gist_of
+from thespider.server.findings.store import bulk
+from thespider.server.findings.store.counts import CountKey, get_count_key, update_counts
+from thespider.server.findings.store.keys import hash_match_key, make_fingerprint
+from thespider.server.findings.store.likelihood_inputs import get_counted_verdicts, get_reviewer_stats, request_rescore
+from thespider.server.findings.store.model import COLUMNS, DISMISSED_STATUSES, FindingRow
+from thespider.server.findings.store.reports import ReportRow, disable_reuse, fetch_reports
 
 MANY_ROWS = 2000  # after writing this many, the planner's statistics are renewed
-_PIECE = 1000  # rows a statement
+MAX_ID = 2**63 - 1
 
-_row = attrgetter(*COLUMNS)
-_CHANGING = [name for name in COLUMNS if name not in ("id", "project_id", "workspace_id", "fingerprint")]
-_INSERT = "INSERT INTO findings SELECT * FROM unnest($1::findings[])"
-_UPDATE = f"""
-UPDATE findings f SET {", ".join(f"{name} = n.{name}" for name in _CHANGING)}
-FROM unnest($1::findings[]) n WHERE f.id = n.id"""
-# 'reported' outranks 'reused', which outranks 'carried'.
-KEEP_STRONGER_SIGHTING = """
-ON CONFLICT (campaign_id, finding_id) DO UPDATE SET
-    first_seen_at = least(s.first_seen_at, excluded.first_seen_at),
-    last_seen_at = CASE WHEN s.how = 'reported' AND excluded.how <> 'reported' THEN s.last_seen_at
-                        ELSE greatest(s.last_seen_at, excluded.last_seen_at) END,
-    on_other_code = s.on_other_code OR excluded.on_other_code,
-    how = CASE WHEN 'reported' IN (s.how, excluded.how) THEN 'reported' ELSE greatest(s.how, excluded.how) END"""
+_PATH_COLUMN = COLUMNS.index("path")
 
 
-@dataclass(frozen=True)
-class Decider:
+class Decider(msgspec.Struct, frozen=True):
+    """Who a finding's history names for a change."""
+
     name: str
     user_id: str | None = None
     actor_user_id: int | None = None
@@ -48,207 +40,233 @@ class UnitOfWork:
     """The caller holds `lock_project`. Nothing reaches the database before `save`, which is called once."""
 
     def __init__(self, db: Db, workspace_id: str, project_id: int) -> None:
-        self.db, self.workspace_id, self.project_id = db, workspace_id, project_id
+        self.db = db
+        self.workspace_id = workspace_id
+        self.project_id = project_id
         self.now = datetime.now(UTC)
         self.findings: dict[int, FindingRow] = {}
-        self.reports: list[tuple[object, ...]] = []  # new rows
-        self.taught = False  # a person's judgement has changed
-        self._saved: dict[int, tuple[object, ...]] = {}  # the rows as they were read
-        self._tallies: dict[int, Tally] = {}
-        self._keys: dict[int, set[str]] = {}  # of the findings whose reports were read
+        self.new_reports: list[ReportRow] = []
+        self.needs_rescore = False  # a person's judgement has changed
+        self._saved_values: dict[int, tuple[object, ...]] = {}  # the rows as they were read
+        self._saved_count_keys: dict[int, CountKey] = {}
+        self._saved_match_keys: dict[int, set[str]] = {}  # of the findings whose reports were loaded
         self._stale: set[FindingRow] = set()
-        self._sightings: dict[tuple[int, int], tuple[Sighted, bool]] = {}
-        self._history: list[tuple[object, ...]] = []
-        self._fixed: list[int] = []
+        self._sightings: dict[tuple[int, int], bulk.NewSighting] = {}
+        self._history: list[bulk.NewHistoryEntry] = []
+        self._fixed_ids: list[int] = []
 
     async def load(self, ids: Iterable[int]) -> list[FindingRow]:
-        """Those that the project has. Their keepers and parts are loaded too."""
+        """Return those of the findings that the project has. Their keepers and parts are loaded too."""
         ids = list(ids)
-        wanted = [id for id in ids if id not in self.findings]
-        while wanted:
-            records = await self.db.fetch(
-                """SELECT * FROM findings WHERE id = ANY ($1) UNION ALL
-                   SELECT * FROM findings WHERE merged_into = ANY ($1) AND cardinality(current_reports) > 0""",
-                wanted,
-            )
-            read = []
-            for record in records:
-                finding = FindingRow(*(row := tuple(record)))
-                if finding.project_id == self.project_id and finding.id not in self.findings:
-                    self.findings[finding.id] = finding
-                    self._saved[finding.id], self._tallies[finding.id] = row, tally(finding)
-                    read.append(finding)
-            wanted = [f.merged_into for f in read if f.merged_into and f.merged_into not in self.findings]
+        missing = [finding_id for finding_id in ids if finding_id not in self.findings]
+        if missing:
+            await self._load_with_keepers(missing)
+        self._attach_parts()
+        return [self.findings[finding_id] for finding_id in ids if finding_id in self.findings]
+
+    async def _load_with_keepers(self, ids: list[int]) -> None:
+        keeper_ids = []
+        for finding in await bulk.fetch_findings(self.db, ids):
+            if finding.project_id == self.project_id and finding.id not in self.findings:
+                self.findings[finding.id] = finding
+                self._remember_saved(finding)
+                if finding.merged_into:
+                    keeper_ids.append(finding.merged_into)
+        missing = [keeper_id for keeper_id in keeper_ids if keeper_id not in self.findings]
+        if missing:
+            await self._load_with_keepers(missing)
+
+    def _attach_parts(self) -> None:
         for part in self.findings.values():
-            if part.merged_into and part.current_reports and part not in self.keeper(part).parts:
-                self.keeper(part).parts = [*self.keeper(part).parts, part]
-        return [self.findings[id] for id in ids if id in self.findings]
+            if part.merged_into and part.current_reports:
+                keeper = self.get_keeper(part)
+                if part not in keeper.parts:
+                    keeper.parts = [*keeper.parts, part]
+
+    def _remember_saved(self, finding: FindingRow) -> None:
+        self._saved_values[finding.id] = bulk.get_column_values(finding)
+        self._saved_count_keys[finding.id] = get_count_key(finding)
+
+    async def load_selected(self, query: str, *arguments: object) -> list[FindingRow]:
+        """Load the findings whose ids a query returns as one array."""
+        return await self.load(await fetch_value(self.db, list[int], query, *arguments))
 
     async def require(self, ids: Iterable[int]) -> list[FindingRow]:
-        """For ids that a caller has named."""
+        """Load the findings that a caller has named, and refuse an unknown one."""
         ids = list(ids)
-        await self.load(id for id in ids if 0 < id < 2**63)
-        if unknown := [id for id in ids if id not in self.findings]:
-            raise not_found(f"Finding {unknown[0]}", "finding_not_found")
-        return [self.findings[id] for id in ids]
+        await self.load(finding_id for finding_id in ids if 0 < finding_id <= MAX_ID)
+        for finding_id in ids:
+            if finding_id not in self.findings:
+                raise not_found(f"Finding {finding_id}", "finding_not_found")
+        return [self.findings[finding_id] for finding_id in ids]
 
-    async def ids_with(self, keys: Iterable[str]) -> list[int]:
+    async def find_by_match_keys(self, keys: Iterable[str]) -> list[int]:
         query = "SELECT ARRAY(SELECT DISTINCT finding_id FROM finding_keys WHERE project_id = $1 AND key = ANY ($2))"
-        ids: list[int] = await self.db.fetchval(query, self.project_id, [hashed(key) for key in keys])
-        return ids
+        return await fetch_value(self.db, list[int], query, self.project_id, [hash_match_key(key) for key in keys])
 
-    async def read_reports(self, findings: Iterable[FindingRow]) -> None:
-        keepers = {self.keeper(finding) for finding in findings}
-        unread = [part for keeper in keepers for part in (keeper, *keeper.parts) if part.id not in self._keys]
-        if ids := [id for finding in unread for id in finding.current_reports]:
-            records = await self.db.fetch(f"SELECT {GIST_COLUMNS} FROM reports WHERE id = ANY ($1)", ids)
-            gists = {record["id"]: gist_of(record) for record in records}
-            for finding in unread:
-                finding.gists = {id: gists[id] for id in finding.current_reports}
-                self._keys[finding.id] = finding.keys()
+    async def load_reports(self, findings: Iterable[FindingRow]) -> None:
+        """Fill in the `summaries` of these findings, and of their keepers and parts."""
+        unloaded = []
+        report_ids: list[int] = []
+        for keeper in {self.get_keeper(finding) for finding in findings}:
+            for part in (keeper, *keeper.parts):
+                if part.id not in self._saved_match_keys:
+                    unloaded.append(part)
+                    report_ids.extend(part.current_reports)
+        if not report_ids:
+            return
+        summaries = {report.id: report.summary for report in await fetch_reports(self.db, "id = ANY ($1)", report_ids)}
+        for finding in unloaded:
+            finding.summaries = {report_id: summaries[report_id] for report_id in finding.current_reports}
+            self._saved_match_keys[finding.id] = finding.match_keys()
 
-    def keeper(self, finding: FindingRow) -> FindingRow:
-        return self.keeper(self.findings[finding.merged_into]) if finding.merged_into else finding
-
-    async def new_ids(self, table: str, count: int) -> list[int]:
-        query = f"SELECT ARRAY(SELECT nextval('{table}_id_seq') FROM generate_series(1, $1))"
-        return await self.db.fetchval(query, count) if count else []
-
-    def create(self, id: int, campaign_id: int, fingerprint: str, bucket_code: str) -> FindingRow:
-        now = self.now
-        finding = self.findings[id] = FindingRow(id, self.project_id, campaign_id, campaign_id, now, now, now, now)
-        finding.workspace_id, finding.fingerprint = self.workspace_id, fingerprint
-        finding.bucket_code = bucket_code
-        self._keys[id] = set()
+    def get_keeper(self, finding: FindingRow) -> FindingRow:
+        """Return the finding that this one was merged into, or else itself."""
+        while finding.merged_into:
+            finding = self.findings[finding.merged_into]
         return finding
 
-    async def insert_early(self, finding: FindingRow) -> None:
-        """For a new finding that other rows must refer to before `save`."""
-        await self._make_fingerprints_unique([finding])
-        await self.db.execute(_INSERT, [_row(finding)])
-        self._saved[finding.id], self._tallies[finding.id] = _row(finding), tally(finding)
+    async def reserve_ids(self, table: Literal["findings", "reports"], count: int) -> list[int]:
+        if not count:
+            return []
+        query = f"SELECT ARRAY(SELECT nextval('{table}_id_seq') FROM generate_series(1, $1))"
+        return await fetch_value(self.db, list[int], query, count)
 
-    def reconsider(self, finding: FindingRow) -> None:
-        """Its title, severity and likelihood are to be worked out again."""
+    def create(self, finding_id: int, campaign_id: int, fingerprint: str, bucket_code: str) -> FindingRow:
+        finding = FindingRow(
+            id=finding_id,
+            project_id=self.project_id,
+            workspace_id=self.workspace_id,
+            first_campaign_id=campaign_id,
+            last_campaign_id=campaign_id,
+            first_seen_at=self.now,
+            last_seen_at=self.now,
+            created_at=self.now,
+            updated_at=self.now,
+            fingerprint=fingerprint,
+            bucket_code=bucket_code,
+        )
+        self.findings[finding_id] = finding
+        self._saved_match_keys[finding_id] = set()
+        return finding
+
+    async def insert_now(self, finding: FindingRow) -> None:
+        """Insert a new finding that other rows must refer to before `save`."""
+        await self._make_fingerprints_unique([finding])
+        await bulk.insert_findings(self.db, [finding])
+        self._remember_saved(finding)
+
+    def mark_stale(self, finding: FindingRow) -> None:
+        """Have `save` work out its title, severity and likelihood again."""
         self._stale.add(finding)
 
-    def sight(self, finding: FindingRow, campaign_id: int, how: Sighted, on_other_code: bool) -> None:
-        first, changed = self._sightings.get((finding.id, campaign_id), (how, False))
-        self._sightings[finding.id, campaign_id] = first, changed or on_other_code
+    def add_sighting(self, finding: FindingRow, campaign_id: int, how: Sighted, on_other_code: bool) -> None:
+        earlier = self._sightings.get((finding.id, campaign_id))
+        if earlier is None:
+            self._sightings[finding.id, campaign_id] = bulk.NewSighting(finding.id, campaign_id, how, on_other_code)
+        elif on_other_code:
+            earlier.on_other_code = True
 
-    def note(
+    def add_history(
         self, finding: FindingRow, notes: str | None, decider: Decider = SCAN, status: Status | None = None
     ) -> None:
-        entry = finding.status, status or finding.status, decider.name, notes, decider.actor_user_id, decider.user_id
-        self._history.append((finding.id, *entry))
+        entry = bulk.NewHistoryEntry(
+            finding_id=finding.id,
+            from_status=finding.status,
+            to_status=status or finding.status,
+            decider=decider.name,
+            notes=notes,
+            actor_user_id=decider.actor_user_id,
+            user_id=decider.user_id,
+        )
+        self._history.append(entry)
         finding.updated_at = self.now
 
-    def move(self, finding: FindingRow, status: Status, notes: str | None, decider: Decider = SCAN) -> None:
-        """Every change of status goes through here."""
-        self.note(finding, notes, decider, status)
-        finding.status, finding.status_changed_at = status, self.now
-        finding.resumes_as = finding.dismissed_code = None
-        if status not in DISMISSING:
+    def set_status(self, finding: FindingRow, status: Status, notes: str | None, decider: Decider = SCAN) -> None:
+        """Change a finding's status, and add that to its history. Every change of status goes through here."""
+        self.add_history(finding, notes, decider, status)
+        finding.status = status
+        finding.status_changed_at = self.now
+        finding.resumes_as = None
+        finding.dismissed_code = None
+        finding.fixed_at_branch = None
+        if status not in DISMISSED_STATUSES:
             finding.decided_edits = ()
-        finding.fixed_at_branch = (finding.home_branch or None) if status == "fixed" else None
         if status == "fixed":
-            self._fixed.append(finding.id)
+            finding.fixed_at_branch = finding.home_branch or None
+            self._fixed_ids.append(finding.id)
 
     async def save(self) -> None:
-        new = [finding for id, finding in self.findings.items() if id not in self._saved]
+        """Write all that has changed."""
+        db = self.db
+        new = [finding for finding in self.findings.values() if finding.id not in self._saved_values]
         await self._make_fingerprints_unique(new)
-        await self._reconsider_stale()
-        changed = [self.findings[id] for id, saved in self._saved.items() if _row(self.findings[id]) != saved]
-        for finding in (*new, *changed):
-            finding.label()
-        await self._write(_INSERT, list(map(_row, new)))
-        await self._write(_UPDATE, list(map(_row, changed)))
-        await self._write("INSERT INTO reports SELECT * FROM unnest($1::reports[])", self.reports)
-        await self._save_keys(new + changed)
-        before = [self._tallies[finding.id] for finding in changed]
-        await recount(self.db, self.project_id, self.workspace_id, before, map(tally, new + changed))
-        await self._save_events()
-        if len(new) + len(self.reports) + len(self._sightings) >= MANY_ROWS:
-            await self.db.execute("SELECT analyze_findings()")
+        await self._refresh_stale()
+        changed = self._find_changed()
+        written = new + changed
+        for finding in written:
+            finding.update_labels()
+        await bulk.insert_findings(db, new)
+        await bulk.update_findings(db, changed)
+        await bulk.insert_reports(db, self.new_reports)
+        await bulk.insert_match_keys(db, self.workspace_id, self.project_id, self._find_new_match_keys(written))
+        old_count_keys = [self._saved_count_keys[finding.id] for finding in changed]
+        await update_counts(db, self.project_id, self.workspace_id, old_count_keys, map(get_count_key, written))
+        await bulk.insert_sightings(db, self.workspace_id, self.now, list(self._sightings.values()))
+        await bulk.insert_history(db, self.workspace_id, self.now, self._history)
+        if self._fixed_ids:
+            query = "UPDATE fixes SET resolved_at = $2 WHERE finding_id = ANY ($1) AND resolved_at IS NULL"
+            await db.execute(query, self._fixed_ids, self.now)
+            await disable_reuse(db, self._fixed_ids)
+        if self.needs_rescore:
+            await request_rescore(db, self.workspace_id, self.project_id)
+        if len(new) + len(self.new_reports) + len(self._sightings) >= MANY_ROWS:
+            await db.execute("SELECT analyze_findings()")
 
-    async def _write(self, statement: str, rows: list[tuple[object, ...]]) -> None:
-        """In pieces, so that one is encoded while the database writes the last, and none spills out of `work_mem`."""
-        if rows:
-            await self.db.executemany(statement, ([rows[at : at + _PIECE]] for at in range(0, len(rows), _PIECE)))
+    def _find_changed(self) -> list[FindingRow]:
+        changed = []
+        for finding_id, saved_values in self._saved_values.items():
+            finding = self.findings[finding_id]
+            if bulk.get_column_values(finding) != saved_values:
+                changed.append(finding)
+        return changed
 
     async def _make_fingerprints_unique(self, new: list[FindingRow]) -> None:
-        seen = Counter[str]()
+        if not new:
+            return
+        occurrences = Counter[str]()
         for finding in new:
-            seen[natural := finding.fingerprint] += 1
-            if seen[natural] > 1:
-                finding.fingerprint = fingerprint(natural, seen[natural])
-        if new:
-            query = "SELECT ARRAY(SELECT fingerprint FROM findings WHERE project_id = $1 AND fingerprint = ANY ($2))"
-            taken = set(await self.db.fetchval(query, self.project_id, [finding.fingerprint for finding in new]))
-            for finding in new:
-                if finding.fingerprint in taken:
-                    finding.fingerprint = fingerprint(finding.fingerprint, "finding", finding.id)
-                taken.add(finding.fingerprint)
+            occurrences[finding.fingerprint] += 1
+            occurrence = occurrences[finding.fingerprint]
+            if occurrence > 1:
+                finding.fingerprint = make_fingerprint(finding.fingerprint, occurrence)
+        query = "SELECT ARRAY(SELECT fingerprint FROM findings WHERE project_id = $1 AND fingerprint = ANY ($2))"
+        fingerprints = [finding.fingerprint for finding in new]
+        taken = set(await fetch_value(self.db, list[str], query, self.project_id, fingerprints))
+        for finding in new:
+            if finding.fingerprint in taken:
+                finding.fingerprint = make_fingerprint(finding.fingerprint, "finding", finding.id)
+            taken.add(finding.fingerprint)
 
-    async def _reconsider_stale(self) -> None:
-        if stale := [finding for finding in self._stale if not finding.merged_into]:
-            await self.read_reports(stale)
-            records = await reviewer_records(self.db, self.project_id)
-            verdicts = await counted_verdicts(self.db, [finding.id for finding in stale if finding.id in self._saved])
-            for finding in stale:
-                finding.describe()
-                finding.likelihood = round(finding.estimate(verdicts.get(finding.id), records).value, 4)
+    async def _refresh_stale(self) -> None:
+        stale = [finding for finding in self._stale if not finding.merged_into]
+        if not stale:
+            return
+        await self.load_reports(stale)
+        reviewer_stats = await get_reviewer_stats(self.db, self.project_id)
+        saved_ids = [finding.id for finding in stale if finding.id in self._saved_values]
+        verdicts = await get_counted_verdicts(self.db, saved_ids)
+        for finding in stale:
+            finding.update_description()
+            estimate = finding.estimate_likelihood(verdicts.get(finding.id), reviewer_stats)
+            finding.likelihood = round(estimate.value, 4)
 
-    async def _save_keys(self, findings: list[FindingRow]) -> None:
-        def held(id: int) -> set[str]:
-            """A finding whose reports were not read can have gained no key but its path."""
-            return self._keys[id] if id in self._keys else {str(self._saved[id][COLUMNS.index("path")] or "")}
-
-        added = [(hashed(key), finding.id) for finding in findings for key in finding.keys() - held(finding.id)]
-        if added:
-            await self.db.execute(
-                """INSERT INTO finding_keys SELECT $1, *, $2 FROM unnest($3::bigint[], $4::bigint[])
-                   ON CONFLICT DO NOTHING""",
-                *(self.project_id, self.workspace_id, *zip(*added, strict=True)),
-            )
-
-    async def _save_events(self) -> None:
-        if self._sightings:
-            await self.db.execute(
-                f"""INSERT INTO sightings AS s SELECT finding, campaign, $1, $1, changed, $2, how
-                    FROM unnest($3::bigint[], $4::bigint[], $5::text[], $6::boolean[])
-                         n (finding, campaign, how, changed)
-                    {KEEP_STRONGER_SIGHTING}""",
-                *(self.now, self.workspace_id),
-                *(*zip(*self._sightings, strict=True), *zip(*self._sightings.values(), strict=True)),
-            )
-        if self._history:
-            await self.db.execute(
-                """INSERT INTO finding_history (created_at, workspace_id, finding_id, from_status, to_status, decider,
-                                                notes, actor_user_id, user_id)
-                   SELECT $1, $2, * FROM unnest($3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[],
-                                                $8::bigint[], $9::text[])""",
-                *(self.now, self.workspace_id, *zip(*self._history, strict=True)),
-            )
-        if self._fixed:
-            await self.db.execute(
-                "UPDATE fixes SET resolved_at = $2 WHERE finding_id = ANY ($1) AND resolved_at IS NULL",
-                *(self._fixed, self.now),
-            )
-            await end_reuse(self.db, self._fixed)
-        if self.taught:
-            await note_triage(self.db, self.workspace_id, self.project_id)
-
-
-async def force_custom_plan(db: Db) -> None:
-    """For the rest of the transaction. A plan that was kept from a small project can take minutes on a large one."""
-    await db.execute("SET LOCAL plan_cache_mode = force_custom_plan")
-
-
-async def end_reuse(db: Db, finding_ids: list[int]) -> None:
-    """Only a fresh report reopens a fixed finding, so the slices that reported it must run again."""
-    await db.execute(
-        """UPDATE slices SET reuse_key = NULL WHERE reuse_key IS NOT NULL
-           AND id = ANY (ARRAY(SELECT DISTINCT slice_id FROM reports WHERE finding_id = ANY ($1)))""",
-        finding_ids,
-    )
+    def _find_new_match_keys(self, findings: list[FindingRow]) -> list[tuple[int, int]]:
+        added = []
+        for finding in findings:
+            saved_keys = self._saved_match_keys.get(finding.id)
+            if saved_keys is None:  # its reports were not loaded, so it can have gained no key but its path
+                saved_keys = {str(self._saved_values[finding.id][_PATH_COLUMN] or "")}
+            for key in finding.match_keys() - saved_keys:
+                added.append((hash_match_key(key), finding.id))
+        return added

@@ -1,0 +1,221 @@
+"""A person's decisions on findings: their status, and correcting the matcher by a merge or a split."""
+
+import msgspec
+
+from thespider.schemas.enums import Status
+from thespider.schemas.findings import Change, Merged, Split
+from thespider.server.audit_log.service import log_action
+from thespider.server.context import RequestContext
+from thespider.server.db.rows import fetch_all, fetch_value
+from thespider.server.errors import bad_request, conflict, forbidden
+from thespider.server.findings.merge_split import merge, split
+from thespider.server.findings.queries.listing import list_records
+from thespider.server.findings.schemas import Decision
+from thespider.server.findings.scoring.rescore import rescore_if_small
+from thespider.server.findings.store.keys import get_code_key
+from thespider.server.findings.store.lock import lock_project
+from thespider.server.findings.store.model import (
+    ACCEPTED_RISKS,
+    CONFIRMED_BY_STATUS,
+    DISMISSED_STATUSES,
+    FindingRow,
+    sorted_union,
+)
+from thespider.server.findings.store.reports import decode_report
+from thespider.server.findings.store.unit_of_work import Decider, UnitOfWork
+
+# The statuses that take a finding out of the actionable ones.
+RESOLVED_STATUSES = (*DISMISSED_STATUSES, "fixed")
+
+# Not code that the finding has left behind: before it took its present place, or at a merge base that is older.
+_COVER_EDITS = """
+WITH covered AS (
+    UPDATE sightings s SET on_other_code = false WHERE finding_id = ANY ($1) AND on_other_code AND NOT EXISTS (
+        SELECT FROM campaigns own JOIN campaigns base ON base.root_id = own.root_id AND base.kind = 'base'
+        JOIN sightings there ON there.campaign_id = base.id AND there.finding_id = s.finding_id
+        WHERE own.id = s.campaign_id AND there.on_other_code)
+    RETURNING finding_id, campaign_id)
+SELECT r.finding_id, r.body FROM covered JOIN findings f ON f.id = covered.finding_id
+JOIN slices s ON s.campaign_id = covered.campaign_id
+JOIN reports r ON r.finding_id = f.id AND r.slice_id = coalesce(s.reused_from, s.id)
+WHERE covered.campaign_id >= (SELECT root_id FROM campaigns WHERE id = f.placed_by)"""
+_INSERT_DISMISSALS = """
+INSERT INTO dismissals (workspace_id, finding_id, reason, decider, applies_until_commit)
+SELECT $1, finding, $3, $4, (SELECT commit FROM campaigns WHERE id = campaign)
+FROM unnest($2::bigint[], $5::bigint[]) dismissed (finding, campaign)"""
+_INSERT_FIXES = """
+INSERT INTO fixes (workspace_id, finding_id, status, description, pr_url, ticket_url, commits)
+SELECT $1, unnest($2::bigint[]), $3, $4, $5, $6, $7"""
+
+
+class _CoveredReport(msgspec.Struct):
+    finding_id: int
+    body: bytes
+
+
+async def decide(context: RequestContext, ids: list[int], decision: Decision) -> list[Change]:
+    """Give all of the findings the decision's status, or none of them."""
+    _check_decision(decision)
+    status = decision.status
+    await require_right_to(context, status)
+    work, findings = await load_for_change(context, ids)
+    decider = get_decider(context, decision.decider)
+    ids = [finding.id for finding in findings]
+    changes = [_describe_change(finding, decision, decider) for finding in findings]
+    for finding in findings:
+        _apply_decision(work, finding, decision, decider)
+    if status in DISMISSED_STATUSES:
+        await _cover_edits(work, ids)
+    if status == "false_positive":
+        campaign_ids = [finding.last_campaign_id for finding in findings]
+        await work.db.execute(_INSERT_DISMISSALS, work.workspace_id, ids, decision.reason, decider.name, campaign_ids)
+    if decision.commits or decision.pr_url or decision.ticket_url:
+        await _insert_fixes(work, ids, decision)
+    await work.save()
+    await rescore_if_small(work)
+    if status in RESOLVED_STATUSES:
+        await log_action(
+            context,
+            "finding.triage",
+            work.workspace_id,
+            project_id=work.project_id,
+            finding_ids=ids,
+            status=status,
+            decider=decider.name,
+        )
+    return changes
+
+
+async def merge_findings(context: RequestContext, keeper_id: int, ids: list[int], decider_name: str | None) -> Merged:
+    """Merge findings into the keeper, whose status then stands for all."""
+    work, findings = await load_for_change(context, [keeper_id, *ids])
+    keeper, *others = findings
+    if not others:
+        raise bad_request("Name at least one finding besides the keeper")
+    if any(other.status not in ACCEPTED_RISKS for other in others):
+        await require_right_to(context, keeper.status)
+    await work.load_reports(findings)
+    decider = get_decider(context, decider_name)
+    for other in others:
+        await merge(work, keeper, other, decider, f"merged by {decider.name}")
+    keeper.dismissed_code = None
+    await work.save()
+    merged_ids = [other.id for other in others]
+    await log_action(
+        context,
+        "finding.merge",
+        work.workspace_id,
+        project_id=work.project_id,
+        keeper=keeper.id,
+        finding_ids=merged_ids,
+    )
+    [record] = await list_records(context.db, work.project_id, [keeper.id], context.origin)
+    return {"finding": record, "merged": merged_ids}
+
+
+async def split_finding(
+    context: RequestContext, finding_id: int, report_ids: list[int], decider_name: str | None
+) -> Split:
+    """Make a finding of its own of some of a finding's reports."""
+    work, [old] = await load_for_change(context, [finding_id])
+    decider = get_decider(context, decider_name)
+    new = await split(work, old, report_ids, decider, context.project["default_branch"])
+    await work.save()
+    new_record, old_record = await list_records(context.db, work.project_id, [new.id, old.id], context.origin)
+    return {"finding": new_record, "split_from": old_record}
+
+
+def get_decider(context: RequestContext, name: str | None = None) -> Decider:
+    caller = context.caller
+    actor_user_id = caller.user_number if caller.kind == "session" else None
+    return Decider(name or caller.email, caller.user_id, actor_user_id)
+
+
+async def load_for_change(context: RequestContext, ids: list[int]) -> tuple[UnitOfWork, list[FindingRow]]:
+    """Load findings under the project's lock, so that neither we nor the matcher overwrite the other.
+
+    Tombstones are refused.
+    """
+    await lock_project(context.db, context.project["id"])
+    work = UnitOfWork(context.db, context.project["workspace_id"], context.project["id"])
+    findings = await work.require(dict.fromkeys(ids))
+    for finding in findings:
+        if finding.merged_into:
+            message = f"Finding {finding.id} was merged into finding {finding.merged_into}; use that one"
+            raise conflict(message, "merged_finding_not_triageable")
+    return work, findings
+
+
+async def require_right_to(context: RequestContext, status: Status) -> None:
+    """Refuse a status that the project reserves for admins, unless the caller is one."""
+    if status not in ACCEPTED_RISKS or context.caller.has_role(context.project["workspace_id"], "admin"):
+        return
+    query = "SELECT admins_accept_risk FROM projects WHERE id = $1"
+    if await fetch_value(context.db, bool, query, context.project["id"]):
+        raise forbidden(f"This project reserves `{status}` for the workspace's admins")
+
+
+def check_link(link: str | None) -> None:
+    if link and not link.lower().startswith(("https://", "http://")):
+        raise bad_request("A link to a pull request or a ticket must start with https:// or http://")
+
+
+def _check_decision(decision: Decision) -> None:
+    if decision.status == "false_positive" and not (decision.reason or "").strip():
+        raise bad_request("A false positive needs a reason", "reason_required_for_false_positive")
+    if decision.commits and decision.status != "fixed":
+        raise bad_request("Commits go only with the status `fixed`", "commit_requires_fixed_status")
+    check_link(decision.pr_url)
+    check_link(decision.ticket_url)
+
+
+def _describe_change(finding: FindingRow, decision: Decision, decider: Decider) -> Change:
+    return {
+        "finding_id": finding.id,
+        "from_status": finding.status,
+        "to_status": decision.status,
+        "decider": decider.name,
+        "actor_user_id": decider.actor_user_id,
+        "reason": decision.reason,
+        "notes": decision.notes,
+        "commits": decision.commits,
+    }
+
+
+def _apply_decision(work: UnitOfWork, finding: FindingRow, decision: Decision, decider: Decider) -> None:
+    # A false positive keeps its own reason. Any other would be lost, so it stands in the history.
+    notes = decision.notes
+    if decision.reason and decision.status != "false_positive":
+        notes = f"{notes}\n\nReason: {decision.reason}" if notes else decision.reason
+    work.set_status(finding, decision.status, notes, decider)
+    confirmed = CONFIRMED_BY_STATUS.get(decision.status)
+    if finding.confirmed != confirmed:
+        finding.confirmed = confirmed
+        work.needs_rescore = True
+    finding.pinned = True
+    if decision.notes:
+        finding.notes = decision.notes
+
+
+async def _cover_edits(work: UnitOfWork, ids: list[int]) -> None:
+    """Extend a dismissal to the other code on which the finding has failed a gate, so that this gate now passes."""
+    for report in await fetch_all(work.db, _CoveredReport, _COVER_EDITS, ids):
+        citations = decode_report(report.body).files
+        code = get_code_key(citations[0]) if citations else None
+        if code:
+            finding = work.findings[report.finding_id]
+            finding.decided_edits = sorted_union(finding.decided_edits, [code])
+
+
+async def _insert_fixes(work: UnitOfWork, ids: list[int], decision: Decision) -> None:
+    fix_status = "resolved" if decision.status == "fixed" else "proposed"
+    await work.db.execute(
+        _INSERT_FIXES,
+        work.workspace_id,
+        ids,
+        fix_status,
+        decision.notes,
+        decision.pr_url,
+        decision.ticket_url,
+        decision.commits,
+    )
