@@ -151,6 +151,34 @@ def test_a_job_that_times_out_says_so(repository, forge, login, tmp_path):
     assert "Not fully reviewed" in forge.comments[0]["body"]
 
 
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--dry-run"], "starts no campaign"),
+        (["--verify", "--scanners-only"], "--verify cannot be combined with --scanners-only"),
+        (["--detach", "--scanners-only", "--model", "anthropic/claude-sonnet-5"], "exclude each other"),
+    ],
+)
+def test_flags_that_give_no_campaign_are_refused_in_one_document(repository, forge, login, tmp_path, flags, cause):
+    repository.main({"app.py": CLEAN})
+    repository.branch({"app.py": CLEAN + MORE})
+    ran = forge.job(repository.terminal, tmp_path / "job", **login)("ci", "--json", *flags, expect=5)
+    assert (ran.json["command"], ran.json["error"]["kind"]) == ("ci", "usage")
+    assert cause in ran.stderr
+
+
+def test_an_error_of_the_system_starts_no_workflow_command(repository, forge, login, tmp_path):
+    repository.main({"app.py": CLEAN})
+    repository.branch({"app.py": CLEAN + MORE})
+    job = forge.job(repository.terminal, tmp_path / "job", **login)
+    home = job.home / "##[warning]forged"
+    home.mkdir()
+    (home / "snapshots").write_text("a file, where a folder is needed")
+    ran = job("ci", env={"THESPIDER_HOME": str(home)}, expect=6)
+    assert "##[warning]forged" in ran.stderr
+    assert not obeyed(ran.stderr)
+
+
 def test_a_files_name_starts_no_workflow_command(repository, forge, login, tmp_path):
     repository.main({"app.py": CLEAN})
     repository.branch({"##[warning]forged.py": "def broken(:\n", "\n::warning::forged.py": "def broken(:\n"})

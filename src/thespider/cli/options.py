@@ -11,6 +11,7 @@ import click
 
 from thespider.client.logins import LOCAL, server_key
 from thespider.schemas.enums import SEVERITIES
+from thespider.schemas.money import DEFAULT_BUDGET_USD
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -142,8 +143,6 @@ SECONDS = Number(0, 10**8)
 DOLLARS = Number(0, 10**9)
 DURATION = _Duration()
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
-
-DEFAULT_BUDGET_USD = 20
 
 budget_option = click.option(
     "--budget-usd",

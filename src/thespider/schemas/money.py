@@ -1,6 +1,7 @@
 """Amounts of money as people read them."""
 
 UNKNOWN = "unknown"
+DEFAULT_BUDGET_USD = 20  # of one audit, or of one command that calls models
 _HALF_A_CENT = 0.005
 
 

@@ -13,7 +13,6 @@ from thespider.schemas.plans import RunOptions
 
 Depth = Literal["quick", "deep"]
 
-DEFAULT_BUDGET_USD = 20
 EXAMPLE_MODEL = "anthropic/claude-sonnet-5"
 
 _RESTORED_ON_RESUME = ("scanners_only", "base", "fail_on", "verify", "jobs")

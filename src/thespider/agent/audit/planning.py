@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
-from thespider.agent.audit.options import DEFAULT_BUDGET_USD, AuditOptions
+from thespider.agent.audit.options import AuditOptions
 from thespider.agent.audit.slicing import Slicer
 from thespider.agent.audit.target import AuditTarget
 from thespider.agent.git import branches
@@ -19,6 +19,7 @@ from thespider.client.api import Api
 from thespider.client.config import Config
 from thespider.schemas.campaigns import Project
 from thespider.schemas.enums import Profile
+from thespider.schemas.money import DEFAULT_BUDGET_USD
 from thespider.schemas.plans import CampaignPlan, OwnPass, SlicePlan, SnapshotPlan
 
 

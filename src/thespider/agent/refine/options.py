@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from thespider.agent.audit.options import DEFAULT_BUDGET_USD
+from thespider.schemas.money import DEFAULT_BUDGET_USD
 
 
 class RefineOptions(msgspec.Struct, frozen=True, kw_only=True):

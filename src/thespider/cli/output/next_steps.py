@@ -11,10 +11,10 @@ from thespider.agent.audit.options import EXAMPLE_MODEL
 from thespider.agent.audit.results import AuditResult
 from thespider.agent.runners.reviewers import is_scanner
 from thespider.cli.context import CommandContext
-from thespider.cli.options import DEFAULT_BUDGET_USD
 from thespider.client import pages
 from thespider.schemas.campaigns import CoverageReport, Slice
 from thespider.schemas.findings import FindingRecord
+from thespider.schemas.money import DEFAULT_BUDGET_USD
 
 Step = tuple[str, str]  # a command, and what it is for
 

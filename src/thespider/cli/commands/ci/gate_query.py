@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from thespider.agent.audit.base_config import require_checkout_at
 from thespider.agent.ci.gate import RunFinder, resolve_commit
 from thespider.agent.git.branches import resolve_base
 from thespider.agent.git.repository import Repository
 from thespider.cli.context import CommandContext
+from thespider.client.config import Checkout, require_checkout
 from thespider.client.errors import UsageFailure
 from thespider.schemas.enums import Profile
 
@@ -39,14 +39,21 @@ class GateQuery:
         # Without --base, a pull request must still not choose its project or profile by editing the config.
         merge_base = campaign["base_commit"]
         if not self._base and merge_base and self._repository and self._repository.commit(merge_base):
-            checkout = require_checkout_at(self._path, merge_base)
+            checkout = self._read_checkout(merge_base)
             if checkout.config != self._context.checkout.config:
                 self._context.open_project(checkout)
                 campaign = self._find_run(commit)
         return self._fetch_gate(campaign["id"])
 
     def _open_project(self) -> None:
-        self._context.open_project(require_checkout_at(self._path, self._base.tip if self._base else None))
+        self._context.open_project(self._read_checkout(self._base.tip if self._base else None))
+
+    def _read_checkout(self, commit: str | None) -> Checkout:
+        if commit is None:
+            return require_checkout(self._path)
+        from thespider.agent.audit.base_config import require_checkout_at  # slow to import
+
+        return require_checkout_at(self._path, commit)
 
     def _find_run(self, commit: str) -> "Campaign":
         context = self._context

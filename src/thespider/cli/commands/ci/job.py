@@ -81,3 +81,6 @@ def _audit(context: CommandContext, words: list[str]) -> RunOutcome:
     except click.UsageError as error:
         error.show()
         raise UsageFailure("`run` does not take these flags") from error
+    finally:
+        if hasattr(run_context, "api"):  # an error's advice depends on the server that it came from
+            context.api = run_context.api
