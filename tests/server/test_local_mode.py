@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.reviewers import eventually
 from thespider.server.db.embedded import programs
+from thespider.server.db.migrate import MIGRATIONS
 from thespider.server.db.embedded.cluster import Cluster
 
 pytestmark = pytest.mark.slow
@@ -115,7 +116,7 @@ with Cluster(pathlib.Path(sys.argv[1], "postgres")) as cluster:
     print(asyncio.run(migrate.prepare_database(cluster.url())).runtime_url)
 """
     with tempfile.TemporaryDirectory(prefix="a home ") as home:
-        shutil.copytree(Path(programs.__file__).with_name("migrations"), Path(home, "migrations"))
+        shutil.copytree(MIGRATIONS, Path(home, "migrations"))
         os.chown(home, 65534, 65534)
         assert "thespider_" in subprocess.check_output([sys.executable, "-c", script, home], text=True, cwd="/")
 
