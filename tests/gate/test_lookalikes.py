@@ -144,3 +144,26 @@ def test_an_imported_decision_does_not_cover_that_text_in_another_branchs_functi
     repository.terminal("findings", "triage", finding_id, "--status", "accepted")
     found = import_evals(repository, with_job(TAINTED, name="view"), "--branch", "hostile")
     assert [status for status, _ in found] == ["accepted", "new"]
+
+
+def import_unquoted_evals(repository, code, shift=0):
+    """Of a tool that gives only a rule, a message and a line."""
+    repository.terminal.write({"app.py": code})
+    lines = enumerate(code.splitlines(), 1 + shift)
+    load(repository, *(result(line=number) for number, line in lines if "eval(" in line))
+    found = repository.terminal("findings", "list", "--json").json["findings"]
+    return sorted((finding["status"], finding["location"]["line"]) for finding in found)
+
+
+@pytest.mark.parametrize("status", ["accepted", "false_positive"])
+def test_a_decision_on_an_unquoted_result_keeps_to_the_checkouts_code(repository, status):
+    job = 'def job():\n    eval("1")\n    return 1\n'
+    view = "def view(request):\n    eval(request.body)\n"
+    repository.commit({"app.py": job})
+    import_unquoted_evals(repository, job)
+    decide(repository, status)
+    assert import_unquoted_evals(repository, job, shift=1) == [(status, 3)]  # a log of some other commit
+    assert import_unquoted_evals(repository, job) == [(status, 2)]
+    renamed = "\n" + job.replace("job", "nightly")
+    assert import_unquoted_evals(repository, renamed) == [(status, 3)]
+    assert import_unquoted_evals(repository, "\n" + view) == [(status, 3), ("new", 3)]

@@ -12,8 +12,8 @@ import pytest
 
 from tests.support.reviewers import eventually
 from thespider.server.db.embedded import programs
-from thespider.server.db.migrate import MIGRATIONS
 from thespider.server.db.embedded.cluster import Cluster
+from thespider.server.db.migrate import MIGRATIONS
 
 pytestmark = pytest.mark.slow
 

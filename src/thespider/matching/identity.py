@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from thespider.matching.types import Finding
-from thespider.schemas.reports import Citation
+from thespider.schemas.reports import CheckoutLine, Citation
 
 QUOTE_LIMIT = 2000
 
@@ -68,6 +68,8 @@ def is_edit_of(finding: Finding, citation: Citation) -> bool:
     if not (finding.takes_edits and place):
         return False
     if not (place.anchor and citation.anchor):
+        if finding.is_settled and citation.in_checkout:
+            return False  # nothing else would show the edit, and ask for a new decision
         return not _are_in_two_functions(place, citation)
     is_still_there = place.blob == citation.blob and not finding.changed
     return not is_still_there and citation.symbol == place.symbol and citation.anchor != place.anchor
@@ -97,8 +99,20 @@ def _is_same_citation(finding: Finding, known: Citation, new: Citation) -> bool 
     known_code = strip_layout(known.quote)
     new_code = strip_layout(new.quote)
     if not (known_code and new_code):
-        return None
+        return _is_same_in_checkouts(known.in_checkout, new.in_checkout)
     return known_code == new_code
+
+
+def _is_same_in_checkouts(known: CheckoutLine | None, new: CheckoutLine | None) -> bool | None:
+    """Whether two unquoted results had the same code in the same function. None if their checkouts cannot tell."""
+    if not (known and new):
+        return None
+    is_renamed = known.blob != new.blob and bool(known.preamble) and known.preamble == new.preamble
+    if known.anchor == new.anchor and (known.symbol == new.symbol or is_renamed):
+        return True
+    if known.blob == new.blob:
+        return None  # the lines moved and the file did not, so one of the logs is not of this checkout
+    return False
 
 
 def _are_in_two_functions(ours: Citation, theirs: Citation) -> bool:

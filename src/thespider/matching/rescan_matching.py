@@ -54,6 +54,11 @@ def _quote(result: Result) -> Hashable:
     return strip_layout(result.citation.quote)
 
 
+def _code_in_checkout(result: Result) -> Hashable:
+    line = result.citation.in_checkout
+    return (line.anchor, line.symbol) if line else None
+
+
 def _title_and_message(result: Result) -> Hashable:
     return result.report.title, result.report.text
 
@@ -79,6 +84,7 @@ _CRITERIA = (
     _Criterion(_quote_and_symbol, _SAME_CODE),
     _Criterion(_quote_and_message, _SAME_CODE),
     _Criterion(_quote, _SAME_CODE),
+    _Criterion(_code_in_checkout, _SAME_CODE),
     _Criterion(_title_and_message, _SAME_MESSAGE, needs_same_code=True),
     _Criterion(_message_without_numbers, _SAME_MESSAGE, needs_same_code=True),
 )

@@ -72,6 +72,7 @@ class CitedFile(TypedDict):
     anchor: str | None
     symbol: str | None
     preamble: NotRequired[str | None]  # reports that were stored before it existed lack it
+    in_checkout: NotRequired[dict[str, str | None] | None]
     excerpt: str | None
     excerpt_line: int | None
 

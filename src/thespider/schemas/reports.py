@@ -17,6 +17,16 @@ FilePath = Annotated[str, Len(1, 4096)]
 
 
 @dataclass(slots=True, kw_only=True)
+class CheckoutLine:
+    """What the importer's checkout had on a line that a log cites without quoting. The log may be of other code."""
+
+    blob: Name
+    anchor: Name
+    symbol: str | None = None
+    preamble: Name | None = None
+
+
+@dataclass(slots=True, kw_only=True)
 class Citation:
     """A place that a report points at. A fact that is None is unknown, and an unknown fact closes nothing."""
 
@@ -29,6 +39,7 @@ class Citation:
     anchor: Name | None = None  # a hash of the cited code that survives moving and reformatting it
     symbol: str | None = None  # the enclosing function or class, dotted
     preamble: Name | None = None  # a hash of that function up to the place, less its name; it survives a rename
+    in_checkout: CheckoutLine | None = None
     excerpt: str | None = None  # the lines around the place
     excerpt_line: Line | None = None  # the number of the excerpt's first line
 

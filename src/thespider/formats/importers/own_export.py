@@ -6,6 +6,7 @@ from thespider.formats.importers.values import (
     JsonObject,
     as_line,
     as_number,
+    as_object,
     as_severity,
     as_text,
     as_texts,
@@ -14,7 +15,7 @@ from thespider.formats.importers.values import (
 )
 from thespider.schemas.enums import STATUSES, TEXTS
 from thespider.schemas.plans import ImportedFile
-from thespider.schemas.reports import Citation, ExportedFinding, ExportedReport
+from thespider.schemas.reports import CheckoutLine, Citation, ExportedFinding, ExportedReport
 
 _MODEL = "thespider"
 _TEXTS = (*TEXTS, "confidence", "cvss_v4_vector", "rule", "tool_fingerprint", "suppression", "advisory", "package")
@@ -88,6 +89,16 @@ def _read_citation(file: JsonObject, path: str) -> Citation:
         anchor=as_text(file.get("anchor"), 255),
         symbol=as_text(file.get("symbol")),
         preamble=as_text(file.get("preamble"), 255),
+        in_checkout=_checkout_line(as_object(file.get("in_checkout"))),
         excerpt=as_text(file.get("excerpt")),
         excerpt_line=as_line(file.get("excerpt_line")),
     )
+
+
+def _checkout_line(line: JsonObject) -> CheckoutLine | None:
+    blob = as_text(line.get("blob"), 255)
+    anchor = as_text(line.get("anchor"), 255)
+    if not (blob and anchor):
+        return None
+    symbol = as_text(line.get("symbol"))
+    return CheckoutLine(blob=blob, anchor=anchor, symbol=symbol, preamble=as_text(line.get("preamble"), 255))

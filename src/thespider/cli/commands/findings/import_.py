@@ -4,6 +4,7 @@ import functools
 import gc
 import os
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ from thespider.cli.output.verdict import print_verdict_warnings, verdict_documen
 from thespider.cli.prompts import require_trust
 from thespider.client.config import find_checkout
 from thespider.client.errors import Exit, UsageFailure
+from thespider.client.worktrees import checked_out_branch
 from thespider.schemas.counts import counted
 from thespider.schemas.enums import Profile
 from thespider.schemas.text import storable
@@ -78,7 +80,7 @@ def command(
       thespider import strict=a.sarif default=b.sarif --complete
       semgrep scan --json | thespider import -
     """
-    from thespider.agent.tracking.imported_locations import name_functions
+    from thespider.agent.tracking.imported_locations import describe_code
     from thespider.schemas.claims import MAX_REPORTS
     from thespider.schemas.plans import Import
 
@@ -97,8 +99,9 @@ def command(
     if count > MAX_REPORTS:
         message = f"an import holds at most {MAX_REPORTS:,} reports, and this has {count:,}; import it in parts"
         raise UsageFailure(message, "invalid_file")
-    reports = (report for report in _all_reports(files) if report.files and not report.advisory)
-    name_functions(top, (report.files[0] for report in reports))
+    for (_, path), file in zip(named, files, strict=True):
+        citations = [report.files[0] for report in file.reports if report.files and not report.advisory]
+        describe_code(top, citations, _scan_time(path, top, branch))
 
     if not checkout:
         from thespider.cli.commands.first_run import set_up_in_home
@@ -128,6 +131,15 @@ def command(
 def _split_source(source: str) -> tuple[str | None, str]:
     name, _, path = source.partition("=")
     return (name, path) if name and path and not os.path.lexists(source) else (None, source)
+
+
+def _scan_time(path: str, top: Path, branch: str | None) -> float | None:
+    """Return when the log was written, or None if it is of another branch than the checkout has."""
+    if branch and checked_out_branch(top) not in (None, branch):
+        return None
+    if path == "-" or not Path(path).is_file():
+        return time.time()
+    return Path(path).stat().st_mtime
 
 
 def _read_file(name: str | None, path: str, root: Path, complete: bool) -> "ImportedFile":
