@@ -6,7 +6,7 @@ import pytest
 
 from tests.formats.test_imports import log
 from thespider.formats.importers.read import read_import
-from thespider.schemas.advisories import read_advisory
+from thespider.schemas.advisories import Advisory, read_advisory
 
 CVE = "CVE-2031-1111"
 GHSA = "GHSA-2c4f-6g8h-9jmp"
@@ -49,7 +49,7 @@ def paths(document, files=()):
 def test_an_advisory_is_titled_by_its_id_and_package(rule, text, advisory, package):
     (report,) = reports(log(result(rule=rule, text=text)))
     assert (report.advisory, report.package, report.title) == (advisory, package, f"{advisory} in {package}")
-    assert read_advisory(rule, "An older title", text) == (advisory, package)
+    assert read_advisory(rule, "An older title", text) == Advisory(advisory, package)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_rules_summary_follows_the_id_and_package(summary, title):
     rules = [{"id": CVE, "shortDescription": {"text": summary}}]
     (report,) = reports(log(result(rule=CVE, text="Package: demo\nInstalled Version: 1"), rules=rules))
     assert report.title == title
-    assert read_advisory(CVE, title, None) == (CVE, "demo")
+    assert read_advisory(CVE, title, None) == Advisory(CVE, "demo")
 
 
 def test_a_package_is_read_from_the_logs_own_fields():

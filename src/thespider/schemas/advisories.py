@@ -1,8 +1,9 @@
 """Reading which advisory, in which package, a dependency or image scanner reports."""
 
 import re
-from typing import NamedTuple
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 _ID = (
     r"GHSA(?:-[0-9a-z]{4}){3}"
@@ -46,7 +47,7 @@ _READ_LENGTH = 1000
 _MAX_NAME = 255
 
 
-class Advisory(NamedTuple):
+class Advisory(Struct, frozen=True):
     id: str
     package: str | None  # without its version; None is unknown
 

@@ -51,7 +51,7 @@ def fingerprint_report(summary: ReportSummary) -> str:
     citation = summary.files[0] if summary.files else None
     if summary.advisory and summary.advisory.package:
         path = citation.path if citation else None
-        return make_fingerprint(*summary.advisory, path)
+        return make_fingerprint(summary.advisory.id, summary.advisory.package, path)
     weakness = summary.rule or (summary.cwes[0] if summary.cwes else summary.title)
     if citation is None:
         return make_fingerprint(weakness, summary.tool_fingerprint or summary.title)
