@@ -117,6 +117,19 @@ def _tools(bench, workspace, project):
     def made():
         return json.loads(bench.last.json["result"]["content"][0]["text"])
 
+    # The tools refuse what a model has just written, so each call writes something else.
+    numbers = itertools.count(1)
+
+    def new_entry():
+        return entry | {"description": f"Review {next(numbers)}"}
+
+    def new_batch():
+        dated = {"projectId": project.uid, "durationMinutes": 30, "entryDate": "2024-01-01"}
+        return place | {"entries": [dated | {"description": f"Review {next(numbers)}"}] * 100}
+
+    def new_report():
+        return place | JUNE | {"templateId": "monthly", "name": f"June {next(numbers)}"}
+
     tool("list_workspaces", label=", the server's first call", once=True)
     for name in ("list_workspaces", "list_report_templates", "list_reports"):
         tool(name)
@@ -124,14 +137,13 @@ def _tools(bench, workspace, project):
         tool(name, place)
     tool("get_agent_stats", place | JUNE)
     tool("search", {"q": "nowhere"})
-    tool("log_work", entry)
+    tool("log_work", new_entry)
     tool("update_entry", {"id": made()["id"], "durationMinutes": 45})
-    dated = {"projectId": project.uid, "durationMinutes": 30, "description": "Review", "entryDate": "2024-01-01"}
-    tool("log_work_batch", place | {"entries": [dated] * 100}, label=", 100 entries")
+    tool("log_work_batch", new_batch, label=", 100 entries")
     doomed = iter(bench.server.sql("SELECT id FROM work_entries WHERE entry_date = '2024-01-01'"))
     tool("delete_entry", doomed.__next__)
     for name in ("preview_report", "create_report"):
-        tool(name, place | JUNE | {"templateId": "monthly", "name": "June"})
+        tool(name, new_report)
     report = {"id": made()["id"]}
     tool("get_report", report)
     tool("update_report", report | {"note": "Corrected"})
@@ -140,7 +152,7 @@ def _tools(bench, workspace, project):
         "Map a repository", workspace.owner, f"/api/v1/workspaces/{workspace.id}/github-mappings", mapping, once=True
     )
     issue = {"remotes": ["https://github.com/example/payments"], "issueNumber": 1, "args": "30m"}
-    tool("log_work_github", issue)
+    tool("log_work_github", lambda: issue | {"issueNumber": next(numbers)})
     bench.write("Log work on an issue", workspace.owner, "/api/v1/github/log-work", issue)
 
 
