@@ -6,6 +6,7 @@ account: a route that opens itself further fails until someone has thought about
 
 import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,8 @@ from thespider.server import app
 from thespider.server.http.access import COOKIE, READ
 from thespider.server.http.request import SESSION_COOKIE
 from thespider.server.http.router import Route
+from thespider.server.jobs import JOBS
+from thespider.server.routers import ROUTERS
 from thespider.server.settings import Settings
 
 ENDPOINTS = app.endpoints()
@@ -343,3 +346,9 @@ def test_an_archived_workspace_refuses_the_routes_that_need_it_live(scene):
     got = {(name, name_of(each)): scene.attempt(name, each)[0] for name, each in attempts}
     scene.restore()
     assert got == {(name, name_of(each)): refusal_for(CALLERS[name], each, archived=True) for name, each in attempts}
+
+
+def test_every_router_and_job_in_the_source_is_listed():
+    sources = [file.read_text() for file in Path(app.__file__).parent.glob("*/**/*.py")]
+    assert sum("\nrouter = " in source for source in sources) == len(set(ROUTERS)) == len(ROUTERS)
+    assert len(list(Path(app.__file__).parent.glob("*/**/jobs.py"))) == len(JOBS)

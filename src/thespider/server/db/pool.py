@@ -7,7 +7,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 from weakref import WeakSet
 
 import asyncpg
@@ -62,15 +62,6 @@ def reaching_database() -> Iterator[None]:
         if error.errno in (errno.EMFILE, errno.ENFILE):  # this machine is out of file descriptors
             raise
         raise NoConnectionError(str(error)) from error
-
-
-def rows(records: Iterable[asyncpg.Record]) -> list[Any]:
-    """Records as dicts, ready to be a reply."""
-    return [dict(record.items()) for record in records]
-
-
-def row(record: asyncpg.Record | None) -> Any:
-    return None if record is None else dict(record.items())
 
 
 async def act_as(db: Db, user_id: str | None, workspace_ids: Iterable[str] = (), *, is_admin: bool = False) -> None:
