@@ -3,16 +3,18 @@
 import re
 from typing import Any
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# The patterns are compiled on first use, since every command imports this module and most text matches neither.
+_UNSTORABLE = "[\x00\ud800-\udfff]"
 # C0 and C1 controls, and the characters that break a line or reorder it.
-# It is compiled on first use, since every command imports this module and most text has none.
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def storable(value: Any) -> Any:
     """Return a JSON value with U+FFFD for each NUL and lone surrogate, which PostgreSQL and UTF-8 cannot hold."""
     if isinstance(value, str):
-        return _UNSTORABLE.sub("\ufffd", value)
+        if value.isascii() and "\x00" not in value:
+            return value
+        return re.sub(_UNSTORABLE, "\ufffd", value)
     if isinstance(value, dict):
         return {storable(key): storable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
