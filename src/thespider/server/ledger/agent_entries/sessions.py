@@ -9,7 +9,7 @@ import msgspec
 from thespider.schemas.agents import AgentEntry
 from thespider.server.caller import Caller
 from thespider.server.db.pool import Db
-from thespider.server.db.rows import fetch_all, fetch_column, fetch_one, fetch_optional, fetch_value
+from thespider.server.db.rows import fetch_column, fetch_one, fetch_optional, fetch_value
 from thespider.server.errors import unauthorized
 from thespider.server.ledger.agent_entries.queries import AGENT_ENTRY, localize_entry_date
 from thespider.server.ledger.agent_entries.rollup import Context, Event
@@ -75,7 +75,9 @@ class LockedSession:
         if self.stored is None:
             return []
         query = f"SELECT {_EVENT_COLUMNS} FROM agent_events WHERE entry_id = $1"
-        return await fetch_all(self._db, Event, query, self._entry_id)
+        # Every request reads all of a session's events, often thousands. By position is several times as fast as by
+        # name, and safe here, since the columns are made from Event's own fields.
+        return [Event(*record) for record in await self._db.fetch(query, self._entry_id)]
 
     async def list_event_times(self) -> list[datetime]:
         query = "SELECT array_agg(at) FROM agent_events WHERE entry_id = $1"
