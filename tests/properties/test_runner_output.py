@@ -16,7 +16,7 @@ from thespider.agent.process import Finished
 from thespider.agent.runners.base import Reply, Review
 from thespider.agent.runners.llm.answers import Markers, Unreadable
 from thespider.agent.runners.llm.presets import claude, codex, gemini, opencode
-from thespider.agent.runners.llm.reviews import read_review
+from thespider.agent.runners.llm.review_parsing import read_review
 from thespider.client.config import Model
 from thespider.schemas.plans import FilePart
 from thespider.schemas.reports import Report, Usage

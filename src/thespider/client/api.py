@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from thespider.client.endpoints.calls import Calls
     from thespider.client.endpoints.campaigns import Campaigns
     from thespider.client.endpoints.claims import Claims
-    from thespider.client.endpoints.daemons import Fleet
+    from thespider.client.endpoints.daemons import Daemons
     from thespider.client.endpoints.discussions import Discussions
     from thespider.client.endpoints.entries import Entries
     from thespider.client.endpoints.findings import Findings
@@ -83,10 +83,10 @@ class Endpoints:
         return Findings(self.transport)
 
     @cached_property
-    def fleet(self) -> "Fleet":
-        from thespider.client.endpoints.daemons import Fleet
+    def daemons(self) -> "Daemons":
+        from thespider.client.endpoints.daemons import Daemons
 
-        return Fleet(self.transport)
+        return Daemons(self.transport)
 
     @cached_property
     def inbox(self) -> "Inbox":

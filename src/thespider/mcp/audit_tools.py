@@ -7,7 +7,7 @@ from pydantic import Field
 
 from thespider.client.api import Endpoints
 from thespider.client.endpoints import findings
-from thespider.client.endpoints.subject import without_none
+from thespider.client.endpoints.base import without_none
 from thespider.client.errors import Failure
 from thespider.client.transport import JsonObject
 from thespider.formats.exporters.packet import render_packet

@@ -1,4 +1,4 @@
-"""What a reviewer claims, and the facts that a worker adds because the server has no source."""
+"""A reviewer's report of one problem, with the facts about the source that a worker adds."""
 
 from dataclasses import dataclass, field
 from typing import Annotated

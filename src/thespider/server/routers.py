@@ -9,7 +9,7 @@ import thespider.server.coverage.routes
 import thespider.server.dashboard.routes
 import thespider.server.findings.audit_settings_routes
 import thespider.server.findings.routes
-import thespider.server.findings.work.routes
+import thespider.server.findings.time_logging.routes
 import thespider.server.gate.routes
 import thespider.server.github.app_routes
 import thespider.server.github.flow_routes
@@ -87,7 +87,7 @@ ROUTERS = [
     thespider.server.instance.routes.router,
     thespider.server.ledger.agent_entries.routes.router,
     thespider.server.ledger.agents.routes.router,
-    thespider.server.findings.work.routes.router,
+    thespider.server.findings.time_logging.routes.router,
     thespider.server.ledger.work.import_routes.router,
     thespider.server.ledger.work.routes.router,
     thespider.server.live.routes.router,

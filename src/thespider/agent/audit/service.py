@@ -100,7 +100,7 @@ class AuditService:
         """List the models that a submitted campaign waits for and no daemon serves just now."""
         slices = self._api.campaigns.slices(self._project["id"], campaign["id"])
         needed = {part["model_code"] for part in slices if part["status"] == "pending"}
-        served = {model.model_code for model in self._api.fleet.served_models(self._project["id"]) if model.present}
+        served = {model.model_code for model in self._api.daemons.served_models(self._project["id"]) if model.present}
         return sorted(needed - served)
 
     def _create_campaign(self, target: AuditTarget, reviewers: Reviewers, options: AuditOptions) -> Campaign:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from thespider.agent.ci.forges import PullRequest
+from thespider.agent.ci.forges.base import PullRequest
 from thespider.client.errors import Failure
 from thespider.client.transport import HttpTransport
 from thespider.schemas.campaigns import Campaign
@@ -28,8 +28,7 @@ def leave_comment(request: PullRequest, campaign: Campaign, text: str, *, passed
     forge = HttpTransport(request.api_url, token)
     try:
         own = next(_own_comments(forge, request, marker), None)
-        current = forge.get(request.path, timeout=TIMEOUT_SECONDS)
-        if (current.get("head") or current)["sha"] != request.head:
+        if _fetch_head(forge, request, request.path) != request.head:
             return "the request has a newer commit"
         body = {"body": f"{marker}\n\n{text}"}
         if own:
@@ -47,6 +46,14 @@ def leave_comment(request: PullRequest, campaign: Campaign, text: str, *, passed
     return None
 
 
+def _fetch_head(forge: HttpTransport, request: PullRequest, path: str) -> object:
+    """Return the request's newest commit, as the forge has it now."""
+    value = forge.get(path, timeout=TIMEOUT_SECONDS)
+    for key in request.head_keys:
+        value = value[key]
+    return value
+
+
 def _own_comments(forge: HttpTransport, request: PullRequest, marker: str) -> Iterator[dict[str, Any]]:
     """List our comments with the marker. Anyone can write it, and could edit our verdict in a comment of theirs."""
     try:
@@ -58,7 +65,7 @@ def _own_comments(forge: HttpTransport, request: PullRequest, marker: str) -> It
     for page in range(1, MAX_PAGES + 1):
         comments = forge.get(request.comments_path, {"per_page": PAGE_SIZE, "page": page}, timeout=TIMEOUT_SECONDS)
         for comment in comments:
-            author = comment.get("user") or comment.get("author") or {}
+            author = comment.get(request.author_key) or {}
             is_ours = author.get("id") == user_id if user_id else author.get("type") == "Bot"
             if is_ours and (comment["body"] or "").startswith(marker):
                 yield comment

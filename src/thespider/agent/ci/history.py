@@ -5,15 +5,14 @@ import subprocess
 from collections.abc import Callable
 
 from thespider.agent.ci import forges
+from thespider.agent.ci.forges.base import PullRequest
 from thespider.agent.git.branches import resolve_base
 from thespider.agent.git.repository import Repository
 from thespider.agent.git.unshallow import FETCH_BY_HASH, fetch_missing_objects
 from thespider.client.errors import Failure, UsageFailure
 
 
-def fetch_history(
-    repository: Repository, request: forges.PullRequest | None, on_message: Callable[[str], None]
-) -> None:
+def fetch_history(repository: Repository, request: PullRequest | None, on_message: Callable[[str], None]) -> None:
     """Fetch the origin's branches. The CI system made this clone, so its git config may be obeyed."""
     shallow = repository.is_shallow()
     if request or shallow:

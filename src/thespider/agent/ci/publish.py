@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from thespider.agent.ci import forges, reports
+from thespider.agent.ci import forges, gate_formats
 from thespider.agent.ci.comments import leave_comment
+from thespider.agent.ci.forges import github
 from thespider.agent.ci.outputs import Outputs
 from thespider.client.errors import Exit
 from thespider.client.home import write_private
@@ -27,14 +28,14 @@ def publish(gate: Gate, headline: str, exit_code: Exit, outputs: Outputs, write_
     linked = environment_login() is not None or urlsplit(campaign["web_url"]).hostname != "127.0.0.1"
     complete = exit_code in (Exit.CLEAN, Exit.FINDINGS) and not campaign["failed"]
     if outputs.sarif:
-        _write_report(outputs.sarif, reports.render_gate_sarif(gate, linked=linked, complete=complete))
+        _write_report(outputs.sarif, gate_formats.render_gate_sarif(gate, linked=linked, complete=complete))
     if outputs.code_quality:
-        _write_report(outputs.code_quality, reports.render_code_quality(gate))
+        _write_report(outputs.code_quality, gate_formats.render_code_quality(gate))
     if not outputs.publish:
         return
 
-    summary = reports.render_summary(gate, headline, linked=linked)
-    if forges.is_on_github():
+    summary = gate_formats.render_summary(gate, headline, linked=linked)
+    if github.is_running():
         for annotation in _annotations(gate, None if complete else headline):
             write_log(annotation)
         _append_to_job_file("GITHUB_STEP_SUMMARY", summary)
@@ -54,7 +55,7 @@ def publish(gate: Gate, headline: str, exit_code: Exit, outputs: Outputs, write_
 @contextmanager
 def workflow_commands_stopped(write_log: WriteLog) -> Iterator[None]:
     """Have GitHub obey no workflow command while the log carries file names and runners' messages."""
-    if not forges.is_on_github():
+    if not github.is_running():
         yield
         return
     token = secrets.token_hex(16)

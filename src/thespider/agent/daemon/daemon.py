@@ -125,7 +125,7 @@ class Daemon:
         stopped = {code for code, pause in worker.pauses.copy().items() if pause.until == math.inf}
         models = [model for model in self._settings.reviewers if model.code not in stopped]
         runners = {model.code: runner_key(create_runner(model)) for model in models}
-        self._api.fleet.announce(Presence(project_ids=self._cache.healthy_projects(), runners=runners))
+        self._api.daemons.announce(Presence(project_ids=self._cache.healthy_projects(), runners=runners))
 
     def _work(self, worker: Worker) -> None:
         announced_at = time.monotonic()

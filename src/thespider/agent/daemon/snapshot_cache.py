@@ -129,7 +129,7 @@ class SnapshotCache:
         repo = self._repos[project_id]
         backoff = None
         try:
-            brief = self._api.fleet.brief(project_id, campaign_id)
+            brief = self._api.daemons.brief(project_id, campaign_id)
             entry.reviewer = self._create_reviewer(repo, brief, entry.cleanup)
         except (UsageFailure, msgspec.ValidationError) as error:
             entry.is_invalid = True

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Required
 
-from thespider.client.endpoints.subject import Period, Subject, ledger_path, without_none
+from thespider.client.endpoints.base import Period, Subject, ledger_path, without_none
 
 if TYPE_CHECKING:
     from thespider.schemas.agents import AgentEntry, AgentName, AgentSecret, AgentStats

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from thespider.client.endpoints.subject import Subject, ledger_path
+from thespider.client.endpoints.base import Subject, ledger_path
 from thespider.client.errors import Failure
 from thespider.client.transport import READ_TIMEOUT
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
-from thespider.client.endpoints.subject import Subject, project_path
+from thespider.client.endpoints.base import Subject, project_path
 from thespider.client.transport import READ_TIMEOUT, WRITE_TIMEOUT
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import msgspec
 
-from thespider.client.endpoints.subject import Subject, project_path
+from thespider.client.endpoints.base import Subject, project_path
 from thespider.schemas.claims import Claim, ClaimRequest, Heartbeat, SliceResult
 
 

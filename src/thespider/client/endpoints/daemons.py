@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import msgspec
 
-from thespider.client.endpoints.subject import Subject, project_path
+from thespider.client.endpoints.base import Subject, project_path
 from thespider.schemas.daemons import CampaignBrief, Presence, ServedModel
 
 
-class Fleet(Subject):
+class Daemons(Subject):
     def announce(self, presence: Presence) -> None:
         """Say what this daemon can work on."""
         self._transport.post("/v1/presence", presence, timeout=10)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NotRequired, Required, TypedDict, Unpack
 
-from thespider.client.endpoints.subject import Period, Subject, ledger_path, without_none
+from thespider.client.endpoints.base import Period, Subject, ledger_path, without_none
 from thespider.client.transport import READ_TIMEOUT, WRITE_TIMEOUT
 
 if TYPE_CHECKING:

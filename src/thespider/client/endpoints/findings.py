@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, Required, TypedDict
 
 import msgspec
 
-from thespider.client.endpoints.subject import Subject, project_path, without_none
+from thespider.client.endpoints.base import Subject, project_path, without_none
 from thespider.client.transport import READ_TIMEOUT
 
 if TYPE_CHECKING:

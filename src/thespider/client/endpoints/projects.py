@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypedDict
 
-from thespider.client.endpoints.subject import Subject, ledger_path, project_path
+from thespider.client.endpoints.base import Subject, ledger_path, project_path
 from thespider.client.transport import READ_TIMEOUT
 
 if TYPE_CHECKING:

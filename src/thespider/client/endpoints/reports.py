@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NotRequired, TypedDict
 
-from thespider.client.endpoints.subject import Period, Subject, ledger_path, without_none
+from thespider.client.endpoints.base import Period, Subject, ledger_path, without_none
 
 if TYPE_CHECKING:
     from thespider.schemas.inbox import Delivered, Recipient, Send

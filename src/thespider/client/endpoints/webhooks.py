@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from thespider.client.endpoints.subject import Subject, ledger_path
+from thespider.client.endpoints.base import Subject, ledger_path
 
 if TYPE_CHECKING:
     from thespider.schemas.webhooks import CreatedWebhook, Event, Webhook, WebhookDelivery

@@ -13,7 +13,7 @@ from thespider.agent.runners.llm import costs, failures
 from thespider.agent.runners.llm.answers import Markers, Unreadable
 from thespider.agent.runners.llm.command import read_stated_usage
 from thespider.agent.runners.llm.driver import Driver, Turn
-from thespider.agent.runners.llm.reviews import read_review, relative_path, review_schema
+from thespider.agent.runners.llm.review_parsing import read_review, relative_path, review_schema
 from thespider.agent.runners.llm.sources import OutOfBounds
 from thespider.agent.runners.llm.working_copy import WorkingCopy
 from thespider.agent.snapshot.skip_rules import compile_file_filter

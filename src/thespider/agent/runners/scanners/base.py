@@ -43,7 +43,7 @@ class Tool(Protocol):
     """What differs from one scanner to the next."""
 
     def version(self) -> str:
-        """Return a text that changes whenever its results may. A new one ends reuse."""
+        """Return a text that changes whenever its results may. Earlier results are reused only while it is the same."""
 
     def takes(self, path: str, profile: Profile, read: ReadFile) -> bool:
         """Return whether it scans that file."""

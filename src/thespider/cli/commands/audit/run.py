@@ -8,7 +8,7 @@ from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import DOLLARS, FOLDER, ID, fail_on_option, spend_option, timeout_option, trust_option
 
 if TYPE_CHECKING:
-    from thespider.cli.commands.audit.running import RunArguments
+    from thespider.cli.commands.audit.run_setup import RunArguments
 
 _FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
 
@@ -49,9 +49,9 @@ def command(context: CommandContext, /, **_: Any) -> None:
       thespider run --base origin/main --trust --fail-on off
     """
     arguments = read_arguments(click.get_current_context())
-    from thespider.cli.commands.audit import running
+    from thespider.cli.commands.audit import run_setup
 
-    running.finish(context, arguments, running.run_audit(context, arguments))
+    run_setup.finish(context, arguments, run_setup.run_audit(context, arguments))
 
 
 def read_arguments(parsed: click.Context) -> "RunArguments":
@@ -61,7 +61,7 @@ def read_arguments(parsed: click.Context) -> "RunArguments":
     _refuse_together(values, "verify", ("detach", "scanners_only"))
     if values["base"] == "":
         raise click.UsageError("--base is empty")
-    from thespider.cli.commands.audit.running import RunArguments
+    from thespider.cli.commands.audit.run_setup import RunArguments
 
     explicit = [name for name in values if parsed.get_parameter_source(name) is not click.core.ParameterSource.DEFAULT]
     return RunArguments(**values, explicit=frozenset(explicit))

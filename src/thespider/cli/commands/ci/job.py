@@ -12,7 +12,7 @@ from thespider.agent.ci.job import choose_logins, prepare_clone
 from thespider.agent.ci.outputs import Outputs
 from thespider.agent.ci.publish import workflow_commands_stopped
 from thespider.cli.commands.audit import run
-from thespider.cli.commands.audit.running import RunOutcome, run_audit
+from thespider.cli.commands.audit.run_setup import RunOutcome, run_audit
 from thespider.cli.commands.ci.gate_query import GateQuery
 from thespider.cli.context import CommandContext
 from thespider.cli.output.gate import finish_gate, write_job_log

@@ -36,21 +36,21 @@ def make_incoming_report(report: Report, body: bytes, ended: EndedSlice, campaig
     return IncomingReport(summary, body, ended.pass_code, ended.bucket_code)
 
 
-def attach_reports(work: UnitOfWork, facts: CampaignFacts, part: FindingRow, reports: list[MatchedReport]) -> None:
-    """Add reports to a finding, or to a part that was merged into one."""
-    finding = work.get_keeper(part)
+def attach_reports(work: UnitOfWork, facts: CampaignFacts, matched: FindingRow, reports: list[MatchedReport]) -> None:
+    """Add reports to the matched finding. If that was merged into another, its keeper counts them."""
+    keeper = work.get_keeper(matched)
     campaign_id = facts.campaign.id
     summaries = {report.id: report.incoming.summary for report in reports}
-    record_sighting(work, facts, part, "reported", list(summaries.values()))
+    record_sighting(work, facts, matched, "reported", list(summaries.values()))
     for report in reports:
         incoming = report.incoming
         summary = incoming.summary
-        if finding.placed_by == campaign_id and finding.path in facts.plan.paths_by_slice[summary.slice_id]:
-            finding.bucket_code = incoming.bucket_code
-        finding.count_report(summary, incoming.pass_code)
+        if keeper.placed_by == campaign_id and keeper.path in facts.plan.paths_by_slice[summary.slice_id]:
+            keeper.bucket_code = incoming.bucket_code
+        keeper.count_report(summary, incoming.pass_code)
         row = ReportRow(
             id=report.id,
-            finding_id=finding.id,
+            finding_id=keeper.id,
             campaign_id=campaign_id,
             slice_id=summary.slice_id,
             scanner=summary.scanner,
@@ -61,6 +61,6 @@ def attach_reports(work: UnitOfWork, facts: CampaignFacts, part: FindingRow, rep
             body=incoming.body,
         )
         work.new_reports.append(row)
-    part.add_summaries(summaries, campaign_id)
-    finding.updated_at = work.now
-    work.mark_stale(finding)
+    matched.add_summaries(summaries, campaign_id)
+    keeper.updated_at = work.now
+    work.mark_stale(keeper)

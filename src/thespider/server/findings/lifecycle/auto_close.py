@@ -53,7 +53,7 @@ async def list_unreported_ids(db: Db, campaign: CampaignContext) -> list[int]:
     return sorted(await fetch_value(db, list[int], _UNSEEN, campaign.project_id, campaign.id, profile_bit))
 
 
-async def close_unreported(work: UnitOfWork, facts: CampaignFacts) -> None:
+async def resolve_all_unreported(work: UnitOfWork, facts: CampaignFacts) -> None:
     """Close, carry or send to retest each actionable finding that nobody reported."""
     if not facts.plan.locations:
         return
@@ -116,7 +116,7 @@ def _find_reason_to_close(facts: CampaignFacts, finding: FindingRow, review: _Fi
     if review.holds_fix or (review.has_retested_fix and is_changed_and_reviewed):
         return "its fix has arrived"
     rule_ran = [(summary.reviewer, summary.rule) in review.rules_run for summary in finding.all_summaries()]
-    if all(rule_ran) or (any(rule_ran) and is_changed_and_reviewed):
+    if any(rule_ran) and (all(rule_ran) or is_changed_and_reviewed):
         return "the scanner rule that found it ran on its file, and no longer reports it"
     return None
 

@@ -1,4 +1,4 @@
-"""Findings that an older commit's run brings after the branch's newest commit was planned, whichever ends last."""
+"""Rechecking the findings that an older commit's audit created after the newest commit's audit was planned."""
 
 from datetime import datetime
 from itertools import chain
@@ -18,6 +18,7 @@ _NEWEST_RUN = """
 SELECT id, root_id, kind, commit, committed_at, dirty, pull_request, subfolder, created_at FROM campaigns
 WHERE project_id = $1 AND branch = $2 AND profile = $3 AND kind = 'run' AND NOT rewound AND finished_at IS NOT NULL
 ORDER BY committed_at DESC NULLS LAST, id DESC LIMIT 1"""
+# $4 is the newest audit, and $6 the one that has just ended. If they are one, every late audit's findings are due.
 _LATE = """
 SELECT ARRAY(
     SELECT f.id FROM campaigns c JOIN sightings s ON s.campaign_id = c.id JOIN findings f ON f.id = s.finding_id
@@ -41,7 +42,7 @@ class _RunRow(msgspec.Struct):
     created_at: datetime
 
 
-async def close_overtaken(work: UnitOfWork, ended: CampaignFacts) -> None:
+async def resolve_late_findings(work: UnitOfWork, ended: CampaignFacts) -> None:
     """Close, carry or send to retest the findings that came too late for the newest commit's audit.
 
     Its worker never heard of them, so its files tell what became of their code.

@@ -32,9 +32,9 @@ AFTER_AN_AUDIT: list[Rule] = [
     fixes.record_fixed_blobs,
     fixes.close_imported_with_fix,
     moved_code.adopt_merged_findings,
-    auto_close.close_unreported,
+    auto_close.resolve_all_unreported,
     moved_code.follow_moved_code,
-    late_runs.close_overtaken,
+    late_runs.resolve_late_findings,
 ]
 AFTER_A_COMPLETE_IMPORT: list[Rule] = [
     imports.close_unlisted,

@@ -1,6 +1,7 @@
 """The filters that the list and the export share, and the SQL that they become.
 
-To add a filter, give `Filters` a field and `build_where` its condition, and have `find_stored_counts` decline it.
+To add a filter, give `Filters` a field and `build_where` its condition. Then offer it in the client's `FindingFilters`,
+`cli/commands/findings/filters.py`, `mcp/audit_tools.py` and the web app's `findings/filters.html`.
 """
 
 import re
@@ -29,6 +30,8 @@ _SIGHTED_IN_CAMPAIGN = """
 _IDS_BY_FINGERPRINT = """
 SELECT id FROM findings WHERE project_id = $1 AND strpos(fingerprint, $2) > 0 UNION ALL
 SELECT id FROM findings WHERE project_id = $1 AND has_hex(search) AND position($3 IN search) > 0"""
+# Those that the tables of counts can answer. With any other, the findings themselves are counted.
+_COUNTED_FILTERS = {"status", "severity", "bucket", "category", "branch", "checkout", "allBranches", "profile", "sort"}
 
 
 def _check_severities(text: str) -> str:
@@ -113,11 +116,18 @@ def build_where(project_id: int, filters: Filters) -> Where:
     return where
 
 
+def _list_active_filters(filters: Filters) -> list[str]:
+    active = [name for name in Filters.model_fields if getattr(filters, name)]
+    if filters.campaignId == 0:
+        active.append("campaignId")
+    return active
+
+
 def find_stored_counts(project_id: int, filters: Filters) -> tuple[str, Where] | None:
     """Return the table of counts that holds these filters' summary, and which of its rows. None if none does."""
     names = {"bucket": filters.bucket, "category": (filters.category or "").casefold(), "branch": filters.branch}
     labels = [(kind, name) for kind, name in names.items() if name]
-    if len(labels) > 1 or filters.minLikelihood or filters.since or filters.q or filters.campaignId is not None:
+    if len(labels) > 1 or not _COUNTED_FILTERS.issuperset(_list_active_filters(filters)):
         return None
     if filters.checkout and not filters.spans_branches:
         return None

@@ -1,4 +1,4 @@
-"""What the subjects share: a transport, and building paths, queries and bodies."""
+"""The base class of each group of endpoints, and building paths, queries and bodies."""
 
 import re
 from collections.abc import Mapping

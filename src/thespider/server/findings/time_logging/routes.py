@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path
 
 from thespider.schemas.entries import Entry
-from thespider.server.findings.work.service import log_finding_work
+from thespider.server.findings.time_logging.service import log_finding_work
 from thespider.server.http.access import LOG_WORK
 from thespider.server.http.idempotency import AllowDouble
 from thespider.server.http.request import Request
