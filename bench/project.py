@@ -109,7 +109,8 @@ class Filled:
     def _churn(self):
         """A tenth of the findings are decided three times each, and the crowded one once for each campaign."""
         chance, statuses = random.Random(0), itertools.cycle(CHURN)
-        ids = chance.sample(self._ids(f"AND id NOT IN ({self.crowded}, {self.plain}) ORDER BY id"), self.size.findings // 10)
+        others = self._ids(f"AND id NOT IN ({self.crowded}, {self.plain}) ORDER BY id")
+        ids = chance.sample(others, self.size.findings // 10)
         step = min(len(ids) // 4, 1000)
         batches = [ids[start : start + step] for start in range(0, len(ids), step)] * 3
 
