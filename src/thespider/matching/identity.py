@@ -49,7 +49,12 @@ def is_same_function(ours: Citation, theirs: Citation, *, allow_rename: bool = T
     """Whether they may be in one function, perhaps renamed between two versions. False only if workers saw two."""
     if not (ours.anchor and theirs.anchor) or ours.symbol == theirs.symbol:
         return True
-    return allow_rename and ours.blob != theirs.blob and bool(ours.preamble) and ours.preamble == theirs.preamble
+    return allow_rename and _is_renamed(ours, theirs)
+
+
+def _is_renamed(ours: Citation | CheckoutLine, theirs: Citation | CheckoutLine) -> bool:
+    """Whether two versions of a file have the same function up to the cited line, whatever its name."""
+    return ours.blob != theirs.blob and bool(ours.preamble) and ours.preamble == theirs.preamble
 
 
 def has_code_of(finding: Finding, citation: Citation) -> bool | None:
@@ -107,8 +112,7 @@ def _is_same_in_checkouts(known: CheckoutLine | None, new: CheckoutLine | None) 
     """Whether two unquoted results had the same code in the same function. None if their checkouts cannot tell."""
     if not (known and new):
         return None
-    is_renamed = known.blob != new.blob and bool(known.preamble) and known.preamble == new.preamble
-    if known.anchor == new.anchor and (known.symbol == new.symbol or is_renamed):
+    if known.anchor == new.anchor and (known.symbol == new.symbol or _is_renamed(known, new)):
         return True
     if known.blob == new.blob:
         return None  # the lines moved and the file did not, so one of the logs is not of this checkout
