@@ -16,6 +16,15 @@ def home() -> Path:
     return platformdirs.user_data_path("thespider", appauthor=False)
 
 
+def cache_folder() -> Path:
+    """Return the folder for what can be had again: the scanning engine, and what was read from each file."""
+    if configured := os.environ.get("THESPIDER_CACHE"):
+        return Path(configured).absolute()
+    import platformdirs
+
+    return platformdirs.user_cache_path("thespider", appauthor=False)
+
+
 def private_folder(*names: str) -> Path:
     """Return that folder of the home, created so that only the user can enter it."""
     folder = home()

@@ -42,6 +42,7 @@ class Citation:
     in_checkout: CheckoutLine | None = None
     excerpt: str | None = None  # the lines around the place
     excerpt_line: Line | None = None  # the number of the excerpt's first line
+    step: str | None = None  # what happens here, if it is a step of a traced flow; those are in order, source first
 
 
 @dataclass(slots=True, kw_only=True)

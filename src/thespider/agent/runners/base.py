@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import msgspec
 
+from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.client.config import Model
 from thespider.schemas.enums import FailureKind, Profile, Task
 from thespider.schemas.plans import FilePart
@@ -24,6 +25,7 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     instructions: str  # the pass's prompt, notes and repository map; the runner adds the answer format
     stop: threading.Event  # once set, the runner ends its whole process group and fails as `cancelled`
     test_code: frozenset[str] = frozenset()  # those of the files that are tests or fixtures
+    tree: Snapshot | None = None  # all of the code, for a scanner that follows calls out of the slice
 
 
 class ReviewResult(msgspec.Struct, kw_only=True):

@@ -69,6 +69,7 @@ class CitationChecker:
                 line = min(starts, key=lambda start: abs(outline.file_line(start) - cited_line))
                 end_line = None
         checked = Citation(path=path, quote=citation.quote, grounded=grounded, blob=self._snapshot.files[path].blob)
+        checked.step = citation.step
         if line:
             _add_line_facts(checked, outline, line, end_line)
         return checked

@@ -58,6 +58,7 @@ class SliceReviewer:
             instructions=instructions,
             stop=stop,
             test_code=frozenset(filter(snapshot.is_test_code, paths)),
+            tree=snapshot,
         )
         answer = runner.review(review)
 

@@ -1,0 +1,72 @@
+"""What the analysis finds, and turning that into reports."""
+
+import functools
+import re
+from collections.abc import Callable, Iterable
+
+import msgspec
+
+from thespider.agent.runners.scanners.rule_catalog import Weakness, cite
+from thespider.agent.source.encodings import split_lines
+from thespider.schemas.reports import Citation, Report
+
+_SUPPRESSION = re.compile(r"thespider: ?ignore\[([\w\s,.-]+)\]")
+
+
+class Step(msgspec.Struct, frozen=True):
+    path: str
+    line: int
+    note: str | None = None  # what happens to the data here
+    column: int = 0
+
+
+class Result(msgspec.Struct, frozen=True):
+    rule: str
+    weakness: Weakness
+    place: Step
+    flow: tuple[Step, ...] = ()  # from the source to `place`
+    related: tuple[Step, ...] = ()  # other code that the result rests on
+    evidence: str | None = None
+
+    @property
+    def paths(self) -> set[str]:
+        return {step.path for step in (self.place, *self.flow, *self.related)}
+
+
+def make_reports(results: Iterable[Result], read: Callable[[str], bytes]) -> list[Report]:
+    """Report each weakness once for a line, by the first result that has it."""
+    lines_of = functools.cache(lambda path: split_lines(read(path)) or [""])
+
+    def cite_step(step: Step) -> Citation:
+        lines = lines_of(step.path)
+        number = min(step.line, len(lines))
+        citation = cite(step.path, number, lines[number - 1], step.column)
+        citation.step = step.note
+        return citation
+
+    reports: dict[tuple[str, int, int], Report] = {}
+    for result in results:
+        place = result.place
+        key = (place.path, place.line, result.weakness.cwe)
+        if key in reports:
+            continue
+        citation = cite_step(place)
+        flow = list(map(cite_step, result.flow))
+        suppression = _find_suppression(result.rule, lines_of(place.path), place.line)
+        evidence = result.evidence or _describe_flow(flow) or f"The rule {result.rule} matches: {citation.quote}"
+        reports[key] = result.weakness.report(result.rule, citation, evidence, suppression)
+        reports[key].files += [*flow, *map(cite_step, result.related)]
+    return list(reports.values())
+
+
+def _describe_flow(flow: list[Citation]) -> str:
+    return "\n".join(f"{number}. {step.path}:{step.line}: {step.step}" for number, step in enumerate(flow, 1))
+
+
+def _find_suppression(rule: str, lines: list[str], number: int) -> str | None:
+    """Find a comment that names the rule, on the line or the one above."""
+    for line in lines[max(number - 2, 0) : number]:
+        for comment in _SUPPRESSION.finditer(line):
+            if rule in re.split(r"[\s,]+", comment[1]):
+                return line[comment.start() :].strip()[:200]
+    return None

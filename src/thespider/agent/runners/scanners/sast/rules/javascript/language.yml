@@ -1,0 +1,5 @@
+languages: [js, ts]
+parameters:
+  - patterns:
+      - pattern: function $FUNCTION(..., $PARAMETER, ...) { ... }
+      - focus-metavariable: $PARAMETER

@@ -1,0 +1,5 @@
+languages: [python]
+parameters:
+  - patterns:
+      - pattern: "def $FUNCTION(..., $PARAMETER, ...): ..."
+      - focus-metavariable: $PARAMETER

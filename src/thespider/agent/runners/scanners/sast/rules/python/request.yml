@@ -1,0 +1,2 @@
+sources:
+  - pattern: flask.request.args

@@ -1,0 +1,40 @@
+"""The analysis as a scanner."""
+
+import functools
+from pathlib import Path
+
+from thespider.agent import code_map
+from thespider.agent.blob_cache import digest_files
+from thespider.agent.runners.base import ReadFile, Review
+from thespider.agent.runners.scanners.base import Scan
+from thespider.agent.runners.scanners.sast.analysis import analyze
+from thespider.agent.runners.scanners.sast.results import make_reports
+from thespider.agent.runners.scanners.sast.targets import find_targets
+from thespider.schemas.enums import Profile
+
+
+class Sast:
+    def version(self) -> str:
+        return _source_digest()
+
+    def takes(self, path: str, profile: Profile, read: ReadFile) -> bool:
+        return profile == "security" and bool(find_targets(path, read))
+
+    def scan(self, review: Review, paths: list[str], deadline: float) -> Scan:
+        """Analyze the whole tree, and report what touches these files, such as a flow that only passes through."""
+        tree = review.tree
+        assert tree
+        own = set(paths)
+        blobs = {path: file.blob for path, file in tree.files.items() if path in own or not file.generated}
+        analysis = analyze(blobs, tree.read, deadline, review.stop)
+        results = [result for result in analysis.results if not own.isdisjoint(result.paths)]
+        unread = {path: cause for path, cause in analysis.unread.items() if path in own}
+        return Scan(rules=analysis.rules, reports=make_reports(results, tree.read), unread=unread)
+
+
+@functools.cache
+def _source_digest() -> str:
+    folders = [Path(__file__).parent, Path(code_map.__file__).parent]
+    return digest_files(
+        file for folder in folders for file in folder.rglob("*") if file.suffix in (".py", ".yml", ".scm")
+    )
