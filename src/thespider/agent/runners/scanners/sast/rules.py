@@ -107,7 +107,7 @@ class RuleSet(msgspec.Struct, frozen=True):
 
 def _named(calls: list[Formula], metavariable: str, names: Collection[str]) -> list[Formula]:
     """Return the conditions for one of these calls to end in one of the names, as `db.users.find` ends in `find`."""
-    regex = rf"(?s)(?:.*\W)?(?:{'|'.join(map(re.escape, sorted(names)))})$"
+    regex = rf"(?s)(?:.*\W)?(?:{'|'.join(map(re.escape, sorted(names)))})(?:<[^()]*)?$"
     return [{"pattern-either": calls}, {"metavariable-regex": {"metavariable": metavariable, "regex": regex}}]
 
 

@@ -1,1 +1,21 @@
 languages: [php]
+
+parameters:
+  - patterns:
+      - pattern-either:
+          - pattern: function $FUNCTION(..., $PARAMETER, ...) { ... }
+      - focus-metavariable: $PARAMETER
+
+returns:
+  - patterns:
+      - pattern-either:
+          - pattern: return $VALUE;
+      - focus-metavariable: $VALUE
+
+calls:
+  - pattern: $WRAPPER(...)
+
+arguments:
+  - pattern: $CALLEE(..., $ARGUMENT, ...)
+  - pattern: new $CALLEE(..., $ARGUMENT, ...)
+  - pattern: "$CALLEE(..., $KEYWORD: $ARGUMENT, ...)"
