@@ -26,13 +26,15 @@ _PROGRAMS: dict[Grammar, Target] = {
 _TEMPLATE = Target("templates", "regex")
 _TEMPLATE_SUFFIXES = (
     "html htm xhtml jinja jinja2 j2 njk twig hbs handlebars mustache ejs pug jade erb haml slim jsp jspx jspf cshtml "
-    "razor aspx ascx ftl vm mako liquid tmpl tpl gohtml vue svelte astro"
+    "razor aspx ascx ftl vm mako liquid tmpl tpl gohtml vue svelte astro swig dust"
 )
 _BY_SUFFIX = dict.fromkeys(_TEMPLATE_SUFFIXES.split(), _TEMPLATE)
 
 
 def find_targets(path: str, read: ReadFile) -> list[Target]:
     """Return each way in which the file is read. With none, the scanner does not take it."""
+    if path.endswith(".blade.php"):
+        return [_PROGRAMS["php"], _TEMPLATE]
     if grammar := grammar_of(path):
         return [_PROGRAMS[grammar]]
     target = _BY_SUFFIX.get(file_suffix(path))

@@ -1,0 +1,2 @@
+<!-- flagged: templates.html-binding -->
+<p>{@html review.text}</p>

@@ -1,0 +1,4 @@
+<!-- flagged: templates.html-binding -->
+<p v-html="review.text"></p>
+<!-- safe: templates.html-binding -->
+<p v-html="DOMPurify.sanitize(review.text)"></p> <p v-html="$t('welcome')"></p>
