@@ -8,7 +8,7 @@ import signal
 import psycopg
 import pytest
 
-from tests.support.servers import Server
+from tests.support.servers import CACHE, Server
 from tests.support.terminal import Terminal
 from thespider.server.db.embedded.cluster import Cluster
 
@@ -17,6 +17,7 @@ def pytest_configure():
     # Started in the background or under nohup, we ignore these, and so would the programs that tests send them to.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    os.environ["THESPIDER_CACHE"] = str(CACHE)
 
 
 def pytest_runtest_setup(item):

@@ -7,6 +7,7 @@ bucket that it falls in.
 
 import hashlib
 import re
+import sys
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from posixpath import commonpath
 
 import msgspec
 
+from thespider.agent.runners.scanners.base import SLICE_BYTES
 from thespider.agent.snapshot.skip_rules import compile_patterns
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.client import config
@@ -41,7 +43,8 @@ class Budget(msgspec.Struct, frozen=True):
 
 MODEL_BUDGET = Budget(120_000, 40, splits_files=True)
 # A scanner costs more to start than to feed, and needs whole files.
-SCANNER_BUDGET = Budget(1_500_000, 400, splits_files=False)
+SCANNER_BUDGET = Budget(SLICE_BYTES, 400, splits_files=False)
+_UNLIMITED = Budget(sys.maxsize, sys.maxsize, splits_files=False)
 
 
 class Bucket(msgspec.Struct, frozen=True):
@@ -63,6 +66,11 @@ def make_buckets(
         paths = [path for path in paths if path not in own]
     buckets += _split(snapshot, paths, budget, None)
     return buckets
+
+
+def make_single_bucket(snapshot: Snapshot, paths: Sequence[str]) -> list[Bucket]:
+    """Put all the files in one bucket, if there are any."""
+    return list(_split(snapshot, paths, _UNLIMITED, None))
 
 
 def _split(snapshot: Snapshot, paths: Sequence[str], budget: Budget, code: str | None) -> Iterator[Bucket]:

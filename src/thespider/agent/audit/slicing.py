@@ -3,10 +3,19 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 
 import msgspec
 
-from thespider.agent.audit.buckets import MODEL_BUDGET, SCANNER_BUDGET, Bucket, make_buckets, risk
+from thespider.agent.audit.buckets import (
+    MODEL_BUDGET,
+    SCANNER_BUDGET,
+    Bucket,
+    Budget,
+    make_buckets,
+    make_single_bucket,
+    risk,
+)
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.base import Runner
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
@@ -16,7 +25,6 @@ from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.snapshot.symlinks import has_unreviewed_source, link_target
 from thespider.agent.source.languages import file_suffix, is_source
 from thespider.agent.source.notebooks import read_notebook
-from thespider.client.config import Model
 from thespider.schemas.enums import Profile
 from thespider.schemas.plans import Coverage, FilePart, SlicePlan
 
@@ -40,30 +48,35 @@ class Slicer:
             runner.model.code: tuple(path for path in paths if self._takes(runner, path, path))
             for runner in reviewers.runners
         }
+        self._buckets: dict[tuple[tuple[str, ...], Budget], list[Bucket]] = {}
         self._focused_passes: dict[str, set[str]] = {}
 
     def _takes(self, runner: Runner, name: str, path: str) -> bool:
         """Whether it would review that file under this name."""
-        if self._snapshot.files[path].generated and not _wants_generated(runner.model, path, self._reviewers.profile):
+        if self._snapshot.files[path].generated and not _wants_generated(runner, path, self._reviewers.profile):
             return False
         return runner.takes(name, self._reviewers.profile, lambda: self._snapshot.read(path))
 
     def slices(self) -> list[tuple[SlicePlan, SlicePlan]]:
         """List the slices, riskiest first. Beside each is the same slice with its bucket's unchanged files too."""
-        buckets_by_input: dict[tuple[tuple[str, ...], bool], list[Bucket]] = {}
         ranked = []
         for runner in self._reviewers.runners:
-            paths = self._paths_by_reviewer[runner.model.code]
             scanner = is_scanner(runner.model)
-            if (paths, scanner) not in buckets_by_input:
-                budget = SCANNER_BUDGET if scanner else MODEL_BUDGET
-                buckets_by_input[paths, scanner] = make_buckets(self._snapshot, paths, budget, self._reviewers.buckets)
-            for bucket in buckets_by_input[paths, scanner]:
+            for bucket in self._buckets_for(runner):
                 parts = [part for part in bucket.parts if self._changed is None or part.path in self._changed]
                 if parts:
                     rank = (not scanner, -risk(self._snapshot, parts), parts[0].path, parts[0].first_line or 0)
                     ranked += [(rank, pair) for pair in self._plan_passes(runner, bucket, parts)]
         return [pair for _, pair in sorted(ranked, key=lambda entry: entry[0])]
+
+    def _buckets_for(self, runner: Runner) -> list[Bucket]:
+        paths = self._paths_by_reviewer[runner.model.code]
+        if runner.whole_program:
+            return make_single_bucket(self._snapshot, paths)
+        budget = SCANNER_BUDGET if is_scanner(runner.model) else MODEL_BUDGET
+        if (paths, budget) not in self._buckets:
+            self._buckets[paths, budget] = make_buckets(self._snapshot, paths, budget, self._reviewers.buckets)
+        return self._buckets[paths, budget]
 
     def _plan_passes(
         self, runner: Runner, bucket: Bucket, parts: list[FilePart]
@@ -99,6 +112,8 @@ class Slicer:
         inputs: list[object] = [prompt, self._reviewers.redact, parts]
         if scanner:  # its ratings depend on this
             inputs.append([part.path for part in parts if self._snapshot.is_test_code(part.path)])
+        if runner.whole_program:
+            inputs.append(self._whole_program)
         key = msgspec.json.encode(inputs)
         return SlicePlan(
             bucket_code=code,
@@ -112,6 +127,11 @@ class Slicer:
             runner=runner_key(runner),
             estimate_usd=runner.estimate_usd(size),
         )
+
+    @cached_property
+    def _whole_program(self) -> list[tuple[str, str, bool]]:
+        """Every file that a whole-program reviewer may read, with its blob and whether it is test code."""
+        return sorted((path, file.blob, file.test) for path, file in self._snapshot.files.items() if not file.generated)
 
     def _is_reviewed_at_target(self, link: str, covered: set[str]) -> bool:
         """Whether a symlink's target is reviewed. One named as source must lead to source with the same reviewers."""
@@ -190,12 +210,14 @@ class Slicer:
         )
 
 
-def _wants_generated(model: Model, path: str, profile: Profile) -> bool:
+def _wants_generated(runner: Runner, path: str, profile: Profile) -> bool:
     """Whether a reviewer takes this generated file.
 
-    No model does. A configured scanner's `files` must name such source, which a language's `*.js` does not.
+    No model or whole-program scanner does. A configured scanner's `files` must name such source, which a language's
+    `*.js` does not.
     """
-    if not is_scanner(model):
+    model = runner.model
+    if not is_scanner(model) or runner.whole_program:
         return False
     if not model.command:
         return profile == "security"  # generators define names in ways that look like bugs

@@ -71,6 +71,7 @@ class Rescan:
                 profile=profile,
                 instructions="",
                 stop=self._calls.stop,
+                tree=snapshot,
             )
             result = self._scanner.review(review)
             self._calls.check_time()

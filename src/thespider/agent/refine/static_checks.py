@@ -14,7 +14,7 @@ from thespider.agent.refine.work_tree import Change, Version
 from thespider.agent.runners.base import Review, ReviewResult, Runner
 from thespider.agent.runners.scanners.base import Scanner
 from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS, create_scanner
-from thespider.agent.snapshot.snapshot import Manifest, Snapshot
+from thespider.agent.snapshot.snapshot import Manifest, Snapshot, blob_hash
 from thespider.agent.source.encodings import as_utf_8
 from thespider.agent.source.languages import file_suffix
 from thespider.schemas.enums import Profile
@@ -86,14 +86,15 @@ class StaticChecker:
         with scratch_folder() as scratch:
             snapshot = Snapshot(scratch / "files", Manifest())
             for path, content in files.items():
-                snapshot.add(path, as_utf_8(path, content), "unhashed", source=True)
+                snapshot.add(path, as_utf_8(path, content), blob_hash(content, None), source=True)
             review = Review(
                 snapshot=snapshot.unpack(),
-                files=[FilePart(path=path, blob="unhashed") for path in files],
+                files=[FilePart(path=path, blob=snapshot.files[path].blob) for path in files],
                 profile=check.profile,
                 instructions="",
                 stop=self._stop,
                 test_code=tests,
+                tree=snapshot,
             )
             result = check.scanner.review(review)
         if result.failure == "cancelled":

@@ -79,6 +79,10 @@ class Runner(Protocol):
     @property
     def model(self) -> Model: ...
 
+    @property
+    def whole_program(self) -> bool:
+        """Whether what it reports of a file depends on all the others. It then gets one slice, and reads `tree`."""
+
     def identity(self) -> str:
         """Return its version and every setting that changes its answers. A new identity ends reuse."""
 

@@ -46,7 +46,8 @@ class SliceReviewer:
 
         paths = list(dict.fromkeys(part.path for part in claim.files))
         scanner = is_scanner(runner.model)
-        folder = snapshot.unpack(paths if scanner else None)
+        own_files = [] if runner.whole_program else paths  # it reads the tree
+        folder = snapshot.unpack(own_files if scanner else None)
         instructions = ""
         if not scanner:
             repository_map = self._repository_map(snapshot).render(paths)

@@ -32,6 +32,10 @@ class ModelRunner:
         self.driver = driver
         self._is_chosen = compile_file_filter(model.files)
 
+    @property
+    def whole_program(self) -> bool:
+        return False
+
     def identity(self) -> str:
         return self._identity
 

@@ -17,6 +17,8 @@ from thespider.formats import secrets
 from thespider.schemas.enums import FailureKind, Profile, Severity
 from thespider.schemas.reports import Report, Usage
 
+SLICE_BYTES = 1_500_000
+
 _SEVERITY_IN_TESTS: dict[Severity, Severity] = {"critical": "medium", "high": "low"}
 _SHOWN_UNREAD = 5
 
@@ -40,7 +42,7 @@ class Scan(msgspec.Struct):
 
 
 class Tool(Protocol):
-    """What differs from one scanner to the next."""
+    """What differs from one scanner to the next. One that reads all of `review.tree` sets `whole_program = True`."""
 
     def version(self) -> str:
         """Return a text that changes whenever its results may. Earlier results are reused only while it is the same."""
@@ -57,6 +59,7 @@ class Scanner:
 
     def __init__(self, model: Model, tool: Tool) -> None:
         self.model = model
+        self.whole_program: bool = getattr(tool, "whole_program", False)
         self._tool = tool
         self._is_chosen = compile_file_filter(model.files)
 
@@ -76,13 +79,13 @@ class Scanner:
         result = ReviewResult(context=[], usage=Usage(cost_usd=0))
         paths = [part.path for part in review.files]
         try:
-            scan = self._tool.scan(review, paths, time.monotonic() + self.model.timeout_seconds)
+            scan = self._tool.scan(review, paths, time.monotonic() + self._seconds_for(review))
         except ScanFailure as failure:
             return replace(result, failure=failure.kind, message=str(failure), raw_output=failure.raw_output)
         except OSError as error:
             return replace(result, failure="crashed", message=f"{self.model.code} could not run: {error}")
         for report in scan.reports:
-            if report.files and report.files[0].path in review.test_code:
+            if report.files and _is_test_code(review, report.files[0].path):
                 report.severity = _SEVERITY_IN_TESTS.get(report.severity, "info")
         result.reports = scan.reports
         if scan.failure:
@@ -93,6 +96,19 @@ class Scanner:
             message = f"{self.model.code} could not read {_describe_unread(scan.unread)}"
             return replace(result, failure="invalid_output", message=message, final=True)
         return result
+
+    def _seconds_for(self, review: Review) -> float:
+        """Return the time limit. A whole program gets it once for each slice that it would otherwise fill."""
+        if not (self.whole_program and review.tree):
+            return self.model.timeout_seconds
+        size = sum(file.size for file in review.tree.files.values() if file.source)
+        return self.model.timeout_seconds * (1 + size // SLICE_BYTES)
+
+
+def _is_test_code(review: Review, path: str) -> bool:
+    if path in review.test_code:
+        return True
+    return review.tree is not None and path in review.tree.files and review.tree.is_test_code(path)
 
 
 def _describe_unread(unread: dict[str, str]) -> str:

@@ -4,6 +4,7 @@ from thespider.agent.runners.base import Runner
 from thespider.agent.runners.scanners.base import Scanner, Tool
 from thespider.agent.runners.scanners.ruff import Ruff
 from thespider.agent.runners.scanners.sarif_command import SarifCommand
+from thespider.agent.runners.scanners.sast.scanner import Sast
 from thespider.agent.runners.scanners.secret_scan import SecretScan
 from thespider.agent.runners.scanners.zizmor import Zizmor
 from thespider.client.config import Model
@@ -11,6 +12,7 @@ from thespider.client.errors import UsageFailure
 
 SECRET_SCAN = "secrets"
 _TOOLS: dict[str, Tool] = {
+    "sast": Sast(),
     "ruff": Ruff(),
     "zizmor": Zizmor(),
     SECRET_SCAN: SecretScan(),

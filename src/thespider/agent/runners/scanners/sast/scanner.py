@@ -14,6 +14,8 @@ from thespider.schemas.enums import Profile
 
 
 class Sast:
+    whole_program = True
+
     def version(self) -> str:
         return _source_digest()
 
