@@ -6,16 +6,16 @@ FORMAT_ASSETS = $(DENO) fmt --quiet --line-width 120 $(shell find src -name '*.c
 DIR ?= examples/helpdesk
 export DIR
 
-.PHONY: audit test quick lint format install
+.PHONY: audit test quick lint format engine install
 
 audit: install
 	@.venv/bin/thespider run "$$DIR" --fail-on off $(ARGS); status=$$?; \
 	printf "\nTo put thespider on this shell's PATH: . .venv/bin/activate\n"; exit $$status
 
-test: install
+test: engine
 	.venv/bin/pytest -n auto --dist loadfile $(ARGS)
 
-quick: install
+quick: engine
 	.venv/bin/pytest -n auto --dist loadfile -m "not slow" $(ARGS)
 
 lint: install
@@ -32,6 +32,10 @@ format: install
 	.venv/bin/ruff format
 	.venv/bin/djangofmt src
 	@$(FORMAT_ASSETS)
+
+# It goes into the user's cache folder, which all tests share.
+engine: install
+	@.venv/bin/thespider install-engine >/dev/null
 
 install: $(UV)
 	@$(UV) sync --quiet --frozen --all-extras

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Installs TheSpider from this checkout, at its locked versions, into the folder that $1 names.
+# The scanning engine goes into the user's cache folder.
 set -eu
 # A CI job starts in the code under review, whose files must configure neither Python nor uv.
 cd "$(dirname "$0")/.."
@@ -11,3 +12,5 @@ if ! uv --version >/dev/null 2>&1; then
   uv="$1-tools/bin/uv"
 fi
 UV_PROJECT_ENVIRONMENT="$1" "$uv" sync --quiet --frozen --no-dev --no-editable --all-extras
+# Without the engine the audit still runs, and says which files were not reviewed.
+"$1/bin/thespider" install-engine || true

@@ -11,6 +11,10 @@ data:
     mirrors_mb = 20000
 
     [[model]]
+    code = "sast"
+    agent = "scanner"
+
+    [[model]]
     code = "ruff"
     agent = "scanner"
 

@@ -23,6 +23,7 @@ COMMANDS = {
     "import": "findings.import_",
     "inbox": "ledger.inbox",
     "init": "audit.init",
+    "install-engine": "audit.install_engine",
     "log": "ledger.log",
     "login": "admin.login",
     "logout": "admin.logout",

@@ -21,6 +21,9 @@ from thespider.agent.checks.common import CheckedFinding
 from thespider.agent.checks.verify import verify_campaign
 from thespider.agent.git import branches
 from thespider.agent.runners.reviewers import Reviewers, is_scanner
+from thespider.agent.runners.scanners.base import ScanFailure
+from thespider.agent.runners.scanners.registry import SAST
+from thespider.agent.runners.scanners.sast.install import find_engine
 from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.workdir import temp_workdir
@@ -32,6 +35,7 @@ from thespider.client.api import Api
 from thespider.client.config import Checkout
 from thespider.client.errors import Failure, Unreachable, UsageFailure
 from thespider.schemas.campaigns import Campaign, CoverageReport, Project, Slice
+from thespider.schemas.plans import CampaignPlan
 
 
 class AuditService:
@@ -115,8 +119,17 @@ class AuditService:
         if self._confirm:
             self._confirm(preview.estimate())
 
+        if not options.detach:
+            self._install_engine(preview.plan)
+
         plan = with_tracked_findings(self._api, self._project, preview.plan, target)
         return self._api.campaigns.create(self._project["id"], plan)
+
+    def _install_engine(self, plan: CampaignPlan) -> None:
+        """Install the engine if the plan needs it. A slice would too, but the work has a progress bar of its own."""
+        if any(planned.model_code == SAST for planned in all_slices(plan)):
+            with suppress(ScanFailure):  # its slices fail with that message
+                find_engine(self._time_limit.deadline)
 
     def _find_reused(self, draft: DraftPlan, reviewers: Reviewers) -> AuditPreview:
         plan = with_reusable_base(self._api, self._project, draft)

@@ -8,8 +8,10 @@ from thespider.agent.runners.llm.presets import PRESETS
 from thespider.agent.runners.llm.presets.preset import Preset
 from thespider.agent.runners.llm.providers import NATIVE_PROVIDERS
 from thespider.agent.runners.registry import create_runner, model_from_code
+from thespider.agent.runners.scanners.registry import SAST
+from thespider.agent.runners.scanners.sast import install
 from thespider.client.config import Model
-from thespider.client.errors import UsageFailure
+from thespider.client.errors import Failure, UsageFailure
 
 
 class Check(msgspec.Struct, kw_only=True):
@@ -38,6 +40,18 @@ def check_agents() -> list[Check]:
     return checks
 
 
+def check_engine() -> Check:
+    """Check the engine of the `sast` scanner, without installing it."""
+    check = Check(name=SAST, agent="semgrep", version=install.VERSION)
+    if not install.is_installed():
+        try:
+            install.choose_wheel()
+            check.warnings = ("it is not installed yet; the first run or `thespider install-engine` downloads it",)
+        except Failure as failure:
+            check.problem = failure.message
+    return check
+
+
 def check_model(model: Model | str) -> Check:
     """Check a config's model, or a code as `--model` takes it."""
     name = model if isinstance(model, str) else model.code
@@ -46,6 +60,8 @@ def check_model(model: Model | str) -> Check:
         runner = create_runner(model_from_code(model) if isinstance(model, str) else model)
     except UsageFailure as failure:
         return Check(name=name, agent=agent, problem=failure.message)
+    if name == SAST and not runner.model.command:
+        return Check(name=name, agent=runner.model.agent, problem=check_engine().problem)
     driver = runner.driver if isinstance(runner, ModelRunner) else None
     if isinstance(driver, Preset):
         return _check_preset(name, driver)

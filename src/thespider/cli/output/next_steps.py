@@ -10,8 +10,10 @@ import click
 from thespider.agent.audit.options import EXAMPLE_MODEL
 from thespider.agent.audit.results import AuditResult
 from thespider.agent.runners.reviewers import is_scanner
+from thespider.agent.runners.scanners.registry import SAST, create_scanner
 from thespider.cli.context import CommandContext
 from thespider.client import pages
+from thespider.client.config import Model
 from thespider.schemas.campaigns import CoverageReport, Slice
 from thespider.schemas.findings import FindingRecord
 from thespider.schemas.money import DEFAULT_BUDGET_USD
@@ -41,10 +43,20 @@ class NextSteps:
         if all(is_scanner(runner.model) for runner in self._result.reviewers.runners):
             yield self._run_again("--model", EXAMPLE_MODEL), "add a model, for any language"
         if unreviewed := coverage["failed"].get("no_reviewer"):
-            yield "# a free scanner such as Semgrep can review it too; see docs/scanners.md", ""
+            if self._would_sast_take(unreviewed):
+                yield self._command("init", "--model", SAST), "or add the free scanner that reads them"
+            else:
+                yield "# a scanner of your own can review it too; see docs/scanners.md", ""
             if set(unreviewed) <= set(coverage["secrets_only"]):
                 yield self._run_again("--scanners-only"), "or accept the secret scan as enough"
         yield self._command("open"), "browse and triage in your browser"
+
+    def _would_sast_take(self, paths: Sequence[str]) -> bool:
+        reviewers = self._result.reviewers
+        if any(runner.model.code == SAST for runner in reviewers.runners):
+            return False
+        sast = create_scanner(Model(code=SAST, agent="scanner"))
+        return any(sast.takes(path, reviewers.profile) for path in paths)
 
     def _steps_to_finish(self, slices: Sequence[Slice]) -> Iterator[Step]:
         unpaid = [part["message"] or "" for part in slices if part["failure"] == "budget"]

@@ -26,10 +26,11 @@ _SHOWN_UNREAD = 5
 class ScanFailure(Exception):
     """Nothing of the slice was reviewed."""
 
-    def __init__(self, kind: FailureKind, message: str, raw_output: str = "") -> None:
+    def __init__(self, kind: FailureKind, message: str, raw_output: str = "", *, final: bool = False) -> None:
         super().__init__(message)
         self.kind = kind
         self.raw_output = raw_output
+        self.final = final  # another attempt would fail in the same way
 
 
 class Scan(msgspec.Struct):
@@ -81,7 +82,9 @@ class Scanner:
         try:
             scan = self._tool.scan(review, paths, time.monotonic() + self._seconds_for(review))
         except ScanFailure as failure:
-            return replace(result, failure=failure.kind, message=str(failure), raw_output=failure.raw_output)
+            return replace(
+                result, failure=failure.kind, message=str(failure), raw_output=failure.raw_output, final=failure.final
+            )
         except OSError as error:
             return replace(result, failure="crashed", message=f"{self.model.code} could not run: {error}")
         for report in scan.reports:

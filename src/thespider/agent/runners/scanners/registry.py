@@ -10,9 +10,10 @@ from thespider.agent.runners.scanners.zizmor import Zizmor
 from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
 
+SAST = "sast"
 SECRET_SCAN = "secrets"
 _TOOLS: dict[str, Tool] = {
-    "sast": Sast(),
+    SAST: Sast(),
     "ruff": Ruff(),
     "zizmor": Zizmor(),
     SECRET_SCAN: SecretScan(),

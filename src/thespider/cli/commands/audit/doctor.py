@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.option("--model", "codes", multiple=True, metavar="CODE", help="Also say how this model would be run.")
 @with_context("doctor")
 def command(context: CommandContext, codes: tuple[str, ...]) -> None:
-    """Check runners, logins and the sandbox, without calling a model.
+    """Check runners, logins, the scanning engine and the sandbox, without calling a model.
 
     Exits 4 if a model of this project, or one given with --model, cannot run.
 
@@ -29,19 +29,20 @@ def command(context: CommandContext, codes: tuple[str, ...]) -> None:
       thespider doctor --model anthropic/claude-sonnet-5
     """
     from thespider.agent.runners import sandbox
-    from thespider.agent.runners.diagnostics import check_agents, check_model
+    from thespider.agent.runners.diagnostics import check_agents, check_engine, check_model
 
     checkout = find_checkout(Path.cwd())
     listed = checkout.config.models if checkout else ()
     listed_codes = {model.code for model in listed}
     agents = check_agents()
+    engine = check_engine()
     models = [check_model(model) for model in listed]
     models += [check_model(code) for code in dict.fromkeys(codes) if code not in listed_codes]
     sandbox_problem = sandbox.why_unavailable()
     trusted = is_trusted(checkout) if checkout else None
     if not context.as_json:
         click.echo(f"Sandbox: none, because {printable(sandbox_problem)}" if sandbox_problem else "Sandbox: bubblewrap")
-        _print_checks("On this machine", agents, "--")
+        _print_checks("On this machine", [*agents, engine], "--")
         _print_checks("Models", models, "FAIL")
         if trusted is False:
             click.echo("\nThis project's config is not trusted yet; read it, then run `thespider trust`.")
@@ -51,6 +52,7 @@ def command(context: CommandContext, codes: tuple[str, ...]) -> None:
         {
             "sandbox": {"available": not sandbox_problem, "problem": sandbox_problem},
             "agents": agents,
+            "engine": engine,
             "models": models,
             "trusted": trusted,
         },

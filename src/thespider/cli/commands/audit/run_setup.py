@@ -20,6 +20,7 @@ from thespider.agent.time_limit import TimeLimit
 from thespider.cli.commands.first_run import join_main_work_tree, set_up_in_home
 from thespider.cli.context import CommandContext
 from thespider.cli.output import run as output
+from thespider.cli.output.notices import suggest_sast_once
 from thespider.cli.output.progress import ProgressPrinter
 from thespider.cli.output.streams import print_stderr
 from thespider.cli.prompts import in_terminal, require_trust
@@ -115,6 +116,8 @@ def _start(context: CommandContext, arguments: RunArguments, time_limit: TimeLim
         service = _create_service(context, arguments, time_limit)
         if arguments.dry_run:
             return service.preview(target, options)
+        if checkout:
+            suggest_sast_once(checkout, target, options)
         if arguments.detach:
             campaign = service.submit(target, options)
             output.warn_of_unserved(service.list_unserved_models(campaign))
