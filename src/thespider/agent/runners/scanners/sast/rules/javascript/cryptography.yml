@@ -1,0 +1,119 @@
+rules:
+  - id: fast-password-hash
+    weakness: weak-password-hash
+    pattern-either:
+      - patterns:
+          - pattern-either:
+              - pattern: $CRYPTO.createHash(...).update($PASSWORD, ...)
+              - pattern: createHash(...).update($PASSWORD, ...)
+              - patterns:
+                  - pattern: $HASH($PASSWORD, ...)
+                  - metavariable-regex: {metavariable: $HASH, regex: '(?i)(\w+\.)?(md5|sha1|sha256|sha512)$'}
+          - metavariable-regex: {metavariable: $PASSWORD, regex: '(?i).*(passw(or)?d|\bpwd\b|\bpass\b)(?!_?(reset|token))'}
+          - pattern-not-regex: (?si)\A.*?pwned.*
+      - pattern-regex: \bbcrypt\w{0,2}\.(?:hash(?:Sync)?\([^,()\n]{1,60},\s?|genSalt(?:Sync)?\()[1-7]\s?[,)]
+
+  - id: plaintext-password
+    weakness: plaintext-password
+    pattern-either:
+      # A stored password is compared with the one that was typed.
+      - patterns:
+          - pattern-either:
+              - pattern: $RECORD.password === $TYPED
+              - pattern: $RECORD.password !== $TYPED
+              - pattern: $RECORD.password == $TYPED
+              - pattern: $RECORD.password != $TYPED
+              - pattern: $TYPED === $RECORD.password
+              - pattern: $TYPED !== $RECORD.password
+              - pattern: $TYPED == $RECORD.password
+              - pattern: $TYPED != $RECORD.password
+          - metavariable-regex: {metavariable: $RECORD, regex: '(?i)(u|\w*(user|account|admin|row|result|found)\w*)(\[0\])?$'}
+          - metavariable-regex: {metavariable: $TYPED, regex: '(?i)((req\.)?body\.|credentials\.)?(current|old)?_?(password|pass|pwd)$'}
+      - patterns:
+          - pattern-either:
+              - pattern-regex: (?i)\binsert\s+into\s+\W?\w{0,20}(?:users?|accounts?)\W?\s?\([^()]{0,200}\bpassword\b[^()]{0,200}\)\s{1,40}values
+              - pattern-regex: (?i)\bupdate\s+\W?users?\W?\s+set\s+password\s?=
+              - pattern-regex: (?i)\bwhere\s[^\n]{1,120}\sand\s+password\s?=
+              - pattern-regex: \.findOne\(\{[^{}]{0,99}(?:\{[^{}]{0,99})?\bpassword(?::\s?(?:req\.body\.)?password)?\s{0,40}[,}]
+          - pattern-not-regex: (?si)\A.*?(?:hash|crypt|argon|md5|sha\d|pbkdf).*
+
+  - id: hardcoded-key
+    weakness: hardcoded-key
+    pattern-either:
+      - patterns:
+          - pattern-either:
+              - pattern: $JWT.sign($PAYLOAD, $KEY, ...)
+              - pattern: jwt.verify($TOKEN, $KEY, ...)
+              - pattern: $CRYPTO.createHmac($ALGORITHM, $KEY)
+              - pattern: $CRYPTO.createCipheriv($ALGORITHM, $KEY, ...)
+              - pattern: $CRYPTO.AES.encrypt($TEXT, $KEY, ...)
+              - pattern: cookieParser($KEY)
+              - pattern: "cookieSession({keys: [$KEY, ...]})"
+              - pattern: $APP.keys = [$KEY, ...]
+          - metavariable-regex: {metavariable: $KEY, regex: '([\w.]+ *(\|\||\?\?) *)?["''](?!hex|base64)[^"'']+["'']$'}
+          - focus-metavariable: $KEY
+      - pattern-regex: |-
+          (?xm)^(?![ \t]*+[/*])[^\n]{0,200}?\K
+          \b(?i:(?:jwt|session|cookie|token|auth|app|signing|encryption|crypto|hmac|access_?token|refresh_?token)_?(?:secret(?:_?key)?)
+            |(?:jwt|signing|encryption|crypto|hmac|aes)_?key|secret(?:_?key|OrKey)?)
+          ["']?\s?[:=]\s?(?:process\.env\.\w{1,60}\s{0,20}(?:\|\||\?\?)\s{0,20})?
+          (?P<QUOTE>["'])(?![A-Z_]++["']|Secret|[<$*/])[^"'\n]{3,200}(?P=QUOTE)
+      - pattern-regex: \bprocess\.env\.\w{0,40}SECRET(?:_KEY)?\s{0,20}(?:\|\||\?\?)\s{0,20}["'][^"'\n]{3,200}["']
+    paths: &not-text {exclude: ["*i18n*", "locale*", "lang"]}
+
+  - id: hardcoded-password
+    weakness: hardcoded-password
+    severity: medium
+    pattern-either:
+      - patterns:
+          - pattern-either:
+              - pattern: "({host: $HOST, password: $PASSWORD})"
+              - pattern: "({username: '...', password: $PASSWORD})"
+              - pattern: "({user: '...', pass: $PASSWORD})"
+              - pattern: new Sequelize($DATABASE, $USER, $PASSWORD, ...)
+          - metavariable-regex: {metavariable: $PASSWORD, regex: '([\w.]+ *(\|\||\?\?) *)?["''](?![pP]assword["'']|\$2|string)[^"'' ]{3,}["'']$'}
+          - focus-metavariable: $PASSWORD
+      - pattern-regex: (?<!typeof )(?<![\w.])(?:\w{1,20}\.){0,2}(?i:passw(?:or)?d|api_?key)\s?[!=]==?\s?["'](?!string|undefined)[^"'\s]{3,99}["']
+      - pattern-regex: \b(?:const|let|var)\s(?i:(?:admin|db|root|default|master)_?pass(?:word)?)\s?=\s?(?:process\.env\.\w{1,60}\s?\|\|\s?)?["'][^"'\s]{3,99}["']
+    paths: *not-text
+
+  - id: weak-random
+    weakness: weak-random
+    pattern-either:
+      - patterns:
+          - pattern: Math.random()
+          - pattern-either:
+              - pattern-inside: $NAME = $VALUE
+              - pattern-inside: function $NAME(...) { ... }
+          - metavariable-regex:
+              metavariable: $NAME
+              regex: (?i)[\w.]*(token|secret|password|otp|nonce|salt|api_?key|session_?id|(reset|verification|auth|invite|recovery)_?code)$
+      - patterns:
+          - pattern: $NAME = $VALUE
+          - metavariable-regex: {metavariable: $NAME, regex: '(?i)[\w.]*(token|otp|session_?id|reset_?code)$'}
+          - metavariable-regex: {metavariable: $VALUE, regex: '(?s)(?!.*(random|sign|=>|\{\s|function))(Date\.now\(\)\.toString|md5\(|.*createHash.*Date\.now|Buffer\.from.*Date\.now)'}
+
+  - id: weak-cipher
+    weakness: weak-cipher
+    pattern-either:
+      - pattern: $CRYPTO.createCipher(...)
+      - patterns:
+          - pattern-either:
+              - pattern: $CRYPTO.createCipheriv("$ALGORITHM", ...)
+              - pattern: createCipheriv("$ALGORITHM", ...)
+          - metavariable-regex: {metavariable: $ALGORITHM, regex: '(?i)des|rc[24]|bf|blowfish|.*ecb'}
+      - pattern: $CRYPTO.createCipheriv($ALGORITHM, $KEY, "...")
+      - pattern: $CRYPTO.createCipheriv($ALGORITHM, $KEY, Buffer.alloc(...))
+      - pattern-regex: \bCryptoJS\.(?:(?:DES|TripleDES|RC4)\.encrypt|mode\.ECB)\b
+
+  - id: weak-hash
+    weakness: weak-hash
+    pattern-regex: \bcreateHash\(["'](?i:md[45]|sha-?1)["']\)
+
+  - id: tls-unverified
+    weakness: tls-unverified
+    pattern-regex: \b(?:rejectUnauthorized|strictSSL):\s?false|\bNODE_TLS_REJECT_UNAUTHORIZED["'\]]{0,2}\s?=\s?["']?0
+
+  - id: weak-tls
+    weakness: weak-tls
+    pattern-regex: \b(?:minVersion|secureProtocol):\s?["'](?:TLSv1(?:\.1|_method|_1_method)?|SSLv[23]_method)["']

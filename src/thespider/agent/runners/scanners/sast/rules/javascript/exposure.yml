@@ -1,0 +1,108 @@
+rules:
+  - id: error-in-reply
+    weakness: error-disclosure
+    patterns:
+      - pattern: $RESPONSE.$SEND($...BODY)
+      - metavariable-regex: {metavariable: $SEND, regex: '(send|json|end|write|render)$'}
+      - metavariable-regex: {metavariable: $RESPONSE, regex: '(res|resp|response|reply|c|NextResponse|Response)\b'}
+      - metavariable-regex:
+          metavariable: $...BODY
+          regex: |-
+            (?sx)(?!.*(NODE_ENV|development|isDev|isProd|status:\s4\d\d))
+            (.*\b(e|ex|err|error)\.(stack|message|sqlMessage|toString)\b
+            |(.*([:+]\s?|\$\{|String\(|stringify\(|\{\s))?(e|err|error)\s*($|[,)}]))
+      # An error of the client's own making is meant for the client.
+      - pattern-not-regex: \.(?:status|code)\(4\d\d\)(?![^;]{0,200}\.stack)
+      - pattern-not-inside: if (<... $ERROR instanceof $CLASS ...>) { ... }
+
+  - id: error-handler
+    weakness: error-disclosure
+    title: The error handler for development shows stacks to anyone
+    patterns:
+      - pattern-either:
+          - pattern: $APP.use(errorhandler(...))
+          - pattern: $APP.use(require("errorhandler")(...))
+      - pattern-not-inside: if (...) { ... }
+
+  - id: environment-in-reply
+    weakness: data-exposure
+    title: The server's environment is sent to the client
+    severity: high
+    patterns:
+      - pattern-inside: res. ... .$SEND(...)
+      - pattern-regex: \bprocess\.env(?:\.\w*(?:SECRET|PASSWORD|PRIVATE_KEY|DATABASE_URL)\w*)?(?=\s{0,40}[,)}])
+
+  - id: password-in-reply
+    weakness: data-exposure
+    title: A password or its hash is sent to the client
+    patterns:
+      - pattern-inside: res. ... .$SEND(...)
+      - metavariable-regex: {metavariable: $SEND, regex: '(send|json|render)$'}
+      - pattern-regex: (?::\s?|\$\{|\+\s?)\K(?!req\.)[a-z]\w{0,30}\.(?:password(?:_?[hH]ash)?|hashedPassword|ssn|cvv)(?=\s{0,40}[,)}+])
+
+  - id: user-in-reply
+    weakness: data-exposure
+    title: A user's whole record is sent to the client
+    recommendation: Reply with only the fields that the client needs. The record may hold the password's hash.
+    pattern-sources:
+      - patterns:
+          - pattern-either:
+              - patterns:
+                  - pattern: $MODEL.$FIND(...)
+                  - metavariable-regex: {metavariable: $FIND, regex: '(find(One|All|ById|ByPk|Many|Unique|First)?)$'}
+                  - metavariable-regex: {metavariable: $MODEL, regex: '(?i)([\w.]+\.)?users?(model)?$'}
+              - patterns:
+                  - pattern: $DATABASE.$QUERY($SQL, ...)
+                  - metavariable-regex: {metavariable: $SQL, regex: '(?i).\s*select \* from .?users?\b'}
+              - patterns:
+                  - pattern: $DATABASE.$QUERY($SQL, ..., function ($ERROR, $ROWS, ...) { ... })
+                  - metavariable-regex: {metavariable: $SQL, regex: '(?i).\s*select \* from .?users?\b'}
+                  - focus-metavariable: $ROWS
+              - patterns:
+                  - pattern: $MODEL.$FIND(...).then(function ($ROWS) { ... })
+                  - metavariable-regex: {metavariable: $FIND, regex: 'find'}
+                  - metavariable-regex: {metavariable: $MODEL, regex: '(?i)([\w.]+\.)?users?(model)?$'}
+                  - focus-metavariable: $ROWS
+    pattern-sanitizers:
+      - patterns:
+          - pattern: $CALL(...)
+          - pattern-either:
+              - pattern: $QUERY.select(...)
+              - pattern: "$MODEL.$FIND({select: $FIELDS})"
+              - pattern: "$MODEL.$FIND(..., {attributes: $FIELDS})"
+              - pattern: $MODEL.$FIND($FILTER, "...")
+              - pattern: $ROWS.map(...)
+      - patterns:
+          - pattern: $RECORD.$FIELD
+          - metavariable-regex: {metavariable: $FIELD, regex: '(?!rows$|find|get$|all$|toJSON|toObject|lean)'}
+        exact: true
+      - patterns:
+          - pattern-either:
+              - pattern: delete $RECORD.$FIELD
+              - pattern: $RECORD.$FIELD = undefined
+          - focus-metavariable: $RECORD
+        by-side-effect: true
+    options: {taint_assume_safe_functions: true, taint_assume_safe_booleans: true, taint_assume_safe_comparisons: true}
+    pattern-sinks:
+      - patterns:
+          - pattern: res. ... .$SEND($BODY)
+          - metavariable-regex: {metavariable: $SEND, regex: '(send|json)$'}
+          - focus-metavariable: $BODY
+
+  - id: secret-in-log
+    weakness: sensitive-logging
+    patterns:
+      - pattern-inside: $LOGGER.$LEVEL(...)
+      - metavariable-regex: {metavariable: $LOGGER, regex: '(console|(\w+\.)?log(ger)?|winston)$'}
+      - pattern-either:
+          - patterns:
+              - pattern-regex: '(?:[(,+]\s?|\$\{|:\s|\{\s)\K(?:[\w.]{1,40}\.)?(?i:(?:new|old|user|plain)?_?passw(?:or)?d|(?:access|refresh|reset|auth|session)?_?token|(?:jwt|client)?_?secret|api_?key|authorization|cvv|card_?number)(?=\}|\s?[,)+}])'
+              - pattern-not-inside: '"..."'
+          - patterns:
+              - pattern: req.body
+              - pattern-not-inside: req.body.$FIELD
+              - pattern-either:
+                  - pattern-inside: function (...) { $...HANDLER }
+                  - pattern-inside: function $FUNCTION(...) { $...HANDLER }
+              - metavariable-regex: {metavariable: $...HANDLER, regex: '(?si).*password'}
+    paths: {exclude: ["*seed*", "scripts", "bin", "cli"]}

@@ -1,0 +1,249 @@
+rules:
+  - id: sql
+    weakness: sql-injection
+    pattern-sinks: &sql-calls
+      - patterns:
+          - pattern-either:
+              - pattern: $DATABASE.query($SQL, ...)
+              - pattern: "$DATABASE.query({text: $SQL}, ...)"
+              - pattern: "$DATABASE.$METHOD({sql: $SQL}, ...)"
+              - pattern: $DATABASE.prepare($SQL, ...)
+              - patterns:
+                  - pattern: $DATABASE.$METHOD($SQL, ...)
+                  - metavariable-regex:
+                      metavariable: $METHOD
+                      regex: (raw|literal|unsafe|(where|orWhere|andWhere|having|orderBy|groupBy|join|from)Raw|.(query|execute)RawUnsafe)$
+              - patterns:
+                  - pattern: $DATABASE.$METHOD($SQL, ...)
+                  - metavariable-regex:
+                      metavariable: $METHOD
+                      regex: (execute|exec|run|all|get|each|any|one|oneOrNone|many|manyOrNone|none)(Async)?$
+                  - metavariable-regex:
+                      metavariable: $DATABASE
+                      regex: (?i)[\w.]*(db|database|sql\w*|conn|connection|pool|\bcon|\btr?x|cassandra)(\(\))?$
+              # TypeORM's query builder
+              - patterns:
+                  - pattern: $BUILDER.$METHOD($SQL, ...)
+                  - metavariable-regex: {metavariable: $METHOD, regex: '(where|andWhere|orWhere|having)$'}
+                  - metavariable-regex: {metavariable: $SQL, regex: '[`"''][^`"'']*(=|<|>|LIKE|like| IN )'}
+          # An object is a filter, which the library binds.
+          - metavariable-regex: {metavariable: $SQL, regex: '(?![{\[])'}
+          - focus-metavariable: $SQL
+    pattern-sanitizers:
+      - pattern: $DATABASE.escape(...)
+      - pattern: $DATABASE.escapeId(...)
+      - pattern: $DATABASE.escapeLiteral(...)
+      - pattern: $DATABASE.escapeIdentifier(...)
+      - pattern: $DATABASE.format($SQL, $VALUES, ...)
+      - pattern: $VALUES.map(() => "...")
+      # A tagged template binds its values.
+      - &tagged-template
+        pattern-regex: (?:\bsql|\bSQL|\bgql|\.query)`[^`]*+`
+
+  - id: sql-quoted-value
+    weakness: sql-injection
+    title: "SQL injection: a value is pasted between quotes in a query"
+    severity: medium
+    pattern-sources:
+      - patterns:
+          - pattern-either:
+              - pattern-regex: (?:=|\b(?i:like)|[(,])\s?'%?\$\{(?P<VALUE>[a-z][\w.]*+)\}%?'
+              - pattern-regex: (?:=|\b(?i:like)|[(,])\s?(?:'%?"|"%?')\s?\+\s?(?P<VALUE>[a-z][\w.]*+)
+          - focus-metavariable: $VALUE
+    pattern-sinks: *sql-calls
+    pattern-sanitizers: [*tagged-template]
+    paths: {exclude: ["*migrat*", "*seed*", "scripts"]}
+
+  - id: nosql-code
+    weakness: nosql-injection
+    title: "NoSQL injection: request data is run as code by the database"
+    severity: critical
+    untraced: medium
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: "({$where: $CODE})"
+              - pattern: $MODEL.$where($CODE)
+          - focus-metavariable: $CODE
+
+  - id: nosql
+    weakness: nosql-injection
+    pattern-sinks:
+      - patterns:
+          - pattern: $MODEL.$METHOD($FILTER, ...)
+          - metavariable-regex:
+              metavariable: $METHOD
+              regex: (find|findOne|findOneAnd(Update|Delete|Replace|Remove)|(update|delete)(One|Many)|replaceOne|countDocuments)$
+          # Neither an array's callback, nor the options of an ORM for SQL
+          - metavariable-regex:
+              metavariable: $FILTER
+              regex: (?s)(?!.*(=>|\bfunction\b|\bwhere\b))(\{|req\.|ctx\.|JSON\.|\w*([qQ]uery|[fF]ilter|[cC]riteria|[cC]ondition|[sS]elector))
+          - focus-metavariable: $FILTER
+    # An operator is an object, so whatever is text is harmless.
+    pattern-sanitizers:
+      - pattern: req.params
+      - pattern: req.headers
+      - pattern: request.params
+      - pattern: ctx.params
+      - pattern: $PARAMETERS.get($NAME)
+      - pattern: String(...)
+      - pattern: "`...`"
+      - pattern: $LEFT + $RIGHT
+      - pattern: new RegExp(...)
+      - pattern: "({$eq: $VALUE})"
+      - pattern: "({$regex: $VALUE})"
+      - pattern: "({$in: $VALUE})"
+      - patterns:
+          - pattern-either:
+              - pattern: $FUNCTION(...)
+              - pattern: $OBJECT.$FUNCTION(...)
+          - metavariable-regex:
+              metavariable: $FUNCTION
+              regex: (to[A-Z]\w*|trim|split|replace|verify\w*|saniti[sz]e\w*|validate\w*|normali[sz]e\w*|safeParse)$
+      - patterns:
+          - pattern: typeof $VALUE
+          - focus-metavariable: $VALUE
+        by-side-effect: true
+
+  - id: command
+    weakness: command-injection
+    untraced: medium
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - patterns:
+                  - pattern-either:
+                      - pattern: $RUN($COMMAND, ...)
+                      - pattern: $MODULE.$RUN($COMMAND, ...)
+                  - metavariable-regex:
+                      metavariable: $RUN
+                      regex: (exec(Sync|Async|Promise|P)|execaCommand(Sync)?|execFile(Sync)?|spawn(Sync)?)$
+              - pattern: exec($COMMAND, ...)
+              - pattern: promisify($EXEC)($COMMAND, ...)
+              # A regular expression and a database have an `exec` too.
+              - patterns:
+                  - pattern: $MODULE.exec($COMMAND, ...)
+                  - metavariable-regex: {metavariable: $MODULE, regex: '(?i)(cp|.*child_?process.*|proc|process|shell(js)?|ssh\w*)$'}
+              - pattern: "spawn($PROGRAM, $COMMAND, {shell: true})"
+              - pattern: "spawnSync($PROGRAM, $COMMAND, {shell: true})"
+              - pattern: "execFile($PROGRAM, $COMMAND, {shell: true}, ...)"
+              - pattern: "$MODULE.spawn($PROGRAM, $COMMAND, {shell: true})"
+              - patterns:
+                  - pattern: $RUN("$SHELL", ["-c", $COMMAND], ...)
+                  - metavariable-regex: {metavariable: $RUN, regex: '.*(spawn|execFile|execa)'}
+                  - metavariable-regex: {metavariable: $SHELL, regex: '.*sh$'}
+          - focus-metavariable: $COMMAND
+    pattern-sanitizers:
+      - patterns:
+          - pattern: $QUOTE(...)
+          - metavariable-regex: {metavariable: $QUOTE, regex: '(?i)[\w.]*(quote|escape)\w*$'}
+
+  - id: code
+    weakness: code-injection
+    untraced: medium
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: eval($CODE)
+              - pattern: new Function(..., $CODE)
+              - pattern: Function(..., $CODE)
+              - pattern: new vm.Script($CODE, ...)
+              - pattern: vm.run($CODE, ...)
+              - pattern: safeEval($CODE, ...)
+              - patterns:
+                  - pattern-either:
+                      - pattern: $RUN($CODE, ...)
+                      - pattern: $MODULE.$RUN($CODE, ...)
+                  - metavariable-regex: {metavariable: $RUN, regex: '(runIn(New|This)?Context|compileFunction)$'}
+              - patterns:
+                  - pattern: $MODULE.$RUN($CODE, ...)
+                  - metavariable-regex: {metavariable: $RUN, regex: '(eval|evaluate)$'}
+                  - metavariable-regex: {metavariable: $MODULE, regex: '(math|mathjs|[pP]arser|global|globalThis)$'}
+          - focus-metavariable: $CODE
+
+  - id: module
+    weakness: file-inclusion
+    pattern-sinks:
+      - patterns:
+          - pattern: require($PATH)
+          - metavariable-regex: {metavariable: $PATH, regex: '(?!["''][^"'']*["'']$)'}
+          - focus-metavariable: $PATH
+
+  - id: template
+    weakness: template-injection
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: $ENGINE.renderString($TEMPLATE, ...)
+              - pattern: $ENGINE.parseAndRender($TEMPLATE, ...)
+              - pattern: _.template($TEMPLATE, ...)
+              - patterns:
+                  - pattern: $ENGINE.$METHOD($TEMPLATE, ...)
+                  - metavariable-regex: {metavariable: $METHOD, regex: '(render|compile|template)$'}
+                  - metavariable-regex:
+                      metavariable: $ENGINE
+                      regex: (?i)(ejs|pug|jade|handlebars|hbs|swig|dot|lodash|underscore|velocity)$
+              - pattern: nunjucks.compile($TEMPLATE, ...)
+          - focus-metavariable: $TEMPLATE
+
+  - id: deserialization
+    weakness: deserialization
+    untraced: medium
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: $MODULE.unserialize($DATA, ...)
+              - pattern: unserialize($DATA, ...)
+              - pattern: $MODULE.deepDeserialize($DATA, ...)
+              - pattern: cryo.parse($DATA, ...)
+              # Since its version 4, js-yaml makes functions only with a schema that has them.
+              - patterns:
+                  - pattern: "$YAML.load($DATA, {schema: $SCHEMA})"
+                  - metavariable-regex: {metavariable: $SCHEMA, regex: '(?i).*(full|unsafe)'}
+          - focus-metavariable: $DATA
+
+  - id: xpath
+    weakness: xpath-injection
+    pattern-sinks:
+      - patterns:
+          - pattern: xpath.$METHOD($EXPRESSION, ...)
+          - focus-metavariable: $EXPRESSION
+
+  - id: ldap
+    weakness: ldap-injection
+    pattern-sinks:
+      - patterns:
+          - pattern: $CLIENT.search($BASE, $OPTIONS, ...)
+          - metavariable-regex: {metavariable: $CLIENT, regex: '(?i)[\w.]*(ldap\w*|client)$'}
+          - pattern-inside: {pattern-regex: '(?si)\A(?=.*?ldap).*'}
+          - focus-metavariable: $OPTIONS
+    pattern-sanitizers:
+      - &escaped
+        patterns:
+          - pattern: $ESCAPE(...)
+          - metavariable-regex: {metavariable: $ESCAPE, regex: '(?i)[\w.]*(escape|quote|saniti[sz]e)\w*$'}
+
+  - id: regex
+    weakness: regex-injection
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: new RegExp($PATTERN, ...)
+              - pattern: RegExp($PATTERN, ...)
+              - pattern: "({$regex: $PATTERN})"
+          - focus-metavariable: $PATTERN
+    pattern-sanitizers:
+      - *escaped
+      - pattern: $VALUE.replace(...)
+
+  - id: nested-quantifier
+    weakness: regex-injection
+    title: A regular expression can take exponential time
+    recommendation: Rewrite it so that no repeated group is itself only a repeat, as in `(a+)+`.
+    pattern-regex: |-
+      (?x)
+      (?:[=(,:!]\s?/|RegExp\(["'])(?![/*])[^/\n]{0,200}?
+      (?<!\\)\((?:\?:)?
+      (?:\[[^\]\n]{1,80}\]|\\[wdsS]|[\w.])[+*]
+      (?:(?:\[[^\]\n]{1,80}\]|\\.|[\w.\x20-])[?*])?
+      \)(?:[+*]|\{\d+,\})

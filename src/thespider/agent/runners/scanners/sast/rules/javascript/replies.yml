@@ -1,0 +1,123 @@
+rules:
+  - id: ssrf
+    weakness: ssrf
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: fetch($URL, ...)
+              - pattern: axios($URL, ...)
+              - pattern: got($URL, ...)
+              - pattern: request($URL, $CALLBACK, ...)
+              - pattern: needle($METHOD, $URL, ...)
+              - pattern: page.goto($URL, ...)
+              - patterns:
+                  - pattern: $CLIENT.$METHOD($URL, ...)
+                  - metavariable-regex: {metavariable: $METHOD, regex: '(get|post|put|patch|delete|head|request|stream)$'}
+                  - metavariable-regex:
+                      metavariable: $CLIENT
+                      regex: (this\.)?(axios|https?|got|needle|superagent|undici|ky|request|httpService|httpClient)$
+              - patterns:
+                  - pattern-either:
+                      - pattern: "$CALL({url: $URL}, ...)"
+                      - pattern: "$CALL({uri: $URL}, ...)"
+                      - pattern: "$CALL({hostname: $URL}, ...)"
+                      - pattern: "$CALL({host: $URL}, ...)"
+                  - metavariable-regex: {metavariable: $CALL, regex: '(axios|got|request|https?)(\.\w+)?$'}
+          - metavariable-regex: {metavariable: $URL, regex: '(?!\{)'}
+          - focus-metavariable: $URL
+    pattern-sanitizers: &fixed-host
+      - pattern: encodeURIComponent(...)
+      - pattern: new URLSearchParams(...)
+      - pattern: req.url
+      - pattern: request.url
+      - pattern: req.originalUrl
+      - pattern: req.path
+      # The text starts with a whole host, a path, or a configured base.
+      - pattern-regex: '`(?:https?://[^/$`]++[/?]|\.?/[\w?#]|\$\{(?:[A-Z_]++|(?:process\.env|config|this)\.[\w.]++|\w*(?:[bB]ase|[aA]pi)\w*+)\}[/?])[^`]*+`'
+      - patterns:
+          - pattern: $START + $REST
+          - metavariable-regex:
+              metavariable: $START
+              regex: '["''](https?://[^/"'']+[/?]|\.?/[\w?#]|\w+[./?])|([A-Z_]+|(process\.env|config|this)\.[\w.]+)\s*\+\s*["''][/?]'
+      - patterns:
+          - pattern: $CHECK(..., $URL, ...)
+          - metavariable-regex:
+              metavariable: $CHECK
+              regex: (?i)[\w.]*(is|assert|ensure|check|validate)\w*(safe|allowed|local|private|public|trusted|internal|origin|host|redirect)\w*$
+          - focus-metavariable: $URL
+        by-side-effect: true
+      - patterns:
+          - pattern: $CLEAN(...)
+          - metavariable-regex: {metavariable: $CLEAN, regex: '(?i)[\w.]*(safe|saniti[sz]e|validate)\w*$'}
+      - patterns:
+          - pattern-either:
+              - pattern: $LIST.includes($URL.hostname)
+              - pattern: $LIST.has($URL.hostname)
+              - pattern: $URL.startsWith("/")
+              - pattern: $URL.startsWith("//")
+          - focus-metavariable: $URL
+        by-side-effect: true
+
+  - id: redirect
+    weakness: open-redirect
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: $RESPONSE.redirect($URL, ...)
+              - pattern: $RESPONSE.redirect($STATUS, $URL)
+              - pattern: redirect($URL, ...)
+              - pattern: res.location($URL)
+              - pattern: $RESPONSE.$SET("Location", $URL)
+              - pattern: "$RESPONSE.writeHead($STATUS, {Location: $URL})"
+          - focus-metavariable: $URL
+    pattern-sanitizers: *fixed-host
+
+  - id: xss
+    weakness: xss
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - patterns:
+                  - pattern: $RESPONSE.$SEND($HTML, ...)
+                  - metavariable-regex: {metavariable: $SEND, regex: '(send|end|write)$'}
+                  - metavariable-regex: {metavariable: $RESPONSE, regex: '(?s)(res|resp|response|reply(?=.*html))\b(?!.*(json|plain))'}
+              - pattern: c.html($HTML, ...)
+              - patterns:
+                  - pattern: ctx.body = $HTML
+                  - metavariable-regex: {metavariable: $HTML, regex: '(?s).*<\w'}
+              - patterns:
+                  - pattern: "new $RESPONSE($HTML, {headers: $HEADERS})"
+                  - metavariable-regex: {metavariable: $HEADERS, regex: '(?s).*text/html'}
+          # An object is sent as JSON.
+          - metavariable-regex: {metavariable: $HTML, regex: '(?![{\[]|req\.(body|query|params|headers)$)'}
+          - focus-metavariable: $HTML
+    pattern-sanitizers:
+      - &escaped-html
+        patterns:
+          - pattern: $CLEAN(...)
+          - metavariable-regex:
+              metavariable: $CLEAN
+              regex: (?i)[\w.]*((?<!un)escape\w*|saniti[sz]e\w*|encode\w*|\besc\w*|xss|\bh|\be|stringify|render\w*)$
+      - &replaced-bracket
+        patterns:
+          - pattern: $VALUE.$REPLACE($BRACKET, ...)
+          - metavariable-regex: {metavariable: $REPLACE, regex: 'replace(All)?$'}
+          - metavariable-regex: {metavariable: $BRACKET, regex: '/</g|/\[.*<.*\]/g|.<.$'}
+      - pattern: new $CLASS(...)
+        exact: true
+      - pattern: ({...})
+        exact: true
+
+  - id: stored-xss
+    weakness: unescaped-output
+    title: "Cross-site scripting: a record's text is pasted into HTML"
+    recommendation: Render it through a template that escapes, or escape it for the place where it is written.
+    patterns:
+      - pattern-regex: |-
+          (?x)
+          <[a-z][^<>\n]{0,200}>[^<>`\n]{0,80}?(?:\$\{|["']\s?\+\s?)
+          \K(?!req\.|process\.|config\.|this\.|e\.|err\.|error\.)[a-z]\w{0,30}(?:\[\w\])?\.
+          (?i:\w{0,20}(?:name|title|comment|message|description|text|content|email|bio|note)|body)
+          \s?(?=\}|\+|\|\|)
+      # Only a file that sends or shows HTML, and not in a tagged template, which escapes
+      - pattern-inside: {pattern-regex: '(?s)\A(?=.*?(?:\bres\.(?:send|end|write)\(|\.innerHTML|\)\.(?:html|append)\(|insertAdjacentHTML))(?!.*?\bhtml`).*'}

@@ -1,0 +1,45 @@
+app.post("/albums", async (req, res) => {
+  // flagged: javascript.mass-assignment
+  await Album.create(req.body);
+  // flagged: javascript.mass-assignment
+  await Album.updateOne({ slug: "first" }, { $set: { ...req.body } });
+  // safe: javascript.mass-assignment
+  await Album.create({ title: req.body.title });
+  const { title } = req.body;
+  // safe: javascript.mass-assignment
+  await Album.create({ title });
+  // flagged: javascript.prototype-pollution
+  _.merge(settings, req.body);
+  // flagged: javascript.prototype-pollution
+  settings[req.body.section][req.body.name] = req.body.value;
+  // safe: javascript.prototype-pollution
+  settings.theme.color = req.body.value;
+});
+
+app.get("/invoices/:id", signedIn, async (req, res) => {
+  // flagged: javascript.idor
+  res.json(await Invoice.findById(req.params.id));
+});
+
+app.delete("/invoices/:id", signedIn, async (req, res) => {
+  const { id } = req.params;
+  // flagged: javascript.idor
+  await pool.query("DELETE FROM invoices WHERE id = $1", [id]);
+});
+
+app.get("/own-invoices/:id", signedIn, async (req, res) => {
+  // safe: javascript.idor
+  res.json(await Invoice.findOne({ _id: req.params.id, owner: req.user.id }));
+});
+
+app.get("/all-invoices/:id", requireAdmin, async (req, res) => {
+  // safe: javascript.idor
+  res.json(await Invoice.findById(req.params.id));
+});
+
+function guard(req, res, next) {
+  // flagged: javascript.role-from-request
+  if (req.cookies.role === "admin") next();
+  // safe: javascript.role-from-request
+  if (req.session.role === "admin") next();
+}
