@@ -19,6 +19,7 @@ rules:
                 - pattern-not: (java.util.List $LIST)
                 - pattern-not: (ArrayList $LIST)
           - metavariable-regex: {metavariable: $COMMAND, regex: '(?!(new String\s*\[\]\s*\{|List\.of\(|Arrays\.asList\()\s*"[^"]*"\s*,)'}
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(\.exec\(|ProcessBuilder|CommandLine\.parse).*'}
           - focus-metavariable: $COMMAND
       # Any argument, in a method that asks a shell to run a command
       - patterns:
@@ -28,12 +29,14 @@ rules:
               - pattern: new ProcessBuilder(..., $COMMAND, ...)
               - pattern: (ProcessBuilder $BUILDER).command(..., $COMMAND, ...)
           - metavariable-regex: {metavariable: $...BODY, regex: '(?s).*"([\w/]{0,20}/)?((ba|z|da)?sh|cmd(\.exe)?|powershell(\.exe)?|pwsh)"'}
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(\.exec\(|ProcessBuilder|CommandLine\.parse).*'}
           - focus-metavariable: $COMMAND
       # Each entry of the environment is NAME=value, so its sender can set LD_PRELOAD or BASH_ENV
       - patterns:
           - pattern-either:
               - pattern: Runtime.getRuntime().exec($COMMAND, $ENVIRONMENT, ...)
               - pattern: (Runtime $RUNTIME).exec($COMMAND, $ENVIRONMENT, ...)
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(\.exec\(|ProcessBuilder|CommandLine\.parse).*'}
           - focus-metavariable: $ENVIRONMENT
     pattern-sanitizers:
       - pattern: $ENCODER.encodeForOS(...)
@@ -61,6 +64,7 @@ rules:
               - pattern: MVEL.eval($CODE, ...)
               - pattern: Ognl.getValue($CODE, ...)
               - pattern: $CONTEXT.buildConstraintViolationWithTemplate($CODE)
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(Script|getEngineByName|graalvm|evaluateString|[gG]roovy|Expression\w*\(|Spel|ELProcessor|Jexl|MVEL|Ognl|ViolationWithTemplate).*'}
           - focus-metavariable: $CODE
 
   - id: jndi
@@ -75,6 +79,7 @@ rules:
               - pattern: (javax.naming.InitialContext $CONTEXT).lookup($NAME)
               - pattern: javax.naming.InitialContext.doLookup($NAME)
               - pattern: (JndiTemplate $TEMPLATE).lookup($NAME, ...)
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(javax\.naming|JndiTemplate).*'}
           - focus-metavariable: $NAME
 
   - id: template
@@ -92,6 +97,7 @@ rules:
               - pattern: $PEBBLE.getLiteralTemplate($TEMPLATE)
               - pattern: $HANDLEBARS.compileInline($TEMPLATE)
               - pattern: StringSubstitutor.createInterpolator().replace($TEMPLATE)
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(Velocity|freemarker|TemplateEngine|TemplateLoader|Jinjava|getLiteralTemplate|compileInline|createInterpolator).*'}
           - focus-metavariable: $TEMPLATE
 
   - id: deserialization
@@ -132,6 +138,7 @@ rules:
           - pattern-not-inside: |
               $XSTREAM.allowTypes(...);
               ...
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(Yaml|XStream).*'}
           - focus-metavariable: $DATA
 
   - id: polymorphic-json
@@ -155,6 +162,7 @@ rules:
               - pattern: (String $TEXT).matches($REGEX)
               - pattern: (String $TEXT).replaceAll($REGEX, $REPLACEMENT)
           - pattern-not: Pattern.compile($REGEX, <... Pattern.LITERAL ...>)
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(Pattern\.(compile|matches)\(\s*+(?!"[^"]*"[,)])|\.(matches|replaceAll)\(\s*+(?!\)|"[^"]*"[,)])).*'}
           - focus-metavariable: $REGEX
     pattern-sanitizers:
       - pattern: Pattern.quote(...)

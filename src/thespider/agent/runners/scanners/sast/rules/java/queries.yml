@@ -24,6 +24,7 @@ rules:
               - pattern: org.jooq.impl.DSL.table($QUERY, ...)
               - pattern: org.jooq.impl.DSL.sql($QUERY, ...)
               - pattern: JpaSort.unsafe(..., $QUERY)
+          - pattern-inside: {pattern-regex: '(?s)\A.*?((?i:jdb[ci]|statement|stmt|databaseClient|dsl)|\.(execute(Query|Update|LargeUpdate)|addBatch|prepareCall|create\w*Query|queryFor\w+|batchUpdate|resultQuery)\(|sqlRestriction|QueryRunner|JpaSort).*'}
           - focus-metavariable: $QUERY
     pattern-sanitizers:
       - pattern: $ENCODER.encodeForSQL(...)
@@ -63,6 +64,7 @@ rules:
               - pattern: new $DOCUMENT("=~/[$]where$/", $QUERY)
               - pattern: $DOCUMENT.put("=~/[$]where$/", $QUERY)
               - pattern: $DOCUMENT.append("=~/[$]where$/", $QUERY)
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(BasicQuery|BasicDBObject|org\.bson|mongodb|\$where).*'}
           - focus-metavariable: $QUERY
 
   - id: ldap
@@ -79,6 +81,7 @@ rules:
               - pattern: (LDAPConnection $DIRECTORY).search($BASE, $SCOPE, $FILTER, ...)
               - pattern: new HardcodedFilter($FILTER)
               - pattern: LdapQueryBuilder.query(). ... .filter($FILTER)
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(Ldap|LDAP|DirContext|HardcodedFilter).*'}
           - focus-metavariable: $FILTER
     pattern-sanitizers:
       - pattern: $ENCODER.encodeForLDAP(...)
@@ -98,6 +101,7 @@ rules:
               - pattern: $FACTORY.newXPath().compile($EXPRESSION)
               - pattern: $NODE.selectNodes($EXPRESSION)
               - pattern: $NODE.selectSingleNode($EXPRESSION)
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(XPath|select(Nodes|SingleNode)).*'}
           - focus-metavariable: $EXPRESSION
     pattern-sanitizers:
       - pattern: $ENCODER.encodeForXPath(...)

@@ -1,3 +1,6 @@
+# Most sinks in this folder have a `pattern-regex` that spans a whole file with certain words in it. The engine then
+# skips all other files, which a type's name in a pattern does not make it do.
+
 options:
   taint_assume_safe_numbers: true
   taint_assume_safe_booleans: true

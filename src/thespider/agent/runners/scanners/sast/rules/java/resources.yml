@@ -28,6 +28,7 @@ rules:
                 - metavariable-regex:
                     metavariable: $...BODY
                     regex: '(?s)(?=.*\.(normalize|toRealPath|getCanonical(Path|File))\()(?=.*\.startsWith\()|.*\.contains\("\.\."\)'
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(new (java\.io\.)?(File\w*|RandomAccessFile|\w*PathResource)\(|Paths?\s*\.(get|of)\(|\.resolve\(|getResource|ResourceUtils).*'}
           - focus-metavariable: $PATH
     pattern-sanitizers:
       - patterns:
@@ -87,6 +88,7 @@ rules:
               - patterns:
                   - pattern: new $REQUEST($URL)
                   - metavariable-regex: {metavariable: $REQUEST, regex: '(Http(Get|Post|Put|Patch|Delete|Head)|GetMethod|PostMethod)$'}
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(\.(openConnection|openStream|uri|url|target|exchange|\w+For(Object|Entity|Location))\(|HttpRequest\b|Jsoup|Socket\(|(Web|Rest)Client|\bURL\b|new (Http(Get|P|Delete|Head)|GetMethod|PostMethod)).*'}
           - focus-metavariable: $URL
     pattern-sanitizers:
       # What follows a fixed host and the start of a path or query cannot change the host
@@ -125,6 +127,7 @@ rules:
               - pattern: ResponseEntity.status(...).location($URL)
               - pattern: $RESPONSE.seeOther($URL)
               - pattern: $RESPONSE.temporaryRedirect($URL)
+          - pattern-inside: {pattern-regex: '(?s)\A.*?([rR]edirect|"Location"|\.(setLocation|location|seeOther)\().*'}
           - focus-metavariable: $URL
     pattern-sanitizers:
       - *after-the-host

@@ -19,6 +19,7 @@ rules:
               patterns:
                 - pattern: $RETURNS $METHOD(...) { $...BODY }
                 - metavariable-regex: {metavariable: $...BODY, regex: '(?is).*setContentType\([^)]{0,60}(json|plain|csv|octet|event.stream)'}
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(getWriter|getOutputStream\(\)\s*\.print).*'}
           - focus-metavariable: $HTML
       # A handler of Spring or JAX-RS that builds its own page
       - patterns:
@@ -34,6 +35,7 @@ rules:
               - pattern: Response. ... .entity($HTML)
           - metavariable-regex: {metavariable: $MAPPING, regex: '((Get|Post|Request)Mapping|GET|POST)$'}
           - metavariable-regex: {metavariable: $...BODY, regex: '(?s).*(</(html|body|div|span|p|h\d|a|b|li|td|pre|script)>|<(html|br|img)\b|TEXT_HTML|text/html)'}
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(</\w|<(html|br|img)|TEXT_HTML|text/html).*'}
           - focus-metavariable: $HTML
       # Spring serves a string as HTML to a browser, unless the mapping says otherwise
       - patterns:
@@ -45,6 +47,7 @@ rules:
           - pattern: return $HTML;
           - metavariable-regex: {metavariable: $MAPPING, regex: '(Get|Request)Mapping$'}
           - metavariable-regex: {metavariable: $HTML, regex: '"(?!redirect:|forward:)|String\.format\('}
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(@RestController|@ResponseBody).*'}
           - focus-metavariable: $HTML
     pattern-sanitizers:
       - patterns:
