@@ -15,6 +15,7 @@ from thespider.agent.refine import file_watch
 from thespider.agent.refine.static_checks import StaticChecker
 from thespider.agent.refine.test_runner import Suite, Untested
 from thespider.agent.refine.work_tree import PLAIN, Edit, Version, WorkTree
+from thespider.agent.snapshot.snapshot import Manifest, Snapshot
 from thespider.server.db.migrate import MIGRATIONS
 
 BRANCH = "thespider-refine/1-main"
@@ -110,9 +111,10 @@ def test_untested_fixes_that_were_stored_as_verified_are_corrected(developer, pr
         ({"tests/test_a.py": (None, "eval(input())\n")}, None),
     ],
 )
-def test_only_what_a_change_newly_breaks_is_held_against_it(edits, cause):
+def test_only_what_a_change_newly_breaks_is_held_against_it(edits, cause, tmp_path):
+    tree = Snapshot(tmp_path, Manifest())
     tests = frozenset(path for path in edits if path.startswith("tests/"))
-    found = StaticChecker([], "security", threading.Event()).find_new_error(change_of(edits), tests)
+    found = StaticChecker([], "security", threading.Event()).find_new_error(change_of(edits), tests, tree)
     assert cause in (found or "") if cause else found is None
 
 

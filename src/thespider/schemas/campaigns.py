@@ -1,6 +1,6 @@
 """Projects and campaigns as `/v1` answers them."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -36,6 +36,7 @@ class CampaignOptions(TypedDict):
     models: list[str]
     scanners_only: bool
     base: str | None
+    base_tip: NotRequired[str | None]
     fail_on: list[str]
     verify: bool
     jobs: int | None

@@ -41,3 +41,4 @@ class CampaignBrief:
     notes: str | None
     passes: list[OwnPass]
     redact: bool
+    base_tip: str | None = None  # the commit that has the team's rules, if it is not `base_commit`

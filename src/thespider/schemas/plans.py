@@ -80,6 +80,7 @@ class RunOptions:
     models: list[Name] = field(default_factory=list)
     scanners_only: bool = False
     base: str | None = None
+    base_tip: Name | None = None  # the commit that `base` named, which has the team's rules
     fail_on: list[Severity] = field(default_factory=list)
     verify: bool = False
     jobs: Annotated[int, Interval(ge=1, le=256)] | None = None

@@ -39,12 +39,13 @@ class AuditOptions(msgspec.Struct, frozen=True, kw_only=True):
     purpose: Literal["run", "refine"] = "run"
     scheduled_for: date | None = None  # the day of a daily audit, of which the server takes only one
 
-    def to_stored(self) -> RunOptions:
+    def to_stored(self, base_tip: str | None) -> RunOptions:
         """Return the options that no other part of a plan holds, which the server keeps for `resume`."""
         return RunOptions(
             models=list(self.model_codes),
             scanners_only=self.scanners_only,
             base=self.base,
+            base_tip=base_tip,
             fail_on=list(self.fail_on),
             verify=self.verify,
             jobs=self.jobs,

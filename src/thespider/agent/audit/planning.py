@@ -11,6 +11,8 @@ from thespider.agent.audit.target import AuditTarget
 from thespider.agent.git import branches
 from thespider.agent.git.repository import Repository
 from thespider.agent.runners.reviewers import Reviewers
+from thespider.agent.runners.scanners.registry import SAST
+from thespider.agent.runners.scanners.sast.team_rules import load_team_rules
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.snapshot.symlinks import changed_links
 from thespider.agent.tracking.cited_cache import CitedFileCache
@@ -30,6 +32,8 @@ class DraftPlan(msgspec.Struct, frozen=True):
 
 def draft_plan(target: AuditTarget, reviewers: Reviewers, options: AuditOptions, default_branch: str) -> DraftPlan:
     """Return the plan as far as it can be made without the server."""
+    if any(runner.model.code == SAST for runner in reviewers.runners):
+        load_team_rules(target.snapshots.head.manifest.rule_files)  # names a bad rule before anything is spent
     rules = target.scope.rules
     head = _describe_head(target, options, default_branch)
     base = None
@@ -45,7 +49,8 @@ def draft_plan(target: AuditTarget, reviewers: Reviewers, options: AuditOptions,
         changed = _changed_paths(target.snapshots.base, target.snapshots.head)
         head.newly_shipped = _newly_shipped(target.snapshots.base, target.snapshots.head, renames)
         renamed = {old for old, new in renames.items() if new in changed}
-        pairs = Slicer(target.snapshots.base, reviewers, rules.subfolder, changed | renamed).slices()
+        deleted = base.blobs.keys() - head.blobs.keys()
+        pairs = Slicer(target.snapshots.base, reviewers, rules.subfolder, changed | renamed).slices(deleted)
         base.slices = [narrow for narrow, _ in pairs]
         whole_base_slices = [whole for _, whole in pairs]
 
@@ -131,7 +136,7 @@ def _describe_head(target: AuditTarget, options: AuditOptions, default_branch: s
         checked_out = branches.current_branch(repository, head.commit, default_branch)
         head.rewound = branches.rewound_commits(repository, checked_out)
     head.branch = target.branch or checked_out
-    head.options = options.to_stored() if options.resumable else None
+    head.options = options.to_stored(target.scope.base_tip) if options.resumable else None
     return head
 
 

@@ -45,7 +45,9 @@ def restore_reviewers(
 
 def restore_scope(campaign: Campaign, checkout: Checkout) -> Scope:
     top = Scope.of(checkout.root, checkout.root, ()).top
-    return Scope.of(checkout.root, top / (campaign["subfolder"] or ""), campaign["exclude"])
+    scope = Scope.of(checkout.root, top / (campaign["subfolder"] or ""), campaign["exclude"])
+    options = campaign.get("options")
+    return msgspec.structs.replace(scope, base_tip=options.get("base_tip") if options else None)
 
 
 def restore_snapshots(campaign: Campaign, scope: Scope, saved_run: SavedRun, workdir: Path) -> SnapshotPair | None:

@@ -3,7 +3,6 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
 
 import msgspec
 
@@ -43,7 +42,7 @@ class Slicer:
         self._subfolder = subfolder
         self._changed = changed
         paths = [path for path in snapshot.files if path.startswith(subfolder)]
-        self._wanted = [path for path in paths if changed is None or path in changed]
+        self._wanted = [path for path in paths if self._is_wanted(path)]
         self._paths_by_reviewer = {
             runner.model.code: tuple(path for path in paths if self._takes(runner, path, path))
             for runner in reviewers.runners
@@ -57,22 +56,30 @@ class Slicer:
             return False
         return runner.takes(name, self._reviewers.profile, lambda: self._snapshot.read(path))
 
-    def slices(self) -> list[tuple[SlicePlan, SlicePlan]]:
-        """List the slices, riskiest first. Beside each is the same slice with its bucket's unchanged files too."""
+    def slices(self, deleted: Collection[str] = ()) -> list[tuple[SlicePlan, SlicePlan]]:
+        """List the slices, riskiest first. Beside each is the same slice with its bucket's unchanged files too.
+
+        A whole-program reviewer also gets the files that a pull request has `deleted`, whose flows may have only moved.
+        """
         ranked = []
         for runner in self._reviewers.runners:
             scanner = is_scanner(runner.model)
-            for bucket in self._buckets_for(runner):
-                parts = [part for part in bucket.parts if self._changed is None or part.path in self._changed]
+            for bucket in self._buckets_for(runner, deleted):
+                parts = [part for part in bucket.parts if runner.whole_program or self._is_wanted(part.path)]
                 if parts:
                     rank = (not scanner, -risk(self._snapshot, parts), parts[0].path, parts[0].first_line or 0)
                     ranked += [(rank, pair) for pair in self._plan_passes(runner, bucket, parts)]
         return [pair for _, pair in sorted(ranked, key=lambda entry: entry[0])]
 
-    def _buckets_for(self, runner: Runner) -> list[Bucket]:
+    def _is_wanted(self, path: str) -> bool:
+        return self._changed is None or path in self._changed
+
+    def _buckets_for(self, runner: Runner, deleted: Collection[str]) -> list[Bucket]:
         paths = self._paths_by_reviewer[runner.model.code]
         if runner.whole_program:
-            return make_single_bucket(self._snapshot, paths)
+            return make_single_bucket(
+                self._snapshot, [path for path in paths if self._is_wanted(path) or path in deleted]
+            )
         budget = SCANNER_BUDGET if is_scanner(runner.model) else MODEL_BUDGET
         if (paths, budget) not in self._buckets:
             self._buckets[paths, budget] = make_buckets(self._snapshot, paths, budget, self._reviewers.buckets)
@@ -113,7 +120,7 @@ class Slicer:
         if scanner:  # its ratings depend on this
             inputs.append([part.path for part in parts if self._snapshot.is_test_code(part.path)])
         if runner.whole_program:
-            inputs.append(self._whole_program)
+            inputs += [self._describe_program(), sorted(self._snapshot.manifest.rule_files.items())]
         key = msgspec.json.encode(inputs)
         return SlicePlan(
             bucket_code=code,
@@ -128,9 +135,8 @@ class Slicer:
             estimate_usd=runner.estimate_usd(size),
         )
 
-    @cached_property
-    def _whole_program(self) -> list[tuple[str, str, bool]]:
-        """Every file that a whole-program reviewer may read, with its blob and whether it is test code."""
+    def _describe_program(self) -> list[tuple[str, str, bool]]:
+        """List every file that a whole-program reviewer may read, with its blob and whether it is test code."""
         return sorted((path, file.blob, file.test) for path, file in self._snapshot.files.items() if not file.generated)
 
     def _is_reviewed_at_target(self, link: str, covered: set[str]) -> bool:

@@ -57,6 +57,8 @@ def freeze_folder(
     scope = Scope.of(project_root(path, checkout), path, config.exclude)
     added_models = resolve_added_models(config, options.model_codes, options)
     merge_base = base.merge_base if base else None
+    if base and scope.repository and (not options.detach or branches.is_fetchable(scope.repository, base.tip)):
+        scope = msgspec.structs.replace(scope, base_tip=base.tip)
     with temp_workdir() as workdir:
         snapshots = SnapshotPair.freeze(scope, workdir, merge_base=merge_base)
         _require_files(path, scope, snapshots)

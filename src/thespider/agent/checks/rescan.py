@@ -9,7 +9,8 @@ from thespider.agent.checks.common import CheckResult
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.process import scratch_folder
 from thespider.agent.runners.base import Review, ReviewResult, Runner
-from thespider.agent.snapshot.snapshot import Manifest, Snapshot, blob_hash
+from thespider.agent.snapshot.overlay import Overlay
+from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.tracking.citations import CitationChecker
 from thespider.formats.secrets.masking import mask, mask_report
 from thespider.schemas.findings import ReportRecord
@@ -20,27 +21,35 @@ from thespider.schemas.reports import Citation
 class Rescan:
     """One scanner's second look at one finding, of which it made these `reports`."""
 
-    def __init__(
-        self, calls: ModelCallBudget, scanner: Runner, reports: list[ReportRecord], commit: str | None
-    ) -> None:
+    def __init__(self, calls: ModelCallBudget, scanner: Runner, reports: list[ReportRecord]) -> None:
         self._calls = calls
         self._scanner = scanner
         self._reports = reports
         self._rules = {report["rule"] for report in reports}
-        self._commit = commit  # tells how this repository hashes
+        # A flow is gone only if all the files that it went through can be read.
+        self._flow_paths = [file["path"] for file in reports[-1]["files"][1:]] if scanner.whole_program else []
 
-    def run(self, snapshot: Snapshot, path: str | None, line: int | None, old_content: bytes | None) -> CheckResult:
-        """It is fixed if the rule now fires only where it did for other findings. A suppressed result still counts."""
+    def run(
+        self, snapshot: Snapshot, path: str | None, line: int | None, old_content: bytes | None, before: Snapshot | None
+    ) -> CheckResult:
+        """It is fixed if the rule now fires only where it did for other findings. A suppressed result still counts.
+
+        `old_content` is the file with the flaw, and `before` the code around that, if it is known.
+        """
         code = self._scanner.model.code
         result = CheckResult(task="retest", verdict="inconclusive", model_code=code)
         if path is None or path not in snapshot.files:
             return replace(result, verdict="fixed", reasoning="Its file is gone.")
-        review, hits = self._scan(path, snapshot.read(path))
+        for flow_path in self._flow_paths:
+            if reason := snapshot.withheld_reason(flow_path):
+                cause = f"{flow_path} is skipped as {reason}, so nobody can follow the flow."
+                return replace(result, reasoning=cause, failure="no_reviewer")
+        review, hits = self._scan(snapshot, path, snapshot.read(path))
         if review.failure or path not in review.reviewed:
             cause = mask(review.message or f"{code} does not take {path}")
             return replace(result, reasoning=cause, failure=review.failure or "no_reviewer")
 
-        old_hits = self._scan(path, old_content)[1] if old_content else []
+        old_hits = self._scan(before or snapshot, path, old_content)[1] if old_content else []
         own_old_hits, same, maybe_moved = _match_hits(self._reports, old_hits, hits)
         rules = ", ".join(sorted(rule for rule in self._rules if rule)) or "it"
         if same:
@@ -53,21 +62,22 @@ class Rescan:
                 result, reasoning=f"{code} reports {rules} at line {maybe_moved[0].line}; it may have moved."
             )
         ran_the_rules = self._rules <= set(review.rules or ())
-        if not own_old_hits and (hits or not ran_the_rules):
+        is_flow_cut = bool(self._flow_paths and old_content)  # in another file, so the old one has no hit either
+        if not own_old_hits and (not ran_the_rules or (hits and not is_flow_cut)):
             return replace(result, reasoning=f"Nothing shows that {code} looked for {rules} at that place.")
         return replace(result, verdict="fixed", reasoning=f"{code} no longer reports {rules} there.")
 
-    def _scan(self, path: str, content: bytes) -> tuple[ReviewResult, list[Citation]]:
-        """Scan one version of the file, and return also where the finding's rules fire in it."""
+    def _scan(self, tree: Snapshot, path: str, content: bytes) -> tuple[ReviewResult, list[Citation]]:
+        """Scan one version of the file within the tree, and return also where the finding's rules fire in it."""
         profile = self._reports[-1]["profile"]
         if not self._scanner.takes(path, profile, lambda: content):
             return ReviewResult(), []
         with scratch_folder() as scratch:
-            snapshot = Snapshot(scratch / "file", Manifest())
-            snapshot.add(path, content, blob_hash(content, self._commit), source=True)
+            snapshot = Overlay(scratch / "file", tree, {path: content})
+            paths = [own for own in dict.fromkeys([path, *self._flow_paths]) if own in snapshot.files]
             review = Review(
-                snapshot=snapshot.unpack(),
-                files=[FilePart(path=path, blob=snapshot.files[path].blob)],
+                snapshot=snapshot.unpack([path]),
+                files=[FilePart(path=own, blob=snapshot.files[own].blob) for own in paths],
                 profile=profile,
                 instructions="",
                 stop=self._calls.stop,
@@ -78,7 +88,8 @@ class Rescan:
             checker = CitationChecker(snapshot, review.snapshot, [path], exact=True)
             hits = []
             for report in result.reports:
-                if report.rule in self._rules and report.files:
+                is_elsewhere = self._scanner.whole_program and report.files[0].path != path
+                if report.rule in self._rules and report.files and not is_elsewhere:
                     checked = dataclasses.replace(report, files=[checker.check(report.files[0])])
                     hits.append(mask_report(checked).files[0])
             return result, hits

@@ -34,7 +34,6 @@ class Retester:
         self._scanners = {runner.model.code: runner for runner in reviewers.runners if is_scanner(runner.model)}
         self._repository = repository
         self._fixer = fixer
-        self._commit = repository.commit("HEAD") if repository else None
         self._tips = recent_tips(repository)
         self._cited_files = CitedFileCache(calls.project["uid"])
         self._anchors = {anchor.finding_id: anchor for anchor in calls.api.findings.anchors(calls.project["id"])}
@@ -68,9 +67,9 @@ class Retester:
         results = []
         for code, reports in reports_by_reviewer.items():
             if code in self._scanners and finding["location"]:
-                rescan = Rescan(self._calls, self._scanners[code], reports, self._commit)
+                rescan = Rescan(self._calls, self._scanners[code], reports)
                 old_content = self._read_flawed_file(finding["id"], path, before)
-                results.append(rescan.run(snapshot, path, location.line if location else None, old_content))
+                results.append(rescan.run(snapshot, path, location.line if location else None, old_content, before))
 
         has_other_reviewers = len(results) < len(reports_by_reviewer)
         if has_other_reviewers and all(result.verdict == "fixed" for result in results):

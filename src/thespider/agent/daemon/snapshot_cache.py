@@ -158,9 +158,9 @@ class SnapshotCache:
         rules = SkipRules(brief.exclude, brief.root, f"{brief.subfolder}/" if brief.subfolder else "")
         with self._mirrors.use(repo.urls) as mirror:
             mirror.ensure_commit(brief.commit or "")
-            if brief.base_commit:
-                mirror.ensure_commit(brief.base_commit)
-            scope = Scope(mirror.repository.root, mirror.repository, rules)
+            for commit in filter(None, (brief.base_commit, brief.base_tip)):
+                mirror.ensure_commit(commit)
+            scope = Scope(mirror.repository.root, mirror.repository, rules, brief.base_tip)
             workdir = cleanup.enter_context(temp_workdir())
             snapshots = SnapshotPair.freeze(scope, workdir, brief.commit, brief.base_commit)
         return SliceReviewer(snapshots, reviewers, None)

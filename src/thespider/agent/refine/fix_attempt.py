@@ -130,7 +130,7 @@ class FixAttemptRunner:
             if not path.startswith(self._root) and path not in cited:
                 raise _Rejected("outside_tree", f"it changes {path}, and audits see only {self._root}")
         tests = frozenset(change.keys() - code.keys())
-        if error := self._static_checker.find_new_error(change, tests):
+        if error := self._static_checker.find_new_error(change, tests, self._snapshot):
             raise _Rejected("breaks_code", mask_for_finding(error, detail))
         return code
 

@@ -15,7 +15,7 @@ from thespider.agent.source.statements import without_comments
 
 _SUPPRESSION = re.compile(
     r"\b(?:noqa|nosec|nosem(?:grep)?|nosonar|nolint|lgtm ?\[|codeql ?\[|skipcq|deepcode ignore|eslint-disable"
-    r"|(?:ruff|zizmor|trivy|tfsec|checkov|bearer|phpcs|rubocop|pylint|gitleaks|trufflehog)"
+    r"|(?:thespider|ruff|zizmor|trivy|tfsec|checkov|bearer|phpcs|rubocop|pylint|gitleaks|trufflehog)"
     r": ?(?:ignore|disable|skip|allow)|biome-ignore"
     r"|allowlist secret|shellcheck disable|Suppress(?:FB)?Warnings|SuppressMessage|pragma warning disable)",
     re.IGNORECASE,

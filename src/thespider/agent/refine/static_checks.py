@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 
@@ -14,7 +14,8 @@ from thespider.agent.refine.work_tree import Change, Version
 from thespider.agent.runners.base import Review, ReviewResult, Runner
 from thespider.agent.runners.scanners.base import Scanner
 from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS, create_scanner
-from thespider.agent.snapshot.snapshot import Manifest, Snapshot, blob_hash
+from thespider.agent.snapshot.overlay import Overlay
+from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.source.encodings import as_utf_8
 from thespider.agent.source.languages import file_suffix
 from thespider.schemas.enums import Profile
@@ -44,8 +45,11 @@ class StaticChecker:
                 self._checks.append(_Check(reviewer, profile))
         self._stop = stop
 
-    def find_new_error(self, change: Change, tests: frozenset[str]) -> str | None:
-        """Describe the first thing that is wrong after the change and was not before. Raises TimeoutError."""
+    def find_new_error(self, change: Change, tests: frozenset[str], tree: Snapshot) -> str | None:
+        """Describe the first thing that is wrong after the change and was not before. Raises TimeoutError.
+
+        `tree` is the code without the change.
+        """
         before = _contents({path: edit.before for path, edit in change.items()})
         after = _contents({path: edit.after for path, edit in change.items()})
         if cause := _new_syntax_error(before, after):
@@ -53,18 +57,21 @@ class StaticChecker:
         for check in self._checks:
             # Tests use dangerous calls on purpose, but no undefined names.
             lenient = tests if check.profile == "security" else frozenset()
-            if cause := self._new_scanner_error(check, before, after, lenient):
+            if cause := self._new_scanner_error(check, before, after, lenient, tree):
                 return cause
         return None
 
-    def _new_scanner_error(self, check: _Check, before: _Files, after: _Files, tests: frozenset[str]) -> str | None:
+    def _new_scanner_error(
+        self, check: _Check, before: _Files, after: _Files, tests: frozenset[str], tree: Snapshot
+    ) -> str | None:
         code = check.scanner.model.code
+        deleted = before.keys() - after.keys()
         before = _scannable_files(check, before)
         after = _scannable_files(check, after)
         if not after:
             return None
-        earlier = self._scan(check, before, tests)
-        now = self._scan(check, after, tests)
+        earlier = self._scan(check, before, tests, tree, ())
+        now = self._scan(check, after, tests, tree, deleted)
         for path in after.keys() - set(now.reviewed):
             was_readable = path in earlier.reviewed if path in before else now.rules is not None
             if was_readable:
@@ -80,15 +87,16 @@ class StaticChecker:
                 return f"it brings a new error of {code} to {report.files[0].path}: {report.title}"
         return None
 
-    def _scan(self, check: _Check, files: _Files, tests: frozenset[str]) -> ReviewResult:
+    def _scan(
+        self, check: _Check, files: _Files, tests: frozenset[str], tree: Snapshot, deleted: Collection[str]
+    ) -> ReviewResult:
         if not files:
             return ReviewResult()
         with scratch_folder() as scratch:
-            snapshot = Snapshot(scratch / "files", Manifest())
-            for path, content in files.items():
-                snapshot.add(path, as_utf_8(path, content), blob_hash(content, None), source=True)
+            contents = {path: as_utf_8(path, content) for path, content in files.items()}
+            snapshot = Overlay(scratch / "files", tree, {**dict.fromkeys(deleted), **contents})
             review = Review(
-                snapshot=snapshot.unpack(),
+                snapshot=snapshot.unpack(files),
                 files=[FilePart(path=path, blob=snapshot.files[path].blob) for path in files],
                 profile=check.profile,
                 instructions="",

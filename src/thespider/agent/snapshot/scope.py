@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from thespider.agent.git.repository import Repository, path_name
 from thespider.agent.snapshot.builder import snapshot_commit, snapshot_work_tree
+from thespider.agent.snapshot.rule_files import read_committed_rules, read_rules_on_disk
 from thespider.agent.snapshot.skip_rules import SkipRules
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.client.errors import UsageFailure
@@ -24,6 +25,7 @@ class Scope(msgspec.Struct, frozen=True):
     top: Path  # what paths are relative to
     repository: Repository | None
     rules: SkipRules
+    base_tip: str | None = None  # for a pull request, the commit that has the team's rules
 
     @classmethod
     def of(cls, root: Path, folder: Path, exclude: Sequence[str]) -> "Scope":
@@ -40,12 +42,21 @@ class Scope(msgspec.Struct, frozen=True):
             return self  # `freeze` names what is missing
         raw_paths = repository.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", merge_base, head, "--")
         rules = replace(self.rules, changed=frozenset(map(path_name, raw_paths)))
-        return replace(self, rules=rules)
+        return replace(self, rules=rules, base_tip=self.base_tip or merge_base)
 
     def freeze(self, commit: str | None, into: Path, *, base: Snapshot | None = None) -> Snapshot:
         """Take a snapshot of that commit, or with None of the work tree."""
         if commit is None:
-            return snapshot_work_tree(self.top, self.repository, self.rules, into, base=base)
+            snapshot = snapshot_work_tree(self.top, self.repository, self.rules, into, base=base)
+        else:
+            snapshot = snapshot_commit(self._repository_with(commit), commit, self.rules, into, base=base)
+        if source := self.base_tip or commit:
+            snapshot.manifest.rule_files = read_committed_rules(self._repository_with(source), source, self.rules.root)
+        else:
+            snapshot.manifest.rule_files = read_rules_on_disk(self.top, self.rules.root)
+        return snapshot
+
+    def _repository_with(self, commit: str) -> Repository:
         if not (self.repository and self.repository.commit(commit)):
             raise UsageFailure(f"{self.top} does not have the commit {commit[:12]}; fetch it first")
-        return snapshot_commit(self.repository, commit, self.rules, into, base=base)
+        return self.repository

@@ -35,6 +35,7 @@ class Manifest(msgspec.Struct):
     files: dict[str, File] = {}
     skipped: dict[str, str] = {}  # path -> reason
     links: dict[str, str] = {}  # a skipped symlink -> its text
+    rule_files: dict[str, bytes] = {}  # the team's, by path; for a pull request they are the base's
 
 
 def blob_hash(content: bytes, commit: str | None) -> str:

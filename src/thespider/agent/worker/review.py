@@ -12,6 +12,7 @@ from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.tracking.citations import CitationChecker
 from thespider.agent.tracking.cited_cache import CitedFileCache
 from thespider.agent.worker.repository_map import RepositoryMap
+from thespider.agent.worker.result_size import fit_in_request
 from thespider.agent.worker.worker import SliceOutcome
 from thespider.formats.secrets.masking import mask, mask_report
 from thespider.schemas.claims import Claim, SliceResult
@@ -77,6 +78,8 @@ class SliceReviewer:
             usage=answer.usage,
             duration_ms=round((time.monotonic() - started) * 1000),
         )
+        if runner.whole_program:
+            result = fit_in_request(result)
         return SliceOutcome(result, answer.resets_at)
 
     def _check_reports(

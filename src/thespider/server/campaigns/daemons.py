@@ -20,7 +20,7 @@ SELECT model_code, iso_seconds(seen_at) AS seen_at, {IS_PRESENT} AS present
 FROM fleet_models WHERE project_id = $1 ORDER BY model_code"""
 _BRIEF = """
 SELECT c.profile, c.depth, c.commit, base.commit AS base_commit, c.root, c.subfolder, c.exclude, c.notes, c.passes,
-       c.redact
+       c.redact, c.options ->> 'base_tip' AS base_tip
 FROM campaigns c LEFT JOIN campaigns base ON base.root_id = c.id AND base.kind = 'base'
 WHERE c.id = $1 AND c.project_id = $2"""
 

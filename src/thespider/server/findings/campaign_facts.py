@@ -22,7 +22,10 @@ FROM campaigns c
 JOIN campaign_facts own ON own.campaign_id = c.id JOIN campaign_facts head ON head.campaign_id = c.root_id
 WHERE c.id = $1"""
 _SLICES = "SELECT id, model_code, pass_code, scanner, files FROM slices WHERE campaign_id = $1"
-_COMPLETED_SLICES = "SELECT ARRAY(SELECT id FROM slices WHERE id = ANY ($1) AND status = 'completed')"
+# A scanner that ran its rules, and could not read some files, has still reviewed the others.
+_REVIEWING_SLICES = """
+SELECT id, CASE status WHEN 'failed' THEN unreviewed ELSE '{}' END AS unreviewed FROM slices WHERE id = ANY ($1)
+  AND (status = 'completed' OR (status = 'failed' AND scanner AND rules IS NOT NULL AND unreviewed IS NOT NULL))"""
 # Whether the branch has a later commit, or failing that a later campaign. Imports compare only to imports.
 _IS_SUPERSEDED = """
 SELECT EXISTS (
@@ -47,6 +50,11 @@ class _SliceRow(msgspec.Struct):
     pass_code: str
     scanner: bool
     files: list[SliceFile]
+
+
+class _ReviewingSlice(msgspec.Struct):
+    id: int
+    unreviewed: list[str]
 
 
 class PlannedSlice(msgspec.Struct, frozen=True):
@@ -76,10 +84,13 @@ class PlanFacts:
         slice_ids: set[int] = set()
         for slices in slices_by_path.values():
             slice_ids.update(planned.id for planned in slices)
-        completed = set(await fetch_value(db, list[int], _COMPLETED_SLICES, list(slice_ids))) if slice_ids else set()
+        rows = await fetch_all(db, _ReviewingSlice, _REVIEWING_SLICES, list(slice_ids)) if slice_ids else []
+        unreviewed = {row.id: set(row.unreviewed) for row in rows}
         reviewers = {}
         for path, slices in slices_by_path.items():
-            unfinished = {planned.review for planned in slices if planned.id not in completed}
+            unfinished = {
+                planned.review for planned in slices if planned.id not in unreviewed or path in unreviewed[planned.id]
+            }
             finished = [planned for planned in slices if planned.review not in unfinished]
             reviewers[path] = {planned.model_code: planned.scanner for planned in finished}
         return reviewers
@@ -152,6 +163,12 @@ async def load_campaign_facts(db: Db, campaign: CampaignContext) -> CampaignFact
         campaign.commit,
     )
     return CampaignFacts(campaign, plan, campaign.branch or "", is_superseded)
+
+
+async def fetch_skipped_paths(db: Db, campaign_id: int) -> dict[str, list[str]]:
+    """Return the files and folders that no slice holds, by reason."""
+    query = "SELECT coverage -> 'skipped' FROM campaign_facts WHERE campaign_id = $1"
+    return await fetch_value(db, dict[str, list[str]], query, campaign_id)
 
 
 # Every slice that ends needs its campaign's plan, which is as large as the repository. The last used comes last.

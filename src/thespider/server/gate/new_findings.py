@@ -76,6 +76,12 @@ SELECT finding_id FROM (
 WHERE anchor IS NOT NULL GROUP BY finding_id, anchor
 HAVING count(*) FILTER (WHERE campaign_id = $1) > greatest(1, count(*) FILTER (WHERE campaign_id <> $1))"""
 
+# A change can lead request data to code that was there before, and that a pattern has already reported.
+_NEWLY_REACHED = """
+SELECT r.finding_id FROM slices s JOIN reports r ON r.slice_id = coalesce(s.reused_from, s.id)
+WHERE s.root_id = $1 AND s.scanner AND convert_from(r.body, 'UTF8')::json #>> '{files,1,step}' IS NOT NULL
+GROUP BY r.finding_id HAVING bool_and(s.campaign_id = $1)"""
+
 
 class _SightingRow(msgspec.Struct):
     id: int  # of the finding
@@ -98,9 +104,10 @@ async def _list_new_findings(db: Db, campaign_id: int, *, has_base: bool) -> lis
     sightings = await fetch_all(db, _SightingRow, _SIGHTED, campaign_id, has_base)
     if not (has_base and sightings):
         return [sighting.id for sighting in sightings]
-    copied_ids = set(await fetch_column(db, int, _COPIED, campaign_id))
+    new_ids = set(await fetch_column(db, int, _COPIED, campaign_id))
+    new_ids.update(await fetch_column(db, int, _NEWLY_REACHED, campaign_id))
     base_sightings = await fetch_all(db, _SightingRow, _AT_THE_MERGE_BASE, campaign_id)
-    at_base = {sighting.id: sighting for sighting in base_sightings if sighting.id not in copied_ids}
+    at_base = {sighting.id: sighting for sighting in base_sightings if sighting.id not in new_ids}
     return [sighting.id for sighting in sightings if _is_new(sighting, at_base.get(sighting.id))]
 
 

@@ -2,7 +2,9 @@
 
 import functools
 import hashlib
+import threading
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Protocol
 
@@ -62,6 +64,8 @@ class Scanner:
         self.model = model
         self.whole_program: bool = getattr(tool, "whole_program", False)
         self._tool = tool
+        # Versions of one program share most files, so the second to be scanned finds them in the cache.
+        self._turn = threading.Lock() if self.whole_program else nullcontext()
         self._is_chosen = compile_file_filter(model.files)
 
     def identity(self) -> str:
@@ -80,7 +84,8 @@ class Scanner:
         result = ReviewResult(context=[], usage=Usage(cost_usd=0))
         paths = [part.path for part in review.files]
         try:
-            scan = self._tool.scan(review, paths, time.monotonic() + self._seconds_for(review))
+            with self._turn:
+                scan = self._tool.scan(review, paths, time.monotonic() + self._seconds_for(review))
         except ScanFailure as failure:
             return replace(
                 result, failure=failure.kind, message=str(failure), raw_output=failure.raw_output, final=failure.final

@@ -9,6 +9,7 @@ from thespider.server.db.pool import Db
 from thespider.server.db.rows import fetch_all, fetch_value
 from thespider.server.findings.campaign_facts import CampaignFacts, PlannedSlice
 from thespider.server.findings.inputs import CampaignContext
+from thespider.server.findings.lifecycle.flows import find_unfollowed_flows
 from thespider.server.findings.sightings import add_reviewers, has_only_deleted_branches, has_same_file, record_sighting
 from thespider.server.findings.store.model import PROFILE_BITS, FindingRow
 from thespider.server.findings.store.unit_of_work import UnitOfWork
@@ -167,10 +168,13 @@ async def _load_reviews(
     fixes_by_finding = defaultdict[int, list[_RetestedFix]](list)
     for fix in await fetch_all(db, _RetestedFix, _RETESTED_FIXES, [finding.id for finding in locations]):
         fixes_by_finding[fix.finding_id].append(fix)
+    unfollowed_ids = await find_unfollowed_flows(db, facts, locations)
     reviews = {}
     for finding, location in locations.items():
         slices = facts.plan.slices_by_path.get(location.path or "", [])
         reviewers = reviewers_by_path[location.path]
+        if finding.id in unfollowed_ids:
+            reviewers = {}
         completed_slices = [planned for planned in slices if planned.model_code in reviewers]
         fixes = fixes_by_finding.get(finding.id, [])
         reviews[finding] = _FileReview(

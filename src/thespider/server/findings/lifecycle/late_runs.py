@@ -8,7 +8,7 @@ import msgspec
 from thespider.schemas.plans import TrackedLocation
 from thespider.server.db.pool import Db
 from thespider.server.db.rows import fetch_optional, fetch_value
-from thespider.server.findings.campaign_facts import CampaignFacts, PlanFacts, load_campaign_facts
+from thespider.server.findings.campaign_facts import CampaignFacts, PlanFacts, fetch_skipped_paths, load_campaign_facts
 from thespider.server.findings.inputs import CampaignContext
 from thespider.server.findings.lifecycle.auto_close import resolve_unreported
 from thespider.server.findings.store.model import FindingRow
@@ -78,8 +78,7 @@ async def _load_newest_run(db: Db, older: CampaignContext) -> CampaignFacts | No
 
 
 async def _list_skipped_paths(db: Db, campaign_id: int) -> tuple[str, ...]:
-    query = "SELECT coverage -> 'skipped' FROM campaign_facts WHERE campaign_id = $1"
-    paths_by_reason = await fetch_value(db, dict[str, list[str]], query, campaign_id)
+    paths_by_reason = await fetch_skipped_paths(db, campaign_id)
     return tuple(chain.from_iterable(paths_by_reason.values()))
 
 

@@ -4,6 +4,7 @@ import msgspec
 
 from thespider.server.db.rows import fetch_all, fetch_value
 from thespider.server.findings.campaign_facts import CampaignFacts, get_plan_facts
+from thespider.server.findings.lifecycle.flows import is_flow
 from thespider.server.findings.sightings import list_sighted_ids, update_citation
 from thespider.server.findings.store.model import FindingRow
 from thespider.server.findings.store.reports import disable_reuse
@@ -74,6 +75,7 @@ async def reopen_for_pull_request(work: UnitOfWork, facts: CampaignFacts) -> Non
     head = await get_plan_facts(db, work.workspace_id, head_id)
     base = await get_plan_facts(db, work.workspace_id, base_id)
     base_reviewers = await base.get_reviewers(db, base.finding_ids_by_path)
+    await work.load_reports(fixed)
     for finding in fixed:
         at_head = head.locations.get(finding.id)
         at_base = base.locations.get(finding.id)
@@ -82,8 +84,13 @@ async def reopen_for_pull_request(work: UnitOfWork, facts: CampaignFacts) -> Non
         base_has_fix = (
             at_base and at_base.blob != finding.blob and base_reviewers[at_base.path].keys() >= set(finding.models)
         )
-        if finding.id not in seen_at_base and (base_has_fix or not base_has_code):
+        if finding.id not in seen_at_base and (base_has_fix or not base_has_code or _has_flow_in(finding, head_id)):
             _reopen(work, finding, head_id)
+
+
+def _has_flow_in(finding: FindingRow, campaign_id: int) -> bool:
+    """Whether that campaign traced a flow to it. A flow is fixed and put back in other files than the cited one."""
+    return any(summary.campaign_id == campaign_id and is_flow(summary) for summary in finding.all_summaries())
 
 
 def _reopen(work: UnitOfWork, finding: FindingRow, campaign_id: int) -> None:

@@ -6,10 +6,15 @@ from pathlib import Path
 from thespider.agent import code_map
 from thespider.agent.blob_cache import digest_files
 from thespider.agent.runners.base import ReadFile, Review
-from thespider.agent.runners.scanners.base import Scan
+from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.sast.analysis import analyze
+from thespider.agent.runners.scanners.sast.engine import Engine
 from thespider.agent.runners.scanners.sast.results import make_reports
 from thespider.agent.runners.scanners.sast.targets import find_targets
+from thespider.agent.runners.scanners.sast.team_rules import TeamRule, load_team_rules
+from thespider.agent.runners.scanners.sast.team_scan import scan_with_team_rules
+from thespider.agent.snapshot.snapshot import Snapshot
+from thespider.client.errors import UsageFailure
 from thespider.schemas.enums import Profile
 
 
@@ -28,10 +33,19 @@ class Sast:
         assert tree
         own = set(paths)
         blobs = {path: file.blob for path, file in tree.files.items() if path in own or not file.generated}
+        engine = Engine(tree.read, deadline, review.stop)
+        team = scan_with_team_rules(_load_rules(tree), {path: blobs[path] for path in paths}, tree.read, engine)
         analysis = analyze(blobs, tree.read, deadline, review.stop)
         results = [result for result in analysis.results if not own.isdisjoint(result.paths)]
         unread = {path: cause for path, cause in analysis.unread.items() if path in own}
-        return Scan(rules=analysis.rules, reports=make_reports(results, tree.read), unread=unread)
+        return Scan(analysis.rules + team.rules, make_reports(results, tree.read) + team.reports, team.unread | unread)
+
+
+def _load_rules(tree: Snapshot) -> list[TeamRule]:
+    try:
+        return load_team_rules(tree.manifest.rule_files)
+    except UsageFailure as failure:
+        raise ScanFailure("crashed", failure.message, final=True) from failure
 
 
 @functools.cache

@@ -1,0 +1,5 @@
+"""Fixing a flow that crosses files."""
+
+import pytest
+
+pytestmark = pytest.mark.slow
