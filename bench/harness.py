@@ -182,7 +182,8 @@ class Bench:
         login = {"THESPIDER_SERVER": self.server.url, "THESPIDER_TOKEN": user.token} if user else {}
         # Neither the developer's coding agents nor their clipboard are found.
         bare = {"PATH": f"{PROGRAM.parent}:{os.defpath}", "DISPLAY": "", "WAYLAND_DISPLAY": ""}
-        return Terminal(folder / "checkout", folder / "home", **login, **bare)
+        # A cache of its own, or only the first of all benchmarks would time a first run. The engine is shared.
+        return Terminal(folder / "checkout", folder / "home", THESPIDER_CACHE=folder / "cache", **login, **bare)
 
     def launch(self, command, terminal=None, *, input=b"", exits=(0,)):
         figures, output = self.folder / "figures", self.folder / "output"

@@ -14,7 +14,7 @@ def test_a_new_rule_reviews_unchanged_code_and_its_fields_become_the_report(repo
     repository.terminal.write({RULE_FILE: TEAM_RULE})
     repository.run()
     [finding] = repository.findings()
-    [report] = repository.terminal("findings", "show", finding["id"], "--json").json["reports"]
+    [report] = repository.project.api.get(f"{repository.project.path}/findings/{finding['id']}").json()["reports"]
     assert (report["title"], report["severity"]) == ("legacy_charge skips the fraud check", "high")
     assert (report["rule"], report["cwes"], report["confidence"]) == ("no-legacy-charge", ["CWE-841"], "high")
     assert report["evidence"].endswith("Call charge(order.total) instead.")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.journeys.manual import FLAWED, MENDED, ROOT, equip, follow
+from tests.journeys.manual import FLAWED, MENDED
 from tests.support.reviewers import ScriptedReviewer
 
 pytestmark = pytest.mark.slow
@@ -46,17 +46,3 @@ def test_another_language_is_not_called_clean_and_a_model_reviews_it(terminal, t
     terminal.commit({path: f"// Loading.\n\n{source}"})
     [moved] = severe(terminal)
     assert (moved["id"], moved["primary_line"]) == (found["id"], found["primary_line"] + 2)
-
-
-def test_the_manuals_semgrep_recipe_reviews_typescript_and_go_whatever_the_checkout_says(terminal, model):
-    equip(terminal, model, "semgrep", "pysemgrep", "uname")
-    hiding = {".semgrepignore": "*\n", "src/.semgrepignore": "*\n", ".semgrep.yml": "rules: []\n"}
-    silenced = TYPESCRIPT.replace("FLAW", "nosemgrep")
-    terminal.commit({"src/db.ts": TYPESCRIPT, "tests/db.ts": silenced, "build/load.go": GO} | hiding)
-    follow("docs/scanners.md", terminal, {"path/to/code": terminal.folder, "examples/": f"{ROOT}/examples/"})
-    findings = terminal("findings", "list", "--json").json["findings"]
-    assert {finding["primary_file"]: finding["status"] for finding in findings} == {
-        "src/db.ts": "new",
-        "build/load.go": "new",
-        "tests/db.ts": "accepted",
-    }

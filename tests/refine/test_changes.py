@@ -49,6 +49,8 @@ def test_a_change_that_weakens_the_tests_is_refused(edits):
     [
         ({"app.py": ("run(x)\n", "run(x)  # nosec\n")}, "silences_scanner"),
         ({"app.py": ("run(x)\n", "# ruff: noqa\nrun((x))\n")}, "silences_scanner"),
+        ({"app.py": ("run(x)\n", "run((x))  # thespider: ignore[python.sql]\n")}, "silences_scanner"),
+        (FIX | {".thespider/rules/own.yml": ("rules: [a]\n", "rules: []\n")}, "silences_scanner"),
         (FIX | {".semgrepignore": (None, "app.py\n")}, "silences_scanner"),
         (FIX | {".thespider/config.toml": ("", 'exclude = ["*"]\n')}, "silences_scanner"),
         ({"app.py": ("run(x)\n", "# x is checked by the caller\nrun(x)  # safe\n")}, "unchanged"),

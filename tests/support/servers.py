@@ -16,6 +16,7 @@ import psycopg
 from psycopg.rows import dict_row
 
 from tests.support.replies import checked_client
+from thespider.agent.runners.scanners.sast.install import engine_path
 from thespider.client.home import cache_folder
 from thespider.server.auth.tokens import generate_secret
 from thespider.server.caller import digest
@@ -23,6 +24,7 @@ from thespider.server.http.request import SESSION_COOKIE
 
 PROGRAM = Path(sys.executable).with_name("thespider")
 CACHE = cache_folder()  # the developer's own, so that an empty HOME need not install the engine again
+ENGINES = engine_path().parents[1]
 
 
 def clean_environment(**variables):
@@ -31,7 +33,7 @@ def clean_environment(**variables):
     kept = {name: value for name, value in os.environ.items() if not foreign.match(name)}
     kept.pop("PYTHONDONTWRITEBYTECODE", None)
     kept["PATH"] = f"{PROGRAM.parent}{os.pathsep}{kept['PATH']}"
-    kept["THESPIDER_CACHE"] = str(CACHE)
+    kept |= {"THESPIDER_CACHE": str(CACHE), "THESPIDER_ENGINES": str(ENGINES)}
     return kept | {name: str(value) for name, value in variables.items()}
 
 

@@ -6,6 +6,7 @@ import pytest
 from tests.support.audits import Audit, planned, snapshot
 from tests.support.balancer import Balancer
 from tests.support.fleet import detached, repo_table
+from tests.support.flows import CHARGE, RULE_FILE, SAST, TEAM_RULE
 from tests.support.reviewers import eventually
 
 pytestmark = pytest.mark.slow
@@ -185,3 +186,16 @@ def test_a_revoked_token_ends_it(terminal, workspace, project, machine):
     eventually(lambda: daemon.has_said("serving"))
     workspace.server.sql("DELETE FROM tokens WHERE user_id = %s AND kind = 'worker'", workspace.owner.id)
     assert daemon.process.wait(30) == 6 and daemon.has_said("invalid_token")
+
+
+def test_a_daemon_reviews_a_pull_request_with_the_rules_of_its_target_branch(terminal, project, machine):
+    terminal.configure(project, SAST)
+    terminal.commit()
+    terminal.git("branch", "feature")
+    terminal.commit({RULE_FILE: TEAM_RULE})
+    terminal.git("checkout", "-q", "feature")
+    terminal.commit({"pay.py": CHARGE})
+    campaign = terminal("run", "--detach", "--base=main", "--json").json["campaign"]
+    machine(project).serve(repo_table(project, terminal.folder))
+    [found] = terminal("wait", "--campaign", campaign["id"], "--json", expect=1).json["verdict"]["findings"]
+    assert found["canonical_title"] == "legacy_charge skips the fraud check"

@@ -189,7 +189,8 @@ def test_a_killed_download_leaves_nothing_and_the_next_shows_a_bar_on_a_terminal
 @pytest.mark.slow
 def test_without_the_engine_its_files_are_not_reviewed(index, terminal, project, tmp_path):
     index.status = 404
-    terminal.env |= {"THESPIDER_CACHE": str(tmp_path / "cache"), "PIP_INDEX_URL": os.environ["PIP_INDEX_URL"]}
+    empty = str(tmp_path / "cache")
+    terminal.env |= {"THESPIDER_CACHE": empty, "THESPIDER_ENGINES": empty, "PIP_INDEX_URL": os.environ["PIP_INDEX_URL"]}
     terminal.configure(project)
     terminal.write({"app.js": "console.log(1);\n"})
     assert "not installed yet" in terminal("doctor").stdout

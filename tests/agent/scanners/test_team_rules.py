@@ -30,7 +30,7 @@ PATTERN = "    pattern: legacy_charge($AMOUNT)\n"
         ("rules: !!python/name:os.getcwd", "is not a rule file"),
         ("rules: &rules [*rules]", "names no value"),
         pytest.param(BOMB, "aliases repeat too much", id="aliases"),
-        pytest.param("[" * 200_000, "nests too deeply", id="nesting"),
+        pytest.param("[" * 200 + "]" * 200, "nests too deeply", id="nesting"),
     ],
 )
 def test_a_bad_rule_file_is_refused_by_name(content, cause):
