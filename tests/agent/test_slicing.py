@@ -39,7 +39,7 @@ def test_source_that_cannot_be_read_is_not_clean(tmp_path, reason):
     ],
 )
 def test_a_pull_requests_link_to_a_folder_passes_only_if_all_source_in_it_is_reviewed(tmp_path, text, fails):
-    snapshot = snapshot_of({"lib/a.py": "x = 1\n", "web/a.js": "x = 1\n", "notes.txt": "Notes\n"}, tmp_path)
+    snapshot = snapshot_of({"lib/a.py": "x = 1\n", "web/a.rs": "x = 1\n", "notes.txt": "Notes\n"}, tmp_path)
     snapshot.manifest.links |= {"plugins": text, "old_link": "fixtures"}
     snapshot.manifest.skipped |= dict.fromkeys(snapshot.manifest.links, "symlink") | {
         "lib/__init__.py": "empty",

@@ -25,10 +25,10 @@ def test_a_pull_request_from_ci_is_reviewed_by_a_model_that_only_the_daemon_has(
     terminal.commit({"api/app.py": "old = 'FLAW'\n\n\ndef f():\n    new = 'FLAW'\n", "api/secret.py": "x = 2\n"})
     flags = "--detach", "--trust", "--base=main", "--depth=deep", "--model=test/reviewer", "--json"
     ran = terminal("run", "api", *flags, env={"CI": "1"})
-    assert "no daemon serves ruff, secrets, test/reviewer" in ran.stderr
+    assert "no daemon serves ruff, sast, secrets, test/reviewer" in ran.stderr
     assert "billed to the daemons' login" in ran.stderr
 
-    scanners = "".join(f'[[model]]\ncode = "{code}"\nagent = "scanner"\n' for code in ("ruff", "secrets"))
+    scanners = "".join(f'[[model]]\ncode = "{code}"\nagent = "scanner"\n' for code in ("ruff", "sast", "secrets"))
     daemon = machine(project).serve(scanners + reviewer.table() + repo_table(project, terminal.folder))
     waited = terminal("wait", "--campaign", ran.json["campaign"]["id"], "--json", cwd=terminal.folder / "api", expect=1)
     assert not waited.json["degraded"]

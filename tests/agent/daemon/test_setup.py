@@ -25,7 +25,7 @@ def test_repositories_and_models_are_added_changed_and_removed(terminal, workspa
     terminal("daemon", "remove-repo", projects[0]["selector"], expect=5)
     terminal("daemon", "add-model", "mistral/large", env={"MISTRAL_API_KEY": "dummy"})
     listed = terminal("daemon", "list", "--json").json
-    assert listed["models"] == ["ruff", "zizmor", "secrets", "mistral/large"]
+    assert listed["models"] == ["sast", "ruff", "zizmor", "secrets", "mistral/large"]
     assert [(one["project"], one["schedule"], one["depth"]) for one in listed["repos"]] == [
         (projects[1]["selector"], "02:00", "deep")
     ]
@@ -37,7 +37,7 @@ def test_a_worker_token_joins_a_project_and_creates_none(terminal, project, mach
     worker = machine(project)
     assert "--project" in worker("daemon", "add-repo", terminal.folder, expect=6).stderr
     printed = worker("daemon", "add-repo", terminal.folder, "--project", project.selector).stdout.splitlines()
-    assert printed[1] == "Reviewers  ruff, zizmor, secrets" and printed[-1].startswith(project.selector)
+    assert printed[1] == "Reviewers  sast, ruff, zizmor, secrets" and printed[-1].startswith(project.selector)
 
 
 def test_the_kubernetes_workers_have_a_valid_config_and_scale_on_metrics_that_exist(tmp_path, project):

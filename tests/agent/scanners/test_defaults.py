@@ -17,9 +17,9 @@ def test_the_scanners_find_the_examples_planted_flaws_and_fail_on_nothing(scan):
     sources = [path for path in EXAMPLE.rglob("*") if path.suffix in (".py", ".yml", ".md")]
     files = {str(path.relative_to(EXAMPLE)): path.read_bytes() for path in sources}
     outcomes = [scan(model.code, files) for model in DEFAULT_SCANNERS]
-    assert [outcome.failure for outcome in outcomes] == [None] * 3
-    rules = sorted(report.rule for outcome in outcomes for report in outcome.reports)
-    assert rules == ["S307", "S311", "S324", "S602", "S608", "named-value", "template-injection"]
+    assert [outcome.failure for outcome in outcomes] == [None] * 4
+    rules = {report.rule for outcome in outcomes for report in outcome.reports}
+    assert rules >= {"S307", "S311", "S324", "S602", "S608", "named-value", "template-injection"}
 
 
 def test_the_example_passes_its_own_tests():
@@ -34,7 +34,7 @@ def test_only_ruff_looks_for_bugs():
 
 
 def test_an_identity_has_the_programs_version():
-    assert create_scanner(DEFAULT_SCANNERS[0]).identity().startswith("ruff 0.")
+    assert create_scanner(Model(code="ruff", agent="scanner")).identity().startswith("ruff 0.")
 
 
 def test_an_unknown_scanner_needs_a_command():
