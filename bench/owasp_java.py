@@ -44,7 +44,7 @@ def read_cases(folder: Path) -> list[Case]:
 def audit(folder: Path, program: str) -> list[dict]:
     """Audit a copy of the folder on a new local server, and return the exported findings."""
     with tempfile.TemporaryDirectory(prefix="thespider-bench-") as scratch:
-        os.chmod(scratch, 0o711)  # under root, PostgreSQL runs as another user
+        Path(scratch).chmod(0o711)  # under root, PostgreSQL runs as another user
         env = {name: value for name, value in os.environ.items() if name not in ("THESPIDER_SERVER", "THESPIDER_TOKEN")}
         env["THESPIDER_HOME"] = f"{scratch}/home"
         copy = shutil.copytree(folder, Path(scratch, "app"), symlinks=True, ignore=shutil.ignore_patterns(".git"))

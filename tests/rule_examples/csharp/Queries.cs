@@ -65,3 +65,12 @@ public class Queries : Controller
         document.SelectNodes("/people/person");
     }
 }
+
+public class ChatHub : Hub
+{
+    public async Task Send(string text)
+    {
+        // flagged: csharp.sql
+        await _connection.ExecuteAsync($"INSERT INTO messages VALUES ('{text}')");
+    }
+}

@@ -37,3 +37,15 @@ public partial class SearchPage : Page
         txtSearch.Text = Request.QueryString["q"];
     }
 }
+
+public class ProfileController : Controller
+{
+    public async Task Edit(int id)
+    {
+        var account = await _context.Accounts.FindAsync(id);
+        // flagged: csharp.mass-assignment
+        await TryUpdateModelAsync(account);
+        // safe: csharp.mass-assignment
+        await TryUpdateModelAsync(account, "", row => row.Nickname);
+    }
+}

@@ -71,6 +71,12 @@ class Queries {
         databaseClient.sql("SELECT * FROM notes WHERE id = " + request.pathVariable("id"));
     }
 
+    @OnMessage
+    void message(String text, Session session) {
+        // flagged: java.sql
+        template.update("INSERT INTO messages VALUES ('" + text + "')");
+    }
+
     void mongo(@RequestParam String name) {
         // flagged: java.nosql
         mongo.find(new BasicQuery("{name: '" + name + "'}"), Tag.class);

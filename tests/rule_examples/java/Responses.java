@@ -60,3 +60,12 @@ class GreetingController {
         return ResponseEntity.ok(note);
     }
 }
+
+class ProfileServlet extends HttpServlet {
+    protected void doPost(HttpServletRequest request, HttpServletResponse response) throws Exception {
+        // flagged: java.mass-assignment
+        BeanUtils.populate(account, request.getParameterMap());
+        // safe: java.mass-assignment
+        BeanUtils.setProperty(account, "nickname", request.getParameter("nickname"));
+    }
+}

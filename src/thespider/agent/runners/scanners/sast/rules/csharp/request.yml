@@ -34,6 +34,11 @@ sources:
           - pattern: $RETURNS $HANDLER(..., [$BINDING(...)] $INPUT_TYPE $INPUT, ...) { ... }
       - metavariable-regex: {metavariable: $BINDING, regex: 'From(Query|Route|Form|Body|Header|Uri)$'}
       - focus-metavariable: $INPUT
+  # A SignalR client calls any public method of a hub
+  - patterns:
+      - pattern-inside: "class $HUB : Hub { ... }"
+      - pattern: public $RETURNS $HANDLER(..., string $INPUT, ...) { ... }
+      - focus-metavariable: $INPUT
 
 sanitizers:
   # Values that cannot hold free text

@@ -50,3 +50,16 @@ rules:
           - patterns:
               - pattern-inside: return $REPLY(...);
               - metavariable-regex: {metavariable: $REPLY, regex: '(Results\.)?(BadRequest|StatusCode|Problem|Content|Json|Ok)$'}
+
+  - id: mass-assignment
+    weakness: mass-assignment
+    severity: medium
+    recommendation: "List the properties that this user may set, or bind to a class that has only those."
+    pattern-sources:
+      - patterns:
+          - pattern: $RECORDS.$LOOKUP(...)
+          - metavariable-regex: {metavariable: $LOOKUP, regex: '(Find|First|Single)'}
+    pattern-sinks:
+      - pattern: TryUpdateModelAsync($RECORD)
+      - pattern: TryUpdateModel($RECORD)
+      - pattern: UpdateModel($RECORD)

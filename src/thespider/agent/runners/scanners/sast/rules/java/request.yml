@@ -28,8 +28,16 @@ sources:
       - pattern: $RETURNS $HANDLER(..., @$BINDING(...) $INPUT_TYPE $INPUT, ...) { ... }
       - metavariable-regex:
           metavariable: $BINDING
-          regex: '(Request(Param|Header|Body|Part)|PathVariable|MatrixVariable|CookieValue|ModelAttribute|Payload|(Query|Path|Form|FormData|Header|Cookie|Matrix|Bean)Param|Rest(Query|Path|Form)|QueryValue)$'
+          regex: '(Request(Param|Header|Body|Part)|PathVariable|MatrixVariable|CookieValue|ModelAttribute|Payload|(Query|Path|Form|FormData|Header|Cookie|Matrix|Bean)Param|Rest(Query|Path|Form)|QueryValue|Argument)$'
       - focus-metavariable: $INPUT
+  # WebSocket messages and GraphQL arguments
+  - patterns:
+      - pattern: "@OnMessage $RETURNS $HANDLER(..., String $INPUT, ...) { ... }"
+      - focus-metavariable: $INPUT
+  - pattern: (TextMessage $MESSAGE).getPayload()
+    exact: true
+  - pattern: (DataFetchingEnvironment $ENVIRONMENT).getArgument(...)
+    exact: true
   - pattern: $UPLOAD.getOriginalFilename()
     exact: true
   - pattern: $UPLOAD.getSubmittedFileName()

@@ -18,6 +18,7 @@ rules:
               - pattern: Path.of(...).resolve($PATH)
               - pattern: $FILE.toPath().resolve($PATH)
               - pattern: ResourceUtils.getFile($PATH)
+              - pattern: $REQUEST.getRequestDispatcher($PATH)
               - pattern: $LOADER.getResourceAsStream($PATH)
               - pattern: (ResourceLoader $LOADER).getResource($PATH)
           - pattern-not-inside: new File(...).getName()
@@ -28,7 +29,7 @@ rules:
                 - metavariable-regex:
                     metavariable: $...BODY
                     regex: '(?s)(?=.*\.(normalize|toRealPath|getCanonical(Path|File))\()(?=.*\.startsWith\()|.*\.contains\("\.\."\)'
-          - pattern-inside: {pattern-regex: '(?s)\A.*?(new (java\.io\.)?(File\w*|RandomAccessFile|\w*PathResource)\(|Paths?\s*\.(get|of)\(|\.resolve\(|getResource|ResourceUtils).*'}
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(new (java\.io\.)?(File\w*|RandomAccessFile|\w*PathResource)\(|Paths?\s*\.(get|of)\(|\.resolve\(|getResource|ResourceUtils|getRequestDispatcher).*'}
           - focus-metavariable: $PATH
     pattern-sanitizers:
       - patterns:

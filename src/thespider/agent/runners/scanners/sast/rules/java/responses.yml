@@ -93,3 +93,13 @@ rules:
               - pattern: (HttpSession $SESSION).setAttribute(..., $DATA, ...)
               - pattern: (HttpSession $SESSION).putValue(..., $DATA, ...)
           - focus-metavariable: $DATA
+
+  - id: mass-assignment
+    weakness: mass-assignment
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: BeanUtils.populate($RECORD, $FIELDS)
+              - pattern: BeanUtils.setProperty($RECORD, $FIELDS, $VALUE)
+              - pattern: PropertyUtils.setProperty($RECORD, $FIELDS, $VALUE)
+          - focus-metavariable: $FIELDS

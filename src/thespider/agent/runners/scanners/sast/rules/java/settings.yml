@@ -48,17 +48,21 @@ rules:
       - metavariable-regex: {metavariable: $DISABLE, regex: '([\w.]+::)?disable$'}
       - focus-metavariable: $DISABLE
       # With no session, a browser sends no credentials by itself
-      - pattern-not-inside:
+      - pattern-not-inside: &has-no-session
           patterns:
             - pattern: $RETURNS $METHOD(...) { $...BODY }
             - metavariable-regex: {metavariable: $...BODY, regex: '(?s).*(STATELESS|oauth2ResourceServer|NoOpServerSecurityContextRepository)'}
 
   - id: session-fixation
     weakness: session-fixation
-    pattern-either:
-      - pattern: $SESSIONS.sessionFixation().none()
-      - pattern: $SESSIONS.sessionFixation($CONFIG -> $CONFIG.none())
-      - pattern: $SESSIONS.sessionFixation($CONFIGURER::none)
+    patterns:
+      - pattern-either:
+          - pattern: $SESSIONS.sessionFixation().$NONE()
+          - pattern: $SESSIONS.sessionFixation($CONFIG -> $CONFIG.$NONE())
+          - pattern: $SESSIONS.sessionFixation($NONE)
+      - metavariable-regex: {metavariable: $NONE, regex: '([\w.]+::)?none$'}
+      - pattern-not-inside: *has-no-session
+      - focus-metavariable: $NONE
 
   - id: cors
     weakness: cors
