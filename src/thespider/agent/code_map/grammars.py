@@ -52,3 +52,9 @@ def load_grammar(grammar: Grammar) -> tree_sitter.Language:
 def parse(grammar: Grammar, content: bytes) -> tree_sitter.Tree:
     """Parse normalized content. A tree with errors still has the parts around them."""
     return tree_sitter.Parser(load_grammar(grammar)).parse(content)
+
+
+def family_of(path: str) -> Grammar | None:
+    """Return the language within which a file's names resolve. TypeScript's is JavaScript."""
+    grammar = grammar_of(path)
+    return "javascript" if grammar in ("typescript", "tsx") else grammar
