@@ -25,6 +25,10 @@ function CleanReview({ review }) {
   return <p dangerouslySetInnerHTML={{ __html: sanitizeHtml(review.text) }} />;
 }
 
+// flagged: javascript.secret-to-any-window
+opener.postMessage({ token }, "*");
+// safe: javascript.secret-to-any-window
+opener.postMessage({ token }, location.origin);
 // flagged: javascript.autoescape-off
 nunjucks.configure("views", { autoescape: false });
 // safe: javascript.autoescape-off

@@ -11,6 +11,11 @@ app.use((error, req, res, next) => {
   res.status(422).json({ error: error.message });
 });
 
+// flagged: javascript.graphql-debug
+new ApolloServer({ schema, includeStacktraceInErrorResponses: true });
+// safe: javascript.graphql-debug
+new ApolloServer({ schema });
+
 // flagged: javascript.error-handler
 app.use(errorhandler());
 if (isDevelopment) {

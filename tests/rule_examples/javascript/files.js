@@ -9,7 +9,9 @@ app.get("/covers", (req, res) => {
   res.sendFile(req.query.name, { root: COVERS });
   // safe: javascript.path
   fs.readFile(path.join(COVERS, path.basename(req.query.name)), done);
-  // safe: javascript.path
+  // flagged: javascript.file-write
+  fs.writeFileSync(path.join(COVERS, req.query.name), "");
+  // safe: javascript.file-write
   fs.writeFileSync("last.txt", req.query.name);
   // safe: javascript.path
   fs.unlinkSync(req.file.path);

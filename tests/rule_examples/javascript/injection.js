@@ -50,7 +50,9 @@ app.post("/albums", async (req, res) => {
   await Album.findOne({ code: req.body.code });
   // flagged: javascript.nosql
   await albums.find(req.body.filter);
-  // safe: javascript.nosql
+  // flagged: javascript.nosql-operator
+  await Album.findOne({ title: req.body.title });
+  // safe: javascript.nosql, javascript.nosql-operator
   await Album.findOne({ code: String(req.body.code) });
   // safe: javascript.nosql
   await Album.findOne({ slug: req.params.slug });

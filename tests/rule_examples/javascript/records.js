@@ -8,6 +8,9 @@ app.post("/albums", async (req, res) => {
   const { title } = req.body;
   // safe: javascript.mass-assignment
   await Album.create({ title });
+  const changes = req.body;
+  // flagged: javascript.mass-assignment
+  Object.assign(album, changes);
   // flagged: javascript.prototype-pollution
   _.merge(settings, req.body);
   // flagged: javascript.prototype-pollution

@@ -21,7 +21,7 @@ app.post("/login", rateLimit({ limit: 5 }), async (req, res) => {
 });
 
 function identify(req) {
-  // safe: javascript.jwt-unverified
+  // safe: javascript.jwt-unverified, javascript.jwt-none-listed
   return jwt.verify(req.cookies.token, KEY, { algorithms: ["HS256"] });
 }
 

@@ -2,12 +2,8 @@
 app.use(session({ secret: process.env.SESSION_SECRET }));
 
 const sessions = session({
-  cookie: {
-    // flagged: javascript.session-not-httponly
-    httpOnly: false,
-    // flagged: javascript.session-not-secure
-    secure: false,
-  },
+  // flagged: javascript.session-not-httponly, javascript.session-not-secure
+  cookie: { httpOnly: false, secure: false },
 });
 
 // flagged: javascript.csrf-off
@@ -28,7 +24,7 @@ app.post("/login", async (req, res) => {
   req.session.username = member.name;
   // flagged: javascript.token-without-expiry
   const token = jwt.sign({ sub: member.id }, KEY);
-  // flagged: javascript.session-not-httponly
+  // flagged: javascript.session-not-httponly, javascript.session-not-secure
   res.cookie("token", token);
 });
 
@@ -37,7 +33,7 @@ function identify(req) {
   return jwt.decode(req.cookies.token);
 }
 
-// flagged: javascript.jwt-unverified
+// flagged: javascript.jwt-none-listed
 const accepted = { algorithms: ["HS256", "none"] };
 // flagged: javascript.password-in-storage
 localStorage.setItem("password", typed);

@@ -19,9 +19,9 @@ rules:
       - pattern: router.query
       - pattern: route.query
       - patterns:
-          - pattern: window.addEventListener("message", function ($EVENT) { $...BODY })
-          - metavariable-regex: {metavariable: $...BODY, regex: '(?s)(?!.*\.(origin|source)\b)'}
-          - focus-metavariable: $EVENT
+          - pattern: $EVENT.data
+          - metavariable-regex: {metavariable: $EVENT, regex: '(e|ev|evt|event|message)$'}
+          - pattern-regex: (?s)\A(?!.*?\b(?:e|ev|evt|event|message)\.(?:origin|source)\s?[!=)]).*?\bwindow\.(?:addEventListener\(.message|onmessage).*
     pattern-sanitizers:
       - &cleaned
         patterns:
@@ -87,6 +87,14 @@ rules:
           regex: (?is)(?!.*(saniti[sz]e|purif|escape|clean|\bsafe|stringify|svg|icon|css|style|script|highlight|\bt\(|i18n))(?!(?-i:[A-Z_]+)$|["'][^+]*$|`[^$]*$)
       - pattern-not-regex: (?s)\A.*?DOMPurify.*
       - focus-metavariable: $HTML
+
+  - id: secret-to-any-window
+    weakness: data-exposure
+    title: A token is posted to whatever page is in the other window
+    recommendation: Name the origin that may receive it, in place of `*`.
+    patterns:
+      - pattern: $WINDOW.postMessage($MESSAGE, "*")
+      - metavariable-regex: {metavariable: $MESSAGE, regex: '(?is).*(token|session|jwt|cookie|password|secret)'}
 
   - id: autoescape-off
     weakness: unescaped-output

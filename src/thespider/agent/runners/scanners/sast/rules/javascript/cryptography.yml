@@ -69,9 +69,11 @@ rules:
           - pattern-either:
               - pattern: "({host: $HOST, password: $PASSWORD})"
               - pattern: "({username: '...', password: $PASSWORD})"
+              - pattern: "({userName: '...', password: $PASSWORD})"
+              - pattern: "({email: '...', password: $PASSWORD})"
               - pattern: "({user: '...', pass: $PASSWORD})"
               - pattern: new Sequelize($DATABASE, $USER, $PASSWORD, ...)
-          - metavariable-regex: {metavariable: $PASSWORD, regex: '([\w.]+ *(\|\||\?\?) *)?["''](?![pP]assword["'']|\$2|string)[^"'' ]{3,}["'']$'}
+          - metavariable-regex: {metavariable: $PASSWORD, regex: '([\w.]+ *(\|\||\?\?) *)?["''](?!(\w+\.)*[pP]assword["'']|\$2|string|required)[^"'' ]{3,}["'']$'}
           - focus-metavariable: $PASSWORD
       - pattern-regex: (?<!typeof )(?<![\w.])(?:\w{1,20}\.){0,2}(?i:passw(?:or)?d|api_?key)\s?[!=]==?\s?["'](?!string|undefined)[^"'\s]{3,99}["']
       - pattern-regex: \b(?:const|let|var)\s(?i:(?:admin|db|root|default|master)_?pass(?:word)?)\s?=\s?(?:process\.env\.\w{1,60}\s?\|\|\s?)?["'][^"'\s]{3,99}["']
@@ -84,14 +86,13 @@ rules:
           - pattern: Math.random()
           - pattern-either:
               - pattern-inside: $NAME = $VALUE
+              - pattern-inside: "({$NAME: <... Math.random() ...>})"
               - pattern-inside: function $NAME(...) { ... }
           - metavariable-regex:
               metavariable: $NAME
               regex: (?i)[\w.]*(token|secret|password|otp|nonce|salt|api_?key|session_?id|(reset|verification|auth|invite|recovery)_?code)$
-      - patterns:
-          - pattern: $NAME = $VALUE
-          - metavariable-regex: {metavariable: $NAME, regex: '(?i)[\w.]*(token|otp|session_?id|reset_?code)$'}
-          - metavariable-regex: {metavariable: $VALUE, regex: '(?s)(?!.*(random|sign|=>|\{\s|function))(Date\.now\(\)\.toString|md5\(|.*createHash.*Date\.now|Buffer\.from.*Date\.now)'}
+      # A token that is the time, or the hash of something known
+      - pattern-regex: (?i)(?:token|otp|session_?id|reset_?code)\s?(?:={1,3}|:)\s?(?:Date\.now\(\)\.toString|(?:md5|sha1)\((?![^\n]{0,99}(?:random|secret|token))|[^\n]{0,40}(?:createHash|Buffer\.from)\((?![^\n]{0,200}random)[^\n]{0,99}Date\.now)
 
   - id: weak-cipher
     weakness: weak-cipher
@@ -112,7 +113,7 @@ rules:
 
   - id: tls-unverified
     weakness: tls-unverified
-    pattern-regex: \b(?:rejectUnauthorized|strictSSL):\s?false|\bNODE_TLS_REJECT_UNAUTHORIZED["'\]]{0,2}\s?=\s?["']?0
+    pattern-regex: (?m)^(?![ \t]*+[/*])[^\n]{0,200}?\K(?:\b(?:rejectUnauthorized|strictSSL):\s?false|\bNODE_TLS_REJECT_UNAUTHORIZED["'\]]{0,2}\s?=\s?["']?0)
 
   - id: weak-tls
     weakness: weak-tls

@@ -2,18 +2,40 @@ rules:
   - id: error-in-reply
     weakness: error-disclosure
     patterns:
-      - pattern: $RESPONSE.$SEND($...BODY)
-      - metavariable-regex: {metavariable: $SEND, regex: '(send|json|end|write|render)$'}
-      - metavariable-regex: {metavariable: $RESPONSE, regex: '(res|resp|response|reply|c|NextResponse|Response)\b'}
-      - metavariable-regex:
-          metavariable: $...BODY
-          regex: |-
-            (?sx)(?!.*(NODE_ENV|development|isDev|isProd|status:\s4\d\d))
-            (.*\b(e|ex|err|error)\.(stack|message|sqlMessage|toString)\b
-            |(.*([:+]\s?|\$\{|String\(|stringify\(|\{\s))?(e|err|error)\s*($|[,)}]))
-      # An error of the client's own making is meant for the client.
-      - pattern-not-regex: \.(?:status|code)\(4\d\d\)(?![^;]{0,200}\.stack)
-      - pattern-not-inside: if (<... $ERROR instanceof $CLASS ...>) { ... }
+      - pattern-either:
+          - patterns:
+              - pattern: $RESPONSE.$SEND($...BODY)
+              - metavariable-regex: {metavariable: $SEND, regex: '(send|json|end|write|render)$'}
+              - metavariable-regex: {metavariable: $RESPONSE, regex: '(res|resp|response|reply|c|NextResponse|Response)\b'}
+              - metavariable-regex:
+                  metavariable: $...BODY
+                  regex: |-
+                    (?sx)(?!.*(NODE_ENV|development|isDev|isProd))
+                    (.*\b(e|ex|err|error)\??\.(stack|message|sqlMessage|toString)\b
+                    |.*\((e|err|error)\ as\ \w+\)\.(stack|message)
+                    |(.*([:+]\s?|\$\{|String\(|stringify\(|\{\s))?(e|err|error)\s*($|[,)}]))
+          # Put into an object that is sent later
+          - patterns:
+              - pattern: $REPLY.$FIELD = $ERROR
+              - metavariable-regex: {metavariable: $ERROR, regex: '(e|err|error)(\.(message|stack))?$'}
+              - metavariable-regex: {metavariable: $REPLY, regex: '(result|response|reply|body|payload|res\.locals)$'}
+              - pattern-regex: (?s)\A.*?\bres\.(?:send|json|status|render)\(.*
+          - pattern-regex: \bctx\.body = (?:\{[^{}]{0,200}?)?\b(?:e|err|error)\.(?:message|stack)
+      - pattern-regex: (?s)\A.*?(?:\b(?:res|resp|response|reply|c|NextResponse|Response)\s{0,40}\.(?:send|json|status|code|end|write|render)\(|\bctx\.body = ).*
+      # An error of a known kind, or a validator's, is meant for the client.
+      - pattern-not-regex: \.(?:status|code)\(422\)|\b(?:error|err)\.(?:details|issues|errors)\b
+      - pattern-not-inside: "const {error} = $VALIDATION; ..."
+      - pattern-not-inside:
+          patterns:
+            - pattern: if ($CONDITION) { ... }
+            - metavariable-regex: {metavariable: $CONDITION, regex: '(?s).*(instanceof (?!Error\b)|\.(name|code|message) ===|NODE_ENV|development)'}
+
+  - id: graphql-debug
+    weakness: debug-mode
+    patterns:
+      - pattern: "new ApolloServer({$SETTING: true})"
+      - metavariable-regex: {metavariable: $SETTING, regex: '(debug|includeStacktraceInErrorResponses)$'}
+      - focus-metavariable: $SETTING
 
   - id: error-handler
     weakness: error-disclosure
@@ -49,7 +71,7 @@ rules:
           - pattern-either:
               - patterns:
                   - pattern: $MODEL.$FIND(...)
-                  - metavariable-regex: {metavariable: $FIND, regex: '(find(One|All|ById|ByPk|Many|Unique|First)?)$'}
+                  - metavariable-regex: {metavariable: $FIND, regex: '(find(One|All|ById|ByPk|Many|Unique|First)?(AndUpdate)?)$'}
                   - metavariable-regex: {metavariable: $MODEL, regex: '(?i)([\w.]+\.)?users?(model)?$'}
               - patterns:
                   - pattern: $DATABASE.$QUERY($SQL, ...)
@@ -87,6 +109,7 @@ rules:
       - patterns:
           - pattern: res. ... .$SEND($BODY)
           - metavariable-regex: {metavariable: $SEND, regex: '(send|json)$'}
+          - pattern-regex: (?s)\A.*?\bres\.(?:send|json|status)\(.*
           - focus-metavariable: $BODY
 
   - id: secret-in-log

@@ -1,20 +1,42 @@
 rules:
   - id: upload-name
     weakness: unrestricted-upload
-    pattern-sources:
-      - pattern: $FILE.originalname
-      - pattern: $FILE.originalFilename
-      - pattern: req.files
+    patterns:
+      - pattern-inside: $MULTER.diskStorage(...)
+      - pattern: $CALLBACK(null, $NAME)
+      - metavariable-regex: {metavariable: $NAME, regex: '(?s).*\.originalname'}
+      # A filter, or a list of types, somewhere in the file
+      - pattern-not-regex: (?si)\A.*?(?:fileFilter|allowed|mimetype).*
+
+  - id: file-write
+    weakness: path-traversal
+    title: Request data chooses which file is written
+    cwe: 73
     pattern-sinks:
       - patterns:
           - pattern-either:
-              - pattern: $FILE.mv($PATH, ...)
               - patterns:
-                  - pattern-inside: $MULTER.diskStorage(...)
-                  - pattern: $CALLBACK(null, $PATH)
-          # A filter, or a list of types, somewhere in the file
-          - pattern-not-regex: (?si)\A.*?(?:fileFilter|allowed|mimetype).*
+                  - pattern-either:
+                      - pattern: $FUNCTION($PATH, ...)
+                      - pattern: $MODULE.$FUNCTION($PATH, ...)
+                  - metavariable-regex: {metavariable: $FUNCTION, regex: '((write|append|output)File|createWriteStream)(Sync)?$'}
+              - patterns:
+                  - pattern: $MODULE.$FUNCTION($SOURCE, $PATH, ...)
+                  - metavariable-regex: {metavariable: $FUNCTION, regex: '(rename|copyFile)(Sync)?$'}
+              - pattern: $FILE.mv($PATH, ...)
+          - pattern-regex: (?s)\A.*?(?:(?:write|append|output|copy)File|createWriteStream|\.rename(?:Sync)?\(|\.mv\().*
           - focus-metavariable: $PATH
+    pattern-sanitizers: &confined
+      - patterns:
+          - pattern: $CLEAN(...)
+          - metavariable-regex: {metavariable: $CLEAN, regex: '(?i)[\w.]*(basename|extname|saniti[sz]e\w*|safe\w*|filenamify)$'}
+      - patterns:
+          - pattern-either:
+              - pattern: $PATH.startsWith(...)
+              - pattern: $PATH.includes("..")
+              - pattern: path.relative($ROOT, $PATH)
+          - focus-metavariable: $PATH
+        by-side-effect: true
 
   - id: path
     weakness: path-traversal
@@ -27,31 +49,20 @@ rules:
                       - pattern: $MODULE.$FUNCTION($PATH, ...)
                   - metavariable-regex:
                       metavariable: $FUNCTION
-                      regex: ((read|write|append|copy|output)File|create(Read|Write)Stream|readdir|unlink|rmdir|sendFile|sendfile)(Sync)?$
+                      regex: ((read|copy)File|createReadStream|readdir|unlink|rmdir|sendFile|sendfile)(Sync)?$
               - patterns:
                   - pattern-either:
                       - pattern: fs.$FUNCTION($PATH, ...)
                       - pattern: fs.promises.$FUNCTION($PATH, ...)
-                      - pattern: fs.$FUNCTION($SOURCE, $PATH, ...)
-                  - metavariable-regex: {metavariable: $FUNCTION, regex: '(rm|remove|open|rename|move|copy|cp)(Sync)?$'}
+                  - metavariable-regex: {metavariable: $FUNCTION, regex: '(rm|remove|open|readJson)(Sync)?$'}
               - pattern: res.download($PATH, ...)
               - pattern: Bun.file($PATH)
-              - pattern: $FILE.mv($PATH, ...)
+          - pattern-regex: (?s)\A.*?(?:\bfs\b|readFile|\.send[fF]ile\(|\bres\.download\(|\bBun\.file\().*
           # With a root, Express refuses a path that leaves it. Fastify always has one.
           - pattern-not: "$RESPONSE.sendFile($PATH, {root: $ROOT}, ...)"
           - pattern-not: reply.sendFile(...)
           - focus-metavariable: $PATH
-    pattern-sanitizers:
-      - patterns:
-          - pattern: $CLEAN(...)
-          - metavariable-regex: {metavariable: $CLEAN, regex: '(?i)[\w.]*(basename|extname|saniti[sz]e\w*|safe\w*|filenamify)$'}
-      - patterns:
-          - pattern-either:
-              - pattern: $PATH.startsWith(...)
-              - pattern: $PATH.includes("..")
-              - pattern: path.relative($ROOT, $PATH)
-          - focus-metavariable: $PATH
-        by-side-effect: true
+    pattern-sanitizers: *confined
 
   - id: archive-path
     weakness: path-traversal
@@ -64,7 +75,7 @@ rules:
       - patterns:
           - pattern: $MODULE.$FUNCTION($PATH, ...)
           - metavariable-regex: {metavariable: $FUNCTION, regex: '(createWriteStream|writeFile|writeFileSync)$'}
-          - pattern-inside: {pattern-regex: '(?si)\A(?=.*?(?:zip|yauzl|\btar\b))(?!.*?startsWith).*'}
+          - pattern-regex: (?si)\A(?!.*?startsWith).*?(?:zip|yauzl|\btar\b).*
           - focus-metavariable: $PATH
     pattern-sanitizers:
       - pattern: path.basename(...)
@@ -91,5 +102,6 @@ rules:
   - id: xml-entities
     weakness: xxe
     pattern-either:
-      - pattern-regex: \b(?:noent|replaceEntities|dtdload):\s?true
+      - pattern: "({noent: true})"
+      - pattern: "({replaceEntities: true})"
       - pattern: $OPTIONS.XML_PARSE_NOENT

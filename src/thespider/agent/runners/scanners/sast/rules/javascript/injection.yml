@@ -26,6 +26,7 @@ rules:
                   - pattern: $BUILDER.$METHOD($SQL, ...)
                   - metavariable-regex: {metavariable: $METHOD, regex: '(where|andWhere|orWhere|having)$'}
                   - metavariable-regex: {metavariable: $SQL, regex: '[`"''][^`"'']*(=|<|>|LIKE|like| IN )'}
+          - pattern-regex: '(?s)\A.*?(?:\.(?:query|prepare|raw|literal|unsafe|execute|\w*Raw(?:Unsafe)?|(?:andW|orW|w)here|having)[(<]|\bsql:|(?i:db|database|sql\w{0,9}|conn?|connection|pool|tr?x|cassandra)(?:\(\))?\s{0,40}\.(?:exec|run|all|get|each|any|one|many|none)).*'
           # An object is a filter, which the library binds.
           - metavariable-regex: {metavariable: $SQL, regex: '(?![{\[])'}
           - focus-metavariable: $SQL
@@ -74,10 +75,14 @@ rules:
           - metavariable-regex:
               metavariable: $METHOD
               regex: (find|findOne|findOneAnd(Update|Delete|Replace|Remove)|(update|delete)(One|Many)|replaceOne|countDocuments)$
-          # Neither an array's callback, nor the options of an ORM for SQL
+          - pattern-regex: (?s)\A.*?\.(?:find(?:One\w*+)?|(?:update|delete|replace)(?:One|Many)|countDocuments)\((?!\(|\w++ =>|\{\s*+where).*
+          # An operator matters where it stands in for a secret, or the sender writes the whole filter.
+          # An array's callback and the options of an ORM for SQL are no filters.
           - metavariable-regex:
               metavariable: $FILTER
-              regex: (?s)(?!.*(=>|\bfunction\b|\bwhere\b))(\{|req\.|ctx\.|JSON\.|\w*([qQ]uery|[fF]ilter|[cC]riteria|[cC]ondition|[sS]elector))
+              regex: |-
+                (?six)(?!.*(=>|\bfunction\b|\bwhere\b))
+                (\{.*(pass|token|secret|code\b|key\b|otp|\bpin\b|\.\.\.|req\.query)|req\.|ctx\.|JSON\.|\w*(query|filter|criteria|condition|selector))
           - focus-metavariable: $FILTER
     # An operator is an object, so whatever is text is harmless.
     pattern-sanitizers:
@@ -85,6 +90,7 @@ rules:
       - pattern: req.headers
       - pattern: request.params
       - pattern: ctx.params
+      - pattern: args
       - pattern: $PARAMETERS.get($NAME)
       - pattern: String(...)
       - pattern: "`...`"
@@ -99,11 +105,20 @@ rules:
               - pattern: $OBJECT.$FUNCTION(...)
           - metavariable-regex:
               metavariable: $FUNCTION
-              regex: (to[A-Z]\w*|trim|split|replace|verify\w*|saniti[sz]e\w*|validate\w*|normali[sz]e\w*|safeParse)$
+              regex: (to(String|LowerCase|UpperCase)|trim|split|replace|verify\w*|saniti[sz]e\w*|validate\w*|normali[sz]e\w*|safeParse)$
       - patterns:
           - pattern: typeof $VALUE
           - focus-metavariable: $VALUE
         by-side-effect: true
+
+  - id: nosql-operator
+    weakness: nosql-injection
+    title: "NoSQL injection: a field of the request can be an operator"
+    severity: medium
+    confidence: low
+    patterns:
+      - pattern: "$MODEL.$METHOD({$FIELD: req.body.$NAME}, ...)"
+      - metavariable-regex: {metavariable: $METHOD, regex: '(find|findOne\w*|(update|delete)(One|Many))$'}
 
   - id: command
     weakness: command-injection
@@ -132,6 +147,7 @@ rules:
                   - pattern: $RUN("$SHELL", ["-c", $COMMAND], ...)
                   - metavariable-regex: {metavariable: $RUN, regex: '.*(spawn|execFile|execa)'}
                   - metavariable-regex: {metavariable: $SHELL, regex: '.*sh$'}
+          - pattern-regex: '(?s)\A.*?(?:child_process|shelljs|execa|ssh|\bexecSync\(|(?<!\.)\bexec\().*'
           - focus-metavariable: $COMMAND
     pattern-sanitizers:
       - patterns:
@@ -166,7 +182,7 @@ rules:
     pattern-sinks:
       - patterns:
           - pattern: require($PATH)
-          - metavariable-regex: {metavariable: $PATH, regex: '(?!["''][^"'']*["'']$)'}
+          - pattern-regex: (?s)\A.*?\brequire\((?!["'][^"'\n]*+["']\)).*
           - focus-metavariable: $PATH
 
   - id: template
@@ -184,6 +200,7 @@ rules:
                       metavariable: $ENGINE
                       regex: (?i)(ejs|pug|jade|handlebars|hbs|swig|dot|lodash|underscore|velocity)$
               - pattern: nunjucks.compile($TEMPLATE, ...)
+          - pattern-regex: '(?s)\A.*?(?:renderString|parseAndRender|(?i:_|ejs|pug|jade|handlebars|hbs|swig|dot|lodash|underscore|velocity|nunjucks)\.(?:render|compile|template)\().*'
           - focus-metavariable: $TEMPLATE
 
   - id: deserialization
@@ -215,7 +232,7 @@ rules:
       - patterns:
           - pattern: $CLIENT.search($BASE, $OPTIONS, ...)
           - metavariable-regex: {metavariable: $CLIENT, regex: '(?i)[\w.]*(ldap\w*|client)$'}
-          - pattern-inside: {pattern-regex: '(?si)\A(?=.*?ldap).*'}
+          - pattern-regex: (?si)\A.*?ldap.*
           - focus-metavariable: $OPTIONS
     pattern-sanitizers:
       - &escaped

@@ -2,39 +2,25 @@ rules:
   - id: mass-assignment
     weakness: mass-assignment
     severity: medium
-    pattern-sources:
-      - pattern: req.body
-      - pattern: request.body
-      - pattern: request.payload
-      - pattern: ctx.request.body
-      - pattern: await $REQUEST.json()
-    # Only the whole body counts: not one of its fields, nor what a function makes of it.
-    pattern-sanitizers:
-      - patterns:
-          - pattern: $OBJECT.$FIELD
-          - metavariable-regex: {metavariable: $FIELD, regex: '(?!body$|payload$|request$|json$)'}
-        exact: true
-      - pattern: $OBJECT[$KEY]
-      - patterns:
-          - pattern: "const {$FIELD} = $BODY"
-          - metavariable-regex: {metavariable: $BODY, regex: '(?!req$)'}
-    options: {taint_assume_safe_functions: true}
-    pattern-sinks:
-      - patterns:
-          - pattern-either:
-              - pattern: Object.assign($RECORD, ..., $FIELDS, ...)
-              - patterns:
-                  - pattern: new $MODEL($FIELDS)
-                  - metavariable-regex: {metavariable: $MODEL, regex: '(?!URL|Error|Date|Buffer|Map|Set|Response|Blob|Uint|\w*(Dto|Error))(\w+\.)?[A-Z]'}
-              - patterns:
-                  - pattern-either:
-                      - pattern: $MODEL.$WRITE($FIELDS, ...)
-                      - pattern: $MODEL.$WRITE($FILTER, $FIELDS, ...)
-                  - metavariable-regex:
-                      metavariable: $WRITE
-                      regex: (create|build|insert|insertOne|update|updateOne|updateMany|upsert|find(ById|One)AndUpdate)$
-                  - metavariable-regex: {metavariable: $MODEL, regex: '(?is)(?!.*(service|controller|hash|hmac|cipher))'}
-          - focus-metavariable: $FIELDS
+    patterns:
+      - pattern-either:
+          - pattern: Object.assign($RECORD, ..., $FIELDS, ...)
+          - patterns:
+              - pattern: new $MODEL($FIELDS)
+              - metavariable-regex: {metavariable: $MODEL, regex: '(?!URL|Date|Buffer|Map|Set|Response|Blob|Uint|\w*(Dto|Error))(\w+\.)?[A-Z]'}
+          - patterns:
+              - pattern: $MODEL.$WRITE(..., $FIELDS, ...)
+              - metavariable-regex:
+                  metavariable: $WRITE
+                  regex: (create|build|insert|insertOne|update|updateOne|updateMany|upsert|find(ById|One)AndUpdate)$
+              - metavariable-regex: {metavariable: $MODEL, regex: '(?is)(?!.*(service|controller|hash|hmac|cipher))'}
+      # Only the whole body counts, under its own name or another.
+      - pattern-either:
+          - pattern-regex: (?:(?<=[(,]\s)|(?<=\()|(?<=\.\.\.)|(?<=\$set:\s)|(?<=data:\s))(?:req|request|ctx\.request)\.(?:body|payload)(?=\s{0,40}[,)}])
+          - pattern-regex: |-
+              (?x)\b(?:const|let|var)\s(?P<NAME>\w++)\s=\s(?:req\.body|await\s(?:req|request)\.json\(\))(?=;|\n)
+              (?s:.{1,800}?)(?:\.(?:create|insert|update|find\w+AndUpdate|assign)\w*+|\bnew\s\w++)\((?:[^;]{0,200}?(?:,\s|\.\.\.|\$set:\s|data:\s))?
+              \K(?P=NAME)(?=\s{0,40}[,)}])
 
   - id: prototype-pollution
     weakness: prototype-pollution
@@ -50,6 +36,9 @@ rules:
                   - pattern: $MERGE($OBJECT, $KEY)
                   - metavariable-regex: {metavariable: $MERGE, regex: '(merge|deepMerge|mergeDeep|deepExtend|deepAssign)$'}
               - pattern: extend(true, $OBJECT, $KEY)
+          - pattern-regex: (?s)\A.*?(?:\]\[[^\]\n]{1,60}\] = |\b(?:_|lodash|objectPath)\.(?:set|merge|defaultsDeep)|\b(?:merge|deepMerge|mergeDeep|deepExtend|deepAssign|extend)\().*
+          # A guard against it, somewhere in the file
+          - pattern-not-regex: (?s)\A.*?(?:[=(\[] ?["']__proto__["']|Object\.create\(null\)).*
           - focus-metavariable: $KEY
     severity: medium
 
@@ -77,7 +66,7 @@ rules:
           - pattern: $STORE.$METHOD($...ARGUMENTS)
           - metavariable-regex:
               metavariable: $METHOD
-              regex: (find(One|ById|ByPk|Unique|First)?(And\w+)?|(update|delete)(One)?|destroy|remove|query|execute|get|run|(get|update|delete)\w*By\w*Id)$
+              regex: (find(One|ById|ByPk|Unique|First)?(And\w+)?|(update|delete)(One)?|destroy|remove|query|execute|get|run|(get|find|update|delete|remove)\w*By\w*Id\w*|(get|update|delete|remove)(User|Account|Profile|Order|Note|Message)\w*)$
           - pattern-either:
               - pattern-inside: function (..., $REQUEST, ...) { $...HANDLER }
               - pattern-inside: function $FUNCTION(..., $REQUEST, ...) { $...HANDLER }
@@ -87,8 +76,10 @@ rules:
               metavariable: $...HANDLER
               regex: |-
                 (?six)
-                (?!.*(\b(req|request|ctx|state|locals)\.(\w*user\w*|session|auth\w*|account|claims|token)|current_?user|decoded|\bverify|authori[sz]|permission|\bcan[A-Z(]|isOwner|403))
+                (?=(?:/\*.*?(?:\*/|\z)|//[^\n]*+
+                  |(?!\b(req|request|ctx|state|locals)\.(\w*user\w*|session|auth\w*|account|claims|token)|current_?user|decoded|\bverify|authori[sz]|permission|\bcan(?-i:[A-Z(])|isOwner|403).)*+\z)
                 .*(user|account|profile|order|invoice|payment|card|address|message|note|document|basket|cart|ticket|booking|transaction|patient|todo|task)
+          - pattern-regex: (?s)\A.*?\b(?:req|request|ctx)\.(?:params|query|body)\b.*
           - pattern-not-inside:
               patterns:
                 - pattern: $ROUTER.$VERB($PATH, ..., $GUARD, ..., $LAST)

@@ -23,6 +23,7 @@ rules:
                       - pattern: "$CALL({hostname: $URL}, ...)"
                       - pattern: "$CALL({host: $URL}, ...)"
                   - metavariable-regex: {metavariable: $CALL, regex: '(axios|got|request|https?)(\.\w+)?$'}
+          - pattern-regex: '(?s)\A.*?(?:\b(?:fetch|axios|got|request|needle|goto)\(|\b(?:axios|https?|got|needle|superagent|undici|ky|request|httpService|httpClient)\s{0,40}\.(?:get|post|put|patch|delete|head|request|stream)[(<]).*'
           - metavariable-regex: {metavariable: $URL, regex: '(?!\{)'}
           - focus-metavariable: $URL
     pattern-sanitizers: &fixed-host
@@ -40,10 +41,10 @@ rules:
               metavariable: $START
               regex: '["''](https?://[^/"'']+[/?]|\.?/[\w?#]|\w+[./?])|([A-Z_]+|(process\.env|config|this)\.[\w.]+)\s*\+\s*["''][/?]'
       - patterns:
-          - pattern: $CHECK(..., $URL, ...)
+          - pattern: $CHECK($URL, ...)
           - metavariable-regex:
               metavariable: $CHECK
-              regex: (?i)[\w.]*(is|assert|ensure|check|validate)\w*(safe|allowed|local|private|public|trusted|internal|origin|host|redirect)\w*$
+              regex: (?i)(\w+\.)?(is|assert|ensure|check|validate)\w*(safe|allowed|local|private|public|trusted|internal|origin|host|redirect)\w*$
           - focus-metavariable: $URL
         by-side-effect: true
       - patterns:
@@ -69,6 +70,7 @@ rules:
               - pattern: res.location($URL)
               - pattern: $RESPONSE.$SET("Location", $URL)
               - pattern: "$RESPONSE.writeHead($STATUS, {Location: $URL})"
+          - pattern-regex: (?s)\A.*?(?:\bredirect\(|\bres\.location\(|\bLocation["':]).*
           - focus-metavariable: $URL
     pattern-sanitizers: *fixed-host
 
@@ -89,35 +91,35 @@ rules:
                   - pattern: "new $RESPONSE($HTML, {headers: $HEADERS})"
                   - metavariable-regex: {metavariable: $HEADERS, regex: '(?s).*text/html'}
           # An object is sent as JSON.
-          - metavariable-regex: {metavariable: $HTML, regex: '(?![{\[]|req\.(body|query|params|headers)$)'}
+          - metavariable-regex: {metavariable: $HTML, regex: '(?![{\[]|req\.(body|query|params|headers)$|new |[\w.]*(s|[rR]esult|[dD]ata|[jJ]son|[uU]ser|[rR]ecord|[iI]tem|[bB]uffer)$)'}
+          - pattern-regex: (?s)\A.*?(?:\b(?:res|resp|response|reply)\b[^;]{0,99}?\.(?:send|end|write)\((?![{)])|\bc\.html\(|\bctx\.body = |text/html).*
+          - pattern-not-inside: "$HTML = {...}; ..."
+          - pattern-not-inside: "$HTML = [...]; ..."
+          - pattern-not-regex: (?i)(?:content-type["'],\s?|\.(?:type|contentType)\()["'](?![\w/]{0,9}html|image/svg)(?s:.{0,300}?)\.(?:send|end|write)\(.
           - focus-metavariable: $HTML
     pattern-sanitizers:
-      - &escaped-html
-        patterns:
+      - patterns:
           - pattern: $CLEAN(...)
           - metavariable-regex:
               metavariable: $CLEAN
-              regex: (?i)[\w.]*((?<!un)escape\w*|saniti[sz]e\w*|encode\w*|\besc\w*|xss|\bh|\be|stringify|render\w*)$
-      - &replaced-bracket
-        patterns:
+              regex: (?i)[\w.]*((?<!un)escape\w*|saniti[sz]e\w*|encode\w*|\besc\w*|xss|\bh|\be|stringify|render\w*|verify|jwt\.decode|xpath\.\w+)$
+      - patterns:
           - pattern: $VALUE.$REPLACE($BRACKET, ...)
           - metavariable-regex: {metavariable: $REPLACE, regex: 'replace(All)?$'}
           - metavariable-regex: {metavariable: $BRACKET, regex: '/</g|/\[.*<.*\]/g|.<.$'}
-      - pattern: new $CLASS(...)
-        exact: true
-      - pattern: ({...})
-        exact: true
 
   - id: stored-xss
     weakness: unescaped-output
     title: "Cross-site scripting: a record's text is pasted into HTML"
     recommendation: Render it through a template that escapes, or escape it for the place where it is written.
     patterns:
+      # One report for a piece of HTML: the match takes the rest of the template, or of the lines that add to it.
       - pattern-regex: |-
           (?x)
-          <[a-z][^<>\n]{0,200}>[^<>`\n]{0,80}?(?:\$\{|["']\s?\+\s?)
-          \K(?!req\.|process\.|config\.|this\.|e\.|err\.|error\.)[a-z]\w{0,30}(?:\[\w\])?\.
-          (?i:\w{0,20}(?:name|title|comment|message|description|text|content|email|bio|note)|body)
+          <[a-z][^<>\n]{0,200}>[^<>`\n]{0,80}?(?:(?P<TEMPLATE>\$\{)|["']\s?\+\s?)
+          \K(?!req\.|process\.|config\.|e\.|err\.|error\.)[a-z]\w{0,30}(?:\[\w\])?\.
+          (?i:\w{0,20}(?:username|firstname|lastname|fullname|comment|message|description|content|email|bio|note)|name|title|text|body)
           \s?(?=\}|\+|\|\|)
+          (?(TEMPLATE)[^`]*+|[^\n]*+(?:\n\s*+(?:\w++\x20\+=|["'+])[^\n]*+)*+)
       # Only a file that sends or shows HTML, and not in a tagged template, which escapes
-      - pattern-inside: {pattern-regex: '(?s)\A(?=.*?(?:\bres\.(?:send|end|write)\(|\.innerHTML|\)\.(?:html|append)\(|insertAdjacentHTML))(?!.*?\bhtml`).*'}
+      - pattern-regex: (?s)\A(?!.*?\bhtml`).*?(?:\bres\.(?:send|end|write)\(|\.innerHTML|\)\.(?:html|append)\(|insertAdjacentHTML).*

@@ -1,3 +1,4 @@
+# A rule's `pattern-regex` that starts with `\A` spans the whole file. It lets the engine skip the files without it.
 sources:
   # Express, Fastify, hapi, Koa, Next.js and node:http
   - patterns:

@@ -1,39 +1,50 @@
 rules:
   - id: session-not-secure
     weakness: cookie-not-secure
-    pattern-either:
-      - patterns:
-          - pattern-inside: &session-options
-              patterns:
-                - pattern: $SESSION({...})
-                - metavariable-regex: {metavariable: $SESSION, regex: '(express\.)?(session|expressSession|cookieSession)$|require\(.(express|cookie)-session'}
-          - pattern-regex: \bsecure:\s?false
-      - patterns:
-          - *session-options
-          - pattern-not-regex: \bsecure\b|\bcookie(?::\s?\w|,)|\.\.\.
-      - patterns:
-          - &set-session-cookie
-            patterns:
+    patterns:
+      - &has-cookies
+        pattern-regex: (?s)\A.*?(?:[sS]ession["']?\)?\(\{|[cC]ookie\(|cookies\.set\(|Set-Cookie).*
+      - pattern-either:
+          - patterns:
+              - &session-options
+                patterns:
+                  - pattern: $SESSION({...})
+                  - metavariable-regex:
+                      metavariable: $SESSION
+                      regex: &session (express\.)?(session|expressSession|cookieSession)$|require\(.(express|cookie)-session
               - pattern-either:
-                  - pattern: $RESPONSE.cookie($NAME, $VALUE)
-                  - pattern: $RESPONSE.cookie($NAME, $VALUE, {...})
-                  - pattern: $RESPONSE.setCookie($NAME, $VALUE, {...})
-                  - pattern: $COOKIES.cookies.set($NAME, $VALUE, {...})
-              - metavariable-regex: {metavariable: $NAME, regex: '(?i)(?!.*[cx]srf).*(sess|token|auth|jwt|sid\b|user|remember|login)'}
-              - metavariable-regex: {metavariable: $VALUE, regex: '(?!["'']{2}|null)'}
-          - pattern-not-regex: \bsecure\b(?!:\s?false)|\.\.\.
-          - pattern-regex: (?s)\A(?=.*?httpOnly:\s?true).*
+                  - pattern: "({secure: false})"
+                  - patterns:
+                      - pattern: $SESSION({...})
+                      - pattern-not: "$SESSION({secure: $SECURE})"
+                      - pattern-not: "$SESSION({cookie: {secure: $SECURE}})"
+                      - pattern-not-regex: \bcookie(?::\s?\w|,)|\.\.\.\w
+          - patterns:
+              - &set-session-cookie
+                patterns:
+                  - pattern-either:
+                      - pattern: $RESPONSE.cookie($NAME, $VALUE)
+                      - pattern: $RESPONSE.cookie($NAME, $VALUE, {...})
+                      - pattern: $RESPONSE.setCookie($NAME, $VALUE, {...})
+                      - pattern: $RESPONSE.cookies.set($NAME, $VALUE, {...})
+                  - metavariable-regex: {metavariable: $NAME, regex: '(?i)(?!.*[cx]srf).*(sess|token|auth|jwt|sid\b|user|remember|login)'}
+                  - metavariable-regex: {metavariable: $VALUE, regex: '(?!["'']{2}|null)'}
+              - pattern-not-regex: \bsecure\b(?!:\s?false)|\.\.\.\w
+          - pattern-regex: (?i)Set-Cookie["'][,:]\s?["'`]\w{0,20}(?:sess|token|auth|jwt|sid)\w{0,20}=(?!;)(?![^\n]{0,300}secure)
 
   - id: session-not-httponly
     weakness: cookie-not-httponly
-    pattern-either:
-      - patterns:
-          - pattern-inside: *session-options
-          - pattern-regex: \bhttpOnly:\s?false
-      - patterns:
-          - *set-session-cookie
-          - pattern-not-regex: \bhttpOnly\b(?!:\s?false)|\.\.\.
-          - pattern-not: $KOA.cookies.set(...)
+    patterns:
+      - *has-cookies
+      - pattern-either:
+          - patterns:
+              - *session-options
+              - pattern: "({httpOnly: false})"
+          - patterns:
+              - *set-session-cookie
+              - pattern-not-regex: \bhttpOnly\b(?!:\s?false)|\.\.\.\w
+              - pattern-not: ctx.cookies.set(...)
+          - pattern-regex: (?i)Set-Cookie["'][,:]\s?["'`]\w{0,20}(?:sess|token|auth|jwt|sid)\w{0,20}=(?!;)(?![^\n]{0,300}httponly)
 
   - id: session-fixation
     weakness: session-fixation
@@ -41,7 +52,7 @@ rules:
       - pattern: req.session.$FIELD = $VALUE
       - metavariable-regex: {metavariable: $FIELD, regex: '(?i)(user|user_?id|uid|user_?name|(is)?_?(logged_?(in)?|authenticated))$'}
       - metavariable-regex: {metavariable: $VALUE, regex: '(?!null|false|undefined)'}
-      - pattern-not-regex: (?s)\A.*?\.regenerate\b.*
+      - pattern-not-regex: (?sm)\A.*?^[ \t]*+(?![/*])[^\n]{0,99}?\.regenerate\b.*
       # Once for each sign-in
       - pattern-not-regex: (?i)\breq\.session\.(?:user|user_?id|uid|user_?name|(?:is)?_?(?:logged_?(?:in)?|authenticated))\s?=[^=\n][^\n]{0,200}\n\K(?:\s{0,40}req\.session\.[^\n]{1,200}\n){1,5}
 
@@ -49,9 +60,12 @@ rules:
     weakness: csrf
     title: "Cross-site request forgery: cookie sessions have no protection against it"
     recommendation: "Set the cookie's `sameSite` to `lax` or `strict`, and require a CSRF token for each request that changes something."
+    # Most browsers treat a cookie without `SameSite` as `Lax`, and the protection may be in another file.
+    confidence: low
     patterns:
+      - *has-cookies
       - pattern: $APP.use($SESSION(...))
-      - metavariable-regex: {metavariable: $SESSION, regex: '(express\.)?(session|expressSession|cookieSession)$|require\(.(express|cookie)-session'}
+      - metavariable-regex: {metavariable: $SESSION, regex: *session}
       - pattern-not-regex: (?sim)\A.*?^[ \t]*+(?![/*])[^\n]{0,200}?(?:\.use\([^\n]{0,99}?(?:csrf|csurf|lusca)|sameSite:\s?(?!.none|false)).*
 
   - id: csrf-off
@@ -60,43 +74,58 @@ rules:
 
   - id: cors-any-origin
     weakness: cors
-    pattern-either:
-      - pattern: "$CORS({origin: true, credentials: true})"
-      - pattern: '$CORS({origin: "*", credentials: true})'
-      - pattern: "$APP.register($CORS, {origin: true, credentials: true})"
-      - pattern: "$CORS({origin: ($ORIGIN, $DONE) => $DONE(null, true), credentials: true})"
-      - patterns:
-          - pattern: $RESPONSE.$SET("Access-Control-Allow-Origin", $ORIGIN)
-          - metavariable-regex: {metavariable: $ORIGIN, regex: '(?i)(req|request|ctx)\.(headers?|get).{1,2}origin|origin\b'}
-          - pattern-not-inside: if (<... $LIST.$HAS(...) ...>) { ... }
-          - pattern-not-inside: if (<... $ALLOWED($ORIGIN) ...>) { ... }
+    patterns:
+      - &has-cors
+        pattern-regex: (?si)\A.*?(?:cors|Allow-Origin).*
+      - pattern-either:
+          - pattern: "({origin: true, credentials: true})"
+          - pattern: "({origin: ($ORIGIN, $DONE) => $DONE(null, true), credentials: true})"
+          - patterns:
+              - pattern: $RESPONSE.$SET("Access-Control-Allow-Origin", $ORIGIN)
+              - metavariable-regex: {metavariable: $ORIGIN, regex: '(?i)(req|request|ctx)\.(headers?|get).{1,2}origin|origin\b'}
+              - pattern-regex: (?s)\A.*?Allow-Credentials.*
+              - pattern-not-inside: if (<... $LIST.$HAS(...) ...>) { ... }
+              - pattern-not-inside: if (<... $ALLOWED($ORIGIN) ...>) { ... }
 
   - id: cors-wildcard
     weakness: cors
     title: Any site may read the replies
-    pattern-either:
-      - pattern: $APP.use(cors())
-      - pattern: $APP.enableCors()
-      - pattern: 'cors({origin: "*"})'
-      - pattern: $RESPONSE.$SET("Access-Control-Allow-Origin", "*")
+    # Browsers send no credentials to such a server, so it matters only for what the network alone protects.
+    confidence: low
+    patterns:
+      - *has-cors
+      - pattern-either:
+          - pattern: $APP.use(cors())
+          - pattern: $APP.enableCors()
+          - pattern: 'cors({origin: "*"})'
+          - pattern: $RESPONSE.$SET("Access-Control-Allow-Origin", "*")
 
   - id: jwt-unverified
     weakness: jwt-unverified
     pattern-either:
-      - pattern-regex: \balgorithms?:\s?(?:\[[^\]\n]{0,99}?)?["']none["']
+      - pattern: '({algorithms: ["none"]})'
+      - pattern: '({algorithm: "none"})'
       - patterns:
-          - pattern: $JWT.decode($TOKEN, ...)
+          - pattern: $JWT.decode($TOKEN)
           - metavariable-regex: {metavariable: $JWT, regex: '(?i)(this\.)?(jwt|jsonwebtoken|jwtService)$'}
-          - pattern-not: $JWT.decode($TOKEN, $KEY, false, ...)
           - pattern-either:
               - pattern-inside: function (...) { $...BODY }
               - pattern-inside: function $FUNCTION(...) { $...BODY }
-          - metavariable-regex: {metavariable: $...BODY, regex: '(?si)(?!.*verify)(?=.*\b(req|request|ctx)\.)'}
+          - metavariable-regex: {metavariable: $...BODY, regex: '(?s)(?!.*\.verify\w*\()'}
+          - pattern-regex: (?s)\A.*?\b(?:req|request|ctx)\.(?:headers?|cookies|body|query).*
+
+  - id: jwt-none-listed
+    weakness: jwt-unverified
+    title: A token without a signature is among those allowed
+    # Given a key, jsonwebtoken refuses such a token anyway.
+    severity: medium
+    confidence: low
+    pattern: '({algorithms: [..., "none", ...]})'
 
   - id: token-without-expiry
     weakness: no-expiry
     pattern-either:
-      - pattern-regex: \bignoreExpiration:\s?true
+      - pattern: "({ignoreExpiration: true})"
       - patterns:
           - pattern-either:
               - pattern: $JWT.sign({...}, $KEY)
@@ -121,13 +150,13 @@ rules:
           (?ix)["'`][^"'`\n]{0,30}?
           (?:(?:user(?:\x20?name)?|account|e-?mail)\x20(?:(?:was|is)\x20)?(?:not\x20(?:found|registered)|does\x20?n.{1,2}t\x20exist)
           |(?:no\x20such|unknown)\x20(?:user|account|e-?mail)|no\x20(?:user|account)\x20(?:found|with)
-          |(?:invalid|incorrect|wrong)\x20user(?:name)?(?=\.?["'`]))
+          |(?:invalid|incorrect|wrong)\x20(?:login\x20)?user(?:name)?(?=\.?["'`]))
       - pattern-either:
           - pattern-inside: function (...) { $...BODY }
           - pattern-inside: function $FUNCTION(...) { $...BODY }
       - metavariable-regex:
           metavariable: $...BODY
-          regex: (?si)(?!.*(current|old)_?password)(?=.{0,1500}?((invalid|incorrect|wrong) password|password (is )?(incorrect|wrong|invalid)|forgot|reset_?token))
+          regex: (?si)(?!.*(current|old)_?password)(?=.{0,1500}?((invalid|incorrect|wrong) password|password (is )?(incorrect|wrong|invalid)|forgot|reset.?(token|link)))
       - pattern-not-inside: console.$LEVEL(...)
 
   - id: sign-in-not-limited
@@ -137,4 +166,5 @@ rules:
       - metavariable-regex: {metavariable: $PATH, regex: '(?i)[\w/]*/(log-?in|sign-?in|authenticate)/?$'}
       - metavariable-regex: {metavariable: $ROUTER, regex: '(?i)\w*(app|router|routes?|server|fastify)$'}
       - metavariable-regex: {metavariable: $HANDLER, regex: '(?!\{)'}
+      - pattern-regex: (?si)\A.*?/(?:log-?in|sign-?in|authenticate).*
       - pattern-not-regex: (?si)\A.*?(?:rate_?-?limit|limiter|throttl|brute|slow-?down|captcha|attempts|lockout).*
