@@ -1,16 +1,21 @@
 """One analysis of a whole tree: every rule, and the flows that cross functions."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache, partial
 
 import msgspec
 
-from thespider.agent.runners.scanners.sast.engine import Engine, Match
-from thespider.agent.runners.scanners.sast.matcher import Matcher
+from thespider.agent.code_map.graph import CodeMap
+from thespider.agent.runners.scanners.sast.engine import Engine
+from thespider.agent.runners.scanners.sast.flows import FlowGraph
+from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches
 from thespider.agent.runners.scanners.sast.results import Result, Step
 from thespider.agent.runners.scanners.sast.rules import Rule, load_rule_set
+from thespider.agent.runners.scanners.sast.steps import carrying_steps
 from thespider.agent.runners.scanners.sast.targets import find_targets
+from thespider.agent.runners.scanners.sast.tracing import Tracer
+from thespider.agent.source.encodings import split_lines
 
 
 class Analysis(msgspec.Struct, frozen=True):
@@ -19,23 +24,38 @@ class Analysis(msgspec.Struct, frozen=True):
     unread: dict[str, str]  # path -> why
 
 
-def analyze(blobs: Mapping[str, str], read: Callable[[str], bytes], deadline: float, stop: threading.Event) -> Analysis:
-    """Analyze those of the files that have rules. `blobs` has each path's hash."""
+def analyze(
+    blobs: Mapping[str, str],
+    read: Callable[[str], bytes],
+    deadline: float,
+    stop: threading.Event,
+    test_code: Collection[str] = (),
+) -> Analysis:
+    """Analyze those of the files that have rules. `blobs` has each path's hash. No flow enters or leaves test code."""
     targets = {path: found for path in blobs if (found := find_targets(path, partial(read, path)))}
     names = sorted({target.rule_set for found in targets.values() for target in found})
-    rules = {rule.id: rule for name in names for rule in load_rule_set(name).rules}
-    matcher = Matcher(Engine(read, deadline, stop), blobs, targets)
+    rule_sets = {name: load_rule_set(name) for name in names}
+    rules = {rule.id: rule for rule_set in rule_sets.values() for rule in rule_set.rules}
+    matcher = Matcher(Engine(read, deadline, stop), blobs, targets, rule_sets)
     matches = matcher.match_all_rules()
-    results = sorted(_list_results(matches, rules), key=lambda result: not result.flow)
+
+    code_map = CodeMap.build({path: blobs[path] for path in targets if path not in test_code}, read)
+    graph = FlowGraph(code_map, matcher, {path: rule_sets[targets[path][0].rule_set] for path in code_map.files})
+    graph.build(matches, {rule.id for rule in rules.values() if rule.is_flow})
+    tracer = Tracer(graph, code_map, {}, cache(lambda path: split_lines(read(path))))
+    results = [*tracer.traced(rules), *_list_pattern_results(matches, rules), *tracer.untraced(rules)]
     return Analysis(sorted(rules), results, matcher.errors)
 
 
-def _list_results(matches: Mapping[str, list[Match]], rules: Mapping[str, Rule]) -> Iterator[Result]:
+def _list_pattern_results(matches: Matches, rules: Mapping[str, Rule]) -> Iterator[Result]:
+    """Yield the matches of the rules that run as they are written, in the rules' order."""
+    order = {rule.id: position for position, rule in enumerate(rules.values()) if not rule.is_flow}
     for path, file_matches in matches.items():
-        for match in file_matches:
-            rule = rules[match.rule]
-            if rule.is_flow and not match.message.startswith("$PARAMETER"):
-                continue
+        own = [match for match in file_matches if match.rule in order]
+        for match in sorted(own, key=lambda match: order[match.rule]):
             place = Step(path, match.start.line, column=match.start.column)
-            flow = (Step(path, match.source.line, "The data comes from here"), place) if match.source else ()
-            yield Result(rule.id, rule.weakness, place, flow)
+            flow: tuple[Step, ...] = ()
+            if match.source and match.source.line != place.line:
+                source = Step(path, match.source.line, "The value comes from here", match.source.column)
+                flow = (source, *carrying_steps(path, match), Step(path, place.line, "It is used here", place.column))
+            yield Result(match.rule, rules[match.rule].weakness, place, flow)

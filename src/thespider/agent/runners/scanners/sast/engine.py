@@ -13,6 +13,7 @@ from thespider.agent.code_map.grammars import normalize
 from thespider.agent.process import run_process, scratch_folder
 from thespider.agent.runners.limits import limit_failure
 from thespider.agent.runners.scanners.base import ScanFailure
+from thespider.agent.runners.scanners.sast.class_fields import arrow_fields_as_methods
 from thespider.agent.runners.scanners.sast.install import find_engine
 from thespider.agent.source.languages import file_suffix
 
@@ -21,6 +22,7 @@ SemgrepRule = dict[str, Any]
 RULE_SECONDS = 10  # for one rule on one file
 _MAX_MEMORY_MB = 2000
 _MAX_JOBS = 8
+_MAX_NAME = 80
 _MAX_OUTPUT = 512 << 20
 _TRANSIENT_ERRORS = ("Timeout", "Out of memory", "Stack overflow")
 
@@ -31,13 +33,18 @@ class Place(msgspec.Struct, frozen=True, array_like=True):
     offset: int
 
 
+class Assignment(msgspec.Struct, frozen=True, array_like=True):
+    variable: str
+    line: int
+
+
 class Match(msgspec.Struct, frozen=True, array_like=True):
     rule: str
     start: Place
     end_line: int
     message: str  # the rule's, with its metavariables filled in
     source: Place | None  # where a taint rule's data comes from
-    assignments: tuple[Place, ...]  # the variables that carry it to the match
+    assignments: tuple[Assignment, ...]  # those that carry it to the match
 
 
 class FileResult(msgspec.Struct, array_like=True):
@@ -62,6 +69,10 @@ class _Location(msgspec.Struct):
 
 class _Variable(msgspec.Struct):
     location: _Location
+    content: str
+
+    def as_assignment(self) -> Assignment:
+        return Assignment(self.content[:_MAX_NAME], self.location.start.line)
 
 
 class _Trace(msgspec.Struct):
@@ -109,7 +120,7 @@ class Engine:
         targets = []
         with scratch_folder() as scratch:
             for copy, path in paths_by_copy.items():
-                (scratch / copy).write_bytes(normalize(self._read(path)))
+                (scratch / copy).write_bytes(arrow_fields_as_methods(path, normalize(self._read(path))))
                 for analyzer in analyzers[path]:
                     target = {"path": {"fpath": copy, "ppath": f"/{path}"}, "analyzer": analyzer, "products": ["sast"]}
                     targets.append(("CodeTarget", target))
@@ -146,11 +157,11 @@ class Engine:
 
 def _read_match(result: _Result) -> Match:
     source = None
-    assignments: tuple[Place, ...] = ()
+    assignments: tuple[Assignment, ...] = ()
     if trace := result.extra.dataflow_trace:
         _, (location, _) = trace.taint_source
         source = location.start.as_place()
-        assignments = tuple(variable.location.start.as_place() for variable in trace.intermediate_vars)
+        assignments = tuple(variable.as_assignment() for variable in trace.intermediate_vars)
     return Match(result.check_id, result.start.as_place(), result.end.line, result.extra.message, source, assignments)
 
 

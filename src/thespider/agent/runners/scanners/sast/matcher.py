@@ -2,55 +2,89 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 
 import msgspec
 
-from thespider.agent.blob_cache import BlobCache
+from thespider.agent.blob_cache import BlobCache, digest_files
 from thespider.agent.runners.scanners.sast.engine import Engine, FileResult, Match, SemgrepRule
-from thespider.agent.runners.scanners.sast.install import VERSION
-from thespider.agent.runners.scanners.sast.rules import RuleSet, load_rule_set
+from thespider.agent.runners.scanners.sast.rules import RuleSet, Variant
 from thespider.agent.runners.scanners.sast.targets import Target
+
+Matches = dict[str, list[Match]]  # by path
 
 
 class Matcher:
-    def __init__(self, engine: Engine, blobs: Mapping[str, str], targets: Mapping[str, Sequence[Target]]) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        blobs: Mapping[str, str],
+        targets: Mapping[str, Sequence[Target]],
+        rule_sets: Mapping[str, RuleSet],
+    ) -> None:
         self._engine = engine
         self._blobs = blobs
         self._targets = targets
+        self._rule_sets = rule_sets
+        self._rules = {name: rule_set.for_engine() for name, rule_set in rule_sets.items()}
+        code = digest_files(Path(__file__).parent.glob("*.py"))
+        self._digests = {name: _digest([code, rules, rule_sets[name].language]) for name, rules in self._rules.items()}
         self._cache = BlobCache("matches", FileResult)
         self.errors: dict[str, str] = {}  # path -> why the engine did not read all of it
 
-    def match_all_rules(self) -> dict[str, list[Match]]:
+    def match_all_rules(self) -> Matches:
         """Run each file's rules as they are written, which follow data within a function."""
-        names = {target.rule_set for targets in self._targets.values() for target in targets}
-        rules = {name: _complete_rules(load_rule_set(name)) for name in names}
-        digests = {name: _digest(rules[name]) for name in names}
-        keys = {
-            path: _digest([path, self._blobs[path], [digests[target.rule_set] for target in targets]])
-            for path, targets in self._targets.items()
-        }
-        results = self._cache.read(keys.values())
-        missing = [path for path, key in keys.items() if key not in results]
-        if missing:
-            needed = {target.rule_set for path in missing for target in self._targets[path]}
-            new = self._engine.run([rule for name in sorted(needed) for rule in rules[name]], self._analyzers(missing))
+
+        def run(paths: list[str]) -> dict[str, FileResult]:
+            names = {target.rule_set for path in paths for target in self._targets[path]}
+            return self._run([rule for name in sorted(names) for rule in self._rules[name]], paths)
+
+        return self._match({path: self._key(path, []) for path in self._targets}, run)
+
+    def match_variants(self, variants: Mapping[str, Collection[Variant]]) -> Matches:
+        """Run on each path its variants of flow rules. A match may be for a name that only another path asked for."""
+
+        def run(paths: list[str]) -> dict[str, FileResult]:
+            merged = _merge_variants(variant for path in paths for variant in variants[path])
+            rules = [self._rule_sets[variant.rule.partition(".")[0]].complete(variant) for variant in merged]
+            results = self._run(rules, paths)
+            for path, result in results.items():
+                asked = {variant.rule for variant in variants[path]}
+                result.matches = [match for match in result.matches if match.rule in asked]
+            return results
+
+        return self._match({path: self._key(path, sorted(variants[path])) for path in variants}, run)
+
+    def _key(self, path: str, variants: list[Variant]) -> str:
+        digests = [self._digests[target.rule_set] for target in self._targets[path]]
+        return _digest([path, self._blobs[path], digests, variants])
+
+    def _match(self, keys: Mapping[str, str], run: Callable[[list[str]], dict[str, FileResult]]) -> Matches:
+        cached = self._cache.read(keys.values())
+        results = {path: cached[key] for path, key in keys.items() if key in cached}
+        if missing := [path for path in keys if path not in results]:
+            new = run(missing)
             self._cache.write({keys[path]: result for path, result in new.items() if not result.is_transient})
-            results |= {keys[path]: result for path, result in new.items()}
-        matches = defaultdict(list)
-        for path, key in keys.items():
-            matches[path] = results[key].matches
-            if error := results[key].error:
-                self.errors.setdefault(path, error)
-        return matches
+            results |= new
+        for path, result in results.items():
+            if result.error:
+                self.errors.setdefault(path, result.error)
+        return {path: results[path].matches for path in sorted(keys)}
 
-    def _analyzers(self, paths: Sequence[str]) -> dict[str, set[str]]:
-        return {path: {target.analyzer for target in self._targets[path]} for path in paths}
+    def _run(self, rules: list[SemgrepRule], paths: list[str]) -> dict[str, FileResult]:
+        return self._engine.run(rules, {path: {target.analyzer for target in self._targets[path]} for path in paths})
 
 
-def _complete_rules(rule_set: RuleSet) -> list[SemgrepRule]:
-    return [rule_set.complete_flow(rule) if rule.is_flow else rule.for_engine() for rule in rule_set.rules]
+def _merge_variants(variants: Iterable[Variant]) -> list[Variant]:
+    """Return one variant of each rule, with all the names: the engine runs each rule on each file."""
+    wrappers = defaultdict(set)
+    callees = defaultdict(set)
+    for variant in variants:
+        wrappers[variant.rule].update(variant.wrappers)
+        callees[variant.rule].update(variant.callees)
+    return [Variant(rule, tuple(wrappers[rule]), tuple(callees[rule])) for rule in sorted(wrappers)]
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode([VERSION, value])).hexdigest()[:32]
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:32]

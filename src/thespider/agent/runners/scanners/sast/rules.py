@@ -4,14 +4,14 @@ import functools
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import yaml
 from msgspec.structs import replace
 
 from thespider.agent.runners.scanners.rule_catalog import Weakness, load_rules
-from thespider.agent.runners.scanners.sast.engine import SemgrepRule
+from thespider.agent.runners.scanners.sast.engine import Match, SemgrepRule
 from thespider.schemas.enums import Severity
 
 Formula = dict[str, Any]
@@ -20,6 +20,13 @@ FOLDER = Path(__file__).with_name("rules")
 _WEAKNESS_FIELDS = ("title", "severity", "confidence", "cwe", "category", "recommendation")
 # The engine folds matches that have the same place and message, so the message must tell the sources apart.
 _FLOW_MESSAGE = "$PARAMETER $WRAPPER"
+
+
+def source_kind(match: Match) -> Literal["request", "parameter", "wrapper"]:
+    """Tell where the data in a flow rule's match comes from. The engine leaves an unbound metavariable as it is."""
+    if not match.message.startswith("$PARAMETER "):
+        return "parameter"
+    return "request" if match.message.endswith(" $WRAPPER") else "wrapper"
 
 
 class Requests(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -58,6 +65,14 @@ class Rule(msgspec.Struct, frozen=True):
         return {"id": self.id, "languages": self.languages, "severity": "INFO", "message": "", **mode, **self.body}
 
 
+class Variant(msgspec.Struct, frozen=True, order=True):
+    """A flow rule, extended by what is known of the functions that a file calls."""
+
+    rule: str
+    wrappers: tuple[str, ...] = ()  # calls of these names are sources too
+    callees: tuple[str, ...] = ()  # their arguments are the sinks, in place of the rule's own
+
+
 class RuleSet(msgspec.Struct, frozen=True):
     """The rules of one folder."""
 
@@ -70,8 +85,23 @@ class RuleSet(msgspec.Struct, frozen=True):
     def flow_rules(self) -> list[Rule]:
         return [rule for rule in self.rules if rule.is_flow]
 
-    def complete_flow(self, rule: Rule, wrappers: Collection[str] = (), callees: Collection[str] = ()) -> SemgrepRule:
-        """Add the sources: request data, parameters, and calls of `wrappers`. Calls of `callees` replace the sinks."""
+    @property
+    def returns_id(self) -> str:
+        """The id of the rule that finds wrappers: functions that return request data."""
+        return f"{self.name}.returns"
+
+    def for_engine(self) -> list[SemgrepRule]:
+        """Return every rule as it runs first, within one function."""
+        rules = [self._complete_flow(rule) if rule.is_flow else rule.for_engine() for rule in self.rules]
+        return [*rules, self._returns_rule()] if self.flow_rules else rules
+
+    def complete(self, variant: Variant) -> SemgrepRule:
+        if variant.rule == self.returns_id:
+            return self._returns_rule(variant.wrappers)
+        [rule] = [rule for rule in self.rules if rule.id == variant.rule]
+        return self._complete_flow(rule, variant.wrappers, variant.callees)
+
+    def _complete_flow(self, rule: Rule, wrappers: Collection[str] = (), callees: Collection[str] = ()) -> SemgrepRule:
         body = rule.body | self._taint_fields(rule.body, wrappers)
         body["pattern-sources"] += self.language.parameters
         if callees:
@@ -79,11 +109,11 @@ class RuleSet(msgspec.Struct, frozen=True):
             body["pattern-sinks"] = [{"patterns": [*calls, {"focus-metavariable": "$ARGUMENT"}]}]
         return replace(rule, body=body).for_engine()
 
-    def returns_rule(self, wrappers: Collection[str] = ()) -> SemgrepRule:
-        """Return the rule that finds wrappers: functions that return request data, untouched by any sanitizer."""
+    def _returns_rule(self, wrappers: Collection[str] = ()) -> SemgrepRule:
+        # A wrapper serves all rules, so what any of them takes for clean is clean here.
         sanitizers = [formula for rule in self.flow_rules for formula in rule.body.get("pattern-sanitizers", [])]
         return {
-            "id": f"{self.name}.returns",
+            "id": self.returns_id,
             "languages": self.language.languages,
             "severity": "INFO",
             "mode": "taint",

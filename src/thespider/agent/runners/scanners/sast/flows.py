@@ -1,0 +1,112 @@
+"""Joining the engine's matches, each within one function, into flows across functions and files.
+
+The search runs backwards. A function whose parameter reaches a sink is a sink itself, so the engine is asked again
+about the files that call it, until no new function turns up.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from thespider.agent.code_map.graph import CodeMap, parameter_index
+from thespider.agent.code_map.records import FunctionRef
+from thespider.agent.runners.scanners.sast.engine import Match
+from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches
+from thespider.agent.runners.scanners.sast.results import Step
+from thespider.agent.runners.scanners.sast.rules import RuleSet, Variant, source_kind
+from thespider.agent.runners.scanners.sast.wrappers import Wrappers
+
+MAX_CALLS = 6  # between a source and its sink
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """A function's parameter that leads to a sink of this rule."""
+
+    rule: str
+    function: FunctionRef
+    index: int
+
+
+class Leg(msgspec.Struct, frozen=True):
+    """The part of a flow within one function. It starts at a parameter, or with these steps from the request."""
+
+    path: str
+    match: Match
+    start: Entry | tuple[Step, ...]
+
+
+class FlowGraph:
+    def __init__(self, code_map: CodeMap, matcher: Matcher, rule_sets: Mapping[str, RuleSet]) -> None:
+        """`rule_sets` has those of the map's files, by path."""
+        self._map = code_map
+        self._matcher = matcher
+        self._rule_sets = rule_sets
+        self._wrappers = Wrappers(code_map)
+        self._followed: set[tuple[str, FunctionRef]] = set()  # by rule
+        self.last_legs: list[Leg] = []  # those that end at a sink
+        self.legs_into: dict[Entry, list[Leg]] = defaultdict(list)
+
+    def build(self, matches: Matches, flow_rules: set[str]) -> None:
+        """Join the matches of the first run, in which these are the flow rules."""
+        self._wrappers.find(self._matcher, matches, self._rule_sets)
+        matches = matches | self._match_with_wrappers()
+        self.last_legs = list(self._list_legs(matches, flow_rules))
+        legs = self.last_legs
+        for _ in range(MAX_CALLS):
+            calls = self._matcher.match_variants(self._ask_about_callers(legs))
+            legs = [leg for leg in self._list_legs(calls, flow_rules) if self._connect(leg)]
+
+    def _match_with_wrappers(self) -> Matches:
+        variants = {}
+        for path in self._wrappers.calling_paths:
+            names = self._wrappers.names_in(path)
+            variants[path] = [Variant(rule.id, names) for rule in self._rule_sets[path].flow_rules]
+        return self._matcher.match_variants(variants)
+
+    def _list_legs(self, matches: Matches, flow_rules: set[str]) -> Iterator[Leg]:
+        for path, file_matches in matches.items():
+            for match in file_matches:
+                if match.rule in flow_rules and (start := self._find_start(path, match)):
+                    yield Leg(path, match, start)
+
+    def _find_start(self, path: str, match: Match) -> Entry | tuple[Step, ...] | None:
+        if match.source is None:
+            return None
+        if source_kind(match) != "parameter":
+            return tuple(self._wrappers.trace_source(path, match) or ())
+        function = self._map.function_at(path, match.source.offset) if path in self._map.files else None
+        if function:
+            for index, parameter in enumerate(function.function.parameters):
+                if parameter.start <= match.source.offset < parameter.end:
+                    return Entry(match.rule, function, index)
+        return None
+
+    def _ask_about_callers(self, legs: list[Leg]) -> dict[str, list[Variant]]:
+        """Return, for each file that calls a function in which one of the legs starts, the rules for those calls."""
+        names: dict[tuple[str, str], set[str]] = defaultdict(set)  # by path and rule
+        for leg in legs:
+            if isinstance(leg.start, Entry) and (leg.start.rule, leg.start.function) not in self._followed:
+                self._followed.add((leg.start.rule, leg.start.function))
+                for site in self._map.callers(leg.start.function):
+                    names[site.path, leg.start.rule].add(site.call.name)
+        variants = defaultdict(list)
+        for (path, rule), callees in names.items():
+            variants[path].append(Variant(rule, self._wrappers.names_in(path), tuple(sorted(callees))))
+        return variants
+
+    def _connect(self, leg: Leg) -> bool:
+        """Attach a leg that ends in a call's argument to the parameter that takes it. Return whether it has one."""
+        offset = leg.match.start.offset
+        for site in self._map.calls_at(leg.path, offset):
+            for argument in site.call.arguments:
+                if argument.start <= offset < argument.end:
+                    callees = [
+                        callee for callee in self._map.callees(site) if (leg.match.rule, callee) in self._followed
+                    ]
+                    for callee in callees:
+                        index = parameter_index(site.call, argument, callee.function)
+                        if index is not None:
+                            self.legs_into[Entry(leg.match.rule, callee, index)].append(leg)
+                    return bool(callees)
+        return False

@@ -1,0 +1,16 @@
+"""The steps of a flow within one function."""
+
+from thespider.agent.runners.scanners.sast.engine import Match
+from thespider.agent.runners.scanners.sast.results import Step
+
+
+def carrying_steps(path: str, match: Match) -> list[Step]:
+    """Return the assignments between a match's source and its sink, one for each line."""
+    assert match.source
+    seen_lines = {match.source.line, match.start.line}
+    steps = []
+    for assignment in match.assignments:
+        if assignment.line not in seen_lines:
+            seen_lines.add(assignment.line)
+            steps.append(Step(path, assignment.line, f"It goes into `{assignment.variable}`"))
+    return steps

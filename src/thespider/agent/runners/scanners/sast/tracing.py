@@ -1,0 +1,129 @@
+"""From the graph of flows to results, each with its steps."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping
+
+from msgspec.structs import replace
+
+from thespider.agent.code_map.graph import CodeMap
+from thespider.agent.code_map.records import FunctionRef
+from thespider.agent.runners.scanners.sast.flows import Entry, FlowGraph, Leg
+from thespider.agent.runners.scanners.sast.results import Result, Step
+from thespider.agent.runners.scanners.sast.rules import Rule
+from thespider.agent.runners.scanners.sast.steps import carrying_steps
+
+Chain = tuple[Leg, ...]  # each ends in a call of the function in which the next starts
+
+_MAX_LINE_LENGTH = 1000
+# Concatenation, interpolation and formatting, in any of the map's languages.
+_BUILDS_TEXT = re.compile(
+    r"""["'`]\s*[+%.]\s*[\w$(]|[+.]=?\s*["'`]|\bf["']|[$#]\{|\$"|"[^"]{0,200}\$\w|[Ff]ormat\(|printf\("""
+)
+
+
+class Tracer:
+    def __init__(
+        self,
+        graph: FlowGraph,
+        code_map: CodeMap,
+        handler_inputs: Mapping[FunctionRef, Collection[int]],
+        lines_of: Callable[[str], list[str]],
+    ) -> None:
+        """`handler_inputs` has each route's handler, with those of its parameters that hold request data."""
+        self._graph = graph
+        self._map = code_map
+        self._handler_inputs = handler_inputs
+        self._lines_of = lines_of
+
+    def traced(self, rules: Mapping[str, Rule]) -> Iterator[Result]:
+        """Yield each flow from a request to a sink, the shortest first."""
+        chains = []
+        for last in self._graph.last_legs:
+            chains += [chain for chain in self._walk_back(last) if self._starts_at_request(chain[0])]
+        for chain in sorted(chains, key=len):
+            rule = rules[chain[0].match.rule]
+            flow = self._list_steps(chain)
+            yield Result(rule.id, replace(rule.weakness, confidence="high"), self._find_flaw(chain), flow)
+
+    def untraced(self, rules: Mapping[str, Rule]) -> Iterator[Result]:
+        """Yield the sinks that a parameter reaches whose value cannot be known, for the rules that ask for those."""
+        for last in self._graph.last_legs:
+            rule = rules[last.match.rule]
+            if not rule.untraced:
+                continue
+            starts = (chain[0].start for chain in self._walk_back(last))
+            entry = next((start for start in starts if isinstance(start, Entry) and self._is_uncalled(start)), None)
+            if entry:
+                title = rule.weakness.title.replace("request data", "a parameter").replace(
+                    "Request data", "A parameter"
+                )
+                evidence = (
+                    f"The parameter `{_parameter_name(entry)}` of `{entry.function.function.name}` reaches this line. "
+                    "No call of that function was found, so its value may come from anywhere."
+                )
+                weakness = replace(rule.weakness, title=title, severity=rule.untraced)
+                yield Result(rule.id, weakness, _end_of(last), evidence=evidence)
+
+    def _walk_back(self, last: Leg) -> Iterator[Chain]:
+        """Yield the chains that end in this leg. Each parameter is passed once, by the shortest way."""
+        waiting: deque[Chain] = deque([(last,)])
+        passed = set()
+        while waiting:
+            chain = waiting.popleft()
+            yield chain
+            start = chain[0].start
+            if isinstance(start, Entry) and start not in passed:
+                passed.add(start)
+                waiting += [(leg, *chain) for leg in self._graph.legs_into.get(start, ())]
+
+    def _starts_at_request(self, leg: Leg) -> bool:
+        if isinstance(leg.start, Entry):
+            return leg.start.index in self._handler_inputs.get(leg.start.function, ())
+        return True
+
+    def _is_uncalled(self, entry: Entry) -> bool:
+        function = entry.function
+        return bool(function.function.name) and function not in self._handler_inputs and not self._map.callers(function)
+
+    def _list_steps(self, chain: Chain) -> tuple[Step, ...]:
+        steps: list[Step] = []
+        for leg in chain:
+            assert leg.match.source
+            if not isinstance(leg.start, Entry):
+                steps += leg.start
+            elif steps:
+                name = leg.start.function.function.name
+                steps[-1] = replace(steps[-1], note=f"It is passed to `{name}`")
+                note = f"`{name}` takes it as `{_parameter_name(leg.start)}`"
+                steps.append(Step(leg.path, leg.match.source.line, note))
+            else:
+                note = f"Request data enters as the parameter `{_parameter_name(leg.start)}`"
+                steps.append(Step(leg.path, leg.match.source.line, note))
+            steps += carrying_steps(leg.path, leg.match)
+            steps.append(replace(_end_of(leg), note="It is used here"))
+        return tuple(steps)
+
+    def _find_flaw(self, chain: Chain) -> Step:
+        """Return the sink, or if helpers only hand on a text that their caller built, that caller's call.
+
+        Many flaws may pass through one `run_query(sql)`. Each is mended, and triaged, where its text is put together.
+        """
+        builder = next((leg for leg in reversed(chain) if self._builds_text(leg)), chain[-1])
+        return _end_of(builder)
+
+    def _builds_text(self, leg: Leg) -> bool:
+        lines = self._lines_of(leg.path)
+        numbers = [step.line for step in carrying_steps(leg.path, leg.match)]
+        numbers += range(leg.match.start.line, leg.match.end_line + 1)
+        return any(
+            _BUILDS_TEXT.search(lines[number - 1][:_MAX_LINE_LENGTH]) for number in numbers if number <= len(lines)
+        )
+
+
+def _end_of(leg: Leg) -> Step:
+    return Step(leg.path, leg.match.start.line, column=leg.match.start.column)
+
+
+def _parameter_name(entry: Entry) -> str:
+    return ", ".join(entry.function.function.parameters[entry.index].names)

@@ -1,0 +1,79 @@
+"""Wrappers: the application's own functions that return request data, such as `parse_body(request)`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from thespider.agent.code_map.graph import CodeMap
+from thespider.agent.code_map.records import FunctionRef
+from thespider.agent.runners.scanners.sast.engine import Match
+from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches
+from thespider.agent.runners.scanners.sast.results import Step
+from thespider.agent.runners.scanners.sast.rules import RuleSet, Variant, source_kind
+from thespider.agent.runners.scanners.sast.steps import carrying_steps
+
+MAX_DEPTH = 3  # of wrappers around wrappers
+
+
+class Wrappers:
+    def __init__(self, code_map: CodeMap) -> None:
+        self._map = code_map
+        self._steps: dict[FunctionRef, list[Step]] = {}  # from the request to the wrapper's `return`
+        self._names: dict[str, set[str]] = defaultdict(set)  # path -> the names by which it calls wrappers
+
+    @property
+    def calling_paths(self) -> list[str]:
+        return sorted(self._names)
+
+    def names_in(self, path: str) -> tuple[str, ...]:
+        return tuple(sorted(self._names.get(path, ())))
+
+    def find(self, matcher: Matcher, matches: Matches, rule_sets: Mapping[str, RuleSet]) -> None:
+        """Find them in the first matches, and then in the files that call those. `rule_sets` is by path."""
+        calling = self._add(matches, rule_sets)
+        for _ in range(1, MAX_DEPTH):
+            variants = {path: [Variant(rule_sets[path].returns_id, self.names_in(path))] for path in calling}
+            calling = self._add(matcher.match_variants(variants), rule_sets)
+
+    def trace_source(self, path: str, match: Match) -> list[Step] | None:
+        """Return the steps from the request to a match's source. None if no request data is there."""
+        assert match.source
+        line, column, offset = match.source.line, match.source.column, match.source.offset
+        kind = source_kind(match)
+        if kind == "request":
+            return [Step(path, line, "Request data enters", column)]
+        if kind == "wrapper":
+            for site in self._map.calls_at(path, offset):
+                is_in_arguments = any(argument.start <= offset < argument.end for argument in site.call.arguments)
+                if is_in_arguments:
+                    break
+                for callee in self._map.callees(site):
+                    if callee in self._steps:
+                        return [
+                            *self._steps[callee],
+                            Step(path, line, f"It comes back from `{site.call.name}`", column),
+                        ]
+        return None
+
+    def _add(self, matches: Matches, rule_sets: Mapping[str, RuleSet]) -> set[str]:
+        """Record the wrappers that these matches show. Return the paths that call the new ones."""
+        found: dict[FunctionRef, list[Step]] = {}
+        for path in matches.keys() & rule_sets.keys():
+            for match in matches[path]:
+                if match.rule != rule_sets[path].returns_id:
+                    continue
+                wrapper = self._map.function_at(path, match.start.offset)
+                if wrapper is None or wrapper in self._steps or wrapper in found:
+                    continue
+                if source := self.trace_source(path, match):
+                    returned = Step(path, match.start.line, f"`{wrapper.function.name}` returns it")
+                    found[wrapper] = [*source, *carrying_steps(path, match), returned]
+        self._steps |= found
+        return self._add_callers(found)
+
+    def _add_callers(self, wrappers: Iterable[FunctionRef]) -> set[str]:
+        paths = set()
+        for wrapper in wrappers:
+            for site in self._map.callers(wrapper):
+                self._names[site.path].add(site.call.name)
+                paths.add(site.path)
+        return paths
