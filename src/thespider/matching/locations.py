@@ -46,8 +46,9 @@ Located = list[tuple[ReportSummary, list[Location]]]
 
 
 def locate_report(report: ReportSummary) -> list[Location]:
-    """Return the locations of a report's first citations, as it gave them."""
-    return [_locate(citation, report.campaign_id) for citation in report.files[:MAX_CITATIONS]]
+    """Return the locations of a report's first citations. A flow's steps are none: several flaws may share them."""
+    citations = report.files[:MAX_CITATIONS]
+    return [_locate(citation, report.campaign_id) for citation in citations if not citation.step]
 
 
 def _locate(citation: Citation, campaign_id: int) -> Location:

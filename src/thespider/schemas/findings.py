@@ -75,6 +75,7 @@ class CitedFile(TypedDict):
     in_checkout: NotRequired[dict[str, str | None] | None]
     excerpt: str | None
     excerpt_line: int | None
+    step: NotRequired[str | None]
 
 
 class ReportRecord(TypedDict):

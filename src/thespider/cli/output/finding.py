@@ -8,6 +8,7 @@ from pathlib import Path
 from thespider.cli.output.findings_table import SEVERITY_STYLES, STATUS_STYLES, format_finding_location, format_location
 from thespider.cli.output.format import format_minute
 from thespider.cli.output.tables import paint, print_lines, terminal_width
+from thespider.formats.flows import newest_flow
 from thespider.schemas.counts import counted
 from thespider.schemas.enums import TEXTS
 from thespider.schemas.findings import CitedFile, FindingDetail, ReportRecord
@@ -23,7 +24,7 @@ def print_detail(detail: FindingDetail, root: Path, *, full: bool) -> None:
     finding = detail["finding"]
     reports = detail["reports"]
     path = finding["location"]["path"] if finding["location"] else None
-    sections = {"Code": _code(reports, path, root)}
+    sections = {"Code": _code(reports, path, root), "Flow": _flow(reports, root)}
     if reports and not full:
         leading = next((report for report in reports if report["title"] == finding["canonical_title"]), reports[0])
         sections |= {label: _prose(text) for label, text in _texts(leading)}
@@ -84,6 +85,13 @@ def _code(reports: Sequence[ReportRecord], path: str | None, root: Path) -> Iter
         yield f"  {paint(gutter, 'dim')}{paint(line.rstrip().expandtabs(4), 'bold' if is_cited else '')}"
 
 
+def _flow(reports: Sequence[ReportRecord], root: Path) -> Iterator[str]:
+    for number, step in enumerate(newest_flow(reports), 1):
+        yield f"  {number:>2}. {_cited(step, root)}  {printable(step.get('step') or '')}"
+        if step["quote"]:
+            yield f"        {paint(step['quote'], 'dim')}"
+
+
 def _texts(report: ReportRecord) -> Iterator[tuple[str, str]]:
     for key, label in TEXTS.items():
         if text := report.get(key):
@@ -100,7 +108,7 @@ def _report(report: ReportRecord, root: Path, full: bool) -> Iterator[str]:
     origin = printable(f"{report['model_code']}, {report['rule'] or report['pass_code']}")
     yield f"  {report['id']}  {severity}  {origin}"
     yield from _prose(report["title"], 4)
-    yield from (f"    {_cited(file, root)}" for file in report["files"])
+    yield from (f"    {_cited(file, root)}" for file in report["files"] if not file.get("step"))
     yield from _prose(f"Here because: {report['joined_because']}", 4, "dim")
     if report["suppression"]:
         yield from _prose(f"Suppressed: {report['suppression']}", 4, "dim")

@@ -1,14 +1,17 @@
 """The Markdown packet: all that is known of one finding, for a person or a coding agent to act on."""
 
 import json
-from itertools import chain
+from itertools import chain, starmap
 
 from thespider import __version__
 from thespider.formats import markdown
 from thespider.formats.exporters.common import cited_files
 from thespider.formats.exporters.report_markdown import report_blocks
+from thespider.formats.flows import newest_flow
 from thespider.formats.importers.values import JsonObject
 from thespider.formats.secrets.masking import mask_document
+from thespider.schemas.findings import CitedFile
+from thespider.schemas.text import printable
 
 PACKET_VERSION = 1
 _TASK = """\
@@ -99,10 +102,16 @@ def _files(reports: list[JsonObject]) -> list[str]:
     if not places:
         return []
     blocks = ["\n".join(f"- {place}" for place in places)]
+    if flow := newest_flow(reports):
+        blocks += ["How the data gets there:", "\n".join(starmap(_flow_step, enumerate(flow, 1)))]
     for place, listing in places.items():
         if listing:
             blocks += [f"At {place}:", listing]
     return blocks
+
+
+def _flow_step(number: int, step: CitedFile) -> str:
+    return f"{number}. {markdown.citation(step['path'], step['line'])}: {printable(step.get('step') or '')}"
 
 
 def _table(rows: list[JsonObject], keys: str) -> list[str]:

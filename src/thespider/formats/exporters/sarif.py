@@ -15,8 +15,10 @@ from thespider.formats.exporters.common import (
     masked_prose,
     model_codes,
 )
+from thespider.formats.flows import newest_flow
 from thespider.formats.importers.values import JsonObject
-from thespider.formats.secrets.masking import mask_name
+from thespider.formats.secrets.masking import mask, mask_name
+from thespider.schemas.findings import CitedFile
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 # Each score is in the band that GitHub, and our own import, read as that severity.
@@ -100,11 +102,18 @@ def _result(finding: JsonObject, prose: Prose, identity: str, index: int, max_le
     related = [_location(other, other_line) for other, other_line in cited.items() if other != path][:_MAX_RELATED]
     if related:
         result["relatedLocations"] = [{"id": number, **place} for number, place in enumerate(related, 1)]
+    if flow := newest_flow(finding["reports"]):
+        result["codeFlows"] = [{"threadFlows": [{"locations": list(map(_flow_step, flow))}]}]
     if status in _DISMISSED:
         result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": f"triaged as {status}"}]
     if status == "fixed":
         result["baselineState"] = "absent"
     return result
+
+
+def _flow_step(step: CitedFile) -> JsonObject:
+    note = _clip(mask(step.get("step") or ""), _MAX_TITLE).replace("](", "] (")
+    return {"location": {**_location(mask_name(step["path"]), step["line"]), "message": {"text": note}}}
 
 
 def _location(path: str, line: int | None) -> JsonObject:

@@ -92,6 +92,7 @@ def _read_citation(file: JsonObject, path: str) -> Citation:
         in_checkout=_checkout_line(as_object(file.get("in_checkout"))),
         excerpt=as_text(file.get("excerpt")),
         excerpt_line=as_line(file.get("excerpt_line")),
+        step=as_text(file.get("step")),
     )
 
 

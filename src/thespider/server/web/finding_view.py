@@ -2,6 +2,7 @@
 
 import msgspec
 
+from thespider.formats.flows import newest_flow
 from thespider.schemas.campaigns import Project
 from thespider.schemas.findings import CitedFile, FindingDetail, ReportRecord
 from thespider.server.web.forge import forge_link
@@ -40,6 +41,10 @@ class FindingView(msgspec.Struct, frozen=True):
             return file["path"] != path, not file["excerpt"]
 
         return min(citations, key=rank, default=None)
+
+    @property
+    def flow(self) -> list[CitedFile]:
+        return newest_flow(self.detail["reports"])
 
     def link(self, path: str, line: int | None, report: ReportRecord | None = None) -> str | None:
         """Link to a file at the commit that the report read, or else on the finding's home branch."""

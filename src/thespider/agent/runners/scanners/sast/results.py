@@ -60,7 +60,10 @@ def make_reports(results: Iterable[Result], read: Callable[[str], bytes]) -> lis
 
 
 def _describe_flow(flow: list[Citation]) -> str:
-    return "\n".join(f"{number}. {step.path}:{step.line}: {step.step}" for number, step in enumerate(flow, 1))
+    if not flow:
+        return ""
+    source, sink = flow[0], flow[-1]
+    return f"A value from {source.path} (`{source.quote}`) arrives unchecked in {sink.path} (`{sink.quote}`)."
 
 
 def _find_suppression(rule: str, lines: list[str], number: int) -> str | None:
