@@ -15,6 +15,8 @@ T = TypeVar("T")
 async def fetch_all(db: Db, row_type: type[T], query: str, *arguments: object) -> list[T]:
     """Return every row."""
     records = await db.fetch(query, *arguments)
+    if issubclass(row_type, dict):  # calling a TypedDict takes twice as long
+        return cast(list[T], [dict(record.items()) for record in records])
     return [row_type(**record) for record in records]
 
 
