@@ -38,7 +38,12 @@ class Matcher:
 
         def run(paths: list[str]) -> dict[str, FileResult]:
             names = {target.rule_set for path in paths for target in self._targets[path]}
-            return self._run([rule for name in sorted(names) for rule in self._rules[name]], paths)
+            own_ids = {name: {rule["id"] for rule in self._rules[name]} for name in names}
+            results = self._run([rule for name in sorted(names) for rule in self._rules[name]], paths)
+            for path, result in results.items():  # several rule sets read files as text
+                asked = set().union(*(own_ids[target.rule_set] for target in self._targets[path]))
+                result.matches = [match for match in result.matches if match.rule in asked]
+            return results
 
         return self._match({path: self._key(path, []) for path in self._targets}, run)
 

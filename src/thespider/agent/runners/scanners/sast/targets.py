@@ -1,10 +1,12 @@
 """Which rules read which file."""
 
+import re
+
 import msgspec
 
 from thespider.agent.code_map.grammars import Grammar, grammar_of
 from thespider.agent.runners.base import ReadFile
-from thespider.agent.source.languages import file_suffix
+from thespider.agent.source.languages import file_suffix, is_source
 
 
 class Target(msgspec.Struct, frozen=True):
@@ -24,11 +26,43 @@ _PROGRAMS: dict[Grammar, Target] = {
     "csharp": Target("csharp", "csharp"),
 }
 _TEMPLATE = Target("templates", "regex")
-_TEMPLATE_SUFFIXES = (
-    "html htm xhtml jinja jinja2 j2 njk twig hbs handlebars mustache ejs pug jade erb haml slim jsp jspx jspf cshtml "
-    "razor aspx ascx ftl vm mako liquid tmpl tpl gohtml vue svelte astro swig dust"
-)
-_BY_SUFFIX = dict.fromkeys(_TEMPLATE_SUFFIXES.split(), _TEMPLATE)
+_SCRIPT = Target("scripts", "regex")
+_CONTAINER = Target("containers", "regex")
+_SERVER = Target("servers", "regex")
+
+_SUFFIXES = {
+    _TEMPLATE: "html htm xhtml shtml jinja jinja2 j2 njk twig hbs handlebars mustache ejs pug jade erb haml slim jsp jspx "
+    "jspf cshtml razor aspx ascx ftl vm mako liquid tmpl tpl gohtml vue svelte astro swig dust",
+    _SCRIPT: "sh bash zsh ksh fish bats command ps1 psm1 bat cmd dockerfile containerfile mk mak just jenkinsfile gradle "
+    "service cron tftpl nix",
+    Target("terraform", "terraform"): "tf tofu tfvars hcl nomad",
+    Target("sql", "regex"): "sql psql pgsql plsql tsql",
+}
+_BY_SUFFIX = {suffix: target for target, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_BY_NAME = {
+    _SCRIPT: re.compile(
+        r"(?:[Dd]ockerfile|Containerfile|[Mm]akefile|GNUmakefile|Jenkinsfile)(?:[._-].*)?"
+        r"|(?:Proc|Earth|[Jj]ust)file|PKGBUILD|crontab|\.envrc|fly\.toml|.*\.gradle\.kts"
+    ),
+    _SERVER: re.compile(r"\.htaccess|(?:nginx|httpd)\.conf|[Ww]eb\.config|Caddyfile"),
+    _PROGRAMS["ruby"]: re.compile(r"(?:Rake|Vagrant|Fast)file"),
+}
+# These are source only by their content or their name: a manifest, a CI job, an image with a script.
+_IF_SOURCE = {
+    "yml": [_CONTAINER, _SCRIPT],
+    "yaml": [_CONTAINER, _SCRIPT],
+    "json": [_CONTAINER],
+    "svg": [_TEMPLATE],
+    "inc": [_PROGRAMS["php"]],
+    "module": [_PROGRAMS["php"]],
+}
+_INTERPRETER = re.compile(rb"#![^\n]{0,100}?\b(python|node|ruby|php|(?:ba|da|z|k|a)?sh)[\d.]*\b")
+_BY_INTERPRETER = {
+    b"python": _PROGRAMS["python"],
+    b"node": _PROGRAMS["javascript"],
+    b"ruby": _PROGRAMS["ruby"],
+    b"php": _PROGRAMS["php"],
+}
 
 
 def find_targets(path: str, read: ReadFile) -> list[Target]:
@@ -37,5 +71,14 @@ def find_targets(path: str, read: ReadFile) -> list[Target]:
         return [_PROGRAMS["php"], _TEMPLATE]
     if grammar := grammar_of(path):
         return [_PROGRAMS[grammar]]
-    target = _BY_SUFFIX.get(file_suffix(path))
-    return [target] if target else []
+    suffix = file_suffix(path)
+    if suffix in _BY_SUFFIX:
+        return [_BY_SUFFIX[suffix]]
+    if suffix in _IF_SOURCE:
+        return _IF_SOURCE[suffix] if is_source(path, read()) else []
+    name = path.rpartition("/")[2]
+    for target, pattern in _BY_NAME.items():
+        if pattern.fullmatch(name) and is_source(path):
+            return [target]
+    interpreter = None if suffix else _INTERPRETER.match(read())
+    return [_BY_INTERPRETER.get(interpreter[1], _SCRIPT)] if interpreter else []
