@@ -17,7 +17,7 @@ rules:
     weakness: tls-unverified
     pattern-either:
       - pattern-regex: ^(?!.{0,400}(?:localhost|127\.0\.0\.1))[^#\n]{0,200}?\b(?:curl\b[^|;&\n]{0,200}?[ \t](?:-[fsSLOv]{0,5}k[fsSLOv]{0,5}|--insecure)|wget\b[^|;&\n]{0,200}?[ \t]--no-check-certificate)(?![\w-])
-      - pattern-regex: ^[^#\n]{0,200}?\b(?:NODE_TLS_REJECT_UNAUTHORIZED[=: ]+["']?0|GIT_SSL_NO_VERIFY[=: ]+["']?(?:1|true)|http\.sslVerify[= ]["']?false|strict-ssl[= ]false)
+      - pattern-regex: ^[^#\n]{0,200}?\b(?:NODE_TLS_REJECT_UNAUTHORIZED[ =:]+["']?0|GIT_SSL_NO_VERIFY[ =:]+["']?(?:1|true)|http\.sslVerify[= ]["']?false|strict-ssl[= ]false)
 
   - id: unsigned-packages
     weakness: unchecked-download
