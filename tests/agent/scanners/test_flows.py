@@ -1,0 +1,251 @@
+"""Flows that cross functions and files."""
+
+import hashlib
+import threading
+import time
+from textwrap import dedent
+
+import pytest
+
+from thespider.agent.runners.scanners.sast import engine
+from thespider.agent.runners.scanners.sast.analysis import analyze
+from thespider.agent.runners.scanners.sast.results import make_reports
+
+pytestmark = pytest.mark.slow
+
+
+def run(files, test_code=()):
+    contents = {
+        path: text if isinstance(text, bytes) else dedent(text).lstrip().encode() for path, text in files.items()
+    }
+    blobs = {path: hashlib.sha1(content).hexdigest() for path, content in contents.items()}
+    analysis = analyze(blobs, contents.__getitem__, time.monotonic() + 250, threading.Event(), test_code)
+    return make_reports(analysis.results, contents.__getitem__), analysis.unread
+
+
+def traced(files, cwe="CWE-89", **options):
+    """Return each traced report's place, with the places of its steps."""
+    reports, unread = run(files, **options)
+    assert unread == {}
+    places = {}
+    for report in reports:
+        first, *steps = [f"{file.path}:{file.line}" for file in report.files]
+        if steps and report.cwes == [cwe]:
+            places[first] = steps
+    return places
+
+
+# A handler, a function in a second file with QUERY in it, and QUERY built and bound.
+LANGUAGES = {
+    "python": (
+        {
+            "views.py": "from flask import request\nimport store\ndef show():\n    store.by_name(request.args['n'])\n",
+            "store.py": "def by_name(name):\n    cursor.execute(QUERY)\n",
+        },
+        '''f"SELECT * FROM t WHERE n = '{name}'"''',
+        '"SELECT * FROM t WHERE n = ?", [name]',
+    ),
+    "typescript": (
+        {
+            "app.ts": "import { byName } from './store';\napp.get('/', (req, res) => { byName(req.query.n); });\n",
+            "store.ts": "export function byName(name: string) {\n  return pool.query(QUERY);\n}\n",
+        },
+        "`SELECT * FROM t WHERE n = '${name}'`",
+        "'SELECT * FROM t WHERE n = $1', [name]",
+    ),
+    "go": (
+        {
+            "web.go": 'package app\nimport "net/http"\nfunc show(w http.ResponseWriter, r *http.Request) {\n'
+            '\tbyName(db, r.URL.Query().Get("n"))\n}\n',
+            "store.go": 'package app\nimport "database/sql"\nfunc byName(db *sql.DB, name string) {\n\tdb.Query(QUERY)\n}\n',
+        },
+        '''"SELECT * FROM t WHERE n = '" + name + "'"''',
+        '"SELECT * FROM t WHERE n = ?", name',
+    ),
+    "java": (
+        {
+            "Web.java": "class Web {\n  Store store;\n  void show(HttpServletRequest request) {\n"
+            '    store.byName(request.getParameter("n"));\n  }\n}\n',
+            "Store.java": "class Store {\n  JdbcTemplate jdbc;\n  void byName(String name) {\n"
+            "    jdbc.queryForList(QUERY);\n  }\n}\n",
+        },
+        '''"SELECT * FROM t WHERE n = '" + name + "'"''',
+        '"SELECT * FROM t WHERE n = ?", name',
+    ),
+    "php": (
+        {
+            "index.php": "<?php\nrequire 'store.php';\nby_name($pdo, $_GET['n']);\n",
+            "store.php": "<?php\nfunction by_name($pdo, $name) {\n  $pdo->QUERY;\n}\n",
+        },
+        """query("SELECT * FROM t WHERE n = '$name'")""",
+        'prepare("SELECT * FROM t WHERE n = ?")->execute([$name])',
+    ),
+    "ruby": (
+        {
+            "notes_controller.rb": "class NotesController < ApplicationController\n  def show\n"
+            "    Note.by_name(params[:n])\n  end\nend\n",
+            "note.rb": "class Note < ApplicationRecord\n  def self.by_name(name)\n    Note.where(QUERY)\n  end\nend\n",
+        },
+        '''"n = '#{name}'"''',
+        '"n = ?", name',
+    ),
+    "csharp": (
+        {
+            "Web.cs": "class Web : Controller {\n  Store store;\n  void Show() {\n"
+            '    store.ByName(Request.Query["n"]);\n  }\n}\n',
+            "Store.cs": "class Store {\n  void ByName(string name) {\n    db.Notes.FromSqlRaw(QUERY);\n  }\n}\n",
+        },
+        '''"SELECT * FROM t WHERE n = '" + name + "'"''',
+        '"SELECT * FROM t WHERE n = {0}", name',
+    ),
+}
+
+
+def with_query(files, query):
+    return {path: text.replace("QUERY", query) for path, text in files.items()}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_request_that_reaches_sql_through_a_second_file_is_found_and_its_bound_twin_is_not(language):
+    files, built, bound = LANGUAGES[language]
+    handler, store = files
+    [(place, steps)] = traced(with_query(files, built)).items()
+    assert place.startswith(store)
+    assert steps[0].startswith(handler)
+    assert steps[-1] == place
+    assert run(with_query(files, bound)) == ([], {})
+
+
+STORE = """
+    def find(table, name):
+        query = f"SELECT * FROM {table} WHERE name = ?"
+        return cursor.execute(query, [name])
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_found"),
+    [
+        ("request.args['t'], 'x'", True),
+        ("'notes', request.args['n']", False),
+        ("name='x', table=request.args['t']", True),
+        ("name=request.args['n'], table='notes'", False),
+        ("int(request.args['t']), 'x'", False),
+    ],
+)
+def test_an_argument_counts_only_for_its_own_parameter(arguments, is_found):
+    views = f"from flask import request\nfrom store import find\ndef show():\n    find({arguments})\n"
+    assert bool(traced({"views.py": views, "store.py": STORE})) == is_found
+
+
+def test_each_step_is_cited_through_a_wrapper_and_three_files():
+    files = {
+        "web.py": """
+            from flask import request
+            import service
+            def read_table():
+                return request.args["table"]
+            def show():
+                table = read_table()
+                service.load(table)
+        """,
+        "service.py": "from store import find as lookup\ndef load(kind):\n    return lookup(kind, 'x')\n",
+        "store.py": STORE,
+    }
+    steps = "web.py:4 web.py:4 web.py:6 web.py:7 service.py:2 service.py:3 store.py:1 store.py:2 store.py:3"
+    assert traced(files) == {"store.py:3": steps.split()}
+
+
+def test_a_function_of_the_same_name_elsewhere_is_not_the_callee():
+    files = {
+        "views.py": "from flask import request\nfrom cache import find\ndef show():\n    find(request.args['t'], 1)\n",
+        "cache.py": "def find(key, default):\n    return default\n",
+        "store.py": STORE,
+    }
+    assert traced(files) == {}
+
+
+def test_callers_of_one_query_helper_are_each_a_flaw_of_their_own():
+    files = {
+        "db.py": "def run(sql):\n    return cursor.execute(sql)\n",
+        "views.py": """
+            from flask import request
+            from db import run
+            def show():
+                run("SELECT * FROM notes WHERE id = " + request.args["id"])
+            def delete():
+                run("DELETE FROM notes WHERE id = " + request.args["id"])
+            def count():
+                run("SELECT count(*) FROM notes")
+        """,
+    }
+    flows = traced(files)
+    assert {place: steps[-1] for place, steps in flows.items()} == {"views.py:4": "db.py:2", "views.py:6": "db.py:2"}
+
+
+def test_recursion_ends():
+    views = """
+        from flask import request
+        def odd(table):
+            even(table)
+        def even(table):
+            odd(table)
+            cursor.execute("SELECT * FROM " + table)
+        def show():
+            odd(request.args["t"])
+    """
+    assert list(traced({"views.py": views})) == ["views.py:6"]
+
+
+def test_a_test_is_no_source():
+    files = {
+        "test_store.py": "from flask import request\nfrom store import find\nfind(request.args['t'], 'x')\n",
+        "store.py": STORE,
+    }
+    assert traced(files)
+    assert traced(files, test_code={"test_store.py"}) == {}
+
+
+@pytest.mark.parametrize("suffix", ["js", "ts"])
+def test_data_is_followed_in_a_classs_arrow_function(suffix):
+    controller = """
+        class Notes {
+          show = async (req, res) => {
+            await pool.query("SELECT * FROM notes WHERE id = " + req.params.id);
+          };
+        }
+    """
+    assert list(traced({f"notes.{suffix}": controller})) == [f"notes.{suffix}:3"]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.encode("latin-1"),
+    ],
+)
+def test_files_as_people_save_them_give_the_same_flow(save):
+    files, built, _ = LANGUAGES["typescript"]
+    files = {path: f"// café\n{text}" for path, text in with_query(files, built).items()}
+    assert traced({path: save(text) for path, text in files.items()}) == traced(files) != {}
+
+
+def test_a_file_that_does_not_parse_costs_only_itself():
+    files, built, _ = LANGUAGES["python"]
+    reports, unread = run(with_query(files, built) | {"broken.py": "x = 1\ndef (:::\n  ]]\n"})
+    assert list(unread) == ["broken.py"]
+    assert [report.files[0].path for report in reports] == ["store.py"]
+
+
+def test_a_slow_rule_costs_only_its_file_and_is_tried_again(monkeypatch):
+    files, built, _ = LANGUAGES["python"]
+    lines = "".join(f"    v{number + 1} = cursor.execute(v{number} + request.args['x'])\n" for number in range(3000))
+    files = with_query(files, built) | {"slow.py": f"from flask import request\ndef show(v0):\n{lines}"}
+    monkeypatch.setattr(engine, "RULE_SECONDS", 0.5)
+    for _ in range(2):
+        reports, unread = run(files)
+        assert list(unread) == ["slow.py"]
+        assert "timeout" in unread["slow.py"]
+        assert "store.py" in [report.files[0].path for report in reports]
