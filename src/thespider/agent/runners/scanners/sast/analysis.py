@@ -39,7 +39,7 @@ def analyze(
     matcher = Matcher(Engine(read, deadline, stop), blobs, targets, rule_sets)
     matches = matcher.match_all_rules()
 
-    code_map = CodeMap.build({path: blobs[path] for path in targets if path not in test_code}, read)
+    code_map = CodeMap.build({path: blob for path, blob in blobs.items() if path not in test_code}, read)
     graph = FlowGraph(code_map, matcher, {path: rule_sets[targets[path][0].rule_set] for path in code_map.files})
     graph.build(matches, {rule.id for rule in rules.values() if rule.is_flow})
     tracer = Tracer(graph, code_map, {}, cache(lambda path: split_lines(read(path))))
