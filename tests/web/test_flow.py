@@ -25,7 +25,7 @@ def test_the_page_the_terminal_the_packet_and_sarif_show_each_step(project, term
     terminal.configure(project)
     terminal.commit(FILES)
     terminal("run", expect=1)
-    [finding] = terminal("findings", "list", "--json").json()["findings"]
+    [finding] = terminal("findings", "list", "--json").json["findings"]
 
     page = visit(project.workspace.owner, f"/projects/{project.id}/findings?finding={finding['id']}")
     rows = page.locator(".flow > li")

@@ -40,6 +40,7 @@ def analyze(
     matches = matcher.match_all_rules()
 
     code_map = CodeMap.build({path: blob for path, blob in blobs.items() if path not in test_code}, read)
+    matcher.check_syntax([path for path, file in code_map.files.items() if file.has_errors])
     graph = FlowGraph(code_map, matcher, {path: rule_sets[targets[path][0].rule_set] for path in code_map.files})
     graph.build(matches, {rule.id for rule in rules.values() if rule.is_flow})
     tracer = Tracer(graph, code_map, {}, cache(lambda path: split_lines(read(path))))

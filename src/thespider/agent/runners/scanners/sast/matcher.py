@@ -14,6 +14,8 @@ from thespider.agent.runners.scanners.sast.targets import Target
 
 Matches = dict[str, list[Match]]  # by path
 
+_WORDLESS_RULE: SemgrepRule = {"severity": "INFO", "message": "", "pattern": "$SAME == $SAME"}
+
 
 class Matcher:
     def __init__(
@@ -60,6 +62,16 @@ class Matcher:
             return results
 
         return self._match({path: self._key(path, sorted(variants[path])) for path in variants}, run)
+
+    def check_syntax(self, paths: Collection[str]) -> None:
+        """Have the engine parse these files, and note its errors. It skips a file that lacks every rule's words."""
+
+        def run(paths: list[str]) -> dict[str, FileResult]:
+            languages = sorted({self._targets[path][0].analyzer for path in paths})
+            rules = [_WORDLESS_RULE | {"id": language, "languages": [language]} for language in languages]
+            return self._run(rules, paths)
+
+        self._match({path: self._key(path, [Variant("syntax")]) for path in paths}, run)
 
     def _key(self, path: str, variants: list[Variant]) -> str:
         digests = [self._digests[target.rule_set] for target in self._targets[path]]
