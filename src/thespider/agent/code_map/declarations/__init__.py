@@ -1,0 +1,1 @@
+"""What a file declares, in one form for every language: the material from which routes are found."""
