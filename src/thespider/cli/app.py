@@ -27,6 +27,7 @@ COMMANDS = {
     "log": "ledger.log",
     "login": "admin.login",
     "logout": "admin.logout",
+    "map": "audit.map",
     "mcp": "admin.mcp",
     "models": "audit.models",
     "open": "findings.open",

@@ -47,7 +47,7 @@ _PATTERNS = [(kind, re.compile(rf"\b(?:{pattern})\b")) for kind, pattern in _KIN
 _PREPARES = re.compile(r"(set|load|find|log|track|store|clear|cache|prepare|parse|init|add|attach|inject) (?!and auth)")
 _TELLING_RECEIVER = re.compile(r"(?i)\w{0,12}(?:auth|jwt|passport|limiter|csrf|acl|permission|guard)(?:_?middleware)?s?")
 
-_REFUSES = re.compile(
+REFUSES = re.compile(
     rb"(?i)\b40[13]\b|unauthori[sz]ed|forbid|permission_?denied|access_?denied|not_?authenticated"
     rb"|(?:redirect|location)[^\n]{0,80}(?:log_?in|sign_?in)"
 )
@@ -79,7 +79,7 @@ def kind_of_code(function: Block) -> GuardKind:
 
     def search() -> GuardKind:
         code = function.source[:MAX_CODE].partition(function.name.encode() or b"(")[2]
-        if _REFUSES.search(code) or _CALLS_CHECK.search(code):
+        if REFUSES.search(code) or _CALLS_CHECK.search(code):
             return "authorization" if ASKS_FOR_RIGHTS.search(code) else "authentication"
         return "rate-limit" if _LIMITS_RATE.search(code) else "other"
 
