@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -31,9 +31,18 @@ def _source_digest() -> str:
 class CodeMap:
     """Links are worked out when they are asked for."""
 
-    def __init__(self, files: dict[str, FileMap], go_modules: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        files: dict[str, FileMap],
+        go_modules: Mapping[str, str] | None = None,
+        paths: Sequence[str] = (),
+        read: Callable[[str], bytes] = lambda _: b"",
+    ) -> None:
         self.files = files
+        self.paths = paths  # with those of the files that have no grammar
+        self.read = read
         self._project = Project(files, go_modules or {})
+        self.modules = self._project.modules
         self._dispatcher = Dispatcher(self._project)
         self._callers: dict[tuple[str, int], list[CallSite]] = defaultdict(list)
         self._linked_names: set[str] = set()
@@ -53,7 +62,7 @@ class CodeMap:
         for path in blobs:
             if posixpath.basename(path) == "go.mod" and (module := read_go_module(read(path))):
                 go_modules[module] = posixpath.dirname(path)
-        return cls({path: known[keys[path]] for path in sorted(keys)}, go_modules)
+        return cls({path: known[keys[path]] for path in sorted(keys)}, go_modules, sorted(blobs), read)
 
     def function_at(self, path: str, offset: int) -> FunctionRef | None:
         """Return the innermost function that holds an offset."""

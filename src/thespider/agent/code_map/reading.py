@@ -11,6 +11,7 @@ from tree_sitter import Node, Query, QueryCursor
 
 from thespider.agent.code_map import chains
 from thespider.agent.code_map.chains import CALL, UNKNOWN, first_field, read_chain, read_type, text_of
+from thespider.agent.code_map.declarations.reader import read_declarations
 from thespider.agent.code_map.grammars import Grammar, grammar_of, load_grammar, normalize, parse
 from thespider.agent.code_map.records import FILE_SCOPE, Binding, Call, Class, FileMap, Function, Import
 from thespider.agent.code_map.signatures import read_arguments, read_destructuring, read_parameters
@@ -49,6 +50,7 @@ def read_file(path: str, content: bytes) -> FileMap:
         bindings=tuple(reader.bindings),
         namespace=reader.namespace,
         has_errors=tree.root_node.has_error,
+        declarations=read_declarations(grammar, tree, content),
     )
 
 

@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from thespider.agent.code_map.declarations.records import Declarations
+
 FILE_SCOPE = -1  # any other scope is known by the start of its function or class
 
 
@@ -81,6 +83,7 @@ class FileMap(msgspec.Struct, frozen=True):
     bindings: tuple[Binding, ...] = ()
     namespace: str = ""  # with dots
     has_errors: bool = False
+    declarations: Declarations = msgspec.field(default_factory=Declarations)  # what routes are found from
 
 
 class FunctionRef(msgspec.Struct, frozen=True):

@@ -37,10 +37,10 @@ _NOT_PUBLIC = ("private", "protected")
 _SIGNS = {
     "python": rb"rout|blueprint|app\b|api\b|url|path\(|handler|middleware|permission|\(r?['\"]/",
     "javascript": rb"rout|app\b|server|fastify|hono|guard|\.use\(|\(\s{0,40}['\"`]/",
-    "go": rb"rout|mux|\.group\(|\.use\(|handle(?:func)?\(|gin\.engine|echo\.(?:echo|group)|fiber\.app|\(\"(?:\w{1,7} )?/",
+    "go": rb"rout|mux|\.group\(|\.use\(|handle(?:func)?\(|gin\.engine|echo\.|fiber\.app|\(\"(?:\w{1,7} )?/",
     "java": rb"httpsecurity|matchers\(|addinterceptor",
     "php": rb"route|middleware|\$app\b|\$group\b|authorizeresource|\(\s{0,40}['\"]/",
-    "ruby": rb"(?m)^ {0,40}(?:get|post|put|patch|delete|match|resources?|root|mount|draw|concerns|\w{0,9}before_\w{1,9})\b",
+    "ruby": rb"(?m)^ {0,40}(?:get|post|put|patch|delete|match|resources?|root|draw|concerns|\w{0,9}before)[_( ]",
     "csharp": rb"\.map|fallbackpolicy|authorizefilter",
 }
 _SIGNS["typescript"] = _SIGNS["tsx"] = _SIGNS["javascript"]
@@ -185,7 +185,9 @@ class _Reader:
                 scope.parameters += self._read_parameter(parameter, depth)
         if receiver := field_of(node, "receiver"):
             for parameter in self._read_parameter(receiver.named_children[0], depth) if receiver.named_children else []:
-                scope.bases.append(Value("name", parameter.type.lstrip("*"), scope.line, parameter.end, key=parameter.name))
+                scope.bases.append(
+                    Value("name", parameter.type.lstrip("*"), scope.line, parameter.end, key=parameter.name)
+                )
         body = field_of(node, "body")
         if body and self._is_wanted(node):
             self._read_statements([body], index, depth)
@@ -206,9 +208,13 @@ class _Reader:
         marks = self._read_decorators(node, depth)
         if self._grammar == "python":
             marks = [self._values.read(part, depth) for part in (type_node, field_of(node, "value")) if part]
-        names = node.children_by_field_name("name") or [field_of(node, "pattern", "left") or node.named_child(0) if node.named_child_count else node]
+        names = node.children_by_field_name("name") or [
+            field_of(node, "pattern", "left") or node.named_child(0) if node.named_child_count else node
+        ]
         type_name = self._values.text(type_node).removeprefix(":").strip()
         parameters = []
         for name in filter(None, names):
-            parameters.append(DeclaredParameter(self._values.text(name).lstrip("$"), type_name, name.end_byte, tuple(marks)))
+            parameters.append(
+                DeclaredParameter(self._values.text(name).lstrip("$"), type_name, name.end_byte, tuple(marks))
+            )
         return parameters

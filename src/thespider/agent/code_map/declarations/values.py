@@ -76,7 +76,9 @@ def field_of(node: Node, *names: str) -> Node | None:
 
 
 class ValueReader:
-    def __init__(self, content: bytes, is_python: bool, define: Callable[[Node, int], int], is_wanted: Callable[[Node], bool]) -> None:
+    def __init__(
+        self, content: bytes, is_python: bool, define: Callable[[Node, int], int], is_wanted: Callable[[Node], bool]
+    ) -> None:
         self._content = content
         self._is_python = is_python
         self._define = define  # records a function, and returns its scope

@@ -1,12 +1,13 @@
 """Routes that are set up by calling a router's methods. Each language has a table of what those calls do."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from thespider.agent.code_map.routes.guard_kinds import guard_of, guards_of
 from thespider.agent.code_map.routes.program import Program
-from thespider.agent.code_map.routes.syntax import UNKNOWN, Block, Expression
 from thespider.agent.code_map.routes.records import Guard
 from thespider.agent.code_map.routes.routers import Endpoint, Router, Routers
+from thespider.agent.code_map.routes.syntax import UNKNOWN, Block, Expression
 
 # It records what a call does, and returns the router that the call returns. None means that it is some other call.
 Operation = Callable[["CallReader", Expression], Router | None]
@@ -65,7 +66,7 @@ class CallReader:
         if call not in self._results:
             for link in call.chain():
                 if link.kind == "call" and link not in self._results:
-                    self._results[link] = self.program.once(("run", link), lambda link=link: self._run(link), Router())  # type: ignore[misc]
+                    self._results[link] = self.program.once(("run", link), partial(self._run, link), Router())
         return self._results[call]
 
     def _run(self, call: Expression) -> Router:
@@ -74,18 +75,21 @@ class CallReader:
             return router
         callee = call.function() if call.name != "require" else None
         if callee:
-            self._pass_arguments(call, callee)
+            given = self._pass_arguments(call, callee)
             if callee.returns:
-                return self.router_of(callee.returns[-1])
+                returned = self.router_of(callee.returns[-1])
+                return given.get(returned, returned)
         if fallback := self._operations.get("*"):
             return fallback(self, call) or Router()
         receiver = self.router_of(call.receiver)
         return receiver if receiver.is_known else Router()  # routers are configured by chains of calls
 
-    def _pass_arguments(self, call: Expression, callee: Block) -> None:
+    def _pass_arguments(self, call: Expression, callee: Block) -> dict[Router, Router]:
+        """Mount each of the function's parameters on its argument, and return those pairs."""
+        given: dict[Router, Router] = {}
         scope = callee.scope
         if not (scope.calls or scope.bindings or scope.returns or callee.children):
-            return
+            return given
         parameters = [parameter for parameter in callee.parameters if parameter.name not in ("self", "cls")]
         arguments = call.arguments
         if callee.language == "csharp" and call.receiver and len(arguments) < len(parameters):  # an extension method
@@ -96,6 +100,8 @@ class CallReader:
                 outer = self.router_of(argument)
                 inner.mount_on(outer, call)
                 self._passed.append((inner, outer, call))
+                given[inner] = outer
+        return given
 
     def enter(self, callback: Expression | None, router: Router, call: Expression) -> bool:
         """Make the router that of a callback which sets up a group. Return whether there is such a function."""
@@ -145,7 +151,7 @@ def find_handler(expression: Expression) -> tuple[Block | None, list[Guard]]:
         if inner is None and guard.controls_access and found.arguments and found.arguments[0].kind == "name":
             inner = found.arguments[0]
         if inner is None:
-            return _made_by(found), wrappers
+            return _made_by(found), wrappers + ([guard] if guard.controls_access and not found.function() else [])
         wrappers.append(_without_argument(guard, inner))
         expression = inner
     return None, wrappers

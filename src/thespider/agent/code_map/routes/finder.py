@@ -1,8 +1,21 @@
 """Finding the routes of a whole tree."""
 
+import re
+
 from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.routes.calls import CallReader
-from thespider.agent.code_map.routes.frameworks import controllers, django, express, flask, go, laravel, minimal_apis, next_js, openapi, rails
+from thespider.agent.code_map.routes.frameworks import (
+    controllers,
+    django,
+    express,
+    flask,
+    go,
+    laravel,
+    minimal_apis,
+    next_js,
+    openapi,
+    rails,
+)
 from thespider.agent.code_map.routes.global_guards import GlobalGuards
 from thespider.agent.code_map.routes.guard_kinds import kind_of_code
 from thespider.agent.code_map.routes.inputs import find_inputs
@@ -19,6 +32,7 @@ _CALL_STYLES = {
     "php": (laravel.OPERATIONS, (laravel.add_api_prefix,)),
     "csharp": (minimal_apis.OPERATIONS, ()),
 }
+_CSRF_EXEMPTION = re.compile(r"csrf.exempt|(?:Ignore|Disable)Antiforgery")
 _USUAL_FRAMEWORKS = {"python": "flask", "javascript": "express", "go": "net/http"}
 
 
@@ -71,4 +85,6 @@ def _describe(endpoint: Endpoint, program: Program, templates: TemplateIndex, gl
 
 
 def _distinct(guards: list[Guard]) -> tuple[Guard, ...]:
+    if any(_CSRF_EXEMPTION.search(guard.name) for guard in guards):
+        guards = [guard for guard in guards if guard.kind != "csrf"]
     return tuple({(guard.name, guard.kind): guard for guard in guards}.values())

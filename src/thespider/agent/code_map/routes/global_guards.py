@@ -6,16 +6,16 @@ from itertools import islice, pairwise
 
 import msgspec
 
-from thespider.agent.code_map.routes.guard_kinds import guard_of, guards_of, kind_of_code, shared
+from thespider.agent.code_map.routes.guard_kinds import guards_of, kind_of_code, shared
 from thespider.agent.code_map.routes.program import Program
 from thespider.agent.code_map.routes.records import ANY, Guard, GuardKind
 from thespider.agent.code_map.routes.routers import METHODS, Endpoint
-from thespider.agent.code_map.routes.syntax import Block, Expression, elements_of, texts_of
+from thespider.agent.code_map.routes.syntax import Block, Expression, texts_of
 
 _MAX_RULES = 300
 _SPRING_MATCHERS = ("requestMatchers", "antMatchers", "mvcMatchers", "pathMatchers", "anyRequest", "anyExchange")
-_SYMFONY_RULE = re.compile(rb"(?m)^[ \t]{0,40}- \{ ?path: ['\"]?\^([^,'\"\n]{1,200})['\"]?,[^\n]{0,200}?roles?: \[?['\"]?(\w+)")
-_ASPNET_DEFAULT = re.compile(rb"FallbackPolicy\b|new AuthorizeFilter\b|Map(?:Controllers|\w{0,7}ControllerRoute)\([^;]{0,300}RequireAuthorization")
+_SYMFONY_RULE = re.compile(rb"(?m)^ {0,40}- \{ ?path: ['\"]?\^([^,'\"\n]{1,200})[^\n]{1,200}?roles?: \[?['\"]?(\w+)")
+_ASPNET_DEFAULT = re.compile(rb"FallbackPolicy\b|new AuthorizeFilter\b|MapController[^;]{0,300}RequireAuthorization")
 
 
 class _Rule(msgspec.Struct, frozen=True):
@@ -37,7 +37,9 @@ def _matches(pattern: str, url: str) -> bool:
         if part == "**":
             return url.endswith(wanted[-1].rpartition("*")[2])
         own = parts[index] if index < len(parts) else None
-        if own is None or not (own == part or part.startswith("{") or ("*" in part and own.startswith(part.partition("*")[0]))):
+        if own is None or not (
+            own == part or part.startswith("{") or ("*" in part and own.startswith(part.partition("*")[0]))
+        ):
             return False
     return len(parts) == len(wanted)
 
@@ -52,7 +54,12 @@ class GlobalGuards:
             return self._first_match(self._once("spring", self._list_spring_rules), endpoint, url)
         if framework == "symfony":
             return self._first_match(self._once("symfony", self._list_symfony_rules), endpoint, url)
-        finders = {"django": self._list_django, "nestjs": self._list_nest, "aspnet": self._list_aspnet, "nextjs": self._list_next}
+        finders = {
+            "django": self._list_django,
+            "nestjs": self._list_nest,
+            "aspnet": self._list_aspnet,
+            "nextjs": self._list_next,
+        }
         rules = self._once(framework, finders[framework]) if framework in finders else []
         guards = [rule.guard for rule in rules if rule.matches(endpoint, url)]
         if any(guard.kind == "opt-out" for guard in endpoint.guards):
@@ -84,7 +91,9 @@ class GlobalGuards:
                 content = self._program.content(path)
                 for rule in islice(_SYMFONY_RULE.finditer(content), _MAX_RULES):
                     role = rule[2].decode()
-                    guard = Guard(f"access_control({role})", _kind_of_role(role), path, content.count(b"\n", 0, rule.start()) + 1)
+                    guard = Guard(
+                        f"access_control({role})", _kind_of_role(role), path, content.count(b"\n", 0, rule.start()) + 1
+                    )
                     yield _Rule(guard, _as_ant_patterns(rule[1].decode(errors="replace")))
 
     def _list_django(self) -> Iterator[_Rule]:
@@ -118,24 +127,32 @@ class GlobalGuards:
 
     def _list_aspnet(self) -> Iterator[_Rule]:
         for block in self._program.blocks["csharp"]:
-            if block.calls and block.parent and block.parent.kind == "class" or (block.kind == "file" and block.calls):
-                if _ASPNET_DEFAULT.search(block.source):
-                    yield _Rule(Guard("fallback policy", "authentication", block.path, block.line))
-                    return
+            if block.calls and _ASPNET_DEFAULT.search(block.source):
+                yield _Rule(Guard("fallback policy", "authentication", block.path, block.line))
+                return
 
     def _list_next(self) -> Iterator[_Rule]:
         for path, file in self._program.files.items():
             if re.search(r"^(?:[^/]+/){0,2}(?:src/)?(?:middleware|proxy)\.[jt]s$", path) and b"next" in file.source:
                 config = file.member("config")
                 matchers = texts_of(config.option("matcher")) if isinstance(config, Expression) else []
-                patterns = tuple(re.split(r"[:(]", matcher)[0] + "**" if re.search(r"[:(]", matcher) else matcher for matcher in matchers if "(?!api" not in matcher)
+                patterns = tuple(
+                    re.split(r"[:(]", matcher)[0] + "**" if re.search(r"[:(]", matcher) else matcher
+                    for matcher in matchers
+                    if "(?!api" not in matcher
+                )
                 guard = Guard("middleware", kind_of_code(file), path, 1)
                 yield _Rule(guard, patterns if matchers else ("/**",))
 
 
 def _describe_decision(decision: Expression) -> Guard:
     name = decision.name + "".join(f"({text})" for text in texts_of(*decision.arguments)[:1])
-    kinds: dict[str, GuardKind] = {"permitAll": "opt-out", "anonymous": "opt-out", "authenticated": "authentication", "fullyAuthenticated": "authentication"}
+    kinds: dict[str, GuardKind] = {
+        "permitAll": "opt-out",
+        "anonymous": "opt-out",
+        "authenticated": "authentication",
+        "fullyAuthenticated": "authentication",
+    }
     return Guard(name, kinds.get(decision.name, "authorization"), decision.path, decision.line)
 
 

@@ -5,59 +5,52 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from thespider.agent.code_map.routes.syntax import Block, Expression, texts_of
 from thespider.agent.code_map.routes.records import Guard, GuardKind
+from thespider.agent.code_map.routes.syntax import Block, Expression, texts_of
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+MAX_GUARDS = 50
 _MAX_NAME = 100
-MAX_CODE = 20_000  # bytes of a function that are searched
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
+_DEMANDS = r"(is|has|requires?|ensures?|check|verify|must|needs?|only|restrict|assert|with|get current|logged in)"
+_RANKS = r"(admins?|administrator|staff|super ?user|sudo|owner(ship)?|moderator|manager)"
 # The first that matches a name's words decides.
 _KINDS: list[tuple[GuardKind, str]] = [
     ("other", r"(csrf|forgery) exempt|(ignore|disable|skip) (anti ?forgery|csrf)|passport (initialize|session)$"),
-    ("csrf", r"[cx]s[u]?rf|(anti)?forgery|authenticity"),
+    ("csrf", r"[cx]su?rf|(anti)?forgery|authenticity"),
     ("rate-limit", r"rate ?limit\w*|throttl\w+|(?<!body )(?<!size )limiter|slow down|brute\w*|limit req\w*"),
-    (
-        "opt-out",
-        r"anonymous\w*|allow any|permit all|^(is )?public( route| access| endpoint| api)?$|public access|guest"
-        r"|(no|skip|without|optional|optionally|maybe|try|not) (\w+ )?(auth\w*|log(ged)? ?in|jwt|signed in)"
-        r"|(auth\w*|login|jwt)( \w+)? (not required|optional|exempt|false|loose)|unauthenticated|logged out"
-        r"|(if|already) (authenticated|logged in|signed in)",
-    ),
-    (
-        "authentication",
-        r"^(require )?authoriz(e|ation)$|is authenticated|role user$|^(use guards|depends|security)? ?(jwt )?auth guard",
-    ),
-    (
-        "authorization",
-        r"admins?|administrator|roles?|perms?|permissions?|authori[sz]\w+|authz|can|policy|staff|superuser|sudo"
-        r"|owner(ship)?|acl|rbac|(has|requires?|check) scopes?|secured|granted|authority|passes test|moderator"
-        r"|privileges?|abilit(y|ies)|(check|has|requires?|verify|ensure) (\w+ )?access|access (control|required)|deny all",
-    ),
-    (
-        "authentication",
-        r"authn?|oauth|authed|authenticat\w+|logged ?in|signed in|jwt|bearer|protect(ed)?|restrict(ed)?|api ?key"
-        r"|(requires?|ensure|check|needs?|must) (\w+ )?(log ?in|sign ?in|user|session|token|client|account)$"
-        r"|(log ?in|sign ?in|user|session|token) (required|only|check|guard)|(verify|validate) (access |id )?(token|session|user)$"
-        r"|(?<!set )current (active )?user|http basic",
-    ),
+    ("opt-out", r"anonymous\w*|allow any|permit all|^(is )?public( route| endpoint| api)?$|public access|guests?"),
+    ("opt-out", r"(no|skip|without|optional|optionally|maybe|try|not) (\w+ )?(auth\w*|log(ged)? ?in|jwt|signed in)"),
+    ("opt-out", r"(auth\w*|login|jwt)( \w+)? (not required|optional|exempt|false|loose)|unauthenticated|logged out"),
+    ("opt-out", r"(if|already) (authenticated|logged in|signed in)|(optional|try)( get)? (current )?user"),
+    ("authentication", r"^(require )?authoriz(e|ation)$|is authenticated|role user$"),
+    ("authorization", rf"^{_RANKS}$|({_DEMANDS}|auth\w*|jwt|role) (\w+ ){{0,3}}{_RANKS}"),
+    ("authorization", rf"{_RANKS}( \w+)? (required|only|auth\w*|check|guard|middleware|access)"),
+    ("authorization", r"roles?|perms?|permissions?|authori[sz]\w+|authz|can|polic(y|ies)|acl|rbac|secured|granted"),
+    ("authorization", r"authority|passes test|privileges?|abilit(y|ies)|access (control|required)|deny all"),
+    ("authorization", rf"{_DEMANDS} (\w+ )?(access|scopes?)$"),
+    ("authentication", r"authn?|oauth|authed|authenticat\w+|logged ?in|signed in|jwt|bearer|api ?key|http basic"),
+    ("authentication", rf"{_DEMANDS} (\w+ )?(log ?in|sign ?in|user|session|token|client|account)$|validate token"),
+    ("authentication", r"(log ?in|sign ?in|user|session|token) (required|only|check|guard)|current (active )?user"),
+    ("authentication", r"protect(ed)?|restrict(ed)?"),
 ]
 _PATTERNS = [(kind, re.compile(rf"\b(?:{pattern})\b")) for kind, pattern in _KINDS]
 # These load or prepare something, whatever the rest of their name says.
-_PREPARES = re.compile(r"(set|load|find|log|track|store|clear|cache|prepare|parse|init|add|attach|inject) (?!and auth)")
-_TELLING_RECEIVER = re.compile(r"(?i)\w{0,12}(?:auth|jwt|passport|limiter|csrf|acl|permission|guard)(?:_?middleware)?s?")
+_PREPARES = re.compile(r"(set|load|find|log|track|store|clear|cache|prepare|parse|init|add|attach) (?!and auth|in )")
+_TELLING_RECEIVER = re.compile(r"(?i)\w{0,12}(?:auth|jwt|passport|limiter|csrf|acl|permission)(?:_?middleware)?s?")
 
 REFUSES = re.compile(
     rb"(?i)\b40[13]\b|unauthori[sz]ed|forbid|permission_?denied|access_?denied|not_?authenticated"
     rb"|(?:redirect|location)[^\n]{0,80}(?:log_?in|sign_?in)"
 )
 _CALLS_CHECK = re.compile(
-    rb"(?i)\b(?:authorize[!_]?\w{0,30}|authenticate_\w{1,30}!|denyAccessUnlessGranted|(?:require|ensure|check|verify|assert|must)_?"
-    rb"(?:is_?|be_?)?(?:auth|login|logged|signed|admin|perm|role|access|owner|staff|base_?function)\w{0,30})(?:\(| [:@])"
+    rb"(?i)\b(?:authorize[!_]?\w{0,30}|authenticate_\w{1,30}!|denyAccessUnlessGranted"
+    rb"|(?:require|ensure|check|verify|assert|must)_?(?:is_?|be_?)?"
+    rb"(?:auth|login|logged|signed|admin|perm|role|access|owner|staff)\w{0,30})(?:\(| [:@])"
 )
 ASKS_FOR_RIGHTS = re.compile(
-    rb"(?i)is_?(?:\w{1,8}_?)?(?:admin|staff|superuser|owner|moderator|allowed|granted)|\.admin\b|['\"]admin['\"]|roles?\b|permission"
-    rb"|has_?perm|\bauthorize(?!d)|\bcan(?:not)?[?(_]|(?-i:\bcan[A-Z])|_admin|privilege|denyAccess"
+    rb"(?i)is_?(?:\w{1,8}_?)?(?:admin|staff|superuser|owner|moderator|allowed|granted)|\.admin\b|['\"]admin['\"]"
+    rb"|roles?\b|permission|has_?perm|\bauthorize(?!d)|\bcan(?:not)?[?(_]|(?-i:\bcan[A-Z])|privilege|denyAccess"
 )
 _LIMITS_RATE = re.compile(rb"(?i)\b429\b|too_?many_?requests")
 
@@ -78,7 +71,7 @@ def kind_of_code(function: Block) -> GuardKind:
     """Tell whether the function turns requests away, and on what grounds."""
 
     def search() -> GuardKind:
-        code = function.source[:MAX_CODE].partition(function.name.encode() or b"(")[2]
+        code = function.source
         if REFUSES.search(code) or _CALLS_CHECK.search(code):
             return "authorization" if ASKS_FOR_RIGHTS.search(code) else "authentication"
         return "rate-limit" if _LIMITS_RATE.search(code) else "other"
@@ -99,25 +92,42 @@ def guard_of(expression: Expression) -> Guard:
         return guard_named(text, expression)
     details = ", ".join(_list_details(expression))
     suffix = f"({details})" if details else ""
-    function = expression.function()
-    is_error_handler = function is not None and len(function.parameters) == 4 and function.name == ""
     name = expression.name if expression.block.language == "csharp" else expression.dotted
-    name = name or "(inline)"
-    telling = expression.name
+    label = (name or "(inline)") + suffix
+    return Guard(label[:_MAX_NAME], _classify(expression, suffix), expression.path, expression.line)
+
+
+def _classify(expression: Expression, details: str) -> GuardKind:
+    name = expression.name
     if expression.receiver and _TELLING_RECEIVER.fullmatch(expression.receiver.name):
-        telling = name
-    kind = kind_of_name(telling + suffix if _takes_rights(telling) else telling)
+        name = f"{expression.receiver.name}.{name}"
+    kind = kind_of_name(name + details if _takes_rights(name) else name)
     origin = expression.followed()
     if kind == "other" and origin.kind == "call":  # as in `const check = passport.authenticate("jwt")`
         kind = kind_of_name(origin.name)
+    function = expression.function()
+    is_error_handler = function and function.parameters and function.parameters[0].name in ("err", "error")
     if kind == "other" and function and not is_error_handler:
         kind = kind_of_code(function)
-    return Guard((name + suffix)[:_MAX_NAME], kind, expression.path, expression.line)
+    return kind
+
+
+def _unwrap(middleware: Expression) -> Expression:
+    """Return the middleware inside an adapter such as `asyncHandler(requireLogin)`."""
+    inner = middleware.argument(0)
+    if middleware.kind != "call" or inner is None or inner.kind not in ("name", "call", "function"):
+        return middleware
+    is_adapter = guard_of(middleware).kind == "other" and inner.text() is None and guard_of(inner).kind != "other"
+    return inner if is_adapter else middleware
 
 
 def _takes_rights(name: str) -> bool:
     """Whether its arguments say what it asks for."""
-    return kind_of_name(name) in ("authentication", "authorization") or words_of(name) in ("require", "requires", "ensure")
+    return kind_of_name(name) in ("authentication", "authorization") or words_of(name) in (
+        "require",
+        "requires",
+        "ensure",
+    )
 
 
 def _list_details(call: Expression) -> list[str]:
@@ -136,12 +146,9 @@ def guards_of(expressions: Iterable[Expression | None]) -> list[Guard]:
     """Describe each of these, or its elements if it is a list."""
     guards = []
     for expression in filter(None, expressions):
-        guards += map(guard_of, expression.elements()[:MAX_GUARDS])
+        guards += [guard_of(_unwrap(element)) for element in expression.elements()[:MAX_GUARDS]]
     return guards[:MAX_GUARDS]
 
 
 def shared(guards: Iterable[Guard]) -> list[Guard]:
     return [replace(guard, is_shared=True) for guard in guards]
-
-
-MAX_GUARDS = 50

@@ -10,7 +10,15 @@ from thespider.agent.code_map.declarations.records import Scope
 from thespider.agent.code_map.grammars import normalize
 from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.records import FunctionRef, Import
-from thespider.agent.code_map.routes.syntax import SELF, Block, Expression, Parameter, Target, text_of
+from thespider.agent.code_map.routes.syntax import (
+    SELF,
+    Block,
+    Expression,
+    Parameter,
+    Target,
+    count_shared_folders,
+    text_of,
+)
 
 T = TypeVar("T")
 
@@ -64,9 +72,8 @@ class Program:
         folders = {qualifier.lower() for qualifier in qualifiers}
 
         def fit(block: Block) -> tuple[int, int, int]:
-            parts = block.path.split("/")
-            shared = sum(own == other for own, other in zip(parts, near.path.split("/"), strict=False))
-            return len(folders.intersection(block.path.lower().split("/"))), shared, -len(parts)
+            named = len(folders.intersection(block.path.lower().split("/")))
+            return named, count_shared_folders(block.path, near.path), -block.path.count("/")
 
         namesakes = self._classes.get((near.language, last), [])[:_MAX_NAMESAKES]
         if near.language == "ruby":  # a class may have the name of its base
@@ -159,7 +166,9 @@ class Program:
             return next(filter(None, (self._find_export(module, name) for module in wildcards)), None)
         module = self.find_module(file, imported.module)
         if file.language == "javascript":
-            return module and (self._find_export(module, imported.name or "default") or (None if imported.name else module))
+            return module and (
+                self._find_export(module, imported.name or "default") or (None if imported.name else module)
+            )
         if imported.name is None:
             return module
         found = module and module is not file and self._find_export(module, imported.name)
@@ -187,7 +196,11 @@ class Program:
         if home.language == "ruby" and name[:1].isupper():
             return self.find_class(expression.dotted, home)
         holder = receiver.follow()
-        if home.language == "go" and holder is receiver and (package := self._list_imports(home.file).get(receiver.name)):
+        if (
+            home.language == "go"
+            and holder is receiver
+            and (package := self._list_imports(home.file).get(receiver.name))
+        ):
             return self._find_in_package(self.code_map.modules.find_go(package.module), name)
         if isinstance(holder, Expression) and holder.kind == "call":
             holder = holder.callee()  # an instance has the members of its class

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 import msgspec
 
 from thespider.agent.code_map.routes.guard_kinds import MAX_GUARDS, shared
-from thespider.agent.code_map.routes.syntax import Block, Expression
 from thespider.agent.code_map.routes.records import ANY, Guard
+from thespider.agent.code_map.routes.syntax import Block, Expression
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _MAX_USES = 200
@@ -129,11 +129,15 @@ def complete(endpoint: Endpoint) -> Iterator[Endpoint]:
         mounts = [mount for mount in router.mounts[:_MAX_VISITS] if mount.parent not in visited]
         if not mounts:
             guards = [guard for guard in guards if guard.name not in skipped]
-            yield Endpoint(router, endpoint.at, methods, join_urls(router.prefix, inner.url), inner.handler, guards, framework)
+            yield Endpoint(
+                router, endpoint.at, methods, join_urls(router.prefix, inner.url), inner.handler, guards, framework
+            )
         for mount in reversed(mounts):
             url = inner.url if mount.replaces_prefix else join_urls(router.prefix, inner.url)
             outer_guards = [*mount.guards, *guards][-4 * MAX_GUARDS :]
-            outer = Endpoint(mount.parent, mount.at, methods, join_urls(mount.prefix, url), inner.handler, outer_guards, framework)
+            outer = Endpoint(
+                mount.parent, mount.at, methods, join_urls(mount.prefix, url), inner.handler, outer_guards, framework
+            )
             pending.append((outer, skipped, visited))
 
 

@@ -1,5 +1,6 @@
 """A file's declarations as objects that know where they are, so that names can be followed."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
@@ -14,6 +15,7 @@ T = TypeVar("T")
 
 UNKNOWN = "{?}"
 SELF = ("self", "this", "static")
+MAX_CODE = 20_000  # bytes of a function that are searched
 _MAX_ELEMENTS = 2000
 _MAX_TEXT = 400
 _MAX_ANCESTORS = 16
@@ -35,7 +37,9 @@ class Linker(Protocol):
 class Block:
     """A file, class or function."""
 
-    def __init__(self, program: Linker, path: str, scope: Scope, parent: "Block | None", in_file: "list[Block]") -> None:
+    def __init__(
+        self, program: Linker, path: str, scope: Scope, parent: "Block | None", in_file: "list[Block]"
+    ) -> None:
         self.program = program
         self.path = path
         self.scope = scope
@@ -57,7 +61,10 @@ class Block:
 
     @property
     def source(self) -> bytes:
-        return self.program.content(self.path)[self.scope.start : self.scope.end]
+        """The start of its text after its name, which is enough to tell what it does."""
+        start = max([self.scope.start, *(decorator.end for decorator in self.scope.decorators)])
+        text = self.program.content(self.path)[start : min(self.scope.end, start + MAX_CODE)]
+        return text.replace(self.name.encode(), b"", 1)
 
     @cached_property
     def decorators(self) -> "list[Expression]":
@@ -142,7 +149,9 @@ class Block:
         found = self.program.code_map.function_at(self.path, self.scope.end - 1)
         if found and found.function.end == self.scope.end:
             return found
-        return FunctionRef(self.path, Function(self.name or None, None, self.line, self.scope.start, self.scope.end, ()))
+        return FunctionRef(
+            self.path, Function(self.name or None, None, self.line, self.scope.start, self.scope.end, ())
+        )
 
 
 class Parameter:
@@ -228,9 +237,9 @@ class Expression:
         found = self.followed()
         if found.kind == "text":
             return found.name
-        return self.block.program.once(("text", found), found._join, None) if found.kind == "sum" else None
+        return self.block.program.once(("text", found), found.join_terms, None) if found.kind == "sum" else None
 
-    def _join(self) -> str | None:
+    def join_terms(self) -> str | None:
         parts = [item.text() for item in self.items]
         if all(part is None for part in parts):
             return None
@@ -241,9 +250,9 @@ class Expression:
         found = self.followed()
         if found.kind != "list" and (found.kind != "sum" or found.text()):
             return [self]
-        return self.block.program.once(("elements", found), found._flatten, [])
+        return self.block.program.once(("elements", found), found.flatten, [])
 
-    def _flatten(self) -> "list[Expression]":
+    def flatten(self) -> "list[Expression]":
         elements: list[Expression] = []
         for item in self.items:
             elements += item.elements()[: _MAX_ELEMENTS - len(elements)]
@@ -264,3 +273,7 @@ def texts_of(*expressions: Expression | None) -> list[str]:
 
 def text_of(expression: Expression | None) -> str | None:
     return expression.text() if expression else None
+
+
+def count_shared_folders(path: str, other: str) -> int:
+    return posixpath.commonpath([path, other]).count("/") + (path.partition("/")[0] == other.partition("/")[0])

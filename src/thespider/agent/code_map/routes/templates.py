@@ -1,12 +1,10 @@
 """The templates that a handler renders."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from thespider.agent.code_map.routes.guard_kinds import MAX_CODE
-from thespider.agent.code_map.routes.syntax import Block, Expression, texts_of
+from thespider.agent.code_map.routes.syntax import Block, Expression, count_shared_folders, texts_of
 
 _TEMPLATE_FILE = re.compile(
     r"(?i)\.(?:x?html?|jinja2?|j2|njk|twig|hbs|handlebars|mustache|ejs|pug|jade|erb|haml|slim|jspx?|cshtml|ftl|vm"
@@ -34,7 +32,7 @@ class TemplateIndex:
         stem = _stem(name.lstrip("./~@"))
         namesakes = self._by_name.get("/".join(stem.split("/")[-2:]), [])[:_MAX_NAMESAKES]
         found = [path for path in namesakes if f"/{_stem(path)}".endswith(f"/{stem}")]
-        found.sort(key=lambda path: (-os.path.commonprefix([path, near]).count("/"), not path.endswith(name), len(path)))
+        found.sort(key=lambda path: (-count_shared_folders(path, near), not path.endswith(name), len(path)))
         return found[:1]
 
 
@@ -44,9 +42,13 @@ def _stem(path: str) -> str:
 
 
 def find_templates(index: TemplateIndex, handler: Block, framework: str) -> tuple[str, ...]:
-    code = handler.source[:MAX_CODE]
+    code = handler.source
     names = [(quoted or symbol).decode() for quoted, symbol in _RENDER.findall(code)]
-    names += [decorator.arguments[0].name for decorator in handler.decorators if decorator.name in ("template", "Render", "Template") and decorator.arguments]
+    names += [
+        decorator.arguments[0].name
+        for decorator in handler.decorators
+        if decorator.name in ("template", "Render", "Template") and decorator.arguments
+    ]
     owner = handler.owner
     named = owner.member("template_name") if owner else None
     if isinstance(named, Expression):

@@ -8,10 +8,10 @@ import click
 
 from thespider.cli.context import CommandContext, with_context
 from thespider.cli.options import FOLDER
-from thespider.cli.output.format import counted
 from thespider.cli.output.tables import Cell, Column, Styled, print_table
 from thespider.client.config import find_checkout
 from thespider.client.transport import JsonObject
+from thespider.schemas.counts import counted
 from thespider.schemas.text import printable
 
 if TYPE_CHECKING:
@@ -50,7 +50,10 @@ def command(context: CommandContext, path: Path) -> None:
         click.echo(f"{counted(len(routes), 'route')}, {unguarded:,} with no guard.", err=True)
     if surface.partly_read:
         files = counted(len(surface.partly_read), "file")
-        click.echo(f"Routes may be missing: {files} did not parse in full, such as {printable(surface.partly_read[0])}.", err=True)
+        click.echo(
+            f"Routes may be missing: {files} did not parse in full, such as {printable(surface.partly_read[0])}.",
+            err=True,
+        )
     summary = {"routes": len(routes), "unguarded": unguarded}
     context.finish({"summary": summary, "routes": list(map(_record, routes)), "partly_read": surface.partly_read})
 

@@ -71,14 +71,18 @@ def _read_controller(routers: Routers, style: _Style, verbs: dict[str, str], con
                 routers.add(Endpoint(router, at, methods, filled, function, _list_guards(marks)))
     invoke = controller.member("__invoke")
     if prefix and isinstance(invoke, Block) and not _find(invoke.decorators, "Route"):
-        routers.add(Endpoint(router, prefix, _list_http_methods(prefix), prefixes[0], invoke, _list_guards(invoke.decorators)))
+        routers.add(
+            Endpoint(router, prefix, _list_http_methods(prefix), prefixes[0], invoke, _list_guards(invoke.decorators))
+        )
 
 
 def _list_methods(controller: Block) -> list[Block]:
     """Return its own methods, and those that it inherits from an abstract class."""
     own = {method.name for method in controller.methods}
     bases = [block for block in controller.lineage[1:] if not block.scope.is_public]
-    return controller.methods + [method for block in bases for method in block.methods if method.name not in own and method.decorators]
+    return controller.methods + [
+        method for block in bases for method in block.methods if method.name not in own and method.decorators
+    ]
 
 
 def _inherited_annotations(controller: Block, method: Block) -> list[Expression]:
@@ -126,7 +130,9 @@ def _list_urls(annotation: Expression | None) -> list[str]:
 
 
 def _list_http_methods(annotation: Expression) -> tuple[str, ...]:
-    return methods_of(method.name.removeprefix("METHOD_") for method in elements_of(annotation.option("method", "methods")))
+    return methods_of(
+        method.name.removeprefix("METHOD_") for method in elements_of(annotation.option("method", "methods"))
+    )
 
 
 def _complete_urls(style: _Style, prefixes: list[str], url: str, is_annotated: bool) -> list[str]:

@@ -1,7 +1,12 @@
 """Django's URL patterns, and the routers and view sets of its REST framework."""
 
 from thespider.agent.code_map.routes.calls import CallReader, find_handler, url_of
-from thespider.agent.code_map.routes.frameworks.python_views import add_view, find_method, list_base_names, method_guards
+from thespider.agent.code_map.routes.frameworks.python_views import (
+    add_view,
+    find_method,
+    list_base_names,
+    method_guards,
+)
 from thespider.agent.code_map.routes.records import Guard
 from thespider.agent.code_map.routes.routers import Endpoint, Router, join_urls, methods_of
 from thespider.agent.code_map.routes.syntax import Block, Expression, elements_of, text_of, texts_of
@@ -35,7 +40,7 @@ def read_django(reader: CallReader) -> None:
 
 def _add_patterns(reader: CallReader, router: Router, patterns: Expression) -> None:
     for entry in patterns.items if patterns.kind in ("list", "sum") else [patterns]:
-        if entry.name == "urls":
+        if entry.name == "urls" and not isinstance(entry.follow(), Block):
             reader.router_of(entry.receiver).mount_on(router, entry)
         elif entry.name == "urlpatterns" and entry.receiver is None and "urlpatterns" in entry.block.names:
             continue  # what it held has been added
@@ -106,7 +111,12 @@ def _register(reader: CallReader, call: Expression) -> None:
     urls[True] = join_urls(urls[False], f"<{key}>/")
     for name, (method, is_detail, mixin) in _ACTIONS.items():
         handler = find_method(view, name)
-        if handler or mixin in bases or "ModelViewSet" in bases or ("ReadOnlyModelViewSet" in bases and method == "GET"):
+        if (
+            handler
+            or mixin in bases
+            or "ModelViewSet" in bases
+            or ("ReadOnlyModelViewSet" in bases and method == "GET")
+        ):
             _add_action(reader, router, call, view, method, urls[is_detail], handler)
     for handler in (method for block in view.lineage for method in block.methods):
         for action in handler.decorators:

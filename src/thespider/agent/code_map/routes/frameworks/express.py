@@ -6,11 +6,16 @@ from thespider.agent.code_map.routes.calls import CallReader, Operation, find_ha
 from thespider.agent.code_map.routes.guard_kinds import guard_named, guards_of
 from thespider.agent.code_map.routes.records import Guard
 from thespider.agent.code_map.routes.routers import Endpoint, Router, methods_of
-from thespider.agent.code_map.routes.syntax import Expression, elements_of, text_of, texts_of
+from thespider.agent.code_map.routes.syntax import Block, Expression, elements_of, text_of, texts_of
 
 _ROUTER_NAME = re.compile(r"(?i)(?:app|router|routes?|server|fastify)$")
 _REQUEST_NAMES = ("req", "request", "ctx", "context", "c")
-_CONSTRUCTORS = {"express": "express", "Router": "express", "Koa": "koa", "KoaRouter": "koa", "Hono": "hono", "OpenAPIHono": "hono", "fastify": "fastify", "Fastify": "fastify"}  # fmt: skip
+_CONSTRUCTORS = {
+    **dict.fromkeys(("express", "Router"), "express"),
+    **dict.fromkeys(("Koa", "KoaRouter"), "koa"),
+    **dict.fromkeys(("Hono", "OpenAPIHono"), "hono"),
+    **dict.fromkeys(("fastify", "Fastify"), "fastify"),
+}
 _HOOKS = ("onRequest", "preParsing", "preValidation", "preHandler", "beforeHandler")
 
 
@@ -25,7 +30,7 @@ def _add(reader: CallReader, call: Expression) -> Router | None:
         return None
     router = reader.router_of(call.receiver)
     handlers = call.arguments
-    methods = methods_of([call.name.replace("del", "delete") if call.name == "del" else call.name])
+    methods = methods_of(["delete" if call.name == "del" else call.name])
     if call.name == "on":
         methods = methods_of(texts_of(handlers[0]))
         handlers = handlers[1:]
@@ -40,13 +45,27 @@ def _add(reader: CallReader, call: Expression) -> Router | None:
     options = [handler.followed() for handler in handlers if _is_object(handler.followed())]
     functions = elements_of(*(handler for handler in handlers if not _is_object(handler.followed())))
     for url in urls:
-        if call.name == "all" and (url.endswith("*") or not url) and all(guard.controls_access for guard in guards_of(functions)):
+        if (
+            call.name == "all"
+            and (url.endswith("*") or not url)
+            and all(guard.controls_access for guard in guards_of(functions))
+        ):
             router.use(guards_of(functions), call, url)
         elif options:
             _add_described(reader, router, call, options[0], methods, url, next(iter(functions[-1:]), None))
         else:
-            reader.add_route(router, call, methods, url, functions)
+            reader.add_route(router, call, methods, url, _up_to_handler(functions))
     return router
+
+
+def _up_to_handler(functions: list[Expression]) -> list[Expression]:
+    """Drop what follows a function that takes no `next`, since it never runs."""
+    for index, expression in enumerate(functions[:-1]):
+        found = expression.follow()
+        names = [parameter.name for parameter in found.parameters] if isinstance(found, Block) else []
+        if names in (["req", "res"], ["request", "response"]):
+            return functions[: index + 1]
+    return functions
 
 
 def _is_object(expression: Expression) -> bool:
@@ -61,7 +80,9 @@ def _is_route(router: Router, call: Expression, arguments: list[Expression]) -> 
     if router.is_known:
         return True
     last = arguments[-1]
-    if not url.startswith(("/", "*", "{?}/")) or (last.followed().kind in ("list", "text", "sum") and not last.option("handler")):
+    if not url.startswith(("/", "*", "{?}/")) or (
+        last.followed().kind in ("list", "text", "sum") and not last.option("handler")
+    ):
         return False
     if _ROUTER_NAME.search(call.chain()[0].name) or (call.receiver and _ROUTER_NAME.search(call.receiver.name)):
         return True
@@ -79,7 +100,9 @@ def _route(reader: CallReader, call: Expression) -> Router | None:
         for route in _list_objects(first):
             url = route.option("url", "path")
             if url and route.option("method"):
-                _add_described(reader, router, route, route, methods_of(texts_of(route.option("method"))), url_of(url), None)
+                _add_described(
+                    reader, router, route, route, methods_of(texts_of(route.option("method"))), url_of(url), None
+                )
         return router
     if len(call.arguments) > 1:
         reader.router_of(call.arguments[1]).mount_on(router, call, url_of(first))
@@ -95,7 +118,13 @@ def _list_objects(expression: Expression) -> list[Expression]:
 
 
 def _add_described(
-    reader: CallReader, router: Router, at: Expression, route: Expression, methods: tuple[str, ...], url: str, handler: Expression | None
+    reader: CallReader,
+    router: Router,
+    at: Expression,
+    route: Expression,
+    methods: tuple[str, ...],
+    url: str,
+    handler: Expression | None,
 ) -> None:
     """Add a route of Fastify or hapi, which an object describes."""
     options = (route.option("options", "config") or route).followed()

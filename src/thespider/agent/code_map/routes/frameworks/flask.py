@@ -1,8 +1,14 @@
 """Flask with its extensions, FastAPI, Starlette, aiohttp, Tornado, Sanic and Bottle."""
 
 from thespider.agent.code_map.routes.calls import CallReader, Operation, find_handler, url_of
-from thespider.agent.code_map.routes.frameworks.python_views import add_view, function_guards, list_dependencies
-from thespider.agent.code_map.routes.guard_kinds import guard_named, guards_of
+from thespider.agent.code_map.routes.frameworks.python_views import (
+    add_view,
+    find_method,
+    function_guards,
+    list_base_names,
+    list_dependencies,
+)
+from thespider.agent.code_map.routes.guard_kinds import guard_named, guards_of, shared
 from thespider.agent.code_map.routes.routers import Endpoint, Router, join_urls, methods_of
 from thespider.agent.code_map.routes.syntax import Block, Expression, elements_of, text_of, texts_of
 
@@ -49,11 +55,13 @@ def _add_decorated(reader: CallReader, view: Block, index: int) -> None:
     # A decorator above the route's wraps the function only after the route has taken it.
     inner = [other for other in view.decorators[index + 1 :] if other.name not in _DECORATORS]
     guards = list_dependencies(decorator.option("dependencies"))
+    for owner in view.parent.lineage if view.parent and view.parent.kind == "class" else ():
+        guards += shared(list_dependencies(*owner.bindings))
     add_view(reader.routers, router, decorator, url, view, methods, guards, inner)
 
 
-def _create(reader: CallReader, call: Expression) -> Router:
-    default = _CONSTRUCTORS[call.name]
+def _create(reader: CallReader, call: Expression, base: str | None = None) -> Router:
+    default = _CONSTRUCTORS[base or call.name]
     framework = call.block.framework if default in ("flask", "aiohttp") else None
     router = Router(url_of(call.option("url_prefix", "prefix", "path")), framework or default)
     if call.name == "Namespace" and not router.prefix:
@@ -63,6 +71,21 @@ def _create(reader: CallReader, call: Expression) -> Router:
     router.use(list_dependencies(call.option("dependencies")))
     router.use(guards_of([call.option("decorators", "middlewares", "middleware")]))
     _mount_all(reader, router, call, call.option("routes"))
+    return router
+
+
+def _create_subclass(reader: CallReader, call: Expression) -> Router | None:
+    """Create a router of the application's own class, whose constructor may add dependencies."""
+    subclass = call.callee()
+    if not (isinstance(subclass, Block) and subclass.kind == "class"):
+        return None
+    base = next((name for name in list_base_names(subclass) if name in _CONSTRUCTORS), None)
+    if base is None:
+        return None
+    router = _create(reader, call, base)
+    constructor = find_method(subclass, "__init__")
+    for inner in (*constructor.calls, *constructor.returns) if constructor else ():
+        router.use(list_dependencies(inner.option("dependencies")))
     return router
 
 
@@ -93,7 +116,15 @@ def _add(reader: CallReader, call: Expression) -> Router | None:
     methods = methods_of(named)
     if named[0] in ("url_rule", "api_route", "Route") and not (handler and handler.kind == "class"):
         methods = ("GET",)
-    add_view(reader.routers, router, call, url_of(path), handler, methods, list_dependencies(call.option("dependencies")) + wrappers)
+    add_view(
+        reader.routers,
+        router,
+        call,
+        url_of(path),
+        handler,
+        methods,
+        list_dependencies(call.option("dependencies")) + wrappers,
+    )
     return router
 
 
@@ -189,7 +220,9 @@ def read_classful(reader: CallReader) -> None:
             url = url_of(route.argument(0)) if route else "/".join(parts)
             named = texts_of(route and route.option("methods")) or [method.name if method.name in _VERBS else "get"]
             guards = function_guards(method, [other for other in method.decorators if other is not route])
-            reader.routers.add(Endpoint(router, method, methods_of(named), join_urls(prefix, url), method, guards, "flask"))
+            reader.routers.add(
+                Endpoint(router, method, methods_of(named), join_urls(prefix, url), method, guards, "flask")
+            )
 
 
 OPERATIONS: dict[str, Operation] = {
@@ -203,4 +236,5 @@ OPERATIONS: dict[str, Operation] = {
     "add_resource": _add_resource,
     "add_routes": _add_routes,
     "namespace": _namespace,
+    "*": _create_subclass,
 }

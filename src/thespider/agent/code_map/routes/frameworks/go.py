@@ -39,11 +39,17 @@ def _is_route(reader: CallReader, call: Expression, url: str, handler: Expressio
     if reader.router_of(call.receiver).is_known:
         return True
     origin = call.receiver.follow() if call.receiver else None
-    if isinstance(origin, Parameter) and any(word in origin.type for word in ("Rout", "Mux", "Engine", "Group", "Echo")):
+    if isinstance(origin, Parameter) and any(
+        word in origin.type for word in ("Rout", "Mux", "Engine", "Group", "Echo")
+    ):
         return True
     if not url.startswith(("/", "{?}/")):
         return False
-    return call.name.startswith("Handle") or (handler.kind != "call" and handler.function() is not None) or bool(call.block.framework)
+    return (
+        call.name.startswith("Handle")
+        or (handler.kind != "call" and handler.function() is not None)
+        or bool(call.block.framework)
+    )
 
 
 def _serve(
@@ -89,7 +95,9 @@ def _group(reader: CallReader, call: Expression) -> Router | None:
     if call.receiver is None:
         return None
     arguments = call.arguments
-    has_prefix = bool(arguments) and call.name != "With" and (arguments[0].text() is not None or not arguments[0].function())
+    has_prefix = (
+        bool(arguments) and call.name != "With" and (arguments[0].text() is not None or not arguments[0].function())
+    )
     prefix = url_of(arguments[0]) if has_prefix else ""
     rest = arguments[has_prefix:]
     group = reader.router_of(call.receiver).branch(call, prefix)

@@ -102,7 +102,11 @@ def _controller_guards(controller: Block | None, handler: Block | None) -> list[
     for block in controller.lineage if controller else ():
         for method in block.methods:
             if method.name == "__construct":
-                entries = [call for call in method.calls if any(link.name in ("middleware", "authorizeResource") for link in call.chain())]
+                entries = [
+                    call
+                    for call in method.calls
+                    if any(link.name in ("middleware", "authorizeResource") for link in call.chain())
+                ]
             else:
                 entries = elements_of(*method.returns) if method.name == "middleware" else []
             for entry in entries:
@@ -149,7 +153,9 @@ def _add_resource(reader: CallReader, call: Expression) -> Router | None:
                 continue
             function = handler if isinstance(handler, Block) else None
             url = join_urls(base, suffix.replace("{id}", f"{{{variable}}}"))
-            reader.routers.add(Endpoint(router, call, methods, url, function, _controller_guards(controller, function), "laravel"))
+            reader.routers.add(
+                Endpoint(router, call, methods, url, function, _controller_guards(controller, function), "laravel")
+            )
 
     reader.defer(apply)
     return router
@@ -159,7 +165,9 @@ def _group(reader: CallReader, call: Expression) -> Router | None:
     """`group(options, closure)` or `group(prefix, closure)`. In place of the closure there may be a file."""
     if not (call.arguments and _is_on_router(reader, call)):
         return None
-    prefix = call.option("prefix") or (call.arguments[0] if len(call.arguments) > 1 and call.arguments[0].text() else None)
+    prefix = call.option("prefix") or (
+        call.arguments[0] if len(call.arguments) > 1 and call.arguments[0].text() else None
+    )
     group = reader.router_of(call.receiver).branch(call, url_of(prefix), guards_of([call.option("middleware")]))
     body = call.arguments[-1]
     if file := _find_route_file(reader, body):
@@ -209,8 +217,12 @@ def add_api_prefix(reader: CallReader) -> None:
 OPERATIONS: dict[str, Operation] = {
     **dict.fromkeys(("get", "post", "put", "patch", "delete", "options", "any", "match", "map", "view"), _add),
     **dict.fromkeys(("resource", "apiResource"), _add_resource),
-    **dict.fromkeys(("middleware", "add", "addMiddleware", "can", "withoutMiddleware", "prefix", "only", "except"), _configure),
-    **dict.fromkeys(("name", "as", "domain", "namespace", "controller", "where", "scopeBindings", "setName"), _configure),
+    **dict.fromkeys(
+        ("middleware", "add", "addMiddleware", "can", "withoutMiddleware", "prefix", "only", "except"), _configure
+    ),
+    **dict.fromkeys(
+        ("name", "as", "domain", "namespace", "controller", "where", "scopeBindings", "setName"), _configure
+    ),
     "group": _group,
     "*": _configure,
 }

@@ -3,10 +3,15 @@
 from thespider.agent.code_map.routes.calls import CallReader, Operation, url_of
 from thespider.agent.code_map.routes.guard_kinds import guard_of, guards_of
 from thespider.agent.code_map.routes.routers import METHODS, Router, methods_of
-from thespider.agent.code_map.routes.syntax import texts_of
-from thespider.agent.code_map.routes.syntax import Expression
+from thespider.agent.code_map.routes.syntax import Expression, texts_of
 
-_CONVENTIONS = ("RequireAuthorization", "AllowAnonymous", "RequireRateLimiting", "DisableAntiforgery", "AddEndpointFilter")
+_CONVENTIONS = (
+    "RequireAuthorization",
+    "AllowAnonymous",
+    "RequireRateLimiting",
+    "DisableAntiforgery",
+    "AddEndpointFilter",
+)
 
 
 def _add(reader: CallReader, call: Expression) -> Router | None:

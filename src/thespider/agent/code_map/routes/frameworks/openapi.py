@@ -57,7 +57,14 @@ def _text(node: yaml.Node | None) -> str:
 
 
 def _add(
-    program: Program, routers: Routers, importer: Block, path: str, document: Mapping, method: str, url: str, operation: Mapping
+    program: Program,
+    routers: Routers,
+    importer: Block,
+    path: str,
+    document: Mapping,
+    method: str,
+    url: str,
+    operation: Mapping,
 ) -> None:
     if "operationId" not in operation:
         return

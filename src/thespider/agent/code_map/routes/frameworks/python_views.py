@@ -112,8 +112,14 @@ def _list_rest_defaults(view: Block) -> list[Guard]:
 
     def find() -> list[Guard]:
         settings = [file.member("REST_FRAMEWORK") for file in view.program.files.values()]
-        defaults = [setting.option("DEFAULT_PERMISSION_CLASSES") for setting in settings if isinstance(setting, Expression)]
-        guards = [guard_named(name.rpartition(".")[2], listed) for listed in filter(None, defaults) for name in texts_of(listed)]
+        defaults = [
+            setting.option("DEFAULT_PERMISSION_CLASSES") for setting in settings if isinstance(setting, Expression)
+        ]
+        guards = [
+            guard_named(name.rpartition(".")[2], listed)
+            for listed in filter(None, defaults)
+            for name in texts_of(listed)
+        ]
         return [_as_permission(guard) for guard in guards if guard.kind != "opt-out"]
 
     return shared(view.program.once("REST_FRAMEWORK", find, []))

@@ -15,7 +15,13 @@ from thespider.agent.code_map.routes.templates import TemplateIndex
 
 _VERBS = ("get", "post", "put", "patch", "delete", "options", "match")
 _FILTERS = ("before_action", "prepend_before_action", "append_before_action", "before_filter")
-_MACROS = ("protect_from_forgery", "rate_limit", "http_basic_authenticate_with", "load_and_authorize_resource", "authorize_resource")
+_MACROS = (
+    "protect_from_forgery",
+    "rate_limit",
+    "http_basic_authenticate_with",
+    "load_and_authorize_resource",
+    "authorize_resource",
+)
 _ACTIONS = {
     "index": (("GET",), False, ""),
     "create": (("POST",), False, ""),
@@ -26,6 +32,7 @@ _ACTIONS = {
     "destroy": (("DELETE",), True, ""),
 }
 _ROUTE_FILE = re.compile(r"(?:^|/)config/routes\.rb$")
+_MAY_HALT = re.compile(rb"redirect|render|head |raise|den[iy]|require|authori[sz]|authenticat|\w!|\|\| |unless|super")
 _MAX_CALLS = 20_000  # concerns and drawn files are read again for each use
 
 
@@ -100,7 +107,9 @@ class RailsReader:
         folder, _, last = path.strip("/").rpartition("/")
         controller = controller or text_of(call.option("controller")) or context.controller or folder
         action = action or text_of(call.option("action")) or last.replace("-", "_")
-        base = {"member": context.member, "collection": context.collection}.get(text_of(call.option("on")) or "", context.url)
+        base = {"member": context.member, "collection": context.collection}.get(
+            text_of(call.option("on")) or "", context.url
+        )
         methods = methods_of(texts_of(call.option("via")) or [call.name.replace("root", "get")])
         self._add(call, context, methods, join_urls(base, path), controller, action)
 
@@ -122,13 +131,26 @@ class RailsReader:
         self._read_block(block_of(call), inner)
 
     def _add(
-        self, call: Expression, context: _Context, methods: tuple[str, ...], url: str, name: str, action: str, is_implied: bool = False
+        self,
+        call: Expression,
+        context: _Context,
+        methods: tuple[str, ...],
+        url: str,
+        name: str,
+        action: str,
+        is_implied: bool = False,
     ) -> None:
         name = name.lstrip("/") if name.startswith("/") else join_urls(context.module, name)
         controller = self._find_controller(f"{context.root}app/controllers/{name}_controller.rb")
         handler = controller.member(action) if controller else None
         view = f"{context.root}app/views/{name}/{action}"
-        if is_implied and controller and not handler and not call.option("only") and not self._templates.find(view, view):
+        if (
+            is_implied
+            and controller
+            and not handler
+            and not call.option("only")
+            and not self._templates.find(view, view)
+        ):
             return  # Rails would answer that there is no such action
         guards = [*context.guards, *(self._list_filters(controller, action) if controller else ())]
         function = handler if isinstance(handler, Block) else None
@@ -136,7 +158,11 @@ class RailsReader:
 
     def _find_controller(self, path: str) -> Block | None:
         file = self._program.files.get(path)
-        classes = [block for block in file.in_file if block.kind == "class" and block.name.endswith("Controller")] if file else []
+        classes = (
+            [block for block in file.in_file if block.kind == "class" and block.name.endswith("Controller")]
+            if file
+            else []
+        )
         return classes[0] if classes else None
 
     def _list_filters(self, controller: Block, action: str) -> list[Guard]:
@@ -166,7 +192,10 @@ class RailsReader:
             for call in block.calls[:200]:
                 for module in (argument.follow() for argument in call.arguments if call.name == "include"):
                     if isinstance(module, Block):
-                        blocks += [module, *filter(None, (block_of(inner) for inner in module.calls if inner.name == "included"))]
+                        blocks += [
+                            module,
+                            *filter(None, (block_of(inner) for inner in module.calls if inner.name == "included")),
+                        ]
             blocks.append(block)
         return blocks
 
@@ -176,7 +205,10 @@ def _describe_filter(argument: Expression, blocks: list[Block]) -> Guard:
     if name is None:
         return guard_of(argument)
     methods = (block.names.get(name, [None])[-1] for block in blocks[::-1])
-    return guard_named(name, argument, next((method for method in methods if isinstance(method, Block)), None))
+    method = next((method for method in methods if isinstance(method, Block)), None)
+    if method and b"@" in method.source and not _MAY_HALT.search(method.source):  # it only looks something up
+        return Guard(name, "other", argument.path, argument.line)
+    return guard_named(name, argument, method)
 
 
 def _enter(call: Expression, first: str, context: _Context) -> _Context:

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from thespider.agent.code_map.grammars import family_of, normalize
 from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.records import CallSite, FunctionRef
-from thespider.agent.code_map.routes.guard_kinds import ASKS_FOR_RIGHTS, MAX_CODE, REFUSES, words_of
+from thespider.agent.code_map.routes.guard_kinds import ASKS_FOR_RIGHTS, REFUSES, words_of
 from thespider.agent.code_map.routes.records import IN_HANDLER, Guard, Route
+from thespider.agent.code_map.routes.syntax import MAX_CODE
 from thespider.agent.runners.scanners.rule_catalog import load_rules
 from thespider.agent.runners.scanners.sast.results import Result, Step
 from thespider.agent.snapshot.file_roles import is_named_like_test
@@ -22,36 +23,47 @@ RULES = ("routes.missing-authentication", "routes.missing-authorization", "route
 _MAX_CALLS = 40
 _SIGN_IN = r"log ?in|sign ?in|log ?on|authenticate"
 _PUBLIC = re.compile(
-    rf"\b(?:{_SIGN_IN}|log ?out|log ?off|sign ?out|sign ?up|regist\w+|forgot\w*|reset\w*|recover\w*|verif\w+|confirm\w*"
-    r"|activat\w+|invit\w+|auth\w*|oauth|oidc|openid|saml|sso|callback|sessions?|tokens?|otp|totp|mfa|fa|captcha|csrf"
-    r"|health\w*|ping|ready|readyz|livez?|alive|heartbeat|status|version|metrics|static|assets?|public|favicon|robots"
-    r"|sitemap|manifest|well known|home|about|contact|terms|privacy|help|docs?|swagger|openapi|rss|atom|feeds?|\w*hooks?"
-    r"|ipn|(?:un)?subscribe|setup|install\w*|errors?|not found|denied|shared?|embed|badges?|js|css|icons?|logo|avatars?"
-    r"|locales?|languages?|lang|i n|redirect|guest)\b"
+    rf"\b(?:{_SIGN_IN}|log ?out|log ?off|sign ?out|sign ?up|regist\w+|forgot\w*|reset\w*|recover\w*|verif\w+"
+    r"|confirm\w*|activat\w+|invit\w+|auth|oauth|oidc|openid|saml|sso|callback|session|token|otp|totp|mfa|fa|captcha"
+    r"|csrf|health\w*|readyz?|livez?|alive|heartbeat|status|version|metric|static|asset|public|favicon|robots|sitemap"
+    r"|manifest|well known|home|about|contact|terms|privacy|help|doc|swagger|openapi|rss|atom|feed|\w*hook|ipn"
+    r"|(?:un)?subscribe|setup|install\w*|error|not found|denied|shared?|embed|badge|js|css|icon|logo|avatar|locale"
+    r"|language|lang|i n|redirect|guest|demo)s?\b"
 )
+_SECRET_IN_URL = re.compile(r"(?i)[:{<][\w:]{0,30}(?:uuid|token|code|key|hash|secret|signature)")
 _ADMIN = re.compile(r"\badmin(?:istration|istrator)?\b")
-_SENSITIVE = re.compile(r"\b(?:debug|delete|remove|export|import|upload|backup|dump|exec\w*|secrets?|logs|users|accounts)\b")
+_SENSITIVE = re.compile(
+    r"\b(?:debug|delete|remove|export|import|upload|backup|dump|exec\w*|secrets?|logs|users|accounts)\b"
+)
 _READS = {"GET", "HEAD", "OPTIONS", "ANY"}
 _KNOWS_CALLER = re.compile(
     rb"(?i)current_?(?:user|account)|(?:req|request|ctx|state|locals|g|self|Current)\.(?:user|auth|account)|\bUser\.(?:Identity|Find)"
     rb"|session[.\[(][^\n]{0,30}(?:user|logged|admin|uid|auth)|authorization|bearer|jwt|token|api_?key|secret|signature"
     rb"|principal|authenticat|\bauth\b|logged_?in|get_?user_?id"
 )
+_TOUCHES_DATA = re.compile(
+    rb"(?i)\b(?:db|sql|query|objects|cursor|collection|prisma|knex|os|fs|subprocess)\b|repo|service|dao\b|store|_or_404"
+    rb"|\b(?:find|get_?all|get_?by|select|insert|create|update|delete|remove|destroy|save|exec|open|send_?file|where)"
+)
+_CHECKS_PASSWORD = re.compile(rb"(?i)(?:check|verify|compare|valid\w{0,3})_?(?:password|pw)|bcrypt\.compare")
 _LIMITER = re.compile(
     rb"rate.?limit|throttl|lockout|lockable|brute|captcha|turnstile|failed.?(?:log|attempt)|login.?(?:attempt|fail)|limit_req"
     rb"|slow.?down|bucket4j|rack.{1,2}attack|\baxes\b|\bdefender\b|httprate|tollbooth|limiter|too.?many"
 )
-_CONFIGURATION = re.compile(r"(?:\.(?:conf|toml|ya?ml|properties)|requirements\w*\.txt|package\.json|Gemfile|pom\.xml)$")
+_CONFIGURATION = re.compile(
+    r"(?:\.(?:conf|toml|ya?ml|properties)|requirements\w*\.txt|package\.json|Gemfile|pom\.xml)$"
+)
 _BROWSER_CODE = re.compile(r"(?:^|/)(?:public|static|assets|vendor)/")
 
 
 def find_unguarded(code_map: CodeMap, routes: Sequence[Route]) -> Iterator[Result]:
-    """Compare each route with its siblings: the routes that the same file declares or serves."""
+    """Compare each route with its siblings: the routes of the same file that are under the same guards."""
     code = _Code(code_map)
     routes = [route for route in _most_guarded(routes) if not is_named_like_test(route.path)]
     families = defaultdict(list)
     for route in routes:
-        families[_home_of(route)].append(route)
+        common = frozenset(guard.name for guard in route.guards if guard.is_shared and guard.controls_access)
+        families[_home_of(route), common].append(route)
     everywhere = _Siblings(routes)
     for family in families.values():
         siblings = _Siblings(family)
@@ -83,7 +95,7 @@ def _home_of(route: Route) -> str:
 
 class _Siblings:
     def __init__(self, routes: list[Route]) -> None:
-        private = [route for route in routes if route.is_guarded or not (route.is_opted_out or _is_public(route))]
+        private = [route for route in routes if not (route.is_opted_out or _is_public(route))]
         self.reads = _Tally([route for route in private if not _writes(route)])
         self.writes = _Tally([route for route in private if _writes(route)])
         self.all = _Tally(private)
@@ -108,6 +120,8 @@ def _words(route: Route) -> str:
 def _is_public(route: Route) -> bool:
     last = route.url.rstrip("/").rpartition("/")[2]
     if not re.search(r"[a-zA-Z]", route.url) or re.search(r"\.(?:js|css|xml|txt|ico|png|svg)$", last):
+        return True
+    if not route.is_guarded and _SECRET_IN_URL.search(route.url):
         return True
     name = route.handler.function.name if route.handler else None
     return bool(_PUBLIC.search(f"{_words(route)} {words_of(name or '')}")) or route.methods == ("OPTIONS",)
@@ -136,7 +150,9 @@ def _check_authentication(route: Route, siblings: _Siblings, everywhere: _Siblin
         examples = siblings.all.guarded
     else:
         return None
-    if not examples or route.handler is None or code.mentions(route.handler, _KNOWS_CALLER):
+    if not examples or route.handler is None or code.mentions(route.handler, _KNOWS_CALLER, ASKS_FOR_RIGHTS):
+        return None
+    if not (_is_for_admins(route) or _TOUCHES_DATA.search(code.of(route.handler))):
         return None
     return _report("missing-authentication", route, examples, "has no guard")
 
@@ -181,15 +197,23 @@ def _place(route: Route) -> Step:
 
 def _check_sign_in(routes: list[Route], code: "_Code") -> Iterator[Result]:
     for route in routes:
-        name = route.handler.function.name if route.handler else None
-        is_named = re.search(rf"\b(?:{_SIGN_IN})$", _words(route)) or re.fullmatch(_SIGN_IN, words_of(name or ""))
-        if not is_named or {"POST", "ANY"}.isdisjoint(route.methods) or _find_guard(route, "rate-limit"):
+        if {"POST", "ANY"}.isdisjoint(route.methods) or _find_guard(route, "rate-limit"):
             continue
-        is_local = any("(local" in guard.name or "(login" in guard.name for guard in route.guards)
-        takes_password = is_local or (route.handler and b"pass" in code.of(route.handler).lower())
-        if takes_password and not code.has_limiter(family_of(route.handler.path if route.handler else route.path)):
+        language = family_of(route.handler.path if route.handler else route.path)
+        if _signs_in(route, code) and not code.has_limiter(language):
             evidence = f"{_name(route)} checks a password, and nothing in the code limits attempts."
             yield Result("routes.no-rate-limit", load_rules("sast")["no-rate-limit"], _place(route), evidence=evidence)
+
+
+def _signs_in(route: Route, code: "_Code") -> bool:
+    text = code.of(route.handler) if route.handler else b""
+    name = words_of(route.handler.function.name or "") if route.handler else ""
+    has_passport = any(guard.name.startswith("passport.") for guard in route.guards)
+    if re.search(rf"\b(?:{_SIGN_IN})$", _words(route)) or re.fullmatch(_SIGN_IN, name):
+        return has_passport or b"pass" in text.lower()
+    is_open = all(guard.name == IN_HANDLER for guard in route.guards if guard.controls_access)
+    is_about_passwords = re.search(r"password|regist|sign ?up", f"{name} {_words(route)}")
+    return is_open and not is_about_passwords and b"session" in text and bool(_CHECKS_PASSWORD.search(text))
 
 
 class _Code:
@@ -201,10 +225,10 @@ class _Code:
     def of(self, ref: FunctionRef) -> bytes:
         return self._read(ref.path)[ref.function.start : min(ref.function.end, ref.function.start + MAX_CODE)]
 
-    def mentions(self, handler: FunctionRef, pattern: re.Pattern[bytes]) -> bool:
-        """Whether the handler has the pattern, or calls a function that turns requests away."""
+    def mentions(self, handler: FunctionRef, *patterns: re.Pattern[bytes]) -> bool:
+        """Whether the handler has one of the patterns, or calls a function that turns requests away."""
         function = handler.function
-        if pattern.search(self.of(handler).partition(b"(")[2]):
+        if any(pattern.search(self.of(handler).partition(b"(")[2]) for pattern in patterns):
             return True
         calls = self._code_map.files[handler.path].calls
         first = bisect_left(calls, function.start, key=lambda call: call.start)
