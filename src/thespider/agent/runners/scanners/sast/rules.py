@@ -107,7 +107,16 @@ class RuleSet(msgspec.Struct, frozen=True):
         if callees:
             calls = _named(self.language.arguments, "$CALLEE", callees)
             body["pattern-sinks"] = [{"patterns": [*calls, {"focus-metavariable": "$ARGUMENT"}]}]
+            if sanitizers := body.get("pattern-sanitizers"):
+                body["pattern-sanitizers"] = [self._except_calls(sanitizer, callees) for sanitizer in sanitizers]
         return replace(rule, body=body).for_engine()
+
+    def _except_calls(self, sanitizer: Formula, callees: Collection[str]) -> Formula:
+        """Keep an exact sanitizer from hiding a sink: `users.find(name)` returns clean data, and may run `name`."""
+        if not (sanitizer.get("exact") and "patterns" in sanitizer):
+            return sanitizer
+        others = {"pattern-not": {"patterns": _named(self.language.calls, "$WRAPPER", callees)}}
+        return sanitizer | {"patterns": [*sanitizer["patterns"], others]}
 
     def _returns_rule(self, wrappers: Collection[str] = ()) -> SemgrepRule:
         # A wrapper serves all rules, so what any of them takes for clean is clean here.

@@ -32,7 +32,8 @@ rules:
               - patterns:
                   - pattern-either:
                       - pattern: $CONNECTION.$RUN($QUERY, ...)
-                      - pattern: $CONNECTION.$RUN<...>($QUERY, ...)
+                      - pattern: $CONNECTION.$RUN<$ROW>($QUERY, ...)
+                      - pattern: $CONNECTION.$RUN<$FIRST, $SECOND, $ROW>($QUERY, ...)
                   - metavariable-regex: {metavariable: $RUN, regex: '(Query(Multiple|(First|Single)(OrDefault)?)?|Execute(Scalar|Reader)?)(Async)?$'}
                   - metavariable-regex: {metavariable: $CONNECTION, regex: '(?i)[\w.]{0,100}(con|conn|cnn?|connection|db|database)(\(\))?$'}
           - pattern-inside: {pattern-regex: '(?s)\A.*?((Sql|ite|sql|Oracle|OleDb|Odbc)(Command|DataAdapter)|CommandText|SqlRaw|SqlQuery|SQLQuery|Dapper|\.(Query|Execute)\w*(<|\((?!\)))).*'}
