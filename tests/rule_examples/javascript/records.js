@@ -40,6 +40,33 @@ app.get("/all-invoices/:id", requireAdmin, async (req, res) => {
   res.json(await Invoice.findById(req.params.id));
 });
 
+app.put("/albums", (req, res) => {
+  // flagged: javascript.copied-fields
+  for (const field in req.body) album[field] = req.body[field];
+  // safe: javascript.copied-fields
+  album.title = req.body.title;
+});
+
+app.post("/register", async (req, res) => {
+  // flagged: javascript.role-at-sign-up
+  const { name, password, role } = req.body;
+  await members.create({ name, role, hash: await protect(password) });
+});
+
+app.post("/members", requireAdmin, async (req, res) => {
+  // safe: javascript.role-at-sign-up
+  const { name, password, role } = req.body;
+  await members.create({ name, role, hash: await protect(password) });
+});
+
+app.patch("/orders/:id", signedIn, async (req, res) => {
+  // flagged: javascript.idor
+  const order = await Order.findById(req.params.id);
+  if (!order) return res.sendStatus(404);
+  // safe: javascript.idor
+  await Order.updateOne({ _id: req.params.id }, { paid: true });
+});
+
 function guard(req, res, next) {
   // flagged: javascript.role-from-request
   if (req.cookies.role === "admin") next();

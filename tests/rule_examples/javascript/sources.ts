@@ -32,6 +32,12 @@ export async function GET(request: NextRequest) {
   eval(request.nextUrl.searchParams.get("formula"));
 }
 
+export async function PUT(request: Request, { params }: Context) {
+  const { formula } = await params;
+  // flagged: javascript.code
+  eval(formula);
+}
+
 class SumsController {
   @Get()
   sum(@Query("formula") formula: string) {

@@ -71,6 +71,7 @@ rules:
               - pattern: "({username: '...', password: $PASSWORD})"
               - pattern: "({userName: '...', password: $PASSWORD})"
               - pattern: "({email: '...', password: $PASSWORD})"
+              - pattern: "({database: $DATABASE, password: $PASSWORD})"
               - pattern: "({user: '...', pass: $PASSWORD})"
               - pattern: new Sequelize($DATABASE, $USER, $PASSWORD, ...)
           - metavariable-regex: {metavariable: $PASSWORD, regex: '([\w.]+ *(\|\||\?\?) *)?["''](?!(\w+\.)*[pP]assword["'']|\$2|string|required)[^"'' ]{3,}["'']$'}
@@ -91,6 +92,8 @@ rules:
           - metavariable-regex:
               metavariable: $NAME
               regex: (?i)[\w.]*(token|secret|password|otp|nonce|salt|api_?key|session_?id|(reset|verification|auth|invite|recovery)_?code)$
+      # A code of four to eight digits
+      - pattern-regex: (?i)(?:code|pin|otp)\s?[=:]\s?(?:String\()?Math\.floor\((?:10{3,7} \+ Math\.random\(\)|Math\.random\(\) \* [19]0{3,8})
       # A token that is the time, or the hash of something known
       - pattern-regex: (?i)(?:token|otp|session_?id|reset_?code)\s?(?:={1,3}|:)\s?(?:Date\.now\(\)\.toString|(?:md5|sha1)\((?![^\n]{0,99}(?:random|secret|token))|[^\n]{0,40}(?:createHash|Buffer\.from)\((?![^\n]{0,200}random)[^\n]{0,99}Date\.now)
 

@@ -13,7 +13,7 @@ rules:
                     (?sx)(?!.*(NODE_ENV|development|isDev|isProd))
                     (.*\b(e|ex|err|error)\??\.(stack|message|sqlMessage|toString)\b
                     |.*\((e|err|error)\ as\ \w+\)\.(stack|message)
-                    |(.*([:+]\s?|\$\{|String\(|stringify\(|\{\s))?(e|err|error)\s*($|[,)}]))
+                    |(.*([:+]\s?|\$\{|String\(|stringify\(|\{\s))?(e|err|error|stderr)\s*($|[,)}]))
           # Put into an object that is sent later
           - patterns:
               - pattern: $REPLY.$FIELD = $ERROR
@@ -56,11 +56,13 @@ rules:
 
   - id: password-in-reply
     weakness: data-exposure
-    title: A password or its hash is sent to the client
+    title: A password, its hash or its reset token is sent to the client
     patterns:
       - pattern-inside: res. ... .$SEND(...)
       - metavariable-regex: {metavariable: $SEND, regex: '(send|json|render)$'}
-      - pattern-regex: (?::\s?|\$\{|\+\s?)\K(?!req\.)[a-z]\w{0,30}\.(?:password(?:_?[hH]ash)?|hashedPassword|ssn|cvv)(?=\s{0,40}[,)}+])
+      - pattern-either:
+          - pattern-regex: (?::\s?|\$\{|\+\s?)\K(?!req\.)[a-z]\w{0,30}\.(?:password(?:_?[hH]ash)?|hashedPassword|ssn|cvv)(?=\s{0,40}[,)}+])
+          - pattern-regex: '[{,:]\s{1,40}\Kreset_?(?i:token|link|code|url)(?=\s{0,40}[,}]|:\s?[a-z`])'
 
   - id: user-in-reply
     weakness: data-exposure
@@ -74,11 +76,14 @@ rules:
                   - metavariable-regex: {metavariable: $FIND, regex: '(find(One|All|ById|ByPk|Many|Unique|First)?(AndUpdate)?)$'}
                   - metavariable-regex: {metavariable: $MODEL, regex: '(?i)([\w.]+\.)?users?(model)?$'}
               - patterns:
-                  - pattern: $DATABASE.$QUERY($SQL, ...)
-                  - metavariable-regex: {metavariable: $SQL, regex: '(?i).\s*select \* from .?users?\b'}
+                  - pattern-either:
+                      - pattern: $DATABASE.query($SQL, ...)
+                      - pattern: await $DATABASE.$QUERY($SQL, ...)
+                      - pattern: $DATABASE.prepare($SQL).$RUN(...)
+                  - metavariable-regex: &all-columns {metavariable: $SQL, regex: '(?i).\s*select \* from .?users?\b'}
               - patterns:
                   - pattern: $DATABASE.$QUERY($SQL, ..., function ($ERROR, $ROWS, ...) { ... })
-                  - metavariable-regex: {metavariable: $SQL, regex: '(?i).\s*select \* from .?users?\b'}
+                  - metavariable-regex: *all-columns
                   - focus-metavariable: $ROWS
               - patterns:
                   - pattern: $MODEL.$FIND(...).then(function ($ROWS) { ... })
@@ -109,7 +114,7 @@ rules:
       - patterns:
           - pattern: res. ... .$SEND($BODY)
           - metavariable-regex: {metavariable: $SEND, regex: '(send|json)$'}
-          - pattern-regex: (?s)\A.*?\bres\.(?:send|json|status)\(.*
+          - pattern-regex: (?si)\A.*?(?:\busers?(?:model)?\.find|select \* from .?user).*
           - focus-metavariable: $BODY
 
   - id: secret-in-log

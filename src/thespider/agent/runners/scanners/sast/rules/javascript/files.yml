@@ -57,7 +57,8 @@ rules:
                   - metavariable-regex: {metavariable: $FUNCTION, regex: '(rm|remove|open|readJson)(Sync)?$'}
               - pattern: res.download($PATH, ...)
               - pattern: Bun.file($PATH)
-          - pattern-regex: (?s)\A.*?(?:\bfs\b|readFile|\.send[fF]ile\(|\bres\.download\(|\bBun\.file\().*
+              - pattern: res.render($PATH, ...)
+          - pattern-regex: (?s)\A.*?(?:\bfs\b|readFile|\.send[fF]ile\(|\bres\.download\(|\bres\.render\((?!["'][^"'\n]*+["'][,)])|\bBun\.file\().*
           # With a root, Express refuses a path that leaves it. Fastify always has one.
           - pattern-not: "$RESPONSE.sendFile($PATH, {root: $ROOT}, ...)"
           - pattern-not: reply.sendFile(...)

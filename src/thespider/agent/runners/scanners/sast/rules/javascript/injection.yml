@@ -74,15 +74,15 @@ rules:
           - pattern: $MODEL.$METHOD($FILTER, ...)
           - metavariable-regex:
               metavariable: $METHOD
-              regex: (find|findOne|findOneAnd(Update|Delete|Replace|Remove)|(update|delete)(One|Many)|replaceOne|countDocuments)$
-          - pattern-regex: (?s)\A.*?\.(?:find(?:One\w*+)?|(?:update|delete|replace)(?:One|Many)|countDocuments)\((?!\(|\w++ =>|\{\s*+where).*
+              regex: (find|findOne|findOneAnd(Update|Delete|Replace|Remove)|(update|delete)(One|Many)|replaceOne)$
+          - pattern-regex: (?s)\A.*?\.(?:find(?:One\w*+)?|(?:update|delete|replace)(?:One|Many))\((?!\(|\w++ =>|\{\s*+where).*
           # An operator matters where it stands in for a secret, or the sender writes the whole filter.
           # An array's callback and the options of an ORM for SQL are no filters.
           - metavariable-regex:
               metavariable: $FILTER
               regex: |-
                 (?six)(?!.*(=>|\bfunction\b|\bwhere\b))
-                (\{.*(pass|token|secret|code\b|key\b|otp|\bpin\b|\.\.\.|req\.query)|req\.|ctx\.|JSON\.|\w*(query|filter|criteria|condition|selector))
+                (\{.*(pass|token|secret|code\b|key\b|otp|\bpin\b|\.\.\.|req\.query)|req\.|ctx\.|JSON\.|(query|filters?|criteria|conditions?|selector)$)
           - focus-metavariable: $FILTER
     # An operator is an object, so whatever is text is harmless.
     pattern-sanitizers:
@@ -134,7 +134,11 @@ rules:
                       metavariable: $RUN
                       regex: (exec(Sync|Async|Promise|P)|execaCommand(Sync)?|execFile(Sync)?|spawn(Sync)?)$
               - pattern: exec($COMMAND, ...)
-              - pattern: promisify($EXEC)($COMMAND, ...)
+              - patterns:
+                  - pattern-inside: $RUN = $PROMISIFY($EXEC); ...
+                  - metavariable-regex: {metavariable: $PROMISIFY, regex: '(\w+\.)?promisify$'}
+                  - metavariable-regex: {metavariable: $EXEC, regex: '(.*\.)?exec$'}
+                  - pattern: $RUN($COMMAND, ...)
               # A regular expression and a database have an `exec` too.
               - patterns:
                   - pattern: $MODULE.exec($COMMAND, ...)

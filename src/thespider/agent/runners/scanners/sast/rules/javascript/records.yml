@@ -22,6 +22,30 @@ rules:
               (?s:.{1,800}?)(?:\.(?:create|insert|update|find\w+AndUpdate|assign)\w*+|\bnew\s\w++)\((?:[^;]{0,200}?(?:,\s|\.\.\.|\$set:\s|data:\s))?
               \K(?P=NAME)(?=\s{0,40}[,)}])
 
+  - id: copied-fields
+    weakness: mass-assignment
+    severity: medium
+    pattern-either:
+      - pattern: $RECORD[$KEY] = req.body[$KEY]
+      - pattern: $LIST[$INDEX] = {...$LIST[$INDEX], ...req.body}
+
+  - id: role-at-sign-up
+    weakness: mass-assignment
+    title: "Mass assignment: whoever signs up chooses their own role"
+    patterns:
+      - pattern-regex: \breq\.body\.(?:role|is_?[aA]dmin|admin)\b|[{,]\s{1,40}\K(?:role|is_?[aA]dmin)\b(?=[^{};]{0,200}\}\s=\sreq\.body)
+      - pattern-either:
+          - pattern-inside: function (req, ...) { $...HANDLER }
+          - pattern-inside: function $FUNCTION(req, ...) { $...HANDLER }
+      - metavariable-regex:
+          metavariable: $...HANDLER
+          regex: (?si)(?!.*(req\.(user|session\.\w+)\??\.(role|is_?admin)|403|\.includes\())(?=.*password).*(insert|create|save|push)
+      - pattern-regex: (?si)\A.*?(?:register|sign-?up).*
+      - pattern-not-inside: &guarded-route
+          patterns:
+            - pattern: $ROUTER.$VERB("...", ..., $GUARD, ..., $LAST)
+            - metavariable-regex: {metavariable: $GUARD, regex: '(?i)[\w.]*(admin|role|owner|permi|authoriz|access\b|can(?-i:[A-Z(]))'}
+
   - id: prototype-pollution
     weakness: prototype-pollution
     pattern-sinks:
@@ -52,9 +76,10 @@ rules:
               - pattern: ctx.$PART.$FIELD
           - metavariable-regex: {metavariable: $PART, regex: '(params|query|body)$'}
           - metavariable-regex: {metavariable: $FIELD, regex: &id '(_?id|\w+(Id|ID|_id))$'}
+      - pattern: params.id
       - patterns:
-          - pattern: "const {$FIELD: $VALUE} = req.$PART"
-          - metavariable-regex: {metavariable: $PART, regex: '(params|query|body)$'}
+          - pattern: "const {$FIELD: $VALUE} = $INPUT"
+          - metavariable-regex: {metavariable: $INPUT, regex: '(req|request|ctx)\.(params|query|body)$|(await )?params$'}
           - metavariable-regex: {metavariable: $FIELD, regex: *id}
           - focus-metavariable: $VALUE
         by-side-effect: true
@@ -63,7 +88,15 @@ rules:
         exact: true
     pattern-sinks:
       - patterns:
-          - pattern: $STORE.$METHOD($...ARGUMENTS)
+          - pattern-either:
+              - pattern: $STORE.$METHOD(...)
+              - patterns:
+                  - pattern-inside: $STORE.$METHOD(($ROW) => $ROW.id === $ID)
+                  - pattern: $ROW.id === $ID
+                  - focus-metavariable: $ID
+          - metavariable-regex:
+              metavariable: $STORE
+              regex: (?is)(?!(req|res|axios|cache)\b|[\w.]*(product|page|categor|tag|discount|setting|article))
           - metavariable-regex:
               metavariable: $METHOD
               regex: (find(One|ById|ByPk|Unique|First)?(And\w+)?|(update|delete)(One)?|destroy|remove|query|execute|get|run|(get|find|update|delete|remove)\w*By\w*Id\w*|(get|update|delete|remove)(User|Account|Profile|Order|Note|Message)\w*)$
@@ -77,13 +110,13 @@ rules:
               regex: |-
                 (?six)
                 (?=(?:/\*.*?(?:\*/|\z)|//[^\n]*+
-                  |(?!\b(req|request|ctx|state|locals)\.(\w*user\w*|session|auth\w*|account|claims|token)|current_?user|decoded|\bverify|authori[sz]|permission|\bcan(?-i:[A-Z(])|isOwner|403).)*+\z)
+                  |(?!\b(req|request|ctx|state|locals)\.(\w*user\w*|session|auth\w*|account|claims|token)|current_?user|session|\bauth\b|(get|require|check)\w*(auth|user\(\)|admin)|decoded|\bverify|authori[sz]|permission|\bcan(?-i:[A-Z(])|isOwner|403).)*+\z)
                 .*(user|account|profile|order|invoice|payment|card|address|message|note|document|basket|cart|ticket|booking|transaction|patient|todo|task)
-          - pattern-regex: (?s)\A.*?\b(?:req|request|ctx)\.(?:params|query|body)\b.*
-          - pattern-not-inside:
-              patterns:
-                - pattern: $ROUTER.$VERB($PATH, ..., $GUARD, ..., $LAST)
-                - metavariable-regex: {metavariable: $GUARD, regex: '(?i)[\w.]*(admin|role|owner|permi|authoriz|can[A-Z(])'}
+          - pattern-regex: (?s)\A.*?(?:\b(?:req|request|ctx)\.(?:params|query|body)\b|\{ params \}).*
+          - pattern-not-inside: *guarded-route
+          - pattern-not-inside: $ROUTER.$VERB("=~/\/admin/", ...)
+          # Once for a handler: what follows its first look-up is left out.
+          - pattern-not-regex: \.(?:find(?:One|ById|ByPk|Unique|First)?|query|get)\((?!["']/)[^;{]*+(?:\{[^;]*+)?;\K(?s:(?:(?!\b(?:req|request|ctx)[,:)]).)++)
 
   - id: role-from-request
     weakness: missing-authorization

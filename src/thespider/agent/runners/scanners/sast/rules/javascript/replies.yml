@@ -7,7 +7,7 @@ rules:
               - pattern: fetch($URL, ...)
               - pattern: axios($URL, ...)
               - pattern: got($URL, ...)
-              - pattern: request($URL, $CALLBACK, ...)
+              - pattern: request($URL, ...)
               - pattern: needle($METHOD, $URL, ...)
               - pattern: page.goto($URL, ...)
               - patterns:
@@ -29,8 +29,18 @@ rules:
     pattern-sanitizers: &fixed-host
       - pattern: encodeURIComponent(...)
       - pattern: new URLSearchParams(...)
-      - pattern: req.url
-      - pattern: request.url
+      # The request's own address, unless its parameters are read
+      - patterns:
+          - pattern-either:
+              - pattern: req.url
+              - pattern: request.url
+          - pattern-not-inside: new URL($ADDRESS.url, ...)
+          - pattern-not-inside: url.parse(...)
+      - pattern: $ADDRESS.origin
+      - pattern: $ADDRESS.pathname
+      - pattern: $ADDRESS.nextUrl.clone()
+      - pattern: new URL("...", $BASE)
+      - pattern-regex: \breq\.(?:headers\.referr?er|(?:get|header)\(["'][rR]eferr?er["']\))
       - pattern: req.originalUrl
       - pattern: req.path
       # The text starts with a whole host, a path, or a configured base.
@@ -102,7 +112,7 @@ rules:
           - pattern: $CLEAN(...)
           - metavariable-regex:
               metavariable: $CLEAN
-              regex: (?i)[\w.]*((?<!un)escape\w*|saniti[sz]e\w*|encode\w*|\besc\w*|xss|\bh|\be|stringify|render\w*|verify|jwt\.decode|xpath\.\w+)$
+              regex: (?i)[\w.]*((?<!un)escape\w*|saniti[sz]e\w*|encode\w*|\besc\w*|xss|\bh|\be|stringify|render\w*|verify|jwt\.decode|readFileSync|execSync|xpath\.\w+)$
       - patterns:
           - pattern: $VALUE.$REPLACE($BRACKET, ...)
           - metavariable-regex: {metavariable: $REPLACE, regex: 'replace(All)?$'}

@@ -33,7 +33,8 @@ sources:
       - focus-metavariable: $REQUEST
   # The engine loses a destructured name that has a default.
   - patterns:
-      - pattern-inside: "const {..., $VALUE = $DEFAULT, ...} = req.$PART; ..."
+      - pattern-inside: "const {..., $VALUE = $DEFAULT, ...} = $INPUT; ..."
+      - metavariable-regex: {metavariable: $INPUT, regex: '(await )?(req|request|ctx|c)\.(request\.|req\.)?(body|query|params|json)'}
       - pattern: $VALUE
   # The first use of a body that was read in chunks
   - patterns:
@@ -56,6 +57,11 @@ sources:
           - pattern: function $METHOD(..., @Param($NAME) $VALUE, ...) { ... }
           - pattern: function $METHOD(..., @Headers(...) $VALUE, ...) { ... }
           - pattern: function $METHOD(..., @Args(...) $VALUE, ...) { ... }
+          # Next.js and Remix
+          - patterns:
+              - pattern: function $HANDLER(..., $VALUE) { ... }
+              - metavariable-regex: {metavariable: $HANDLER, regex: '(GET|POST|PUT|PATCH|DELETE|\w*Page|loader|action|getServerSideProps)$'}
+              - metavariable-regex: {metavariable: $VALUE, regex: '\{[^}]*\b(params|searchParams|query)\b'}
           - patterns:
               - pattern: function $RESOLVER($PARENT, $VALUE, ...) { ... }
               - metavariable-regex: {metavariable: $PARENT, regex: '_?(parent|root)$|_$'}
@@ -83,6 +89,7 @@ sanitizers:
   - pattern: $VALUE.length
   # Multer makes up the path itself.
   - pattern: req.file.path
+  - pattern: file.path
   - pattern: req.file.filename
   # A value that was checked against a list or a pattern
   - patterns:

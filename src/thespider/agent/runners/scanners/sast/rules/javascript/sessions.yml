@@ -105,6 +105,10 @@ rules:
     pattern-either:
       - pattern: '({algorithms: ["none"]})'
       - pattern: '({algorithm: "none"})'
+      # Taken apart by hand, on a server
+      - patterns:
+          - pattern-regex: JSON\.parse\(Buffer\.from\((?:[\w.]{1,60}\.split\(.\..\)|parts)\[1\]
+          - pattern-regex: (?si)\A(?!.*?(?:verify\(|createHmac)).*?\breq\.(?:headers|cookies).*
       - patterns:
           - pattern: $JWT.decode($TOKEN)
           - metavariable-regex: {metavariable: $JWT, regex: '(?i)(this\.)?(jwt|jsonwebtoken|jwtService)$'}

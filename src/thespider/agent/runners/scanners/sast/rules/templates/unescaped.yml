@@ -20,8 +20,11 @@ rules:
             # a constant, or a choice between two
             (?!\s*+(?:"[^"\#]*+"|'[^']*+'|\d++)\s*+(?:$|\|))
             (?![^?]*+\?\s*+(?:"[^"]*+"|'[^']*+')\s*+:\s*+(?:"[^"]*+"|'[^']*+')\s*+$)
+            # a helper that is given only a constant, or what the site's owner has set
+            (?!\s*+(?!.*\b(?:get|old|request|input)\()[\w.]++[ (]\s*+(?:"[^"\#]*+"|'[^']*+')\s*+\)?\s*+$)
+            (?!\s*+(?:@root\.)?(?:config|settings)\b)
             # a translation
-            (?!\s*+(?:[\w.]*\.)?[$@]?(?:_{1,2}|t|tc|tr|n?gettext|trans|translate|lang|i18n|l|localizer)\s*+[(\["':])
+            (?!\s*+(?:[@\w.]*\.)?[$@]?(?:_{1,2}|t|tc|tr|n?gettext|trans|translate|lang|i18n|l|localizer)\s*+[(\["':])
             (?!.*\|\s*+(?:t|trans|translate|i18n)\b)
             (?!\s*+\#\{)
             # a layout's body, a part of a page, or a form's widget
