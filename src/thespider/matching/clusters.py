@@ -6,6 +6,7 @@ from heapq import heappop, heappush
 from itertools import count
 from math import ceil, inf, log
 
+from thespider.matching.credentials import are_other_credentials
 from thespider.matching.identity import has_code_of, is_edit_of, is_same_code, is_same_function
 from thespider.matching.locations import (
     Location,
@@ -148,6 +149,8 @@ def _join_penalty(ours: Cluster, theirs: Cluster) -> float:
     if _oldest_finding_id(theirs) < _oldest_finding_id(ours):
         ours, theirs = theirs, ours
     if ours.members[0].report.advisory != theirs.members[0].report.advisory:
+        return inf
+    if are_other_credentials((member.report for member in ours.members), (member.report for member in theirs.members)):
         return inf
     if theirs.findings and not all(map(_may_merge, ours.findings + theirs.findings)):
         return inf

@@ -21,15 +21,19 @@ def duplicate_key(report: ReportSummary) -> Hashable:
     path = report.files[0].path if report.files else None
     if is_advisory(report):
         return path, report.advisory
+    if report.credential and report.is_historic:
+        return report.credential
     if _has_line(report):
         kind = list_weaknesses(report)[:1] or report.rule or report.title
-        return path, report.files[0].line, kind
+        return path, report.files[0].line, kind, report.credential
     return path, report.rule, report.title, report.text, tuple(report.cwes)
 
 
 def duplicate_reason(report: ReportSummary) -> str:
     if is_advisory(report):
         return "same advisory, same package"
+    if report.credential:
+        return "same credential"
     return "same line, same weakness" if _has_line(report) else "identical report"
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from thespider.matching.clusters import Cluster, agglomerate, sample
+from thespider.matching.credentials import group_historic, is_only_in_history, join_credentials
 from thespider.matching.exact_duplicates import duplicate_key, duplicate_reason, is_advisory, join_duplicates
 from thespider.matching.locations import locate_dismissed_code, locate_finding, locate_report
 from thespider.matching.rescan_matching import pair_repeats
@@ -23,9 +24,33 @@ def match(findings: Sequence[Finding], batch: Sequence[ReportSummary], weights: 
     - those that share a `tool_fingerprint` with the batch, which lets an imported log follow a renamed file.
     More findings do no harm. New findings come in the order of their first reports; no finding has two groups.
     """
+    historic = {position: report for position, report in enumerate(batch) if is_only_in_history(report)}
+    if not historic:
+        return _match_code(findings, batch, weights)
+    positions = [position for position in range(len(batch)) if position not in historic]
+    groups = _match_code(findings, [batch[position] for position in positions], weights)
+    for group in groups:
+        group.reports = {positions[index]: reason for index, reason in group.reports.items()}
+    return _combine([*groups, *group_historic(findings, historic)])
+
+
+def _combine(groups: list[Group]) -> list[Group]:
+    """Return one group for each finding, and then those that start new findings."""
+    keepers = {absorbed_id: group.finding_id for group in groups for absorbed_id in group.absorbed}
+    known: dict[int | None, Group] = {}
+    for group in groups:
+        if group.finding_id is not None:
+            first = known.setdefault(keepers.get(group.finding_id, group.finding_id), group)
+            first.reports |= group.reports
+    new_groups = [group for group in groups if group.finding_id is None]
+    return [*known.values(), *sorted(new_groups, key=lambda group: min(group.reports))]
+
+
+def _match_code(findings: Sequence[Finding], batch: Sequence[ReportSummary], weights: Weights) -> list[Group]:
     if not batch:
         return []
     results = pair_repeats(findings, batch)
+    join_credentials(findings, results)
     join_duplicates(findings, results)
     groups: dict[int, Group] = {}
     unmatched: defaultdict[Hashable, list[int]] = defaultdict(list)
@@ -134,6 +159,8 @@ def _cluster_findings(
     clusters = []
     for finding in findings:
         joined = [batch[position] for position in groups[finding.id].reports] if finding.id in groups else []
+        if not joined and any(map(is_only_in_history, finding.reports)):
+            continue
         place = finding.place
         if not finding.pinned:
             # A repeat shows where the finding is now.

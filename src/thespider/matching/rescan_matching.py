@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 import msgspec
 
 from thespider.matching.alignment import LineShifts, Result, pair_by_lines
+from thespider.matching.credentials import are_other_credentials
 from thespider.matching.exact_duplicates import is_advisory
 from thespider.matching.identity import has_code_of, is_edit_of, is_same_code, strip_layout
 from thespider.matching.locations import locate_finding
@@ -223,6 +224,8 @@ def _may_repeat(old: Result, new: Result) -> bool:
     finding = old.finding
     assert finding
     if old.report.advisory != new.report.advisory:
+        return False
+    if are_other_credentials([old.report], [new.report]):
         return False
     has_code = has_code_of(finding, new.citation)
     if has_code is not None:

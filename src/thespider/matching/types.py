@@ -7,6 +7,7 @@ import msgspec
 from thespider.schemas.advisories import Advisory, read_advisory
 from thespider.schemas.enums import Severity, Status
 from thespider.schemas.reports import Citation, Report
+from thespider.schemas.secrets import CREDENTIAL
 
 TEXT_LIMIT = 1000
 
@@ -30,6 +31,17 @@ class ReportSummary(msgspec.Struct, kw_only=True, eq=False):
     tool_fingerprint: str | None = None
     advisory: Advisory | None = None
     suppression: str | None = None
+
+    @property
+    def credential(self) -> str | None:
+        """The hash of the secret that it is about, if it has one."""
+        fingerprint = self.tool_fingerprint
+        return fingerprint if fingerprint and fingerprint.startswith(CREDENTIAL) else None
+
+    @property
+    def is_historic(self) -> bool:
+        """Whether it cites a commit of the history, and not the campaign's code."""
+        return bool(self.files and self.files[0].commit)
 
     @classmethod
     def of(cls, report: Report, *, reviewer: str, scanner: bool, slice_id: int, campaign_id: int) -> "ReportSummary":

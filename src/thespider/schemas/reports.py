@@ -42,6 +42,7 @@ class Citation:
     in_checkout: CheckoutLine | None = None
     excerpt: str | None = None  # the lines around the place
     excerpt_line: Line | None = None  # the number of the excerpt's first line
+    commit: Name | None = None  # the commit that has this version of the file, if it is from the history
     step: str | None = None  # what happens here, if it is a step of a traced flow; those are in order, source first
 
 

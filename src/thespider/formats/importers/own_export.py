@@ -93,6 +93,7 @@ def _read_citation(file: JsonObject, path: str) -> Citation:
         excerpt=as_text(file.get("excerpt")),
         excerpt_line=as_line(file.get("excerpt_line")),
         step=as_text(file.get("step")),
+        commit=as_text(file.get("commit"), 255),
     )
 
 

@@ -8,10 +8,10 @@ import msgspec
 from typing_extensions import TypedDict
 
 from thespider.schemas.coverage import FileCounts, FileGroup
+from thespider.schemas.secrets import SECRET_SCAN
 
 LISTED_PATHS = 100  # of a group
 
-_SECRET_SCAN = "secrets"
 _UNREAD = "unread"  # stands for the blob of source that no reviewer could open
 _NOT_SOURCE = "not program source"
 
@@ -33,7 +33,7 @@ class CoveredFile(msgspec.Struct, array_like=True, gc=False):
 
     @property
     def has_full_review(self) -> bool:
-        return any(model != _SECRET_SCAN for model, _ in self.reviewers)
+        return any(model != SECRET_SCAN for model, _ in self.reviewers)
 
     def with_reviews_of(self, other: "CoveredFile") -> "CoveredFile":
         """Return this file, with the reviews that another audit made of the same version."""

@@ -22,7 +22,10 @@ def record_sighting(
     """
     campaign = facts.campaign
     finding = work.get_keeper(part)
-    on_other_code = _is_on_other_code(facts, finding, part, summaries)
+    is_historic = bool(summaries) and all(summary.is_historic for summary in summaries)
+    if is_historic and finding.is_rotated:
+        return
+    on_other_code = not is_historic and _is_on_other_code(facts, finding, part, summaries)
     work.add_sighting(finding, campaign.id, how, on_other_code)
     has_new_home = _is_new_home(facts, part, how)
     if has_new_home:

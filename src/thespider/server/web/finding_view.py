@@ -53,6 +53,8 @@ class FindingView(msgspec.Struct, frozen=True):
         return forge_link(self.project["repository_url"], commit or branch, path, line)
 
     def _commit_read_by(self, report: ReportRecord) -> str | None:
+        if report["files"] and report["files"][0].get("commit"):
+            return report["files"][0]["commit"]
         for sighting in self.detail["sightings"]:
             if sighting["campaign_id"] == report["campaign_id"]:
                 return sighting["commit"]

@@ -14,6 +14,8 @@ def keep_splits_apart(findings: Sequence[Finding], batch: Sequence[ReportSummary
     groups_by_id = {group.finding_id: group for group in groups if group.finding_id in rivals_by_id}
     for group in list(groups_by_id.values()):
         for index in list(group.reports):
+            if batch[index].credential:  # its hash says more than its wording
+                continue
             closest_id = _choose_closest(batch[index], rivals_by_id[group.finding_id], group.finding_id)
             if closest_id == group.finding_id:
                 continue

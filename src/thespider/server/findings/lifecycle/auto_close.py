@@ -10,6 +10,7 @@ from thespider.server.db.rows import fetch_all, fetch_value
 from thespider.server.findings.campaign_facts import CampaignFacts, PlannedSlice
 from thespider.server.findings.inputs import CampaignContext
 from thespider.server.findings.lifecycle.flows import find_unfollowed_flows
+from thespider.server.findings.lifecycle.secrets import list_maybe_in_history
 from thespider.server.findings.sightings import add_reviewers, has_only_deleted_branches, has_same_file, record_sighting
 from thespider.server.findings.store.model import PROFILE_BITS, FindingRow
 from thespider.server.findings.store.unit_of_work import UnitOfWork
@@ -76,13 +77,16 @@ async def resolve_unreported(
     """Close, carry or send to retest each of these unreported findings, by what became of its code."""
     await work.load_reports(locations)
     reviews = await _load_reviews(work.db, facts, locations)
+    leaked = await list_maybe_in_history(work, facts, locations)
     for finding, review in reviews.items():
-        _resolve(work, facts, finding, review)
+        may_change_status = finding not in leaked and not facts.predates_decision(finding)
+        _resolve(work, facts, finding, review, may_change_status=may_change_status)
 
 
-def _resolve(work: UnitOfWork, facts: CampaignFacts, finding: FindingRow, review: _FileReview) -> None:
+def _resolve(
+    work: UnitOfWork, facts: CampaignFacts, finding: FindingRow, review: _FileReview, *, may_change_status: bool
+) -> None:
     campaign_id = facts.campaign.id
-    may_change_status = not facts.predates_decision(finding)
     reason = _find_reason_to_close(facts, finding, review) if may_change_status else None
     if reason:
         work.set_status(finding, "fixed", f"Campaign {campaign_id}: {reason}.")

@@ -17,8 +17,12 @@ def get_match_keys(summaries: Iterable[ReportSummary]) -> set[str]:
     for summary in summaries:
         keys.update([citation.path for citation in summary.files] or [""])
         if summary.tool_fingerprint:
-            keys.add(f"\n{summary.tool_fingerprint}")
+            keys.add(fingerprint_key(summary.tool_fingerprint))
     return keys
+
+
+def fingerprint_key(tool_fingerprint: str) -> str:
+    return f"\n{tool_fingerprint}"
 
 
 def hash_match_key(key: str) -> int:

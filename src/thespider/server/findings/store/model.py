@@ -114,6 +114,11 @@ class FindingRow(msgspec.Struct, eq=False):
         """Whether a person has decided that its code may stay."""
         return self.status in DISMISSED_STATUSES and not self.is_suppressed
 
+    @property
+    def is_rotated(self) -> bool:
+        """For a credential: whether a person has said that it is fixed, so that its value may stay in the history."""
+        return self.status == "fixed" and bool(self.confirmed)
+
     def set_home_branch(self, branch: str, default_branch: str) -> None:
         self.home_branch = branch
         self.branch_only = branch not in ("", default_branch)

@@ -4,6 +4,7 @@ from thespider.schemas.findings import Fix, Judged, Verdict
 from thespider.server.context import RequestContext
 from thespider.server.db.rows import fetch_one
 from thespider.server.errors import bad_request, forbidden
+from thespider.server.findings.lifecycle.secrets import list_committed
 from thespider.server.findings.queries.detail import FIX_COLUMNS, VERDICT_COLUMNS
 from thespider.server.findings.queries.listing import list_records
 from thespider.server.findings.schemas import NewVerdict, VerifiedFix
@@ -38,7 +39,7 @@ async def record_verdict(context: RequestContext, finding_id: int, new: NewVerdi
         counts = _verification_counts(new)
         work.mark_stale(finding)
     else:
-        counts = _retest_counts(context, finding, new)
+        counts = _retest_counts(context, finding, new) and not await _needs_rotation(work, finding, new)
         if counts:
             _apply_retest(context, work, finding, new)
     verdict = await fetch_one(
@@ -76,6 +77,12 @@ def _retest_counts(context: RequestContext, finding: FindingRow, new: NewVerdict
     if new.dirty and not context.services.settings.is_local:
         return False
     return finding.home_branch == (new.branch or "")
+
+
+async def _needs_rotation(work: UnitOfWork, finding: FindingRow, new: NewVerdict) -> bool:
+    """Whether the retest would close the finding of a committed credential, which only a person may."""
+    await work.load_reports([finding])
+    return new.verdict == "fixed" and bool(await list_committed(work.db, [finding]))
 
 
 def _apply_retest(context: RequestContext, work: UnitOfWork, finding: FindingRow, new: NewVerdict) -> None:
