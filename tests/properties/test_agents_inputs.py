@@ -18,7 +18,7 @@ from thespider.agent.checks.common import ask_for_verdicts
 from thespider.agent.daemon.config import read_settings, write_settings
 from thespider.agent.runners.base import Reply
 from thespider.agent.runners.llm.failures import record_error
-from thespider.agent.runners.scanners.secret_scan_filters import rule_for
+from thespider.agent.runners.scanners.secret_scan.filters import rule_for
 from thespider.agent.source.encodings import as_utf_8
 from thespider.agent.source.statements import without_comments
 from thespider.agent.tracking.citations import CitationChecker

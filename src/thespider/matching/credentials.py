@@ -1,11 +1,11 @@
 """Following a credential by the hash of its value: from file to file, into the history and back."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from thespider.matching.alignment import Result
 from thespider.matching.types import Finding, Group, ReportSummary
-from thespider.schemas.secrets import SECRET_SCAN
+from thespider.schemas.secrets import PASSWORD_RULES, SECRET_SCAN
 
 _SAME_CREDENTIAL = "same credential"
 
@@ -25,21 +25,35 @@ def is_only_in_history(report: ReportSummary) -> bool:
     return report.reviewer == SECRET_SCAN and report.is_historic
 
 
+def copy_key(report: ReportSummary) -> Hashable:
+    """Return a key that the copies of a token or key share, or None. A copy that rates lower, as in a test, differs."""
+    if not report.credential or report.rule in PASSWORD_RULES:
+        return None
+    return report.credential, report.severity, report.suppression is None
+
+
 def join_credentials(findings: Sequence[Finding], results: list[Result]) -> None:
-    """Give each unpaired result the finding of its credential. A copy that stands beside the original gets none."""
+    """Give each unpaired result the finding of its credential, if it is a copy of that or has moved from there."""
     unpaired = [result for result in results if result.report.credential and not result.finding]
     if not unpaired:
         return
     holders = _index_by_credential(findings)
+    findings_by_copy: dict[Hashable, Finding] = {}
+    for holder in _sort_by_precedence(findings):
+        for report in holder.reports:
+            findings_by_copy.setdefault(copy_key(report), holder)
+    findings_by_copy |= {copy_key(result.report): result.finding for result in results if result.finding}
     taken = {result.finding for result in results}
     for result in unpaired:
         report = result.report
-        for finding in holders[report.credential]:
-            if report.is_historic or (finding not in taken and _has_left_its_place(finding)):
-                result.finding = finding
-                result.reason = _SAME_CREDENTIAL
-                taken.add(finding)
-                break
+        key = copy_key(report)
+        candidates = (holder for holder in holders[report.credential] if _may_take(holder, report, taken))
+        finding = (findings_by_copy.get(key) if key else None) or next(candidates, None)
+        if finding:
+            result.finding = finding
+            result.reason = _SAME_CREDENTIAL
+            findings_by_copy[key] = finding
+            taken.add(finding)
 
 
 def group_historic(findings: Sequence[Finding], reports: dict[int, ReportSummary]) -> list[Group]:
@@ -54,17 +68,25 @@ def group_historic(findings: Sequence[Finding], reports: dict[int, ReportSummary
     return groups
 
 
+def _sort_by_precedence(findings: Sequence[Finding]) -> list[Finding]:
+    """Put the open ones first, then those that a person has decided on."""
+    return sorted(findings, key=lambda finding: (finding.is_settled, not finding.pinned, finding.id))
+
+
 def _index_by_credential(findings: Sequence[Finding]) -> defaultdict[str | None, list[Finding]]:
-    """Return each credential's findings: the open ones first, then those that a person has decided on."""
     holders = defaultdict[str | None, list[Finding]](list)
-    for finding in sorted(findings, key=lambda finding: (finding.is_settled, not finding.pinned, finding.id)):
+    for finding in _sort_by_precedence(findings):
         for credential in {report.credential for report in finding.reports if report.credential}:
             holders[credential].append(finding)
     return holders
 
 
-def _has_left_its_place(finding: Finding) -> bool:
-    return finding.changed or all(report.is_historic for report in finding.reports if report.credential)
+def _may_take(finding: Finding, report: ReportSummary, taken: set[Finding | None]) -> bool:
+    """Whether the report is of the history, or else the credential has left the finding's place for the report's."""
+    if report.is_historic:
+        return True
+    has_left = finding.changed or all(known.is_historic for known in finding.reports if known.credential)
+    return has_left and finding not in taken
 
 
 def _index_unhashed(findings: Sequence[Finding]) -> defaultdict[str | None, list[Finding]]:

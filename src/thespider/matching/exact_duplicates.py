@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from msgspec.structs import replace
 
 from thespider.matching.alignment import Result
+from thespider.matching.credentials import copy_key
 from thespider.matching.cwe import list_weaknesses
 from thespider.matching.types import Finding, ReportSummary
 from thespider.schemas.reports import Citation
@@ -21,8 +22,8 @@ def duplicate_key(report: ReportSummary) -> Hashable:
     path = report.files[0].path if report.files else None
     if is_advisory(report):
         return path, report.advisory
-    if report.credential and report.is_historic:
-        return report.credential
+    if key := copy_key(report):
+        return key
     if _has_line(report):
         kind = list_weaknesses(report)[:1] or report.rule or report.title
         return path, report.files[0].line, kind, report.credential

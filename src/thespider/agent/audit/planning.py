@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
+from thespider.agent.audit.history_slice import plan_history_slice
 from thespider.agent.audit.options import AuditOptions
 from thespider.agent.audit.slicing import Slicer
 from thespider.agent.audit.target import AuditTarget
@@ -28,6 +29,7 @@ from thespider.schemas.plans import CampaignPlan, OwnPass, SlicePlan, SnapshotPl
 class DraftPlan(msgspec.Struct, frozen=True):
     plan: CampaignPlan
     whole_base_slices: list[SlicePlan]  # each of the merge base's slices, with its bucket's unchanged files too
+    history_gap: str | None = None  # what this clone keeps from the secret scan
 
 
 def draft_plan(target: AuditTarget, reviewers: Reviewers, options: AuditOptions, default_branch: str) -> DraftPlan:
@@ -57,6 +59,9 @@ def draft_plan(target: AuditTarget, reviewers: Reviewers, options: AuditOptions,
     slicer = Slicer(target.snapshots.head, reviewers, rules.subfolder, changed)
     head.coverage, failing_slices = slicer.coverage()
     head.slices = [narrow for narrow, _ in slicer.slices()] + failing_slices
+    history = plan_history_slice(target, reviewers)
+    if history:
+        head.slices.append(history.plan)
     plan = CampaignPlan(
         profile=options.profile,
         depth=options.depth,
@@ -76,7 +81,7 @@ def draft_plan(target: AuditTarget, reviewers: Reviewers, options: AuditOptions,
         fresh=options.fresh,
         redact=reviewers.redact,
     )
-    return DraftPlan(plan, whole_base_slices)
+    return DraftPlan(plan, whole_base_slices, history.gap if history else None)
 
 
 def with_reusable_base(api: Api, project: Project, draft: DraftPlan) -> CampaignPlan:

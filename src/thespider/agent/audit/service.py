@@ -6,7 +6,7 @@ with freeze_folder(path, checkout, options) as target:
 """
 
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from thespider.agent.audit import resume
 from thespider.agent.audit.listener import AuditListener
@@ -20,6 +20,7 @@ from thespider.agent.audit.work import WorkEnd, work_until_done
 from thespider.agent.checks.common import CheckedFinding
 from thespider.agent.checks.verify import verify_campaign
 from thespider.agent.git import branches
+from thespider.agent.runners.base import History
 from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.runners.scanners.base import ScanFailure
 from thespider.agent.runners.scanners.registry import SAST
@@ -150,11 +151,14 @@ class AuditService:
     def _review(
         self, campaign: Campaign, scope: Scope, snapshots: SnapshotPair, reviewers: Reviewers, options: AuditOptions
     ) -> AuditResult:
+        history = None
+        if repository := scope.repository:
+            history = History(open_repository=lambda: nullcontext(repository), rules=scope.rules)
         worker = Worker(
             self._api,
             [self._project],
             concurrency_limits([runner.model for runner in reviewers.runners], options.jobs),
-            SliceReviewer(snapshots, reviewers, self._project["uid"]).review,
+            SliceReviewer(snapshots, reviewers, self._project["uid"], history).review,
             jobs=options.jobs,
             campaign_id=campaign["id"],
             deadline=self._time_limit.deadline,
@@ -234,6 +238,8 @@ def _plan(
 ) -> DraftPlan:
     draft = draft_plan(target, reviewers, options, default_branch)
     listener.on_planned(draft.plan, target.scope)
+    if draft.history_gap and not options.detach:  # a daemon has a mirror of its own
+        listener.on_message(f"warning: {draft.history_gap}")
     _require_verifier(reviewers, options)
     return draft
 

@@ -18,7 +18,6 @@ from thespider.agent.audit.buckets import (
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.base import Runner
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
-from thespider.agent.runners.scanners.registry import SECRET_SCAN
 from thespider.agent.snapshot.skip_rules import UNCHANGED, compile_file_filter
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.snapshot.symlinks import has_unreviewed_source, link_target
@@ -26,6 +25,7 @@ from thespider.agent.source.languages import file_suffix, is_source
 from thespider.agent.source.notebooks import read_notebook
 from thespider.schemas.enums import Profile
 from thespider.schemas.plans import Coverage, FilePart, SlicePlan
+from thespider.schemas.secrets import SECRET_SCAN
 
 _UNREAD = ("too large", "unusable name", "unreadable", "not checked out")  # no excuse for source
 _MAX_PATH_LENGTH = 4096

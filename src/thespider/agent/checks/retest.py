@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from thespider.agent.checks.committed_secrets import explain_if_committed
 from thespider.agent.checks.common import CheckResult, ask_for_verdicts, finding_path, language_models
 from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.checks.rescan import Rescan
@@ -15,6 +16,7 @@ from thespider.agent.tracking.cited_cache import CitedFileCache
 from thespider.agent.tracking.locations import AnchorTracker
 from thespider.schemas.findings import FindingDetail, FindingRecord, ReportRecord
 from thespider.schemas.plans import Anchor, TrackedLocation
+from thespider.schemas.secrets import SECRET_SCAN
 
 _WORST_FIRST = ("still_present", "inconclusive", "fixed")
 
@@ -55,6 +57,8 @@ class Retester:
     ) -> CheckResult:
         """Return the worst verdict of those who are asked. `before` is the code without a fix that `changed` files."""
         finding = detail["finding"]
+        if cause := self.explain_if_committed(detail):
+            return CheckResult(task="retest", verdict="still_present", model_code=SECRET_SCAN, reasoning=cause)
         location = self.locate(detail, snapshot)
         path = location.path if location else finding_path(finding)
         skip_reason = snapshot.withheld_reason(path) if path else None
@@ -80,6 +84,10 @@ class Retester:
             paths = [path, *changed] if path else changed
             results += ask_for_verdicts(self._calls, runner, "retest", [detail], snapshot, self._reviewers.notes, paths)
         return min(reversed(results), key=lambda result: _WORST_FIRST.index(result.verdict))
+
+    def explain_if_committed(self, detail: FindingDetail) -> str | None:
+        """Say why no change can fix the finding, if it is of a credential that a commit holds."""
+        return explain_if_committed(self._calls, detail, self._repository)
 
     def _choose_model(self, finding: FindingRecord) -> ModelRunner | None:
         """Prefer a model that reported the finding, which is known to see this flaw."""

@@ -7,9 +7,12 @@ from collections.abc import Callable
 from thespider.agent.ci import forges
 from thespider.agent.ci.forges.base import PullRequest
 from thespider.agent.git.branches import resolve_base
+from thespider.agent.git.history import list_commits
 from thespider.agent.git.repository import Repository
 from thespider.agent.git.unshallow import FETCH_BY_HASH, fetch_missing_objects
 from thespider.client.errors import Failure, UsageFailure
+
+_MAX_COMMITS = 1000  # of a pull request, whose files a partial clone fetches
 
 
 def fetch_history(repository: Repository, request: PullRequest | None, on_message: Callable[[str], None]) -> None:
@@ -35,6 +38,8 @@ def fetch_files(repository: Repository, reference: str | None) -> None:
         return
     base = resolve_base(repository, reference) if reference else None
     commits = ["HEAD", base.merge_base, base.tip] if base else ["HEAD"]
+    if base:  # the secret scan reads each commit of a pull request
+        commits += list_commits(repository, "HEAD", base.merge_base)[:_MAX_COMMITS]
     if error := fetch_missing_objects(repository, commits, _fetch_objects):
         raise Failure(f"this clone is partial, and the files that it lacks cannot be fetched: {error}")
 

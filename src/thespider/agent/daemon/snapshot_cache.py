@@ -3,13 +3,16 @@
 import logging
 import threading
 import time
-from collections.abc import Collection, Mapping
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import msgspec
 
 from thespider.agent.daemon.config import Repo, Settings
 from thespider.agent.daemon.mirrors import Mirrors
+from thespider.agent.git.repository import Repository
+from thespider.agent.runners.base import History
 from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.scope import Scope
@@ -163,7 +166,14 @@ class SnapshotCache:
             scope = Scope(mirror.repository.root, mirror.repository, rules, brief.base_tip)
             workdir = cleanup.enter_context(temp_workdir())
             snapshots = SnapshotPair.freeze(scope, workdir, brief.commit, brief.base_commit)
-        return SliceReviewer(snapshots, reviewers, None)
+        history = History(open_repository=partial(self._open_mirror, repo, brief.commit or ""), rules=rules)
+        return SliceReviewer(snapshots, reviewers, None, history)
+
+    @contextmanager
+    def _open_mirror(self, repo: Repo, commit: str) -> Iterator[Repository]:
+        with self._mirrors.use(repo.urls) as mirror:
+            mirror.ensure_commit(commit)  # the mirror may have made room for another
+            yield mirror.repository
 
 
 def _unreviewed(message: str, *, final: bool) -> SliceOutcome:

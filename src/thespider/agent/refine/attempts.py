@@ -21,6 +21,7 @@ FixStatus = Literal[
     "failed",
     "reported_again",
     "not_on_branch",
+    "needs_rotation",
     "not_attempted",
 ]
 RegressionTest = Literal["confirmed", "passes_without_fix", "none", "not_run"]

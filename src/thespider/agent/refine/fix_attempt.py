@@ -96,6 +96,8 @@ class FixAttemptRunner:
         attempt = FixAttempt(finding=with_masked_title(detail), outcome="fixed")
         was_reported_again = earlier is not None and earlier.outcome == "reported_again"
         try:
+            if cause := retester.explain_if_committed(detail):
+                raise _Rejected("needs_rotation", cause)
             if not was_reported_again and self._record_if_already_fixed(attempt, detail, retester):
                 done.append(attempt)
                 return

@@ -2,11 +2,14 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
 import msgspec
 
+from thespider.agent.git.repository import Repository
+from thespider.agent.snapshot.skip_rules import SkipRules
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.client.config import Model
 from thespider.schemas.enums import FailureKind, Profile, Task
@@ -14,6 +17,15 @@ from thespider.schemas.plans import FilePart
 from thespider.schemas.reports import Report, Usage
 
 ReadFile = Callable[[], bytes]  # gives one file's content
+
+
+class History(msgspec.Struct, frozen=True, kw_only=True):
+    """Where the commits behind a snapshot are, and which of them and of their files to review."""
+
+    open_repository: Callable[[], AbstractContextManager[Repository]]
+    rules: SkipRules
+    files: tuple[str, ...] = ()  # the reviewer's own patterns
+    base: Snapshot | None = None  # of a pull request, whose commits are those that this lacks
 
 
 class Review(msgspec.Struct, frozen=True, kw_only=True):
@@ -26,6 +38,7 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     stop: threading.Event  # once set, the runner ends its whole process group and fails as `cancelled`
     test_code: frozenset[str] = frozenset()  # those of the files that are tests or fixtures
     tree: Snapshot | None = None  # all of the code, for a scanner that follows calls out of the slice
+    history: History | None = None  # set, in place of `files`, for the secret scan of the history
 
 
 class ReviewResult(msgspec.Struct, kw_only=True):

@@ -68,6 +68,11 @@ def is_named_like_test(path: str) -> bool:
     return bool(is_named) and not _is_workflow(path)
 
 
+def is_named_like_dependency(path: str) -> bool:
+    """Whether a folder around it is named like one of dependencies. Only a whole tree can tell whether it is one."""
+    return any(map(_VENDOR_FOLDER.fullmatch, path.split("/")[:-1]))
+
+
 def tool_folder_reason(folder: str, inside: Iterable[str] = ()) -> str | None:
     """Return why the folder is skipped, if a tool filled it. `inside` are the paths in it, from there."""
     name = _folder_name(folder)

@@ -51,6 +51,8 @@ class CitationChecker:
 
     def check(self, citation: Citation) -> Citation:
         """Return the citation with its path and line corrected, and with the facts about the code there."""
+        if self._exact and citation.blob:  # the secret scan gives all the facts itself, with the code masked
+            return citation
         path = self.resolve(citation.path)
         if path is None:
             return Citation(path=citation.path, line=citation.line, quote=citation.quote, grounded=False)
@@ -149,12 +151,12 @@ def _add_line_facts(citation: Citation, outline: Outline, line: int, end_line: i
     citation.anchor = outline.anchor(line)
     citation.symbol = context.symbol
     citation.preamble = context.preamble
-    excerpt_lines = _list_excerpt_lines(outline, line)
+    excerpt_lines = list_excerpt_lines(outline, line)
     citation.excerpt_line = outline.file_line(excerpt_lines[0])
     citation.excerpt = "\n".join(outline.lines[number - 1][:EXCERPT_WIDTH] for number in excerpt_lines)
 
 
-def _list_excerpt_lines(outline: Outline, line: int) -> list[int]:
+def list_excerpt_lines(outline: Outline, line: int) -> list[int]:
     """Return that line with its neighbours, as far as they are its neighbours in the file too."""
     first = max(1, line - EXCERPT_MARGIN)
     last = min(line + EXCERPT_MARGIN, len(outline.lines))

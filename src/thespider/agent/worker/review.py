@@ -5,7 +5,9 @@ import time
 from dataclasses import replace
 from functools import cache
 
-from thespider.agent.runners.base import Review
+import msgspec
+
+from thespider.agent.runners.base import History, Review
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
 from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.snapshot import Snapshot
@@ -17,6 +19,7 @@ from thespider.agent.worker.worker import SliceOutcome
 from thespider.formats.secrets.masking import mask, mask_report
 from thespider.schemas.claims import Claim, SliceResult
 from thespider.schemas.reports import Report
+from thespider.schemas.secrets import SECRET_SCAN
 
 MAX_RAW_OUTPUT = 20_000
 MAX_MESSAGE = 2000
@@ -25,10 +28,13 @@ MAX_MESSAGE = 2000
 class SliceReviewer:
     """Reviews the claims of one campaign, on any number of threads."""
 
-    def __init__(self, snapshots: SnapshotPair, reviewers: Reviewers, project_uid: str | None) -> None:
+    def __init__(
+        self, snapshots: SnapshotPair, reviewers: Reviewers, project_uid: str | None, history: History | None
+    ) -> None:
         """With `project_uid` it keeps a copy of each cited file, which a daemon has in its mirror anyway."""
         self._snapshots = snapshots
         self._reviewers = reviewers
+        self._history = history
         self._runners = {runner.model.code: runner for runner in reviewers.runners}
         self._passes = {review_pass.code: review_pass for review_pass in reviewers.passes}
         self._repository_map = cache(RepositoryMap)
@@ -44,6 +50,11 @@ class SliceReviewer:
         for part in claim.files:
             if part.path not in snapshot.files or snapshot.files[part.path].blob != part.blob:
                 return _final_failure(f"this worker's copy of {part.path} is not the one that was planned")
+        history = None
+        if not claim.files:
+            if not (self._history and claim.model_code == SECRET_SCAN):
+                return _final_failure("this worker has no history to scan")
+            history = msgspec.structs.replace(self._history, files=runner.model.files, base=self._snapshots.base)
 
         paths = list(dict.fromkeys(part.path for part in claim.files))
         scanner = is_scanner(runner.model)
@@ -61,6 +72,7 @@ class SliceReviewer:
             stop=stop,
             test_code=frozenset(filter(snapshot.is_test_code, paths)),
             tree=snapshot,
+            history=history,
         )
         answer = runner.review(review)
 
@@ -88,7 +100,7 @@ class SliceReviewer:
         """Return the reports as the server is to get them: with checked citations, and masked under `--redact`."""
         reports = [replace(report, files=list(map(citations.check, report.files))) for report in reports]
         if self._cited_files:
-            cited = {report.files[0].path for report in reports if report.files}
+            cited = {report.files[0].path for report in reports if report.files and not report.files[0].commit}
             for path in cited & snapshot.files.keys():
                 self._cited_files.keep(snapshot, path)
         if self._snapshots.base and not claim.at_base:  # only the merge base's comments suppress anything

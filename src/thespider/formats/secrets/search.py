@@ -20,6 +20,13 @@ class Secret(msgspec.Struct, frozen=True):
     end: int
 
 
+class PrivateKey(msgspec.Struct, frozen=True):
+    header: str
+    start: int  # of the header
+    lines: list[tuple[int, int]]  # the spans of its base64
+    is_encrypted: bool
+
+
 # Each form but a token holds one of these, and most texts hold none.
 _SIGNS = ("key", "pass", "pwd", "secret", "token", "credential", "://", "bearer ", "authorization")
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
@@ -61,6 +68,8 @@ _REFERENCE = re.compile(r"[$%]?[{(].*[})]s?|\$[A-Za-z_]+|<.*>|\[REDACTED\]|\W+|%
 _CODE = re.compile(
     r"[A-Za-z_$][\w$]*(?:(?:\.|->|::)[A-Za-z_$][\w$]*)+|[\w.]+\(.*\)|[A-Z]+(?:_[A-Z]+)+|[\w/.-]+\.\w+:\d+"
 )
+_WORD_PART = re.compile(r"[\w+/-]{16,}", re.ASCII)
+_HEXADECIMAL = re.compile(r"[0-9a-fA-F-]{20}")
 _MIN_RANDOM_LENGTH = 12
 _MIN_CHANGE_RATE = 0.38
 _KEYWORDS = frozenset(
@@ -76,8 +85,9 @@ def find_secrets(text: str) -> Iterator[Secret]:
     lower = text.encode("ascii", "replace").decode().lower()
     if not any(map(lower.__contains__, _SIGNS)):
         return
-    for header in _KEY_HEADER.finditer(text):
-        yield from _private_key_lines(text, header)
+    for key in find_private_keys(text):
+        for start, end in key.lines:
+            yield Secret("private_key", key.header, start, end)
     for url in _URL.finditer(text):
         if not _REFERENCE.fullmatch(url[1]):
             yield Secret("url", "", *url.span(1))
@@ -93,13 +103,27 @@ def find_secrets(text: str) -> Iterator[Secret]:
             position = secret.end
 
 
-def _private_key_lines(text: str, header: re.Match[str]) -> Iterator[Secret]:
-    position = header.end()
-    while line := _KEY_LINE.match(text, position):
-        yield Secret("private_key", header[0], *line.span(1))
-        position = line.end()
-    if tail := _KEY_TAIL.match(text, position):
-        yield Secret("private_key", header[0], *tail.span(1))
+def find_private_keys(text: str) -> Iterator[PrivateKey]:
+    """Yield the keys in PEM's format, however their lines are quoted or escaped."""
+    for header in _KEY_HEADER.finditer(text):
+        lines = []
+        position = header.end()
+        while line := _KEY_LINE.match(text, position):
+            lines.append(line.span(1))
+            position = line.end()
+        if tail := _KEY_TAIL.match(text, position):
+            lines.append(tail.span(1))
+        if lines:
+            yield PrivateKey(header[0], header.start(), lines, "ENCRYPTED" in text[header.start() : lines[0][0]])
+
+
+def is_random_word(word: str) -> bool:
+    """Return whether some stretch of it is random, as a token is after its prefix."""
+    return any(looks_random(part) or _is_hexadecimal(part) for part in _WORD_PART.findall(word))
+
+
+def _is_hexadecimal(part: str) -> bool:
+    return bool(_HEXADECIMAL.search(part)) and len(set(part)) > 6
 
 
 def looks_random(value: str) -> bool:
@@ -126,7 +150,8 @@ def _named_value(text: str, lower: str, word: re.Match[str]) -> Secret | None:
     before = lower[max(0, word.start() - 60) : word.start()]
     lead = before.rstrip(_NAME_CHARACTERS)
     name = text[word.start() - len(before) + len(lead) : match.end("rest")]
-    is_plain_key = word[0] == "key" and not _KEY_KINDS.search(before[-14:]) and not looks_random(value)
+    is_bytes = text.endswith(("b'", 'b"'), 0, start)
+    is_plain_key = word[0] == "key" and not (is_bytes or _KEY_KINDS.search(before[-14:]) or looks_random(value))
     is_next_argument = (match["default"] or "").startswith(",") and not _LOOKUP.search(lead)
     is_code = (match["quote"] == "`" and _CODE.fullmatch(value)) or _REFERENCE.fullmatch(value)
     if is_plain_key or is_next_argument or is_code:

@@ -4,6 +4,7 @@ import msgspec
 
 from thespider.schemas.campaigns import Campaign
 from thespider.schemas.gate import Result
+from thespider.schemas.secrets import SECRET_SCAN
 from thespider.server.db.pool import Db
 from thespider.server.db.rows import fetch_all, fetch_column
 
@@ -64,6 +65,7 @@ WHERE head.id = $1 AND CASE
     ELSE here.how = 'carried' AND NOT EXISTS ({_REPORTS} AND ({_ON_THIS_CHANGE})) END"""
 
 # To a clone that lacks the branch, a copy of flawed code looks like a move, and so can share the original's finding.
+# A credential's copies always do, whatever code is around them.
 _COPIED = f"""
 SELECT finding_id FROM (
     SELECT s.campaign_id, r.finding_id, cited ->> 'anchor', cited ->> 'path'
@@ -72,9 +74,11 @@ SELECT finding_id FROM (
     WHERE s.root_id = $1
     UNION
     SELECT campaign_id, f.id, f.anchor, cited.path FROM ({CITED_CODE}) cited JOIN findings f ON f.id = finding_id
-) places (campaign_id, finding_id, anchor, path)
-WHERE anchor IS NOT NULL GROUP BY finding_id, anchor
-HAVING count(*) FILTER (WHERE campaign_id = $1) > greatest(1, count(*) FILTER (WHERE campaign_id <> $1))"""
+) places (campaign_id, finding_id, anchor, path) JOIN findings f ON f.id = finding_id
+WHERE places.anchor IS NOT NULL
+GROUP BY finding_id, CASE WHEN '{SECRET_SCAN}' <> ALL (f.models) THEN places.anchor END
+HAVING count(DISTINCT places.path) FILTER (WHERE campaign_id = $1)
+     > greatest(1, count(DISTINCT places.path) FILTER (WHERE campaign_id <> $1))"""
 
 # A change can lead request data to code that was there before, and that a pattern has already reported.
 _NEWLY_REACHED = """

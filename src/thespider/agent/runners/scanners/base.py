@@ -93,8 +93,8 @@ class Scanner:
         except OSError as error:
             return replace(result, failure="crashed", message=f"{self.model.code} could not run: {error}")
         for report in scan.reports:
-            if report.files and _is_test_code(review, report.files[0].path):
-                report.severity = _SEVERITY_IN_TESTS.get(report.severity, "info")
+            if report.files and not review.history and _is_test_code(review, report.files[0].path):
+                report.severity = severity_in_tests(report.severity)
         result.reports = scan.reports
         if scan.failure:
             return replace(result, failure="crashed", message=scan.failure)
@@ -111,6 +111,10 @@ class Scanner:
             return self.model.timeout_seconds
         size = sum(file.size for file in review.tree.files.values() if file.source)
         return self.model.timeout_seconds * (1 + size // SLICE_BYTES)
+
+
+def severity_in_tests(severity: Severity) -> Severity:
+    return _SEVERITY_IN_TESTS.get(severity, "info")
 
 
 def _is_test_code(review: Review, path: str) -> bool:

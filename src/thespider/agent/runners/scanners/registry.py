@@ -5,13 +5,13 @@ from thespider.agent.runners.scanners.base import Scanner, Tool
 from thespider.agent.runners.scanners.ruff import Ruff
 from thespider.agent.runners.scanners.sarif_command import SarifCommand
 from thespider.agent.runners.scanners.sast.scanner import Sast
-from thespider.agent.runners.scanners.secret_scan import SecretScan
+from thespider.agent.runners.scanners.secret_scan.scanner import SecretScan
 from thespider.agent.runners.scanners.zizmor import Zizmor
 from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
+from thespider.schemas.secrets import SECRET_SCAN
 
 SAST = "sast"
-SECRET_SCAN = "secrets"
 _TOOLS: dict[str, Tool] = {
     SAST: Sast(),
     "ruff": Ruff(),

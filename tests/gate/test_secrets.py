@@ -1,0 +1,104 @@
+"""A credential's finding, from its commit to its rotation."""
+
+import shutil
+
+import pytest
+
+from tests.gate.repositories import CONFIG, places
+
+pytestmark = pytest.mark.slow
+
+RANDOM = "q7Rk2Lm9" + "Zx4Tb8Wc" + "1Vn6Hd3P" + "y5Gs0Jf7" + "Ua2E"
+TOKEN = f'first = "ghp_{RANDOM}"\n'
+OTHER = f'first = "ghp_{RANDOM[::-1]}"\n'
+CLEAN = "first = None\n"
+SECRETS = '[[model]]\ncode = "secrets"\nagent = "scanner"\n'
+
+
+def states(repository):
+    return sorted((finding["status"], finding["location"]["path"]) for finding in repository.findings())
+
+
+def test_a_committed_token_stays_open_until_it_is_rotated_and_reopens_only_in_the_tree(repository):
+    added = repository.main({"a.txt": TOKEN}, SECRETS)
+    repository.run()
+    repository.git("rm", "-q", "a.txt")
+    repository.commit({"b.txt": CLEAN})
+    repository.run()
+    [finding] = repository.findings()
+    assert (finding["status"], finding["canonical_title"]) == ("new", f"Hard-coded GitHub token, in commit {added[:7]}")
+    [retest] = repository.terminal("findings", "retest", finding["id"], "--trust", "--json", expect=1).json["retests"]
+    assert (retest["verdict"], retest["finding"]["status"]) == ("still_present", "new")
+    assert RANDOM not in repository.terminal("findings", "export").stdout
+
+    repository.triage("fixed")
+    repository.run()
+    assert states(repository) == [("fixed", "a.txt")]
+    repository.commit({"b.txt": TOKEN})
+    repository.run()
+    assert states(repository) == [("new", "b.txt")]
+
+
+def test_a_token_that_no_commit_holds_closes_when_it_goes(repository):
+    repository.main({"a.txt": CLEAN}, SECRETS)
+    repository.terminal.write({"a.txt": TOKEN})
+    repository.run()
+    repository.commit({"a.txt": OTHER})
+    repository.run()
+    assert states(repository) == [("fixed", "a.txt"), ("new", "a.txt")]
+    repository.terminal.write({"a.txt": CLEAN})
+    repository.git("commit", "-q", "--amend", "--allow-empty", "-am", "Rewritten")
+    repository.run()
+    assert states(repository) == [("fixed", "a.txt"), ("fixed", "a.txt")]
+
+
+def test_a_replaced_token_keeps_its_finding_and_its_dismissal(repository):
+    repository.main({"a.txt": TOKEN}, SECRETS)
+    repository.run()
+    repository.triage("false_positive")
+    repository.commit({"a.txt": OTHER})
+    repository.run()
+    by_status = {finding["status"]: finding["canonical_title"] for finding in repository.findings()}
+    assert by_status.keys() == {"false_positive", "new"}
+    assert by_status["new"] == "Hard-coded GitHub token"
+
+
+def test_a_tokens_copies_are_one_finding_and_another_copy_fails_the_gate(repository):
+    repository.main({"a.txt": TOKEN + OTHER.replace("\n", " ") + TOKEN, "b.txt": TOKEN}, SECRETS)
+    repository.run()
+    assert len(repository.findings()) == 2
+    repository.branch({"b.txt": "\n" + TOKEN})
+    assert repository.check(expect=0) == []
+    repository.commit({"c.txt": TOKEN.replace("first", "copy")})
+    assert len(repository.check(expect=1)) == 1
+    assert len(repository.findings()) == 2
+
+
+def test_a_token_that_a_pull_request_adds_and_deletes_fails_it_until_it_is_rotated(repository):
+    repository.main({"a.txt": CLEAN}, SECRETS)
+    repository.branch({"a.txt": TOKEN})
+    assert repository.check(expect=1) == ["a.txt:1"]
+    repository.commit({"a.txt": CLEAN})
+    assert repository.check(expect=1) == ["a.txt:1"]
+    repository.triage("fixed")
+    assert places(repository.gate("--base", "main", "--commit", "HEAD", expect=0)) == []
+    repository.commit({"b.txt": CLEAN})
+    assert repository.check(expect=0) == []
+
+
+def test_a_run_that_cannot_see_the_commit_closes_nothing(repository, tmp_path):
+    repository.main({"app/a.txt": TOKEN, "app/b.txt": CLEAN}, SECRETS)
+    repository.run()
+    repository.git("rm", "-q", "app/a.txt")
+    repository.commit()
+    clone = tmp_path / "clone"
+    repository.git("clone", "-q", "--depth=1", repository.terminal.folder.as_uri(), clone)
+    shallow = repository.terminal("run", "--trust", cwd=clone, expect=None)
+    assert "shallow, so the secret scan sees only 1 commit" in shallow.stderr
+    [finding] = repository.findings()
+    repository.terminal("findings", "retest", finding["id"], "--trust", cwd=clone, expect=1)
+    shutil.rmtree(clone / ".git")
+    repository.run(cwd=clone)
+    repository.commit({CONFIG: repository.config(f'exclude = ["a.txt"]\n{SECRETS}')})
+    repository.run()
+    assert states(repository) == [("new", "app/a.txt")]
