@@ -81,9 +81,9 @@ def test_a_credential_in_a_lock_file_or_a_generated_one_fails_the_gate_and_a_has
     assert repository.check(expect=0) == []
     repository.commit(
         {
-            "uv.lock": f'registry = "https://ci:{RANDOM}@packages.shop.io/simple"\n',
-            "yarn.lock": f'  resolved "https://packages.shop.io/a.tgz?private_token={RANDOM}"\n',
-            "vendor/.env": f"API_KEY={RANDOM}\n",
+            "uv.lock": f'registry = "https://ci:{RANDOM}1@packages.shop.io/simple"\n',
+            "yarn.lock": f'  resolved "https://packages.shop.io/a.tgz?private_token={RANDOM}2"\n',
+            "vendor/.env": f"API_KEY={RANDOM}3\n",
             "app.js.map": f'{{"api_key": "{RANDOM}"}}\n',
         }
     )
@@ -119,7 +119,8 @@ def test_generated_python_is_scanned_for_security_but_not_for_bugs(repository):
 
 def test_no_model_is_asked_to_verify_a_finding_in_a_lock_file_and_a_scanner_retests_it(repository):
     config = MODEL + '[[model]]\ncode = "secrets"\nagent = "scanner"\n'
-    repository.main({"app.py": CLEAN, "uv.lock": f'url = "https://ci:{RANDOM}@packages.shop.io/"\n'}, config)
+    repository.main({"app.py": CLEAN, "uv.lock": "version = 1\n"}, config)
+    repository.terminal.write({"uv.lock": f'url = "https://ci:{RANDOM}@packages.shop.io/"\n'})
     [verification] = repository.terminal("run", "--trust", "--verify", "--json", expect=1).json["verifications"]
     assert "no model is shown" in verification["reasoning"]
     repository.terminal("trust", "--yes")
