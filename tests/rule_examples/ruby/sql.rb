@@ -44,10 +44,10 @@ class ItemsController < ApplicationController
     return unless SORTABLE.include?(column)
 
     # safe: ruby.sql
-    Item.order("#{column} DESC")
+    Item.group("#{column}, id")
     direction = %w[asc desc].include?(params[:direction]) ? params[:direction] : "asc"
     # safe: ruby.sql
-    Item.order("name #{direction}")
+    Item.order(Arel.sql("name #{direction}"))
   end
 end
 

@@ -89,3 +89,101 @@ rules:
               metavariable: $QUERY
               regex: (\w+$|fmt\.Sprintf\(|["`]|\w+\.(Param|Params|Query|FormValue|PathValue)\(|\w+\[")
           - focus-metavariable: $QUERY
+
+  - id: sql-quoted-value
+    weakness: sql-injection
+    title: A value is written between quotes in SQL, not bound
+    severity: medium
+    confidence: low
+    pattern-either:
+      - patterns:
+          - pattern-either:
+              - pattern: $DB.$METHOD(..., fmt.Sprintf($TEXT, ...), ...)
+              - pattern: $DB.$METHOD(..., $TEXT + $VALUE + "'", ...)
+          - metavariable-regex:
+              metavariable: $METHOD
+              regex: (Query|Exec|Prepare|Raw|Where)
+          - metavariable-regex:
+              metavariable: $TEXT
+              regex: (?is).*(=|like) ?'%{0,2}(%[sv]|"$)
+
+  - id: nosql
+    weakness: nosql-injection
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: 'bson.M{..., "$where": $QUERY, ...}'
+              - pattern: bson.UnmarshalExtJSON($QUERY, ...)
+          - focus-metavariable: $QUERY
+      # A string cannot be an operator, but a filter that was decoded whole can hold one.
+      - patterns:
+          - pattern-inside: |
+              var $FILTER bson.M
+              ...
+          - pattern: $COLLECTION.$METHOD($CONTEXT, $FILTER, ...)
+          - metavariable-regex:
+              metavariable: $METHOD
+              regex: (Find(One\w*)?|(Update|Delete)(One|Many)|CountDocuments)$
+          - focus-metavariable: $FILTER
+
+  - id: command
+    weakness: command-injection
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: exec.Command($COMMAND, ...)
+              - pattern: exec.CommandContext($CONTEXT, $COMMAND, ...)
+              - pattern: syscall.Exec($COMMAND, ...)
+              - pattern: os.StartProcess($COMMAND, ...)
+          - focus-metavariable: $COMMAND
+      - patterns:
+          - pattern-either:
+              - pattern: exec.Command($SHELL, ..., "$OPTION", $COMMAND, ...)
+              - pattern: exec.CommandContext($CONTEXT, $SHELL, ..., "$OPTION", $COMMAND, ...)
+          - metavariable-regex:
+              metavariable: $SHELL
+              regex: (?i).*(\b(ba|z|da)?sh|shell|cmd|pwsh|python3?)(\.exe)?"?$
+          - metavariable-regex:
+              metavariable: $OPTION
+              regex: (?i)(-[a-z]?c|/c|-command)$
+          - focus-metavariable: $COMMAND
+
+  - id: code
+    weakness: code-injection
+    # These interpreters reach only what the application hands them.
+    severity: high
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: $INTERPRETER.RunString($CODE)
+              - pattern: $INTERPRETER.DoString($CODE)
+              - pattern: otto.New().Run($CODE)
+              - pattern: interp.New(...).Eval($CODE)
+          - focus-metavariable: $CODE
+
+  - id: template
+    weakness: template-injection
+    severity: high
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: template.New(...). ... .Parse($TEXT)
+              - pattern: pongo2.FromString($TEXT)
+          - focus-metavariable: $TEXT
+
+  - id: ldap
+    weakness: ldap-injection
+    pattern-sinks:
+      - patterns:
+          - pattern: ldap.NewSearchRequest($BASE, $SCOPE, $ALIASES, $SIZE, $TIME, $TYPES, $FILTER, ...)
+          - focus-metavariable: $FILTER
+
+  - id: xpath
+    weakness: xpath-injection
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: xmlquery.$FIND($DOCUMENT, $EXPRESSION)
+              - pattern: xpath.Compile($EXPRESSION)
+              - pattern: xmlpath.MustCompile($EXPRESSION)
+          - focus-metavariable: $EXPRESSION

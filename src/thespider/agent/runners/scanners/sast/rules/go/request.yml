@@ -88,7 +88,7 @@ propagators:
           regex: >-
             (?x)(
               string | append | \[\]byte
-              | fmt\.Sprint\w* | (strings|bytes|path|filepath|io|ioutil|bufio|json|xml|yaml|gob|zip|tar|gzip)\.\w+
+              | fmt\.Sprint\w* | (strings|bytes|path|filepath|io|ioutil|bufio)\.\w+ | \w+\.New(Decoder|Reader)
               | url\.(Parse\w*|JoinPath|\w+Unescape) | html\.UnescapeString | cmp\.Or | http\.MaxBytesReader
               | [\w.]+\.(DecodeString|ReplaceAllString|Find(All)?String\w*)
               | ([\w.]+\.)?(?i:build|format|normalize|trim|decode|expand|join)\w*
@@ -130,6 +130,7 @@ sanitizers:
           - pattern: $PATTERN.MatchString($VALUE)
           - pattern: regexp.MatchString($PATTERN, $VALUE)
           - pattern: "!$ALLOWED[$VALUE]"
+          - pattern: $KNOWN, $FOUND := $ALLOWED[$VALUE]
       - focus-metavariable: $VALUE
   - by-side-effect: true
     patterns:
@@ -138,3 +139,6 @@ sanitizers:
           metavariable: $CHECK
           regex: (?i)([\w.]+\.)?(is\w*(valid|safe|allowed|local|relative|same)\w*|valid(ate)?[a-z]+)$
       - focus-metavariable: $VALUE
+  - patterns:
+      - pattern-inside: "switch $VALUE { case ...: ... }"
+      - pattern: $VALUE

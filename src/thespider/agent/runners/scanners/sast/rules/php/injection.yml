@@ -60,3 +60,180 @@ rules:
               metavariable: $BUILDER
               regex: (?s)(\$(qb|queryBuilder)\b|.*createQueryBuilder\()
           - focus-metavariable: $QUERY
+
+  - id: nosql
+    weakness: nosql-injection
+    # `?name[$ne]=` makes a parameter an array, and so an operator.
+    pattern-sanitizers:
+      - exact: true
+        pattern-either:
+          - pattern: (string) $VALUE
+          - pattern: strval(...)
+          - pattern: trim(...)
+    pattern-sinks:
+      - patterns:
+          - pattern: $COLLECTION->$METHOD($FILTER, ...)
+          - metavariable-regex:
+              metavariable: $METHOD
+              regex: (findOne(And(Update|Replace|Delete))?|(update|delete)(One|Many)|countDocuments)$
+          - metavariable-regex:
+              metavariable: $FILTER
+              regex: (\[|array\()
+          - focus-metavariable: $FILTER
+
+  - id: command
+    weakness: command-injection
+    pattern-sanitizers:
+      - exact: true
+        pattern-either:
+          - pattern: escapeshellarg(...)
+          - pattern: escapeshellcmd(...)
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: system($COMMAND, ...)
+              - pattern: exec($COMMAND, ...)
+              - pattern: shell_exec($COMMAND)
+              - pattern: passthru($COMMAND, ...)
+              - pattern: popen($COMMAND, ...)
+              - pattern: proc_open($COMMAND, ...)
+              - pattern: pcntl_exec($COMMAND, ...)
+              - pattern: ssh2_exec($SESSION, $COMMAND, ...)
+              - pattern: Process::fromShellCommandline($COMMAND, ...)
+              - pattern: Process::run($COMMAND, ...)
+              - pattern: Process::start($COMMAND, ...)
+          - metavariable-regex:
+              metavariable: $COMMAND
+              regex: (?!\[|array\()
+          - focus-metavariable: $COMMAND
+      - pattern: "`...`"
+
+  - id: code
+    weakness: code-injection
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: eval($CODE)
+              - pattern: create_function($NAMES, $CODE)
+          - focus-metavariable: $CODE
+      # A function whose whole name the request chooses
+      - patterns:
+          - pattern-either:
+              - pattern: call_user_func($NAME, ...)
+              - pattern: call_user_func_array($NAME, ...)
+          - metavariable-regex:
+              metavariable: $NAME
+              regex: \$[^.]*$
+          - focus-metavariable: $NAME
+
+  - id: include
+    weakness: file-inclusion
+    pattern-sanitizers:
+      - exact: true
+        pattern: basename(...)
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: include $PATH;
+              - pattern: include_once $PATH;
+              - pattern: require $PATH;
+              - pattern: require_once $PATH;
+              - pattern: load_template($PATH, ...)
+          - focus-metavariable: $PATH
+
+  - id: template
+    weakness: template-injection
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: $TWIG->createTemplate($TEXT, ...)
+              - pattern: Blade::render($TEXT, ...)
+              - pattern: Blade::compileString($TEXT)
+              - pattern: $SMARTY->$RENDER("string:" . $TEXT, ...)
+          - focus-metavariable: $TEXT
+
+  - id: deserialization
+    weakness: deserialization
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: unserialize($DATA, ...)
+              - pattern: maybe_unserialize($DATA)
+              - pattern: igbinary_unserialize($DATA)
+              - pattern: Yaml::parse($DATA, <... Yaml::PARSE_OBJECT ...>)
+          - pattern-not: unserialize($DATA, [..., "allowed_classes" => $CLASSES, ...])
+          - focus-metavariable: $DATA
+
+  - id: ldap
+    weakness: ldap-injection
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: ldap_search($LINK, $BASE, $FILTER, ...)
+              - pattern: ldap_list($LINK, $BASE, $FILTER, ...)
+              - pattern: ldap_read($LINK, $BASE, $FILTER, ...)
+          - focus-metavariable: $FILTER
+
+  - id: xpath
+    weakness: xpath-injection
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: $DOCUMENT->xpath($EXPRESSION)
+              - pattern: $xpath->query($EXPRESSION, ...)
+              - pattern: $xpath->evaluate($EXPRESSION, ...)
+              - pattern: $CRAWLER->filterXPath($EXPRESSION)
+          - focus-metavariable: $EXPRESSION
+
+  - id: regex
+    weakness: regex-injection
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: preg_match($PATTERN, ...)
+              - pattern: preg_match_all($PATTERN, ...)
+              - pattern: preg_replace($PATTERN, ...)
+              - pattern: preg_grep($PATTERN, ...)
+          - focus-metavariable: $PATTERN
+
+  - id: variables-from-request
+    weakness: mass-assignment
+    title: A request sets any variable
+    cwe: 621
+    recommendation: Read each parameter by its name.
+    patterns:
+      - pattern: extract($INPUT)
+      - metavariable-regex:
+          metavariable: $INPUT
+          regex: \$(_GET|_POST|_REQUEST|_COOKIE|request->all\(\))$
+
+  - id: mass-assignment
+    weakness: mass-assignment
+    patterns:
+      - pattern-either:
+          - pattern: $MODEL->forceFill($INPUT)
+          - pattern: $MODEL->forceCreate($INPUT)
+          - pattern: $MODEL::forceCreate($INPUT)
+          - pattern: DB::table(...)-> ... ->update($INPUT)
+          - pattern: DB::table(...)->insert($INPUT)
+          - pattern: wp_update_user($INPUT)
+          - pattern: wp_insert_user($INPUT)
+      - metavariable-regex: &whole_request
+          metavariable: $INPUT
+          regex: (?s)(\$_(POST|REQUEST)|(\$request|request\(\))->((all|input|post)\(\)|except\(.*\)))$
+
+  - id: unfiltered-fill
+    weakness: mass-assignment
+    title: "Mass assignment: a request sets every fillable field of a record"
+    # The model's `$fillable` may be narrow enough.
+    severity: medium
+    confidence: low
+    patterns:
+      - pattern-either:
+          - pattern: $MODEL::create($INPUT)
+          - pattern: $MODEL->update($INPUT)
+          - pattern: $MODEL->fill($INPUT)
+      - metavariable-regex: *whole_request
+      - metavariable-regex:
+          metavariable: $MODEL
+          regex: (?i).*(user|account|member|customer|profile)(\(\))?$

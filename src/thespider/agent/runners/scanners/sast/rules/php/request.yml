@@ -155,3 +155,6 @@ sanitizers:
           metavariable: $CHECK
           regex: (is_numeric|ctype_(digit|alnum|alpha|xdigit)|in_array|array_key_exists)$
       - pattern: $INPUT[$KEY]
+  - patterns:
+      - pattern-inside: "switch ($VALUE) { case $CHOICE: ... }"
+      - pattern: $VALUE

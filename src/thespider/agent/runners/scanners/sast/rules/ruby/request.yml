@@ -102,3 +102,4 @@ sanitizers:
           - pattern-inside: |
               $LEAVE unless $ALLOWED.include?(params[$KEY])
               ...
+  - pattern-regex: case (params\[:\w{1,40}\])\n[ \t]{0,40}when ["'](?:(?![ \t]{0,40}else).{0,200}\n){0,20}?.{0,200}?\K\1
