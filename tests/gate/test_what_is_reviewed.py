@@ -47,10 +47,12 @@ def test_a_change_that_imports_a_file_has_it_reviewed_as_the_application(reposit
     repository.terminal("run", "--trust", expect=1)
 
 
-def test_infrastructure_that_nothing_reviews_is_not_clean(repository):
+def test_infrastructure_is_clean_only_if_something_reviews_it(repository):
     source = {"main.tf": "terraform {}\n", "pod.yaml": POD, "Dockerfile": "FROM a\n", "Makefile": "all:\n"}
     source |= {"compose.yaml": "services: {}\n", "index.html": "<script>go()</script>\n"}
     repository.main({"app.py": CLEAN, "about.html": "<p>About</p>\n", "labels.yaml": "a: b\n", **source})
+    repository.run()
+    repository.main({}, "".join(f'[[model]]\ncode = "{code}"\nagent = "scanner"\n' for code in ("ruff", "secrets")))
     coverage = repository.terminal("run", "--trust", "--json", expect=4).json["coverage"]
     assert set(coverage["failed"]["no_reviewer"]) == set(source)
     repository.run("--scanners-only")

@@ -19,6 +19,7 @@ class Overlay(Snapshot):
             self.files.pop(path, None)
             if content is not None:
                 self.add(path, content, blob_hash(content, below.manifest.commit), source=True)
+                self.files[path].test = path in below.files and below.is_test_code(path)
 
     def read(self, path: str) -> bytes:
         return super().read(path) if path in self._changed else self._below.read(path)

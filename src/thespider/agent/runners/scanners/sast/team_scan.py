@@ -4,15 +4,15 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 
-from thespider.agent.blob_cache import BlobCache
+from thespider.agent.blob_cache import BlobCache, digest_files
 from thespider.agent.code_map.grammars import grammar_of
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.rule_catalog import Weakness
 from thespider.agent.runners.scanners.sast.engine import Engine, FileResult, Match
-from thespider.agent.runners.scanners.sast.install import VERSION
 from thespider.agent.runners.scanners.sast.results import Result, Step, make_reports
 from thespider.agent.runners.scanners.sast.team_rules import TeamRule
 from thespider.agent.source.languages import file_suffix
@@ -50,7 +50,8 @@ def _match(rules: Sequence[TeamRule], blobs: Mapping[str, str], engine: Engine) 
     if not languages:
         return {}
     analyzers = {path: found for path in blobs if (found := languages & {_language_of(path), *_FOR_ANY_FILE})}
-    digest = hashlib.sha256(msgspec.json.encode([VERSION, rules])).hexdigest()[:32]
+    code = digest_files(Path(__file__).parent.glob("*.py"))
+    digest = hashlib.sha256(msgspec.json.encode([code, rules])).hexdigest()[:32]
     keys = {path: f"{digest} {blobs[path]} {path}" for path in analyzers}
     cache = BlobCache("matches", FileResult)
     results = cache.read(keys.values())
