@@ -93,11 +93,13 @@ class RuleSet(msgspec.Struct, frozen=True):
     def for_engine(self) -> list[SemgrepRule]:
         """Return every rule as it runs first, within one function."""
         rules = [self._complete_flow(rule) if rule.is_flow else rule.for_engine() for rule in self.rules]
-        return [*rules, self._returns_rule()] if self.flow_rules else rules
+        return [*rules, self._returns_rule([])] if self.flow_rules else rules
 
     def complete(self, variant: Variant) -> SemgrepRule:
         if variant.rule == self.returns_id:
-            return self._returns_rule(variant.wrappers)
+            # A wrapper serves all rules, so what any of them takes for clean is clean here.
+            sanitizers = [formula for rule in self.flow_rules for formula in rule.body.get("pattern-sanitizers", [])]
+            return self._returns_rule(sanitizers, variant.wrappers)
         [rule] = [rule for rule in self.rules if rule.id == variant.rule]
         return self._complete_flow(rule, variant.wrappers, variant.callees)
 
@@ -118,9 +120,7 @@ class RuleSet(msgspec.Struct, frozen=True):
         others = {"pattern-not": {"patterns": _named(self.language.calls, "$WRAPPER", callees)}}
         return sanitizer | {"patterns": [*sanitizer["patterns"], others]}
 
-    def _returns_rule(self, wrappers: Collection[str] = ()) -> SemgrepRule:
-        # A wrapper serves all rules, so what any of them takes for clean is clean here.
-        sanitizers = [formula for rule in self.flow_rules for formula in rule.body.get("pattern-sanitizers", [])]
+    def _returns_rule(self, sanitizers: list[Formula], wrappers: Collection[str] = ()) -> SemgrepRule:
         return {
             "id": self.returns_id,
             "languages": self.language.languages,

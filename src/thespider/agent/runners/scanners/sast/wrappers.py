@@ -1,7 +1,7 @@
 """Wrappers: the application's own functions that return request data, such as `parse_body(request)`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.records import FunctionRef
@@ -28,11 +28,14 @@ class Wrappers:
         return tuple(sorted(self._names.get(path, ())))
 
     def find(self, matcher: Matcher, matches: Matches, rule_sets: Mapping[str, RuleSet]) -> None:
-        """Find them in the first matches, and then in the files that call those. `rule_sets` is by path."""
-        calling = self._add(matches, rule_sets)
-        for _ in range(1, MAX_DEPTH):
-            variants = {path: [Variant(rule_sets[path].returns_id, self.names_in(path))] for path in calling}
-            calling = self._add(matcher.match_variants(variants), rule_sets)
+        """Find them, and then those that call them. `rule_sets` is by path.
+
+        The first `matches` only show where to look: they were made without the rules' own sanitizers, which are slow.
+        """
+        paths = {wrapper.path for wrapper, _ in self._list_returns(matches, rule_sets) if self._map.callers(wrapper)}
+        for _ in range(MAX_DEPTH):
+            variants = {path: [Variant(rule_sets[path].returns_id, self.names_in(path))] for path in paths}
+            paths = self._add(matcher.match_variants(variants), rule_sets)
 
     def trace_source(self, path: str, match: Match) -> list[Step] | None:
         """Return the steps from the request to a match's source. None if no request data is there."""
@@ -57,18 +60,21 @@ class Wrappers:
     def _add(self, matches: Matches, rule_sets: Mapping[str, RuleSet]) -> set[str]:
         """Record the wrappers that these matches show. Return the paths that call the new ones."""
         found: dict[FunctionRef, list[Step]] = {}
-        for path in matches.keys() & rule_sets.keys():
-            for match in matches[path]:
-                if match.rule != rule_sets[path].returns_id:
-                    continue
-                wrapper = self._map.function_at(path, match.start.offset)
-                if wrapper is None or wrapper in self._steps or wrapper in found:
-                    continue
-                if source := self.trace_source(path, match):
-                    returned = Step(path, match.start.line, f"`{wrapper.function.name}` returns it")
-                    found[wrapper] = [*source, *carrying_steps(path, match), returned]
+        for wrapper, match in self._list_returns(matches, rule_sets):
+            is_new = wrapper not in self._steps and wrapper not in found
+            if is_new and (source := self.trace_source(wrapper.path, match)):
+                returned = Step(wrapper.path, match.start.line, f"`{wrapper.function.name}` returns it")
+                found[wrapper] = [*source, *carrying_steps(wrapper.path, match), returned]
         self._steps |= found
         return self._add_callers(found)
+
+    def _list_returns(self, matches: Matches, rule_sets: Mapping[str, RuleSet]) -> Iterator[tuple[FunctionRef, Match]]:
+        for path in matches.keys() & rule_sets.keys():
+            for match in matches[path]:
+                if match.rule == rule_sets[path].returns_id and (
+                    ref := self._map.function_at(path, match.start.offset)
+                ):
+                    yield ref, match
 
     def _add_callers(self, wrappers: Iterable[FunctionRef]) -> set[str]:
         paths = set()

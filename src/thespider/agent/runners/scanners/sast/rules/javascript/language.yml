@@ -9,8 +9,9 @@ parameters:
 
 returns:
   - patterns:
-      - pattern-either:
-          - pattern: return $VALUE
+      # The sources have too few words for the engine to skip files by.
+      - pattern-regex: (?s)\A.*?\b(?:req|request|ctx)\b.*
+      - pattern: return $VALUE
       - focus-metavariable: $VALUE
 
 calls:
