@@ -11,7 +11,8 @@ pytestmark = IN_BROWSER
 FILES = {
     "app.ts": "import { byName } from './store';\napp.get('/', (req, res) => {\n"
     "  const name = req.query.name; // <img src=x>\n  byName(name);\n});\n",
-    "store.ts": "export function byName(name: string) {\n  return pool.query(`SELECT * FROM t WHERE n = '${name}'`);\n}\n",
+    "store.ts": "export function byName(name: string) {\n"
+    "  return pool.query(`SELECT * FROM t WHERE n = '${name}'`);\n}\n",
 }
 STEPS = [
     ("app.ts", 3, "Request data enters"),

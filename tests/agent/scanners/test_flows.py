@@ -57,7 +57,8 @@ LANGUAGES = {
         {
             "web.go": 'package app\nimport "net/http"\nfunc show(w http.ResponseWriter, r *http.Request) {\n'
             '\tbyName(db, r.URL.Query().Get("n"))\n}\n',
-            "store.go": 'package app\nimport "database/sql"\nfunc byName(db *sql.DB, name string) {\n\tdb.Query(QUERY)\n}\n',
+            "store.go": 'package app\nimport "database/sql"\nfunc byName(db *sql.DB, name string) {\n'
+            '\tdb.Query(QUERY)\n}\n',
         },
         '''"SELECT * FROM t WHERE n = '" + name + "'"''',
         '"SELECT * FROM t WHERE n = ?", name',
@@ -249,3 +250,21 @@ def test_a_slow_rule_costs_only_its_file_and_is_tried_again(monkeypatch):
         assert list(unread) == ["slow.py"]
         assert "timeout" in unread["slow.py"]
         assert "store.py" in [report.files[0].path for report in reports]
+
+
+def test_data_is_followed_through_a_function_with_many_variables():
+    copies = "".join(f"    v{number + 1} = v{number}\n" for number in range(120))
+    views = f"from flask import request\ndef show():\n    v0 = request.args['q']\n{copies}    cursor.execute(v120)\n"
+    assert list(traced({"views.py": views})) == ["views.py:124"]
+
+
+def test_a_file_that_kills_the_engine_costs_only_itself(monkeypatch, tmp_path):
+    fragile = tmp_path / "engine"
+    fragile.write_text(f'#!/bin/sh\ngrep -q fatal.py "$4" && kill -SEGV $$\nexec "{engine.find_engine()}" "$@"\n')
+    fragile.chmod(0o700)
+    monkeypatch.setattr(engine, "find_engine", lambda deadline: fragile)
+    files, built, _ = LANGUAGES["python"]
+    monkeypatch.setenv("THESPIDER_CACHE", str(tmp_path))
+    reports, unread = run(with_query(files, built) | {"fatal.py": "x = 1\n"})
+    assert unread == {"fatal.py": "the engine crashed on it"}
+    assert [report.files[0].path for report in reports] == ["store.py"]

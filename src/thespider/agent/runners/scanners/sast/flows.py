@@ -11,8 +11,8 @@ import msgspec
 
 from thespider.agent.code_map.graph import CodeMap, parameter_index
 from thespider.agent.code_map.records import FunctionRef
-from thespider.agent.runners.scanners.sast.engine import Match
 from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches
+from thespider.agent.runners.scanners.sast.matches import Match
 from thespider.agent.runners.scanners.sast.results import Step
 from thespider.agent.runners.scanners.sast.rules import RuleSet, Variant, source_kind
 from thespider.agent.runners.scanners.sast.wrappers import Wrappers

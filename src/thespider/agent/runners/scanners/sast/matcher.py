@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from thespider.agent.blob_cache import BlobCache, digest_files
-from thespider.agent.runners.scanners.sast.engine import Engine, FileResult, Match, SemgrepRule
+from thespider.agent.runners.scanners.sast.engine import Engine, SemgrepRule
+from thespider.agent.runners.scanners.sast.matches import FileResult, Match
 from thespider.agent.runners.scanners.sast.rules import RuleSet, Variant
 from thespider.agent.runners.scanners.sast.targets import Target
 

@@ -11,7 +11,8 @@ import yaml
 from msgspec.structs import replace
 
 from thespider.agent.runners.scanners.rule_catalog import Weakness, load_rules
-from thespider.agent.runners.scanners.sast.engine import Match, SemgrepRule
+from thespider.agent.runners.scanners.sast.engine import SemgrepRule
+from thespider.agent.runners.scanners.sast.matches import Match
 from thespider.schemas.enums import Severity
 
 Formula = dict[str, Any]

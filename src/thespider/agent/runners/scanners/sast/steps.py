@@ -1,6 +1,6 @@
 """The steps of a flow within one function."""
 
-from thespider.agent.runners.scanners.sast.engine import Match
+from thespider.agent.runners.scanners.sast.matches import Match
 from thespider.agent.runners.scanners.sast.results import Step
 
 

@@ -31,10 +31,10 @@ _CONTAINER = Target("containers", "regex")
 _SERVER = Target("servers", "regex")
 
 _SUFFIXES = {
-    _TEMPLATE: "html htm xhtml shtml jinja jinja2 j2 njk twig hbs handlebars mustache ejs pug jade erb haml slim jsp jspx "
-    "jspf cshtml razor aspx ascx ftl vm mako liquid tmpl tpl gohtml vue svelte astro swig dust",
-    _SCRIPT: "sh bash zsh ksh fish bats command ps1 psm1 bat cmd dockerfile containerfile mk mak just jenkinsfile gradle "
-    "service cron tftpl nix",
+    _TEMPLATE: "html htm xhtml shtml jinja jinja2 j2 njk twig hbs handlebars mustache ejs pug jade erb haml slim jsp "
+    "jspx jspf cshtml razor aspx ascx ftl vm mako liquid tmpl tpl gohtml vue svelte astro swig dust",
+    _SCRIPT: "sh bash zsh ksh fish bats command ps1 psm1 bat cmd dockerfile containerfile mk mak just jenkinsfile "
+    "gradle service cron tftpl nix",
     Target("terraform", "terraform"): "tf tofu tfvars hcl nomad",
     Target("sql", "regex"): "sql psql pgsql plsql tsql",
 }

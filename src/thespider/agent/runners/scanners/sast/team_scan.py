@@ -12,7 +12,8 @@ from thespider.agent.blob_cache import BlobCache, digest_files
 from thespider.agent.code_map.grammars import grammar_of
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.rule_catalog import Weakness
-from thespider.agent.runners.scanners.sast.engine import Engine, FileResult, Match
+from thespider.agent.runners.scanners.sast.engine import Engine
+from thespider.agent.runners.scanners.sast.matches import FileResult, Match
 from thespider.agent.runners.scanners.sast.results import Result, Step, make_reports
 from thespider.agent.runners.scanners.sast.team_rules import TeamRule
 from thespider.agent.source.languages import file_suffix

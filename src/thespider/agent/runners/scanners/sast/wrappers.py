@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.records import FunctionRef
-from thespider.agent.runners.scanners.sast.engine import Match
 from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches
+from thespider.agent.runners.scanners.sast.matches import Match
 from thespider.agent.runners.scanners.sast.results import Step
 from thespider.agent.runners.scanners.sast.rules import RuleSet, Variant, source_kind
 from thespider.agent.runners.scanners.sast.steps import carrying_steps
