@@ -7,6 +7,10 @@ from functools import cache, partial
 import msgspec
 
 from thespider.agent.code_map.graph import CodeMap
+from thespider.agent.code_map.records import FunctionRef
+from thespider.agent.code_map.routes.finder import find_routes
+from thespider.agent.code_map.routes.records import Route
+from thespider.agent.runners.scanners.sast import guards
 from thespider.agent.runners.scanners.sast.engine import Engine
 from thespider.agent.runners.scanners.sast.flows import FlowGraph
 from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches
@@ -43,9 +47,23 @@ def analyze(
     matcher.check_syntax([path for path, file in code_map.files.items() if file.has_errors])
     graph = FlowGraph(code_map, matcher, {path: rule_sets[targets[path][0].rule_set] for path in code_map.files})
     graph.build(matches, {rule.id for rule in rules.values() if rule.is_flow})
-    tracer = Tracer(graph, code_map, {}, cache(lambda path: split_lines(read(path))))
-    results = [*tracer.traced(rules), *_list_pattern_results(matches, rules), *tracer.untraced(rules)]
-    return Analysis(sorted(rules), results, matcher.errors)
+    routes = find_routes(code_map)
+    tracer = Tracer(graph, code_map, _handler_inputs(routes), cache(lambda path: split_lines(read(path))))
+    results = [
+        *tracer.traced(rules),
+        *_list_pattern_results(matches, rules),
+        *tracer.untraced(rules),
+        *guards.find_unguarded(code_map, routes),
+    ]
+    return Analysis(sorted([*rules, *guards.RULES]), results, matcher.errors)
+
+
+def _handler_inputs(routes: list[Route]) -> dict[FunctionRef, set[int]]:
+    inputs: dict[FunctionRef, set[int]] = {}
+    for route in routes:
+        if route.handler:
+            inputs.setdefault(route.handler, set()).update(route.inputs, route.bodies)
+    return inputs
 
 
 def _list_pattern_results(matches: Matches, rules: Mapping[str, Rule]) -> Iterator[Result]:

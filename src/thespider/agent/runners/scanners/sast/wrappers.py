@@ -58,7 +58,7 @@ class Wrappers:
         return None
 
     def _add(self, matches: Matches, rule_sets: Mapping[str, RuleSet]) -> set[str]:
-        """Record the wrappers that these matches show. Return the paths that call the new ones."""
+        """Record the wrappers that these matches show. Return the paths in which a wrapper around a new one may be."""
         found: dict[FunctionRef, list[Step]] = {}
         for wrapper, match in self._list_returns(matches, rule_sets):
             is_new = wrapper not in self._steps and wrapper not in found
@@ -81,5 +81,7 @@ class Wrappers:
         for wrapper in wrappers:
             for site in self._map.callers(wrapper):
                 self._names[site.path].add(site.call.name)
-                paths.add(site.path)
+                caller = self._map.function_at(site.path, site.call.start)
+                if caller and self._map.callers(caller):
+                    paths.add(site.path)
         return paths
