@@ -45,6 +45,9 @@ class CallReader:
     def defer(self, action: Callable[[], None]) -> None:
         self._deferred.append(action)
 
+    def set_result(self, call: Expression, router: Router) -> None:
+        self._results[call] = router
+
     def router_of(self, expression: Expression | None) -> Router:
         """Return the router that the expression stands for. If it is something else, nothing will be added to it."""
         if expression is None:
@@ -166,6 +169,8 @@ def _may_be_handler(argument: Expression) -> bool:
 
 def _without_argument(wrapper: Guard, argument: Expression) -> Guard:
     name = wrapper.name.replace(f"({argument.dotted})", "").replace(f"({argument.dotted}, ", "(")
+    if wrapper.kind == "other":
+        name = name.partition("(")[0]
     return Guard(name, wrapper.kind, wrapper.path, wrapper.line)
 
 

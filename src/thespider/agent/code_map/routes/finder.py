@@ -17,7 +17,7 @@ from thespider.agent.code_map.routes.frameworks import (
     rails,
 )
 from thespider.agent.code_map.routes.global_guards import GlobalGuards
-from thespider.agent.code_map.routes.guard_kinds import kind_of_code
+from thespider.agent.code_map.routes.guard_kinds import kind_of_check
 from thespider.agent.code_map.routes.inputs import find_inputs
 from thespider.agent.code_map.routes.program import Program
 from thespider.agent.code_map.routes.records import IN_HANDLER, Guard, Route
@@ -28,11 +28,12 @@ from thespider.agent.code_map.routes.templates import TemplateIndex, find_templa
 _CALL_STYLES = {
     "python": (flask.OPERATIONS, (flask.read_decorated, flask.read_tornado, flask.read_classful, django.read_django)),
     "javascript": (express.OPERATIONS, ()),
-    "go": (go.OPERATIONS, ()),
+    "go": (go.OPERATIONS, (go.read_wrapped,)),
     "php": (laravel.OPERATIONS, (laravel.add_api_prefix,)),
     "csharp": (minimal_apis.OPERATIONS, ()),
 }
 _CSRF_EXEMPTION = re.compile(r"csrf.exempt|(?:Ignore|Disable)Antiforgery")
+_OVERRIDING_OPT_OUTS = ("aspnet", "nestjs", "jax-rs", "hapi", "django")
 _USUAL_FRAMEWORKS = {"python": "flask", "javascript": "express", "go": "net/http"}
 
 
@@ -52,9 +53,9 @@ def _find_endpoints(program: Program, templates: TemplateIndex) -> list[Endpoint
     routers = Routers()
     for language, (operations, steps) in _CALL_STYLES.items():
         reader = CallReader(program, routers, operations)
-        reader.read(language)
         for step in steps:
             step(reader)
+        reader.read(language)
         reader.finish()
     controllers.read_controllers(program, routers)
     rails.RailsReader(program, routers, templates).read()
@@ -71,11 +72,11 @@ def _describe(endpoint: Endpoint, program: Program, templates: TemplateIndex, gl
     if framework is None:
         file = program.files[at.path]
         framework = file.framework or _USUAL_FRAMEWORKS.get(file.language, file.language)
-    guards = [*global_guards.find(endpoint, url), *endpoint.guards]
+    guards = _apply_exemptions([*global_guards.find(endpoint, url), *endpoint.guards], framework)
     handler = endpoint.handler
     if handler is None or handler.kind != "function":
         return Route(endpoint.methods, url, framework, at.path, at.line, None, _distinct(guards))
-    check = Guard(IN_HANDLER, kind_of_code(handler), handler.path, handler.line)
+    check = Guard(IN_HANDLER, kind_of_check(handler), handler.path, handler.line)
     if check.controls_access:
         guards.append(check)
     ref = handler.as_function()
@@ -84,7 +85,14 @@ def _describe(endpoint: Endpoint, program: Program, templates: TemplateIndex, gl
     return Route(endpoint.methods, url, framework, at.path, at.line, ref, _distinct(guards), rendered, inputs, bodies)
 
 
-def _distinct(guards: list[Guard]) -> tuple[Guard, ...]:
+def _apply_exemptions(guards: list[Guard], framework: str) -> list[Guard]:
+    """Drop the guards that the route is exempt from."""
     if any(_CSRF_EXEMPTION.search(guard.name) for guard in guards):
         guards = [guard for guard in guards if guard.kind != "csrf"]
+    if framework in _OVERRIDING_OPT_OUTS and any(guard.kind == "opt-out" for guard in guards):
+        guards = [guard for guard in guards if not (guard.controls_access and guard.is_shared)]
+    return guards
+
+
+def _distinct(guards: list[Guard]) -> tuple[Guard, ...]:
     return tuple({(guard.name, guard.kind): guard for guard in guards}.values())

@@ -61,10 +61,7 @@ class GlobalGuards:
             "nextjs": self._list_next,
         }
         rules = self._once(framework, finders[framework]) if framework in finders else []
-        guards = [rule.guard for rule in rules if rule.matches(endpoint, url)]
-        if any(guard.kind == "opt-out" for guard in endpoint.guards):
-            guards = [guard for guard in guards if not guard.controls_access]
-        return shared(guards)
+        return shared(rule.guard for rule in rules if rule.matches(endpoint, url))
 
     def _once(self, name: str, find: "Callable[[], Iterator[_Rule]]") -> list[_Rule]:
         return self._program.once(("global", name), lambda: list(islice(find(), _MAX_RULES)), [])
@@ -141,7 +138,7 @@ class GlobalGuards:
                     for matcher in matchers
                     if "(?!api" not in matcher
                 )
-                guard = Guard("middleware", kind_of_code(file), path, 1)
+                guard = Guard("middleware", "other" if kind_of_code(file) == "other" else "unclear", path, 1)
                 yield _Rule(guard, patterns if matchers else ("/**",))
 
 

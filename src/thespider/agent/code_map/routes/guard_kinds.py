@@ -50,7 +50,12 @@ _CALLS_CHECK = re.compile(
 )
 ASKS_FOR_RIGHTS = re.compile(
     rb"(?i)is_?(?:\w{1,8}_?)?(?:admin|staff|superuser|owner|moderator|allowed|granted)|\.admin\b|['\"]admin['\"]"
-    rb"|roles?\b|permission|has_?perm|\bauthorize(?!d)|\bcan(?:not)?[?(_]|(?-i:\bcan[A-Z])|privilege|denyAccess"
+    rb"|role|permission|has_?perm|\bauthorize(?!d)|\bcan(?:not)?[?(_]|(?-i:\bcan[A-Z])|privilege|denyAccess"
+)
+_TESTS_CALLER = re.compile(
+    rb"(?i)(?:\bnot |!|unless )\(?[\w.$>@(\[\"'-]{0,40}(?:user|auth|logged|signed|session|token|admin|role|perm|can)"
+    rb"|not in session|(?:user|token|session|role)\w{0,9}['\")\]]{0,3} (?:is None|[=!]==?)"
+    rb"|\bif[ (][^\n]{0,60}(?:user|auth|logged|admin|role)[^\n]{0,60}\s{1,40}return (?:next|f|func|fn|view\w*)\("
 )
 _LIMITS_RATE = re.compile(rb"(?i)\b429\b|too_?many_?requests")
 
@@ -67,7 +72,7 @@ def kind_of_name(name: str) -> GuardKind:
     return next((kind for kind, pattern in _PATTERNS if pattern.search(words)), "other")
 
 
-def kind_of_code(function: Block) -> GuardKind:
+def kind_of_check(function: Block) -> GuardKind:
     """Tell whether the function turns requests away, and on what grounds."""
 
     def search() -> GuardKind:
@@ -76,7 +81,18 @@ def kind_of_code(function: Block) -> GuardKind:
             return "authorization" if ASKS_FOR_RIGHTS.search(code) else "authentication"
         return "rate-limit" if _LIMITS_RATE.search(code) else "other"
 
-    return function.program.once(("kind", function), search, "other")
+    return function.program.once(("check", function), search, "other")
+
+
+def kind_of_code(middleware: Block) -> GuardKind:
+    """Tell what middleware is for. Much of it refuses requests for reasons other than who sent them."""
+
+    def search() -> GuardKind:
+        kind = kind_of_check(middleware)
+        is_plain = _TESTS_CALLER.search(middleware.source) or _CALLS_CHECK.search(middleware.source)
+        return kind if is_plain or kind in ("rate-limit", "other") else "unclear"
+
+    return middleware.program.once(("kind", middleware), search, "other")
 
 
 def guard_named(name: str, at: Expression | Block, function: Block | None = None) -> Guard:

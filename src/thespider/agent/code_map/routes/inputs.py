@@ -114,7 +114,15 @@ def _classify_annotated(parameter: Parameter, framework: str) -> str | None:
     if is_piped or any(_NOT_FROM_REQUEST.fullmatch(mark.name) for mark in parameter.marks):
         return None
     kind = _classify_type(parameter.type)
+    if kind == "body" and not _names_class(parameter):  # an enumeration, or a type of some library
+        return None
     if _is_marked(parameter):
         return kind
     is_service = re.match(r"I[A-Z]|.*(?:Service|Services|Db|Repository|Manager|Client)$", parameter.type)
     return None if framework == "nestjs" or (kind == "body" and is_service) else kind
+
+
+def _names_class(parameter: Parameter) -> bool:
+    block = parameter.block
+    is_script = block.language == "javascript"  # its interfaces and literal types leave no class
+    return is_script or any(block.program.find_class(word, block) for word in _WORD.findall(parameter.type))

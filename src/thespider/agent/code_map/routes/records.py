@@ -6,7 +6,9 @@ import msgspec
 
 from thespider.agent.code_map.records import FunctionRef
 
-GuardKind = Literal["authentication", "authorization", "csrf", "rate-limit", "opt-out", "other"]
+# What a guard looks like. `opt-out` says that a route is meant to be public. An `unclear` one turns some requests
+# away, but it is not plain that it does so for whoever is not signed in.
+GuardKind = Literal["authentication", "authorization", "csrf", "rate-limit", "opt-out", "unclear", "other"]
 ANY = ("ANY",)
 IN_HANDLER = "(in the handler)"  # the name of the guard for a handler that turns requests away itself
 
@@ -15,7 +17,7 @@ class Guard(msgspec.Struct, frozen=True):
     """A decorator, middleware, filter or annotation that runs before a handler, or a check in the handler."""
 
     name: str
-    kind: GuardKind  # what it looks like; `opt-out` says that the route is meant to be public
+    kind: GuardKind
     path: str
     line: int
     is_shared: bool = False  # set on a router, class or application, and not on this route alone

@@ -14,7 +14,7 @@ _MAX_NAMESAKES = 200
 _RENDER = re.compile(
     rb"\b(?:render(?:_template|_to_response|_to_string|View)?|Render|TemplateResponse|get_template|template|view|View"
     rb"|PartialView|ModelAndView|ExecuteTemplate|HTML|erb|haml|slim)"
-    rb"[( ](?:\s{0,40}[\w.$()]{1,40},){0,2}\s{0,40}(?:\w{1,13} ?[=:] ?)?(?:['\"`]([\w./@~-]{1,200})['\"`]|:(\w{1,80}))"
+    rb"[( ](?:\s{0,40}(?:request|req|[wrc]|\d{3}|http\.Status\w+),){0,2}\s{0,40}(?:\w{1,13} ?[=:] ?)?(?:['\"`]([\w./@~-]{1,200})['\"`]|:(\w{1,80}))"
 )
 _VIEW_NAME = re.compile(rb"return \"([\w/-]{1,200})\";")
 
@@ -65,5 +65,5 @@ def find_templates(index: TemplateIndex, handler: Block, framework: str) -> tupl
     for name in names + implied:
         spellings = [name.replace(".", "/")] if framework == "laravel" else [f"{folder}/{name}", name]
         files = next(filter(None, (index.find(spelling, handler.path) for spelling in spellings)), [])
-        templates += files or ([name] if name in names else [])
+        templates += files or ([name] if name in names and framework != "rails" else [])
     return tuple(dict.fromkeys(templates))

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from thespider.agent.code_map.routes.records import Route
 
 _COLUMNS = [Column("METHOD"), Column("PATH", shrinks=True), Column("HANDLER"), Column("GUARDS", shrinks=True)]
+_WITHOUT_GUARD = {"public": ("public", "dim"), "unclear": ("unclear", "yellow"), "unguarded": ("no guard", "red")}
 
 
 @click.command("map")
@@ -61,7 +62,9 @@ def command(context: CommandContext, path: Path) -> None:
 def _access(route: "Route") -> str:
     if route.is_guarded:
         return "guarded"
-    return "public" if route.is_opted_out else "unguarded"
+    if route.is_opted_out:
+        return "public"
+    return "unclear" if any(guard.kind == "unclear" for guard in route.guards) else "unguarded"
 
 
 def _row(route: "Route", top: Path) -> list[Cell]:
@@ -73,11 +76,12 @@ def _guards_cell(route: "Route") -> Cell:
     """Name what controls access first. Middleware that every route shares, such as a body parser, is left out."""
     access = [guard.name for guard in route.guards if guard.controls_access]
     others = [guard for guard in route.guards if not guard.controls_access]
-    names = [guard.name for guard in others if guard.kind == "opt-out" or not guard.is_shared]
+    names = [guard.name for guard in others if guard.kind in ("opt-out", "unclear") or not guard.is_shared]
     rest = f" [{', '.join(names)}]" if names else ""
     if access:
         return ", ".join(access) + rest
-    return Styled(f"public{rest}", "dim") if route.is_opted_out else Styled(f"no guard{rest}", "yellow")
+    word, style = _WITHOUT_GUARD[_access(route)]
+    return Styled(word + rest, style)
 
 
 def _record(route: "Route") -> JsonObject:

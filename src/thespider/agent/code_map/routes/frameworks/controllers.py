@@ -32,6 +32,7 @@ _CLIENTS = ("FeignClient", "RegisterRestClient")
 _GUARD_LISTS = ("UseGuards", "UseBefore", "ServiceFilter", "TypeFilter")
 _DOCUMENTATION = re.compile(r"Api(?!Key)|Produces|Operation|SecurityRequirement|Swagger")
 _ASPNET_TOKEN = re.compile(r"\[(controller|action|area)\]")
+_BASE_ARGUMENT = re.compile(rb'base\(\$?"([^"]{1,200})"')
 _HOOKS = ("OnActionExecuting", "OnActionExecutionAsync")
 
 
@@ -47,7 +48,7 @@ def read_controllers(program: Program, routers: Routers) -> None:
 
 
 def _read_controller(routers: Routers, style: _Style, verbs: dict[str, str], controller: Block) -> None:
-    is_conventional = style.framework == "aspnet" and controller.name.endswith("Controller") and bool(controller.bases)
+    is_conventional = style.framework == "aspnet" and _is_mvc_controller(controller)
     has_annotations = controller.decorators or any(method.decorators for method in controller.methods)
     if not (is_conventional or has_annotations):
         return
@@ -57,7 +58,7 @@ def _read_controller(routers: Routers, style: _Style, verbs: dict[str, str], con
         return
     router = Router(framework=style.framework)
     router.use(_list_guards(annotations) + _list_hooks(controller))
-    prefixes = _list_urls(prefix)
+    prefixes = _list_urls(prefix) if prefix else _read_custom_prefix(annotations)
     for method in _list_methods(controller):
         marks = method.decorators or _inherited_annotations(controller, method)
         declared = _read_mappings(style, verbs, marks)
@@ -65,7 +66,7 @@ def _read_controller(routers: Routers, style: _Style, verbs: dict[str, str], con
             declared = [(method, ANY, "")]
         handler = controller.member(method.name) if method.parent is not controller else method
         for at, methods, url in declared:
-            for full in _complete_urls(style, prefixes, url, is_annotated=prefix is not None):
+            for full in _complete_urls(style, prefixes, url):
                 filled = _fill_tokens(full, controller, method, annotations)
                 function = handler if isinstance(handler, Block) else method
                 routers.add(Endpoint(router, at, methods, filled, function, _list_guards(marks)))
@@ -74,6 +75,21 @@ def _read_controller(routers: Routers, style: _Style, verbs: dict[str, str], con
         routers.add(
             Endpoint(router, prefix, _list_http_methods(prefix), prefixes[0], invoke, _list_guards(invoke.decorators))
         )
+
+
+def _is_mvc_controller(controller: Block) -> bool:
+    has_base = any("Controller" in base.name for base in controller.bases)
+    return has_base and controller.name.endswith("Controller")
+
+
+def _read_custom_prefix(annotations: list[Expression]) -> list[str]:
+    """Return the path in the application's own subclass of ASP.NET's `RouteAttribute`, if one of these is that."""
+    for annotation in annotations:
+        custom = annotation.block.program.find_class(f"{annotation.name}Attribute", annotation.block)
+        is_route = custom and any(base.name == "RouteAttribute" for base in custom.bases)
+        if custom and is_route and (found := _BASE_ARGUMENT.search(custom.source)):
+            return [found[1].decode(errors="replace")]
+    return []
 
 
 def _list_methods(controller: Block) -> list[Block]:
@@ -135,12 +151,12 @@ def _list_http_methods(annotation: Expression) -> tuple[str, ...]:
     )
 
 
-def _complete_urls(style: _Style, prefixes: list[str], url: str, is_annotated: bool) -> list[str]:
+def _complete_urls(style: _Style, prefixes: list[str], url: str) -> list[str]:
     if style.framework == "aspnet" and url.startswith(("/", "~/")):
         return [url.removeprefix("~")]
-    if style.framework == "aspnet" and not (is_annotated or url):
+    if style.framework == "aspnet" and not (prefixes or url):
         return ["[area]/[controller]/[action]"]
-    return [join_urls(prefix, url) for prefix in prefixes]
+    return [join_urls(prefix, url) for prefix in prefixes or [""]]
 
 
 def _fill_tokens(url: str, controller: Block, method: Block, annotations: list[Expression]) -> str:

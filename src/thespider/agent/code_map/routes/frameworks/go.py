@@ -6,6 +6,8 @@ from thespider.agent.code_map.routes.routers import METHODS, Router, methods_of
 from thespider.agent.code_map.routes.syntax import Expression, Parameter, text_of
 
 _MAX_WRAPPERS = 8
+_CONSTRUCTORS = ("New", "Default", "NewRouter", "NewMux", "NewServeMux")
+_SERVERS = ("ListenAndServe", "ListenAndServeTLS", "Server")
 _PACKAGES = {"gin": "gin", "echo": "echo", "chi": "chi", "fiber": "fiber", "mux": "gorilla", "httprouter": "httprouter"}
 
 
@@ -123,15 +125,20 @@ def _limit_methods(reader: CallReader, call: Expression) -> Router:
     return router
 
 
-def _listen(reader: CallReader, call: Expression) -> Router:
-    """`ListenAndServe(address, requireLogin(mux))`, or a `Server` with such a handler."""
-    layer = call.option("Handler") or next(iter(call.arguments[-1:]), None)
-    wrappers: list[Expression] = []
-    while layer and (found := layer.followed()).kind == "call" and found.arguments and len(wrappers) < _MAX_WRAPPERS:
-        wrappers.append(found)
-        layer = found.arguments[-1]
-    reader.router_of(layer).use(guards_of(wrappers))
-    return Router()
+def read_wrapped(reader: CallReader) -> None:
+    """Add the middleware around a whole router, as in `return requireLogin(mux)` or `ListenAndServe(..., log(mux))`."""
+    for block in reader.program.blocks["go"]:
+        servers = [call for call in (*block.calls, *block.bindings, *block.returns) if call.name in _SERVERS]
+        served = [server.option("Handler") or server.items[-1] for server in servers if server.items]
+        for outer in (*block.returns, *served):
+            layer = outer
+            wrappers: list[Expression] = []
+            while (found := layer.followed()).kind == "call" and found.arguments and len(wrappers) < _MAX_WRAPPERS:
+                wrappers.append(found)
+                layer = found.arguments[-1]
+            if wrappers and found.name in _CONSTRUCTORS and (router := reader.router_of(found)).is_known:
+                router.use(guards_of(wrappers))
+                reader.set_result(wrappers[0], router)
 
 
 def _configure(reader: CallReader, call: Expression) -> Router | None:
@@ -140,7 +147,7 @@ def _configure(reader: CallReader, call: Expression) -> Router | None:
 
 
 OPERATIONS: dict[str, Operation] = {
-    **dict.fromkeys(("New", "Default", "NewRouter", "NewMux", "NewServeMux"), _create),
+    **dict.fromkeys(_CONSTRUCTORS, _create),
     **dict.fromkeys((*METHODS, *(method.title() for method in METHODS), "Any", "All", "Match", "Add"), _add),
     **dict.fromkeys(("Handle", "HandleFunc", "Method", "MethodFunc"), _add),
     **dict.fromkeys(("Handler", "HandlerFunc"), _handler),
@@ -148,6 +155,5 @@ OPERATIONS: dict[str, Operation] = {
     **dict.fromkeys(("Use", "Pre"), _use),
     "Mount": _mount,
     "Methods": _limit_methods,
-    **dict.fromkeys(("ListenAndServe", "ListenAndServeTLS", "Server"), _listen),
     "*": _configure,
 }

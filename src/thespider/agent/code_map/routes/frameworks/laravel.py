@@ -209,9 +209,13 @@ def _configure(reader: CallReader, call: Expression) -> Router | None:
 
 def add_api_prefix(reader: CallReader) -> None:
     """Give `routes/api.php` the prefix that it has unless the application mounts it itself."""
-    for path, file in reader.program.files.items():
-        if f"/{path}".endswith("/routes/api.php") and not reader.routers.at(file).mounts:
-            reader.routers.at(file).prefix = "api"
+
+    def apply() -> None:
+        for path, file in reader.program.files.items():
+            if f"/{path}".endswith("/routes/api.php") and not reader.routers.at(file).mounts:
+                reader.routers.at(file).prefix = "api"
+
+    reader.defer(apply)
 
 
 OPERATIONS: dict[str, Operation] = {

@@ -182,8 +182,7 @@ class RailsReader:
                     skipped = guards.pop(name.replace("verify_authenticity_token", "protect_from_forgery"), None)
                     if skipped and skipped.controls_access:
                         guards[f"skip {name}"] = Guard(f"skip {name}", "opt-out", call.path, call.line)
-        is_guarded = any(guard.controls_access for guard in guards.values())
-        return [guard for guard in guards.values() if not (is_guarded and guard.kind == "opt-out")]
+        return list(guards.values())
 
     def _list_filter_blocks(self, controller: Block) -> list[Block]:
         """Return the controller's classes and the modules that they include, outermost first."""

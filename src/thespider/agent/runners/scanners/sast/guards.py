@@ -28,17 +28,17 @@ _PUBLIC = re.compile(
     r"|csrf|health\w*|readyz?|livez?|alive|heartbeat|status|version|metric|static|asset|public|favicon|robots|sitemap"
     r"|manifest|well known|home|about|contact|terms|privacy|help|doc|swagger|openapi|rss|atom|feed|\w*hook|ipn"
     r"|(?:un)?subscribe|setup|install\w*|error|not found|denied|shared?|embed|badge|js|css|icon|logo|avatar|locale"
-    r"|language|lang|i n|redirect|guest|demo)s?\b"
+    r"|language|lang|i n|redirect|guest|demo|cart|checkout)s?\b"
 )
 _SECRET_IN_URL = re.compile(r"(?i)[:{<][\w:]{0,30}(?:uuid|token|code|key|hash|secret|signature)")
-_ADMIN = re.compile(r"\badmin(?:istration|istrator)?\b")
+_ADMIN = re.compile(r"(?i:/_?admin(?:istration|istrator)?)(?![a-z])")
 _SENSITIVE = re.compile(
     r"\b(?:debug|delete|remove|export|import|upload|backup|dump|exec\w*|secrets?|logs|users|accounts)\b"
 )
 _READS = {"GET", "HEAD", "OPTIONS", "ANY"}
 _KNOWS_CALLER = re.compile(
     rb"(?i)current_?(?:user|account)|(?:req|request|ctx|state|locals|g|self|Current)\.(?:user|auth|account)|\bUser\.(?:Identity|Find)"
-    rb"|session[.\[(][^\n]{0,30}(?:user|logged|admin|uid|auth)|authorization|bearer|jwt|token|api_?key|secret|signature"
+    rb"|(?<!db\.)session(?:\[|\.(?!add|commit|delete|exec|query))|@user|authorization|bearer|jwt|token|api_?key|secret|signature"
     rb"|principal|authenticat|\bauth\b|logged_?in|get_?user_?id"
 )
 _TOUCHES_DATA = re.compile(
@@ -62,8 +62,7 @@ def find_unguarded(code_map: CodeMap, routes: Sequence[Route]) -> Iterator[Resul
     routes = [route for route in _most_guarded(routes) if not is_named_like_test(route.path)]
     families = defaultdict(list)
     for route in routes:
-        common = frozenset(guard.name for guard in route.guards if guard.is_shared and guard.controls_access)
-        families[_home_of(route), common].append(route)
+        families[_home_of(route), _common_guards(route)].append(route)
     everywhere = _Siblings(routes)
     for family in families.values():
         siblings = _Siblings(family)
@@ -93,6 +92,13 @@ def _home_of(route: Route) -> str:
     return route.handler.path if route.handler and _is_guarded_at_handler(route) else route.path
 
 
+def _common_guards(route: Route) -> frozenset[str]:
+    """Return what siblings must have in common. A guard that they lack may be what protects this route."""
+    return frozenset(
+        guard.name for guard in route.guards if guard.kind == "unclear" or (guard.is_shared and guard.controls_access)
+    )
+
+
 class _Siblings:
     def __init__(self, routes: list[Route]) -> None:
         private = [route for route in routes if not (route.is_opted_out or _is_public(route))]
@@ -100,7 +106,8 @@ class _Siblings:
         self.writes = _Tally([route for route in private if _writes(route)])
         self.all = _Tally(private)
         self.admin = _Tally([route for route in private if _is_for_admins(route)])
-        self.ordinary_guards = {guard.name for route in private if not _is_for_admins(route) for guard in route.guards}
+        self.ordinary = _Tally([route for route in private if not _is_for_admins(route)])
+        self.ordinary_guards = {guard.name for route in self.ordinary.guarded for guard in route.guards}
 
 
 class _Tally:
@@ -132,7 +139,7 @@ def _writes(route: Route) -> bool:
 
 
 def _is_for_admins(route: Route) -> bool:
-    return bool(_ADMIN.search(_words(route)))
+    return bool(_ADMIN.search(route.url))
 
 
 def _find_guard(route: Route, kind: str) -> Guard | None:
@@ -143,7 +150,9 @@ def _check_authentication(route: Route, siblings: _Siblings, everywhere: _Siblin
     alike = siblings.writes if _writes(route) else siblings.reads
     is_risky = _writes(route) or bool(_SENSITIVE.search(_words(route)))
     if _is_for_admins(route):
-        examples = siblings.admin.guarded or siblings.all.guarded or everywhere.admin.guarded or everywhere.all.guarded
+        examples = siblings.admin.guarded or siblings.all.guarded
+        if not (examples or _find_guard(route, "unclear")):
+            examples = everywhere.admin.guarded or everywhere.all.guarded
     elif alike.mostly(alike.guarded, 0.8, 3):
         examples = alike.guarded
     elif is_risky and siblings.all.mostly(siblings.all.guarded, 0.5, 2):
@@ -158,17 +167,21 @@ def _check_authentication(route: Route, siblings: _Siblings, everywhere: _Siblin
 
 
 def _check_authorization(route: Route, siblings: _Siblings, everywhere: _Siblings, code: "_Code") -> Result | None:
-    if route.handler is None or _find_guard(route, "authorization") or code.mentions(route.handler, ASKS_FOR_RIGHTS):
+    if route.handler is None or _find_guard(route, "authorization"):
         return None
-    if not _is_for_admins(route):
+    alike = siblings.admin if siblings.admin.count > 1 else everywhere.admin
+    if not _is_for_admins(route) or code.mentions(route.handler, ASKS_FOR_RIGHTS):
         return None
-    examples = siblings.admin.authorized or everywhere.admin.authorized
-    if examples:
-        return _report("missing-authorization", route, examples, "only asks for a signed-in user")
-    names = {guard.name for guard in route.guards if guard.controls_access}
-    if IN_HANDLER in names or not names <= everywhere.ordinary_guards or _ADMIN.fullmatch(_words(route)):
+    if alike.mostly(alike.authorized, 0.7, 1) and not _find_guard(route, "unclear"):
+        return _report("missing-authorization", route, alike.authorized, "only asks for a signed-in user")
+    # Where most of an application is under /admin, its only users are administrators.
+    if everywhere.admin.authorized or len(everywhere.ordinary.guarded) < everywhere.admin.count:
         return None
-    result = _report("missing-authorization", route, [], "has only the guards of an ordinary user's routes")
+    names = {guard.name for guard in route.guards if guard.controls_access or guard.kind == "unclear"}
+    if not names <= everywhere.ordinary_guards:
+        return None
+    fault = "has only the guards of an ordinary user's routes"
+    result = _report("missing-authorization", route, everywhere.ordinary.guarded[:1], fault)
     return replace(result, weakness=replace(result.weakness, title="An administration route is open to every user"))
 
 
