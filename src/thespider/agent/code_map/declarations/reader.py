@@ -104,7 +104,7 @@ class _Reader:
             elif kind in CALLS:
                 scope.calls.append(self._values.read(node, depth))
             elif kind == "return_statement":
-                scope.returns += [self._values.read(child, depth) for child in children_of(node)]
+                scope.returns += [self._read_first(child, depth) for child in children_of(node)]
             elif kind == "identifier" and self._grammar == "ruby":
                 is_public &= self._values.text(node) not in _NOT_PUBLIC
             elif kind == "export_statement":
@@ -132,12 +132,15 @@ class _Reader:
         if source is None:
             return
         target = field_of(node, "left", "name", "property") or children[0]
-        if source.type == "expression_list" and self._grammar == "go":
-            source = source.named_children[0]
-        value = self._values.read(source, depth)
+        value = self._read_first(source, depth)
         name = self._values.text(target).partition(",")[0].replace("$", "").replace("->", ".")
         value.key = "default" if name == "module.exports" else name.removeprefix("module.").removeprefix("exports.")
         scope.bindings.append(value)
+
+    def _read_first(self, node: Node, depth: int) -> Value:
+        """Read a value, or in Go the first of several."""
+        is_list = node.type == "expression_list" and self._grammar == "go"
+        return self._values.read((is_list and node.named_child(0)) or node, depth)
 
     def _open(self, kind: ScopeKind, node: Node, depth: int) -> int:
         name = field_of(node, "name")
@@ -184,10 +187,7 @@ class _Reader:
             for parameter in children_of(parameters) if parameters.child_count else [parameters]:
                 scope.parameters += self._read_parameter(parameter, depth)
         if receiver := field_of(node, "receiver"):
-            for parameter in self._read_parameter(receiver.named_children[0], depth) if receiver.named_children else []:
-                scope.bases.append(
-                    Value("name", parameter.type.lstrip("*"), scope.line, parameter.end, key=parameter.name)
-                )
+            scope.bases.append(self._values.read(receiver, depth))
         body = field_of(node, "body")
         if body and self._is_wanted(node):
             self._read_statements([body], index, depth)

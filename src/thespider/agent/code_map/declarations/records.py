@@ -40,7 +40,7 @@ class Scope(msgspec.Struct, array_like=True, omit_defaults=True):
     is_public: bool = True
     parameters: list[DeclaredParameter] = []
     decorators: list[Value] = []
-    bases: list[Value] = []  # of a method in Go, its receiver's type with the receiver as its key
+    bases: list[Value] = []  # of a method in Go, its receiver
     bindings: list[Value] = []  # JavaScript's default export is bound to `default`
     calls: list[Value] = []
     returns: list[Value] = []

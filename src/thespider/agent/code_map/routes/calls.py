@@ -59,7 +59,7 @@ class CallReader:
             return self._run_chain(origin)
         if origin.kind != "name":
             return self.routers.at(origin)
-        if origin.name.endswith("Route") and origin.block.language == "php":  # Laravel's facade is the group around it
+        if origin.block.language == "php" and origin.name.endswith(("Route", "this")):  # the group around it
             return self.routers.at(origin.block)
         if origin.block.language == "go":  # a field or variable of the package
             return self.routers.at((origin.path.rpartition("/")[0], origin.name))

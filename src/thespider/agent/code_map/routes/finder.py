@@ -27,7 +27,7 @@ from thespider.agent.code_map.routes.templates import TemplateIndex, find_templa
 # The table of each language's router calls, and what else it has to read.
 _CALL_STYLES = {
     "python": (flask.OPERATIONS, (flask.read_decorated, flask.read_tornado, flask.read_classful, django.read_django)),
-    "javascript": (express.OPERATIONS, ()),
+    "javascript": (express.OPERATIONS, (express.read_autoloaded,)),
     "go": (go.OPERATIONS, (go.read_wrapped,)),
     "php": (laravel.OPERATIONS, (laravel.add_api_prefix,)),
     "csharp": (minimal_apis.OPERATIONS, ()),

@@ -13,7 +13,7 @@ _MAX_NAME = 100
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 _DEMANDS = r"(is|has|requires?|ensures?|check|verify|must|needs?|only|restrict|assert|with|get current|logged in)"
-_RANKS = r"(admins?|administrator|staff|super ?user|sudo|owner(ship)?|moderator|manager)"
+_RANKS = r"(admins?|administrat(or|ive)|staff|super ?user|sudo|owner(ship)?|moderator|manager)"
 # The first that matches a name's words decides.
 _KINDS: list[tuple[GuardKind, str]] = [
     ("other", r"(csrf|forgery) exempt|(ignore|disable|skip) (anti ?forgery|csrf)|passport (initialize|session)$"),
@@ -105,7 +105,8 @@ def guard_named(name: str, at: Expression | Block, function: Block | None = None
 def guard_of(expression: Expression) -> Guard:
     """Describe a decorator or middleware."""
     if text := expression.text():
-        return guard_named(text, expression)
+        named = expression.block.program.find_class(text, expression.block) if "\\" in text else None
+        return guard_named(text.rpartition("\\")[2], expression, named)
     details = ", ".join(_list_details(expression))
     suffix = f"({details})" if details else ""
     name = expression.name if expression.block.language == "csharp" else expression.dotted
@@ -114,14 +115,15 @@ def guard_of(expression: Expression) -> Guard:
 
 
 def _classify(expression: Expression, details: str) -> GuardKind:
-    name = expression.name
+    name = expression.dotted if expression.name == "class" else expression.name
     if expression.receiver and _TELLING_RECEIVER.fullmatch(expression.receiver.name):
         name = f"{expression.receiver.name}.{name}"
     kind = kind_of_name(name + details if _takes_rights(name) else name)
     origin = expression.followed()
     if kind == "other" and origin.kind == "call":  # as in `const check = passport.authenticate("jwt")`
         kind = kind_of_name(origin.name)
-    function = expression.function()
+    found = expression.callee() if expression.kind == "call" else expression.follow()
+    function = found if isinstance(found, Block) and found.kind == "class" else expression.function()
     is_error_handler = function and function.parameters and function.parameters[0].name in ("err", "error")
     if kind == "other" and function and not is_error_handler:
         kind = kind_of_code(function)

@@ -14,7 +14,8 @@ _MAX_NAMESAKES = 200
 _RENDER = re.compile(
     rb"\b(?:render(?:_template|_to_response|_to_string|View)?|Render|TemplateResponse|get_template|template|view|View"
     rb"|PartialView|ModelAndView|ExecuteTemplate|HTML|erb|haml|slim)"
-    rb"[( ](?:\s{0,40}(?:request|req|[wrc]|\d{3}|http\.Status\w+),){0,2}\s{0,40}(?:\w{1,13} ?[=:] ?)?(?:['\"`]([\w./@~-]{1,200})['\"`]|:(\w{1,80}))"
+    rb"[( ](?:\s{0,40}(?:request|req|[wrc]|\d{3}|http\.Status\w+),){0,2}\s{0,40}(?:\w{1,13}(?:=|: ))?"
+    rb"(?:['\"`]([\w./@~-]{1,200})['\"`]|:(\w{1,80}))"
 )
 _VIEW_NAME = re.compile(rb"return \"([\w/-]{1,200})\";")
 

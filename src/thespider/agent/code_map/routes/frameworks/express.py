@@ -207,6 +207,28 @@ def _same(reader: CallReader, call: Expression) -> Router | None:
     return router if router.is_known else None
 
 
+def read_autoloaded(reader: CallReader) -> None:
+    """Mount the plugins that `@fastify/autoload` finds: a folder below `routes/` is a prefix, and has its hooks."""
+    files = reader.program.code_map.files.values()
+    if not any(entry.module in ("@fastify/autoload", "fastify-autoload") for file in files for entry in file.imports):
+        return
+    for path, file in reader.program.files.items():
+        root, marker, below = f"/{path}".rpartition("/routes/")
+        plugin = file.member("default")
+        if not (marker and isinstance(plugin, Expression)):
+            continue
+        *folders, name = below.split("/")
+        router = reader.routers.at((root, *folders))
+        for depth, folder in enumerate(folders):
+            inner = reader.routers.at((root, *folders[: depth + 1]))
+            if not inner.mounts:
+                inner.mount_on(reader.routers.at((root, *folders[:depth])), plugin, re.sub("^_", ":", folder))
+        if not re.match(r"[._]?auto_?hooks", name, re.IGNORECASE):
+            reader.enter(plugin, router, plugin)
+        elif (hooks := plugin.function()) and hooks.parameters:
+            router.uses = reader.routers.at(hooks.parameters[0]).uses
+
+
 OPERATIONS: dict[str, Operation] = {
     **dict.fromkeys(_CONSTRUCTORS, _create),
     **dict.fromkeys(("get", "post", "put", "patch", "delete", "del", "head", "options", "all", "on"), _add),

@@ -169,7 +169,12 @@ class RailsReader:
         """Return the filters that run before an action, after each class has added and skipped its own."""
         guards: dict[str, Guard] = {}
         blocks = self._program.once(("filters", controller), lambda: self._list_filter_blocks(controller), [])
-        for call in (call for block in blocks for call in block.calls[:200] if _is_selected(call, action)):
+        for call in (call for block in blocks for call in block.calls[:200]):
+            if not _is_selected(call, action):
+                if call.name in _FILTERS and call.option("except"):
+                    excepted = [_describe_filter(argument, blocks) for argument in call.arguments]
+                    guards |= {f"skip {guard.name}": _skip(guard, call) for guard in excepted if guard.controls_access}
+                continue
             is_shared = call.option("only") is None
             if call.name in _FILTERS:
                 for argument in call.arguments:
@@ -181,7 +186,7 @@ class RailsReader:
                 for name in texts_of(*call.arguments) or ["require_authentication"]:
                     skipped = guards.pop(name.replace("verify_authenticity_token", "protect_from_forgery"), None)
                     if skipped and skipped.controls_access:
-                        guards[f"skip {name}"] = Guard(f"skip {name}", "opt-out", call.path, call.line)
+                        guards[f"skip {name}"] = _skip(skipped, call)
         return list(guards.values())
 
     def _list_filter_blocks(self, controller: Block) -> list[Block]:
@@ -197,6 +202,10 @@ class RailsReader:
                         ]
             blocks.append(block)
         return blocks
+
+
+def _skip(guard: Guard, call: Expression) -> Guard:
+    return Guard(f"skip {guard.name}", "opt-out", call.path, call.line)
 
 
 def _describe_filter(argument: Expression, blocks: list[Block]) -> Guard:

@@ -155,7 +155,7 @@ def _check_authentication(route: Route, siblings: _Siblings, everywhere: _Siblin
             examples = everywhere.admin.guarded or everywhere.all.guarded
     elif alike.mostly(alike.guarded, 0.8, 3):
         examples = alike.guarded
-    elif is_risky and siblings.all.mostly(siblings.all.guarded, 0.5, 2):
+    elif is_risky and siblings.all.mostly(siblings.all.guarded, 0.4, 2):
         examples = siblings.all.guarded
     else:
         return None
@@ -172,7 +172,8 @@ def _check_authorization(route: Route, siblings: _Siblings, everywhere: _Sibling
     alike = siblings.admin if siblings.admin.count > 1 else everywhere.admin
     if not _is_for_admins(route) or code.mentions(route.handler, ASKS_FOR_RIGHTS):
         return None
-    if alike.mostly(alike.authorized, 0.7, 1) and not _find_guard(route, "unclear"):
+    is_usual = all(tally.mostly(tally.authorized, 0.7, 1) for tally in (alike, everywhere.admin))
+    if is_usual and not _find_guard(route, "unclear"):
         return _report("missing-authorization", route, alike.authorized, "only asks for a signed-in user")
     # Where most of an application is under /admin, its only users are administrators.
     if everywhere.admin.authorized or len(everywhere.ordinary.guarded) < everywhere.admin.count:
@@ -188,9 +189,10 @@ def _check_authorization(route: Route, siblings: _Siblings, everywhere: _Sibling
 def _report(weakness: str, route: Route, examples: list[Route], fault: str) -> Result:
     evidence = f"{_name(route)} {fault}."
     related = []
+    wanted = weakness.removeprefix("missing-")
     for example in examples[:2]:
-        guard = _find_guard(example, "authorization") or _find_guard(example, "authentication")
-        assert guard
+        named = [guard for guard in example.guards if guard.controls_access]
+        guard = next((guard for guard in named if guard.kind == wanted), named[0])
         has = "checks in its handler" if guard.name == IN_HANDLER else f"has {guard.name}"
         evidence += f" {_name(example)} {has}."
         related.append(Step(guard.path, guard.line))
