@@ -264,7 +264,7 @@ def test_a_nul_or_lone_surrogate_loses_nothing_else():
         (b'{"runs": [', "not valid JSON.*line 1"),
         (b'{"runs": "\xe9"}', "save it as UTF-8"),
         pytest.param(b"[" * 1_000_000, "nested too deeply", id="deep"),
-        (b"[]", "not an object"),
+        (b"[1]", "not an object"),
         (b'{"results": [{"test_id": "B101"}]}', "not SARIF"),
         (b'{"version": "1.0.0", "runs": []}', "SARIF 1.0.0"),
         (b'{"runs": [{"results": [1]}]}', r"runs\[0\].results\[0\]"),

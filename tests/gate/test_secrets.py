@@ -1,5 +1,6 @@
 """A credential's finding, from its commit to its rotation."""
 
+import json
 import shutil
 
 import pytest
@@ -102,3 +103,16 @@ def test_a_run_that_cannot_see_the_commit_closes_nothing(repository, tmp_path):
     repository.commit({CONFIG: repository.config(f'exclude = ["a.txt"]\n{SECRETS}')})
     repository.run()
     assert states(repository) == [("new", "app/a.txt")]
+
+
+def test_gitleaks_results_join_the_finding_of_their_credential(repository):
+    commit = repository.main({"a.txt": TOKEN}, SECRETS)
+    repository.run()
+    leaks = []
+    for path, value in [("a.txt", RANDOM), ("old.txt", RANDOM), ("a.txt", RANDOM[::-1])]:
+        secret = {"Match": f"ghp_{value}", "Secret": f"ghp_{value}"}
+        leaks.append({"RuleID": "github-pat", "File": path, "StartLine": 1, "Commit": commit, **secret})
+    for _ in range(2):
+        repository.terminal("import", "--trust", "-", input=json.dumps(leaks))
+    assert sorted(finding["models"] for finding in repository.findings()) == [["gitleaks"], ["gitleaks", "secrets"]]
+    assert RANDOM not in repository.terminal("findings", "export").stdout

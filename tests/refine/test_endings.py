@@ -117,3 +117,12 @@ def test_what_cannot_work_is_refused_before_anything_is_spent(developer, project
     token = project.workspace.owner.secret("ci", projects=[project])
     assert "person's token" in refusal("refine", env={"THESPIDER_TOKEN": token})
     assert project.api.get(f"{project.path}/campaigns").json() == []
+
+
+def test_a_committed_credential_is_left_to_a_person(developer):
+    secrets = '[[model]]\ncode = "secrets"\nagent = "scanner"\n'
+    commit = developer.begin(files={".env": "API_TOKEN=q7Rk2Lm9" + "Zx4Tb8Wc1Vn6Hd3P\n"}, config=secrets)
+    result = developer.refine(expect=1)
+    [attempt] = result["remaining"]
+    assert (attempt["outcome"], result["fixed"]) == ("needs_rotation", [])
+    assert attempt["cause"].startswith(f"Commit {commit[:12]} holds the credential")

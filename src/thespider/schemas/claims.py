@@ -11,6 +11,7 @@ from thespider.schemas.plans import FilePart
 from thespider.schemas.reports import Count, Id, Name, Report, Usage
 
 MAX_REPORTS = 250_000  # of a result or an import; one transaction matches them all, in memory
+EVERY_RULE = "*"  # in `rules`: the scanner ran all that it has, and cannot list them
 LeaseSeconds = Annotated[int, Interval(ge=1, le=3600)]
 
 

@@ -199,3 +199,14 @@ def test_a_daemon_reviews_a_pull_request_with_the_rules_of_its_target_branch(ter
     machine(project).serve(repo_table(project, terminal.folder))
     [found] = terminal("wait", "--campaign", campaign["id"], "--json", expect=1).json["verdict"]["findings"]
     assert found["canonical_title"] == "legacy_charge skips the fraud check"
+
+
+def test_it_scans_the_history_in_its_mirror(terminal, project, machine):
+    secrets = '[[model]]\ncode = "secrets"\nagent = "scanner"\n'
+    terminal.configure(project, secrets)
+    added = terminal.commit({".env": "DB_PASSWORD=tr0ub4dor\n"})
+    terminal.commit({".env": "DB_PASSWORD=\n"})
+    machine(project).serve(secrets + repo_table(project, terminal.folder))
+    terminal("wait", "--campaign", terminal("run", "--detach", "--json").json["campaign"]["id"])
+    [finding] = terminal("findings", "list", "--json").json["findings"]
+    assert finding["canonical_title"].endswith(f"in commit {added[:7]}")

@@ -13,6 +13,7 @@ from thespider.agent.snapshot.overlay import Overlay
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.tracking.citations import CitationChecker
 from thespider.formats.secrets.masking import mask, mask_report
+from thespider.schemas.claims import EVERY_RULE
 from thespider.schemas.findings import ReportRecord
 from thespider.schemas.plans import FilePart
 from thespider.schemas.reports import Citation
@@ -61,7 +62,7 @@ class Rescan:
             return replace(
                 result, reasoning=f"{code} reports {rules} at line {maybe_moved[0].line}; it may have moved."
             )
-        ran_the_rules = self._rules <= set(review.rules or ())
+        ran_the_rules = review.rules == [EVERY_RULE] or self._rules <= set(review.rules or ())
         is_flow_cut = bool(self._flow_paths and old_content)  # in another file, so the old one has no hit either
         if not own_old_hits and (not ran_the_rules or (hits and not is_flow_cut)):
             return replace(result, reasoning=f"Nothing shows that {code} looked for {rules} at that place.")

@@ -12,7 +12,7 @@ from thespider.agent.runners.llm.presets import PRESETS
 from thespider.agent.runners.llm.presets.claude_settings import find_checkout_service
 from thespider.agent.runners.llm.presets.preset import Preset
 from thespider.agent.runners.llm.providers import NATIVE_PROVIDERS, endpoint, provider_name
-from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS, create_scanner
+from thespider.agent.runners.scanners.registry import SCANNER_CODES, create_scanner
 from thespider.client.config import Model
 from thespider.client.errors import UsageFailure
 
@@ -45,9 +45,8 @@ def model_from_code(code: str, *, elsewhere: bool = False) -> Model:
 
     A model that runs `elsewhere` needs nothing on this machine.
     """
-    for scanner in DEFAULT_SCANNERS:
-        if scanner.code == code:
-            return scanner
+    if code in SCANNER_CODES:
+        return Model(code=code, agent="scanner")
     provider = provider_name(code)
     if not 0 < len(code) <= _MAX_CODE or not provider or code.endswith("/") or provider == code:
         raise UsageFailure(f"{code!r} is not a model's code; write it as PROVIDER/NAME, like anthropic/claude-sonnet-5")

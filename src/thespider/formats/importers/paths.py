@@ -4,6 +4,9 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from itertools import chain
+
+from thespider.schemas.reports import Report
 
 MAX_PATH = 4096
 
@@ -54,6 +57,14 @@ def repository_path(path: str, roots: Iterable[str | None]) -> str:
     if checkout := _CI_CHECKOUT.match(path):
         path = path[checkout.end() :]
     return path[:MAX_PATH]
+
+
+def place_citations(reports: list[Report], root: str | None, has_file: HasFile) -> None:
+    """Make the paths that one log's reports cite start at the repository's root."""
+    citations = list(chain.from_iterable(report.files for report in reports))
+    roots = [root, guess_build_folder({citation.path for citation in citations}, root, has_file)]
+    for citation in citations:
+        citation.path = repository_path(citation.path, roots)
 
 
 def guess_build_folder(

@@ -5,6 +5,8 @@ from typing import Any, TypedDict
 
 from msgspec import Raw
 
+from thespider.formats.importers.gitleaks import is_gitleaks, read_gitleaks
+from thespider.formats.importers.osv_scanner import is_osv_scanner, read_osv_scanner
 from thespider.formats.importers.own_export import read_own_export
 from thespider.formats.importers.paths import HasFile, has_no_file
 from thespider.formats.importers.sarif import read_sarif
@@ -15,7 +17,8 @@ from thespider.schemas.plans import ImportedFile
 __all__ = ["MAX_IMPORT_BYTES", "InvalidFile", "parse_json", "read_import"]
 
 MAX_IMPORT_BYTES = 256 << 20
-_KINDS = "SARIF 2.1.0, Semgrep JSON or a TheSpider export"
+_KINDS = "SARIF 2.1.0, the JSON of Semgrep, gitleaks or osv-scanner, or a TheSpider export"
+_NO_OBJECT = f"it is JSON, but not an object, so it is not {_KINDS}"
 
 
 class _Run(TypedDict, total=False):
@@ -35,6 +38,7 @@ class _Outline(TypedDict, total=False):
     runs: list[_Run] | None
     errors: Any
     results: list[Raw]
+    experimental_config: Any
     schemaVersion: Any
     command: Any
     findings: list[Raw]
@@ -52,11 +56,17 @@ def read_import(
 
     `name` replaces the tool's name as the model code.
     """
-    document = parse_json(content)
-    if "runs" in document:
+    document = _decode(content)
+    if isinstance(document, list) and is_gitleaks(document):
+        imported = read_gitleaks(document, root, has_file=has_file)
+    elif not isinstance(document, dict):
+        raise InvalidFile(_NO_OBJECT)
+    elif "runs" in document:
         imported = read_sarif(document, root, complete=complete, has_file=has_file)
     elif "findings" in document and "schemaVersion" in document:
         imported = read_own_export(document)
+    elif is_osv_scanner(document):
+        imported = read_osv_scanner(document, root, has_file=has_file)
     elif _is_semgrep(document):
         imported = read_semgrep(document, root, complete=complete, has_file=has_file)
     else:
@@ -69,6 +79,13 @@ def read_import(
 
 def parse_json(content: bytes) -> JsonObject:
     """Decode a JSON object. Its results and findings may stay undecoded, for `iter_objects` to give in turn."""
+    document = _decode(content)
+    if not isinstance(document, dict):
+        raise InvalidFile(_NO_OBJECT)
+    return document
+
+
+def _decode(content: bytes) -> Any:
     if len(content) > MAX_IMPORT_BYTES:
         raise InvalidFile(f"it is larger than the limit of {MAX_IMPORT_BYTES >> 20} MiB")
     if not content or content.isspace():
@@ -76,10 +93,7 @@ def parse_json(content: bytes) -> JsonObject:
     encoding = json.detect_encoding(content)
     if encoding != "utf-8":
         content = content.decode(encoding, "replace").encode()
-    document = decode_json(content, _Outline)
-    if not isinstance(document, dict):
-        raise InvalidFile(f"it is JSON, but not an object, so it is not {_KINDS}")
-    return document
+    return decode_json(content, _Outline)
 
 
 def _is_semgrep(document: JsonObject) -> bool:

@@ -1,6 +1,6 @@
 """Reading the output of `semgrep --json`, a format in which other tools and models answer too."""
 
-from thespider.formats.importers.paths import HasFile, guess_build_folder, has_no_file, repository_path
+from thespider.formats.importers.paths import HasFile, has_no_file, place_citations
 from thespider.formats.importers.placeholders import without_placeholders
 from thespider.formats.importers.titles import advisory_title, title_for
 from thespider.formats.importers.values import (
@@ -31,11 +31,8 @@ def read_semgrep(
         as_text(error.get("message"), 300) or "no cause given" for error in errors if _is_failure(error, complete)
     ]
     reports = [_read_report(result) for result in iter_objects(document["results"], "results")]
-    paths = {report.files[0].path for report in reports if report.files}  # a result has one place at most
-    roots = [root, guess_build_folder(paths, root, has_file)]
+    place_citations(reports, root, has_file)
     for report in reports:
-        for citation in report.files:
-            citation.path = repository_path(citation.path, roots)
         report.files = without_placeholders(report.files, has_file)
     return ImportedFile(
         model_code="semgrep",

@@ -26,6 +26,9 @@ class PrivateKey(msgspec.Struct, frozen=True):
     lines: list[tuple[int, int]]  # the spans of its base64
     is_encrypted: bool
 
+    def read_body(self, text: str) -> str:
+        return "".join(text[start:end] for start, end in self.lines)
+
 
 # Each form but a token holds one of these, and most texts hold none.
 _SIGNS = ("key", "pass", "pwd", "secret", "token", "credential", "://", "bearer ", "authorization")

@@ -70,9 +70,9 @@ def command(
 ) -> None:
     """Add other tools' results to the findings.
 
-    Reads SARIF 2.1.0, Semgrep JSON and TheSpider exports of up to 256 MiB; `-` is standard input. NAME is the model
-    code, by default the tool's name. If one file cannot be read, nothing is stored. Exits 4 if a log says that its
-    tool failed. A folder with no project gets one, as with `run`.
+    Reads SARIF 2.1.0, the JSON of Semgrep, gitleaks and osv-scanner, and TheSpider exports, of up to 256 MiB; `-` is
+    standard input. NAME is the model code, by default the tool's name. If one file cannot be read, nothing is stored.
+    Exits 4 if a log says that its tool failed. A folder with no project gets one, as with `run`.
 
     \b
     Examples:
@@ -101,7 +101,7 @@ def command(
         raise UsageFailure(message, "invalid_file")
     for (_, path), file in zip(named, files, strict=True):
         citations = [report.files[0] for report in file.reports if report.files and not report.advisory]
-        describe_code(top, citations, _scan_time(path, top, branch))
+        describe_code(top, [cited for cited in citations if not cited.commit], _scan_time(path, top, branch))
 
     if not checkout:
         from thespider.cli.commands.first_run import set_up_in_home

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import msgspec
 
+from thespider.schemas.claims import EVERY_RULE
 from thespider.schemas.plans import TrackedLocation
 from thespider.server.db.pool import Db
 from thespider.server.db.rows import fetch_all, fetch_value
@@ -199,7 +200,7 @@ def _find_rules_run(
     rules_run = set()
     for summary in finding.all_summaries():
         for planned in slices:
-            if summary.rule and summary.rule in rules_by_slice.get(planned.id, ()):
+            if summary.rule and not rules_by_slice.get(planned.id, set()).isdisjoint((summary.rule, EVERY_RULE)):
                 rules_run.add((planned.model_code, summary.rule))
     return rules_run
 

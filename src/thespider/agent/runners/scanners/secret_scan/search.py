@@ -110,8 +110,7 @@ def _apply_own_rules(file: TextFile) -> tuple[list[Hit], list[tuple[int, int]]]:
         span = (key.lines[0][0], key.lines[-1][1])
         known_spans.append(span)
         if not key.is_encrypted and any(end - start >= _MIN_KEY_LINE for start, end in key.lines):
-            body = "".join(text[start:end] for start, end in key.lines)
-            hits.append(Hit("private-key", "private key", hash_credential(body), *span, key.start))
+            hits.append(Hit("private-key", "private key", hash_credential(key.read_body(text)), *span, key.start))
     for secret in find_secrets(text):
         if secret.form == "private_key":
             continue
