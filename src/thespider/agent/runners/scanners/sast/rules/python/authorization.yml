@@ -1,0 +1,139 @@
+rules:
+  - id: mass-assignment
+    weakness: mass-assignment
+    pattern-sources:
+      - patterns:
+          - pattern-either:
+              - pattern: request.$PART
+              - pattern: self.request.$PART
+          - metavariable-regex: {metavariable: $PART, regex: '(json|get_json|form|POST|data|body|post)$'}
+    pattern-sanitizers:
+      - pattern: "{$KEY: $VALUE for $ITEM in $ITEMS if $CONDITION}"
+      - pattern: "{..., '...': $VALUE, ...}"
+      - patterns:
+          - pattern: $CHECK(...)
+          - metavariable-regex: {metavariable: $CHECK, regex: '(?i).*(form|serializer|schema\w*(\(\))?\.load|valid\w*|clean\w*|filter\w*)$'}
+      - patterns:
+          - pattern-either:
+              - pattern: $KEY in $ALLOWED
+              - pattern: $KEY not in $ALLOWED
+          - focus-metavariable: $KEY
+        by-side-effect: true
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - patterns:
+                  - pattern: $MODEL(..., **$FIELDS)
+                  - metavariable-regex:
+                      metavariable: $MODEL
+                      regex: '(?s)(models\.)?[A-Z]\w*(?<!Schema|Form|Request|Create|Update|In)$|.*\.(create|update|create_user)$'
+              - pattern: setattr($RECORD, $FIELDS, $VALUE)
+              - pattern: $RECORD.__dict__.update($FIELDS)
+              - pattern: $MODEL.query.filter_by(...).update($FIELDS)
+              - pattern: '{"$set": $FIELDS}'
+          - focus-metavariable: $FIELDS
+
+  - id: all-user-fields
+    weakness: mass-assignment
+    title: "Mass assignment: a form or serializer takes every field of a user"
+    severity: medium
+    patterns:
+      - pattern-either:
+          - pattern: fields = "__all__"
+          - pattern: exclude = []
+          - pattern: fields = [..., "is_superuser", ...]
+      - pattern-inside: |
+          class Meta:
+            ...
+            model = User
+            ...
+      - pattern-not-inside:
+          patterns:
+            - pattern: "class $CLASS(...): ..."
+            - metavariable-regex: {metavariable: $CLASS, regex: '.*(Admin|Filter|Table)'}
+
+  - id: role-from-request
+    weakness: mass-assignment
+    title: The request says which rights its user has
+    severity: medium
+    cwe: 269
+    recommendation: Take the role from the stored account. Let only administrators change it.
+    patterns:
+      - pattern-either:
+          - pattern: $FIELDS[$KEY]
+          - pattern: $FIELDS.get($KEY, ...)
+      - metavariable-regex: {metavariable: $KEY, regex: '(?i).((is_?)?(admin|superuser)|is_?staff|role).$'}
+      - metavariable-regex: {metavariable: $FIELDS, regex: '(request\.(form|json|args|values|POST|GET|data|headers)|(request_)?data|body)$'}
+      - pattern-inside:
+          patterns:
+            - pattern: "def $VIEW(...): ..."
+            - metavariable-regex: {metavariable: $VIEW, regex: '(?i).*(register|sign_?up|profile|login|create_?user|update_?user)'}
+            - pattern-not-regex: '(?i)@\w*(admin|role|perm|staff)|user\.(is_admin|is_staff|is_superuser|role)\b(?! = )'
+
+  - id: trusted-cookie
+    weakness: missing-authentication
+    title: An unsigned cookie says who the user is
+    cwe: 565
+    recommendation: Keep the user and their role in the session, which the client cannot change.
+    patterns:
+      - pattern-either:
+          - pattern: request.cookies[$NAME]
+          - pattern: request.cookies.get($NAME, ...)
+          - pattern: request.COOKIES[$NAME]
+          - pattern: request.COOKIES.get($NAME, ...)
+          - pattern: request.get_cookie($NAME)
+          - pattern: self.get_cookie($NAME, ...)
+      - metavariable-regex: {metavariable: $NAME, regex: '(?i).((is_?)?admin|(user_?)?role|user(_?(name|id))?|uid|logged_?in|authenticated).$'}
+
+  - id: idor
+    weakness: idor
+    pattern-sources:
+      - patterns:
+          - pattern: request.$PART
+          - metavariable-regex: {metavariable: $PART, regex: '(args|form|values|json|get_json|GET|POST|data|match_info|query_params)$'}
+      - patterns:
+          - pattern: "def $VIEW(..., $ID, ...): ..."
+          - metavariable-regex: {metavariable: $ID, regex: '(?i)(\w*id|pk|\w*number)$'}
+          - focus-metavariable: $ID
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: $MODEL.objects.get($FIELD=$KEY)
+              - pattern: $MODEL.objects.filter($FIELD=$KEY)
+              - pattern: get_object_or_404($MODEL, $FIELD=$KEY)
+              - pattern: $MODEL.query.get($KEY)
+              - pattern: $MODEL.query.get_or_404($KEY)
+              - pattern: $MODEL.query.filter_by($FIELD=$KEY)
+              - pattern: $SESSION.query($MODEL).get($KEY)
+              - pattern: $SESSION.query($MODEL).filter_by($FIELD=$KEY)
+              - pattern: $QUERY.filter($MODEL.id == $KEY)
+              - pattern: db.session.get($MODEL, $KEY)
+              - pattern: db.get_or_404($MODEL, $KEY)
+          - metavariable-regex: {metavariable: $KEY, regex: '(?i).*(id|pk|number)\b'}
+          - metavariable-regex:
+              metavariable: $MODEL
+              regex: '(?i)(?!.*(product|categor|tag|article|blog|page|country|language))'
+          - pattern-inside:
+              patterns:
+                - pattern-either:
+                    - pattern: "def $VIEW(request, ...): ..."
+                    - pattern: |
+                        @$APP.$ROUTE("=~/^//", ...)
+                        def $VIEW(...): ...
+                - pattern-not-regex: >-
+                    (?ix)request\.user\b(?!\.is_authenticated)|current_?(\w+_)?user|\bg\.\w*user|(?<![.\w])session(\[|\.get\(["'])
+                    |request\.session|identity|owner|permi|perm\b|authoriz|admin|staff|superuser|role|access|signature|token\b
+                    |Depends\(\w*(user|auth)
+          - focus-metavariable: $KEY
+
+  - id: open-admin-route
+    weakness: missing-authentication
+    title: An administrator's route checks nobody
+    recommendation: Require a signed-in administrator.
+    patterns:
+      - pattern: |
+          @app.$ROUTE($PATH, ...)
+          def $VIEW(...): ...
+      - metavariable-regex: {metavariable: $PATH, regex: '(?i).(/api(/v\d)?)?/(admin|debug|internal)\b'}
+      - pattern-not-regex: '(?im)^\s*@(?!app\.)|session|current_user|\bg\.|auth|login|token|cookie|depend|permi|role|is_admin|40[13]'
+      - focus-metavariable: $VIEW

@@ -1,0 +1,175 @@
+rules:
+  - id: debug
+    weakness: debug-mode
+    paths: &deployed
+      exclude: [dev.py, "dev_*.py", "*_dev.py", development.py, local.py, "test*.py", "*_test.py", conftest.py]
+    patterns:
+      - pattern-either:
+          - pattern: DEBUG = True
+          - pattern: app.debug = True
+          - pattern: $APP.config["DEBUG"] = True
+          - pattern: $APP.config.update(..., DEBUG=True, ...)
+          - pattern: bottle.debug(True)
+          - pattern: DebuggedApplication(..., evalex=True, ...)
+          - patterns:
+              - pattern: $START(..., debug=$ON, ...)
+              - metavariable-regex: {metavariable: $START, regex: '(\w+\.)*(run|Application|FastAPI|Starlette|Sanic)$'}
+              - metavariable-regex: {metavariable: $ON, regex: 'True$'}
+              - metavariable-regex: {metavariable: $START, regex: '(?!asyncio)'}
+              - focus-metavariable: $ON
+          - patterns:
+              - pattern: '{..., "debug": $ON, ...}'
+              - pattern-inside: settings = $SETTINGS
+              - metavariable-regex: {metavariable: $ON, regex: 'True$'}
+              - focus-metavariable: $ON
+      - &not-for-development
+        pattern-not-inside:
+          patterns:
+            - pattern: "class $CLASS(...): ..."
+            - metavariable-regex: {metavariable: $CLASS, regex: '(?i).*(dev|test|local|debug)'}
+
+  - id: any-host
+    weakness: debug-mode
+    title: Django accepts any Host header
+    cwe: 644
+    recommendation: List the site's names in `ALLOWED_HOSTS`. Links in password reset mails are built from this header.
+    paths: *deployed
+    pattern: ALLOWED_HOSTS = [..., "*", ...]
+
+  - id: graphql-console
+    weakness: debug-mode
+    title: The GraphQL console is served to everyone
+    cwe: 200
+    pattern: $VIEW(..., graphiql=True, ...)
+
+  - id: cookie-httponly
+    weakness: cookie-not-httponly
+    paths: *deployed
+    patterns:
+      - pattern-either:
+          - pattern: SESSION_COOKIE_HTTPONLY = False
+          - pattern: $CONFIG["SESSION_COOKIE_HTTPONLY"] = False
+          - pattern: $CONFIG.update(..., SESSION_COOKIE_HTTPONLY=False, ...)
+          - patterns:
+              - pattern: $STORAGE(..., httponly=False, ...)
+              - metavariable-regex: {metavariable: $STORAGE, regex: '.*(Storage|Factory)$'}
+          - patterns:
+              - &sets-cookie
+                pattern-either:
+                  - pattern: $RESPONSE.set_cookie($NAME, $VALUE, ...)
+                  - pattern: $RESPONSE.set_cookie(..., key=$NAME, ..., value=$VALUE, ...)
+              - &is-credential
+                metavariable-regex:
+                  metavariable: $NAME
+                  regex: '(?i)(?!.*[cx]srf).*(sess|sid\b|auth|token|jwt|user|uid|login|remember|role|admin|passw)'
+              - &not-cleared
+                metavariable-regex: {metavariable: $VALUE, regex: '(?!["'']{2}$)'}
+              - pattern-not:
+                  patterns:
+                    - pattern: $RESPONSE.set_cookie(..., httponly=$FLAG, ...)
+                    - metavariable-regex: {metavariable: $FLAG, regex: '(?!False)'}
+              - pattern-not: $RESPONSE.set_cookie(..., **$OPTIONS)
+      - *not-for-development
+
+  - id: cookie-secure
+    weakness: cookie-not-secure
+    paths: *deployed
+    patterns:
+      - pattern-either:
+          - pattern: SESSION_COOKIE_SECURE = False
+          - pattern: $CONFIG["SESSION_COOKIE_SECURE"] = False
+          - pattern: $CONFIG["JWT_COOKIE_SECURE"] = False
+          - pattern: $CONFIG.update(..., SESSION_COOKIE_SECURE=False, ...)
+          - patterns:
+              - *sets-cookie
+              - *is-credential
+              - *not-cleared
+              - pattern: $RESPONSE.set_cookie(..., httponly=True, ...)
+              - pattern-not:
+                  patterns:
+                    - pattern: $RESPONSE.set_cookie(..., secure=$FLAG, ...)
+                    - metavariable-regex: {metavariable: $FLAG, regex: '(?!False)'}
+              - pattern-not: $RESPONSE.set_cookie(..., **$OPTIONS)
+      - *not-for-development
+
+  - id: pickled-session
+    weakness: deserialization
+    title: Sessions are stored as pickles, so whoever has the secret key can run code
+    severity: medium
+    pattern: SESSION_SERIALIZER = "=~/.*PickleSerializer/"
+
+  - id: cors
+    weakness: cors
+    paths: *deployed
+    pattern-either:
+      - pattern: CORS_ORIGIN_ALLOW_ALL = True
+      - pattern: CORS_ALLOW_ALL_ORIGINS = True
+      - patterns:
+          - pattern: $ADD(..., allow_origins=$ORIGINS, ..., allow_credentials=True, ...)
+          - metavariable-pattern: {metavariable: $ORIGINS, pattern: '[..., "*", ...]'}
+          - focus-metavariable: $ORIGINS
+      - pattern: $ADD(..., allow_origin_regex=".*", ...)
+      - patterns:
+          - pattern-either:
+              - pattern: CORS(..., supports_credentials=True, ...)
+              - pattern: cross_origin(..., supports_credentials=True, ...)
+          - pattern-not-regex: 'origins\W{1,4}(?!\*)[\w]'
+      - patterns:
+          - pattern-either:
+              - pattern: $HEADERS["Access-Control-Allow-Origin"] = $ORIGIN
+              - pattern: $RESPONSE.$SET("Access-Control-Allow-Origin", $ORIGIN)
+          - metavariable-regex: {metavariable: $ORIGIN, regex: '(self\.)?request\.'}
+
+  - id: cors-any-origin
+    weakness: cors
+    title: Any site may read the application's replies
+    confidence: low
+    paths: *deployed
+    pattern-either:
+      - pattern: CORS($APP)
+      - pattern: CORS(..., origins="*", ...)
+      - pattern: 'CORS(..., resources={..., $PATH: {..., "origins": "*", ...}, ...}, ...)'
+      - pattern: $HEADERS["Access-Control-Allow-Origin"] = "*"
+      - pattern: $RESPONSE.$SET("Access-Control-Allow-Origin", "*")
+
+  - id: csrf-off
+    weakness: csrf
+    confidence: high
+    paths: *deployed
+    patterns:
+      - pattern-either:
+          - pattern: WTF_CSRF_ENABLED = False
+          - pattern: $CONFIG["WTF_CSRF_ENABLED"] = False
+          - pattern: $CONFIG["JWT_COOKIE_CSRF_PROTECT"] = False
+          - pattern: $CONFIG.update(..., WTF_CSRF_ENABLED=False, ...)
+          - pattern: $APPLICATION(..., xsrf_cookies=False, ...)
+          - patterns:
+              - pattern-either:
+                  - pattern: MIDDLEWARE = $LIST
+                  - pattern: MIDDLEWARE_CLASSES = $LIST
+              - metavariable-regex: {metavariable: $LIST, regex: '(?ims)(?!.*^[^#\n]*csrf).*SessionMiddleware'}
+      - *not-for-development
+
+  # A view that checks a token or signature of its own needs no CSRF token.
+  - id: csrf-exempt
+    weakness: csrf
+    patterns:
+      - pattern: |
+          @$EXEMPT
+          def $VIEW(...): ...
+      - metavariable-regex: {metavariable: $EXEMPT, regex: '(\w+\.)*csrf[._]exempt$'}
+      - pattern-not-regex: '(?i)signature|hmac|hook|callback|api_?key|authoriz|bearer|\bcors\b'
+      - focus-metavariable: $EXEMPT
+
+  - id: tls-unverified
+    weakness: tls-unverified
+    pattern-either:
+      - pattern: $SESSION.verify = False
+      - pattern: $CONTEXT.verify_mode = ssl.CERT_NONE
+      - pattern: $CONNECT(..., cert_reqs=ssl.CERT_NONE, ...)
+      - pattern: $CONNECT(..., cert_reqs="CERT_NONE", ...)
+      - pattern: aiohttp.TCPConnector(..., ssl=False, ...)
+      - pattern: aiohttp.TCPConnector(..., verify_ssl=False, ...)
+      - pattern: $FETCH(..., validate_cert=False, ...)
+      - pattern: ssl._create_default_https_context = ssl._create_unverified_context
+      - pattern: ldap.set_option(ldap.OPT_X_TLS_REQUIRE_CERT, ldap.OPT_X_TLS_NEVER)
