@@ -116,15 +116,13 @@ rules:
       - pattern-either:
           - pattern: |
               @$APP.$ROUTE("=~/^//", ...)
-              def $VIEW(...):
-                $...BODY
-          - pattern: |
-              def $VIEW(request, ...):
-                $...BODY
-      - metavariable-regex: {metavariable: $VIEW, regex: '(?i)((do|user|api|admin)_?)?(log_?in|sign_?in)(_?(view|user|post|for_access_token))?$'}
-      - metavariable-regex: {metavariable: $...BODY, regex: '(?is).*passw'}
+              def $VIEW(...): ...
+          - pattern: "def $VIEW(request, ...): ..."
       - pattern-not-regex: '(?i)limit|throttl|attempt|lock|captcha|fail\w*_(count|login)'
-      - focus-metavariable: $VIEW
+      # Its name, if its body speaks of a password
+      - pattern-regex: >-
+          (?ix)\bdef\ (?:(?:do|user|api|admin)_?)?(?:log_?in|sign_?in)(?:_?(?:view|user|post|for_access_token))?
+          (?=\((?:[^\n]|\n(?![\w@]))*?passw)
 
   - id: no-password-rules
     weakness: no-rate-limit
