@@ -2,11 +2,7 @@ rules:
   - id: mass-assignment
     weakness: mass-assignment
     pattern-sources:
-      - patterns:
-          - pattern-either:
-              - pattern: request.$PART
-              - pattern: self.request.$PART
-          - metavariable-regex: {metavariable: $PART, regex: '(json|get_json|form|POST|data|body|post)$'}
+      - pattern-regex: '\b(?:self\.)?request\.(?:json|get_json|form|POST|data|body|post)\b'
     pattern-sanitizers:
       - pattern: "{$KEY: $VALUE for $ITEM in $ITEMS if $CONDITION}"
       - pattern: "{..., '...': $VALUE, ...}"
@@ -31,6 +27,7 @@ rules:
               - pattern: $RECORD.__dict__.update($FIELDS)
               - pattern: $MODEL.query.filter_by(...).update($FIELDS)
               - pattern: '{"$set": $FIELDS}'
+          - pattern-regex: '(?s)\A(?=.*?(?:\*\*(?!kw)\w|setattr\(|__dict__|\)\.update\(|\$set)).*'
           - focus-metavariable: $FIELDS
 
   - id: all-user-fields
@@ -59,6 +56,7 @@ rules:
     cwe: 269
     recommendation: Take the role from the stored account. Let only administrators change it.
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:["\x27](?i:\w{0,3}(?:admin|superuser|staff)|role)["\x27])).*'
       - pattern-either:
           - pattern: $FIELDS[$KEY]
           - pattern: $FIELDS.get($KEY, ...)
@@ -88,9 +86,7 @@ rules:
   - id: idor
     weakness: idor
     pattern-sources:
-      - patterns:
-          - pattern: request.$PART
-          - metavariable-regex: {metavariable: $PART, regex: '(args|form|values|json|get_json|GET|POST|data|match_info|query_params)$'}
+      - pattern-regex: '\brequest\.(?:args|form|values|json|get_json|GET|POST|data|match_info|query_params)\b'
       - patterns:
           - pattern: "def $VIEW(..., $ID, ...): ..."
           - metavariable-regex: {metavariable: $ID, regex: '(?i)(\w*id|pk|\w*number)$'}
@@ -109,6 +105,7 @@ rules:
               - pattern: $QUERY.filter($MODEL.id == $KEY)
               - pattern: db.session.get($MODEL, $KEY)
               - pattern: db.get_or_404($MODEL, $KEY)
+          - pattern-regex: '(?s)\A(?=.*?(?:def \w+\(request|@\w+\.\w+\(./))(?=.*?(?:\.objects\.|_404\(|\.query\b|session\.get)).*'
           - metavariable-regex: {metavariable: $KEY, regex: '(?i).*(id|pk|number)\b'}
           - metavariable-regex:
               metavariable: $MODEL

@@ -9,13 +9,15 @@ rules:
 
   - id: jwt-no-expiry
     weakness: no-expiry
-    pattern-either:
-      - patterns:
-          - pattern: jwt.encode($CLAIMS, ...)
-          - metavariable-pattern: {metavariable: $CLAIMS, pattern: "{...}"}
-          - pattern-not-regex: '["'']exp["'']|\*\*'
-      - pattern: 'jwt.decode(..., options={..., "verify_exp": False, ...}, ...)'
-      - pattern: $CONFIG["JWT_ACCESS_TOKEN_EXPIRES"] = False
+    patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:jwt\.|JWT_)).*'
+      - pattern-either:
+          - patterns:
+              - pattern: jwt.encode($CLAIMS, ...)
+              - metavariable-pattern: {metavariable: $CLAIMS, pattern: "{...}"}
+              - pattern-not-regex: '["'']exp["'']|\*\*'
+          - pattern: 'jwt.decode(..., options={..., "verify_exp": False, ...}, ...)'
+          - pattern: $CONFIG["JWT_ACCESS_TOKEN_EXPIRES"] = False
 
   # The CWE is the secret scan's, so that the two make one finding.
   - id: signing-key
@@ -24,6 +26,7 @@ rules:
     paths:
       exclude: ["test*.py", "*_test.py", conftest.py]
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:SECRET|secret_key|cookie_secret|jwt\.|hmac\.new|Fernet|AES|URLSafe)).*'
       - pattern-either:
           - patterns:
               - pattern-either:
@@ -78,6 +81,7 @@ rules:
     title: A token is made from values that others can guess
     cwe: 340
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:(?:md5|sha1|sha256|b64encode|uuid1)\()).*'
       - pattern: $NAME = $VALUE
       - metavariable-regex: {metavariable: $NAME, regex: '(?i)[\w.]*(token|session_?id|api_?key|reset_?code)$'}
       - metavariable-regex:
@@ -89,6 +93,7 @@ rules:
     title: A regular expression can take exponential time
     recommendation: Rewrite it so that a repeated group cannot match the same text in several ways.
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:[+*?]\)[+*{])).*'
       - pattern-either:
           - pattern: re.$USE($PATTERN, ...)
           - patterns:

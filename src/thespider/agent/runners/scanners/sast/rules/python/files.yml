@@ -88,6 +88,7 @@ rules:
               - patterns:
                   - pattern: $UPLOAD.save($PATH)
                   - metavariable-regex: {metavariable: $PATH, regex: '(?is)(?!\w+\s*=).*(path|name|dest|dir|folder)'}
+          - pattern-regex: '(?s)\A(?=.*?(?:\bopen\(|\.(?:unlink|listdir|iterdir|(?:read|write)_(?:text|bytes))\(|os\.re|shutil\.|send_f|static_file|FileResponse|\.save\((?!\)|\w+=))).*'
           - focus-metavariable: $PATH
 
   - id: xml-entities

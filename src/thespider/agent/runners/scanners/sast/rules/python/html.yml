@@ -26,6 +26,7 @@ rules:
               regex: >-
                 (?six)\(?\s*([\w.]+\s*\+\s*)?[rfbu]{0,2}["'].{0,2000}?</?(html|body|head|title|div|span|p|a|b|i|h[1-6]|br|hr
                 |ul|li|table|tr|td|pre|code|em|strong|img|form|input|textarea|option|script|center|font)[\s>/]
+          - pattern-regex: '(?s)\A(?=.*?(?:</?(?:html|body|div|span|p|a|b|i|h[1-6]|br|li|td|pre|code|em|strong|img|input|option|script)[\s>/])).*'
           - focus-metavariable: $HTML
       # A reply whose type is HTML unless it names another
       - patterns:
@@ -56,6 +57,7 @@ rules:
                       metavariable: $BODY
                       regex: '(?s)\(?\s*f?["'']|str\(|\w+\s*[+%]|\w+\.(format|replace)\(|request\.(args|form|values)\b|\w*(html|page)$'
           - metavariable-regex: {metavariable: $BODY, regex: '(?!\w+\s*=|\{)'}
+          - pattern-regex: '(?s)\A(?=.*?(?:\.route\(|(?:Response\w*|make_response|mark_safe|SafeString|Markup)\((?!\)|status)|self\.(?:write|finish|wfile)|text/html)).*'
           - pattern-not: $REPLY(..., content_type="=~/^(?!text.html)/", ...)
           - pattern-not: $REPLY(..., mimetype="=~/^(?!text.html)/", ...)
           - pattern-not-inside:
@@ -83,3 +85,4 @@ rules:
               - pattern: $ENVIRONMENT.autoescape = $OFF
           - metavariable-regex: {metavariable: $OFF, regex: '(False|None)$'}
           - focus-metavariable: $OFF
+          - pattern-regex: '(?s)\A(?=.*?(?:autoescape)).*'

@@ -39,6 +39,7 @@ rules:
               - pattern: RawSQL($QUERY, ...)
               - pattern: $QUERYSET.extra(..., where=$QUERY, ...)
               - pattern: $QUERYSET.extra(..., select=$QUERY, ...)
+          - pattern-regex: '(?s)\A(?=.*?(?:\.(?:exec\w*|raw|extra|fetch\w*|read_sql\w*|query_raw)\(|\b(?:text|RawSQL|literal_column)\()).*'
           - focus-metavariable: $QUERY
 
   - id: nosql
@@ -55,11 +56,13 @@ rules:
       - patterns:
           - pattern: $COLLECTION.$FIND($FILTER, ...)
           - metavariable-regex: {metavariable: $FIND, regex: '(find_one\w*|count_documents|(update|delete)_(one|many))$'}
+          - pattern-regex: '(?s)\A(?=.*?(?:\.(?:find_one|count_documents|(?:update|delete)_(?:one|many)\())).*'
           - focus-metavariable: $FILTER
       - patterns:
           - pattern: $COLLECTION.$FIND($FILTER, ...)
           - metavariable-regex: {metavariable: $FIND, regex: '(find|aggregate)$'}
           - metavariable-regex: {metavariable: $COLLECTION, regex: '(?i).*(\bdb\b|mongo|collection)'}
+          - pattern-regex: '(?s)\A(?=.*?(?:(?:db|mongo|ollection)[^\s(]{0,40}\.(?:find|aggregate)\()).*'
           - focus-metavariable: $FILTER
 
   - id: nosql-script
@@ -69,6 +72,7 @@ rules:
           - pattern-either:
               - pattern: '{..., "$where": $SCRIPT, ...}'
               - pattern: $DOCUMENT.objects(__raw__=$SCRIPT)
+          - pattern-regex: '(?s)\A(?=.*?(?:\$where|__raw__)).*'
           - focus-metavariable: $SCRIPT
 
   - id: command
@@ -120,6 +124,7 @@ rules:
               - pattern: importlib.import_module($NAME)
               - pattern: globals()[$NAME](...)
               - pattern: getattr(os, $NAME, ...)
+          - pattern-regex: '(?s)\A(?=.*?(?:__import__\(|import_module\(|globals\(\)\[|getattr\(os,)).*'
           - focus-metavariable: $NAME
 
   - id: template
@@ -166,6 +171,7 @@ rules:
                       - pattern: yaml.load($DATA, Loader=$LOADER)
                       - pattern: yaml.load_all($DATA, Loader=$LOADER)
                   - metavariable-regex: {metavariable: $LOADER, regex: '(yaml\.)?C?(Unsafe|Full)?Loader$'}
+          - pattern-regex: '(?s)\A(?=.*?(?:ickle|dill|marshal|joblib|torch\.load|yaml)).*'
           - focus-metavariable: $DATA
 
   - id: xpath
@@ -208,6 +214,7 @@ rules:
               - pattern: re.match($PATTERN, ...)
               - pattern: re.findall($PATTERN, ...)
               - pattern: re.sub($PATTERN, ...)
+          - pattern-regex: '(?s)\A(?=.*?(?:\bre\.(?:compile|search|match|findall|sub)\((?!\s*r?["\x27]))).*'
           - focus-metavariable: $PATTERN
 
   # The frameworks refuse line breaks in headers. The standard library's server does not.

@@ -28,6 +28,7 @@ rules:
     confidence: high
     paths: *not-tests
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:password)).*'
       - pattern-either:
           # Stored, or looked up, through a model
           - patterns:
@@ -62,6 +63,7 @@ rules:
     weakness: hardcoded-password
     paths: *not-tests
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:(?i:pass|pwd|secret|key|token)\w*\W{0,3} [=!]= ["\x27]|set_password|password_hash\(|create_superuser)).*'
       - pattern-either:
           - patterns:
               - pattern-either:
@@ -79,6 +81,7 @@ rules:
     weakness: sensitive-logging
     paths: *not-tests
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:(?i:print|log\w*\.\w+)\([^\n]{0,200}(?i:passw|secret_key|_token))).*'
       - pattern-either:
           - pattern: print(...)
           - patterns:
@@ -113,12 +116,14 @@ rules:
     weakness: no-rate-limit
     paths: *not-tests
     patterns:
-      - pattern-either:
-          - pattern: |
-              @$APP.$ROUTE("=~/^//", ...)
-              def $VIEW(...): ...
-          - pattern: "def $VIEW(request, ...): ..."
-      - pattern-not-regex: '(?i)limit|throttl|attempt|lock|captcha|fail\w*_(count|login)'
+      - pattern-inside:
+          patterns:
+            - pattern-either:
+                - pattern: |
+                    @$APP.$ROUTE("=~/^//", ...)
+                    def $VIEW(...): ...
+                - pattern: "def $VIEW(request, ...): ..."
+            - pattern-not-regex: '(?i)limiter|rate_?limit|throttl|attempt|lock|captcha|fail\w*_(count|login)'
       # Its name, if its body speaks of a password
       - pattern-regex: >-
           (?ix)\bdef\ (?:(?:do|user|api|admin)_?)?(?:log_?in|sign_?in)(?:_?(?:view|user|post|for_access_token))?

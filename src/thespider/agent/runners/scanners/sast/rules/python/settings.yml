@@ -4,6 +4,7 @@ rules:
     paths: &deployed
       exclude: [dev.py, "dev_*.py", "*_dev.py", development.py, local.py, "test*.py", "*_test.py", conftest.py]
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:DEBUG|debug\W{1,4}True|evalex)).*'
       - pattern-either:
           - pattern: DEBUG = True
           - pattern: app.debug = True
@@ -46,6 +47,7 @@ rules:
     weakness: cookie-not-httponly
     paths: *deployed
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:set_cookie|(?i:httponly))).*'
       - pattern-either:
           - pattern: SESSION_COOKIE_HTTPONLY = False
           - pattern: $CONFIG["SESSION_COOKIE_HTTPONLY"] = False
@@ -75,6 +77,7 @@ rules:
     weakness: cookie-not-secure
     paths: *deployed
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:set_cookie|COOKIE_SECURE)).*'
       - pattern-either:
           - pattern: SESSION_COOKIE_SECURE = False
           - pattern: $CONFIG["SESSION_COOKIE_SECURE"] = False
@@ -101,42 +104,47 @@ rules:
   - id: cors
     weakness: cors
     paths: *deployed
-    pattern-either:
-      - pattern: CORS_ORIGIN_ALLOW_ALL = True
-      - pattern: CORS_ALLOW_ALL_ORIGINS = True
-      - patterns:
-          - pattern: $ADD(..., allow_origins=$ORIGINS, ..., allow_credentials=True, ...)
-          - metavariable-pattern: {metavariable: $ORIGINS, pattern: '[..., "*", ...]'}
-          - focus-metavariable: $ORIGINS
-      - pattern: $ADD(..., allow_origin_regex=".*", ...)
-      - patterns:
-          - pattern-either:
-              - pattern: CORS(..., supports_credentials=True, ...)
-              - pattern: cross_origin(..., supports_credentials=True, ...)
-          - pattern-not-regex: 'origins\W{1,4}(?!\*)[\w]'
-      - patterns:
-          - pattern-either:
-              - pattern: $HEADERS["Access-Control-Allow-Origin"] = $ORIGIN
-              - pattern: $RESPONSE.$SET("Access-Control-Allow-Origin", $ORIGIN)
-          - metavariable-regex: {metavariable: $ORIGIN, regex: '(self\.)?request\.'}
+    patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:CORS|_origin|Allow-Origin)).*'
+      - pattern-either:
+          - pattern: CORS_ORIGIN_ALLOW_ALL = True
+          - pattern: CORS_ALLOW_ALL_ORIGINS = True
+          - patterns:
+              - pattern: $ADD(..., allow_origins=$ORIGINS, ..., allow_credentials=True, ...)
+              - metavariable-pattern: {metavariable: $ORIGINS, pattern: '[..., "*", ...]'}
+              - focus-metavariable: $ORIGINS
+          - pattern: $ADD(..., allow_origin_regex=".*", ...)
+          - patterns:
+              - pattern-either:
+                  - pattern: CORS(..., supports_credentials=True, ...)
+                  - pattern: cross_origin(..., supports_credentials=True, ...)
+              - pattern-not-regex: 'origins\W{1,4}(?!\*)[\w]'
+          - patterns:
+              - pattern-either:
+                  - pattern: $HEADERS["Access-Control-Allow-Origin"] = $ORIGIN
+                  - pattern: $RESPONSE.$SET("Access-Control-Allow-Origin", $ORIGIN)
+              - metavariable-regex: {metavariable: $ORIGIN, regex: '(self\.)?request\.'}
 
   - id: cors-any-origin
     weakness: cors
     title: Any site may read the application's replies
     confidence: low
     paths: *deployed
-    pattern-either:
-      - pattern: CORS($APP)
-      - pattern: CORS(..., origins="*", ...)
-      - pattern: 'CORS(..., resources={..., $PATH: {..., "origins": "*", ...}, ...}, ...)'
-      - pattern: $HEADERS["Access-Control-Allow-Origin"] = "*"
-      - pattern: $RESPONSE.$SET("Access-Control-Allow-Origin", "*")
+    patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:CORS|Allow-Origin)).*'
+      - pattern-either:
+          - pattern: CORS($APP)
+          - pattern: CORS(..., origins="*", ...)
+          - pattern: 'CORS(..., resources={..., $PATH: {..., "origins": "*", ...}, ...}, ...)'
+          - pattern: $HEADERS["Access-Control-Allow-Origin"] = "*"
+          - pattern: $RESPONSE.$SET("Access-Control-Allow-Origin", "*")
 
   - id: csrf-off
     weakness: csrf
     confidence: high
     paths: *deployed
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:CSRF_|xsrf_|MIDDLEWARE)).*'
       - pattern-either:
           - pattern: WTF_CSRF_ENABLED = False
           - pattern: $CONFIG["WTF_CSRF_ENABLED"] = False
@@ -154,6 +162,7 @@ rules:
   - id: csrf-exempt
     weakness: csrf
     patterns:
+      - pattern-regex: '(?s)\A(?=.*?(?:csrf.exempt)).*'
       - pattern: |
           @$EXEMPT
           def $VIEW(...): ...

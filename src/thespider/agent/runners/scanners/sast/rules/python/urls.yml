@@ -75,6 +75,7 @@ rules:
               - pattern: http.client.HTTPSConnection($URL, ...)
               - pattern: socket.create_connection($URL, ...)
               - pattern: $CURL.setopt(pycurl.URL, $URL)
+          - pattern-regex: '(?s)\A(?=.*?(?:(?:import|from) (?:requests|httpx|aiohttp|urllib[23]|pycurl)|urlopen|urlretrieve|HTTPS?Connection|HTTPClient|create_connection)).*'
           - focus-metavariable: $URL
 
   - id: redirect
@@ -120,4 +121,5 @@ rules:
                   - metavariable-regex: {metavariable: $URL, regex: '(?!\w+\s*=)'}
               - pattern: $HEADERS["Location"] = $URL
               - pattern: $RESPONSE.$SET("Location", $URL)
+          - pattern-regex: '(?s)\A(?=.*?(?:[rR]edirect(?:Response)?\((?!\)|url_for\(|reverse\()|HTTP(?:Found|SeeOther|Moved)|\WLocation\W[\],])).*'
           - focus-metavariable: $URL
