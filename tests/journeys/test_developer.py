@@ -1,4 +1,4 @@
-"""A developer audits a repository in Python, TypeScript or Go, from the first run to a closed finding."""
+"""A developer audits a repository in Python or Rust, from the first run to a closed finding."""
 
 import pytest
 
@@ -7,8 +7,7 @@ from tests.support.reviewers import ScriptedReviewer
 
 pytestmark = pytest.mark.slow
 
-TYPESCRIPT = "export function load(id: string) {\n  return db.query(`SELECT ${id}`); // FLAW\n}\n"
-GO = 'package db\n\nfunc Load(id string) {\n\tconn.Query("SELECT " + id) // FLAW\n}\n'
+RUST = 'fn load(id: &str) {\n    query(&format!("SELECT {id}")); // FLAW\n}\n'
 
 
 def severe(developer):
@@ -31,9 +30,8 @@ def test_in_python_a_finding_keeps_its_triage_until_it_is_mended(terminal):
     assert terminal("findings", "show", found["id"], "--json").json["finding"]["status"] == "fixed"
 
 
-@pytest.mark.parametrize(("path", "source"), [("src/db.ts", TYPESCRIPT), ("db/load.go", GO)], ids=["TypeScript", "Go"])
-def test_another_language_is_not_called_clean_and_a_model_reviews_it(terminal, tmp_path, path, source):
-    terminal.commit({path: source})
+def test_another_language_is_not_called_clean_and_a_model_reviews_it(terminal, tmp_path):
+    terminal.commit({"src/db.rs": RUST})
     assert "--model" in terminal("run", expect=4).stdout
 
     terminal("init")
@@ -43,6 +41,6 @@ def test_another_language_is_not_called_clean_and_a_model_reviews_it(terminal, t
     terminal("trust", "--yes")
     [found] = severe(terminal)
 
-    terminal.commit({path: f"// Loading.\n\n{source}"})
+    terminal.commit({"src/db.rs": f"// Loading.\n\n{RUST}"})
     [moved] = severe(terminal)
     assert (moved["id"], moved["primary_line"]) == (found["id"], found["primary_line"] + 2)

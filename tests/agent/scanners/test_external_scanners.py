@@ -99,4 +99,7 @@ def test_trivy_obeys_no_comment_fetches_no_module_and_says_what_it_could_not_rea
             listener.accept()
     assert ("infra/main.tf", 7) in [(report.files[0].path, report.files[0].line) for report in outcome.reports]
     assert outcome.reviewed == ["infra/main.tf"]
-    assert "broken/main.tf (it does not parse), pod.yaml (it does not parse), package-lock.json (exit code 1" in outcome.message
+    assert (
+        "broken/main.tf (it does not parse), pod.yaml (it does not parse), package-lock.json (exit code 1"
+        in outcome.message
+    )

@@ -58,7 +58,7 @@ LANGUAGES = {
             "web.go": 'package app\nimport "net/http"\nfunc show(w http.ResponseWriter, r *http.Request) {\n'
             '\tbyName(db, r.URL.Query().Get("n"))\n}\n',
             "store.go": 'package app\nimport "database/sql"\nfunc byName(db *sql.DB, name string) {\n'
-            '\tdb.Query(QUERY)\n}\n',
+            "\tdb.Query(QUERY)\n}\n",
         },
         '''"SELECT * FROM t WHERE n = '" + name + "'"''',
         '"SELECT * FROM t WHERE n = ?", name',

@@ -10,10 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import certifi
 import msgspec
 
 from thespider.agent.code_map.grammars import normalize
-from thespider.agent.process import Finished, run_process, scratch_folder
+from thespider.agent.process import Finished, environment, run_process, scratch_folder
 from thespider.agent.runners.limits import limit_failure
 from thespider.agent.runners.scanners.base import ScanFailure
 from thespider.agent.runners.scanners.sast.class_fields import arrow_fields_as_methods
@@ -93,7 +94,9 @@ class Engine:
             listing.write(msgspec.json.encode(("Targets", targets)))
             argv = [program, "-rules", "rules.json", "-targets", listing.name, "-timeout", str(RULE_SECONDS), *_FLAGS]
             timeout = self._deadline - time.monotonic()
-            finished = run_process(argv, cwd=folder, timeout=timeout, stop=self._stop, max_output=_MAX_OUTPUT)
+            # It connects to nothing, yet does not start if it finds no certificates, or no `uname` to look for them.
+            env = environment() | {"SSL_CERT_FILE": certifi.where()}
+            finished = run_process(argv, cwd=folder, timeout=timeout, env=env, stop=self._stop, max_output=_MAX_OUTPUT)
         if failure := limit_failure(finished.ending, timeout):
             raise ScanFailure(*failure)
         return finished
