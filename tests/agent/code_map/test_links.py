@@ -155,6 +155,7 @@ export class Page extends Base {
     const row = await this.store.find(id)  // => find
     row.save()  // => save
     this.own?.find(id)  // => find
+    const result = { rows: this.own.find(id), ...id }  // => find
     start(id)  // => connect
     open(id)  // => connect
     ask(id)  // => query

@@ -1,10 +1,10 @@
 """Chooses the functions that a call may run."""
 
-from thespider.agent.code_map.chains import CALL
+from thespider.agent.code_map.chains import CALL, split_chain
 from thespider.agent.code_map.grammars import family_of
 from thespider.agent.code_map.project import Project, plain_name
 from thespider.agent.code_map.records import Call, Class, Function, FunctionRef
-from thespider.agent.code_map.resolver import Resolver, Value, Values, merge
+from thespider.agent.code_map.resolver import EXTERNAL, TYPED, Resolver, Value, Values, merge
 
 CONSTRUCTORS = {"python": "__init__", "javascript": "constructor", "php": "__construct", "ruby": "initialize"}
 
@@ -37,11 +37,14 @@ class Dispatcher:
 
     def callees(self, path: str, call: Call) -> list[FunctionRef]:
         found = self.functions(path, call.scope, call.receiver, call.name)
-        if len(found) > 1 and family_of(path) in ("java", "csharp"):
-            count = len(call.arguments)
-            exact = [ref for ref in found if len(ref.function.parameters) == count + (ref.function.kind == "extension")]
+        if not found or family_of(path) not in ("java", "csharp"):
+            return found
+        exact = [ref for ref in found if _count_spare_parameters(call, ref.function) == 0]
+        if exact or found[0].function.kind != "extension":
             return exact or found
-        return found
+        # A library may have the same method with other parameters.
+        is_common = plain_name(call.name) in _COMMON_NAMES
+        return [ref for ref in found if _count_spare_parameters(call, ref.function) > 0 and not is_common]
 
     def functions(self, path: str, scope: int, receiver: str | None, name: str) -> list[FunctionRef]:
         """Return the functions that calling `receiver.name` may run."""
@@ -68,8 +71,13 @@ class Dispatcher:
             found += self._overrides(holders, name)
         if not found and family == "csharp":
             found = self._project.extensions.get(name, [])[:_MAX_IMPLEMENTATIONS]
-        if not found and all(holder.kind == "variable" for holder in holders):
+        if not found and all(holder.kind in ("variable", "function") for holder in holders):
             found = self._guess(path, receiver, name)
+        elif not found and holders == (EXTERNAL,) and family not in TYPED and _is_compound(name):
+            # A library's field may hold one of the project's objects: `owner = ForeignKey(User)`.
+            is_field = EXTERNAL not in self.resolver.evaluate(path, scope, split_chain(receiver)[0])
+            guessed = self._guess(path, receiver, name)
+            found = [ref for ref in guessed if is_field or (ref.function.owner or "").lower() == receiver]
         return list(dict.fromkeys(found))
 
     def _run(self, values: Values) -> list[FunctionRef]:
@@ -148,11 +156,22 @@ class Dispatcher:
             methods = self._project.methods.get((family, name), [])
             methods = [ref for ref in methods[:_MAX_SUBCLASSES] if not _is_test(ref.path)]
             named = [ref for ref in methods if plain_name(ref.function.owner or "") == variable]
-            if not named and plain_name(name) not in _COMMON_NAMES and not name.startswith("__"):
+            # In Ruby every attribute is a method, so one word says little.
+            is_telling = _is_compound(name) if family == "ruby" else not name.startswith("__")
+            if not named and is_telling and plain_name(name) not in _COMMON_NAMES:
                 named = methods
             is_one_class = len({(ref.path, ref.function.owner) for ref in named}) == 1
             self._guessed[key] = named if is_one_class else []
         return self._guessed[key]
+
+
+def _count_spare_parameters(call: Call, function: Function) -> int:
+    takes_receiver = function.kind == "extension" and call.receiver != function.owner
+    return len(function.parameters) - len(call.arguments) - takes_receiver
+
+
+def _is_compound(name: str) -> bool:
+    return "_" in name.strip("_") or not name[1:].islower()
 
 
 def _is_test(path: str) -> bool:

@@ -2,11 +2,16 @@
 
 import functools
 import importlib
+import time
 from typing import Literal
 
 import tree_sitter
 
 Grammar = Literal["python", "javascript", "typescript", "tsx", "go", "java", "php", "ruby", "csharp"]
+
+_CHUNK_BYTES = 1024
+_BASE_SECONDS = 0.3  # of CPU
+_SECONDS_PER_BYTE = 4e-6  # some twenty times what code needs
 
 _SUFFIXES: dict[Grammar, str] = {
     "python": "py pyi pyw wsgi",
@@ -50,8 +55,29 @@ def load_grammar(grammar: Grammar) -> tree_sitter.Language:
 
 
 def parse(grammar: Grammar, content: bytes) -> tree_sitter.Tree:
-    """Parse normalized content. A tree with errors still has the parts around them."""
-    return tree_sitter.Parser(load_grammar(grammar)).parse(content)
+    """Parse normalized content. A tree with errors still has the parts around them.
+
+    Some nonsense takes the parser quadratic time. It is then stopped, and the tree ends before the content does.
+    """
+    parser = tree_sitter.Parser(load_grammar(grammar))
+    if len(content) <= _CHUNK_BYTES:
+        return parser.parse(content)
+    deadline = time.thread_time() + _BASE_SECONDS + len(content) * _SECONDS_PER_BYTE
+    end = len(content)
+
+    def read_chunk(offset: int, _: tree_sitter.Point) -> bytes:
+        nonlocal end
+        if time.thread_time() > deadline:
+            end = min(end, offset)
+        return content[offset : min(offset + _CHUNK_BYTES, end)]
+
+    tree = parser.parse(read_chunk)
+    return parser.parse(content[:end], tree)  # it reuses that tree, whose nodes would each call back for their text
+
+
+def is_whole(tree: tree_sitter.Tree, content: bytes) -> bool:
+    """Whether all of the content was parsed, without an error."""
+    return not tree.root_node.has_error and tree.root_node.end_byte >= len(content.rstrip())
 
 
 def family_of(path: str) -> Grammar | None:

@@ -11,7 +11,7 @@ from thespider.agent.code_map.chains import CALL, UNKNOWN, split_chain
 from thespider.agent.code_map.dispatch import CONSTRUCTORS, Dispatcher
 from thespider.agent.code_map.grammars import family_of, grammar_of
 from thespider.agent.code_map.modules import read_go_module
-from thespider.agent.code_map.project import Project
+from thespider.agent.code_map.project import NAMESPACED, Project
 from thespider.agent.code_map.reading import read_file
 from thespider.agent.code_map.records import FILE_SCOPE, Call, CallSite, FileMap, Function, FunctionRef
 from thespider.agent.code_map.scopes import import_chain
@@ -125,9 +125,7 @@ class CodeMap:
         for chain in chains:
             module, *steps = split_chain(chain)
             for value in evaluate(path, FILE_SCOPE, chain):
-                if value.path and value.kind in (("module",) if scopes.family in CONSTRUCTORS else ("class",)):
-                    return value.path, None
-                if value.kind == "class" and scopes.family == "php":
+                if value.path and value.kind == ("class" if scopes.family in NAMESPACED else "module"):
                     return value.path, None
             for value in evaluate(path, FILE_SCOPE, module):
                 is_named = any(each.local_name == name for each in scopes.file.imports) or not scopes.wildcards
@@ -140,9 +138,12 @@ class CodeMap:
         found = defaultdict(list)
         for path, file in self.files.items():
             for call in file.calls:
-                is_module = call.name.startswith('"')  # `require("./x")(...)`
-                module = self._project.modules.find_script(path, call.name[1:-1]) if is_module else None
-                found[module or call.name].append((path, call))
+                name = call.name
+                if name.startswith('"'):  # `require("./x")(...)`
+                    name = self._project.modules.find_script(path, name[1:-1]) or name
+                elif name.isdecimal():  # a function that is called where it is written
+                    name = f"{path}:{name}"
+                found[name].append((path, call))
         return found
 
     @cached_property
@@ -155,7 +156,7 @@ class CodeMap:
             is_script = family_of(path) == "javascript"
             for name, value in pairs:
                 value = value.removesuffix(".bind()")
-                if value.endswith(CALL) or name == "return":
+                if name == "return":
                     continue
                 module = value.removesuffix(".default")
                 if is_script and module.endswith('"'):
@@ -177,6 +178,8 @@ class CodeMap:
                 subclasses = [each for heir in heirs for _, each in self._project.subclasses.get((family, heir), [])]
                 heirs = list({each.name for each in subclasses if each.name} - names)
             names |= {"super", "this", "new", "cls", "self", "static", f"{ref.path}:{function.scope}"}
+        if function.name in ("__call__", "__invoke"):
+            names |= {CALL, f"{function.owner}{CALL}"}
         if family == "ruby":
             names.add("super")
         added = names

@@ -13,6 +13,7 @@ _GO_MODULE = re.compile(rb'^module[ \t]+"?([^\s"]+)', re.MULTILINE)
 _SCRIPT_SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
 _ALIAS = re.compile(r"^(?:[@~#$]/|[@~#$])")
 _MAX_SUFFIX_PARTS = 8
+_MAX_CANDIDATES = 100
 
 
 def read_go_module(content: bytes) -> str | None:
@@ -85,14 +86,12 @@ class Modules:
         return files
 
     @cached_property
-    def _scripts_by_suffix(self) -> dict[str, str | None]:
-        """None where several files have the suffix."""
-        files: dict[str, str | None] = {}
+    def _scripts_by_suffix(self) -> dict[str, list[str]]:
+        files = defaultdict(list)
         for stem, path in self._scripts.items():
             parts = stem.split("/")[-_MAX_SUFFIX_PARTS:]
             for index in range(len(parts)):
-                suffix = "/".join(parts[index:])
-                files[suffix] = None if suffix in files else path
+                files["/".join(parts[index:])].append(path)
         return files
 
     def find_script(self, importer: str, module: str) -> str | None:
@@ -107,11 +106,12 @@ class Modules:
             for folder in (posixpath.join(root, "src"), root):
                 if found := self._script_at(posixpath.join(folder, name)):
                     return found
-        suffixes = [name]
-        if module.startswith("@") and not module.startswith("@/"):  # an alias for a folder, or a workspace's package
+        files = self._scripts_by_suffix.get(name, [])
+        if not files and module.startswith("@") and not module.startswith("@/"):  # perhaps a workspace's package
             package, _, inside = name.partition("/")[2].partition("/")
-            suffixes += [posixpath.join(package, "src", inside).rstrip("/"), f"{package}/{inside}"]
-        return next(filter(None, map(self._scripts_by_suffix.get, suffixes)), None)
+            candidates = self._scripts_by_suffix.get(inside or f"{package}/src", [])
+            files = [path for path in candidates[:_MAX_CANDIDATES] if package in path.split("/")]
+        return files[0] if len(files) == 1 else None
 
     def _script_at(self, stem: str) -> str | None:
         return self._scripts.get(stem) or self._scripts.get(_SCRIPT_SUFFIX.sub("", stem))

@@ -1,28 +1,21 @@
 """Reads one file into its map, with the queries in `queries/`. Their README says what each capture means."""
 
-import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
 import msgspec
-from tree_sitter import Node, Query, QueryCursor
+from tree_sitter import Node
 
 from thespider.agent.code_map import chains
 from thespider.agent.code_map.chains import CALL, UNKNOWN, first_field, read_chain, read_type, text_of
 from thespider.agent.code_map.declarations.reader import read_declarations
-from thespider.agent.code_map.grammars import Grammar, grammar_of, load_grammar, normalize, parse
+from thespider.agent.code_map.grammars import Grammar, grammar_of, is_whole, normalize, parse
+from thespider.agent.code_map.querying import Captures, find_matches
 from thespider.agent.code_map.records import FILE_SCOPE, Binding, Call, Class, FileMap, Function, Import
 from thespider.agent.code_map.signatures import read_arguments, read_destructuring, read_parameters
 from thespider.agent.code_map.spans import Spans, outermost_first
 
-Match = dict[str, list[Node]]
-
-# A query's cost grows with the square of the depth that it reaches.
-_MAX_DEPTH = 150
-_SHARED_QUERIES = {"javascript": "ecmascript javascript", "typescript": "ecmascript typescript"}
-_SHARED_QUERIES["tsx"] = _SHARED_QUERIES["typescript"]
 _EXPORTS = re.compile(r"^(?:module\.)?exports(?:\.|$)")
 _GO_VERSION = re.compile(r"[./]v\d+$")
 
@@ -32,7 +25,7 @@ class _Scope(msgspec.Struct):
 
     start: int
     end: int
-    captures: Match
+    captures: Captures
 
 
 def read_file(path: str, content: bytes) -> FileMap:
@@ -49,16 +42,9 @@ def read_file(path: str, content: bytes) -> FileMap:
         imports=tuple(reader.imports),
         bindings=tuple(reader.bindings),
         namespace=reader.namespace,
-        has_errors=tree.root_node.has_error,
+        has_errors=not is_whole(tree, content),
         declarations=read_declarations(grammar, tree, content),
     )
-
-
-@functools.cache
-def _load_query(grammar: Grammar) -> Query:
-    folder = Path(__file__).with_name("queries")
-    names = _SHARED_QUERIES.get(grammar, grammar).split()
-    return Query(load_grammar(grammar), "".join((folder / f"{name}.scm").read_text() for name in names))
 
 
 class _Reader:
@@ -73,9 +59,7 @@ class _Reader:
         self._class_names: dict[int, str | None] = {}
         self._assigned_names: dict[str, str] = {}  # of functions and classes that are written in place
 
-        cursor = QueryCursor(_load_query(grammar))
-        cursor.set_max_start_depth(_MAX_DEPTH)
-        matches = [match for _, match in cursor.matches(root)]
+        matches = find_matches(grammar, "names", root)
         scopes = _gather_scopes(matches)
         self._scopes = Spans(scopes)
         for match in matches:
@@ -94,7 +78,7 @@ class _Reader:
                 return scope.start
         return FILE_SCOPE
 
-    def _read_match(self, match: Match) -> None:
+    def _read_match(self, match: Captures) -> None:
         if "call" in match:
             self._read_call(match["call"][0], match)
         elif "declared" in match or "assigned" in match or "field" in match:
@@ -104,12 +88,24 @@ class _Reader:
             value = _read_value(node)
             if value != UNKNOWN:
                 self.bindings.append(Binding(self._scope_at(node.start_byte - 1), name, value))
+        elif "specifiers" in match:
+            self._read_specifiers(match)
         elif "module" in match:
             self.imports.append(_read_import(self._grammar, match))
         elif "namespace" in match and not self.namespace:
             self.namespace = read_chain(match["namespace"][0])
 
-    def _read_call(self, node: Node, match: Match) -> None:
+    def _read_specifiers(self, match: Captures) -> None:
+        """Read the `{a, b as c}` of an import or an export."""
+        for specifier in match["specifiers"][0].named_children:
+            if name := specifier.child_by_field_name("name"):
+                local = specifier.child_by_field_name("alias") or name
+                if "module" in match:
+                    self.imports.append(_read_import(self._grammar, {**match, "imported": [name], "local": [local]}))
+                elif local != name:
+                    self._read_binding({"declared": [local], "value": [name]})
+
+    def _read_call(self, node: Node, match: Captures) -> None:
         if module := chains.required_module(node):
             self.imports.append(Import(module, None, None))
             return
@@ -128,7 +124,7 @@ class _Reader:
             )
         )
 
-    def _read_bare_calls(self, matches: list[Match]) -> None:
+    def _read_bare_calls(self, matches: list[Captures]) -> None:
         """Add Ruby's calls that look like variables."""
         nodes = [match["variable_or_call"][0] for match in matches if "variable_or_call" in match]
         if not nodes:
@@ -141,7 +137,7 @@ class _Reader:
             if not any((scope, name) in variables for scope in scopes):
                 self.calls.append(Call(name, None, node.start_point.row + 1, start, node.end_byte, (), scopes[0]))
 
-    def _read_binding(self, match: Match) -> None:
+    def _read_binding(self, match: Captures) -> None:
         (target, *_) = match.get("declared") or match.get("assigned") or match["field"]
         value = UNKNOWN
         if "type" in match:
@@ -155,7 +151,7 @@ class _Reader:
         name = text_of(target).strip("\"'") if target.type == "string" else read_chain(target)
         if "field" in match:
             name = "this." + name.removeprefix("$")
-        if self._grammar in _SHARED_QUERIES:
+        if self._grammar in ("javascript", "typescript", "tsx"):
             name = name.replace(".prototype", "")
         if name.startswith(UNKNOWN) or CALL in name or (value == UNKNOWN and "." in name):
             return
@@ -172,7 +168,8 @@ class _Reader:
         name = name or self._assigned_names.get(str(scope.start), "").rpartition(".")[2] or None
         self._class_names[scope.start] = name
         bases = tuple(read_type(base).removesuffix(CALL) for base in captures.get("base", []))
-        self.classes.append(Class(name, bases, captures["class"][0].start_point.row + 1, scope.start, scope.end, outer))
+        line = captures["class"][0].start_point.row + 1
+        self.classes.append(Class(name, bases, line, scope.start, scope.end, outer, is_literal="literal" in captures))
 
     def _read_function(self, scope: _Scope) -> None:
         captures, start = scope.captures, scope.start
@@ -217,8 +214,8 @@ class _Reader:
         return text_of((classes or named)[0].captures["name"][0]) if named else None
 
 
-def _gather_scopes(matches: list[Match]) -> list[_Scope]:
-    found: dict[tuple[int, int], Match] = defaultdict(lambda: defaultdict(list))
+def _gather_scopes(matches: list[Captures]) -> list[_Scope]:
+    found: dict[tuple[int, int], Captures] = defaultdict(lambda: defaultdict(list))
     for match in matches:
         if nodes := match.get("function") or match.get("class"):
             for name, captured in match.items():
@@ -243,7 +240,7 @@ def _argument_nodes(call: Node) -> Iterator[Node]:
         yield holder.named_child(0)
 
 
-def _read_import(grammar: Grammar, match: Match) -> Import:
+def _read_import(grammar: Grammar, match: Captures) -> Import:
     texts = {capture: text_of(nodes[0]).strip("\"'`") for capture, nodes in match.items()}
     module, name, local = texts["module"].replace('"', ""), texts.get("imported"), texts.get("local")
     if "qualified" in match:  # the last part is the name

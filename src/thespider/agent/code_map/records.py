@@ -40,6 +40,7 @@ class Class(msgspec.Struct, frozen=True, array_like=True, gc=False):
     start: int
     end: int
     scope: int = FILE_SCOPE
+    is_literal: bool = False
 
 
 class Import(msgspec.Struct, frozen=True, array_like=True, gc=False):

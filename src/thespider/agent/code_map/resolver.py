@@ -31,7 +31,7 @@ _MAX_VALUES = 12
 _MAX_DEPTH = 24
 _MAX_WILDCARDS = 200
 _IMPLICIT_THIS = ("java", "csharp", "ruby")
-_TYPED = ("java", "csharp", "go")
+TYPED = ("java", "csharp", "go")
 
 
 def merge(groups: Iterable[Values]) -> Values:
@@ -72,7 +72,7 @@ class Resolver:
         for step in steps:
             if step == CALL:
                 # A library's class makes one of its own, but its function may return anything.
-                is_opaque = file.family in _TYPED or previous[:1].isupper() or previous == LITERAL
+                is_opaque = file.family in TYPED or previous[:1].isupper() or previous == LITERAL
                 values = merge(self.result(value) for value in (values if is_opaque else _own(values)))
             else:
                 values = merge(self.member(value, step) for value in values)
@@ -124,9 +124,9 @@ class Resolver:
             return values
         if values := self._in_wildcards(file, name):
             return values
-        if file.family in ("csharp", "ruby", "php"):  # global usings, autoloading and aliases
+        if file.family in ("csharp", "php"):  # global usings, and aliases that a framework sets up
             classes = self._project.classes.get((file.family, plain_name(name)), [])
-            if len(classes) == 1 and classes[0][1].name == name and file.family != "ruby":
+            if len(classes) == 1 and classes[0][1].name == name:
                 return (Value("class", classes[0][0], classes[0][1].start),)
         return (EXTERNAL,) if name[:1].isupper() or file.family in ("go", "python") else ()
 

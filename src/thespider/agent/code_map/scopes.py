@@ -99,7 +99,7 @@ class FileScopes:
         outermost = FILE_SCOPE
         for definition in self.enclosing(scope):
             if isinstance(definition, Class):
-                if outermost != FILE_SCOPE or self.family != "javascript" or definition.bases or definition.name:
+                if outermost != FILE_SCOPE or not definition.is_literal:
                     return definition.start
             elif definition.kind != "lambda" or self.family != "javascript":
                 outermost = definition.start

@@ -7,7 +7,7 @@
 
 (class_declaration name: (_) @name) @class
 (class) @class
-(object . (_)) @class
+(object . (_)) @class @literal
 
 [(call_expression) (new_expression)] @call
 
@@ -26,14 +26,12 @@
 
 (export_statement value: (_) @exported)
 (export_statement "default" declaration: (_) @exported)
-(export_statement (export_clause (export_specifier name: (_) @value alias: (_) @declared)) !source)
+(export_statement (export_clause) @specifiers !source)
 
 (import_statement (import_clause (identifier) @default) source: (_) @module)
 (import_statement (import_clause (namespace_import (identifier) @local)) source: (_) @module)
 (import_statement . source: (_) @module)
-(import_statement
-  (import_clause (named_imports (import_specifier name: (_) @imported alias: (_)? @local)))
-  source: (_) @module)
-(export_statement (export_clause (export_specifier name: (_) @imported alias: (_)? @local)) source: (_) @module)
+(import_statement (import_clause (named_imports) @specifiers) source: (_) @module)
+(export_statement (export_clause) @specifiers source: (_) @module)
 (export_statement (namespace_export (_) @local) source: (_) @module)
 (export_statement "*" @wildcard source: (_) @module)

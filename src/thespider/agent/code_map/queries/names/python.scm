@@ -1,8 +1,7 @@
 (function_definition name: (_) @name) @function
 (function_definition return_type: (_) @returns) @function
-(decorated_definition
-  (decorator (identifier) @static (#eq? @static "staticmethod"))
-  definition: (function_definition) @function)
+(decorated_definition . (decorator (identifier) @static) definition: (function_definition) @function (#eq? @static "staticmethod"))
+(decorated_definition (decorator (identifier) @static) . definition: (function_definition) @function (#eq? @static "staticmethod"))
 (lambda) @function @lambda
 
 (class_definition name: (_) @name) @class

@@ -13,8 +13,9 @@
 (call_expression) @call
 
 (method_declaration receiver: (parameter_list (parameter_declaration name: (_) @declared type: (_) @type)))
-(field_declaration name: (_) @field type: (_) @type)
-(var_spec name: (_) @declared type: (_) @type)
+(field_declaration . name: (_) @field type: (_) @type)
+(field_declaration "," . name: (_) @field . type: (_) @type)
+(var_spec . name: (_) @declared type: (_) @type)
 (var_spec . name: (_) @declared value: (expression_list . (_) @value))
 (short_var_declaration left: (expression_list . (_) @declared) right: (expression_list . (_) @value))
 (range_clause left: (expression_list (identifier) @declared))
