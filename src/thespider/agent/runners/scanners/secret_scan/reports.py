@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate
 
 from thespider.agent.runners.scanners.rule_catalog import MAX_QUOTE, load_rules
@@ -44,7 +45,9 @@ class _Reporter:
         self._line_starts = list(accumulate((len(line) + 1 for line in self._outline.lines), initial=0))
         is_python = file.path.endswith(".py")
         self._triple_quotes = [match.start() for match in re.finditer('"""', file.text)] if is_python else []
-        self._suppressions: dict[int, str | None] = {}  # by line
+        # One long line can have many hits.
+        self._anchor = cache(self._outline.anchor)
+        self._suppression = cache(self._find_suppression)
 
     def find_line(self, hit: Hit) -> int:
         return bisect_right(self._line_starts, hit.cited)
@@ -52,7 +55,8 @@ class _Reporter:
     def report(self, hit: Hit) -> Report:
         citation = self._cite(hit)
         evidence = f"Anyone who can read the repository or its history can read this value: {citation.quote}"
-        report = load_rules("secrets")[hit.rule].report(hit.rule, citation, evidence, self._find_suppression(hit))
+        suppression = self._suppression(self.find_line(hit))
+        report = load_rules("secrets")[hit.rule].report(hit.rule, citation, evidence, suppression)
         report.title = report.title.format(name=mask_name(hit.name))
         report.tool_fingerprint = hit.credential
         if hit.rule in ("random-value", "named-value") and names_a_key(hit.name):
@@ -64,12 +68,9 @@ class _Reporter:
             report.severity = "low"
         return report
 
-    def _find_suppression(self, hit: Hit) -> str | None:
-        line = self.find_line(hit)
-        if line not in self._suppressions:
-            allowed = _ALLOWED.search(self._outline.lines[line - 1])
-            self._suppressions[line] = allowed[0] if allowed else None
-        return self._suppressions[line]
+    def _find_suppression(self, line: int) -> str | None:
+        allowed = _ALLOWED.search(self._outline.lines[line - 1])
+        return allowed[0] if allowed else None
 
     def _cite(self, hit: Hit) -> Citation:
         outline = self._outline
@@ -87,7 +88,7 @@ class _Reporter:
             quote=quote.strip(),
             grounded=True,
             blob=self._blob,
-            anchor=outline.anchor(line),
+            anchor=self._anchor(line),
             symbol=context.symbol,
             preamble=context.preamble,
             excerpt="\n".join(excerpt),
