@@ -34,7 +34,7 @@ class Project:
     @cached_property
     def qualified(self) -> dict[Name, list[tuple[str, Binding]]]:
         """Classes and top-level names, by their qualified names."""
-        found = defaultdict(list)
+        found: dict[Name, list[tuple[str, Binding]]] = defaultdict(list)
         for path, file in self.files.items():
             family = family_of(path)
             if family not in NAMESPACED:

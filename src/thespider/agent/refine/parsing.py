@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 
-import yaml  # type: ignore[import-untyped]
+import yaml
 
 from thespider.agent.process import run_process, scratch_folder
 from thespider.agent.runners.sandbox import find_program

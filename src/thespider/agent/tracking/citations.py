@@ -10,12 +10,11 @@ from pathlib import Path
 
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.source.anchors import Outline
+from thespider.agent.source.excerpts import EXCERPT_WIDTH, list_excerpt_lines
 from thespider.agent.source.notebooks import decode_quote
 from thespider.agent.source.statements import without_comments
 from thespider.schemas.reports import Citation
 
-EXCERPT_MARGIN = 3
-EXCERPT_WIDTH = 400
 SHORTEST_QUOTE = 6  # less than this is found in any file
 _MAX_OCCURRENCES = 5000
 _MAX_ELIDED = 4000  # characters that an ellipsis in a quote may stand for
@@ -154,11 +153,3 @@ def _add_line_facts(citation: Citation, outline: Outline, line: int, end_line: i
     excerpt_lines = list_excerpt_lines(outline, line)
     citation.excerpt_line = outline.file_line(excerpt_lines[0])
     citation.excerpt = "\n".join(outline.lines[number - 1][:EXCERPT_WIDTH] for number in excerpt_lines)
-
-
-def list_excerpt_lines(outline: Outline, line: int) -> list[int]:
-    """Return that line with its neighbours, as far as they are its neighbours in the file too."""
-    first = max(1, line - EXCERPT_MARGIN)
-    last = min(line + EXCERPT_MARGIN, len(outline.lines))
-    offset = outline.file_line(line) - line
-    return [number for number in range(first, last + 1) if outline.file_line(number) - number == offset]

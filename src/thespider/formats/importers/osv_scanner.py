@@ -88,7 +88,7 @@ def _read_report(path: str | None, package: JsonObject, group: JsonObject, membe
 
 def _list_ids(members: list[JsonObject]) -> list[str]:
     """List the ids. The first is the one that the tool's SARIF gives: a CVE if there is one, and GitHub's last."""
-    ids = set()
+    ids: set[str] = set()
     for member in members:
         ids.update(text[:_MAX_ID] for text in as_texts([member.get("id"), *as_list(member.get("aliases"))]))
     return sorted(ids, key=lambda text: (not text.startswith("CVE-"), text.startswith("GHSA-"), text))
@@ -109,7 +109,7 @@ def _read_severity(group: JsonObject, members: list[JsonObject]) -> Severity:
 
 def _list_fixes(members: list[JsonObject], package: str | None) -> list[str]:
     """List the versions of the package that end an affected range."""
-    ranges = []
+    ranges: list[JsonObject] = []
     for member in members:
         for affected in map(as_object, as_list(member.get("affected"))):
             if package and as_object(affected.get("package")).get("name") == package:

@@ -81,7 +81,9 @@ def _describe(endpoint: Endpoint, program: Program, templates: TemplateIndex, gl
         guards.append(check)
     ref = handler.as_function()
     inputs, bodies = find_inputs(handler, ref.function, framework, url)
-    rendered = program.once(("templates", handler), lambda: find_templates(templates, handler, framework), ())
+    rendered: tuple[str, ...] = program.once(
+        ("templates", handler), lambda: find_templates(templates, handler, framework), ()
+    )
     return Route(endpoint.methods, url, framework, at.path, at.line, ref, _distinct(guards), rendered, inputs, bodies)
 
 

@@ -162,7 +162,7 @@ class Program:
     def _find_imported(self, file: Block, name: str) -> Target | None:
         imported = self._list_imports(file).get(name)
         if imported is None:
-            wildcards = self.once(("wildcards", file), lambda: self._list_wildcards(file), [])
+            wildcards: list[Block] = self.once(("wildcards", file), lambda: self._list_wildcards(file), [])
             return next(filter(None, (self._find_export(module, name) for module in wildcards)), None)
         module = self.find_module(file, imported.module)
         if file.language == "javascript":

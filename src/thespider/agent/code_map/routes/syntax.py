@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, cast
 
 from thespider.agent.code_map.declarations.records import DeclaredParameter, Scope, Value
 from thespider.agent.code_map.grammars import family_of
@@ -218,12 +218,14 @@ class Expression:
 
     def follow(self) -> "Target":
         """Return what a name stands for in the end, or else the name itself."""
-        return self.block.program.once(("follow", self), lambda: self.block.program.follow(self), self)
+        return self.block.program.once(("follow", self), lambda: self.block.program.follow(self), cast("Target", self))
 
     def callee(self) -> "Target":
         if not self.name and self.receiver:
             return self.receiver.follow()
-        return self.block.program.once(("callee", self), lambda: self.block.program.follow_name(self), self)
+        return self.block.program.once(
+            ("callee", self), lambda: self.block.program.follow_name(self), cast("Target", self)
+        )
 
     def function(self) -> Block | None:
         """Return the function that it stands for, or that it calls."""

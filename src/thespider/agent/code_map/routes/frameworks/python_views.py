@@ -188,6 +188,6 @@ def _describe_dependency(dependency: Expression) -> Guard:
     function = dependency.function()
     if guard.kind != "other" or function is None:
         return guard
-    inner = function.program.once(("dependencies", function), lambda: function_guards(function, []), [])
+    inner: list[Guard] = function.program.once(("dependencies", function), lambda: function_guards(function, []), [])
     kinds = [other.kind for other in inner if other.controls_access]
     return Guard(guard.name, max(kinds, default="other"), guard.path, guard.line)

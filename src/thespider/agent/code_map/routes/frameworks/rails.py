@@ -168,7 +168,9 @@ class RailsReader:
     def _list_filters(self, controller: Block, action: str) -> list[Guard]:
         """Return the filters that run before an action, after each class has added and skipped its own."""
         guards: dict[str, Guard] = {}
-        blocks = self._program.once(("filters", controller), lambda: self._list_filter_blocks(controller), [])
+        blocks: list[Block] = self._program.once(
+            ("filters", controller), lambda: self._list_filter_blocks(controller), []
+        )
         for call in (call for block in blocks for call in block.calls[:200]):
             if not _is_selected(call, action):
                 if call.name in _FILTERS and call.option("except"):

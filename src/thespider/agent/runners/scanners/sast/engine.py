@@ -57,7 +57,7 @@ class Engine:
     def run(self, rules: Sequence[SemgrepRule], analyzers: Mapping[str, Iterable[str]]) -> dict[str, FileResult]:
         """Run the rules on each of these paths, which is read as each of its `analyzers`: Semgrep's languages."""
         program = find_engine(self._deadline)
-        results = {}
+        results: dict[str, FileResult] = {}
         with scratch_folder() as folder, ThreadPoolExecutor(_MAX_PROCESSES) as threads:
             (folder / "rules.json").write_bytes(msgspec.json.encode({"rules": rules}))
             copies = []
@@ -92,7 +92,8 @@ class Engine:
                 targets.append(("CodeTarget", {"path": path, "analyzer": analyzer, "products": ["sast"]}))
         with tempfile.NamedTemporaryFile(dir=folder, buffering=0) as listing:
             listing.write(msgspec.json.encode(("Targets", targets)))
-            argv = [program, "-rules", "rules.json", "-targets", listing.name, "-timeout", str(RULE_SECONDS), *_FLAGS]
+            options = ["-rules", "rules.json", "-targets", listing.name, "-timeout", str(RULE_SECONDS), *_FLAGS]
+            argv: list[str | Path] = [program, *options]
             timeout = self._deadline - time.monotonic()
             # It connects to nothing, yet does not start if it finds no certificates, or no `uname` to look for them.
             env = environment() | {"SSL_CERT_FILE": certifi.where()}

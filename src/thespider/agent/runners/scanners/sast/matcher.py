@@ -96,8 +96,8 @@ class Matcher:
 
 def _merge_variants(variants: Iterable[Variant]) -> list[Variant]:
     """Return one variant of each rule, with all the names: the engine runs each rule on each file."""
-    wrappers = defaultdict(set)
-    callees = defaultdict(set)
+    wrappers: dict[str, set[str]] = defaultdict(set)
+    callees: dict[str, set[str]] = defaultdict(set)
     for variant in variants:
         wrappers[variant.rule].update(variant.wrappers)
         callees[variant.rule].update(variant.callees)

@@ -77,7 +77,7 @@ class CommitSearch:
                 raise
             return {commit: CommitResult(is_whole=False) for commit in commits}  # it lacks their trees
         results = {commit: CommitResult() for commit in commits}
-        blobs = set()
+        blobs: set[str] = set()
         for change in changes:
             blobs.update((change.blob, *change.parent_blobs))
         sizes = measure_blobs(self._repository, blobs, is_partial=self._is_partial)

@@ -127,7 +127,7 @@ def _run(scratch: Path, stop: threading.Event, deadline: float) -> Finished:
         raise ScanFailure("crashed", "the package kingfisher-bin is missing; install TheSpider again") from error
 
     cache = ("--rule-cache-dir", cache_folder() / "kingfisher")
-    argv = [get_binary_path(), "scan", "passages", *_OFFLINE, *_OPTIONS, *_OUTPUT, *cache]
+    argv: list[str | Path] = [get_binary_path(), "scan", "passages", *_OFFLINE, *_OPTIONS, *_OUTPUT, *cache]
     with _running:
         timeout = deadline - time.monotonic()
         finished = run_process(

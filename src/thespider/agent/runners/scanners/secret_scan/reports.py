@@ -14,7 +14,7 @@ from thespider.agent.runners.scanners.secret_scan.filters import (
 )
 from thespider.agent.runners.scanners.secret_scan.search import Hit, TextFile
 from thespider.agent.source.anchors import Outline
-from thespider.agent.tracking.citations import EXCERPT_WIDTH, list_excerpt_lines
+from thespider.agent.source.excerpts import EXCERPT_WIDTH, list_excerpt_lines
 from thespider.formats.secrets.masking import MASK, make_masker, mask_name
 from thespider.schemas.reports import Citation, Report
 
