@@ -18,6 +18,9 @@
 (conditional_access_expression
   (invocation_expression function: (member_binding_expression) arguments: (_) @arguments)) @call
 (object_creation_expression) @call
+(variable_declaration
+  type: (_) @callee
+  (variable_declarator (implicit_object_creation_expression (argument_list) @arguments) @call))
 (constructor_initializer ["base" "this"] @callee (argument_list) @arguments) @call
 
 (variable_declaration type: (_) @type (variable_declarator name: (_) @declared))

@@ -4,6 +4,9 @@ parameters:
   - patterns:
       - pattern-either:
           - pattern: $RETURNS $FUNCTION(..., $TYPE $PARAMETER, ...) { ... }
+          - pattern: $RETURNS $FUNCTION(..., params $TYPE $PARAMETER) { ... }
+          # A constructor is a valid pattern only within a class
+          - pattern: class $CLASS { $CONSTRUCTOR(..., $TYPE $PARAMETER, ...) { ... } }
       - focus-metavariable: $PARAMETER
 
 returns:
@@ -11,11 +14,17 @@ returns:
       - pattern-either:
           - pattern: return $VALUE;
       - focus-metavariable: $VALUE
+  # An expression body. The engine also binds a block to this pattern, or its only statement.
+  - patterns:
+      - pattern: $RETURNS $FUNCTION(...) => $VALUE;
+      - metavariable-regex: {metavariable: $VALUE, regex: '(?s).*[^;}]$'}
+      - focus-metavariable: $VALUE
 
 calls:
   - pattern: $WRAPPER(...)
 
 arguments:
   - pattern: $CALLEE(..., $ARGUMENT, ...)
-  - pattern: new $CALLEE(..., $ARGUMENT, ...)
+  - pattern: new $CALLEE(..., $ARGUMENT, ...) { ... }
+  - pattern: $CALLEE $VARIABLE = new(..., $ARGUMENT, ...);
   - pattern: "$CALLEE(..., $KEYWORD: $ARGUMENT, ...)"

@@ -4,7 +4,9 @@ parameters:
   - patterns:
       - pattern-either:
           - pattern: $RETURNS $FUNCTION(..., $TYPE $PARAMETER, ...) { ... }
+          - pattern: $RETURNS $FUNCTION(..., $TYPE... $PARAMETER) { ... }
           - pattern: $CLASS(..., $TYPE $PARAMETER, ...) { ... }
+          - pattern: $CLASS(..., $TYPE... $PARAMETER) { ... }
       - focus-metavariable: $PARAMETER
 
 returns:
