@@ -47,6 +47,13 @@ public class Resources : Controller
         await _cache.GetStringAsync(id);
     }
 
+    public async Task<IActionResult> Authorize([FromQuery] string returnUrl)
+    {
+        var context = await _interaction.GetAuthorizationContextAsync(returnUrl);
+        // safe: csharp.redirect
+        return context == null ? Redirect("~/") : Redirect(returnUrl);
+    }
+
     public IActionResult Leave([FromQuery] string next)
     {
         // flagged: csharp.redirect

@@ -47,6 +47,25 @@ class Queries {
         template.update(connection -> insertTag(connection, text));
     }
 
+    void named(@RequestParam String name, @RequestParam String sort) {
+        Map<String, Object> parameters = new HashMap<>();
+        parameters.put("name", name);
+        Search bound = new Search("SELECT * FROM tags WHERE name = :name", parameters);
+        // safe: java.sql
+        entityManager.createNativeQuery(bound.getText());
+        Search sorted = new Search("SELECT * FROM tags WHERE name = :name ORDER BY " + sort, parameters);
+        // flagged: java.sql
+        entityManager.createNativeQuery(sorted.getText());
+    }
+
+    void listed(@RequestParam String sort) {
+        if (sort != null && !Lists.newArrayList("title", "created").contains(sort)) {
+            throw new IllegalArgumentException();
+        }
+        // safe: java.sql
+        template.queryForList("SELECT * FROM notes ORDER BY " + sort);
+    }
+
     void checked(@QueryParam("sort") String sort, @QueryParam("order") String order, @QueryParam("user") String user) {
         if (!COLUMNS.contains(sort)) {
             throw new IllegalArgumentException();

@@ -48,6 +48,24 @@ class Settings {
         cors.setAllowCredentials(true);
     }
 
+    void byEnvironment(CorsConfiguration cors) {
+        cors.setAllowCredentials(true);
+        if (settings.isDevMode()) {
+            // safe: java.cors
+            cors.addAllowedOriginPattern("*");
+        }
+        if (!settings.isDevMode()) {
+            // flagged: java.cors
+            cors.addAllowedOriginPattern("*");
+        }
+        if (settings.isDevMode()) {
+            cors.setMaxAge(0L);
+        } else {
+            // flagged: java.cors
+            cors.addAllowedOriginPattern("*");
+        }
+    }
+
     void publicApi(CorsConfiguration cors) {
         // safe: java.cors
         cors.addAllowedOrigin("*");

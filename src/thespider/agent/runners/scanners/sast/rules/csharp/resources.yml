@@ -123,6 +123,8 @@ rules:
           - pattern-either:
               - pattern: $HELPER.IsLocalUrl($URL)
               - pattern: $HELPER.IsValidReturnUrl($URL)
+              # IdentityServer's check: only an address of its own has a context
+              - pattern: $HELPER.GetAuthorizationContextAsync($URL)
           - focus-metavariable: $URL
         by-side-effect: true
       - patterns:

@@ -19,6 +19,11 @@ rules:
               - pattern: DigestUtils.$HASH($PASSWORD)
               - pattern: Hashing.$HASH().hashString($PASSWORD, ...)
           - metavariable-regex: {metavariable: $PASSWORD, regex: '(?is).{0,100}(password|passwd|pwd)\b'}
+          # A protocol such as HTTP Digest fixes the hash of its answer to a challenge, which is not stored
+          - pattern-not-inside:
+              patterns:
+                - pattern: $RETURNS $METHOD(..., $TYPE $NONCE, ...) { ... }
+                - metavariable-regex: {metavariable: $NONCE, regex: '(?i)\w*(nonce|challenge)$'}
 
   - id: weak-hash
     weakness: weak-hash

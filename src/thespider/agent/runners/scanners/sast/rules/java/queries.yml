@@ -35,6 +35,12 @@ rules:
           - pattern: ($BUILT_TYPE $BUILT)
           - metavariable-regex: {metavariable: $BUILT_TYPE, regex: '[\w.]*(Criteria(Query|Update|Delete)|PreparedStatementCreator)\b'}
       - pattern: DSL.name(...)
+      # The values of named placeholders, which often travel in one object with the query's text
+      - patterns:
+          - pattern: $VALUES.put("...", $VALUE)
+          - metavariable-regex: {metavariable: $VALUES, regex: '(?i)\w*(param|bind|args)'}
+          - pattern-inside: {pattern-regex: '(?s)\A.*?([=<>]|\b(?i:like|in)) ?\(?:[a-z].*'}
+          - focus-metavariable: $VALUE
       - patterns:
           - pattern: $DATABASE.$RUN($LAMBDA, ...)
           - metavariable-regex: {metavariable: $RUN, regex: '(execute|query|update)$'}

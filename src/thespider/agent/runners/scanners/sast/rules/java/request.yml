@@ -87,11 +87,12 @@ sanitizers:
           - patterns:
               - pattern-either:
                   - pattern: $ALLOWED.contains($CHECKED)
+                  - pattern: $CHECKED != null && !$ALLOWED.contains($CHECKED)
                   - pattern: $ALLOWED.containsKey($CHECKED)
                   - pattern: $ALLOWED.matcher($CHECKED).matches()
               - metavariable-regex:
                   metavariable: $ALLOWED
-                  regex: '(?i:(?!\w*(block|black|deny|denied|forbid|bad)))((\w+\.)*[A-Z][A-Z0-9_]+$|(Set|List)\.of\(|Arrays\.asList\(|(?i:\w*(allow|white|valid|permit|support)))'
+                  regex: '(?i:(?!\w*(block|black|deny|denied|forbid|bad)))((\w+\.)*[A-Z][A-Z0-9_]+$|\w*(Set|List)\.of\(|Arrays\.asList\(|(Lists|Sets)\.new\w+\("|(?i:\w*(allow|white|valid|permit|support)))'
           - patterns:
               - pattern-either:
                   - pattern: $CHECKED.matches($SHAPE)

@@ -150,6 +150,9 @@ rules:
           - pattern: new SAXBuilder()
       - pattern-not-inside: &hardens-a-parser
           pattern-regex: '(?is)\A.*?(disallow.doctype|external.general.entities|ACCESS_EXTERNAL_DTD|SUPPORT_?DTD|SUPPORTING_?EXTERNAL_?ENTITIES|SECURE_PROCESSING|setEntityResolver|setExpandEntities\(false).*'
+      # The application's own resources, in a file with no sign of other input
+      - pattern-not-inside:
+          pattern-regex: '(?s)\A(?!.*(StringReader|ByteArrayInputStream|File|getInputStream|openStream)).*?getResourceAsStream.*'
       # A parser that only makes new documents reads nothing
       - pattern-inside:
           pattern-regex: '(?s)\A.*?\.(parse|read|build|createXML\w+Reader)\(.*'

@@ -79,6 +79,8 @@ rules:
               patterns:
                 - pattern: $RETURNS $METHOD(...) { $...BODY }
                 - metavariable-regex: {metavariable: $...BODY, regex: '(?s).*([aA]llowCredentials\(true|Allow-Credentials",\s*"true)'}
+          - pattern-not-inside:
+              pattern-regex: 'if \([\w.]*\b(is)?([dD]ev(elopment)?|[dD]ebug)(Mode)?\b[^|{;]{0,200}\{[^{}]*'
       - pattern: '@CrossOrigin(..., originPatterns = "*", ..., allowCredentials = "true", ...)'
       - pattern: '@CrossOrigin(..., origins = "*", ..., allowCredentials = "true", ...)'
 
