@@ -38,6 +38,9 @@ rules:
               - pattern: http.DefaultClient.$SEND($URL, ...)
               - pattern: "($CLIENT : *http.Client).Get($URL)"
               - pattern: "($CLIENT : http.Client).Get($URL)"
+              - pattern: "($CLIENT : *http.Client).Post($URL, ...)"
+              - pattern: "($CLIENT : http.Client).Post($URL, ...)"
+              - pattern: client.Post($URL, $TYPE, $BODY)
               - pattern: httputil.NewSingleHostReverseProxy($URL)
               - pattern: net.Dial($NETWORK, $URL)
               - pattern: net.DialTimeout($NETWORK, $URL, ...)
@@ -75,6 +78,12 @@ rules:
               - pattern: "($CONTEXT : echo.Context).HTML($STATUS, $HTML)"
               - pattern: $CONTEXT.Data($STATUS, "=~/text.html/", $HTML)
               - pattern: $CONTEXT.Type("html").SendString($HTML)
+          - focus-metavariable: $HTML
+      - patterns:
+          - pattern-inside: |
+              $CONTEXT.Header("Content-Type", "=~/^text.html/")
+              ...
+          - pattern: $CONTEXT.String($STATUS, ..., $HTML, ...)
           - focus-metavariable: $HTML
       # Without a content type, net/http guesses one from the body.
       - patterns:

@@ -78,6 +78,13 @@ rules:
               metavariable: $QUERY
               regex: (?s)(fmt\.Sprintf\(|strings\.Join\(|["`].*\+|[\w.]+ ?\+|(query|where|sql|cond|condition|clause)$)
           - focus-metavariable: $QUERY
+      # A statement that is put together in a builder. The engine does not follow data into an earlier argument.
+      - patterns:
+          - pattern: fmt.Fprintf(&$BUILDER, "$FORMAT", ..., $QUERY, ...)
+          - metavariable-regex:
+              metavariable: $FORMAT
+              regex: (?s)(?!.*%d).*\b(WHERE|AND|ORDER BY) .*%[sv]
+          - focus-metavariable: $QUERY
       # GORM runs an inline condition that is not a number as SQL.
       - patterns:
           - pattern-either:
@@ -147,6 +154,12 @@ rules:
               metavariable: $OPTION
               regex: (?i)(-[a-z]?c|/c|-command)$
           - focus-metavariable: $COMMAND
+      - patterns:
+          - pattern-inside: |
+              $COMMAND := []string{"-c", ...}
+              ...
+          - pattern: exec.Command("=~/^(.bin.)?(ba)?sh$/", $COMMAND...)
+          - focus-metavariable: $COMMAND
 
   - id: code
     weakness: code-injection
@@ -168,6 +181,11 @@ rules:
       - patterns:
           - pattern-either:
               - pattern: template.New(...). ... .Parse($TEXT)
+              - patterns:
+                  - pattern-inside: |
+                      $TEMPLATE := template.New(...)
+                      ...
+                  - pattern: $TEMPLATE.Parse($TEXT)
               - pattern: pongo2.FromString($TEXT)
           - focus-metavariable: $TEXT
 

@@ -104,6 +104,9 @@ propagators:
   - pattern: $FORMAT.Unmarshal($DATA, &$TARGET)
     from: $DATA
     to: $TARGET
+  - pattern: $DECODER.Decode($TARGET)
+    from: $DECODER
+    to: $TARGET
   - pattern: $BUILDER.WriteString($DATA)
     from: $DATA
     to: $BUILDER

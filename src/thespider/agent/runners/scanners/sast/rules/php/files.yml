@@ -13,6 +13,8 @@ rules:
               - pattern: move_uploaded_file($FROM, $PATH)
               - pattern: $FILE->move($FOLDER, $PATH)
               - pattern: $FILE->moveTo($PATH)
+              - pattern: $FILE->storeAs("=~/^public/", $PATH, ...)
+              - pattern: $FILE->storeAs($FOLDER, $PATH, "public")
           # The code before it looks at the name's suffix.
           - pattern-not-inside: |
               if (<... in_array(...) ...>) { ... }
@@ -48,6 +50,13 @@ rules:
       # A URL with a constant host is no path.
       - pattern-regex: (["'])https?://[\w.:-]+/[^;\n]{0,400}
     pattern-sinks:
+      # Laravel keeps a path on its disk, but not in its folder.
+      - patterns:
+          - pattern-either:
+              - pattern: Storage::download($PATH, ...)
+              - pattern: Storage::get($PATH)
+              - pattern: Storage::delete($PATH)
+          - focus-metavariable: $PATH
       - patterns:
           - pattern-either:
               - pattern: file_get_contents($PATH, ...)
@@ -72,7 +81,9 @@ rules:
               - pattern: File::put($PATH, ...)
               - pattern: File::delete($PATH)
               - pattern: new BinaryFileResponse($PATH, ...)
+              - pattern: $this->file($PATH, ...)
               - pattern: wp_delete_file($PATH)
+          - pattern-not: file_get_contents("php://input")
           - focus-metavariable: $PATH
 
   - id: xxe

@@ -19,6 +19,7 @@ rules:
           - pattern-either:
               - pattern: curl_init($URL)
               - pattern: curl_setopt($HANDLE, CURLOPT_URL, $URL)
+              - pattern: curl_setopt_array($HANDLE, [..., CURLOPT_URL => $URL, ...])
               - pattern: fsockopen($URL, ...)
               - pattern: get_headers($URL, ...)
               - pattern: wp_remote_get($URL, ...)

@@ -30,13 +30,15 @@ rules:
               - pattern: $DB::$METHOD($QUERY, ...)
           - metavariable-regex:
               metavariable: $METHOD
-              regex: (query|exec|prepare|multi_query|real_query|execute_query|querySingle|executeQuery|executeStatement|executeUpdate|fetch(All)?(Associative|Numeric)|createQuery|createNativeQuery|createCommand|get_results|get_row|get_var|get_col|whereRaw|orWhereRaw|selectRaw|orderByRaw|groupByRaw|havingRaw|fromRaw|unprepared)$
+              regex: (query|exec|prepare|multi_query|real_query|execute_query|querySingle|executeQuery|executeStatement|executeUpdate|fetch(All)?(Associative|Numeric|KeyValue)|fetchOne|fetchFirstColumn|createQuery|createNativeQuery|createCommand|get_results|get_row|get_var|get_col|whereRaw|orWhereRaw|selectRaw|orderByRaw|groupByRaw|havingRaw|fromRaw|unprepared)$
           - metavariable-regex:
               metavariable: $DB
               regex: (?i)(?!(\$(this->)?\w*(request|req|xpath|xp|ldap|ssh)|request(\(\))?|input)$)
           - focus-metavariable: $QUERY
       - patterns:
-          - pattern: DB::$METHOD($QUERY, ...)
+          - pattern-either:
+              - pattern: DB::$METHOD($QUERY, ...)
+              - pattern: DB::connection(...)->$METHOD($QUERY, ...)
           - metavariable-regex:
               metavariable: $METHOD
               regex: (raw|select|selectOne|scalar|insert|update|delete|statement)$
@@ -60,6 +62,16 @@ rules:
               metavariable: $BUILDER
               regex: (?s)(\$(qb|queryBuilder)\b|.*createQueryBuilder\()
           - focus-metavariable: $QUERY
+
+  - id: sql-unquoted-value
+    weakness: sql-injection
+    title: "SQL injection: an escaped value is written without quotes"
+    severity: high
+    recommendation: Bind the value. Escaping protects only what stands between quotes.
+    pattern-regex: |-
+      (?x)\$(\w+)\s*=\s*(?:\w+_escape_string|addslashes|\$\w+->real_escape_string)\([^;]{0,100}\$_(?:GET|POST|REQUEST|COOKIE)\b
+      (?:(?!\$\1\s*=|(?:is_numeric|ctype_digit)\(\$\1\b)[\s\S]){0,400}?
+      \b(?:WHERE|AND|OR)\s+[\w.`]+\s*=\s*(?:"\s*\.\s*|\{)?\K\$\1\b
 
   - id: nosql
     weakness: nosql-injection

@@ -56,7 +56,8 @@ sources:
       - metavariable-regex:
           metavariable: $FIELD
           regex: (?!(query|request|cookies|headers|attributes|server|files|session|user)$)
-  - pattern: $request[$KEY]
+  # Any array may have this name. One that a framework passes is read by a parameter's name.
+  - pattern: $request["..."]
   - pattern: request($KEY, ...)
   - patterns:
       - pattern-either:

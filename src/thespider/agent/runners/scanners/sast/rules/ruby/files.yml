@@ -33,7 +33,27 @@ rules:
               - pattern: send_file($PATH, ...)
               - pattern: FileUtils.$CHANGE(..., $PATH, ...)
               - pattern: "render(..., file: $PATH, ...)"
+              - pattern: Rails.root.join(..., $PATH, ...).read
+              - pattern: Pathname.new($PATH).read
           - focus-metavariable: $PATH
+
+  - id: chosen-view
+    weakness: path-traversal
+    title: A request chooses which view is rendered
+    severity: medium
+    recommendation: Look the view up in a fixed list.
+    patterns:
+      - pattern-either:
+          - pattern: render(params[$KEY], ...)
+          - pattern: "render(..., template: params[$KEY], ...)"
+          - pattern: "render(..., partial: params[$KEY], ...)"
+      - pattern-not-inside: |
+          if $ALLOWED.include?(params[$KEY])
+            ...
+          end
+      - pattern-not-inside: |
+          $LEAVE unless $ALLOWED.include?(params[$KEY])
+          ...
 
   - id: upload
     weakness: unrestricted-upload

@@ -10,6 +10,15 @@ rules:
               metavariable: $START
               regex: (?s)(["'](https?://[^/"'#]+/|/\w)|.*\+\s*["'][/?]|\w+_(path|url)\b)
           - focus-metavariable: $REST
+      # An address whose host was compared with another
+      - by-side-effect: true
+        patterns:
+          - pattern-either:
+              - pattern: $ADDRESS.host == $HOST
+              - pattern: $ADDRESS.host != $HOST
+              - pattern: $HOSTS.include?($ADDRESS.host)
+              - pattern: $ADDRESS.host.in?(...)
+          - focus-metavariable: $ADDRESS
       # Going back to the referring page gives an attacker nothing.
       - pattern-regex: request\.(referr?er|(env|headers)\[.(HTTP_REFERER|Referer).\])
     pattern-sinks:
@@ -63,7 +72,7 @@ rules:
           - pattern-either:
               - pattern-inside: get(...) do ... end
               - pattern-inside: post(...) do ... end
-          - pattern-regex: (?m)^[ \t]{1,40}(halt \d+, |return )?\K"[^\n]{0,400}"(?=\n[ \t]{0,40}end\b)
+          - pattern-regex: (?m)^[ \t]{1,40}(halt \d+, |return )?\K"[^\n]{0,400}"(?=(?:[ ]+#.*)?\n[ \t]{0,40}end\b)
 
   - id: unescaped-html
     weakness: unescaped-output

@@ -48,7 +48,7 @@ rules:
               regex: (where|not|rewhere|having|group|joins|select|reselect|from|lock|find_by!?|exists\?|update_all|delete_by|destroy_by|sum|average|minimum|maximum)$
           - metavariable-regex:
               metavariable: $QUERY
-              regex: (?s)(\[?\s*(["']|%[Q(]|<<)(?![\w.$]+["']\s*(:|=>))|(\w+_)?(sql|query|clause)$)
+              regex: (?s)(\[?\s*(["']|%[Q(]|<<)(?![\w.$]+["']\s*(:|=>))|(\w+_)?(sql|query|clause|cond|condition)$)
           - focus-metavariable: $QUERY
       - patterns:
           - pattern-either:
@@ -106,6 +106,15 @@ rules:
       - metavariable-regex:
           metavariable: $QUERY
           regex: (?s)"[^"]*(=|(?i:like)) ?'%?#\{@?[a-z_]+(\[:\w+\]|\.(name|title|email))?\}
+
+  - id: sql-in-scope
+    weakness: sql-injection
+    title: A scope writes its argument into SQL
+    # Flows are not followed into scopes, so its callers are not known.
+    severity: medium
+    pattern-regex: |-
+      (?x)\bscope[ ]:\w+,[ ]->[ ]?\((\w+)[^)\n]{0,80}\)[ ]?\{\s*[^}"]{0,200}?
+      \K\b(?:where|having|not)\("[^"\n]{0,200}(?:[=<>]|(?i:like))[ ]?'?%?\#\{\1\}
 
   - id: nosql
     weakness: nosql-injection

@@ -15,6 +15,12 @@ sources:
             ...
           end
   - pattern: cookies[...]
+  # Sinatra passes the parts of a route's path to its block.
+  - patterns:
+      - pattern-either:
+          - pattern: get("=~/^.*[:*]/") do |..., $PART, ...| ... end
+          - pattern: post("=~/^.*[:*]/") do |..., $PART, ...| ... end
+      - focus-metavariable: $PART
   - patterns:
       - pattern: request.$FIELD
       - metavariable-regex:

@@ -1,0 +1,37 @@
+class Label < ApplicationRecord
+  # flagged: ruby.sql-in-scope
+  scope :named, ->(name) { where("name = #{name}") }
+  # safe: ruby.sql-in-scope
+  scope :titled, ->(title) { where("title = ?", title) }
+end
+
+class HelpController < ApplicationController
+  def show
+    # flagged: ruby.chosen-view
+    render params[:page]
+  end
+
+  def listed
+    return head :not_found unless PAGES.include?(params[:page])
+    # safe: ruby.chosen-view
+    render params[:page]
+  end
+
+  def text
+    # flagged: ruby.path
+    Rails.root.join("help", params[:name]).read
+  end
+
+  def back
+    address = URI.parse(params[:back])
+    if address.host == request.host
+      # safe: ruby.redirect
+      redirect_to address.to_s
+    end
+  end
+end
+
+get "/files/*" do |name|
+  # flagged: ruby.path
+  File.read("files/#{name}")
+end
