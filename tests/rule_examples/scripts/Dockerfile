@@ -18,3 +18,21 @@ RUN chmod 755 /srv/app
 RUN pip install --index-url http://packages.example.com/simple tool
 # safe: scripts.insecure-repository
 RUN pip install --index-url https://packages.example.com/simple tool
+# flagged: scripts.download-then-run
+RUN curl -fsSL -o /tmp/setup.sh https://example.com/setup \
+    && chmod +x /tmp/setup.sh \
+    && /tmp/setup.sh
+# flagged: scripts.download-then-run
+RUN wget https://example.com/get-tool.py && python3 get-tool.py
+# safe: scripts.download-then-run
+RUN curl -fsSLo checked.sh https://example.com/setup \
+    && echo "$SUM checked.sh" | sha256sum -c \
+    && sh checked.sh
+# flagged: scripts.add-over-http
+ADD http://example.com/tool /usr/local/bin/tool
+# safe: scripts.add-over-http
+ADD --checksum=sha256:$SUM http://example.com/tool /usr/local/bin/tool
+# flagged: scripts.fixed-root-password
+RUN echo 'root:screencast' | chpasswd
+# safe: scripts.fixed-root-password
+RUN echo "root:$PASSWORD" | chpasswd

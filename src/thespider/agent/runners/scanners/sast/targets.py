@@ -28,35 +28,41 @@ _PROGRAMS: dict[Grammar, Target] = {
 _TEMPLATE = Target("templates", "regex")
 _SCRIPT = Target("scripts", "regex")
 _CONTAINER = Target("containers", "regex")
+_CLOUD = Target("cloud", "regex")
 _SERVER = Target("servers", "regex")
+_TERRAFORM = Target("terraform", "terraform")
 
 _SUFFIXES = {
     _TEMPLATE: "html htm xhtml shtml jinja jinja2 j2 njk twig hbs handlebars mustache ejs pug jade erb haml slim jsp "
     "jspx jspf cshtml razor aspx ascx ftl vm mako liquid tmpl tpl gohtml vue svelte astro swig dust",
     _SCRIPT: "sh bash zsh ksh fish bats command ps1 psm1 bat cmd dockerfile containerfile mk mak just jenkinsfile "
     "gradle service cron tftpl nix",
-    Target("terraform", "terraform"): "tf tofu tfvars hcl nomad",
+    _CLOUD: "bicep",
     Target("sql", "regex"): "sql psql pgsql plsql tsql",
 }
-_BY_SUFFIX = {suffix: target for target, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_BY_SUFFIX = {suffix: [target] for target, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+# Terraform's strings hold start-up scripts and policies.
+_BY_SUFFIX |= {suffix: [_TERRAFORM, _CLOUD, _SCRIPT] for suffix in ("tf", "tofu", "tfvars", "hcl", "nomad")}
 _BY_NAME = {
     _SCRIPT: re.compile(
         r"(?:[Dd]ockerfile|Containerfile|[Mm]akefile|GNUmakefile|Jenkinsfile)(?:[._-].*)?"
         r"|(?:Proc|Earth|[Jj]ust)file|PKGBUILD|crontab|\.envrc|fly\.toml|.*\.gradle\.kts"
     ),
     _SERVER: re.compile(r"\.htaccess|(?:nginx|httpd)\.conf|[Ww]eb\.config|Caddyfile"),
-    _PROGRAMS["ruby"]: re.compile(r"(?:Rake|Vagrant|Fast)file"),
+    _PROGRAMS["ruby"]: re.compile(r"(?:Rake|Vagrant|Fast)file|.*\.podspec"),
 }
 # These are source only by their content or their name: a manifest, a CI job, an image with a script.
 _IF_SOURCE = {
-    "yml": [_CONTAINER, _SCRIPT],
-    "yaml": [_CONTAINER, _SCRIPT],
-    "json": [_CONTAINER],
+    "yml": [_CONTAINER, _CLOUD, _SCRIPT],
+    "yaml": [_CONTAINER, _CLOUD, _SCRIPT],
+    "json": [_CONTAINER, _CLOUD],
     "svg": [_TEMPLATE],
     "inc": [_PROGRAMS["php"]],
     "module": [_PROGRAMS["php"]],
 }
-_INTERPRETER = re.compile(rb"#![^\n]{0,100}?\b(python|node|ruby|php|(?:ba|da|z|k|a)?sh)[\d.]*\b")
+_INTERPRETER = re.compile(
+    rb"#![^\n]{0,100}?\b(python|node|ruby|php|make|execlineb|openrc-run|(?:ba|da|z|k|a)?sh)[\d.]*\b"
+)
 _BY_INTERPRETER = {
     b"python": _PROGRAMS["python"],
     b"node": _PROGRAMS["javascript"],
@@ -73,12 +79,15 @@ def find_targets(path: str, read: ReadFile) -> list[Target]:
         return [_PROGRAMS[grammar]]
     suffix = file_suffix(path)
     if suffix in _BY_SUFFIX:
-        return [_BY_SUFFIX[suffix]]
+        return _BY_SUFFIX[suffix]
+    if path.endswith(".tf.json"):  # no rule reads Terraform in this form
+        return []
     if suffix in _IF_SOURCE:
         return _IF_SOURCE[suffix] if is_source(path, read()) else []
     name = path.rpartition("/")[2]
     for target, pattern in _BY_NAME.items():
         if pattern.fullmatch(name) and is_source(path):
             return [target]
-    interpreter = None if suffix else _INTERPRETER.match(read())
+    # A suffix such as `.postinst` or `.example` names no language. One that does is not overruled by a first line.
+    interpreter = None if is_source(path) else _INTERPRETER.match(read())
     return [_BY_INTERPRETER.get(interpreter[1], _SCRIPT)] if interpreter else []

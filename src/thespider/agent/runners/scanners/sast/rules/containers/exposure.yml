@@ -14,12 +14,13 @@ rules:
     recommendation: Set a password, also where the port is not published.
     pattern-regex: ^[ \t-]*["']?(?:POSTGRES_HOST_AUTH_METHOD["']?[:=][ \t]*["']?trust|(?:MYSQL_|MARIADB_)?ALLOW_EMPTY_(?:ROOT_)?PASSWORD["']?[:=][ \t]*["']?(?:yes|true|1))\b
 
-  - id: open-ingress
+  - id: exposed-service
     weakness: open-ingress
-    pattern-either:
-      - pattern-regex: \bFromPort"?:[ \t]*["']?(?:0|22|1433|3306|3389|5432|6379|27017)\b["']?,?\s+"?ToPort"?:[ \t]*\S+\s+"?CidrIp"?:[ \t]*["']?0\.0\.0\.0/0
-      - pattern-regex: \bCidrIp"?:[ \t]*["']?0\.0\.0\.0/0["']?,?\s+"?FromPort"?:[ \t]*["']?(?:22|1433|3306|3389|5432|6379|27017)\b
-
-  - id: public-resource
-    weakness: public-access
-    pattern-regex: ^[ \t]*"?(?:AccessControl"?:[ \t]*["']?PublicReadWrite|PubliclyAccessible"?:[ \t]*["']?true)\b
+    title: A load balancer publishes a database
+    severity: medium
+    recommendation: Use `ClusterIP`, or limit the callers with `loadBalancerSourceRanges`.
+    pattern-regex: |-
+      (?x)^kind:[ ]*Service\n
+      (?!(?:(?!---).*\n){0,60}?.*(?i:loadBalancerSourceRanges|internal|private))
+      (?=(?:(?!---).*\n){0,60}?[ -]+port:[ ]*(?:1433|2375|2379|3306|3389|5432|6379|9200|11211|27017)\b)
+      (?:(?!---).*\n){0,60}?[ ]+\Ktype:[ ]*["']?LoadBalancer

@@ -2,7 +2,7 @@
 rules:
   - id: privileged
     weakness: privileged-container
-    pattern-regex: ^[ \t-]*"?privileged"?:[ \t]*"?true\b
+    pattern-regex: ^[ \t-]*"?[Pp]rivileged"?:[ \t]*"?(?:[Tt]rue|yes)\b
 
   - id: host-namespace
     weakness: privileged-container
@@ -20,14 +20,28 @@ rules:
     severity: medium
     pattern-either:
       - pattern-regex: ^[ \t]*-[ \t]*["']?(?:/(?:var/)?run/docker\.sock:|/:/(?![\w/]*:ro))
-      - pattern-regex: ^[ \t-]*hostPath:\s+path:[ \t]*["']?/(?:(?:var/)?run/(?:docker|containerd/containerd)\.sock|etc|root)?["']?[ \t]*$
+      - pattern-regex: ^[ \t-]*source:[ \t]*["']?/(?:var/)?run/docker\.sock\b
+      - pattern-regex: ^[ \t-]*hostPath:[\s{]+(?:type:[ \t]*\w+,?\s+)?path:[ \t]*["']?/(?:(?:var/)?run/(?:docker|containerd/containerd|crio/crio)\.sock|etc|root|var/lib/kubelet)?["']?[ \t]*(?:$|[,}#])
+
+  - id: unconfined
+    weakness: privileged-container
+    title: A container runs without its seccomp or AppArmor profile
+    severity: medium
+    recommendation: Keep the runtime's default profile, or write one that allows the calls that it needs.
+    pattern-regex: ^[ \t-]*(?:(?:security_opt:[ \t]*\[)?["']?(?:seccomp|apparmor)[:=]unconfined|(?:seccomp|appArmor)Profile:\s+type:[ \t]*["']?Unconfined)\b
+
+  - id: root-user
+    weakness: privileged-container
+    title: A container runs as root, may become root, or shares its host's network
+    severity: low
+    recommendation: Run it as another user, with `allowPrivilegeEscalation` off and a network of its own.
+    pattern-regex: ^[ \t-]*(?:runAsUser:[ \t]*0|allowPrivilegeEscalation:[ \t]*true|network_mode:[ \t]*["']?host)\b
 
   - id: wildcard-role
     weakness: wildcard-rights
     pattern-either:
       - pattern-regex: ^[ \t-]*(resources|verbs):\s*[\[-]\s*["']\*["']\s*\]?\s+(?!\1)(?:resources|verbs):\s*[\[-]\s*["']\*["']
       - pattern-regex: ^roleRef:(?:\s+(?:kind|apiGroup):[ \t]*\S+){0,2}\s+\Kname:[ \t]*["']?cluster-admin\b(?!-)
-      - pattern-regex: ^[ \t-]*Action:\s*(?:[\[-]\s*)?["']\*["']\]?\s+Resource:\s*(?:[\[-]\s*)?["']\*["']
 
   - id: anonymous-role
     weakness: public-access

@@ -1,0 +1,25 @@
+"""Which rules read which file."""
+
+import pytest
+
+from thespider.agent.runners.scanners.sast.targets import find_targets
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "rule_sets"),
+    [
+        ("debian/shop.postinst", b"#!/bin/sh\n", ["scripts"]),
+        ("debian/rules", b"#!/usr/bin/make -f\n", ["scripts"]),
+        ("services/web/run", b"#!/bin/execlineb -P\n", ["scripts"]),
+        ("bin/console.dist", b"#!/usr/bin/env php\n", ["php"]),
+        ("main.bicep", b"", ["cloud"]),
+        ("main.tf", b"", ["terraform", "cloud", "scripts"]),
+        # No rule reads these, so they must not count as reviewed.
+        ("main.tf.json", b"{}", []),
+        ("report.pl", b"#!/usr/bin/perl\n", []),
+        ("Main.scala", b'#!/bin/sh\nexec scala "$0"\n!#\n', []),
+        ("bin/report", b"#!/usr/bin/env lua\n", []),
+    ],
+)
+def test_a_file_is_read_by_the_rules_of_its_language(path, content, rule_sets):
+    assert [target.rule_set for target in find_targets(path, lambda: content)] == rule_sets
