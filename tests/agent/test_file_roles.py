@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.terminal import Terminal
-from thespider.agent.snapshot.file_roles import FileRoles
+from thespider.agent.snapshot.file_roles import FileRoles, is_copied_library
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.skip_rules import content_skip_reason
 from thespider.agent.source.languages import is_source
@@ -231,3 +231,28 @@ def test_source_that_the_application_links_to_ships(roles):
 )
 def test_whatever_runs_or_defines_infrastructure_is_source(path, content, expected):
     assert is_source(path, content.encode()) is expected
+
+
+SCRIPT = "show(page);\n" * 400
+BANNER = "/*! Carousel v2.3.1 | (c) Its authors | MIT */\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_library"),
+    [
+        ("static/js/carousel.js", BANNER + SCRIPT, True),
+        ("public/carousel.js", "// Carousel 2.3.1\n// Licensed under the GPL\n" + SCRIPT, True),
+        ("public/jquery-3.7.1.slim.js", SCRIPT * 10, True),
+        ("static/swagger-ui-bundle.js", "/*! See the LICENSE file */" + SCRIPT, True),
+        ("static/main.js", "(() => { // webpackBootstrap\n" + SCRIPT, True),
+        ("assets/bootstrap.js", SCRIPT, False),
+        ("static/js/shop.js", SCRIPT * 10, False),
+        ("static/js/shop.js", "/* Copyright 2024. Apache License, Version 2.0 */\n" + SCRIPT, False),
+        ("static/js/shop.js", "/* Copyright 2024. It calls 127.0.0.1 */\n" + SCRIPT, False),
+        ("static/js/shop.js", SCRIPT + BANNER, False),
+        ("routes/shop.js", BANNER + SCRIPT, False),
+        ("lib/shop.js", BANNER + SCRIPT + "find(req.body.name);\n", False),
+    ],
+)
+def test_a_copied_library_is_known_by_more_than_its_name_or_licence(path, text, is_library):
+    assert is_copied_library(path, text.encode()) is is_library

@@ -57,6 +57,30 @@ _TEST_FRAMEWORK = re.compile(
 # What turns the path of a test into that of the file beside it which it tests.
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
 
+_SERVED_FOLDER = re.compile(
+    r"(?:^|/)(?:static\w*|public|assets|www|wwwroot|web|webapp|htdocs|media|themes?|Scripts|js|javascripts?|libs?|plugins)/"
+)
+_LIBRARY_NAME = re.compile(
+    r"(?i)(?:jquery|bootstrap|angular|react|vue|ember|backbone|knockout|mootools|prototype|lodash|underscore|moment|d3"
+    r"|chart|highcharts|echarts|raphael|three|leaflet|popper|modernizr|materialize|foundation|semantic|swagger-ui|redoc"
+    r"|handlebars|mustache|codemirror|ace|tinymce|ckeditor|prism|highlight|marked|showdown|select2|datatables|htmx"
+    r"|axios|socket\.io|require|pdf)"
+    r"(?:[.-](?:ui|dom|slim|bundle|standalone|preset|es|esm|umd|all|global|development|worker|v?\d+))*\.js"
+)
+_BANNER = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+(?:/\*.*?(?:\*/|\Z)|//[^\n]*+))++", re.DOTALL)
+_LICENCE = re.compile(rb"(?i)licen[cs]e|copyright|\(c\)|\xc2\xa9|\bMIT\b")
+# A licence's own version, as in "Apache License, Version 2.0", has only two parts.
+_RELEASE = re.compile(rb"(?<![\w./])v?\d{1,3}\.\d{1,3}\.\d{1,3}(?!\.?\d)")
+# What a bundler, or a library's wrapper for every module system, puts at the top.
+_PACKAGING = re.compile(rb"\bdefine\.amd\b|webpackBootstrap|webpackJsonp|webpackChunk")
+_SERVER_CODE = re.compile(
+    rb"""(?:require\(|from )["'](?:node:|express|koa|fastify|@hapi/|@nestjs/|child_process|https?["'])"""
+    rb"|\breq\.(?:body|query)"
+)
+_BANNER_BYTES = 2000
+_MIN_LIBRARY_BYTES = 4000
+_LARGE_LIBRARY_BYTES = 30_000
+
 # Each name above that an import can lead to holds one of these, and most source holds none.
 _ROLE_WORDS = ("test", "spec", "e2e", "fixture", "mock", "vendor", "third", "venv", "Pods", "Carthage")
 
@@ -71,6 +95,20 @@ def is_named_like_test(path: str) -> bool:
 def is_named_like_dependency(path: str) -> bool:
     """Whether a folder around it is named like one of dependencies. Only a whole tree can tell whether it is one."""
     return any(map(_VENDOR_FOLDER.fullmatch, path.split("/")[:-1]))
+
+
+def is_copied_library(path: str, content: bytes) -> bool:
+    """Whether it is a released library or a bundle for browsers. A name or a licence alone does not make it one."""
+    if not path.endswith(".js") or len(content) < _MIN_LIBRARY_BYTES or not _SERVED_FOLDER.search(path):
+        return False
+    start = content[:_BANNER_BYTES]
+    banner = match[0] if (match := _BANNER.match(start)) else b""
+    has_licence, has_release = bool(_LICENCE.search(banner)), bool(_RELEASE.search(banner))
+    if _LIBRARY_NAME.fullmatch(split_path(path)[1]):
+        is_released = has_licence or has_release or len(content) > _LARGE_LIBRARY_BYTES
+    else:
+        is_released = has_licence and has_release
+    return bool(is_released or _PACKAGING.search(start)) and not _SERVER_CODE.search(content)
 
 
 def tool_folder_reason(folder: str, inside: Iterable[str] = ()) -> str | None:
