@@ -1,4 +1,4 @@
-app.post("/albums", async (req, res) => {
+app.post("/albums", signedIn, async (req, res) => {
   // flagged: javascript.mass-assignment
   await Album.create(req.body);
   // flagged: javascript.mass-assignment
@@ -40,7 +40,7 @@ app.get("/all-invoices/:id", requireAdmin, async (req, res) => {
   res.json(await Invoice.findById(req.params.id));
 });
 
-app.put("/albums", (req, res) => {
+app.put("/albums", signedIn, (req, res) => {
   // flagged: javascript.copied-fields
   for (const field in req.body) album[field] = req.body[field];
   // safe: javascript.copied-fields

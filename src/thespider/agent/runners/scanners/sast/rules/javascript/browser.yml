@@ -18,6 +18,13 @@ rules:
       - pattern: $ROUTE.snapshot.queryParamMap
       - pattern: router.query
       - pattern: route.query
+      - pattern-regex: \$route\.query\b
+      - pattern: $ROUTE.snapshot.paramMap
+      - patterns:
+          - pattern-either:
+              - pattern: $ROUTE.queryParams.subscribe(function ($VALUE) { ... })
+              - pattern: $ROUTE.queryParamMap.subscribe(function ($VALUE) { ... })
+          - focus-metavariable: $VALUE
       - patterns:
           - pattern: $EVENT.data
           - metavariable-regex: {metavariable: $EVENT, regex: '(e|ev|evt|event|message)$'}
@@ -41,7 +48,13 @@ rules:
               - pattern: $ELEMENT.html($HTML)
               - pattern: $SANITIZER.bypassSecurityTrustHtml($HTML)
               - pattern: "({__html: $HTML})"
+              - pattern: $SANITIZER.bypassSecurityTrustResourceUrl($HTML)
+              - pattern: $SANITIZER.bypassSecurityTrustUrl($HTML)
               - pattern: eval($HTML)
+              - patterns:
+                  - pattern: $ELEMENT.$INSERT($HTML)
+                  - metavariable-regex: {metavariable: $INSERT, regex: '(append|prepend|before|after)$'}
+                  - metavariable-regex: {metavariable: $ELEMENT, regex: '(\$|jQuery)\('}
           - focus-metavariable: $HTML
 
   - id: dom-redirect

@@ -11,6 +11,11 @@ rules:
                   - metavariable-regex: {metavariable: $HASH, regex: '(?i)(\w+\.)?(md5|sha1|sha256|sha512)$'}
           - metavariable-regex: {metavariable: $PASSWORD, regex: '(?i).*(passw(or)?d|\bpwd\b|\bpass\b)(?!_?(reset|token))'}
           - pattern-not-regex: (?si)\A.*?pwned.*
+      - patterns:
+          - pattern-regex: \bcreateHash\(["'](?i:md5|sha-?(?:1|256|512))["']\)
+          - pattern-inside: function $FUNCTION(...) { ... }
+          - metavariable-regex: {metavariable: $FUNCTION, regex: '(?i)(hash|encrypt)_?pass(word)?$'}
+          - pattern-not-regex: (?si)\A.*?(?:pwned|bcrypt|argon|scrypt|pbkdf).*
       - pattern-regex: \bbcrypt\w{0,2}\.(?:hash(?:Sync)?\([^,()\n]{1,60},\s?|genSalt(?:Sync)?\()[1-7]\s?[,)]
 
   - id: plaintext-password
@@ -58,8 +63,10 @@ rules:
             |(?:jwt|signing|encryption|crypto|hmac|aes)_?key|secret(?:_?key|OrKey)?)
           ["']?\s?[:=]\s?(?:process\.env\.\w{1,60}\s{0,20}(?:\|\||\?\?)\s{0,20})?
           (?P<QUOTE>["'])(?![A-Z_]++["']|Secret|[<$*/])[^"'\n]{3,200}(?P=QUOTE)
+      # A constant of any name that a token is signed with
+      - pattern-regex: \b(?:const|let|var)\s(?P<NAME>\w++)\s?=\s?["'][^"'\n]{3,}+["'](?=(?s:.{0,5000}?)\bjwt\.(?:sign|verify)\([^;]{1,200}?,\s{0,20}(?P=NAME)\s{0,20}[,)])
       - pattern-regex: \bprocess\.env\.\w{0,40}SECRET(?:_KEY)?\s{0,20}(?:\|\||\?\?)\s{0,20}["'][^"'\n]{3,200}["']
-    paths: &not-text {exclude: ["*i18n*", "locale*", "lang"]}
+    paths: &not-text {exclude: ["*i18n*", "locale*", "lang", "*.mock.*", "mock", "mocks", "*.stories.*"]}
 
   - id: hardcoded-password
     weakness: hardcoded-password
@@ -91,7 +98,7 @@ rules:
               - pattern-inside: function $NAME(...) { ... }
           - metavariable-regex:
               metavariable: $NAME
-              regex: (?i)[\w.]*(token|secret|password|otp|nonce|salt|api_?key|session_?id|(reset|verification|auth|invite|recovery)_?code)$
+              regex: (?i)(?!.*(for|from|by)_?token)[\w.]*(token|secret|password|otp|nonce|salt|api_?key|session_?id|(reset|verification|auth|invite|recovery)_?code)$
       # A code of four to eight digits
       - pattern-regex: (?i)(?:code|pin|otp)\s?[=:]\s?(?:String\()?Math\.floor\((?:10{3,7} \+ Math\.random\(\)|Math\.random\(\) \* [19]0{3,8})
       # A token that is the time, or the hash of something known

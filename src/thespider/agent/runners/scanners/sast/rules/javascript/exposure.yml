@@ -30,6 +30,19 @@ rules:
             - pattern: if ($CONDITION) { ... }
             - metavariable-regex: {metavariable: $CONDITION, regex: '(?s).*(instanceof (?!Error\b)|\.(name|code|message) ===|NODE_ENV|development)'}
 
+  - id: error-in-exception
+    weakness: error-disclosure
+    # NestJS sends the client what its exceptions are given.
+    pattern-regex: \bnew\s(?:InternalServerError|Http)Exception\(\s{0,40}(?:\{[^{}]{0,99}?)?\b(?:e|err|error)\.(?:message|stack)\b
+
+  - id: graphql-explorer
+    weakness: data-exposure
+    title: The GraphQL schema can be explored in production
+    recommendation: Turn it on only in development, unless the API is public.
+    patterns:
+      - pattern-regex: (?m)^(?![ \t]*+[/*])[^\n]{0,200}?\K\b(?:graphiql|introspection):\s?true
+      - pattern-regex: (?si)\A.*?(?:graphql|apollo).*
+
   - id: graphql-debug
     weakness: debug-mode
     patterns:
@@ -72,9 +85,12 @@ rules:
       - patterns:
           - pattern-either:
               - patterns:
-                  - pattern: $MODEL.$FIND(...)
+                  - pattern-either:
+                      - pattern: $MODEL.$FIND(...)
+                      - pattern: $MODEL.$FIND($FILTER).toArray()
+                      - pattern: $MODEL.$FIND().toArray()
                   - metavariable-regex: {metavariable: $FIND, regex: '(find(One|All|ById|ByPk|Many|Unique|First)?(AndUpdate)?)$'}
-                  - metavariable-regex: {metavariable: $MODEL, regex: '(?i)([\w.]+\.)?users?(model)?$'}
+                  - metavariable-regex: {metavariable: $MODEL, regex: '(?i)([\w.]+\.)?(users?(model|collection)?|collection\(.users.\))$'}
               - patterns:
                   - pattern-either:
                       - pattern: $DATABASE.query($SQL, ...)
@@ -95,6 +111,9 @@ rules:
           - pattern: $CALL(...)
           - pattern-either:
               - pattern: $QUERY.select(...)
+              - pattern: $QUERY.project(...)
+              - pattern: "$MODEL.$FIND(..., {projection: $FIELDS})"
+              - pattern: "$MODEL.$FIND({omit: $FIELDS})"
               - pattern: "$MODEL.$FIND({select: $FIELDS})"
               - pattern: "$MODEL.$FIND(..., {attributes: $FIELDS})"
               - pattern: $MODEL.$FIND($FILTER, "...")
@@ -112,9 +131,15 @@ rules:
     options: {taint_assume_safe_functions: true, taint_assume_safe_booleans: true, taint_assume_safe_comparisons: true}
     pattern-sinks:
       - patterns:
-          - pattern: res. ... .$SEND($BODY)
-          - metavariable-regex: {metavariable: $SEND, regex: '(send|json)$'}
-          - pattern-regex: (?si)\A.*?(?:\busers?(?:model)?\.find|select \* from .?user).*
+          - pattern-either:
+              - patterns:
+                  - pattern: res. ... .$SEND($BODY)
+                  - metavariable-regex: {metavariable: $SEND, regex: '(send|json)$'}
+              - pattern: NextResponse.json($BODY, ...)
+              - pattern: Response.json($BODY, ...)
+              - pattern: reply.send($BODY)
+              - pattern: ctx.body = $BODY
+          - pattern-regex: (?si)\A.*?(?:\busers?(?:model|collection|.\))?\.find|select \* from .?user).*
           - focus-metavariable: $BODY
 
   - id: secret-in-log
@@ -122,6 +147,7 @@ rules:
     patterns:
       - pattern-inside: $LOGGER.$LEVEL(...)
       - metavariable-regex: {metavariable: $LOGGER, regex: '(console|(\w+\.)?log(ger)?|winston)$'}
+      - metavariable-regex: {metavariable: $LEVEL, regex: '(log|trace|debug|verbose|info|warn|warning|error|fatal)$'}
       - pattern-either:
           - patterns:
               - pattern-regex: '(?:[(,+]\s?|\$\{|:\s|\{\s)\K(?:[\w.]{1,40}\.)?(?i:(?:new|old|user|plain)?_?passw(?:or)?d|(?:access|refresh|reset|auth|session)?_?token|(?:jwt|client)?_?secret|api_?key|authorization|cvv|card_?number)(?=\}|\s?[,)+}])'

@@ -37,6 +37,15 @@ rules:
               - pattern: path.relative($ROOT, $PATH)
           - focus-metavariable: $PATH
         by-side-effect: true
+      # An id that was checked, or is a record's key, names no other folder.
+      - patterns:
+          - pattern-either:
+              - pattern: $QUERY.where($COLUMN, $ID)
+              - patterns:
+                  - pattern: $CHECK($ID, ...)
+                  - metavariable-regex: {metavariable: $CHECK, regex: '(?i)(\w+\.)?(is|validate|assert)\w*(uuid|id|slug|alphanumeric|path|file_?name)$'}
+          - focus-metavariable: $ID
+        by-side-effect: true
 
   - id: path
     weakness: path-traversal
@@ -57,8 +66,10 @@ rules:
                   - metavariable-regex: {metavariable: $FUNCTION, regex: '(rm|remove|open|readJson)(Sync)?$'}
               - pattern: res.download($PATH, ...)
               - pattern: Bun.file($PATH)
+              - pattern: 'h.file($PATH, {confine: false})'
+              - pattern: 'send(ctx, $PATH, {root: "/"})'
               - pattern: res.render($PATH, ...)
-          - pattern-regex: (?s)\A.*?(?:\bfs\b|readFile|\.send[fF]ile\(|\bres\.download\(|\bres\.render\((?!["'][^"'\n]*+["'][,)])|\bBun\.file\().*
+          - pattern-regex: (?s)\A.*?(?:\bfs\b|readFile|\.send[fF]ile\(|\bres\.download\(|\bres\.render\((?!["'][^"'\n]*+["'][,)])|\b(?:Bun|h)\.file\(|\bsend\(ctx).*
           # With a root, Express refuses a path that leaves it. Fastify always has one.
           - pattern-not: "$RESPONSE.sendFile($PATH, {root: $ROOT}, ...)"
           - pattern-not: reply.sendFile(...)

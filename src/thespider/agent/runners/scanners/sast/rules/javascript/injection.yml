@@ -26,7 +26,10 @@ rules:
                   - pattern: $BUILDER.$METHOD($SQL, ...)
                   - metavariable-regex: {metavariable: $METHOD, regex: '(where|andWhere|orWhere|having)$'}
                   - metavariable-regex: {metavariable: $SQL, regex: '[`"''][^`"'']*(=|<|>|LIKE|like| IN )'}
-          - pattern-regex: '(?s)\A.*?(?:\.(?:query|prepare|raw|literal|unsafe|execute|\w*Raw(?:Unsafe)?|(?:andW|orW|w)here|having)[(<]|\bsql:|(?i:db|database|sql\w{0,9}|conn?|connection|pool|tr?x|cassandra)(?:\(\))?\s{0,40}\.(?:exec|run|all|get|each|any|one|many|none)).*'
+              - patterns:
+                  - pattern: $BUILDER.orderBy($SQL, ...)
+                  - metavariable-regex: {metavariable: $BUILDER, regex: '(?s).*createQueryBuilder\('}
+          - pattern-regex: '(?s)\A.*?(?:\.(?:query|prepare|raw|literal|unsafe|execute|\w*Raw(?:Unsafe)?|(?:andW|orW|w)here|having|createQueryBuilder)[(<]|\bsql:|(?i:db|database|sql\w{0,9}|conn?|connection|pool|tr?x|cassandra)(?:\(\))?\s{0,40}\.(?:exec|run|all|get|each|any|one|many|none)).*'
           # An object is a filter, which the library binds.
           - metavariable-regex: {metavariable: $SQL, regex: '(?![{\[])'}
           - focus-metavariable: $SQL
@@ -48,8 +51,8 @@ rules:
     pattern-sources:
       - patterns:
           - pattern-either:
-              - pattern-regex: (?:=|\b(?i:like)|[(,])\s?'%?\$\{(?P<VALUE>[a-z][\w.]*+)\}%?'
-              - pattern-regex: (?:=|\b(?i:like)|[(,])\s?(?:'%?"|"%?')\s?\+\s?(?P<VALUE>[a-z][\w.]*+)
+              - pattern-regex: (?:=|\b(?i:like)|[(,])\s?'%?\$\{(?!(?:this\.)?config\.|process\.env)(?P<VALUE>[a-z][\w.]*+)\}%?'
+              - pattern-regex: (?:=|\b(?i:like)|[(,])\s?(?:'%?"|"%?')\s?\+\s?(?!(?:this\.)?config\.|process\.env)(?P<VALUE>[a-z][\w.]*+)
           - focus-metavariable: $VALUE
     pattern-sinks: *sql-calls
     pattern-sanitizers: [*tagged-template]
@@ -74,8 +77,8 @@ rules:
           - pattern: $MODEL.$METHOD($FILTER, ...)
           - metavariable-regex:
               metavariable: $METHOD
-              regex: (find|findOne|findOneAnd(Update|Delete|Replace|Remove)|(update|delete)(One|Many)|replaceOne)$
-          - pattern-regex: (?s)\A.*?\.(?:find(?:One\w*+)?|(?:update|delete|replace)(?:One|Many))\((?!\(|\w++ =>|\{\s*+where).*
+              regex: (find|findOne|findOneAnd(Update|Delete|Replace|Remove)|(update|delete)(One|Many)|replaceOne|aggregate|countDocuments)$
+          - pattern-regex: (?s)\A.*?\.(?:find(?:One\w*+)?|(?:update|delete|replace)(?:One|Many)|aggregate|countDocuments)\((?!\(|\w++ =>|\{\s*+where).*
           # An operator matters where it stands in for a secret, or the sender writes the whole filter.
           # An array's callback and the options of an ORM for SQL are no filters.
           - metavariable-regex:
@@ -185,8 +188,10 @@ rules:
     weakness: file-inclusion
     pattern-sinks:
       - patterns:
-          - pattern: require($PATH)
-          - pattern-regex: (?s)\A.*?\brequire\((?!["'][^"'\n]*+["']\)).*
+          - pattern-either:
+              - pattern: require($PATH)
+              - pattern: import($PATH)
+          - pattern-regex: (?s)\A.*?\b(?:require|import)\((?!["'][^"'\n]*+["']\)).*
           - focus-metavariable: $PATH
 
   - id: template
@@ -206,6 +211,13 @@ rules:
               - pattern: nunjucks.compile($TEMPLATE, ...)
           - pattern-regex: '(?s)\A.*?(?:renderString|parseAndRender|(?i:_|ejs|pug|jade|handlebars|hbs|swig|dot|lodash|underscore|velocity|nunjucks)\.(?:render|compile|template)\().*'
           - focus-metavariable: $TEMPLATE
+
+  - id: template-options
+    weakness: template-injection
+    title: The request chooses the template engine's options
+    severity: medium
+    recommendation: Pass only the fields that the template needs. Express gives the engine the same object as its options.
+    pattern-regex: \bres\.render\([^,()\n]{1,99},\s?(?:\{[^{}()]{0,200}?\.\.\.)?req\.(?:query|body)\s{0,40}[,)}]
 
   - id: deserialization
     weakness: deserialization
@@ -267,4 +279,36 @@ rules:
       (?<!\\)\((?:\?:)?
       (?:\[[^\]\n]{1,80}\]|\\[wdsS]|[\w.])[+*]
       (?:(?:\[[^\]\n]{1,80}\]|\\.|[\w.\x20-])[?*])?
-      \)(?:[+*]|\{\d+,\})
+      \)(?:[+*]|\{\d+,\})(?!/)  # at the very end, nothing can fail and make it go back
+
+  - id: unbounded-size
+    weakness: regex-injection
+    title: The request chooses how much memory or time is used
+    cwe: 400
+    recommendation: Refuse a number above a fixed limit.
+    pattern-sources:
+      - pattern: req.query
+      - pattern: req.body
+      - pattern: req.params
+    pattern-sanitizers:
+      - pattern: Math.min(...)
+      - pattern: $VALUE.length
+      - patterns:
+          - pattern-either:
+              - pattern: $SIZE > $LIMIT
+              - pattern: $SIZE >= $LIMIT
+              - pattern: $SIZE < $LIMIT
+              - pattern: $SIZE <= $LIMIT
+          - focus-metavariable: $SIZE
+        by-side-effect: true
+      - pattern: await $LOOKUP(...)
+    pattern-sinks:
+      - patterns:
+          - pattern-regex: (?s)\A(?=.*?\breq\.).*?(?:Buffer\.alloc|\bArray\(|\.repeat\().*
+          - pattern-either:
+              - pattern: Buffer.alloc($SIZE, ...)
+              - pattern: Buffer.allocUnsafe($SIZE)
+              - pattern: new Array($SIZE)
+              - pattern: Array($SIZE)
+              - pattern: $TEXT.repeat($SIZE)
+          - focus-metavariable: $SIZE

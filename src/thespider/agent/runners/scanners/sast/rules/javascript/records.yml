@@ -22,6 +22,14 @@ rules:
               (?s:.{1,800}?)(?:\.(?:create|insert|update|find\w+AndUpdate|assign)\w*+|\bnew\s\w++)\((?:[^;]{0,200}?(?:,\s|\.\.\.|\$set:\s|data:\s))?
               \K(?P=NAME)(?=\s{0,40}[,)}])
 
+  - id: untyped-body
+    weakness: mass-assignment
+    severity: medium
+    # NestJS can strip unknown fields only from a body whose type is a class.
+    pattern-regex: |-
+      (?x)@Body\(\)\s(?P<NAME>\w++)(?::\s(?:any|Partial<\w++>|Record<[^<>]{1,40}>))?\s{0,40}[,)][^@]{1,500}?
+      \K(?:(?i:repo\w{0,9}|model)\.(?:create|save|insert|update|findByIdAndUpdate)|Object\.assign)\((?:[^;()]{0,99},\s)?(?P=NAME)\)
+
   - id: copied-fields
     weakness: mass-assignment
     severity: medium
@@ -91,15 +99,17 @@ rules:
           - pattern-either:
               - pattern: $STORE.$METHOD(...)
               - patterns:
-                  - pattern-inside: $STORE.$METHOD(($ROW) => $ROW.id === $ID)
-                  - pattern: $ROW.id === $ID
+                  - pattern-either:
+                      - pattern: $STORE.$METHOD(($ROW) => $ROW.id === $ID)
+                      - pattern: $STORE.$METHOD(($ROW) => $ROW.id == $ID)
+                      - pattern: $STORE.$METHOD(($ROW) => $ROW.id === $PARSE($ID, ...))
                   - focus-metavariable: $ID
           - metavariable-regex:
               metavariable: $STORE
               regex: (?is)(?!(req|res|axios|cache)\b|[\w.]*(product|page|categor|tag|discount|setting|article))
           - metavariable-regex:
               metavariable: $METHOD
-              regex: (find(One|ById|ByPk|Unique|First)?(And\w+)?|(update|delete)(One)?|destroy|remove|query|execute|get|run|(get|find|update|delete|remove)\w*By\w*Id\w*|(get|update|delete|remove)(User|Account|Profile|Order|Note|Message)\w*)$
+              regex: (find(One|OneBy|ById|ByPk|Unique|First|Index)?(And\w+)?|(update|delete)(One)?|destroy|remove|query|execute|get|run|(get|find|update|delete|remove)\w*By\w*Id\w*|(get|update|delete|remove)(User|Account|Profile|Order|Note|Message)\w*)$
           - pattern-either:
               - pattern-inside: function (..., $REQUEST, ...) { $...HANDLER }
               - pattern-inside: function $FUNCTION(..., $REQUEST, ...) { $...HANDLER }

@@ -29,6 +29,10 @@ rules:
     pattern-sanitizers: &fixed-host
       - pattern: encodeURIComponent(...)
       - pattern: new URLSearchParams(...)
+      - pattern: qs.stringify(...)
+      - pattern: querystring.stringify(...)
+      # The engine forgets a check that is one part of a longer condition.
+      - pattern-regex: \b(?P<NAME>\w++)\.startsWith\(.//.\)(?s:.{0,600}?)\bredirect\(\K(?P=NAME)\b
       # The request's own address, unless its parameters are read
       - patterns:
           - pattern-either:
@@ -94,18 +98,31 @@ rules:
                   - metavariable-regex: {metavariable: $SEND, regex: '(send|end|write)$'}
                   - metavariable-regex: {metavariable: $RESPONSE, regex: '(?s)(res|resp|response|reply(?=.*html))\b(?!.*(json|plain))'}
               - pattern: c.html($HTML, ...)
+              - pattern: h.response($HTML)
               - patterns:
                   - pattern: ctx.body = $HTML
                   - metavariable-regex: {metavariable: $HTML, regex: '(?s).*<\w'}
               - patterns:
+                  - pattern-inside: ctx.type = "=~/html/"; ...
+                  - pattern: ctx.body = $HTML
+              - patterns:
                   - pattern: "new $RESPONSE($HTML, {headers: $HEADERS})"
                   - metavariable-regex: {metavariable: $HEADERS, regex: '(?s).*text/html'}
           # An object is sent as JSON.
-          - metavariable-regex: {metavariable: $HTML, regex: '(?![{\[]|req\.(body|query|params|headers)$|new |[\w.]*(s|[rR]esult|[dD]ata|[jJ]son|[uU]ser|[rR]ecord|[iI]tem|[bB]uffer)$)'}
-          - pattern-regex: (?s)\A.*?(?:\b(?:res|resp|response|reply)\b[^;]{0,99}?\.(?:send|end|write)\((?![{)])|\bc\.html\(|\bctx\.body = |text/html).*
+          - metavariable-regex: {metavariable: $HTML, regex: '(?![{\[]|req\.(body|query|params|headers)$|new |(?!req\.(query|params)\.)[\w.]*(s|[rR]esult|[dD]ata|[jJ]son|[uU]ser|[rR]ecord|[iI]tem|[bB]uffer)$)'}
+          - pattern-regex: (?s)\A.*?(?:\b(?:res|resp|response|reply)\b[^;]{0,99}?\.(?:send|end|write)\((?![{)])|\bc\.html\(|\bh\.response\(|\bctx\.body = |text/html).*
           - pattern-not-inside: "$HTML = {...}; ..."
           - pattern-not-inside: "$HTML = [...]; ..."
           - pattern-not-regex: (?i)(?:content-type["'],\s?|\.(?:type|contentType)\()["'](?![\w/]{0,9}html|image/svg)(?s:.{0,300}?)\.(?:send|end|write)\(.
+          - focus-metavariable: $HTML
+      # hapi and Fastify send what a handler returns.
+      - patterns:
+          - pattern-regex: \(request, (?:h|reply)\)(?s:(?!\(request).){0,1000}?\breturn (?P<HTML>`\s{0,40}<[\w!][^`]*+`|["']<[\w!][^;\n]*+)
+          - focus-metavariable: $HTML
+        exact: false
+      # Whatever its name, a variable that starts as markup is HTML.
+      - patterns:
+          - pattern-regex: \b(?:const|let|var)\s(?P<NAME>\w++)\s=\s["'`]\s{0,40}<[\w!](?s:.{0,2000}?)\bres\.(?:send|end)\((?P<HTML>(?P=NAME))\)
           - focus-metavariable: $HTML
     pattern-sanitizers:
       - patterns:

@@ -20,6 +20,8 @@ sources:
           - pattern: $CONTEXT.req.$READ(...)
       - metavariable-regex: {metavariable: $READ, regex: '(json|text|formData|parseBody|param|query|queries|header|file)$'}
   - pattern: req.get($HEADER)
+  - pattern: ctx.get($HEADER)
+  - pattern: context.query
   - patterns:
       - pattern-either:
           - pattern: "const {$PART: $VALUE} = req"
@@ -41,6 +43,13 @@ sources:
       - pattern-regex: '\breq\.on\(.data.,[^;]{1,99}?\b(?P<NAME>\w++) \+=(?s:.{1,200}?)\.on\(.end.(?s:.{1,500}?)(?<![\w.])(?P<VALUE>(?P=NAME))\b'
       - focus-metavariable: $VALUE
     by-side-effect: true
+  - patterns:
+      - pattern-inside: req.on("end", ...)
+      - pattern: Buffer.concat(...)
+  # A server action's form
+  - patterns:
+      - pattern: formData.get(...)
+      - pattern-regex: (?s)\A.*?["']use server["'].*
   # Nuxt, and AWS Lambda
   - patterns:
       - pattern: $READ(event, ...)
@@ -52,6 +61,11 @@ sources:
       - pattern-either:
           - pattern: socket.on("...", function ($VALUE, ...) { ... })
           - pattern: ws.on("message", function ($VALUE, ...) { ... })
+          - patterns:
+              - pattern-inside: io.on("connection", function ($SOCKET) { ... })
+              - pattern: $SOCKET.on("...", function ($VALUE, ...) { ... })
+          - pattern: function $METHOD(..., @MessageBody(...) $VALUE, ...) { ... }
+          - pattern: function $METHOD(..., @UploadedFile(...) $VALUE, ...) { ... }
           - pattern: function $METHOD(..., @Body(...) $VALUE, ...) { ... }
           - pattern: function $METHOD(..., @Query(...) $VALUE, ...) { ... }
           - pattern: function $METHOD(..., @Param($NAME) $VALUE, ...) { ... }
@@ -66,6 +80,15 @@ sources:
               - pattern: function $RESOLVER($PARENT, $VALUE, ...) { ... }
               - metavariable-regex: {metavariable: $PARENT, regex: '_?(parent|root)$|_$'}
               - metavariable-regex: {metavariable: $VALUE, regex: 'args$|\{'}
+          - patterns:
+              - pattern: function $RESOLVER($PARENT, $VALUE, context, ...) { ... }
+              - metavariable-regex: {metavariable: $PARENT, regex: '_?(obj|source)$'}
+              - metavariable-regex: {metavariable: $VALUE, regex: 'args$|\{'}
+          - patterns:
+              - pattern-regex: (?s)\A.*?\bbuildSchema\(.*
+              - pattern-inside: $ROOT = {...}
+              - metavariable-regex: {metavariable: $ROOT, regex: '(root|rootValue|rootResolver|resolvers)$'}
+              - pattern: "({$FIELD: function ($VALUE, ...) { ... }})"
       - focus-metavariable: $VALUE
 
 sanitizers:

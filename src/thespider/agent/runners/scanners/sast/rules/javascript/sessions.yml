@@ -27,7 +27,7 @@ rules:
                       - pattern: $RESPONSE.cookie($NAME, $VALUE, {...})
                       - pattern: $RESPONSE.setCookie($NAME, $VALUE, {...})
                       - pattern: $RESPONSE.cookies.set($NAME, $VALUE, {...})
-                  - metavariable-regex: {metavariable: $NAME, regex: '(?i)(?!.*[cx]srf).*(sess|token|auth|jwt|sid\b|user|remember|login)'}
+                  - metavariable-regex: {metavariable: $NAME, regex: '(?i)(?!.*([cx]srf|redirect|return|lang|locale|theme)).*(sess|token|auth|jwt|sid\b|user|remember|login|role|admin)'}
                   - metavariable-regex: {metavariable: $VALUE, regex: '(?!["'']{2}|null)'}
               - pattern-not-regex: \bsecure\b(?!:\s?false)|\.\.\.\w
           - pattern-regex: (?i)Set-Cookie["'][,:]\s?["'`]\w{0,20}(?:sess|token|auth|jwt|sid)\w{0,20}=(?!;)(?![^\n]{0,300}secure)
@@ -45,6 +45,25 @@ rules:
               - pattern-not-regex: \bhttpOnly\b(?!:\s?false)|\.\.\.\w
               - pattern-not: ctx.cookies.set(...)
           - pattern-regex: (?i)Set-Cookie["'][,:]\s?["'`]\w{0,20}(?:sess|token|auth|jwt|sid)\w{0,20}=(?!;)(?![^\n]{0,300}httponly)
+
+  - id: session-cross-site
+    weakness: csrf
+    title: The session's cookie is sent with requests from other sites
+    cwe: 1275
+    recommendation: Set `sameSite` to `lax` or `strict`, unless other sites must embed the application.
+    patterns:
+      - *has-cookies
+      - pattern-either:
+          - *session-options
+          - *set-session-cookie
+      - pattern-regex: \bsameSite:\s?["'][nN]one["']
+
+  - id: link-from-host-header
+    weakness: open-redirect
+    title: A link that carries a token is built from the request's Host header
+    cwe: 640
+    recommendation: Build it from a configured address. The sender of the request chooses the header, and so who gets the token.
+    pattern-regex: \breq\.(?:headers\.host|hostname|(?:get|header)\(["'][hH]ost["']\))[^\n;]{0,30}/(?i:[\w/-]{0,30}(?:reset|recover|magic))
 
   - id: session-fixation
     weakness: session-fixation
@@ -110,7 +129,7 @@ rules:
           - pattern-regex: JSON\.parse\(Buffer\.from\((?:[\w.]{1,60}\.split\(.\..\)|parts)\[1\]
           - pattern-regex: (?si)\A(?!.*?(?:verify\(|createHmac)).*?\breq\.(?:headers|cookies).*
       - patterns:
-          - pattern: $JWT.decode($TOKEN)
+          - pattern: $JWT.decode($TOKEN, ...)
           - metavariable-regex: {metavariable: $JWT, regex: '(?i)(this\.)?(jwt|jsonwebtoken|jwtService)$'}
           - pattern-either:
               - pattern-inside: function (...) { $...BODY }
@@ -130,6 +149,8 @@ rules:
     weakness: no-expiry
     pattern-either:
       - pattern: "({ignoreExpiration: true})"
+      # A year or more
+      - pattern-regex: \bexpiresIn:\s?["'](?:\d{1,4}\s?y|(?:36[5-9]|3[7-9]\d|[4-9]\d\d|\d{4,9})\s?d)
       - patterns:
           - pattern-either:
               - pattern: $JWT.sign({...}, $KEY)

@@ -52,4 +52,12 @@ rules:
     weakness: unescaped-output
     title: "Cross-site scripting: a user's text is the whole target of a link"
     recommendation: "Allow only `http:` and `https:` addresses. Escaping leaves `javascript:` as it is."
-    pattern-regex: '<(?:a|iframe)\s[^<>]{0,300}?\K\b(?:href|src)=["''](?:\{\{|<%=)\s{0,9}(?:request\.(?:args|GET|query_params)\b|params\[|req\.query\.|(?:[\w.@]{1,60}\.)?(?:website|homepage)\s{0,9}(?:\}\}|%>))'
+    pattern-regex: '<(?:a|iframe)\s[^<>]{0,300}?\K\b(?:href|src)=["''](?:\{\{|<%=)\s{0,9}(?:request\.(?:args|GET|query_params)\b|params\[|req\.query\.)'
+
+  - id: stored-link-target
+    weakness: unescaped-output
+    title: "Cross-site scripting: a stored address is the whole target of a link"
+    # Most forms accept only a web address in such a field.
+    severity: low
+    recommendation: "Allow only `http:` and `https:` addresses. Escaping leaves `javascript:` as it is."
+    pattern-regex: '<(?:a|iframe)\s[^<>]{0,300}?\K\b(?:href|src)=["''](?:\{\{|<%=)\s{0,9}(?:[\w.@]{1,60}\.)?(?:website|homepage)\s{0,9}(?:\}\}|%>)'

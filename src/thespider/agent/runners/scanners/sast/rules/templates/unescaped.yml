@@ -3,8 +3,11 @@
 rules:
   - id: jinja-safe
     weakness: unescaped-output
-    paths: {exclude: ["*.vue", "*.svelte"]}
+    paths: {exclude: ["*.vue", "*.svelte", "*subject.*", "*[-_.]text.*", "*.txt.*"]}
     patterns:
+      # Without a tag or a layout, the template is of a plain-text message.
+      - &has-tags
+        pattern-regex: '(?s)\A.*?(?:<[a-zA-Z!/]|\{%-?\s{0,9}(?:extends|block|macro|include)\b).*'
       - pattern-either:
           # Jinja, Django, Nunjucks, Swig and Twig
           - pattern-regex: '\{\{[-~]?(?P<VALUE>[^{}]{1,300}?)\|\s{0,9}(?:safe|safeseq|raw)\b(?![^{}]{0,99}\b(?:escapejs|force_escape|forceescape|striptags|json_script|tojson|bleach))'
@@ -18,7 +21,7 @@ rules:
             (?isx)
             (?!\s*+$)
             # a constant, or a choice between two
-            (?!\s*+(?:"[^"\#]*+"|'[^']*+'|\d++)\s*+(?:$|\|))
+            (?!\s*+(?:"[^"\#]*+"|'[^']*+'|\d++)\s*+(?:$|\||if\b|unless\b))
             (?![^?]*+\?\s*+(?:"[^"]*+"|'[^']*+')\s*+:\s*+(?:"[^"]*+"|'[^']*+')\s*+$)
             # a helper that is given only a constant, or what the site's owner has set
             (?!\s*+(?!.*\b(?:get|old|request|input)\()[\w.]++[ (]\s*+(?:"[^"\#]*+"|'[^']*+')\s*+\)?\s*+$)
@@ -35,6 +38,15 @@ rules:
             # a cleaned value
             (?!.*(?:saniti[sz]|purif|bleach|clean|(?<!un)escape|(?<!json_)encode|strip_?tags|\bxss\(|htmlspecialchars|htmlentities|\bnh3))
             (?!.*(?:\|\s*+(?:e|int|float|length|tojson|date)\b|\b[eh]\(|\besc\())
+      - &not-markup
+        metavariable-regex:
+          metavariable: $VALUE
+          # A name that says the value was made as HTML, or is code that the site's owner adds
+          regex: |-
+            (?isx)
+            (?!(?!.*\b(?:request|req|params)\b).*(?:
+              html|markup|mark(?:ed)?down|render|linkif|formatted|highlight|template|graph\b|chart|\bqr|\bsafe
+              |analytics|inject_?code|custom_?(?:css|js|head)|\.(?:head|css)\s*+$|\bmeta\s*+$|stringify\(\w*(?:config|settings|langs?|locales?)\)))
 
   - id: autoescape-off
     weakness: unescaped-output
@@ -53,6 +65,7 @@ rules:
           - pattern-regex: '(?<!\{)\{\{~?\{(?P<VALUE>[^{}]{1,300})\}~?\}\}'
           - pattern-regex: '\{\{&(?P<VALUE>[^{}]{1,300})\}\}'
       - *untrusted
+      - *not-markup
 
   - id: ejs-raw
     weakness: unescaped-output
@@ -61,6 +74,7 @@ rules:
     patterns:
       - pattern-regex: '<%-(?P<VALUE>[^%]{1,300}?)-?%>'
       - *untrusted
+      - *not-markup
 
   - id: pug-raw
     weakness: unescaped-output
@@ -70,6 +84,7 @@ rules:
           - pattern-regex: '!\{(?P<VALUE>[^{}\n]{1,300})\}'
           - pattern-regex: '(?m)^[ \t]*+(?!(?:if|else|unless|while|when|case|each)\b)(?:[\w.#-]++(?:\([^()\n]{0,300}\))?(?:: )?){0,3}!=(?!=)(?P<VALUE>[^\n]{1,300})'
       - *untrusted
+      - *not-markup
 
   - id: ruby-raw
     weakness: unescaped-output
@@ -82,6 +97,7 @@ rules:
           - pattern-regex: '(?m)^[ \t]*+[\w%.#-]*+ ?(?:!=|==|= raw[ (])(?P<VALUE>[^\n]{1,300})'
           - pattern-regex: '(?m)^[ \t]*+[\w%.#-]*+ ?=(?P<VALUE>[^\n]{1,300}?)\.html_safe$'
       - *untrusted
+      - *not-markup
       # Rails escapes JSON for scripts.
       - pattern-not-regex: '\.to_json\b'
 
@@ -97,6 +113,7 @@ rules:
           # JSTL, Faces and Struts
           - pattern-regex: '<(?:c:out|h:outputText|s:property)\b(?=[^<>]{0,300}\bescape(?:Xml|Html)?="false")[^<>]{0,300}?\bvalue="#?(?P<VALUE>[^"]{1,300})"'
       - *untrusted
+      - *not-markup
 
   - id: razor-raw
     weakness: unescaped-output
@@ -106,6 +123,7 @@ rules:
           - pattern-regex: '\b(?:Html\.Raw|new (?:Html|Markup)String)\((?P<VALUE>[^\n)]{1,300})'
           - pattern-regex: '\(MarkupString\)(?P<VALUE>[^\n)]{1,300})'
       - *untrusted
+      - *not-markup
       - pattern-not-regex: '\bJson(?:Serializer)?\.Serialize\('
 
   - id: blade-raw
@@ -114,6 +132,7 @@ rules:
     patterns:
       - pattern-regex: '\{!!(?P<VALUE>(?:[^!]|!(?!!))++)!!\}'
       - *untrusted
+      - *not-markup
       - pattern-not-regex: '\b(?:Form::|Js::from|json_encode\(|method_field\(|route\()'
 
   - id: filter-off
@@ -128,6 +147,7 @@ rules:
           # Dust
           - pattern-regex: '(?<!\{)\{(?P<VALUE>[\w.]{1,99})\|s\}'
       - *untrusted
+      - *not-markup
 
   - id: bottle-raw
     weakness: unescaped-output
@@ -135,6 +155,7 @@ rules:
     patterns:
       - pattern-regex: '\{\{! ?(?!base\b)(?P<VALUE>\w[^{}\s]{0,300}) ?\}\}'
       - *untrusted
+      - *not-markup
 
   - id: html-binding
     weakness: unescaped-output
@@ -147,3 +168,23 @@ rules:
           # Angular cleans what it binds, unless a pipe vouches for it.
           - pattern-regex: '(?:\[innerHTML\]|\bng-bind-html)="(?P<VALUE>[^"]{1,300}?)\|\s{0,9}(?:safe|unsafe|trust|bypass|raw)'
       - *untrusted
+      - *not-markup
+      - pattern-not-regex: '(?s)\A.*?DOMPurify.*'
+
+  - id: markup
+    weakness: unescaped-output
+    title: A template writes prepared HTML as it is
+    severity: low
+    recommendation: Check that the code which makes this HTML escapes or cleans what users wrote.
+    patterns:
+      - pattern-either:
+          - patterns:
+              - *has-tags
+              - pattern-regex: '\{\{[-~]?(?P<VALUE>[^{}]{1,300}?)\|\s{0,9}(?:safe|raw)\s{0,9}[-~]?\}\}'
+          - pattern-regex: '(?:\{\{\{|<%-(?!-)|<%==|<%=\s{0,9}raw[ (]|\{!!|!\{|\{@html\s|\b[vx]-html="|\bth:utext="\$\{|\bHtml\.Raw\()(?P<VALUE>[^{}%"\n]{1,300})'
+          - pattern-regex: '<%=(?P<VALUE>[^%\n]{1,300}?)\.html_safe\b'
+          - pattern-regex: '(?m)^[ \t]*+[\w.#-]*+!=(?!=)(?P<VALUE>[^\n]{1,300})'
+      - *untrusted
+      - metavariable-regex:
+          metavariable: $VALUE
+          regex: (?is).*(?:html|markup|mark(?:ed)?down|render|linkif|formatted|highlight|template)
