@@ -15,7 +15,7 @@ def test_init_writes_a_trusted_config_with_the_default_scanners_and_can_be_repea
     assert config(terminal) == {
         "server": workspace.server.url,
         "project": f"{workspace.slug}/checkout",
-        "model": [{"code": code, "agent": "scanner"} for code in ("ruff", "zizmor", "secrets")],
+        "model": [{"code": code, "agent": "scanner"} for code in ("sast", "ruff", "zizmor", "secrets")],
     }
     terminal("trust")
     assert terminal("init", "--json").json["project"] == created["project"]

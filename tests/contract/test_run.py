@@ -130,7 +130,7 @@ def test_a_pull_request_cannot_hide_source_by_its_size_or_by_a_comment(terminal)
 def test_a_dry_run_of_a_new_folder_creates_nothing(laptop):
     laptop.write({"app.py": FLAWED})
     planned = laptop("run", "--dry-run", "--json").json
-    assert {one["model_code"] for one in planned["slices"]} == {"ruff", "secrets"}
+    assert {one["model_code"] for one in planned["slices"]} == {"sast", "ruff", "secrets"}
     assert [path.name for path in (laptop.home / "thespider").iterdir()] == ["snapshots"]
 
 

@@ -24,9 +24,9 @@ FIXES = {
         '        self.assertNotIn("shell", run.call_args.kwargs)',
     ),
     "helpdesk/settings.py": (
-        '"not-a-real-password-1"',
+        '"helpdesk-admin-2024"',
         'os.environ.get("HELPDESK_ADMIN_PASSWORD") or os.urandom(16).hex()',
-        'self.assertFalse(settings.ADMIN_PASSWORD.startswith("not"))',
+        'self.assertFalse(settings.ADMIN_PASSWORD.startswith("helpdesk"))',
     ),
 }
 TEST = """import unittest

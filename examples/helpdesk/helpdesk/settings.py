@@ -8,4 +8,4 @@ ATTACHMENTS = Path(os.environ.get("HELPDESK_ATTACHMENTS", "attachments"))
 PAGE_SIZE = 20
 
 ADMIN_NAME = "admin"
-ADMIN_PASSWORD = "not-a-real-password-1"
+ADMIN_PASSWORD = "helpdesk-admin-2024"
