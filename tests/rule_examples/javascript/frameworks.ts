@@ -92,3 +92,24 @@ const issue = (claims) => jwt.sign(claims, PHRASE, { expiresIn: "1h" });
 
 // safe: javascript.nested-quantifier
 const rest = /^title:([\w\W]*)*/;
+
+// flagged: javascript.nested-quantifier
+const names = /^(([a-z])+.)+$/;
+// safe: javascript.nested-quantifier
+const labels = /^([a-z]+\.)+$/;
+
+app.get("/preview", (req, res) => {
+  const client = req.query.url.startsWith("https") ? https : http;
+  // flagged: javascript.ssrf
+  client.get(req.query.url, show);
+  const sandbox = new VM();
+  // flagged: javascript.code
+  sandbox.run(req.query.formula);
+  // flagged: javascript.identity-from-cookie
+  const visitor = JSON.parse(req.cookies.user);
+  // safe: javascript.identity-from-cookie
+  const member = JSON.parse(req.signedCookies.user);
+  const role = req.get("X-Role");
+  // flagged: javascript.role-from-request
+  if (role === "admin") showAll();
+});

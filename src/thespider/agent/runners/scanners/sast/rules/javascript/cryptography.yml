@@ -75,6 +75,7 @@ rules:
       - patterns:
           - pattern-either:
               - pattern: "({host: $HOST, password: $PASSWORD})"
+              - pattern: "({HOST: $HOST, PASSWORD: $PASSWORD})"
               - pattern: "({username: '...', password: $PASSWORD})"
               - pattern: "({userName: '...', password: $PASSWORD})"
               - pattern: "({email: '...', password: $PASSWORD})"
@@ -83,6 +84,8 @@ rules:
               - pattern: new Sequelize($DATABASE, $USER, $PASSWORD, ...)
           - metavariable-regex: {metavariable: $PASSWORD, regex: '([\w.]+ *(\|\||\?\?) *)?["''](?!(\w+\.)*[pP]assword["'']|\$2|string|required)[^"'' ]{3,}["'']$'}
           - focus-metavariable: $PASSWORD
+      # An administrator's account that the application makes for itself
+      - pattern-regex: (?i)\binsert\s(?:or\signore\s)?into\s\W?users?\W?\s?\([^()]{0,99}\bpassword\b[^()]{0,99}\)\s{1,40}values\s{0,40}\((?:\d{1,9},\s?)?'admin',\s?'(?!\$)[^'\s]{3,60}'
       - pattern-regex: (?<!typeof )(?<![\w.])(?:\w{1,20}\.){0,2}(?i:passw(?:or)?d|api_?key)\s?[!=]==?\s?["'](?!string|undefined)[^"'\s]{3,99}["']
       - pattern-regex: \b(?:const|let|var)\s(?i:(?:admin|db|root|default|master)_?pass(?:word)?)\s?=\s?(?:process\.env\.\w{1,60}\s?\|\|\s?)?["'][^"'\s]{3,99}["']
     paths: *not-text
@@ -101,6 +104,8 @@ rules:
               regex: (?i)(?!.*(for|from|by)_?token)[\w.]*(token|secret|password|otp|nonce|salt|api_?key|session_?id|(reset|verification|auth|invite|recovery)_?code)$
       # A code of four to eight digits
       - pattern-regex: (?i)(?:code|pin|otp)\s?[=:]\s?(?:String\()?Math\.floor\((?:10{3,7} \+ Math\.random\(\)|Math\.random\(\) \* [19]0{3,8})
+      # A token that only encodes who the user is
+      - pattern-regex: (?i)\b(?:reset_?|session_?|auth_?)?token\s?=\s?Buffer\.from\((?![^\n]{0,200}(?:random|secret|pass|key))[^\n]{0,99}\b(?:user|email)[^\n]{0,99}\.toString\(.base64
       # A token that is the time, or the hash of something known
       - pattern-regex: (?i)(?:token|otp|session_?id|reset_?code)\s?(?:={1,3}|:)\s?(?:Date\.now\(\)\.toString|(?:md5|sha1)\((?![^\n]{0,99}(?:random|secret|token))|[^\n]{0,40}(?:createHash|Buffer\.from)\((?![^\n]{0,200}random)[^\n]{0,99}Date\.now)
 

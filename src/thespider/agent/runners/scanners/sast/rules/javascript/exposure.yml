@@ -65,7 +65,9 @@ rules:
     severity: high
     patterns:
       - pattern-inside: res. ... .$SEND(...)
-      - pattern-regex: \bprocess\.env(?:\.\w*(?:SECRET|PASSWORD|PRIVATE_KEY|DATABASE_URL)\w*)?(?=\s{0,40}[,)}])
+      - pattern-either:
+          - pattern-regex: \bprocess\.env(?:\.\w*(?:SECRET|PASSWORD|PRIVATE_KEY|DATABASE_URL)\w*)?(?=\s{0,40}[,)}])
+          - pattern-regex: :\s\K(?:JWT|SESSION|DB)_(?:SECRET|PASSWORD)(?=\s{0,40}[,}])
 
   - id: password-in-reply
     weakness: data-exposure

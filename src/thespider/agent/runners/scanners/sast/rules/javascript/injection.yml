@@ -172,6 +172,10 @@ rules:
               - pattern: Function(..., $CODE)
               - pattern: new vm.Script($CODE, ...)
               - pattern: vm.run($CODE, ...)
+              - patterns:
+                  - pattern-inside: $SANDBOX = new $VM(...); ...
+                  - metavariable-regex: {metavariable: $VM, regex: '(Node)?VM$'}
+                  - pattern: $SANDBOX.run($CODE, ...)
               - pattern: safeEval($CODE, ...)
               - patterns:
                   - pattern-either:
@@ -277,8 +281,9 @@ rules:
       (?x)
       (?:[=(,:!]\s?/|RegExp\(["'])(?![/*])[^/\n]{0,200}?
       (?<!\\)\((?:\?:)?
-      (?:\[[^\]\n]{1,80}\]|\\[wdsS]|[\w.])[+*]
-      (?:(?:\[[^\]\n]{1,80}\]|\\.|[\w.\x20-])[?*])?
+      (?:\([^()\n]{1,60}\)\?)?
+      (?P<OPEN>\()?(?:\[[^\]\n]{1,80}\]|\\[wdsS]|[\w.])(?(OPEN)(?:\)[+*]|[+*]\))|[+*])
+      (?:(?:\[[^\]\n]{1,80}\]|\\.|[\w.\x20-])[?*]|\.)?
       \)(?:[+*]|\{\d+,\})(?!/)  # at the very end, nothing can fail and make it go back
 
   - id: unbounded-size

@@ -18,7 +18,7 @@ rules:
       - pattern-either:
           - pattern-regex: (?:(?<=[(,]\s)|(?<=\()|(?<=\.\.\.)|(?<=\$set:\s)|(?<=data:\s))(?:req|request|ctx\.request)\.(?:body|payload)(?=\s{0,40}[,)}])
           - pattern-regex: |-
-              (?x)\b(?:const|let|var)\s(?P<NAME>\w++)\s=\s(?:req\.body|await\s(?:req|request)\.json\(\))(?=;|\n)
+              (?x)\b(?:const|let|var)\s(?:\{[\w\s,]{0,200}\.\.\.)?(?P<NAME>\w++)(?:\s?\})?\s=\s(?:req\.body|await\s(?:req|request)\.json\(\))(?=;|\n)
               (?s:.{1,800}?)(?:\.(?:create|insert|update|find\w+AndUpdate|assign)\w*+|\bnew\s\w++)\((?:[^;]{0,200}?(?:,\s|\.\.\.|\$set:\s|data:\s))?
               \K(?P=NAME)(?=\s{0,40}[,)}])
 
@@ -68,6 +68,7 @@ rules:
                   - pattern: $MERGE($OBJECT, $KEY)
                   - metavariable-regex: {metavariable: $MERGE, regex: '(merge|deepMerge|mergeDeep|deepExtend|deepAssign)$'}
               - pattern: extend(true, $OBJECT, $KEY)
+              - pattern: $LIBRARY.extend(true, $OBJECT, $KEY)
           - pattern-regex: (?s)\A.*?(?:\]\[[^\]\n]{1,60}\] = |\b(?:_|lodash|objectPath)\.(?:set|merge|defaultsDeep)|\b(?:merge|deepMerge|mergeDeep|deepExtend|deepAssign|extend)\().*
           # A guard against it, somewhere in the file
           - pattern-not-regex: (?s)\A.*?(?:[=(\[] ?["']__proto__["']|Object\.create\(null\)).*
@@ -134,4 +135,15 @@ rules:
     severity: high
     cwe: 807
     recommendation: Read the role from the session or from the user's record.
-    pattern-regex: \bif\s?\([^()\n]{0,80}?\breq\.(?:(?:cookies|query|headers)(?:\.|\[["'](?:x-)?(?:user-)?)(?:role["'\]]{0,2}\s?[!=]==?\s?["']admin|(?:is[_-]?)?[aA]dmin\b))
+    pattern-either:
+      - pattern-regex: \bif\s?\([^()\n]{0,80}?\breq\.(?:(?:cookies|query|headers)(?:\.|\[["'](?:x-)?(?:user-)?)(?:role["'\]]{0,2}\s?[!=]==?\s?["']admin|(?:is[_-]?)?[aA]dmin\b))
+      - pattern-regex: |-
+          (?x)\b(?:const|let|var)\s(?P<NAME>\w++)\s=\sreq\.(?:cookies|headers|header|get)(?:\.|[\[(]["'])(?i:(?:x-)?(?:user-?)?role)\b
+          (?s:.{1,300}?)\K\bif\s?\((?P=NAME)\s?[!=]==?\s?["']admin
+
+  - id: identity-from-cookie
+    weakness: missing-authentication
+    title: The user is read from a cookie that anyone can write
+    cwe: 565
+    recommendation: Keep the user in the session, or sign the cookie.
+    pattern-regex: \b(?:JSON\.parse|Buffer\.from|atob|findBy(?:Id|Pk))\(req\.cookies\.(?i:user(?:_?(?:id|data|info))?|profile|session|auth)\b(?=[,)])

@@ -7,6 +7,17 @@ rules:
               - pattern: fetch($URL, ...)
               - pattern: axios($URL, ...)
               - pattern: got($URL, ...)
+              - pattern: nodeFetch($URL, ...)
+              - pattern: net.connect($PORT, $URL, ...)
+              - pattern: net.createConnection($PORT, $URL, ...)
+              # A module that is chosen by the address's scheme
+              - patterns:
+                  - pattern-either:
+                      - pattern-inside: "$CLIENT = $SECURE ? https : http; ..."
+                      - pattern-inside: '$CLIENT = $SECURE ? require("https") : require("http"); ...'
+                  - pattern-either:
+                      - pattern: $CLIENT.get($URL, ...)
+                      - pattern: $CLIENT.request($URL, ...)
               - pattern: request($URL, ...)
               - pattern: needle($METHOD, $URL, ...)
               - pattern: page.goto($URL, ...)
@@ -23,7 +34,7 @@ rules:
                       - pattern: "$CALL({hostname: $URL}, ...)"
                       - pattern: "$CALL({host: $URL}, ...)"
                   - metavariable-regex: {metavariable: $CALL, regex: '(axios|got|request|https?)(\.\w+)?$'}
-          - pattern-regex: '(?s)\A.*?(?:\b(?:fetch|axios|got|request|needle|goto)\(|\b(?:axios|https?|got|needle|superagent|undici|ky|request|httpService|httpClient)\s{0,40}\.(?:get|post|put|patch|delete|head|request|stream)[(<]).*'
+          - pattern-regex: '(?s)\A.*?(?:\b(?:fetch|nodeFetch|axios|got|request|needle|goto|net\.c\w+)\(|\? (?:require\(.)?https\b|\b(?:axios|https?|got|needle|superagent|undici|ky|request|httpService|httpClient)\s{0,40}\.(?:get|post|put|patch|delete|head|request|stream)[(<]).*'
           - metavariable-regex: {metavariable: $URL, regex: '(?!\{)'}
           - focus-metavariable: $URL
     pattern-sanitizers: &fixed-host
