@@ -44,3 +44,19 @@ func stringAsText(c *gin.Context) {
 	// safe: go.xss
 	c.String(200, "Hello "+c.Query("name"))
 }
+
+func checkedSecond(w http.ResponseWriter, r *http.Request) {
+	column, name := r.FormValue("column"), r.FormValue("name")
+	// flagged: go.sql
+	db.Query("SELECT " + column + " FROM labels")
+	if column == "" || !slices.Contains(columns, column) {
+		return
+	}
+	// safe: go.sql
+	db.Query("SELECT " + column + " FROM notes")
+	if name == "" || strings.Contains(name, "..") {
+		return
+	}
+	// safe: go.path
+	os.ReadFile("notes/" + name)
+}

@@ -38,3 +38,37 @@ class DocumentController {
         $upload->storeAs('public/photos', $upload->getClientOriginalName());
     }
 }
+
+function fetch_checked() {
+    $url = $_GET['url'];
+    if (!empty($url) && is_safe_url($url)) {
+        // safe: php.ssrf
+        curl_init($url);
+    }
+}
+
+function keep_for_scanning($upload, $tempFolder) {
+    // safe: php.upload
+    $upload->move($tempFolder, $upload->getClientOriginalName());
+    // flagged: php.upload
+    $upload->move(public_path('photos'), $upload->getClientOriginalName());
+}
+
+function checked_second($link) {
+    $column = $_GET['column'];
+    if ($column && in_array($column, COLUMNS, true)) {
+        // safe: php.sql
+        mysqli_query($link, "SELECT $column FROM notes");
+    }
+    // flagged: php.sql
+    mysqli_query($link, "SELECT $column FROM labels");
+}
+
+function refused_second($link) {
+    $column = $_GET['column'];
+    if (empty($column) || !in_array($column, COLUMNS, true)) {
+        return;
+    }
+    // safe: php.sql
+    mysqli_query($link, "SELECT $column FROM notes");
+}

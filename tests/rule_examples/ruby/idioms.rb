@@ -35,3 +35,17 @@ get "/files/*" do |name|
   # flagged: ruby.path
   File.read("files/#{name}")
 end
+
+post "/preview" do
+  address = params[:url]
+  halt 400 unless safe_url?(address)
+  # safe: ruby.ssrf
+  Faraday.get(address)
+end
+
+def checked_second
+  column = params[:column]
+  return if column.blank? || !COLUMNS.include?(column)
+  # safe: ruby.sql
+  Label.where("#{column} IS NULL")
+end

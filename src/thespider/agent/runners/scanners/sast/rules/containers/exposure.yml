@@ -4,6 +4,8 @@ rules:
     title: A database's port is published on every address of the host
     severity: low
     recommendation: Publish it on `127.0.0.1` only, or not at all. Docker opens a published port in the host's firewall.
+    paths: &not_deployed
+      exclude: [.github, .circleci, .devcontainer, .gitlab-ci.yml]
     pattern-regex: ^[ \t]*-[ \t]*["']?(?:0\.0\.0\.0:)?\d+:(?:1433|2375|3306|5432|6379|9200|11211|27017)["']?[ \t]*(?:#.*)?$
 
   - id: no-database-password
@@ -12,6 +14,7 @@ rules:
     severity: low
     cwe: 306
     recommendation: Set a password, also where the port is not published.
+    paths: *not_deployed
     pattern-regex: ^[ \t-]*["']?(?:POSTGRES_HOST_AUTH_METHOD["']?[:=][ \t]*["']?trust|(?:MYSQL_|MARIADB_)?ALLOW_EMPTY_(?:ROOT_)?PASSWORD["']?[:=][ \t]*["']?(?:yes|true|1))\b
 
   - id: exposed-service

@@ -15,6 +15,7 @@ rules:
         patterns:
           - pattern-either:
               - pattern: strings.Contains($PATH, "..")
+              - pattern: $PATH == "" || strings.Contains($PATH, "..")
               - pattern: strings.HasPrefix($PATH, $FOLDER)
               - pattern: filepath.Rel($FOLDER, $PATH)
               - pattern: fs.ValidPath($PATH)

@@ -46,6 +46,8 @@ rules:
               - pattern: net.DialTimeout($NETWORK, $URL, ...)
               - pattern: $CLIENT.R().Get($URL)
               - pattern: $CLIENT.R().Post($URL)
+          # The file's dialer looks at each address before it connects.
+          - pattern-not-regex: (?s)\A(?=.*\b(?:Control|ControlContext|DialContext) ?[:=])(?=.*(?i:private|loopback|public|global)\w*\().*
           - focus-metavariable: $URL
 
   - id: redirect

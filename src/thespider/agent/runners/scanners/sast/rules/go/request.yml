@@ -142,6 +142,17 @@ sanitizers:
           metavariable: $CHECK
           regex: (?i)([\w.]+\.)?(is\w*(valid|safe|allowed|local|relative|same)\w*|valid(ate)?[a-z]+)$
       - focus-metavariable: $VALUE
+  # To the engine, a check after `&&` or `||` may not have run, so these name the code that it guards.
   - patterns:
-      - pattern-inside: "switch $VALUE { case ...: ... }"
+      - pattern-either:
+          - pattern-inside: "switch $VALUE { case ...: ... }"
+          - patterns:
+              - pattern-either:
+                  - pattern-inside: if $FIRST && $CHECK(..., $VALUE) { ... }
+                  - pattern-inside: |
+                      if $FIRST || !$CHECK(..., $VALUE) { ... }
+                      ...
+              - metavariable-regex:
+                  metavariable: $CHECK
+                  regex: (?i)slices\.Contains$|([\w.]+\.)?(MatchString|is\w*(valid|safe|allowed|local|relative|same)\w*|valid(ate)?[a-z]+)$
       - pattern: $VALUE

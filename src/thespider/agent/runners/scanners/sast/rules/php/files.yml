@@ -11,7 +11,12 @@ rules:
       - patterns:
           - pattern-either:
               - pattern: move_uploaded_file($FROM, $PATH)
-              - pattern: $FILE->move($FOLDER, $PATH)
+              # A temporary folder is not served.
+              - patterns:
+                  - pattern: $FILE->move($FOLDER, $PATH)
+                  - metavariable-regex:
+                      metavariable: $FOLDER
+                      regex: (?is)(?!.*(?<![a-z])te?mp(?!lat))
               - pattern: $FILE->moveTo($PATH)
               - pattern: $FILE->storeAs("=~/^public/", $PATH, ...)
               - pattern: $FILE->storeAs($FOLDER, $PATH, "public")

@@ -11,6 +11,18 @@ rules:
           - focus-metavariable: $REST
       - pattern-regex: (?i)"(location:\s{0,3})?((https?://[\w.:-]+|\{\$this->\w+\})/|/?[\w.-]{1,80}[/?]|/\w)[^"\n]{0,400}"
       - pattern-regex: sprintf\(\s{0,40}["'](https?://[\w.:-]+/|/\w|%s/)[^;]{0,400}
+      # An address that the application's own check has seen
+      - by-side-effect: true
+        patterns:
+          - pattern: $CHECK($ADDRESS, ...)
+          - metavariable-regex: &own_check
+              metavariable: $CHECK
+              regex: (?i)(.*\W)?(is|assert|ensure)_?(safe|allowed|trusted|public|local|internal)\w*$
+          - focus-metavariable: $ADDRESS
+      - patterns:
+          - pattern-inside: if ($FIRST && $CHECK($ADDRESS, ...)) { ... }
+          - metavariable-regex: *own_check
+          - pattern: $ADDRESS
       # Going back to the same or the referring page gives an attacker nothing.
       - pattern-regex: \$_SERVER\[["'](HTTP_REFERER|PHP_SELF|REQUEST_URI|QUERY_STRING)["']\]
       - pattern-regex: (?i)\$request->header(s->get)?\(["']referer["']
@@ -26,6 +38,8 @@ rules:
               - pattern: wp_remote_post($URL, ...)
               - pattern: wp_remote_request($URL, ...)
               - pattern: $CLIENT->request("=~/^(GET|POST|PUT|HEAD|DELETE)$/", $URL, ...)
+          # The file's client refuses private addresses.
+          - pattern-not-regex: &guarded_client (?s)\A(?=.*\b(?:NoPrivateNetworkHttpClient|Safe(?:Http|Curl|Client))).*
           - focus-metavariable: $URL
       - patterns:
           - pattern-either:
@@ -37,6 +51,7 @@ rules:
           - metavariable-regex:
               metavariable: $CLIENT
               regex: (Http\b|\$(this->)?(client|http|httpClient|guzzle)$)
+          - pattern-not-regex: *guarded_client
           - focus-metavariable: $URL
 
   - id: redirect

@@ -156,6 +156,17 @@ sanitizers:
           metavariable: $CHECK
           regex: (is_numeric|ctype_(digit|alnum|alpha|xdigit)|in_array|array_key_exists)$
       - pattern: $INPUT[$KEY]
+  # To the engine, a check after `&&` or `||` may not have run, so these name the code that it guards.
   - patterns:
-      - pattern-inside: "switch ($VALUE) { case $CHOICE: ... }"
+      - pattern-either:
+          - pattern-inside: "switch ($VALUE) { case $CHOICE: ... }"
+          - patterns:
+              - pattern-either:
+                  - pattern-inside: if ($FIRST && $CHECK($VALUE, ...)) { ... }
+                  - pattern-inside: |
+                      if ($FIRST || !$CHECK($VALUE, ...)) { ... }
+                      ...
+              - metavariable-regex:
+                  metavariable: $CHECK
+                  regex: (is_numeric|ctype_(digit|alnum|alpha|xdigit)|in_array|array_key_exists)$
       - pattern: $VALUE

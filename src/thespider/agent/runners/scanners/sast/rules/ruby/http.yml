@@ -19,6 +19,14 @@ rules:
               - pattern: $HOSTS.include?($ADDRESS.host)
               - pattern: $ADDRESS.host.in?(...)
           - focus-metavariable: $ADDRESS
+      # An address that the application's own check has seen
+      - by-side-effect: true
+        patterns:
+          - pattern: $CHECK($ADDRESS, ...)
+          - metavariable-regex:
+              metavariable: $CHECK
+              regex: (.*\W)?(\w+_)?(safe|allowed|trusted|public|local|internal)(_\w+)?[?!]$
+          - focus-metavariable: $ADDRESS
       # Going back to the referring page gives an attacker nothing.
       - pattern-regex: request\.(referr?er|(env|headers)\[.(HTTP_REFERER|Referer).\])
     pattern-sinks:

@@ -95,6 +95,20 @@ sanitizers:
           - pattern: $VALUE =~ $PATTERN
           - pattern: $VALUE !~ $PATTERN
       - focus-metavariable: $VALUE
+  # To the engine, a check after `&&` or `||` may not have run, so these name the code that it guards.
+  - patterns:
+      - pattern-either:
+          - pattern-inside: |
+              $LEAVE if $FIRST || !$ALLOWED.include?($VALUE)
+              ...
+          - pattern-inside: |
+              $LEAVE unless $FIRST && $ALLOWED.include?($VALUE)
+              ...
+          - pattern-inside: |
+              if $FIRST && $ALLOWED.include?($VALUE)
+                ...
+              end
+      - pattern: $VALUE
   # Each `params[:name]` is a source again, so the check must cover its later uses.
   - patterns:
       - pattern: params[$KEY]

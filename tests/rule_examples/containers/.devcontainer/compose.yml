@@ -1,0 +1,6 @@
+services:
+  database:
+    image: postgres
+    ports:
+      # safe: containers.published-database
+      - 5432:5432
