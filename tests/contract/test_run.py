@@ -33,7 +33,7 @@ def test_a_finding_keeps_its_id_through_a_second_run_a_formatter_and_a_move_and_
     first = terminal("run", "--json", expect=1).json
     [finding] = first["verdict"]["findings"]
     assert (first["command"], first["coverage"]["reviewed"], first["usage"]["cost_usd"]) == ("run", 1, 0)
-    assert "2 of 2 slices reused" in terminal("run", expect=1).stdout
+    assert "3 of 3 slices reused" in terminal("run", expect=1).stdout
 
     (terminal.folder / "app.py").unlink()
     formatted = FLAWED.replace("'", '"').replace("call(", "call(\n        ").replace("True)", "True,\n    )")
@@ -48,11 +48,11 @@ def test_a_finding_keeps_its_id_through_a_second_run_a_formatter_and_a_move_and_
 
 @pytest.mark.slow
 def test_source_that_had_only_the_secret_scan_is_not_clean_unless_that_is_accepted(terminal):
-    terminal.write({"app.js": "eval(input)\n"})
-    assert "1 source file had no reviewer beyond the secret scan: app.js" in terminal("run", expect=4).stdout
-    assert terminal("run", "--scanners-only", "--json").json["coverage"]["secrets_only"] == ["app.js"]
+    terminal.write({"app.lua": "load(input)()\n"})
+    assert "1 source file had no reviewer beyond the secret scan: app.lua" in terminal("run", expect=4).stdout
+    assert terminal("run", "--scanners-only", "--json").json["coverage"]["secrets_only"] == ["app.lua"]
     unscanned = terminal("run", "--scanners-only", "--profile=bugs", "--json", expect=4).json
-    assert unscanned["coverage"]["failed"] == {"no_reviewer": ["app.js"]}
+    assert unscanned["coverage"]["failed"] == {"no_reviewer": ["app.lua"]}
 
 
 def test_a_file_that_a_scanner_cannot_parse_is_not_reviewed(terminal):
