@@ -33,7 +33,7 @@ def test_a_finding_keeps_its_id_through_a_second_run_a_formatter_and_a_move_and_
     first = terminal("run", "--json", expect=1).json
     [finding] = first["verdict"]["findings"]
     assert (first["command"], first["coverage"]["reviewed"], first["usage"]["cost_usd"]) == ("run", 1, 0)
-    assert "3 of 3 slices reused" in terminal("run", expect=1).stdout
+    assert "4 of 4 slices reused" in terminal("run", expect=1).stdout
 
     (terminal.folder / "app.py").unlink()
     formatted = FLAWED.replace("'", '"').replace("call(", "call(\n        ").replace("True)", "True,\n    )")
@@ -138,7 +138,7 @@ def test_a_dry_run_of_a_new_folder_creates_nothing(laptop):
 def test_detach_takes_only_a_commit_that_workers_can_fetch(terminal, project):
     terminal.commit({"app.py": FLAWED})
     terminal.configure(project)
-    assert terminal("run", "--detach", "--json").json["campaign"]["pending"] == 2
+    assert terminal("run", "--detach", "--json").json["campaign"]["pending"] == 4  # three scanners, and the history
     terminal.git("remote", "add", "origin", "https://git.example.com/app.git")
     assert "push" in terminal("run", "--detach", expect=5, env={"CI": ""}).stderr
     terminal.write({"app.py": "x = 1\n"})
