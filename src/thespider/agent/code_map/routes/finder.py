@@ -4,6 +4,7 @@ import re
 
 from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.routes.calls import CallReader
+from thespider.agent.code_map.routes.checks import find_check
 from thespider.agent.code_map.routes.frameworks import (
     controllers,
     django,
@@ -17,10 +18,9 @@ from thespider.agent.code_map.routes.frameworks import (
     rails,
 )
 from thespider.agent.code_map.routes.global_guards import GlobalGuards
-from thespider.agent.code_map.routes.guard_kinds import kind_of_check
 from thespider.agent.code_map.routes.inputs import find_inputs
 from thespider.agent.code_map.routes.program import Program
-from thespider.agent.code_map.routes.records import IN_HANDLER, Guard, Route
+from thespider.agent.code_map.routes.records import Guard, Route
 from thespider.agent.code_map.routes.routers import Endpoint, Routers, complete
 from thespider.agent.code_map.routes.templates import TemplateIndex, find_templates
 
@@ -76,8 +76,7 @@ def _describe(endpoint: Endpoint, program: Program, templates: TemplateIndex, gl
     handler = endpoint.handler
     if handler is None or handler.kind != "function":
         return Route(endpoint.methods, url, framework, at.path, at.line, None, _distinct(guards))
-    check = Guard(IN_HANDLER, kind_of_check(handler), handler.path, handler.line)
-    if check.controls_access:
+    if check := program.once(("check", handler), lambda: find_check(handler), None):
         guards.append(check)
     ref = handler.as_function()
     inputs, bodies = find_inputs(handler, ref.function, framework, url)

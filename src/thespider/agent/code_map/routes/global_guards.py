@@ -6,7 +6,8 @@ from itertools import islice, pairwise
 
 import msgspec
 
-from thespider.agent.code_map.routes.guard_kinds import guards_of, kind_of_code, shared
+from thespider.agent.code_map.routes.checks import kind_of_code
+from thespider.agent.code_map.routes.guard_kinds import guards_of, shared
 from thespider.agent.code_map.routes.program import Program
 from thespider.agent.code_map.routes.records import ANY, Guard, GuardKind
 from thespider.agent.code_map.routes.routers import METHODS, Endpoint
@@ -15,6 +16,7 @@ from thespider.agent.code_map.routes.syntax import Block, Expression, texts_of
 _MAX_RULES = 300
 _SPRING_MATCHERS = ("requestMatchers", "antMatchers", "mvcMatchers", "pathMatchers", "anyRequest", "anyExchange")
 _SYMFONY_RULE = re.compile(rb"(?m)^ {0,40}- \{ ?path: ['\"]?\^([^,'\"\n]{1,200})[^\n]{1,200}?roles?: \[?['\"]?(\w+)")
+_NEXT_MIDDLEWARE = re.compile(r"(.*/|)(?:middleware|proxy)\.[jt]s")
 _ASPNET_DEFAULT = re.compile(rb"FallbackPolicy\b|new AuthorizeFilter\b|MapController[^;]{0,300}RequireAuthorization")
 
 
@@ -22,8 +24,11 @@ class _Rule(msgspec.Struct, frozen=True):
     guard: Guard
     patterns: tuple[str, ...] = ("/**",)
     methods: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ("",)  # of the routes that it covers
 
     def matches(self, endpoint: Endpoint, url: str) -> bool:
+        if not endpoint.at.path.startswith(self.folders):
+            return False
         if self.methods and endpoint.methods != ANY and not set(self.methods) & set(endpoint.methods):
             return False
         return any(_matches(pattern, url) for pattern in self.patterns)
@@ -129,17 +134,19 @@ class GlobalGuards:
                 return
 
     def _list_next(self) -> Iterator[_Rule]:
+        """Yield the middleware that lies beside `app/` or `pages/`, for the routes of that application."""
         for path, file in self._program.files.items():
-            if re.search(r"^(?:[^/]+/){0,2}(?:src/)?(?:middleware|proxy)\.[jt]s$", path) and b"next" in file.source:
-                config = file.member("config")
-                matchers = texts_of(config.option("matcher")) if isinstance(config, Expression) else []
-                patterns = tuple(
-                    re.split(r"[:(]", matcher)[0] + "**" if re.search(r"[:(]", matcher) else matcher
-                    for matcher in matchers
-                    if "(?!api" not in matcher
-                )
+            if found := _NEXT_MIDDLEWARE.fullmatch(path):
                 guard = Guard("middleware", "other" if kind_of_code(file) == "other" else "unclear", path, 1)
-                yield _Rule(guard, patterns if matchers else ("/**",))
+                yield _Rule(guard, _list_next_patterns(file), folders=(f"{found[1]}app/", f"{found[1]}pages/"))
+
+
+def _list_next_patterns(middleware: Block) -> tuple[str, ...]:
+    """Approximate each entry of `config.matcher` by its fixed start."""
+    config = middleware.member("config")
+    matchers = texts_of(config.option("matcher")) if isinstance(config, Expression) else []
+    patterns = [re.sub(r"[:(].*", "**", matcher) for matcher in matchers if "(?!api" not in matcher]
+    return tuple(patterns) if matchers else ("/**",)
 
 
 def _describe_decision(decision: Expression) -> Guard:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from thespider.agent.code_map.routes.checks import kind_of_code
 from thespider.agent.code_map.routes.records import Guard, GuardKind
 from thespider.agent.code_map.routes.syntax import Block, Expression, texts_of
 
@@ -17,6 +18,7 @@ _RANKS = r"(admins?|administrat(or|ive)|staff|super ?user|sudo|owner(ship)?|mode
 # The first that matches a name's words decides.
 _KINDS: list[tuple[GuardKind, str]] = [
     ("other", r"(csrf|forgery) exempt|(ignore|disable|skip) (anti ?forgery|csrf)|passport (initialize|session)$"),
+    ("other", r"cors"),
     ("csrf", r"[cx]su?rf|(anti)?forgery|authenticity"),
     ("rate-limit", r"rate ?limit\w*|throttl\w+|(?<!body )(?<!size )limiter|slow down|brute\w*|limit req\w*"),
     ("opt-out", r"anonymous\w*|allow any|permit all|^(is )?public( route| endpoint| api)?$|public access|guests?"),
@@ -37,27 +39,9 @@ _KINDS: list[tuple[GuardKind, str]] = [
 _PATTERNS = [(kind, re.compile(rf"\b(?:{pattern})\b")) for kind, pattern in _KINDS]
 # These load or prepare something, whatever the rest of their name says.
 _PREPARES = re.compile(r"(set|load|find|log|track|store|clear|cache|prepare|parse|init|add|attach) (?!and auth|in )")
-_TELLING_RECEIVER = re.compile(r"(?i)\w{0,12}(?:auth|jwt|passport|limiter|csrf|acl|permission)(?:_?middleware)?s?")
-
-REFUSES = re.compile(
-    rb"(?i)\b40[13]\b|unauthori[sz]ed|forbid|permission_?denied|access_?denied|not_?authenticated"
-    rb"|(?:redirect|location)[^\n]{0,80}(?:log_?in|sign_?in)"
+_TELLING_RECEIVER = re.compile(
+    r"(?i)\w{0,12}(?:auth|authentication|jwt|passport|limiter|csrf|acl|permission)(?:_?middleware)?s?"
 )
-_CALLS_CHECK = re.compile(
-    rb"(?i)\b(?:authorize[!_]?\w{0,30}|authenticate_\w{1,30}!|denyAccessUnlessGranted"
-    rb"|(?:require|ensure|check|verify|assert|must)_?(?:is_?|be_?)?"
-    rb"(?:auth|login|logged|signed|admin|perm|role|access|owner|staff)\w{0,30})(?:\(| [:@])"
-)
-ASKS_FOR_RIGHTS = re.compile(
-    rb"(?i)is_?(?:\w{1,8}_?)?(?:admin|staff|superuser|owner|moderator|allowed|granted)|\.admin\b|['\"]admin['\"]"
-    rb"|role|permission|has_?perm|\bauthorize(?!d)|\bcan(?:not)?[?(_]|(?-i:\bcan[A-Z])|privilege|denyAccess"
-)
-_TESTS_CALLER = re.compile(
-    rb"(?i)(?:\bnot |!|unless )\(?[\w.$>@(\[\"'-]{0,40}(?:user|auth|logged|signed|session|token|admin|role|perm|can)"
-    rb"|not in session|(?:user|token|session|role)\w{0,9}['\")\]]{0,3} (?:is None|[=!]==?)"
-    rb"|\bif[ (][^\n]{0,60}(?:user|auth|logged|admin|role)[^\n]{0,60}\s{1,40}return (?:next|f|func|fn|view\w*)\("
-)
-_LIMITS_RATE = re.compile(rb"(?i)\b429\b|too_?many_?requests")
 
 
 def words_of(name: str) -> str:
@@ -70,29 +54,6 @@ def kind_of_name(name: str) -> GuardKind:
     if _PREPARES.match(words):
         return "other"
     return next((kind for kind, pattern in _PATTERNS if pattern.search(words)), "other")
-
-
-def kind_of_check(function: Block) -> GuardKind:
-    """Tell whether the function turns requests away, and on what grounds."""
-
-    def search() -> GuardKind:
-        code = function.source
-        if REFUSES.search(code) or _CALLS_CHECK.search(code):
-            return "authorization" if ASKS_FOR_RIGHTS.search(code) else "authentication"
-        return "rate-limit" if _LIMITS_RATE.search(code) else "other"
-
-    return function.program.once(("check", function), search, "other")
-
-
-def kind_of_code(middleware: Block) -> GuardKind:
-    """Tell what middleware is for. Much of it refuses requests for reasons other than who sent them."""
-
-    def search() -> GuardKind:
-        kind = kind_of_check(middleware)
-        is_plain = _TESTS_CALLER.search(middleware.source) or _CALLS_CHECK.search(middleware.source)
-        return kind if is_plain or kind in ("rate-limit", "other") else "unclear"
-
-    return middleware.program.once(("kind", middleware), search, "other")
 
 
 def guard_named(name: str, at: Expression | Block, function: Block | None = None) -> Guard:

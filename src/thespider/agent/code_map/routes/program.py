@@ -83,7 +83,7 @@ class Program:
     def content(self, path: str) -> bytes:
         return self.once(("content", path), lambda: normalize(self.code_map.read(path)), b"")
 
-    def _block_of(self, ref: FunctionRef) -> Block | None:
+    def block_of(self, ref: FunctionRef) -> Block | None:
         file = self.files.get(ref.path)
         if file is None:
             return None
@@ -108,7 +108,7 @@ class Program:
         *receivers, last = expression.chain()
         steps = [link.name + ("()" if link.kind == "call" else "") for link in receivers]
         found = self.code_map.resolve(expression.path, expression.end - 1, ".".join([*steps, last.name]))
-        return self._block_of(found[0]) if found else None
+        return self.block_of(found[0]) if found else None
 
     def follow(self, expression: Expression) -> Target:
         if expression.kind == "function":

@@ -46,3 +46,6 @@ class Route(msgspec.Struct, frozen=True):
     @property
     def is_opted_out(self) -> bool:
         return any(guard.kind == "opt-out" for guard in self.guards)
+
+    def find_guard(self, kind: GuardKind) -> Guard | None:
+        return next((guard for guard in self.guards if guard.kind == kind), None)

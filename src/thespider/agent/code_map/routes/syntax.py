@@ -10,6 +10,7 @@ from thespider.agent.code_map.declarations.records import DeclaredParameter, Sco
 from thespider.agent.code_map.grammars import family_of
 from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.records import Function, FunctionRef
+from thespider.agent.code_map.routes.comments import without_comments
 
 T = TypeVar("T")
 
@@ -33,6 +34,7 @@ class Linker(Protocol):
     def follow(self, expression: "Expression") -> "Target": ...
     def follow_name(self, expression: "Expression") -> "Target": ...
     def find_function(self, expression: "Expression") -> "Block | None": ...
+    def block_of(self, ref: FunctionRef) -> "Block | None": ...
 
 
 class Block:
@@ -60,12 +62,12 @@ class Block:
     def framework(self) -> str | None:
         return self.program.code_map.files[self.path].declarations.framework
 
-    @property
+    @cached_property
     def source(self) -> bytes:
-        """The start of its text after its name, which is enough to tell what it does."""
+        """The start of its code, without its name and comments, which is enough to tell what it does."""
         start = max([self.scope.start, *(decorator.end for decorator in self.scope.decorators)])
         text = self.program.content(self.path)[start : min(self.scope.end, start + MAX_CODE)]
-        return text.replace(self.name.encode(), b"", 1)
+        return without_comments(text, self.language).replace(self.name.encode(), b"", 1)
 
     @cached_property
     def decorators(self) -> "list[Expression]":

@@ -5,11 +5,12 @@ import re
 import msgspec
 
 from thespider.agent.code_map.routes.calls import url_of
-from thespider.agent.code_map.routes.guard_kinds import guard_named, guard_of, guards_of, kind_of_code, shared
+from thespider.agent.code_map.routes.checks import kind_of_code
+from thespider.agent.code_map.routes.guard_kinds import guard_named, guard_of, guards_of, shared
 from thespider.agent.code_map.routes.program import Program
 from thespider.agent.code_map.routes.records import ANY, Guard
 from thespider.agent.code_map.routes.routers import METHODS, Endpoint, Router, Routers, join_urls, methods_of
-from thespider.agent.code_map.routes.syntax import Block, Expression, elements_of, text_of
+from thespider.agent.code_map.routes.syntax import UNKNOWN, Block, Expression, elements_of, text_of
 
 
 class _Style(msgspec.Struct, frozen=True):
@@ -32,22 +33,36 @@ _CLIENTS = ("FeignClient", "RegisterRestClient")
 _GUARD_LISTS = ("UseGuards", "UseBefore", "ServiceFilter", "TypeFilter")
 _DOCUMENTATION = re.compile(r"Api(?!Key)|Produces|Operation|SecurityRequirement|Swagger")
 _ASPNET_TOKEN = re.compile(r"\[(controller|action|area)\]")
-_BASE_ARGUMENT = re.compile(rb'base\(\$?"([^"]{1,200})"')
+_BASE_ARGUMENT = re.compile(rb'base\((?:\$?"([^"]{1,200})"|(\w{1,80})\))')
+_MAX_APPLICATIONS = 50
 _HOOKS = ("OnActionExecuting", "OnActionExecutionAsync")
 
 
 def read_controllers(program: Program, routers: Routers) -> None:
     for style in _STYLES:
         verbs = {style.verb.format(method.title(), upper=method): method for method in METHODS}
+        global_prefixes = _list_global_prefixes(program) if style.framework == "nestjs" else []
         for block in program.blocks[style.language]:
             if block.kind == "class" and block.scope.is_public:
-                _read_controller(routers, style, verbs, block)
+                router = Router(_choose_prefix(global_prefixes, block), style.framework)
+                _read_controller(routers, router, style, verbs, block)
     for block in program.blocks["java"]:
         if block.kind == "class":
             _read_servlet(routers, block)
 
 
-def _read_controller(routers: Routers, style: _Style, verbs: dict[str, str], controller: Block) -> None:
+def _list_global_prefixes(program: Program) -> list[Expression]:
+    calls = (call for block in program.blocks["javascript"] for call in block.calls)
+    return [call for call in calls if call.name == "setGlobalPrefix"][:_MAX_APPLICATIONS]
+
+
+def _choose_prefix(calls: list[Expression], controller: Block) -> str:
+    """Return the prefix that a NestJS application sets in the controller's folder or one above it."""
+    above = [call for call in calls if controller.path.startswith(call.path[: call.path.rfind("/") + 1])]
+    return url_of(above[-1].argument(0)) if above else ""
+
+
+def _read_controller(routers: Routers, router: Router, style: _Style, verbs: dict[str, str], controller: Block) -> None:
     is_conventional = style.framework == "aspnet" and _is_mvc_controller(controller)
     has_annotations = controller.decorators or any(method.decorators for method in controller.methods)
     if not (is_conventional or has_annotations):
@@ -56,7 +71,6 @@ def _read_controller(routers: Routers, style: _Style, verbs: dict[str, str], con
     prefix = _find(annotations, *style.prefixes)
     if _find(annotations, *_CLIENTS) or (style.is_marked and prefix is None):
         return
-    router = Router(framework=style.framework)
     router.use(_list_guards(annotations) + _list_hooks(controller))
     prefixes = _list_urls(prefix) if prefix else _read_custom_prefix(annotations)
     for method in _list_methods(controller):
@@ -85,11 +99,19 @@ def _is_mvc_controller(controller: Block) -> bool:
 def _read_custom_prefix(annotations: list[Expression]) -> list[str]:
     """Return the path in the application's own subclass of ASP.NET's `RouteAttribute`, if one of these is that."""
     for annotation in annotations:
-        custom = annotation.block.program.find_class(f"{annotation.name}Attribute", annotation.block)
-        is_route = custom and any(base.name == "RouteAttribute" for base in custom.bases)
-        if custom and is_route and (found := _BASE_ARGUMENT.search(custom.source)):
-            return [found[1].decode(errors="replace")]
+        custom = _find_subclass(annotation, "RouteAttribute")
+        if custom and (found := _BASE_ARGUMENT.search(custom.source)):
+            literal, name = (part.decode(errors="replace") for part in found.groups(b""))
+            constant = custom.member(name)
+            return [url_of(constant) if isinstance(constant, Expression) else literal or UNKNOWN]
     return []
+
+
+def _find_subclass(annotation: Expression, base_name: str) -> Block | None:
+    """Return the class of a C# attribute, if the application derives it from that base."""
+    custom = annotation.block.program.find_class(f"{annotation.name}Attribute", annotation.block)
+    bases = (base.name for block in (custom.lineage if custom else ()) for base in block.bases)
+    return custom if base_name in bases else None
 
 
 def _list_methods(controller: Block) -> list[Block]:
@@ -179,6 +201,8 @@ def _list_guards(annotations: list[Expression]) -> list[Guard]:
             guards += guards_of(annotation.arguments)
         elif not _DOCUMENTATION.match(annotation.name) and (guard := guard_of(annotation)).kind != "other":
             guards.append(guard)
+        elif _find_subclass(annotation, "AuthorizeAttribute"):
+            guards.append(Guard(annotation.name, "authorization", annotation.path, annotation.line))
     return guards
 
 

@@ -1,7 +1,10 @@
 """net/http, gin, echo, chi, gorilla/mux, httprouter and fiber."""
 
+from msgspec.structs import replace
+
 from thespider.agent.code_map.routes.calls import CallReader, Operation, url_of
-from thespider.agent.code_map.routes.guard_kinds import guards_of
+from thespider.agent.code_map.routes.guard_kinds import guard_of, guards_of
+from thespider.agent.code_map.routes.records import Guard
 from thespider.agent.code_map.routes.routers import METHODS, Router, methods_of
 from thespider.agent.code_map.routes.syntax import Expression, Parameter, text_of
 
@@ -71,10 +74,15 @@ def _serve(
         stripped = [url_of(layer.argument(0)) for layer in layers if layer.name == "StripPrefix"]
         wrappers = [layer for layer in layers[:depth] if layer.name != "StripPrefix"]
         prefix = url if call.name == "Mount" else "".join(stripped)
-        routers[depth].mount_on(single, call, prefix, guards_of(wrappers))
+        routers[depth].mount_on(single, call, prefix, _describe_wrappers(wrappers))
 
     reader.defer(apply)
     return single
+
+
+def _describe_wrappers(wrappers: list[Expression]) -> list[Guard]:
+    """Describe each layer of `outer(inner(mux))`, whose argument is no part of its name."""
+    return [replace(guard, name=guard.name.partition("(")[0] or guard.name) for guard in map(guard_of, wrappers)]
 
 
 def _mount(reader: CallReader, call: Expression) -> Router | None:
@@ -137,7 +145,7 @@ def read_wrapped(reader: CallReader) -> None:
                 wrappers.append(found)
                 layer = found.arguments[-1]
             if wrappers and found.name in _CONSTRUCTORS and (router := reader.router_of(found)).is_known:
-                router.use(guards_of(wrappers))
+                router.use(_describe_wrappers(wrappers))
                 reader.set_result(wrappers[0], router)
 
 

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from thespider.agent.code_map.routes.guard_kinds import guard_named, guard_of, guards_of, kind_of_code, shared
+from thespider.agent.code_map.routes.checks import kind_of_code
+from thespider.agent.code_map.routes.guard_kinds import guard_named, guard_of, guards_of, shared
 from thespider.agent.code_map.routes.records import ANY, Guard
 from thespider.agent.code_map.routes.routers import METHODS, Endpoint, Router, Routers, methods_of
 from thespider.agent.code_map.routes.syntax import Block, Expression, Parameter, elements_of, text_of, texts_of
 
 _DEPENDS = ("Depends", "Security")
 _METHOD_LIMITS = {"require_GET": ["GET"], "require_safe": ["GET"], "require_POST": ["POST"]}
+# These decorators document a view or shape its response.
+_DESCRIPTIONS = ("doc", "response", "marshal_with", "template", "extend_schema", "swagger_auto_schema", "swag_from")
 _GUARD_LISTS = ("decorators", "method_decorators", "permission_classes", "throttle_classes")
 _HOOKS = ("dispatch", "dispatch_request", "prepare", "initial", "setup", "check_permissions")
 # The HTTP methods that Django's and its REST framework's generic views bring, by a word of their names.
@@ -160,7 +163,7 @@ def _unwrap(decorator: Expression) -> list[Guard]:
     if decorator.name == "action":
         listed = decorator.option("permission_classes")
         return list_permissions(listed) if listed else []
-    return [guard_of(decorator)]
+    return [] if decorator.name in _DESCRIPTIONS else [guard_of(decorator)]
 
 
 def marks_of(parameter: Parameter) -> list[Expression]:
