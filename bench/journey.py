@@ -10,10 +10,13 @@ from tests import support
 
 MENDER = Path(support.__file__).with_name("mender_program.py")
 VIEW = 'import subprocess\n\n\ndef view_{0}(request):\n    subprocess.run("ls " + request.args["{0}"], shell=True)\n'
+BLUEPRINT = 'from flask import Blueprint\n\npart = Blueprint("part", __name__, url_prefix="/part{0}")\n'
+ROUTE = '\n\n@part.get("/{0}/<name>")\n@login_required\ndef show_{0}(name):\n    return find(name)\n'
 
 
 def measure(bench):
     _alone(bench)
+    _map(bench)
     workspace = bench.server.workspace()
     terminal = bench.terminal(workspace.owner)
     mending(bench, terminal, workspace.project())
@@ -46,6 +49,14 @@ def _alone(bench):
         bench.timed_commands.add("server start")
     finally:
         terminal("server", "stop", expect=None)
+
+
+def _map(bench):
+    terminal = bench.terminal()
+    routes = "".join(ROUTE.format(number) for number in range(10))
+    terminal.commit({f"app/part_{number}.py": BLUEPRINT.format(number) + routes for number in range(200)})
+    for cache in ("cold", "warm"):
+        bench.command(terminal, "map", label=f"2,000 routes in 200 files, {cache}", once=True)
 
 
 def mending(bench, terminal, project):

@@ -44,18 +44,20 @@ def command(context: CommandContext, path: Path) -> None:
     surface = map_attack_surface(scope)
     routes = sorted(surface.routes, key=lambda route: (route.url, route.methods))
     unguarded = sum(_access(route) == "unguarded" for route in routes)
+    unclear = sum(_access(route) == "unclear" for route in routes)
     if not routes:
         click.echo("Found no routes of a framework that the map knows.", err=True)
     elif not context.as_json:
         print_table(_COLUMNS, (_row(route, scope.top) for route in routes))
-        click.echo(f"{counted(len(routes), 'route')}, {unguarded:,} with no guard.", err=True)
+        rest = f", {unclear:,} unclear" if unclear else ""
+        click.echo(f"{counted(len(routes), 'route')}, {unguarded:,} with no guard{rest}.", err=True)
     if surface.partly_read:
         files = counted(len(surface.partly_read), "file")
         click.echo(
             f"Routes may be missing: {files} did not parse in full, such as {printable(surface.partly_read[0])}.",
             err=True,
         )
-    summary = {"routes": len(routes), "unguarded": unguarded}
+    summary = {"routes": len(routes), "unguarded": unguarded, "unclear": unclear}
     context.finish({"summary": summary, "routes": list(map(_record, routes)), "partly_read": surface.partly_read})
 
 
@@ -64,7 +66,7 @@ def _access(route: "Route") -> str:
         return "guarded"
     if route.is_opted_out:
         return "public"
-    return "unclear" if any(guard.kind == "unclear" for guard in route.guards) else "unguarded"
+    return "unclear" if route.find_guard("unclear") else "unguarded"
 
 
 def _row(route: "Route", top: Path) -> list[Cell]:
@@ -73,15 +75,12 @@ def _row(route: "Route", top: Path) -> list[Cell]:
 
 
 def _guards_cell(route: "Route") -> Cell:
-    """Name what controls access first. Middleware that every route shares, such as a body parser, is left out."""
-    access = [guard.name for guard in route.guards if guard.controls_access]
-    others = [guard for guard in route.guards if not guard.controls_access]
-    names = [guard.name for guard in others if guard.kind in ("opt-out", "unclear") or not guard.is_shared]
-    rest = f" [{', '.join(names)}]" if names else ""
-    if access:
-        return ", ".join(access) + rest
+    """Name what controls access. If nothing does, name the rest, except shared middleware such as a body parser."""
+    if route.is_guarded:
+        return ", ".join(guard.name for guard in route.guards if guard.controls_access)
+    names = [guard.name for guard in route.guards if guard.kind in ("opt-out", "unclear") or not guard.is_shared]
     word, style = _WITHOUT_GUARD[_access(route)]
-    return Styled(word + rest, style)
+    return Styled(f"{word} [{', '.join(names)}]" if names else word, style)
 
 
 def _record(route: "Route") -> JsonObject:
