@@ -14,7 +14,7 @@ app.use("/api", require("./api/notes"));
 router.post("/notes", requireLogin, function add(req, res) {});
 module.exports = router;
 """,
-    "views/home.ejs": "",
+    "views/home.ejs": "<h1>Shop</h1>\n",
     "tests/app.test.js": 'require("express")().get("/only-in-tests", (req, res) => {});\n',
 }
 

@@ -51,7 +51,7 @@ def find_check(handler: Block) -> Guard | None:
     if turns_away or _REFUSES.search(code) or _CALLS_CHECK.search(code) or _ASKS_ABOUT_CALLER.search(code):
         return Guard(IN_HANDLER, _grounds(code), handler.path, handler.line)
     helper = find_refusing_helper(handler)
-    return helper and Guard(f"{helper.name}()", "unclear", helper.path, helper.line)
+    return Guard(f"{helper.name}()", "unclear", helper.path, helper.line) if helper else None
 
 
 def kind_of_code(middleware: Block) -> GuardKind:

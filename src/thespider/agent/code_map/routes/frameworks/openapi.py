@@ -71,6 +71,8 @@ def _add(
     controller = _text(operation.get("x-openapi-router-controller") or operation.get("x-swagger-router-controller"))
     module_name, _, name = f"{controller}.{_text(operation['operationId'])}".lstrip(".").rpartition(".")
     module = program.find_module(importer, module_name) if module_name else None
+    if module is None and f"/{importer.path}".endswith(f"/{module_name.replace('.', '/')}.py"):
+        module = importer  # no import leads a file to itself
     handler = module.member(name) if module else None
     function = handler if isinstance(handler, Block) else None
     guards = _read_security(path, operation.get("security") or document.get("security"))

@@ -10,7 +10,7 @@ from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.routes.checks import ASKS_FOR_RIGHTS, KNOWS_CALLER
 from thespider.agent.code_map.routes.records import IN_HANDLER, Route
 from thespider.agent.runners.scanners.rule_catalog import load_rules
-from thespider.agent.runners.scanners.sast.results import Result, Step
+from thespider.agent.runners.scanners.sast.results import Result
 from thespider.agent.runners.scanners.sast.route_code import HandlerCode, language_of, place_of
 from thespider.agent.runners.scanners.sast.route_purposes import is_for_admins, is_public, is_sensitive, name_of, writes
 from thespider.agent.runners.scanners.sast.sign_in_limits import find_unlimited, signs_in
@@ -150,16 +150,15 @@ def _check_authorization(route: Route, code: bytes, siblings: _Siblings, everywh
 
 
 def _report(weakness: str, route: Route, examples: list[Route], fault: str) -> Result:
+    """Name the siblings, and do not cite them: another reviewer's report on a sibling would join this finding."""
     evidence = f"{name_of(route)} {fault}."
-    related = []
     wanted = weakness.removeprefix("missing-")
     for example in examples[:2]:
         named = [guard for guard in example.guards if guard.controls_access]
         guard = next((guard for guard in named if guard.kind == wanted), named[0])
         has = "checks in its handler" if guard.name == IN_HANDLER else f"has {guard.name}"
         evidence += f" {name_of(example)} {has}."
-        related.append(Step(guard.path, guard.line))
-    return Result(f"routes.{weakness}", load_rules("sast")[weakness], place_of(route), (), tuple(related), evidence)
+    return Result(f"routes.{weakness}", load_rules("sast")[weakness], place_of(route), evidence=evidence)
 
 
 def _retitle(result: Result, title: str) -> Result:
