@@ -12,11 +12,13 @@ from thespider.agent.runners.scanners.sast.targets import find_targets
         ("debian/rules", b"#!/usr/bin/make -f\n", ["scripts"]),
         ("services/web/run", b"#!/bin/execlineb -P\n", ["scripts"]),
         ("bin/console.dist", b"#!/usr/bin/env php\n", ["php"]),
+        ("bin/flamegraph.pl", b"#!/usr/bin/env ruby\n", ["ruby"]),
         ("main.bicep", b"", ["cloud"]),
         ("main.tf", b"", ["terraform", "cloud", "scripts"]),
         # No rule reads these, so they must not count as reviewed.
         ("main.tf.json", b"{}", []),
         ("report.pl", b"#!/usr/bin/perl\n", []),
+        ("wrapped.pl", b'#!/bin/sh\nexec perl -x "$0"\n', []),
         ("Main.scala", b'#!/bin/sh\nexec scala "$0"\n!#\n', []),
         ("bin/report", b"#!/usr/bin/env lua\n", []),
     ],

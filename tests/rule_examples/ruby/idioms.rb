@@ -49,3 +49,13 @@ def checked_second
   # safe: ruby.sql
   Label.where("#{column} IS NULL")
 end
+
+def leave
+  wanted = params[:back]
+  target = case wanted
+           when /\A\/notes\//
+             wanted
+           end
+  # safe: ruby.redirect
+  redirect_to target
+end

@@ -88,6 +88,16 @@ def find_targets(path: str, read: ReadFile) -> list[Target]:
     for target, pattern in _BY_NAME.items():
         if pattern.fullmatch(name) and is_source(path):
             return [target]
-    # A suffix such as `.postinst` or `.example` names no language. One that does is not overruled by a first line.
-    interpreter = None if is_source(path) else _INTERPRETER.match(read())
-    return [_BY_INTERPRETER.get(interpreter[1], _SCRIPT)] if interpreter else []
+    return _find_by_interpreter(path, read)
+
+
+def _find_by_interpreter(path: str, read: ReadFile) -> list[Target]:
+    """A suffix such as `.postinst` names no language, so the first line does."""
+    is_perl = file_suffix(path) == "pl"
+    if is_source(path) and not is_perl:
+        return []
+    interpreter = _INTERPRETER.match(read())
+    # Perl hands a file to the interpreter that its first line names, which a gem's stub relies on.
+    if not interpreter or (is_perl and interpreter[1] != b"ruby"):
+        return []
+    return [_BY_INTERPRETER.get(interpreter[1], _SCRIPT)]

@@ -27,6 +27,8 @@ rules:
               metavariable: $CHECK
               regex: (.*\W)?(\w+_)?(safe|allowed|trusted|public|local|internal)(_\w+)?[?!]$
           - focus-metavariable: $ADDRESS
+      # A branch that gives the value only if it starts as expected
+      - pattern-regex: when /\\A.{1,300}\n[ \t]{1,40}\K\w+(?=\n)
       # Going back to the referring page gives an attacker nothing.
       - pattern-regex: request\.(referr?er|(env|headers)\[.(HTTP_REFERER|Referer).\])
     pattern-sinks:
@@ -106,6 +108,8 @@ rules:
           - pattern-not-inside: "skip_forgery_protection(..., only: $ACTIONS, ...)"
           - pattern-not-inside: "skip_forgery_protection(..., if: $CONDITION, ...)"
           - pattern-regex: (?s)class (?![\w:]{0,80}(?i:api|hook|callback|oauth|saml|error|manifest|pwa))[\w:]{1,80}Controller < (?![\w:]{0,80}(?i:api)).*
+          # Where nobody is signed in, there is no session to borrow.
+          - pattern-not-regex: (?s)\A(?=.*skip_before_action :(?:authenticate|require_(?:login|user))\w*!?\n).*
       - pattern: $CONFIG.allow_forgery_protection = false
       - pattern: $CONFIG.default_protect_from_forgery = false
       - pattern: disable(..., :protection, ...)
