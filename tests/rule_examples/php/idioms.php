@@ -72,3 +72,8 @@ function refused_second($link) {
     // safe: php.sql
     mysqli_query($link, "SELECT $column FROM notes");
 }
+
+function search_words($text) {
+    // safe: php.regex
+    preg_match('/' . implode('|', array_map('preg_quote', $_GET['words'])) . '/', $text);
+}

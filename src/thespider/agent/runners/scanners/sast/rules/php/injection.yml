@@ -199,6 +199,14 @@ rules:
 
   - id: regex
     weakness: regex-injection
+    pattern-sanitizers:
+      # Words that are quoted, or that the application's own method turns into a pattern
+      - exact: true
+        patterns:
+          - pattern: array_map($CALLBACK, ...)
+          - metavariable-regex:
+              metavariable: $CALLBACK
+              regex: (?s)\[|.*(::|preg_quote)
     pattern-sinks:
       - patterns:
           - pattern-either:
