@@ -38,6 +38,7 @@ _SUFFIXES = {
     _SCRIPT: "sh bash zsh ksh fish bats command ps1 psm1 bat cmd dockerfile containerfile mk mak just jenkinsfile "
     "gradle service cron tftpl nix",
     _CLOUD: "bicep",
+    Target("xslt", "regex"): "xsl xslt",
     Target("sql", "regex"): "sql psql pgsql plsql tsql",
 }
 _BY_SUFFIX = {suffix: [target] for target, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
