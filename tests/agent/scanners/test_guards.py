@@ -34,7 +34,7 @@ def route(method, url, body="db.save(req.body)", guard=""):
         (GUARDED, route("get", "/export", "db.all()"), "missing-authentication"),
         (GUARDED, route("get", "/people/:id", "db.query('select password')"), "missing-authentication"),
         (GUARDED, route("get", "/admin", "show()"), "missing-authentication"),
-        (LIMITED + SIGN_IN, route("delete", "/notes/:id", "notes.remove(1)"), "missing-authentication"),
+        (LIMITED + SIGN_IN, route("delete", "/notes/:id", "Note.remove(1)"), "missing-authentication"),
         (FOR_ADMINS, route("get", "/admin/b", guard="requireLogin"), "missing-authorization"),
         (GUARDED, route("get", "/admin/b", guard="requireLogin"), "missing-authorization"),
         ("// TODO: rate limit\n", SIGN_IN, "no-rate-limit"),
@@ -57,6 +57,7 @@ def test_a_route_is_flagged(others, line, rule):
         GUARDED + route("post", "/notes", guard="allowAnonymous"),
         route("post", "/notes"),  # nobody signs in, so the application may be private as a whole
         LIMITED + SIGN_IN + route("post", "/search", "db.find(1)"),
+        LIMITED + SIGN_IN + route("post", "/digest", "crypto.createHash('sha256').update(req.body)"),
         FOR_ADMINS + route("get", "/admin/b", "if (req.user.isAdmin) db.all()", "requireLogin"),
         LIMITED + SIGN_IN,
         SIGN_IN + "--- nginx.conf\nlimit_req zone=one;\n",
@@ -91,7 +92,7 @@ def scanned(*urls, campaign):
     return [ReportSummary.of(found, **facts) for found in reports]
 
 
-def test_routes_that_cite_the_same_siblings_stay_apart():
+def test_routes_that_have_the_same_siblings_stay_apart():
     project = Project()
     assert project.submit(scanned("/notes", "/tags", campaign=1)) == [1, 2]
     assert project.submit(scanned("/labels", "/notes", "/tags", campaign=2)) == [3, 1, 2]

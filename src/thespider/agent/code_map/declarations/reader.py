@@ -40,7 +40,8 @@ _SIGNS = {
     "go": rb"rout|mux|\.group\(|\.use\(|handle(?:func)?\(|gin\.engine|echo\.|fiber\.app|\(\"(?:\w{1,7} )?/",
     "java": rb"httpsecurity|matchers\(|addinterceptor",
     "php": rb"route|middleware|\$app\b|\$group\b|authorizeresource|\(\s{0,40}['\"]/",
-    "ruby": rb"(?m)(?:^|\{)[ \t]{0,40}(?:get|post|put|patch|delete|match|resources?|root|draw|concerns|\w{0,9}before)[_( ]",
+    "ruby": rb"(?m)(?:^|\{)[ \t]{0,40}"
+    rb"(?:get|post|put|patch|delete|match|resources?|root|draw|concerns|\w{0,9}before)[_( ]",
     "csharp": rb"\.map|fallbackpolicy|authorizefilter",
 }
 _SIGNS["typescript"] = _SIGNS["tsx"] = _SIGNS["javascript"]

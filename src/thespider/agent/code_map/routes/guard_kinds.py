@@ -40,7 +40,7 @@ _PATTERNS = [(kind, re.compile(rf"\b(?:{pattern})\b")) for kind, pattern in _KIN
 # These load or prepare something, whatever the rest of their name says.
 _PREPARES = re.compile(r"(set|load|find|log|track|store|clear|cache|prepare|parse|init|add|attach) (?!and auth|in )")
 _TELLING_RECEIVER = re.compile(
-    r"(?i)\w{0,12}(?:auth|authentication|jwt|passport|limiter|csrf|acl|permission)(?:_?middleware)?s?"
+    r"(?i)\w{0,12}(?:auth|authentication|jwt|passport|limiter|bruteforce|csrf|acl|permission)(?:_?middleware)?s?"
 )
 
 

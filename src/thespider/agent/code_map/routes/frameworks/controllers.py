@@ -6,6 +6,7 @@ import msgspec
 
 from thespider.agent.code_map.routes.calls import url_of
 from thespider.agent.code_map.routes.checks import kind_of_code
+from thespider.agent.code_map.routes.frameworks.nest_prefixes import NestPrefixes
 from thespider.agent.code_map.routes.guard_kinds import guard_named, guard_of, guards_of, shared
 from thespider.agent.code_map.routes.program import Program
 from thespider.agent.code_map.routes.records import ANY, Guard
@@ -31,35 +32,23 @@ _STYLES = (
 )
 _CLIENTS = ("FeignClient", "RegisterRestClient")
 _GUARD_LISTS = ("UseGuards", "UseBefore", "ServiceFilter", "TypeFilter")
-_DOCUMENTATION = re.compile(r"Api(?!Key)|Produces|Operation|SecurityRequirement|Swagger")
+_DOCUMENTATION = re.compile(r"Api(?!Key)|OpenApi|Produces|Operation|SecurityRequirement|Swagger")
 _ASPNET_TOKEN = re.compile(r"\[(controller|action|area)\]")
 _BASE_ARGUMENT = re.compile(rb'base\((?:\$?"([^"]{1,200})"|(\w{1,80})\))')
-_MAX_APPLICATIONS = 50
 _HOOKS = ("OnActionExecuting", "OnActionExecutionAsync")
 
 
 def read_controllers(program: Program, routers: Routers) -> None:
+    nest_prefixes = NestPrefixes(program)
     for style in _STYLES:
         verbs = {style.verb.format(method.title(), upper=method): method for method in METHODS}
-        global_prefixes = _list_global_prefixes(program) if style.framework == "nestjs" else []
         for block in program.blocks[style.language]:
             if block.kind == "class" and block.scope.is_public:
-                router = Router(_choose_prefix(global_prefixes, block), style.framework)
+                router = Router(nest_prefixes.find(block) if style.framework == "nestjs" else "", style.framework)
                 _read_controller(routers, router, style, verbs, block)
     for block in program.blocks["java"]:
         if block.kind == "class":
             _read_servlet(routers, block)
-
-
-def _list_global_prefixes(program: Program) -> list[Expression]:
-    calls = (call for block in program.blocks["javascript"] for call in block.calls)
-    return [call for call in calls if call.name == "setGlobalPrefix"][:_MAX_APPLICATIONS]
-
-
-def _choose_prefix(calls: list[Expression], controller: Block) -> str:
-    """Return the prefix that a NestJS application sets in the controller's folder or one above it."""
-    above = [call for call in calls if controller.path.startswith(call.path[: call.path.rfind("/") + 1])]
-    return url_of(above[-1].argument(0)) if above else ""
 
 
 def _read_controller(routers: Routers, router: Router, style: _Style, verbs: dict[str, str], controller: Block) -> None:

@@ -24,7 +24,10 @@ _TOUCHES_DATA = re.compile(
 )
 _CHANGES_DATA = re.compile(
     rb"(?i)\b(?:insert into|delete from|update \w{1,40} set|drop table)\b"
-    rb"|\.(?:(?:insert|update|delete)(?:_?(?:one|many))?|create|remove|destroy|save|commit|drop_all|find\w{1,8}And\w{6})\("
+    rb"|\.(?:(?:insert|update|delete)_?(?:one|many)|insert|delete|create|destroy|save|commit|find\w{1,8}And\w{6})\("
+    # Dictionaries, lists and hashes have these methods too.
+    rb"|\b(?:db|collection|query|objects|prisma|(?-i:[A-Z]\w{1,40}))"
+    rb"(?:\.\w{1,40}(?:\([^()]{0,80}\))?)?\.(?:update|remove)\("
 )
 _NAMES_PRIVATE_DATA = re.compile(rb"(?i)pass(?:word|wd|phrase)|\bssn\b|credit_?card|card_?number|salary|private_?key")
 # Elsewhere, filters that the map does not read may guard every route.
@@ -106,7 +109,7 @@ def _check_authentication(
     sign_in = next((other for other in sign_ins if language_of(other) == language_of(route)), None)
     if sign_in is None or not _is_open_write(route, code):
         return None
-    fault = f"changes stored data and has no guard, although users sign in at {name_of(sign_in)}"
+    fault = f"creates or changes data and has no guard, although users sign in at {name_of(sign_in)}"
     return _retitle(_report("missing-authentication", route, [], fault), "Anyone can change data through this route")
 
 
