@@ -36,6 +36,8 @@ rules:
           - metavariable-regex:
               metavariable: $CLEAN
               regex: (?i)[\w.]*((?<!un)escape\w*|saniti[sz]e|sanitizeHtml|encode\w*|\besc|xss|Number|parseInt|fetch)$
+      # What is awaited comes from the server.
+      - pattern: await $CALL(...)
     pattern-sinks:
       - patterns:
           - pattern-either:

@@ -11,6 +11,8 @@ rules:
                   - metavariable-regex: {metavariable: $HASH, regex: '(?i)(\w+\.)?(md5|sha1|sha256|sha512)$'}
           - metavariable-regex: {metavariable: $PASSWORD, regex: '(?i).*(passw(or)?d|\bpwd\b|\bpass\b)(?!_?(reset|token))'}
           - pattern-not-regex: (?si)\A.*?pwned.*
+          # Shortened before a slow hash
+          - pattern-not-regex: (?s)\A(?=.*?(?:bcrypt|\brounds\b)).*?\bpassword = [\w.]{0,20}createHash\(.sha(?:256|512).*
       - patterns:
           - pattern-regex: \bcreateHash\(["'](?i:md5|sha-?(?:1|256|512))["']\)
           - pattern-inside: function $FUNCTION(...) { ... }

@@ -23,7 +23,7 @@ rules:
           - pattern-regex: \bctx\.body = (?:\{[^{}]{0,200}?)?\b(?:e|err|error)\.(?:message|stack)
       - pattern-regex: (?s)\A.*?(?:\b(?:res|resp|response|reply|c|NextResponse|Response)\s{0,40}\.(?:send|json|status|code|end|write|render)\(|\bctx\.body = ).*
       # An error of a known kind, or a validator's, is meant for the client.
-      - pattern-not-regex: \.(?:status|code)\(422\)|\b(?:error|err)\.(?:details|issues|errors)\b
+      - pattern-not-regex: \.(?:status|code)\((?:403|404|409|422)\)|\b(?:error|err)\.(?:details|issues|errors)\b
       - pattern-not-inside: "const {error} = $VALIDATION; ..."
       - pattern-not-inside:
           patterns:

@@ -23,6 +23,7 @@ rules:
               - patterns:
                   - pattern: $MODULE.$FUNCTION($SOURCE, $PATH, ...)
                   - metavariable-regex: {metavariable: $FUNCTION, regex: '(rename|copyFile)(Sync)?$'}
+                  - metavariable-regex: {metavariable: $MODULE, regex: '(?i).*(fs|promises|file)'}
               - pattern: $FILE.mv($PATH, ...)
           - pattern-regex: (?s)\A.*?(?:(?:write|append|output|copy)File|createWriteStream|\.rename(?:Sync)?\(|\.mv\().*
           - focus-metavariable: $PATH

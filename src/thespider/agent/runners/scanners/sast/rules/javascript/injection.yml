@@ -4,7 +4,15 @@ rules:
     pattern-sinks: &sql-calls
       - patterns:
           - pattern-either:
-              - pattern: $DATABASE.query($SQL, ...)
+              # Much else has a `query`, so the name or the file must speak of a database.
+              - patterns:
+                  - pattern: $DATABASE.query($SQL, ...)
+                  - metavariable-regex:
+                      metavariable: $DATABASE
+                      regex: (?is).*(db|data|sql|con|pool|client|sequelize|manager|runner|repo|\btr?x|\bpg|postgres|knex|request|\bem\b)
+              - patterns:
+                  - pattern: $DATABASE.query($SQL, ...)
+                  - pattern-regex: (?s)\A.*?["'`]\s{0,40}(?i:select\s|insert\sinto|update\s\S{1,60}\sset|delete\sfrom).*
               - pattern: "$DATABASE.query({text: $SQL}, ...)"
               - pattern: "$DATABASE.$METHOD({sql: $SQL}, ...)"
               - pattern: $DATABASE.prepare($SQL, ...)

@@ -10,7 +10,7 @@ parameters:
 returns:
   - patterns:
       # The sources have too few words for the engine to skip files by.
-      - pattern-regex: (?s)\A.*?\b(?:req|request|ctx)\b.*
+      - pattern-regex: (?s)\A.*?\b(?:req\b|ctx\b|request(?:[,)]|\.(?!(?:get|post|put|patch|delete|head)\()\w)).*
       - pattern: return $VALUE
       - focus-metavariable: $VALUE
 

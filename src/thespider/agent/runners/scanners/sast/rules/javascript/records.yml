@@ -14,6 +14,8 @@ rules:
                   metavariable: $WRITE
                   regex: (create|build|insert|insertOne|update|updateOne|updateMany|upsert|find(ById|One)AndUpdate)$
               - metavariable-regex: {metavariable: $MODEL, regex: '(?is)(?!.*(service|controller|hash|hmac|cipher))'}
+              # What is given the request is the application's own code, and no model.
+              - pattern-not: $MODEL.$WRITE(req, ...)
       # Only the whole body counts, under its own name or another.
       - pattern-either:
           - pattern-regex: (?:(?<=[(,]\s)|(?<=\()|(?<=\.\.\.)|(?<=\$set:\s)|(?<=data:\s))(?:req|request|ctx\.request)\.(?:body|payload)(?=\s{0,40}[,)}])
@@ -125,6 +127,7 @@ rules:
                 .*(user|account|profile|order|invoice|payment|card|address|message|note|document|basket|cart|ticket|booking|transaction|patient|todo|task)
           - pattern-regex: (?s)\A.*?(?:\b(?:req|request|ctx)\.(?:params|query|body)\b|\{ params \}).*
           - pattern-not-inside: *guarded-route
+          - pattern-not: $STORE.$METHOD(req, ...)
           - pattern-not-inside: $ROUTER.$VERB("=~/\/admin/", ...)
           # Once for a handler: what follows its first look-up is left out.
           - pattern-not-regex: \.(?:find(?:One|ById|ByPk|Unique|First)?|query|get)\((?!["']/)[^;{]*+(?:\{[^;]*+)?;\K(?s:(?:(?!\b(?:req|request|ctx)[,:)]).)++)

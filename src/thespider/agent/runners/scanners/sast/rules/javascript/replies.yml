@@ -27,6 +27,8 @@ rules:
                   - metavariable-regex:
                       metavariable: $CLIENT
                       regex: (this\.)?(axios|https?|got|needle|superagent|undici|ky|request|httpService|httpClient)$
+                  # The application's own `request` is followed like any function.
+                  - pattern-not-regex: (?s)\A.*?\brequest (?:= require\(|from )["']\..*
               - patterns:
                   - pattern-either:
                       - pattern: "$CALL({url: $URL}, ...)"
@@ -60,6 +62,7 @@ rules:
       - pattern: req.path
       # The text starts with a whole host, a path, or a configured base.
       - pattern-regex: '`(?:https?://[^/$`]++[/?]|\.?/[\w?#]|\$\{(?:[A-Z_]++|(?:process\.env|config|this)\.[\w.]++|\w*(?:[bB]ase|[aA]pi)\w*+)\}[/?])[^`]*+`'
+      - pattern-regex: '`\$\{\w*(?i:conf)\w*\.get\(["''][\w.:]++["'']\)\}/[^`]*+`'
       - patterns:
           - pattern: $START + $REST
           - metavariable-regex:
@@ -90,7 +93,9 @@ rules:
       - patterns:
           - pattern-either:
               - pattern: $RESPONSE.redirect($URL, ...)
-              - pattern: $RESPONSE.redirect($STATUS, $URL)
+              - patterns:
+                  - pattern: $RESPONSE.redirect($STATUS, $URL)
+                  - metavariable-regex: {metavariable: $STATUS, regex: '(?i)\d|.*(status|code)'}
               - pattern: redirect($URL, ...)
               - pattern: res.location($URL)
               - pattern: $RESPONSE.$SET("Location", $URL)

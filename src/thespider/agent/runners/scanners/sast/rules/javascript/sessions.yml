@@ -183,6 +183,7 @@ rules:
           metavariable: $...BODY
           regex: (?si)(?!.*(current|old)_?password)(?=.{0,1500}?((invalid|incorrect|wrong) password|password (is )?(incorrect|wrong|invalid)|forgot|reset.?(token|link)))
       - pattern-not-inside: console.$LEVEL(...)
+    paths: {exclude: [public, static]}
 
   - id: sign-in-not-limited
     weakness: no-rate-limit
