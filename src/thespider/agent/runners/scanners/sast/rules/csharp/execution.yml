@@ -9,6 +9,7 @@ rules:
               - pattern: System.Diagnostics.Process.Start($COMMAND, ...)
               - pattern: Process.Start($COMMAND, ...)
               - pattern: new ProcessStartInfo($COMMAND, ...)
+              - pattern: ProcessStartInfo $START = new($COMMAND, ...);
               - pattern: new ProcessStartInfo($COMMAND, ...) { ... }
               - pattern: new ProcessStartInfo(...) { ..., FileName = $COMMAND, ... }
               - pattern: (ProcessStartInfo $START).FileName = $COMMAND
@@ -22,6 +23,7 @@ rules:
               - pattern: System.Diagnostics.Process.Start($PROGRAM, $TEXT)
               - pattern: Process.Start($PROGRAM, $TEXT)
               - pattern: new ProcessStartInfo($PROGRAM, $TEXT)
+              - pattern: ProcessStartInfo $START = new($PROGRAM, $TEXT);
               - pattern: new ProcessStartInfo($PROGRAM, $TEXT) { ... }
               - pattern: new ProcessStartInfo(...) { ..., Arguments = $TEXT, ... }
               - pattern: (ProcessStartInfo $START).Arguments = $TEXT

@@ -8,6 +8,11 @@ parameters:
           # A constructor is a valid pattern only within a class
           - pattern: class $CLASS { $CONSTRUCTOR(..., $TYPE $PARAMETER, ...) { ... } }
       - focus-metavariable: $PARAMETER
+  # The handler of a minimal API
+  - patterns:
+      - pattern: $APP.$MAP(..., (..., $TYPE $PARAMETER, ...) => $BODY)
+      - metavariable-regex: {metavariable: $MAP, regex: 'Map(Get|Post|Put|Patch|Delete|Methods)?$'}
+      - focus-metavariable: $PARAMETER
 
 returns:
   - patterns:

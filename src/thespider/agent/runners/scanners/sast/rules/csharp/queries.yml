@@ -21,6 +21,7 @@ rules:
                   - pattern-either:
                       - pattern: $DATABASE.$RUN($QUERY, ...)
                       - pattern: $DATABASE.$RUN<$ROW>($QUERY, ...)
+                      - pattern: "$DATABASE.$RUN(..., sql: $QUERY, ...)"
                   - metavariable-regex: {metavariable: $RUN, regex: '(FromSqlRaw|SqlQueryRaw|ExecuteSql(Raw|Command)(Async)?|CreateSQLQuery)$'}
               # `SqlQuery` binds an interpolated string in EF Core, and takes plain text in EF 6
               - patterns:
@@ -34,8 +35,17 @@ rules:
                       - pattern: $CONNECTION.$RUN($QUERY, ...)
                       - pattern: $CONNECTION.$RUN<$ROW>($QUERY, ...)
                       - pattern: $CONNECTION.$RUN<$FIRST, $SECOND, $ROW>($QUERY, ...)
-                  - metavariable-regex: {metavariable: $RUN, regex: '(Query(Multiple|(First|Single)(OrDefault)?)?|Execute(Scalar|Reader)?)(Async)?$'}
+                  - metavariable-regex: {metavariable: $RUN, regex: &dapper '(Query(Multiple|(First|Single)(OrDefault)?)?|Execute(Scalar|Reader)?)(Async)?$'}
                   - metavariable-regex: {metavariable: $CONNECTION, regex: '(?i)[\w.]{0,100}(con|conn|cnn?|connection|db|database)(\(\))?$'}
+              # The same on a connection of any name, where the text or its variable's name tells
+              - patterns:
+                  - pattern-either:
+                      - pattern: $CONNECTION.$RUN($QUERY, ...)
+                      - pattern: $CONNECTION.$RUN<$ROW>($QUERY, ...)
+                      - pattern: "$CONNECTION.$RUN(..., sql: $QUERY, ...)"
+                      - pattern: "$CONNECTION.$RUN<$ROW>(..., sql: $QUERY, ...)"
+                  - metavariable-regex: {metavariable: $RUN, regex: *dapper}
+                  - metavariable-regex: {metavariable: $QUERY, regex: '(?i)[$@"\s]+(select|insert|update|delete|with)\s|\w*sql\w*(\.ToString\(\))?$'}
           - pattern-inside: {pattern-regex: '(?s)\A.*?((Sql|ite|sql|Oracle|OleDb|Odbc)(Command|DataAdapter)|CommandText|SqlRaw|SqlQuery|SQLQuery|Dapper|\.(Query|Execute)\w*(<|\((?!\)))).*'}
           - focus-metavariable: $QUERY
     pattern-sanitizers:

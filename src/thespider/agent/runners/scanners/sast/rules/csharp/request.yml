@@ -34,6 +34,18 @@ sources:
           - pattern: $RETURNS $HANDLER(..., [$BINDING(...)] $INPUT_TYPE $INPUT, ...) { ... }
       - metavariable-regex: {metavariable: $BINDING, regex: 'From(Query|Route|Form|Body|Header|Uri)$'}
       - focus-metavariable: $INPUT
+  # What a collection of the request writes to an `out` variable
+  - patterns:
+      - pattern: $VALUES.TryGetValue($NAME, out $INPUT)
+      - metavariable-regex: {metavariable: $VALUES, regex: '[\w.]*\b[rR]equest\.(Query|Form|Headers|Cookies|RouteValues)$'}
+      - focus-metavariable: $INPUT
+    by-side-effect: true
+  # The handlers of a Razor page
+  - patterns:
+      - pattern-inside: "class $PAGE : PageModel { ... }"
+      - pattern: public $RETURNS $HANDLER(..., string $INPUT, ...) { ... }
+      - metavariable-regex: {metavariable: $HANDLER, regex: 'On(Get|Post|Put|Delete)'}
+      - focus-metavariable: $INPUT
   # A SignalR client calls any public method of a hub
   - patterns:
       - pattern-inside: "class $HUB : Hub { ... }"

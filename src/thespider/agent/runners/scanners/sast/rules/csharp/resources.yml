@@ -15,7 +15,9 @@ rules:
               - pattern: new FileStream($PATH, ...)
               - pattern: new StreamReader((string $PATH), ...)
               - pattern: new StreamWriter((string $PATH), ...)
+              - pattern: FileStream $STREAM = new($PATH, ...);
               - pattern: PhysicalFile($PATH, ...)
+              - pattern: Results.File(Path.Combine(..., $PATH, ...), ...)
               - pattern: new PhysicalFileResult($PATH, ...)
               - pattern: new FilePathResult($PATH, ...)
               - pattern: File(Server.MapPath($PATH), ...)
@@ -23,7 +25,7 @@ rules:
               - pattern: $RESPONSE.TransmitFile($PATH)
               - pattern: $RESPONSE.SendFileAsync($PATH, ...)
               - pattern: $UPLOAD.SaveAs($PATH)
-          - pattern-inside: {pattern-regex: '(?s)\A.*?(\b(File|Directory)\.|new (FileStream|Stream(Reader|Writer)|FilePathResult)\(|PhysicalFile|MapPath|(Write|Transmit)File|SendFileAsync|SaveAs\().*'}
+          - pattern-inside: {pattern-regex: '(?s)\A.*?(\b(File|Directory)\.|FileStream|Results\.File|new (Stream(Reader|Writer)|FilePathResult)\(|PhysicalFile|MapPath|(Write|Transmit)File|SendFileAsync|SaveAs\().*'}
           - focus-metavariable: $PATH
     pattern-sanitizers:
       - pattern: Path.GetFileName(...)
@@ -100,6 +102,23 @@ rules:
         patterns:
           - pattern: QueryHelpers.AddQueryString($BASE, ..., $REST, ...)
           - focus-metavariable: $REST
+      # An administrator who sets up an integration is meant to choose its address
+      - patterns:
+          - pattern: ($SETTINGS_TYPE $SETTINGS)
+          - metavariable-regex: {metavariable: $SETTINGS_TYPE, regex: '\w*(Settings|Config(uration)?|Options)(Dto|Model|ViewModel)?$'}
+          - pattern-either:
+              - patterns:
+                  - pattern-either:
+                      - pattern-inside: "[$GUARD] class $CLASS { ... }"
+                      - pattern-inside: "[$GUARD] $RETURNS $ACTION(...) { ... }"
+                  - metavariable-regex: {metavariable: $GUARD, regex: '\w*(Admin|(Super|Power)User)'}
+              - patterns:
+                  - pattern-either:
+                      - pattern-inside: "[Authorize($KIND = $RIGHT)] class $CLASS { ... }"
+                      - pattern-inside: "[Authorize($KIND = $RIGHT)] $RETURNS $ACTION(...) { ... }"
+                      - pattern-inside: "[Authorize($RIGHT)] class $CLASS { ... }"
+                      - pattern-inside: "[Authorize($RIGHT)] $RETURNS $ACTION(...) { ... }"
+                  - metavariable-regex: {metavariable: $RIGHT, regex: '(?i).*admin'}
 
   - id: redirect
     weakness: open-redirect

@@ -94,6 +94,9 @@ rules:
               - pattern: $CALLBACK += $CHECK
           - metavariable-regex: {metavariable: $CALLBACK, regex: '[\w.]*Certificate(Custom)?ValidationCallback$'}
           - metavariable-regex: {metavariable: $CHECK, regex: '(delegate\s*)?(\([^()]*\)\s*)?(=>\s*)?(true|\{\s*return true;\s*\})$'}
+          # The operator asked for it
+          - pattern-not-inside:
+              pattern-regex: '(?i)if \([\w.]*((disable|skip|ignore|allow|accept)\w*(cert|ssl|tls)|insecure|selfsigned|isdevelopment)[^|{;=]{0,200}\{[^{}]*(\{[^{}]*\}[^{}]*)?'
     paths: *not-tests
 
   - id: weak-tls

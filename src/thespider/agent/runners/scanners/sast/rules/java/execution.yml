@@ -7,6 +7,11 @@ rules:
           - pattern-either:
               - pattern: Runtime.getRuntime().exec($COMMAND, ...)
               - pattern: (Runtime $RUNTIME).exec($COMMAND, ...)
+              - patterns:
+                  - pattern-inside: |
+                      var $RUNTIME = Runtime.getRuntime();
+                      ...
+                  - pattern: $RUNTIME.exec($COMMAND, ...)
               - pattern: new ProcessBuilder($COMMAND, ...)
               - pattern: (ProcessBuilder $BUILDER).command($COMMAND, ...)
               - pattern: org.apache.commons.exec.CommandLine.parse($COMMAND, ...)

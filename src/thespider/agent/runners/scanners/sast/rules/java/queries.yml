@@ -19,6 +19,13 @@ rules:
                   - pattern: ($TYPE $DATABASE).$RUN($QUERY, ...)
                   - metavariable-regex: {metavariable: $RUN, regex: *common}
                   - metavariable-regex: {metavariable: $TYPE, regex: '[\w.]*(Statement|Jdbc(Template|Operations|Client)|DatabaseClient|DSLContext|QueryRunner|Handle)$'}
+              - pattern: $CONNECTION.createStatement(...).execute($QUERY, ...)
+              # The engine knows no type for a `var`
+              - patterns:
+                  - pattern-inside: |
+                      var $STATEMENT = $CONNECTION.createStatement(...);
+                      ...
+                  - pattern: $STATEMENT.execute($QUERY, ...)
               - pattern: org.jooq.impl.DSL.condition($QUERY, ...)
               - pattern: org.jooq.impl.DSL.field($QUERY, ...)
               - pattern: org.jooq.impl.DSL.table($QUERY, ...)

@@ -17,6 +17,12 @@ rules:
               - pattern: Paths.get(...).resolve($PATH)
               - pattern: Path.of(...).resolve($PATH)
               - pattern: $FILE.toPath().resolve($PATH)
+              - patterns:
+                  - pattern-inside: |
+                      var $FOLDER = $START;
+                      ...
+                  - pattern: $FOLDER.resolve($PATH)
+                  - metavariable-regex: {metavariable: $START, regex: 'Paths?\.(get|of)\('}
               - pattern: ResourceUtils.getFile($PATH)
               - pattern: $REQUEST.getRequestDispatcher($PATH)
               - pattern: $LOADER.getResourceAsStream($PATH)
@@ -69,6 +75,7 @@ rules:
           - pattern-either:
               - pattern: $URL.openConnection(...)
               - pattern: (java.net.URL $URL).openStream()
+              - pattern: $URL.toURL().openStream()
               - pattern: HttpRequest.newBuilder($URL)
               - pattern: Jsoup.connect($URL)
               - pattern: new Request.Builder(). ... .url($URL)
@@ -111,6 +118,15 @@ rules:
           - metavariable-regex: {metavariable: $PART, regex: '(queryParams?|path|pathSegment|buildAndExpand|add(Query)?Parameter|setParameter|addPathSegment)$'}
           - focus-metavariable: $REST
       - pattern: URLEncoder.encode(...)
+      # An administrator who sets up an integration is meant to choose its address
+      - patterns:
+          - pattern: ($SETTINGS_TYPE $SETTINGS)
+          - metavariable-regex: {metavariable: $SETTINGS_TYPE, regex: '\w*(Settings|Config(uration)?|Options)(Dto|DTO|Form)?$'}
+          - pattern-either:
+              - pattern-inside: "@$GUARD($RIGHT) class $CLASS { ... }"
+              - pattern-inside: "@$GUARD($RIGHT) $RETURNS $ACTION(...) { ... }"
+          - metavariable-regex: {metavariable: $GUARD, regex: '(PreAuthorize|Secured|RolesAllowed)$'}
+          - metavariable-regex: {metavariable: $RIGHT, regex: '(?i).*admin'}
 
   - id: redirect
     weakness: open-redirect
