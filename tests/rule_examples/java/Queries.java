@@ -50,6 +50,7 @@ class Queries {
     void named(@RequestParam String name, @RequestParam String sort) {
         Map<String, Object> parameters = new HashMap<>();
         parameters.put("name", name);
+        parameters.put("tag" + parameters.size(), name);
         Search bound = new Search("SELECT * FROM tags WHERE name = :name", parameters);
         // safe: java.sql
         entityManager.createNativeQuery(bound.getText());

@@ -44,7 +44,7 @@ rules:
       - pattern: DSL.name(...)
       # The values of named placeholders, which often travel in one object with the query's text
       - patterns:
-          - pattern: $VALUES.put("...", $VALUE)
+          - pattern: $VALUES.put($NAME, $VALUE)
           - metavariable-regex: {metavariable: $VALUES, regex: '(?i)\w*(param|bind|args)'}
           - pattern-inside: {pattern-regex: '(?s)\A.*?([=<>]|\b(?i:like|in)) ?\(?:[a-z].*'}
           - focus-metavariable: $VALUE
