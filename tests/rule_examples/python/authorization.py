@@ -63,3 +63,38 @@ def list_invoices():
 # safe: python.open-admin-route
 def list_customers():
     return export_customers()
+
+
+@app.get("/orders/{order_id}")
+def show_order(order_id: int, current_user: User = Depends(get_current_user)):
+    # flagged: python.idor
+    return db.query(Order).filter(Order.id == order_id).first()
+
+
+@app.get("/receipts/{receipt_id}")
+def show_receipt(receipt_id: int, current_user: User = Depends(get_current_user)):
+    # safe: python.idor
+    receipt = db.query(Receipt).filter(Receipt.id == receipt_id).first()
+    if receipt.buyer_id == current_user.id:
+        return receipt
+
+
+@app.post("/drafts/<int:draft_id>/delete")
+@login_required
+def delete_draft(draft_id):
+    # flagged: python.idor
+    cursor.execute("DELETE FROM drafts WHERE id = ?", (draft_id,))
+
+
+@app.post("/letters/<int:letter_id>/delete")
+@login_required
+def delete_letter(letter_id):
+    # safe: python.idor
+    cursor.execute("DELETE FROM letters WHERE id = ? AND author = ?", (letter_id, session["user"]))
+
+
+def read_headers():
+    # flagged: python.trusted-header
+    request.headers.get("X-Role")
+    # safe: python.trusted-header
+    request.headers.get("Accept")

@@ -53,7 +53,7 @@ def store(password, content):
 def add_member(cursor, name, password):
     # flagged: python.plaintext-password
     db.session.add(User(name=name, password=password))
-    # flagged: python.plaintext-password
+    # The report above cites this line too.
     cursor.execute("INSERT INTO users (name, password) VALUES (?, ?)", (name, password))
 
 
@@ -89,3 +89,38 @@ def sign_in():
     if not authenticate(request.form["name"], request.form["password"]):
         # safe: python.user-enumeration
         return "Wrong username or password", 401
+
+
+def issue(user, key):
+    claims = {"sub": user.id}
+    # flagged: python.jwt-no-expiry
+    return jwt.encode(claims, key)
+
+
+def make_token(text):
+    # flagged: python.broken-hash-for-security
+    return hashlib.md5(text).hexdigest()
+
+
+def cache_name(text):
+    # safe: python.broken-hash-for-security
+    return hashlib.md5(text).hexdigest()
+
+
+def seal(secret, message):
+    # flagged: python.secret-prefix-hash
+    hashlib.sha256((secret + message).encode())
+    # safe: python.secret-prefix-hash
+    hmac.new(secret, message, "sha256")
+
+
+def fill(cursor):
+    # flagged: python.seeded-account
+    cursor.execute("INSERT INTO accounts VALUES (1, 'root', 'open sesame')")
+    # safe: python.seeded-account
+    cursor.execute("INSERT INTO accounts VALUES (?, ?, ?)", row)
+
+
+def is_external(user):
+    # safe: python.password-in-code
+    return user.password == "external"

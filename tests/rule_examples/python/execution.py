@@ -70,3 +70,29 @@ class Handler(BaseHTTPRequestHandler):
 WORDS = re.compile(r"^(\w+\s?)*$")
 # safe: python.slow-regex
 SLUG = re.compile(r"^[a-z]+(-[a-z]+)*$")
+
+ADDRESS = r"^([\w.]*[a-z0-9])+@"
+
+
+def is_address(text):
+    # flagged: python.slow-regex
+    return re.match(ADDRESS, text)
+
+
+def pad():
+    width = int(request.args["width"])
+    # flagged: python.unbounded-size
+    "-" * width
+    # safe: python.unbounded-size
+    "-" * min(width, 80)
+
+
+def resolve_uptime(root, info, **arguments):
+    # flagged: python.command
+    return os.popen("uptime " + arguments["flags"])
+
+
+def run_words():
+    words = ["convert", request.args["name"]]
+    # safe: python.command
+    subprocess.run(words)

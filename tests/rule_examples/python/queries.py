@@ -85,3 +85,20 @@ def find_in_directory(tree, directory):
     directory.search_s("dc=example", 2, f"(cn={name})")
     # safe: python.ldap
     directory.search_s("dc=example", 2, f"(cn={escape_filter_chars(name)})")
+
+
+def find_several(cursor):
+    names = request.args["names"].split(",")
+    # flagged: python.sql
+    cursor.execute("SELECT * FROM notes WHERE title IN (%s)" % ",".join(f"'{name}'" for name in names))
+    # safe: python.sql
+    cursor.execute("SELECT * FROM notes WHERE title IN (%s)" % ",".join("?" for name in names), names)
+    # safe: python.sql
+    cursor.execute("SELECT * FROM notes WHERE id IN (%s)" % ",".join([str(int(name)) for name in names]))
+    # flagged: python.sql
+    Note.query.filter("title = '%s'" % names[0]).all()
+    # safe: python.sql
+    Note.query.filter(Note.title.like(f"%{names[0]}%")).all()
+    note = notes.get_by_title(names[0])
+    # safe: python.sql
+    cursor.execute(f"SELECT * FROM revisions WHERE note = {note.number}")

@@ -67,3 +67,30 @@ def describe(user):
 def status():
     # flagged: python.secret-in-reply
     return jsonify(dict(os.environ))
+
+
+def list_comments(cursor):
+    for row in cursor.fetchall():
+        # flagged: python.stored-xss
+        items.append(f"<li>{row[0]}</li>")
+        # safe: python.stored-xss
+        items.append(f"<li>{html.escape(row[0])}</li>")
+
+
+def sign(member):
+    # flagged: python.marked-safe
+    mark_safe(member.bio)
+    # safe: python.marked-safe
+    mark_safe(escape(member.bio))
+
+
+@app.errorhandler(Exception)
+def fail(problem):
+    # flagged: python.error-details
+    return jsonify(error=str(problem)), 500
+
+
+class MemberSerializer(serializers.ModelSerializer):
+    class Meta:
+        # flagged: python.secret-in-reply
+        fields = ["name", "password"]

@@ -80,3 +80,22 @@ def change_email(request):
 @csrf_exempt
 def receive_payment(request):
     check_signature(request)
+
+
+def add_headers(response):
+    # flagged: python.protection-off
+    response.headers["X-Frame-Options"] = "ALLOWALL"
+    # safe: python.protection-off
+    response.headers["X-Frame-Options"] = "DENY"
+
+
+# flagged: python.csrf-commented-out
+# CSRFProtect(app)
+# safe: python.csrf-commented-out
+CSRFProtect(app)
+
+
+# safe: python.csrf-exempt
+@csrf_exempt
+def count_visit(request, code):
+    add_visit(code)

@@ -14,3 +14,8 @@ def count_rows(table):
 
 
 count_rows("notes")
+
+
+def export_notes(path):
+    # flagged: python.path
+    return open(path).read()

@@ -41,3 +41,9 @@ def leave_for_this_site(request):
     if url_has_allowed_host_and_scheme(target, allowed_hosts=None):
         # safe: python.redirect
         return redirect(target)
+
+
+def leave_if_safe():
+    if is_safe_url(request.args["next"]):
+        # safe: python.redirect
+        return redirect(request.args["next"])

@@ -12,6 +12,7 @@ from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.ruff_notebooks import python_cells
 from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, load_rules, place_in_notebook
+from thespider.agent.runners.scanners.tooling import is_tooling
 from thespider.agent.source.anchors import Outline
 from thespider.agent.source.languages import file_suffix
 from thespider.agent.source.python_files import is_python
@@ -138,7 +139,8 @@ def _make_report(result: _Result, weakness: Weakness, path: str, lines: list[str
     row = min(result.location.row, len(lines))
     code = _flagged_code(lines, row, result.end_location.row)
     # Tests use weak hashes, raw SQL and pickles on purpose.
-    expected_in_tests = weakness.severity == "low" or (review.profile, weakness.severity) == ("security", "medium")
+    needs_attacker = (review.profile, weakness.severity) == ("security", "medium")
+    expected_in_tests = weakness.severity == "low" or needs_attacker
     if (
         "seems safe" in result.message  # a shell, but with a constant command
         or (weakness.only_if and not re.search(weakness.only_if, code))
@@ -154,7 +156,7 @@ def _make_report(result: _Result, weakness: Weakness, path: str, lines: list[str
     if weakness.raise_if and re.search(weakness.raise_if, code):
         report.severity = SEVERITIES[rank - 1]
         report.confidence = "high"
-    elif weakness.lower_if and re.search(weakness.lower_if, code):
+    elif (weakness.lower_if and re.search(weakness.lower_if, code)) or (needs_attacker and is_tooling(path)):
         report.severity = SEVERITIES[rank + 1]
         report.confidence = "low"
     return report

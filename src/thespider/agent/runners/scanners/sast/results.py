@@ -11,6 +11,15 @@ from thespider.agent.source.encodings import split_lines
 from thespider.schemas.reports import Citation, Report
 
 _SUPPRESSION = re.compile(r"thespider: ?ignore\[([\w\s,.-]+)\]")
+# These lines are signs of one decision, which is mended once: the first in a file is reported, and cites the others.
+_ONE_FLAW_PER_FILE = {
+    "python.broken-hash-for-security",
+    "python.cookie-httponly",
+    "python.plaintext-password",
+    "python.plaintext-password-check",
+    "python.seeded-account",
+}
+_MAX_SIGNS = 10
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -45,6 +54,7 @@ def make_reports(results: Iterable[Result], read: Callable[[str], bytes]) -> lis
         return citation
 
     reports: dict[tuple[str, int, int], Report] = {}
+    firsts: dict[tuple[str, int], Report] = {}
     for result in results:
         place = result.place
         key = (place.path, place.line, result.weakness.cwe)
@@ -54,8 +64,15 @@ def make_reports(results: Iterable[Result], read: Callable[[str], bytes]) -> lis
         flow = list(map(cite_step, result.flow))
         suppression = _find_suppression(result.rule, lines_of(place.path), place.line)
         evidence = result.evidence or _describe_flow(flow) or f"The rule {result.rule} matches: {citation.quote}"
-        reports[key] = result.weakness.report(result.rule, citation, evidence, suppression)
-        reports[key].files += [*flow, *map(cite_step, result.related)]
+        report = result.weakness.report(result.rule, citation, evidence, suppression)
+        report.files += [*flow, *map(cite_step, result.related)]
+        if result.rule in _ONE_FLAW_PER_FILE and not suppression:
+            first = firsts.setdefault((place.path, result.weakness.cwe), report)
+            if first is not report:
+                if citation not in first.files and len(first.files) < _MAX_SIGNS:
+                    first.files.append(citation)
+                continue
+        reports[key] = report
     return list(reports.values())
 
 

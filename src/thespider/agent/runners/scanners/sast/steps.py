@@ -12,5 +12,8 @@ def carrying_steps(path: str, match: Match) -> list[Step]:
     for assignment in match.assignments:
         if assignment.line not in seen_lines:
             seen_lines.add(assignment.line)
-            steps.append(Step(path, assignment.line, f"It goes into `{assignment.variable}`"))
+            # For a loop, the engine names its keyword.
+            is_loop = assignment.variable in ("in", "of", "as", ":")
+            note = "A loop goes through it" if is_loop else f"It goes into `{assignment.variable}`"
+            steps.append(Step(path, assignment.line, note))
     return steps

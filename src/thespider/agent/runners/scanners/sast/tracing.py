@@ -12,10 +12,12 @@ from thespider.agent.runners.scanners.sast.flows import Entry, FlowGraph, Leg
 from thespider.agent.runners.scanners.sast.results import Result, Step
 from thespider.agent.runners.scanners.sast.rules import Rule
 from thespider.agent.runners.scanners.sast.steps import carrying_steps
+from thespider.agent.runners.scanners.tooling import is_tooling
 
 Chain = tuple[Leg, ...]  # each ends in a call of the function in which the next starts
 
 _MAX_LINE_LENGTH = 1000
+_PATH_TRAVERSAL = 22
 # Concatenation, interpolation and formatting, in any of the map's languages.
 _BUILDS_TEXT = re.compile(
     r"""["'`]\s*[+%.]\s*[\w$(]|[+.]=?\s*["'`]|\bf["']|[$#]\{|\$"|"[^"]{0,200}\$\w|[Ff]ormat\(|printf\("""
@@ -41,8 +43,15 @@ class Tracer:
         chains = []
         for last in self._graph.last_legs:
             chains += [chain for chain in self._walk_back(last) if self._starts_at_request(chain[0])]
+        path_sources = set()
         for chain in sorted(chains, key=len):
             rule = rules[chain[0].match.rule]
+            # A file's name is checked once, before it is handed on, however many calls then use the file.
+            if rule.weakness.cwe == _PATH_TRAVERSAL and len(chain) > 1:
+                source = (chain[0].path, chain[0].match.source)
+                if source in path_sources:
+                    continue
+                path_sources.add(source)
             flow = self._list_steps(chain)
             yield Result(rule.id, replace(rule.weakness, confidence="high"), self._find_flaw(chain), flow)
 
@@ -50,7 +59,7 @@ class Tracer:
         """Yield the sinks that a parameter reaches whose value cannot be known, for the rules that ask for those."""
         for last in self._graph.last_legs:
             rule = rules[last.match.rule]
-            if not rule.untraced:
+            if not rule.untraced or is_tooling(last.path):
                 continue
             starts = (chain[0].start for chain in self._walk_back(last))
             entry = next((start for start in starts if isinstance(start, Entry) and self._is_uncalled(start)), None)

@@ -27,7 +27,10 @@ rules:
               - pattern: $RECORD.__dict__.update($FIELDS)
               - pattern: $MODEL.query.filter_by(...).update($FIELDS)
               - pattern: '{"$set": $FIELDS}'
-          - pattern-regex: '(?s)\A(?=.*?(?:\*\*(?!kw)\w|setattr\(|__dict__|\)\.update\(|\$set)).*'
+              - patterns:
+                  - pattern: $RECORD.update($FIELDS)
+                  - metavariable-regex: {metavariable: $RECORD, regex: '(?i)\w*(user|account|profile)(s\w*\[.*)?$'}
+          - pattern-regex: '(?s)\A(?=.*?(?:\*\*(?!kw)\w|setattr\(|\.update\(|\$set)).*'
           - focus-metavariable: $FIELDS
 
   - id: all-user-fields
@@ -83,44 +86,70 @@ rules:
           - pattern: self.get_cookie($NAME, ...)
       - metavariable-regex: {metavariable: $NAME, regex: '(?i).((is_?)?admin|(user_?)?role|user(_?(name|id))?|uid|logged_?in|authenticated).$'}
 
+  - id: trusted-header
+    weakness: missing-authentication
+    title: A header that the client sets says which rights it has
+    cwe: 807
+    recommendation: Take the user and their role from a session or a signed token.
+    pattern-regex: '\brequest\.headers(?:\.get\(|\[)["''](?i:(?:X-)?(?:(?:Is-?)?Admin|(?:User-)?Role|User-?Id))["'']'
+
   - id: idor
     weakness: idor
     pattern-sources:
       - pattern-regex: '\brequest\.(?:args|form|values|json|get_json|GET|POST|data|match_info|query_params)\b'
       - patterns:
           - pattern: "def $VIEW(..., $ID, ...): ..."
-          - metavariable-regex: {metavariable: $ID, regex: '(?i)(\w*id|pk|\w*number)$'}
+          - metavariable-regex: {metavariable: $ID, regex: '(?i)(\w*id|pk|\w*number|username)$'}
           - focus-metavariable: $ID
     pattern-sinks:
       - patterns:
           - pattern-either:
-              - pattern: $MODEL.objects.get($FIELD=$KEY)
-              - pattern: $MODEL.objects.filter($FIELD=$KEY)
-              - pattern: get_object_or_404($MODEL, $FIELD=$KEY)
-              - pattern: $MODEL.query.get($KEY)
-              - pattern: $MODEL.query.get_or_404($KEY)
-              - pattern: $MODEL.query.filter_by($FIELD=$KEY)
-              - pattern: $SESSION.query($MODEL).get($KEY)
-              - pattern: $SESSION.query($MODEL).filter_by($FIELD=$KEY)
-              - pattern: $QUERY.filter($MODEL.id == $KEY)
-              - pattern: db.session.get($MODEL, $KEY)
-              - pattern: db.get_or_404($MODEL, $KEY)
-          - pattern-regex: '(?s)\A(?=.*?(?:def \w+\(request|@\w+\.\w+\(./))(?=.*?(?:\.objects\.|_404\(|\.query\b|session\.get)).*'
+              - patterns:
+                  - pattern-either:
+                      - pattern: $MODEL.objects.get($FIELD=$KEY)
+                      - pattern: $MODEL.objects.filter($FIELD=$KEY)
+                      - pattern: get_object_or_404($MODEL, $FIELD=$KEY)
+                      - pattern: $MODEL.query.get($KEY)
+                      - pattern: $MODEL.query.get_or_404($KEY)
+                      - pattern: $MODEL.query.filter_by($FIELD=$KEY)
+                      - pattern: $SESSION.query($MODEL).get($KEY)
+                      - pattern: $SESSION.query($MODEL).filter_by($FIELD=$KEY)
+                      - pattern: $QUERY.filter($MODEL.id == $KEY)
+                      - pattern: db.session.get($MODEL, $KEY)
+                      - pattern: db.get_or_404($MODEL, $KEY)
+                  - metavariable-regex:
+                      metavariable: $MODEL
+                      regex: '(?i)(?!.*(product|categor|tag|article|blog|page|country|language))'
+              - patterns:
+                  - pattern-either:
+                      - pattern: $CURSOR.execute($SQL, ($KEY,))
+                      - pattern: $CURSOR.execute($SQL, [$KEY])
+                  - metavariable-regex:
+                      metavariable: $SQL
+                      regex: >-
+                        (?six)["']+\s*(select\b.*\bfrom\s+(?!product|categor|tag|article|blog|page|post|item)|delete\s+from\s+)
+                        \w+\s+where\s+\w*(id|number)\s*=\s*(\?|%s)\s*;?\s*["']+$
+          - pattern-regex: '(?s)\A(?=.*?(?:\brequest\b|@\w+\.\w+\(./))(?=.*?(?:\.objects\.|_404\(|\.query\b|session\.get|\.execute\()).*'
           - metavariable-regex: {metavariable: $KEY, regex: '(?i).*(id|pk|number)\b'}
-          - metavariable-regex:
-              metavariable: $MODEL
-              regex: '(?i)(?!.*(product|categor|tag|article|blog|page|country|language))'
           - pattern-inside:
               patterns:
                 - pattern-either:
                     - pattern: "def $VIEW(request, ...): ..."
+                    - patterns:
+                        - pattern: "def $VIEW(self, ...): ..."
+                        - metavariable-regex: {metavariable: $VIEW, regex: '(get|put|patch|delete)$'}
                     - pattern: |
                         @$APP.$ROUTE("=~/^//", ...)
                         def $VIEW(...): ...
+                # To know who is signed in is no check. To compare them, or to pass them on, may be one.
                 - pattern-not-regex: >-
-                    (?ix)request\.user\b(?!\.is_authenticated)|current_?(\w+_)?user|\bg\.\w*user|(?<![.\w])session(\[|\.get\(["'])
-                    |request\.session|identity|owner|permi|perm\b|authoriz|admin|staff|superuser|role|access|signature|token\b
-                    |Depends\(\w*(user|auth)
+                    (?ix)(?<who>request\.user\b(?!\.is_authenticated)|\bcurr(?:ent)?_?(?:\w+_)?user\b(?!\.is_authenticated)
+                    |\bg\.\w*user|(?<![.\w])session(?:\[|\.get\(["'])|request\.session)
+                    (?:[^\n,:]{0,40}(?:[=!]=|\ in\ |\ is\ )|\.\w+\(|\([^\n]*\)\.)
+                    |(?:[=!]=\ *|\w=|\ in\ |(?<!Depends|str)\()(?&who)(?![^\n]*\):\n)
+                    |=\ (?:request\.user|g\.\w*user|session(?:\[|\.get\(["'])|get_current_)
+                    |identity|owner|permi|perm\b|authoriz|admin|staff|superuser|role|access|signature|\b403\b|forbidden
+                    |token\b|\bcan_|visib
           - focus-metavariable: $KEY
 
   - id: open-admin-route

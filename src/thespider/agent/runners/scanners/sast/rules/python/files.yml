@@ -27,11 +27,15 @@ rules:
           - pattern-inside: |
               $FILE = <... self.request.files ...>
               ...
+          - pattern-inside: |
+              for $FILE in <... request.files ...>:
+                ...
           - pattern-inside: "def $HANDLER(..., $FILE: UploadFile, ...): ..."
           - pattern-inside: "def $HANDLER(..., $FILE: UploadFile = $DEFAULT, ...): ..."
 
   - id: path
     weakness: path-traversal
+    untraced: medium
     pattern-sanitizers:
       - patterns:
           - pattern: $CLEAN(...)
@@ -54,6 +58,11 @@ rules:
               - pattern: '".." in $PATH'
               - patterns:
                   - pattern-either:
+                      - pattern: $PATH in $KNOWN
+                      - pattern: $PATH not in $KNOWN
+                  - metavariable-regex: {metavariable: $KNOWN, regex: '(?i)(?!.*(block|black|deny|bann|forbid))(\w+s$|os\.listdir)'}
+              - patterns:
+                  - pattern-either:
                       - pattern: $PATH.startswith($FOLDER)
                       - pattern: str($PATH).startswith($FOLDER)
                   - metavariable-regex: {metavariable: $FOLDER, regex: '(?i)\w.*(dir|root|folder|base|path)|base|root|dir'}
@@ -66,6 +75,18 @@ rules:
               - pattern: io.open($PATH, ...)
               - pattern: codecs.open($PATH, ...)
               - pattern: aiofiles.open($PATH, ...)
+              - pattern: file($PATH, ...)
+              - pattern: os.open($PATH, ...)
+              - pattern: gzip.open($PATH, ...)
+              - pattern: lzma.open($PATH, ...)
+              - pattern: bz2.open($PATH, ...)
+              - pattern: bz2.BZ2File($PATH, ...)
+              - patterns:
+                  - pattern-either:
+                      - pattern: tarfile.open($PATH, ...)
+                      - pattern: tarfile.TarFile($PATH, ...)
+                      - pattern: tarfile.TarFile.open($PATH, ...)
+                  - metavariable-regex: {metavariable: $PATH, regex: '(?!\w+\s*=)'}
               - pattern: os.remove($PATH)
               - pattern: os.unlink($PATH)
               - pattern: os.listdir($PATH)
@@ -88,7 +109,7 @@ rules:
               - patterns:
                   - pattern: $UPLOAD.save($PATH)
                   - metavariable-regex: {metavariable: $PATH, regex: '(?is)(?!\w+\s*=).*(path|name|dest|dir|folder)'}
-          - pattern-regex: '(?s)\A(?=.*?(?:\bopen\(|\.(?:unlink|listdir|iterdir|(?:read|write)_(?:text|bytes))\(|os\.re|shutil\.|send_f|static_file|FileResponse|\.save\((?!\)|\w+=))).*'
+          - pattern-regex: '(?s)\A(?=.*?(?:\b(?:open|file|BZ2File|TarFile)\(|\.(?:unlink|listdir|iterdir|(?:read|write)_(?:text|bytes))\(|os\.re|shutil\.|send_f|static_file|FileResponse|\.save\((?!\)|\w+=))).*'
           - focus-metavariable: $PATH
 
   - id: xml-entities
@@ -106,8 +127,9 @@ rules:
 
   - id: xml
     weakness: xxe
-    title: XML from a request is parsed with its entities
+    title: "XML entities: request data is parsed with them"
     severity: medium
+    untraced: medium
     recommendation: Parse it with `defusedxml`, or give lxml a parser with `resolve_entities=False`.
     pattern-sinks:
       - patterns:
@@ -119,6 +141,15 @@ rules:
               - pattern: xml.etree.ElementTree.parse($XML)
               - pattern: xml.dom.minidom.parseString($XML)
               - pattern: xml.dom.minidom.parse($XML)
+              - patterns:
+                  - pattern-either:
+                      - pattern: lxml.etree.$PARSE($XML, $PARSER)
+                      - pattern: lxml.etree.$PARSE($XML, parser=$PARSER)
+                  - metavariable-regex: {metavariable: $PARSE, regex: '(fromstring|XML|parse)$'}
+                  - pattern-inside: |
+                      $PARSER = lxml.etree.XMLParser(...)
+                      ...
+                  - pattern-regex: '(?s)\A(?!.*?(?:resolve_entities|load_dtd|no_network)).*'
               - pattern: xml.dom.pulldom.parseString($XML)
               - pattern: xml.sax.parseString($XML, ...)
           - focus-metavariable: $XML

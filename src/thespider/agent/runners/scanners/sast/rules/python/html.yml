@@ -8,14 +8,15 @@ rules:
               metavariable: $ENCODE
               regex: >-
                 (?six)(.*\W)?(\w*(escape|sanitiz|render|serializ)\w*|clean|strip_tags|format_html\w*|template
-                |quote|quote_plus|urlencode|b64encode|url_for|reverse|redirect|jsonify|dumps|execute|open)$
+                |quote|quote_plus|urlencode|b64encode|url_for|reverse|redirect|jsonify|dumps|execute|open|urlopen)$
         exact: true
       - pattern: Markup("...").format(...)
       # Browsers percent-encode the address.
       - pattern: request.get_full_path()
     pattern-sinks:
       # HTML is put together. That is where the value must be escaped.
-      - patterns:
+      - &builds-html
+        patterns:
           - pattern-either:
               - pattern: $NAME = $HTML
               - pattern: $NAME += $HTML
@@ -50,14 +51,21 @@ rules:
                   - pattern-either:
                       - pattern: return $BODY
                       - pattern: return $BODY, $STATUS
-                  - pattern-inside: |
-                      @$APP.route(...)
-                      def $VIEW(...): ...
+                  - pattern-either:
+                      - pattern-inside: |
+                          @$APP.route(...)
+                          def $VIEW(...): ...
+                      - pattern-inside: |
+                          @$APP.$METHOD(..., response_class=HTMLResponse, ...)
+                          def $VIEW(...): ...
+                      - pattern-inside: |
+                          @$APP.errorhandler(...)
+                          def $VIEW(...): ...
                   - metavariable-regex:
                       metavariable: $BODY
                       regex: '(?s)\(?\s*f?["'']|str\(|\w+\s*[+%]|\w+\.(format|replace)\(|request\.(args|form|values)\b|\w*(html|page)$'
           - metavariable-regex: {metavariable: $BODY, regex: '(?!\w+\s*=|\{)'}
-          - pattern-regex: '(?s)\A(?=.*?(?:\.route\(|(?:Response\w*|make_response|mark_safe|SafeString|Markup)\((?!\)|status)|self\.(?:write|finish|wfile)|text/html)).*'
+          - pattern-regex: '(?s)\A(?=.*?(?:\.route\(|(?:Response\w*|make_response|mark_safe|SafeString|Markup)\((?!\)|status)|self\.(?:write|finish|wfile)|text/html|=HTMLResponse|errorhandler)).*'
           - pattern-not: $REPLY(..., content_type="=~/^(?!text.html)/", ...)
           - pattern-not: $REPLY(..., mimetype="=~/^(?!text.html)/", ...)
           - pattern-not-inside:
@@ -71,6 +79,44 @@ rules:
                         ...
                 - metavariable-regex: *is-html
           - focus-metavariable: $BODY
+
+  - id: stored-xss
+    weakness: unescaped-output
+    title: "Cross-site scripting: stored text is put into HTML unescaped"
+    recommendation: Render it through a template that escapes, or escape it for the place where it is written.
+    options: {taint_assume_safe_booleans: true, taint_assume_safe_numbers: true}
+    pattern-sources:
+      - patterns:
+          - pattern: $ROWS.$READ(...)
+          - metavariable-regex: {metavariable: $READ, regex: '(fetchall|fetchone|fetchmany|find_one|all|first)$'}
+      - pattern: $MODEL.query.get(...)
+      - pattern: $MODEL.objects.get(...)
+      - pattern: $MODEL.objects.filter(...)
+    pattern-sanitizers:
+      - patterns:
+          - pattern: $ENCODE(...)
+          - metavariable-regex:
+              metavariable: $ENCODE
+              regex: '(?is)(.*\W)?(\w*(escape|sanitiz|render)\w*|clean|format_html\w*|url_for|reverse|int|len|count)$'
+        exact: true
+      - pattern: $RECORD.id
+      - pattern: $RECORD.pk
+    pattern-sinks:
+      - *builds-html
+
+  - id: marked-safe
+    weakness: unescaped-output
+    title: "Cross-site scripting: a record's text is marked as safe HTML"
+    patterns:
+      - pattern-either:
+          - pattern: mark_safe($TEXT)
+          - pattern: Markup($TEXT)
+      # A field that people fill in, alone or within a format string
+      - metavariable-regex:
+          metavariable: $TEXT
+          regex: >-
+            (?sx)(?!.*(escape|clean|sanitiz))(f["'].*\{)?\w+\.
+            ((first_|last_|user|full_|display_)?name|title|bio|about|comment|message|body|text|content|description)($|\})
 
   - id: autoescape-off
     weakness: unescaped-output

@@ -1,15 +1,20 @@
 rules:
   - id: sql
     weakness: sql-injection
+    untraced: medium
     pattern-sanitizers:
       # Query builders bind their values. Text inside them is a sink of its own.
       - patterns:
           - pattern: $BUILD(...)
+          - pattern-not: $ROWS.filter("..." % $VALUES)
+          - pattern-not: $ROWS.filter("...".format(...))
+          - pattern-not: $ROWS.filter(f"...")
           - metavariable-regex:
               metavariable: $BUILD
               regex: >-
                 (?sx)((sa|db|sqlalchemy)\.)?(select|insert|update|delete)$
                 |.*\b(where|values|filter|filter_by|order_by|limit|offset|bindparams|params|returning|options
+                |with_only_columns|select_from|outerjoin|group_by|having|distinct|subquery|with_for_update
                 |Identifier|Literal|quote_name|quote_ident\w*|escape_string|mogrify)$
         exact: true
     pattern-sinks:
@@ -26,11 +31,28 @@ rules:
                   - pattern: $DATABASE.execute($QUERY, ...)
                   - metavariable-regex:
                       metavariable: $DATABASE
-                      regex: '(?is)(c|cu|cr|tx|self)$|.*(cur|con|cnx|db|sql|database|session|engine|pool|trans)'
+                      regex: '(?is)(self\.)?(c\w{0,3}|tx|self)$|.*(cur|con|cnx|db|sql|database|session|engine|pool|trans)'
               - patterns:
                   - pattern: $DATABASE.$RUN($QUERY, ...)
-                  - metavariable-regex: {metavariable: $RUN, regex: 'fetch(_all|_one|_val)?$'}
+                  - metavariable-regex: {metavariable: $RUN, regex: '(fetch(_all|_one|_val)?|query)$'}
+                  - metavariable-regex: {metavariable: $QUERY, regex: '(?![A-Z][a-z]|\w+\.[A-Z]|\w*(model|cls))'}
                   - metavariable-regex: {metavariable: $DATABASE, regex: '(?i)(self\.)?_?(conn\w*|db|database|pool)$'}
+              # Text that is plainly SQL, whatever takes it
+              - patterns:
+                  - pattern: $DATABASE.$RUN($QUERY, ...)
+                  - metavariable-regex: {metavariable: $RUN, regex: '(execute\w*|get|query|select|run|sql)$'}
+                  - metavariable-regex:
+                      metavariable: $QUERY
+                      regex: '(?is)f?["'']+\s*(select\b.*\bfrom|insert\s+into|update\b.*\bset|delete\s+from)\b'
+              # Before 1.3, SQLAlchemy took a string as a condition.
+              - patterns:
+                  - pattern: $ROWS.filter($QUERY)
+                  - metavariable-regex: {metavariable: $QUERY, regex: '(?is)f?["''][^"'']*(=| like )'}
+              - patterns:
+                  - pattern: text($QUERY)
+                  - pattern-either:
+                      - pattern-inside: $ROWS.filter(...)
+                      - pattern-inside: $ROWS.order_by(...)
               - pattern: sqlalchemy.text($QUERY)
               - pattern: sqlalchemy.sql.text($QUERY)
               - pattern: sqlalchemy.literal_column($QUERY)
@@ -39,7 +61,7 @@ rules:
               - pattern: RawSQL($QUERY, ...)
               - pattern: $QUERYSET.extra(..., where=$QUERY, ...)
               - pattern: $QUERYSET.extra(..., select=$QUERY, ...)
-          - pattern-regex: '(?s)\A(?=.*?(?:\.(?:exec\w*|raw|extra|fetch\w*|read_sql\w*|query_raw)\(|\b(?:text|RawSQL|literal_column)\()).*'
+          - pattern-regex: '(?s)\A(?=.*?(?:\.(?:exec\w*|raw|extra|fetch\w*|read_sql\w*|query\w*)\(|\.filter\(\s*f?["\x27]|(?i:select\s.{1,200}\sfrom\s)|\b(?:text|RawSQL|literal_column)\()).*'
           - focus-metavariable: $QUERY
 
   - id: nosql
@@ -52,17 +74,26 @@ rules:
           - metavariable-regex: {metavariable: $PART, regex: '(args|form|values|GET|POST|cookies|headers)$'}
           - pattern-not-inside: json.loads(...)
           - pattern-not-inside: $FIELDS.to_dict(...)
+          # Only in views and next to queries, since a function that returns this text is a source for all rules.
+          - pattern-either:
+              - pattern-regex: '(?s)\A(?=.*?(?:[mM]ongo|\.find(?:_one)?\()).*'
+              - pattern-inside: |
+                  @$APP.$ROUTE(...)
+                  def $VIEW(...): ...
     pattern-sinks:
       - patterns:
           - pattern: $COLLECTION.$FIND($FILTER, ...)
           - metavariable-regex: {metavariable: $FIND, regex: '(find_one\w*|count_documents|(update|delete)_(one|many))$'}
+          - pattern-either:
+              - pattern: $COLLECTION.$FIND({...}, ...)
+              - pattern-regex: '(?s)\A(?=.*?(?:[mM]ongo|motor|bson|ollection\.|\bdb\.\w+\.(?:find|update|delete)_)).*'
           - pattern-regex: '(?s)\A(?=.*?(?:\.(?:find_one|count_documents|(?:update|delete)_(?:one|many)\())).*'
           - focus-metavariable: $FILTER
       - patterns:
           - pattern: $COLLECTION.$FIND($FILTER, ...)
           - metavariable-regex: {metavariable: $FIND, regex: '(find|aggregate)$'}
-          - metavariable-regex: {metavariable: $COLLECTION, regex: '(?i).*(\bdb\b|mongo|collection)'}
-          - pattern-regex: '(?s)\A(?=.*?(?:(?:db|mongo|ollection)[^\s(]{0,40}\.(?:find|aggregate)\()).*'
+          - metavariable-regex: {metavariable: $COLLECTION, regex: '(?i).*(\bdb\b|mongo|coll|\busers$)'}
+          - pattern-regex: '(?s)\A(?=.*?(?:(?:db|mongo|coll|users)[^\s(]{0,40}\.(?:find|aggregate)\()).*'
           - focus-metavariable: $FILTER
 
   - id: nosql-script
@@ -77,6 +108,7 @@ rules:
 
   - id: command
     weakness: command-injection
+    untraced: medium
     pattern-sanitizers:
       - pattern: shlex.quote(...)
       - pattern: shlex.join(...)
@@ -92,6 +124,10 @@ rules:
               - pattern: subprocess.$RUN(..., args=$COMMAND, ..., shell=True, ...)
               - pattern: subprocess.$RUN([$SHELL, "-c", $COMMAND, ...], ...)
               - pattern: subprocess.$RUN([$COMMAND, ...], ...)
+              - patterns:
+                  - pattern: subprocess.$RUN($COMMAND, ...)
+                  - metavariable-regex: {metavariable: $COMMAND, regex: '\w+$'}
+                  - pattern-inside: "def $VIEW(..., $COMMAND: str, ...): ..."
               - pattern: subprocess.$RUN($COMMAND.split(...), ...)
               - pattern: subprocess.$RUN(shlex.split($COMMAND), ...)
               - pattern: asyncio.create_subprocess_shell($COMMAND, ...)
@@ -102,12 +138,14 @@ rules:
   - id: code
     weakness: code-injection
     cwe: 95
+    untraced: medium
     pattern-sinks:
       - patterns:
           - pattern-either:
               - pattern: eval($CODE, ...)
               - pattern: exec($CODE, ...)
               - pattern: execfile($CODE, ...)
+              - pattern: compile($CODE, $FILE, "exec", ...)
               - pattern: runpy.run_path($CODE, ...)
               - pattern: pandas.eval($CODE, ...)
           - focus-metavariable: $CODE
@@ -129,6 +167,7 @@ rules:
 
   - id: template
     weakness: template-injection
+    untraced: medium
     pattern-sinks:
       - patterns:
           - pattern-either:
@@ -147,6 +186,7 @@ rules:
 
   - id: deserialization
     weakness: deserialization
+    untraced: medium
     pattern-sinks:
       - patterns:
           - pattern-either:
@@ -176,6 +216,7 @@ rules:
 
   - id: xpath
     weakness: xpath-injection
+    untraced: medium
     pattern-sinks:
       - patterns:
           - pattern-either:
@@ -184,11 +225,13 @@ rules:
               - patterns:
                   - pattern: $TREE.$FIND($EXPRESSION)
                   - metavariable-regex: {metavariable: $FIND, regex: '(findall|findtext|iterfind|find)$'}
-                  - metavariable-regex: {metavariable: $TREE, regex: '(?i)\w*(tree|root|xml)$'}
+                  - metavariable-regex: {metavariable: $TREE, regex: '(?i)\w*(tree|root|xml|node|doc)$'}
+                  - pattern-regex: '(?s)\A(?=.*?(?:etree|ElementTree)).*'
           - focus-metavariable: $EXPRESSION
 
   - id: ldap
     weakness: ldap-injection
+    untraced: medium
     pattern-sanitizers:
       - pattern: escape_filter_chars(...)
       - pattern: $MODULE.escape_filter_chars(...)
@@ -226,3 +269,32 @@ rules:
       - patterns:
           - pattern: self.send_header($NAME, $VALUE)
           - focus-metavariable: $VALUE
+
+  - id: unbounded-size
+    weakness: regex-injection
+    title: A request chooses how much memory or time is used
+    cwe: 400
+    recommendation: Set an upper limit for the number.
+    pattern-sources:
+      - pattern-regex: '\b(?:int|float)\((?:request\.(?:args|form|values|json|GET|POST|query\w*)|params|self\.get_argument)\b[^()\n]*(?:\([^()\n]*\))?\)'
+      - pattern-regex: '\brequest\.(?:args|form|values)\.get\([^()\n]*type=int[^()\n]*\)'
+    pattern-sanitizers:
+      - pattern: min(...)
+      - patterns:
+          - pattern-either:
+              - pattern: $NUMBER > $LIMIT
+              - pattern: $NUMBER >= $LIMIT
+              - pattern: $NUMBER < $LIMIT
+              - pattern: $NUMBER <= $LIMIT
+          - metavariable-regex: {metavariable: $LIMIT, regex: '(?![01]$)'}
+          - focus-metavariable: $NUMBER
+        by-side-effect: true
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: range($NUMBER)
+              - pattern: time.sleep($NUMBER)
+              - pattern: bytearray($NUMBER)
+              - pattern: os.urandom($NUMBER)
+              - pattern: '"..." * $NUMBER'
+          - focus-metavariable: $NUMBER

@@ -8,12 +8,12 @@ sources:
       |(?:body_|query_)?arguments|view_args|path_params|match_info|matchdict|url|rel_url|uri|path|path_info|path_qs
       |full_path|get_full_path|base_url|json|json_body|get_json|data|get_data|body|text|read|media|get_media
       |stream|files|FILES|cookies|COOKIES|get_cookie|headers|get_header|META|referrer|user_agent)\b
-  - pattern-regex: '(?<![\w.])req\.(?:params|get_param(?:_as_list|_as_json)?|media|get_media|bounded_stream)\b'
+  - pattern-regex: '(?<![\w.])req\.(?:params|get_param(?:_as_list|_as_json)?|media|get_media|bounded_stream|GET|POST|FILES|COOKIES|query_params|args|form)\b'
   # Tornado
   - pattern-regex: '\bself\.get_(?:(?:query_|body_)?arguments?|cookie)\b'
   # http.server
   - patterns:
-      - pattern-regex: '(?s)HTTPRequestHandler\):.*'
+      - pattern-regex: '(?s)HTTPRequestHandler\b[^\n]{0,80}\):.*'
       - pattern-regex: '\bself\.(?:path|headers|rfile)\b'
   # CGI, WSGI and web.py
   - pattern-regex: '\b(?:cgi\.FieldStorage|web\.input)\b'
@@ -40,6 +40,7 @@ sources:
       - pattern-regex: '(?s)\A(?=.*?(?:def (?:resolve_|mutate\()|@strawberry|@socketio)).*'
       - metavariable-regex: {metavariable: $INPUT, regex: '(?!(self|root|info)$)'}
       - focus-metavariable: $INPUT
+  - pattern-regex: '(?m)^([ \t]*)(?:async )?def (?:resolve_\w+|mutate)\(.*\*\*(\w+)\):(?:\n+\1[ \t].*?)+?\K\b\2(?=\[|\.get\()'
 
 sanitizers:
   # Values that are no longer free text, and records that were looked up by a request value
@@ -63,6 +64,12 @@ sanitizers:
       - metavariable-regex:
           metavariable: $RESULT
           regex: '(hexdigest|fetchone|fetchall|first|first_or_404|all|one|one_or_none|scalars?|scalar_one\w*)$'
+    exact: true
+  - patterns:
+      - pattern: $LOOKUP(...)
+      - metavariable-regex:
+          metavariable: $LOOKUP
+          regex: '[\w.]*(\.(get_one|(get|find)_by_\w+)|\b(repos?|repository|crud)\.[\w.]+)$|super\(\)\.create$'
     exact: true
   # An entry of a constant table
   - pattern-regex: '(?<![\w.])(?!GET|POST)[A-Z][A-Z_]{2,40}\.get\([^()\n]{1,99}\)'
@@ -90,6 +97,18 @@ propagators:
   - pattern: $LIST.extend($ITEM)
     from: $ITEM
     to: $LIST
+  # The engine does not follow data through a comprehension.
+  - patterns:
+      - pattern-either:
+          - pattern: "[$VALUE for $ITEM in $ITEMS]"
+          - pattern: "($VALUE for $ITEM in $ITEMS)"
+          - pattern: "[$VALUE for $ITEM in $ITEMS if $CONDITION]"
+          - pattern: "($VALUE for $ITEM in $ITEMS if $CONDITION)"
+          - pattern: "{$VALUE for $ITEM in $ITEMS}"
+      - metavariable-regex: {metavariable: $VALUE, regex: '(?s)(?!["''][^"'']*["'']$|.*(\b(int|float|len)|escape|quote\w*|basename|secure_\w+)\()'}
+    from: $ITEMS
+    to: $VALUE
+    by-side-effect: false
 
 options:
   taint_assume_safe_booleans: true

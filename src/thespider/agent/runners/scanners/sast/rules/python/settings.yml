@@ -32,7 +32,7 @@ rules:
   - id: any-host
     weakness: debug-mode
     title: Django accepts any Host header
-    cwe: 644
+    cwe: 16
     recommendation: List the site's names in `ALLOWED_HOSTS`. Links in password reset mails are built from this header.
     paths: *deployed
     pattern: ALLOWED_HOSTS = [..., "*", ...]
@@ -47,10 +47,13 @@ rules:
     weakness: cookie-not-httponly
     paths: *deployed
     patterns:
-      - pattern-regex: '(?s)\A(?=.*?(?:set_cookie|(?i:httponly))).*'
+      - pattern-regex: '(?s)\A(?=.*?(?:set_cookie|Set-Cookie|(?i:httponly))).*'
       - pattern-either:
           - pattern: SESSION_COOKIE_HTTPONLY = False
           - pattern: $CONFIG["SESSION_COOKIE_HTTPONLY"] = False
+          - patterns:
+              - pattern: $RESPONSE.$SET("Set-Cookie", $COOKIE)
+              - metavariable-regex: {metavariable: $COOKIE, regex: '(?is)(?!.*httponly)f?["'']\w*(sess|sid|auth|token|user)\w*='}
           - pattern: $CONFIG.update(..., SESSION_COOKIE_HTTPONLY=False, ...)
           - patterns:
               - pattern: $STORAGE(..., httponly=False, ...)
@@ -94,6 +97,19 @@ rules:
                     - metavariable-regex: {metavariable: $FLAG, regex: '(?!False)'}
               - pattern-not: $RESPONSE.set_cookie(..., **$OPTIONS)
       - *not-for-development
+
+  - id: protection-off
+    weakness: debug-mode
+    title: A header turns one of the browser's protections off
+    cwe: 693
+    recommendation: Remove it, or give it the value that protects.
+    paths: *deployed
+    patterns:
+      - pattern-regex: >-
+          (?mix)^[^\#\n]*?\K(?:["']Strict-Transport-Security["']\]?\s*[,=:]\s*["']max-age=0
+          |["']?X.Frame.Options["']?\]?\s*[,=:]\s*["']ALLOW(?:ALL)?["']
+          |["']Content-Security-Policy["']\]?\s*[,=:]\s*["'](?:default|script)-src\ \*
+          |^SECURE_CONTENT_TYPE_NOSNIFF\ =\ False)
 
   - id: pickled-session
     weakness: deserialization
@@ -158,6 +174,38 @@ rules:
               - metavariable-regex: {metavariable: $LIST, regex: '(?ims)(?!.*^[^#\n]*csrf).*SessionMiddleware'}
       - *not-for-development
 
+  - id: csrf-commented-out
+    weakness: csrf
+    paths: *deployed
+    pattern-regex: '(?m)^[ \t]*#[ \t]*(?:(?:\w+ = )?CSRFProtect\(\w*\)|csrf\.init_app\(\w+\)|[\w.]*csrf_middleware,)[ \t]*$'
+
+  - id: forgeable-form
+    weakness: csrf
+    title: "Cross-site request forgery: a form changes an account with no token"
+    paths: *deployed
+    patterns:
+      # Flask has no protection of its own, and the file that makes the application sets none up.
+      - pattern-regex: '(?s)\A(?=.*?(?:= Flask\())(?!.*?(?i:csrf|FlaskForm|samesite|seasurf)).*'
+      - pattern: |
+          @app.$ROUTE(...)
+          def $VIEW(...): $BODY
+      - metavariable-regex: {metavariable: $VIEW, regex: '(?i).*(transfer|(change|update|edit|delete)_?(password|e?mail|profile|account|user))'}
+      - metavariable-regex: {metavariable: $BODY, regex: '(?s)(?=.*request\.(form|args|values))(?!.*(old|current)_?pass).*(session|current_user|cookies)'}
+      - focus-metavariable: $VIEW
+
+  - id: session-fixation
+    weakness: session-fixation
+    patterns:
+      # Flask's own sessions live in the cookie, and have no id to fix.
+      - pattern-regex: '(?s)\A(?=.*?(?:request\.session\[|aiohttp_session|flask_session|cherrypy\.session))(?!.*?(?:fastapi|starlette)).*'
+      - pattern: $SESSION[$KEY] = $USER
+      - metavariable-regex: {metavariable: $SESSION, regex: '(\w+\.)?session$'}
+      - metavariable-regex: {metavariable: $KEY, regex: '.(user(_?id|name)?|uid).$'}
+      - pattern-inside:
+          patterns:
+            - pattern: "def $VIEW(...): ..."
+            - pattern-not-regex: 'new_session|cycle_key|regenerate|\.(?:flush|invalidate|clear)\(|(?<!def )\b(?:auth_)?login\(request'
+
   # A view that checks a token or signature of its own needs no CSRF token.
   - id: csrf-exempt
     weakness: csrf
@@ -167,6 +215,14 @@ rules:
           @$EXEMPT
           def $VIEW(...): ...
       - metavariable-regex: {metavariable: $EXEMPT, regex: '(\w+\.)*csrf[._]exempt$'}
+      # Forgery needs a cookie or a form.
+      - pattern-either:
+          - pattern: |
+              @login_required
+              def $VIEW(...): ...
+          - patterns:
+              - pattern: "def $VIEW(...): $BODY"
+              - metavariable-regex: {metavariable: $BODY, regex: '(?s).*(request\.(user|POST|form)|current_user|session|(?i:cookies))'}
       - pattern-not-regex: '(?i)signature|hmac|hook|callback|api_?key|authoriz|bearer|\bcors\b'
       - focus-metavariable: $EXEMPT
 
@@ -174,6 +230,7 @@ rules:
     weakness: tls-unverified
     pattern-either:
       - pattern: $SESSION.verify = False
+      - pattern: $CONTEXT.check_hostname = False
       - pattern: $CONTEXT.verify_mode = ssl.CERT_NONE
       - pattern: $CONNECT(..., cert_reqs=ssl.CERT_NONE, ...)
       - pattern: $CONNECT(..., cert_reqs="CERT_NONE", ...)

@@ -1,6 +1,7 @@
 rules:
   - id: ssrf
     weakness: ssrf
+    untraced: medium
     pattern-sanitizers:
       # What comes before the request's value already ends the host.
       - patterns:
@@ -28,7 +29,7 @@ rules:
       - &checked-url
         patterns:
           - pattern: $CHECK(..., $URL, ...)
-          - metavariable-regex: {metavariable: $CHECK, regex: '(?i)(\w+\.)*\w*(safe|allowed|validate|is_local|trusted)\w*$'}
+          - metavariable-regex: {metavariable: $CHECK, regex: '(?i)(\w+\.)*\w*(safe|allow|validate|is_local|trusted)\w*$'}
           - focus-metavariable: $URL
         by-side-effect: true
       - &checked-host
@@ -75,7 +76,7 @@ rules:
               - pattern: http.client.HTTPSConnection($URL, ...)
               - pattern: socket.create_connection($URL, ...)
               - pattern: $CURL.setopt(pycurl.URL, $URL)
-          - pattern-regex: '(?s)\A(?=.*?(?:(?:import|from) (?:requests|httpx|aiohttp|urllib[23]|pycurl)|urlopen|urlretrieve|HTTPS?Connection|HTTPClient|create_connection)).*'
+          - pattern-regex: '(?s)\A(?=.*?(?:\b(?:requests|httpx|aiohttp|urllib[23]|urllib\.request|pycurl)\b|urlopen|urlretrieve|HTTPS?Connection|HTTPClient|create_connection)).*'
           - focus-metavariable: $URL
 
   - id: redirect
@@ -105,6 +106,8 @@ rules:
       - patterns:
           - pattern: $REQUEST.$PART
           - metavariable-regex: {metavariable: $PART, regex: '(url|uri|base_url|path|path_info|(get_)?full_path|referrer|META|headers)$'}
+          # Only next to a redirect, since a function that returns a header is a source for all rules.
+          - pattern-regex: '(?s)\A(?=.*?(?:[rR]edirect|HTTPFound|Location)).*'
     pattern-sinks:
       - patterns:
           - pattern-either:
@@ -121,5 +124,22 @@ rules:
                   - metavariable-regex: {metavariable: $URL, regex: '(?!\w+\s*=)'}
               - pattern: $HEADERS["Location"] = $URL
               - pattern: $RESPONSE.$SET("Location", $URL)
+          - pattern-not-inside:
+              patterns:
+                - pattern: "if $CONDITION: ..."
+                - metavariable-regex: {metavariable: $CONDITION, regex: '(?s)(?!not ).*(safe_?(url|redirect)\w*|allowed_host\w*)\('}
           - pattern-regex: '(?s)\A(?=.*?(?:[rR]edirect(?:Response)?\((?!\)|url_for\(|reverse\()|HTTP(?:Found|SeeOther|Moved)|\WLocation\W[\],])).*'
           - focus-metavariable: $URL
+
+  - id: link-from-host
+    weakness: open-redirect
+    title: A password reset link is built from the request's Host header
+    cwe: 640
+    recommendation: Take the site's address from the settings. Whoever chooses the host receives the victim's token.
+    patterns:
+      - pattern-regex: >-
+          (?x)\brequest\.(?:host(?:_url)?\b|url_root\b|(?:headers|META)(?:\.get\(|\[)["'](?i:(?:HTTP_)?(?:X.Forwarded.)?Host)["'])
+      - pattern-inside:
+          patterns:
+            - pattern: "def $FUNCTION(...): ..."
+            - metavariable-regex: {metavariable: $FUNCTION, regex: '(?i).*(forgot|reset|recover)'}
