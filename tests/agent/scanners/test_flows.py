@@ -268,3 +268,39 @@ def test_a_file_that_kills_the_engine_costs_only_itself(monkeypatch, tmp_path):
     reports, unread = run(with_query(files, built) | {"fatal.py": "x = 1\n"})
     assert unread == {"fatal.py": "the engine crashed on it"}
     assert [report.files[0].path for report in reports] == ["store.py"]
+
+
+def test_html_is_reported_where_it_is_built_and_not_again_where_it_is_sent():
+    views = """
+        def show(request):
+            page = ""
+            if request.GET:
+                page += "<p>" + request.GET["name"] + "</p>"
+            return HttpResponse(page)
+    """
+    assert list(traced({"views.py": views}, "CWE-79")) == ["views.py:4"]
+
+
+def test_a_file_name_that_is_handed_on_is_one_flaw_however_often_it_is_used():
+    files = {
+        "views.py": "from flask import request\nimport disk\ndef show():\n    disk.take(request.args['name'])\n",
+        "disk.py": "import os\ndef take(name):\n    open(name)\n    os.remove(name)\n",
+    }
+    assert [report.cwes for report in run(files)[0]] == [["CWE-22"]]
+
+
+def test_a_value_of_unknown_origin_is_reported_except_in_tooling():
+    reports, _ = run({"store.py": STORE, "shop/migrations/store.py": STORE})
+    assert [(report.files[0].path, report.severity) for report in reports] == [("store.py", "medium")]
+
+
+def test_signs_of_one_decision_are_one_report_and_a_suppressed_one_hides_no_other():
+    accounts = """
+        def add(password):
+            User(password=password)  # thespider: ignore[python.plaintext-password]
+
+            User(password=password)
+            user.password = password
+    """
+    reports, _ = run({"accounts.py": accounts})
+    assert [[file.line for file in report.files] for report in reports] == [[2], [4, 5]]

@@ -37,6 +37,13 @@ def test_a_name_that_only_looks_telling_changes_no_rating(scan, source, severiti
     assert [report.severity for report in scan("ruff", {"a.py": source}).reports] == severities
 
 
+def test_sql_that_no_attacker_writes_is_rated_low(scan):
+    built = 'query = f"SELECT * FROM notes WHERE id = {key}"'
+    files = {"a.py": built, "b.py": 'query = f"SELECT * FROM {table} WHERE id = :id"', "shop/migrations/c.py": built}
+    severities = {report.files[0].path: report.severity for report in scan("ruff", files).reports}
+    assert severities == {"a.py": "medium", "b.py": "low", "shop/migrations/c.py": "low"}
+
+
 def test_nothing_in_the_checkout_is_obeyed(scan):
     settings = {"ruff.toml": 'exclude = ["*"]\nfix = true', ".ignore": "*", ".gitignore": "*", "pyproject.toml": "["}
     sources = dict.fromkeys(["@a.py", "--fix.py", "node_modules/b [1] $HOME ü.py"], "# ruff: noqa\neval(x)  # noqa\n")

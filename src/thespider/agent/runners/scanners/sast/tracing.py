@@ -43,8 +43,11 @@ class Tracer:
         chains = []
         for last in self._graph.last_legs:
             chains += [chain for chain in self._walk_back(last) if self._starts_at_request(chain[0])]
+        sinks = {(last.match.rule, last.path, last.match.start.line) for *_, last in chains}
         path_sources = set()
         for chain in sorted(chains, key=len):
+            if _passes_a_sink(chain[-1], sinks):
+                continue
             rule = rules[chain[0].match.rule]
             # A file's name is checked once, before it is handed on, however many calls then use the file.
             if rule.weakness.cwe == _PATH_TRAVERSAL and len(chain) > 1:
@@ -61,7 +64,10 @@ class Tracer:
             rule = rules[last.match.rule]
             if not rule.untraced or is_tooling(last.path):
                 continue
-            starts = (chain[0].start for chain in self._walk_back(last))
+            firsts = [chain[0] for chain in self._walk_back(last)]
+            if any(map(self._starts_at_request, firsts)):
+                continue
+            starts = (first.start for first in firsts)
             entry = next((start for start in starts if isinstance(start, Entry) and self._is_uncalled(start)), None)
             if entry:
                 title = rule.weakness.title.replace("request data", "a parameter").replace(
@@ -128,6 +134,12 @@ class Tracer:
         return any(
             _BUILDS_TEXT.search(lines[number - 1][:_MAX_LINE_LENGTH]) for number in numbers if number <= len(lines)
         )
+
+
+def _passes_a_sink(leg: Leg, sinks: Collection[tuple[str, str, int]]) -> bool:
+    """Whether the value is already reported on its way here, as HTML is where it is built and not again when sent."""
+    lines = {assignment.line for assignment in leg.match.assignments if assignment.line < leg.match.start.line}
+    return any((leg.match.rule, leg.path, line) in sinks for line in lines)
 
 
 def _end_of(leg: Leg) -> Step:

@@ -40,7 +40,7 @@ rules:
               # Text that is plainly SQL, whatever takes it
               - patterns:
                   - pattern: $DATABASE.$RUN($QUERY, ...)
-                  - metavariable-regex: {metavariable: $RUN, regex: '(execute\w*|get|query|select|run|sql)$'}
+                  - metavariable-regex: {metavariable: $RUN, regex: '(execute\w*|get|query|select|sql)$'}
                   - metavariable-regex:
                       metavariable: $QUERY
                       regex: '(?is)f?["'']+\s*(select\b.*\bfrom|insert\s+into|update\b.*\bset|delete\s+from)\b'
