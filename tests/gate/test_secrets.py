@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.gate.repositories import CONFIG, places
+from thespider.client.home import cache_folder
 
 pytestmark = pytest.mark.slow
 
@@ -116,3 +117,39 @@ def test_gitleaks_results_join_the_finding_of_their_credential(repository):
         repository.terminal("import", "--trust", "-", input=json.dumps(leaks))
     assert sorted(finding["models"] for finding in repository.findings()) == [["gitleaks"], ["gitleaks", "secrets"]]
     assert RANDOM not in repository.terminal("findings", "export").stdout
+
+
+def test_no_other_report_and_no_scanners_cache_holds_a_token_that_stands_near_a_flaw(repository, tmp_path):
+    key_line = RANDOM[::-1] * 2
+    code = f"""import subprocess
+from flask import Flask, request
+app = Flask(__name__)
+@app.route("/")
+def ping():
+    host = request.args.get("host", "ghp_{RANDOM}")
+    padding = "{" " * 360}pnu_{RANDOM.swapcase()}"
+    subprocess.call("ping " + host + " pnu_{RANDOM.swapcase()}", shell=True)
+KEY = '''-----BEGIN {"PRIVATE"} KEY-----
+{key_line}
+'''
+"""
+    repository.main({"app.py": code})
+    repository.run(env={"THESPIDER_CACHE": str(_cache_with_engine(tmp_path))})
+    export = repository.terminal("findings", "export").stdout
+    reports = [report for finding in json.loads(export)["findings"] for report in finding["reports"]]
+    steps = [cited["quote"] for report in reports for cited in report["files"] if cited.get("step")]
+    assert 'host = request.args.get("host", "[REDACTED]")' in steps
+    # The code map keeps string constants, as the manual says.
+    kept = [file.read_bytes() for file in (tmp_path / "cache/results").iterdir() if file.stem != "code_map"]
+    for part in (RANDOM[:12], RANDOM.swapcase()[:12], key_line[:12]):
+        assert part not in export
+        assert not any(part.encode() in content for content in kept)
+    assert not list(tmp_path.rglob("cited/*"))
+
+
+def _cache_with_engine(tmp_path):
+    cache = tmp_path / "cache"
+    cache.mkdir()
+    for engine in cache_folder().glob("semgrep-*"):
+        (cache / engine.name).symlink_to(engine)
+    return cache

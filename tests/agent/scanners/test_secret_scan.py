@@ -5,6 +5,7 @@ import json
 import pytest
 
 from thespider.agent.runners.scanners.secret_scan import kingfisher
+from thespider.agent.runners.scanners.secret_scan.rule_choice import choose_rules, translate_rule
 
 RANDOM = "q7Rk2Lm9" + "Zx4Tb8Wc" + "1Vn6Hd3P" + "y5Gs0Jf7" + "Ua2E"
 HEADER = "-----BEGIN " + "PRIVATE KEY-----"
@@ -20,8 +21,14 @@ HEADER = "-----BEGIN " + "PRIVATE KEY-----"
         ("a.json", '{{"secret": "{}"}}', "0123abcd4567ef89" * 25, "high"),
         ("settings.py", "SECRET_KEY = '{}'", "insecure-x(7k$w!m2)q#z9=r%v4@b8&n1^c6*j3_h5+p0", "high"),
         (".env", "DATABASE_URL=postgres://app:{}@db.internal/app", "tr0ub4dor", "high"),
-        ("compose.yml", "  URL: postgres://app:{}@db:5432/app", "tr0ub4dor", "medium"),
-        ("compose.yml", "  POSTGRES_PASSWORD: {}", "tr0ub4dor", "medium"),
+        ("compose.yml", "  URL: postgres://app:{}@db:5432/app", "tr0ub4dor", "low"),
+        (".env", "URL=postgres://app:{}@db:5432/app", "tr0ub4dor", "medium"),
+        ("compose.yml", "  POSTGRES_PASSWORD: {}\n  ports:\n  - 127.0.0.1:5432:5432", "tr0ub4dor", "low"),
+        ("compose.yml", "  POSTGRES_PASSWORD: {}\n  ports:\n  - 5432:5432", "tr0ub4dor", "medium"),
+        ("compose.yml", "  ADMIN_PASSWORD: {}", "tr0ub4dor", "medium"),
+        (".devcontainer/compose.yml", "  ADMIN_PASSWORD: {}", "tr0ub4dor", "low"),
+        ("Dockerfile", "ENV SECRET_KEY={}", "tr0ub4dor", "medium"),
+        ("app.js", "app.use(session({{resave: false, secret: '{}'}}))", "purple monkey", "medium"),
         ("a.py", 'connect(password="{}")', "tr0ub4dor", "medium"),
         ("a.py", '"""Such as token="{}"."""', RANDOM, "low"),
     ],
@@ -43,6 +50,11 @@ def test_a_credential_is_reported_once_and_without_its_value(scan, path, line, s
         ("a.py", f'cache_key = "{RANDOM}"'),
         ("a.py", f'if text.startswith("{HEADER}"): raise UnsupportedAlgorithmError'),
         ("a.js", 'labels = {password: "Enter your password", token: "identifier"}'),
+        ("a.js", "labels = {secret: 'Shared with nobody'}"),
+        ("de.json", '{"password": "Passwort", "secret": "Geheimnis"}'),
+        ("Routes.php", "$PAGE_CHANGEPASSWORD = 'changepasswd';"),
+        ("Dockerfile", "RUN make && \\\n  DEBUG=0 SECRET_KEY=build-key ./manage.py collectstatic"),
+        ("a.html", '<img src="/a.png?X-Amz-Credential=AKIA' + 'Q7RK2LM9ZX4TB8WC%2F2026">'),
         ("ci.yml", "token: ${{ secrets.TOKEN }}"),
         (".env", "URL=postgres://app:tr0ub4dor@localhost/app"),
         ("README.md", "ghp_" + "x" * 36),
@@ -151,5 +163,26 @@ def test_only_an_unexplained_random_word_is_worth_starting_kingfisher():
 
 def test_if_kingfisher_fails_nothing_counts_as_reviewed(scan, tmp_path, monkeypatch):
     monkeypatch.setattr("kingfisher.get_binary_path", lambda: "false")
-    outcome = scan("secrets", {"a.py": f"# {tmp_path}\nlog_in('{RANDOM}')"})
+    outcome = scan("secrets", {"a.py": f"# {tmp_path}\nlog_in('pnu_{RANDOM}')"})
     assert (outcome.failure, outcome.reviewed) == ("crashed", [])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "is_chosen"),
+    [
+        (r"\bAB_(?i)[a-z]{4}\z", "x AB_wXyZ", True),
+        (r"\bAB_(?i)[a-z]{4}\z", "x AB_wXy9", False),
+        (r"(?:one|two)(?:optional)?=[[:alnum:]]{4}", "TWO=a1b2", True),
+        (r"(?:one|two)(?:optional)?=[[:alnum:]]{4}", "six=a1b2", False),
+        (r"(?:longer|\d)-[a-z]{2000}", " " * 4000 + "1-" + "a" * 2000, True),
+        (r"\p{Greek}", "a pattern that Python cannot read", True),
+    ],
+    ids=range(6),
+)
+def test_a_rule_of_kingfishers_is_chosen_only_if_it_may_match(pattern, text, is_chosen):
+    assert choose_rules([translate_rule("a", pattern)], [text], lambda: None) == ["a"] * is_chosen
+
+
+def test_a_databases_password_may_be_the_word_password(scan):
+    (report,) = scan("secrets", {"settings.py": "DB = {'HOST': 'db', 'PASSWORD': 'password'}"}).reports
+    assert report.rule == "named-value"

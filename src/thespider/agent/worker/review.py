@@ -9,6 +9,7 @@ import msgspec
 
 from thespider.agent.runners.base import History, Review
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
+from thespider.agent.runners.scanners.secret_scan.hiding import CitedCredentials
 from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.tracking.citations import CitationChecker
@@ -78,7 +79,7 @@ class SliceReviewer:
 
         citations = CitationChecker(snapshot, folder, paths, exact=scanner)
         result = SliceResult(
-            reports=self._check_reports(answer.reports, claim, snapshot, citations),
+            reports=self._check_reports(answer.reports, claim, snapshot, citations, stop),
             reviewed=answer.reviewed,
             context=_context_blobs(answer.context, snapshot, citations),
             rules=answer.rules,
@@ -95,14 +96,18 @@ class SliceReviewer:
         return SliceOutcome(result, answer.resets_at)
 
     def _check_reports(
-        self, reports: list[Report], claim: Claim, snapshot: Snapshot, citations: CitationChecker
+        self, reports: list[Report], claim: Claim, snapshot: Snapshot, citations: CitationChecker, stop: threading.Event
     ) -> list[Report]:
-        """Return the reports as the server is to get them: with checked citations, and masked under `--redact`."""
+        """Return the reports as the server is to get them: with checked citations, and without credentials."""
         reports = [replace(report, files=list(map(citations.check, report.files))) for report in reports]
+        credentials = CitedCredentials(snapshot, reports, stop)
+        if claim.model_code != SECRET_SCAN:  # which masks its own
+            reports = list(map(credentials.hide, reports))
         if self._cited_files:
             cited = {report.files[0].path for report in reports if report.files and not report.files[0].commit}
             for path in cited & snapshot.files.keys():
-                self._cited_files.keep(snapshot, path)
+                if not credentials.may_hold_token(path):
+                    self._cited_files.keep(snapshot, path)
         if self._snapshots.base and not claim.at_base:  # only the merge base's comments suppress anything
             reports = [replace(report, suppression=None) for report in reports]
         return list(map(mask_report, reports)) if self._reviewers.redact else reports

@@ -77,23 +77,35 @@ def _mask_spans(text: str, spans: list[tuple[int, int]]) -> str:
 
 def mask_report(report: AnyReport) -> AnyReport:
     """Return a copy with its texts and cited code masked. Paths and hashes stay, so it still joins its finding."""
-    values = {field.name: getattr(report, field.name) for field in fields(report) if field.name not in _IDENTITY}
-    texts = {name: value for name, value in values.items() if isinstance(value, str)}
     code: list[str] = []
     for citation in report.files:
-        code += filter(None, (citation.quote, citation.excerpt))
-    hide = make_masker([*code, *texts.values()])
+        code += filter(None, (citation.quote, citation.excerpt, citation.step))
+    return rewrite_texts(report, make_masker([*code, *_read_texts(report).values()]))
+
+
+def rewrite_texts(report: AnyReport, hide: Callable[[str], str]) -> AnyReport:
+    """Return a copy whose texts and cited code have gone through `hide`."""
     masked = replace(
         report,
         categories=[hide(category) for category in report.categories],
         files=[
-            replace(cited, quote=cited.quote and hide(cited.quote), excerpt=cited.excerpt and hide(cited.excerpt))
+            replace(
+                cited,
+                quote=cited.quote and hide(cited.quote),
+                excerpt=cited.excerpt and hide(cited.excerpt),
+                step=cited.step and hide(cited.step),
+            )
             for cited in report.files
         ],
     )
-    for name, text in texts.items():
+    for name, text in _read_texts(report).items():
         setattr(masked, name, hide(text))
     return masked
+
+
+def _read_texts(report: Report) -> dict[str, str]:
+    values = {field.name: getattr(report, field.name) for field in fields(report) if field.name not in _IDENTITY}
+    return {name: value for name, value in values.items() if isinstance(value, str)}
 
 
 def mask_document(document: dict[str, Any]) -> dict[str, Any]:

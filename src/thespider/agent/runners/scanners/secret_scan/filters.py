@@ -55,6 +55,19 @@ _DOCUMENTATION = re.compile(
 )
 # A guessable password there is that of a database which lives as long as the job.
 _PIPELINE = re.compile(r"(?:^|/)(?:\.github/workflows/|\.circleci/|\.gitlab-ci\.yml$|\.travis\.yml$)")
+# Settings for a developer's own machine, or for users to copy.
+_DEVELOPMENT = re.compile(
+    r"(?:^|/)(?:\.devcontainer/|Taskfile\.|(?:contrib|examples?|samples?|cypress)/(?:.*/)?[^/]*\.(?:ya?ml|json|bru|http)$"
+    r"|(?:docker-)?compose[.-](?:dev|local|test|ci)\w*\.)"
+)
+_DOCKERFILE = re.compile(r"(?:^|/)(?:Docker|Container)file[^/]*$")
+_COMPOSE = re.compile(r"compose[^/]*\.ya?ml$")
+_DATABASE_NAME = re.compile(r"POSTGRES|MYSQL|MARIADB|MONGO|MSSQL|REDIS|DATABASE|(?:^|_)DB_")
+_PUBLISHED_DATABASE = re.compile(r"""-[ "']{1,4}(?:0\.0\.0\.0:)?\d{2,5}:(?:5432|3306|27017|1433|6379)\b""")
+# A signed address names its key, and does not hold the secret.
+_SIGNED_URL = ("Credential=", "AWSAccessKeyId=", "Credential%3D", "AWSAccessKeyId%3D")
+_SIGNER = re.compile(r"(?i)(?:session|jwt|cookie)\w*(?:\(|\W{0,4}[:=] ?)\s*[{\[][^{}]*$")
+_CONNECTION = re.compile(r"""["']HOST["']""")
 # These are often public by design, expired or harmless.
 _LIMITED_TOKENS = ("JSON Web Token", "Google API key", "Stripe test key")
 _KEY_LENGTHS = (16, 24, 32)  # AES's, in bytes
@@ -62,6 +75,23 @@ _KEY_LENGTHS = (16, 24, 32)  # AES's, in bytes
 
 def is_documentation(path: str) -> bool:
     return _DOCUMENTATION.search(path) is not None
+
+
+def is_for_development(path: str) -> bool:
+    return _DEVELOPMENT.search(path) is not None
+
+
+def is_compose_file(path: str) -> bool:
+    return _COMPOSE.search(path) is not None
+
+
+def names_a_database(name: str) -> bool:
+    return _DATABASE_NAME.search(name) is not None
+
+
+def publishes_a_database(text: str) -> bool:
+    """Whether a compose file lets other machines reach a database."""
+    return _PUBLISHED_DATABASE.search(text) is not None
 
 
 def is_guessable_and_internal(text: str, start: int, end: int) -> bool:
@@ -80,11 +110,14 @@ def rule_for(secret: Secret, text: str, path: str, *, in_test: bool = False) -> 
     value = text[secret.start : secret.end]
     is_illustration = in_test or is_documentation(path)
     if secret.form == "token":
-        return rule_for_token(secret.name, value, is_illustration)
+        is_key_id = secret.name == "AWS access key" and text.endswith(_SIGNED_URL, 0, secret.start)
+        return None if is_key_id else rule_for_token(secret.name, value, is_illustration)
     if secret.form in ("prose", "private_key") or _is_no_secret(value):
         return None
     is_random = _is_random(value)
     if not is_random and (is_illustration or (secret.form != "url" and _PIPELINE.search(path))):
+        return None
+    if not is_random and _DOCKERFILE.search(path) and _is_in_build_step(text, secret.start):
         return None
     if secret.form == "url":
         return None if _GENERIC.fullmatch(value) or _NO_REAL_HOST.match(text, secret.end) else "url-password"
@@ -105,6 +138,12 @@ def rule_for_token(kind: str, value: str, is_illustration: bool) -> str | None:
     if kind in _LIMITED_TOKENS or re.search("abcdefgh|12345678", value):
         return None if is_illustration else "limited-token"
     return "provider-token"
+
+
+def _is_in_build_step(text: str, position: int) -> bool:
+    """Whether it is a variable of one command of `RUN`, which lets the application start while its assets are built."""
+    instruction = text[max(position - 1000, 0) : position].replace("\\\n", " ").rpartition("\n")[2]
+    return instruction.startswith("RUN ") and re.search(r"(?:^RUN|&&)(?:\s+[A-Z_]+=\S*)+$", instruction) is not None
 
 
 def _is_no_secret(value: str) -> bool:
@@ -144,14 +183,17 @@ def _is_chosen_value(secret: Secret, text: str, path: str) -> bool:
     name = secret.name
     lower = name.lower()
     value = text[secret.start : secret.end]
-    letters = re.sub(r"[\W_]", "", value.lower())
+    letters = re.sub(r"[\W_]", "", value.lower()).replace("passwd", "password")
+    around = text[max(secret.start - 200, 0) : secret.end + 200]
     is_variable = name.isupper() and bool(_SETTINGS.search(path))
-    if is_variable and value in ("password", "secret"):
+    is_of_connection = name == "PASSWORD" and bool(_CONNECTION.search(around))  # as in Django's DATABASES
+    if (is_variable or is_of_connection) and value in ("password", "secret"):
         return True
     # PASSWORD = "password" names a field.
     if len(value) < 4 or letters in re.sub(r"[\W_]", "", lower) or letters in ("string", "null", "none"):
         return False
-    is_key = names_a_key(name) and (lower != "secret" or name.isupper())
+    is_option = bool(_SIGNER.search(around, 0, min(secret.start, 200)))  # as in `session({secret: ...})`
+    is_key = names_a_key(name) and (lower != "secret" or name.isupper() or is_option)
     if is_key and is_source(path) and _PHRASE.fullmatch(value) and not value.isupper():
         return True
     if _NOT_A_VALUE.search(value):

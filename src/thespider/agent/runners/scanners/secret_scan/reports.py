@@ -8,9 +8,13 @@ from itertools import accumulate
 
 from thespider.agent.runners.scanners.rule_catalog import MAX_QUOTE, load_rules
 from thespider.agent.runners.scanners.secret_scan.filters import (
+    is_compose_file,
     is_documentation,
+    is_for_development,
     is_guessable_and_internal,
+    names_a_database,
     names_a_key,
+    publishes_a_database,
 )
 from thespider.agent.runners.scanners.secret_scan.search import Hit, TextFile
 from thespider.agent.source.anchors import Outline
@@ -45,6 +49,7 @@ class _Reporter:
         self._line_starts = list(accumulate((len(line) + 1 for line in self._outline.lines), initial=0))
         is_python = file.path.endswith(".py")
         self._triple_quotes = [match.start() for match in re.finditer('"""', file.text)] if is_python else []
+        self._keeps_databases_private = is_compose_file(file.path) and not publishes_a_database(file.text)
         # One long line can have many hits.
         self._anchor = cache(self._outline.anchor)
         self._suppression = cache(self._find_suppression)
@@ -61,8 +66,10 @@ class _Reporter:
         report.tool_fingerprint = hit.credential
         if hit.rule in ("random-value", "named-value") and names_a_key(hit.name):
             report.cwes = [_HARD_CODED_KEY, *report.cwes]
-        if hit.rule == "url-password" and is_guessable_and_internal(self._file.text, hit.start, hit.end):
-            report.severity = "medium"
+        is_internal_url = hit.rule == "url-password" and is_guessable_and_internal(self._file.text, hit.start, hit.end)
+        if is_internal_url or hit.rule == "named-value":
+            is_private = self._keeps_databases_private and (is_internal_url or names_a_database(hit.name))
+            report.severity = "low" if is_private or is_for_development(self._file.path) else "medium"
         in_docstring = bisect_right(self._triple_quotes, hit.cited) % 2 == 1
         if hit.rule not in _SURE_RULES and (in_docstring or is_documentation(self._file.path)):
             report.severity = "low"

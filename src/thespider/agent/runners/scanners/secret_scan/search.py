@@ -90,7 +90,7 @@ class Search:
             own_hits, known_spans = _apply_own_rules(file)
             hits.append(own_hits)
             passages.append(kingfisher.select_passages(file.path, file.text, known_spans))
-        tokens = kingfisher.find_tokens(passages, self._stop, self._deadline)
+        tokens = kingfisher.find_tokens(passages, self._stop, self._deadline, self.check_time)
         for file, own_hits, own_tokens in zip(files, hits, tokens, strict=True):
             own_hits += _judge_tokens(file, own_tokens)
         return [_without_repeats(file, own_hits) for file, own_hits in zip(files, hits, strict=True)]
