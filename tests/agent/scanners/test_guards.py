@@ -57,6 +57,7 @@ def test_a_route_is_flagged(others, line, rule):
         GUARDED + route("post", "/notes", guard="allowAnonymous"),
         route("post", "/notes"),  # nobody signs in, so the application may be private as a whole
         LIMITED + SIGN_IN + route("post", "/search", "db.find(1)"),
+        LIMITED + SIGN_IN + route("post", "/search", "return AnswerDto.create(1)"),
         LIMITED + SIGN_IN + route("post", "/digest", "crypto.createHash('sha256').update(req.body)"),
         FOR_ADMINS + route("get", "/admin/b", "if (req.user.isAdmin) db.all()", "requireLogin"),
         LIMITED + SIGN_IN,

@@ -24,7 +24,8 @@ _TOUCHES_DATA = re.compile(
 )
 _CHANGES_DATA = re.compile(
     rb"(?i)\b(?:insert into|delete from|update \w{1,40} set|drop table)\b"
-    rb"|\.(?:(?:insert|update|delete)_?(?:one|many)|insert|delete|create|destroy|save|commit|find\w{1,8}And\w{6})\("
+    rb"|(?<!dto)(?<!object)(?<!response)(?<!axios)\.create\("
+    rb"|\.(?:(?:insert|update|delete)_?(?:one|many)|insert|delete|destroy|save|commit|find\w{1,8}And\w{6})\("
     # Dictionaries, lists and hashes have these methods too.
     rb"|\b(?:db|collection|query|objects|prisma|(?-i:[A-Z]\w{1,40}))"
     rb"(?:\.\w{1,40}(?:\([^()]{0,80}\))?)?\.(?:update|remove)\("
