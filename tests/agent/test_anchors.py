@@ -1,6 +1,9 @@
+import time
+
 import pytest
 
 from tests.support.frozen import snapshot_of
+from thespider.agent.code_map.layout import read_layout
 from thespider.agent.source.anchors import Outline
 from thespider.agent.tracking.citations import CitationChecker
 from thespider.schemas.reports import Citation
@@ -135,3 +138,61 @@ def test_a_lines_inputs_are_the_statements_that_set_its_variables(path, text, in
     outline = Outline(path, text.encode())
     expected = [Outline(path, code.encode()).joined_code(1) for code in inputs]
     assert outline.inputs(len(outline.lines)) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "symbol"),
+    [
+        ("a.py", "class A:\n  def f(é):\n    '''\ndef no():\n'''\n    run(shell)\n", "A.f"),
+        ("a.js", "module.exports = {\nup: async function () {\nrun(shell)\n}}", "up"),
+        ("a.tsx", "class A {\nsend = async <T,>(é: T) => {\nrun(<p>it's</p>)\nrun(shell)\n}}", "A.send"),
+        ("a.go", "package a\nfunc Start() {\n\tgo func() {\n\t\trun(shell)\n\t}()\n}\n", "Start"),
+        ("A.java", "class A {\n  void get()\n    throws E {\n    run(shell);\n}}", "A.get"),
+        ("a.php", "<p>It's\n<?php\nclass A {\nfunction f() {\nrun($shell);\n}}", "A.f"),
+        ("a.rb", "class M::A\n  def f\n    g\n  rescue E\n    run(shell)\n  end\nend\n", "M.A.f"),
+        ("A.cs", "record A {\n  T Find<T>(string c) =>\n    Run(shell);\n}", "A.Find"),
+    ],
+)
+def test_the_parser_names_the_function_around_a_line(path, text, symbol):
+    assert Outline(path, text.encode()).is_parsed
+    assert facts(path, text, "shell")[1] == symbol
+
+
+@pytest.mark.parametrize(
+    ("path", "statement", "rest"),
+    [
+        ("a.py", "def shell():\n", "  # key AKIA0123456789ABCDEF\n  pass\n"),
+        ("A.cs", "using shell;\n", "\n#nullable disable\nclass A {}\n"),
+        ("a.rb", "shell.each do |one|\n", "  run(one)\nend\n"),
+    ],
+)
+def test_what_follows_a_statement_is_no_part_of_its_anchor(path, statement, rest):
+    assert facts(path, statement + rest, "shell")[0] == facts(path, statement, "shell")[0]
+
+
+HOSTILE = {
+    "huge": lambda: f"run({'a' * 100});\n" * 10_000,
+    "nested brackets": lambda: "x = " + "[" * 50_000 + "]" * 50_000,
+    "nested functions": lambda: "function f() {\n" * 10_000 + "}\n" * 10_000,
+    "one line": lambda: "function f(){a()};" * 10_000,
+    "broken": lambda: "function ( { [ `${ " * 10_000,
+}
+
+
+@pytest.mark.parametrize("kind", HOSTILE)
+def test_a_hostile_file_is_read_in_bounded_time(kind):
+    started = time.thread_time()
+    outline = Outline("a.js", HOSTILE[kind]().encode())
+    assert outline.anchor(1)
+    assert len(outline.symbol(len(outline.lines) // 2) or "") <= 255
+    assert time.thread_time() - started < 10
+
+
+def test_a_file_is_parsed_once():
+    assert read_layout("go", "package a\n") is read_layout("go", "package a\n") is not None
+
+
+def test_each_line_of_a_php_chain_has_its_own_anchor():
+    outline = Outline("a.php", b"<?php\ntable('a')\n  ->where($a)\n  ->having($b);\n")
+    assert outline.is_parsed
+    assert len({outline.anchor(line) for line in (2, 3, 4)}) == 3

@@ -9,7 +9,7 @@ FIRST = "def first(command):\n    prepare_everything(command)\n    os.system(com
 SECOND = "def second(command):\n    record_history(command)\n    os.system(command)\n"
 
 
-def follow(before, after, places, *, remembered=True, branch=None):
+def follow(before, after, places, *, remembered=True, branch=None, guess=False):
     """What became of each `(path, line)`."""
 
     def blob(text):
@@ -17,14 +17,20 @@ def follow(before, after, places, *, remembered=True, branch=None):
 
     anchors = []
     for number, (path, line) in enumerate(places, 1):
-        outline = Outline(path, before[path].encode())
+        outline = Outline(path, before[path].encode(), guess=guess)
         facts = {"anchor": outline.anchor(line), "symbol": outline.symbol(line)}
         anchors.append(Anchor(finding_id=number, path=path, line=line, blob=blob(before[path]), **facts))
     contents = {blob(text): text.encode() for text in [*after.values(), *(before.values() if remembered else ())]}
     contents |= {f"tip:{path}": text.encode() for path, text in (branch or {}).items()}
     blobs = {path: blob(text) for path, text in after.items()}
     tracker = AnchorTracker(anchors, blobs, lambda path, name: contents.get(name), {}, ["tip"])
-    return [(found.state, found.path, found.line) for found in map(tracker.follow, anchors)]
+    locations = list(map(tracker.follow, anchors))
+    for anchor, found in zip(anchors, locations, strict=True):
+        if found.state == "unchanged":  # the server is to store what a new report there will have
+            outline = Outline(found.path, after[found.path].encode())
+            assert (found.new_anchor or anchor.anchor) == outline.anchor(found.line)
+            assert (found.new_symbol or anchor.symbol) == outline.symbol(found.line)
+    return [(found.state, found.path, found.line) for found in locations]
 
 
 @pytest.mark.parametrize("remembered", [True, False])
@@ -94,3 +100,38 @@ def test_code_that_some_branch_has_in_both_files_was_copied_and_not_moved(origin
 
     assert on_main({"a.py": original, "copy.py": FIRST}) == ("file_gone", None)
     assert on_main({"a.py": SECOND, "copy.py": FIRST}) == on_main({"copy.py": FIRST}) == ("unchanged", "a.py")
+
+
+MULTILINE = "<?php\nfunction songs($name) {\n  return table('songs')\n    < whereRaw($name)\n    ;\n}\n"
+THROWS = "class A {\n  void serve(String c)\n      throws E {\n    execute(c);\n  }\n}\n"
+
+
+@pytest.mark.parametrize("remembered", [True, False])
+@pytest.mark.parametrize(("path", "text"), [("a.php", MULTILINE), ("A.java", THROWS)])
+def test_an_anchor_that_was_guessed_is_restated_wherever_its_code_is(path, text, remembered):
+    for new_path, shift in ((path, 0), (path, 2), (f"moved/{path}", 0), (f"moved/{path}", 2)):
+        after = {new_path: text.replace("\n", "\n" * (shift + 1), 1)}
+        found = follow({path: text}, after, [(path, 4)], remembered=remembered, guess=True)
+        assert found == [("unchanged", new_path, 4 + shift)]
+    edited = text.replace("Raw($name)", "($name)").replace("execute", "log")
+    assert follow({path: text}, {path: edited}, [(path, 4)], remembered=remembered, guess=True)[0][0] == "changed"
+
+
+@pytest.mark.parametrize("guess", [True, False])
+@pytest.mark.parametrize(("path", "text", "name"), [("a.php", MULTILINE, "songs("), ("A.java", THROWS, "serve(")])
+def test_a_parsed_function_keeps_its_findings_when_it_is_renamed_or_leaves_its_file(path, text, name, guess):
+    renamed = {path: text.replace(name, "other(")}
+    assert follow({path: text}, renamed, [(path, 4)], guess=guess) == [("unchanged", path, 4)]
+    moved = {path: text.partition("\n")[0] + ("}" if path == "A.java" else ""), f"new/{path}": text + "\n"}
+    assert follow({path: text}, moved, [(path, 4)], guess=guess) == [("unchanged", f"new/{path}", 4)]
+
+
+def test_a_line_is_followed_past_comments_that_are_put_into_its_statement():
+    assert follow({"a.py": "f(\n  a,\n  b,\n)\n"}, {"a.py": "f(\n  # why\n  a,\n  b,\n)\n"}, [("a.py", 2)]) == [
+        ("unchanged", "a.py", 3)
+    ]
+
+
+def test_a_syntax_error_elsewhere_in_the_file_changes_no_finding():
+    whole, broken = {"a.php": MULTILINE}, {"a.php": MULTILINE + "function (\n"}
+    assert follow(whole, broken, [("a.php", 4)]) == follow(broken, whole, [("a.php", 4)]) == [("unchanged", "a.php", 4)]

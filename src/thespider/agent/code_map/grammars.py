@@ -80,6 +80,17 @@ def is_whole(tree: tree_sitter.Tree, content: bytes) -> bool:
     return not tree.root_node.has_error and tree.root_node.end_byte >= len(content.rstrip())
 
 
+def find_error_line(grammar: Grammar, content: bytes) -> int | None:
+    """Return the line on which the first part that does not parse starts, or None if all of it parses."""
+    tree = parse(grammar, content)
+    if is_whole(tree, content):
+        return None
+    node = tree.root_node
+    while not node.is_error and (child := next((child for child in node.children if child.has_error), None)):
+        node = child
+    return node.start_point.row + 1
+
+
 def family_of(path: str) -> Grammar | None:
     """Return the language within which a file's names resolve. TypeScript's is JavaScript."""
     grammar = grammar_of(path)

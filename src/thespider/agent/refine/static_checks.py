@@ -3,10 +3,11 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import msgspec
 
+from thespider.agent.code_map.grammars import find_error_line, grammar_of, normalize
 from thespider.agent.git.repository import SYMLINK, path_name
 from thespider.agent.process import scratch_folder
 from thespider.agent.refine.parsing import syntax_error
@@ -52,8 +53,9 @@ class StaticChecker:
         """
         before = _contents({path: edit.before for path, edit in change.items()})
         after = _contents({path: edit.after for path, edit in change.items()})
-        if cause := _new_syntax_error(before, after):
-            return cause
+        for find_error in (syntax_error, _grammar_error):
+            if cause := _new_syntax_error(before, after, find_error):
+                return cause
         for check in self._checks:
             # Tests use dangerous calls on purpose, but no undefined names.
             lenient = tests if check.profile == "security" else frozenset()
@@ -119,17 +121,26 @@ def _contents(versions: dict[str, Version | None]) -> _Files:
     }
 
 
-def _new_syntax_error(before: _Files, after: _Files) -> str | None:
+def _grammar_error(path: str, content: bytes) -> str | None:
+    """Ask the code map's parser, which needs no compiler on this machine. Python's own is always at hand."""
+    grammar = grammar_of(path)
+    if grammar is None or grammar == "python":
+        return None
+    line = find_error_line(grammar, normalize(as_utf_8(path, content)))
+    return f"syntax error at or after line {line}" if line else None
+
+
+def _new_syntax_error(before: _Files, after: _Files, find_error: Callable[[str, bytes], str | None]) -> str | None:
     """Describe the first file that the change leaves unparsable.
 
     A file that did not parse before is in a dialect, such as JSX, and a new file of its kind may be too.
     """
-    dialects = {path for path, content in before.items() if syntax_error(path, content)}
+    dialects = {path for path, content in before.items() if find_error(path, content)}
     for path, content in after.items():
         is_excused = path in dialects if path in before else file_suffix(path) in map(file_suffix, dialects)
         if is_excused:
             continue
-        if error := syntax_error(path, content):
+        if error := find_error(path, content):
             return f"{path} does not parse: {error}"
     return None
 

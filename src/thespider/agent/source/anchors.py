@@ -8,13 +8,15 @@ from itertools import groupby
 
 import msgspec
 
+from thespider.agent.code_map.grammars import grammar_of
+from thespider.agent.code_map.layout import Layout, read_layout
 from thespider.agent.source.definitions import MAX_SYMBOL_LENGTH, TOP_LEVEL, Context, find_line_contexts
 from thespider.agent.source.encodings import split_lines
 from thespider.agent.source.inputs import find_inputs
 from thespider.agent.source.languages import detect_syntax, file_suffix
 from thespider.agent.source.lexer import count_quotes_in_strings, tokenize_text
 from thespider.agent.source.notebooks import Notebook, read_notebook
-from thespider.agent.source.statements import Statement, split_statements
+from thespider.agent.source.statements import Statement, cut_statements, guess_statements
 
 # An edit anywhere in a long table should not change the identity of every row.
 MAX_STATEMENT_TOKENS = 120
@@ -29,10 +31,16 @@ class Span(msgspec.Struct):
 
 
 class Outline:
-    """A file's lines, numbered from 1. Those of a notebook are the rows of its text, not the lines of its JSON."""
+    """A file's lines, numbered from 1. Those of a notebook are the rows of its text, not the lines of its JSON.
 
-    def __init__(self, path: str, content: bytes) -> None:
+    Statements and definitions come from the code map. They are guessed in other languages, in a file that does not
+    parse, and with `guess`.
+    """
+
+    def __init__(self, path: str, content: bytes, *, guess: bool = False) -> None:
         self._path = path
+        self._content = content
+        self._grammar = None if guess else grammar_of(path)
         self._syntax = detect_syntax(path, content)
         self._quote_counts: dict[range, int] = {}
         self.notebook = read_notebook(path, content)
@@ -75,7 +83,16 @@ class Outline:
             return TOP_LEVEL
         if self.notebook:
             return self._notebook_contexts.get(line, TOP_LEVEL)
-        return self._contexts[line]
+        context = self._contexts[line]
+        if context.symbol is None and self.is_parsed:
+            # A stored finding's symbol can be replaced but not removed, so a line keeps one that was guessed.
+            return Context(self.guessed.symbol(line), context.scope, context.preamble)
+        return context
+
+    def scope(self, line: int) -> str:
+        if self.notebook or not 1 <= line <= len(self.lines):
+            return self.context(line).scope
+        return self._contexts[line].scope
 
     def joined_code(self, line: int) -> str:
         """Return the line's code with adjacent strings joined. Unlike an anchor, it ignores how they are cut up."""
@@ -97,9 +114,18 @@ class Outline:
         if not statements:
             return []
         statement = statements[0]
-        in_scope = self._statements_by_scope[self.context(line).scope]
+        in_scope = self._statements_by_scope[self.scope(line)]
         end = bisect_left(in_scope, statement.lines[0], key=lambda earlier: earlier.lines[-1])
         return find_inputs(statement, in_scope[max(end - INPUT_REACH, 0) : end])
+
+    @property
+    def is_parsed(self) -> bool:
+        return self._layout is not None
+
+    @property
+    def guessed(self) -> "Outline":
+        """The file as it is read without a parser, which is how 0.4.0 made the anchors that it stored."""
+        return self._without_parser if self.is_parsed else self
 
     @cached_property
     def spans(self) -> list[Span]:
@@ -121,7 +147,7 @@ class Outline:
 
     @cached_property
     def scopes(self) -> set[str]:
-        return {TOP_LEVEL.scope} | {self.context(span.lines.start).scope for span in self.spans}
+        return {TOP_LEVEL.scope} | {self.scope(span.lines.start) for span in self.spans}
 
     @cached_property
     def _rows_by_file_line(self) -> dict[int, list[int]]:
@@ -148,18 +174,29 @@ class Outline:
         return contexts
 
     @cached_property
+    def _without_parser(self) -> "Outline":
+        return Outline(self._path, self._content, guess=True)
+
+    @cached_property
+    def _layout(self) -> Layout | None:
+        return read_layout(self._grammar, "\n".join(self.lines)) if self._grammar and self._syntax else None
+
+    @cached_property
     def _statements(self) -> list[Statement]:
         if self.notebook:
             return _split_cells(self.notebook)
         if not self._syntax:
             return []
-        return split_statements("\n".join(self.lines), self._syntax, file_suffix(self._path))
+        text = "\n".join(self.lines)
+        if self._layout:
+            return cut_statements(text, self._layout, self._syntax, file_suffix(self._path))
+        return guess_statements(text, self._syntax, file_suffix(self._path))
 
     @cached_property
     def _statements_by_scope(self) -> dict[str, list[Statement]]:
         by_scope = defaultdict(list)
         for statement in self._statements:
-            by_scope[self.context(statement.lines[0]).scope].append(statement)
+            by_scope[self.scope(statement.lines[0])].append(statement)
         return by_scope
 
     @cached_property
@@ -185,7 +222,7 @@ class Outline:
 
     @cached_property
     def _contexts(self) -> list[Context]:
-        return find_line_contexts(self._statements, self.lines)
+        return find_line_contexts(self._statements, self.lines, self._layout)
 
 
 def _split_cells(notebook: Notebook) -> list[Statement]:
@@ -195,7 +232,7 @@ def _split_cells(notebook: Notebook) -> list[Statement]:
     for cell, rows in groupby(notebook.rows, key=lambda row: row.cell):
         texts = [row.text for row in rows]
         if cell is not None:
-            for statement in split_statements("\n".join(texts), "hash", "py"):
+            for statement in guess_statements("\n".join(texts), "hash", "py"):
                 statement.lines = [rows_before + line for line in statement.lines]
                 statements.append(statement)
         rows_before += len(texts)

@@ -2,15 +2,18 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 
 import msgspec
 
+from thespider.agent.code_map.layout import Layout
 from thespider.agent.source.lexer import COMMENT, STRING
 from thespider.agent.source.statements import Statement
 
 MAX_SYMBOL_LENGTH = 255
 _MAX_SCOPE_LENGTH = 1000
 _MAX_DECORATORS = 20
+_MAX_DEPTH = 100
 _MAX_HEADER_TOKENS = 40
 _MAX_TOKEN_LENGTH = 80
 _DEFINITION = re.compile(
@@ -39,9 +42,9 @@ TOP_LEVEL = Context(None, "", None)
 class _Definition:
     """A function, class or callback that is being read."""
 
-    def __init__(self, name: str, indent: int, *, is_callback: bool) -> None:
+    def __init__(self, name: str, extent: int, *, is_callback: bool) -> None:
         self.name = name
-        self.indent = indent
+        self.extent = extent  # its end if it was parsed, and its indent if it was guessed
         self.is_callback = is_callback
         self.preamble = hashlib.blake2b(digest_size=8)
 
@@ -56,44 +59,78 @@ class _Definition:
         self.add(Statement(tokens))
 
 
-def find_line_contexts(statements: list[Statement], lines: list[str]) -> list[Context]:
+# Each statement that starts a line, with the definitions around it, and whether it opens the innermost.
+_Nesting = Iterator[tuple[Statement, list[_Definition], bool]]
+
+
+def find_line_contexts(statements: list[Statement], lines: list[str], layout: Layout | None) -> list[Context]:
     """Return the context of each line, indexed by its number."""
-    changes = _find_context_changes(statements, lines)
+    nesting = _nest_parsed(statements, layout) if layout else _nest_guessed(statements, lines)
+    changes = _find_context_changes(nesting)
     contexts = [TOP_LEVEL]
     for line in range(1, len(lines) + 1):
         contexts.append(changes.get(line, contexts[-1]))
     return contexts
 
 
-def _find_context_changes(statements: list[Statement], lines: list[str]) -> dict[int, Context]:
-    """Return the context of each line that a statement starts. A definition ends at the next that is no deeper."""
+def _find_context_changes(nesting: _Nesting) -> dict[int, Context]:
+    """Return the context of each line that a statement starts."""
     changes: dict[int, Context] = {}
-    enclosing: list[_Definition] = []
     decorators: list[Statement] = []
-    previous_end = 0
-    for statement in statements:
-        first_line = statement.lines[0]
-        starts_line = first_line > previous_end
-        previous_end = statement.lines[-1]
-        if not starts_line or statement.tokens[0][0] == COMMENT:
-            continue
-        text = lines[first_line - 1]
-        indent = len(text) - len(text.lstrip())
-        while enclosing and enclosing[-1].indent >= indent:
-            enclosing.pop()
-        if definition := _read_definition(statement, indent):
-            enclosing.append(definition)
+    for statement, enclosing, is_header in nesting:
+        if is_header:
             for decorator in decorators:
-                definition.add(decorator)
-            definition.add_header(statement)
+                enclosing[-1].add(decorator)
+            enclosing[-1].add_header(statement)
         elif enclosing:
             enclosing[-1].add(statement)
         context = _make_context(enclosing)
         for decorator in decorators:
             changes[decorator.lines[0]] = context
-        changes[first_line] = context
+        changes[statement.lines[0]] = context
         decorators = [*decorators[-_MAX_DECORATORS:], statement] if statement.tokens[0] == "@" else []
     return changes
+
+
+def _nest_parsed(statements: list[Statement], layout: Layout) -> _Nesting:
+    enclosing: list[_Definition] = []
+    pending = layout.definitions[::-1]
+    previous_end = 0
+    for statement in statements:
+        while enclosing and enclosing[-1].extent <= statement.span.start:
+            enclosing.pop()
+        depth = len(enclosing)
+        while pending and pending[-1].start < statement.span.stop:
+            definition = pending.pop()
+            is_beside_last = len(enclosing) > depth and enclosing[-1].extent <= definition.start
+            if is_beside_last and definition.end > statement.span.stop:
+                enclosing.pop()
+            elif is_beside_last or len(enclosing) >= _MAX_DEPTH:
+                continue
+            is_open = len(enclosing) == depth and definition.end >= statement.span.stop
+            if name := definition.name or (is_open and _label_callback(statement)):
+                enclosing.append(_Definition(name, definition.end, is_callback=not definition.name))
+        if statement.lines[0] > previous_end and statement.tokens[0][0] != COMMENT:
+            yield statement, enclosing, len(enclosing) > depth
+        previous_end = statement.lines[-1]
+
+
+def _nest_guessed(statements: list[Statement], lines: list[str]) -> _Nesting:
+    """Find definitions by their first words. Each ends at the next statement that is no deeper."""
+    enclosing: list[_Definition] = []
+    previous_end = 0
+    for statement in statements:
+        starts_line = statement.lines[0] > previous_end
+        previous_end = statement.lines[-1]
+        if not starts_line or statement.tokens[0][0] == COMMENT:
+            continue
+        text = lines[statement.lines[0] - 1]
+        indent = len(text) - len(text.lstrip())
+        while enclosing and enclosing[-1].extent >= indent:
+            enclosing.pop()
+        if definition := _read_definition(statement, indent):
+            enclosing.append(definition)
+        yield statement, enclosing, definition is not None
 
 
 def _make_context(enclosing: list[_Definition]) -> Context:
@@ -129,7 +166,11 @@ def _find_callback_label(statement: Statement) -> str | None:
     tokens = statement.tokens
     if not (statement.opens_block or "do" in tokens) or _CALLBACK_WORDS.isdisjoint(tokens):
         return None
-    for index, token in enumerate(tokens):
+    return _label_callback(statement)
+
+
+def _label_callback(statement: Statement) -> str | None:
+    for index, token in enumerate(statement.tokens):
         if token[0] == STRING:
-            return Statement(tokens[: index + 1]).code()
+            return Statement(statement.tokens[: index + 1]).code()
     return None

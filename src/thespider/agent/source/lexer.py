@@ -48,9 +48,8 @@ def compile_lexer(syntax: Syntax, suffix: str) -> re.Pattern[str]:
     )
 
 
-def tokenize_code(text: str, syntax: Syntax, suffix: str) -> Iterator[tuple[str, int, bool]]:
+def tokenize_code(text: str, syntax: Syntax, suffix: str, line: int = 1) -> Iterator[tuple[str, int, bool]]:
     """Yield each token, its line, and whether it is code, which comments and a string's later lines are not."""
-    line = 1
     for match in compile_lexer(syntax, suffix).finditer(text):
         kind = match.lastgroup
         if kind is None:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import msgspec
 
+from thespider.agent.code_map.layout import Layout
 from thespider.agent.source.languages import Syntax, detect_syntax, file_suffix
 from thespider.agent.source.lexer import COMMENT, MORE_STRING, STRING, TRIPLE_QUOTES, compile_lexer, tokenize_code
 
@@ -30,6 +31,7 @@ class Statement(msgspec.Struct, eq=False):
     tokens: list[str] = []
     lines: list[int] = []  # of each token
     opens_block: bool = False
+    span: range = range(0)  # its offsets in the text, if a parser found it
 
     def code(self) -> str:
         """Join its tokens, less those that formatters add and remove."""
@@ -70,7 +72,52 @@ class Statement(msgspec.Struct, eq=False):
         ]
 
 
-def split_statements(text: str, syntax: Syntax, suffix: str) -> list[Statement]:
+def cut_statements(text: str, layout: Layout, syntax: Syntax, suffix: str) -> list[Statement]:
+    """Return the statements that the parser found. A block's header is one, and its body is not part of it."""
+    marks = layout.block_marks
+    cuts = sorted({0, *layout.statement_starts, *marks, len(text)})
+    statements: list[Statement] = []
+    line = 1
+    awaits_body = False
+    for start, end in pairwise(cuts):
+        is_mark = start in marks
+        if is_mark and statements and text[start] == "{":
+            statements[-1].opens_block = True
+        found = list(tokenize_code(text[start + is_mark : end], syntax, suffix, line))
+        if found and found[-1][0] == ";":
+            found.pop()
+        if found:
+            if is_mark or not awaits_body:
+                statements.append(Statement(span=range(start + is_mark, end)))
+            statement = statements[-1]
+            statement.tokens += [token for token, _, _ in found]
+            statement.lines += [token_line for _, token_line, _ in found]
+            statement.span = range(statement.span.start, end)
+            awaits_body = syntax == "slash" and statement.tokens[-1] == ":"  # as `case 1:` does
+        line += text.count("\n", start, end)
+    return [part for statement in statements for part in _split_chain(statement)]
+
+
+def _split_chain(statement: Statement) -> list[Statement]:
+    """Cut before each `->` that starts a line. The links of a PHP query are stored as findings of their own."""
+    tokens, lines = statement.tokens, statement.lines
+    if lines[0] == lines[-1] or ">" not in tokens:
+        return [statement]
+    cuts = [0]
+    depth = 0
+    for index, token in enumerate(tokens):
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        if not depth and index and lines[index] > lines[index - 1] and tokens[index : index + 2] == ["-", ">"]:
+            cuts.append(index)
+    parts = [Statement(tokens[start:end], lines[start:end]) for start, end in pairwise([*cuts, len(tokens)])]
+    for part in parts:
+        part.span = range(statement.span.start, statement.span.start + 1)
+    parts[-1].span, parts[-1].opens_block = statement.span, statement.opens_block
+    return parts
+
+
+def guess_statements(text: str, syntax: Syntax, suffix: str) -> list[Statement]:
+    """Find statements without a parser, by brackets and line ends."""
     # This loop sees every token of a file, so it calls no helpers.
     statements = []
     current = Statement()

@@ -34,7 +34,7 @@ def align(old: Outline, new: Outline) -> Alignment:
 
 
 def _anchor_and_scope(outline: Outline, span: Span) -> Hashable:
-    return span.anchor, outline.context(span.lines.start).scope
+    return span.anchor, outline.scope(span.lines.start)
 
 
 def _anchor(outline: Outline, span: Span) -> Hashable:

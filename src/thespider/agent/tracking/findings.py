@@ -95,16 +95,17 @@ class FindingTracker:
         location = tracker.follow(anchor)
         if location is None:
             return None
+        restated = tracker.restate(anchor)
         if location.state == "unchanged" and self._home_branch(anchor) != plan.branch:
             in_place = tracker.follow_in_place(anchor)
-            if location != in_place and not (inherits(anchor) or self._is_renamed_file(plan, anchor, location)):
+            if location != in_place and not (inherits(anchor) or self._is_renamed_file(plan, restated, location)):
                 location = in_place
             elif plan.branch == self._default_branch:
                 location.merged = self._has_merged(plan, anchor)
         if location.state != "unchanged" or tracker.has_same_inputs(anchor, location):
             return location
         # The same text is another problem if it was written anew, and something else feeds it.
-        if not inherits(anchor) or self._was_removed_and_added(plan, anchor, location):
+        if not inherits(anchor) or self._was_removed_and_added(plan, restated, location):
             location.state = "changed"
             location.new_symbol = None
             location.new_anchor = None
@@ -148,15 +149,16 @@ class FindingTracker:
     def _is_renamed_file(self, plan: SnapshotPlan, anchor: Anchor, location: TrackedLocation) -> bool:
         """Whether only its file has another name since the two parted, as after a rebase or a squash."""
         fork = self._find_fork(plan, anchor)
-        if not fork or location.new_symbol:
+        if not fork or location.new_symbol not in (None, anchor.symbol):
             return False
         return self._renames(fork, plan.commit).get(anchor.path) == location.path
 
     def _was_removed_and_added(self, plan: SnapshotPlan, anchor: Anchor, location: TrackedLocation) -> bool:
         """Whether a commit after the finding's version of the file lacked the code that is now in its old place."""
-        if not plan.commit or location.path != anchor.path or location.new_symbol or location.new_anchor:
-            return False
+        moved = _move_anchor(anchor, location)
         code = (anchor.anchor, anchor.symbol)
+        if not plan.commit or moved.path != anchor.path or (moved.anchor, moved.symbol) != code:
+            return False
         reported_version = self._read(anchor.path, anchor.blob or "")
         later_versions: set[bytes] = set()
         for commit in self._recent_commits(plan.commit):

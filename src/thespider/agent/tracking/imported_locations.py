@@ -26,7 +26,8 @@ def describe_code(root: Path, citations: Iterable[Citation], scanned_at: float |
         if not file:
             continue
         content, changed_at = file
-        outline = Outline(path, as_utf_8(path, content))
+        # No worker follows an imported result, so only the same reading as last time can recognise its code.
+        outline = Outline(path, as_utf_8(path, content), guess=True)
         blob = blob_hash(content, None)
         for citation in in_file:
             if citation.quote:

@@ -2,12 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
 import msgspec
 
+from thespider.agent.code_map.grammars import grammar_of
 from thespider.agent.source.anchors import Outline, Span
 from thespider.agent.source.lexer import STRING
 from thespider.agent.tracking.cited_cache import ReadVersion
@@ -90,7 +92,13 @@ class AnchorTracker:
         new = self._outline(location.path or "", location.blob)
         if not (old and new and anchor.line and location.line):
             return True
+        old, new = _read_alike(old, new)
         return old.inputs(_find_line(old, anchor.line, anchor)) == new.inputs(_find_line(new, location.line, anchor))
+
+    def restate(self, anchor: Anchor) -> Anchor:
+        """Return the anchor as its own file is read today. Another version or parser may have stored it."""
+        old = self._outline(anchor.path, anchor.blob) if _may_be_parsed(anchor) else None
+        return _restate(anchor, old) if old else anchor
 
     def _read_outline(self, path: str, blob: str | None) -> Outline | None:
         content = self._read(path, blob) if blob else None
@@ -101,7 +109,7 @@ class AnchorTracker:
         location = TrackedLocation(
             finding_id=anchor.finding_id, state=match.state, path=path, line=match.line, blob=blob
         )
-        if match.state == "changed" or not match.line or blob == anchor.blob:
+        if match.state == "changed" or not match.line or (blob == anchor.blob and not _may_be_parsed(anchor)):
             return location
         outline = self._outline(path, blob)
         if outline is None:
@@ -138,7 +146,10 @@ class AnchorTracker:
         if not (old_line and new and new.spans):
             return _Match("changed", None)
         if old:
-            match = self._match_by_diff(anchor, old_line, old, new, allow_rename)
+            old, new = _read_alike(old, new)
+            match = self._match_by_diff(_restate(anchor, old), old_line, old, new, allow_rename)
+            if match.state == "unchanged" and match.line and old_line <= len(old.lines):
+                match = _Match("unchanged", _find_text_in_span(new, match.line, old.lines[old_line - 1]))
         else:
             match = _match_by_anchor(anchor, old_line, new)
         return _Match(match.state, new.file_line(match.line) if match.line else None)
@@ -169,9 +180,10 @@ class AnchorTracker:
 
     def _is_other_instance(self, anchor: Anchor, path: str) -> bool:
         """Whether that file's code is a copy: it has a finding of its own, or some branch has it in both files."""
-        if (path, anchor.anchor, anchor.symbol) in self._cited_code:
+        forms = {(each.anchor, each.symbol) for each in (anchor, self.restate(anchor))}
+        if any((path, *form) in self._cited_code for form in forms):
             return True
-        return (anchor.anchor, anchor.symbol) in self._shared_code(anchor.path, path)
+        return not forms.isdisjoint(self._shared_code(anchor.path, path))
 
     def _find_shared_code(self, path: str, other_path: str) -> set[tuple[str, str | None]]:
         """Return the anchors, with their symbols, that both files have on some branch."""
@@ -189,11 +201,12 @@ class AnchorTracker:
 
     def _follow_moved_function(self, anchor: Anchor, current_path: str | None) -> TrackedLocation | None:
         """Look for the same code in a function of the same name, if that function has left the anchor's file."""
-        if not anchor.symbol or (current_path and self._has_symbol(current_path, anchor.symbol)):
+        symbol = self.restate(anchor).symbol
+        if not symbol or (current_path and self._has_symbol(current_path, symbol)):
             return None
         old = self._outline(anchor.path, anchor.blob)
         word = _pick_longest_word(old, anchor.line) if old and anchor.line else b""
-        paths = self._files.find_with_symbol(anchor.symbol, anchor.path)
+        paths = self._files.find_with_symbol(symbol, anchor.path)
         likely_paths = (path for path in paths if word in (self._read(path, self._blobs[path]) or b""))
         for path in islice(likely_paths, _MAX_FILES_TO_PARSE):
             if self._is_other_instance(anchor, path):
@@ -210,9 +223,11 @@ class AnchorTracker:
         new = self._outline(path, self._blobs[path])
         if new is None:
             return None
+        if old:
+            old, new = _read_alike(old, new)
         old_line = anchor.line or 0
         preamble = old.context(_find_line(old, old_line, anchor)).preamble if old else None
-        for span in _find_anchored_spans(anchor, new):
+        for span in _find_anchored_spans(_restate(anchor, old) if old else anchor, new):
             # Many files have a `main` or a `handler`, so the name alone does not make it the same function.
             if preamble is not None and preamble != new.context(span.lines.start).preamble:
                 continue
@@ -225,9 +240,25 @@ class AnchorTracker:
 
 
 def list_anchors(path: str, content: bytes) -> set[tuple[str, str | None]]:
-    """Return each anchor of a file, with its symbol."""
+    """Return each anchor of a file, with its symbol, both as parsed and as guessed."""
     outline = Outline(path, content)
-    return {(span.anchor, outline.symbol(span.lines.start)) for span in outline.spans}
+    return {(span.anchor, each.symbol(span.lines.start)) for each in {outline, outline.guessed} for span in each.spans}
+
+
+def _may_be_parsed(anchor: Anchor) -> bool:
+    return bool(anchor.anchor and grammar_of(anchor.path))
+
+
+def _restate(anchor: Anchor, old: Outline) -> Anchor:
+    """Return the anchor with the hash and symbol that this reading of its own file gives to its line."""
+    if anchor.line and _may_be_parsed(anchor) and (code := old.anchor(anchor.line)):
+        return replace(anchor, anchor=code, symbol=old.symbol(anchor.line))
+    return anchor
+
+
+def _read_alike(old: Outline, new: Outline) -> tuple[Outline, Outline]:
+    """Return two versions in one reading, so that a syntax error in one does not change all of its code."""
+    return (old, new) if old.is_parsed == new.is_parsed else (old.guessed, new.guessed)
 
 
 def _match_by_anchor(anchor: Anchor, old_line: int, new: Outline) -> _Match:
@@ -240,9 +271,10 @@ def _match_by_anchor(anchor: Anchor, old_line: int, new: Outline) -> _Match:
 
 
 def _find_anchored_spans(anchor: Anchor, outline: Outline) -> list[Span]:
-    """Return the spans with the anchor's hash and symbol."""
+    """Return the spans with the anchor's hash and symbol, which may have been guessed."""
     spans = [span for span in outline.spans if span.anchor == anchor.anchor]
-    return [span for span in spans if outline.symbol(span.lines.start) == anchor.symbol]
+    spans = [span for span in spans if outline.symbol(span.lines.start) == anchor.symbol]
+    return _find_anchored_spans(anchor, outline.guessed) if not spans and outline.is_parsed else spans
 
 
 def _find_same_code(anchor: Anchor, old_line: int, old: Outline, new: Outline) -> list[int]:
@@ -300,6 +332,12 @@ def _find_span_index(outline: Outline, line: int) -> int | None:
 def _find_span_lines(outline: Outline, line: int) -> range:
     index = _find_span_index(outline, line)
     return range(0) if index is None else outline.spans[index].lines
+
+
+def _find_text_in_span(outline: Outline, line: int, text: str) -> int:
+    """Return the nearest line of the same span that has this text, as comments may have been put between them."""
+    same = [other for other in _find_span_lines(outline, line) if outline.lines[other - 1].strip() == text.strip()]
+    return min(same, key=lambda other: abs(other - line), default=line)
 
 
 def _line_in_span(span: Span, offset: int) -> int:
