@@ -1,6 +1,6 @@
 const request = require("./request");
 
-app.post("/rooms", async (req, res) => {
+app.post("/rooms", signedIn, async (req, res) => {
   // safe: javascript.sql
   await directory.query(req.body.handle);
   // safe: javascript.file-write
@@ -18,3 +18,10 @@ function protect(password) {
   password = crypto.createHash("sha512").update(password).digest("hex");
   return bcrypt.hash(password, 12);
 }
+
+app.get("/folders", (req, res) => {
+  const folder = path.join(ROOT, req.query.name);
+  if (!isPathInside(ROOT, folder)) return res.sendStatus(400);
+  // safe: javascript.path
+  fs.readdirSync(folder);
+});

@@ -36,6 +36,9 @@ rules:
               - pattern: $PATH.startsWith(...)
               - pattern: $PATH.includes("..")
               - pattern: path.relative($ROOT, $PATH)
+              - patterns:
+                  - pattern: $CHECK(..., $PATH, ...)
+                  - metavariable-regex: {metavariable: $CHECK, regex: '(?i)(\w+\.)?is\w*(inside|within|subpath)\w*$'}
           - focus-metavariable: $PATH
         by-side-effect: true
       # An id that was checked, or is a record's key, names no other folder.
