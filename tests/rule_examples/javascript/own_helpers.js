@@ -2,7 +2,7 @@ const request = require("./request");
 
 app.post("/rooms", signedIn, async (req, res) => {
   // safe: javascript.sql
-  await directory.query(req.body.handle);
+  await site.data.directory.query(req.body.handle);
   // safe: javascript.file-write
   await rooms.rename(room, req.body.name);
   // safe: javascript.mass-assignment

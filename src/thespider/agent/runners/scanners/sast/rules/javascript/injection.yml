@@ -9,7 +9,7 @@ rules:
                   - pattern: $DATABASE.query($SQL, ...)
                   - metavariable-regex:
                       metavariable: $DATABASE
-                      regex: (?is).*(db|data|sql|con|pool|client|sequelize|manager|runner|repo|\btr?x|\bpg|postgres|knex|request|\bem\b)
+                      regex: (?is).*(db|database|datasource|sql|conn|\bcon\b|pool|client|sequelize|manager|runner|repo|\btr?x|\bpg|postgres|knex|request|\bem\b)
               - patterns:
                   - pattern: $DATABASE.query($SQL, ...)
                   - pattern-regex: (?s)\A.*?["'`]\s{0,40}(?i:select\s|insert\sinto|update\s\S{1,60}\sset|delete\sfrom).*
