@@ -67,7 +67,7 @@ _LIBRARY_NAME = re.compile(
     r"|axios|socket\.io|require|pdf)"
     r"(?:[.-](?:ui|dom|slim|bundle|standalone|preset|es|esm|umd|all|global|development|worker|v?\d+))*\.js"
 )
-_BANNER = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+(?:/\*.*?(?:\*/|\Z)|//[^\n]*+))++", re.DOTALL)
+_BANNER = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+(?:/\*.*?(?:\*/|\Z)|//[^\n]*+))+", re.DOTALL)
 _LICENCE = re.compile(rb"(?i)licen[cs]e|copyright|\(c\)|\xc2\xa9|\bMIT\b")
 # A licence's own version, as in "Apache License, Version 2.0", has only two parts.
 _RELEASE = re.compile(rb"(?<![\w./])v?\d{1,3}\.\d{1,3}\.\d{1,3}(?!\.?\d)")
