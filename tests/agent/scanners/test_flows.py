@@ -304,3 +304,10 @@ def test_signs_of_one_decision_are_one_report_and_a_suppressed_one_hides_no_othe
     """
     reports, _ = run({"accounts.py": accounts})
     assert [[file.line for file in report.files] for report in reports] == [[2], [4, 5]]
+
+
+@pytest.mark.parametrize(("segment", "severity"), [("<name>", "medium"), ("<path:name>", "high")])
+def test_a_path_from_one_segment_of_the_url_is_rated_lower(segment, severity):
+    app = "from flask import Flask\napp = Flask(__name__)\n"
+    reports, _ = run({"app.py": f"{app}@app.get('/files/{segment}')\ndef show(name):\n    open(name)\n"})
+    assert [report.severity for report in reports] == [severity]

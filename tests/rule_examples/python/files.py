@@ -50,3 +50,9 @@ def read_feed():
     etree.fromstring(request.data)
     # safe: python.xml
     etree.fromstring(request.data, parser)
+
+
+def read_chapter():
+    book_id = request.args["book"]
+    # safe: python.path
+    open(library.get_book(book_id).path)

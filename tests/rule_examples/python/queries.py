@@ -90,7 +90,7 @@ def find_in_directory(tree, directory):
 def find_several(cursor):
     names = request.args["names"].split(",")
     # flagged: python.sql
-    cursor.execute("SELECT * FROM notes WHERE title IN (%s)" % ",".join(f"'{name}'" for name in names))
+    cursor.execute("SELECT * FROM notes WHERE title IN (%s)" % ",".join(f"'{unquote(name)}'" for name in names))
     # safe: python.sql
     cursor.execute("SELECT * FROM notes WHERE title IN (%s)" % ",".join("?" for name in names), names)
     # safe: python.sql
@@ -102,3 +102,8 @@ def find_several(cursor):
     note = notes.get_by_title(names[0])
     # safe: python.sql
     cursor.execute(f"SELECT * FROM revisions WHERE note = {note.number}")
+
+
+def attach(cursor):
+    # safe: python.sql
+    cursor.execute("ATTACH '{}' AS other".format(request.form["file"].replace("'", "''")))

@@ -94,3 +94,8 @@ class MemberSerializer(serializers.ModelSerializer):
     class Meta:
         # flagged: python.secret-in-reply
         fields = ["name", "password"]
+
+
+def plain_text():
+    # safe: python.xss
+    return Markup(request.form["text"]).unescape()

@@ -18,6 +18,7 @@ Chain = tuple[Leg, ...]  # each ends in a call of the function in which the next
 
 _MAX_LINE_LENGTH = 1000
 _PATH_TRAVERSAL = 22
+_NEAR_LEGS = 2
 # Concatenation, interpolation and formatting, in any of the map's languages.
 _BUILDS_TEXT = re.compile(
     r"""["'`]\s*[+%.]\s*[\w$(]|[+.]=?\s*["'`]|\bf["']|[$#]\{|\$"|"[^"]{0,200}\$\w|[Ff]ormat\(|printf\("""
@@ -56,7 +57,10 @@ class Tracer:
                     continue
                 path_sources.add(source)
             flow = self._list_steps(chain)
-            yield Result(rule.id, replace(rule.weakness, confidence="high"), self._find_flaw(chain), flow)
+            weakness = replace(rule.weakness, confidence="high")
+            if weakness.cwe == _PATH_TRAVERSAL and self._is_doubtful_path(chain):
+                weakness = replace(weakness, severity="medium")
+            yield Result(rule.id, weakness, self._find_flaw(chain), flow)
 
     def untraced(self, rules: Mapping[str, Rule]) -> Iterator[Result]:
         """Yield the sinks that a parameter reaches whose value cannot be known, for the rules that ask for those."""
@@ -96,6 +100,16 @@ class Tracer:
         if isinstance(leg.start, Entry):
             return leg.start.index in self._handler_inputs.get(leg.start.function, ())
         return True
+
+    def _is_doubtful_path(self, chain: Chain) -> bool:
+        """Whether it comes from far, mostly through a stored record, or from a segment of the URL, with no `/`."""
+        start = chain[0].start
+        if len(chain) > _NEAR_LEGS or not isinstance(start, Entry):
+            return len(chain) > _NEAR_LEGS
+        line = start.function.function.line
+        decorators = "".join(self._lines_of(chain[0].path)[max(line - 4, 0) : line])
+        name = _parameter_name(start)
+        return any(f"/{segment}" in decorators for segment in (f"{{{name}}}", f"<{name}>", f"<string:{name}>"))
 
     def _is_uncalled(self, entry: Entry) -> bool:
         function = entry.function

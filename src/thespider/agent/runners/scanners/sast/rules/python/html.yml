@@ -67,6 +67,9 @@ rules:
           - metavariable-regex: {metavariable: $BODY, regex: '(?!\w+\s*=|\{)'}
           - pattern-regex: '(?s)\A(?=.*?(?:\.route\(|(?:Response\w*|make_response|mark_safe|SafeString|Markup)\((?!\)|status)|self\.(?:write|finish|wfile)|text/html|=HTMLResponse|errorhandler)).*'
           - pattern-not: $REPLY(..., content_type="=~/^(?!text.html)/", ...)
+          - pattern-not: $REPLY(stream_with_context(...), ...)
+          - pattern-not-inside: Markup(...).unescape()
+          - pattern-not-inside: Markup(...).striptags()
           - pattern-not: $REPLY(..., mimetype="=~/^(?!text.html)/", ...)
           - pattern-not-inside:
               patterns:
@@ -86,9 +89,11 @@ rules:
     recommendation: Render it through a template that escapes, or escape it for the place where it is written.
     options: {taint_assume_safe_booleans: true, taint_assume_safe_numbers: true}
     pattern-sources:
-      - patterns:
-          - pattern: $ROWS.$READ(...)
-          - metavariable-regex: {metavariable: $READ, regex: '(fetchall|fetchone|fetchmany|find_one|all|first)$'}
+      - pattern: $ROWS.fetchall()
+      - pattern: $ROWS.fetchone()
+      - pattern: $ROWS.find_one(...)
+      - pattern: $ROWS.all()
+      - pattern: $ROWS.first()
       - pattern: $MODEL.query.get(...)
       - pattern: $MODEL.objects.get(...)
       - pattern: $MODEL.objects.filter(...)

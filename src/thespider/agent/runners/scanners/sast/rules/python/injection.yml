@@ -3,6 +3,7 @@ rules:
     weakness: sql-injection
     untraced: medium
     pattern-sanitizers:
+      - pattern: $TEXT.replace("'", "''")
       # Query builders bind their values. Text inside them is a sink of its own.
       - patterns:
           - pattern: $BUILD(...)
@@ -86,7 +87,7 @@ rules:
           - metavariable-regex: {metavariable: $FIND, regex: '(find_one\w*|count_documents|(update|delete)_(one|many))$'}
           - pattern-either:
               - pattern: $COLLECTION.$FIND({...}, ...)
-              - pattern-regex: '(?s)\A(?=.*?(?:[mM]ongo|motor|bson|ollection\.|\bdb\.\w+\.(?:find|update|delete)_)).*'
+              - pattern-regex: '(?s)\A(?=.*?(?:[mM]ongo|motor|bson|\bcollection\.|\bdb\.\w+\.(?:find|update|delete)_)).*'
           - pattern-regex: '(?s)\A(?=.*?(?:\.(?:find_one|count_documents|(?:update|delete)_(?:one|many)\())).*'
           - focus-metavariable: $FILTER
       - patterns:
@@ -168,6 +169,10 @@ rules:
   - id: template
     weakness: template-injection
     untraced: medium
+    pattern-sanitizers:
+      # To choose a template's file is path traversal.
+      - pattern: open(...)
+        exact: true
     pattern-sinks:
       - patterns:
           - pattern-either:

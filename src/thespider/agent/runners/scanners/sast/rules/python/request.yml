@@ -71,6 +71,11 @@ sanitizers:
           metavariable: $LOOKUP
           regex: '[\w.]*(\.(get_one|(get|find)_by_\w+)|\b(repos?|repository|crud)\.[\w.]+)$|super\(\)\.create$'
     exact: true
+  - patterns:
+      - pattern: $LOOKUP($ID, ...)
+      - metavariable-regex: {metavariable: $LOOKUP, regex: '(\w+\.)*(get|find|load)_(?!\w*(path|file|dir|url|query|sql|command|cmd|arg|param))\w+$'}
+      - metavariable-regex: {metavariable: $ID, regex: '([\w.]*[._])?(id|pk)$'}
+    exact: true
   # An entry of a constant table
   - pattern-regex: '(?<![\w.])(?!GET|POST)[A-Z][A-Z_]{2,40}\.get\([^()\n]{1,99}\)'
   # A value that was checked against a list or a pattern
@@ -105,7 +110,7 @@ propagators:
           - pattern: "[$VALUE for $ITEM in $ITEMS if $CONDITION]"
           - pattern: "($VALUE for $ITEM in $ITEMS if $CONDITION)"
           - pattern: "{$VALUE for $ITEM in $ITEMS}"
-      - metavariable-regex: {metavariable: $VALUE, regex: '(?s)(?!["''][^"'']*["'']$|.*(\b(int|float|len)|escape|quote\w*|basename|secure_\w+)\()'}
+      - metavariable-regex: {metavariable: $VALUE, regex: '(?s)(?!["''][^"'']*["'']$|.*(\b(int|float|len)|(?<!un)(escape|quote\w*)|basename|secure_\w+)\()'}
     from: $ITEMS
     to: $VALUE
     by-side-effect: false

@@ -222,8 +222,8 @@ rules:
               def $VIEW(...): ...
           - patterns:
               - pattern: "def $VIEW(...): $BODY"
-              - metavariable-regex: {metavariable: $BODY, regex: '(?s).*(request\.(user|POST|form)|current_user|session|(?i:cookies))'}
-      - pattern-not-regex: '(?i)signature|hmac|hook|callback|api_?key|authoriz|bearer|\bcors\b'
+              - metavariable-regex: {metavariable: $BODY, regex: '(?s).*(request\.(user|POST|form)|current_user|(?<![.\w])session\[|request\.session|(?i:cookies))'}
+      - pattern-not-regex: '(?i)signature|hmac|hook|callback|api_?key|authoriz|bearer|@\w*(_auth|token)\b|\bcors\b'
       - focus-metavariable: $EXEMPT
 
   - id: tls-unverified

@@ -102,6 +102,10 @@ rules:
           - metavariable-regex:
               metavariable: $BUILD
               regex: '(?i)(\w+\.)*(url_for|reverse\w*|route_(url|path)|get_absolute_url|urlencode|save|execute|\w*safe\w*)$'
+      # The application's own choice between the wanted address and a fallback
+      - patterns:
+          - pattern: $CHOOSE($WANTED, $FALLBACK, ...)
+          - metavariable-regex: {metavariable: $CHOOSE, regex: '(\w+\.)*\w*(redirect|next)_(url|location|target)$'}
       # The page that the user is on, or came from
       - patterns:
           - pattern: $REQUEST.$PART
@@ -127,7 +131,7 @@ rules:
           - pattern-not-inside:
               patterns:
                 - pattern: "if $CONDITION: ..."
-                - metavariable-regex: {metavariable: $CONDITION, regex: '(?s)(?!not ).*(safe_?(url|redirect)\w*|allowed_host\w*)\('}
+                - metavariable-regex: {metavariable: $CONDITION, regex: '(?s)(?!not ).*((safe|allow|valid)\w*(url|redirect|host)\w*)\('}
           - pattern-regex: '(?s)\A(?=.*?(?:[rR]edirect(?:Response)?\((?!\)|url_for\(|reverse\()|HTTP(?:Found|SeeOther|Moved)|\WLocation\W[\],])).*'
           - focus-metavariable: $URL
 
