@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.scripted_model import ScriptedModel
 from tests.support.scripted_model_setup import AGENTS, require, scripted_environment, scripted_model_config
-from thespider.agent.prompts import select_passes
+from thespider.agent.prompts import files_section, select_passes
 from thespider.agent.runners import sandbox
 from thespider.agent.runners.base import Question, Review
 from thespider.agent.runners.registry import create_model_runner
@@ -51,9 +51,9 @@ class Bench:
 
     def review(self, runner, *paths):
         files = [FilePart(path=path, blob="0") for path in paths or ["app.py"]]
-        instructions = select_passes("security", "quick")[0].instructions(files, "", None)
-        details = {"profile": "security", "stop": self.stop}
-        return runner.review(Review(snapshot=self.folder, files=files, instructions=instructions, **details))
+        [general] = select_passes("security", "quick")
+        details = {"profile": "security", "stop": self.stop, "closing": f"{files_section(files)}\n\n{general.focus}"}
+        return runner.review(Review(snapshot=self.folder, files=files, instructions=general.task, **details))
 
     def ask(self, runner, task):
         schema = {"type": "object", "properties": {"summary": {"type": "string"}}}

@@ -18,6 +18,7 @@ from thespider.schemas.plans import FilePart
 from thespider.schemas.text import printable
 
 _FOLDER = Path(__file__).parent
+_SECTIONS = ("notes.md", "map.md", "files.md")  # the other texts of a review
 _NOT_PLAIN = re.compile(r"\[.*\]|[*?/!\\\s]")
 # For `bytes.translate`: letters and digits in lower case, and a space for every other byte.
 _WORD_BYTES = bytes(ord(chr(byte).lower()) if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
@@ -26,13 +27,15 @@ _WORD_BYTES = bytes(ord(chr(byte).lower()) if bytes([byte]).isalnum() else ord("
 class ReviewPass(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     code: str
     name: str
-    text: str
+    task: str  # the same for every pass of a profile
+    focus: str
     words: frozenset[bytes] = frozenset()  # its subject occurs where one of these does,
     paths: Sequence[str] = ()  # or in these files; with neither, everywhere
 
     @functools.cached_property
     def version(self) -> str:
-        return hashlib.sha256(self.instructions((), "map", "notes").encode()).hexdigest()[:12]
+        texts = [self.task, self.focus, *map(_read, _SECTIONS)]
+        return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
 
     def applies(self, path: str, text: str) -> bool:
         """Return whether its subject occurs in that file."""
@@ -51,15 +54,14 @@ class ReviewPass(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         """A quick test before the patterns: a path that matches one holds its longest plain part."""
         return re.compile("|".join(re.escape(max(_NOT_PLAIN.split(pattern), key=len)) for pattern in self.paths))
 
-    def instructions(self, files: Sequence[FilePart], repository_map: str, notes: str | None) -> str:
-        """Build the prompt for reviewing those files."""
-        sections = [self.text]
-        if notes:
-            sections.append(f"{_read('notes.md')}\n\n{quoted(notes)}")
-        if repository_map:
-            sections.append(f"{_read('map.md')}\n\n{quoted(repository_map)}")
-        sections.append(f"{_read('files.md')}\n\n" + "\n".join(map(_list_item, files)))
-        return "\n\n".join(sections)
+
+def quoted_section(name: str, data: str | None) -> str:
+    """Return the text of that name with the data quoted below it, or nothing if there is no data."""
+    return f"{_read(f'{name}.md')}\n\n{quoted(data)}" if data else ""
+
+
+def files_section(files: Sequence[FilePart]) -> str:
+    return f"{_read('files.md')}\n\n" + "\n".join(map(_list_item, files))
 
 
 def repair_instructions(fault: str, message: str) -> str:
@@ -68,11 +70,7 @@ def repair_instructions(fault: str, message: str) -> str:
 
 def task_instructions(task: CallTask, notes: str | None, *sections: str) -> str:
     """Build the prompt for verifying, retesting or fixing. Empty sections are left out."""
-    parts = [_read(f"{task}.md")]
-    if notes:
-        parts += [_read("notes.md"), quoted(notes)]
-    parts += [section for section in sections if section]
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, [_read(f"{task}.md"), quoted_section("notes", notes), *sections]))
 
 
 def quoted(text: str) -> str:
@@ -123,11 +121,11 @@ def _read(name: str) -> str:
 def _make_pass(
     profile: Profile, code: str, name: str, prompt: str, words: str = "", paths: Sequence[str] = ()
 ) -> ReviewPass:
-    focus = f"# This pass: {name}\n\n{prompt.strip()}"
     return ReviewPass(
         code=code,
         name=name,
-        text="\n\n".join((_read(f"{profile}.md"), focus, _read("method.md"))),
+        task="\n\n".join((_read(f"{profile}.md"), _read("method.md"))),
+        focus=f"# This pass: {name}\n\n{prompt.strip()}",
         words=frozenset(_split_words(words)),
         paths=paths,
     )

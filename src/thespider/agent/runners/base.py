@@ -34,7 +34,8 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     snapshot: Path  # a frozen copy with no symlinks and no .git
     files: list[FilePart]
     profile: Profile
-    instructions: str  # the pass's prompt, notes and repository map; the runner adds the answer format
+    instructions: str  # what a model reads before the files' contents
+    closing: str = ""  # and after them; the runner adds the answer format
     stop: threading.Event  # once set, the runner ends its whole process group and fails as `cancelled`
     test_code: frozenset[str] = frozenset()  # those of the files that are tests or fixtures
     tree: Snapshot | None = None  # all of the code, for a scanner that follows calls out of the slice
@@ -61,6 +62,7 @@ class Question(msgspec.Struct, frozen=True, kw_only=True):
 
     task: Task
     instructions: str  # the runner adds where the code is and the answer format
+    closing: str = ""  # further instructions, which follow the files' contents
     schema: dict[str, Any]  # JSON Schema of the answer, which is an object
     folder: Path  # a snapshot, or for `fix` a work tree
     stop: threading.Event

@@ -3,10 +3,10 @@
 import threading
 import time
 from dataclasses import replace
-from functools import cache
 
 import msgspec
 
+from thespider.agent.briefing.briefer import Briefer, Briefing
 from thespider.agent.runners.base import History, Review
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
 from thespider.agent.runners.scanners.secret_scan.hiding import CitedCredentials
@@ -14,7 +14,6 @@ from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.agent.tracking.citations import CitationChecker
 from thespider.agent.tracking.cited_cache import CitedFileCache
-from thespider.agent.worker.repository_map import RepositoryMap
 from thespider.agent.worker.result_size import fit_in_request
 from thespider.agent.worker.worker import SliceOutcome
 from thespider.formats.secrets.masking import mask, mask_report
@@ -38,7 +37,7 @@ class SliceReviewer:
         self._history = history
         self._runners = {runner.model.code: runner for runner in reviewers.runners}
         self._passes = {review_pass.code: review_pass for review_pass in reviewers.passes}
-        self._repository_map = cache(RepositoryMap)
+        self._briefer = Briefer(snapshots, reviewers)
         self._cited_files = CitedFileCache(project_uid) if project_uid else None
 
     def review(self, claim: Claim, stop: threading.Event) -> SliceOutcome:
@@ -61,15 +60,13 @@ class SliceReviewer:
         scanner = is_scanner(runner.model)
         own_files = [] if runner.whole_program else paths  # it reads the tree
         folder = snapshot.unpack(own_files if scanner else None)
-        instructions = ""
-        if not scanner:
-            repository_map = self._repository_map(snapshot).render(paths)
-            instructions = review_pass.instructions(claim.files, repository_map, self._reviewers.notes)
+        briefing = Briefing("", "") if scanner else self._briefer.brief(claim, review_pass, stop)
         review = Review(
             snapshot=folder,
             files=claim.files,
             profile=claim.profile,
-            instructions=instructions,
+            instructions=briefing.opening,
+            closing=briefing.closing,
             stop=stop,
             test_code=frozenset(filter(snapshot.is_test_code, paths)),
             tree=snapshot,

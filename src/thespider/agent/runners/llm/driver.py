@@ -28,6 +28,7 @@ class Turn(msgspec.Struct, frozen=True):
             access,
             question.instructions,
             contents_section(question.folder, question.files) if with_contents and question.files else "",
+            question.closing,
             self.markers.answer_format(question.schema, marked=marked),
         )
         return str(storable("\n\n".join(filter(None, sections))))

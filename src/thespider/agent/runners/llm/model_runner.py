@@ -13,7 +13,7 @@ from thespider.agent.runners.llm import costs, failures
 from thespider.agent.runners.llm.answers import Markers, Unreadable
 from thespider.agent.runners.llm.command import read_stated_usage
 from thespider.agent.runners.llm.driver import Driver, Turn
-from thespider.agent.runners.llm.review_parsing import read_review, relative_path, review_schema
+from thespider.agent.runners.llm.review_parsing import read_review, relative_path, review_question
 from thespider.agent.runners.llm.sources import OutOfBounds
 from thespider.agent.runners.llm.working_copy import WorkingCopy
 from thespider.agent.snapshot.skip_rules import compile_file_filter
@@ -55,15 +55,7 @@ class ModelRunner:
         return costs.estimate_usd(self.model, size, self.driver.requests)
 
     def review(self, review: Review) -> ReviewResult:
-        paths = list(dict.fromkeys(part.path for part in review.files))
-        question = Question(
-            task="review",
-            instructions=review.instructions,
-            schema=review_schema(review.profile, paths if self.model.inline else ()),
-            folder=review.snapshot,
-            files=review.files,
-            stop=review.stop,
-        )
+        question = review_question(review, inline=self.model.inline)
         return read_review(replace(review, snapshot=review.snapshot.resolve()), self.ask(question))
 
     def ask(self, question: Question) -> Reply:
@@ -105,7 +97,7 @@ class ModelRunner:
         """Ask once for the answer in the right form. It is cheap: the model gets no code this time."""
         with scratch_folder() as empty:
             instructions = repair_instructions(reply.message or "", reply.text)
-            again = replace(question, instructions=instructions, folder=empty, files=[])
+            again = replace(question, instructions=instructions, closing="", folder=empty, files=[])
             repaired, _ = self._exchange(again, timeout)
         reply.usage = costs.total(reply.usage, repaired.usage)
         reply.raw_output += f"\n--- repair ---\n{repaired.raw_output}"

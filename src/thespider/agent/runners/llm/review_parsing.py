@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from thespider.agent.runners.base import Reply, Review, ReviewResult
+from thespider.agent.runners.base import Question, Reply, Review, ReviewResult
 from thespider.schemas.enums import SEVERITIES, Profile, Severity
 from thespider.schemas.reports import MAX_LINE, Citation, Report
 
@@ -71,6 +71,20 @@ def review_schema(profile: Profile, only: Sequence[str] = ()) -> dict[str, Any]:
         reviewed = {"type": "array", "items": path, "minItems": len(only), "maxItems": len(only)}
         return _object_schema({"reports": reports, "reviewed": reviewed}, "reports", "reviewed")
     return _object_schema({"reports": reports, "reviewed": texts, "context": texts}, "reports", "reviewed", "context")
+
+
+def review_question(review: Review, *, inline: bool = False) -> Question:
+    """Return the review as a question. An `inline` model sees only the slice's files."""
+    paths = list(dict.fromkeys(part.path for part in review.files))
+    return Question(
+        task="review",
+        instructions=review.instructions,
+        closing=review.closing,
+        schema=review_schema(review.profile, paths if inline else ()),
+        folder=review.snapshot,
+        files=review.files,
+        stop=review.stop,
+    )
 
 
 def relative_path(path: str, folder: Path) -> str:

@@ -1,0 +1,23 @@
+"""What the sections of a prompt are written from."""
+
+import threading
+
+import msgspec
+
+from thespider.agent.briefing.application import Application
+from thespider.agent.prompts import ReviewPass
+from thespider.agent.runners.reviewers import Reviewers
+from thespider.schemas.claims import Claim
+
+
+class Assignment(msgspec.Struct, frozen=True, kw_only=True):
+    claim: Claim
+    review_pass: ReviewPass
+    reviewers: Reviewers
+    application: Application  # the version to review
+    base: Application | None  # the merge base, if that version is a pull request's head
+    stop: threading.Event
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(part.path for part in self.claim.files))

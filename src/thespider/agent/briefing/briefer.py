@@ -1,0 +1,59 @@
+"""Building a slice's prompt from its sections. It needs no model and no server."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from thespider.agent.briefing.application import Application
+from thespider.agent.briefing.assignment import Assignment
+from thespider.agent.prompts import ReviewPass, files_section, quoted_section
+from thespider.agent.runners.reviewers import Reviewers
+from thespider.agent.snapshot.pair import SnapshotPair
+from thespider.schemas.claims import Claim
+
+Section = Callable[[Assignment], str]  # an empty text is left out
+
+# Providers cache a prompt's beginning, so these must be the same for every slice and pass of one version.
+_OPENING: Sequence[Section] = (
+    lambda assignment: assignment.review_pass.task,
+    lambda assignment: quoted_section("notes", assignment.reviewers.notes),
+)
+# The runner puts the files' contents before these, and the answer format after them.
+_CLOSING: Sequence[Section] = (
+    lambda assignment: files_section(assignment.claim.files),
+    lambda assignment: quoted_section("map", assignment.application.layout.render(assignment.paths)),
+    lambda assignment: assignment.review_pass.focus,
+)
+
+
+class Briefing(msgspec.Struct, frozen=True):
+    opening: str
+    closing: str
+
+
+class Briefer:
+    """Briefs the slices of one campaign, on any number of threads."""
+
+    def __init__(self, snapshots: SnapshotPair, reviewers: Reviewers) -> None:
+        self._head = Application(snapshots.head)
+        self._base = Application(snapshots.base) if snapshots.base else None
+        self._reviewers = reviewers
+        self._turn = threading.Lock()
+
+    def brief(self, claim: Claim, review_pass: ReviewPass, stop: threading.Event) -> Briefing:
+        application, base = (self._base, None) if claim.at_base and self._base else (self._head, self._base)
+        assignment = Assignment(
+            claim=claim,
+            review_pass=review_pass,
+            reviewers=self._reviewers,
+            application=application,
+            base=base,
+            stop=stop,
+        )
+        with self._turn:
+            return Briefing(_write(_OPENING, assignment), _write(_CLOSING, assignment))
+
+
+def _write(sections: Sequence[Section], assignment: Assignment) -> str:
+    return "\n\n".join(filter(None, (section(assignment) for section in sections)))
