@@ -26,15 +26,23 @@ def is_only_in_history(report: ReportSummary) -> bool:
 
 
 def copy_key(report: ReportSummary) -> Hashable:
-    """Return a key that the copies of a token or key share, or None. A copy that rates lower, as in a test, differs."""
-    if not report.credential or report.rule in PASSWORD_RULES:
-        return None
-    return report.credential, report.severity, report.suppression is None
+    """Return a key that the copies of a token, key or decision share, or None.
+
+    A copy that rates lower, as in a test, differs.
+    """
+    original = report.decision or (report.rule not in PASSWORD_RULES and report.credential)
+    return (original, report.severity, report.suppression is None) if original else None
 
 
-def join_credentials(findings: Sequence[Finding], results: list[Result]) -> None:
-    """Give each unpaired result the finding of its credential, if it is a copy of that or has moved from there."""
-    unpaired = [result for result in results if result.report.credential and not result.finding]
+def copy_reason(report: ReportSummary) -> str:
+    return "same decision" if report.decision else _SAME_CREDENTIAL
+
+
+def join_copies(findings: Sequence[Finding], results: list[Result]) -> None:
+    """Give each unpaired result the finding that it is a copy of, or that its credential has moved from."""
+    unpaired = [
+        result for result in results if (result.report.credential or result.report.decision) and not result.finding
+    ]
     if not unpaired:
         return
     holders = _index_by_credential(findings)
@@ -51,7 +59,7 @@ def join_credentials(findings: Sequence[Finding], results: list[Result]) -> None
         finding = (findings_by_copy.get(key) if key else None) or next(candidates, None)
         if finding:
             result.finding = finding
-            result.reason = _SAME_CREDENTIAL
+            result.reason = copy_reason(report)
             findings_by_copy[key] = finding
             taken.add(finding)
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from msgspec.structs import replace
 
 from thespider.matching.alignment import Result
-from thespider.matching.credentials import copy_key
+from thespider.matching.credentials import copy_key, copy_reason
 from thespider.matching.cwe import list_weaknesses
 from thespider.matching.types import Finding, ReportSummary
 from thespider.schemas.reports import Citation
@@ -33,8 +33,8 @@ def duplicate_key(report: ReportSummary) -> Hashable:
 def duplicate_reason(report: ReportSummary) -> str:
     if is_advisory(report):
         return "same advisory, same package"
-    if report.credential:
-        return "same credential"
+    if report.credential or report.decision:
+        return copy_reason(report)
     return "same line, same weakness" if _has_line(report) else "identical report"
 
 

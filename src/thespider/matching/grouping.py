@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from thespider.matching.clusters import Cluster, agglomerate, sample
-from thespider.matching.credentials import group_historic, is_only_in_history, join_credentials
+from thespider.matching.credentials import group_historic, is_only_in_history, join_copies
 from thespider.matching.exact_duplicates import duplicate_key, duplicate_reason, is_advisory, join_duplicates
 from thespider.matching.locations import locate_dismissed_code, locate_finding, locate_report
 from thespider.matching.rescan_matching import pair_repeats
@@ -50,7 +50,7 @@ def _match_code(findings: Sequence[Finding], batch: Sequence[ReportSummary], wei
     if not batch:
         return []
     results = pair_repeats(findings, batch)
-    join_credentials(findings, results)
+    join_copies(findings, results)
     join_duplicates(findings, results)
     groups: dict[int, Group] = {}
     unmatched: defaultdict[Hashable, list[int]] = defaultdict(list)

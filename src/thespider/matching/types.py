@@ -6,7 +6,7 @@ import msgspec
 
 from thespider.schemas.advisories import Advisory, read_advisory
 from thespider.schemas.enums import Severity, Status
-from thespider.schemas.reports import Citation, Report
+from thespider.schemas.reports import DECISION, Citation, Report
 from thespider.schemas.secrets import CREDENTIAL
 
 TEXT_LIMIT = 1000
@@ -37,6 +37,12 @@ class ReportSummary(msgspec.Struct, kw_only=True, eq=False):
         """The hash of the secret that it is about, if it has one."""
         fingerprint = self.tool_fingerprint
         return fingerprint if fingerprint and fingerprint.startswith(CREDENTIAL) else None
+
+    @property
+    def decision(self) -> str | None:
+        """What it shares with a scanner's other results that one decision mends, if there is such a thing."""
+        fingerprint = self.tool_fingerprint
+        return fingerprint if fingerprint and fingerprint.startswith(DECISION) else None
 
     @property
     def is_historic(self) -> bool:

@@ -7,6 +7,7 @@ from annotated_types import Interval, Len
 
 from thespider.schemas.enums import Severity, Status
 
+DECISION = "decision:"  # starts the `tool_fingerprint` of the results that one decision mends; they share a finding
 MAX_LINE = 2**31 - 1
 Line = Annotated[int, Interval(ge=0, le=MAX_LINE)]
 Count = Annotated[int, Interval(ge=0, le=10**15)]

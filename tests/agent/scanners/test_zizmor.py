@@ -52,3 +52,56 @@ def test_an_action_is_audited(scan):
     step = '    - shell: bash\n      run: echo "${{ inputs.a }}"\n'
     outcome = scan("zizmor", {"ci/action.yml": f"name: a\ndescription: a\nruns:\n  using: composite\n  steps:\n{step}"})
     assert [report.rule for report in outcome.reports] == ["template-injection"]
+
+
+def workflow(trigger, value="a", step="run: make"):
+    job = f'    runs-on: ubuntu-latest\n    steps:\n      - run: echo "{value}"\n      - {step}\n'
+    return f"name: issues\n{trigger}\njobs:\n  a:\n{job}  b:\n{job}"
+
+
+def of_rule(outcome, rule):
+    return [report for report in outcome.reports if report.rule == rule]
+
+
+@pytest.mark.parametrize(
+    ("trigger", "expression", "severity"),
+    [
+        ("on: [push, issue_comment]", "github.event.comment.body", "high"),
+        ("'on':\n  push:\n\n# labels\n  pull_request_target:", "github.head_ref", "high"),
+        ("on: workflow_call", "github.event.issue.title", "high"),
+        ("on:\n  workflow_call:\n    inputs:\n      version: {type: string}", "inputs.version", "medium"),
+        ("on: push", "github.event.head_commit.message", "medium"),
+        ("on: push # not on issues", "github.ref_name", "low"),
+        ("on: workflow_dispatch", "github.event.inputs.version", "low"),
+    ],
+)
+def test_an_injection_is_rated_by_who_can_choose_the_value(scan, trigger, expression, severity):
+    outcome = scan("zizmor", {PATH: workflow(trigger, f"${{{{ {expression} }}}}")})
+    reports = of_rule(outcome, "template-injection")
+    assert [report.severity for report in reports] == [severity] * 2
+    assert [bool(report.tool_fingerprint) for report in reports] == [severity == "low"] * 2
+
+
+def test_default_permissions_are_one_decision_unless_outsiders_start_the_workflow(scan):
+    triggers = {"a": "push", "b": "pull_request", "c": "issues", "d": "issues"}
+    outcome = scan("zizmor", {f".github/workflows/{name}.yml": workflow(f"on: {on}") for name, on in triggers.items()})
+    decisions = {}
+    for report in of_rule(outcome, "excessive-permissions"):
+        decisions.setdefault(report.tool_fingerprint, set()).add((report.files[0].path[-5], report.severity))
+    assert sorted(map(sorted, decisions.values())) == [
+        [("a", "low"), ("b", "low")],
+        [("c", "medium")],
+        [("d", "medium")],
+    ]
+
+
+def test_a_checkouts_token_counts_only_if_it_is_uploaded_and_else_closes_no_finding(scan):
+    checkout = "uses: actions/checkout@v4"
+    outcome = scan("zizmor", {PATH: workflow("on: push", step=checkout)})
+    assert not of_rule(outcome, "artipacked")
+    assert "artipacked" not in outcome.rules
+
+    upload = f"{checkout}\n      - uses: actions/upload-artifact@v3\n        with:\n          path: ."
+    outcome = scan("zizmor", {PATH: workflow("on: push", step=upload)})
+    assert len(of_rule(outcome, "artipacked")) == 2
+    assert "artipacked" in outcome.rules

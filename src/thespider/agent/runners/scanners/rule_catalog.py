@@ -1,6 +1,7 @@
 """Our tables of what each scanner rule means: the TOML files in `rules/`."""
 
 import functools
+import hashlib
 import tomllib
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import msgspec
 
 from thespider.agent.source.anchors import Outline
 from thespider.schemas.enums import Severity
-from thespider.schemas.reports import Citation, Report
+from thespider.schemas.reports import DECISION, Citation, Report
 
 MAX_QUOTE = 300
 
@@ -56,6 +57,13 @@ def cite(path: str, number: int, line: str, column: int = 0) -> Citation:
     """Cite a line and quote it, or of a very long one the part around the column."""
     start = max(0, column - MAX_QUOTE // 3) if len(line) > MAX_QUOTE else 0
     return Citation(path=path, line=number, quote=line[start : start + MAX_QUOTE].strip() or None)
+
+
+def mark_as_one_decision(report: Report, scope: str = "") -> None:
+    """Make the report share a finding with the others of its rule, severity and scope. Each keeps its own place."""
+    report.tool_fingerprint = (
+        DECISION + hashlib.sha256(f"{report.rule} {scope}".encode(errors="replace")).hexdigest()[:32]
+    )
 
 
 def place_in_notebook(report: Report, outline: Outline) -> None:

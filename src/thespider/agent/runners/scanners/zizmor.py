@@ -10,9 +10,9 @@ from thespider.agent.process import scratch_folder
 from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
-from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, load_rules
+from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, load_rules, mark_as_one_decision
 from thespider.formats.importers.values import as_severity
-from thespider.schemas.enums import SEVERITIES, Profile
+from thespider.schemas.enums import SEVERITIES, Profile, Severity
 from thespider.schemas.reports import Report
 
 _FLAGS = (
@@ -22,6 +22,18 @@ _FLAGS = (
 _WORKFLOW = re.compile(r"(?:^|/)\.github/workflows/[^/]+\.ya?ml$")
 _ACTION = re.compile(r"(?:^|/)action\.ya?ml$")
 _GITHUBS_OWN = re.compile(r"""uses: *["']?(?:actions|github)/""")
+_TRIGGERS = re.compile(r"""(?m)^["']?on["']?[ \t]*:.*(?:\n(?:[ \t#\]}-].*)?$)*""")
+# Anyone can cause these events, and the workflow then has the repository's secrets.
+_OPEN_TRIGGER = re.compile(
+    r"\b(?:pull_request_(?:target|review\w*)|issues|issue_comment|discussion\w*|workflow_run|fork|watch|gollum)\b"
+)
+# A merged pull request brings such text to a workflow that only maintainers start.
+_OUTSIDERS_TEXT = re.compile(r"\b(?:head_commit|commits|pull_request|head_ref)\b")
+# These do harm only after someone has steered the workflow.
+_NEEDS_A_WAY_IN = (
+    "template-injection", "excessive-permissions", "github-app", "secrets-inherit", "overprovisioned-secrets",
+    "cache-poisoning", "bot-conditions",
+)  # fmt: skip
 
 
 class Zizmor:
@@ -47,7 +59,10 @@ class Zizmor:
         for result in results:
             if result["ident"] not in table:
                 continue
-            if report := _make_report(result, table[result["ident"]], lines):
+            if _is_harmless_checkout(result):
+                # A finding that an earlier version stored for it would otherwise close as fixed.
+                scan.rules = [rule for rule in scan.rules if rule != result["ident"]]
+            elif report := _make_report(result, table[result["ident"]], lines):
                 scan.reports.append(report)
         return scan
 
@@ -83,6 +98,11 @@ def _run(review: Review, paths: list[str], deadline: float, unread: dict[str, st
     return []
 
 
+def _is_harmless_checkout(result: Any) -> bool:
+    """Whether a checkout leaves its token on disk, in a job that uploads nothing which could hold it."""
+    return bool(result["ident"] == "artipacked" and result["determinations"]["confidence"] == "Low")
+
+
 def _make_report(result: Any, weakness: Weakness, lines: dict[str, list[str]]) -> Report | None:
     rule = result["ident"]
     rating = result["determinations"]
@@ -104,7 +124,33 @@ def _make_report(result: Any, weakness: Weakness, lines: dict[str, list[str]]) -
         "\n".join([f"zizmor {rule}: {result['desc']}", "", *notes]),
         f"# zizmor: ignore[{rule}]" if result["ignored"] else None,
     )
-    report.severity = max(weakness.severity, as_severity(rating["severity"]) or "info", key=SEVERITIES.index)
+    ceiling = _rate_reach(rule, "\n".join(lines[path]), lines[path][row])
+    report.severity = max(weakness.severity, ceiling, as_severity(rating["severity"]) or "info", key=SEVERITIES.index)
+    if report.severity in ("low", "info"):
+        mark_as_one_decision(report)
+    elif rule == "excessive-permissions":
+        mark_as_one_decision(report, path)
     report.confidence = rating["confidence"].lower()
     report.recommendation = f"{weakness.recommendation} See {result['url']}"
     return report
+
+
+def _rate_reach(rule: str, workflow: str, line: str) -> Severity:
+    """Return the highest severity that a result can have, given who can start its workflow."""
+    if rule not in _NEEDS_A_WAY_IN:
+        return "high"
+    block = _TRIGGERS.search(workflow)
+    if not block:  # an action, whose callers are unknown
+        return "medium" if _is_callers_choice(line) else "high"
+    triggers = re.sub(r"#.*", "", block[0])
+    if _OPEN_TRIGGER.search(triggers):
+        return "high"
+    if rule != "template-injection":
+        return "low"
+    if "workflow_call" in triggers:
+        return "medium" if _is_callers_choice(line) else "high"
+    return "medium" if _OUTSIDERS_TEXT.search(line) else "low"
+
+
+def _is_callers_choice(line: str) -> bool:
+    return "inputs." in line and "github." not in line

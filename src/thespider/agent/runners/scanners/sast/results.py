@@ -34,12 +34,11 @@ class Result(msgspec.Struct, frozen=True):
     weakness: Weakness
     place: Step
     flow: tuple[Step, ...] = ()  # from the source to `place`
-    related: tuple[Step, ...] = ()  # other code that the result rests on
     evidence: str | None = None
 
     @property
     def paths(self) -> set[str]:
-        return {step.path for step in (self.place, *self.flow, *self.related)}
+        return {step.path for step in (self.place, *self.flow)}
 
 
 def make_reports(results: Iterable[Result], read: Callable[[str], bytes]) -> list[Report]:
@@ -65,7 +64,7 @@ def make_reports(results: Iterable[Result], read: Callable[[str], bytes]) -> lis
         suppression = _find_suppression(result.rule, lines_of(place.path), place.line)
         evidence = result.evidence or _describe_flow(flow) or f"The rule {result.rule} matches: {citation.quote}"
         report = result.weakness.report(result.rule, citation, evidence, suppression)
-        report.files += [*flow, *map(cite_step, result.related)]
+        report.files += flow
         if result.rule in _ONE_FLAW_PER_FILE and not suppression:
             first = firsts.setdefault((place.path, result.weakness.cwe), report)
             if first is not report:
