@@ -186,3 +186,25 @@ def test_a_rule_of_kingfishers_is_chosen_only_if_it_may_match(pattern, text, is_
 def test_a_databases_password_may_be_the_word_password(scan):
     (report,) = scan("secrets", {"settings.py": "DB = {'HOST': 'db', 'PASSWORD': 'password'}"}).reports
     assert report.rule == "named-value"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "dev/compose.yml",
+        "contrib/db/.env",
+        "docker-compose.ci.yml",
+        "docker/test-db.yml",
+        ".env.local",
+        "Dockerfile.dev",
+    ],
+)
+def test_throwaway_secrets_are_one_low_decision_and_deployed_ones_are_not(scan, path):
+    line = "ENV ADMIN_PASSWORD={}" if "Dockerfile" in path else "ADMIN_PASSWORD={}"
+    files = {path: line.format("tr0ub4dor"), "tests/a.py": f'api_key = "{RANDOM}"'}
+    deployed = {"devices/latest.yml": "ADMIN_PASSWORD: c0rrecth0rse", "dev/.env": f"API_KEY={RANDOM[::-1]}"}
+    reports = {report.files[0].path: report for report in scan("secrets", files | deployed).reports}
+    (shared,) = {(reports[own].severity, reports[own].tool_fingerprint.partition(":")[0]) for own in files}
+    assert shared == ("low", "decision")
+    assert len({report.tool_fingerprint for report in reports.values()}) == 3
+    assert [reports[own].severity for own in deployed] == ["medium", "high"]

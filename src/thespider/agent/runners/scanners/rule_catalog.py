@@ -59,11 +59,9 @@ def cite(path: str, number: int, line: str, column: int = 0) -> Citation:
     return Citation(path=path, line=number, quote=line[start : start + MAX_QUOTE].strip() or None)
 
 
-def mark_as_one_decision(report: Report, scope: str = "") -> None:
-    """Make the report share a finding with the others of its rule, severity and scope. Each keeps its own place."""
-    report.tool_fingerprint = (
-        DECISION + hashlib.sha256(f"{report.rule} {scope}".encode(errors="replace")).hexdigest()[:32]
-    )
+def mark_decision(report: Report, decision: str) -> None:
+    """Make the report share a finding with the others of this decision and its severity. Each keeps its own place."""
+    report.tool_fingerprint = DECISION + hashlib.sha256(decision.encode(errors="replace")).hexdigest()[:32]
 
 
 def place_in_notebook(report: Report, outline: Outline) -> None:

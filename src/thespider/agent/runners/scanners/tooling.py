@@ -3,6 +3,18 @@
 import re
 
 _FOLDERS = re.compile(r"(?:^|/)(?:migrations|alembic|db/migrate|management/commands)/|^(?:dev|scripts|tools|docs)/")
+_NOT_PRODUCTION = r"(?:dev|develop|development|local|tests?|testing|e2e|ci|debug|demo|examples?|samples?)"
+_SETTINGS = r"(?:[^/]*\.(?:ya?ml|json|bru|http|env|sh|conf|ini|properties|toml)|\.env[^/]*|[^/]*[Dd]ockerfile[^/]*)"
+_DEVELOPMENT = re.compile(
+    r"(?:^|/)(?:\.(?:devcontainer|github|circleci|vscode|gitpod|ddev)\b|Taskfile\.|Vagrantfile$|launchSettings\.json$"
+    rf"|(?:contrib|cypress|{_NOT_PRODUCTION})/(?:.*/)?{_SETTINGS}$"
+    rf"|(?=(?i:(?:[^/]*[._-])?{_NOT_PRODUCTION}(?:[._-][^/]*)?$)){_SETTINGS}$)"
+)
+
+
+def is_for_development(path: str) -> bool:
+    """Whether it holds settings for a developer's own machine or a CI job, or for users to copy."""
+    return bool(_DEVELOPMENT.search(path))
 
 
 def is_tooling(path: str) -> bool:

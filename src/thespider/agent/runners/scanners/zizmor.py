@@ -10,7 +10,7 @@ from thespider.agent.process import scratch_folder
 from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
-from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, load_rules, mark_as_one_decision
+from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, load_rules, mark_decision
 from thespider.formats.importers.values import as_severity
 from thespider.schemas.enums import SEVERITIES, Profile, Severity
 from thespider.schemas.reports import Report
@@ -127,9 +127,9 @@ def _make_report(result: Any, weakness: Weakness, lines: dict[str, list[str]]) -
     ceiling = _rate_reach(rule, "\n".join(lines[path]), lines[path][row])
     report.severity = max(weakness.severity, ceiling, as_severity(rating["severity"]) or "info", key=SEVERITIES.index)
     if report.severity in ("low", "info"):
-        mark_as_one_decision(report)
+        mark_decision(report, rule)
     elif rule == "excessive-permissions":
-        mark_as_one_decision(report, path)
+        mark_decision(report, f"{rule} {path}")
     report.confidence = rating["confidence"].lower()
     report.recommendation = f"{weakness.recommendation} See {result['url']}"
     return report

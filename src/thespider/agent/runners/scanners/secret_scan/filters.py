@@ -55,11 +55,6 @@ _DOCUMENTATION = re.compile(
 )
 # A guessable password there is that of a database which lives as long as the job.
 _PIPELINE = re.compile(r"(?:^|/)(?:\.github/workflows/|\.circleci/|\.gitlab-ci\.yml$|\.travis\.yml$)")
-# Settings for a developer's own machine, or for users to copy.
-_DEVELOPMENT = re.compile(
-    r"(?:^|/)(?:\.devcontainer/|Taskfile\.|(?:contrib|examples?|samples?|cypress)/(?:.*/)?[^/]*\.(?:ya?ml|json|bru|http)$"
-    r"|(?:docker-)?compose[.-](?:dev|local|test|ci)\w*\.)"
-)
 _DOCKERFILE = re.compile(r"(?:^|/)(?:Docker|Container)file[^/]*$")
 _COMPOSE = re.compile(r"compose[^/]*\.ya?ml$")
 _DATABASE_NAME = re.compile(r"POSTGRES|MYSQL|MARIADB|MONGO|MSSQL|REDIS|DATABASE|(?:^|_)DB_")
@@ -75,10 +70,6 @@ _KEY_LENGTHS = (16, 24, 32)  # AES's, in bytes
 
 def is_documentation(path: str) -> bool:
     return _DOCUMENTATION.search(path) is not None
-
-
-def is_for_development(path: str) -> bool:
-    return _DEVELOPMENT.search(path) is not None
 
 
 def is_compose_file(path: str) -> bool:

@@ -106,7 +106,8 @@ def _report_all(additions: _Additions, read: Callable[[Addition], TextFile], sea
             search.check_time()
             for addition, report in _report_version(added, file, hits):
                 _tell_of_history(report, addition, pending.pop(addition.credential)[-1])
-                yield report
+                if report.tool_fingerprint == addition.credential:  # a throwaway has no hash, and nothing to rotate
+                    yield report
 
 
 def _rank_versions(versions: list[Addition]) -> list[Addition]:

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
 
-from thespider.agent.runners.scanners.rule_catalog import MAX_QUOTE, load_rules
+from thespider.agent.runners.scanners.rule_catalog import MAX_QUOTE, load_rules, mark_decision
 from thespider.agent.runners.scanners.secret_scan.filters import (
     is_compose_file,
     is_documentation,
-    is_for_development,
     is_guessable_and_internal,
     names_a_database,
     names_a_key,
     publishes_a_database,
 )
 from thespider.agent.runners.scanners.secret_scan.search import Hit, TextFile
+from thespider.agent.runners.scanners.tooling import is_for_development
 from thespider.agent.source.anchors import Outline
 from thespider.agent.source.excerpts import EXCERPT_WIDTH, list_excerpt_lines
 from thespider.formats.secrets.masking import MASK, make_masker, mask_name
@@ -73,6 +73,8 @@ class _Reporter:
         in_docstring = bisect_right(self._triple_quotes, hit.cited) % 2 == 1
         if hit.rule not in _SURE_RULES and (in_docstring or is_documentation(self._file.path)):
             report.severity = "low"
+        if hit.rule not in _SURE_RULES and (report.severity == "low" or self._file.in_test):
+            mark_decision(report, "throwaway secrets")
         return report
 
     def _find_suppression(self, line: int) -> str | None:
