@@ -7,8 +7,10 @@ from textwrap import dedent
 
 import pytest
 
+from thespider.agent.code_map.reading import read_file
 from thespider.agent.runners.scanners.sast import engine
 from thespider.agent.runners.scanners.sast.analysis import analyze
+from thespider.agent.runners.scanners.sast.excerpts import empty_functions, list_other_functions
 from thespider.agent.runners.scanners.sast.results import make_reports
 
 pytestmark = pytest.mark.slow
@@ -311,3 +313,42 @@ def test_a_path_from_one_segment_of_the_url_is_rated_lower(segment, severity):
     app = "from flask import Flask\napp = Flask(__name__)\n"
     reports, _ = run({"app.py": f"{app}@app.get('/files/{segment}')\ndef show(name):\n    open(name)\n"})
     assert [report.severity for report in reports] == [severity]
+
+
+def test_a_wrapper_that_cleans_data_for_one_rule_is_still_a_source_for_the_others():
+    views = """
+        import html
+        from flask import request
+        from markupsafe import Markup
+        def read_name():
+            return html.escape(request.args["name"])
+        def show():
+            cursor.execute("SELECT * FROM notes WHERE id = " + read_name())
+            return Markup("<p>" + read_name() + "</p>")
+    """
+    reports, _ = run({"views.py": views})
+    assert [(report.cwes, report.files[0].line) for report in reports] == [(["CWE-89"], 7)]
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        (
+            "a.py",
+            'def one(a):\n    """Gone."""\n    gone(a)\nclass B:\n    def two(self): gone()\ndef c():\n    kept()\n',
+        ),
+        ("a.ts", "const one = () => { gone(); };\nconst two = () => ({ a: 1 });\nfunction c() { kept(); }\n"),
+        ("a.go", "package a\nfunc one() int {\n\treturn gone()\n}\nfunc c() { kept() }\n"),
+        ("A.java", "class A { A() { gone(); } void one() { gone(); } void c() { kept(); } }\n"),
+        ("a.php", "<?php\nfunction one() { ?> gone <?php gone(); }\nfunction c() { kept(); }\n"),
+        ("a.rb", "def one\n  run <<~SQL\n    gone\n  SQL\nend\ndef two = 1\ndef c\n  kept\nend\n"),
+        ("A.cs", "class A { void One() { gone(); } int Two() => 1; void C() { kept(); } }\n"),
+    ],
+)
+def test_an_excerpt_parses_and_has_only_the_function_in_question_at_its_old_place(path, code):
+    others = list_other_functions(read_file(path, code.encode()), [code.index("kept")])
+    excerpt = empty_functions(path, code.encode(), others).decode()
+    assert "gone" not in excerpt.lower()
+    assert excerpt.index("kept") == code.index("kept")
+    assert excerpt.count("\n") == code.count("\n")
+    assert not read_file(path, excerpt.encode()).has_errors

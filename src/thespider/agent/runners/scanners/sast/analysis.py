@@ -2,10 +2,14 @@
 
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from pathlib import Path
 
 import msgspec
 
+from thespider.agent import code_map as code_map_package
+from thespider.agent.blob_cache import BlobCache, digest_files
 from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.records import FunctionRef
 from thespider.agent.code_map.routes.finder import find_routes
@@ -13,7 +17,7 @@ from thespider.agent.code_map.routes.records import Route
 from thespider.agent.runners.scanners.sast import guards
 from thespider.agent.runners.scanners.sast.engine import Engine
 from thespider.agent.runners.scanners.sast.flows import FlowGraph
-from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches
+from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches, digest
 from thespider.agent.runners.scanners.sast.results import Result, Step
 from thespider.agent.runners.scanners.sast.rules import Rule, load_rule_set
 from thespider.agent.runners.scanners.sast.steps import carrying_steps
@@ -21,11 +25,14 @@ from thespider.agent.runners.scanners.sast.targets import find_targets
 from thespider.agent.runners.scanners.sast.tracing import Tracer
 from thespider.agent.source.encodings import split_lines
 
+_SOURCES = (".py", ".yml", ".scm")
+
 
 class Analysis(msgspec.Struct, frozen=True):
     rules: list[str]
     results: list[Result]  # traced flows first
     unread: dict[str, str]  # path -> why
+    is_transient: bool = False  # another try may read more
 
 
 def analyze(
@@ -36,14 +43,38 @@ def analyze(
     test_code: Collection[str] = (),
 ) -> Analysis:
     """Analyze those of the files that have rules. `blobs` has each path's hash. No flow enters or leaves test code."""
+    store = BlobCache("analyses", Analysis)
+    key = digest([source_digest(), sorted(blobs.items()), sorted(test_code)])
+    if known := store.read([key]):
+        return known[key]
+    analysis = _analyze(blobs, read, Engine(read, deadline, stop), test_code)
+    if not analysis.is_transient:
+        store.write({key: analysis})
+    return analysis
+
+
+@cache
+def source_digest() -> str:
+    """Hash the code and the rules that make an analysis."""
+    here = Path(__file__).parent
+    files = [file for folder in (here, Path(code_map_package.__file__).parent) for file in folder.rglob("*")]
+    return digest_files([here.parent / "rules" / "sast.toml", *(file for file in files if file.suffix in _SOURCES)])
+
+
+def _analyze(
+    blobs: Mapping[str, str], read: Callable[[str], bytes], engine: Engine, test_code: Collection[str]
+) -> Analysis:
     targets = {path: found for path in blobs if (found := find_targets(path, partial(read, path)))}
     names = sorted({target.rule_set for found in targets.values() for target in found})
     rule_sets = {name: load_rule_set(name) for name in names}
     rules = {rule.id: rule for rule_set in rule_sets.values() for rule in rule_set.rules}
-    matcher = Matcher(Engine(read, deadline, stop), blobs, targets, rule_sets)
-    matches = matcher.match_all_rules()
-
-    code_map = CodeMap.build({path: blob for path, blob in blobs.items() if path not in test_code}, read)
+    matcher = Matcher(engine, blobs, targets, rule_sets)
+    program = {path: blob for path, blob in blobs.items() if path not in test_code}
+    with ThreadPoolExecutor(1) as thread:  # while this one waits for the engine
+        mapping = thread.submit(CodeMap.build, program, read)
+        matches = matcher.match_all_rules(targets.keys() & program, is_test_code=False)
+        matches |= matcher.match_all_rules(targets.keys() - program, is_test_code=True)
+    code_map = mapping.result()
     matcher.check_syntax([path for path, file in code_map.files.items() if file.has_errors])
     graph = FlowGraph(code_map, matcher, {path: rule_sets[targets[path][0].rule_set] for path in code_map.files})
     graph.build(matches, {rule.id for rule in rules.values() if rule.is_flow})
@@ -55,7 +86,7 @@ def analyze(
         *tracer.untraced(rules),
         *guards.find_unguarded(code_map, routes),
     ]
-    return Analysis(sorted([*rules, *guards.RULES]), results, matcher.errors)
+    return Analysis(sorted([*rules, *guards.RULES]), results, matcher.errors, matcher.has_transient_errors)
 
 
 def _handler_inputs(routes: list[Route]) -> dict[FunctionRef, set[int]]:

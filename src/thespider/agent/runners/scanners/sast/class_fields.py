@@ -5,6 +5,7 @@ import functools
 import tree_sitter
 
 from thespider.agent.code_map.grammars import Grammar, grammar_of, load_grammar, parse
+from thespider.agent.runners.scanners.sast.excerpts import blank
 
 _ARROW = '(arrow_function "async"? @blank parameters: (_) "=>" @blank body: (statement_block))'
 _TYPED_FIELD = f'(public_field_definition type: (_)? @blank "=" @blank value: {_ARROW})'
@@ -15,7 +16,6 @@ _FIELDS: dict[Grammar, str] = {
     "typescript": f"{_TYPED_FIELD} {_TYPE_ARGUMENTS}",
     "tsx": f"{_TYPED_FIELD} {_TYPE_ARGUMENTS}",
 }
-_SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 def arrow_fields_as_methods(path: str, content: bytes) -> bytes:
@@ -28,7 +28,7 @@ def arrow_fields_as_methods(path: str, content: bytes) -> bytes:
     captures = tree_sitter.QueryCursor(_query(grammar)).captures(parse(grammar, content).root_node)
     rewritten = bytearray(content)
     for node in captures.get("blank", []):
-        rewritten[node.start_byte : node.end_byte] = content[node.start_byte : node.end_byte].translate(_SPACES)
+        rewritten[node.start_byte : node.end_byte] = blank(content[node.start_byte : node.end_byte])
     return bytes(rewritten)
 
 

@@ -18,6 +18,7 @@ from thespider.agent.process import Finished, environment, run_process, scratch_
 from thespider.agent.runners.limits import limit_failure
 from thespider.agent.runners.scanners.base import ScanFailure
 from thespider.agent.runners.scanners.sast.class_fields import arrow_fields_as_methods
+from thespider.agent.runners.scanners.sast.excerpts import Span, empty_functions
 from thespider.agent.runners.scanners.sast.install import find_engine
 from thespider.agent.runners.scanners.sast.matches import FileResult, read_output
 from thespider.agent.source.languages import file_suffix
@@ -35,6 +36,14 @@ _FLAGS = (
     # Past its defaults, of 50 and 25, it drops data without a word.
     "-max_tainted_vars", "1000", "-max_taint_set_size", "100",
 )  # fmt: skip
+_COLLECTOR = "s=4M,o=400"  # OCaml's garbage collector runs less often
+
+
+class Input(msgspec.Struct, frozen=True):
+    """How the engine is to read a file."""
+
+    analyzers: Iterable[str]  # Semgrep's languages
+    left_out: tuple[Span, ...] = ()  # functions
 
 
 class _Copy(msgspec.Struct, frozen=True):
@@ -42,7 +51,7 @@ class _Copy(msgspec.Struct, frozen=True):
 
     name: str
     path: str
-    size: int
+    size: int  # without spaces
     analyzers: Iterable[str]
 
 
@@ -54,21 +63,27 @@ class Engine:
         self._deadline = deadline
         self._stop = stop
 
-    def run(self, rules: Sequence[SemgrepRule], analyzers: Mapping[str, Iterable[str]]) -> dict[str, FileResult]:
-        """Run the rules on each of these paths, which is read as each of its `analyzers`: Semgrep's languages."""
+    def run(self, rules: Sequence[SemgrepRule], inputs: Mapping[str, Input]) -> dict[str, FileResult]:
+        """Run the rules on each of these paths."""
         program = find_engine(self._deadline)
         results: dict[str, FileResult] = {}
         with scratch_folder() as folder, ThreadPoolExecutor(_MAX_PROCESSES) as threads:
             (folder / "rules.json").write_bytes(msgspec.json.encode({"rules": rules}))
-            copies = []
-            for number, path in enumerate(analyzers):
-                name = f"{number}.{file_suffix(path)[:20]}"
-                content = arrow_fields_as_methods(path, normalize(self._read(path)))
-                (folder / name).write_bytes(content)
-                copies.append(_Copy(name, path, len(content), analyzers[path]))
+            copies = [self._copy(folder, number, path, inputs[path]) for number, path in enumerate(inputs)]
             for share in threads.map(partial(self._scan, program, folder), _share_out(copies)):
                 results |= share
+            # Its time limits count the clock, which on a busy machine runs out for any file.
+            late = [copy for copy in copies if results[copy.path].has_timed_out]
+            if late:
+                results |= self._scan(program, folder, late)
         return results
+
+    def _copy(self, folder: Path, number: int, path: str, how: Input) -> _Copy:
+        name = f"{number}.{file_suffix(path)[:20]}"
+        content = empty_functions(path, normalize(self._read(path)), how.left_out)
+        content = arrow_fields_as_methods(path, content)
+        (folder / name).write_bytes(content)
+        return _Copy(name, path, len(content) - content.count(b" "), how.analyzers)
 
     def _scan(self, program: Path, folder: Path, copies: list[_Copy]) -> dict[str, FileResult]:
         """Scan the copies. If the engine dies, halve them until the file that kills it is found."""
@@ -96,7 +111,7 @@ class Engine:
             argv: list[str | Path] = [program, *options]
             timeout = self._deadline - time.monotonic()
             # It connects to nothing, yet does not start if it finds no certificates, or no `uname` to look for them.
-            env = environment() | {"SSL_CERT_FILE": certifi.where()}
+            env = environment() | {"SSL_CERT_FILE": certifi.where(), "OCAMLRUNPARAM": _COLLECTOR}
             finished = run_process(argv, cwd=folder, timeout=timeout, env=env, stop=self._stop, max_output=_MAX_OUTPUT)
         if failure := limit_failure(finished.ending, timeout):
             raise ScanFailure(*failure)

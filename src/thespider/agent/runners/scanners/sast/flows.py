@@ -11,8 +11,9 @@ import msgspec
 
 from thespider.agent.code_map.graph import CodeMap, parameter_index
 from thespider.agent.code_map.records import FunctionRef
-from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches
+from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches, Question
 from thespider.agent.runners.scanners.sast.matches import Match
+from thespider.agent.runners.scanners.sast.questions import ask_about_calls
 from thespider.agent.runners.scanners.sast.results import Step
 from thespider.agent.runners.scanners.sast.rules import RuleSet, Variant, source_kind
 from thespider.agent.runners.scanners.sast.wrappers import Wrappers
@@ -50,19 +51,14 @@ class FlowGraph:
     def build(self, matches: Matches, flow_rules: set[str]) -> None:
         """Join the matches of the first run, in which these are the flow rules."""
         self._wrappers.find(self._matcher, matches, self._rule_sets)
-        matches = matches | self._match_with_wrappers()
-        self.last_legs = list(self._list_legs(matches, flow_rules))
+        from_wrappers = self._matcher.ask(
+            ask_about_calls(self._map, self._wrappers.calls, lambda _, rule, names: Variant(rule, wrappers=names))
+        )
+        self.last_legs = [*self._list_legs(matches, flow_rules), *self._list_legs(from_wrappers, flow_rules)]
         legs = self.last_legs
         for _ in range(MAX_CALLS):
-            calls = self._matcher.match_variants(self._ask_about_callers(legs))
+            calls = self._matcher.ask(self._ask_about_callers(legs))
             legs = [leg for leg in self._list_legs(calls, flow_rules) if self._connect(leg)]
-
-    def _match_with_wrappers(self) -> Matches:
-        variants = {}
-        for path in self._wrappers.calling_paths:
-            names = self._wrappers.names_in(path)
-            variants[path] = [Variant(rule.id, names) for rule in self._rule_sets[path].flow_rules]
-        return self._matcher.match_variants(variants)
 
     def _list_legs(self, matches: Matches, flow_rules: set[str]) -> Iterator[Leg]:
         for path, file_matches in matches.items():
@@ -82,18 +78,18 @@ class FlowGraph:
                     return Entry(match.rule, function, index)
         return None
 
-    def _ask_about_callers(self, legs: list[Leg]) -> dict[str, list[Variant]]:
-        """Return, for each file that calls a function in which one of the legs starts, the rules for those calls."""
-        names: dict[tuple[str, str], set[str]] = defaultdict(set)  # by path and rule
+    def _ask_about_callers(self, legs: list[Leg]) -> dict[str, Question]:
+        """Ask what reaches the calls of each function in which one of the legs starts."""
+        calls = []
         for leg in legs:
             if isinstance(leg.start, Entry) and (leg.start.rule, leg.start.function) not in self._followed:
                 self._followed.add((leg.start.rule, leg.start.function))
-                for site in self._map.callers(leg.start.function):
-                    names[site.path, leg.start.rule].add(site.call.name)
-        variants = defaultdict(list)
-        for (path, rule), callees in names.items():
-            variants[path].append(Variant(rule, self._wrappers.names_in(path), tuple(sorted(callees))))
-        return variants
+                calls += [(leg.start.rule, site) for site in self._map.callers(leg.start.function)]
+        return ask_about_calls(self._map, calls, self._into_calls)
+
+    def _into_calls(self, path: str, rule: str, callees: tuple[str, ...]) -> Variant:
+        wrappers = self._wrappers.names_in(path, rule)
+        return Variant(rule, from_request=True, from_parameters=True, wrappers=wrappers, callees=callees)
 
     def _connect(self, leg: Leg) -> bool:
         """Attach a leg that ends in a call's argument to the parameter that takes it. Return whether it has one."""

@@ -36,6 +36,10 @@ class FileResult(msgspec.Struct, array_like=True):
     error: str | None = None  # why the file was not read to its end
     is_transient: bool = False  # another try may not have that error
 
+    @property
+    def has_timed_out(self) -> bool:
+        return bool(self.error and self.error.startswith("timeout"))
+
 
 class _Position(msgspec.Struct):
     line: int

@@ -30,6 +30,10 @@ def source_kind(match: Match) -> Literal["request", "parameter", "wrapper"]:
     return "request" if match.message.endswith(" $WRAPPER") else "wrapper"
 
 
+def rule_set_of(rule_id: str) -> str:
+    return rule_id.partition(".")[0]
+
+
 class Requests(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A language's `request.yml`: what all of its flow rules share."""
 
@@ -67,11 +71,14 @@ class Rule(msgspec.Struct, frozen=True):
 
 
 class Variant(msgspec.Struct, frozen=True, order=True):
-    """A flow rule, extended by what is known of the functions that a file calls."""
+    """A flow rule, with the sources and the sinks of one question."""
 
     rule: str
-    wrappers: tuple[str, ...] = ()  # calls of these names are sources too
+    from_request: bool = False
+    from_parameters: bool = False
+    wrappers: tuple[str, ...] = ()  # calls of these names are sources
     callees: tuple[str, ...] = ()  # their arguments are the sinks, in place of the rule's own
+    to_returns: bool = False  # returned values are the sinks, in place of the rule's own
 
 
 class RuleSet(msgspec.Struct, frozen=True):
@@ -88,31 +95,51 @@ class RuleSet(msgspec.Struct, frozen=True):
 
     @property
     def returns_id(self) -> str:
-        """The id of the rule that finds wrappers: functions that return request data."""
+        """The id of a flow rule with no sinks or sanitizers of its own, which shows where wrappers may be."""
         return f"{self.name}.returns"
 
-    def for_engine(self) -> list[SemgrepRule]:
-        """Return every rule as it runs first, within one function."""
-        rules = [self._complete_flow(rule) if rule.is_flow else rule.for_engine() for rule in self.rules]
-        return [*rules, self._returns_rule([])] if self.flow_rules else rules
+    def for_engine(self, *, is_test_code: bool = False) -> list[SemgrepRule]:
+        """Return every rule as it runs first, within one function. No flow enters or leaves test code."""
+        rules = [
+            self.complete(Variant(rule.id, from_request=True, from_parameters=not is_test_code))
+            if rule.is_flow
+            else rule.for_engine()
+            for rule in self.rules
+        ]
+        if self.flow_rules and not is_test_code:
+            rules.append(self.complete(Variant(self.returns_id, from_request=True, to_returns=True)))
+        return rules
 
     def complete(self, variant: Variant) -> SemgrepRule:
-        if variant.rule == self.returns_id:
-            # A wrapper serves all rules, so what any of them takes for clean is clean here.
-            sanitizers = [formula for rule in self.flow_rules for formula in rule.body.get("pattern-sanitizers", [])]
-            return self._returns_rule(sanitizers, variant.wrappers)
-        [rule] = [rule for rule in self.rules if rule.id == variant.rule]
-        return self._complete_flow(rule, variant.wrappers, variant.callees)
+        rule = self._find_rule(variant.rule)
+        sinks = self.language.returns if variant.to_returns else rule.body["pattern-sinks"]
+        sanitizers = self.requests.sanitizers + rule.body.get("pattern-sanitizers", [])
+        if variant.callees:
+            calls = _named(self.language.arguments, "$CALLEE", variant.callees)
+            sinks = [{"patterns": [*calls, {"focus-metavariable": "$ARGUMENT"}]}]
+            sanitizers = [self._except_calls(sanitizer, variant.callees) for sanitizer in sanitizers]
+        fields = {
+            "message": _FLOW_MESSAGE,
+            "pattern-sources": self._list_sources(variant),
+            "pattern-sinks": sinks,
+            "pattern-sanitizers": sanitizers,
+            "pattern-propagators": self.requests.propagators + rule.body.get("pattern-propagators", []),
+            "options": self.requests.options | rule.body.get("options", {}),
+        }
+        return replace(rule, body=rule.body | {name: value for name, value in fields.items() if value}).for_engine()
 
-    def _complete_flow(self, rule: Rule, wrappers: Collection[str] = (), callees: Collection[str] = ()) -> SemgrepRule:
-        body = rule.body | self._taint_fields(rule.body, wrappers)
-        body["pattern-sources"] += self.language.parameters
-        if callees:
-            calls = _named(self.language.arguments, "$CALLEE", callees)
-            body["pattern-sinks"] = [{"patterns": [*calls, {"focus-metavariable": "$ARGUMENT"}]}]
-            if sanitizers := body.get("pattern-sanitizers"):
-                body["pattern-sanitizers"] = [self._except_calls(sanitizer, callees) for sanitizer in sanitizers]
-        return replace(rule, body=body).for_engine()
+    def _find_rule(self, rule_id: str) -> Rule:
+        if rule_id == self.returns_id:
+            return replace(self.flow_rules[0], id=rule_id, languages=self.language.languages, body={})
+        return next(rule for rule in self.rules if rule.id == rule_id)
+
+    def _list_sources(self, variant: Variant) -> list[Formula]:
+        sources = list(self.requests.sources) if variant.from_request else []
+        if variant.wrappers:
+            sources.append({"patterns": _named(self.language.calls, "$WRAPPER", variant.wrappers), "exact": True})
+        if variant.from_parameters:
+            sources += self.language.parameters
+        return sources
 
     def _except_calls(self, sanitizer: Formula, callees: Collection[str]) -> Formula:
         """Keep an exact sanitizer from hiding a sink: `users.find(name)` returns clean data, and may run `name`."""
@@ -120,29 +147,6 @@ class RuleSet(msgspec.Struct, frozen=True):
             return sanitizer
         others = {"pattern-not": {"patterns": _named(self.language.calls, "$WRAPPER", callees)}}
         return sanitizer | {"patterns": [*sanitizer["patterns"], others]}
-
-    def _returns_rule(self, sanitizers: list[Formula], wrappers: Collection[str] = ()) -> SemgrepRule:
-        return {
-            "id": self.returns_id,
-            "languages": self.language.languages,
-            "severity": "INFO",
-            "mode": "taint",
-            "pattern-sinks": self.language.returns,
-            **self._taint_fields({"pattern-sanitizers": sanitizers}, wrappers),
-        }
-
-    def _taint_fields(self, own: dict[str, Any], wrappers: Collection[str]) -> dict[str, Any]:
-        sources = list(self.requests.sources)
-        if wrappers:
-            sources.append({"patterns": _named(self.language.calls, "$WRAPPER", wrappers), "exact": True})
-        fields = {
-            "message": _FLOW_MESSAGE,
-            "pattern-sources": sources,
-            "pattern-sanitizers": self.requests.sanitizers + own.get("pattern-sanitizers", []),
-            "pattern-propagators": self.requests.propagators + own.get("pattern-propagators", []),
-            "options": self.requests.options | own.get("options", {}),
-        }
-        return {name: value for name, value in fields.items() if value}
 
 
 def _named(calls: list[Formula], metavariable: str, names: Collection[str]) -> list[Formula]:

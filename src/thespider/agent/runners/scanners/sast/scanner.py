@@ -1,13 +1,8 @@
 """The analysis as a scanner."""
 
-import functools
-from pathlib import Path
-
-from thespider.agent import code_map
-from thespider.agent.blob_cache import digest_files
 from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
-from thespider.agent.runners.scanners.sast.analysis import analyze
+from thespider.agent.runners.scanners.sast.analysis import analyze, source_digest
 from thespider.agent.runners.scanners.sast.engine import Engine
 from thespider.agent.runners.scanners.sast.results import make_reports
 from thespider.agent.runners.scanners.sast.targets import find_targets
@@ -22,7 +17,7 @@ class Sast:
     whole_program = True
 
     def version(self) -> str:
-        return _source_digest()
+        return source_digest()
 
     def takes(self, path: str, profile: Profile, read: ReadFile) -> bool:
         return profile == "security" and bool(find_targets(path, read))
@@ -46,11 +41,3 @@ def _load_rules(tree: Snapshot) -> list[TeamRule]:
         return load_team_rules(tree.manifest.rule_files)
     except UsageFailure as failure:
         raise ScanFailure("crashed", failure.message, final=True) from failure
-
-
-@functools.cache
-def _source_digest() -> str:
-    folders = [Path(__file__).parent, Path(code_map.__file__).parent]
-    return digest_files(
-        file for folder in folders for file in folder.rglob("*") if file.suffix in (".py", ".yml", ".scm")
-    )

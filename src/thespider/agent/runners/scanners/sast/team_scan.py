@@ -12,7 +12,7 @@ from thespider.agent.blob_cache import BlobCache, digest_files
 from thespider.agent.code_map.grammars import grammar_of
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.rule_catalog import Weakness
-from thespider.agent.runners.scanners.sast.engine import Engine
+from thespider.agent.runners.scanners.sast.engine import Engine, Input
 from thespider.agent.runners.scanners.sast.matches import FileResult, Match
 from thespider.agent.runners.scanners.sast.results import Result, Step, make_reports
 from thespider.agent.runners.scanners.sast.team_rules import TeamRule
@@ -65,7 +65,7 @@ def _match(rules: Sequence[TeamRule], blobs: Mapping[str, str], engine: Engine) 
 
 def _run(rules: Sequence[TeamRule], analyzers: Mapping[str, set[str]], engine: Engine) -> dict[str, FileResult]:
     try:
-        return engine.run([rule.for_engine for rule in rules], analyzers)
+        return engine.run([rule.for_engine for rule in rules], {path: Input(analyzers[path]) for path in analyzers})
     except ScanFailure as failure:
         for rule in rules:
             if str(failure).startswith(f"the rule {rule.id} "):
