@@ -34,6 +34,7 @@ COMMANDS = {
     "projects": "admin.projects",
     "refine": "audit.refine",
     "report": "ledger.report",
+    "review": "audit.review",
     "run": "audit.run",
     "search": "ledger.search",
     "server": "admin.server",
@@ -84,6 +85,7 @@ def program(auth: Path | None) -> None:
     \b
     Examples:
       thespider run .
+      thespider review start
       thespider findings list --actionable
       thespider findings show 12
     """

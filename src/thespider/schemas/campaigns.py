@@ -40,6 +40,7 @@ class CampaignOptions(TypedDict):
     fail_on: list[str]
     verify: bool
     jobs: int | None
+    host_model: NotRequired[str | None]
 
 
 class Campaign(TypedDict):

@@ -32,7 +32,7 @@ class SlicePlan:
     files: list[FilePart]  # those of the bucket that this reviewer takes
     reuse_key: Name | None = None  # a hash of the files, prompt version and notes
     runner: Name | None = None  # a hash of the planner's runner settings and version
-    estimate_usd: Dollars = 0  # above zero for every language model, priced or not
+    estimate_usd: Dollars = 0  # above zero for every language model, priced or not, except a host agent
     failure: FailureKind | None = None  # `no_reviewer`: the slice fails without being offered
 
 
@@ -84,6 +84,7 @@ class RunOptions:
     fail_on: list[Severity] = field(default_factory=list)
     verify: bool = False
     jobs: Annotated[int, Interval(ge=1, le=256)] | None = None
+    host_model: Name | None = None  # `review start`: the model whose slices a host agent takes
 
 
 @dataclass(slots=True, kw_only=True)

@@ -15,7 +15,7 @@ Depth = Literal["quick", "deep"]
 
 EXAMPLE_MODEL = "anthropic/claude-sonnet-5"
 
-_RESTORED_ON_RESUME = ("scanners_only", "base", "fail_on", "verify", "jobs")
+_RESTORED_ON_RESUME = ("scanners_only", "base", "fail_on", "verify", "jobs", "host_model")
 
 
 class ConflictingOptions(UsageFailure):
@@ -27,6 +27,7 @@ class AuditOptions(msgspec.Struct, frozen=True, kw_only=True):
     depth: Depth = "quick"
     model_codes: Sequence[str] = ()  # reviewers besides the config's
     scanners_only: bool = False
+    host_model: str | None = None  # the host agent reviews under this code, in place of the config's language models
     base: str | None = None  # a git reference: review only what changed since the merge base with it
     budget_usd: float | None = None  # by default DEFAULT_BUDGET_USD, and on resuming no more than before
     jobs: int | None = None
@@ -49,6 +50,7 @@ class AuditOptions(msgspec.Struct, frozen=True, kw_only=True):
             fail_on=list(self.fail_on),
             verify=self.verify,
             jobs=self.jobs,
+            host_model=self.host_model,
         )
 
     def for_resuming(self, campaign: Campaign, explicit: Collection[str]) -> "AuditOptions":

@@ -21,6 +21,10 @@ from thespider.schemas.campaigns import Campaign, Slice
 def require_resumable(campaign: Campaign) -> None:
     if campaign["kind"] in ("import", "base"):
         raise UsageFailure(f"campaign {campaign['id']} is no run, so it cannot be resumed")
+    options = campaign.get("options")
+    if options and options.get("host_model"):
+        remedy = f"`thespider review start --resume {campaign['id']}` goes on with it"
+        raise UsageFailure(f"the slices of campaign {campaign['id']} are for a host agent; {remedy}")
 
 
 def restore_reviewers(

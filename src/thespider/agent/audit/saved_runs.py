@@ -45,6 +45,11 @@ class SavedRun:
             return SnapshotPair(head)
         return SnapshotPair(head, Snapshot.load(self._folder / "base", workdir / "base"))
 
+    def open_snapshots(self) -> SnapshotPair:
+        """Return the snapshots with folders that outlive this process, for a host agent to read."""
+        base = self._folder / "base"
+        return SnapshotPair(Snapshot.reopen(self._folder / "head"), Snapshot.reopen(base) if base.exists() else None)
+
     def delete(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 

@@ -75,10 +75,47 @@ class AuditService:
     def run(self, target: AuditTarget, options: AuditOptions) -> AuditResult:
         """Create the campaign, and review its slices on this machine."""
         reviewers = target.reviewers(options)
-        campaign = self._create_campaign(target, reviewers, options)
+        campaign = self.start(target, options, reviewers)
+        return self._review(campaign, target.scope, target.snapshots, reviewers, options)
+
+    def start(self, target: AuditTarget, options: AuditOptions, reviewers: Reviewers | None = None) -> Campaign:
+        """Create the campaign, and keep its code if it is resumable. `work` and `conclude` are the rest of `run`."""
+        campaign = self._create_campaign(target, reviewers or target.reviewers(options), options)
         if options.resumable:
             self._saved_run(campaign).save(target.snapshots, target.added_models)
-        return self._review(campaign, target.scope, target.snapshots, reviewers, options)
+        return campaign
+
+    def work(
+        self,
+        waiter: CampaignWaiter,
+        scope: Scope,
+        snapshots: SnapshotPair,
+        reviewers: Reviewers,
+        options: AuditOptions,
+        *,
+        is_done: Callable[[], bool] | None = None,
+    ) -> WorkEnd:
+        """Review the slices that are not a host agent's, until the campaign ends or `is_done`."""
+        history = None
+        if repository := scope.repository:
+            history = History(open_repository=lambda: nullcontext(repository), rules=scope.rules)
+        models = [runner.model for runner in reviewers.runners if runner.model.code != options.host_model]
+        worker = Worker(
+            self._api,
+            [self._project],
+            concurrency_limits(models, options.jobs),
+            SliceReviewer(snapshots, reviewers, self._project["uid"], history).review,
+            jobs=options.jobs,
+            campaign_id=waiter.campaign["id"],
+            deadline=self._time_limit.deadline,
+        )
+        return work_until_done(worker, waiter, self._listener, is_done)
+
+    def conclude(
+        self, waiter: CampaignWaiter, scope: Scope, reviewers: Reviewers, options: AuditOptions
+    ) -> AuditResult:
+        """Return the result of a campaign that has ended."""
+        return self._finish(waiter, WorkEnd("terminal"), [], scope, reviewers, options)
 
     def resume(
         self, campaign: Campaign, checkout: Checkout, options: AuditOptions, explicit: Collection[str] = ()
@@ -98,7 +135,7 @@ class AuditService:
         with temp_workdir() as workdir:
             snapshots = resume.restore_snapshots(campaign, scope, saved_run, workdir)
             if snapshots is None:
-                return self._finish(self._waiter(campaign), WorkEnd("terminal"), [], scope, reviewers, options)
+                return self.conclude(self._waiter(campaign), scope, reviewers, options)
             return self._review(campaign, scope, snapshots, reviewers, options)
 
     def list_unserved_models(self, campaign: Campaign) -> list[str]:
@@ -114,8 +151,8 @@ class AuditService:
             send_abandoned_and_wait(self._api, self._project)
 
         preview = AuditPreview(plan=draft.plan, reviewers=reviewers)
-        is_paid = any(planned.estimate_usd for planned in all_slices(draft.plan))
-        if is_paid and (self._confirm or draft.plan.base):
+        has_models = not all(planned.scanner or planned.failure for planned in all_slices(draft.plan))
+        if has_models and (self._confirm or draft.plan.base):
             preview = self._find_reused(draft, reviewers)
         if self._confirm:
             self._confirm(preview.estimate())
@@ -151,20 +188,8 @@ class AuditService:
     def _review(
         self, campaign: Campaign, scope: Scope, snapshots: SnapshotPair, reviewers: Reviewers, options: AuditOptions
     ) -> AuditResult:
-        history = None
-        if repository := scope.repository:
-            history = History(open_repository=lambda: nullcontext(repository), rules=scope.rules)
-        worker = Worker(
-            self._api,
-            [self._project],
-            concurrency_limits([runner.model for runner in reviewers.runners], options.jobs),
-            SliceReviewer(snapshots, reviewers, self._project["uid"], history).review,
-            jobs=options.jobs,
-            campaign_id=campaign["id"],
-            deadline=self._time_limit.deadline,
-        )
         waiter = self._waiter(campaign)
-        end = work_until_done(worker, waiter, self._listener)
+        end = self.work(waiter, scope, snapshots, reviewers, options)
 
         verifications: list[CheckedFinding] = []
         if options.verify and end.reason == "terminal":

@@ -11,6 +11,7 @@ from thespider.agent.audit.skips import describe_skips
 from thespider.agent.git import branches
 from thespider.agent.git.branches import BaseRef
 from thespider.agent.git.repository import Repository
+from thespider.agent.runners.llm.host import HostRunner
 from thespider.agent.runners.registry import model_from_code
 from thespider.agent.runners.reviewers import Reviewers, is_scanner
 from thespider.agent.runners.scanners.registry import DEFAULT_SCANNERS
@@ -38,14 +39,20 @@ class AuditTarget(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def choose_reviewers(config: Config, added_models: Sequence[Model], options: AuditOptions) -> Reviewers:
-    return Reviewers.from_config(
+    reviewers = Reviewers.from_config(
         config,
         options.profile,
         options.depth,
         added=added_models,
-        scanners_only=options.scanners_only,
+        scanners_only=options.scanners_only or bool(options.host_model),
         redact=options.redact,
     )
+    if not options.host_model:
+        return reviewers
+    if any(runner.model.code == options.host_model for runner in reviewers.runners):
+        raise UsageFailure(f"{options.host_model} is one of the config's scanners; give your model another name")
+    runners = [*reviewers.runners, HostRunner(options.host_model)]
+    return msgspec.structs.replace(reviewers, runners=runners, scanners_only=False)
 
 
 @contextmanager

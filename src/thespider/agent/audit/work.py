@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import msgspec
@@ -24,12 +25,14 @@ class WorkEnd(msgspec.Struct, frozen=True):
     pause: str | None = None  # a long pause of the models ends the work as a timeout does
 
 
-def work_until_done(worker: Worker, waiter: CampaignWaiter, listener: AuditListener) -> WorkEnd:
-    """Run the worker. If it stops early, its slices are handed back to the server."""
+def work_until_done(
+    worker: Worker, waiter: CampaignWaiter, listener: AuditListener, is_done: Callable[[], bool] | None = None
+) -> WorkEnd:
+    """Run the worker until the campaign ends, or it is idle and `is_done`. A stop hands its slices back."""
     listener.on_work_started()
     try:
         with worker:
-            end = _run_worker(worker, waiter, listener)
+            end = _run_worker(worker, waiter, listener, is_done)
     except TimeoutError:
         end = WorkEnd("timeout")
     except KeyboardInterrupt:
@@ -42,7 +45,9 @@ def work_until_done(worker: Worker, waiter: CampaignWaiter, listener: AuditListe
     return end
 
 
-def _run_worker(worker: Worker, waiter: CampaignWaiter, listener: AuditListener) -> WorkEnd:
+def _run_worker(
+    worker: Worker, waiter: CampaignWaiter, listener: AuditListener, is_done: Callable[[], bool] | None
+) -> WorkEnd:
     announced: dict[str, float] = {}  # by model, the end of the pause that the listener knows of
     hold = FIRST_HOLD_SECONDS
     nothing_is_running = False
@@ -55,6 +60,8 @@ def _run_worker(worker: Worker, waiter: CampaignWaiter, listener: AuditListener)
             nothing_is_running = False
             if listener.wants_progress():
                 waiter.poll()
+        elif is_done and is_done():
+            break
         elif nothing_is_running and _has_only_long_pauses(worker):
             pauses = [_describe_pause(model, pause) for model, pause in _active_pauses(worker).items()]
             return WorkEnd("timeout", "; ".join(pauses))

@@ -3,8 +3,10 @@
 import hashlib
 import os
 import shutil
+import tempfile
 import threading
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -72,7 +74,20 @@ class Snapshot:
     def load(cls, saved_folder: Path, folder: Path) -> "Snapshot":
         folder.mkdir()
         _link_or_copy(saved_folder / "pack", folder / "pack")
-        return cls(folder, msgspec.json.decode((saved_folder / "manifest.json").read_bytes(), type=Manifest))
+        return cls(folder, _read_manifest(saved_folder))
+
+    @classmethod
+    def reopen(cls, saved_folder: Path) -> "Snapshot":
+        """Open a saved snapshot where it lies. What a model may see is unpacked once, for every process."""
+        snapshot = cls(saved_folder, _read_manifest(saved_folder))
+        paths = {path for path, file in snapshot.files.items() if not file.generated}
+        if not (saved_folder / "tree").exists():
+            with tempfile.TemporaryDirectory(dir=saved_folder) as scratch:
+                tree = cls.load(saved_folder, Path(scratch, "copy")).unpack(paths)
+                with suppress(OSError):  # another process was first
+                    tree.rename(saved_folder / "tree")
+        snapshot._unpacked["tree"] = paths
+        return snapshot
 
     def add(
         self, path: str, content: bytes, blob: str, *, source: bool, ships: bool = True, generated: bool = False
@@ -138,6 +153,10 @@ class Snapshot:
                     file.write(self.read(path))
             unpacked.update(missing)
         return tree
+
+
+def _read_manifest(saved_folder: Path) -> Manifest:
+    return msgspec.json.decode((saved_folder / "manifest.json").read_bytes(), type=Manifest)
 
 
 def _open_read_only(path: str, flags: int) -> int:

@@ -41,7 +41,8 @@ class NextSteps:
             yield self._command("findings", "show", findings[0]["id"]), "read the first finding"
             yield self._command("findings", "list", "--actionable", *self._profile_flags()), "list them all"
         if all(is_scanner(runner.model) for runner in self._result.reviewers.runners):
-            yield self._run_again("--model", EXAMPLE_MODEL), "add a model, for any language"
+            yield self._audit_again("review", "start"), "have your coding agent run this to review it, with no key"
+            yield self._run_again("--model", EXAMPLE_MODEL), "or add a model, for the flaws that no scanner sees"
         if unreviewed := coverage["failed"].get("no_reviewer"):
             if self._would_sast_take(unreviewed):
                 yield self._command("init", "--model", SAST), "or add the free scanner that reads them"
@@ -80,13 +81,16 @@ class NextSteps:
         return self._command("run", "--resume", self._campaign["id"], *flags, *self._config_flags())
 
     def _run_again(self, *flags: str) -> str:
+        return f"{self._audit_again('run')} {shlex.join(flags)}"
+
+    def _audit_again(self, *command: str) -> str:
         """Return the command that audits the same code, from here or else from the config's folder."""
         root = self._context.checkout.root
         scope = self._result.scope
         start = Path.cwd() if Path.cwd().is_relative_to(root) else root
         relative = os.path.relpath(scope.top / scope.rules.subfolder, start)
         path = [] if relative == "." else [click.format_filename(relative)]
-        return self._command("run", *path, *self._config_flags(), *self._profile_flags(), *flags)
+        return self._command(*command, *path, *self._config_flags(), *self._profile_flags())
 
     def _config_flags(self) -> list[str]:
         """Return the flags that choose the config. They are needed to read a campaign, so it cannot keep them."""
@@ -102,6 +106,11 @@ class NextSteps:
         return [] if self._campaign["profile"] == usual else ["--profile", self._campaign["profile"]]
 
     def _command(self, *words: object) -> str:
-        logins = self._context.logins
-        auth = [] if logins.is_default else ["--auth", click.format_filename(logins.path.absolute())]
-        return shlex.join(["thespider", *auth, *map(str, words)])
+        return command_line(self._context, *words)
+
+
+def command_line(context: CommandContext, *words: object) -> str:
+    """Return a command of ours that uses the same logins as the running one."""
+    logins = context.logins
+    auth = [] if logins.is_default else ["--auth", click.format_filename(logins.path.absolute())]
+    return shlex.join(["thespider", *auth, *map(str, words)])

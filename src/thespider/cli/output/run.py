@@ -21,6 +21,7 @@ from thespider.cli.output.tables import Column, paint, print_table, terminal_wid
 from thespider.cli.output.verdict import print_verdict_warnings, verdict_document, verdict_exit
 from thespider.client.endpoints.findings import FindingFilters
 from thespider.client.errors import Unreachable
+from thespider.client.transport import JsonObject
 from thespider.schemas.campaigns import Campaign, CoverageReport
 from thespider.schemas.counts import counted
 from thespider.schemas.findings import FindingPage
@@ -138,11 +139,11 @@ def print_result(context: CommandContext, result: AuditResult, *, trust: bool) -
         click.echo(f"Go on with: {next_steps.resume_from_here()}", err=True)
 
 
-def finish_run(context: CommandContext, result: AuditResult) -> NoReturn:
+def finish_run(context: CommandContext, result: AuditResult, further_keys: JsonObject | None = None) -> NoReturn:
     verifications = [
         check_record(checked.finding, checked.result, checked.recorded) for checked in result.verifications
     ]
-    document = verdict_document(result.verdict)
+    document = (further_keys or {}) | verdict_document(result.verdict)
     document |= {"coverage": result.coverage, "usage": result.campaign["usage"], "verifications": verifications}
     exit_code, message = verdict_exit(result.verdict)
     context.finish(document, exit_code, message)

@@ -17,6 +17,7 @@ class Claims(Subject):
         """Extend leases, and return the attempts that have lost theirs."""
         return self._transport.post("/v1/heartbeats", heartbeat, timeout=10)["lost"]
 
-    def send_result(self, project_id: int, attempt_id: int, result: SliceResult | msgspec.Raw) -> None:
-        """End an attempt. The result may be encoded already."""
-        self._transport.call("PUT", project_path(project_id, f"/attempts/{attempt_id}/result"), result)
+    def send_result(self, project_id: int, attempt_id: int, result: SliceResult | msgspec.Raw) -> bool:
+        """End an attempt, and return whether its result became the slice's. The result may be encoded already."""
+        path = project_path(project_id, f"/attempts/{attempt_id}/result")
+        return self._transport.call("PUT", path, result)["stored"]

@@ -58,7 +58,7 @@ class Markers(msgspec.Struct, frozen=True):
                 start = None
         answers = [block for block in blocks if block != _PLACEHOLDER]
         if answers:
-            return _parse_object(answers[-1])
+            return parse_object(answers[-1])
         if start is not None:
             raise Unreadable("its answer was cut short before the end marker")
         if blocks:
@@ -66,7 +66,7 @@ class Markers(msgspec.Struct, frozen=True):
         if not text.strip():
             raise Unreadable("it printed nothing")
         if bare and text.lstrip().startswith(("{", "```")):
-            return _parse_object(text)
+            return parse_object(text)
         raise Unreadable("it printed no answer between the markers", repairable=True)
 
 
@@ -74,7 +74,7 @@ def _reject_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON number")
 
 
-def _parse_object(text: str) -> dict[str, Any]:
+def parse_object(text: str) -> dict[str, Any]:
     fenced = _FENCED.fullmatch(text.strip())
     try:
         answer = storable(json.loads(fenced[1] if fenced else text, strict=False, parse_constant=_reject_constant))

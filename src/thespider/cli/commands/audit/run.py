@@ -13,22 +13,36 @@ if TYPE_CHECKING:
 _FIXED_BY_THE_CAMPAIGN = ("profile", "depth", "fresh", "dry_run", "detach")
 
 
+def _refuse_empty(parsed: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value == "":
+        raise click.UsageError("--base is empty")
+    return value
+
+
+depth_option = click.option(
+    "--depth", type=click.Choice(("quick", "deep")), help="One general pass (the default), or focused ones too."
+)
+base_option = click.option(
+    "--base", metavar="REF", callback=_refuse_empty, help="Review only what changed since the merge base with REF."
+)
+fresh_option = click.option("--fresh", is_flag=True, help="Review unchanged code again.")
+redact_option = click.option("--redact", is_flag=True, help="Mask secrets in reports before they leave this machine.")
+
+
 @click.command("run")
 @click.argument("path", type=FOLDER, default=".")
 @click.option("--model", "model_codes", multiple=True, metavar="CODE", help="Also review with this model. Repeatable.")
 @click.option("--scanners-only", is_flag=True, help="Use no language model, and accept the secret scan as a review.")
 @profile_option
-@click.option(
-    "--depth", type=click.Choice(("quick", "deep")), help="One general pass (the default), or focused ones too."
-)
-@click.option("--base", metavar="REF", help="Review only what changed since the merge base with REF.")
+@depth_option
+@base_option
 @click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="Start no slice past this.  [default: 20]")
 @click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Slices at once.  [default: 8, and 4 a model]")
 @timeout_option
 @fail_on_option
 @click.option("--verify", is_flag=True, help="Then have another model try to refute the severe findings.")
-@click.option("--fresh", is_flag=True, help="Review unchanged code again.")
-@click.option("--redact", is_flag=True, help="Mask secrets in reports before they leave this machine.")
+@fresh_option
+@redact_option
 @click.option("--dry-run", is_flag=True, help="Show the buckets, slices and estimate, and run nothing.")
 @click.option("--detach", is_flag=True, help="Leave the campaign to the daemons, and exit at once.")
 @click.option("--resume", type=ID, help="Go on with that campaign, with its code and options.")
@@ -57,17 +71,15 @@ def command(context: CommandContext, /, **_: Any) -> None:
 def read_arguments(parsed: click.Context) -> "RunArguments":
     """Check the parsed command line, and return it typed. `ci` passes its further flags through here too."""
     values = {name: value for name, value in parsed.params.items() if name != "as_json"}
-    _refuse_together(values, "resume", _FIXED_BY_THE_CAMPAIGN)
-    _refuse_together(values, "verify", ("detach", "scanners_only"))
-    if values["base"] == "":
-        raise click.UsageError("--base is empty")
+    refuse_together(values, "resume", _FIXED_BY_THE_CAMPAIGN)
+    refuse_together(values, "verify", ("detach", "scanners_only"))
     from thespider.cli.commands.audit.run_setup import RunArguments
 
     explicit = [name for name in values if parsed.get_parameter_source(name) is not click.core.ParameterSource.DEFAULT]
     return RunArguments(**values, explicit=frozenset(explicit))
 
 
-def _refuse_together(values: dict[str, Any], name: str, others: tuple[str, ...]) -> None:
+def refuse_together(values: dict[str, Any], name: str, others: tuple[str, ...]) -> None:
     for other in others:
         if values[name] and values[other]:
             raise click.UsageError(f"--{name} cannot be combined with --{other.replace('_', '-')}")

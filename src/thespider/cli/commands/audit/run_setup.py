@@ -14,7 +14,7 @@ from thespider.agent.audit.results import AuditPreview, AuditResult, Estimate
 from thespider.agent.audit.resume import require_resumable
 from thespider.agent.audit.service import AuditService, preview_without_project
 from thespider.agent.audit.target import freeze_folder, project_root
-from thespider.agent.git.branches import resolve_base
+from thespider.agent.git.branches import BaseRef, resolve_base
 from thespider.agent.git.repository import Repository
 from thespider.agent.time_limit import TimeLimit
 from thespider.cli.commands.first_run import join_main_work_tree, set_up_in_home
@@ -24,6 +24,7 @@ from thespider.cli.output.notices import suggest_sast_once
 from thespider.cli.output.progress import ProgressPrinter
 from thespider.cli.output.streams import print_stderr
 from thespider.cli.prompts import in_terminal, require_trust
+from thespider.client.config import Checkout
 from thespider.schemas.campaigns import Campaign
 from thespider.schemas.enums import Profile, Severity
 
@@ -96,17 +97,9 @@ def finish(context: CommandContext, arguments: RunArguments, outcome: RunOutcome
 
 def _start(context: CommandContext, arguments: RunArguments, time_limit: TimeLimit) -> RunOutcome:
     path = arguments.path
-    base = None
-    if arguments.base:
-        base = find_base(
-            path, arguments.base, trust=arguments.trust, dry_run=arguments.dry_run, on_message=print_stderr
-        )
-    checkout = find_checkout_at(path, base.tip if base else None)
-    if checkout:
-        require_trust(checkout, trusted_by_flag=arguments.trust)
-        if not arguments.dry_run:
-            checkout = join_main_work_tree(context, checkout)
-
+    checkout, base = find_trusted_checkout(
+        context, path, arguments.base, trust=arguments.trust, dry_run=arguments.dry_run
+    )
     options = arguments.to_options()
     with freeze_folder(path, checkout, options, base) as target:
         if arguments.dry_run and not checkout:  # a dry run creates nothing
@@ -126,23 +119,42 @@ def _start(context: CommandContext, arguments: RunArguments, time_limit: TimeLim
 
 
 def _resume(context: CommandContext, arguments: RunArguments, campaign_id: int, time_limit: TimeLimit) -> AuditResult:
-    base_tip = resolve_base(Repository.discover(arguments.path), arguments.base).tip if arguments.base else None
-    campaign = _open_campaign(context, arguments, campaign_id, base_tip)
-    if campaign["base_commit"] and not base_tip:  # a pull request's own config still counts for nothing
-        campaign = _open_campaign(context, arguments, campaign_id, campaign["base_commit"])
+    campaign = open_campaign(context, arguments.path, campaign_id, arguments.base, trust=arguments.trust)
     require_resumable(campaign)
     context.resolve_profile(None, campaign["profile"])
     service = _create_service(context, arguments, time_limit)
     return service.resume(campaign, context.checkout, arguments.to_options(), arguments.explicit)
 
 
-def _open_campaign(
-    context: CommandContext, arguments: RunArguments, campaign_id: int, config_commit: str | None
+def find_trusted_checkout(
+    context: CommandContext, path: Path, base_name: str | None, *, trust: bool, dry_run: bool = False
+) -> tuple[Checkout | None, BaseRef | None]:
+    """Return the config that an audit of the folder obeys, if it has one, and what `--base` names."""
+    base = find_base(path, base_name, trust=trust, dry_run=dry_run, on_message=print_stderr) if base_name else None
+    checkout = find_checkout_at(path, base.tip if base else None)
+    if checkout:
+        require_trust(checkout, trusted_by_flag=trust)
+        if not dry_run:
+            checkout = join_main_work_tree(context, checkout)
+    return checkout, base
+
+
+def open_campaign(
+    context: CommandContext, path: Path, campaign_id: int, base_name: str | None, *, trust: bool
 ) -> Campaign:
-    checkout = require_checkout_at(arguments.path, config_commit)
-    require_trust(checkout, trusted_by_flag=arguments.trust)
-    context.open_project(checkout)
-    return context.api.campaigns.get(context.project_id, campaign_id)
+    """Open the project with the config that the campaign obeys, and return the campaign."""
+
+    def read_with_config_at(commit: str | None) -> Campaign:
+        checkout = require_checkout_at(path, commit)
+        require_trust(checkout, trusted_by_flag=trust)
+        context.open_project(checkout)
+        return context.api.campaigns.get(context.project_id, campaign_id)
+
+    base_tip = resolve_base(Repository.discover(path), base_name).tip if base_name else None
+    campaign = read_with_config_at(base_tip)
+    if campaign["base_commit"] and not base_tip:  # a pull request's own config still counts for nothing
+        campaign = read_with_config_at(campaign["base_commit"])
+    return campaign
 
 
 def _create_service(context: CommandContext, arguments: RunArguments, time_limit: TimeLimit) -> AuditService:

@@ -1,0 +1,1 @@
+"""Reviews by a host agent: the coding agent that runs TheSpider takes the slices, and hands in its answers."""
