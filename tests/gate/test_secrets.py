@@ -139,8 +139,7 @@ KEY = '''-----BEGIN {"PRIVATE"} KEY-----
     reports = [report for finding in json.loads(export)["findings"] for report in finding["reports"]]
     steps = [cited["quote"] for report in reports for cited in report["files"] if cited.get("step")]
     assert 'host = request.args.get("host", "[REDACTED]")' in steps
-    # The code map keeps string constants, as the manual says.
-    kept = [file.read_bytes() for file in (tmp_path / "cache/results").iterdir() if file.stem != "code_map"]
+    kept = [file.read_bytes() for file in (tmp_path / "cache/results").iterdir()]
     for part in (RANDOM[:12], RANDOM.swapcase()[:12], key_line[:12]):
         assert part not in export
         assert not any(part.encode() in content for content in kept)

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from thespider.agent.code_map.declarations.records import Value, ValueKind
+from thespider.formats.secrets.masking import mask
 
 MAX_DEPTH = 120
 _MAX_TEXT = 300
+_SHORTEST_TOKEN = 15
 _MAX_PLAIN_LIST = 4000  # bytes; a longer one that says nothing of routes is data
 
 
@@ -87,7 +89,10 @@ class ValueReader:
     def text(self, node: Node | None) -> str:
         if node is None:
             return ""
-        return self._content[node.start_byte : min(node.end_byte, node.start_byte + _MAX_TEXT)].decode(errors="ignore")
+        end = min(node.end_byte, node.start_byte + 2 * _MAX_TEXT)
+        text = self._content[node.start_byte : end].decode(errors="ignore")
+        # The map is cached and printed. Masking comes before the cut, which could leave half a token.
+        return text if node.type in _NAMES or len(text) < _SHORTEST_TOKEN else mask(text)[:_MAX_TEXT]
 
     def read(self, node: Node, depth: int) -> Value:
         kind = node.type
