@@ -27,6 +27,8 @@ HEADER = "-----BEGIN " + "PRIVATE KEY-----"
         ("compose.yml", "  POSTGRES_PASSWORD: {}\n  ports:\n  - 5432:5432", "tr0ub4dor", "medium"),
         ("compose.yml", "  ADMIN_PASSWORD: {}", "tr0ub4dor", "medium"),
         (".devcontainer/compose.yml", "  ADMIN_PASSWORD: {}", "tr0ub4dor", "low"),
+        ("docker/db.env", "POSTGRES_PASSWORD={}", "tr0ub4dor", "low"),
+        (".env", "POSTGRES_PASSWORD={}", "tr0ub4dor", "medium"),
         ("Dockerfile", "ENV SECRET_KEY={}", "tr0ub4dor", "medium"),
         ("app.js", "app.use(session({{resave: false, secret: '{}'}}))", "purple monkey", "medium"),
         ("a.py", 'connect(password="{}")', "tr0ub4dor", "medium"),

@@ -53,7 +53,7 @@ def store(password, content):
 def add_member(cursor, name, password):
     # flagged: python.plaintext-password
     db.session.add(User(name=name, password=password))
-    # The report above cites this line too.
+    # flagged: python.plaintext-password
     cursor.execute("INSERT INTO users (name, password) VALUES (?, ?)", (name, password))
 
 

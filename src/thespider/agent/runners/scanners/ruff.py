@@ -11,7 +11,7 @@ from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.ruff_notebooks import python_cells
-from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, load_rules, place_in_notebook
+from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, load_rules, mark_decision, place_in_notebook
 from thespider.agent.runners.scanners.tooling import is_tooling
 from thespider.agent.source.anchors import Outline
 from thespider.agent.source.languages import file_suffix
@@ -159,6 +159,8 @@ def _make_report(result: _Result, weakness: Weakness, path: str, lines: list[str
     elif (weakness.lower_if and re.search(weakness.lower_if, code)) or (needs_attacker and is_tooling(path)):
         report.severity = SEVERITIES[rank + 1]
         report.confidence = "low"
+    if (review.profile, weakness.severity, report.severity) == ("security", "low", "low"):
+        mark_decision(report, f"{rule} {path}")
     return report
 
 

@@ -2,24 +2,20 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 import msgspec
 
-from thespider.agent.runners.scanners.rule_catalog import Weakness, cite
+from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, mark_decision
+from thespider.agent.runners.scanners.tooling import is_for_development
 from thespider.agent.source.encodings import split_lines
 from thespider.schemas.reports import Citation, Report
 
 _SUPPRESSION = re.compile(r"thespider: ?ignore\[([\w\s,.-]+)\]")
-# These lines are signs of one decision, which is mended once: the first in a file is reported, and cites the others.
-_ONE_FLAW_PER_FILE = {
-    "python.broken-hash-for-security",
-    "python.cookie-httponly",
-    "python.plaintext-password",
-    "python.plaintext-password-check",
-    "python.seeded-account",
-}
-_MAX_SIGNS = 10
+_MACHINE_RULES = ("containers.", "scripts.")
+# How passwords are kept, what is hashed, cookies' flags, allowed origins and TLS checks: a file decides each once.
+_POLICY_CWES = {256, 295, 328, 916, 942, 1004}
+_POLICY_RULES = {"python.seeded-account"}
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -41,7 +37,9 @@ class Result(msgspec.Struct, frozen=True):
         return {step.path for step in (self.place, *self.flow)}
 
 
-def make_reports(results: Iterable[Result], read: Callable[[str], bytes]) -> list[Report]:
+def make_reports(
+    results: Iterable[Result], read: Callable[[str], bytes], test_code: Container[str] = ()
+) -> list[Report]:
     """Report each weakness once for a line, by the first result that has it."""
     lines_of = functools.cache(lambda path: split_lines(read(path)) or [""])
 
@@ -53,11 +51,10 @@ def make_reports(results: Iterable[Result], read: Callable[[str], bytes]) -> lis
         return citation
 
     reports: dict[tuple[str, int, int], Report] = {}
-    firsts: dict[tuple[str, int], Report] = {}
     for result in results:
         place = result.place
         key = (place.path, place.line, result.weakness.cwe)
-        if key in reports:
+        if key in reports or _is_harmless(result, test_code):
             continue
         citation = cite_step(place)
         flow = list(map(cite_step, result.flow))
@@ -65,14 +62,39 @@ def make_reports(results: Iterable[Result], read: Callable[[str], bytes]) -> lis
         evidence = result.evidence or _describe_flow(flow) or f"The rule {result.rule} matches: {citation.quote}"
         report = result.weakness.report(result.rule, citation, evidence, suppression)
         report.files += flow
-        if result.rule in _ONE_FLAW_PER_FILE and not suppression:
-            first = firsts.setdefault((place.path, result.weakness.cwe), report)
-            if first is not report:
-                if citation not in first.files and len(first.files) < _MAX_SIGNS:
-                    first.files.append(citation)
-                continue
+        if _is_about_own_machine(result):
+            report.severity = "low"
+        if decision := _name_decision(result, report):
+            mark_decision(report, decision)
         reports[key] = report
     return list(reports.values())
+
+
+def _is_harmless(result: Result, test_code: Container[str]) -> bool:
+    """Whether it is a bare pattern in a test, or a minor setting of a developer's own machine."""
+    if result.place.path in test_code:
+        return not result.flow
+    return _is_about_own_machine(result) and result.weakness.severity not in ("critical", "high")
+
+
+def _is_about_own_machine(result: Result) -> bool:
+    path = result.place.path
+    is_workflow = ".github/workflows/" in path  # it may hold the keys with which releases are published
+    return result.rule.startswith(_MACHINE_RULES) and is_for_development(path) and not is_workflow
+
+
+def _name_decision(result: Result, report: Report) -> str | None:
+    """Name what the result shares with others that are judged and mended together, if anything."""
+    path, code = result.place.path, report.files[0].quote
+    if result.weakness.cwe in _POLICY_CWES:
+        return f"{result.weakness.cwe} {path}"
+    if result.rule in _POLICY_RULES or report.severity == "low":
+        return f"{result.rule} {path}"
+    if result.flow or report.severity != "medium":
+        return None
+    if result.rule.startswith("scripts."):
+        return f"{result.rule} {code}"
+    return f"{result.rule} {path} {code}" if result.rule.startswith("templates.") else None
 
 
 def _describe_flow(flow: list[Citation]) -> str:

@@ -30,10 +30,12 @@ class Sast:
         blobs = {path: file.blob for path, file in tree.files.items() if path in own or not file.generated}
         engine = Engine(tree.read, deadline, review.stop)
         team = scan_with_team_rules(_load_rules(tree), {path: blobs[path] for path in paths}, tree.read, engine)
-        analysis = analyze(blobs, tree.read, deadline, review.stop, set(filter(tree.is_test_code, blobs)))
+        test_code = set(filter(tree.is_test_code, blobs))
+        analysis = analyze(blobs, tree.read, deadline, review.stop, test_code)
         results = [result for result in analysis.results if not own.isdisjoint(result.paths)]
         unread = {path: cause for path, cause in analysis.unread.items() if path in own}
-        return Scan(analysis.rules + team.rules, make_reports(results, tree.read) + team.reports, team.unread | unread)
+        reports = make_reports(results, tree.read, test_code) + team.reports
+        return Scan(analysis.rules + team.rules, reports, team.unread | unread)
 
 
 def _load_rules(tree: Snapshot) -> list[TeamRule]:

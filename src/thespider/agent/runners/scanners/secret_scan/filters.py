@@ -57,6 +57,8 @@ _DOCUMENTATION = re.compile(
 _PIPELINE = re.compile(r"(?:^|/)(?:\.github/workflows/|\.circleci/|\.gitlab-ci\.yml$|\.travis\.yml$)")
 _DOCKERFILE = re.compile(r"(?:^|/)(?:Docker|Container)file[^/]*$")
 _COMPOSE = re.compile(r"compose[^/]*\.ya?ml$")
+_CONTAINER_ENVIRONMENT = re.compile(r"(?:^|/)\.?docker/.*\.env$")
+_IMAGE_PASSWORD = re.compile(r"(?m)^(?:POSTGRES|(?:MYSQL|MARIADB|MONGO_INITDB)_ROOT)_PASSWORD=")
 _DATABASE_NAME = re.compile(r"POSTGRES|MYSQL|MARIADB|MONGO|MSSQL|REDIS|DATABASE|(?:^|_)DB_")
 _PUBLISHED_DATABASE = re.compile(r"""-[ "']{1,4}(?:0\.0\.0\.0:)?\d{2,5}:(?:5432|3306|27017|1433|6379)\b""")
 # A signed address names its key, and does not hold the secret.
@@ -72,8 +74,9 @@ def is_documentation(path: str) -> bool:
     return _DOCUMENTATION.search(path) is not None
 
 
-def is_compose_file(path: str) -> bool:
-    return _COMPOSE.search(path) is not None
+def sets_up_containers(path: str, text: str) -> bool:
+    """Whether it is a compose file, or the environment with which a database's image starts."""
+    return bool(_COMPOSE.search(path) or (_CONTAINER_ENVIRONMENT.search(path) and _IMAGE_PASSWORD.search(text)))
 
 
 def names_a_database(name: str) -> bool:

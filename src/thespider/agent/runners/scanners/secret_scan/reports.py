@@ -8,12 +8,12 @@ from itertools import accumulate
 
 from thespider.agent.runners.scanners.rule_catalog import MAX_QUOTE, load_rules, mark_decision
 from thespider.agent.runners.scanners.secret_scan.filters import (
-    is_compose_file,
     is_documentation,
     is_guessable_and_internal,
     names_a_database,
     names_a_key,
     publishes_a_database,
+    sets_up_containers,
 )
 from thespider.agent.runners.scanners.secret_scan.search import Hit, TextFile
 from thespider.agent.runners.scanners.tooling import is_for_development
@@ -49,7 +49,7 @@ class _Reporter:
         self._line_starts = list(accumulate((len(line) + 1 for line in self._outline.lines), initial=0))
         is_python = file.path.endswith(".py")
         self._triple_quotes = [match.start() for match in re.finditer('"""', file.text)] if is_python else []
-        self._keeps_databases_private = is_compose_file(file.path) and not publishes_a_database(file.text)
+        self._keeps_databases_private = sets_up_containers(file.path, file.text) and not publishes_a_database(file.text)
         # One long line can have many hits.
         self._anchor = cache(self._outline.anchor)
         self._suppression = cache(self._find_suppression)
