@@ -103,6 +103,8 @@ _AUDITING = routes("""
 FOR_WORKERS = _AUDITING | routes("GET /metrics")
 FOR_CI = _AUDITING | routes("""
     GET  ~/campaigns/*/gate
+    GET  ~/campaigns/*/retests
+    POST ~/campaigns/*/retests/*
     GET  ~/models
     GET  ~/coverage
     GET  ~/findings

@@ -115,6 +115,8 @@ class ReportRecord(TypedDict):
     by_model: bool
     advisory: NotRequired[str | None]  # reports that were stored before these two existed lack them
     package: NotRequired[str | None]
+    origin: NotRequired[Literal["change", "base"] | None]
+    edit: NotRequired[str | None]
 
 
 class ShownFinding(FindingRecord):

@@ -1,7 +1,7 @@
 """A reviewer's report of one problem, with the facts about the source that a worker adds."""
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Interval, Len
 
@@ -15,6 +15,7 @@ Dollars = Annotated[float, Interval(ge=0, le=10**9)]
 Id = Annotated[int, Interval(ge=1, le=2**63 - 1)]
 Name = Annotated[str, Len(1, 255)]
 FilePath = Annotated[str, Len(1, 4096)]
+Origin = Literal["change", "base"]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -74,6 +75,8 @@ class Report:
     by_model: bool = False  # a language model wrote it, and no rule; in a run, the server knows that from the slice
     advisory: str | None = None  # the id of a dependency's advisory, like "CVE-2021-44228"
     package: str | None = None  # the package that the advisory is about, without its version
+    origin: Origin | None = None  # in a pull request: whether it causes the flaw, or the merge base had that already
+    edit: Name | None = None  # with the origin `change`, a hash of the edit; a dismissal covers those that it saw
 
 
 @dataclass(slots=True, kw_only=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
+from thespider.agent.audit.change_inputs import find_stand_ins, with_change
 from thespider.agent.audit.history_slice import plan_history_slice
 from thespider.agent.audit.options import AuditOptions
 from thespider.agent.audit.slicing import Slicer
@@ -49,6 +50,7 @@ def draft_plan(target: AuditTarget, reviewers: Reviewers, options: AuditOptions,
         base.branch = _base_branch(repository, base, default_branch, target.base_branch or head.branch)
         renames = _find_renames(repository, base, head)
         changed = _changed_paths(target.snapshots.base, target.snapshots.head)
+        changed |= find_stand_ins(target.snapshots.base, target.snapshots.head, changed, reviewers, rules.subfolder)
         head.newly_shipped = _newly_shipped(target.snapshots.base, target.snapshots.head, renames)
         renamed = {old for old, new in renames.items() if new in changed}
         deleted = base.blobs.keys() - head.blobs.keys()
@@ -58,7 +60,10 @@ def draft_plan(target: AuditTarget, reviewers: Reviewers, options: AuditOptions,
 
     slicer = Slicer(target.snapshots.head, reviewers, rules.subfolder, changed)
     head.coverage, failing_slices = slicer.coverage()
-    head.slices = [narrow for narrow, _ in slicer.slices()] + failing_slices
+    head.slices = [narrow for narrow, _ in slicer.slices()]
+    if target.snapshots.base:
+        head.slices = with_change(head.slices, target.snapshots.base, target.snapshots.head, reviewers)
+    head.slices += failing_slices
     history = plan_history_slice(target, reviewers)
     if history:
         head.slices.append(history.plan)

@@ -18,6 +18,7 @@ from thespider.agent.audit.target import AuditTarget
 from thespider.agent.audit.wait import CampaignWaiter
 from thespider.agent.audit.work import WorkEnd, work_until_done
 from thespider.agent.checks.common import CheckedFinding
+from thespider.agent.checks.unreported import retest_unreported
 from thespider.agent.checks.verify import verify_campaign
 from thespider.agent.git import branches
 from thespider.agent.runners.base import History
@@ -191,6 +192,9 @@ class AuditService:
         waiter = self._waiter(campaign)
         end = self.work(waiter, scope, snapshots, reviewers, options)
 
+        if end.reason == "terminal":
+            end = self._retest(waiter, snapshots, reviewers) or end
+
         verifications: list[CheckedFinding] = []
         if options.verify and end.reason == "terminal":
             reason, verifications = verify_campaign(
@@ -208,6 +212,18 @@ class AuditService:
             waiter.refresh(timeout=10)
             end = WorkEnd(reason)
         return self._finish(waiter, end, verifications, scope, reviewers, options)
+
+    def _retest(self, waiter: CampaignWaiter, snapshots: SnapshotPair, reviewers: Reviewers) -> WorkEnd | None:
+        """Retest the findings whose fix may have left the cited line alone. Return how that ended, if cut short."""
+        reason, retests = retest_unreported(
+            self._api, self._project, waiter.campaign, snapshots, reviewers, deadline=self._time_limit.deadline
+        )
+        for checked in retests:
+            outcome = checked.result.verdict.replace("_", " ") if checked.recorded else checked.result.reasoning
+            self._listener.on_message(f"Retest of finding {checked.finding['id']}: {outcome}")
+        if retests:
+            waiter.refresh(timeout=10)
+        return None if reason == "terminal" else WorkEnd(reason)
 
     def _finish(
         self,

@@ -5,6 +5,7 @@ import threading
 import msgspec
 
 from thespider.agent.briefing.application import Application
+from thespider.agent.changes.change import Change
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.reviewers import Reviewers
 from thespider.schemas.claims import Claim
@@ -16,6 +17,7 @@ class Assignment(msgspec.Struct, frozen=True, kw_only=True):
     reviewers: Reviewers
     application: Application  # the version to review
     base: Application | None  # the merge base, if that version is a pull request's head
+    change: Change | None = None  # on either side of a pull request
     stop: threading.Event
 
     @property

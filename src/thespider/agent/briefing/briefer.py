@@ -2,15 +2,19 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import msgspec
 
 from thespider.agent.briefing.application import Application
 from thespider.agent.briefing.assignment import Assignment
+from thespider.agent.briefing.change import change_section
+from thespider.agent.changes.change import Change
 from thespider.agent.prompts import ReviewPass, files_section, quoted_section
 from thespider.agent.runners.reviewers import Reviewers
 from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.schemas.claims import Claim
+from thespider.schemas.reports import Report
 
 Section = Callable[[Assignment], str]  # an empty text is left out
 
@@ -23,6 +27,7 @@ _OPENING: Sequence[Section] = (
 _CLOSING: Sequence[Section] = (
     lambda assignment: files_section(assignment.claim.files),
     lambda assignment: quoted_section("map", assignment.application.layout.render(assignment.paths)),
+    change_section,
     lambda assignment: assignment.review_pass.focus,
 )
 
@@ -38,6 +43,7 @@ class Briefer:
     def __init__(self, snapshots: SnapshotPair, reviewers: Reviewers) -> None:
         self._head = Application(snapshots.head)
         self._base = Application(snapshots.base) if snapshots.base else None
+        self._change = Change(self._base, self._head) if self._base else None
         self._reviewers = reviewers
         self._turn = threading.Lock()
 
@@ -49,10 +55,19 @@ class Briefer:
             reviewers=self._reviewers,
             application=application,
             base=base,
+            change=self._change,
             stop=stop,
         )
         with self._turn:
             return Briefing(_write(_OPENING, assignment), _write(_CLOSING, assignment))
+
+    def check_origins(self, claim: Claim, reports: list[Report]) -> list[Report]:
+        """Keep what a model says of each flaw's origin only if it was shown the change, and that bears it out."""
+        if claim.at_base or self._change is None:
+            return [replace(report, origin=None) for report in reports]
+        paths = list(dict.fromkeys(part.path for part in claim.files))
+        with self._turn:
+            return [self._change.check_origin(report, paths) for report in reports]
 
 
 def _write(sections: Sequence[Section], assignment: Assignment) -> str:

@@ -48,11 +48,8 @@ class CheckResult(msgspec.Struct, frozen=True, kw_only=True):
     citation: Citation | None = None
     failure: FailureKind | None = None  # nobody could be asked, or no answer came
 
-    def record(
-        self, calls: ModelCallBudget, finding_id: int, branch: str | None, commit: str | None, dirty: bool
-    ) -> Judged:
-        """Send the verdict to the server."""
-        verdict: NewVerdict = {
+    def as_verdict(self, branch: str | None = None, commit: str | None = None, dirty: bool = False) -> NewVerdict:
+        return {
             "task": self.task,
             "verdict": self.verdict,
             "model_code": self.model_code,
@@ -62,7 +59,12 @@ class CheckResult(msgspec.Struct, frozen=True, kw_only=True):
             "commit": commit,
             "dirty": dirty,
         }
-        return calls.api.findings.add_verdict(calls.project["id"], finding_id, verdict)
+
+    def record(
+        self, calls: ModelCallBudget, finding_id: int, branch: str | None, commit: str | None, dirty: bool
+    ) -> Judged:
+        """Send the verdict to the server."""
+        return calls.api.findings.add_verdict(calls.project["id"], finding_id, self.as_verdict(branch, commit, dirty))
 
 
 class CheckedFinding(msgspec.Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Verify, retest and fix calls: each is within the budget and on the server's record."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +16,7 @@ from thespider.client.api import Api
 from thespider.client.errors import Failure
 from thespider.formats.secrets.masking import mask
 from thespider.schemas.calls import NewCall
-from thespider.schemas.campaigns import Project, Spend
+from thespider.schemas.campaigns import Campaign, Project, Spend
 from thespider.schemas.claims import SliceResult
 from thespider.schemas.reports import Usage
 
@@ -40,6 +41,15 @@ class ModelCallBudget:
         self._usages: list[Usage] = []
         self._refusals: dict[str, Reply] = {}  # by model: why asking it again is of no use
         self._lock = threading.Lock()
+
+    @classmethod
+    def left_by(cls, api: Api, project: Project, campaign: Campaign) -> "ModelCallBudget":
+        """Return what a campaign has left of its budget. The calls count as its own."""
+        budget_usd = campaign["budget_usd"]
+        calls = cls(api, project, math.inf if budget_usd is None else budget_usd)
+        calls.add_spend(campaign["usage"])
+        calls.campaign_id = campaign["id"]
+        return calls
 
     @property
     def left_usd(self) -> float:

@@ -1,6 +1,5 @@
 """Having another model try to refute a campaign's findings, where that could change a decision."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
@@ -51,10 +50,7 @@ def verify_campaign(
 
     `on_started` gets the verifiers' codes, and the number of findings that no model may take.
     """
-    budget_usd = campaign["budget_usd"]
-    calls = ModelCallBudget(api, project, math.inf if budget_usd is None else budget_usd)
-    calls.add_spend(campaign["usage"])
-    calls.campaign_id = campaign["id"]
+    calls = ModelCallBudget.left_by(api, project, campaign)
     results: list[CheckedFinding] = []
 
     def verify(batch: _Batch) -> None:

@@ -39,6 +39,7 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     stop: threading.Event  # once set, the runner ends its whole process group and fails as `cancelled`
     test_code: frozenset[str] = frozenset()  # those of the files that are tests or fixtures
     tree: Snapshot | None = None  # all of the code, for a scanner that follows calls out of the slice
+    base: Snapshot | None = None  # the merge base, if `tree` is a pull request's head
     history: History | None = None  # set, in place of `files`, for the secret scan of the history
 
 

@@ -70,6 +70,7 @@ class SliceReviewer:
             stop=stop,
             test_code=frozenset(filter(snapshot.is_test_code, paths)),
             tree=snapshot,
+            base=None if claim.at_base else self._snapshots.base,
             history=history,
         )
         answer = runner.review(review)
@@ -97,6 +98,8 @@ class SliceReviewer:
     ) -> list[Report]:
         """Return the reports as the server is to get them: with checked citations, and without credentials."""
         reports = [replace(report, files=list(map(citations.check, report.files))) for report in reports]
+        if not is_scanner(self._runners[claim.model_code].model):
+            reports = self._briefer.check_origins(claim, reports)
         credentials = CitedCredentials(snapshot, reports, stop)
         if claim.model_code != SECRET_SCAN:  # which masks its own
             reports = list(map(credentials.hide, reports))

@@ -10,8 +10,10 @@ from thespider.client.transport import READ_TIMEOUT, WRITE_TIMEOUT
 if TYPE_CHECKING:
     from datetime import date
 
+    from thespider.client.endpoints.findings import NewVerdict
     from thespider.schemas.campaigns import AttemptRecord, Campaign, CoverageReport, Preview, Slice
     from thespider.schemas.enums import Profile
+    from thespider.schemas.findings import Judged
     from thespider.schemas.gate import Gate
     from thespider.schemas.plans import CampaignPlan, Import
 
@@ -55,6 +57,13 @@ class Campaigns(Subject):
 
     def gate(self, project_id: int, campaign_id: int) -> Gate:
         return self._transport.get(_path(project_id, campaign_id, "/gate"))
+
+    def due_retests(self, project_id: int, campaign_id: int) -> list[int]:
+        """List the findings that are to be retested on the code of a campaign that has ended."""
+        return self._transport.get(_path(project_id, campaign_id, "/retests"))
+
+    def add_retest(self, project_id: int, campaign_id: int, finding_id: int, verdict: NewVerdict) -> Judged:
+        return self._transport.post(_path(project_id, campaign_id, f"/retests/{finding_id}"), verdict)
 
     def cancel(self, project_id: int, campaign_id: int, *, timeout: float = WRITE_TIMEOUT) -> Campaign:
         return self._transport.post(_path(project_id, campaign_id, "/cancel"), timeout=timeout)

@@ -16,6 +16,10 @@ _CACHED_PLANS = 16
 # How much of a finding's code is still there, most first. None is for code that no worker looked for.
 _PRESENCE_RANK = {"unchanged": 0, None: 1, "changed": 2, "file_gone": 3}
 
+_CAMPAIGN = """
+SELECT c.id, root_id, c.workspace_id, project_id, default_branch, kind, profile, branch, commit, committed_at, dirty,
+       pull_request, complete, subfolder, c.created_at, $2::boolean AS on_local_server
+FROM campaigns c JOIN projects p ON p.id = c.project_id WHERE c.id = $1"""
 _PLAN = """
 SELECT own.whereabouts::text AS locations, own.branches, own.newly_shipped, head.renames, c.kind = 'base' AS at_base
 FROM campaigns c
@@ -145,6 +149,10 @@ class CampaignFacts(msgspec.Struct, frozen=True):
         if finding.path is None:
             return None
         return self.plan.renames.get(finding.path, finding.path)
+
+
+async def load_campaign(db: Db, campaign_id: int, *, is_local: bool) -> CampaignContext | None:
+    return await fetch_optional(db, CampaignContext, _CAMPAIGN, campaign_id, is_local)
 
 
 async def load_campaign_facts(db: Db, campaign: CampaignContext) -> CampaignFacts:

@@ -13,6 +13,25 @@ _DECIDED_AT = """(SELECT max(created_at) FROM finding_history h
                   WHERE h.finding_id = f.id AND h.to_status = f.status
                     AND (h.user_id IS NOT NULL OR h.decider <> 'thespider'))"""
 
+_BODY = "convert_from(r.body, 'UTF8')::json"
+# The reports that a campaign made or reused.
+_OWN_REPORTS = "slices own JOIN reports r ON r.slice_id = coalesce(own.reused_from, own.id) AND own.campaign_id = $1"
+
+# Where each side has a finding's cited code. Also in files that the change leaves alone, which a model may cite.
+CITED_CODE = """
+SELECT campaign_id, found.* FROM campaigns c JOIN campaign_facts ON campaign_id = c.id,
+     json_to_recordset(whereabouts) found (finding_id bigint, state text, path text, line integer)
+WHERE c.root_id = $1 AND found.state = 'unchanged'"""
+_CITED_AT_BASE = f"SELECT finding_id FROM ({CITED_CODE}) cited WHERE campaign_id <> $1"
+
+# Old code whose flaw comes from an edit that was first reported after the last decision, which so cannot cover it.
+_CAUSED_SINCE_DECISION = f"""
+SELECT f.id FROM (SELECT r.finding_id, {_BODY} ->> 'edit' AS edit FROM {_OWN_REPORTS}) caused
+JOIN findings f ON f.id = caused.finding_id
+WHERE caused.edit IS NOT NULL AND f.id IN ({_CITED_AT_BASE}) AND {_DECIDED_AT} < (
+    SELECT min(c.created_at) FROM reports r JOIN campaigns c ON c.id = r.campaign_id
+    WHERE r.finding_id = f.id AND {_BODY} ->> 'edit' = caused.edit)"""
+
 # A pull request can bring a status about without a person: by a suppression comment in a plain run or an import of
 # its branch, or by a later push that mends the flaw. So there, only a person's decision quiets a finding.
 _SIGHTED = f"""
@@ -21,6 +40,7 @@ WHERE s.campaign_id = $1 AND CASE
     WHEN is_actionable(f.status) THEN true
     WHEN f.status <> 'fixed' AND f.confirmed IS NOT NULL AND s.on_other_code THEN true
     WHEN NOT $2 THEN false
+    WHEN f.status <> 'fixed' AND f.id IN ({_CAUSED_SINCE_DECISION}) THEN true
     WHEN f.status = 'fixed' THEN coalesce({_DECIDED_AT}, '-infinity') < s.last_seen_at
     ELSE {_DECIDED_AT} IS NULL END
 ORDER BY f.severity, f.likelihood DESC, f.id"""
@@ -36,15 +56,9 @@ _ON_THE_TARGET_BRANCH = """c.kind IN ('run', 'base') AND NOT c.pull_request AND 
     AND c.branch IN (base.branch, p.default_branch) AND c.created_at > last_fix
     AND (c.branch IS DISTINCT FROM head.branch OR c.committed_at < base.committed_at)
     AND NOT (r.scanner AND there.how IS NOT NULL)"""  # a scanner is not flaky, so its silence at the base counts
-_ON_THIS_CHANGE = """c.branch IS NOT DISTINCT FROM head.branch OR c.commit = head.commit
-    OR convert_from(r.body, 'UTF8')::json #>> '{files,0,blob}' = ANY (ARRAY(
+_ON_THIS_CHANGE = f"""c.branch IS NOT DISTINCT FROM head.branch OR c.commit = head.commit
+    OR {_BODY} #>> '{{files,0,blob}}' = ANY (ARRAY(
         SELECT json_array_elements(files) ->> 'blob' FROM slices WHERE campaign_id = head.id))"""
-
-# Where each side has a finding's cited code. Also in files that the change leaves alone, which a model may cite.
-CITED_CODE = """
-SELECT campaign_id, found.* FROM campaigns c JOIN campaign_facts ON campaign_id = c.id,
-     json_to_recordset(whereabouts) found (finding_id bigint, state text, path text, line integer)
-WHERE c.root_id = $1 AND found.state = 'unchanged'"""
 
 # That the cited line is at the merge base, which is all that a carried sighting says, does not put the flaw there:
 # the pull request may have removed its guard. It takes a report that speaks for the base, or none on this change.
@@ -58,11 +72,22 @@ CROSS JOIN LATERAL (
     SELECT coalesce(max(created_at), '-infinity') AS last_fix FROM finding_history
     WHERE finding_id = here.finding_id AND to_status = 'fixed') history
 WHERE head.id = $1 AND CASE
-    WHEN there.how IS NULL AND here.finding_id NOT IN (
-        SELECT finding_id FROM ({CITED_CODE}) cited WHERE campaign_id <> $1) THEN false
+    WHEN there.how IS NULL AND here.finding_id NOT IN ({_CITED_AT_BASE}) THEN false
     WHEN there.how = 'reported' THEN true
     WHEN EXISTS ({_REPORTS} AND ({_REUSED_AT_BASE} OR {_ON_THE_SAME_CODE} OR ({_ON_THE_TARGET_BRANCH}))) THEN true
-    ELSE here.how = 'carried' AND NOT EXISTS ({_REPORTS} AND ({_ON_THIS_CHANGE})) END"""
+    ELSE here.how = 'carried' AND NOT EXISTS (
+        {_REPORTS} AND ({_ON_THIS_CHANGE}) AND {_BODY} ->> 'origin' IS DISTINCT FROM 'base') END"""
+
+# A reviewer that saw the change says that it causes the flaw, whatever was reported on that line before.
+_CAUSED = f"SELECT r.finding_id FROM {_OWN_REPORTS} WHERE {_BODY} ->> 'origin' = 'change'"
+
+# All who report it say that it is older than the change, which the worker lets stand only for code that no edit comes
+# near. No earlier push of the change may have been blamed for it.
+_ONLY_NOTICED = f"""
+SELECT here.finding_id AS id, false AS on_other_code FROM campaigns head, (
+    SELECT r.finding_id FROM {_OWN_REPORTS}
+    GROUP BY r.finding_id HAVING bool_and({_BODY} ->> 'origin' IS NOT DISTINCT FROM 'base')) here
+WHERE head.id = $1 AND NOT EXISTS ({_REPORTS} AND ({_ON_THIS_CHANGE}) AND {_BODY} ->> 'origin' = 'change')"""
 
 # To a clone that lacks the branch, a copy of flawed code looks like a move, and so can share the original's finding.
 # A credential's copies always do, whatever code is around them.
@@ -70,7 +95,7 @@ _COPIED = f"""
 SELECT finding_id FROM (
     SELECT s.campaign_id, r.finding_id, cited ->> 'anchor', cited ->> 'path'
     FROM slices s JOIN reports r ON r.slice_id = coalesce(s.reused_from, s.id),
-         json_extract_path(convert_from(r.body, 'UTF8')::json, 'files', '0') cited
+         json_extract_path({_BODY}, 'files', '0') cited
     WHERE s.root_id = $1
     UNION
     SELECT campaign_id, f.id, f.anchor, cited.path FROM ({CITED_CODE}) cited JOIN findings f ON f.id = finding_id
@@ -81,9 +106,9 @@ HAVING count(DISTINCT places.path) FILTER (WHERE campaign_id = $1)
      > greatest(1, count(DISTINCT places.path) FILTER (WHERE campaign_id <> $1))"""
 
 # A change can lead request data to code that was there before, and that a pattern has already reported.
-_NEWLY_REACHED = """
+_NEWLY_REACHED = f"""
 SELECT r.finding_id FROM slices s JOIN reports r ON r.slice_id = coalesce(s.reused_from, s.id)
-WHERE s.root_id = $1 AND s.scanner AND convert_from(r.body, 'UTF8')::json #>> '{files,1,step}' IS NOT NULL
+WHERE s.root_id = $1 AND s.scanner AND {_BODY} #>> '{{files,1,step}}' IS NOT NULL
 GROUP BY r.finding_id HAVING bool_and(s.campaign_id = $1)"""
 
 
@@ -110,7 +135,9 @@ async def _list_new_findings(db: Db, campaign_id: int, *, has_base: bool) -> lis
         return [sighting.id for sighting in sightings]
     new_ids = set(await fetch_column(db, int, _COPIED, campaign_id))
     new_ids.update(await fetch_column(db, int, _NEWLY_REACHED, campaign_id))
-    base_sightings = await fetch_all(db, _SightingRow, _AT_THE_MERGE_BASE, campaign_id)
+    new_ids.update(await fetch_column(db, int, _CAUSED, campaign_id))
+    base_sightings = await fetch_all(db, _SightingRow, _ONLY_NOTICED, campaign_id)
+    base_sightings += await fetch_all(db, _SightingRow, _AT_THE_MERGE_BASE, campaign_id)
     at_base = {sighting.id: sighting for sighting in base_sightings if sighting.id not in new_ids}
     return [sighting.id for sighting in sightings if _is_new(sighting, at_base.get(sighting.id))]
 

@@ -1,7 +1,10 @@
-"""Asking the gate."""
+"""Asking the gate, and the retests that bear on its answer."""
 
+from thespider.schemas.findings import Judged
 from thespider.schemas.gate import Gate
 from thespider.schemas.reports import Id
+from thespider.server.findings.schemas import NewVerdict
+from thespider.server.gate import retests
 from thespider.server.gate.service import get_gate
 from thespider.server.http.access import USERS_AND_CI, Access
 from thespider.server.http.request import Request
@@ -16,3 +19,15 @@ async def ask_gate(request: Request, campaign_id: Id) -> Gate:
     await request.end(commit=True)
     async with request.later(snapshot=True) as db:  # a retry or a merge must not come between the questions
         return await get_gate(db, request.origin, request.project["id"], campaign_id)
+
+
+@router.get("/campaigns/{campaign_id}/retests", Access("read", kinds=USERS_AND_CI))
+async def list_due_retests(request: Request, campaign_id: Id) -> list[int]:
+    """The ids of the open findings whose cited line is still there, and that no fresh review reported."""
+    return await retests.list_due_retests(request, campaign_id)
+
+
+@router.post("/campaigns/{campaign_id}/retests/{finding_id}", Access("write", kinds=USERS_AND_CI, live=True), 201)
+async def add_retest(request: Request, campaign_id: Id, finding_id: Id, body: NewVerdict) -> Judged:
+    """It counts only while that retest is due, and `fixed` only with a citation of the code that prevents the harm."""
+    return await retests.record_retest(request, campaign_id, finding_id, body)

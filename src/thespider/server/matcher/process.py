@@ -16,9 +16,10 @@ from thespider.server.campaigns.termination import MAX_ATTEMPTS
 from thespider.server.db.notifications import Notifications, next_notification
 from thespider.server.db.pool import DATABASE_AWAY, Database, is_db_unavailable
 from thespider.server.db.rows import fetch_all
+from thespider.server.findings.campaign_facts import load_campaign
 from thespider.server.findings.store.lock import try_lock_project
 from thespider.server.logs import set_up_logs
-from thespider.server.matcher.service import give_up, load_campaign, match_batch
+from thespider.server.matcher.service import give_up, match_batch
 from thespider.server.processes import die_with_parent
 from thespider.server.settings import Settings
 
@@ -87,7 +88,7 @@ async def _try_campaign(
         async with database.transaction(workspace_ids=[waiting.workspace_id]) as db:
             if not await try_lock_project(db, waiting.project_id):
                 return False
-            campaign = await load_campaign(db, settings, waiting.id)
+            campaign = await load_campaign(db, waiting.id, is_local=settings.is_local)
             if campaign and failures[campaign.id] < MAX_ATTEMPTS:
                 await match_batch(db, settings, campaign)
             elif campaign:

@@ -22,10 +22,6 @@ log = logging.getLogger("thespider")
 BATCH = 1000  # slices a transaction
 BATCH_BYTES = 32 << 20  # of their submissions; one slice alone may have more
 
-_CAMPAIGN = """
-SELECT c.id, root_id, c.workspace_id, project_id, default_branch, kind, profile, branch, commit, committed_at, dirty,
-       pull_request, complete, subfolder, c.created_at, $2::boolean AS on_local_server
-FROM campaigns c JOIN projects p ON p.id = c.project_id WHERE c.id = $1"""
 _TAKE_BATCH = """
 UPDATE slices SET status = CASE WHEN failure IS NULL THEN 'completed'
                                 WHEN final OR attempts >= $2 THEN 'failed' ELSE 'retryable' END
@@ -55,10 +51,6 @@ WHERE id = $1 AND NOT EXISTS (SELECT FROM slices WHERE campaign_id = $1 AND outs
 class _CampaignState(msgspec.Struct):
     has_outstanding: bool
     is_finished: bool
-
-
-async def load_campaign(db: Db, settings: Settings, campaign_id: int) -> CampaignContext | None:
-    return await fetch_optional(db, CampaignContext, _CAMPAIGN, campaign_id, settings.is_local)
 
 
 async def match_batch(db: Db, settings: Settings, campaign: CampaignContext) -> None:

@@ -10,7 +10,7 @@ import msgspec
 
 from thespider.agent.runners.base import Question, Reply, Review, ReviewResult
 from thespider.schemas.enums import SEVERITIES, Profile, Severity
-from thespider.schemas.reports import MAX_LINE, Citation, Report
+from thespider.schemas.reports import MAX_LINE, Citation, Origin, Report
 
 MAX_REPORTS = 10_000
 
@@ -21,6 +21,7 @@ _PROFILE_TEXTS: dict[Profile, tuple[str, ...]] = {
 }
 _TEXTS = (*_COMMON_TEXTS, *_PROFILE_TEXTS["security"], *_PROFILE_TEXTS["bugs"], "cvss_v4_vector")
 _SEVERITY_BY_NAME: dict[str, Severity] = {severity: severity for severity in SEVERITIES}
+_ORIGINS: dict[str, Origin] = {"change": "change", "base": "base"}
 _CWE = re.compile(r"(?:CWE[-_ ]?)?0*(\d{1,6})\b", re.IGNORECASE)
 
 _Line = Annotated[int, msgspec.Meta(ge=0, le=MAX_LINE)]
@@ -49,7 +50,7 @@ def _object_schema(properties: dict[str, Any], *required: str) -> dict[str, Any]
     return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
 
 
-def review_schema(profile: Profile, only: Sequence[str] = ()) -> dict[str, Any]:
+def review_schema(profile: Profile, only: Sequence[str] = (), *, of_change: bool = False) -> dict[str, Any]:
     """Return the JSON Schema of an answer. `only` is for a model that sees those files and can name no other."""
     text: dict[str, Any] = {"type": "string"}
     texts = {"type": "array", "items": text}
@@ -66,7 +67,11 @@ def review_schema(profile: Profile, only: Sequence[str] = ()) -> dict[str, Any]:
         "files": {"type": "array", "items": place},
         **dict.fromkeys((*_COMMON_TEXTS, *_PROFILE_TEXTS[profile]), text),
     }
-    reports = {"type": "array", "items": _object_schema(report, "title", "severity", "files", "evidence")}
+    required = ["title", "severity", "files", "evidence"]
+    if of_change:
+        report["origin"] = {"type": "string", "enum": list(_ORIGINS)}
+        required.append("origin")
+    reports = {"type": "array", "items": _object_schema(report, *required)}
     if only:
         reviewed = {"type": "array", "items": path, "minItems": len(only), "maxItems": len(only)}
         return _object_schema({"reports": reports, "reviewed": reviewed}, "reports", "reviewed")
@@ -80,7 +85,7 @@ def review_question(review: Review, *, inline: bool = False) -> Question:
         task="review",
         instructions=review.instructions,
         closing=review.closing,
-        schema=review_schema(review.profile, paths if inline else ()),
+        schema=review_schema(review.profile, paths if inline else (), of_change=review.base is not None),
         folder=review.snapshot,
         files=review.files,
         stop=review.stop,
@@ -114,6 +119,7 @@ def _read_report(raw: Any, folder: Path) -> Report:
             for place in stated.files or ()
         ],
         cvss_v4_score=stated.cvss_v4_score,
+        origin=_ORIGINS.get(str(raw.get("origin")).strip().lower()),
         **texts,
     )
 

@@ -7,7 +7,7 @@ import msgspec
 from thespider.schemas.claims import EVERY_RULE
 from thespider.schemas.plans import TrackedLocation
 from thespider.server.db.pool import Db
-from thespider.server.db.rows import fetch_all, fetch_value
+from thespider.server.db.rows import fetch_all, fetch_column, fetch_value
 from thespider.server.findings.campaign_facts import CampaignFacts, PlannedSlice
 from thespider.server.findings.inputs import CampaignContext
 from thespider.server.findings.lifecycle.flows import find_unfollowed_flows
@@ -26,6 +26,11 @@ _SCANNER_RULES = "SELECT id, rules FROM slices WHERE campaign_id = $1 AND scanne
 _RETESTED_FIXES = """
 SELECT finding_id, commits || blobs AS hashes, path FROM fixes
 WHERE finding_id = ANY ($1) AND branch IS NOT NULL AND resolved_at IS NULL"""
+# An earlier push of this pull request had a model report them, in its review of a file that is still changed.
+_BLAMED_ON_CHANGED_FILES = """
+SELECT r.finding_id FROM reports r JOIN campaigns c ON c.id = r.campaign_id JOIN slices s ON s.id = r.slice_id
+WHERE r.finding_id = ANY ($1) AND NOT r.scanner AND c.pull_request AND c.branch = $2
+  AND EXISTS (SELECT FROM json_array_elements(s.files) part WHERE part ->> 'path' = ANY ($3))"""
 
 
 class _ScannerSlice(msgspec.Struct):
@@ -48,6 +53,7 @@ class _FileReview(msgspec.Struct, kw_only=True):
     rules_run: set[tuple[str, str]]  # scanner and rule
     has_retested_fix: bool
     holds_fix: bool  # it is the very commit or file that the fix made
+    has_changed_cause: bool  # a pull request still changes the file that brought it about, which may be another
 
 
 async def list_unreported_ids(db: Db, campaign: CampaignContext) -> list[int]:
@@ -140,7 +146,7 @@ def _went_with_its_branches(facts: CampaignFacts, finding: FindingRow, location:
 def _should_carry(facts: CampaignFacts, finding: FindingRow, review: _FileReview) -> bool:
     """Whether a finding whose code is unchanged counts as seen in this campaign too."""
     campaign = facts.campaign
-    if not review.planned_reviewers or review.location.merged is False:
+    if not (review.planned_reviewers or review.has_changed_cause) or review.location.merged is False:
         return False
     if facts.is_on_default_branch and campaign.kind != "base":
         return True
@@ -174,6 +180,10 @@ async def _load_reviews(
     for fix in await fetch_all(db, _RetestedFix, _RETESTED_FIXES, [finding.id for finding in locations]):
         fixes_by_finding[fix.finding_id].append(fix)
     unfollowed_ids = await find_unfollowed_flows(db, facts, locations)
+    blamed_ids = set[int]()
+    if facts.campaign.pull_request:
+        ids = [finding.id for finding in locations]
+        blamed_ids.update(await fetch_column(db, int, _BLAMED_ON_CHANGED_FILES, ids, facts.branch, [*facts.plan.blobs]))
     reviews = {}
     for finding, location in locations.items():
         slices = facts.plan.slices_by_path.get(location.path or "", [])
@@ -189,6 +199,7 @@ async def _load_reviews(
             rules_run=_find_rules_run(finding, completed_slices, rules_by_slice),
             has_retested_fix=bool(fixes),
             holds_fix=bool(fixes) and _holds_fix(facts, location, fixes),
+            has_changed_cause=finding.id in blamed_ids,
         )
     return reviews
 

@@ -30,8 +30,7 @@ WHERE id = ANY (ARRAY(SELECT DISTINCT slice_id FROM reports WHERE finding_id = $
 
 async def record_verdict(context: RequestContext, finding_id: int, new: NewVerdict) -> Judged:
     """Store a verdict. Verify moves the likelihood and never the status; a retest moves the status."""
-    if new.verdict not in _OUTCOMES[new.task]:
-        raise bad_request(f"The verdict of a {new.task} is one of {', '.join(_OUTCOMES[new.task])}")
+    check_outcome(new)
     if new.task == "retest" and context.caller.kind == "ci":
         raise forbidden("A retest can close a finding, which a CI token may not do")
     work, [finding] = await load_for_change(context, [finding_id])
@@ -42,6 +41,18 @@ async def record_verdict(context: RequestContext, finding_id: int, new: NewVerdi
         counts = _retest_counts(context, finding, new) and not await _needs_rotation(work, finding, new)
         if counts:
             _apply_retest(context, work, finding, new)
+    return await store_verdict(context, work, finding, new, counts=counts)
+
+
+def check_outcome(new: NewVerdict) -> None:
+    if new.verdict not in _OUTCOMES[new.task]:
+        raise bad_request(f"The verdict of a {new.task} is one of {', '.join(_OUTCOMES[new.task])}")
+
+
+async def store_verdict(
+    context: RequestContext, work: UnitOfWork, finding: FindingRow, new: NewVerdict, *, counts: bool
+) -> Judged:
+    """Store a verdict, and save the work that it has led to."""
     verdict = await fetch_one(
         context.db,
         Verdict,

@@ -31,6 +31,7 @@ class Result(msgspec.Struct, frozen=True):
     place: Step
     flow: tuple[Step, ...] = ()  # from the source to `place`
     evidence: str | None = None
+    edit: str | None = None  # a hash of what a pull request did to cause it
 
     @property
     def paths(self) -> set[str]:
@@ -62,6 +63,8 @@ def make_reports(
         evidence = result.evidence or _describe_flow(flow) or f"The rule {result.rule} matches: {citation.quote}"
         report = result.weakness.report(result.rule, citation, evidence, suppression)
         report.files += flow
+        if result.edit:
+            report.origin, report.edit = "change", result.edit
         if _is_about_own_machine(result):
             report.severity = "low"
         if decision := _name_decision(result, report):

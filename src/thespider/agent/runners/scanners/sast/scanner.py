@@ -2,6 +2,7 @@
 
 from thespider.agent.runners.base import ReadFile, Review
 from thespider.agent.runners.scanners.base import Scan, ScanFailure
+from thespider.agent.runners.scanners.sast import lost_guards
 from thespider.agent.runners.scanners.sast.analysis import analyze, source_digest
 from thespider.agent.runners.scanners.sast.engine import Engine
 from thespider.agent.runners.scanners.sast.results import make_reports
@@ -32,10 +33,11 @@ class Sast:
         team = scan_with_team_rules(_load_rules(tree), {path: blobs[path] for path in paths}, tree.read, engine)
         test_code = set(filter(tree.is_test_code, blobs))
         analysis = analyze(blobs, tree.read, deadline, review.stop, test_code)
-        results = [result for result in analysis.results if not own.isdisjoint(result.paths)]
+        results = lost_guards.find_lost_guards(review.base, tree) if review.base else []
+        results += [result for result in analysis.results if not own.isdisjoint(result.paths)]
         unread = {path: cause for path, cause in analysis.unread.items() if path in own}
         reports = make_reports(results, tree.read, test_code) + team.reports
-        return Scan(analysis.rules + team.rules, reports, team.unread | unread)
+        return Scan([*analysis.rules, *lost_guards.RULES, *team.rules], reports, team.unread | unread)
 
 
 def _load_rules(tree: Snapshot) -> list[TeamRule]:
