@@ -1,7 +1,8 @@
 import random
 
 from tests.support.frozen import snapshot_of
-from thespider.agent.audit.buckets import Budget, make_buckets, risk
+from thespider.agent.audit.buckets import Budget, make_buckets
+from thespider.agent.audit.program_order import rate_names
 from thespider.client.config import Bucket
 
 BUDGET = Budget(1000, 8, splits_files=True)
@@ -63,5 +64,5 @@ def test_a_bucket_of_the_config_takes_its_files_first(tmp_path):
 def test_code_that_faces_attackers_is_riskier_than_other_code_and_tests(tmp_path):
     order = ["auth/views.py", "colours/mix.py", "NOTES.txt", "tests/test_auth.py"]
     snapshot = snapshot_of(dict.fromkeys(order, "x"), tmp_path)
-    risks = [risk(snapshot, make_buckets(snapshot, [path], BUDGET)[0].parts) for path in order]
+    risks = [rate_names(snapshot, make_buckets(snapshot, [path], BUDGET)[0].parts) for path in order]
     assert risks == sorted(set(risks), reverse=True)

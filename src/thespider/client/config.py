@@ -43,6 +43,8 @@ class Model(_Table, frozen=True, kw_only=True):
     base_url: str | None = None
     api_key_env: str | None = None
     inline: bool = False  # `api`: the files go in the prompt and there are no tools
+    # The most code that it is sent at once. Unset, it stays out of the digest of a config that is already trusted.
+    slice_kb: Annotated[int, msgspec.Meta(ge=4)] | msgspec.UnsetType = msgspec.UNSET
     input_usd_per_million: Annotated[float, msgspec.Meta(ge=0)] | None = None
     output_usd_per_million: Annotated[float, msgspec.Meta(ge=0)] | None = None
 

@@ -169,8 +169,9 @@ def get_campaign(api: Endpoints, arguments: CampaignProgress) -> object:
     campaign = api.campaigns.get(project["id"], arguments.id, wait=arguments.wait_seconds)
     files = api.campaigns.coverage(project["id"], arguments.id)
     coverage = {**files, "secrets_only": len(files["secrets_only"])}
-    for group in ("skipped", "failed"):
-        coverage[group] = {reason: len(paths) for reason, paths in files[group].items()}
+    groups = {"skipped": files["skipped"], "failed": files["failed"], "not_for_models": files.get("not_for_models", {})}
+    for name, group in groups.items():
+        coverage[name] = {reason: len(paths) for reason, paths in group.items()}
     slices = api.campaigns.slices(project["id"], arguments.id) if campaign["failed"] else []
     failed = [slice_ for slice_ in slices if slice_["status"] == "failed"][:_SHOWN_SLICES]
     return _as_untrusted({"campaign": campaign, "coverage": coverage, "failed_slices": failed})

@@ -71,6 +71,7 @@ class Coverage:
 
     skipped: dict[str, list[str]] = field(default_factory=dict)  # reason -> paths
     secrets_only: list[str] = field(default_factory=list)
+    not_for_models: dict[str, list[str]] = field(default_factory=dict)  # reason -> paths that only scanners get
 
 
 @dataclass(slots=True, kw_only=True)

@@ -7,14 +7,16 @@ from collections.abc import Collection, Iterator, Mapping
 import msgspec
 
 from thespider.agent.audit.buckets import (
-    MODEL_BUDGET,
     SCANNER_BUDGET,
     Bucket,
     Budget,
+    FindLeaders,
+    choose_model_budget,
     make_buckets,
     make_single_bucket,
-    risk,
 )
+from thespider.agent.audit.model_files import list_not_for_models
+from thespider.agent.audit.program_order import ProgramOrder, rate_names
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.base import Runner
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
@@ -43,6 +45,9 @@ class Slicer:
         self._changed = changed
         paths = [path for path in snapshot.files if path.startswith(subfolder)]
         self._wanted = [path for path in paths if self._is_wanted(path)]
+        has_model = not all(is_scanner(runner.model) for runner in reviewers.runners)
+        self._not_for_models = list_not_for_models(snapshot, paths, reviewers.profile) if has_model else {}
+        self._program = ProgramOrder(snapshot)
         self._paths_by_reviewer = {
             runner.model.code: tuple(path for path in paths if self._takes(runner, path, path))
             for runner in reviewers.runners
@@ -54,7 +59,13 @@ class Slicer:
         """Whether it would review that file under this name."""
         if self._snapshot.files[path].generated and not _wants_generated(runner, path, self._reviewers.profile):
             return False
+        if self._is_left_out(runner, path) and (self._changed is None or path not in self._changed):
+            return False
         return runner.takes(name, self._reviewers.profile, lambda: self._snapshot.read(path))
+
+    def _is_left_out(self, runner: Runner, path: str) -> bool:
+        """Whether a full audit keeps the file from this reviewer. A model with `files` gets all that they match."""
+        return path in self._not_for_models and not is_scanner(runner.model) and not runner.model.files
 
     def slices(self, deleted: Collection[str] = ()) -> list[tuple[SlicePlan, SlicePlan]]:
         """List the slices, riskiest first. Beside each is the same slice with its bucket's unchanged files too.
@@ -64,10 +75,13 @@ class Slicer:
         ranked = []
         for runner in self._reviewers.runners:
             scanner = is_scanner(runner.model)
-            for bucket in self._buckets_for(runner, deleted):
+            buckets = self._buckets_for(runner, deleted)
+            for bucket in buckets:
                 parts = [part for part in bucket.parts if runner.whole_program or self._is_wanted(part.path)]
                 if parts:
-                    rank = (not scanner, -risk(self._snapshot, parts), parts[0].path, parts[0].first_line or 0)
+                    needs_map = not scanner and len(buckets) > 1
+                    risk = self._program.rate(parts) if needs_map else rate_names(self._snapshot, parts)
+                    rank = (not scanner, -risk, parts[0].path, parts[0].first_line or 0)
                     ranked += [(rank, pair) for pair in self._plan_passes(runner, bucket, parts)]
         return [pair for _, pair in sorted(ranked, key=lambda entry: entry[0])]
 
@@ -80,9 +94,18 @@ class Slicer:
             return make_single_bucket(
                 self._snapshot, [path for path in paths if self._is_wanted(path) or path in deleted]
             )
-        budget = SCANNER_BUDGET if is_scanner(runner.model) else MODEL_BUDGET
+        if is_scanner(runner.model):
+            return self._group(paths, SCANNER_BUDGET, dict)
+        # What only a pull request brings is grouped apart, so that the other buckets are those of a full audit.
+        usual = tuple(path for path in paths if not self._is_left_out(runner, path))
+        brought = tuple(path for path in paths if self._is_left_out(runner, path))
+        budget = choose_model_budget(runner.model)
+        return self._group(usual, budget, lambda: self._program.leaders) + self._group(brought, budget, dict)
+
+    def _group(self, paths: tuple[str, ...], budget: Budget, find_leaders: FindLeaders) -> list[Bucket]:
         if (paths, budget) not in self._buckets:
-            self._buckets[paths, budget] = make_buckets(self._snapshot, paths, budget, self._reviewers.buckets)
+            named = self._reviewers.buckets
+            self._buckets[paths, budget] = make_buckets(self._snapshot, paths, budget, named, find_leaders)
         return self._buckets[paths, budget]
 
     def _plan_passes(
@@ -170,14 +193,21 @@ class Slicer:
         covered = reviewed | scanned if self._reviewers.scanners_only else reviewed
         partly_reviewed = set() if self._reviewers.scanners_only else self._list_partly_reviewed()
         wanted = set(self._wanted)
+        left_out = self._list_left_out()
 
         skipped = defaultdict(list, self._snapshot.skipped_below(self._subfolder))
         secrets_only = []
+        not_for_models = defaultdict(list)
         unreviewed = []
         for path, file in self._snapshot.files.items():
             if path not in wanted:
                 if path.startswith(self._subfolder):
                     skipped[UNCHANGED].append(path)
+            elif path in left_out:
+                groups = not_for_models if path in reviewed or path in scanned else skipped
+                groups[left_out[path]].append(path)
+                if path in scanned and path not in reviewed:
+                    secrets_only.append(path)
             elif path in partly_reviewed:
                 unreviewed.append(FilePart(path=path, blob=file.blob))
             elif path not in reviewed:
@@ -190,8 +220,16 @@ class Slicer:
         for path in self._list_unread_source(skipped, covered):
             unreviewed.append(FilePart(path=path[:_MAX_PATH_LENGTH], blob="unread"))
 
-        coverage = Coverage(skipped=dict(skipped), secrets_only=secrets_only)
+        coverage = Coverage(skipped=dict(skipped), secrets_only=secrets_only, not_for_models=dict(not_for_models))
         return coverage, [self._plan_failing_slice(unreviewed)] if unreviewed else []
+
+    def _list_left_out(self) -> dict[str, str]:
+        """Return the reason for each file that some model would take but for its kind, and that none takes."""
+        models = [runner.model for runner in self._reviewers.runners if not is_scanner(runner.model)]
+        if all(model.files for model in models):
+            return {}
+        taken = {path for model in models for path in self._paths_by_reviewer[model.code]}
+        return {path: reason for path, reason in self._not_for_models.items() if path not in taken}
 
     def _list_unread_source(self, skipped: Mapping[str, list[str]], covered: set[str]) -> list[str]:
         """List the skipped files and changed symlinks that may hide source from the review."""

@@ -44,7 +44,12 @@ _FOREIGN_MARK = re.compile(
 _TOOL_TEST_FOLDER = re.compile(r"__(?:tests|mocks|fixtures)__|testdata")
 _PLAIN_TEST_FOLDER = re.compile(r"tests?|specs?|e2e|fixtures?|test[_-]data")
 _COMPOUND_TEST_FOLDER = re.compile(r"\w+[_-]tests?")
-_TEST_FOLDER = re.compile(f"{_TOOL_TEST_FOLDER.pattern}|{_PLAIN_TEST_FOLDER.pattern}|{_COMPOUND_TEST_FOLDER.pattern}")
+_DOTNET_TEST_FOLDER = re.compile(r"Tests?|[\w.-]+\.(?:\w*Tests?|Specs)(?:\.\w+)?|(?:Unit|Integration|Functional)Tests")
+_TEST_FOLDER = re.compile(
+    "|".join(
+        each.pattern for each in (_TOOL_TEST_FOLDER, _PLAIN_TEST_FOLDER, _COMPOUND_TEST_FOLDER, _DOTNET_TEST_FOLDER)
+    )
+)
 _TEST_FILE = re.compile(r"(?:tests?|conftest|test_.*|.*[._](?:test|spec))\.\w+")
 # Programs have the other names too, such as `speed_test.py` and `test_results.rb`.
 _TOOL_TEST_FILE = re.compile(r"conftest\.py|tests\.(?:py|rs)|.*_test\.(?:go|dart|exs)|.*\.(?:test|spec)\.\w+")
@@ -54,6 +59,10 @@ _TEST_FRAMEWORK = re.compile(
     rb"""|#\[(?:\w+::)?test\]|(?:import )?"testing"|(?:describe|it|test)[ (]["'`]|RSpec\.|(?:jest|vi)\.mock\("""
     rb"""|import\b.{0,200}["'](?:vitest|@jest/|@testing-library/|@playwright/test))"""
 )
+_DOTNET_TEST_PROJECT = re.compile(
+    rb'(?i)Include="(?:Microsoft\.NET\.Test\.Sdk|xunit|nunit|MSTest|TUnit)|<IsTestProject>true'
+)
+_DOTNET_TEST = re.compile(rb"(?m)^[ \t]*\[(?:Fact|Theory|Test|TestCase|TestFixture|TestMethod|TestClass)[\](,]")
 # What turns the path of a test into that of the file beside it which it tests.
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
 
@@ -67,6 +76,13 @@ _LIBRARY_NAME = re.compile(
     r"|axios|socket\.io|require|pdf)"
     r"(?:[.-](?:ui|dom|slim|bundle|standalone|preset|es|esm|umd|all|global|development|worker|v?\d+))*\.js"
 )
+# A library's own folder. Names that an application might give to a folder of its own code are not here.
+_LIBRARY_FOLDER = re.compile(
+    r"(?i)(?:^|/)(?:wwwroot/lib|(?:static\w*|public|assets|www|wwwroot|webapp|htdocs)/(?:[^/]+/){0,4}"
+    r"(?:vendors?|tiny_?mce|f?ckeditor\d?|codemirror|mathjax|ace-builds|monaco-editor|pdf\.?js|font-?awesome|jquery[.-]?ui"
+    r"|[a-z][a-z.-]{1,40}-v?\d+\.\d+\.\d+(?:-dist)?))/"
+)
+_MINIFIED_LINE_LENGTH = 200
 _BANNER = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+(?:/\*.*?(?:\*/|\Z)|//[^\n]*+))+", re.DOTALL)
 _LICENCE = re.compile(rb"(?i)licen[cs]e|copyright|\(c\)|\xc2\xa9|\bMIT\b")
 # A licence's own version, as in "Apache License, Version 2.0", has only two parts.
@@ -109,6 +125,15 @@ def is_copied_library(path: str, content: bytes) -> bool:
     else:
         is_released = has_licence and has_release
     return bool(is_released or _PACKAGING.search(start)) and not _SERVER_CODE.search(content)
+
+
+def is_part_of_library(path: str, content: bytes) -> bool:
+    """Whether it is a script for browsers that lies in a library's folder, or that nobody wrote as it stands."""
+    if not path.endswith(".js"):
+        return False
+    is_minified = len(content) > max(_MIN_LIBRARY_BYTES, _MINIFIED_LINE_LENGTH * content.count(b"\n"))
+    is_foreign = _LIBRARY_FOLDER.search(path) or (is_minified and _SERVED_FOLDER.search(path))
+    return bool(is_foreign) and not _SERVER_CODE.search(content)
 
 
 def tool_folder_reason(folder: str, inside: Iterable[str] = ()) -> str | None:
@@ -271,6 +296,8 @@ class FileRoles:
             return False
         if _TOOL_TEST_FOLDER.fullmatch(name):
             return True
+        if _DOTNET_TEST_FOLDER.fullmatch(name):
+            return any(_is_dotnet_test(path, read) for path in self._paths_below[folder] if path not in self.foreign)
         # An application's own folder often has a `tests.py`.
         sources = [path for path in self._list_own_files(folder) if is_source(path) and path != f"{folder}tests.py"]
         test_files = [path for path in sources if _TEST_FILE.fullmatch(split_path(path)[1])]
@@ -284,6 +311,12 @@ class FileRoles:
 
     def _make_resolver(self, paths: Collection[str]) -> ImportResolver:
         return ImportResolver(paths, _ROLE_WORDS, in_package=f"{self._root}__init__.py" in self._paths)
+
+
+def _is_dotnet_test(path: str, read: ReadFile) -> bool:
+    if path.endswith((".csproj", ".fsproj", ".vbproj")):
+        return bool(_DOTNET_TEST_PROJECT.search(read(path)))
+    return path.endswith(".cs") and bool(_DOTNET_TEST.search(read(path)))
 
 
 def _has_tested_source(sources: Iterable[str], test_files: Collection[str]) -> bool:

@@ -61,6 +61,8 @@ def coverage_rows(coverage: "CoverageReport", slices: Sequence["Slice"]) -> Iter
     secrets_only = [path for path in coverage["secrets_only"] if path not in failed]
     if secrets_only and not coverage["pending"]:
         yield "", f"{len(secrets_only):,} of them had only the secret scan: {_describe_kinds(secrets_only)}", ""
+    if not_for_models := coverage.get("not_for_models"):
+        yield "", f"Left to the scanners: {describe_skips(not_for_models)}", ""
     if coverage["pending"]:
         yield "Still to do", counted(coverage["pending"], "file"), "bold yellow"
     gaps = _describe_gaps(coverage) + _list_causes(slices)[:NAMED_CAUSES]

@@ -85,9 +85,11 @@ def finish_dry_run(context: CommandContext, preview: AuditPreview) -> NoReturn:
     if not context.as_json:
         print_table(_DRY_RUN_COLUMNS, [_dry_run_row(planned) for planned in slices])
         click.echo()
+        not_for_models = describe_skips(coverage.not_for_models)
         print_rows(
             [
                 ("Slices", f"{len(slices):,}, of which {len(preview.reused):,} reused", "bold"),
+                *([("", f"Left to the scanners: {not_for_models}", "")] if not_for_models else []),
                 ("Skipped", describe_skips(coverage.skipped) or "nothing", "bold"),
                 ("Estimate", f"{format_usd(total_usd)}; nothing was run", "bold"),
             ]
@@ -98,7 +100,11 @@ def finish_dry_run(context: CommandContext, preview: AuditPreview) -> NoReturn:
             "slices": slices,
             "estimate_usd": total_usd,
             "budget_usd": plan.budget_usd,
-            "coverage": {"skipped": coverage.skipped, "secrets_only": coverage.secrets_only},
+            "coverage": {
+                "skipped": coverage.skipped,
+                "secrets_only": coverage.secrets_only,
+                "not_for_models": coverage.not_for_models,
+            },
         }
     )
 

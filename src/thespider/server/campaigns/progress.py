@@ -57,7 +57,8 @@ SELECT id, worker, iso_seconds(started_at) AS started_at, iso_seconds(ended_at) 
        raw_output, duration_ms, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd
 FROM attempts WHERE slice_id = $1 AND project_id = $2 ORDER BY id"""
 _PLANNED_COVERAGE = """
-SELECT coverage -> 'secrets_only' AS secrets_only, coverage -> 'skipped' AS skipped
+SELECT coverage -> 'secrets_only' AS secrets_only, coverage -> 'skipped' AS skipped,
+       coverage -> 'not_for_models' AS not_for_models
 FROM campaign_facts WHERE campaign_id = $1"""
 _SLICE_FILES = "SELECT files, outstanding, failure, unreviewed FROM slices WHERE campaign_id = $1 ORDER BY id"
 
@@ -75,6 +76,7 @@ class CampaignFilter(msgspec.Struct, frozen=True, kw_only=True):
 class _PlannedCoverage(msgspec.Struct):
     secrets_only: list[str] | None = None
     skipped: dict[str, list[str]] | None = None
+    not_for_models: dict[str, list[str]] | None = None
 
 
 class _SliceFiles(msgspec.Struct):
@@ -161,4 +163,5 @@ async def get_coverage_report(db: Db, campaign_id: int) -> CoverageReport:
         "secrets_only": planned.secrets_only or [],
         "skipped": planned.skipped or {},
         "failed": paths_by_failure,
+        "not_for_models": planned.not_for_models or {},
     }

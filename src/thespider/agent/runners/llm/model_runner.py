@@ -17,13 +17,10 @@ from thespider.agent.runners.llm.review_parsing import read_review, relative_pat
 from thespider.agent.runners.llm.sources import OutOfBounds
 from thespider.agent.runners.llm.working_copy import WorkingCopy
 from thespider.agent.snapshot.skip_rules import compile_file_filter
-from thespider.agent.source.languages import file_suffix
 from thespider.client.config import Model
 from thespider.schemas.enums import Profile
 
 _FRAME_VERSION = 1  # of what we put around a pass's text: the answer format and the tools
-# Translations and tables: bulky, and the secret scan finds all that a model would.
-_NOT_FOR_MODELS = frozenset(["po", "pot", "xlf", "xliff", "csv", "tsv"])
 
 
 class ModelRunner:
@@ -49,7 +46,7 @@ class ModelRunner:
         return self.driver.login()
 
     def takes(self, path: str, profile: Profile, read: ReadFile = bytes) -> bool:
-        return self._is_chosen(path) and bool(self.model.files or file_suffix(path) not in _NOT_FOR_MODELS)
+        return self._is_chosen(path)
 
     def estimate_usd(self, size: int) -> float:
         return costs.estimate_usd(self.model, size, self.driver.requests)

@@ -149,6 +149,7 @@ def _campaign_row(campaign: "Campaign") -> list[Cell]:
 
 def _print_files(coverage: "CoverageReport") -> None:
     groups = {**coverage["failed"], "secrets only": coverage["secrets_only"], **coverage["skipped"]}
+    groups |= {f"not for models: {reason}": paths for reason, paths in coverage.get("not_for_models", {}).items()}
     rows: list[tuple[str, str]] = []
     for reason, paths in groups.items():
         rows.extend((reason, path) for path in paths)
