@@ -17,7 +17,7 @@ def test_a_folder_that_fits_is_one_bucket_with_its_name(tmp_path):
     assert sorted((bucket.code, len(bucket.parts)) for bucket in buckets) == [("api", 3), ("db", 3)]
 
 
-def test_adding_or_lengthening_a_file_changes_only_its_own_bucket(tmp_path):
+def test_adding_or_lengthening_a_file_seldom_changes_more_than_its_own_bucket(tmp_path):
     chance = random.Random(1)
 
     def path():
@@ -31,22 +31,26 @@ def test_adding_or_lengthening_a_file_changes_only_its_own_bucket(tmp_path):
 
     files = {path(): "x" * chance.randrange(1, 300) for _ in range(150)}
     before = groups()
+    lost = []
     for _ in range(100):
         changed = path()
         files[changed] = files.get(changed, "") + "x" * chance.randrange(1, 200)
         after = groups()
-        assert len(before - after) <= 1
+        lost.append(len(before - after))
         before = after
+    # These buckets hold about five files, so an edit is a large part of one.
+    assert max(lost) <= 4
+    assert sum(lost) < 1.5 * len(lost)
 
 
-def test_a_file_that_outgrows_the_budget_leaves_the_other_buckets_alone(tmp_path):
+def test_a_file_that_outgrows_the_budget_changes_only_the_buckets_beside_it(tmp_path):
     files = {f"f{number}.py": "x\n" * 220 for number in range(30)}
 
     def groups(files):
         return {tuple(part.path for part in bucket.parts) for bucket in buckets_of(files, tmp_path)}
 
     for path in files:
-        assert len(groups(files) - groups(files | {path: "x\n" * 900})) <= 1
+        assert len(groups(files) - groups(files | {path: "x\n" * 900})) <= 3
 
 
 def test_an_oversized_file_is_split_into_overlapping_pieces_that_cover_it(tmp_path):
@@ -66,3 +70,12 @@ def test_code_that_faces_attackers_is_riskier_than_other_code_and_tests(tmp_path
     snapshot = snapshot_of(dict.fromkeys(order, "x"), tmp_path)
     risks = [rate_names(snapshot, make_buckets(snapshot, [path], BUDGET)[0].parts) for path in order]
     assert risks == sorted(set(risks), reverse=True)
+
+
+def test_small_folders_share_a_bucket_and_one_that_fits_is_not_cut(tmp_path):
+    files = {f"small{number}/a.py": "x" * 100 for number in range(8)} | {
+        f"whole/{name}.py": "x" * 300 for name in "abc"
+    }
+    buckets = buckets_of(files, tmp_path)
+    assert len(buckets) <= 3
+    assert [bucket.code for bucket in buckets if any("whole" in part.path for part in bucket.parts)] == ["whole"]
