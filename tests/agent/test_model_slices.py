@@ -29,7 +29,7 @@ OWN = {"app.py": "x = 1\n", "templates/page.html": "<p>{{ x }}</p>\n", "settings
 
 @pytest.fixture
 def slicer(tmp_path):
-    def make(files, *, others=(), changed=None, profile="security", subfolder="", buckets=(), **settings):
+    def make(files, /, *, others=(), changed=None, profile="security", subfolder="", buckets=(), **settings):
         snapshot = snapshot_of(files, tmp_path)
         for path, file in snapshot.files.items():
             file.test = path.startswith("tests/")
@@ -130,6 +130,7 @@ def test_a_tree_that_is_too_large_to_map_is_sliced_by_folder(slicer, monkeypatch
     assert any(handlers <= set(paths) for paths in groups(slicer(SHOP, slice_kb=10)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", ["line", "import", "route"])
 def test_one_edit_reruns_under_two_percent_of_a_large_application(slicer, edit):
     """Its 18 MB are in slices of the usual size."""

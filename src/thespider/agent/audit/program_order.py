@@ -63,7 +63,7 @@ class ProgramOrder:
     def rate(self, parts: Sequence[FilePart]) -> float:
         """Rate how exposed to attackers these files are, so that a budget that runs out was spent on the worst."""
         exposures = sorted((self._rate_exposure(part.path) for part in parts), reverse=True)
-        return rate_names(self._snapshot, parts) + 2 * exposures[0] + sum(exposures[1:10]) / 3
+        return rate_names(self._snapshot, parts) / 2 + 2 * exposures[0] + sum(exposures[1:10]) / 3
 
     @cached_property
     def _is_mapped(self) -> bool:
