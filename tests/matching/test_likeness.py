@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import combinations, permutations
 
 import pytest
 from hypothesis import given
@@ -70,6 +70,59 @@ def test_two_problems_stay_apart(one, other):
     assert not joined(one, other)
 
 
+ACCESS_FLAWS = [
+    report(10, "Broken access control on invoices", 284),
+    report(10, "Improper authorization", 285),
+    report(10, "Anyone can call the download route", 306),
+    report(10, "IDOR through the id parameter", 639),
+    report(10, "No permission is asked for", 862),
+    report(10, "The role test is wrong", 863),
+    report(10, "Billing details of other users are disclosed", 200),
+]
+
+
+@pytest.mark.parametrize(("one", "other"), list(combinations(ACCESS_FLAWS, 2)))
+def test_one_access_flaw_under_two_cwes_is_one_finding(one, other):
+    assert joined(one, other)
+    assert joined(one, replace(other, files=[Citation(path="db.ts", line=7, end_line=15)]))
+    assert not joined(one, replace(other, files=[Citation(path="db.ts", line=40)]))
+    assert len(match([], review("a", one, other))) == 2
+
+
+@pytest.mark.parametrize(("symbol", "expected"), [("download", True), ("upload", False), (None, False)])
+def test_access_flaws_of_two_kinds_a_few_lines_apart_join_only_in_one_function(symbol, expected):
+    one = report(10, "Anyone can call the route", 306, symbol="download")
+    assert joined(one, report(14, "IDOR through the id parameter", 639, symbol=symbol)) == expected
+
+
+@pytest.mark.parametrize(
+    "other", [report(10, "The reply holds the password hash", 200), report(10, "No CSRF token is checked", 352)]
+)
+def test_another_flaw_of_an_unguarded_route_stays_apart(other):
+    assert not joined(ACCESS_FLAWS[2], other)
+
+
+@pytest.mark.parametrize(
+    ("change", "finding"),
+    [({}, 1), ({"status": "false_positive"}, 2), ({"status": "accepted"}, 2), ({"predates_change": True}, 2)],
+)
+def test_neither_a_decision_nor_an_old_finding_covers_an_access_flaw_of_another_kind(change, finding):
+    handler = code("function download(id) {")
+    project = Project()
+    project.submit(review("a", report(10, "Anyone can call the download route", 306, **handler)))
+    project.findings[1] = replace(project.findings[1], **change)
+    assert project.submit(review("b", report(10, "IDOR through the id", 639, **handler), campaign=2)) == [finding]
+    assert project.submit(review("c", report(10, "No sign-in", 306, **handler), campaign=2)) == [1]
+
+
+def test_two_camps_that_word_one_problem_differently_join_although_one_review_has_both():
+    first, second = report(10, "Debug mode is enabled", 489), report(10, "Debug console is reachable", 16)
+    batch = review("both", first, second)
+    for name in "abcdefg":
+        batch += review(name, first) + review(name.upper(), replace(second, title="Debug mode is on for everybody"))
+    assert len(match([], batch)) == 1
+
+
 def test_the_reason_names_what_the_reports_share():
     first = review("a", report(10, "Hard-coded password in open_pool", 798))
     second = review("b", report(11, "open_pool has a hard-coded password", 259))
@@ -81,13 +134,13 @@ def test_the_reason_names_what_the_reports_share():
 
 
 def test_neighbouring_problems_that_one_reviewer_tells_apart_stay_apart_in_any_order():
-    slices = [review("a", report(10), report(14)), review("b", report(16)), review("c", report(9))]
+    slices = [review("a", report(10), report(16)), review("b", report(18)), review("c", report(9))]
     for order in permutations(slices):
         project = Project()
         for each in order:
             project.submit(each)
         lines = [sorted(summary.files[0].line for summary in finding.reports) for finding in project.findings.values()]
-        assert sorted(lines) == [[9, 10], [14, 16]]
+        assert sorted(lines) == [[9, 10], [16, 18]]
 
 
 def split_then_outvoted(project, **change):

@@ -16,7 +16,7 @@ from thespider.matching.locations import (
     is_moved_code,
     is_one_statement,
 )
-from thespider.matching.similarity import LocatedReport, affinity
+from thespider.matching.similarity import LocatedReport, affinity, are_other_access_flaws
 from thespider.matching.types import Finding
 from thespider.matching.weights import Weights
 
@@ -27,8 +27,8 @@ _PINNED_SAMPLE_SIZE = 2
 _REACH = 40  # lines
 # A model sometimes reports one problem twice. It is overruled only by this many reviews, and by more if others agree.
 _QUORUM = 4
-_SPLIT_ODDS = 1.0
-_SPLIT_SHARE_ODDS = 10.0
+_SPLIT_SHARE_ODDS = 10.0  # times the share of the larger cluster's reviews that report both
+_EITHER_SHARE_ODDS = 3.0  # times the share of the smaller one's that do not
 _CROWD_ODDS = 0.3
 _MIN_LINK = -1.5  # no crowd makes up for an average affinity below this
 
@@ -55,7 +55,7 @@ def agglomerate(clusters: Sequence[Cluster], weights: Weights) -> list[Cluster]:
         ours.links[theirs] = link
         theirs.links[ours] = link
         if link > _MIN_LINK:
-            gain = link - _join_penalty(ours, theirs)
+            gain = link - _join_penalty(ours, theirs, weights)
             if gain > 0:
                 heappush(queue, (-gain, next(tie_breakers), ours, theirs))
 
@@ -144,7 +144,7 @@ def _compute_link(ours: Cluster, theirs: Cluster, weights: Weights) -> float:
     return sum(scores) / len(scores)
 
 
-def _join_penalty(ours: Cluster, theirs: Cluster) -> float:
+def _join_penalty(ours: Cluster, theirs: Cluster, weights: Weights) -> float:
     """Return what speaks against joining two clusters, apart from their similarity, in log-odds."""
     if _oldest_finding_id(theirs) < _oldest_finding_id(ours):
         ours, theirs = theirs, ours
@@ -154,16 +154,22 @@ def _join_penalty(ours: Cluster, theirs: Cluster) -> float:
         return inf
     if theirs.findings and not all(map(_may_merge, ours.findings + theirs.findings)):
         return inf
-    if ours.findings and _is_other_flaw(ours, theirs):
+    if ours.findings and (_is_other_flaw(ours, theirs) or _is_other_access_flaw(ours, theirs, weights)):
         return inf
+    return _weigh_reviews(ours, theirs)
+
+
+def _weigh_reviews(ours: Cluster, theirs: Cluster) -> float:
+    """Return the log-odds of two problems. Reviews that report both speak for two, and the others for one."""
+    fewer, more = sorted((len(ours.slices), len(theirs.slices)))
+    least = max(_MIN_LINK, -_CROWD_ODDS * log(fewer * more))
     shared_slices = ours.slices.keys() & theirs.slices.keys()
     if not shared_slices:
-        # Were they two problems, some review would probably have reported both.
-        return max(_MIN_LINK, -_CROWD_ODDS * log(len(ours.slices) * len(theirs.slices)))
-    reviews = max(len(ours.slices), len(theirs.slices))
-    if reviews < _QUORUM or any(ours.slices[slice_id] for slice_id in shared_slices):
+        return least
+    if more < _QUORUM or any(ours.slices[slice_id] for slice_id in shared_slices):
         return inf
-    return _SPLIT_ODDS + _SPLIT_SHARE_ODDS * len(shared_slices) / reviews
+    both = len(shared_slices)
+    return max(least, _SPLIT_SHARE_ODDS * both / more - _EITHER_SHARE_ODDS * (1 - both / fewer))
 
 
 def _oldest_finding_id(cluster: Cluster) -> float:
@@ -190,6 +196,15 @@ def _is_other_flaw(known: Cluster, new: Cluster) -> bool:
     if not finding.is_settled and _list_versions(known) <= _list_versions(new):
         return False
     return not any(_is_same_flaw(finding, member, newcomer) for newcomer in newcomers for member in known.members)
+
+
+def _is_other_access_flaw(known: Cluster, new: Cluster, weights: Weights) -> bool:
+    """Whether the new reports may be of a second access flaw, which a decision or an old finding would cover up."""
+    finding = known.findings[0]
+    if not (finding.is_settled or finding.predates_change or finding.changed or finding.foreign):
+        return False
+    newcomers = sample(new.members)
+    return all(are_other_access_flaws(member, other, weights) for member in known.members for other in newcomers)
 
 
 def _list_versions(cluster: Cluster) -> set[str | int]:

@@ -6,6 +6,7 @@ from math import inf, log1p
 import msgspec
 from msgspec.structs import astuple
 
+from thespider.matching.access_flaws import is_access_flaw
 from thespider.matching.cwe import CLOSELY_RELATED, list_weaknesses, relatedness
 from thespider.matching.locations import (
     Distance,
@@ -23,14 +24,15 @@ from thespider.matching.weights import Weights, log_odds
 # The log-odds at which two reports join. They are below zero because the fit counts every pair of reports in a file,
 # whereas a report only ever joins its best candidate, and reviewers that report both of two problems keep them apart.
 KIND_THRESHOLD = -2.0
-PLACE_THRESHOLD = -3.0
+PLACE_THRESHOLD = -4.0
 # Set by judgement, since the data for the fit has no source code and one citation a report.
-_OTHER_CODE_ODDS = -2.7
+_OTHER_CODE_ODDS = -3.7
 _OTHER_SYMBOL_ODDS = -3.0
-_FURTHER_CITATION_ODDS = -4.0  # for each side that cites the place only in passing
+_FURTHER_CITATION_ODDS = -4.5  # for each side that cites the place only in passing
 _TWO_RULES_ODDS = -1.0  # with no CWE: checks of one resource share its name, whatever each of them checks
 _WORDLESS_MARGIN = 0.01  # of one kind despite their words; a report that shares those too goes first
-_HOPELESS_MARGIN = -4.0  # a place this far below its threshold is not worth reading the text for
+_ACCESS_MARGIN = 1.0  # of two access flaws, whatever their CWEs and words
+_HOPELESS_MARGIN = -3.0  # a place this far below its threshold is not worth reading the text for
 _MIN_AFFINITY = -12.0
 _GAP_FEATURES = 3  # how many of the `PlaceFeatures` need no text
 
@@ -62,6 +64,7 @@ class LocatedReport:
         self.report = report
         self.locations = locations
         self.weaknesses = list_weaknesses(report)
+        self.is_access_flaw = is_access_flaw(report)
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -86,6 +89,8 @@ def affinity(ours: LocatedReport, theirs: LocatedReport, weights: Weights) -> fl
     name_odds = log_odds(weights.place[_GAP_FEATURES:], _name_features(ours, theirs))
     place_margin = nearest.odds + name_odds - PLACE_THRESHOLD
     kind_margin = _kind_margin(ours, theirs, nearest, weights)
+    if ours.is_access_flaw and theirs.is_access_flaw and _may_be_one_handler(nearest):
+        kind_margin = max(kind_margin, _ACCESS_MARGIN)
     margin = min(kind_margin, place_margin)
     if margin <= 0:
         return margin
@@ -93,6 +98,20 @@ def affinity(ours: LocatedReport, theirs: LocatedReport, weights: Weights) -> fl
     strength_bonus = (kind_margin + place_margin) / 100
     line_bonus = 0.01 / (1 + abs(nearest.ours.line - nearest.theirs.line))
     return margin + strength_bonus + line_bonus
+
+
+def _may_be_one_handler(nearest: _NearestPair) -> bool:
+    """Whether they touch, or lie in one function. Handlers are short, so a few lines on there may be the next."""
+    same_symbol = has_same_symbol(nearest.ours, nearest.theirs)
+    return distance(nearest.ours, nearest.theirs).ranges <= 1 or bool(same_symbol)
+
+
+def are_other_access_flaws(ours: LocatedReport, theirs: LocatedReport, weights: Weights) -> bool:
+    """Whether they are of one kind only in that both are access flaws, as are a missing sign-in and an IDOR."""
+    if not (ours.is_access_flaw and theirs.is_access_flaw):
+        return False
+    nearest = _find_nearest_pair(ours, theirs, weights)
+    return nearest is not None and _kind_margin(ours, theirs, nearest, weights) <= 0
 
 
 def _kind_margin(ours: LocatedReport, theirs: LocatedReport, nearest: _NearestPair, weights: Weights) -> float:
@@ -193,7 +212,10 @@ def explain(ours: LocatedReport, theirs: LocatedReport, weights: Weights) -> str
     features = kind_features(ours, theirs)
     are_related = features.cwe_kinship >= _WORTH_MENTIONING
     share_words = features.shared_words >= _WORTH_MENTIONING
-    if are_related:
+    if ours.is_access_flaw and theirs.is_access_flaw and not features.same_cwe:
+        are_related = True
+        parts.append("both about access control")
+    elif are_related:
         parts.append("same weakness" if features.same_cwe else "related weakness")
     if not share_words and nearest and _is_reworded(ours, theirs, nearest):
         parts.append("the same model in other words")

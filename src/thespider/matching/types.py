@@ -90,6 +90,7 @@ class Finding(msgspec.Struct, kw_only=True, eq=False):
     other_anchors: Sequence[str] = ()  # of the code that has stood at its place, earlier or on another branch
     takes_edits: bool = True  # whether other code at its place, in the batch's snapshot, continues it
     foreign: bool = False  # only other side branches have it, as far as anyone knows
+    predates_change: bool = False  # the batch is a pull request's, and another campaign found this first
     status: Status = "new"
     pinned: bool = False  # a person merged, split or triaged it, so it is never merged automatically
 

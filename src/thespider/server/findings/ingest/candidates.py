@@ -78,6 +78,7 @@ def _to_candidate(facts: CampaignFacts, part: FindingRow, finding: FindingRow, *
         other_anchors=part.other_anchors,
         takes_edits=_takes_edits(facts, part, finding, edited_elsewhere),
         foreign=not is_here and _is_from_other_branch(facts, part),
+        predates_change=facts.is_pull_request_side and part.first_campaign_id != facts.campaign.id,
         status="new" if finding.is_suppressed else finding.status,
         pinned=part.pinned,
     )
