@@ -23,6 +23,7 @@ from thespider.agent.audit.service import AuditService
 from thespider.agent.audit.target import AuditTarget, choose_reviewers
 from thespider.agent.audit.wait import CampaignWaiter, has_ended
 from thespider.agent.audit.work import FIRST_HOLD_SECONDS, LONGEST_HOLD_SECONDS
+from thespider.agent.checks.unreported import list_due_retests
 from thespider.agent.review.answers import InvalidAnswer, to_the_agent
 from thespider.agent.review.parts import choose_part, split_prompt
 from thespider.agent.review.records import Lease, ReviewRecord
@@ -103,6 +104,8 @@ class HostReview:
             waiter.poll(hold)  # the last reports are being matched
             hold = min(hold * 2, LONGEST_HOLD_SECONDS)
         scope = resume.restore_scope(waiter.campaign, self.record.checkout)
+        for finding_id in list_due_retests(self._api, self.record.project, waiter.campaign):
+            self._listener.on_message(f"Finding {finding_id} was not reported afresh, and stays open until a retest")
         result = self._service.conclude(waiter, scope, self._reviewers(), self.record.options)
         self.record.delete_prompts()
         return msgspec.structs.replace(self._count(self._fetch_slices()), result=result)
