@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
+from thespider.agent.audit.program_order import is_quick_to_map
 from thespider.agent.briefing.application import Application
 from thespider.agent.briefing.change import describe_change
 from thespider.agent.changes.change import Change
@@ -19,13 +20,17 @@ def with_change(slices: list[SlicePlan], base: Snapshot, head: Snapshot, reviewe
     """Return the head's slices with the change in their reuse keys and estimates."""
     change = Change(Application(base), Application(head))
     runners = {runner.model.code: runner for runner in reviewers.runners}
+    base_tree, head_tree = (_hash(sorted(snapshot.blobs().items())) for snapshot in (base, head))
+    may_map = is_quick_to_map(head)
     extended = []
     for planned in slices:
         runner = runners[planned.model_code]
         if runner.whole_program:  # it compares the routes of both versions
-            extended.append(_with_input(planned, sorted(base.blobs().items())))
+            extended.append(_with_input(planned, base_tree))
         elif is_scanner(runner.model):
             extended.append(planned)
+        elif not may_map:  # its callers and routes could then be anywhere
+            extended.append(_with_input(planned, [base_tree, head_tree]))
         else:
             text = describe_change(change, planned.files, reviewers, planned.model_code)
             added_usd = runner.estimate_usd(len(text)) - runner.estimate_usd(0)
@@ -34,7 +39,11 @@ def with_change(slices: list[SlicePlan], base: Snapshot, head: Snapshot, reviewe
 
 
 def _with_input(planned: SlicePlan, value: object) -> SlicePlan:
-    return replace(planned, reuse_key=hashlib.sha256(msgspec.json.encode([planned.reuse_key, value])).hexdigest())
+    return replace(planned, reuse_key=_hash([planned.reuse_key, value]))
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()
 
 
 def find_stand_ins(

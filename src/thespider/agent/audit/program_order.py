@@ -36,6 +36,11 @@ _ROLES = frozenset(
 )
 
 
+def is_quick_to_map(snapshot: Snapshot) -> bool:
+    sizes = (file.size for path, file in snapshot.files.items() if file.ships and grammar_of(path))
+    return sum(sizes) <= MAX_MAPPED_BYTES
+
+
 class ProgramOrder:
     """The code is mapped on first use, so a plan that has one slice for a model never waits for it."""
 
@@ -67,8 +72,7 @@ class ProgramOrder:
 
     @cached_property
     def _is_mapped(self) -> bool:
-        sizes = (file.size for path, file in self._snapshot.files.items() if file.ships and grammar_of(path))
-        return sum(sizes) <= MAX_MAPPED_BYTES
+        return is_quick_to_map(self._snapshot)
 
     @cached_property
     def _routes(self) -> dict[str, list[Route]]:
