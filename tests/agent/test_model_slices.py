@@ -7,8 +7,8 @@ import msgspec
 import pytest
 
 from tests.support.frozen import snapshot_of
-from thespider.agent.audit import program_order
 from thespider.agent.audit.slicing import Slicer
+from thespider.agent.briefing import application
 from thespider.agent.runners.reviewers import Reviewers
 from thespider.client.config import Bucket, Config, Model
 from thespider.client.trust import settings_needing_trust
@@ -125,7 +125,7 @@ def test_a_bucket_of_the_config_takes_files_from_their_handlers(slicer):
 
 
 def test_a_tree_that_is_too_large_to_map_is_sliced_by_folder(slicer, monkeypatch):
-    monkeypatch.setattr(program_order, "MAX_MAPPED_BYTES", 1000)
+    monkeypatch.setattr(application, "MAX_MAPPED_BYTES", 1000)
     handlers = {f"web/{name}.py" for name in FEATURES}
     assert any(handlers <= set(paths) for paths in groups(slicer(SHOP, slice_kb=10)))
 

@@ -1,6 +1,7 @@
 """A scripted `command` runner. It reports each line that has FLAW, and obeys other words in the files that it reviews.
 
 Its argument is a folder, where it logs its calls. While `hold` exists there, it hangs on a file that has SLOW.
+The fields of `more` there replace those of its answer.
 """
 
 import json
@@ -30,7 +31,8 @@ reports = [
     if "FLAW" in line
 ]
 reviewed = [path for path in paths if "OVERLOOKED" not in texts[path]]
-answer = json.dumps({"reviewed": reviewed, "context": [], "reports": reports, "usage": {"cost_usd": 1}})
+more = json.loads((state / "more").read_text()) if (state / "more").exists() else {}
+answer = json.dumps({"reviewed": reviewed, "context": [], "reports": reports, "usage": {"cost_usd": 1}} | more)
 if "ECHO" in words:
     print(prompt)
 elif "SILENT" not in words:

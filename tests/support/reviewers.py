@@ -22,6 +22,9 @@ class ScriptedReviewer:
         log = self.state / "calls"
         return [json.loads(line) for line in log.read_text().split("\n")[:-1]] if log.exists() else []
 
+    def answer_with(self, **fields):
+        (self.state / "more").write_text(json.dumps(fields))
+
     def seen(self):
         """Each file's path, once for each time that it was reviewed."""
         return sorted(path for call in self.calls() for path in call["texts"])

@@ -39,6 +39,7 @@ COMMANDS = {
     "search": "ledger.search",
     "server": "admin.server",
     "status": "audit.status",
+    "threat-model": "audit.threat_model",
     "trust": "audit.trust",
     "wait": "audit.wait",
     "webhooks": "admin.webhooks",

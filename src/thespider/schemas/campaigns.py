@@ -126,3 +126,11 @@ class Preview(TypedDict):
 
     reused: list[int]  # positions in the head's slices followed by the base's
     estimate_usd: float  # of the others
+
+
+class ThreatModel(TypedDict):
+    """What a model wrote of an application, for those who review its parts."""
+
+    text: str
+    model_code: str
+    campaign_id: int

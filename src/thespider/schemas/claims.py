@@ -5,13 +5,15 @@ from typing import Annotated
 
 from annotated_types import Interval, Len
 
-from thespider.schemas.enums import FailureKind, Profile
+from thespider.schemas.enums import FailureKind, Profile, Status
 from thespider.schemas.options import Options
 from thespider.schemas.plans import FilePart
 from thespider.schemas.reports import Count, Id, Name, Report, Usage
 
 MAX_REPORTS = 250_000  # of a result or an import; one transaction matches them all, in memory
 EVERY_RULE = "*"  # in `rules`: the scanner ran all that it has, and cannot list them
+MAX_DISMISSALS = 20  # of a slice
+MAX_THREAT_MODEL = 4000  # characters of one that a model writes
 LeaseSeconds = Annotated[int, Interval(ge=1, le=3600)]
 
 
@@ -23,6 +25,19 @@ class ClaimRequest(Options):
     campaign_id: Id | None = None  # without it, any detached campaign of those projects
     limit: Annotated[int, Interval(ge=1, le=100)] = 1
     lease_seconds: LeaseSeconds = 60
+
+
+@dataclass(slots=True, kw_only=True)
+class Dismissal:
+    """A finding that the team has decided not to act on."""
+
+    path: str
+    line: int | None
+    blob: str | None
+    quote: str
+    title: str
+    status: Status
+    reason: str | None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -41,6 +56,10 @@ class Claim:
     model_code: str
     files: list[FilePart]
     estimate_usd: float
+    scanner: bool = False
+    whole_application: bool = False
+    threat_model: str | None = None  # the newest that a model wrote
+    dismissals: list[Dismissal] = field(default_factory=list)  # in its files, the newest first
 
 
 @dataclass(slots=True, kw_only=True)
@@ -63,6 +82,7 @@ class SliceResult:
     context: dict[str, str] | None = None  # other files that were read: path -> blob; None if unknown
     rules: list[str] | None = None  # the scanner rules that demonstrably ran on the reviewed files
     runner: Name | None = None  # a hash of the settings and version that reviewed; None if they are the planner's
+    threat_model: Annotated[str, Len(1, MAX_THREAT_MODEL)] | None = None
     failure: FailureKind | None = None
     message: str | None = None  # the cause, for people
     final: bool = False  # another attempt would fail in the same way

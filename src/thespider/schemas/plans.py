@@ -33,6 +33,7 @@ class SlicePlan:
     reuse_key: Name | None = None  # a hash of the files, prompt version and notes
     runner: Name | None = None  # a hash of the planner's runner settings and version
     estimate_usd: Dollars = 0  # above zero for every language model, priced or not, except a host agent
+    whole_application: bool = False  # it also looks for the controls that the application lacks
     failure: FailureKind | None = None  # `no_reviewer`: the slice fails without being offered
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import msgspec
 
-from thespider.agent.audit.program_order import is_quick_to_map
 from thespider.agent.briefing.application import Application
 from thespider.agent.briefing.change import describe_change
 from thespider.agent.changes.change import Change
@@ -21,7 +20,7 @@ def with_change(slices: list[SlicePlan], base: Snapshot, head: Snapshot, reviewe
     change = Change(Application(base), Application(head))
     runners = {runner.model.code: runner for runner in reviewers.runners}
     base_tree, head_tree = (_hash(sorted(snapshot.blobs().items())) for snapshot in (base, head))
-    may_map = is_quick_to_map(head)
+    may_map = change.head.is_mapped
     extended = []
     for planned in slices:
         runner = runners[planned.model_code]

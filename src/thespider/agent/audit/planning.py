@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
+from thespider.agent.audit.application_slice import with_application_look
 from thespider.agent.audit.change_inputs import find_stand_ins, with_change
 from thespider.agent.audit.history_slice import plan_history_slice
 from thespider.agent.audit.options import AuditOptions
@@ -63,6 +64,8 @@ def draft_plan(target: AuditTarget, reviewers: Reviewers, options: AuditOptions,
     head.slices = [narrow for narrow, _ in slicer.slices()]
     if target.snapshots.base:
         head.slices = with_change(head.slices, target.snapshots.base, target.snapshots.head, reviewers)
+    elif not rules.subfolder.removeprefix(rules.root):
+        head.slices = with_application_look(head.slices, slicer.application, reviewers)
     head.slices += failing_slices
     history = plan_history_slice(target, reviewers)
     if history:

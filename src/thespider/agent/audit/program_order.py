@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
-from thespider.agent.briefing.application import Application
-from thespider.agent.code_map.grammars import grammar_of
+from thespider.agent.briefing.application import Application, handler_path
 from thespider.agent.code_map.records import CallSite
 from thespider.agent.code_map.routes.records import Route
 from thespider.agent.snapshot.snapshot import Snapshot
@@ -14,7 +13,6 @@ from thespider.agent.source.languages import file_suffix
 from thespider.agent.source.paths import split_path
 from thespider.schemas.plans import FilePart
 
-MAX_MAPPED_BYTES = 20_000_000  # parsing more would make planning slow
 _MAX_USERS = 2  # a file that more of them use stays in its folder, where a new import cannot move it
 _STEPS = 2  # from a handler: its service, and that one's queries
 
@@ -36,17 +34,12 @@ _ROLES = frozenset(
 )
 
 
-def is_quick_to_map(snapshot: Snapshot) -> bool:
-    sizes = (file.size for path, file in snapshot.files.items() if file.ships and grammar_of(path))
-    return sum(sizes) <= MAX_MAPPED_BYTES
-
-
 class ProgramOrder:
-    """The code is mapped on first use, so a plan that has one slice for a model never waits for it."""
+    """The code is mapped on first use, so a plan without a model never waits for it."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._application = Application(snapshot)
+    def __init__(self, application: Application) -> None:
+        self._snapshot = application.snapshot
+        self._application = application
 
     @cached_property
     def leaders(self) -> dict[str, str]:
@@ -71,15 +64,11 @@ class ProgramOrder:
         return rate_names(self._snapshot, parts) / 2 + 2 * exposures[0] + sum(exposures[1:10]) / 3
 
     @cached_property
-    def _is_mapped(self) -> bool:
-        return is_quick_to_map(self._snapshot)
-
-    @cached_property
     def _routes(self) -> dict[str, list[Route]]:
         """By their handler's file."""
         routes = defaultdict(list)
-        for route in self._application.routes if self._is_mapped else ():
-            routes[route.handler.path if route.handler else route.path].append(route)
+        for route in self._application.planned_routes:
+            routes[handler_path(route)].append(route)
         return dict(routes)
 
     def _list_used(self, path: str) -> set[str]:
@@ -113,7 +102,7 @@ class ProgramOrder:
         return partials
 
     def _rate_exposure(self, path: str) -> float:
-        if not self._is_mapped:
+        if not self._application.is_mapped:
             return 0
         file = self._application.code_map.files.get(path)
         has_sink = file is not None and any(_SINK.fullmatch(call.name) for call in file.calls)

@@ -17,6 +17,8 @@ from thespider.agent.audit.buckets import (
 )
 from thespider.agent.audit.model_files import list_not_for_models
 from thespider.agent.audit.program_order import ProgramOrder, rate_names
+from thespider.agent.briefing.application import Application
+from thespider.agent.briefing.forecast import estimate_prompt_size, list_reuse_inputs
 from thespider.agent.prompts import ReviewPass
 from thespider.agent.runners.base import Runner
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
@@ -40,6 +42,7 @@ class Slicer:
         self, snapshot: Snapshot, reviewers: Reviewers, subfolder: str, changed: Collection[str] | None
     ) -> None:
         self._snapshot = snapshot
+        self.application = Application(snapshot)
         self._reviewers = reviewers
         self._subfolder = subfolder
         self._changed = changed
@@ -47,7 +50,7 @@ class Slicer:
         self._wanted = [path for path in paths if self._is_wanted(path)]
         has_model = not all(is_scanner(runner.model) for runner in reviewers.runners)
         self._not_for_models = list_not_for_models(snapshot, paths, reviewers.profile) if has_model else {}
-        self._program = ProgramOrder(snapshot)
+        self._program = ProgramOrder(self.application)
         self._paths_by_reviewer = {
             runner.model.code: tuple(path for path in paths if self._takes(runner, path, path))
             for runner in reviewers.runners
@@ -138,7 +141,10 @@ class Slicer:
         self, runner: Runner, review_pass: ReviewPass, code: str, parts: list[FilePart], size: int
     ) -> SlicePlan:
         scanner = is_scanner(runner.model)
-        prompt = None if scanner else (review_pass.version, self._reviewers.notes)
+        prompt = None
+        if not scanner:
+            prompt = list_reuse_inputs(self.application, review_pass, self._reviewers, parts)
+            size = estimate_prompt_size(self.application, review_pass, self._reviewers, parts, size)
         inputs: list[object] = [prompt, self._reviewers.redact, parts]
         if scanner:  # its ratings depend on this
             inputs.append([part.path for part in parts if self._snapshot.is_test_code(part.path)])

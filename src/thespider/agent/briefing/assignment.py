@@ -6,7 +6,7 @@ import msgspec
 
 from thespider.agent.briefing.application import Application
 from thespider.agent.changes.change import Change
-from thespider.agent.prompts import ReviewPass
+from thespider.agent.prompts import APPLICATION_PASS, ReviewPass
 from thespider.agent.runners.reviewers import Reviewers
 from thespider.schemas.claims import Claim
 
@@ -23,3 +23,7 @@ class Assignment(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def paths(self) -> list[str]:
         return list(dict.fromkeys(part.path for part in self.claim.files))
+
+    @property
+    def wants_threat_model(self) -> bool:
+        return self.review_pass is APPLICATION_PASS and not self.application.snapshot.manifest.threat_model

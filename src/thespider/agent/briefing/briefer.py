@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
+from thespider.agent.briefing import sections
 from thespider.agent.briefing.application import Application
 from thespider.agent.briefing.assignment import Assignment
 from thespider.agent.briefing.change import change_section
@@ -22,19 +23,26 @@ Section = Callable[[Assignment], str]  # an empty text is left out
 _OPENING: Sequence[Section] = (
     lambda assignment: assignment.review_pass.task,
     lambda assignment: quoted_section("notes", assignment.reviewers.notes),
+    lambda assignment: quoted_section("map", assignment.application.overview),
+    sections.threat_model,
 )
 # The runner puts the files' contents before these, and the answer format after them.
 _CLOSING: Sequence[Section] = (
     lambda assignment: files_section(assignment.claim.files),
-    lambda assignment: quoted_section("map", assignment.application.layout.render(assignment.paths)),
+    sections.routes,
+    sections.dismissals,
+    sections.leads,
     change_section,
     lambda assignment: assignment.review_pass.focus,
+    sections.controls,
+    sections.threat_model_request,
 )
 
 
 class Briefing(msgspec.Struct, frozen=True):
     opening: str
     closing: str
+    wants_threat_model: bool = False
 
 
 class Briefer:
@@ -59,7 +67,7 @@ class Briefer:
             stop=stop,
         )
         with self._turn:
-            return Briefing(_write(_OPENING, assignment), _write(_CLOSING, assignment))
+            return Briefing(_write(_OPENING, assignment), _write(_CLOSING, assignment), assignment.wants_threat_model)
 
     def check_origins(self, claim: Claim, reports: list[Report]) -> list[Report]:
         """Keep what a model says of each flaw's origin only if it was shown the change, and that bears it out."""
@@ -70,5 +78,5 @@ class Briefer:
             return [self._change.check_origin(report, paths) for report in reports]
 
 
-def _write(sections: Sequence[Section], assignment: Assignment) -> str:
-    return "\n\n".join(filter(None, (section(assignment) for section in sections)))
+def _write(ordered: Sequence[Section], assignment: Assignment) -> str:
+    return "\n\n".join(filter(None, (section(assignment) for section in ordered)))

@@ -18,7 +18,8 @@ from thespider.schemas.plans import FilePart
 from thespider.schemas.text import printable
 
 _FOLDER = Path(__file__).parent
-_SECTIONS = ("notes.md", "map.md", "files.md")  # the other texts of a review
+# The other texts of a review. A change to one ends reuse.
+_SECTIONS = ("notes", "map", "threat_model", "files", "routes", "dismissals", "first_pass", "controls")
 _NOT_PLAIN = re.compile(r"\[.*\]|[*?/!\\\s]")
 # For `bytes.translate`: letters and digits in lower case, and a space for every other byte.
 _WORD_BYTES = bytes(ord(chr(byte).lower()) if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
@@ -34,7 +35,7 @@ class ReviewPass(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
     @functools.cached_property
     def version(self) -> str:
-        texts = [self.task, self.focus, *map(_read, _SECTIONS)]
+        texts = [self.task, self.focus, *map(fixed_section, _SECTIONS)]
         return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
 
     def applies(self, path: str, text: str) -> bool:
@@ -55,9 +56,13 @@ class ReviewPass(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         return re.compile("|".join(re.escape(max(_NOT_PLAIN.split(pattern), key=len)) for pattern in self.paths))
 
 
+def fixed_section(name: str) -> str:
+    return _read(f"{name}.md")
+
+
 def quoted_section(name: str, data: str | None) -> str:
     """Return the text of that name with the data quoted below it, or nothing if there is no data."""
-    return f"{_read(f'{name}.md')}\n\n{quoted(data)}" if data else ""
+    return f"{fixed_section(name)}\n\n{quoted(data)}" if data else ""
 
 
 def files_section(files: Sequence[FilePart]) -> str:
@@ -129,6 +134,12 @@ def _make_pass(
         words=frozenset(_split_words(words)),
         paths=paths,
     )
+
+
+# No depth selects it: a full audit of a large application plans one slice with it.
+APPLICATION_PASS = _make_pass(
+    "security", "whole-application", "Whole application", f"{_read('application.md')}\n\n{_read('controls.md')}"
+)
 
 
 @functools.cache

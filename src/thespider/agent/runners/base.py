@@ -36,6 +36,7 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     profile: Profile
     instructions: str  # what a model reads before the files' contents
     closing: str = ""  # and after them; the runner adds the answer format
+    wants_threat_model: bool = False  # the answer may hold one
     stop: threading.Event  # once set, the runner ends its whole process group and fails as `cancelled`
     test_code: frozenset[str] = frozenset()  # those of the files that are tests or fixtures
     tree: Snapshot | None = None  # all of the code, for a scanner that follows calls out of the slice
@@ -49,6 +50,7 @@ class ReviewResult(msgspec.Struct, kw_only=True):
     reports: list[Report] = []
     reviewed: list[str] = []
     context: list[str] | None = None  # other files that it read; None if unknown
+    threat_model: str | None = None
     rules: list[str] | None = None  # scanner rules that demonstrably ran on the reviewed files
     failure: FailureKind | None = None
     message: str | None = None
@@ -109,6 +111,6 @@ class Runner(Protocol):
         """Return whether it can review that file. Without `read`, only the name counts."""
 
     def estimate_usd(self, size: int) -> float:
-        """Estimate the cost of reviewing so many bytes. Zero only for a scanner."""
+        """Estimate the cost of a prompt of so many bytes. Zero only for a scanner."""
 
     def review(self, review: Review) -> ReviewResult: ...

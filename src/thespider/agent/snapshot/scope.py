@@ -11,6 +11,7 @@ from thespider.agent.snapshot.builder import snapshot_commit, snapshot_work_tree
 from thespider.agent.snapshot.rule_files import read_committed_rules, read_rules_on_disk
 from thespider.agent.snapshot.skip_rules import SkipRules
 from thespider.agent.snapshot.snapshot import Snapshot
+from thespider.agent.snapshot.threat_model_file import read_committed_threat_model, read_threat_model_on_disk
 from thespider.client.errors import UsageFailure
 
 
@@ -51,9 +52,12 @@ class Scope(msgspec.Struct, frozen=True):
         else:
             snapshot = snapshot_commit(self._repository_with(commit), commit, self.rules, into, base=base)
         if source := self.base_tip or commit:
-            snapshot.manifest.rule_files = read_committed_rules(self._repository_with(source), source, self.rules.root)
+            repository = self._repository_with(source)
+            snapshot.manifest.rule_files = read_committed_rules(repository, source, self.rules.root)
+            snapshot.manifest.threat_model = read_committed_threat_model(repository, source, self.rules.root)
         else:
             snapshot.manifest.rule_files = read_rules_on_disk(self.top, self.rules.root)
+            snapshot.manifest.threat_model = read_threat_model_on_disk(self.top, self.rules.root)
         return snapshot
 
     def _repository_with(self, commit: str) -> Repository:

@@ -38,6 +38,7 @@ class Manifest(msgspec.Struct):
     skipped: dict[str, str] = {}  # path -> reason
     links: dict[str, str] = {}  # a skipped symlink -> its text
     rule_files: dict[str, bytes] = {}  # the team's, by path; for a pull request they are the base's
+    threat_model: str | None = None  # the team's, likewise
 
 
 def blob_hash(content: bytes, commit: str | None) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import msgspec
 
 from thespider.agent.briefing.briefer import Briefer, Briefing
+from thespider.agent.prompts import APPLICATION_PASS
 from thespider.agent.runners.base import History, Review
 from thespider.agent.runners.reviewers import Reviewers, is_scanner, runner_key
 from thespider.agent.runners.scanners.secret_scan.hiding import CitedCredentials
@@ -36,7 +37,7 @@ class SliceReviewer:
         self._reviewers = reviewers
         self._history = history
         self._runners = {runner.model.code: runner for runner in reviewers.runners}
-        self._passes = {review_pass.code: review_pass for review_pass in reviewers.passes}
+        self._passes = {review_pass.code: review_pass for review_pass in (APPLICATION_PASS, *reviewers.passes)}
         self._briefer = Briefer(snapshots, reviewers)
         self._cited_files = CitedFileCache(project_uid) if project_uid else None
 
@@ -67,6 +68,7 @@ class SliceReviewer:
             profile=claim.profile,
             instructions=briefing.opening,
             closing=briefing.closing,
+            wants_threat_model=briefing.wants_threat_model,
             stop=stop,
             test_code=frozenset(filter(snapshot.is_test_code, paths)),
             tree=snapshot,
@@ -74,12 +76,15 @@ class SliceReviewer:
             history=history,
         )
         answer = runner.review(review)
+        if review_pass is APPLICATION_PASS:  # it looks into many files, and an edit of one is not worth another look
+            answer.context = [place.path for report in answer.reports for place in report.files]
 
         citations = CitationChecker(snapshot, folder, paths, exact=scanner)
         result = SliceResult(
             reports=self._check_reports(answer.reports, claim, snapshot, citations, stop),
             reviewed=answer.reviewed,
             context=_context_blobs(answer.context, snapshot, citations),
+            threat_model=answer.threat_model,
             rules=answer.rules,
             runner=runner_key(runner),
             failure=answer.failure,

@@ -13,7 +13,7 @@ from thespider.client.config import require_checkout
 from thespider.client.errors import UsageFailure
 from thespider.schemas.money import format_usd
 
-_USUAL_BYTES = 20_000  # of a finding and its file
+_USUAL_BYTES = 25_000  # of a prompt with a finding and its file
 
 
 def open_project_as_user(context: CommandContext, *, trust: bool) -> None:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from datetime import date
 
     from thespider.client.endpoints.findings import NewVerdict
-    from thespider.schemas.campaigns import AttemptRecord, Campaign, CoverageReport, Preview, Slice
+    from thespider.schemas.campaigns import AttemptRecord, Campaign, CoverageReport, Preview, Slice, ThreatModel
     from thespider.schemas.enums import Profile
     from thespider.schemas.findings import Judged
     from thespider.schemas.gate import Gate
@@ -64,6 +64,10 @@ class Campaigns(Subject):
 
     def add_retest(self, project_id: int, campaign_id: int, finding_id: int, verdict: NewVerdict) -> Judged:
         return self._transport.post(_path(project_id, campaign_id, f"/retests/{finding_id}"), verdict)
+
+    def threat_model(self, project_id: int, branch: str | None) -> ThreatModel | None:
+        """Get the newest that a model wrote, on that branch or the default one."""
+        return self._transport.get(project_path(project_id, "/threat-model"), {"branch": branch})
 
     def cancel(self, project_id: int, campaign_id: int, *, timeout: float = WRITE_TIMEOUT) -> Campaign:
         return self._transport.post(_path(project_id, campaign_id, "/cancel"), timeout=timeout)

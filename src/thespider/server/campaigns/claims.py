@@ -3,6 +3,7 @@
 from operator import attrgetter
 
 from thespider.schemas.claims import Claim, ClaimRequest, Heartbeat
+from thespider.server.campaigns.background import add_background
 from thespider.server.campaigns.budgets import ClaimableCampaign, OfferedSlice, select_affordable
 from thespider.server.campaigns.termination import cancel
 from thespider.server.db.pool import Db
@@ -42,7 +43,8 @@ SET status = 'running', attempts = attempts + 1, attempt_id = begun.id, failure 
     lease_until = now() + make_interval(secs => $4)
 FROM begun, campaigns c WHERE s.id = begun.slice_id AND s.id = ANY ($1) AND c.id = s.campaign_id
 RETURNING s.attempt_id, s.id AS slice_id, s.project_id, s.root_id AS campaign_id, c.kind = 'base' AS at_base, c.commit,
-          c.profile, s.bucket_code, s.pass_code, s.model_code, s.files, s.estimate_usd
+          c.profile, s.bucket_code, s.pass_code, s.model_code, s.files, s.estimate_usd, s.scanner,
+          s.whole_application
 """
 
 _EXTEND_LEASES = """
@@ -74,6 +76,7 @@ async def claim_slices(db: Db, user_id: str, project_ids: list[int], request: Cl
             slice_ids = [offer.id for offer in free]
         if slice_ids:
             claims = await fetch_all(db, Claim, _LEASE, slice_ids, request.worker, user_id, request.lease_seconds)
+            await add_background(db, claims)
             return sorted(claims, key=attrgetter("slice_id"))
     return []
 

@@ -30,16 +30,17 @@ _MARK_REWOUND = "UPDATE campaigns SET rewound = true WHERE project_id = $1 AND b
 _INSERT_SLICES = """
 INSERT INTO slices (workspace_id, project_id, campaign_id, root_id, bucket_code, pass_code, pass_name, model_code,
                     model_name, scanner, files, estimate_usd, status, failure, message, final, reuse_key, runner,
-                    reuse_branch, reused_from, rules, report_count)
+                    reuse_branch, reused_from, rules, report_count, whole_application, threat_model)
 SELECT $1, $2, $3, $4, p.bucket_code, p.pass_code, p.pass_name, p.model_code, p.model_name, p.scanner,
        p.files::json, p.estimate_usd,
        CASE WHEN p.failure IS NULL AND p.source IS NULL THEN 'pending' ELSE 'matching' END,
        p.failure, CASE p.failure WHEN 'no_reviewer' THEN $5 END, p.failure IS NOT NULL,
-       p.reuse_key, p.runner, $6, p.source, source.rules, coalesce(source.report_count, 0)
+       p.reuse_key, p.runner, $6, p.source, source.rules, coalesce(source.report_count, 0), p.whole_application,
+       source.threat_model
 FROM unnest($7::text[], $8::text[], $9::text[], $10::text[], $11::text[], $12::boolean[], $13::text[],
-            $14::float8[], $15::text[], $16::text[], $17::text[], $18::bigint[]) WITH ORDINALITY
+            $14::float8[], $15::text[], $16::text[], $17::text[], $18::bigint[], $19::boolean[]) WITH ORDINALITY
      AS p (bucket_code, pass_code, pass_name, model_code, model_name, scanner, files, estimate_usd, failure,
-           reuse_key, runner, source, position)
+           reuse_key, runner, source, whole_application, position)
 LEFT JOIN slices source ON source.id = p.source
 ORDER BY p.position"""
 
@@ -163,6 +164,7 @@ async def _store_slices(
             None if source_id else make_reuse_key(plan, planned),
             planned.runner,
             source_id,
+            planned.whole_application,
         )
         for planned, source_id in zip(snapshot.slices, source_ids, strict=True)
     ]

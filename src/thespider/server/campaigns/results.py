@@ -33,7 +33,8 @@ _END_SLICE = """
 UPDATE slices
 SET status = 'matching', attempt_id = $2, lease_until = NULL, attempts = attempts - $3, failure = $4,
     message = $5, final = $6, unreviewed = $7, rules = $8, context = $9,
-    report_count = greatest(report_count, $10), runner = coalesce($11, runner)
+    report_count = greatest(report_count, $10), runner = coalesce($11, runner),
+    threat_model = CASE WHEN whole_application THEN $12 END
 WHERE id = $1"""
 
 
@@ -126,6 +127,7 @@ async def _end_slice(db: Db, slice_row: _SliceRow, attempt_id: int, result: Slic
         result.context,
         len(result.reports),
         result.runner,
+        result.threat_model,
     )
     await submit(db, slice_row.workspace_id, slice_row.id, Submission(reports=result.reports))
     await wake_matcher(db)

@@ -8,12 +8,12 @@ from typing import Annotated, Literal
 from fastapi import Query
 from msgspec.structs import replace
 
-from thespider.schemas.campaigns import AttemptRecord, Campaign, CoverageReport, Preview, Slice
+from thespider.schemas.campaigns import AttemptRecord, Campaign, CoverageReport, Preview, Slice, ThreatModel
 from thespider.schemas.enums import Profile
 from thespider.schemas.options import Options
 from thespider.schemas.plans import CampaignPlan, Import
 from thespider.schemas.reports import Dollars, Id
-from thespider.server.campaigns import planning, progress, termination
+from thespider.server.campaigns import background, planning, progress, termination
 from thespider.server.campaigns.archived import require_active
 from thespider.server.campaigns.comparison import Comparison, compare
 from thespider.server.campaigns.importing import start_import
@@ -113,6 +113,12 @@ async def list_attempts(request: Request, slice_id: Id) -> list[AttemptRecord]:
 async def get_coverage(request: Request, campaign_id: Id) -> CoverageReport:
     await progress.get_root_id(request.db, request.project["id"], campaign_id)  # refuses another project's campaign
     return await progress.get_coverage_report(request.db, campaign_id)
+
+
+@router.get("/threat-model", FOLLOW)
+async def get_threat_model(request: Request, branch: str | None = None) -> ThreatModel | None:
+    """The newest that a model wrote on that branch or the default one, or null. A team's own is in its checkout."""
+    return await background.get_threat_model(request.db, request.project["id"], branch)
 
 
 @router.get("/campaigns/{campaign_id}/comparison", READ)

@@ -8,7 +8,7 @@ from thespider.schemas.reports import Usage
 
 # Estimates rest on these assumptions, not on measurements.
 _BYTES_PER_TOKEN = 3.5
-_PROMPT_TOKENS = 3000
+_FRAME_TOKENS = 700  # what a runner adds to a prompt: the answer format and its tools
 _ANSWER_TOKENS = 1500
 _TOKENS_READ_PER_REQUEST = 3000
 _TOKENS_WRITTEN_PER_REQUEST = 400
@@ -36,13 +36,13 @@ def rates(model: Model) -> tuple[float, float] | None:
 
 
 def estimate_usd(model: Model, size: int, requests: int) -> float:
-    """Estimate the cost of reviewing so many bytes in so many requests.
+    """Estimate the cost of answering a prompt of so many bytes in so many requests.
 
     Each further request reads a little more, and sends all that came before again, from the cache.
     """
     input_rate, output_rate = rates(model) or _UNKNOWN_RATES
     further = requests - 1
-    read = _PROMPT_TOKENS + size / _BYTES_PER_TOKEN + further * _TOKENS_READ_PER_REQUEST
+    read = _FRAME_TOKENS + size / _BYTES_PER_TOKEN + further * _TOKENS_READ_PER_REQUEST
     written = _ANSWER_TOKENS + further * _TOKENS_WRITTEN_PER_REQUEST
     return max((read * (1 + further * _CACHED_SHARE) * input_rate + written * output_rate) / 1e6, _LEAST_ESTIMATE)
 

@@ -21,17 +21,20 @@ class Turn(msgspec.Struct, frozen=True):
 
     def prompt(self, access: str, *, with_contents: bool, marked: bool = True) -> str:
         """Build the whole prompt. `access` tells the model where the code is and how to get at it."""
+        return "".join(self.prompt_blocks(access, with_contents=with_contents, marked=marked))
+
+    def prompt_blocks(self, access: str, *, with_contents: bool, marked: bool = True) -> list[str]:
+        """Return the prompt in blocks: what all slices share, what one slice's passes share, and the rest."""
         question = self.question
-        sections = (
-            # Fixed text comes first, because agents take a leading `/` for a command.
-            f"This is an unattended {question.task} task. Nobody can answer questions, so finish it yourself.",
-            access,
-            question.instructions,
-            contents_section(question.folder, question.files) if with_contents and question.files else "",
-            question.closing,
-            self.markers.answer_format(question.schema, marked=marked),
+        # Fixed text comes first, because agents take a leading `/` for a command.
+        first = f"This is an unattended {question.task} task. Nobody can answer questions, so finish it yourself."
+        contents = contents_section(question.folder, question.files) if with_contents and question.files else ""
+        blocks = (
+            _paragraphs(first, access, question.instructions),
+            _paragraphs(contents),
+            _paragraphs(question.closing) + self.markers.answer_format(question.schema, marked=marked),
         )
-        return str(storable("\n\n".join(filter(None, sections))))
+        return [str(storable(block)) for block in blocks if block]
 
     @property
     def writes(self) -> bool:
@@ -40,6 +43,10 @@ class Turn(msgspec.Struct, frozen=True):
     @property
     def location(self) -> str:
         return f"The code is in the folder {self.question.folder}, and paths are relative to it."
+
+
+def _paragraphs(*texts: str) -> str:
+    return "".join(f"{text}\n\n" for text in texts if text)
 
 
 class Driver(Protocol):

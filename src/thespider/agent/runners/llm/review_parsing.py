@@ -9,6 +9,8 @@ from typing import Annotated, Any
 import msgspec
 
 from thespider.agent.runners.base import Question, Reply, Review, ReviewResult
+from thespider.formats.secrets.masking import mask
+from thespider.schemas.claims import MAX_THREAT_MODEL
 from thespider.schemas.enums import SEVERITIES, Profile, Severity
 from thespider.schemas.reports import MAX_LINE, Citation, Origin, Report
 
@@ -81,11 +83,14 @@ def review_schema(profile: Profile, only: Sequence[str] = (), *, of_change: bool
 def review_question(review: Review, *, inline: bool = False) -> Question:
     """Return the review as a question. An `inline` model sees only the slice's files."""
     paths = list(dict.fromkeys(part.path for part in review.files))
+    schema = review_schema(review.profile, paths if inline else (), of_change=review.base is not None)
+    if review.wants_threat_model:
+        schema["properties"]["threat_model"] = {"type": "string", "maxLength": MAX_THREAT_MODEL}
     return Question(
         task="review",
         instructions=review.instructions,
         closing=review.closing,
-        schema=review_schema(review.profile, paths if inline else (), of_change=review.base is not None),
+        schema=schema,
         folder=review.snapshot,
         files=review.files,
         stop=review.stop,
@@ -151,6 +156,8 @@ def read_review(review: Review, reply: Reply) -> ReviewResult:
     if reply.answer is None:
         return result
     result.reports, faults = _read_reports(reply.answer.get("reports"), review.snapshot)
+    if review.wants_threat_model and isinstance(written := reply.answer.get("threat_model"), str):
+        result.threat_model = mask(written[: 2 * MAX_THREAT_MODEL]).strip()[:MAX_THREAT_MODEL] or None
 
     wanted = dict.fromkeys(part.path for part in review.files)
     reviewed = set(_read_paths(reply.answer.get("reviewed"), review.snapshot) or ())

@@ -63,6 +63,20 @@ def _create_client(model: Model, key: str) -> models.Model[Any]:
     return OpenAIChatModel(name, provider=compatible)
 
 
+def _with_cache_points(model: Model, blocks: list[str]) -> messages.UserPromptPart:
+    """Mark the end of each block that other prompts share, for the providers that look in their cache only at a mark.
+
+    Google and the compatible services find a shared beginning by themselves, and some take only a plain text.
+    """
+    provider = provider_name(model.code)
+    if len(blocks) == 1 or not (provider == "anthropic" or (provider == "openai" and not model.base_url)):
+        return messages.UserPromptPart("".join(blocks))
+    content: list[messages.UserContent] = []
+    for block in blocks[:-1]:
+        content += [block, messages.CachePoint()]
+    return messages.UserPromptPart([*content, blocks[-1]])
+
+
 def _add_limits(schema: Any, max_items: int = 20) -> Any:
     """Add limits on lists and texts to the schema, without which a small model repeats itself for ever."""
     if not isinstance(schema, dict):
@@ -125,19 +139,19 @@ class _Conversation:
             message = f"HTTP {status}: {getattr(error, 'body', '')}" if status else f"{type(error).__name__}: {error}"
             failures.record_error(self.reply, message, status)
 
-    def _first_request(self) -> tuple[str, models.ModelRequestParameters]:
+    def _first_request(self) -> tuple[list[str], models.ModelRequestParameters]:
         turn = self._turn
         if self._tools:
             tools = [
                 ToolDefinition(name=name, description=description, parameters_json_schema=schema, strict=False)
                 for name, description, schema in self._tools.definitions()
             ]
-            prompt = turn.prompt("Your tools give you the repository's files.", with_contents=True)
-            return prompt, models.ModelRequestParameters(function_tools=tools)
+            blocks = turn.prompt_blocks("Your tools give you the repository's files.", with_contents=True)
+            return blocks, models.ModelRequestParameters(function_tools=tools)
         schema = _add_limits(turn.question.schema)
         prompt = turn.prompt("You have no tools: judge by what this message shows.", with_contents=True, marked=False)
         answer = OutputObjectDefinition(schema, name="answer", strict=False)
-        return prompt, models.ModelRequestParameters(output_mode="native", output_object=answer)
+        return [prompt], models.ModelRequestParameters(output_mode="native", output_object=answer)
 
     def _settings(self) -> ModelSettings:
         settings = ModelSettings(timeout=self._turn.timeout + 1, max_retries=2, cache=bool(self._tools))
@@ -148,9 +162,10 @@ class _Conversation:
         return settings
 
     async def _talk(self) -> None:
-        prompt, parameters = self._first_request()
+        blocks, parameters = self._first_request()
+        prompt = "".join(blocks)
         settings = self._settings()
-        history: list[messages.ModelMessage] = [messages.ModelRequest.user_text_prompt(prompt)]
+        history: list[messages.ModelMessage] = [messages.ModelRequest([_with_cache_points(self._model, blocks)])]
         with _import_lock:
             client = _create_client(self._model, self._key)
         async with client:
