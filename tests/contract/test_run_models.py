@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from tests.support.reviewers import ScriptedReviewer, buckets, eventually
-from tests.support.scripted_model import Answer, Fail, ScriptedModel
+from tests.support.scripted_model import Answer, Fail, ScriptedModel, Use, read
 from tests.support.servers import PROGRAM
 
 
@@ -73,10 +73,29 @@ def test_the_budget_stops_spending_and_a_retry_goes_on(terminal, project, review
     terminal.write({f"{name}.py": "x = 1\n" for name in "abcde"})
     terminal.configure(project, reviewer.table("concurrency = 1") + buckets(*"abcde"))
     ran = terminal("run", "--budget-usd=1.5", "--json", expect=4).json
-    assert (ran["usage"]["cost_usd"], len(ran["coverage"]["failed"]["budget"])) == (2, 3)
+    assert (ran["usage"]["cost_usd"], len(ran["coverage"]["failed"]["budget"])) == (1, 4)
     terminal("campaigns", "retry", ran["campaign"]["id"], "--budget-usd=10")
     terminal("run", "--resume", ran["campaign"]["id"])
     assert reviewer.seen() == [f"{name}.py" for name in "abcde"]
+
+
+@pytest.mark.slow
+def test_slices_that_run_together_stay_within_the_budget(terminal, project, reviewer):
+    terminal.write({f"{name}.py": "x = 1\n" for name in "abcde"})
+    terminal.configure(project, reviewer.table() + buckets(*"abcde"))
+    assert terminal("run", "--budget-usd=2", "--json", expect=4).json["usage"]["cost_usd"] == len(reviewer.calls()) == 2
+
+
+@pytest.mark.slow
+def test_models_that_never_stop_using_tools_stay_within_the_budget(terminal, project):
+    terminal.write({f"{name}.py": "x = 1\n" for name in "abcde"})
+    with ScriptedModel(Use(read("a.py"))) as service:
+        model = f'[[model]]\ncode = "local/coder"\nagent = "api"\nbase_url = "{service.url}/v1"\n'
+        prices = "input_usd_per_million = 40\noutput_usd_per_million = 40\n"  # five cents a request
+        terminal.configure(project, model + prices + buckets(*"abcde"))
+        ran = terminal("run", "--budget-usd=2", "--json", expect=4).json
+    assert 1 < len(service.requests) * 0.05 == pytest.approx(ran["usage"]["cost_usd"])
+    assert ran["usage"]["cost_usd"] <= 2 and list(ran["coverage"]["failed"]) == ["budget"]
 
 
 @pytest.mark.slow

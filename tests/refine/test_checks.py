@@ -68,6 +68,16 @@ def test_verifying_takes_the_severe_first_and_stays_within_the_budget(developer,
     assert "1 finding could not be verified" in ran.stderr
 
 
+def test_retests_that_run_together_stay_within_the_budget(developer):
+    developer.begin("a", "b", "c", "d")
+    ids = [finding["id"] for finding in developer.ask("run", expect=1)["verdict"]["findings"]]
+
+    retested = developer.ask("findings", "retest", *ids, "--budget-usd", 2.5, expect=1)  # each call costs a dollar
+
+    assert retested["usage"]["cost_usd"] == 2
+    assert [retest["failure"] for retest in retested["retests"]].count("budget") == 2
+
+
 def test_retest_settles_the_findings_whose_code_has_changed(developer):
     developer.begin("gone", "stays", "unclear", "untouched")
     developer("run", expect=1)

@@ -150,7 +150,7 @@ budget_option = click.option(
     default=DEFAULT_BUDGET_USD,
     show_default=True,
     metavar="DOLLARS",
-    help="Start no call past this.",
+    help="Spend at most this.",
 )
 timeout_option = click.option(
     "--timeout", type=SECONDS, default=0, metavar="SECS", help="Stop and exit 3 after this long."

@@ -14,10 +14,11 @@ class NewCall(Options):
     task: CallTask
     model_code: Name
     worker: Name
-    estimate_usd: Dollars  # reserved at once; it stands where the cost stays unknown
+    estimate_usd: Dollars  # it stands where the cost stays unknown
     campaign_id: Id | None = None  # whose usage it joins
 
 
 @dataclass(slots=True, kw_only=True)
 class BegunCall:
     attempt_id: int
+    allowance_usd: float | None = None  # the most that the workspace's monthly budget lets it spend

@@ -8,7 +8,7 @@ from annotated_types import Interval, Len
 from thespider.schemas.enums import FailureKind, Profile, Status
 from thespider.schemas.options import Options
 from thespider.schemas.plans import FilePart
-from thespider.schemas.reports import Count, Id, Name, Report, Usage
+from thespider.schemas.reports import Count, Dollars, Id, Name, Report, Usage
 
 MAX_REPORTS = 250_000  # of a result or an import; one transaction matches them all, in memory
 EVERY_RULE = "*"  # in `rules`: the scanner ran all that it has, and cannot list them
@@ -56,6 +56,7 @@ class Claim:
     model_code: str
     files: list[FilePart]
     estimate_usd: float
+    allowance_usd: float | None = None  # the most that this attempt may spend; None if no budget applies
     scanner: bool = False
     whole_application: bool = False
     threat_model: str | None = None  # the newest that a model wrote
@@ -88,6 +89,7 @@ class SliceResult:
     final: bool = False  # another attempt would fail in the same way
     raw_output: Annotated[str, Len(0, 100_000)] | None = None  # masked
     usage: Usage = field(default_factory=Usage)
+    charge_usd: Dollars | None = None  # counts against budgets if the cost is unknown, and this is above the estimate
     duration_ms: Count = 0
 
 

@@ -55,9 +55,11 @@ class Bench:
         details = {"profile": "security", "stop": self.stop, "closing": f"{files_section(files)}\n\n{general.focus}"}
         return runner.review(Review(snapshot=self.folder, files=files, instructions=general.task, **details))
 
-    def ask(self, runner, task):
+    def ask(self, runner, task, **more):
         schema = {"type": "object", "properties": {"summary": {"type": "string"}}}
-        return runner.ask(Question(task=task, instructions="Do it.", schema=schema, folder=self.folder, stop=self.stop))
+        return runner.ask(
+            Question(task=task, instructions="Do it.", schema=schema, folder=self.folder, stop=self.stop, **more)
+        )
 
 
 @pytest.fixture

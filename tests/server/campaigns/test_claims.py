@@ -190,10 +190,62 @@ def test_a_workspaces_monthly_budget_holds_across_campaigns(project):
 
 
 @pytest.mark.slow
-def test_claims_that_come_together_stop_at_a_large_budget_too(project):
-    audit = Audit(project, snapshot(*buckets(150, estimate_usd=1)), budget_usd=120)
+@pytest.mark.parametrize("budget", [2, 120, 1000])
+def test_the_allowances_of_claims_that_come_together_stay_within_the_budget(project, budget):
+    audit = Audit(project, snapshot(*buckets(250, estimate_usd=0.1)), budget_usd=budget)
     with ThreadPoolExecutor(12) as pool:
-        assert sum(map(len, pool.map(audit.claim, [1] * 150))) == 120
+        allowances = [claim["allowance_usd"] for claims in pool.map(audit.claim, [1] * 250) for claim in claims]
+    assert budget - 1 < round(sum(allowances), 6) <= budget and min(allowances) >= 1
+
+
+def test_campaigns_that_run_together_share_what_is_left_of_the_month(project):
+    workspace = project.workspace
+    workspace.server.sql("UPDATE workspaces SET monthly_budget_usd = 2 WHERE id = %s", workspace.id)
+    first, second = (Audit(project, snapshot(*buckets(4, estimate_usd=0.1)), budget_usd=20) for _ in range(2))
+    claims = first.claim(100)
+    assert sum(claim["allowance_usd"] for claim in claims) == 2
+    assert second.claim(100) == [] and second.get()["failed"] == 0
+    call = {"task": "retest", "model_code": "model-a", "worker": "test", "estimate_usd": 0.1}
+    assert "budget_held" in project.api.post(f"{project.path}/calls", json=call).text
+    for claim in claims:
+        first.submit(claim, usage={"cost_usd": 0.25})
+    assert project.api.post(f"{project.path}/calls", json=call).json()["allowance_usd"] == 1
+
+
+@pytest.mark.parametrize(("budget", "spent"), [(2, 2), (2.5, 2), (7.9, 7)])
+def test_a_model_that_costs_far_more_than_its_estimate_stays_within_the_budget(project, budget, spent):
+    audit = Audit(project, snapshot(*buckets(12, estimate_usd=0.03)), budget_usd=budget)
+    assert audit.work(usage={"cost_usd": 1})["usage"]["cost_usd"] == spent
+    assert failures(audit).count("budget") == 12 - spent
+
+
+def test_a_slice_that_the_budget_cannot_cover_does_not_keep_a_cheaper_one_back(project):
+    dear, cheap = buckets(2)
+    audit = Audit(project, snapshot(dear | {"estimate_usd": 3}, cheap | {"estimate_usd": 1}), budget_usd=2)
+    audit.work()
+    assert failures(audit) == ["budget", None]
+    assert audit.get("/slices")[0]["message"] == "the budget of $2.00 has $2.00 left, which is too little"
+
+
+def test_a_slice_that_outgrows_its_allowance_gets_a_larger_one_if_there_is_one(project):
+    audit = Audit(project, snapshot(*buckets(9, estimate_usd=0.1)), budget_usd=16)
+    offered = []
+    for _ in range(2):
+        [claim] = audit.claim()
+        offered.append(claim["allowance_usd"])
+        audit.submit(claim, failure="budget", usage={"cost_usd": claim["allowance_usd"] - 0.5})
+        eventually(lambda: audit.get()["retryable"])
+    assert offered == [2, 6]
+    [claim] = audit.claim()
+    assert claim["allowance_usd"] == 9  # all that is left
+
+
+def test_an_attempt_that_was_cut_off_counts_as_what_it_may_have_cost(project):
+    audit = Audit(project, snapshot(*buckets(1, estimate_usd=0.1)), budget_usd=2)
+    [claim] = audit.claim()
+    audit.submit(claim, failure="cancelled", charge_usd=1.5)
+    assert audit.get()["usage"]["charged_usd"] == 1.5
+    assert audit.claim()[0]["allowance_usd"] == 0.5
 
 
 def test_the_fleet_gets_only_detached_campaigns_and_projects_take_turns(workspace):

@@ -41,6 +41,7 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     test_code: frozenset[str] = frozenset()  # those of the files that are tests or fixtures
     tree: Snapshot | None = None  # all of the code, for a scanner that follows calls out of the slice
     base: Snapshot | None = None  # the merge base, if `tree` is a pull request's head
+    allowance_usd: float | None = None  # the most that it may spend
     history: History | None = None  # set, in place of `files`, for the secret scan of the history
 
 
@@ -58,6 +59,7 @@ class ReviewResult(msgspec.Struct, kw_only=True):
     resets_at: float | None = None  # for `quota`, in epoch seconds
     raw_output: str = ""
     usage: Usage = msgspec.field(default_factory=Usage)
+    charge_usd: float | None = None  # as near as can be told, where the cost is unknown
 
 
 class Question(msgspec.Struct, frozen=True, kw_only=True):
@@ -69,6 +71,7 @@ class Question(msgspec.Struct, frozen=True, kw_only=True):
     schema: dict[str, Any]  # JSON Schema of the answer, which is an object
     folder: Path  # a snapshot, or for `fix` a work tree
     stop: threading.Event
+    allowance_usd: float | None = None  # the most that it may spend
     files: list[FilePart] = []  # what it is about; all that an `inline` model sees
 
 
@@ -86,6 +89,7 @@ class Reply(msgspec.Struct, kw_only=True):
     resets_at: float | None = None
     raw_output: str = ""
     usage: Usage = msgspec.field(default_factory=Usage)
+    charge_usd: float | None = None  # as near as can be told, where the cost is unknown
 
 
 class Runner(Protocol):

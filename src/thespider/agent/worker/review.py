@@ -74,6 +74,7 @@ class SliceReviewer:
             tree=snapshot,
             base=None if claim.at_base else self._snapshots.base,
             history=history,
+            allowance_usd=claim.allowance_usd,
         )
         answer = runner.review(review)
         if review_pass is APPLICATION_PASS:  # it looks into many files, and an edit of one is not worth another look
@@ -92,6 +93,7 @@ class SliceReviewer:
             final=answer.final,
             raw_output=_masked_end(answer.raw_output) if answer.failure else None,
             usage=answer.usage,
+            charge_usd=answer.charge_usd,
             duration_ms=round((time.monotonic() - started) * 1000),
         )
         if runner.whole_program:

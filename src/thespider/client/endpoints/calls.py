@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from thespider.client.endpoints.base import Subject, project_path
+from thespider.schemas.calls import BegunCall, NewCall
 
 if TYPE_CHECKING:
-    from thespider.schemas.calls import NewCall
     from thespider.schemas.claims import SliceResult
 
 
 class Calls(Subject):
-    def begin(self, project_id: int, call: NewCall) -> int:
-        """Reserve the call's estimate, and return the id of its attempt."""
-        return self._transport.post(project_path(project_id, "/calls"), call, timeout=30)["attempt_id"]
+    def begin(self, project_id: int, call: NewCall) -> BegunCall:
+        """Begin the call's attempt."""
+        return msgspec.convert(self._transport.post(project_path(project_id, "/calls"), call, timeout=30), BegunCall)
 
     def end(self, project_id: int, attempt_id: int, result: SliceResult) -> None:
         """Record what the call used."""

@@ -1,29 +1,46 @@
-"""Holding claims to the campaign's budget and the workspace's monthly one."""
+"""Holding claims and calls to the campaign's budget and the workspace's monthly one."""
 
 import time
 from datetime import datetime
 
 import msgspec
 
+from thespider.schemas.allowances import SHARES, Balance, PastCosts, ample_allowance, rounded
 from thespider.server.campaigns.submissions import wake_matcher
 from thespider.server.db.pool import Db
-from thespider.server.db.rows import fetch_column, fetch_value
+from thespider.server.db.rows import fetch_all, fetch_column, fetch_one, fetch_value
 from thespider.server.errors import conflict
 
 # Summing a month's attempts under a lock would make all claims take turns. So far from a limit, a process that has
 # summed may grant this share of what is left, for a moment, without summing again.
-ALLOWANCE_SHARE = 0.02
-ALLOWANCE_SECONDS = 1
-_USD_DIGITS = 9  # beyond these, a sum of floats is noise
+CREDIT_SHARE = 0.05
+CREDIT_SECONDS = 1
 
 _THIS_MONTH = "workspace_id = $1 AND started_at >= date_trunc('month', now(), 'UTC')"
-# Not while a paid slice runs: it may cost less than it reserved.
-_FAIL_UNAFFORDABLE = """
-UPDATE slices SET status = 'matching', failure = 'budget', message = $2, final = true
-WHERE id IN (SELECT id FROM slices WHERE root_id = $1 AND status IN ('pending', 'retryable') AND estimate_usd > 0
-             FOR NO KEY UPDATE SKIP LOCKED)
+# A call has no lease, so one whose command was killed stops holding its allowance after a while.
+_SUMS = """
+SELECT coalesce(sum(charged_usd) FILTER (WHERE NOT is_running), 0) AS spent_usd,
+       coalesce(sum(coalesce(allowance_usd, charged_usd)) FILTER (WHERE is_running), 0) AS held_usd
+FROM (SELECT charged_usd, allowance_usd, ended_at IS NULL AND failure IS NULL
+             AND (slice_id IS NOT NULL OR started_at > now() - interval '1 hour') AS is_running
+      FROM attempts WHERE {}) counted"""
+_PAST_COSTS = """
+SELECT model_code, sum(estimate_usd) AS estimated_usd, sum(cost_usd) AS paid_usd, max(cost_usd) AS dearest_usd
+FROM attempts WHERE root_id = $1 AND stored AND slice_id IS NOT NULL AND cost_usd IS NOT NULL
+  AND (failure IS NULL OR failure = 'invalid_output')
+GROUP BY model_code"""
+_WAITING = "root_id = $1 AND status IN ('pending', 'retryable') AND estimate_usd > 0"
+_COUNT_WAITING = f"SELECT count(*) FROM (SELECT FROM slices WHERE {_WAITING} LIMIT $2) waiting"
+# Not while a paid slice runs: what it costs may correct the estimates.
+_IDLE_WAITING = f"""
+SELECT id, model_code, estimate_usd FROM slices WHERE {_WAITING}
   AND NOT EXISTS (SELECT FROM slices WHERE root_id = $1 AND outstanding AND status = 'running' AND estimate_usd > 0)
+FOR NO KEY UPDATE SKIP LOCKED"""
+_FAIL = """
+UPDATE slices SET status = 'matching', failure = 'budget', message = $2, final = true WHERE id = ANY ($1)
 RETURNING id"""
+
+Allowances = dict[int, float | None]  # by slice; None where no budget applies
 
 
 class ClaimableCampaign(msgspec.Struct):
@@ -39,6 +56,7 @@ class ClaimableCampaign(msgspec.Struct):
 
 class OfferedSlice(msgspec.Struct):
     id: int
+    model_code: str
     estimate_usd: float
 
 
@@ -48,66 +66,91 @@ class _Budget(msgspec.Struct, frozen=True):
     condition: str  # on the attempts that count
     owner: int | str  # its argument
 
-    @property
-    def spent_message(self) -> str:
-        return f"{self.name} of ${self.usd:.2f} is spent"
+
+class _Sums(msgspec.Struct):
+    spent_usd: float
+    held_usd: float
 
 
-class _Allowance(msgspec.Struct):
+class _ModelCosts(PastCosts, frozen=True):
+    model_code: str = ""
+
+
+class _Credit(msgspec.Struct):
     usd: float
     expires_at: float
 
 
-_allowances: dict[_Budget, _Allowance] = {}
+_credits: dict[_Budget, _Credit] = {}
 
 
-async def select_affordable(db: Db, campaign: ClaimableCampaign, offered: list[OfferedSlice]) -> list[int]:
-    """Return the slices that may be leased. A claim reserves its estimate, and is granted while any budget is left."""
-    cost = sum(offer.estimate_usd for offer in offered)
-    tight_budgets = []
-    for budget in _list_budgets(campaign):
-        if cost and not await _draw_on_allowance(db, budget, cost):
-            tight_budgets.append(budget)
-    if not tight_budgets:
-        return [offer.id for offer in offered]
-    tightest, remaining = await _lock_and_find_tightest(db, campaign.workspace_id, tight_budgets)
-    if remaining <= 0:
-        failed_ids = await fetch_column(db, int, _FAIL_UNAFFORDABLE, campaign.id, tightest.spent_message)
-        if failed_ids:
-            await wake_matcher(db)
-    granted_ids = []
-    for offer in offered:
-        if remaining > 0 or not offer.estimate_usd:
-            granted_ids.append(offer.id)
-            remaining -= offer.estimate_usd
-    return granted_ids
+async def grant_allowances(db: Db, campaign: ClaimableCampaign, offered: list[OfferedSlice]) -> Allowances:
+    """Return the slices that may be leased now. Those that no budget will ever cover are failed."""
+    budgets = _list_budgets(campaign)
+    paid = [offer for offer in offered if offer.estimate_usd] if budgets else []
+    granted: dict[int, float] = {}
+    for budget in budgets:
+        wanted = {offer.id: granted.get(offer.id, ample_allowance(offer.estimate_usd)) for offer in paid}
+        if not paid or await _draw_on_credit(db, budget, sum(wanted.values())):
+            granted = wanted
+        else:
+            granted = await _share_out(db, campaign, budget, paid, most_usd=granted)
+            paid = [offer for offer in paid if offer.id in granted]
+    return {offer.id: None for offer in offered if not (budgets and offer.estimate_usd)} | granted
 
 
-async def require_monthly_budget(db: Db, workspace_id: str) -> None:
-    """Refuse a paid call outside any slice once the month's budget is spent.
-
-    Reserve the call's estimate in the same transaction.
-    """
+async def grant_call_allowance(db: Db, workspace_id: str, estimate_usd: float) -> float | None:
+    """Return what the monthly budget, if any, lets a call outside any slice spend. Store it in this transaction."""
     usd = await fetch_value(db, float | None, "SELECT monthly_budget_usd FROM workspaces WHERE id = $1", workspace_id)
     if usd is None:
-        return
-    budget, remaining = await _lock_and_find_tightest(db, workspace_id, [_make_monthly_budget(workspace_id, usd)])
-    if remaining <= 0:
-        raise conflict(budget.spent_message, "budget_spent")
+        return None
+    balance = await _lock_balance(db, workspace_id, _make_monthly_budget(workspace_id, usd))
+    if not balance.can_afford(estimate_usd, PastCosts()):
+        raise conflict(balance.refusal, "budget_spent")
+    allowance = balance.allowance(estimate_usd, PastCosts(), SHARES)
+    if allowance is None:
+        raise conflict(f"running attempts hold the rest of {balance.name}; ask again soon", "budget_held")
+    return allowance
 
 
 async def get_monthly_spend(db: Db, workspace_id: str) -> float:
     """Sum what counts against the workspace's monthly budget, in all its projects, deleted ones too."""
-    return round(await _sum_charges(db, _THIS_MONTH, workspace_id), _USD_DIGITS)
+    query = f"SELECT coalesce(sum(charged_usd), 0) FROM attempts WHERE {_THIS_MONTH}"
+    return rounded(await fetch_value(db, float, query, workspace_id))
 
 
-async def _sum_charges(db: Db, condition: str, owner: int | str) -> float:
-    total = await fetch_value(db, float | None, f"SELECT sum(charged_usd) FROM attempts WHERE {condition}", owner)
-    return float(total or 0)
+async def _share_out(
+    db: Db, campaign: ClaimableCampaign, budget: _Budget, offered: list[OfferedSlice], most_usd: dict[int, float]
+) -> dict[int, float]:
+    """Give allowances in order, until a slice has to wait. `most_usd` has those that another budget gave."""
+    past = {costs.model_code: costs for costs in await fetch_all(db, _ModelCosts, _PAST_COSTS, campaign.id)}
+    waiting = await fetch_value(db, int, _COUNT_WAITING, campaign.id, SHARES + len(offered))
+    balance = await _lock_balance(db, campaign.workspace_id, budget)
+    granted: dict[int, float] = {}
+    for offer in offered:
+        costs = past.get(offer.model_code, PastCosts())
+        allowance = balance.allowance(offer.estimate_usd, costs, waiting - len(granted))
+        if allowance is not None:
+            if budget.condition == _THIS_MONTH:  # which other campaigns share
+                allowance = min(allowance, most_usd.get(offer.id, ample_allowance(offer.estimate_usd)))
+            granted[offer.id] = allowance
+            balance = balance.holding(allowance)
+        elif granted or balance.can_afford(offer.estimate_usd, costs):
+            break
+        else:
+            await _fail_unaffordable(db, campaign.id, balance, past)
+    _renew_credit(budget, balance)
+    return granted
 
 
-async def _get_remaining(db: Db, budget: _Budget) -> float:
-    return round(budget.usd - await _sum_charges(db, budget.condition, budget.owner), _USD_DIGITS)
+async def _fail_unaffordable(db: Db, root_id: int, balance: Balance, past: dict[str, _ModelCosts]) -> None:
+    slice_ids = [
+        waiting.id
+        for waiting in await fetch_all(db, OfferedSlice, _IDLE_WAITING, root_id)
+        if not balance.can_afford(waiting.estimate_usd, past.get(waiting.model_code, PastCosts()))
+    ]
+    if slice_ids and await fetch_column(db, int, _FAIL, slice_ids, balance.refusal):
+        await wake_matcher(db)
 
 
 def _make_monthly_budget(workspace_id: str, usd: float) -> _Budget:
@@ -123,24 +166,28 @@ def _list_budgets(campaign: ClaimableCampaign) -> list[_Budget]:
     return budgets
 
 
-async def _lock_and_find_tightest(db: Db, workspace_id: str, budgets: list[_Budget]) -> tuple[_Budget, float]:
-    """Return the budget of which least is left, and how much that is."""
+async def _lock_balance(db: Db, workspace_id: str, budget: _Budget) -> Balance:
     await db.execute("SELECT pg_advisory_xact_lock(hashtext($1), 1)", workspace_id)
-    remaining = {budget: await _get_remaining(db, budget) for budget in budgets}
-    tightest = min(budgets, key=lambda budget: remaining[budget])
-    return tightest, remaining[tightest]
+    return await _get_balance(db, budget)
 
 
-async def _draw_on_allowance(db: Db, budget: _Budget, cost: float) -> bool:
-    """Take the cost from this process's allowance under the budget, and return whether that covered it."""
+async def _get_balance(db: Db, budget: _Budget) -> Balance:
+    sums = await fetch_one(db, _Sums, _SUMS.format(budget.condition), budget.owner)
+    return Balance(budget.name, budget.usd, sums.spent_usd, sums.held_usd)
+
+
+def _renew_credit(budget: _Budget, balance: Balance) -> None:
+    free_usd = balance.left_usd - balance.held_usd
+    _credits[budget] = _Credit(CREDIT_SHARE * free_usd, time.monotonic() + CREDIT_SECONDS)
+
+
+async def _draw_on_credit(db: Db, budget: _Budget, usd: float) -> bool:
+    """Take the amount from this process's credit under the budget, if that covers it."""
     now = time.monotonic()
-    expired = [other for other, allowance in _allowances.items() if allowance.expires_at < now]
-    for other in expired:
-        del _allowances[other]
-    allowance = _allowances.get(budget)
-    if allowance is None or allowance.usd < cost:
-        allowance = _Allowance(ALLOWANCE_SHARE * await _get_remaining(db, budget), now + ALLOWANCE_SECONDS)
-        _allowances[budget] = allowance
-    is_covered = allowance.usd >= cost
-    allowance.usd -= cost
-    return is_covered
+    for expired in [other for other, credit in _credits.items() if credit.expires_at < now]:
+        del _credits[expired]
+    credit = _credits.get(budget)
+    if credit is None or credit.usd < usd:
+        return False
+    credit.usd -= usd
+    return True

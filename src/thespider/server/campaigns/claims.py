@@ -4,7 +4,7 @@ from operator import attrgetter
 
 from thespider.schemas.claims import Claim, ClaimRequest, Heartbeat
 from thespider.server.campaigns.background import add_background
-from thespider.server.campaigns.budgets import ClaimableCampaign, OfferedSlice, select_affordable
+from thespider.server.campaigns.budgets import ClaimableCampaign, OfferedSlice, grant_allowances
 from thespider.server.campaigns.termination import cancel
 from thespider.server.db.pool import Db
 from thespider.server.db.rows import fetch_all, fetch_column
@@ -27,24 +27,26 @@ _DETACHED = _CAMPAIGNS.format(
 )
 
 _OFFER = """
-SELECT id, estimate_usd FROM slices
+SELECT id, model_code, estimate_usd FROM slices
 WHERE root_id = $1 AND status IN ('pending', 'retryable') AND model_code = ANY ($2) AND (estimate_usd = 0 OR $4)
 ORDER BY id LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED
 """
 
 _LEASE = """
 WITH begun AS (
-    INSERT INTO attempts (workspace_id, project_id, root_id, slice_id, model_code, worker, user_id, estimate_usd)
-    SELECT workspace_id, project_id, root_id, id, model_code, $2, $3, estimate_usd
+    INSERT INTO attempts (workspace_id, project_id, root_id, slice_id, model_code, worker, user_id, estimate_usd,
+                          allowance_usd)
+    SELECT workspace_id, project_id, root_id, id, model_code, $2, $3, estimate_usd,
+           ($5::float8[])[array_position($1::bigint[], id)]
     FROM slices WHERE id = ANY ($1) ORDER BY id
-    RETURNING id, slice_id)
+    RETURNING id, slice_id, allowance_usd)
 UPDATE slices s
 SET status = 'running', attempts = attempts + 1, attempt_id = begun.id, failure = NULL, message = NULL,
     lease_until = now() + make_interval(secs => $4)
 FROM begun, campaigns c WHERE s.id = begun.slice_id AND s.id = ANY ($1) AND c.id = s.campaign_id
 RETURNING s.attempt_id, s.id AS slice_id, s.project_id, s.root_id AS campaign_id, c.kind = 'base' AS at_base, c.commit,
           c.profile, s.bucket_code, s.pass_code, s.model_code, s.files, s.estimate_usd, s.scanner,
-          s.whole_application
+          s.whole_application, begun.allowance_usd
 """
 
 _EXTEND_LEASES = """
@@ -70,12 +72,14 @@ async def claim_slices(db: Db, user_id: str, project_ids: list[int], request: Cl
             await cancel(db, campaign.project_id, campaign.id, "its project was archived")
             continue
         offered = await _offer_slices(db, campaign.id, request.models, request.limit, include_paid=True)
-        slice_ids = await select_affordable(db, campaign, offered)
-        if offered and not slice_ids:  # scanners need no budget
+        granted = await grant_allowances(db, campaign, offered)
+        if offered and not granted:  # scanners need no budget
             free = await _offer_slices(db, campaign.id, request.models, limit=1, include_paid=False)
-            slice_ids = [offer.id for offer in free]
-        if slice_ids:
-            claims = await fetch_all(db, Claim, _LEASE, slice_ids, request.worker, user_id, request.lease_seconds)
+            granted = {offer.id: None for offer in free}
+        if granted:
+            claims = await fetch_all(
+                db, Claim, _LEASE, list(granted), request.worker, user_id, request.lease_seconds, list(granted.values())
+            )
             await add_background(db, claims)
             return sorted(claims, key=attrgetter("slice_id"))
     return []

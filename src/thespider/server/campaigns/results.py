@@ -15,7 +15,7 @@ from thespider.server.findings.store.lock import lock_project
 from thespider.server.ledger.agent_entries.service import record_attempt
 
 _HANDED_BACK: set[FailureKind] = {"quota", "cancelled"}  # these cost the slice none of its attempts
-_RETRIED: set[FailureKind] = {"timeout", "crashed", "invalid_output", "stalled"}
+_RETRIED: set[FailureKind] = {"timeout", "crashed", "invalid_output", "stalled", "budget"}
 
 _LOCK_SLICE = """
 SELECT s.id, s.workspace_id, s.root_id, s.model_code, s.status, s.failure, s.attempt_id, s.files, c.detached
@@ -25,10 +25,15 @@ _END_ATTEMPT = """
 UPDATE attempts
 SET ended_at = now(), stored = $2, failure = $3, message = $4, raw_output = $5, duration_ms = $6,
     input_tokens = $7, output_tokens = $8, cache_read_tokens = $9, cache_write_tokens = $10, cost_usd = $11,
-    estimate_usd = CASE WHEN $12 THEN 0 ELSE estimate_usd END
+    estimate_usd = CASE WHEN $12 THEN 0 WHEN $11::float8 IS NULL THEN greatest(estimate_usd, $13)
+                        ELSE estimate_usd END
 WHERE id = $1 AND ended_at IS NULL RETURNING true"""
 _OFFER_AGAIN = """
 UPDATE slices SET status = 'pending', attempts = attempts - 1, lease_until = NULL, message = $2 WHERE id = $1"""
+# An allowance that ran out shows that the slice needs more. It starts again only if the budget has that much.
+_RAISE_ESTIMATE = """
+UPDATE slices SET estimate_usd = greatest(estimate_usd, (SELECT allowance_usd FROM attempts WHERE id = $2))
+WHERE id = $1"""
 _END_SLICE = """
 UPDATE slices
 SET status = 'matching', attempt_id = $2, lease_until = NULL, attempts = attempts - $3, failure = $4,
@@ -101,6 +106,7 @@ async def end_attempt(db: Db, attempt_id: int, result: SliceResult, *, is_stored
         usage.cache_write_tokens,
         usage.cost_usd,
         was_turned_away,
+        result.charge_usd,
     )
     return bool(has_ended)
 
@@ -111,6 +117,8 @@ async def _end_slice(db: Db, slice_row: _SliceRow, attempt_id: int, result: Slic
     if is_handed_back and not result.reports:
         await db.execute(_OFFER_AGAIN, slice_row.id, result.message)
         return
+    if result.failure == "budget":
+        await db.execute(_RAISE_ESTIMATE, slice_row.id, attempt_id)
     refunded_attempts = 1 if is_handed_back else 0
     is_retryable = is_handed_back or result.failure in _RETRIED
     is_final = result.final or not is_retryable

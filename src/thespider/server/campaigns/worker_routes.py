@@ -47,9 +47,8 @@ async def submit_result(request: Request, attempt_id: Id, result: SliceResult) -
 
 @router.post("/projects/{project_id}/calls", Access("write", kinds=USERS_AND_CI, live=True), 201)
 async def begin_call(request: Request, body: NewCall) -> BegunCall:
-    """Reserve its estimate. Refused with 409 `budget_spent` once the workspace's monthly budget is spent."""
-    attempt_id = await calls.begin_call(request.db, request.project, request.caller.user_id, body)
-    return BegunCall(attempt_id=attempt_id)
+    """Refused with 409 if the monthly budget is too low: `budget_spent`, or `budget_held` until others end."""
+    return await calls.begin_call(request.db, request.project, request.caller.user_id, body)
 
 
 @router.put("/projects/{project_id}/calls/{attempt_id}", Access("write", kinds=USERS_AND_CI))

@@ -78,6 +78,8 @@ class Command:
             "THESPIDER_BEGIN": turn.markers.begin,
             "THESPIDER_END": turn.markers.end,
         }
+        if question.allowance_usd is not None:
+            variables["THESPIDER_ALLOWANCE_USD"] = f"{question.allowance_usd:.6f}"
         return run_process(argv, cwd=cwd, env=variables, stdin=prompt, timeout=turn.timeout, stop=question.stop)
 
 

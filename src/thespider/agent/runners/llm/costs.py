@@ -27,6 +27,16 @@ def cost_usd(model: Model, usage: Usage) -> float | None:
     return (read * input_rate + usage.output_tokens * output_rate) / 1e6
 
 
+def counted_usd(model: Model, usage: Usage) -> float:
+    """Return what the usage counts against a budget: its cost, or for a model without a price, an assumed one."""
+    cost = cost_usd(model, usage)
+    if cost is not None:
+        return cost
+    input_rate, output_rate = _UNKNOWN_RATES
+    read = (usage.input_tokens or 0) + (usage.cache_write_tokens or 0) + (usage.cache_read_tokens or 0) * _CACHED_SHARE
+    return (read * input_rate + (usage.output_tokens or 0) * output_rate) / 1e6
+
+
 @functools.cache
 def rates(model: Model) -> tuple[float, float] | None:
     """Return the dollars for a million tokens in, and for a million out."""

@@ -62,4 +62,7 @@ class Driver(Protocol):
         """Say why it cannot run here, with the remedy."""
 
     def send(self, turn: Turn) -> Reply:
-        """Send the prompt, and return the reply's text, usage and failure. The caller reads the answer."""
+        """Send the prompt, and return the reply's text, usage and failure. The caller reads the answer.
+
+        It keeps to the question's allowance as far as it can, and sets `charge_usd` only if the usage misses a request.
+        """

@@ -5,6 +5,7 @@ import re
 import time
 
 from thespider.agent.runners.base import Reply
+from thespider.schemas.money import format_usd
 from thespider.schemas.reports import Usage
 
 _QUOTA = re.compile(r"usage.limit|quota|rate.?limit|too many requests|credit balance|hit your .{0,20}limit", re.I)
@@ -54,6 +55,12 @@ def record_refusal(reply: Reply, message: str = "the service's filter stopped th
 def record_cut_short(reply: Reply) -> None:
     reply.failure = "invalid_output"
     reply.message = "its answer was cut short by the model's output limit"
+
+
+def record_allowance_spent(reply: Reply, allowance_usd: float | None) -> None:
+    reply.failure = "budget"
+    reply.message = f"it needs more than the {format_usd(allowance_usd)} that the budget allowed it"
+    reply.final = False
 
 
 def record_prompt_cut(reply: Reply, tokens: int) -> None:

@@ -92,11 +92,16 @@ class ModelRunner:
 
     def _repair(self, question: Question, reply: Reply, timeout: float) -> None:
         """Ask once for the answer in the right form. It is cheap: the model gets no code this time."""
+        instructions = repair_instructions(reply.message or "", reply.text)
+        if question.allowance_usd is not None:
+            question = replace(question, allowance_usd=question.allowance_usd - (reply.charge_usd or 0))
+            if costs.estimate_usd(self.model, len(instructions), 1) > (question.allowance_usd or 0):
+                return
         with scratch_folder() as empty:
-            instructions = repair_instructions(reply.message or "", reply.text)
             again = replace(question, instructions=instructions, closing="", folder=empty, files=[])
             repaired, _ = self._exchange(again, timeout)
         reply.usage = costs.total(reply.usage, repaired.usage)
+        reply.charge_usd = (reply.charge_usd or 0) + (repaired.charge_usd or 0)
         reply.raw_output += f"\n--- repair ---\n{repaired.raw_output}"
         if repaired.answer:
             reply.answer = repaired.answer
@@ -121,7 +126,9 @@ class ModelRunner:
                 garbled = is_invalid and error.repairable and not self.model.command and not turn.writes
         if self.model.command and reply.answer:
             reply.usage = read_stated_usage(reply.answer)
-        unfinished = reply.failure in ("timeout", "cancelled")  # a request was under way, and nobody counted it
+        # A request was under way, and nobody counted it.
+        unfinished = reply.failure in ("timeout", "cancelled") or reply.charge_usd is not None
+        reply.charge_usd = max(reply.charge_usd or 0, costs.counted_usd(self.model, reply.usage))
         reply.usage.cost_usd = None if unfinished else costs.cost_usd(self.model, reply.usage)
         return reply, garbled
 

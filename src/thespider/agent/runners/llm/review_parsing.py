@@ -94,6 +94,7 @@ def review_question(review: Review, *, inline: bool = False) -> Question:
         folder=review.snapshot,
         files=review.files,
         stop=review.stop,
+        allowance_usd=review.allowance_usd,
     )
 
 
@@ -152,6 +153,7 @@ def read_review(review: Review, reply: Reply) -> ReviewResult:
         resets_at=reply.resets_at,
         raw_output=reply.raw_output,
         usage=reply.usage,
+        charge_usd=reply.charge_usd,
     )
     if reply.answer is None:
         return result

@@ -36,7 +36,7 @@ redact_option = click.option("--redact", is_flag=True, help="Mask secrets in rep
 @profile_option
 @depth_option
 @base_option
-@click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="Start no slice past this.  [default: 20]")
+@click.option("--budget-usd", type=DOLLARS, metavar="DOLLARS", help="Spend at most this.  [default: 20]")
 @click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Slices at once.  [default: 8, and 4 a model]")
 @timeout_option
 @fail_on_option

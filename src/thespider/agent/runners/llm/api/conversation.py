@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import math
+import re
 import threading
 import time
 from typing import Any, cast
@@ -15,6 +17,7 @@ from pydantic_ai.tools import ToolDefinition
 from thespider.agent.runners.base import Reply
 from thespider.agent.runners.limits import limit_failure
 from thespider.agent.runners.llm import costs, failures
+from thespider.agent.runners.llm.api.meter import LEAST_OUTPUT_TOKENS, Meter
 from thespider.agent.runners.llm.api.tools import Tools
 from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn
 from thespider.agent.runners.llm.providers import endpoint, provider_name
@@ -24,6 +27,9 @@ from thespider.schemas.text import storable
 
 _TICK_SECONDS = 0.05
 _ANTHROPIC_MAX_TOKENS = 32_000  # its API demands a limit, and the library's default is too low for a review
+_USUAL_MAX_TOKENS = 64_000  # most other models accept this as a limit
+_LIMIT_REFUSED = re.compile(r"max\w{0,12}tokens|context length", re.IGNORECASE)
+_LAST_REQUEST = "The budget allows no further tool call. Give your answer now."
 _MIN_CONTEXT_TOKENS = 2000
 _MAX_CHARACTERS_PER_TOKEN = 6
 _import_lock = threading.Lock()  # the SDKs' circular imports can deadlock between threads
@@ -97,6 +103,11 @@ def _was_cut(prompt: str, tokens: int) -> bool:
     return tokens >= _MIN_CONTEXT_TOKENS and (fills_context or len(prompt) > _MAX_CHARACTERS_PER_TOKEN * tokens)
 
 
+def _is_about_the_limit(error: BaseException) -> bool:
+    """Whether the service turned a request down for its limit on the output."""
+    return getattr(error, "status_code", None) == 400 and bool(_LIMIT_REFUSED.search(str(getattr(error, "body", ""))))
+
+
 class _Conversation:
     def __init__(self, model: Model, key: str, turn: Turn) -> None:
         self._model = model
@@ -105,6 +116,10 @@ class _Conversation:
         # A fix needs tools, even from a model that reviews without.
         self._tools = None if model.inline and not turn.writes else Tools(turn.question.folder, writes=turn.writes)
         self._usages: list[Usage] = []
+        allowance_usd = turn.question.allowance_usd
+        self._meter = Meter(model, math.inf if allowance_usd is None else allowance_usd)
+        self._is_anthropic = provider_name(model.code) == "anthropic"
+        self._refused_limit = math.inf  # the model's own limit on its output is below this
         self.reply = Reply(read=self._tools.read, written=self._tools.written) if self._tools else Reply(read=[])
 
     async def run(self) -> None:
@@ -125,6 +140,10 @@ class _Conversation:
             self._record_error(error)
         rejected = reply.failure in ("auth", "quota") and not self._usages
         reply.usage = failures.zero_usage() if rejected else costs.total(*self._usages)
+        if reply.failure == "budget" and not self._usages:
+            reply.usage = failures.zero_usage()
+        elif reply.charge_usd is not None or any(usage.input_tokens is None for usage in self._usages):
+            reply.charge_usd = self._meter.spent_usd
         failures.hide_key(reply, self._key)
 
     def _record_error(self, error: BaseException) -> None:
@@ -166,37 +185,80 @@ class _Conversation:
         prompt = "".join(blocks)
         settings = self._settings()
         history: list[messages.ModelMessage] = [messages.ModelRequest([_with_cache_points(self._model, blocks)])]
+        self._meter.add_input(prompt)
         with _import_lock:
             client = _create_client(self._model, self._key)
         async with client:
             for _ in range(MAX_REQUESTS):
-                async with model_request_stream(
-                    client, history, model_settings=settings, model_request_parameters=parameters
-                ) as stream:
-                    async for _ in stream:
-                        pass
-                response = stream.get()
-                wants_tools = self._record_response(response)
+                response = await self._request(client, history, settings, parameters)
+                if response is None:
+                    failures.record_allowance_spent(self.reply, self._turn.question.allowance_usd)
+                    return
+                wants_tools = not self.reply.failure and bool(response.tool_calls)
                 if provider_name(self._model.code) == "ollama" and _was_cut(prompt, response.usage.input_tokens):
                     failures.record_prompt_cut(self.reply, response.usage.input_tokens)
                     return
                 if not (wants_tools and self._tools):
                     return
-                results = [
+                results: list[messages.ModelRequestPart] = [
                     messages.ToolReturnPart(call.tool_name, await self._call_tool(self._tools, call), call.tool_call_id)
                     for call in response.tool_calls
                 ]
+                if self._meter.is_last_request():
+                    self._meter.add_input(_LAST_REQUEST)
+                    results.append(messages.UserPromptPart(_LAST_REQUEST))
                 history += [response, messages.ModelRequest(results)]
         self.reply.failure = "invalid_output"
         self.reply.message = f"no answer after {MAX_REQUESTS} requests"
 
+    async def _request(
+        self,
+        client: models.Model[Any],
+        history: list[messages.ModelMessage],
+        settings: ModelSettings,
+        parameters: models.ModelRequestParameters,
+    ) -> messages.ModelResponse | None:
+        """Send a request whose response the allowance covers, and record that. None if the allowance is too small."""
+        affordable = self._meter.output_limit()
+        if affordable is not None and affordable < LEAST_OUTPUT_TOKENS:
+            return None
+        usual = _ANTHROPIC_MAX_TOKENS if self._is_anthropic else _USUAL_MAX_TOKENS
+        limit = None if affordable is None or min(affordable, usual) >= self._refused_limit else min(affordable, usual)
+        is_tight = limit is not None and limit < usual
+        limited = settings if limit is None else settings | ModelSettings(max_tokens=limit)
+        has_begun = False
+        try:
+            async with model_request_stream(
+                client, history, model_settings=limited, model_request_parameters=parameters
+            ) as stream:
+                has_begun = True
+                async for _ in stream:
+                    pass
+        except BaseException as error:
+            if has_begun or isinstance(error, asyncio.CancelledError):  # the service may bill it
+                self._meter.add_lost_request(limit or usual)
+                self.reply.charge_usd = self._meter.spent_usd
+            if is_tight and isinstance(error, exceptions.OutputTokenLimitExceeded):
+                return None
+            if limit and _is_about_the_limit(error):
+                if not self._is_anthropic:
+                    self._refused_limit = limit
+                    return await self._request(client, history, settings, parameters)
+                if is_tight:  # below what its thinking needs
+                    return None
+            raise
+        response = stream.get()
+        self._record_response(response)
+        return None if is_tight and response.finish_reason == "length" else response
+
     async def _call_tool(self, tools: Tools, call: messages.ToolCallPart) -> str:
         arguments = call.args_as_json_str()
         self.reply.raw_output += f"{call.tool_name} {arguments[:200]}\n"
-        return str(storable(await asyncio.to_thread(tools.call, call.tool_name, arguments)))
+        result = str(storable(await asyncio.to_thread(tools.call, call.tool_name, arguments)))
+        self._meter.add_input(f"{call.tool_call_id} {call.tool_name} {result}")
+        return result
 
-    def _record_response(self, response: messages.ModelResponse) -> bool:
-        """Add the response to the reply, and return whether the model waits for tools."""
+    def _record_response(self, response: messages.ModelResponse) -> None:
         used = response.usage
         usage = Usage(
             input_tokens=max(used.input_tokens - used.cache_read_tokens - used.cache_write_tokens, 0),
@@ -206,9 +268,9 @@ class _Conversation:
         )
         self._usages.append(usage if used.input_tokens else Usage())
         self.reply.text = response.text or ""
+        self._meter.add_response(self._usages[-1], self.reply.text)
         self.reply.raw_output += self.reply.text + "\n"
         if response.finish_reason == "content_filter":
             failures.record_refusal(self.reply)
         elif response.finish_reason == "length":
             failures.record_cut_short(self.reply)
-        return not self.reply.failure and bool(response.tool_calls)

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from thespider.agent.process import Finished
 from thespider.agent.runners.base import Reply
-from thespider.agent.runners.llm import failures
+from thespider.agent.runners.llm import costs, failures
 from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn
 from thespider.agent.runners.llm.presets import claude_settings
 from thespider.agent.runners.llm.presets.logins import Login, configured_folder, read_json, with_link_target
+from thespider.agent.runners.llm.presets.meter import Request
 from thespider.agent.runners.llm.presets.preset import Event, Launch, Preset
 from thespider.agent.runners.llm.presets.services import Service
 from thespider.schemas.reports import Usage
@@ -67,6 +68,11 @@ class Claude(Preset):
         arguments += ["--tools", tools, "--permission-mode", mode, "--max-turns", str(MAX_REQUESTS)]
         if self.model.effort:
             arguments.append(f"--effort={self.model.effort}")
+        allowance_usd = turn.question.allowance_usd
+        if allowance_usd is not None and self.holds_own_allowance():
+            # It stops only after the request that passes its limit, so that one has to fit too.
+            one_request_usd = costs.estimate_usd(self.model, len(self.prompt(turn)), 1)
+            arguments += ["--max-budget-usd", f"{max(allowance_usd - one_request_usd, allowance_usd / 2):.6f}"]
         launch = Launch(arguments, dict(_VARIABLES))
         if self.model.base_url:
             launch.variables["ANTHROPIC_BASE_URL"] = self.model.base_url
@@ -91,6 +97,23 @@ class Claude(Preset):
             if "CLAUDE_CONFIG_DIR" in os.environ:
                 launch.variables["CLAUDE_CONFIG_DIR"] = str(self.login_folder())
 
+    def holds_own_allowance(self) -> bool:
+        """It counts at Anthropic's list prices, whatever the config says."""
+        return not self.model.base_url and self.model.input_usd_per_million is None
+
+    def read_request(self, event: Event) -> Request | None:
+        if event.get("type") != "assistant":
+            return None
+        message = event["message"]
+        stated = message["usage"]  # its count of the output is provisional
+        usage = Usage(
+            input_tokens=stated["input_tokens"],
+            output_tokens=stated["output_tokens"],
+            cache_read_tokens=stated.get("cache_read_input_tokens"),
+            cache_write_tokens=stated.get("cache_creation_input_tokens"),
+        )
+        return Request(message["id"], usage, goes_on=any(block["type"] == "tool_use" for block in message["content"]))
+
     def read(self, events: list[Event], finished: Finished) -> Reply:
         files = list(_tool_calls(events))
         reply = Reply(
@@ -104,6 +127,8 @@ class Claude(Preset):
         reply.usage = self._usage(result)
         if result.get("stop_reason") == "refusal":
             failures.record_refusal(reply)
+        elif result.get("subtype") == "error_max_budget_usd":
+            reply.failure = "budget"
         elif result.get("is_error") and "output token maximum" in reply.text:
             failures.record_cut_short(reply)
         elif result.get("is_error"):

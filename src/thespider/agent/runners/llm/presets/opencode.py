@@ -12,6 +12,7 @@ from thespider.agent.runners.base import Reply
 from thespider.agent.runners.llm import costs, failures
 from thespider.agent.runners.llm.driver import MAX_REQUESTS, Turn
 from thespider.agent.runners.llm.presets.logins import Login, configured_folder, nested_setting, read_json
+from thespider.agent.runners.llm.presets.meter import Request
 from thespider.agent.runners.llm.presets.preset import Event, Launch, Preset
 from thespider.agent.runners.llm.providers import NATIVE_PROVIDERS, endpoint, is_gateway, key_variables, provider_name
 from thespider.schemas.reports import Usage
@@ -124,6 +125,12 @@ class OpenCode(Preset):
 
         return gives_up
 
+    def read_request(self, event: Event) -> Request | None:
+        if event.get("type") != "step_finish":
+            return None
+        step = event["part"]
+        return Request(step["id"], _read_usage(step), goes_on=step["reason"] == "tool-calls")
+
     def read(self, events: list[Event], finished: Finished) -> Reply:
         def parts(kind: str) -> list[Event]:
             return [event["part"] for event in events if event.get("type") == kind]
@@ -147,8 +154,8 @@ class OpenCode(Preset):
         elif error:
             data = error.get("data", {})
             failures.record_error(reply, data.get("message") or error["name"], data.get("statusCode"))
-        elif finished.ending == "aborted":
-            failures.record_error(reply, _STREAM_ERROR.findall(finished.stderr)[-1].decode(errors="replace"))
+        elif finished.ending == "aborted" and (stream_errors := _STREAM_ERROR.findall(finished.stderr)):
+            failures.record_error(reply, stream_errors[-1].decode(errors="replace"))
         if reply.failure in ("auth", "quota") and not steps:
             reply.usage = failures.zero_usage()
         return reply

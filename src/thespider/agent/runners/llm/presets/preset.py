@@ -16,9 +16,10 @@ from thespider.agent.runners import sandbox
 from thespider.agent.runners.base import Reply
 from thespider.agent.runners.limits import limit_failure
 from thespider.agent.runners.llm.driver import Turn
-from thespider.agent.runners.llm.failures import hide_key, record_error, record_refused_write
+from thespider.agent.runners.llm.failures import hide_key, record_allowance_spent, record_error, record_refused_write
 from thespider.agent.runners.llm.presets.installation import Installation, find_installation, prepare_scratch
 from thespider.agent.runners.llm.presets.logins import Login
+from thespider.agent.runners.llm.presets.meter import Request, StreamMeter
 from thespider.agent.runners.llm.presets.services import Service
 from thespider.agent.runners.llm.providers import NATIVE_PROVIDERS, is_gateway, provider_name
 from thespider.client.config import Model
@@ -95,6 +96,14 @@ class Preset(ABC):
         """Return a test for the line of output at which to end an agent whose retries cannot be limited."""
         return None
 
+    def read_request(self, event: Event) -> Request | None:
+        """Return what an event says of one request's usage, if the agent prints that as it goes."""
+        return None
+
+    def holds_own_allowance(self) -> bool:
+        """Return whether `launch` gives the allowance to the agent, which then stops by itself."""
+        return False
+
     def blocked_writes(self, finished: Finished) -> str:
         """Return what the agent's own sandbox says that it stopped, if its events do not show each write."""
         return ""
@@ -164,8 +173,10 @@ class Preset(ABC):
         # Where we merely found no login, the agent may know one, such as in a keychain.
         if not installation or (problem and (self._needs_key or service)):
             return Reply(failure="auth", message=problem)  # which stops this model on this worker
-        finished, secrets = self._run(turn, installation, service)
-        reply = self._reply(finished, turn)
+        allowance_usd = turn.question.allowance_usd
+        meter = StreamMeter(self.model, None if self.holds_own_allowance() else allowance_usd, self.read_request)
+        finished, secrets = self._run(turn, installation, service, meter)
+        reply = self._reply(finished, turn, meter)
         for secret in secrets:
             hide_key(reply, secret)
         if turn.writes and not reply.failure:
@@ -175,9 +186,16 @@ class Preset(ABC):
             reply.message = f"{problem} ({reply.message})"
         return reply
 
-    def _run(self, turn: Turn, installation: Installation, service: Service | None) -> tuple[Finished, list[str]]:
+    def _run(
+        self, turn: Turn, installation: Installation, service: Service | None, meter: StreamMeter
+    ) -> tuple[Finished, list[str]]:
         """Run the agent. Also return the secrets that it was given, besides the login's key."""
         folder = turn.question.folder
+        gives_up = self.abort_condition()
+
+        def must_end(line: bytes) -> bool:
+            return any(map(meter.see, _parse_events(line))) or bool(gives_up and gives_up(line))
+
         with contextlib.ExitStack() as stack:
             scratch = stack.enter_context(scratch_folder())
             variables = prepare_scratch(scratch, *self.service_variables, *self.model.env)
@@ -202,7 +220,7 @@ class Preset(ABC):
                 stdin=self.prompt(turn).encode(),
                 timeout=turn.timeout,
                 stop=turn.question.stop,
-                abort_on=self.abort_condition(),
+                abort_on=must_end,
             )
         return finished, launch.secrets
 
@@ -213,7 +231,7 @@ class Preset(ABC):
             paths += service.files()
         return [path for path in paths if path.is_absolute()]
 
-    def _reply(self, finished: Finished, turn: Turn) -> Reply:
+    def _reply(self, finished: Finished, turn: Turn, meter: StreamMeter) -> Reply:
         try:
             reply = self.read(list(_parse_events(finished.stdout)), finished)
             _check_types(reply)
@@ -223,6 +241,12 @@ class Preset(ABC):
         if failure := limit_failure(finished.ending, turn.timeout):
             reply.failure, reply.message = failure
             reply.final = False
+            reply.charge_usd = meter.charge_usd
+        elif meter.has_run_out and finished.ending == "aborted":
+            record_allowance_spent(reply, turn.question.allowance_usd)
+            reply.charge_usd = meter.charge_usd
+        elif reply.failure == "budget":
+            record_allowance_spent(reply, turn.question.allowance_usd)
         elif finished.exit_code and not reply.failure:
             record_error(reply, f"`{self.name}` ended with {finished.complaint}")
         # Not the events: they hold the prompt and whole files, and this goes to the server.
