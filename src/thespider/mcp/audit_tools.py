@@ -74,7 +74,7 @@ class CampaignProgress(InProject):
     wait_seconds: Annotated[int, Field(ge=0, le=30, description="Wait this long for the campaign to end")] = 0
 
 
-def _as_untrusted(data: object) -> JsonObject:
+def as_untrusted(data: object) -> JsonObject:
     """Wrap other people's text with a notice. JSON's quoting keeps the text inside `data`, whatever it says."""
     return {"notice": NOTICE, "data": data}
 
@@ -98,14 +98,14 @@ def list_findings(api: Endpoints, arguments: FindingPage) -> object:
     filters = cast(findings.FindingFilters, arguments.to_wire("project", "limit", "offset"))
     filters |= {"profile": profile, "severity": ",".join(arguments.severity or ())}
     page = api.findings.list(project["id"], filters, limit=arguments.limit, offset=arguments.offset)
-    return _as_untrusted({"profile": profile, **page})
+    return as_untrusted({"profile": profile, **page})
 
 
 @tools.add("reads")
 def get_finding(api: Endpoints, arguments: OneFinding) -> object:
     """One finding with every reviewer's report, the cited code, and its sightings, history and fixes."""
     project = api.projects.find(arguments.project)
-    return _as_untrusted(api.findings.get(project["id"], arguments.id))
+    return as_untrusted(api.findings.get(project["id"], arguments.id))
 
 
 @tools.add("reads")
@@ -123,7 +123,7 @@ def get_packet(api: Endpoints, arguments: Packet) -> object:
         generated_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         redact=arguments.redact,
     )
-    return _as_untrusted({"packet": packet})
+    return as_untrusted({"packet": packet})
 
 
 @tools.add("changes")
@@ -156,7 +156,7 @@ def list_campaigns(api: Endpoints, arguments: Page) -> object:
         limit=arguments.limit,
         offset=arguments.offset,
     )
-    return _as_untrusted(campaigns)
+    return as_untrusted(campaigns)
 
 
 @tools.add("reads")
@@ -174,4 +174,4 @@ def get_campaign(api: Endpoints, arguments: CampaignProgress) -> object:
         coverage[name] = {reason: len(paths) for reason, paths in group.items()}
     slices = api.campaigns.slices(project["id"], arguments.id) if campaign["failed"] else []
     failed = [slice_ for slice_ in slices if slice_["status"] == "failed"][:_SHOWN_SLICES]
-    return _as_untrusted({"campaign": campaign, "coverage": coverage, "failed_slices": failed})
+    return as_untrusted({"campaign": campaign, "coverage": coverage, "failed_slices": failed})

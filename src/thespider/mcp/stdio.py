@@ -1,4 +1,4 @@
-"""The MCP server on stdin and stdout. Running on the user's machine, it can import a file, and knows their branch."""
+"""The MCP server on stdin and stdout. Running on the user's machine, it can read their files and checkout."""
 
 import functools
 from pathlib import Path
@@ -13,8 +13,8 @@ from thespider.client.entry_import.service import Doubles, ImportOptions, check_
 from thespider.client.ledger import find_by_slug
 from thespider.client.worktrees import checked_out_branch
 from thespider.formats.work_entries.values import DateOrder
-from thespider.mcp import audit_tools
-from thespider.mcp.server import INSTRUCTIONS, TOOLS, mcp_server
+from thespider.mcp import audit_tools, review_tools
+from thespider.mcp.server import AUDIT_INSTRUCTIONS, INSTRUCTIONS, TOOLS, mcp_server
 from thespider.mcp.tool import OMITTED, Arguments, Id, Tools
 
 tools = Tools(TOOLS)
@@ -54,10 +54,13 @@ def list_findings(api: Endpoints, arguments: audit_tools.FindingPage) -> object:
     return audit_tools.list_findings(api, arguments)
 
 
-def serve(api: Endpoints, project: str | None) -> None:
+def serve(api: Endpoints, project: str | None, checkouts: review_tools.Checkouts, *, only_audit: bool) -> None:
     """Serve until stdin closes. `project` is that of the folder that we were started in."""
-    instructions = f"{INSTRUCTIONS} This folder's project is {project}." if project else INSTRUCTIONS
-    server = mcp_server(api, tools, instructions)
+    instructions = f"{AUDIT_INSTRUCTIONS if only_audit else INSTRUCTIONS} {review_tools.INSTRUCTIONS}"
+    if project:
+        instructions += f" This folder's project is {project}."
+    offered = {name: tool for name, tool in tools.items() if name in audit_tools.tools or not only_audit}
+    server = mcp_server(api, offered | review_tools.review_tools(checkouts), instructions)
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):

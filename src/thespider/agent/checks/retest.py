@@ -80,7 +80,8 @@ class Retester:
             runner = self._choose_model(finding)
             if not runner:
                 reporters = ", ".join(finding["models"])
-                return _no_reviewer(f"Neither {reporters} nor a model is set up; name one with --model.")
+                remedy = "name one with --model, or have your coding agent run `thespider review retest`"
+                return _no_reviewer(f"Neither {reporters} nor a model is set up; {remedy}.")
             paths = [path, *changed] if path else changed
             results += ask_for_verdicts(self._calls, runner, "retest", [detail], snapshot, self._reviewers.notes, paths)
         return min(reversed(results), key=lambda result: _WORST_FIRST.index(result.verdict))

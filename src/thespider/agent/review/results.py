@@ -1,5 +1,7 @@
 """What the steps of a host agent's review return."""
 
+from typing import Any
+
 import msgspec
 
 from thespider.agent.audit.results import AuditResult
@@ -42,6 +44,8 @@ class Progress(msgspec.Struct, frozen=True, kw_only=True):
     def ended(self) -> int:
         return self.total - self.waiting - self.handed_out
 
-    def counts(self) -> dict[str, object]:
+    def document(self, advice: str, handout: Handout | None, receipt: Receipt | None) -> dict[str, Any]:
+        """Describe a step, for `--json` and MCP. The prompt comes last, in case the output is cut."""
         names = ("campaign_id", "model_code", "total", "ended", "reused", "waiting", "handed_out", "held_here")
-        return {name: getattr(self, name) for name in names}
+        counts = {name: getattr(self, name) for name in names}
+        return {"done": self.result is not None, "next": advice, "review": counts, "receipt": receipt, "slice": handout}

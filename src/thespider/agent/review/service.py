@@ -1,9 +1,9 @@
 """A campaign whose model is the host agent. Each method is one step, and may run in a process of its own.
 
 review = HostReview.start(api, project, checkout, target, options)
-while handout := review.take():
-    review.submit(handout.id, answer_to(handout))
-result = review.advance().result
+handout, progress = review.take()
+review.submit(handout.id, answer)
+result = review.advance().result  # once no slice is left
 """
 
 import os
@@ -110,24 +110,13 @@ class HostReview:
         self.record.delete_prompts()
         return msgspec.structs.replace(self._count(self._fetch_slices()), result=result)
 
-    def take(self) -> Handout | None:
-        """Lease the riskiest slice that waits, and return the first part of its prompt."""
-        slices = self._fetch_slices()
-        if any(row["status"] == "failed" and row["failure"] == "stalled" for row in slices):  # every agent had left
-            self._api.campaigns.retry(self._project_id, self.record.campaign_id, None)
-            slices = self._fetch_slices()
-        self._run_scanners(slices)  # a prompt tells of what they found
-        request = ClaimRequest(
-            worker=worker_name(),
-            models=[self._model_code],
-            project_ids=[self._project_id],
-            campaign_id=self.record.campaign_id,
-            lease_seconds=_CLAIM_SECONDS,
-        )
-        while claims := self._api.claims.take(request):
-            if self._write_prompt(claims[0]):
-                return self.show(claims[0].slice_id, 1)
-        return None
+    def take(self) -> tuple[Handout | None, Progress]:
+        """Lease the riskiest slice that waits, if any, and return the first part of its prompt."""
+        handout = self._lease()
+        progress = self.advance()
+        if progress.waiting and not handout:  # one came back meanwhile
+            return self._lease(), self.advance()
+        return handout, progress
 
     def show(self, slice_id: int, part: int) -> Handout:
         """Return a part of the prompt of a slice that was handed out, and renew its lease."""
@@ -168,6 +157,24 @@ class HostReview:
             raise
         unconfirmed = [report.title for report in result.reports if not (report.files and report.files[0].grounded)]
         return Receipt(slice_id=slice_id, stored=stored, reports=len(result.reports), unconfirmed=unconfirmed)
+
+    def _lease(self) -> Handout | None:
+        slices = self._fetch_slices()
+        if any(row["status"] == "failed" and row["failure"] == "stalled" for row in slices):  # every agent had left
+            self._api.campaigns.retry(self._project_id, self.record.campaign_id, None)
+            slices = self._fetch_slices()
+        self._run_scanners(slices)  # a prompt tells of what they found
+        request = ClaimRequest(
+            worker=worker_name(),
+            models=[self._model_code],
+            project_ids=[self._project_id],
+            campaign_id=self.record.campaign_id,
+            lease_seconds=_CLAIM_SECONDS,
+        )
+        while claims := self._api.claims.take(request):
+            if self._write_prompt(claims[0]):
+                return self.show(claims[0].slice_id, 1)
+        return None
 
     def _write_prompt(self, claim: Claim) -> bool:
         """Save the slice's prompt. If it has none, end the attempt as a worker would, and return False."""

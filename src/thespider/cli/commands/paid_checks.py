@@ -16,9 +16,9 @@ from thespider.schemas.money import format_usd
 _USUAL_BYTES = 25_000  # of a prompt with a finding and its file
 
 
-def open_project_as_user(context: CommandContext, *, trust: bool) -> None:
+def open_project_as_user(context: CommandContext, *, trust: bool, folder: Path | None = None) -> None:
     """Open the project, and refuse, before anything is paid for, a token whose results the server would not take."""
-    checkout = require_checkout(Path.cwd())
+    checkout = require_checkout(folder or Path.cwd())
     require_trust(checkout, trusted_by_flag=trust)
     context.open_project(checkout)
     login = context.api.auth.current_login()

@@ -20,7 +20,7 @@ _COLUMNS = (Column("ID", right=True), Column("VERDICT"), Column("STATUS"), Colum
 
 
 def finish_retest(
-    context: CommandContext, reason: StopReason, results: Sequence[CheckedFinding], usage: Spend
+    context: CommandContext, reason: StopReason, results: Sequence[CheckedFinding], usage: Spend | None
 ) -> NoReturn:
     records = [check_record(checked.finding, checked.result, checked.recorded) for checked in results]
     verdicts = Counter(record.verdict for record in records)
@@ -36,7 +36,7 @@ def finish_retest(
     context.finish(document)
 
 
-def _print_records(records: Sequence[CheckRecord], usage: Spend) -> None:
+def _print_records(records: Sequence[CheckRecord], usage: Spend | None) -> None:
     if not records:
         print_stderr("No finding was retested.")
         return
@@ -45,7 +45,7 @@ def _print_records(records: Sequence[CheckRecord], usage: Spend) -> None:
         print_stderr(
             "A retest closes a finding only on its home branch, and on a shared server only with no uncommitted edits."
         )
-    if cost := describe_cost(usage):
+    if usage and (cost := describe_cost(usage)):
         print_stderr(f"Cost: {cost}")
 
 

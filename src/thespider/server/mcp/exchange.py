@@ -15,7 +15,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from thespider.client.api import Endpoints
 from thespider.client.errors import Failure
 from thespider.client.transport import WRITE_TIMEOUT, Query, Transport, encode_json
-from thespider.mcp.server import TOOLS, mcp_server
+from thespider.mcp import audit_tools
+from thespider.mcp.server import AUDIT_INSTRUCTIONS, TOOLS, mcp_server
 from thespider.server.http.request import Request
 from thespider.server.http.responses import json_response
 
@@ -31,14 +32,15 @@ for _tool in TOOLS.values():
     _ = _tool.listing  # built here, since this module is imported off the event loop
 
 
-async def answer(request: Request, body: bytes, send: Send, headers: dict[str, str]) -> None:
+async def answer(request: Request, body: bytes, send: Send, headers: dict[str, str], *, only_audit: bool) -> None:
     async def send_with_headers(message: Message) -> None:
         if message["type"] == "http.response.start":
             MutableHeaders(scope=message).update(headers)
         await send(message)
 
+    api = Endpoints(_InProcessTransport(request))
     manager = StreamableHTTPSessionManager(
-        mcp_server(Endpoints(_InProcessTransport(request))),
+        mcp_server(api, audit_tools.tools, AUDIT_INSTRUCTIONS) if only_audit else mcp_server(api),
         json_response=True,
         stateless=True,
         security_settings=_ANY_HOST,

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 from collections.abc import AsyncIterator
+from typing import Literal
 
 from msgspec.structs import replace
 from starlette.responses import Response
@@ -43,15 +44,16 @@ def _not_acceptable(request: Request, *types: str) -> Response | None:
 class _Exchange(Response):
     """Runs the MCP request as it is sent. That is once the transaction has ended, so the tool holds no connection."""
 
-    def __init__(self, request: Request, body: bytes) -> None:
+    def __init__(self, request: Request, body: bytes, *, only_audit: bool) -> None:
         super().__init__()
+        self._only_audit = only_audit
         self._request = request
         self._body = body
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # The SDK takes a second to import: not at start, and not on the event loop.
         exchange = await asyncio.to_thread(importlib.import_module, f"{__package__}.exchange")
-        await exchange.answer(self._request, self._body, send, CORS)
+        await exchange.answer(self._request, self._body, send, CORS, only_audit=self._only_audit)
 
 
 async def _pings() -> AsyncIterator[str]:
@@ -62,8 +64,9 @@ async def _pings() -> AsyncIterator[str]:
 
 
 @router.post("", SPEAK)
-async def exchange_messages(request: Request) -> Response:
-    return _not_acceptable(request, "application/json", "text/event-stream") or _Exchange(request, await request.body())
+async def exchange_messages(request: Request, tools: Literal["all", "audit"] = "all") -> Response:
+    refusal = _not_acceptable(request, "application/json", "text/event-stream")
+    return refusal or _Exchange(request, await request.body(), only_audit=tools == "audit")
 
 
 @router.get("", LISTEN)

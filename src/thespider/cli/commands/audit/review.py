@@ -69,12 +69,7 @@ def next_(context: CommandContext, campaign_id: int | None) -> None:
     """
     from thespider.cli.output.review import finish_handout, finish_without_slice
 
-    review = _open(context, campaign_id=campaign_id)
-    handout = review.take()
-    progress = review.advance()
-    if not handout and progress.waiting:  # one came back meanwhile
-        handout = review.take()
-        progress = review.advance()
+    handout, progress = _open(context, campaign_id=campaign_id).take()
     if handout:
         finish_handout(context, handout, progress)
     finish_without_slice(context, progress)
@@ -108,6 +103,34 @@ def submit(context: CommandContext, slice_id: int, file: BinaryIO, partial: bool
     review = _open(context, slice_id=slice_id)
     receipt = review.submit(slice_id, answer, partial=partial)
     finish_step(context, review.advance(), receipt=receipt)
+
+
+@command.command()
+@click.argument("finding_id", type=ID, metavar="FINDING")
+@click.argument("file", type=click.File("rb"), required=False)
+@model_option
+@part_option
+@trust_option
+@with_context("review.retest")
+def retest(
+    context: CommandContext, finding_id: int, file: BinaryIO | None, model: str | None, part: int, trust: bool
+) -> None:
+    """Check whether a finding is still in your work tree, with no key.
+
+    A scanner's finding goes to that scanner. For any other this prints a prompt and exits 4; run it again with your
+    answer in FILE, or `-` for stdin. Then it exits as `findings retest`.
+    """
+    from thespider.agent.review.retest import retest_as_host
+    from thespider.agent.runners.llm.host import host_model_code
+    from thespider.cli.commands.paid_checks import open_project_as_user
+    from thespider.cli.output.review import finish_host_retest
+
+    answer = _read_answer(file) if file else None
+    open_project_as_user(context, trust=trust)
+    context.resolve_profile(None)
+    outcome = retest_as_host(context.api, context.project, context.checkout, finding_id, host_model_code(model), answer)
+    flags = [*([f"--model={model}"] if model else []), *(["--trust"] if trust else [])]
+    finish_host_retest(context, outcome, part, [finding_id, *flags])
 
 
 def _read_answer(file: BinaryIO) -> dict[str, Any]:

@@ -1,0 +1,55 @@
+"""A retest with no key: scanners judge their own findings, and the host agent any other."""
+
+import math
+from typing import Any
+
+import msgspec
+
+from thespider.agent.audit.options import AuditOptions
+from thespider.agent.audit.target import choose_reviewers
+from thespider.agent.checks.common import CheckedFinding
+from thespider.agent.checks.model_calls import ModelCallBudget
+from thespider.agent.checks.retest_service import fetch_for_retest, retest_work_tree
+from thespider.agent.checks.verdicts import VERDICTS, verdicts_by_alias
+from thespider.agent.review.answers import InvalidAnswer
+from thespider.agent.runners.base import Question, Reply
+from thespider.agent.runners.llm.host import HostRunner
+from thespider.agent.runners.llm.model_runner import ModelRunner
+from thespider.client.api import Api
+from thespider.client.config import Checkout
+from thespider.schemas.campaigns import Project
+
+
+class _FreeCalls(ModelCallBudget):
+    """Calls to a host agent, which cost nothing and so need no allowance."""
+
+    def ask(self, runner: ModelRunner, question: Question) -> Reply:
+        return runner.ask(question)
+
+
+def retest_as_host(
+    api: Api, project: Project, checkout: Checkout, finding_id: int, model_code: str, answer: dict[str, Any] | None
+) -> CheckedFinding | str:
+    """Retest a finding in the work tree. If that takes a model and there is no answer yet, return the prompt."""
+    if answer is not None:
+        _require_verdict(answer)
+    calls = _FreeCalls(api, project, 0)
+    [detail] = fetch_for_retest(calls, [finding_id])
+    profiles = detail["finding"]["profiles_seen"]
+    options = AuditOptions(profile=profiles[0] if len(profiles) == 1 else project["mode"], host_model=model_code)
+    reviewers = choose_reviewers(checkout.config, [], options)
+    runner = HostRunner(model_code, answer)
+    scanners = [other for other in reviewers.runners if other.model.code != model_code]
+    reviewers = msgspec.structs.replace(reviewers, runners=[*scanners, runner])
+    reason, checked = retest_work_tree(
+        calls, checkout, reviewers, [detail], deadline=math.inf, on_started=lambda *revision: None
+    )
+    if reason == "interrupted":
+        raise KeyboardInterrupt
+    return runner.driver.prompt or checked[0]
+
+
+def _require_verdict(answer: dict[str, Any]) -> None:
+    """Refuse what a model's retest would take for `inconclusive`, since the agent can simply answer again."""
+    if verdicts_by_alias(answer, ["F1"]).get("F1", {}).get("verdict") not in VERDICTS["retest"]:
+        raise InvalidAnswer(f"the answer needs a `verdict` on F1, which is one of {', '.join(VERDICTS['retest'])}")
