@@ -30,7 +30,7 @@ class Host:
 
     def __call__(self, *arguments, expect=0, **options):
         ran = self.terminal("review", *arguments, "--json", expect=expect, **options)
-        return document(ran, "error" if ran.returncode in (5, 6) else "review")
+        return document(ran, None if ran.returncode in (5, 6) or arguments[0] == "retest" else "review")
 
     def take(self):
         return self("next")["slice"]
@@ -256,6 +256,43 @@ def test_the_gate_judges_a_pull_request(host, terminal, change, code):
     campaign = host("start", "--base", "main")["review"]["campaign_id"]
     host.finish(lambda handout: [] if handout["at_base"] else refunds_in(handout))
     terminal("gate", "--campaign", campaign, expect=code)
+
+
+GUARDED = "def refund(order):\n    require_owner(order)\n    return order.pay_back()\n"
+FIXED = json.dumps({"verdict": "fixed", "place": {"path": "a.py", "line": 2, "quote": "require_owner(order)"}})
+
+
+def test_the_agent_retests_its_finding_in_the_work_tree(host, terminal):
+    host("start")
+    [finding] = host.finish(refunds_in)["verdict"]["findings"]
+    terminal.commit({"a.py": GUARDED})
+    asked = host("retest", finding["id"], expect=4)
+    assert "Anyone can refund an order" in asked["prompt"] and "2\t    require_owner(order)" in asked["prompt"]
+    assert terminal("findings", "show", finding["id"], "--json").json["finding"]["status"] == finding["status"]
+    assert "needs a `verdict`" in host("retest", finding["id"], "-", input="{}", expect=5)["error"]["message"]
+    host("retest", finding["id"], "-", input='{"verdict": "still_present"}', expect=1)
+    assert host("retest", finding["id"], "-", input=FIXED)["retests"][0]["finding"]["status"] == "fixed"
+
+
+def test_a_pull_request_s_fix_that_leaves_the_cited_line_alone_passes_once_retested(host, terminal):
+    terminal.commit({"a.py": SOUND})
+    terminal.git("checkout", "-qb", "change")
+    terminal.commit({"a.py": REFUND})
+    host("start", "--base", "main")
+    host.finish(lambda handout: [] if handout["at_base"] else refunds_in(handout))
+    terminal.commit({"a.py": GUARDED})
+    campaign = host("start", "--base", "main")["review"]["campaign_id"]
+    ended = host.finish()
+    [finding_id] = ended["review"]["retests"]
+    terminal("gate", "--campaign", campaign, expect=1)
+    assert f"thespider review retest {finding_id} --campaign {campaign}" in ended["next"]
+    assert "require_owner" in host("retest", finding_id, "--campaign", campaign, expect=4)["prompt"]
+    host(
+        "retest", finding_id, "-", "--campaign", campaign, input='{"verdict": "fixed"}', expect=4
+    )  # it quotes no guard
+    host("retest", finding_id, "-", "--campaign", campaign, input=FIXED)
+    assert host("next")["review"]["retests"] == []
+    terminal("gate", "--campaign", campaign)
 
 
 def test_bad_arguments_are_named(host, terminal):

@@ -84,6 +84,7 @@ class Submission(Arguments):
 
 class Retest(Arguments):
     id: Number
+    campaign_id: Annotated[Number, Field(description="Only for a retest that this review asked for")] = OMITTED
     path: Folder = "."
     model: ModelName = OMITTED
     part: Annotated[Number, Field(description="Of a long prompt")] = 1
@@ -148,8 +149,11 @@ def review_tools(checkouts: Checkouts) -> Tools:
         from thespider.agent.runners.llm.host import host_model_code
 
         answer = None if arguments.answer is None else _read_answer(arguments.answer)
-        opened = checkouts.open_project(_resolve_folder(arguments.path))
-        outcome = retest_as_host(*opened, arguments.id, host_model_code(arguments.model), answer)
+        if arguments.campaign_id:
+            outcome = open_review(campaign_id=arguments.campaign_id).retest(arguments.id, answer)
+        else:
+            opened = checkouts.open_project(_resolve_folder(arguments.path))
+            outcome = retest_as_host(*opened, arguments.id, host_model_code(arguments.model), answer)
         if isinstance(outcome, str):
             parts = split_prompt(outcome)
             step = "your `answer`" if arguments.part == len(parts) else f"part {arguments.part + 1}"
@@ -193,6 +197,11 @@ def _advise(progress: Progress, handout: Handout | None) -> str:
         return f"Read all {handout.parts} parts of the prompt before you answer. Call {read_on}."
     if handout:
         return f"Do what the prompt says, then call review_submit with sliceId {handout.id} and your answer."
+    if progress.retests:
+        return (
+            "The findings in `retests` were not reported again, and still count. "
+            f"Call retest_finding with {campaign} for each, then review_next for the result."
+        )
     if progress.result and progress.result.campaign["failed"]:
         return "The review has ended, but some code was not reviewed, so it is not clean. get_campaign says which."
     if progress.result:

@@ -113,10 +113,16 @@ class AuditService:
         return work_until_done(worker, waiter, self._listener, is_done)
 
     def conclude(
-        self, waiter: CampaignWaiter, scope: Scope, reviewers: Reviewers, options: AuditOptions
+        self,
+        waiter: CampaignWaiter,
+        scope: Scope,
+        reviewers: Reviewers,
+        options: AuditOptions,
+        *,
+        keep_code: bool = False,
     ) -> AuditResult:
         """Return the result of a campaign that has ended."""
-        return self._finish(waiter, WorkEnd("terminal"), [], scope, reviewers, options)
+        return self._finish(waiter, WorkEnd("terminal"), [], scope, reviewers, options, keep_code=keep_code)
 
     def resume(
         self, campaign: Campaign, checkout: Checkout, options: AuditOptions, explicit: Collection[str] = ()
@@ -233,6 +239,8 @@ class AuditService:
         scope: Scope,
         reviewers: Reviewers,
         options: AuditOptions,
+        *,
+        keep_code: bool = False,
     ) -> AuditResult:
         """Read the verdict, and clear up what nobody will resume."""
         campaign = waiter.campaign
@@ -248,7 +256,7 @@ class AuditService:
             reviewers=reviewers,
             scope=scope,
         )
-        if result.has_nothing_to_retry:
+        if result.has_nothing_to_retry and not keep_code:
             self._saved_run(campaign).delete()
         return result
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from thespider.agent.runners.base import Question, Reply
 from thespider.agent.runners.llm import costs
+from thespider.agent.runners.llm.host import HostRunner
 from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.agent.worker.worker import worker_name
 from thespider.client.api import Api
@@ -98,6 +99,8 @@ class ModelCallBudget:
 
     def ask(self, runner: ModelRunner, question: Question) -> Reply:
         """Ask a model. A failure is in the reply, a spent budget too. Raises TimeoutError once `stop` is set."""
+        if isinstance(runner, HostRunner):  # it costs nothing, and takes two commands
+            return runner.ask(question)
         for tries in range(1, _TRIES + 1):
             self.check_time()
             reply = self._refusals.get(runner.model.code) or self._ask_once(runner, question)

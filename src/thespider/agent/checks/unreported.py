@@ -20,7 +20,14 @@ from thespider.schemas.campaigns import Campaign, Project
 
 
 def retest_unreported(
-    api: Api, project: Project, campaign: Campaign, snapshots: SnapshotPair, reviewers: Reviewers, *, deadline: float
+    api: Api,
+    project: Project,
+    campaign: Campaign,
+    snapshots: SnapshotPair,
+    reviewers: Reviewers,
+    *,
+    deadline: float,
+    only: int | None = None,
 ) -> tuple[StopReason, list[CheckedFinding]]:
     """Have a model that reported each such finding retest it, within what the campaign has left of its budget."""
     models = language_models(reviewers.runners)
@@ -48,7 +55,8 @@ def retest_unreported(
     try:
         with calls.stop_at(deadline):
             jobs = min(runner.model.concurrency or MODEL_CONCURRENCY for runner in models)
-            calls.run_in_parallel(retest, list_due_retests(api, project, campaign), jobs)
+            due = [finding_id for finding_id in list_due_retests(api, project, campaign) if only in (None, finding_id)]
+            calls.run_in_parallel(retest, due, jobs)
     except TimeoutError:
         return "timeout", checked
     except KeyboardInterrupt:

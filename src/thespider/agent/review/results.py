@@ -38,7 +38,8 @@ class Progress(msgspec.Struct, frozen=True, kw_only=True):
     waiting: int  # for an agent to take them
     handed_out: int
     held_here: list[int]  # those of them that were handed out on this machine
-    result: AuditResult | None  # once the campaign has ended
+    result: AuditResult | None = None  # once the campaign has ended
+    retests: list[int] = []  # then: the findings that the agent did not report again, and that may be fixed
 
     @property
     def ended(self) -> int:
@@ -46,6 +47,16 @@ class Progress(msgspec.Struct, frozen=True, kw_only=True):
 
     def document(self, advice: str, handout: Handout | None, receipt: Receipt | None) -> dict[str, Any]:
         """Describe a step, for `--json` and MCP. The prompt comes last, in case the output is cut."""
-        names = ("campaign_id", "model_code", "total", "ended", "reused", "waiting", "handed_out", "held_here")
+        names = (
+            "campaign_id",
+            "model_code",
+            "total",
+            "ended",
+            "reused",
+            "waiting",
+            "handed_out",
+            "held_here",
+            "retests",
+        )
         counts = {name: getattr(self, name) for name in names}
         return {"done": self.result is not None, "next": advice, "review": counts, "receipt": receipt, "slice": handout}

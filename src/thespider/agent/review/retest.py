@@ -12,19 +12,10 @@ from thespider.agent.checks.model_calls import ModelCallBudget
 from thespider.agent.checks.retest_service import fetch_for_retest, retest_work_tree
 from thespider.agent.checks.verdicts import VERDICTS, verdicts_by_alias
 from thespider.agent.review.answers import InvalidAnswer
-from thespider.agent.runners.base import Question, Reply
 from thespider.agent.runners.llm.host import HostRunner
-from thespider.agent.runners.llm.model_runner import ModelRunner
 from thespider.client.api import Api
 from thespider.client.config import Checkout
 from thespider.schemas.campaigns import Project
-
-
-class _FreeCalls(ModelCallBudget):
-    """Calls to a host agent, which cost nothing and so need no allowance."""
-
-    def ask(self, runner: ModelRunner, question: Question) -> Reply:
-        return runner.ask(question)
 
 
 def retest_as_host(
@@ -32,13 +23,13 @@ def retest_as_host(
 ) -> CheckedFinding | str:
     """Retest a finding in the work tree. If that takes a model and there is no answer yet, return the prompt."""
     if answer is not None:
-        _require_verdict(answer)
-    calls = _FreeCalls(api, project, 0)
+        require_verdict(answer)
+    calls = ModelCallBudget(api, project, 0)
     [detail] = fetch_for_retest(calls, [finding_id])
     profiles = detail["finding"]["profiles_seen"]
     options = AuditOptions(profile=profiles[0] if len(profiles) == 1 else project["mode"], host_model=model_code)
     reviewers = choose_reviewers(checkout.config, [], options)
-    runner = HostRunner(model_code, answer)
+    runner = HostRunner(model_code, answer, in_work_tree=True)
     scanners = [other for other in reviewers.runners if other.model.code != model_code]
     reviewers = msgspec.structs.replace(reviewers, runners=[*scanners, runner])
     reason, checked = retest_work_tree(
@@ -49,7 +40,7 @@ def retest_as_host(
     return runner.driver.prompt or checked[0]
 
 
-def _require_verdict(answer: dict[str, Any]) -> None:
+def require_verdict(answer: dict[str, Any]) -> None:
     """Refuse what a model's retest would take for `inconclusive`, since the agent can simply answer again."""
     if verdicts_by_alias(answer, ["F1"]).get("F1", {}).get("verdict") not in VERDICTS["retest"]:
         raise InvalidAnswer(f"the answer needs a `verdict` on F1, which is one of {', '.join(VERDICTS['retest'])}")

@@ -6,6 +6,7 @@ review.submit(handout.id, answer)
 result = review.advance().result  # once no slice is left
 """
 
+import math
 import os
 import threading
 import time
@@ -23,13 +24,16 @@ from thespider.agent.audit.service import AuditService
 from thespider.agent.audit.target import AuditTarget, choose_reviewers
 from thespider.agent.audit.wait import CampaignWaiter, has_ended
 from thespider.agent.audit.work import FIRST_HOLD_SECONDS, LONGEST_HOLD_SECONDS
-from thespider.agent.checks.unreported import list_due_retests
+from thespider.agent.checks.common import CheckedFinding
+from thespider.agent.checks.unreported import list_due_retests, retest_unreported
 from thespider.agent.review.answers import InvalidAnswer, to_the_agent
 from thespider.agent.review.parts import choose_part, split_prompt
 from thespider.agent.review.records import Lease, ReviewRecord
 from thespider.agent.review.results import Handout, Progress, Receipt
+from thespider.agent.review.retest import require_verdict
 from thespider.agent.runners.llm.host import HostRunner
 from thespider.agent.runners.reviewers import Reviewers
+from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.workdir import temp_workdir
 from thespider.agent.worker.review import SliceReviewer
 from thespider.agent.worker.worker import worker_name
@@ -104,11 +108,12 @@ class HostReview:
             waiter.poll(hold)  # the last reports are being matched
             hold = min(hold * 2, LONGEST_HOLD_SECONDS)
         scope = resume.restore_scope(waiter.campaign, self.record.checkout)
-        for finding_id in list_due_retests(self._api, self.record.project, waiter.campaign):
-            self._listener.on_message(f"Finding {finding_id} was not reported afresh, and stays open until a retest")
-        result = self._service.conclude(waiter, scope, self._reviewers(), self.record.options)
+        due_ids = list_due_retests(self._api, self.record.project, waiter.campaign)
+        due = [self._api.findings.get(self._project_id, finding_id) for finding_id in due_ids]
+        retests = [detail["finding"]["id"] for detail in due if self._model_code in detail["finding"]["models"]]
+        result = self._service.conclude(waiter, scope, self._reviewers(), self.record.options, keep_code=bool(retests))
         self.record.delete_prompts()
-        return msgspec.structs.replace(self._count(self._fetch_slices()), result=result)
+        return msgspec.structs.replace(self._count(self._fetch_slices()), result=result, retests=retests)
 
     def take(self) -> tuple[Handout | None, Progress]:
         """Lease the riskiest slice that waits, if any, and return the first part of its prompt."""
@@ -158,6 +163,26 @@ class HostReview:
         unconfirmed = [report.title for report in result.reports if not (report.files and report.files[0].grounded)]
         return Receipt(slice_id=slice_id, stored=stored, reports=len(result.reports), unconfirmed=unconfirmed)
 
+    def retest(self, finding_id: int, answer: dict[str, Any] | None) -> CheckedFinding | str:
+        """Retest one of `Progress.retests` on the campaign's code. With no answer yet, return the prompt."""
+        if answer is not None:
+            require_verdict(answer)
+        runner = HostRunner(self._model_code, answer)
+        reason, checked = retest_unreported(
+            self._api,
+            self.record.project,
+            self._waiter().campaign,
+            self._open_snapshots(),
+            self._reviewers(runner),
+            deadline=math.inf,
+            only=finding_id,
+        )
+        if reason == "interrupted":
+            raise KeyboardInterrupt
+        if not checked:
+            raise UsageFailure(f"campaign {self.record.campaign_id} waits for no retest of finding {finding_id}")
+        return runner.driver.prompt or checked[0]
+
     def _lease(self) -> Handout | None:
         slices = self._fetch_slices()
         if any(row["status"] == "failed" and row["failure"] == "stalled" for row in slices):  # every agent had left
@@ -193,9 +218,7 @@ class HostReview:
         return False
 
     def _review(self, claim: Claim, runner: HostRunner) -> SliceResult:
-        self._require_snapshots()
-        reviewers = msgspec.structs.replace(self._reviewers(), runners=[runner])
-        reviewer = SliceReviewer(self._saved_run.open_snapshots(), reviewers, self.record.project["uid"], None)
+        reviewer = SliceReviewer(self._open_snapshots(), self._reviewers(runner), self.record.project["uid"], None)
         return reviewer.review(claim, threading.Event()).result
 
     def _run_scanners(self, slices: list[Slice]) -> list[Slice]:
@@ -233,7 +256,6 @@ class HostReview:
             waiting=sum(row["status"] in _WAITING for row in own),
             handed_out=len(running_ids),
             held_here=list(filter(self.record.has_lease, running_ids)),
-            result=None,
         )
 
     def _is_answered(self, claim: Claim) -> bool:
@@ -250,8 +272,13 @@ class HostReview:
             remedy = "`thespider review start` begins again, and reuses the finished slices"
             raise UsageFailure(f"the code of campaign {self.record.campaign_id} is no longer kept; {remedy}")
 
-    def _reviewers(self) -> Reviewers:
-        return choose_reviewers(self.record.config, [], self.record.options)
+    def _open_snapshots(self) -> SnapshotPair:
+        self._require_snapshots()
+        return self._saved_run.open_snapshots()
+
+    def _reviewers(self, only: HostRunner | None = None) -> Reviewers:
+        reviewers = choose_reviewers(self.record.config, [], self.record.options)
+        return msgspec.structs.replace(reviewers, runners=[only]) if only else reviewers
 
     def _waiter(self) -> CampaignWaiter:
         campaign = self._api.campaigns.get(self._project_id, self.record.campaign_id)

@@ -98,6 +98,13 @@ def _finish_with_result(context: CommandContext, progress: Progress, receipt: Re
     run.print_result(context, progress.result, trust=False)
     listing = command_line(context, "findings", "list", "--actionable", "--campaign", progress.campaign_id)
     advice = f"The review is done. `{listing}` lists what it found."
+    if progress.retests:
+        commands = [_command(context, "retest", due, "--campaign", progress.campaign_id) for due in progress.retests]
+        commands.append(_command(context, "next", "--campaign", progress.campaign_id))
+        advice = "Earlier findings that you did not report again still count. Retest each, then get the result again:"
+        advice = "\n  ".join([advice, *commands])
+        if not context.as_json:
+            _print(f"\n{advice}")
     run.finish_run(context, progress.result, progress.document(advice, None, receipt))
 
 

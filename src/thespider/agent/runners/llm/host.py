@@ -33,7 +33,8 @@ class HostAgent:
 
     requests = 1
 
-    def __init__(self, answer: dict[str, Any] | None) -> None:
+    def __init__(self, answer: dict[str, Any] | None, in_work_tree: bool) -> None:
+        self._in_work_tree = in_work_tree  # the question's folder does not outlive the command
         self.answer = answer
         self.prompt: str | None = None
 
@@ -49,8 +50,7 @@ class HostAgent:
     def send(self, turn: Turn) -> Reply:
         if self.answer is not None:
             return Reply(answer=self.answer)
-        # Only a review's snapshot outlives the command.
-        access = f"{turn.location} {_FROZEN_COPY}" if turn.question.task == "review" else _WORK_TREE
+        access = _WORK_TREE if self._in_work_tree else f"{turn.location} {_FROZEN_COPY}"
         self.prompt = turn.prompt(access, with_contents=True, marked=False)
         return Reply(failure="cancelled", message="the host agent has not answered yet")
 
@@ -60,8 +60,8 @@ class HostRunner(ModelRunner):
 
     driver: HostAgent
 
-    def __init__(self, code: str, answer: dict[str, Any] | None = None) -> None:
-        super().__init__(Model(code=code, agent="command"), HostAgent(answer))
+    def __init__(self, code: str, answer: dict[str, Any] | None = None, *, in_work_tree: bool = False) -> None:
+        super().__init__(Model(code=code, agent="command"), HostAgent(answer, in_work_tree))
 
     def estimate_usd(self, size: int) -> float:
         return 0  # the agent's own plan pays, and no budget of ours can hold it

@@ -108,12 +108,19 @@ def submit(context: CommandContext, slice_id: int, file: BinaryIO, partial: bool
 @command.command()
 @click.argument("finding_id", type=ID, metavar="FINDING")
 @click.argument("file", type=click.File("rb"), required=False)
+@click.option("--campaign", "campaign_id", type=ID, help="A retest that this review asked for, on its frozen code.")
 @model_option
 @part_option
 @trust_option
 @with_context("review.retest")
 def retest(
-    context: CommandContext, finding_id: int, file: BinaryIO | None, model: str | None, part: int, trust: bool
+    context: CommandContext,
+    finding_id: int,
+    file: BinaryIO | None,
+    campaign_id: int | None,
+    model: str | None,
+    part: int,
+    trust: bool,
 ) -> None:
     """Check whether a finding is still in your work tree, with no key.
 
@@ -126,6 +133,9 @@ def retest(
     from thespider.cli.output.review import finish_host_retest
 
     answer = _read_answer(file) if file else None
+    if campaign_id:
+        outcome = _open(context, campaign_id=campaign_id).retest(finding_id, answer)
+        finish_host_retest(context, outcome, part, [finding_id, "--campaign", campaign_id])
     open_project_as_user(context, trust=trust)
     context.resolve_profile(None)
     outcome = retest_as_host(context.api, context.project, context.checkout, finding_id, host_model_code(model), answer)
