@@ -10,7 +10,20 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench import accounts, claims, cli, findings, formats, growth, journey, ledger, ledger_clients, pages, planning
+from bench import (
+    accounts,
+    claims,
+    cli,
+    findings,
+    formats,
+    growth,
+    journey,
+    ledger,
+    ledger_clients,
+    pages,
+    planning,
+    review,
+)
 from bench.coverage import untimed
 from bench.harness import running
 from bench.project import SIZES, Filled
@@ -31,6 +44,7 @@ UNSIZED = {
     "ledger-clients": ledger_clients.measure,
     "claims": claims.measure,
     "planning": planning.measure,
+    "review": review.measure,
     "growth": growth.measure,
     "journey": journey.measure,
     "accounts": accounts.measure,

@@ -4,6 +4,7 @@ import click
 from starlette.routing import compile_path
 
 from thespider.cli.app import program
+from thespider.mcp.review_tools import review_tools
 from thespider.mcp.stdio import tools
 from thespider.server.app import endpoints
 
@@ -30,7 +31,7 @@ def untimed(bench):
     lines = [f"{line} " for line in bench.timed_commands]
     left = {
         "Commands": [name for name in _commands(program) if not any(line.startswith(f"{name} ") for line in lines)],
-        "MCP tools": tools.keys() - bench.timed_tools,
+        "MCP tools": (tools | review_tools(None)).keys() - bench.timed_tools,
         "Route groups": [name.removeprefix("thespider.server.") for name in _route_groups(bench.timed_routes)],
     }
     return [f"{kind} with no row: {', '.join(sorted(names)) or 'none'}." for kind, names in left.items()]

@@ -66,21 +66,26 @@ def _reports(bench, command, workspace):
     command("report delete -y", report)
 
 
-def _stdio(bench, terminal, project):
-    def ask(method, **parameters):
-        message = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters})
-        print(message, file=process.stdin, flush=True)
-        reply = process.stdout.readline()
-        assert not json.loads(reply)["result"].get("isError"), reply
-        return Outcome(reply.encode(), len(message))
+def ask_mcp(process, method, **parameters):
+    message = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters})
+    print(message, file=process.stdin, flush=True)
+    reply = process.stdout.readline()
+    assert not json.loads(reply)["result"].get("isError"), reply
+    return Outcome(reply.encode(), len(message))
 
+
+def greet_mcp(process):
     client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+    outcome = ask_mcp(process, "initialize", **client)
+    print('{"jsonrpc": "2.0", "method": "notifications/initialized"}', file=process.stdin, flush=True)
+    return outcome
+
+
+def _stdio(bench, terminal, project):
     bench.timed_commands.add("mcp")
     with terminal.start("mcp", stdin=-1) as process:
-        bench.time(
-            "thespider mcp, until it answers", lambda: ask("initialize", **client), Floor(python=True), once=True
-        )
-        print('{"jsonrpc": "2.0", "method": "notifications/initialized"}', file=process.stdin, flush=True)
+        ask = partial(ask_mcp, process)
+        bench.time("thespider mcp, until it answers", lambda: greet_mcp(process), Floor(python=True), once=True)
         bench.time("thespider mcp, a call", lambda: ask("tools/call", name="list_workspaces"), Floor(sql="SELECT 1"))
         sheet = _sheet(project, "Imported")
         terminal.write({"more.csv": sheet})
