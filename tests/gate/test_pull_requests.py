@@ -26,6 +26,17 @@ def test_on_a_base_that_was_never_audited_an_old_flaw_passes_and_its_copy_fails(
     assert repository.check(1) == ["app.py:9"]
 
 
+def test_a_further_place_of_a_finding_that_several_share_is_new(repository):
+    weak = "import hashlib\n\n\ndef store(password):\n    return hashlib.md5(password).hexdigest()\n"
+    repository.main({"app.py": weak}, '[[model]]\ncode = "sast"\nagent = "scanner"\n')
+    repository.branch({"app.py": "# One line down\n" + weak.replace("store", "save") + MORE})
+    assert repository.check(0) == []
+    repository.commit(
+        {"app.py": weak + "\n\ndef reset(new_password):\n    return hashlib.md5(new_password).digest()\n"}
+    )
+    assert len(repository.check(1)) == len(repository.findings()) == 1
+
+
 def test_a_models_flaw_does_not_hide_its_copies(repository):
     repository.main({"app.py": QUERY, "moved.py": QUERY + MORE}, MODEL)
     repository.run()

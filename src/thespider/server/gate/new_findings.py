@@ -4,6 +4,7 @@ import msgspec
 
 from thespider.schemas.campaigns import Campaign
 from thespider.schemas.gate import Result
+from thespider.schemas.reports import DECISION
 from thespider.schemas.secrets import SECRET_SCAN
 from thespider.server.db.pool import Db
 from thespider.server.db.rows import fetch_all, fetch_column
@@ -105,6 +106,13 @@ GROUP BY finding_id, CASE WHEN '{SECRET_SCAN}' <> ALL (f.models) THEN places.anc
 HAVING count(DISTINCT places.path) FILTER (WHERE campaign_id = $1)
      > greatest(1, count(DISTINCT places.path) FILTER (WHERE campaign_id <> $1))"""
 
+# The places of one decision share a finding, such as a file's weak hashes. A further one is new all the same.
+_REPEATED = f"""
+SELECT r.finding_id FROM slices s JOIN reports r ON r.slice_id = coalesce(s.reused_from, s.id)
+WHERE s.root_id = $1 AND s.scanner AND starts_with({_BODY} ->> 'tool_fingerprint', '{DECISION}')
+GROUP BY r.finding_id, {_BODY} #>> '{{files,0,anchor}}'
+HAVING count(*) FILTER (WHERE s.campaign_id = $1) > count(*) FILTER (WHERE s.campaign_id <> $1)"""
+
 # A change can lead request data to code that was there before, and that a pattern has already reported.
 _NEWLY_REACHED = f"""
 SELECT r.finding_id FROM slices s JOIN reports r ON r.slice_id = coalesce(s.reused_from, s.id)
@@ -133,9 +141,9 @@ async def _list_new_findings(db: Db, campaign_id: int, *, has_base: bool) -> lis
     sightings = await fetch_all(db, _SightingRow, _SIGHTED, campaign_id, has_base)
     if not (has_base and sightings):
         return [sighting.id for sighting in sightings]
-    new_ids = set(await fetch_column(db, int, _COPIED, campaign_id))
-    new_ids.update(await fetch_column(db, int, _NEWLY_REACHED, campaign_id))
-    new_ids.update(await fetch_column(db, int, _CAUSED, campaign_id))
+    new_ids = set[int]()
+    for query in (_CAUSED, _COPIED, _REPEATED, _NEWLY_REACHED):
+        new_ids.update(await fetch_column(db, int, query, campaign_id))
     base_sightings = await fetch_all(db, _SightingRow, _ONLY_NOTICED, campaign_id)
     base_sightings += await fetch_all(db, _SightingRow, _AT_THE_MERGE_BASE, campaign_id)
     at_base = {sighting.id: sighting for sighting in base_sightings if sighting.id not in new_ids}
