@@ -352,3 +352,13 @@ def test_an_excerpt_parses_and_has_only_the_function_in_question_at_its_old_plac
     assert excerpt.index("kept") == code.index("kept")
     assert excerpt.count("\n") == code.count("\n")
     assert not read_file(path, excerpt.encode()).has_errors
+
+
+def test_a_script_that_is_one_function_around_hundreds_is_read_to_its_end():
+    steps = " ".join(f"if (rows[{number}]) {{ total = total + rows[{number}]; }}" for number in range(6))
+    helper = f"(rows) => {{ let total = rows.a; for (const row of rows) {{ {steps} }} return db.query(total); }};\n"
+    helpers = "".join(f"  api.sum{number} = {helper}" for number in range(300))
+    handler = "  app.get('/', (req, res) => { pool.query('SELECT ' + req.query.n); });\n"
+    assert list(traced({"app.js": f"module.exports = function (app, api) {{\n{helpers}{handler}}};\n"})) == [
+        "app.js:302"
+    ]

@@ -12,13 +12,15 @@ from typing import Any
 
 import certifi
 import msgspec
+from msgspec.structs import replace
 
 from thespider.agent.code_map.grammars import normalize
+from thespider.agent.code_map.reading import read_file
 from thespider.agent.process import Finished, environment, run_process, scratch_folder
 from thespider.agent.runners.limits import limit_failure
 from thespider.agent.runners.scanners.base import ScanFailure
 from thespider.agent.runners.scanners.sast.class_fields import arrow_fields_as_methods
-from thespider.agent.runners.scanners.sast.excerpts import Span, empty_functions
+from thespider.agent.runners.scanners.sast.excerpts import Span, empty_functions, split_into_pieces
 from thespider.agent.runners.scanners.sast.install import find_engine
 from thespider.agent.runners.scanners.sast.matches import FileResult, read_output
 from thespider.agent.source.languages import file_suffix
@@ -65,18 +67,32 @@ class Engine:
 
     def run(self, rules: Sequence[SemgrepRule], inputs: Mapping[str, Input]) -> dict[str, FileResult]:
         """Run the rules on each of these paths."""
+        results = dict(zip(inputs, self._run_copies(rules, list(inputs.items())), strict=True))
+        for path, result in results.items():
+            if result.has_timed_out:
+                results[path] = self._run_in_pieces(rules, path, inputs[path])
+        return results
+
+    def _run_in_pieces(self, rules: Sequence[SemgrepRule], path: str, how: Input) -> FileResult:
+        """Try again, and follow data in a few functions at a time: a function's time includes those inside it."""
+        pieces = split_into_pieces(read_file(path, self._read(path)), how.left_out) or [how.left_out]
+        results = []
+        if patterns := [rule for rule in rules if rule.get("mode") != "taint"]:
+            results += self._run_copies(patterns, [(path, how)])
+        if flows := [rule for rule in rules if rule.get("mode") == "taint"]:
+            results += self._run_copies(flows, [(path, Input(how.analyzers, left_out)) for left_out in pieces])
+        matches = list(dict.fromkeys(match for result in results for match in result.matches))
+        return replace(next((result for result in results if result.error), FileResult()), matches=matches)
+
+    def _run_copies(self, rules: Sequence[SemgrepRule], inputs: list[tuple[str, Input]]) -> list[FileResult]:
         program = find_engine(self._deadline)
-        results: dict[str, FileResult] = {}
+        results: dict[str, FileResult] = {}  # by the copy's name
         with scratch_folder() as folder, ThreadPoolExecutor(_MAX_PROCESSES) as threads:
             (folder / "rules.json").write_bytes(msgspec.json.encode({"rules": rules}))
-            copies = [self._copy(folder, number, path, inputs[path]) for number, path in enumerate(inputs)]
+            copies = [self._copy(folder, number, path, how) for number, (path, how) in enumerate(inputs)]
             for share in threads.map(partial(self._scan, program, folder), _share_out(copies)):
                 results |= share
-            # Its time limits count the clock, which on a busy machine runs out for any file.
-            late = [copy for copy in copies if results[copy.path].has_timed_out]
-            if late:
-                results |= self._scan(program, folder, late)
-        return results
+        return [results[copy.name] for copy in copies]
 
     def _copy(self, folder: Path, number: int, path: str, how: Input) -> _Copy:
         name = f"{number}.{file_suffix(path)[:20]}"
@@ -89,15 +105,14 @@ class Engine:
         """Scan the copies. If the engine dies, halve them until the file that kills it is found."""
         finished = self._run_process(program, folder, copies)
         try:
-            results = read_output(finished.stdout, [copy.name for copy in copies])
+            return read_output(finished.stdout, [copy.name for copy in copies])
         except msgspec.DecodeError as error:
             if not copies:
                 raise ScanFailure("crashed", f"Semgrep's engine failed with {finished.complaint}") from error
             self._scan(program, folder, [])  # it may be the engine or a rule, and no file
             if len(copies) == 1:
-                return {copies[0].path: FileResult(error="the engine crashed on it", is_transient=True)}
+                return {copies[0].name: FileResult(error="the engine crashed on it", is_transient=True)}
             return self._scan(program, folder, copies[::2]) | self._scan(program, folder, copies[1::2])
-        return {copy.path: results[copy.name] for copy in copies}
 
     def _run_process(self, program: Path, folder: Path, copies: list[_Copy]) -> Finished:
         targets = []

@@ -1,12 +1,16 @@
 """Showing the engine only the functions that a question is about. Its time grows with all the code that it sees."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection
+from itertools import zip_longest
 
 from thespider.agent.code_map.grammars import grammar_of, parse
 from thespider.agent.code_map.records import FileMap
 
 Span = tuple[int, int]  # from one offset up to another
 
+_PIECE_BYTES = 2000
+_MAX_PIECES = 20
 _SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
@@ -27,7 +31,28 @@ def list_other_functions(file: FileMap, offsets: Collection[int]) -> tuple[Span,
     return tuple(others)
 
 
-def empty_functions(path: str, content: bytes, functions: Iterable[Span]) -> bytes:
+def split_into_pieces(file: FileMap, left_out: Collection[Span]) -> list[tuple[Span, ...]]:
+    """Return what to leave out for each piece of a file. Together the pieces show all but `left_out`.
+
+    A long function is cut between the functions inside it, as scripts are often one function around many others.
+    """
+    units: list[Span] = []
+    end = 0
+    for function, following in zip_longest(file.functions, file.functions[1:]):
+        span = (function.start, function.end)
+        has_inner = following is not None and following.start < function.end
+        is_cut = has_inner and function.end - function.start > _PIECE_BYTES and span not in left_out
+        if function.start >= end and not is_cut:
+            units.append(span)
+            end = function.end
+    pieces = defaultdict(set)
+    for span in units:
+        if span not in left_out:
+            pieces[span[0] // max(_PIECE_BYTES, end // _MAX_PIECES)].add(span)
+    return [tuple(span for span in units if span not in piece) for piece in pieces.values()]
+
+
+def empty_functions(path: str, content: bytes, functions: Collection[Span]) -> bytes:
     """Take the statements out of these functions. One whose body is an expression stays whole."""
     grammar = grammar_of(path)
     if not (grammar and functions):

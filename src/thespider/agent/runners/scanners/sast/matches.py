@@ -127,9 +127,8 @@ def _record_error(result: FileResult, error: _Error) -> None:
     kind = error.error_type if isinstance(error.error_type, str) else error.error_type[0]
     if kind in _PARSE_ERRORS:
         result.error = result.error or f"line {error.location.start.line} does not parse"
-        return
-    result.is_transient = True
-    if kind == "Fixpoint timeout":
-        result.error = f"timeout in the function at line {error.location.start.line}"
+    elif kind == "Fixpoint timeout":  # it counts CPU time, so another try would end alike
+        result.error = result.error or f"timeout in the function at line {error.location.start.line}"
     else:
+        result.is_transient = True
         result.error = f"{kind.lower()} in the rule {error.rule_id}" if error.rule_id else kind.lower()
