@@ -296,7 +296,7 @@ def test_a_value_of_unknown_origin_is_reported_except_in_tooling():
     assert [(report.files[0].path, report.severity) for report in reports] == [("store.py", "medium")]
 
 
-def test_signs_of_one_decision_are_one_report_and_a_suppressed_one_hides_no_other():
+def test_signs_of_one_decision_share_a_fingerprint_and_a_suppressed_one_hides_no_other():
     accounts = """
         def add(password):
             User(password=password)  # thespider: ignore[python.plaintext-password]
@@ -305,7 +305,12 @@ def test_signs_of_one_decision_are_one_report_and_a_suppressed_one_hides_no_othe
             user.password = password
     """
     reports, _ = run({"accounts.py": accounts})
-    assert [[file.line for file in report.files] for report in reports] == [[2], [4, 5]]
+    assert [(report.files[0].line, bool(report.suppression)) for report in reports] == [
+        (2, True),
+        (4, False),
+        (5, False),
+    ]
+    assert reports[1].tool_fingerprint == reports[2].tool_fingerprint is not None
 
 
 @pytest.mark.parametrize(("segment", "severity"), [("<name>", "medium"), ("<path:name>", "high")])

@@ -50,6 +50,10 @@ def test_a_route_is_flagged(others, line, rule):
     [
         *(GUARDED + route("post", url) for url in ("/signup", "/users", "/health", "/webhooks/pay", "/open/:token")),
         GUARDED + route("get", "/notes/:id", "db.find(1)"),
+        GUARDED
+        + "function many(req, res) { if (!req.user) return res.sendStatus(401); db.save(1) }\n"
+        + "app.post('/many', many);\n"
+        + route("post", "/notes", "db.save(many(req, res))"),
         GUARDED + route("post", "/add", "res.send(1 + 2)"),
         GUARDED + route("post", "/paid", "if (valid(req.headers.signature)) db.save(1)"),
         GUARDED + route("post", "/notes", "if (!ok(req)) return res.sendStatus(403); db.save(1)"),

@@ -46,3 +46,8 @@ def test_a_developers_own_container_matters_less(severity, in_development):
 def test_test_code_is_reported_only_for_a_flow(flow, count):
     reports = reports_of("python.sql", "sql-injection", [("tests/a.py", 3)], flow=flow, test_code={"tests/a.py"})
     assert len(reports) == count
+
+
+@pytest.mark.parametrize(("path", "count"), [("extra/healthcheck.go", 0), ("client/checks.go", 1)])
+def test_a_probe_of_its_own_container_need_not_check_tls(path, count):
+    assert len(reports_of("go.tls-unverified", "tls-unverified", [(path, 1)])) == count

@@ -27,6 +27,10 @@ HEADER = "-----BEGIN " + "PRIVATE KEY-----"
         ("compose.yml", "  POSTGRES_PASSWORD: {}\n  ports:\n  - 5432:5432", "tr0ub4dor", "medium"),
         ("compose.yml", "  ADMIN_PASSWORD: {}", "tr0ub4dor", "medium"),
         (".devcontainer/compose.yml", "  ADMIN_PASSWORD: {}", "tr0ub4dor", "low"),
+        ("docker/mysql.yaml", "MYSQL_PASSWORD: {}\nservices:\n  db:\n    image: mysql", "tr0ub4dor", "low"),
+        ("test-setups/sso/a.yml", "ADMIN_PASSWORD: {}", "tr0ub4dor", "low"),
+        ("scripts/run-db.sh", "export ADMIN_PASSWORD={}", "tr0ub4dor", "low"),
+        ("scripts/deploy.sh", "export ADMIN_PASSWORD={}", "tr0ub4dor", "medium"),
         ("docker/db.env", "POSTGRES_PASSWORD={}", "tr0ub4dor", "low"),
         (".env", "POSTGRES_PASSWORD={}", "tr0ub4dor", "medium"),
         ("Dockerfile", "ENV SECRET_KEY={}", "tr0ub4dor", "medium"),
@@ -46,6 +50,7 @@ def test_a_credential_is_reported_once_and_without_its_value(scan, path, line, s
     ("path", "line"),
     [
         ("a.py", 'PASSWORD = "password"'),
+        ("a.vue", "<p>sms://Account:AuthToken@Number</p>"),
         ("a.py", 'password = os.environ["DB_PASSWORD"]'),
         ("a.py", 'PASSWORD_FIELD = "pass1"'),
         ("a.py", 'api_key = "your-key-goes-here-123"'),

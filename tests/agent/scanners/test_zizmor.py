@@ -105,3 +105,16 @@ def test_a_checkouts_token_counts_only_if_it_is_uploaded_and_else_closes_no_find
     outcome = scan("zizmor", {PATH: workflow("on: push", step=upload)})
     assert len(of_rule(outcome, "artipacked")) == 2
     assert "artipacked" in outcome.rules
+
+
+@pytest.mark.parametrize(
+    ("step", "severity"),
+    [
+        ("uses: actions/labeler@v5", "low"),
+        ("run: gh pr checkout 1", "medium"),
+        ("uses: a/download-artifact@v4", "medium"),
+    ],
+)
+def test_an_open_trigger_matters_where_an_outsiders_files_are_fetched(scan, step, severity):
+    outcome = scan("zizmor", {PATH: workflow("on: pull_request_target", step=step)})
+    assert [report.severity for report in of_rule(outcome, "dangerous-triggers")] == [severity]

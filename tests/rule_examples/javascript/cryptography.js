@@ -41,3 +41,9 @@ crypto.createHash("sha256");
 new https.Agent({ rejectUnauthorized: false, minVersion: "TLSv1" });
 // safe: javascript.tls-unverified, javascript.weak-tls
 new https.Agent({ ca: authority, minVersion: "TLSv1.2" });
+
+function newHookSecret(random) {
+  // safe: javascript.hardcoded-key
+  const secret = "hook_" + random;
+  return secret;
+}

@@ -43,7 +43,7 @@ _FOREIGN_MARK = re.compile(
 
 _TOOL_TEST_FOLDER = re.compile(r"__(?:tests|mocks|fixtures)__|testdata")
 _PLAIN_TEST_FOLDER = re.compile(r"tests?|specs?|e2e|fixtures?|test[_-]data")
-_COMPOUND_TEST_FOLDER = re.compile(r"\w+[_-]tests?")
+_COMPOUND_TEST_FOLDER = re.compile(r"\w+[_-]tests?|tests[_-]\w+")
 _DOTNET_TEST_FOLDER = re.compile(r"Tests?|[\w.-]+\.(?:\w*Tests?|Specs)(?:\.\w+)?|(?:Unit|Integration|Functional)Tests")
 _TEST_FOLDER = re.compile(
     "|".join(

@@ -29,6 +29,10 @@ _OPEN_TRIGGER = re.compile(
 )
 # A merged pull request brings such text to a workflow that only maintainers start.
 _OUTSIDERS_TEXT = re.compile(r"\b(?:head_commit|commits|pull_request|head_ref)\b")
+_OUTSIDERS_FILES = re.compile(
+    r"head[._](?:sha|ref|branch|repo)|merge_commit_sha|\bpull/|pr checkout|download-artifact|downloadArtifact"
+    r"|run download|uses: *\S*/\.github/workflows/"
+)
 # These do harm only after someone has steered the workflow.
 _NEEDS_A_WAY_IN = (
     "template-injection", "excessive-permissions", "github-app", "secrets-inherit", "overprovisioned-secrets",
@@ -137,6 +141,8 @@ def _make_report(result: Any, weakness: Weakness, lines: dict[str, list[str]]) -
 
 def _rate_reach(rule: str, workflow: str, line: str) -> Severity:
     """Return the highest severity that a result can have, given who can start its workflow."""
+    if rule == "dangerous-triggers" and not _OUTSIDERS_FILES.search(workflow):
+        return "low"
     if rule not in _NEEDS_A_WAY_IN:
         return "high"
     block = _TRIGGERS.search(workflow)

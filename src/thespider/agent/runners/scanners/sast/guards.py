@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from thespider.agent.code_map.graph import CodeMap
+from thespider.agent.code_map.records import CallSite, FunctionRef
 from thespider.agent.code_map.routes.checks import ASKS_FOR_RIGHTS, KNOWS_CALLER
 from thespider.agent.code_map.routes.records import IN_HANDLER, Route
 from thespider.agent.runners.scanners.rule_catalog import load_rules
@@ -46,6 +47,7 @@ def find_unguarded(code_map: CodeMap, routes: Sequence[Route]) -> Iterator[Resul
     for route in private:
         families[place_of(route).path, _common_guards(route)].append(route)
     everywhere = _Siblings(private)
+    checking_handlers = {route.handler for route in routes if route.handler and _checks_in_handler(route)}
     for family in families.values():
         siblings = _Siblings(family)
         for route in family:
@@ -53,6 +55,8 @@ def find_unguarded(code_map: CodeMap, routes: Sequence[Route]) -> Iterator[Resul
                 continue
             if route.is_guarded:
                 result = _check_authorization(route, code.of(route), siblings, everywhere)
+            elif _hands_on(route, code_map, checking_handlers):
+                continue
             else:
                 result = _check_authentication(route, code.of(route), siblings, everywhere, sign_ins)
             if result:
@@ -77,6 +81,19 @@ def _common_guards(route: Route) -> frozenset[str]:
 def _has_unclear_check(route: Route) -> bool:
     """Whether something of its own may refuse a request, on grounds that the map cannot tell."""
     return any(guard.kind == "unclear" and not guard.is_shared for guard in route.guards)
+
+
+def _checks_in_handler(route: Route) -> bool:
+    return any(guard.name == IN_HANDLER and guard.controls_access for guard in route.guards)
+
+
+def _hands_on(route: Route, code_map: CodeMap, checking_handlers: set[FunctionRef]) -> bool:
+    """Whether its handler calls another route's, which makes the check itself."""
+    assert route.handler
+    path, function = route.handler.path, route.handler.function
+    calls = (call for call in code_map.files[path].calls if call.scope == function.start)
+    callees = {callee for call in calls for callee in code_map.callees(CallSite(path, call))}
+    return bool(callees & checking_handlers - {route.handler})
 
 
 class _Siblings:

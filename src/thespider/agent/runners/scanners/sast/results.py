@@ -12,9 +12,12 @@ from thespider.agent.source.encodings import split_lines
 from thespider.schemas.reports import Citation, Report
 
 _SUPPRESSION = re.compile(r"thespider: ?ignore\[([\w\s,.-]+)\]")
+_UNVERIFIED_TLS = 295
+_HEALTH_PROBE = re.compile(r"(?i)(?:^|/)(?:docker[_-])?health[_-]?check\.\w+$")
 _MACHINE_RULES = ("containers.", "scripts.")
 # How passwords are kept, what is hashed, cookies' flags, allowed origins and TLS checks: a file decides each once.
 _POLICY_CWES = {256, 295, 328, 916, 942, 1004}
+_APPLICATION_RULES = {"python.any-host", "python.cors-any-origin"}
 _POLICY_RULES = {"python.seeded-account"}
 
 
@@ -32,6 +35,7 @@ class Result(msgspec.Struct, frozen=True):
     flow: tuple[Step, ...] = ()  # from the source to `place`
     evidence: str | None = None
     edit: str | None = None  # a hash of what a pull request did to cause it
+    decision: str | None = None  # what it shares with other results of its rule, with which it stands or falls
 
     @property
     def paths(self) -> set[str]:
@@ -74,9 +78,11 @@ def make_reports(
 
 
 def _is_harmless(result: Result, test_code: Container[str]) -> bool:
-    """Whether it is a bare pattern in a test, or a minor setting of a developer's own machine."""
+    """Whether it is a bare pattern in a test, or a minor setting of a probe or a developer's machine."""
     if result.place.path in test_code:
         return not result.flow
+    if result.weakness.cwe == _UNVERIFIED_TLS and _HEALTH_PROBE.search(result.place.path):
+        return True  # it asks its own container, and sends nothing
     return _is_about_own_machine(result) and result.weakness.severity not in ("critical", "high")
 
 
@@ -89,13 +95,17 @@ def _is_about_own_machine(result: Result) -> bool:
 def _name_decision(result: Result, report: Report) -> str | None:
     """Name what the result shares with others that are judged and mended together, if anything."""
     path, code = result.place.path, report.files[0].quote
+    if result.decision:
+        return f"{result.rule} {result.decision}"
+    if result.rule in _APPLICATION_RULES:
+        return result.rule
     if result.weakness.cwe in _POLICY_CWES:
         return f"{result.weakness.cwe} {path}"
     if result.rule in _POLICY_RULES or report.severity == "low":
         return f"{result.rule} {path}"
     if result.flow or report.severity != "medium":
         return None
-    if result.rule.startswith("scripts."):
+    if result.rule.startswith(_MACHINE_RULES):
         return f"{result.rule} {code}"
     return f"{result.rule} {path} {code}" if result.rule.startswith("templates.") else None
 

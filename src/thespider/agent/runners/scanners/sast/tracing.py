@@ -8,17 +8,22 @@ from msgspec.structs import replace
 
 from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.records import FunctionRef
+from thespider.agent.runners.scanners.sast.cleaners import Cleaners
 from thespider.agent.runners.scanners.sast.flows import Entry, FlowGraph, Leg
 from thespider.agent.runners.scanners.sast.results import Result, Step
 from thespider.agent.runners.scanners.sast.rules import Rule
 from thespider.agent.runners.scanners.sast.steps import carrying_steps
 from thespider.agent.runners.scanners.tooling import is_tooling
+from thespider.schemas.enums import SEVERITIES
 
 Chain = tuple[Leg, ...]  # each ends in a call of the function in which the next starts
 
 _MAX_LINE_LENGTH = 1000
 _PATH_TRAVERSAL = 22
+_XSS = 79
 _NEAR_LEGS = 2
+_NEW_OBJECT = re.compile(r"""\bnew (?!String)[A-Z]|&(?:\w+\.)?[A-Z]\w*\{|, ?\[["']\w+["'] ?=>""")
+_HOST_HEADER = re.compile(r"""(?i)(?:HTTP_|x[_-]forwarded[_-]|headers\.|header\w{0,6}[(\[]["'])host\b|SERVER_NAME""")
 # Concatenation, interpolation and formatting, in any of the map's languages.
 _BUILDS_TEXT = re.compile(
     r"""["'`]\s*[+%.]\s*[\w$(]|[+.]=?\s*["'`]|\bf["']|[$#]\{|\$"|"[^"]{0,200}\$\w|[Ff]ormat\(|printf\("""
@@ -38,12 +43,14 @@ class Tracer:
         self._map = code_map
         self._handler_inputs = handler_inputs
         self._lines_of = lines_of
+        self._cleaners = Cleaners(code_map)
 
     def traced(self, rules: Mapping[str, Rule]) -> Iterator[Result]:
         """Yield each flow from a request to a sink, the shortest first."""
         chains = []
         for last in self._graph.last_legs:
             chains += [chain for chain in self._walk_back(last) if self._starts_at_request(chain[0])]
+        chains = [chain for chain in chains if not self._is_cleaned(chain, rules[chain[0].match.rule])]
         sinks = {(last.match.rule, last.path, last.match.start.line) for *_, last in chains}
         path_sources = set()
         for chain in sorted(chains, key=len):
@@ -60,7 +67,10 @@ class Tracer:
             weakness = replace(rule.weakness, confidence="high")
             if weakness.cwe == _PATH_TRAVERSAL and self._is_doubtful_path(chain):
                 weakness = replace(weakness, severity="medium")
-            yield Result(rule.id, weakness, self._find_flaw(chain), flow)
+            doubt = self._find_doubt(chain, rule)
+            if doubt:
+                weakness = replace(weakness, severity=max(weakness.severity, "medium", key=SEVERITIES.index))
+            yield Result(rule.id, weakness, self._find_flaw(chain), flow, decision=doubt)
 
     def untraced(self, rules: Mapping[str, Rule]) -> Iterator[Result]:
         """Yield the sinks that a parameter reaches whose value cannot be known, for the rules that ask for those."""
@@ -100,6 +110,25 @@ class Tracer:
         if isinstance(leg.start, Entry):
             return leg.start.index in self._handler_inputs.get(leg.start.function, ())
         return True
+
+    def _is_cleaned(self, chain: Chain, rule: Rule) -> bool:
+        return any(self._cleaners.are_passed(leg, rule.weakness.cwe) for leg in chain)
+
+    def _find_doubt(self, chain: Chain, rule: Rule) -> str | None:
+        """Name what makes it doubtful that an attacker's value arrives. Flows with the same doubt share a finding."""
+        source = self._list_steps(chain)[0]
+        if rule.weakness.cwe == _XSS and _HOST_HEADER.search(self._read_line(source.path, source.line)):
+            return "the host header"  # the victim's browser or a proxy sets it
+        for leg in chain[:-1] if len(chain) > _NEAR_LEGS else ():
+            # Far from where it was put into an object, another field is likelier to be the one that is used.
+            if _NEW_OBJECT.search(self._read_line(leg.path, leg.match.start.line)):
+                return f"an object on its way to {chain[-1].path}"
+        if rule.weakness.cwe == _XSS and (maker := self._cleaners.find_markup_library(chain[-1])):
+            return f"the library function {maker}"
+        return None
+
+    def _read_line(self, path: str, number: int) -> str:
+        return "".join(self._lines_of(path)[number - 1 : number])[:_MAX_LINE_LENGTH]
 
     def _is_doubtful_path(self, chain: Chain) -> bool:
         """Whether it comes from far, mostly through a stored record, or from a segment of the URL, with no `/`."""

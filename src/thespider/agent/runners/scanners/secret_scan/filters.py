@@ -42,7 +42,9 @@ _FIELD_NAME = re.compile(r"(?=.*(?i:pass|pwd|secret))(?:[A-Za-z]+(?:[._:-][A-Za-
 _DEFAULT_PASSWORDS = frozenset(
     ["admin", "root", "changeme", "changeit", "letmein", "qwerty", "postgres", "mysql", "toor", "guest", "supersecret"]
 )
-_GENERIC = re.compile(r"(?:my_?|db_?)?(?:pass(?:word|wd)?|pwd?|secret|token|bar|test|x+)\d?", re.IGNORECASE)
+_GENERIC = re.compile(
+    r"(?:my|db|auth|api|access)?_?(?:pass(?:word|wd)?|pwd?|secret|token|key|bar|test|x+)\d?", re.IGNORECASE
+)
 _NO_REAL_HOST = re.compile(r"@(?:localhost|127\.0\.0\.1|host(?:name)?\b|[\w.-]{0,60}(?:example\.|\.test\b))")
 _INTERNAL_HOST = re.compile(r"@[\w-]{1,63}+(?!\.)")
 # Files in which a value needs no quotes.
@@ -76,7 +78,15 @@ def is_documentation(path: str) -> bool:
 
 def sets_up_containers(path: str, text: str) -> bool:
     """Whether it is a compose file, or the environment with which a database's image starts."""
-    return bool(_COMPOSE.search(path) or (_CONTAINER_ENVIRONMENT.search(path) and _IMAGE_PASSWORD.search(text)))
+    return bool(
+        _COMPOSE.search(path)
+        or _is_compose_text(path, text)
+        or (_CONTAINER_ENVIRONMENT.search(path) and _IMAGE_PASSWORD.search(text))
+    )
+
+
+def _is_compose_text(path: str, text: str) -> bool:
+    return path.endswith((".yml", ".yaml")) and "\nservices:" in f"\n{text}" and " image:" in text
 
 
 def names_a_database(name: str) -> bool:

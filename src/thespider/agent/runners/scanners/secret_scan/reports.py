@@ -16,7 +16,7 @@ from thespider.agent.runners.scanners.secret_scan.filters import (
     sets_up_containers,
 )
 from thespider.agent.runners.scanners.secret_scan.search import Hit, TextFile
-from thespider.agent.runners.scanners.tooling import is_for_development
+from thespider.agent.runners.scanners.tooling import is_for_development, is_for_tests, is_trial_script
 from thespider.agent.source.anchors import Outline
 from thespider.agent.source.excerpts import EXCERPT_WIDTH, list_excerpt_lines
 from thespider.formats.secrets.masking import MASK, make_masker, mask_name
@@ -50,6 +50,7 @@ class _Reporter:
         is_python = file.path.endswith(".py")
         self._triple_quotes = [match.start() for match in re.finditer('"""', file.text)] if is_python else []
         self._keeps_databases_private = sets_up_containers(file.path, file.text) and not publishes_a_database(file.text)
+        self._is_for_developers = is_for_development(file.path) or is_trial_script(file.path)
         # One long line can have many hits.
         self._anchor = cache(self._outline.anchor)
         self._suppression = cache(self._find_suppression)
@@ -69,11 +70,13 @@ class _Reporter:
         is_internal_url = hit.rule == "url-password" and is_guessable_and_internal(self._file.text, hit.start, hit.end)
         if is_internal_url or hit.rule == "named-value":
             is_private = self._keeps_databases_private and (is_internal_url or names_a_database(hit.name))
-            report.severity = "low" if is_private or is_for_development(self._file.path) else "medium"
+            report.severity = "low" if is_private or self._is_for_developers else "medium"
         in_docstring = bisect_right(self._triple_quotes, hit.cited) % 2 == 1
         if hit.rule not in _SURE_RULES and (in_docstring or is_documentation(self._file.path)):
             report.severity = "low"
-        if hit.rule not in _SURE_RULES and (report.severity == "low" or self._file.in_test):
+        if hit.rule == "private-key" and is_for_tests(self._file.path):
+            report.severity = "low"
+        if hit.rule != "provider-token" and (report.severity == "low" or self._file.in_test):
             mark_decision(report, "throwaway secrets")
         return report
 

@@ -64,7 +64,7 @@ rules:
           \b(?i:(?:jwt|session|cookie|token|auth|app|signing|encryption|crypto|hmac|access_?token|refresh_?token)_?(?:secret(?:_?key)?)
             |(?:jwt|signing|encryption|crypto|hmac|aes)_?key|secret(?:_?key|OrKey)?)
           ["']?\s?[:=]\s?(?:process\.env\.\w{1,60}\s{0,20}(?:\|\||\?\?)\s{0,20})?
-          (?P<QUOTE>["'])(?![A-Z_]++["']|Secret|[<$*/])[^"'\n]{3,200}(?P=QUOTE)
+          (?P<QUOTE>["'])(?![A-Z_]++["']|Secret|[<$*/])[^"'\n]{3,200}(?P=QUOTE)(?![ ]?\+)
       # A constant of any name that a token is signed with
       - pattern-regex: \b(?:const|let|var)\s(?P<NAME>\w++)\s?=\s?["'][^"'\n]{3,}+["'](?=(?s:.{0,5000}?)\bjwt\.(?:sign|verify)\([^;]{1,200}?,\s{0,20}(?P=NAME)\s{0,20}[,)])
       - pattern-regex: \bprocess\.env\.\w{0,40}SECRET(?:_KEY)?\s{0,20}(?:\|\||\?\?)\s{0,20}["'][^"'\n]{3,200}["']

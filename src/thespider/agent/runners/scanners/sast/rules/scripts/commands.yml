@@ -8,10 +8,13 @@ rules:
 
   - id: download-and-run
     weakness: unchecked-download
-    pattern-either:
-      - pattern-regex: ^(?![ \t@]*(?:echo|printf)\b)[^#\n]{0,200}?\b(?:curl|wget)\b(?:[^|;&\n]|\\\n){1,400}\|(?:[ \t]|\\\n)*(?:sudo[ \t]+(?:-\w+[ \t]+)*)?(?:\w+=\S+[ \t]+)*(?:/usr)?(?:/bin/)?(?:(?:ba|z|da)?sh\b|(?:python3?|php|perl|ruby|node)[ \t]*(?:-[ \t-]|-?$))
-      - pattern-regex: ^(?![ \t@]*(?:echo|printf)\b)[^#\n]{0,200}?(?:\b(?:ba|z)?sh[ \t]+(?:-c[ \t]+["']?\$\(|<\()|\beval[ \t]+"?\$\(|\bsource[ \t]+<\()(?:curl|wget)\b
-      - pattern-regex: (?i)^[^#\n]{0,200}?(?:\b(?:iwr|irm|Invoke-WebRequest|Invoke-RestMethod)\b[^|\n]{1,300}\|[ \t]*(?:iex|Invoke-Expression)\b|\b(?:iex|Invoke-Expression)\b.{0,100}DownloadString)
+    patterns:
+      - pattern-either:
+          - pattern-regex: ^(?![ \t@]*(?:echo|printf)\b)[^#\n]{0,200}?\b(?:curl|wget)\b(?:[^|;&\n]|\\\n){1,400}\|(?:[ \t]|\\\n)*(?:sudo[ \t]+(?:-\w+[ \t]+)*)?(?:\w+=\S+[ \t]+)*(?:/usr)?(?:/bin/)?(?:(?:ba|z|da)?sh\b|(?:python3?|php|perl|ruby|node)[ \t]*(?:-[ \t-]|-?$))
+          - pattern-regex: ^(?![ \t@]*(?:echo|printf)\b)[^#\n]{0,200}?(?:\b(?:ba|z)?sh[ \t]+(?:-c[ \t]+["']?\$\(|<\()|\beval[ \t]+"?\$\(|\bsource[ \t]+<\()(?:curl|wget)\b
+          - pattern-regex: (?i)^[^#\n]{0,200}?(?:\b(?:iwr|irm|Invoke-WebRequest|Invoke-RestMethod)\b[^|\n]{1,300}\|[ \t]*(?:iex|Invoke-Expression)\b|\b(?:iex|Invoke-Expression)\b.{0,100}DownloadString)
+      # A text that the script prints, such as its help
+      - pattern-not-regex: \bcat[ ](?:>&2[ ])?<<-?[ ]?["']?(\w{1,30})["']?(?:[ ]>&2)?\n(?:.*\n){0,200}?\t*\1$
 
   - id: tls-unverified
     weakness: tls-unverified
