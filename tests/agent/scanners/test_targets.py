@@ -3,6 +3,7 @@
 import pytest
 
 from thespider.agent.runners.scanners.sast.targets import find_targets
+from thespider.agent.source.languages import is_source
 
 
 @pytest.mark.parametrize(
@@ -25,3 +26,8 @@ from thespider.agent.runners.scanners.sast.targets import find_targets
 )
 def test_a_file_is_read_by_the_rules_of_its_language(path, content, rule_sets):
     assert [target.rule_set for target in find_targets(path, lambda: content)] == rule_sets
+
+
+def test_xml_with_cobols_suffix_needs_no_reviewer():
+    assert not is_source("lists/a.cbl", b'\xef\xbb\xbf<?xml version="1.0"?>')
+    assert is_source("lists/a.cbl", b"       IDENTIFICATION DIVISION.")

@@ -82,6 +82,8 @@ def is_lock_file(path: str) -> bool:
 def is_source(path: str, content: bytes = b"") -> bool:
     """Whether the file runs or defines infrastructure. Without its content, whether its name alone says so."""
     suffix = file_suffix(path)
+    if suffix == "cbl" and b"<?xml" in content[:8]:  # a list of comics, and no COBOL
+        return False
     if suffix in _SYNTAX or suffix in _BUILD_AND_INFRASTRUCTURE or content.startswith(b"#!"):
         return True
     if suffix in _PROSE:

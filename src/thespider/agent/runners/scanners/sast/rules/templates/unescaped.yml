@@ -88,7 +88,7 @@ rules:
 
   - id: ruby-raw
     weakness: unescaped-output
-    paths: {include: ["*.erb", "*.haml", "*.slim"]}
+    paths: {include: ["*.erb", "*.haml", "*.slim"], exclude: ["*.pdf.*", "*.csv.*", "*.text.*", "*.txt.*"]}
     patterns:
       - pattern-either:
           - pattern-regex: '<%=\s{0,9}raw[ (](?P<VALUE>[^%\n]{1,300}?)\)?\s{0,9}-?%>'
@@ -98,6 +98,8 @@ rules:
           - pattern-regex: '(?m)^[ \t]*+[\w%.#-]*+ ?=(?P<VALUE>[^\n]{1,300}?)\.html_safe$'
       - *untrusted
       - *not-markup
+      # A constant that is repeated
+      - pattern-not-regex: '<%=\s{0,9}\((?:"[^"#\n]{0,99}"|''[^''\n]{0,99}'')\s?\*[^%+\n]{1,99}%>'
       # Rails escapes JSON for scripts.
       - pattern-not-regex: '\.to_json\b'
 
