@@ -8,6 +8,7 @@ import pytest
 from tests.support.frozen import snapshot_of
 from thespider.agent.audit.application_slice import MAX_BYTES, with_application_look
 from thespider.agent.audit.slicing import Slicer
+from thespider.agent.briefing.application import Application
 from thespider.agent.briefing.briefer import Briefer
 from thespider.agent.briefing.first_pass import describe_leads
 from thespider.agent.runners.llm.sources import contents_section
@@ -63,6 +64,14 @@ def test_the_extra_slice_has_only_files_that_fit_and_that_its_model_takes(tmp_pa
     found = looks(snapshot_of(APP | files, tmp_path), reviewers_for("web/", model=choosy))
 
     assert found == [("whole-application", ["app.py", "settings.py"])]
+
+
+def test_settings_and_defences_come_before_sign_in_handlers_and_namesakes_are_left_out(tmp_path):
+    wanted = ["site/middleware.py", "site/settings/base.py", "app.py", "web/enter.py"]
+    files = dict.fromkeys([*wanted, "pages/settings/tabs.ts", "lib/author.py"], FILLER) | APP
+    files |= {"web/enter.py": VIEW.replace("/notes", "/login"), "web/stats.py": VIEW.replace("/notes", "/a/sessions")}
+
+    assert Application(snapshot_of(files, tmp_path)).control_files == wanted
 
 
 @pytest.mark.parametrize(("lines", "notes"), [(1, None), (1, "A long note. " * 2000), (2500, None)])

@@ -62,7 +62,7 @@ def unfenced(prompt):
 
 
 def findings(terminal):
-    return terminal("findings", "list", "--json").json["findings"]
+    return terminal("findings", "list", "--limit=500", "--json").json["findings"]
 
 
 def test_a_small_application_is_read_once_with_its_routes_and_the_look_for_missing_controls(

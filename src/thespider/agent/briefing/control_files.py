@@ -9,7 +9,7 @@ from thespider.agent.snapshot.snapshot import Snapshot
 
 _CODE = r"\.(?:py|[cm]?[jt]s|go|java|kt|php|rb|cs|rs|exs?)$"
 _SETTINGS = re.compile(
-    r"(?:^|/)(?:(?:settings|config|configuration|(?:next|nuxt)\.config|settings/\w+|config/(?:application|production"
+    r"(?:^|/)(?:(?:settings|config|configuration|(?:next|nuxt)\.config|settings/\w+(?=\.py)|config/(?:application|production"
     rf"|environments/production|app|session|cors)|\w*Security\w*Config\w*){_CODE}"
     r"|application(?:-prod\w*)?\.(?:properties|ya?ml)$|appsettings\.json$|web\.xml$|nginx\.conf$)",
     re.I,
@@ -20,7 +20,7 @@ _DEFENCES = re.compile(
     re.I,
 )
 _ENTRY_POINTS = re.compile(rf"(?:^|/)(?:main|app|server|application|program|startup){_CODE}", re.I)
-_SIGN_IN = re.compile(r"log.?in|sign.?in|sign.?up|register|password|session", re.I)
+_SIGN_IN = re.compile(r"log.?in|sign.?in|sign.?up|register|password|^(?:/api)?(?:/v\d+)?/sessions?/?$", re.I)
 
 
 def find_control_files(snapshot: Snapshot, routes: Sequence[Route]) -> list[str]:

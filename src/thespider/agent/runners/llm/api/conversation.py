@@ -169,7 +169,8 @@ class _Conversation:
             return blocks, models.ModelRequestParameters(function_tools=tools)
         schema = _add_limits(turn.question.schema)
         prompt = turn.prompt("You have no tools: judge by what this message shows.", with_contents=True, marked=False)
-        answer = OutputObjectDefinition(schema, name="answer", strict=False)
+        is_strict = provider_name(self._model.code) == "anthropic"  # which has no other mode
+        answer = OutputObjectDefinition(schema, name="answer", strict=is_strict)
         return [prompt], models.ModelRequestParameters(output_mode="native", output_object=answer)
 
     def _settings(self) -> ModelSettings:
