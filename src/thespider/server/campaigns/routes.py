@@ -115,7 +115,7 @@ async def get_coverage(request: Request, campaign_id: Id) -> CoverageReport:
     return await progress.get_coverage_report(request.db, campaign_id)
 
 
-@router.get("/threat-model", FOLLOW)
+@router.get("/threat-model", READ)
 async def get_threat_model(request: Request, branch: str | None = None) -> ThreatModel | None:
     """The newest that a model wrote on that branch or the default one, or null. A team's own is in its checkout."""
     return await background.get_threat_model(request.db, request.project["id"], branch)
