@@ -367,3 +367,11 @@ def test_a_script_that_is_one_function_around_hundreds_is_read_to_its_end():
     assert list(traced({"app.js": f"module.exports = function (app, api) {{\n{helpers}{handler}}};\n"})) == [
         "app.js:302"
     ]
+
+
+@pytest.mark.parametrize(("comment", "is_suppressed"), [("noqa: S608", True), ("noqa: S602", False), ("noqa", False)])
+def test_ruffs_comment_for_the_same_weakness_suppresses_a_flow(comment, is_suppressed):
+    files, built, _ = LANGUAGES["python"]
+    files = with_query(files, built)
+    [report], _ = run(files | {"store.py": f"{files['store.py'].rstrip()}  # {comment}\n"})
+    assert bool(report.suppression) == is_suppressed

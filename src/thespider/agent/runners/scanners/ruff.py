@@ -12,6 +12,7 @@ from thespider.agent.runners.scanners.base import Scan, ScanFailure
 from thespider.agent.runners.scanners.programs import installed_program, installed_version, run_scanner
 from thespider.agent.runners.scanners.ruff_notebooks import python_cells
 from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, load_rules, mark_decision, place_in_notebook
+from thespider.agent.runners.scanners.suppressions import find_ruff_suppression
 from thespider.agent.runners.scanners.tooling import is_tooling
 from thespider.agent.source.anchors import Outline
 from thespider.agent.source.languages import file_suffix
@@ -24,7 +25,6 @@ _FLAGS = (
     # With an older target, newer syntax counts as a syntax error.
     "--output-format=json", "--target-version=py314",
 )  # fmt: skip
-_SUPPRESSION = re.compile(r"#\s*(?:noqa:|ruff:\s*ignore\[)([\w\s,-]+)", re.IGNORECASE)
 _BARE_OPENERS = ('"""', 'f"""', "'''", "f'''")  # nothing to recognise the place by
 
 
@@ -172,12 +172,5 @@ def _flagged_code(lines: list[str], first: int, last: int) -> str:
 
 
 def _find_suppression(result: _Result, lines: list[str]) -> str | None:
-    """Find a comment that suppresses the rule by name. A bare `noqa` is nearly always about style."""
-    row = min(result.noqa_row or result.location.row, len(lines))
-    above = lines[max(result.location.row - 2, 0) : result.location.row - 1]
-    directives = [line for line in above if line.lstrip().startswith("# ruff:")]
-    for line in [lines[row - 1], *directives]:
-        for comment in _SUPPRESSION.finditer(line):
-            if {result.code, result.name} & set(re.split(r"[\s,]+", comment[1])):
-                return line[comment.start() :].strip()[:200]
-    return None
+    row = result.location.row
+    return find_ruff_suppression((result.code, result.name), lines, row, result.noqa_row or row)

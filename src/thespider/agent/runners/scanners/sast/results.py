@@ -7,11 +7,11 @@ from collections.abc import Callable, Container, Iterable
 import msgspec
 
 from thespider.agent.runners.scanners.rule_catalog import Weakness, cite, mark_decision
+from thespider.agent.runners.scanners.suppressions import find_sast_suppression
 from thespider.agent.runners.scanners.tooling import is_for_development
 from thespider.agent.source.encodings import split_lines
 from thespider.schemas.reports import Citation, Report
 
-_SUPPRESSION = re.compile(r"thespider: ?ignore\[([\w\s,.-]+)\]")
 _UNVERIFIED_TLS = 295
 _HEALTH_PROBE = re.compile(r"(?i)(?:^|/)(?:docker[_-])?health[_-]?check\.\w+$")
 _MACHINE_RULES = ("containers.", "scripts.")
@@ -63,7 +63,7 @@ def make_reports(
             continue
         citation = cite_step(place)
         flow = list(map(cite_step, result.flow))
-        suppression = _find_suppression(result.rule, lines_of(place.path), place.line)
+        suppression = find_sast_suppression(result.rule, result.weakness.cwe, lines_of(place.path), place.line)
         evidence = result.evidence or _describe_flow(flow) or f"The rule {result.rule} matches: {citation.quote}"
         report = result.weakness.report(result.rule, citation, evidence, suppression)
         report.files += flow
@@ -115,12 +115,3 @@ def _describe_flow(flow: list[Citation]) -> str:
         return ""
     source, sink = flow[0], flow[-1]
     return f"A value from {source.path} (`{source.quote}`) arrives unchecked in {sink.path} (`{sink.quote}`)."
-
-
-def _find_suppression(rule: str, lines: list[str], number: int) -> str | None:
-    """Find a comment that names the rule, on the line or the one above."""
-    for line in lines[max(number - 2, 0) : number]:
-        for comment in _SUPPRESSION.finditer(line):
-            if rule in re.split(r"[\s,]+", comment[1]):
-                return line[comment.start() :].strip()[:200]
-    return None
