@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.documents import document
 from tests.support.reviewers import ScriptedReviewer, buckets, eventually
+from tests.support.scripted_model import Answer, ScriptedModel
 from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.slow
@@ -144,6 +145,21 @@ def test_the_frozen_code_counts_whatever_happens_to_the_work_tree(host, terminal
     assert Path(folder, "a.py").read_text() == REFUND
     invented = flaw(quote="os.system(order)", title="Invented", cwes=["CWE-78"])
     assert host.submit(handouts[0], flaw(), invented)["receipt"]["unconfirmed"] == ["Invented"]
+
+
+def test_the_prompt_is_the_one_that_a_model_gets(terminal, project):
+    def task_and_code(prompt):
+        return prompt[prompt.index("# Security review") : prompt.index("# Answer format")]
+
+    terminal.write({"a.py": REFUND})
+    with ScriptedModel(Answer({"reports": [], "reviewed": ["a.py"]})) as service:
+        model = f'[[model]]\ncode = "local/coder"\nagent = "api"\nbase_url = "{service.url}/v1"\n'
+        terminal.configure(project, f'exclude = [".thespider"]\n[[model]]\ncode = "ruff"\nagent = "scanner"\n{model}')
+        terminal("run")
+    sent = json.loads(service.requests[0].body)["messages"][0]["content"]
+    host = Host(terminal)
+    host("start")
+    assert task_and_code(whole_prompt(host.take())) == task_and_code(sent)
 
 
 def test_a_credential_in_an_answer_is_masked(terminal, project):

@@ -55,7 +55,8 @@ class Briefer:
         self._reviewers = reviewers
         self._turn = threading.Lock()
 
-    def brief(self, claim: Claim, review_pass: ReviewPass, stop: threading.Event) -> Briefing:
+    def brief(self, claim: Claim, review_pass: ReviewPass, stop: threading.Event, *, blank: bool = False) -> Briefing:
+        """Write the briefing. A `blank` one has no text, and serves to read an answer that is already there."""
         application, base = (self._base, None) if claim.at_base and self._base else (self._head, self._base)
         assignment = Assignment(
             claim=claim,
@@ -67,6 +68,8 @@ class Briefer:
             stop=stop,
         )
         with self._turn:
+            if blank:
+                return Briefing("", "", assignment.wants_threat_model)
             return Briefing(_write(_OPENING, assignment), _write(_CLOSING, assignment), assignment.wants_threat_model)
 
     def check_origins(self, claim: Claim, reports: list[Report]) -> list[Report]:

@@ -219,7 +219,7 @@ class HostReview:
 
     def _review(self, claim: Claim, runner: HostRunner) -> SliceResult:
         reviewer = SliceReviewer(self._open_snapshots(), self._reviewers(runner), self.record.project["uid"], None)
-        return reviewer.review(claim, threading.Event()).result
+        return reviewer.review(claim, threading.Event(), is_answered=runner.driver.answer is not None).result
 
     def _run_scanners(self, slices: list[Slice]) -> list[Slice]:
         """Finish the scanners' slices, and return all slices as they are then."""

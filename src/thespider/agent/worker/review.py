@@ -41,7 +41,8 @@ class SliceReviewer:
         self._briefer = Briefer(snapshots, reviewers)
         self._cited_files = CitedFileCache(project_uid) if project_uid else None
 
-    def review(self, claim: Claim, stop: threading.Event) -> SliceOutcome:
+    def review(self, claim: Claim, stop: threading.Event, *, is_answered: bool = False) -> SliceOutcome:
+        """Review the slice. If it `is_answered`, the runner has its answer already and needs no prompt."""
         started = time.monotonic()
         snapshot = self._snapshots.base if claim.at_base and self._snapshots.base else self._snapshots.head
         runner = self._runners[claim.model_code]
@@ -61,7 +62,7 @@ class SliceReviewer:
         scanner = is_scanner(runner.model)
         own_files = [] if runner.whole_program else paths  # it reads the tree
         folder = snapshot.unpack(own_files if scanner else None)
-        briefing = Briefing("", "") if scanner else self._briefer.brief(claim, review_pass, stop)
+        briefing = Briefing("", "") if scanner else self._briefer.brief(claim, review_pass, stop, blank=is_answered)
         review = Review(
             snapshot=folder,
             files=claim.files,
