@@ -303,9 +303,8 @@ def test_a_pull_request_s_fix_that_leaves_the_cited_line_alone_passes_once_retes
     terminal("gate", "--campaign", campaign, expect=1)
     assert f"thespider review retest {finding_id} --campaign {campaign}" in ended["next"]
     assert "require_owner" in host("retest", finding_id, "--campaign", campaign, expect=4)["prompt"]
-    host(
-        "retest", finding_id, "-", "--campaign", campaign, input='{"verdict": "fixed"}', expect=4
-    )  # it quotes no guard
+    unproven = host("retest", finding_id, "-", "--campaign", campaign, input='{"verdict": "fixed"}', expect=5)
+    assert "needs a `place`" in unproven["error"]["message"]
     host("retest", finding_id, "-", "--campaign", campaign, input=FIXED)
     assert host("next")["review"]["retests"] == []
     terminal("gate", "--campaign", campaign)

@@ -165,14 +165,15 @@ class HostReview:
 
     def retest(self, finding_id: int, answer: dict[str, Any] | None) -> CheckedFinding | str:
         """Retest one of `Progress.retests` on the campaign's code. With no answer yet, return the prompt."""
+        snapshots = self._open_snapshots()
         if answer is not None:
-            require_verdict(answer)
+            require_verdict(answer, with_fix_in=snapshots.head)
         runner = HostRunner(self._model_code, answer)
         reason, checked = retest_unreported(
             self._api,
             self.record.project,
             self._waiter().campaign,
-            self._open_snapshots(),
+            snapshots,
             self._reviewers(runner),
             deadline=math.inf,
             only=finding_id,
