@@ -64,10 +64,10 @@ class Balance(msgspec.Struct, frozen=True):
         needed_usd = max(_HEADROOM * past.expected_usd(estimate_usd), least_usd)
         if not self.can_afford(estimate_usd, past) or (self.held_usd and (needed_usd > free_usd or free_usd <= 0)):
             return None
-        share_usd = free_usd if sharers <= 1 else min(free_usd / min(sharers, SHARES), ample_allowance(estimate_usd))
+        share_usd = free_usd if sharers <= 1 else min(free_usd / min(sharers, SHARES), _ample_allowance(estimate_usd))
         return rounded(min(max(share_usd, needed_usd), free_usd))
 
 
-def ample_allowance(estimate_usd: float) -> float:
+def _ample_allowance(estimate_usd: float) -> float:
     """Return the allowance where a budget is far from its end."""
     return max(_AMPLE_USD, _AMPLE_HEADROOM * estimate_usd)

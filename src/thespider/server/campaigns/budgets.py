@@ -5,25 +5,28 @@ from datetime import datetime
 
 import msgspec
 
-from thespider.schemas.allowances import SHARES, Balance, PastCosts, ample_allowance, rounded
+from thespider.schemas.allowances import SHARES, Balance, PastCosts, rounded
 from thespider.server.campaigns.submissions import wake_matcher
 from thespider.server.db.pool import Db
 from thespider.server.db.rows import fetch_all, fetch_column, fetch_one, fetch_value
 from thespider.server.errors import conflict
 
-# Summing a month's attempts under a lock would make all claims take turns. So far from a limit, a process that has
-# summed may grant this share of what is left, for a moment, without summing again.
-CREDIT_SHARE = 0.05
-CREDIT_SECONDS = 1
+# Claims take turns under a lock, so they cannot each sum a month's attempts. A process keeps the sum of the old ones,
+# which have ended, for this long.
+SUBTOTAL_SECONDS = 1
 
 _THIS_MONTH = "workspace_id = $1 AND started_at >= date_trunc('month', now(), 'UTC')"
 # A call has no lease, so one whose command was killed stops holding its allowance after a while.
-_SUMS = """
-SELECT coalesce(sum(charged_usd) FILTER (WHERE NOT is_running), 0) AS spent_usd,
-       coalesce(sum(coalesce(allowance_usd, charged_usd)) FILTER (WHERE is_running), 0) AS held_usd
-FROM (SELECT charged_usd, allowance_usd, ended_at IS NULL AND failure IS NULL
-             AND (slice_id IS NOT NULL OR started_at > now() - interval '1 hour') AS is_running
-      FROM attempts WHERE {}) counted"""
+_IS_RUNNING = """(ended_at IS NULL AND failure IS NULL
+                  AND (slice_id IS NOT NULL OR started_at > now() - interval '1 hour'))"""
+_SUMS = f"""
+SELECT coalesce(sum(charged_usd) FILTER (WHERE NOT {_IS_RUNNING}), 0) AS spent_usd,
+       coalesce(sum(coalesce(allowance_usd, charged_usd)) FILTER (WHERE {_IS_RUNNING}), 0) AS held_usd
+FROM attempts WHERE {{}} AND id > $2"""
+_SUBTOTAL = f"""
+SELECT coalesce(max(id), 0) AS last_id, coalesce(sum(charged_usd), 0) AS spent_usd FROM attempts
+WHERE {_THIS_MONTH}
+  AND (id < (SELECT min(id) FROM attempts WHERE {_THIS_MONTH} AND {_IS_RUNNING})) IS NOT FALSE"""
 _PAST_COSTS = """
 SELECT model_code, sum(estimate_usd) AS estimated_usd, sum(cost_usd) AS paid_usd, max(cost_usd) AS dearest_usd
 FROM attempts WHERE root_id = $1 AND stored AND slice_id IS NOT NULL AND cost_usd IS NOT NULL
@@ -66,6 +69,10 @@ class _Budget(msgspec.Struct, frozen=True):
     condition: str  # on the attempts that count
     owner: int | str  # its argument
 
+    @property
+    def is_monthly(self) -> bool:
+        return self.condition == _THIS_MONTH
+
 
 class _Sums(msgspec.Struct):
     spent_usd: float
@@ -76,27 +83,42 @@ class _ModelCosts(PastCosts, frozen=True):
     model_code: str = ""
 
 
-class _Credit(msgspec.Struct):
-    usd: float
-    expires_at: float
+class _Subtotal(msgspec.Struct, frozen=True):
+    last_id: int
+    spent_usd: float
+    expires_at: float = 0
 
 
-_credits: dict[_Budget, _Credit] = {}
+_subtotals: dict[_Budget, _Subtotal] = {}
 
 
 async def grant_allowances(db: Db, campaign: ClaimableCampaign, offered: list[OfferedSlice]) -> Allowances:
     """Return the slices that may be leased now. Those that no budget will ever cover are failed."""
     budgets = _list_budgets(campaign)
-    paid = [offer for offer in offered if offer.estimate_usd] if budgets else []
-    granted: dict[int, float] = {}
-    for budget in budgets:
-        wanted = {offer.id: granted.get(offer.id, ample_allowance(offer.estimate_usd)) for offer in paid}
-        if not paid or await _draw_on_credit(db, budget, sum(wanted.values())):
-            granted = wanted
-        else:
-            granted = await _share_out(db, campaign, budget, paid, most_usd=granted)
-            paid = [offer for offer in paid if offer.id in granted]
-    return {offer.id: None for offer in offered if not (budgets and offer.estimate_usd)} | granted
+    granted: Allowances = {offer.id: None for offer in offered if not (budgets and offer.estimate_usd)}
+    paid = [offer for offer in offered if offer.id not in granted]
+    if not paid:
+        return granted
+    past = {costs.model_code: costs for costs in await fetch_all(db, _ModelCosts, _PAST_COSTS, campaign.id)}
+    sharers = await fetch_value(db, int, _COUNT_WAITING, campaign.id, SHARES + len(paid))
+    balances = await _lock_balances(db, campaign.workspace_id, budgets)
+    for offer in paid:
+        costs = past.get(offer.model_code, PastCosts())
+        if short := next((one for one in balances if not one.can_afford(offer.estimate_usd, costs)), None):
+            if offer is paid[0]:  # or one has just been granted
+                await _fail_unaffordable(db, campaign.id, short, past)
+            break
+        # Other campaigns share the month's budget, so none gets all of it for being its own last slice.
+        shares = [
+            balance.allowance(offer.estimate_usd, costs, max(sharers, 2) if budget.is_monthly else sharers)
+            for budget, balance in zip(budgets, balances, strict=True)
+        ]
+        if None in shares:
+            break
+        granted[offer.id] = allowance = min(share for share in shares if share is not None)
+        balances = [balance.holding(allowance) for balance in balances]
+        sharers -= 1
+    return granted
 
 
 async def grant_call_allowance(db: Db, workspace_id: str, estimate_usd: float) -> float | None:
@@ -104,7 +126,7 @@ async def grant_call_allowance(db: Db, workspace_id: str, estimate_usd: float) -
     usd = await fetch_value(db, float | None, "SELECT monthly_budget_usd FROM workspaces WHERE id = $1", workspace_id)
     if usd is None:
         return None
-    balance = await _lock_balance(db, workspace_id, _make_monthly_budget(workspace_id, usd))
+    [balance] = await _lock_balances(db, workspace_id, [_make_monthly_budget(workspace_id, usd)])
     if not balance.can_afford(estimate_usd, PastCosts()):
         raise conflict(balance.refusal, "budget_spent")
     allowance = balance.allowance(estimate_usd, PastCosts(), SHARES)
@@ -117,30 +139,6 @@ async def get_monthly_spend(db: Db, workspace_id: str) -> float:
     """Sum what counts against the workspace's monthly budget, in all its projects, deleted ones too."""
     query = f"SELECT coalesce(sum(charged_usd), 0) FROM attempts WHERE {_THIS_MONTH}"
     return rounded(await fetch_value(db, float, query, workspace_id))
-
-
-async def _share_out(
-    db: Db, campaign: ClaimableCampaign, budget: _Budget, offered: list[OfferedSlice], most_usd: dict[int, float]
-) -> dict[int, float]:
-    """Give allowances in order, until a slice has to wait. `most_usd` has those that another budget gave."""
-    past = {costs.model_code: costs for costs in await fetch_all(db, _ModelCosts, _PAST_COSTS, campaign.id)}
-    waiting = await fetch_value(db, int, _COUNT_WAITING, campaign.id, SHARES + len(offered))
-    balance = await _lock_balance(db, campaign.workspace_id, budget)
-    granted: dict[int, float] = {}
-    for offer in offered:
-        costs = past.get(offer.model_code, PastCosts())
-        allowance = balance.allowance(offer.estimate_usd, costs, waiting - len(granted))
-        if allowance is not None:
-            if budget.condition == _THIS_MONTH:  # which other campaigns share
-                allowance = min(allowance, most_usd.get(offer.id, ample_allowance(offer.estimate_usd)))
-            granted[offer.id] = allowance
-            balance = balance.holding(allowance)
-        elif granted or balance.can_afford(offer.estimate_usd, costs):
-            break
-        else:
-            await _fail_unaffordable(db, campaign.id, balance, past)
-    _renew_credit(budget, balance)
-    return granted
 
 
 async def _fail_unaffordable(db: Db, root_id: int, balance: Balance, past: dict[str, _ModelCosts]) -> None:
@@ -166,28 +164,26 @@ def _list_budgets(campaign: ClaimableCampaign) -> list[_Budget]:
     return budgets
 
 
-async def _lock_balance(db: Db, workspace_id: str, budget: _Budget) -> Balance:
+async def _lock_balances(db: Db, workspace_id: str, budgets: list[_Budget]) -> list[Balance]:
+    """Return the budgets' balances. No other attempt of the workspace gets an allowance until this transaction ends."""
     await db.execute("SELECT pg_advisory_xact_lock(hashtext($1), 1)", workspace_id)
-    return await _get_balance(db, budget)
+    return [await _get_balance(db, budget) for budget in budgets]
 
 
 async def _get_balance(db: Db, budget: _Budget) -> Balance:
-    sums = await fetch_one(db, _Sums, _SUMS.format(budget.condition), budget.owner)
-    return Balance(budget.name, budget.usd, sums.spent_usd, sums.held_usd)
+    old = await _get_subtotal(db, budget) if budget.is_monthly else _Subtotal(0, 0)
+    new = await fetch_one(db, _Sums, _SUMS.format(budget.condition), budget.owner, old.last_id)
+    return Balance(budget.name, budget.usd, old.spent_usd + new.spent_usd, new.held_usd)
 
 
-def _renew_credit(budget: _Budget, balance: Balance) -> None:
-    free_usd = balance.left_usd - balance.held_usd
-    _credits[budget] = _Credit(CREDIT_SHARE * free_usd, time.monotonic() + CREDIT_SECONDS)
-
-
-async def _draw_on_credit(db: Db, budget: _Budget, usd: float) -> bool:
-    """Take the amount from this process's credit under the budget, if that covers it."""
+async def _get_subtotal(db: Db, budget: _Budget) -> _Subtotal:
+    """Return what the attempts before the oldest running one have spent."""
     now = time.monotonic()
-    for expired in [other for other, credit in _credits.items() if credit.expires_at < now]:
-        del _credits[expired]
-    credit = _credits.get(budget)
-    if credit is None or credit.usd < usd:
-        return False
-    credit.usd -= usd
-    return True
+    for expired in [other for other, subtotal in _subtotals.items() if subtotal.expires_at < now]:
+        del _subtotals[expired]
+    if subtotal := _subtotals.get(budget):
+        return subtotal
+    row = await fetch_one(db, _Subtotal, _SUBTOTAL, budget.owner)
+    subtotal = msgspec.structs.replace(row, expires_at=time.monotonic() + SUBTOTAL_SECONDS)
+    _subtotals[budget] = subtotal
+    return subtotal
