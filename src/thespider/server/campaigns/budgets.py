@@ -13,7 +13,7 @@ from thespider.server.errors import conflict
 
 # Claims take turns under a lock, so they cannot each sum a month's attempts. A process keeps the sum of the old ones,
 # which have ended, for this long.
-SUBTOTAL_SECONDS = 1
+SUBTOTAL_SECONDS = 5
 
 _THIS_MONTH = "workspace_id = $1 AND started_at >= date_trunc('month', now(), 'UTC')"
 # A call has no lease, so one whose command was killed stops holding its allowance after a while.
