@@ -143,6 +143,7 @@ def test_one_edit_reruns_under_two_percent_of_a_large_application(slicer, edit):
     def plan(files):
         return {one.reuse_key: one.estimate_usd for one, _ in slicer(files).slices()}
 
+    assert any({f"web/{names[0]}.py", f"store/sql_{names[0]}.py"} <= set(paths) for paths in groups(slicer(files)))
     before = plan(files)
     shares = []
     for _ in range(6):

@@ -7,6 +7,8 @@ from typing_extensions import TypedDict
 from thespider.schemas.enums import Profile
 
 CoverageState = Literal["unaudited", "running", "incomplete", "complete"]
+# What a file is, if it is not the application's own code.
+ForeignKind = Literal["copied library", "asset", "data", "translation", "prose", "test code"]
 
 
 class FileCounts(TypedDict):

@@ -9,7 +9,7 @@ from thespider.schemas.enums import Profile
 
 def list_not_for_models(snapshot: Snapshot, paths: Sequence[str], profile: Profile) -> dict[str, str]:
     """Return the reason for each of these files that is not the application's own code."""
-    reasons = {}
+    reasons: dict[str, str] = {}
     for path in paths:
         file = snapshot.files[path]
         if file.generated:

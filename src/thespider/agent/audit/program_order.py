@@ -24,7 +24,7 @@ _RISKY = re.compile(
 _LOW_RISK = re.compile(r"(^|[/_.-])(tests?|specs?|fixtures?|docs?|examples?|samples?|bench|mocks?|locales?)([/_.-]|$)")
 _SINK = re.compile(
     r"(?i)eval|system|popen|spawn|shell_exec|passthru|command|\$?(?:exec|query|raw)(?:ute|sync|sql|raw|query|unsafe)*"
-    r"|find_by_sql|\w+raw|unserialize|deserialize|readobject|urlopen|send_?file|extractall|render_template_string"
+    r"|find_by_sql|\w+(?-i:Raw|_raw)|unserialize|deserialize|readobject|urlopen|send_?file|extractall|render_template_string"
     r"|mark_safe|html_safe"
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")

@@ -11,7 +11,9 @@ from thespider.agent.code_map.routes.records import Route
 from thespider.agent.snapshot.snapshot import Snapshot
 from thespider.schemas.reports import Report
 
-MAX_MAPPED_BYTES = 20_000_000  # parsing more would make planning slow
+# Parsing more would make planning slow.
+MAX_MAPPED_BYTES = 20_000_000
+_MAX_MAPPED_FILES = 10_000
 
 
 def handler_path(route: Route) -> str:
@@ -37,8 +39,8 @@ class Application:
     @cached_property
     def is_mapped(self) -> bool:
         """Whether it is small enough to be mapped while planning."""
-        sizes = (file.size for path, file in self.snapshot.files.items() if file.ships and grammar_of(path))
-        return sum(sizes) <= MAX_MAPPED_BYTES
+        sizes = [file.size for path, file in self.snapshot.files.items() if file.ships and grammar_of(path)]
+        return len(sizes) <= _MAX_MAPPED_FILES and sum(sizes) <= MAX_MAPPED_BYTES
 
     @cached_property
     def planned_routes(self) -> list[Route]:

@@ -14,7 +14,7 @@ from thespider.agent.snapshot.file_readers import (
     FileSkipped,
     FileVersion,
 )
-from thespider.agent.snapshot.file_roles import FileRoles
+from thespider.agent.snapshot.file_roles import FileRoles, is_in_library_release
 from thespider.agent.snapshot.git_conversions import GitConversions
 from thespider.agent.snapshot.skip_rules import LFS_POINTER, SkipRules, content_skip_reason, is_usable_name
 from thespider.agent.snapshot.snapshot import Manifest, Snapshot
@@ -118,7 +118,8 @@ class _SnapshotBuilder:
         before = self._base.files.get(path) if self._base else None
         was_reviewed = before is not None and not before.generated
         if reason == "generated":
-            return was_reviewed or (path in self._rules.changed and is_source(path, content))
+            may_run = is_source(path, content) or is_in_library_release(path, content)
+            return was_reviewed or (path in self._rules.changed and may_run)
         if reason == "binary" and self._base:
             return before is not None or (is_source(path, content) and self._base.skip_reason(path) != reason)
         return False

@@ -79,8 +79,24 @@ _LIBRARY_NAME = re.compile(
 # A library's own folder. Names that an application might give to a folder of its own code are not here.
 _LIBRARY_FOLDER = re.compile(
     r"(?i)(?:^|/)(?:wwwroot/lib|(?:static\w*|public|assets|www|wwwroot|webapp|htdocs)/(?:[^/]+/){0,4}"
-    r"(?:vendors?|tiny_?mce|f?ckeditor\d?|codemirror|mathjax|ace-builds|monaco-editor|pdf\.?js|font-?awesome|jquery[.-]?ui"
-    r"|[a-z][a-z.-]{1,40}-v?\d+\.\d+\.\d+(?:-dist)?))/"
+    r"(?:vendors?|tiny_?mce|f?ckeditor\d?|codemirror|mathjax|ace-builds|monaco-editor|pdf\.?js|font-?awesome|jquery[.-]?ui))/"
+)
+_RELEASE_FOLDER = re.compile(
+    r"(?i)(?:^|/)(?:static\w*|public|assets|wwwroot)/(?:[^/]+/){0,4}[a-z][\w.-]{0,40}[-@]v?\d+\.\d+\.\d+(?:-\w+)?/"
+)
+_BROWSER_SUFFIXES = (
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".html",
+    ".htm",
+    ".css",
+    ".svg",
+    ".json",
+    ".map",
+    ".ftl",
+    ".properties",
 )
 _MINIFIED_LINE_LENGTH = 200
 _BANNER = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+(?:/\*.*?(?:\*/|\Z)|//[^\n]*+))+", re.DOTALL)
@@ -134,6 +150,11 @@ def is_part_of_library(path: str, content: bytes) -> bool:
     is_minified = len(content) > max(_MIN_LIBRARY_BYTES, _MINIFIED_LINE_LENGTH * content.count(b"\n"))
     is_foreign = _LIBRARY_FOLDER.search(path) or (is_minified and _SERVED_FOLDER.search(path))
     return bool(is_foreign) and not _SERVER_CODE.search(content)
+
+
+def is_in_library_release(path: str, content: bytes) -> bool:
+    """Whether it is a file for browsers in a served folder that is named for a release, like `public/grid-1.2.3/`."""
+    return path.endswith(_BROWSER_SUFFIXES) and bool(_RELEASE_FOLDER.search(path)) and not _SERVER_CODE.search(content)
 
 
 def tool_folder_reason(folder: str, inside: Iterable[str] = ()) -> str | None:

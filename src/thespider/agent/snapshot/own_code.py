@@ -5,9 +5,10 @@ Each verdict rests on one file's path and content, so no other file can change i
 
 import re
 
-from thespider.agent.snapshot.file_roles import is_copied_library, is_part_of_library
+from thespider.agent.snapshot.file_roles import is_copied_library, is_in_library_release, is_part_of_library
 from thespider.agent.source.languages import file_suffix, is_source
 from thespider.agent.source.paths import split_path
+from thespider.schemas.coverage import ForeignKind
 
 
 def _words(text: str) -> frozenset[str]:
@@ -15,7 +16,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 _STYLES = _words("css scss sass less styl pcss")
-_DRAWINGS = _words("svg eps ai drawio excalidraw dia obj mtl stl gltf afm map")
+_DRAWINGS = _words("svg eps ai drawio excalidraw dia obj mtl stl gltf afm")
 _TEMPLATE_TAG = re.compile(rb"<[%?](?!xml)|\{%|\{\{")
 
 _CATALOGS = _words("po pot xlf xliff arb strings stringsdict xcstrings")
@@ -36,7 +37,9 @@ _LOCALE_FOLDER = re.compile(
 )
 _BUNDLE = re.compile(r"(?i)(?:messages|strings|labels)[._-][\w-]+\.\w+$|\.resx$|/values-[\w-]+/strings\.xml$")
 _STRING_OR_COMMENT = re.compile(rb"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL)
-_STATEMENT = re.compile(rb"(?<!array)(?<!array )\(|`|\$_|\b(?:include|require|echo|print)(?:_once)?\b")
+_STATEMENT = re.compile(
+    rb"(?<!array)(?<!array )\(|`|\$_|\b(?:include|require|echo|print)(?:_once)?\b|\b(?:document|location)\."
+)
 
 _PROSE = _words("md markdown mdx rst adoc asciidoc textile rdoc org pod rtf tex")
 _PLAIN_TEXT = _words("txt text lst list dic dict wordlist") | {""}
@@ -54,8 +57,9 @@ _TABLES = _words("csv tsv psv jsonl ndjson geojson topojson gpx kml arff snap")
 _STRUCTURED = _words("json yml yaml xml")
 _SETTINGS = re.compile(
     r"(?i)conf|setting|manifest|package|composer|requirements|constraints|openapi|swagger|schema|secur|polic|permission"
-    r"|realm|rule|route|secret|credential|(?:^|/)\.[^/]*$"
+    r"|realm|rule|route|secret|credential|^\."
 )
+_SETTINGS_FOLDER = re.compile(r"(?i)(?:^|/)(?:conf(?:igs?|uration)?|settings|requirements|policies)/")
 _DATA_FOLDER = re.compile(r"(?i)(?:^|/)(?:data(?:sets?)?|dumps?|fixtures?|samples?|static|public|assets|wwwroot)/")
 _API_DESCRIPTION = re.compile(rb"""(?m)^[\s{]{0,20}["']?(?:openapi|swagger)["']? ?:""")
 _ROW = re.compile(rb"(?im)^(?:INSERT INTO |[ \t]*\(|\d+\t).*")
@@ -64,10 +68,10 @@ _DATA_BYTES = 16_000
 _BULK_BYTES = 64_000
 
 
-def find_foreign_kind(path: str, content: bytes) -> str | None:
+def find_foreign_kind(path: str, content: bytes) -> ForeignKind | None:
     """Return what the file is, if it is not the application's own code. `path` is from the project's root."""
     suffix = file_suffix(path)
-    if is_copied_library(path, content) or is_part_of_library(path, content):
+    if is_copied_library(path, content) or is_part_of_library(path, content) or is_in_library_release(path, content):
         return "copied library"
     if _is_translation(path, suffix, content):
         return "translation"
@@ -77,6 +81,8 @@ def find_foreign_kind(path: str, content: bytes) -> str | None:
         return None
     if suffix in _STYLES or suffix in _DRAWINGS:
         return None if _TEMPLATE_TAG.search(content) else "asset"
+    if suffix == "map" and content.startswith(b'{"version"'):
+        return "asset"
     if _is_prose(path, suffix, content):
         return "prose"
     return "data" if _is_data(path, suffix, content) else None
@@ -105,14 +111,17 @@ def _is_prose(path: str, suffix: str, content: bytes) -> bool:
     if suffix in _PROSE:
         return True
     if suffix in _PLAIN_TEXT:
-        return bool(_NOTICE.fullmatch(split_path(path)[1]) or (suffix and _MANUAL_FOLDER.search(path)))
+        return bool(
+            _NOTICE.fullmatch(split_path(path)[1])
+            or (suffix and _MANUAL_FOLDER.search(path) and not _is_settings(path))
+        )
     return suffix in ("html", "htm") and bool(_MANUAL_FOLDER.search(path)) and not _TEMPLATE_TAG.search(content)
 
 
 def _is_data(path: str, suffix: str, content: bytes) -> bool:
     if suffix in _TABLES:
         return True
-    if len(content) < _LIST_BYTES or _SETTINGS.search(path) or _TEMPLATE_TEXT.search(path):
+    if len(content) < _LIST_BYTES or _is_settings(path) or _TEMPLATE_TEXT.search(path):
         return False
     if suffix in _PLAIN_TEXT:
         is_word_list = content.count(b" ") + content.count(b"=") < content.count(b"\n") // 4
@@ -120,6 +129,10 @@ def _is_data(path: str, suffix: str, content: bytes) -> bool:
     if suffix not in _STRUCTURED or len(content) < _DATA_BYTES or _API_DESCRIPTION.search(content):
         return False
     return bool(_DATA_FOLDER.search(path)) or (suffix == "json" and len(content) > _BULK_BYTES)
+
+
+def _is_settings(path: str) -> bool:
+    return bool(_SETTINGS.search(split_path(path)[1]) or _SETTINGS_FOLDER.search(path))
 
 
 def _is_dump(content: bytes) -> bool:

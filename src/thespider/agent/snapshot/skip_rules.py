@@ -7,6 +7,7 @@ from functools import cache, cached_property
 import msgspec
 from pathspec import GitIgnoreSpec
 
+from thespider.agent.snapshot.file_roles import is_in_library_release
 from thespider.agent.source.encodings import UTF_16_MARKS
 from thespider.agent.source.languages import file_suffix, is_lock_file, is_source
 from thespider.client.errors import UsageFailure
@@ -96,7 +97,7 @@ def content_skip_reason(path: str, content: bytes) -> str | None:
 
 
 def _is_generated(path: str, content: bytes) -> bool:
-    if is_lock_file(path) or _GENERATED_NAME.search(path):
+    if is_lock_file(path) or _GENERATED_NAME.search(path) or is_in_library_release(path, content):
         return True
     header = content[:_HEADER_BYTES]
     if b"generated" in header.lower() and (_GENERATED_MARK.search(header) or _TOOL_MARK.search(header)):

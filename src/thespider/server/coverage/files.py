@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 from typing_extensions import TypedDict
 
-from thespider.schemas.coverage import FileCounts, FileGroup
+from thespider.schemas.coverage import FileCounts, FileGroup, ForeignKind
 from thespider.schemas.secrets import SECRET_SCAN
 
 LISTED_PATHS = 100  # of a group
 
 _UNREAD = "unread"  # stands for the blob of source that no reviewer could open
-_NOT_SOURCE = "not program source"
+_SKIPPED_BY_KIND = ("not program source", *get_args(ForeignKind))  # an edit does not make such a file need a review
 
 Reviewer = tuple[str, str]  # a model and a pass
 Kind = Literal["not_reviewed", "skipped", "secrets_only"]
@@ -134,7 +134,7 @@ def _get_files_outside(known: Files, audit: Audit) -> Files:
             del files[path]
     for path, blob in audit.outside.items():
         before = files.get(path)
-        if before is None or (before.blob != blob and before.skipped != _NOT_SOURCE):
+        if before is None or (before.blob != blob and before.skipped not in _SKIPPED_BY_KIND):
             files[path] = CoveredFile(blob)
     return files
 
@@ -147,7 +147,7 @@ def apply_older_audit(known: Files, audit: Audit) -> Files:
         audited = audit.files[path]
         if not file.is_untouched:
             files[path] = file.with_reviews_of(audited)
-        elif audited.blob == file.blob or audited.skipped == _NOT_SOURCE:
+        elif audited.blob == file.blob or audited.skipped in _SKIPPED_BY_KIND:
             files[path] = audited
     return files
 
