@@ -129,3 +129,16 @@ def test_no_model_is_asked_to_verify_a_finding_in_a_lock_file_and_a_scanner_rete
     repository.commit({"uv.lock": 'url = "https://packages.shop.io/"\n'})
     repository.terminal("findings", "retest", repository.findings()[0]["id"])
     assert repository.findings()[0]["status"] == "fixed"
+
+
+def test_a_change_cannot_hide_as_what_a_full_audit_keeps_from_models(repository):
+    def disguised(name):
+        paths = ["static/vendors/{}.js", "public/grid-1.2.3/{}.html", "locale/{}.po", "{}.css", "tests/test_{}.py"]
+        return {path.format(name): CLEAN for path in paths}
+
+    repository.main({"app.py": CLEAN, **disguised("old")}, MODEL + '[[model]]\ncode = "secrets"\nagent = "scanner"\n')
+    campaign = repository.run()
+    assert planned(repository, campaign, "test/guards").isdisjoint(disguised("old"))
+    assert "not for models: translation" in repository.terminal("campaigns", "show", campaign, "--files").stdout
+    repository.branch(disguised("new"))
+    assert planned(repository, repository.run("--base", "main"), "test/guards") == set(disguised("new"))

@@ -187,3 +187,11 @@ def test_a_fixed_finding_that_comes_back_is_new_only_to_the_campaign_that_reopen
     audit(project)
     assert groups_of(audit(project, reported=["api/a.py"])) == {"new": ["api/a.py"]}
     assert groups_of(before) == {"still_there": ["api/a.py"]}
+
+
+def test_an_asset_stays_skipped_after_an_audit_of_another_folder(project):
+    files = FILES | {"site.css": "1"}
+    slices = [planned("model-a", {path: blob}, bucket=path) for path, blob in FILES.items()]
+    finish(Audit(project, snapshot(*slices) | {"blobs": files, "coverage": {"skipped": {"asset": ["site.css"]}}}))
+    audit(project, files, folder="web")
+    assert (gaps(project), coverage(project)["skipped"]) == ({}, 1)

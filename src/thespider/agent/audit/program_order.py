@@ -53,7 +53,7 @@ class ProgramOrder:
                 for path in self._list_used(user) - reached:
                     users_by_path[path].append(user)
             reached.update(users_by_path)
-            found = {path: user for path, all_ in users_by_path.items() if (user := _choose_leader(path, all_))}
+            found = {path: leader for path, rivals in users_by_path.items() if (leader := _choose_leader(path, rivals))}
             leaders |= found
             users = set(found)
         return self._lead_partials(leaders) | leaders
@@ -97,8 +97,8 @@ class ProgramOrder:
         partials = {}
         for path in self._snapshot.files if users_by_kind else ():
             users = users_by_kind.get(_kind_in_folder(path))
-            if users and path not in self._routes and (user := _choose_leader(path, users)):
-                partials[path] = user
+            if users and path not in self._routes and (leader := _choose_leader(path, users)):
+                partials[path] = leader
         return partials
 
     def _rate_exposure(self, path: str) -> float:

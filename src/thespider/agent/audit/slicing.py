@@ -203,7 +203,7 @@ class Slicer:
 
         skipped = defaultdict(list, self._snapshot.skipped_below(self._subfolder))
         secrets_only = []
-        not_for_models = defaultdict(list)
+        not_for_models = defaultdict[str, list[str]](list)
         unreviewed = []
         for path, file in self._snapshot.files.items():
             if path not in wanted:
