@@ -2,7 +2,7 @@
 
     python bench/model_cost.py FOLDER... --before THESPIDER [--labels FOLDER]
 
-It runs `thespider run --dry-run` on a server of its own, and calls no model.
+It runs `thespider run --dry-run` in a home of its own, and calls no model.
 """
 
 import argparse
