@@ -1,7 +1,7 @@
 """Reading a RealVuln data folder: each application's labelled flaws, and its reviewers' logs."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
@@ -38,6 +38,8 @@ class Application:
     name: str
     flaws: list[Flaw]
     logs: dict[str, list[list[ReportSummary]]]  # reviewer -> the reports of each of its runs
+    has_code: bool = False  # its reports are as a run makes them, and its scanners are ours
+    frontier: list[str] = field(default_factory=list)  # the models that a run would use, whose silence says most
 
     @property
     def models(self) -> list[str]:
@@ -50,6 +52,10 @@ class Application:
     def slices(self, panel: list[str], run: int) -> list[list[ReportSummary]]:
         """That run of each member that has any; one with fewer runs starts again from its first."""
         return [runs[run % len(runs)] for reviewer in panel if (runs := self.logs.get(reviewer))]
+
+    def reviewers(self, panel: list[str]) -> dict[str, bool]:
+        """Whether each member counts as a scanner, as every imported log does."""
+        return {member: not self.has_code or member not in self.models for member in panel}
 
     def label(self, summary: ReportSummary, tolerance: int) -> Flaw | None:
         """The flaw that the report describes, if one is nearer than all others."""

@@ -1,4 +1,4 @@
-"""Refit the matcher's weights: python -m bench.matching.refit DATA"""
+"""Refit the matcher's weights: python -m bench.matching.refit DATA AUDITS --frontier MODEL,…"""
 
 import argparse
 import json
@@ -10,22 +10,36 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+import numpy
 from msgspec.structs import astuple
+from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
+from bench.matching.audits import read_audits
 from bench.matching.realvuln import SAFE_TOLERANCE, TOLERANCE, Application, read_applications
 from bench.matching.scoring import fold, judge
 from thespider.matching.canonical import select_votes
-from thespider.matching.likelihood import LikelihoodFeatures, likelihood_features
-from thespider.matching.locations import locate_report
-from thespider.matching.similarity import KindFeatures, LocatedReport, PlaceFeatures, kind_features, place_features
-from thespider.matching.weights import FILE, Weights
+from thespider.matching.likelihood import LikelihoodFeatures, count_silent, likelihood_features
+from thespider.matching.locations import distance, locate_report
+from thespider.matching.similarity import (
+    CodeFeatures,
+    KindFeatures,
+    LocatedReport,
+    PlaceFeatures,
+    code_features,
+    kind_features,
+    place_features,
+)
+from thespider.matching.weights import FILE, Weights, log_odds
 
 RUNS = range(3)
 PAIR_REACH = 40  # lines
 PANEL_SIZES = (1, 2, 3, 3, 5, 8, 16)
+AUDIT_PANEL_SIZES = (0, 1, 1, 2, 3)  # models, beside the scanners
 WORDING_FEATURES = KindFeatures.__struct_fields__[: KindFeatures.__struct_fields__.index("same_cwe")]
+IMPORT_FEATURES = LikelihoodFeatures.__struct_fields__[: LikelihoodFeatures.__struct_fields__.index("own_rule")]
+RUN_FEATURES = LikelihoodFeatures.__struct_fields__[len(IMPORT_FEATURES) :]
 
 Models = dict[str, dict[str, float]]
 
@@ -38,7 +52,7 @@ class Example(NamedTuple):
 
 class Pairs(NamedTuple):
     kind: list[Example]
-    place: list[Example]
+    place: list[Example]  # the `PlaceFeatures`, and then the `CodeFeatures`
 
 
 def labelled_pairs(application: Application) -> Pairs:
@@ -60,17 +74,27 @@ def labelled_pairs(application: Application) -> Pairs:
                 if flaw is other or flaw.cwes.isdisjoint(other.cwes):
                     pairs.kind.append(Example(astuple(kind_features(ours, theirs)), flaw is other, weight))
                 if flaw.cwes & other.cwes:
-                    pairs.place.append(Example(astuple(place_features(ours, theirs)), flaw is other, weight))
+                    code = code_features(distance(ours.locations[0], theirs.locations[0]))
+                    features = astuple(place_features(ours, theirs)) + astuple(code)
+                    pairs.place.append(Example(features, flaw is other, weight))
     return pairs
 
 
 def judged_findings(application: Application, weights: Weights) -> Iterator[Example]:
     """The findings of panels of many sizes and of lone scanners, so that the fit serves any panel."""
     random = Random(application.name)
-    models, scanners = application.models, application.scanners
-    panels = [(random.sample(models, min(size, len(models))), run) for run in RUNS for size in PANEL_SIZES]
-    panels += [([scanner], 0) for scanner in scanners]
-    panels.append((scanners + random.sample(models, 3), 0))
+    models = application.frontier if application.has_code else application.models
+    scanners = application.scanners
+
+    def pick(size: int) -> list[str]:
+        return random.sample(models, min(size, len(models)))
+
+    if application.has_code:
+        panels = [(scanners + pick(size), run) for run in RUNS for size in AUDIT_PANEL_SIZES]
+    else:
+        panels = [(pick(size), run) for run in RUNS for size in PANEL_SIZES]
+        panels += [([scanner], 0) for scanner in scanners]
+        panels.append((scanners + pick(3), 0))
     for panel, run in panels:
         findings = fold([list(chain.from_iterable(application.slices(panel, run)))], weights)
         voices = [select_votes(finding.reports) for finding in findings]
@@ -78,20 +102,51 @@ def judged_findings(application: Application, weights: Weights) -> Iterator[Exam
             finding.likelihood = len(agreeing)
         judge(findings, application)
         for finding, agreeing in zip(findings, voices, strict=True):
-            yield Example(astuple(likelihood_features(agreeing, len(panel) - len(agreeing))), finding.real)
+            silent = count_silent(agreeing, application.reviewers(panel))
+            yield Example(astuple(likelihood_features(agreeing, silent)), finding.real)
 
 
-def fit(applications: list[Application], pairs: dict[str, Pairs]) -> Models:
-    kinds = [example for application in applications for example in pairs[application.name].kind]
-    places = [example for application in applications for example in pairs[application.name].place]
+class Evidence(NamedTuple):
+    """What one application teaches."""
+
+    application: Application
+    pairs: Pairs
+
+
+def fit(evidence: list[Evidence]) -> Models:
+    """Fit on the imported logs first, and then fit on the runs only what a run adds."""
+    imports = [each for each in evidence if not each.application.has_code]
+    runs = [each for each in evidence if each.application.has_code]
+    kinds = [example for each in imports for example in each.pairs.kind]
+    place = _regress(PlaceFeatures.__struct_fields__, [example for each in imports for example in each.pairs.place])
+    places_in_code = [example for each in runs for example in each.pairs.place]
     models = {
         "kind": _regress(KindFeatures.__struct_fields__, kinds),
         "kind_without_cwe": _regress(WORDING_FEATURES, kinds),
-        "place": _regress(PlaceFeatures.__struct_fields__, places),
+        "place": place,
+        "code": _regress_further(place, CodeFeatures.__struct_fields__, places_in_code),
     }
     matcher = Weights.from_models({**models, "likelihood": {}})
-    findings = [example for application in applications for example in judged_findings(application, matcher)]
-    return {**models, "likelihood": _regress(LikelihoodFeatures.__struct_fields__, findings)}
+    imported = [example for each in imports for example in judged_findings(each.application, matcher)]
+    audited = [example for each in runs for example in judged_findings(each.application, matcher)]
+    likelihood = _regress(IMPORT_FEATURES, imported)
+    return {**models, "likelihood": likelihood | _regress_further(likelihood, RUN_FEATURES, audited)}
+
+
+def _regress_further(known: dict[str, float], names: tuple[str, ...], examples: list[Example]) -> dict[str, float]:
+    """Fit the features that come after the known ones, whose weights stay as they are."""
+    known_weights = list(known.values())
+    offsets = numpy.array([log_odds(known_weights, example.features) for example in examples])
+    features = numpy.array([example.features[len(known) :] for example in examples], float)
+    signs = numpy.array([1 if example.answer else -1 for example in examples])
+    weights = numpy.array([example.weight for example in examples])
+
+    def loss(fitted: numpy.ndarray) -> float:
+        return weights @ numpy.logaddexp(0, -signs * (offsets + features @ fitted)) + fitted @ fitted / 2
+
+    with threadpool_limits(1):
+        fitted = minimize(loss, numpy.zeros(len(names))).x
+    return {name: round(float(weight), 2) for name, weight in zip(names, fitted, strict=True)}
 
 
 def _regress(names: tuple[str, ...], examples: list[Example]) -> dict[str, float]:
@@ -104,11 +159,24 @@ def _regress(names: tuple[str, ...], examples: list[Example]) -> dict[str, float
     return {name: round(float(weight), 2) for name, weight in zip(names, fitted, strict=True)}
 
 
+def add_data_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, help="a folder with RealVuln's ground-truth/ and scan-results/")
+    parser.add_argument("audits", type=Path, help="a folder with applications' source in NAME/, and NAME.json")
+    parser.add_argument("--frontier", required=True, metavar="MODEL,…", help="the models that review in the runs")
+
+
+def read_evidence(arguments: argparse.Namespace) -> list[Evidence]:
+    imported = read_applications(arguments.data)
+    audited = read_audits(imported, arguments.audits, arguments.frontier.split(","))
+    if not audited:
+        raise SystemExit(f"{arguments.audits} has no folder with the name of an application")
+    return [Evidence(application, labelled_pairs(application)) for application in imported + audited]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with RealVuln's ground-truth/ and scan-results/")
-    applications = read_applications(parser.parse_args().data)
-    models = fit(applications, {application.name: labelled_pairs(application) for application in applications})
+    add_data_arguments(parser)
+    models = fit(read_evidence(parser.parse_args()))
     FILE.write_text(json.dumps(models, indent=2) + "\n")
     print(FILE.read_text())
 

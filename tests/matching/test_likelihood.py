@@ -5,7 +5,7 @@ import pytest
 from tests.matching.reviews import code, report, review, scan
 from thespider.matching import ReviewerStats, likelihood
 from thespider.matching.likelihood import LikelihoodFeatures
-from thespider.matching.similarity import KindFeatures, PlaceFeatures
+from thespider.matching.similarity import CodeFeatures, KindFeatures, PlaceFeatures
 from thespider.matching.weights import FILE
 
 PANEL = dict.fromkeys("abcdef", False)
@@ -56,6 +56,30 @@ def test_a_rule_that_agrees_with_a_model_raises_it(facts):
     assert likelihood(by("a") + rule(**facts), PANEL).value > likelihood(by("a"), PANEL).value
 
 
+ONE_MODEL_AND_SCANNERS = {"a": False, "sast": True, "secrets": True, "ruff": True}
+
+
+@pytest.mark.parametrize("confidence", ["high", "medium", "low"])
+@pytest.mark.parametrize("severity", ["critical", "low", "info"])
+def test_a_lone_models_grounded_report_is_worth_a_look_whatever_the_scanners_say(confidence, severity):
+    reports = by("a", confidence=confidence, severity=severity, **code("run(x)"))
+    assert likelihood(reports, ONE_MODEL_AND_SCANNERS).value > 0.15
+
+
+def test_a_built_in_rule_sinks_with_each_model_that_passes_over_it_but_outlasts_the_first():
+    found = scan(report(10, severity="medium", **code("debug = True")), tool="sast")
+    alone = likelihood(found, {"sast": True}).value
+    after_one = likelihood(found, ONE_MODEL_AND_SCANNERS).value
+    after_six = likelihood(found, ONE_MODEL_AND_SCANNERS | PANEL).value
+    assert alone > 0.5 > after_one > 0.15 > after_six
+
+
+@pytest.mark.parametrize("facts", [{"severity": "low", **code("debug = True")}, {"severity": "medium"}])
+def test_a_low_result_or_an_imported_log_gains_nothing_from_a_built_in_scanners_name(facts):
+    own, other = (likelihood(scan(report(10, **facts), tool=tool), {tool: True}) for tool in ("sast", "tool"))
+    assert own == other
+
+
 @pytest.mark.parametrize(
     ("facts", "given", "rises", "statement"),
     [
@@ -80,5 +104,6 @@ def test_the_shipped_weights_are_in_the_order_of_their_features():
         "kind": KindFeatures.__struct_fields__,
         "kind_without_cwe": KindFeatures.__struct_fields__[:-2],
         "place": PlaceFeatures.__struct_fields__,
+        "code": CodeFeatures.__struct_fields__,
         "likelihood": LikelihoodFeatures.__struct_fields__,
     }

@@ -36,6 +36,7 @@ def joined(one, other):
         (report(3, **code("function get_user(id) {")), report(22, **code("return db.all(query)"))),
         (report(10), report(50, path="routes.ts", also=[Citation(path="db.ts", line=10)])),
         (report(None), report(40)),
+        (report(10, "Catastrophic backtracking", 1333), report(10, "One request can use up the CPU", 400)),
         (
             report(7, "Off-by-one in pageCount drops the last page", None),
             report(8, "Last page is dropped: pageCount rounds down", None),
@@ -52,6 +53,7 @@ def test_two_reports_of_one_problem_join(one, other):
     [
         (report(10), report(10, "Reflected cross-site scripting in get_user", 79)),
         (report(10), report(30)),
+        (report(10, "The reply holds the query", 200), report(11, "Passwords are printed", 532)),
         (report(10), report(10, path="other.ts")),
         (report(10, **code("db.all(a + id)")), report(13, "SQL injection by sortBy", **code("db.all(b + sortBy)"))),
         (report(10, **code("db.all(q)")), report(12, **code("db.all(q)", symbol="get_team"))),

@@ -1,13 +1,15 @@
 """Joining new reports to each other and to findings, best pair first, by average linkage."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
-from itertools import count
+from itertools import chain, count, product
 from math import ceil, inf, log
 
 from thespider.matching.credentials import are_other_credentials
 from thespider.matching.identity import has_code_of, is_edit_of, is_same_code, is_same_function
+from thespider.matching.links import list_leads, list_steps
 from thespider.matching.locations import (
     Location,
     cites_whole_function,
@@ -16,12 +18,13 @@ from thespider.matching.locations import (
     is_moved_code,
     is_one_statement,
 )
-from thespider.matching.similarity import LocatedReport, affinity, are_other_access_flaws
+from thespider.matching.similarity import LocatedReport, affinity, are_other_access_flaws, linked_affinity
 from thespider.matching.types import Finding
 from thespider.matching.weights import Weights
 
 # These bounds keep the time linear in a crowded file, and on a finding with many reports.
 _NEIGHBOURS = 12
+_LINKED_NEIGHBOURS = 40
 _SAMPLE_SIZE = 8
 _PINNED_SAMPLE_SIZE = 2
 _REACH = 40  # lines
@@ -43,6 +46,7 @@ class Cluster:
         # slice id -> whether its results are a rule's, of which two are never one problem
         self.slices = {member.report.slice_id: member.report.by_rule for member in members}
         self.links: dict[Cluster, float] = {}  # its average affinity to each cluster that it might join
+        self.has_leads = any(member.has_leads for member in members)
         self.merged = False
 
 
@@ -71,7 +75,11 @@ def agglomerate(clusters: Sequence[Cluster], weights: Weights) -> list[Cluster]:
         union = _merge(ours, theirs)
         all_clusters.append(union)
         for other in ours.links | theirs.links:
-            if not other.merged:
+            if other.merged:
+                continue
+            if union.has_leads or other.has_leads:
+                add_link(union, other, _compute_link(union, other, weights))
+            else:
                 total = _weigh_link(ours, other, weights) + _weigh_link(theirs, other, weights)
                 add_link(union, other, total / len(union.members))
     return [cluster for cluster in all_clusters if not cluster.merged]
@@ -98,23 +106,47 @@ def _weigh_link(part: Cluster, other: Cluster, weights: Weights) -> float:
 
 
 def _find_candidate_pairs(clusters: Sequence[Cluster]) -> Iterator[tuple[Cluster, Cluster]]:
-    """Yield pairs that are neighbours in a file, or among its citations of one weakness, function or piece of code."""
+    """Yield each pair that is worth comparing, once."""
     seen: set[tuple[int, int]] = set()
+    for index, other_indexes in chain(_find_neighbours(clusters), _follow_leads(clusters)):
+        ours = clusters[index]
+        for other_index in other_indexes:
+            theirs = clusters[other_index]
+            pair = (index, other_index) if index < other_index else (other_index, index)
+            if index == other_index or (ours.findings and theirs.findings) or pair in seen:
+                continue
+            seen.add(pair)
+            share_a_scan = any(ours.slices.get(slice_id) for slice_id in theirs.slices)
+            if not share_a_scan:
+                yield ours, theirs
+
+
+def _find_neighbours(clusters: Sequence[Cluster]) -> Iterator[tuple[int, list[int]]]:
+    """Yield a cluster's index with the next in its file, and among citations of its weakness, function or code."""
     for (_, trait), unsorted in _index_locations(clusters).items():
         entries = sorted(unsorted)
-        for position, (line, index) in enumerate(entries):
-            ours = clusters[index]
-            for other_line, other_index in entries[position + 1 : position + 1 + _NEIGHBOURS]:
-                if trait is None and line and other_line - line > _REACH:
-                    break
-                theirs = clusters[other_index]
-                pair = (index, other_index) if index < other_index else (other_index, index)
-                if index == other_index or (ours.findings and theirs.findings) or pair in seen:
-                    continue
-                seen.add(pair)
-                share_a_scan = any(ours.slices.get(slice_id) for slice_id in theirs.slices)
-                if not share_a_scan:
-                    yield ours, theirs
+        for position, (line, index) in enumerate(entries[:-1]):
+            last_line = line + _REACH if trait is None and line else inf
+            following = entries[position + 1 : position + 1 + _NEIGHBOURS]
+            yield index, [other_index for other_line, other_index in following if other_line <= last_line]
+
+
+def _follow_leads(clusters: Sequence[Cluster]) -> Iterator[tuple[int, list[int]]]:
+    """Yield a cluster's index with those of the clusters that its flows and routes lead to."""
+    if not any(cluster.has_leads for cluster in clusters):
+        return
+    ends: defaultdict[str, set[tuple[int, int]]] = defaultdict(set)
+    for index, cluster in enumerate(clusters):
+        for member in cluster.members:
+            for citation in (member.report.files[0], *list_steps(member.report)[:1]):
+                ends[citation.path].add((citation.line or 0, index))
+    sorted_ends = {path: sorted(entries) for path, entries in ends.items()}
+    for index, cluster in enumerate(clusters):
+        leading = (member.report for member in cluster.members if member.has_leads)
+        for lead in dict.fromkeys(lead for report in leading for lead in list_leads(report, _REACH)):
+            entries = sorted_ends.get(lead.path, [])
+            start = bisect_left(entries, (lead.line, 0))
+            yield index, [other for line, other in entries[start : start + _LINKED_NEIGHBOURS] if line <= lead.end]
 
 
 def _index_locations(clusters: Sequence[Cluster]) -> dict[tuple[str, str | None], set[tuple[int, int]]]:
@@ -140,8 +172,26 @@ def _compute_link(ours: Cluster, theirs: Cluster, weights: Weights) -> float:
         # A person may have merged reports that are far apart, and each of them stands for the finding.
         others = others[:_PINNED_SAMPLE_SIZE]
         return max(affinity(member, other, weights) for member in ours.members for other in others)
-    scores = [affinity(member, other, weights) for member in sample(ours.members) for other in others]
+    if not (ours.has_leads or theirs.has_leads):
+        return _average_affinity(sample(ours.members), others, weights)
+    # Linked reports lie far apart, so each end of the flaw stands for the whole.
+    ends = product(_split_by_end(ours.members), _split_by_end(theirs.members))
+    nearby = max(_average_affinity(our_end, their_end, weights) for our_end, their_end in ends)
+    return max(nearby, *(linked_affinity(member, other) for member in sample(ours.members) for other in others))
+
+
+def _average_affinity(ours: list[LocatedReport], theirs: list[LocatedReport], weights: Weights) -> float:
+    scores = [affinity(member, other, weights) for member in ours for other in theirs]
     return sum(scores) / len(scores)
+
+
+def _split_by_end(members: list[LocatedReport]) -> Iterable[list[LocatedReport]]:
+    """Return a few of the reports, by the statement that they cite first."""
+    by_statement: defaultdict[tuple[str, str | None], list[LocatedReport]] = defaultdict(list)
+    for member in sample(members):
+        location = member.locations[0]
+        by_statement[location.path, location.citation.anchor].append(member)
+    return by_statement.values()
 
 
 def _join_penalty(ours: Cluster, theirs: Cluster, weights: Weights) -> float:
@@ -218,6 +268,8 @@ def _is_same_flaw(finding: Finding, known: LocatedReport, new: LocatedReport) ->
     is_guarded = finding.is_settled or not finding.takes_edits
     if is_guarded and _is_new_code_elsewhere(known, new):
         return False  # a new caller of a flawed helper cites that helper too
+    if not (finding.is_settled or finding.predates_change) and linked_affinity(known, new) > 0:
+        return True
     for known_location in known.locations:
         for new_location in new.locations:
             if known_location.path == new_location.path and _is_same_location(finding, known_location, new_location):

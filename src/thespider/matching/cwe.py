@@ -34,6 +34,15 @@ def relatedness(ours: tuple[str, ...], theirs: tuple[str, ...]) -> float:
     return max((_pair_relatedness(first, second) for first in ours for second in theirs), default=0.0)
 
 
+@lru_cache(maxsize=65536)
+def is_special_case(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
+    """Whether either's first weakness lies below the other's, as a slow pattern is a case of resource exhaustion."""
+    ancestors = _load_hierarchy().ancestors
+    if not (ours and theirs):
+        return False
+    return ours[0] in ancestors.get(theirs[0], ()) or theirs[0] in ancestors.get(ours[0], ())
+
+
 def _pair_relatedness(first: str, second: str) -> float:
     if first == second:
         return 1.0

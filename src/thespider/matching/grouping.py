@@ -8,7 +8,7 @@ from thespider.matching.credentials import group_historic, is_only_in_history, j
 from thespider.matching.exact_duplicates import duplicate_key, duplicate_reason, is_advisory, join_duplicates
 from thespider.matching.locations import locate_dismissed_code, locate_finding, locate_report
 from thespider.matching.rescan_matching import pair_repeats
-from thespider.matching.similarity import LocatedReport, affinity, explain
+from thespider.matching.similarity import LocatedReport, affinity, explain, linked_affinity
 from thespider.matching.types import Finding, Group, ReportSummary
 from thespider.matching.weights import SHIPPED, Weights
 
@@ -19,7 +19,7 @@ def match(findings: Sequence[Finding], batch: Sequence[ReportSummary], weights: 
     """Put each report of the batch, which is one or more whole slices of one campaign, in exactly one group.
 
     `findings` must hold, whatever their status:
-    - those whose place, or any citation of their reports, is in a file that the batch cites;
+    - those whose place, or any of their reports' `list_paths`, is among those of the batch;
     - those with no place, if a report of the batch has none;
     - those that share a `tool_fingerprint` with the batch, which lets an imported log follow a renamed file.
     More findings do no harm. New findings come in the order of their first reports; no finding has two groups.
@@ -107,19 +107,17 @@ def _find_shared_paths(findings: Sequence[Finding], batch: Sequence[ReportSummar
         if finding.place:
             paths.add(finding.place.path)
         for report in finding.reports:
-            for citation in report.files:
-                paths.add(citation.path)
+            paths.update(report.list_paths())
     first_slices: dict[str, int] = {}
     for report in batch:
-        for citation in report.files:
-            first_slice = first_slices.setdefault(citation.path, report.slice_id)
-            if first_slice != report.slice_id:
-                paths.add(citation.path)
+        for path in report.list_paths():
+            if first_slices.setdefault(path, report.slice_id) != report.slice_id:
+                paths.add(path)
     return paths
 
 
 def _is_comparable(report: ReportSummary, shared_paths: set[str]) -> bool:
-    if is_advisory(report) or not any(citation.path in shared_paths for citation in report.files):
+    if is_advisory(report) or shared_paths.isdisjoint(report.list_paths()):
         return False
     # With no line, a scanner's result has nothing but its text to tell it from the others in its file.
     return bool(report.files[0].line) or not report.by_rule
@@ -147,8 +145,7 @@ def _list_paths(clusters: list[Cluster]) -> set[str]:
     paths = set()
     for cluster in clusters:
         for member in cluster.members:
-            for location in member.locations:
-                paths.add(location.path)
+            paths.update(member.report.list_paths())
     return paths
 
 
@@ -176,7 +173,7 @@ def _cluster_findings(
 
 
 def _cites_any(finding: Finding, paths: set[str]) -> bool:
-    return any(citation.path in paths for report in finding.reports for citation in report.files)
+    return any(not paths.isdisjoint(report.list_paths()) for report in finding.reports)
 
 
 def _make_group(
@@ -210,5 +207,7 @@ def _explain_joining(member: LocatedReport, others: list[LocatedReport], weights
     candidates = sample(others)
     closest = candidates[0]
     if len(candidates) > 1:
-        closest = max(candidates, key=lambda candidate: affinity(member, candidate, weights))
+        closest = max(
+            candidates, key=lambda other: max(affinity(member, other, weights), linked_affinity(member, other))
+        )
     return explain(member, closest, weights)

@@ -12,11 +12,13 @@ from thespider.matching.cwe import CLOSELY_RELATED, relatedness
 from thespider.matching.tokens import find_code_names
 from thespider.matching.types import ReportSummary
 from thespider.matching.weights import SHIPPED, Weights, log_odds
+from thespider.schemas.secrets import SECRET_SCAN
 
 _DOUBT = {"medium": 1.0, "low": 2.0}
 _RULE_CONFIDENCE = {"high": 1.0, "low": -1.0}
+_OWN_SCANNERS = ("sast", SECRET_SCAN)
 _MILDNESS = {"medium": 1.0, "low": 2.0, "info": 3.0}
-# Set by judgement, in log-odds, since the data for the fit has no grounding, verdicts or triage.
+# Set by judgement, in log-odds, since the data for the fit has no quotes, verdicts or triage.
 _UNGROUNDED_ODDS = -2.0
 _UPHELD_ODDS = 1.2
 _REFUTED_ODDS = -2.5
@@ -47,6 +49,9 @@ class LikelihoodFeatures(msgspec.Struct):
     rules_only: float = 0.0  # 1 if no model reports it, and only then do the next two count
     rule_mildness: float = 0.0
     rule_confidence: float = 0.0
+    # The rest are fitted on runs, and are 0 for imports.
+    own_rule: float = 0.0  # 1 if only rules report it, and one of our own rates it medium or more
+    own_rule_log_silent: float = 0.0
 
 
 def likelihood(
@@ -116,7 +121,15 @@ def likelihood_features(votes: Sequence[ReportSummary], silent: int) -> Likeliho
         features.rules_only = 1.0
         features.rule_mildness = sum(_MILDNESS.get(vote.severity, 0.0) for vote in votes) / count
         features.rule_confidence = sum(_RULE_CONFIDENCE.get(_confidence(vote), 0.0) for vote in votes) / count
+        if any(map(_is_own_rule, votes)):
+            features.own_rule = 1.0
+            features.own_rule_log_silent = features.log_silent
     return features
+
+
+def _is_own_rule(report: ReportSummary) -> bool:
+    """Whether a built-in scanner made it. Its results below medium are in test code, or are only advice."""
+    return report.reviewer in _OWN_SCANNERS and report.severity not in ("low", "info") and _is_from_run(report)
 
 
 def _is_from_run(report: ReportSummary) -> bool:
@@ -152,6 +165,8 @@ def _describe_features(features: LikelihoodFeatures, agreeing: int, silent: int)
     basis = [f"reported by {agreeing} of {total} {reviewers} of this code"]
     if features.rules_only:
         basis.append("only scanner rules report it")
+    if features.own_rule:
+        basis.append("built-in rules are right more often than others")
     if features.rule_mildness >= 0.5:
         basis.append("a rule of less than high severity is more often wrong")
     if features.rule_confidence > 0:

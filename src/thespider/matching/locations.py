@@ -40,6 +40,7 @@ class Distance(msgspec.Struct, frozen=True):
     ranges: int  # lines between their ranges
     other_code: bool = False  # both quote their lines, so neither has merely miscounted
     other_symbol: bool = False
+    same_symbol: bool = False
 
 
 Located = list[tuple[ReportSummary, list[Location]]]
@@ -176,9 +177,12 @@ def cites_whole_function(ours: Location, theirs: Location) -> bool:
     """Whether the earlier cites the first line of the later one's function, and so that function as a whole."""
     if not has_same_symbol(ours, theirs):
         return False
-    earlier = ours.citation if ours.line < theirs.line else theirs.citation
-    function_name = (earlier.symbol or "").rpartition(".")[2]
-    return f"{function_name}(" in (earlier.quote or "")
+    return cites_function_header(ours.citation if ours.line < theirs.line else theirs.citation)
+
+
+def cites_function_header(citation: Citation) -> bool:
+    function_name = (citation.symbol or "").rpartition(".")[2]
+    return bool(function_name) and f"{function_name}(" in (citation.quote or "")
 
 
 def distance(ours: Location, theirs: Location) -> Distance:
@@ -195,4 +199,4 @@ def distance(ours: Location, theirs: Location) -> Distance:
     if same_symbol and (ours.edited or theirs.edited or cites_whole_function(ours, theirs)):
         return Distance(min(starts, _SAME_FUNCTION_GAP), min(ranges, _SAME_FUNCTION_GAP))
     other_code = bool(ranges and ours.citation.quote and theirs.citation.quote)
-    return Distance(starts, ranges, other_code, other_symbol=same_symbol is False)
+    return Distance(starts, ranges, other_code, other_symbol=same_symbol is False, same_symbol=bool(same_symbol))

@@ -7,7 +7,8 @@ import msgspec
 from msgspec.structs import astuple
 
 from thespider.matching.access_flaws import is_access_flaw
-from thespider.matching.cwe import CLOSELY_RELATED, list_weaknesses, relatedness
+from thespider.matching.cwe import CLOSELY_RELATED, is_special_case, list_weaknesses, relatedness
+from thespider.matching.links import Link, find_link, has_leads
 from thespider.matching.locations import (
     Distance,
     Location,
@@ -25,9 +26,10 @@ from thespider.matching.weights import Weights, log_odds
 # whereas a report only ever joins its best candidate, and reviewers that report both of two problems keep them apart.
 KIND_THRESHOLD = -2.0
 PLACE_THRESHOLD = -4.0
-# Set by judgement, since the data for the fit has no source code and one citation a report.
-_OTHER_CODE_ODDS = -3.7
-_OTHER_SYMBOL_ODDS = -3.0
+# That allows for miscounted lines. Where the code shows two places, one problem must be likelier than two.
+_OTHER_PLACE_ODDS = PLACE_THRESHOLD
+# Set by judgement, since the data for the fit has one citation a report, and its labels one place a flaw.
+_LINK_MARGINS: dict[Link, float] = {"flow": 1.0, "route": 0.5, "template": 0.5}  # below that of a shared line
 _FURTHER_CITATION_ODDS = -4.5  # for each side that cites the place only in passing
 _TWO_RULES_ODDS = -1.0  # with no CWE: checks of one resource share its name, whatever each of them checks
 _WORDLESS_MARGIN = 0.01  # of one kind despite their words; a report that shares those too goes first
@@ -38,6 +40,11 @@ _GAP_FEATURES = 3  # how many of the `PlaceFeatures` need no text
 
 _WORTH_MENTIONING = 0.3  # a relatedness or an overlap of words
 _MAX_NAME_LENGTH = 60
+_LINK_REASONS: dict[Link, str] = {
+    "flow": "on one traced flow",
+    "route": "a route and its handler",
+    "template": "a handler and its template",
+}
 
 
 class KindFeatures(msgspec.Struct, frozen=True):
@@ -57,6 +64,14 @@ class PlaceFeatures(msgspec.Struct, frozen=True):
     only_other_names: float
 
 
+class CodeFeatures(msgspec.Struct, frozen=True):
+    """What a worker's facts add to the `PlaceFeatures`."""
+
+    other_code: float
+    other_symbol: float
+    same_symbol: float
+
+
 class LocatedReport:
     """A report, at the locations where its code is now."""
 
@@ -65,6 +80,7 @@ class LocatedReport:
         self.locations = locations
         self.weaknesses = list_weaknesses(report)
         self.is_access_flaw = is_access_flaw(report)
+        self.has_leads = has_leads(report)
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -100,6 +116,23 @@ def affinity(ours: LocatedReport, theirs: LocatedReport, weights: Weights) -> fl
     return margin + strength_bonus + line_bonus
 
 
+def linked_affinity(ours: LocatedReport, theirs: LocatedReport) -> float:
+    """Return a margin above zero if they cite two ends of one flaw. So far apart, words alone make no one kind."""
+    link = _find_link(ours, theirs)
+    if link is None:
+        return _MIN_AFFINITY
+    return _LINK_MARGINS[link] + overlap(ours.tokens.names, theirs.tokens.names) / 10
+
+
+def _find_link(ours: LocatedReport, theirs: LocatedReport) -> Link | None:
+    if not (ours.has_leads or theirs.has_leads):
+        return None
+    are_related = relatedness(ours.weaknesses, theirs.weaknesses) >= CLOSELY_RELATED
+    if are_related or (ours.is_access_flaw and theirs.is_access_flaw):
+        return find_link(ours.report, theirs.report)
+    return None
+
+
 def _may_be_one_handler(nearest: _NearestPair) -> bool:
     """Whether they touch, or lie in one function. Handlers are short, so a few lines on there may be the next."""
     same_symbol = has_same_symbol(nearest.ours, nearest.theirs)
@@ -111,7 +144,7 @@ def are_other_access_flaws(ours: LocatedReport, theirs: LocatedReport, weights: 
     if not (ours.is_access_flaw and theirs.is_access_flaw):
         return False
     nearest = _find_nearest_pair(ours, theirs, weights)
-    return nearest is not None and _kind_margin(ours, theirs, nearest, weights) <= 0
+    return nearest is None or _kind_margin(ours, theirs, nearest, weights) <= 0
 
 
 def _kind_margin(ours: LocatedReport, theirs: LocatedReport, nearest: _NearestPair, weights: Weights) -> float:
@@ -124,7 +157,12 @@ def _kind_margin(ours: LocatedReport, theirs: LocatedReport, nearest: _NearestPa
             margin += _TWO_RULES_ODDS
     if margin > 0:
         return margin
-    if features.cwe_kinship >= CLOSELY_RELATED and distance(nearest.ours, nearest.theirs).starts <= 1:
+    gap = distance(nearest.ours, nearest.theirs).starts
+    if features.cwe_kinship >= CLOSELY_RELATED and gap <= 1:
+        return _WORDLESS_MARGIN
+    # A rule's words are the same everywhere, so they say less against it than a model's do.
+    reach = 1 if ours.report.by_rule or theirs.report.by_rule else 0
+    if gap <= reach and is_special_case(ours.weaknesses, theirs.weaknesses):
         return _WORDLESS_MARGIN
     if _is_reworded(ours, theirs, nearest):
         return _WORDLESS_MARGIN
@@ -161,10 +199,10 @@ def _find_nearest_pair(ours: LocatedReport, theirs: LocatedReport, weights: Weig
                 odds += 2 * _FURTHER_CITATION_ODDS
             elif our_rank or their_rank:
                 odds += _FURTHER_CITATION_ODDS
-            penalty = _OTHER_CODE_ODDS if apart.other_code else 0.0
-            if apart.other_symbol:
-                penalty += _OTHER_SYMBOL_ODDS
-            odds += penalty
+            if apart.other_code or apart.other_symbol:
+                odds += _OTHER_PLACE_ODDS
+            if apart.other_code or apart.other_symbol or apart.same_symbol:
+                odds += log_odds(weights.code, astuple(code_features(apart)))
             if odds > best_odds:
                 best_odds = odds
                 nearest = _NearestPair(our_location, their_location, odds)
@@ -189,6 +227,10 @@ def place_features(ours: LocatedReport, theirs: LocatedReport) -> PlaceFeatures:
     return PlaceFeatures(*_gap_features(apart), *_name_features(ours, theirs))
 
 
+def code_features(apart: Distance) -> CodeFeatures:
+    return CodeFeatures(apart.other_code, apart.other_symbol, apart.same_symbol)
+
+
 def _gap_features(apart: Distance) -> tuple[float, float, float]:
     """Return `bias`, `log_start_gap` and `log_range_gap`."""
     return 1.0, log1p(apart.starts), log1p(apart.ranges)
@@ -207,10 +249,13 @@ def explain(ours: LocatedReport, theirs: LocatedReport, weights: Weights) -> str
     """Say why two reports are one problem, such as "same line, related weakness, both name get_user"."""
     parts = []
     nearest = _find_nearest_pair(ours, theirs, weights)
-    if nearest:
+    link = _find_link(ours, theirs)
+    if link and affinity(ours, theirs, weights) <= 0:
+        parts.append(_LINK_REASONS[link])
+    elif nearest:
         parts.append(_describe_distance(nearest.ours, nearest.theirs))
     features = kind_features(ours, theirs)
-    are_related = features.cwe_kinship >= _WORTH_MENTIONING
+    are_related = features.cwe_kinship >= _WORTH_MENTIONING or is_special_case(ours.weaknesses, theirs.weaknesses)
     share_words = features.shared_words >= _WORTH_MENTIONING
     if ours.is_access_flaw and theirs.is_access_flaw and not features.same_cwe:
         are_related = True

@@ -49,6 +49,13 @@ class ReportSummary(msgspec.Struct, kw_only=True, eq=False):
         """Whether it cites a commit of the history, and not the campaign's code."""
         return bool(self.files and self.files[0].commit)
 
+    def list_paths(self) -> list[str]:
+        """Return the files that it cites, and those with the rest of its route."""
+        paths = [citation.path for citation in self.files]
+        if paths and self.files[0].route_parts:
+            paths += [part.path for part in self.files[0].route_parts]
+        return paths
+
     @classmethod
     def of(cls, report: Report, *, reviewer: str, scanner: bool, slice_id: int, campaign_id: int) -> "ReportSummary":
         by_rule = scanner and not report.by_model

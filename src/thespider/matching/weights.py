@@ -16,6 +16,7 @@ class Weights(msgspec.Struct, frozen=True):
     kind: Sequence[float]
     kind_without_cwe: Sequence[float]
     place: Sequence[float]
+    code: Sequence[float]  # added to those for the place
     likelihood: Sequence[float]
 
     @classmethod

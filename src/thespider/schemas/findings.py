@@ -76,6 +76,7 @@ class CitedFile(TypedDict):
     excerpt: str | None
     excerpt_line: int | None
     step: NotRequired[str | None]
+    route_parts: NotRequired[list[dict[str, str | int]] | None]
     commit: NotRequired[str | None]
 
 

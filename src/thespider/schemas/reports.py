@@ -29,6 +29,17 @@ class CheckoutLine:
 
 
 @dataclass(slots=True, kw_only=True)
+class RoutePart:
+    """Lines that serve the same route as a cited line, by the code map."""
+
+    role: Literal["registration", "handler", "template", "renderer"]  # the last is a cited template's handler
+    path: FilePath
+    blob: Name
+    line: Line
+    end_line: Line
+
+
+@dataclass(slots=True, kw_only=True)
 class Citation:
     """A place that a report points at. A fact that is None is unknown, and an unknown fact closes nothing."""
 
@@ -46,6 +57,7 @@ class Citation:
     excerpt_line: Line | None = None  # the number of the excerpt's first line
     commit: Name | None = None  # the commit that has this version of the file, if it is from the history
     step: str | None = None  # what happens here, if it is a step of a traced flow; those are in order, source first
+    route_parts: list[RoutePart] | None = None  # the rest of its route, for the first citation of a model's report
 
 
 @dataclass(slots=True, kw_only=True)

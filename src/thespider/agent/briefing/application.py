@@ -9,6 +9,7 @@ from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.routes.finder import find_routes
 from thespider.agent.code_map.routes.records import Route
 from thespider.agent.snapshot.snapshot import Snapshot
+from thespider.agent.tracking.route_parts import RouteIndex
 from thespider.schemas.reports import Report
 
 # Parsing more would make planning slow.
@@ -63,3 +64,7 @@ class Application:
     @cached_property
     def overview(self) -> str:
         return describe_repository(self.snapshot, self.planned_routes, self.control_files)
+
+    @cached_property
+    def route_index(self) -> RouteIndex:
+        return RouteIndex(self.snapshot, self.routes_by_path)

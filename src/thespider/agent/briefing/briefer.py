@@ -72,6 +72,11 @@ class Briefer:
                 return Briefing("", "", assignment.wants_threat_model)
             return Briefing(_write(_OPENING, assignment), _write(_CLOSING, assignment), assignment.wants_threat_model)
 
+    def add_route_parts(self, claim: Claim, reports: list[Report]) -> list[Report]:
+        application = self._base if claim.at_base and self._base else self._head
+        with self._turn:
+            return [application.route_index.add_parts(report) for report in reports]
+
     def check_origins(self, claim: Claim, reports: list[Report]) -> list[Report]:
         """Keep what a model says of each flaw's origin only if it was shown the change, and that bears it out."""
         if claim.at_base or self._change is None:

@@ -108,6 +108,7 @@ class SliceReviewer:
         reports = [replace(report, files=list(map(citations.check, report.files))) for report in reports]
         if not is_scanner(self._runners[claim.model_code].model):
             reports = self._briefer.check_origins(claim, reports)
+            reports = self._briefer.add_route_parts(claim, reports)
         credentials = CitedCredentials(snapshot, reports, stop)
         if claim.model_code != SECRET_SCAN:  # which masks its own
             reports = list(map(credentials.hide, reports))

@@ -15,7 +15,7 @@ def get_match_keys(summaries: Iterable[ReportSummary]) -> set[str]:
     """Return what reports share with the findings that they could join. '' stands for no cited file."""
     keys = set()
     for summary in summaries:
-        keys.update([citation.path for citation in summary.files] or [""])
+        keys.update(summary.list_paths() or [""])
         if summary.tool_fingerprint:
             keys.add(fingerprint_key(summary.tool_fingerprint))
     return keys
