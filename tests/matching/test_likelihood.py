@@ -74,7 +74,7 @@ def test_a_built_in_rule_sinks_with_each_model_that_passes_over_it_but_outlasts_
     assert alone > 0.5 > after_one > 0.15 > after_six
 
 
-@pytest.mark.parametrize("facts", [{"severity": "low", **code("debug = True")}, {"severity": "medium"}])
+@pytest.mark.parametrize("facts", [{"severity": "low", **code("f(x)")}, {"confidence": "low", **code("f(x)")}, {}])
 def test_a_low_result_or_an_imported_log_gains_nothing_from_a_built_in_scanners_name(facts):
     own, other = (likelihood(scan(report(10, **facts), tool=tool), {tool: True}) for tool in ("sast", "tool"))
     assert own == other

@@ -128,8 +128,9 @@ def likelihood_features(votes: Sequence[ReportSummary], silent: int) -> Likeliho
 
 
 def _is_own_rule(report: ReportSummary) -> bool:
-    """Whether a built-in scanner made it. Its results below medium are in test code, or are only advice."""
-    return report.reviewer in _OWN_SCANNERS and report.severity not in ("low", "info") and _is_from_run(report)
+    """Whether a built-in scanner made it. What it rates low is in test code, a guess or only advice."""
+    is_rated_low = report.severity in ("low", "info") or _confidence(report) == "low"
+    return report.reviewer in _OWN_SCANNERS and not is_rated_low and _is_from_run(report)
 
 
 def _is_from_run(report: ReportSummary) -> bool:

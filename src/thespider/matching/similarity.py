@@ -160,8 +160,8 @@ def _kind_margin(ours: LocatedReport, theirs: LocatedReport, nearest: _NearestPa
     gap = distance(nearest.ours, nearest.theirs).starts
     if features.cwe_kinship >= CLOSELY_RELATED and gap <= 1:
         return _WORDLESS_MARGIN
-    # A rule's words are the same everywhere, so they say less against it than a model's do.
-    reach = 1 if ours.report.by_rule or theirs.report.by_rule else 0
+    # A rule's words are the same everywhere, so a model's need not resemble them.
+    reach = 1 if ours.report.by_rule != theirs.report.by_rule else 0
     if gap <= reach and is_special_case(ours.weaknesses, theirs.weaknesses):
         return _WORDLESS_MARGIN
     if _is_reworded(ours, theirs, nearest):
