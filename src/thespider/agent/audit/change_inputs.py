@@ -17,10 +17,10 @@ from thespider.schemas.plans import SlicePlan
 
 def with_change(slices: list[SlicePlan], base: Snapshot, head: Snapshot, reviewers: Reviewers) -> list[SlicePlan]:
     """Return the head's slices with the change in their reuse keys and estimates."""
-    change = Change(Application(base), Application(head))
+    application = Application(head)
+    change = Change(Application(base), application)
     runners = {runner.model.code: runner for runner in reviewers.runners}
     base_tree, head_tree = (_hash(sorted(snapshot.blobs().items())) for snapshot in (base, head))
-    may_map = change.head.is_mapped
     extended = []
     for planned in slices:
         runner = runners[planned.model_code]
@@ -28,7 +28,7 @@ def with_change(slices: list[SlicePlan], base: Snapshot, head: Snapshot, reviewe
             extended.append(_with_input(planned, base_tree))
         elif is_scanner(runner.model):
             extended.append(planned)
-        elif not may_map:  # its callers and routes could then be anywhere
+        elif not application.is_mapped:  # its callers and routes could then be anywhere
             extended.append(_with_input(planned, [base_tree, head_tree]))
         else:
             text = describe_change(change, planned.files, reviewers, planned.model_code)
