@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.terminal import Terminal
-from thespider.agent.snapshot.file_roles import FileRoles, is_copied_library
+from thespider.agent.snapshot.file_roles import FileRoles, is_library
 from thespider.agent.snapshot.scope import Scope
 from thespider.agent.snapshot.skip_rules import content_skip_reason
 from thespider.agent.source.languages import is_source
@@ -238,7 +238,7 @@ BANNER = "/*! Carousel v2.3.1 | (c) Its authors | MIT */\n"
 
 
 @pytest.mark.parametrize(
-    ("path", "text", "is_library"),
+    ("path", "text", "is_copied"),
     [
         ("static/js/carousel.js", BANNER + SCRIPT, True),
         ("public/carousel.js", "// Carousel 2.3.1\n// Licensed under the GPL\n" + SCRIPT, True),
@@ -254,8 +254,8 @@ BANNER = "/*! Carousel v2.3.1 | (c) Its authors | MIT */\n"
         ("lib/shop.js", BANNER + SCRIPT + "find(req.body.name);\n", False),
     ],
 )
-def test_a_copied_library_is_known_by_more_than_its_name_or_licence(path, text, is_library):
-    assert is_copied_library(path, text.encode()) is is_library
+def test_a_copied_library_is_known_by_more_than_its_name_or_licence(path, text, is_copied):
+    assert is_library(path, text.encode()) is is_copied
 
 
 def test_a_dotnet_project_is_tests_if_it_has_a_test_or_a_test_framework(roles):

@@ -4,6 +4,8 @@ import pytest
 from tests.support.frozen import snapshot_of
 from thespider.agent.audit.slicing import Slicer
 from thespider.agent.runners.reviewers import Reviewers
+from thespider.agent.snapshot.builder import snapshot_work_tree
+from thespider.agent.snapshot.skip_rules import SkipRules
 from thespider.agent.worker.result_size import fit_in_request
 from thespider.client.config import Config
 from thespider.schemas.claims import SliceResult
@@ -67,6 +69,32 @@ def test_a_whole_program_is_one_slice_without_its_generated_files(tmp_path):
     snapshot = snapshot_of(files, tmp_path)
     snapshot.add("app.min.js", b"x=1", "blob", source=False, generated=True)
     assert {part.path for part in whole_program_slice(snapshot).files} == files.keys()
+
+
+@pytest.mark.parametrize(
+    ("own_code", "changed", "analyzed"),
+    [
+        (["app.js"], None, ["app.js"]),
+        (["app.js"], {"static/carousel.js"}, ["static/carousel.js"]),
+        ([], None, ["static/carousel.js"]),
+    ],
+)
+def test_a_copied_library_is_analyzed_only_if_it_changes_or_is_all_the_code(tmp_path, own_code, changed, analyzed):
+    folder = tmp_path / "shop"
+    (folder / "static").mkdir(parents=True)
+    (folder / "static/carousel.js").write_text("/*! Carousel v2.3.1 | MIT */\n" + "show(page);\n" * 400)
+    for path in own_code:
+        (folder / path).write_text("start();\n")
+    snapshot = snapshot_work_tree(folder, None, SkipRules(), tmp_path / "snapshot")
+    slicer = Slicer(snapshot, Reviewers.from_config(Config(project="a/b"), "security", "quick"), "", changed)
+    assert [part.path for one, _ in slicer.slices() if one.model_code == "sast" for part in one.files] == analyzed
+    coverage, failing = slicer.coverage()
+    left_out = [] if "static/carousel.js" in analyzed else ["static/carousel.js"]
+    assert (coverage.not_for_models.get("copied library", []), coverage.secrets_only, failing) == (
+        left_out,
+        left_out,
+        [],
+    )
 
 
 def test_a_whole_programs_slice_is_reused_only_while_every_other_file_is_the_same(tmp_path):

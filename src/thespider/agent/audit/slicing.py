@@ -60,11 +60,16 @@ class Slicer:
 
     def _takes(self, runner: Runner, name: str, path: str) -> bool:
         """Whether it would review that file under this name."""
+        if runner.whole_program and self._is_unchanged_library(path):
+            return False
         if self._snapshot.files[path].generated and not _wants_generated(runner, path, self._reviewers.profile):
             return False
         if self._is_left_out(runner, path) and (self._changed is None or path not in self._changed):
             return False
         return runner.takes(name, self._reviewers.profile, lambda: self._snapshot.read(path))
+
+    def _is_unchanged_library(self, path: str) -> bool:
+        return self._snapshot.files[path].library and path not in (self._changed or ())
 
     def _is_left_out(self, runner: Runner, path: str) -> bool:
         """Whether a full audit keeps the file from this reviewer. A model with `files` gets all that they match."""
@@ -166,7 +171,7 @@ class Slicer:
 
     def _describe_program(self) -> list[tuple[str, str, bool]]:
         """List every file that a whole-program reviewer may read, with its blob and whether it is test code."""
-        return sorted((path, file.blob, file.test) for path, file in self._snapshot.files.items() if not file.generated)
+        return sorted((path, file.blob, file.test) for path, file in self._snapshot.files.items() if file.is_analyzed)
 
     def _is_reviewed_at_target(self, link: str, covered: set[str]) -> bool:
         """Whether a symlink's target is reviewed. One named as source must lead to source with the same reviewers."""
@@ -219,7 +224,9 @@ class Slicer:
             elif path not in reviewed:
                 if path in scanned:
                     secrets_only.append(path)
-                if file.source and path not in covered:
+                if self._is_unchanged_library(path):
+                    (not_for_models if path in scanned else skipped)["copied library"].append(path)
+                elif file.source and path not in covered:
                     unreviewed.append(FilePart(path=path, blob=file.blob))
                 elif path not in scanned:
                     skipped["generated" if file.generated else "not program source"].append(path)

@@ -28,7 +28,7 @@ def run_first_pass(snapshot: Snapshot, reviewers: Reviewers, stop: threading.Eve
     files = [
         FilePart(path=path, blob=file.blob)
         for path, file in snapshot.files.items()
-        if not file.generated and runner.takes(path, reviewers.profile, partial(snapshot.read, path))
+        if file.is_analyzed and runner.takes(path, reviewers.profile, partial(snapshot.read, path))
     ]
     if not files:
         return []

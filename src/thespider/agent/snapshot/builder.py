@@ -14,7 +14,7 @@ from thespider.agent.snapshot.file_readers import (
     FileSkipped,
     FileVersion,
 )
-from thespider.agent.snapshot.file_roles import FileRoles, is_in_library_release
+from thespider.agent.snapshot.file_roles import FileRoles, is_in_library_release, is_library
 from thespider.agent.snapshot.git_conversions import GitConversions
 from thespider.agent.snapshot.skip_rules import LFS_POINTER, SkipRules, content_skip_reason, is_usable_name
 from thespider.agent.snapshot.snapshot import Manifest, Snapshot
@@ -51,6 +51,17 @@ class _SnapshotBuilder:
             file = manifest.files[path]
             file.ships = False
             file.test = path in tests
+        self._mark_libraries()
+
+    def _mark_libraries(self) -> None:
+        """Mark the copied libraries, unless they are all the code that there is."""
+        files, rules = self._snapshot.files, self._rules
+        shipped = {path for path, file in files.items() if file.source and file.ships}
+        scripts = (path for path in shipped if path.endswith(".js"))
+        libraries = {path for path in scripts if is_library(path.removeprefix(rules.root), self._snapshot.read(path))}
+        if any(path.startswith(rules.subfolder) for path in shipped - libraries):
+            for path in libraries:
+                files[path].library = True
 
     def _read_content(self, path: str) -> bytes:
         """Return a file's content, adding the file first if need be. Empty if it is skipped."""

@@ -129,7 +129,12 @@ def is_named_like_dependency(path: str) -> bool:
     return any(map(_VENDOR_FOLDER.fullmatch, path.split("/")[:-1]))
 
 
-def is_copied_library(path: str, content: bytes) -> bool:
+def is_library(path: str, content: bytes) -> bool:
+    """Whether it is someone else's code for browsers, copied into the project."""
+    return any(test(path, content) for test in (_is_released_library, _is_part_of_library, is_in_library_release))
+
+
+def _is_released_library(path: str, content: bytes) -> bool:
     """Whether it is a released library or a bundle for browsers. A name or a licence alone does not make it one."""
     if not path.endswith(".js") or len(content) < _MIN_LIBRARY_BYTES or not _SERVED_FOLDER.search(path):
         return False
@@ -143,7 +148,7 @@ def is_copied_library(path: str, content: bytes) -> bool:
     return bool(is_released or _PACKAGING.search(start)) and not _SERVER_CODE.search(content)
 
 
-def is_part_of_library(path: str, content: bytes) -> bool:
+def _is_part_of_library(path: str, content: bytes) -> bool:
     """Whether it is a script for browsers that lies in a library's folder, or that nobody wrote as it stands."""
     if not path.endswith(".js"):
         return False

@@ -5,7 +5,7 @@ Each verdict rests on one file's path and content, so no other file can change i
 
 import re
 
-from thespider.agent.snapshot.file_roles import is_copied_library, is_in_library_release, is_part_of_library
+from thespider.agent.snapshot.file_roles import is_library
 from thespider.agent.source.languages import file_suffix, is_source
 from thespider.agent.source.paths import split_path
 from thespider.schemas.coverage import ForeignKind
@@ -71,7 +71,7 @@ _BULK_BYTES = 64_000
 def find_foreign_kind(path: str, content: bytes) -> ForeignKind | None:
     """Return what the file is, if it is not the application's own code. `path` is from the project's root."""
     suffix = file_suffix(path)
-    if is_copied_library(path, content) or is_part_of_library(path, content) or is_in_library_release(path, content):
+    if is_library(path, content):
         return "copied library"
     if _is_translation(path, suffix, content):
         return "translation"

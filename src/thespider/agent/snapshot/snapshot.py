@@ -26,6 +26,12 @@ class File(msgspec.Struct, array_like=True):
     ships: bool = True  # part of the application: no test, fixture, dependency or generated file
     generated: bool = False  # such as a lock file: it is here for the scanners that want it, and no model sees it
     test: bool = False  # test code or a fixture
+    library: bool = False  # a copy of someone else's script for browsers
+
+    @property
+    def is_analyzed(self) -> bool:
+        """Whether a scanner of the whole program reads it."""
+        return not (self.generated or self.library)
 
 
 class Manifest(msgspec.Struct):

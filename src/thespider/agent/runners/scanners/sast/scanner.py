@@ -28,7 +28,7 @@ class Sast:
         tree = review.tree
         assert tree
         own = set(paths)
-        blobs = {path: file.blob for path, file in tree.files.items() if path in own or not file.generated}
+        blobs = {path: file.blob for path, file in tree.files.items() if path in own or file.is_analyzed}
         engine = Engine(tree.read, deadline, review.stop)
         team = scan_with_team_rules(_load_rules(tree), {path: blobs[path] for path in paths}, tree.read, engine)
         test_code = set(filter(tree.is_test_code, blobs))
