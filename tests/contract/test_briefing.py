@@ -169,7 +169,7 @@ def test_a_teams_threat_model_that_is_too_long_or_a_link_is_refused(terminal, pr
     assert not reviewer.calls()
 
 
-@pytest.mark.parametrize(("confirmed", "lowest", "highest"), [(True, 0.8, 1), (False, 0, 0.35)])
+@pytest.mark.parametrize(("confirmed", "lowest", "highest"), [(True, 0.8, 1), (False, 0.15, 0.45)])
 def test_a_scanners_lead_is_confirmed_by_a_short_report_and_refuted_by_silence(
     terminal, project, reviewer, audit, confirmed, lowest, highest
 ):

@@ -148,8 +148,11 @@ def test_detach_takes_only_a_commit_that_workers_can_fetch(terminal, project):
 @pytest.mark.slow
 def test_python_in_a_declared_encoding_gives_the_findings_of_its_utf_8_twin(terminal, project):
     def cited(path):
-        [report] = project.api.get(f"{project.path}/findings/{ids[path]}").json()["reports"]
-        return [report["title"], *(report["files"][0][key] for key in ("line", "quote", "excerpt"))]
+        reports = project.api.get(f"{project.path}/findings/{ids[path]}").json()["reports"]
+        return {
+            report["model_code"]: [report["title"], *(report["files"][0][key] for key in ("line", "quote", "excerpt"))]
+            for report in reports
+        }
 
     terminal.configure(project)
     words = {"latin-1": "café", "cp1252": "€uro", "shift_jis": "表示"}
@@ -164,4 +167,4 @@ def test_python_in_a_declared_encoding_gives_the_findings_of_its_utf_8_twin(term
     ids = {one["location"]["path"]: one["id"] for one in findings(terminal)}
     for encoding, word in words.items():
         assert cited(f"{encoding}.py") == cited(f"{encoding}-twin.py")
-        assert word in cited(f"{encoding}.py")[-1]
+        assert [word in texts[-1] for texts in cited(f"{encoding}.py").values()] == [True, True]

@@ -18,6 +18,8 @@ CONSTANTS = {
     "A file of work entries": "formats.work_entries.read.MAX_BYTES",
     "A config": "client.config.MAX_CONFIG_BYTES",
     "A source file": "agent.snapshot.skip_rules.MAX_FILE_BYTES",
+    "Your own rule files, together": "agent.snapshot.rule_files.MAX_RULE_BYTES",
+    "Reports of `sast`": "agent.worker.result_size.MAX_BYTES",
     "A runner's output": "agent.process.MAX_OUTPUT",
     "Reports in a model's answer": "agent.runners.llm.review_parsing.MAX_REPORTS",
     "Requests to a model for one slice": "agent.runners.llm.driver.MAX_REQUESTS",

@@ -14,7 +14,7 @@ from thespider.cli.app import program
 from thespider.client.config import parse_config
 
 each_page = pytest.mark.parametrize("page", PAGES)
-FOREIGN_FLAGS = {"--max-target-bytes"}  # Semgrep's
+FOREIGN_FLAGS = {"--max-target-bytes", "--max-budget-usd"}  # Semgrep's, and Claude Code's
 
 
 def subcommand(group, name):

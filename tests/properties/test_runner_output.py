@@ -16,6 +16,7 @@ from thespider.agent.process import Finished
 from thespider.agent.runners.base import Reply, Review
 from thespider.agent.runners.llm.answers import Markers, Unreadable
 from thespider.agent.runners.llm.presets import claude, codex, gemini, opencode
+from thespider.agent.runners.llm.presets.meter import StreamMeter
 from thespider.agent.runners.llm.review_parsing import read_review
 from thespider.client.config import Model
 from thespider.schemas.plans import FilePart
@@ -66,7 +67,8 @@ def lines(events):
 def reply_to(preset, printed):
     reader = preset(Model(code="maker/m", agent=preset.name))
     reader.find_login = lambda: None  # the developer's own stays unread
-    return reader._reply(Finished("exited", 0, printed, b""), msgspec.defstruct("Turn", ["timeout"])(1))
+    meter = StreamMeter(reader.model, None, reader.read_request)
+    return reader._reply(Finished("exited", 0, printed, b""), msgspec.defstruct("Turn", ["timeout"])(1), meter)
 
 
 def test_the_undamaged_outputs_are_read():

@@ -23,16 +23,18 @@ FIXES = {
         '            attachments.archive("a; b")\n'
         '        self.assertNotIn("shell", run.call_args.kwargs)',
     ),
-    "helpdesk/settings.py": (
-        '"helpdesk-admin-2024"',
-        'os.environ.get("HELPDESK_ADMIN_PASSWORD") or os.urandom(16).hex()',
-        'self.assertFalse(settings.ADMIN_PASSWORD.startswith("helpdesk"))',
+    "helpdesk/reports.py": (
+        "    return eval(formula, {}, figures)",
+        "    from math import prod\n"
+        '    terms = [term.replace(" ", "").split("*") for term in formula.split("+")]\n'
+        "    return sum(prod(figures[word] if word in figures else int(word) for word in term) for term in terms)",
+        'self.assertRaises(ValueError, reports.compute, mock.MagicMock(), "len(())")',
     ),
 }
 TEST = """import unittest
 from unittest import mock
 
-from helpdesk import attachments, settings
+from helpdesk import attachments, reports
 
 
 class Regression(unittest.TestCase):

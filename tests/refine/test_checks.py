@@ -118,9 +118,9 @@ def test_a_scanner_retests_its_own_findings_and_tells_twins_apart(developer):
     retests = developer.ask("findings", "retest", *ids, expect=1)["retests"]
 
     assert [(one["model_code"], one["verdict"], one["finding"]["status"]) for one in retests] == [
-        ("ruff", "still_present", "new"),
-        ("ruff", "fixed", "fixed"),
-        ("ruff", "still_present", "new"),
+        ("sast", "still_present", "new"),
+        ("sast", "fixed", "fixed"),
+        ("sast", "still_present", "new"),
     ]
     developer.commit({"app.py": "def broken(:\n"})
     [broken] = developer.ask("findings", "retest", ids[0], expect=4)["retests"]

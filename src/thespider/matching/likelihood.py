@@ -16,13 +16,15 @@ from thespider.schemas.secrets import SECRET_SCAN
 
 _DOUBT = {"medium": 1.0, "low": 2.0}
 _RULE_CONFIDENCE = {"high": 1.0, "low": -1.0}
-_OWN_SCANNERS = ("sast", SECRET_SCAN)
+_SAST = "sast"
+_OWN_SCANNERS = (_SAST, SECRET_SCAN)
 _MILDNESS = {"medium": 1.0, "low": 2.0, "info": 3.0}
 # Set by judgement, in log-odds, since the data for the fit has no quotes, verdicts or triage.
 _UNGROUNDED_ODDS = -2.0
 _UPHELD_ODDS = 1.2
 _REFUTED_ODDS = -2.5
 _MAX_ODDS = 5.0
+_PASSED_OVER_ODDS = -0.4  # the fit's value for a medium result; graver ones proved no more often real
 _USUAL_PRECISION = 0.7
 _PRIOR_DECISIONS = 10  # a reviewer's record counts for as much as the fit after this many decisions
 
@@ -73,6 +75,9 @@ def likelihood(
     features = likelihood_features(votes, silent)
     odds = log_odds(weights.likelihood, astuple(features))
     basis = _describe_features(features, len(votes), silent)
+    if silent and features.rules_only and any(map(_is_lead, votes)):
+        odds = min(odds, _PASSED_OVER_ODDS)
+        basis.append("a model reviewed the code and did not confirm it")
     ungrounded = [vote for vote in votes if _is_ungrounded(vote)]
     if ungrounded:
         odds += _UNGROUNDED_ODDS * len(ungrounded) / len(votes)
@@ -131,6 +136,11 @@ def _is_own_rule(report: ReportSummary) -> bool:
     """Whether a built-in scanner made it. What it rates low is in test code, a guess or only advice."""
     is_rated_low = report.severity in ("low", "info") or _confidence(report) == "low"
     return report.reviewer in _OWN_SCANNERS and not is_rated_low and _is_from_run(report)
+
+
+def _is_lead(report: ReportSummary) -> bool:
+    """Whether the models of its run were asked to confirm it."""
+    return report.reviewer == _SAST and _is_from_run(report)
 
 
 def _is_from_run(report: ReportSummary) -> bool:

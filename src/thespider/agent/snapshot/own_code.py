@@ -36,7 +36,7 @@ _LOCALE_FOLDER = re.compile(
     r"(?i)(?:^|/)(?:i18n|l10n|intl|locales?|locali[sz]ations?|langs?|languages?|translations?)/"
 )
 _BUNDLE = re.compile(r"(?i)(?:messages|strings|labels)[._-][\w-]+\.\w+$|\.resx$|/values-[\w-]+/strings\.xml$")
-_STRING_OR_COMMENT = re.compile(rb"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(rb"""'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL)
 _STATEMENT = re.compile(
     rb"(?<!array)(?<!array )\(|`|\$_|\b(?:include|require|echo|print)(?:_once)?\b|\b(?:document|location)\."
 )
