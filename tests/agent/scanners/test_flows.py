@@ -186,6 +186,17 @@ def test_callers_of_one_query_helper_are_each_a_flaw_of_their_own():
     assert {place: steps[-1] for place, steps in flows.items()} == {"views.py:4": "db.py:2", "views.py:6": "db.py:2"}
 
 
+def test_six_calls_are_followed_from_a_request_and_from_a_handlers_parameter():
+    steps = "".join(f"def step{number}(name):\n    step{number + 1}(name)\n" for number in range(1, 6))
+    last = "def step6(name):\n    cursor.execute('SELECT ' + name)\n"
+    head = "from flask import Flask, request\nfrom store import step1\napp = Flask(__name__)\n"
+    for view in (
+        "def show():\n    step1(request.args['n'])\n",
+        "@app.get('/<name>')\ndef show(name):\n    step1(name)\n",
+    ):
+        assert list(traced({"views.py": head + view, "store.py": steps + last})) == ["store.py:12"]
+
+
 def test_recursion_ends():
     views = """
         from flask import request
