@@ -39,7 +39,7 @@ class Markers(msgspec.Struct, frozen=True):
         """Return the prompt's section that says how to answer."""
         shape = f"# Answer format\n\nYour answer is one JSON object with this JSON Schema:\n\n{json.dumps(schema)}\n\n"
         if not marked:
-            return shape + "Give that object as your answer, with no other text."
+            return shape + "Your answer is that object alone, with no text around it."
         return shape + (
             "End your last message with it, between these two marker lines. Nothing outside them is read.\n\n"
             f"{self.begin}\n{_PLACEHOLDER}\n{self.end}\n"
