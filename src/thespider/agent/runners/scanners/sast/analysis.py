@@ -77,10 +77,9 @@ def _analyze(
     code_map = mapping.result()
     matcher.check_syntax([path for path, file in code_map.files.items() if file.has_errors])
     graph = FlowGraph(code_map, matcher, {path: rule_sets[targets[path][0].rule_set] for path in code_map.files})
+    graph.build(matches, {rule.id for rule in rules.values() if rule.is_flow})
     routes = find_routes(code_map)
-    handler_inputs = _handler_inputs(routes)
-    graph.build(matches, {rule.id for rule in rules.values() if rule.is_flow}, handler_inputs.keys())
-    tracer = Tracer(graph, code_map, handler_inputs, cache(lambda path: split_lines(read(path))))
+    tracer = Tracer(graph, code_map, _handler_inputs(routes), cache(lambda path: split_lines(read(path))))
     results = [
         *tracer.traced(rules),
         *_list_pattern_results(matches, rules),

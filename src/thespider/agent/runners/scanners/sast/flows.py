@@ -5,15 +5,15 @@ about the files that call it, until no new function turns up.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import msgspec
 
 from thespider.agent.code_map.graph import CodeMap, parameter_index
 from thespider.agent.code_map.records import FunctionRef
-from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches
+from thespider.agent.runners.scanners.sast.matcher import Matcher, Matches, Question
 from thespider.agent.runners.scanners.sast.matches import Match
-from thespider.agent.runners.scanners.sast.questions import RuleCall, ask_about_calls
+from thespider.agent.runners.scanners.sast.questions import ask_about_calls
 from thespider.agent.runners.scanners.sast.results import Step
 from thespider.agent.runners.scanners.sast.rules import RuleSet, Variant, source_kind
 from thespider.agent.runners.scanners.sast.wrappers import Wrappers
@@ -48,7 +48,7 @@ class FlowGraph:
         self.last_legs: list[Leg] = []  # those that end at a sink
         self.legs_into: dict[Entry, list[Leg]] = defaultdict(list)
 
-    def build(self, matches: Matches, flow_rules: set[str], handlers: Collection[FunctionRef]) -> None:
+    def build(self, matches: Matches, flow_rules: set[str]) -> None:
         """Join the matches of the first run, in which these are the flow rules."""
         self._wrappers.find(self._matcher, matches, self._rule_sets)
         from_wrappers = self._matcher.ask(
@@ -56,16 +56,9 @@ class FlowGraph:
         )
         self.last_legs = [*self._list_legs(matches, flow_rules), *self._list_legs(from_wrappers, flow_rules)]
         legs = self.last_legs
-        for _ in range(MAX_CALLS - 1):
-            legs = self._follow(self._list_new_calls(legs), flow_rules, from_parameters=True)
-        # The last round is the widest. Parameters are the dearest sources, and only a handler's can still start a flow.
-        in_handlers: list[RuleCall] = []
-        elsewhere: list[RuleCall] = []
-        for rule, site in self._list_new_calls(legs):
-            is_in_handler = self._map.function_at(site.path, site.call.start) in handlers
-            (in_handlers if is_in_handler else elsewhere).append((rule, site))
-        self._follow(in_handlers, flow_rules, from_parameters=True)
-        self._follow(elsewhere, flow_rules, from_parameters=False)
+        for _ in range(MAX_CALLS):
+            calls = self._matcher.ask(self._ask_about_callers(legs))
+            legs = [leg for leg in self._list_legs(calls, flow_rules) if self._connect(leg)]
 
     def _list_legs(self, matches: Matches, flow_rules: set[str]) -> Iterator[Leg]:
         for path, file_matches in matches.items():
@@ -85,24 +78,18 @@ class FlowGraph:
                     return Entry(match.rule, function, index)
         return None
 
-    def _list_new_calls(self, legs: list[Leg]) -> list[RuleCall]:
-        """List the calls of each function in which one of the legs starts, unless they were followed before."""
+    def _ask_about_callers(self, legs: list[Leg]) -> dict[str, Question]:
+        """Ask what reaches the calls of each function in which one of the legs starts."""
         calls = []
         for leg in legs:
             if isinstance(leg.start, Entry) and (leg.start.rule, leg.start.function) not in self._followed:
                 self._followed.add((leg.start.rule, leg.start.function))
                 calls += [(leg.start.rule, site) for site in self._map.callers(leg.start.function)]
-        return calls
+        return ask_about_calls(self._map, calls, self._into_calls)
 
-    def _follow(self, calls: list[RuleCall], flow_rules: set[str], *, from_parameters: bool) -> list[Leg]:
-        """Ask what reaches these calls, and return the legs that this adds to the graph."""
-
-        def into_calls(path: str, rule: str, callees: tuple[str, ...]) -> Variant:
-            wrappers = self._wrappers.names_in(path, rule)
-            return Variant(rule, from_request=True, from_parameters=from_parameters, wrappers=wrappers, callees=callees)
-
-        matches = self._matcher.ask(ask_about_calls(self._map, calls, into_calls))
-        return [leg for leg in self._list_legs(matches, flow_rules) if self._connect(leg)]
+    def _into_calls(self, path: str, rule: str, callees: tuple[str, ...]) -> Variant:
+        wrappers = self._wrappers.names_in(path, rule)
+        return Variant(rule, from_request=True, from_parameters=True, wrappers=wrappers, callees=callees)
 
     def _connect(self, leg: Leg) -> bool:
         """Attach a leg that ends in a call's argument to the parameter that takes it. Return whether it has one."""
