@@ -151,15 +151,16 @@ def test_the_prompt_is_the_one_that_a_model_gets(terminal, project):
     def task_and_code(prompt):
         return prompt[prompt.index("# Security review") : prompt.index("# Answer format")]
 
-    terminal.write({"a.py": REFUND})
+    terminal.write({"a.py": REFUND + "\n\ndef run(text):\n    return eval(text)\n"})
     with ScriptedModel(Answer({"reports": [], "reviewed": ["a.py"]})) as service:
         model = f'[[model]]\ncode = "local/coder"\nagent = "api"\nbase_url = "{service.url}/v1"\n'
-        terminal.configure(project, f'exclude = [".thespider"]\n[[model]]\ncode = "ruff"\nagent = "scanner"\n{model}')
-        terminal("run")
+        terminal.configure(project, f'exclude = [".thespider"]\n[[model]]\ncode = "sast"\nagent = "scanner"\n{model}')
+        terminal("run", "--fail-on=off")
     sent = json.loads(service.requests[0].body)["messages"][0]["content"]
     host = Host(terminal)
     host("start")
     assert task_and_code(whole_prompt(host.take())) == task_and_code(sent)
+    assert "a.py:6 | Code injection" in sent
 
 
 def test_a_credential_in_an_answer_is_masked(terminal, project):

@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import msgspec
-
 from thespider.agent.audit.options import AuditOptions
 from thespider.agent.audit.target import choose_reviewers
 from thespider.agent.checks.common import CheckedFinding
@@ -30,10 +28,8 @@ def retest_as_host(
     [detail] = fetch_for_retest(calls, [finding_id])
     profiles = detail["finding"]["profiles_seen"]
     options = AuditOptions(profile=profiles[0] if len(profiles) == 1 else project["mode"], host_model=model_code)
-    reviewers = choose_reviewers(checkout.config, [], options)
     runner = HostRunner(model_code, answer, in_work_tree=True)
-    scanners = [other for other in reviewers.runners if other.model.code != model_code]
-    reviewers = msgspec.structs.replace(reviewers, runners=[*scanners, runner])
+    reviewers = choose_reviewers(checkout.config, [], options).with_runner(runner)
     reason, checked = retest_work_tree(
         calls, checkout, reviewers, [detail], deadline=math.inf, on_started=lambda *revision: None
     )

@@ -277,9 +277,10 @@ class HostReview:
         self._require_snapshots()
         return self._saved_run.open_snapshots()
 
-    def _reviewers(self, only: HostRunner | None = None) -> Reviewers:
+    def _reviewers(self, host: HostRunner | None = None) -> Reviewers:
+        """Return all reviewers, also in a step of the host's: its prompt has the scanners' leads."""
         reviewers = choose_reviewers(self.record.config, [], self.record.options)
-        return msgspec.structs.replace(reviewers, runners=[only]) if only else reviewers
+        return reviewers.with_runner(host) if host else reviewers
 
     def _waiter(self) -> CampaignWaiter:
         campaign = self._api.campaigns.get(self._project_id, self.record.campaign_id)

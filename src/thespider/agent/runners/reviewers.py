@@ -60,3 +60,8 @@ class Reviewers(msgspec.Struct, frozen=True, kw_only=True):
             scanners_only=scanners_only,
             redact=redact,
         )
+
+    def with_runner(self, runner: Runner) -> "Reviewers":
+        """Return these reviewers, with that runner in place of the one of its code."""
+        runners = [runner if other.model.code == runner.model.code else other for other in self.runners]
+        return msgspec.structs.replace(self, runners=runners)
