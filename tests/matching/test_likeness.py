@@ -145,6 +145,19 @@ def test_neighbouring_problems_that_one_reviewer_tells_apart_stay_apart_in_any_o
         assert sorted(lines) == [[9, 10], [16, 18]]
 
 
+@pytest.mark.parametrize(
+    ("second_reviewer", "cites_back", "findings"), [("a", False, 2), ("a", True, 1), ("b", False, 1)]
+)
+def test_one_models_reports_from_two_slices_do_not_join_through_shared_context(second_reviewer, cites_back, findings):
+    script, view = Citation(path="index.js", line=1), Citation(path="assets.py", line=41)
+    served = report(41, "Uploaded HTML is served inline", 79, path="assets.py", also=[script] if cites_back else [])
+    rendered = report(1, "The router renders uploaded HTML outside its sandbox", 79, path="index.js", also=[view])
+    project = Project()
+    project.submit(review("a", served))
+    project.submit(review(second_reviewer, rendered))
+    assert len(project.findings) == findings
+
+
 def split_then_outvoted(project, **change):
     assert project.submit(review("a", report(10), report(11))) == [1, 2]
     project.findings[2] = replace(project.findings[2], **change)

@@ -189,8 +189,9 @@ def _find_nearest_pair(ours: LocatedReport, theirs: LocatedReport, weights: Weig
     """Return None if they cite no file in common."""
     nearest = None
     best_odds = -inf
-    for our_rank, our_location in enumerate(ours.locations):
-        for their_rank, their_location in enumerate(theirs.locations):
+    counted = 1 if _are_told_apart(ours, theirs) else None
+    for our_rank, our_location in enumerate(ours.locations[:counted]):
+        for their_rank, their_location in enumerate(theirs.locations[:counted]):
             if our_location.path != their_location.path:
                 continue
             apart = distance(our_location, their_location)
@@ -207,6 +208,21 @@ def _find_nearest_pair(ours: LocatedReport, theirs: LocatedReport, weights: Weig
                 best_odds = odds
                 nearest = _NearestPair(our_location, their_location, odds)
     return nearest
+
+
+def _are_told_apart(ours: LocatedReport, theirs: LocatedReport) -> bool:
+    """Whether only their first citations count, as one model chose both in one campaign.
+
+    Its other citations are context that several flaws share, unless each report cites the other's place.
+    """
+    if (ours.report.reviewer, ours.report.campaign_id) != (theirs.report.reviewer, theirs.report.campaign_id):
+        return False
+    return not (ours.report.by_rule or (_cites_place_of(ours, theirs) and _cites_place_of(theirs, ours)))
+
+
+def _cites_place_of(ours: LocatedReport, theirs: LocatedReport) -> bool:
+    places = [(location.path, location.line) for location in ours.locations]
+    return any((first.path, first.line) in places for first in theirs.locations[:1])
 
 
 def kind_features(ours: LocatedReport, theirs: LocatedReport) -> KindFeatures:
