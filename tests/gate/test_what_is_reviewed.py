@@ -142,3 +142,18 @@ def test_a_change_cannot_hide_as_what_a_full_audit_keeps_from_models(repository)
     assert "not for models: translation" in repository.terminal("campaigns", "show", campaign, "--files").stdout
     repository.branch(disguised("new"))
     assert planned(repository, repository.run("--base", "main"), "test/guards") == set(disguised("new"))
+
+
+def test_a_change_cannot_hide_a_template_setting_or_script_as_generated_or_binary(repository):
+    script = "module.exports = (request) => eval(request.query.sum);\n"
+    hidden = {
+        "templates/marked.html": "# @generated\n{{ name | safe }}\n",
+        "templates/nul.html": "\0{{ name | safe }}\n",
+        "settings.yml": "# @generated\ndebug: true\n",
+        "static/a.min.css": script,
+        "static/a.js.map": script,
+    }
+    records = {"static/b.js.map": '{\n  "version": 3\n}\n', "yarn.lock": "a: 1\n", "logo.png": "\0PNG"}
+    repository.main({"app.py": CLEAN}, MODEL)
+    repository.branch(hidden | records)
+    assert planned(repository, repository.run("--base", "main"), "test/guards") == set(hidden)

@@ -14,12 +14,18 @@ from thespider.agent.snapshot.file_readers import (
     FileSkipped,
     FileVersion,
 )
-from thespider.agent.snapshot.file_roles import FileRoles, is_in_library_release, is_library
+from thespider.agent.snapshot.file_roles import FileRoles, is_library
 from thespider.agent.snapshot.git_conversions import GitConversions
-from thespider.agent.snapshot.skip_rules import LFS_POINTER, SkipRules, content_skip_reason, is_usable_name
+from thespider.agent.snapshot.skip_rules import (
+    LFS_POINTER,
+    SkipRules,
+    content_skip_reason,
+    is_tool_record,
+    is_usable_name,
+)
 from thespider.agent.snapshot.snapshot import Manifest, Snapshot
 from thespider.agent.source.encodings import as_utf_8
-from thespider.agent.source.languages import is_source
+from thespider.agent.source.languages import is_source, may_be_source
 from thespider.agent.source.paths import parent_folders
 
 
@@ -129,10 +135,10 @@ class _SnapshotBuilder:
         before = self._base.files.get(path) if self._base else None
         was_reviewed = before is not None and not before.generated
         if reason == "generated":
-            may_run = is_source(path, content) or is_in_library_release(path, content)
-            return was_reviewed or (path in self._rules.changed and may_run)
+            return was_reviewed or (path in self._rules.changed and not is_tool_record(path, content))
         if reason == "binary" and self._base:
-            return before is not None or (is_source(path, content) and self._base.skip_reason(path) != reason)
+            may_run = is_source(path, content) or may_be_source(path)
+            return before is not None or (may_run and self._base.skip_reason(path) != reason)
         return False
 
 

@@ -30,6 +30,7 @@ _MINIFIED_SIZE = 20_000
 _MINIFIED_LINE_LENGTH = 2000
 
 _GENERATED_NAME = re.compile(r"\.min\.(js|mjs|css)$|\.(js|mjs|cjs|css|ts)\.map$|_pb2(_grpc)?\.pyi?$|\.pb\.(go|cc|h)$")
+_JSON_START = re.compile(rb'\s*\{\s*"\w+"\s*:')  # with which no script can begin
 # The comment must be about the file, and not about something that its code generates.
 _GENERATED_MARK = re.compile(
     rb"^[ \t]*(?:#|//|/?\*+|--)[ \t]*(?:@generated\b|[^\w\n]{0,40}(?:(?:note|warning|this|file|code|source|module|class"
@@ -94,6 +95,13 @@ def content_skip_reason(path: str, content: bytes) -> str | None:
         has_few_nuls = start.count(b"\0") <= max(_MAX_NULS, len(start) // _BYTES_PER_NUL)
         return None if has_few_nuls and is_source(path) else "binary"
     return "generated" if _is_generated(path, content) else None
+
+
+def is_tool_record(path: str, content: bytes) -> bool:
+    """Whether it is a lock file or a source map. Anything else that looks generated can be a template, or be loaded."""
+    if is_source(path, content):
+        return False
+    return is_lock_file(path) or (file_suffix(path) == "map" and bool(_JSON_START.match(content)))
 
 
 def _is_generated(path: str, content: bytes) -> bool:
