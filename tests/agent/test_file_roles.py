@@ -245,6 +245,8 @@ BANNER = "/*! Carousel v2.3.1 | (c) Its authors | MIT */\n"
         ("public/jquery-3.7.1.slim.js", SCRIPT * 10, True),
         ("static/swagger-ui-bundle.js", "/*! See the LICENSE file */" + SCRIPT, True),
         ("static/main.js", "(() => { // webpackBootstrap\n" + SCRIPT, True),
+        ("static/page.js", "(self.webpackChunkshop ||= []).push(\n" + SCRIPT, True),
+        ("resources/js/router.js", 'import(/* webpackChunkName: "cart" */ "./Cart.vue");\n' + SCRIPT, False),
         ("assets/bootstrap.js", SCRIPT, False),
         ("static/js/shop.js", SCRIPT * 10, False),
         ("static/js/shop.js", "/* Copyright 2024. Apache License, Version 2.0 */\n" + SCRIPT, False),

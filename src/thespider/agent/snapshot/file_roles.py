@@ -103,8 +103,9 @@ _BANNER = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+(?:/\*.*?(?:\*/|\Z)|//[^\n]*+))+
 _LICENCE = re.compile(rb"(?i)licen[cs]e|copyright|\(c\)|\xc2\xa9|\bMIT\b")
 # A licence's own version, as in "Apache License, Version 2.0", has only two parts.
 _RELEASE = re.compile(rb"(?<![\w./])v?\d{1,3}\.\d{1,3}\.\d{1,3}(?!\.?\d)")
-# What a bundler, or a library's wrapper for every module system, puts at the top.
-_PACKAGING = re.compile(rb"\bdefine\.amd\b|webpackBootstrap|webpackJsonp|webpackChunk")
+# What a bundler, or a library's wrapper for every module system, puts at the top. `webpackChunkName` is what an
+# application's own code writes in a lazy import.
+_PACKAGING = re.compile(rb"\bdefine\.amd\b|webpackBootstrap|webpackJsonp|webpackChunk(?!Name)")
 _SERVER_CODE = re.compile(
     rb"""(?:require\(|from )["'](?:node:|express|koa|fastify|@hapi/|@nestjs/|child_process|https?["'])"""
     rb"|\breq\.(?:body|query)"
