@@ -155,6 +155,13 @@ def test_a_pull_request_cannot_bring_its_own_threat_model(terminal, project, rev
     assert {sections(prompt)["Threat model"] for prompt in prompts} == {"Members keep notes.\n"}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])  # as Notepad saves, and PowerShell's `>`
+def test_a_teams_threat_model_is_read_as_windows_writes_it(terminal, project, encoding):
+    terminal.configure(project)
+    terminal.write({".thespider/threat-model.md": "Café\r\nStaff\r\n".encode(encoding)})
+    assert terminal("threat-model", "--json").json["text"] == "Café\nStaff"
+
+
 def test_a_teams_threat_model_that_is_too_long_or_a_link_is_refused(terminal, project, reviewer):
     terminal.configure(project, reviewer.table())
     terminal.commit(APP | {".thespider/threat-model.md": "x" * 20_000})

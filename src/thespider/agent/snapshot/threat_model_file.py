@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from thespider.agent.git.repository import SYMLINK, Repository
+from thespider.agent.source.encodings import as_utf_8, split_lines
 from thespider.client.errors import UsageFailure
 
 THREAT_MODEL_FILE = ".thespider/threat-model.md"
@@ -33,7 +34,7 @@ def read_threat_model_on_disk(top: Path, root: str) -> str | None:
 def _decode(path: str, content: bytes) -> str | None:
     if len(content) > MAX_BYTES:
         raise UsageFailure(f"{path} is larger than {MAX_BYTES >> 10} KiB, and every prompt holds it", "invalid_file")
-    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip() or None
+    return "\n".join(split_lines(as_utf_8(path, content))).strip() or None
 
 
 def _symlink_failure(path: str) -> UsageFailure:
