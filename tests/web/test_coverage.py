@@ -51,7 +51,7 @@ def test_a_gap_shows_everywhere_until_that_file_is_reviewed(terminal, project, v
     expect(page.locator(TICK)).to_have_count(0)
     expect(page.get_by_role("navigation").get_by_role("img", name="Not fully reviewed")).to_be_visible()
     page.get_by_role("link", name="See which, and why").click()
-    page.get_by_text("Not reviewed: invalid output").click()
+    page.get_by_text("Not reviewed by test/reviewer: invalid output").click()
     expect(page.locator("#coverage").get_by_text("a.py")).to_be_visible()
     expect(page.locator(TICK)).to_have_count(0)
     page.goto(f"/workspaces/{project.workspace.id}")

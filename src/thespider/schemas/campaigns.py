@@ -118,6 +118,7 @@ class CoverageReport(TypedDict):
     secrets_only: list[str]
     skipped: dict[str, list[str]]  # reason -> paths
     failed: dict[str, list[str]]  # failure kind -> paths
+    missed_by: NotRequired[dict[str, dict[str, list[str]]]]  # reviewer -> failure kind -> paths
     not_for_models: NotRequired[dict[str, list[str]]]  # reason -> paths that only scanners got
 
 

@@ -1,6 +1,6 @@
 """How much of a project's default branch has been reviewed, as `/v1` answers it."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -39,6 +39,7 @@ class FileGroup(TypedDict):
     reason: str
     total: int
     paths: list[str]  # the first
+    missed_by: NotRequired[list[str]]  # the reviewers that failed on them for that reason; others may not have
 
 
 class CoverageDetail(BranchCoverage):

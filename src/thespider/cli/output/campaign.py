@@ -72,6 +72,16 @@ def coverage_rows(coverage: "CoverageReport", slices: Sequence["Slice"]) -> Iter
         yield "Skipped", describe_skips(coverage["skipped"]), "bold"
 
 
+def list_gaps(coverage: "CoverageReport") -> list[tuple[str | None, str, list[str]]]:
+    """List who missed which files, and why. Others may have reviewed them. An older server names nobody."""
+    missed_by = coverage.get("missed_by", {})
+    unnamed = [
+        (None, kind, paths) for kind, paths in coverage["failed"].items() if kind == "no_reviewer" or not missed_by
+    ]
+    named = [(reviewer, kind, paths) for reviewer, kinds in missed_by.items() for kind, paths in kinds.items()]
+    return [*unnamed, *named]
+
+
 def cost_rows(campaign: "Campaign") -> Iterator[Row]:
     usage = campaign["usage"]
     parts = []
@@ -106,12 +116,13 @@ def _has_reviewed(part: "Slice", missed: int) -> bool:
 
 def _describe_gaps(coverage: "CoverageReport") -> list[str]:
     gaps = []
-    for kind, paths in coverage["failed"].items():
+    for reviewer, kind, paths in list_gaps(coverage):
         if kind == "no_reviewer":
             scanned = " beyond the secret scan" if set(paths) <= set(coverage["secrets_only"]) else ""
             gaps.append(f"{counted(len(paths), 'source file')} had no reviewer{scanned}: {abbreviate_paths(paths)}")
         else:
-            gaps.append(f"{counted(len(paths), 'file')} ({kind}): {abbreviate_paths(paths)}")
+            by = f"by {reviewer}: " if reviewer else ""
+            gaps.append(f"{by}{counted(len(paths), 'file')} ({kind}): {abbreviate_paths(paths)}")
     return gaps
 
 

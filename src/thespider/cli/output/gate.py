@@ -8,7 +8,7 @@ import click
 
 from thespider.agent.ci.outputs import Outputs
 from thespider.cli.context import CommandContext
-from thespider.cli.output.campaign import abbreviate_paths
+from thespider.cli.output.campaign import abbreviate_paths, list_gaps
 from thespider.cli.output.findings_table import SEVERITY_STYLES, find_paths_root, format_location
 from thespider.cli.output.streams import print_stderr
 from thespider.cli.output.tables import Cell, Column, Styled, print_table
@@ -130,8 +130,9 @@ def _explain_gaps(context: CommandContext, gate: "Gate") -> None:
         return
     with suppress(Failure):
         coverage = context.api.campaigns.coverage(context.project_id, gate["campaign"]["id"])
-        for kind, paths in coverage["failed"].items():
-            click.echo(_inert(printable(f"Not reviewed ({kind}): {abbreviate_paths(paths)}")), err=True)
+        for reviewer, kind, paths in list_gaps(coverage):
+            by = f" by {reviewer}" if reviewer else ""
+            click.echo(_inert(printable(f"Not reviewed{by} ({kind}): {abbreviate_paths(paths)}")), err=True)
     if "no_reviewer" in gate["failures"]:
         click.echo("Add a model or a scanner that reads those files, or run with --scanners-only.", err=True)
 

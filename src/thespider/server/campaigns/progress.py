@@ -60,7 +60,9 @@ _PLANNED_COVERAGE = """
 SELECT coverage -> 'secrets_only' AS secrets_only, coverage -> 'skipped' AS skipped,
        coverage -> 'not_for_models' AS not_for_models
 FROM campaign_facts WHERE campaign_id = $1"""
-_SLICE_FILES = "SELECT files, outstanding, failure, unreviewed FROM slices WHERE campaign_id = $1 ORDER BY id"
+_SLICE_FILES = (
+    "SELECT model_code, files, outstanding, failure, unreviewed FROM slices WHERE campaign_id = $1 ORDER BY id"
+)
 
 
 class CampaignFilter(msgspec.Struct, frozen=True, kw_only=True):
@@ -80,6 +82,7 @@ class _PlannedCoverage(msgspec.Struct):
 
 
 class _SliceFiles(msgspec.Struct):
+    model_code: str
     files: list[SliceFile]
     outstanding: bool
     failure: str | None
@@ -147,21 +150,30 @@ async def get_coverage_report(db: Db, campaign_id: int) -> CoverageReport:
     all_paths: set[str] = set()
     pending_paths: set[str] = set()
     failure_by_path: dict[str, str] = {}
+    failures_by_reviewer = defaultdict[str, dict[str, str]](dict)
     for row in await fetch_all(db, _SliceFiles, _SLICE_FILES, campaign_id):
         paths = [file["path"] for file in row.files]
         all_paths.update(paths)
         if row.outstanding:
             pending_paths.update(paths)
         elif row.failure:
-            failure_by_path |= dict.fromkeys(row.unreviewed or paths, row.failure)
-    paths_by_failure = defaultdict[str, list[str]](list)
-    for path, failure in sorted(failure_by_path.items()):
-        paths_by_failure[failure].append(path)
+            failures = dict.fromkeys(row.unreviewed or paths, row.failure)
+            failure_by_path |= failures
+            if failures and row.failure != "no_reviewer":
+                failures_by_reviewer[row.model_code] |= failures
     return {
         "reviewed": len(all_paths - pending_paths - failure_by_path.keys()),
         "pending": len(pending_paths - failure_by_path.keys()),
         "secrets_only": planned.secrets_only or [],
         "skipped": planned.skipped or {},
-        "failed": paths_by_failure,
+        "failed": _group_by_failure(failure_by_path),
+        "missed_by": {code: _group_by_failure(failures) for code, failures in sorted(failures_by_reviewer.items())},
         "not_for_models": planned.not_for_models or {},
     }
+
+
+def _group_by_failure(failure_by_path: dict[str, str]) -> dict[str, list[str]]:
+    paths_by_failure = defaultdict[str, list[str]](list)
+    for path, failure in sorted(failure_by_path.items()):
+        paths_by_failure[failure].append(path)
+    return paths_by_failure

@@ -163,7 +163,11 @@ def summarize_files(files: Files) -> tuple[FileCounts, list[FileGroup]]:
     groups: list[FileGroup] = []
     for (kind, reason), paths in sorted(paths_by_gap.items()):
         totals[kind] += len(paths)
-        groups.append({"kind": kind, "reason": reason, "total": len(paths), "paths": sorted(paths)[:LISTED_PATHS]})
+        group: FileGroup = {"kind": kind, "reason": reason, "total": len(paths), "paths": sorted(paths)[:LISTED_PATHS]}
+        missed_by = {model for path in paths for (model, _), failure in files[path].failures if failure == reason}
+        if missed_by and reason != "no_reviewer":
+            group["missed_by"] = sorted(missed_by)
+        groups.append(group)
     counts: FileCounts = {
         "reviewed": len(files) - totals["not_reviewed"] - totals["skipped"],
         "not_reviewed": totals["not_reviewed"],

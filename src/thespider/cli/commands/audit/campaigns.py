@@ -6,7 +6,7 @@ import click
 
 from thespider.cli.context import CommandContext, profile_option, with_context
 from thespider.cli.options import DOLLARS, ID
-from thespider.cli.output.campaign import cost_rows, coverage_rows, describe_revision, print_rows
+from thespider.cli.output.campaign import cost_rows, coverage_rows, describe_revision, list_gaps, print_rows
 from thespider.cli.output.format import format_minute
 from thespider.cli.output.tables import Cell, Column, Styled, print_table
 from thespider.schemas.counts import counted
@@ -148,7 +148,8 @@ def _campaign_row(campaign: "Campaign") -> list[Cell]:
 
 
 def _print_files(coverage: "CoverageReport") -> None:
-    groups = {**coverage["failed"], "secrets only": coverage["secrets_only"], **coverage["skipped"]}
+    groups = {f"{kind} ({reviewer})" if reviewer else kind: paths for reviewer, kind, paths in list_gaps(coverage)}
+    groups |= {"secrets only": coverage["secrets_only"], **coverage["skipped"]}
     groups |= {f"not for models: {reason}": paths for reason, paths in coverage.get("not_for_models", {}).items()}
     rows: list[tuple[str, str]] = []
     for reason, paths in groups.items():
