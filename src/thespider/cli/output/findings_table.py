@@ -1,6 +1,7 @@
 """The list of findings, as people see it."""
 
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +28,7 @@ READABLE_TITLE = 40
 
 _FACTS = (Column("ID", right=True), Column("SEVERITY"), Column("STATUS"), Column("LIKELY", right=True))
 _TITLE = Column("TITLE", shrinks=True)
+_LEGEND = "LIKELY: the estimated chance that it is real, by who reported it and who did not."
 
 
 def find_paths_root(folder: Path) -> Path:
@@ -74,15 +76,17 @@ def print_findings(findings: "Sequence[FindingRecord]", root: Path | None = None
     if width is None or _room_for_titles(findings, locations, width - indent) >= title_width:
         for row, location in zip(rows, locations, strict=True):
             row.append(Styled(location, "cyan"))
-        print_lines(table_lines((*_FACTS, _TITLE, Column("LOCATION")), rows, width))
-        return
-    header, *first_lines = table_lines((*_FACTS, _TITLE), rows, width)
-    lines = [header]
-    for line, location in zip(first_lines, locations, strict=True):
-        lines.append(line)
-        if location:
-            lines.append(" " * indent + paint(location, "cyan"))
+        lines = table_lines((*_FACTS, _TITLE, Column("LOCATION")), rows, width)
+    else:
+        header, *first_lines = table_lines((*_FACTS, _TITLE), rows, width)
+        lines = [header]
+        for line, location in zip(first_lines, locations, strict=True):
+            lines.append(line)
+            if location:
+                lines.append(" " * indent + paint(location, "cyan"))
     print_lines(lines)
+    sys.stdout.flush()  # so that the legend comes below, also where both streams go to one pipe
+    sys.stderr.write(paint(_LEGEND, "dim", sys.stderr) + "\n")
 
 
 def _facts(finding: "FindingRecord") -> list[Cell]:

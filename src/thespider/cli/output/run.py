@@ -18,7 +18,7 @@ from thespider.cli.output.json_documents import check_record
 from thespider.cli.output.next_steps import NextSteps, Step
 from thespider.cli.output.streams import print_stderr
 from thespider.cli.output.tables import Column, paint, print_table, terminal_width
-from thespider.cli.output.verdict import print_verdict_warnings, verdict_document, verdict_exit
+from thespider.cli.output.verdict import explain_exit, print_verdict_warnings, verdict_document, verdict_exit
 from thespider.client.endpoints.findings import FindingFilters
 from thespider.client.errors import Unreachable
 from thespider.client.transport import JsonObject
@@ -151,6 +151,8 @@ def finish_run(context: CommandContext, result: AuditResult, further_keys: JsonO
     ]
     document = (further_keys or {}) | verdict_document(result.verdict)
     document |= {"coverage": result.coverage, "usage": result.campaign["usage"], "verifications": verifications}
+    if not context.as_json and (explanation := explain_exit(result.verdict)):
+        print_stderr(explanation)
     exit_code, message = verdict_exit(result.verdict)
     context.finish(document, exit_code, message)
 
@@ -167,7 +169,8 @@ def _print_summary(
     if page["summary"]["total"]:
         click.echo()
     findings_row = ("Findings", _describe_findings(page, campaign), "bold")
-    print_rows([findings_row, *coverage_rows(coverage, slices), *cost_rows(campaign)])
+    costs = () if result.options.host_model else cost_rows(campaign)  # we cannot see what a host agent spends
+    print_rows([findings_row, *coverage_rows(coverage, slices), *costs])
     _print_steps(list(next_steps.suggest(coverage, slices, page["findings"])))
     sys.stdout.flush()
 

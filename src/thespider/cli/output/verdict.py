@@ -54,6 +54,14 @@ def verdict_exit(verdict: Verdict) -> tuple[Exit, str]:
     return Exit.CLEAN, ""
 
 
+def explain_exit(verdict: Verdict) -> str | None:
+    """Say why a command that worked does not exit 0."""
+    exit_code, reason = verdict_exit(verdict)
+    if exit_code == Exit.FINDINGS:
+        return f"Exit 1 is the verdict, and no error: {reason} (--fail-on)."
+    return "Exit 4 is the verdict: some code was not reviewed." if exit_code == Exit.DEGRADED else None
+
+
 def print_verdict_warnings(verdict: Verdict) -> None:
     """Warn of what the exit code leaves out."""
     if verdict.page:
