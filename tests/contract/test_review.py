@@ -78,7 +78,12 @@ def test_a_new_user_s_agent_needs_only_what_is_printed(laptop, tmp_path):
     taken = laptop(*printed_command(started, "next"), **elsewhere)
     assert "2\t    return order.pay_back()" in taken.stdout and "# Answer format" in taken.stdout
     (tmp_path / "FILE").write_text(json.dumps({"reports": [flaw()], "reviewed": ["a.py", "tool.py"]}))
-    ended = laptop(*printed_command(taken, "submit"), expect=1, **elsewhere).stdout
+    assert "has 1 slice for you: 0 done" in started.stdout and "slices" not in started.stderr
+    assert Path(re.search(r"also in (.+)", taken.stdout)[1]).read_text() in taken.stdout
+    last = laptop(*printed_command(taken, "submit"), expect=1, **elsewhere)
+    assert "LIKELY: the estimated chance" in last.stderr
+    assert last.stderr.endswith("no error: 2 actionable findings at critical,high (--fail-on).\n")
+    ended = last.stdout
     assert "The review is done" in ended and "Anyone can refund an order" in ended
     assert "Reviewed      2 files, by acme/big, ruff" in ended
     assert "acme/big" in laptop("models").stdout
@@ -108,6 +113,10 @@ def test_a_faulty_answer_is_named_and_can_be_sent_again(host):
         json.dumps({"reviewed": files}): "no list of `reports`",
         json.dumps({"reviewed": [], "reports": []}): f"`reviewed` leaves out 1 of 1 files: {files[0]}",
         json.dumps({"reviewed": files, "reports": [flaw(), flaw(severity="grave")]}): "report 2 is malformed: the sev",
+        json.dumps({"reviewed": files, "reports": [flaw(files=[])]}): "report 1 cites no place",
+        json.dumps(
+            {"reviewed": files, "reports": [flaw(cwe=79, files=[{"path": "a.py", "lines": [2]}])]}
+        ): "cwe, lines",
     }
     for answer, fault in faults.items():
         error = host("submit", handout["id"], input=answer, expect=5)["error"]
@@ -183,7 +192,9 @@ def test_a_long_prompt_comes_in_parts_that_fit_a_tool_s_output(terminal, project
     handout = host.take()
     shown = [terminal("review", "show", handout["id"], "--part", n + 1, "--json") for n in range(handout["parts"])]
     assert len(shown) > 2 and max(len(ran.stdout) for ran in shown) < 28_000
-    assert "".join(ran.json["slice"]["prompt"] for ran in shown) == whole_prompt(handout).replace("\x1b", "\\u{1b}")
+    whole = "".join(ran.json["slice"]["prompt"] for ran in shown)
+    seam = r'```\nThe code [^\n]+\n\n## "a.py" \(continued\)\n\n```text\n'
+    assert re.sub(seam, "", whole) == whole_prompt(handout).replace("\x1b", "\\u{1b}")
     second = terminal(*printed_command(terminal("review", "show", handout["id"]), "show")).stdout
     assert "Start of part 2 of" in second and "\x1b" not in second
     assert "has only" in host("show", handout["id"], "--part", 99, expect=5)["error"]["message"]
@@ -232,6 +243,27 @@ def test_an_agent_that_walks_away_leaves_its_slices_not_reviewed(host, terminal,
     assert host.submit(again)["degraded"] is False
 
 
+def test_an_agent_that_comes_back_with_its_answer_or_from_another_clone_goes_on(host, terminal, project, tmp_path):
+    def stall():
+        sql = project.workspace.server.sql
+        sql("UPDATE slices SET lease_until = now() WHERE root_id = %s AND status = 'running'", campaign)
+        eventually(lambda: not project.api.get(f"{project.path}/campaigns/{campaign}").json()["running"])
+        sql("UPDATE campaigns SET progress_at = now() - interval '2 hours' WHERE id = %s", campaign)
+        terminal("wait", "--campaign", campaign, expect=4)
+
+    campaign = host("start")["review"]["campaign_id"]
+    handout = host.take()
+    stall()
+    step = host.submit(handout)
+    assert (step["receipt"]["stored"], step["done"], step["review"]["waiting"]) == (True, False, 1)
+    stall()
+    login = {name: terminal.env[name] for name in ("THESPIDER_SERVER", "THESPIDER_TOKEN")}
+    other = Host(Terminal(tmp_path / "clone", tmp_path / "other home", **login))
+    other.terminal.git("clone", "-q", terminal.folder, ".")
+    assert other("start", "--resume", campaign, "--trust")["review"]["waiting"] == 1
+    assert other.finish()["exitCode"] == 0
+
+
 def test_the_lease_outlasts_a_slow_agent_and_a_late_answer_counts(host, project):
     campaign = host("start")["review"]["campaign_id"]
     handout = host.take()
@@ -251,6 +283,18 @@ def test_a_partial_answer_keeps_its_reports_and_is_never_clean(terminal, project
     while not step["done"]:
         handout = eventually(lambda: host("next", expect=None)["slice"])
         step = host.submit(handout, flaw(), reviewed=["a.py"], flags=["--partial"], expect=None)
+        assert "leaves out 1 of 2 files: b.py" in step["receipt"]["problem"]
+    assert "take it again" in host("submit", handout["id"], input="{}", expect=4)["receipt"]["problem"]
+    assert "some code was not reviewed" in step["next"]
+    assert step["coverage"]["missed_by"] == {"host/agent": {"invalid_output": ["b.py"]}}
+    campaign = step["campaign"]["id"]
+    assert (
+        "Not reviewed  by host/agent: 1 file (invalid_output): b.py" in terminal("campaigns", "show", campaign).stdout
+    )
+    assert "invalid_output (host/agent)  b.py" in terminal("campaigns", "show", campaign, "--files").stdout
+    assert (
+        "Not reviewed by host/agent (invalid_output): b.py" in terminal("gate", "--campaign", campaign, expect=1).stderr
+    )
     assert (step["exitCode"], step["coverage"]["failed"]) == (4, {"invalid_output": ["b.py"]})
     assert terminal("findings", "list", "--json").json["pagination"]["total"] == 1
 

@@ -23,9 +23,10 @@ class Handout(msgspec.Struct, frozen=True, kw_only=True):
 
 class Receipt(msgspec.Struct, frozen=True, kw_only=True):
     slice_id: int
-    stored: bool  # false if the slice had an answer already
+    stored: bool  # false if the slice had an answer already, or for a `problem`
     reports: int = 0
     unconfirmed: list[str] = []  # the titles of the reports that quote code which is not there
+    problem: str | None = None  # why the slice is still not reviewed
 
 
 class Progress(msgspec.Struct, frozen=True, kw_only=True):

@@ -32,6 +32,7 @@ from thespider.agent.review.records import Lease, ReviewRecord
 from thespider.agent.review.results import Handout, Progress, Receipt
 from thespider.agent.review.retest import require_verdict
 from thespider.agent.runners.llm.host import HostRunner
+from thespider.agent.runners.llm.review_parsing import list_losses
 from thespider.agent.runners.reviewers import Reviewers
 from thespider.agent.snapshot.pair import SnapshotPair
 from thespider.agent.snapshot.workdir import temp_workdir
@@ -45,6 +46,8 @@ from thespider.schemas.claims import Claim, ClaimRequest, Heartbeat, SliceResult
 
 LEASE_SECONDS = 3600  # an agent sends no heartbeat while it thinks
 _CLAIM_SECONDS = 120  # until the prompt is written, so that a command that is killed meanwhile holds nothing for long
+_NAMED_LOSSES = 3
+_HANDED_BACK = "a partial answer handed it back; take it again before you answer"
 _WAITING = ("pending", "retryable")
 _UNFINISHED = (*_WAITING, "running", "matching")
 
@@ -89,6 +92,7 @@ class HostReview:
             remedy = f"`thespider run --resume {campaign['id']}` goes on with it"
             raise UsageFailure(f"campaign {campaign['id']} was not started by `review start`; {remedy}")
         saved_run = SavedRun(project["uid"], campaign["id"])
+        campaign = _revive(api, campaign)
         if saved_run.load_models() is None and not has_ended(campaign):
             with temp_workdir() as workdir:
                 scope = resume.restore_scope(campaign, checkout)
@@ -99,6 +103,7 @@ class HostReview:
 
     def advance(self) -> Progress:
         """Do all that needs no agent: run the scanners, and once no slice is left, wait for the result."""
+        self._revive()
         waiter = self._waiter()
         hold = FIRST_HOLD_SECONDS
         while not has_ended(waiter.campaign):
@@ -147,12 +152,14 @@ class HostReview:
         """Check an answer and send it. A faulty one is refused, unless `partial` has its good reports kept."""
         lease = self.record.load_lease(slice_id)
         claim = lease.claim
-        if self._is_answered(claim):
-            return Receipt(slice_id=slice_id, stored=False)
+        if refusal := self._refuse_repeat(claim):
+            return refusal
         result = self._review(claim, HostRunner(self._model_code, answer))
-        if result.failure and not partial:
+        fault = to_the_agent(result.message or result.failure) if result.failure else None
+        faults = [*([fault] if fault else []), *list_losses(answer)[:_NAMED_LOSSES]]
+        if faults and not partial:
             self._renew(claim)
-            raise InvalidAnswer(to_the_agent(result.message or result.failure))
+            raise InvalidAnswer("; ".join(faults))
         result = replace(result, duration_ms=max(round((time.time() - lease.taken_at) * 1000), 0))
         try:
             stored = self._api.claims.send_result(self._project_id, claim.attempt_id, result)
@@ -160,8 +167,11 @@ class HostReview:
             if failure.http_status in (400, 413, 422):
                 raise InvalidAnswer(f"the server refused the answer: {failure.message}") from failure
             raise
-        unconfirmed = [report.title for report in result.reports if not (report.files and report.files[0].grounded)]
-        return Receipt(slice_id=slice_id, stored=stored, reports=len(result.reports), unconfirmed=unconfirmed)
+        if not stored:
+            return self._refuse_repeat(claim) or Receipt(slice_id=slice_id, stored=False)
+        reports = result.reports
+        unconfirmed = [report.title for report in reports if not (report.files and report.files[0].grounded)]
+        return Receipt(slice_id=slice_id, stored=True, reports=len(reports), unconfirmed=unconfirmed, problem=fault)
 
     def retest(self, finding_id: int, answer: dict[str, Any] | None) -> CheckedFinding | str:
         """Retest one of `Progress.retests` on the campaign's code. With no answer yet, return the prompt."""
@@ -184,12 +194,13 @@ class HostReview:
             raise UsageFailure(f"campaign {self.record.campaign_id} waits for no retest of finding {finding_id}")
         return runner.driver.prompt or checked[0]
 
+    def _revive(self) -> None:
+        if self._saved_run.load_models() is not None:
+            _revive(self._api, self._waiter().campaign)
+
     def _lease(self) -> Handout | None:
-        slices = self._fetch_slices()
-        if any(row["status"] == "failed" and row["failure"] == "stalled" for row in slices):  # every agent had left
-            self._api.campaigns.retry(self._project_id, self.record.campaign_id, None)
-            slices = self._fetch_slices()
-        self._run_scanners(slices)  # a prompt tells of what they found
+        self._revive()
+        self._run_scanners(self._fetch_slices())  # a prompt tells of what they found
         request = ClaimRequest(
             worker=worker_name(),
             models=[self._model_code],
@@ -259,10 +270,14 @@ class HostReview:
             held_here=list(filter(self.record.has_lease, running_ids)),
         )
 
-    def _is_answered(self, claim: Claim) -> bool:
-        """Whether this attempt has ended, or another has reviewed the slice."""
-        attempts = self._api.campaigns.attempts(self._project_id, claim.slice_id)
-        return any(row["ended_at"] and (row["id"] == claim.attempt_id or not row["failure"]) for row in attempts)
+    def _refuse_repeat(self, claim: Claim) -> Receipt | None:
+        """Return the receipt for an answer that cannot count: the slice is reviewed, or this attempt has ended."""
+        ended = [row for row in self._api.campaigns.attempts(self._project_id, claim.slice_id) if row["ended_at"]]
+        if any(not row["failure"] for row in ended):
+            return Receipt(slice_id=claim.slice_id, stored=False)
+        if any(row["id"] == claim.attempt_id for row in ended):
+            return Receipt(slice_id=claim.slice_id, stored=False, problem=_HANDED_BACK)
+        return None
 
     def _renew(self, claim: Claim) -> None:
         """Extend the lease. One that is lost is no error, since a late answer counts if it is still the first."""
@@ -288,3 +303,12 @@ class HostReview:
 
     def _fetch_slices(self) -> list[Slice]:
         return self._api.campaigns.slices(self._project_id, self.record.campaign_id)
+
+
+def _revive(api: Api, campaign: Campaign) -> Campaign:
+    """Offer again the slices that failed because every agent had left. Any step shows that one is back."""
+    if campaign["failed"] and campaign["status"] != "cancelled":
+        slices = api.campaigns.slices(campaign["project_id"], campaign["id"])
+        if any(row["status"] == "failed" and row["failure"] == "stalled" for row in slices):
+            return api.campaigns.retry(campaign["project_id"], campaign["id"], None)
+    return campaign

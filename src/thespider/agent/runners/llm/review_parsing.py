@@ -130,6 +130,24 @@ def _read_report(raw: Any, folder: Path) -> Report:
     )
 
 
+def list_losses(answer: dict[str, Any]) -> list[str]:
+    """Say what reading the answer would silently lose. A reviewer that can answer again for free should hear it."""
+    known = {*_StatedReport.__struct_fields__, *_TEXTS, "origin"}
+    losses = []
+    reports = answer.get("reports")
+    for number, raw in enumerate(reports if isinstance(reports, list) else (), 1):
+        if not isinstance(raw, dict):
+            continue
+        places = raw["files"] if isinstance(raw.get("files"), list) else []
+        unknown = raw.keys() - known
+        unknown.update(*(place.keys() - _Place.__struct_fields__ for place in places if isinstance(place, dict)))
+        if unknown:
+            losses.append(f"report {number} has keys that the schema lacks: {', '.join(sorted(unknown)):.200}")
+        if not places:
+            losses.append(f"report {number} cites no place in `files`")
+    return losses
+
+
 def _read_text(name: str, value: Any) -> str | None:
     if isinstance(value, list) and all(isinstance(step, str) for step in value):
         return "\n".join(value)  # models like to list steps

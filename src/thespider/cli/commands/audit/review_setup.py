@@ -18,6 +18,16 @@ from thespider.client.errors import UsageFailure
 from thespider.schemas.enums import Profile, Severity
 
 
+class _ScannerProgress(ProgressPrinter):
+    """Prints no count of slices. It would include the scanners', and the agent is told of its own."""
+
+    def on_work_started(self) -> None:
+        self.on_message("The scanners go first. On a large repository that can take minutes.")
+
+    def wants_progress(self) -> bool:
+        return False
+
+
 def start_review(
     context: CommandContext,
     *,
@@ -37,14 +47,14 @@ def start_review(
         campaign = open_campaign(context, path, resume, base, trust=trust)
         context.resolve_profile(None, campaign["profile"])
         options = options.for_resuming(campaign, ())
-        return HostReview.join(context.api, context.project, context.checkout, campaign, options, ProgressPrinter())
+        return HostReview.join(context.api, context.project, context.checkout, campaign, options, _ScannerProgress())
 
     options = msgspec.structs.replace(options, host_model=host_model_code(model))
     checkout, base_ref = find_trusted_checkout(context, path, base, trust=trust)
     with freeze_folder(path, checkout, options, base_ref) as target:
         context.open_project(checkout or set_up_in_home(context, project_root(path, None)), create_local_account=True)
         options = msgspec.structs.replace(options, profile=context.resolve_profile(profile))
-        return HostReview.start(context.api, context.project, context.checkout, target, options, ProgressPrinter())
+        return HostReview.start(context.api, context.project, context.checkout, target, options, _ScannerProgress())
 
 
 def open_review(context: CommandContext, record: ReviewRecord) -> HostReview:
@@ -52,4 +62,4 @@ def open_review(context: CommandContext, record: ReviewRecord) -> HostReview:
         problem = f"the project of campaign {record.campaign_id} is gone; `thespider review start` begins again"
         raise UsageFailure(problem, "review_not_found")
     context.resolve_profile(None, record.options.profile)
-    return HostReview(context.api, record, ProgressPrinter())
+    return HostReview(context.api, record, _ScannerProgress())
