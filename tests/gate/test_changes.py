@@ -61,6 +61,23 @@ def test_a_weakened_helper_fails_at_its_unchanged_caller(repository, model, note
     assert "\n-    require(name, GUARD)\n" in prompt and 'check in "checks.py": "view.py":5' in prompt
 
 
+@pytest.mark.parametrize("merge", ["--squash", "--no-ff"])
+def test_a_flaw_caused_in_an_unchanged_file_reaches_the_default_branch_only_with_its_cause(repository, model, merge):
+    def listed_after_an_audit():
+        repository.run()
+        return len(repository.terminal("findings", "list", "--actionable", "--json").json["findings"])
+
+    repository.main({"checks.py": CHECK, "view.py": VIEW + "# MISSED\n"}, model.config)
+    repository.branch({"checks.py": WEAK})
+    assert repository.check(1) == ["view.py:5"]
+    repository.git("checkout", "-q", "main")
+    repository.commit({"other.py": CLEAN})
+    assert listed_after_an_audit() == 0
+    repository.git("merge", "-q", "--no-commit", merge, "feature")
+    repository.commit()
+    assert listed_after_an_audit() == 1
+
+
 def test_a_change_that_only_deletes_a_guards_file_is_reviewed(repository, model):
     repository.main({"middleware.py": CHECK, "view.py": QUERY, "small.py": "x = 1\n"}, model.config)
     repository.branch({})

@@ -10,6 +10,7 @@ from thespider.server.db.pool import Db
 from thespider.server.db.rows import fetch_all, fetch_column, fetch_value
 from thespider.server.findings.campaign_facts import CampaignFacts, PlannedSlice
 from thespider.server.findings.inputs import CampaignContext
+from thespider.server.findings.lifecycle.causes import list_without_cause
 from thespider.server.findings.lifecycle.flows import find_unfollowed_flows
 from thespider.server.findings.lifecycle.secrets import list_maybe_in_history
 from thespider.server.findings.sightings import add_reviewers, has_only_deleted_branches, has_same_file, record_sighting
@@ -54,6 +55,7 @@ class _FileReview(msgspec.Struct, kw_only=True):
     has_retested_fix: bool
     holds_fix: bool  # it is the very commit or file that the fix made
     has_changed_cause: bool  # a pull request still changes the file that brought it about, which may be another
+    lacks_cause: bool  # another branch's pull request brings it about, and has not arrived here
 
 
 async def list_unreported_ids(db: Db, campaign: CampaignContext) -> list[int]:
@@ -146,7 +148,9 @@ def _went_with_its_branches(facts: CampaignFacts, finding: FindingRow, location:
 def _should_carry(facts: CampaignFacts, finding: FindingRow, review: _FileReview) -> bool:
     """Whether a finding whose code is unchanged counts as seen in this campaign too."""
     campaign = facts.campaign
-    if not (review.planned_reviewers or review.has_changed_cause) or review.location.merged is False:
+    if review.lacks_cause or review.location.merged is False:
+        return False
+    if not (review.planned_reviewers or review.has_changed_cause):
         return False
     if facts.is_on_default_branch and campaign.kind != "base":
         return True
@@ -184,6 +188,7 @@ async def _load_reviews(
     if facts.campaign.pull_request:
         ids = [finding.id for finding in locations]
         blamed_ids.update(await fetch_column(db, int, _BLAMED_ON_CHANGED_FILES, ids, facts.branch, [*facts.plan.blobs]))
+    without_cause = await list_without_cause(db, facts, locations)
     reviews = {}
     for finding, location in locations.items():
         slices = facts.plan.slices_by_path.get(location.path or "", [])
@@ -200,6 +205,7 @@ async def _load_reviews(
             has_retested_fix=bool(fixes),
             holds_fix=bool(fixes) and _holds_fix(facts, location, fixes),
             has_changed_cause=finding.id in blamed_ids,
+            lacks_cause=finding.id in without_cause,
         )
     return reviews
 

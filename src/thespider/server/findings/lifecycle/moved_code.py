@@ -10,6 +10,7 @@ from thespider.server.db.pool import Db
 from thespider.server.db.rows import fetch_all
 from thespider.server.findings.campaign_facts import CampaignFacts
 from thespider.server.findings.inputs import CampaignContext
+from thespider.server.findings.lifecycle.causes import list_without_cause
 from thespider.server.findings.merge_split import merge
 from thespider.server.findings.sightings import follow_code, is_merged_here, move_to_campaign_branch
 from thespider.server.findings.store.model import FindingRow
@@ -32,8 +33,14 @@ async def adopt_merged_findings(work: UnitOfWork, facts: CampaignFacts) -> None:
     is_uncommitted = facts.campaign.dirty and not facts.campaign.on_local_server
     if not facts.is_on_default_branch or facts.is_superseded or is_uncommitted:
         return
-    for finding in await work.load(facts.plan.locations):
-        if finding.branch_only and finding.status != "fixed" and is_merged_here(facts, finding):
+    findings = [
+        finding
+        for finding in await work.load(facts.plan.locations)
+        if finding.branch_only and finding.status != "fixed" and is_merged_here(facts, finding)
+    ]
+    without_cause = await list_without_cause(work.db, facts, findings)
+    for finding in findings:
+        if finding.id not in without_cause:
             move_to_campaign_branch(work, facts, finding)
 
 
