@@ -121,3 +121,12 @@ def test_who_may_not_create_a_project_is_told_how_to_join_one(terminal, project,
     *command, _ = suggested(terminal("run", expect=6).stderr, "--project")
     terminal(*command, project.selector)
     terminal("run")
+
+
+def test_after_a_pull_request_the_gate_tells_its_findings_from_old_ones(terminal, project):
+    terminal.configure(project)
+    terminal.commit(FLAWED)
+    terminal.git("checkout", "-qb", "change")
+    terminal.commit({"a.py": FLAWED["a.py"] + "LIMIT = 3\n"})
+    ran = terminal("run", "--base=main", "--trust", expect=1)
+    assert "No new findings" in terminal(*suggested(ran.stdout, "gate")).stderr

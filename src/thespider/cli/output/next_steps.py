@@ -40,6 +40,9 @@ class NextSteps:
         if findings:
             yield self._command("findings", "show", findings[0]["id"]), "read the first finding"
             yield self._command("findings", "list", "--actionable", *self._profile_flags()), "list them all"
+        if findings and (base := self._result.options.base) and self._result.reason == "terminal":
+            gate = self._command("gate", "--campaign", self._campaign["id"], f"--base={base}")
+            yield gate, "list only those that the change adds"
         if all(is_scanner(runner.model) for runner in self._result.reviewers.runners):
             yield self._audit_again("review", "start"), "have your coding agent run this to review it, with no key"
             yield self._run_again("--model", EXAMPLE_MODEL), "or add a model, for the flaws that no scanner sees"
