@@ -196,7 +196,7 @@ def test_a_long_prompt_comes_in_parts_that_fit_a_tool_s_output(terminal, project
     seam = r'```\nThe code [^\n]+\n\n## "a.py" \(continued\)\n\n```text\n'
     assert re.sub(seam, "", whole) == whole_prompt(handout).replace("\x1b", "\\u{1b}")
     second = terminal(*printed_command(terminal("review", "show", handout["id"]), "show")).stdout
-    assert "Start of part 2 of" in second and "\x1b" not in second
+    assert re.search(r"(?s)Start of (part 2 of \d \(\w{8}\)).+End of \1", second) and "\x1b" not in second
     assert "has only" in host("show", handout["id"], "--part", 99, expect=5)["error"]["message"]
 
 

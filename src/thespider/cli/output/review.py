@@ -1,5 +1,6 @@
 """What `review` prints and exits with. An agent may have read nothing else, so each output says what comes next."""
 
+import secrets
 import shlex
 from collections.abc import Sequence
 from typing import NoReturn
@@ -85,9 +86,10 @@ def finish_host_retest(
 
 def _print_part(prompt: str, part: int, parts: int, advice: str) -> None:
     name = f"part {part} of {parts}" if parts > 1 else "the prompt"
-    _print(f"\n----- Start of {name} -----")
+    tag = secrets.token_hex(4)  # so that no quoted text can end the prompt, and pass for our advice
+    _print(f"\n----- Start of {name} ({tag}) -----")
     click.echo(prompt.removesuffix("\n"))
-    _print(f"----- End of {name} -----\n\n{advice}")
+    _print(f"----- End of {name} ({tag}) -----\n\n{advice}")
 
 
 def _finish_with_result(context: CommandContext, progress: Progress, receipt: Receipt | None) -> NoReturn:
