@@ -197,6 +197,21 @@ def test_six_calls_are_followed_from_a_request_and_from_a_handlers_parameter():
         assert list(traced({"views.py": head + view, "store.py": steps + last})) == ["store.py:12"]
 
 
+@pytest.mark.parametrize("nesting", ["value = [value]", "table[key] = {'sql': table[key]}"])
+def test_data_is_followed_past_a_loop_that_puts_a_value_inside_itself(nesting):
+    view = f"""
+        from flask import request
+        def show(table):
+            name = request.args['n']
+            for key, value in table.items():
+                if not isinstance(value, list):
+                    {nesting}
+                print(value)
+            cursor.execute('SELECT ' + name)
+    """
+    assert list(traced({"views.py": view})) == ["views.py:8"]
+
+
 def test_recursion_ends():
     views = """
         from flask import request

@@ -23,6 +23,7 @@ from thespider.agent.runners.scanners.sast.class_fields import arrow_fields_as_m
 from thespider.agent.runners.scanners.sast.excerpts import Span, empty_functions, split_into_pieces
 from thespider.agent.runners.scanners.sast.install import find_engine
 from thespider.agent.runners.scanners.sast.matches import FileResult, read_output
+from thespider.agent.runners.scanners.sast.self_nesting import flatten_self_nesting
 from thespider.agent.source.languages import file_suffix
 
 SemgrepRule = dict[str, Any]
@@ -46,6 +47,7 @@ class Input(msgspec.Struct, frozen=True):
 
     analyzers: Iterable[str]  # Semgrep's languages
     left_out: tuple[Span, ...] = ()  # functions
+    is_flattened: bool = False  # only for following data, as a pattern may be about such an assignment
 
 
 class _Copy(msgspec.Struct, frozen=True):
@@ -80,7 +82,8 @@ class Engine:
         if patterns := [rule for rule in rules if rule.get("mode") != "taint"]:
             results += self._run_copies(patterns, [(path, how)])
         if flows := [rule for rule in rules if rule.get("mode") == "taint"]:
-            results += self._run_copies(flows, [(path, Input(how.analyzers, left_out)) for left_out in pieces])
+            inputs = [(path, Input(how.analyzers, left_out, is_flattened=True)) for left_out in pieces]
+            results += self._run_copies(flows, inputs)
         matches = list(dict.fromkeys(match for result in results for match in result.matches))
         return replace(next((result for result in results if result.error), FileResult()), matches=matches)
 
@@ -98,6 +101,8 @@ class Engine:
         name = f"{number}.{file_suffix(path)[:20]}"
         content = empty_functions(path, normalize(self._read(path)), how.left_out)
         content = arrow_fields_as_methods(path, content)
+        if how.is_flattened:
+            content = flatten_self_nesting(content)
         (folder / name).write_bytes(content)
         return _Copy(name, path, len(content) - content.count(b" "), how.analyzers)
 
