@@ -38,7 +38,7 @@ def is_reported(place):
 def report(place):
     is_caused = (lost_guard or f"\n+{place['quote']}\n" in prompt) and not places("OLD")
     return {
-        "title": "SQL injection through run_query",
+        "title": "SQL injection through run_query" + (", which lost its guard" if lost_guard else ""),
         "severity": "high",
         "cwes": ["CWE-89"],
         "evidence": f"The code is {place['quote']}",

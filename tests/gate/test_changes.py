@@ -61,6 +61,15 @@ def test_a_weakened_helper_fails_at_its_unchanged_caller(repository, model, note
     assert "\n-    require(name, GUARD)\n" in prompt and 'check in "checks.py": "view.py":5' in prompt
 
 
+def test_the_gate_names_what_the_change_causes_and_not_what_the_merge_base_had_on_that_line(repository, model):
+    view = "def load_user(name):\n    require(name, GUARD)\n    return run_query(name)\n# LOOKALIKE\n"
+    repository.main({"view.py": view}, model.config)
+    repository.branch({"view.py": view.replace("    require(name, GUARD)\n", "")})
+    repository.run("--base", "main")
+    [finding] = repository.gate(expect=1)["findings"]
+    assert finding["title"] == "SQL injection through run_query, which lost its guard"
+
+
 @pytest.mark.parametrize("merge", ["--squash", "--no-ff"])
 def test_a_flaw_caused_in_an_unchanged_file_reaches_the_default_branch_only_with_its_cause(repository, model, merge):
     def listed_after_an_audit():

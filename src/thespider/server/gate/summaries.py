@@ -50,16 +50,21 @@ async def summarize_findings(
         return []
     reports = defaultdict[int, list[Report]](list)
     locations: dict[int, _Location] = {}
+    caused: dict[int, str] = {}  # the titles of what the change causes; a finding's own may tell of the merge base
     for row in await fetch_all(db, _ReportRow, _REPORTS, ids, campaign_id):
         report = decode_report(row.body)
         reports[row.finding_id].append(report)
         if row.own and report.files and row.finding_id not in locations:
             locations[row.finding_id] = _Location(row.finding_id, report.files[0].path, report.files[0].line)
+        if row.own and report.origin == "change":
+            caused.setdefault(row.finding_id, report.title)
     unlocated_ids = [finding_id for finding_id in ids if finding_id not in locations]
     if unlocated_ids:
         for location in await fetch_all(db, _Location, _CODE_LOCATIONS, campaign_id, unlocated_ids):
             locations[location.finding_id] = location
     findings = await list_records(db, project_id, ids, origin)
+    for finding in findings:
+        finding["canonical_title"] = caused.get(finding["id"], finding["canonical_title"])
     return [_summarize(finding, reports[finding["id"]], locations.get(finding["id"])) for finding in findings]
 
 
