@@ -11,7 +11,7 @@ from thespider.agent.audit.listener import AuditListener
 from thespider.agent.checks.common import CheckedFinding
 from thespider.agent.snapshot.scope import Scope
 from thespider.cli.output.campaign import describe_revision
-from thespider.cli.output.streams import print_stderr
+from thespider.cli.output.streams import CLEAR_LINE, print_stderr
 from thespider.cli.output.tables import paint, shorten
 from thespider.cli.output.verdict import progress_line
 from thespider.schemas.campaigns import Campaign
@@ -21,7 +21,7 @@ from thespider.schemas.plans import CampaignPlan
 BAR_WIDTH = 24
 BAR_SECONDS = 0.4
 LOG_SECONDS = 15
-_CLEAR_LINE = "\r\x1b[K"
+QUIET_SECONDS = 300  # some CI services end a job that prints nothing for ten minutes
 
 
 class ProgressPrinter(AuditListener):
@@ -29,9 +29,10 @@ class ProgressPrinter(AuditListener):
         self._has_bar = False
         self._started_at = time.monotonic()
         self._shown_at = self._started_at
+        self._logged = ""
+        self._logged_at = self._started_at
 
     def on_message(self, text: str) -> None:
-        self._clear_bar()
         print_stderr(text)
 
     def on_planned(self, plan: CampaignPlan, scope: Scope) -> None:
@@ -53,13 +54,15 @@ class ProgressPrinter(AuditListener):
     def on_progress(self, campaign: Campaign) -> None:
         self._shown_at = time.monotonic()
         if self._has_bar:
-            sys.stderr.write(_CLEAR_LINE + _render_bar(campaign, self._shown_at - self._started_at))
+            sys.stderr.write(CLEAR_LINE + _render_bar(campaign, self._shown_at - self._started_at))
             sys.stderr.flush()
         else:
-            sys.stderr.write(f"{progress_line(campaign)}\n")
+            self._log(progress_line(campaign))
 
     def on_work_ended(self) -> None:
-        self._clear_bar()
+        if self._has_bar:
+            sys.stderr.write(CLEAR_LINE)
+            sys.stderr.flush()
         self._has_bar = False
 
     def on_verify_started(self, verifiers: Sequence[str], unverifiable: int) -> None:
@@ -100,18 +103,23 @@ class ProgressPrinter(AuditListener):
         for cause, count in unanswered.items():
             print_stderr(f"warning: {counted(count, 'finding')} could not be verified by {cause}")
 
-    def _clear_bar(self) -> None:
-        if self._has_bar:
-            sys.stderr.write(_CLEAR_LINE)
-            sys.stderr.flush()
+    def _log(self, line: str) -> None:
+        if line != self._logged or self._shown_at - self._logged_at >= QUIET_SECONDS:
+            self._logged = line
+            self._logged_at = self._shown_at
+            print_stderr(f"{line}, after {_format_time(self._shown_at - self._started_at)}")
+
+
+def _format_time(elapsed: float) -> str:
+    minutes, seconds = divmod(int(elapsed), 60)
+    return f"{minutes}:{seconds:02}"
 
 
 def _render_bar(campaign: Campaign, elapsed: float) -> str:
     total = campaign["slice_count"]
     failed = campaign["failed"] - campaign["retryable"]
     done = campaign["completed"] + failed
-    minutes, seconds = divmod(int(elapsed), 60)
-    facts = [f"{done}/{total} slices", f"{minutes}:{seconds:02}"]
+    facts = [f"{done}/{total} slices", _format_time(elapsed)]
     if failed:
         facts.append(f"{failed} failed")
     if spent := campaign["usage"]["cost_usd"]:
