@@ -141,3 +141,17 @@ def test_a_cloned_config_gets_its_local_project_once_it_is_trusted(laptop):
     assert laptop("run", "clone", "--trust", "--json").json["project"]["selector"] == "acme/pay"
     assert laptop("run", "own", "--json").json["project"]["selector"] == "local/own"
     assert laptop("init", "own", "--project=no/such", "--json", expect=6).json["error"]["code"] == "project_not_found"
+
+
+def test_no_report_goes_to_a_server_that_an_earlier_version_left_running(laptop):
+    code = "import thespider; thespider.__version__ = '0.0.9'; from thespider.cli.main import main; main()"
+    command = [sys.executable, "-c", code, "server", "start", "--background"]
+    with subprocess.Popen(command, env=laptop.env, stdout=subprocess.DEVNULL) as old:
+        try:
+            eventually(lambda: status(laptop)["running"], 60)
+            laptop.write({"app.py": "x = 1\n"})
+            refusal = laptop("run", expect=6).stderr
+            assert "the server is version 0.0.9" in refusal and "`thespider server stop`" in refusal
+        finally:
+            old.terminate()
+    laptop("run")

@@ -70,7 +70,8 @@ class CommandContext:
     def open_project(self, checkout: Checkout | None = None, *, create_local_account: bool = False) -> "Project":
         """Connect to the checkout's server and look its project up. By default, the checkout that we are in.
 
-        A command that may create the local account also creates a project that the local server lacks.
+        A command that may create the local account also creates a project that the local server lacks. It is about to
+        store reports, so it refuses a local server that an earlier version has left running.
         """
         self.checkout = checkout or require_checkout(Path.cwd())
         api = self.connect(self.checkout.config.server, create_local_account=create_local_account)
@@ -83,12 +84,22 @@ class CommandContext:
 
             self.checkout = recreate_project(api, self.checkout, on_message=_print_line)
             project = self._look_up_project()
+        if create_local_account:
+            self._check_server_version()
         self.project = project
         self._resolved |= {
             "server": api.url,
             "project": {"id": project["id"], "slug": project["slug"], "selector": project["selector"]},
         }
         return project
+
+    def _check_server_version(self) -> None:
+        """An older server drops what it does not know of a report, such as its flow, and later runs reuse that."""
+        transport = self.api.transport
+        if transport.is_server_older and self.api.is_local:
+            raise Failure(str(transport.version_mismatch()))
+        if transport.is_server_older:
+            _print_line(f"warning: parts of the reports may not be stored: {transport.version_mismatch()}")
 
     def _look_up_project(self) -> "Project":
         config = self.checkout.config

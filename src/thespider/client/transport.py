@@ -115,6 +115,11 @@ class HttpTransport(Transport):
         return f"the server is version {self._server_version} and this program is {__version__}; {remedy}"
 
     @property
+    def is_server_older(self) -> bool:
+        """Whether its last reply named an earlier version than ours."""
+        return self._server_version is not None and _numbers_of(self._server_version) < _numbers_of(__version__)
+
+    @property
     def peer(self) -> str:
         """The server and its proxy, as messages name them. The proxy's login stays out."""
         return f"{self.url} (through the proxy {self._proxy.netloc})" if self._proxy else self.url
@@ -251,6 +256,10 @@ def encode_json(body: object) -> bytes:
 def _split_into_chunks(content: bytes) -> Iterator[bytes]:
     """Split a body, since the socket's timeout covers one whole write and a large upload can take longer."""
     return (content[start : start + _CHUNK_BYTES] for start in range(0, len(content), _CHUNK_BYTES))
+
+
+def _numbers_of(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")[:3] if part.isdecimal()]
 
 
 def _find_proxy(url: str) -> urllib3.util.Url | None:
