@@ -4,6 +4,7 @@ import pytest
 
 from tests.matching.reviews import report, review, scan
 from thespider.matching import canonical
+from thespider.schemas.reports import Citation
 
 
 @pytest.mark.parametrize(
@@ -41,3 +42,10 @@ def test_a_models_title_outlasts_a_campaign_in_which_only_a_rule_reports_it():
 def test_a_place_that_exists_beats_one_that_does_not():
     reports = review("a", report(9, grounded=False), report(9, grounded=False)) + review("b", report(10))
     assert canonical(reports).place.line == 10
+
+
+def test_a_traced_flow_gives_the_title_and_not_the_bare_pattern():
+    bare = scan(report(3, "SQL injection: a query is built by formatting a string"), tool="ruff")
+    source = Citation(path="views.py", line=1, step="Request data enters")
+    traced = scan(report(3, "SQL injection: request data reaches a query", also=[source]), tool="sast")
+    assert canonical(bare + traced).title == canonical(traced + bare).title == traced[0].title

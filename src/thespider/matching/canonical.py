@@ -68,6 +68,7 @@ def typical_report(reports: Sequence[ReportSummary]) -> ReportSummary:
             line_counts[report.campaign_id, place.path, place.line],
             cwe_counts[report.cwes[0]] if report.cwes else 0,
             not report.scanner,
+            any(citation.step for citation in report.files),  # a traced flow says more than a bare pattern
             -abs(len(report.title) - _BEST_TITLE_LENGTH),
             report.title,
         )
