@@ -85,3 +85,10 @@ def test_terminal_escapes_stay_text(user):
     assert len(ran.stdout.splitlines()) == 2 and "did not parse" in ran.stderr
     assert not set("\x1b\x07\u202e") & set(ran.stdout + ran.stderr)
     assert document(user("map", "--json"))["routes"][0]["url"] == f"/{escape}"
+
+
+def test_a_guard_above_the_routes_decorator_is_named_and_does_not_count(user):
+    user.write({"app.py": 'app = Flask(__name__)\n@login_required\n@app.route("/a")\ndef a(): ...\n'})
+    assert "no guard [login_required is misplaced]" in user("map").stdout
+    [route] = document(user("map", "--json"))["routes"]
+    assert (route["access"], route["guards"], route["misplaced_guards"][0]["line"]) == ("unguarded", [], 2)

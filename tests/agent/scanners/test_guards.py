@@ -110,3 +110,27 @@ def test_a_models_report_joins_the_route_and_not_through_its_siblings():
     at_sibling = report(2, title, 306, path="app.js", **code(GUARDED.splitlines()[0], symbol=None))
     assert project.submit(review("one", at_sibling)) == [2]
     assert project.submit(review("two", report(65, "POST /notes has no sign-in check", 306, path="app.js"))) == [1]
+
+
+ROUTE = '@app.get("/notes")\n'
+WRAPS = "def login_required(view):\n  def check(): return view()\n  return check\n"
+MARKS = "def login_required(view):\n  view.is_private = True\n  return view\n"
+
+
+@pytest.mark.parametrize(
+    ("start", "cwe"),
+    [
+        (f"@login_required\n{ROUTE}", 306),
+        (f"{WRAPS}@login_required\n{ROUTE}", 306),
+        (f"@roles_required('admin')\n{ROUTE}@login_required\n", 862),
+        (f"{ROUTE}@login_required\n", None),
+        (f"@login_required\n{ROUTE}@jwt_required()\n", None),
+        (f"{MARKS}@login_required\n{ROUTE}", None),
+        (f"@cross_origin()\n@limiter.limit('1/hour')\n{ROUTE}", None),
+        (f"@app.get('/mine')\n@login_required\n{ROUTE}", None),  # it guards one of two paths
+    ],
+)
+def test_a_guard_above_the_routes_decorator_never_runs(start, cwe):
+    results = results_of(f"--- app.py\nfrom flask import Flask\napp = Flask(__name__)\n{start}def notes(): ...\n")
+    expected = [("routes.misplaced-guard", cwe)] if cwe else []
+    assert [(result.rule, result.weakness.cwe) for result in results] == expected

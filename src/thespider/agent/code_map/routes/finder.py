@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from thespider.agent.code_map.graph import CodeMap
 from thespider.agent.code_map.routes.calls import CallReader
 from thespider.agent.code_map.routes.checks import find_check
@@ -45,7 +47,8 @@ def find_routes(code_map: CodeMap) -> list[Route]:
     routes = []
     for declared in _find_endpoints(program, templates):
         for endpoint in complete(declared):
-            routes.append(_describe(endpoint, program, templates, global_guards))
+            route = _describe(endpoint, program, templates, global_guards)
+            routes.append(replace(route, misplaced_guards=tuple(declared.misplaced_guards)))
     return sorted(dict.fromkeys(routes), key=lambda route: (route.path, route.line))
 
 

@@ -38,6 +38,7 @@ class Route(msgspec.Struct, frozen=True):
     templates: tuple[str, ...] = ()  # each is a file's path, or else the name that the handler gives
     inputs: tuple[int, ...] = ()  # indexes of the handler's parameters that hold request text
     bodies: tuple[int, ...] = ()  # indexes of those that hold an object whose fields the request fills
+    misplaced_guards: tuple[Guard, ...] = ()  # written above the route's decorator, where they never run
 
     @property
     def is_guarded(self) -> bool:

@@ -81,6 +81,7 @@ class Endpoint(msgspec.Struct):
     handler: Block | None
     guards: Sequence[Guard] = ()
     framework: str | None = None
+    misplaced_guards: Sequence[Guard] = ()
 
 
 class Routers:

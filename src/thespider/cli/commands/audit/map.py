@@ -76,9 +76,12 @@ def _row(route: "Route", top: Path) -> list[Cell]:
 
 def _guards_cell(route: "Route") -> Cell:
     """Name what controls access. If nothing does, name the rest, except shared middleware such as a body parser."""
+    misplaced = [f"{guard.name} is misplaced" for guard in route.misplaced_guards]
     if route.is_guarded:
-        return ", ".join(guard.name for guard in route.guards if guard.controls_access)
+        text = ", ".join(guard.name for guard in route.guards if guard.controls_access)
+        return Styled(f"{text} [{', '.join(misplaced)}]", "yellow") if misplaced else text
     names = [guard.name for guard in route.guards if guard.kind in ("opt-out", "unclear") or not guard.is_shared]
+    names += misplaced
     word, style = _WITHOUT_GUARD[_access(route)]
     return Styled(f"{word} [{', '.join(names)}]" if names else word, style)
 
@@ -95,6 +98,7 @@ def _record(route: "Route") -> JsonObject:
         "handler": handler,
         "access": _access(route),
         "guards": route.guards,
+        "misplaced_guards": route.misplaced_guards,
         "templates": route.templates,
         "inputs": [name for parameter in parameters for name in parameter.names],
     }

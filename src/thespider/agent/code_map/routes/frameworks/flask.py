@@ -1,5 +1,8 @@
 """Flask with its extensions, FastAPI, Starlette, aiohttp, Tornado, Sanic and Bottle."""
 
+import re
+from itertools import takewhile
+
 from thespider.agent.code_map.routes.calls import CallReader, Operation, find_handler, url_of
 from thespider.agent.code_map.routes.frameworks.python_views import (
     add_view,
@@ -9,12 +12,14 @@ from thespider.agent.code_map.routes.frameworks.python_views import (
     list_dependencies,
 )
 from thespider.agent.code_map.routes.guard_kinds import guard_named, guards_of, shared
+from thespider.agent.code_map.routes.records import Guard
 from thespider.agent.code_map.routes.routers import Endpoint, Router, join_urls, methods_of
 from thespider.agent.code_map.routes.syntax import Block, Expression, elements_of, text_of, texts_of
 
 _VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
 _DECORATORS = (*_VERBS, "route", "api_route", "websocket", "view")
 _HOOKS = ("before_request", "before_app_request", "middleware", "on_request")
+_RETURNS_ITS_ARGUMENT = re.compile(rb"(?ms)\bdef \w*\(\s*(\w+)\b.*\breturn \1\s*$")
 _CONSTRUCTORS = {
     "Flask": "flask",
     "Quart": "quart",
@@ -57,7 +62,19 @@ def _add_decorated(reader: CallReader, view: Block, index: int) -> None:
     guards = list_dependencies(decorator.option("dependencies"))
     for owner in view.parent.lineage if view.parent and view.parent.kind == "class" else ():
         guards += shared(list_dependencies(*owner.bindings))
-    add_view(reader.routers, router, decorator, url, view, methods, guards, inner)
+    add_view(reader.routers, router, decorator, url, view, methods, guards, inner, _list_misplaced(view))
+
+
+def _list_misplaced(view: Block) -> list[Guard]:
+    """Return the guards above all of a view's routes. One that only marks the function works wherever it stands."""
+    above = takewhile(lambda decorator: decorator.name not in _DECORATORS, view.decorators)
+    guards = guards_of(decorator for decorator in above if _may_wrap(decorator))
+    return [guard for guard in guards if guard.controls_access]
+
+
+def _may_wrap(decorator: Expression) -> bool:
+    function = decorator.function()
+    return not (function and _RETURNS_ITS_ARGUMENT.search(function.source))
 
 
 def _create(reader: CallReader, call: Expression, base: str | None = None) -> Router:

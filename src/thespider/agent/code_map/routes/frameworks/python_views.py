@@ -41,6 +41,7 @@ def add_view(
     methods: tuple[str, ...] = ANY,
     guards: Sequence[Guard] = (),
     decorators: list[Expression] | None = None,
+    misplaced_guards: Sequence[Guard] = (),
 ) -> None:
     """Add the routes of a view. `decorators` are those that count, by default all."""
     if view is None:
@@ -48,7 +49,8 @@ def add_view(
     elif view.kind == "function":
         decorators = view.decorators if decorators is None else decorators
         methods = _limit_methods(decorators) or methods
-        routers.add(Endpoint(router, at, methods, url, view, [*guards, *function_guards(view, decorators)]))
+        guards = [*guards, *function_guards(view, decorators)]
+        routers.add(Endpoint(router, at, methods, url, view, guards, misplaced_guards=misplaced_guards))
     else:
         for method, handler in _list_handlers(view):
             if methods == ANY or method in methods:

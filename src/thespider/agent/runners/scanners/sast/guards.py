@@ -17,7 +17,12 @@ from thespider.agent.runners.scanners.sast.route_purposes import is_for_admins, 
 from thespider.agent.runners.scanners.sast.sign_in_limits import find_unlimited, signs_in
 from thespider.agent.snapshot.file_roles import is_named_like_test
 
-RULES = ("routes.missing-authentication", "routes.missing-authorization", "routes.no-rate-limit")
+RULES = (
+    "routes.missing-authentication",
+    "routes.missing-authorization",
+    "routes.misplaced-guard",
+    "routes.no-rate-limit",
+)
 
 _TOUCHES_DATA = re.compile(
     rb"(?i)\b(?:db|sql|query|objects|cursor|collection|prisma|knex|os|fs|subprocess)\b|repo|service|dao\b|store|_or_404"
@@ -40,6 +45,7 @@ def find_unguarded(code_map: CodeMap, routes: Sequence[Route]) -> Iterator[Resul
     """Compare each route with its siblings: the routes of the same file that are under the same guards."""
     code = HandlerCode(code_map)
     routes = [route for route in _most_guarded(routes) if not is_named_like_test(route.path)]
+    yield from filter(None, map(_check_order, routes))
     sign_ins = [route for route in routes if signs_in(route, code.of(route))]
     signing_in = set(sign_ins)
     private = [route for route in routes if not (is_public(route) or route in signing_in)]
@@ -51,7 +57,7 @@ def find_unguarded(code_map: CodeMap, routes: Sequence[Route]) -> Iterator[Resul
     for family in families.values():
         siblings = _Siblings(family)
         for route in family:
-            if route.handler is None or _has_unclear_check(route):
+            if route.handler is None or _has_unclear_check(route) or _check_order(route):
                 continue
             if route.is_guarded:
                 result = _check_authorization(route, code.of(route), siblings, everywhere)
@@ -70,6 +76,22 @@ def _most_guarded(routes: Sequence[Route]) -> list[Route]:
     for route in sorted(routes, key=lambda route: len(route.guards)):
         chosen[route.path, route.line, route.methods, route.handler] = route
     return sorted(chosen.values(), key=lambda route: (route.path, route.line))
+
+
+def _check_order(route: Route) -> Result | None:
+    """Report a guard that never runs, unless another does its work."""
+    for guard in route.misplaced_guards:
+        is_replaced = route.find_guard("authorization") if guard.kind == "authorization" else route.is_guarded
+        if not is_replaced:
+            evidence = (
+                f"{guard.name} (line {guard.line}) stands above the decorator of {name_of(route)}. "
+                "The route has taken the function before the guard wraps it, so requests never pass the guard."
+            )
+            weakness = load_rules("sast")["misplaced-guard"]
+            if guard.kind == "authorization":
+                weakness = replace(weakness, cwe=862, category="authz")
+            return Result("routes.misplaced-guard", weakness, place_of(route), evidence=evidence)
+    return None
 
 
 def _common_guards(route: Route) -> frozenset[str]:
