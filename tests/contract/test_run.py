@@ -58,7 +58,7 @@ def test_source_that_had_only_the_secret_scan_is_not_clean_unless_that_is_accept
 def test_a_file_that_a_scanner_cannot_parse_is_not_reviewed(terminal):
     terminal.write({"good.py": "x = 1\n", "broken.py": "def (:\n"})
     coverage = terminal("run", "--json", expect=4).json["coverage"]
-    assert (coverage["reviewed"], coverage["failed"]) == (1, {"invalid_output": ["broken.py"]})
+    assert (coverage["reviewed"], coverage["failed"]) == (1, {"unscannable": ["broken.py"]})
 
 
 @pytest.mark.slow
@@ -163,8 +163,22 @@ def test_python_in_a_declared_encoding_gives_the_findings_of_its_utf_8_twin(term
     (terminal.folder / "wrong.py").write_bytes(b"# coding: ascii\nx = '\xe9'\n")
     (terminal.folder / "unknown.py").write_bytes(b"# coding: hex\nx = '\xe9'\n")
     failed = terminal("run", "--json", expect=1).json["coverage"]["failed"]
-    assert failed == {"invalid_output": ["unknown.py", "wrong.py"]}
+    assert failed == {"unscannable": ["unknown.py", "wrong.py"]}
     ids = {one["location"]["path"]: one["id"] for one in findings(terminal)}
     for encoding, word in words.items():
         assert cited(f"{encoding}.py") == cited(f"{encoding}-twin.py")
         assert [word in texts[-1] for texts in cited(f"{encoding}.py").values()] == [True, True]
+
+
+def test_each_file_that_was_not_reviewed_has_its_cause(terminal):
+    line = "console.log(1);\n"
+    terminal.write(
+        {"good.js": line, "broken.js": "function ( {\n", "big.js": line * 70_000, "huge.js": line * 1_100_000}
+    )
+    printed = " ".join(terminal("run", expect=4).stdout.split())
+    assert "Reviewed 1 file" in printed
+    assert "2 files (unscannable): big.js, broken.js sast could not read" in printed
+    assert "big.js (it is larger than 1 MiB)" in printed
+    assert "broken.js (line 1 does not parse)" in printed
+    assert "1 source file (too large): huge.js" in printed
+    assert "a scanner of your own" not in printed

@@ -60,7 +60,7 @@ def test_a_flow_through_a_file_that_cannot_be_read_stays_open_and_other_files_lo
     repository.run()
     repository.commit({"notes/service.py": BROKEN, "web/admin.py": SAFE})
     ran = repository.terminal("run", "--trust", "--fail-on", "off", "--json", expect=4)
-    assert ran.json["coverage"]["failed"] == {"invalid_output": ["notes/service.py"]}
+    assert ran.json["coverage"]["failed"] == {"unscannable": ["notes/service.py"]}
     assert statuses(repository) == {"notes/store.py": "new", "web/admin.py": "fixed"}
     repository.main(FLOW, f'exclude = ["web/"]\n{SAST}')
     repository.run()

@@ -92,7 +92,7 @@ def test_a_failed_slice_never_passes_and_a_finding_outranks_it(repository):
     repository.main({"app.py": CLEAN})
     repository.branch({"app.py": "def broken(:\n"})
     repository.run("--base", "main", expect=4)
-    assert repository.gate(expect=4)["failures"] == [{"kind": "invalid_output", "slices": 1}]
+    assert repository.gate(expect=4)["failures"] == [{"kind": "unscannable", "slices": 1}]
     repository.commit({"ping.py": SHELL})
     assert repository.check(1, run=4) == ["ping.py:5"]
 

@@ -86,7 +86,7 @@ class SliceResult:
     threat_model: Annotated[str, Len(1, MAX_THREAT_MODEL)] | None = None
     failure: FailureKind | None = None
     message: str | None = None  # the cause, for people
-    final: bool = False  # another attempt would fail in the same way
+    final: bool = False  # another attempt would end alike; with no `failure`, unreviewed files are `unscannable`
     raw_output: Annotated[str, Len(0, 100_000)] | None = None  # masked
     usage: Usage = field(default_factory=Usage)
     charge_usd: Dollars | None = None  # counts against budgets if the cost is unknown, and this is above the estimate

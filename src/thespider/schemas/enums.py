@@ -8,7 +8,17 @@ Profile = Literal["security", "bugs"]
 Sort = Literal["priority", "updated_desc", "updated_asc", "title"]
 Task = Literal["review", "verify", "retest", "fix"]
 FailureKind = Literal[
-    "timeout", "auth", "quota", "refused", "invalid_output", "crashed", "budget", "cancelled", "stalled", "no_reviewer"
+    "timeout",
+    "auth",
+    "quota",
+    "refused",
+    "invalid_output",
+    "crashed",
+    "budget",
+    "cancelled",
+    "stalled",
+    "no_reviewer",
+    "unscannable",
 ]
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # most severe first

@@ -280,6 +280,16 @@ def test_a_slow_rule_costs_only_its_file_and_is_tried_again(monkeypatch):
         assert "store.py" in [report.files[0].path for report in reports]
 
 
+def test_a_second_try_that_runs_out_of_time_costs_only_its_file(monkeypatch):
+    files, built, _ = LANGUAGES["python"]
+    lines = "".join(f"    v{number + 1} = cursor.execute(v{number} + request.args['y'])\n" for number in range(3000))
+    monkeypatch.setattr(engine, "RULE_SECONDS", 0.5)
+    monkeypatch.setattr(engine, "_RETRY_SECONDS", 0.01)
+    reports, unread = run(with_query(files, built) | {"slow.py": f"from flask import request\ndef show(v0):\n{lines}"})
+    assert list(unread) == ["slow.py"]
+    assert "store.py" in [report.files[0].path for report in reports]
+
+
 def test_data_is_followed_through_a_function_with_many_variables():
     copies = "".join(f"    v{number + 1} = v{number}\n" for number in range(120))
     views = f"from flask import request\ndef show():\n    v0 = request.args['q']\n{copies}    cursor.execute(v120)\n"

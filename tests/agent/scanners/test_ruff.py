@@ -76,7 +76,7 @@ def test_a_comment_for_the_rule_is_passed_on(scan, source, suppression):
 @pytest.mark.parametrize(("content", "cause"), [("def (:\n", "line 1"), (b"'\xe9'", "not UTF-8")])
 def test_a_file_that_ruff_cannot_read_is_not_reviewed(scan, content, cause):
     outcome = scan("ruff", {"bad.py": content, "good.py": "eval(x)"})
-    assert (outcome.reviewed, outcome.failure, outcome.final) == (["good.py"], "invalid_output", True)
+    assert (outcome.reviewed, outcome.failure, outcome.final) == (["good.py"], "unscannable", True)
     assert "bad.py" in outcome.message
     assert cause in outcome.message
     assert places(outcome) == [("S307", "good.py", 1)]

@@ -89,7 +89,7 @@ def test_a_notebook_that_is_damaged_or_in_another_language_is_not_reviewed(scan)
     unparsed = notebook("a = 1", "def (:")
     files = {"cut.ipynb": notebook("a")[:-9], "r.ipynb": notebook("a", language="R"), "bad.ipynb": unparsed}
     outcome = scan("ruff", files)
-    assert (outcome.reviewed, outcome.failure) == ([], "invalid_output")
+    assert (outcome.reviewed, outcome.failure) == ([], "unscannable")
     assert "cut.ipynb (it is not a notebook" in outcome.message
     assert f"bad.ipynb (line {lines_with(unparsed, 'def')[0]}:" in outcome.message
 

@@ -9,6 +9,8 @@ import tree_sitter
 
 Grammar = Literal["python", "javascript", "typescript", "tsx", "go", "java", "php", "ruby", "csharp"]
 
+MAX_PROGRAM_BYTES = 1 << 20  # mapping a file takes some 200 times its size in memory
+
 _CHUNK_BYTES = 1024
 _BASE_SECONDS = 0.3  # of CPU
 _SECONDS_PER_BYTE = 4e-6  # some twenty times what code needs

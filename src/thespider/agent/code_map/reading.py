@@ -10,7 +10,7 @@ from tree_sitter import Node
 from thespider.agent.code_map import chains
 from thespider.agent.code_map.chains import CALL, UNKNOWN, first_field, read_chain, read_type, text_of
 from thespider.agent.code_map.declarations.reader import read_declarations
-from thespider.agent.code_map.grammars import Grammar, grammar_of, is_whole, normalize, parse
+from thespider.agent.code_map.grammars import MAX_PROGRAM_BYTES, Grammar, grammar_of, is_whole, normalize, parse
 from thespider.agent.code_map.querying import Captures, find_matches
 from thespider.agent.code_map.records import FILE_SCOPE, Binding, Call, Class, FileMap, Function, Import
 from thespider.agent.code_map.signatures import read_arguments, read_destructuring, read_parameters
@@ -32,6 +32,8 @@ def read_file(path: str, content: bytes) -> FileMap:
     grammar = grammar_of(path)
     if grammar is None:
         return FileMap()
+    if len(content) > MAX_PROGRAM_BYTES:
+        return FileMap(has_errors=True)
     content = normalize(content)
     tree = parse(grammar, content)
     reader = _Reader(grammar, tree.root_node)

@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -53,6 +54,8 @@ class Spool:
             (self._folder / str(attempt_id)).write_bytes(_HAND_BACK.ljust(RESERVED))
 
     def store(self, attempt_id: int, result: SliceResult) -> None:
+        if result.failure == "unscannable":  # the server infers it; an older one would refuse the word and the reports
+            result = replace(result, failure=None)
         self._in_memory[attempt_id] = msgspec.json.encode(storable(msgspec.to_builtins(result)))
         if result.usage.cost_usd != 0 and (result.reports or not result.failure):
             self.at_risk.add(attempt_id)

@@ -20,6 +20,7 @@ NARROWEST_TEXT = 30
 NAMED_PATHS = 3
 NAMED_SUFFIXES = 4
 NAMED_CAUSES = 5
+SHOWN_CAUSE = 500  # characters
 
 Row = tuple[str, str, str]  # a label, its text, and the label's style
 
@@ -65,7 +66,7 @@ def coverage_rows(coverage: "CoverageReport", slices: Sequence["Slice"]) -> Iter
         yield "", f"Left to the scanners: {describe_skips(not_for_models)}", ""
     if coverage["pending"]:
         yield "Still to do", counted(coverage["pending"], "file"), "bold yellow"
-    gaps = _describe_gaps(coverage) + _list_causes(slices)[:NAMED_CAUSES]
+    gaps = [*_describe_failed(coverage), *_list_causes(slices)[:NAMED_CAUSES], *_describe_unassigned(coverage)]
     for position, text in enumerate(gaps):
         yield "Not reviewed" if position == 0 else "", text, "bold yellow"
     if coverage["skipped"]:
@@ -114,25 +115,36 @@ def _has_reviewed(part: "Slice", missed: int) -> bool:
     return part["status"] == "completed"
 
 
-def _describe_gaps(coverage: "CoverageReport") -> list[str]:
-    gaps = []
+def list_unassigned(coverage: "CoverageReport") -> list[str]:
+    """List the source that had no reviewer, less what was skipped, which no reviewer would get."""
+    skipped = {path for paths in coverage["skipped"].values() for path in paths}
+    return [path for path in coverage["failed"].get("no_reviewer", ()) if path not in skipped]
+
+
+def _describe_failed(coverage: "CoverageReport") -> Iterator[str]:
     for reviewer, kind, paths in list_gaps(coverage):
-        if kind == "no_reviewer":
-            scanned = " beyond the secret scan" if set(paths) <= set(coverage["secrets_only"]) else ""
-            gaps.append(f"{counted(len(paths), 'source file')} had no reviewer{scanned}: {abbreviate_paths(paths)}")
-        else:
+        if kind != "no_reviewer":
             by = f"by {reviewer}: " if reviewer else ""
-            gaps.append(f"{by}{counted(len(paths), 'file')} ({kind}): {abbreviate_paths(paths)}")
-    return gaps
+            yield f"{by}{counted(len(paths), 'file')} ({kind}): {abbreviate_paths(paths)}"
+
+
+def _describe_unassigned(coverage: "CoverageReport") -> Iterator[str]:
+    if paths := list_unassigned(coverage):
+        scanned = " beyond the secret scan" if set(paths) <= set(coverage["secrets_only"]) else ""
+        yield f"{counted(len(paths), 'source file')} had no reviewer{scanned}: {abbreviate_paths(paths)}"
+    failed = set(coverage["failed"].get("no_reviewer", ()))
+    for reason, skipped in coverage["skipped"].items():
+        if paths := [path for path in skipped if path in failed]:
+            yield f"{counted(len(paths), 'source file')} ({reason}): {abbreviate_paths(paths)}"
 
 
 def _list_causes(slices: Sequence["Slice"]) -> list[str]:
     causes = []
     for part in slices:
         if part["status"] == "failed" and part["failure"] != "no_reviewer":
-            where = " at the merge base" if part["at_base"] else ""
-            cause = str(part["message"] or part["failure"])
-            causes.append(f"  {part['model_code']}{where}: {cause:.300}")
+            who = f"{part['model_code']} at the merge base" if part["at_base"] else part["model_code"]
+            cause = str(part["message"] or part["failure"])[:SHOWN_CAUSE]
+            causes.append(f"  {cause}" if cause.startswith(f"{who} ") else f"  {who}: {cause}")
     return list(dict.fromkeys(causes))
 
 

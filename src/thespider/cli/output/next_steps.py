@@ -12,6 +12,7 @@ from thespider.agent.audit.results import AuditResult
 from thespider.agent.runners.reviewers import is_scanner
 from thespider.agent.runners.scanners.registry import SAST, create_scanner
 from thespider.cli.context import CommandContext
+from thespider.cli.output.campaign import list_unassigned
 from thespider.client import pages
 from thespider.client.config import Model
 from thespider.schemas.campaigns import CoverageReport, Slice
@@ -46,13 +47,15 @@ class NextSteps:
         if all(is_scanner(runner.model) for runner in self._result.reviewers.runners):
             yield self._audit_again("review", "start"), "have your coding agent run this to review it, with no key"
             yield self._run_again("--model", EXAMPLE_MODEL), "or add a model, for the flaws that no scanner sees"
-        if unreviewed := coverage["failed"].get("no_reviewer"):
+        if unreviewed := list_unassigned(coverage):
             if self._would_sast_take(unreviewed):
                 yield self._command("init", "--model", SAST), "or add the free scanner that reads them"
             else:
                 yield "# a scanner of your own can review it too; see docs/scanners.md", ""
             if set(unreviewed) <= set(coverage["secrets_only"]):
                 yield self._run_again("--scanners-only"), "or accept the secret scan as enough"
+        if "unscannable" in coverage["failed"] or len(unreviewed) < len(coverage["failed"].get("no_reviewer", ())):
+            yield "# to pass without a file that cannot be read, add it to `exclude` in the config", ""
         yield self._command("open"), "browse and triage in your browser"
 
     def _would_sast_take(self, paths: Sequence[str]) -> bool:

@@ -66,7 +66,9 @@ async def store_result(db: Db, project_id: int, user_id: str, attempt_id: int, r
     if slice_row is None:
         raise not_found("Attempt", "attempt_not_found")
     unreviewed = sorted({file["path"] for file in slice_row.files} - set(result.reviewed))
-    if unreviewed and not result.failure:
+    if unreviewed and not result.failure and result.final:
+        result.failure = "unscannable"
+    elif unreviewed and not result.failure:
         result.failure = "invalid_output"
         result.message = f"the answer does not list {unreviewed[0]} as reviewed"
 

@@ -102,7 +102,7 @@ class Scanner:
         result.rules = scan.rules
         if scan.unread:
             message = f"{self.model.code} could not read {_describe_unread(scan.unread)}"
-            return replace(result, failure="invalid_output", message=message, final=True)
+            return replace(result, failure="unscannable", message=message, final=True)
         return result
 
     def _seconds_for(self, review: Review) -> float:

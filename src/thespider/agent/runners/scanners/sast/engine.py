@@ -14,7 +14,7 @@ import certifi
 import msgspec
 from msgspec.structs import replace
 
-from thespider.agent.code_map.grammars import normalize
+from thespider.agent.code_map.grammars import MAX_PROGRAM_BYTES, normalize
 from thespider.agent.code_map.reading import read_file
 from thespider.agent.process import Finished, environment, run_process, scratch_folder
 from thespider.agent.runners.limits import limit_failure
@@ -29,9 +29,12 @@ from thespider.agent.source.languages import file_suffix
 SemgrepRule = dict[str, Any]
 
 RULE_SECONDS = 10  # for one rule on one file
+_RETRY_SECONDS = 120  # for all pieces of one file
+_RETRY_SHARES = 4
 _MAX_PROCESSES = 4
 _BYTES_WORTH_A_PROCESS = 50_000
 _MAX_OUTPUT = 512 << 20
+_TOO_LARGE = f"it is larger than {MAX_PROGRAM_BYTES >> 20} MiB"
 _FLAGS = (
     "-json_nodots", "-timeout_threshold", "1", "-max_memory", "2000",
     # Its limit for one function counts the whole process's CPU time, so threads would use up each other's.
@@ -69,31 +72,50 @@ class Engine:
 
     def run(self, rules: Sequence[SemgrepRule], inputs: Mapping[str, Input]) -> dict[str, FileResult]:
         """Run the rules on each of these paths."""
-        results = dict(zip(inputs, self._run_copies(rules, list(inputs.items())), strict=True))
+        results = {path: FileResult(error=_TOO_LARGE) for path in inputs if self._is_too_large(path, inputs[path])}
+        rest = {path: how for path, how in inputs.items() if path not in results}
+        results.update(zip(rest, self._run_copies(rules, list(rest.items()), self._deadline), strict=True))
         for path, result in results.items():
             if result.has_timed_out:
-                results[path] = self._run_in_pieces(rules, path, inputs[path])
+                results[path] = self._try_again(rules, path, inputs[path]) or result
         return results
 
-    def _run_in_pieces(self, rules: Sequence[SemgrepRule], path: str, how: Input) -> FileResult:
-        """Try again, and follow data in a few functions at a time: a function's time includes those inside it."""
+    def _try_again(self, rules: Sequence[SemgrepRule], path: str, how: Input) -> FileResult | None:
+        """Give a slow file a second try, but only a share of the time that is left: the other files need the rest."""
+        now = time.monotonic()
+        seconds = min(_RETRY_SECONDS, (self._deadline - now) / _RETRY_SHARES)
+        try:
+            return self._run_in_pieces(rules, path, how, now + seconds)
+        except ScanFailure as failure:
+            if failure.kind != "timeout":
+                raise
+            return None
+
+    def _is_too_large(self, path: str, how: Input) -> bool:
+        """Whether parsing it could use up the time and memory of all the others. Regular expressions need little."""
+        return set(how.analyzers) != {"regex"} and len(self._read(path)) > MAX_PROGRAM_BYTES
+
+    def _run_in_pieces(self, rules: Sequence[SemgrepRule], path: str, how: Input, deadline: float) -> FileResult:
+        """Follow data in a few functions at a time: a function's time includes those inside it."""
         pieces = split_into_pieces(read_file(path, self._read(path)), how.left_out) or [how.left_out]
         results = []
         if patterns := [rule for rule in rules if rule.get("mode") != "taint"]:
-            results += self._run_copies(patterns, [(path, how)])
+            results += self._run_copies(patterns, [(path, how)], deadline)
         if flows := [rule for rule in rules if rule.get("mode") == "taint"]:
             inputs = [(path, Input(how.analyzers, left_out, is_flattened=True)) for left_out in pieces]
-            results += self._run_copies(flows, inputs)
+            results += self._run_copies(flows, inputs, deadline)
         matches = list(dict.fromkeys(match for result in results for match in result.matches))
         return replace(next((result for result in results if result.error), FileResult()), matches=matches)
 
-    def _run_copies(self, rules: Sequence[SemgrepRule], inputs: list[tuple[str, Input]]) -> list[FileResult]:
-        program = find_engine(self._deadline)
+    def _run_copies(
+        self, rules: Sequence[SemgrepRule], inputs: list[tuple[str, Input]], deadline: float
+    ) -> list[FileResult]:
+        program = find_engine(deadline)
         results: dict[str, FileResult] = {}  # by the copy's name
         with scratch_folder() as folder, ThreadPoolExecutor(_MAX_PROCESSES) as threads:
             (folder / "rules.json").write_bytes(msgspec.json.encode({"rules": rules}))
             copies = [self._copy(folder, number, path, how) for number, (path, how) in enumerate(inputs)]
-            for share in threads.map(partial(self._scan, program, folder), _share_out(copies)):
+            for share in threads.map(partial(self._scan, program, folder, deadline), _share_out(copies)):
                 results |= share
         return [results[copy.name] for copy in copies]
 
@@ -106,20 +128,21 @@ class Engine:
         (folder / name).write_bytes(content)
         return _Copy(name, path, len(content) - content.count(b" "), how.analyzers)
 
-    def _scan(self, program: Path, folder: Path, copies: list[_Copy]) -> dict[str, FileResult]:
+    def _scan(self, program: Path, folder: Path, deadline: float, copies: list[_Copy]) -> dict[str, FileResult]:
         """Scan the copies. If the engine dies, halve them until the file that kills it is found."""
-        finished = self._run_process(program, folder, copies)
+        finished = self._run_process(program, folder, deadline, copies)
         try:
             return read_output(finished.stdout, [copy.name for copy in copies])
         except msgspec.DecodeError as error:
             if not copies:
                 raise ScanFailure("crashed", f"Semgrep's engine failed with {finished.complaint}") from error
-            self._scan(program, folder, [])  # it may be the engine or a rule, and no file
+            self._scan(program, folder, deadline, [])  # it may be the engine or a rule, and no file
             if len(copies) == 1:
                 return {copies[0].name: FileResult(error="the engine crashed on it", is_transient=True)}
-            return self._scan(program, folder, copies[::2]) | self._scan(program, folder, copies[1::2])
+            scan = partial(self._scan, program, folder, deadline)
+            return scan(copies[::2]) | scan(copies[1::2])
 
-    def _run_process(self, program: Path, folder: Path, copies: list[_Copy]) -> Finished:
+    def _run_process(self, program: Path, folder: Path, deadline: float, copies: list[_Copy]) -> Finished:
         targets = []
         for copy in copies:
             path = {"fpath": copy.name, "ppath": f"/{copy.path}"}
@@ -129,7 +152,7 @@ class Engine:
             listing.write(msgspec.json.encode(("Targets", targets)))
             options = ["-rules", "rules.json", "-targets", listing.name, "-timeout", str(RULE_SECONDS), *_FLAGS]
             argv: list[str | Path] = [program, *options]
-            timeout = self._deadline - time.monotonic()
+            timeout = deadline - time.monotonic()
             # It connects to nothing, yet does not start if it finds no certificates, or no `uname` to look for them.
             env = environment() | {"SSL_CERT_FILE": certifi.where(), "OCAMLRUNPARAM": _COLLECTOR}
             finished = run_process(argv, cwd=folder, timeout=timeout, env=env, stop=self._stop, max_output=_MAX_OUTPUT)

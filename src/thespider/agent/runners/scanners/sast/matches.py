@@ -107,7 +107,7 @@ def read_output(document: bytes, files: Collection[str]) -> dict[str, FileResult
     for error in output.errors + output.time.fixpoint_timeouts:
         if not error.location or error.location.path not in results:
             message = f"the rule {error.rule_id} is invalid" if error.rule_id else "Semgrep's engine failed"
-            raise ScanFailure("crashed", f"{message}: {error.message}")
+            raise ScanFailure("crashed", f"{message}: {' '.join(error.message.split())}")
         _record_error(results[error.location.path], error)
     return results
 
