@@ -37,7 +37,7 @@ rules:
               - patterns:
                   - pattern: $BUILDER.orderBy($SQL, ...)
                   - metavariable-regex: {metavariable: $BUILDER, regex: '(?s).*createQueryBuilder\('}
-          - pattern-regex: '(?s)\A.*?(?:\.(?:query|prepare|raw|literal|unsafe|execute|\w*Raw(?:Unsafe)?|(?:andW|orW|w)here|having|createQueryBuilder)[(<]|\bsql:|(?i:db|database|sql\w{0,9}|conn?|connection|pool|tr?x|cassandra)(?:\(\))?\s{0,40}\.(?:exec|run|all|get|each|any|one|many|none)).*'
+          - pattern-regex: '(?s)\A.*?(?:\.(?:query|prepare|raw|literal|unsafe|execute|\$?\w*Raw(?:Unsafe)?|(?:andW|orW|w)here|having|createQueryBuilder)[(<]|\bsql:|(?i:db|database|sql\w{0,9}|conn?|connection|pool|tr?x|cassandra)(?:\(\))?\s{0,40}\.(?:exec|run|all|get|each|any|one|many|none)).*'
           # An object is a filter, which the library binds.
           - metavariable-regex: {metavariable: $SQL, regex: '(?![{\[])'}
           - focus-metavariable: $SQL
