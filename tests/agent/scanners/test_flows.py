@@ -411,3 +411,23 @@ def test_ruffs_comment_for_the_same_weakness_suppresses_a_flow(comment, is_suppr
     files = with_query(files, built)
     [report], _ = run(files | {"store.py": f"{files['store.py'].rstrip()}  # {comment}\n"})
     assert bool(report.suppression) == is_suppressed
+
+
+QUERIES = {
+    "py": "from flask import request\ndef show():\n    cursor.execute(request.args['q'])\n",
+    "ts": "app.get('/', (req, res) => {\n  const q = req.query.q;\n  db.query(q);\n});\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("suffix", "code"),
+    [
+        ("py", 'match event:\n    case {"kind": 1, **rest}: pass\n    case {**rest}: pass\n'),
+        ("py", "match event:\n    case {Field.KIND: 1}: pass\n"),
+        ("ts", 'export type * from "./types";\n'),
+        ("ts", "interface Box<in out T, out U extends object> {}\n"),
+        ("tsx", 'const font = <link href="/fonts?family=Inter&display=swap" />;\n'),
+    ],
+)
+def test_valid_code_that_the_engine_cannot_parse_is_reviewed(suffix, code):
+    assert list(traced({f"app.{suffix}": QUERIES[suffix[:2]] + code})) == [f"app.{suffix}:3"]

@@ -19,10 +19,10 @@ from thespider.agent.code_map.reading import read_file
 from thespider.agent.process import Finished, environment, run_process, scratch_folder
 from thespider.agent.runners.limits import limit_failure
 from thespider.agent.runners.scanners.base import ScanFailure
-from thespider.agent.runners.scanners.sast.class_fields import arrow_fields_as_methods
 from thespider.agent.runners.scanners.sast.excerpts import Span, empty_functions, split_into_pieces
 from thespider.agent.runners.scanners.sast.install import find_engine
 from thespider.agent.runners.scanners.sast.matches import FileResult, read_output
+from thespider.agent.runners.scanners.sast.rewriting import rewrite_for_engine
 from thespider.agent.runners.scanners.sast.self_nesting import flatten_self_nesting
 from thespider.agent.source.languages import file_suffix
 
@@ -122,7 +122,7 @@ class Engine:
     def _copy(self, folder: Path, number: int, path: str, how: Input) -> _Copy:
         name = f"{number}.{file_suffix(path)[:20]}"
         content = empty_functions(path, normalize(self._read(path)), how.left_out)
-        content = arrow_fields_as_methods(path, content)
+        content = rewrite_for_engine(path, content)
         if how.is_flattened:
             content = flatten_self_nesting(content)
         (folder / name).write_bytes(content)
