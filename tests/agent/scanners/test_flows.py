@@ -308,6 +308,18 @@ def test_a_file_that_kills_the_engine_costs_only_itself(monkeypatch, tmp_path):
     assert [report.files[0].path for report in reports] == ["store.py"]
 
 
+def test_a_damaged_engine_says_how_to_mend_it(scan, monkeypatch, tmp_path):
+    damaged = tmp_path / "engine" / "semgrep-core"
+    damaged.parent.mkdir()
+    damaged.write_text("#!/bin/sh\necho a library is missing >&2; exit 127\n")
+    damaged.chmod(0o700)
+    monkeypatch.setattr(engine, "find_engine", lambda deadline: damaged)
+    monkeypatch.setenv("THESPIDER_CACHE", str(tmp_path))
+    outcome = scan("sast", {"app.py": "x = 1\n"})
+    assert (outcome.failure, outcome.reviewed) == ("crashed", [])
+    assert f"delete {damaged.parent}" in outcome.message and "a library is missing" in outcome.message
+
+
 def test_html_is_reported_where_it_is_built_and_not_again_where_it_is_sent():
     views = """
         def show(request):

@@ -135,7 +135,8 @@ class Engine:
             return read_output(finished.stdout, [copy.name for copy in copies])
         except msgspec.DecodeError as error:
             if not copies:
-                raise ScanFailure("crashed", f"Semgrep's engine failed with {finished.complaint}") from error
+                remedy = f"if it is damaged, delete {program.parent} and it is installed again"
+                raise ScanFailure("crashed", f"Semgrep's engine failed ({remedy}) with {finished.complaint}") from error
             self._scan(program, folder, deadline, [])  # it may be the engine or a rule, and no file
             if len(copies) == 1:
                 return {copies[0].name: FileResult(error="the engine crashed on it", is_transient=True)}

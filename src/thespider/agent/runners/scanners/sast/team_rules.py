@@ -164,6 +164,8 @@ def _require_known_keys(value: object, allowed: frozenset[str]) -> None:
     elif isinstance(value, list):
         for inner in value:
             _require_known_keys(inner, _NESTED_KEYS)
+    elif value is None:
+        raise ValueError("one of its keys or items has no value")
     elif not isinstance(value, str | int):
         raise ValueError(f"the value {value!s:.100} must be in quotes")
 
