@@ -71,6 +71,11 @@ def test_an_advisorys_aliases_are_one_report():
     assert report.recommendation == "Upgrade leftish. The advisory is fixed in 1.3.0."
 
 
+def test_the_fix_is_named_however_the_lock_file_spells_the_package():
+    [report] = read(osv_log(vulnerabilities=[ADVISORY], package={"name": "Leftish", "version": "1.2.0"})).reports
+    assert report.recommendation == "Upgrade Leftish. The advisory is fixed in 1.3.0."
+
+
 def test_an_advisory_with_no_score_has_its_databases_severity():
     assert [report.severity for report in read(osv_log(vulnerabilities=[ADVISORY])).reports] == ["low"]
 

@@ -1,5 +1,6 @@
 """Reading the output of `osv-scanner --format json`: one report for each advisory in each package."""
 
+import re
 from collections.abc import Iterator
 
 from thespider.formats.importers.paths import HasFile, place_citations
@@ -112,10 +113,15 @@ def _list_fixes(members: list[JsonObject], package: str | None) -> list[str]:
     ranges: list[JsonObject] = []
     for member in members:
         for affected in map(as_object, as_list(member.get("affected"))):
-            if package and as_object(affected.get("package")).get("name") == package:
+            if package and _fold(as_text(as_object(affected.get("package")).get("name")) or "") == _fold(package):
                 ranges += map(as_object, as_list(affected.get("ranges")))
     versions = []
     for affected_range in ranges:
         if affected_range.get("type") != "GIT":
             versions += as_texts([as_object(event).get("fixed") for event in as_list(affected_range.get("events"))])
     return list(dict.fromkeys(versions))
+
+
+def _fold(package: str) -> str:
+    """A lock file and an advisory may spell a package differently, as PyPI and NuGet allow."""
+    return re.sub(r"[-_.]+", "-", package).lower()
