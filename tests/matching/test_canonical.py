@@ -49,3 +49,10 @@ def test_a_traced_flow_gives_the_title_and_not_the_bare_pattern():
     source = Citation(path="views.py", line=1, step="Request data enters")
     traced = scan(report(3, "SQL injection: request data reaches a query", also=[source]), tool="sast")
     assert canonical(bare + traced).title == canonical(traced + bare).title == traced[0].title
+
+
+def test_of_two_rules_the_graver_gives_the_title_with_the_severity():
+    minor = scan(report(3, "A broken hash function, such as MD5 or SHA-1, is used", severity="medium"), tool="ruff")
+    grave = scan(report(3, "Passwords are hashed with a fast hash", severity="high"), tool="sast")
+    standing = canonical(minor + grave)
+    assert (standing.title, standing.severity) == (grave[0].title, "high")

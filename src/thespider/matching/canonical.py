@@ -69,6 +69,7 @@ def typical_report(reports: Sequence[ReportSummary]) -> ReportSummary:
             cwe_counts[report.cwes[0]] if report.cwes else 0,
             not report.scanner,
             any(citation.step for citation in report.files),  # a traced flow says more than a bare pattern
+            -SEVERITIES.index(report.severity) if report.by_rule else 0,  # the graver rule explains the severity
             -abs(len(report.title) - _BEST_TITLE_LENGTH),
             report.title,
         )
