@@ -87,6 +87,19 @@ def test_a_flaw_caused_in_an_unchanged_file_reaches_the_default_branch_only_with
     assert listed_after_an_audit() == 1
 
 
+def test_a_removed_guard_does_not_count_on_a_default_branch_that_only_edits_the_same_file(repository, model):
+    rest = "\n\n# MISSED\n\n\n"
+    repository.main({"app.py": QUERY.replace("\n", "\n    GUARD(name)\n", 1) + rest}, model.config)
+    repository.branch({"app.py": QUERY + rest})
+    assert repository.check(1) == ["app.py:2"]
+    repository.git("checkout", "-q", "main")
+    repository.commit({"app.py": (repository.terminal.folder / "app.py").read_text() + "LIMIT = 3\n"})
+    repository.terminal("run", "--trust")
+    repository.git("merge", "-q", "--squash", "feature")
+    repository.commit()
+    repository.terminal("run", "--trust", expect=1)
+
+
 def test_a_change_that_only_deletes_a_guards_file_is_reviewed(repository, model):
     repository.main({"middleware.py": CHECK, "view.py": QUERY, "small.py": "x = 1\n"}, model.config)
     repository.branch({})

@@ -1,5 +1,6 @@
 """Following the project's findings into the snapshots of a plan, as far as git's history bears the moves out."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cache, cached_property
@@ -133,8 +134,11 @@ class FindingTracker:
         blob = plan.blobs.get(anchor.path)
         if blob is None or blob == anchor.blob:
             return None
-        is_untouched = self._read(anchor.path, f"{fork}:{anchor.path}") == self._read(anchor.path, blob)
-        return False if is_untouched else None
+        at_fork, here = self._read(anchor.path, f"{fork}:{anchor.path}"), self._read(anchor.path, blob)
+        if at_fork == here:
+            return False
+        on_branch = self._read(anchor.path, anchor.blob) if anchor.blob else None
+        return False if at_fork and on_branch and here and _lacks_edit(at_fork, on_branch, here) else None
 
     def _predates_fork(self, plan: SnapshotPlan, anchor: Anchor) -> bool:
         """Whether the code dates from before the snapshot and the finding's side branch parted, as in a stack."""
@@ -205,6 +209,14 @@ class FindingTracker:
         entries = self._repository.entries(commit, self._scope.rules.root)
         blobs = {path: entry.blob for path, entry in entries.items()}
         return AnchorTracker(self._anchors, blobs, self._read, renames)
+
+
+def _lacks_edit(at_fork: bytes, on_branch: bytes, here: bytes) -> bool:
+    """Whether a branch edited the file, and this version has gained none of its lines and lost none that it removed."""
+    old, edited, own = (
+        Counter(filter(None, map(bytes.strip, text.splitlines()))) for text in (at_fork, on_branch, here)
+    )
+    return edited != old and not ((edited - old) & (own - old) or (old - edited) & (old - own))
 
 
 def _move_anchor(anchor: Anchor, location: TrackedLocation) -> Anchor:
