@@ -212,6 +212,23 @@ def test_data_is_followed_past_a_loop_that_puts_a_value_inside_itself(nesting):
     assert list(traced({"views.py": view})) == ["views.py:8"]
 
 
+@pytest.mark.parametrize(("hook", "is_reported"), [("", True), ("@app.before_request", False)])
+def test_a_pattern_does_not_call_a_route_open_that_the_map_sees_guarded(hook, is_reported):
+    application = f"""
+        from flask import Flask, abort, session
+        app = Flask(__name__)
+        {hook}
+        def require_login():
+            if "user" not in session:
+                abort(401)
+        @app.get("/admin/export")
+        def export():
+            return dump()
+    """
+    reports, _ = run({"app.py": application})
+    assert any(report.cwes == ["CWE-306"] for report in reports) == is_reported
+
+
 def test_recursion_ends():
     views = """
         from flask import request

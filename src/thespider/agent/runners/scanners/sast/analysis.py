@@ -82,7 +82,7 @@ def _analyze(
     tracer = Tracer(graph, code_map, _handler_inputs(routes), cache(lambda path: split_lines(read(path))))
     results = [
         *tracer.traced(rules),
-        *_list_pattern_results(matches, rules),
+        *guards.drop_guarded(_list_pattern_results(matches, rules), routes),
         *tracer.untraced(rules),
         *guards.find_unguarded(code_map, routes),
     ]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -24,6 +24,7 @@ RULES = (
     "routes.no-rate-limit",
 )
 
+_MISSING_AUTHENTICATION = 306
 _TOUCHES_DATA = re.compile(
     rb"(?i)\b(?:db|sql|query|objects|cursor|collection|prisma|knex|os|fs|subprocess)\b|repo|service|dao\b|store|_or_404"
     rb"|\b(?:find|get_?all|get_?by|select|insert|create|update|delete|remove|destroy|save|exec|open|send_?file|where)"
@@ -68,6 +69,16 @@ def find_unguarded(code_map: CodeMap, routes: Sequence[Route]) -> Iterator[Resul
             if result:
                 yield result
     yield from find_unlimited(code_map, sign_ins)
+
+
+def drop_guarded(results: Iterable[Result], routes: Sequence[Route]) -> Iterator[Result]:
+    """Leave out a pattern's claim that a handler asks for no sign-in, where the map sees a guard outside it."""
+    handlers = [(route.handler, route.is_guarded) for route in _most_guarded(routes) if route.handler]
+    guarded = {(handler.path, handler.function.line) for handler, is_guarded in handlers if is_guarded}
+    guarded -= {(handler.path, handler.function.line) for handler, is_guarded in handlers if not is_guarded}
+    for result in results:
+        if result.weakness.cwe != _MISSING_AUTHENTICATION or (result.place.path, result.place.line) not in guarded:
+            yield result
 
 
 def _most_guarded(routes: Sequence[Route]) -> list[Route]:
