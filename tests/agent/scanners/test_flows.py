@@ -229,6 +229,16 @@ def test_a_pattern_does_not_call_a_route_open_that_the_map_sees_guarded(hook, is
     assert any(report.cwes == ["CWE-306"] for report in reports) == is_reported
 
 
+def test_another_files_wrapper_does_not_hide_a_source_inside_a_call_of_the_same_name():
+    files = {
+        "inputs.py": "from flask import request\ndef target():\n    return request.args['url']\n"
+        "def get(name):\n    return request.args[name]\n",
+        "other.py": "from inputs import get\ndef show():\n    print(get('name'))\n",
+        "views.py": "import requests\nfrom inputs import target\ndef fetch():\n    requests.get(target())\n",
+    }
+    assert list(traced(files, "CWE-918")) == ["views.py:4"]
+
+
 def test_recursion_ends():
     views = """
         from flask import request

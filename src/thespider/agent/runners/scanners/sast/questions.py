@@ -14,14 +14,21 @@ MakeVariant = Callable[[str, str, tuple[str, ...]], Variant]  # from a path, a r
 
 
 def ask_about_calls(code_map: CodeMap, calls: Iterable[RuleCall], make_variant: MakeVariant) -> dict[str, Question]:
-    """Return a question for each file with such a call, about only the functions that hold one."""
-    names: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))  # by path and rule
+    """Return a question for each file with such a call, about only the functions that hold one.
+
+    The engine tries all files' names on each file. So a question has each of them that its file calls, or else its
+    answer would depend on which other answers were in the cache.
+    """
+    names = defaultdict(set)  # by rule
+    rules = defaultdict(set)  # by path
     offsets = defaultdict(set)
     for rule, site in calls:
-        names[site.path][rule].add(site.call.name)
+        names[rule].add(site.call.name)
+        rules[site.path].add(rule)
         offsets[site.path].add(site.call.start)
     questions = {}
-    for path, by_rule in names.items():
-        variants = [make_variant(path, rule, tuple(sorted(by_rule[rule]))) for rule in sorted(by_rule)]
+    for path, own_rules in rules.items():
+        called = {call.name for call in code_map.files[path].calls}
+        variants = [make_variant(path, rule, tuple(sorted(names[rule] & called))) for rule in sorted(own_rules)]
         questions[path] = Question(variants, list_other_functions(code_map.files[path], offsets[path]))
     return questions

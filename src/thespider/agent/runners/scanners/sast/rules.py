@@ -136,7 +136,8 @@ class RuleSet(msgspec.Struct, frozen=True):
     def _list_sources(self, variant: Variant) -> list[Formula]:
         sources = list(self.requests.sources) if variant.from_request else []
         if variant.wrappers:
-            sources.append({"patterns": _named(self.language.calls, "$WRAPPER", variant.wrappers), "exact": True})
+            # Not `exact`: in `requests.get(target())`, another file's wrapper `get` would then hide `target`.
+            sources.append({"patterns": _named(self.language.calls, "$WRAPPER", variant.wrappers)})
         if variant.from_parameters:
             sources += self.language.parameters
         return sources
