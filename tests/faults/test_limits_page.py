@@ -18,6 +18,7 @@ CONSTANTS = {
     "A file of work entries": "formats.work_entries.read.MAX_BYTES",
     "A config": "client.config.MAX_CONFIG_BYTES",
     "A source file": "agent.snapshot.skip_rules.MAX_FILE_BYTES",
+    "A file that `sast` or the code map parses": "agent.code_map.grammars.MAX_PROGRAM_BYTES",
     "Your own rule files, together": "agent.snapshot.rule_files.MAX_RULE_BYTES",
     "Reports of `sast`": "agent.worker.result_size.MAX_BYTES",
     "A runner's output": "agent.process.MAX_OUTPUT",

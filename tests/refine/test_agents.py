@@ -53,7 +53,8 @@ def steps_for(path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [*AGENTS, "api-compatible"])
 def test_an_agent_leaves_one_commit_for_each_finding_and_the_checkout_as_it_was(developer, name):
-    shutil.copytree(HELPDESK, developer.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    python_only = shutil.ignore_patterns("__pycache__", "*.ts")  # as these scanners read no TypeScript
+    shutil.copytree(HELPDESK, developer.folder, dirs_exist_ok=True, ignore=python_only)
     with ScriptedModel() as service:
         model = to_builtins(scripted_model_config(name, service, files=("!*",)))
         scanners = [{"code": code, "agent": "scanner"} for code in ("ruff", "secrets", "zizmor")]
